@@ -24,6 +24,26 @@ func AddF64AVX2(dst, a, b []float64)
 //go:noescape
 func AddF64StreamAVX2(dst, a, b []float64)
 
+// AddI8AVX2 is generic.Add in assembly.
+//
+//go:noescape
+func AddI8AVX2(dst, a, b []int8)
+
+// AddI8StreamAVX2 is generic.Add in assembly.
+//
+//go:noescape
+func AddI8StreamAVX2(dst, a, b []int8)
+
+// AddI16AVX2 is generic.Add in assembly.
+//
+//go:noescape
+func AddI16AVX2(dst, a, b []int16)
+
+// AddI16StreamAVX2 is generic.Add in assembly.
+//
+//go:noescape
+func AddI16StreamAVX2(dst, a, b []int16)
+
 // AddI32AVX2 is generic.Add in assembly.
 //
 //go:noescape
@@ -63,6 +83,26 @@ func SubtractF64AVX2(dst, a, b []float64)
 //
 //go:noescape
 func SubtractF64StreamAVX2(dst, a, b []float64)
+
+// SubtractI8AVX2 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI8AVX2(dst, a, b []int8)
+
+// SubtractI8StreamAVX2 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI8StreamAVX2(dst, a, b []int8)
+
+// SubtractI16AVX2 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI16AVX2(dst, a, b []int16)
+
+// SubtractI16StreamAVX2 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI16StreamAVX2(dst, a, b []int16)
 
 // SubtractI32AVX2 is generic.Subtract in assembly.
 //
@@ -104,6 +144,26 @@ func MultiplyF64AVX2(dst, a, b []float64)
 //go:noescape
 func MultiplyF64StreamAVX2(dst, a, b []float64)
 
+// MultiplyI8AVX2 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI8AVX2(dst, a, b []int8)
+
+// MultiplyI8StreamAVX2 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI8StreamAVX2(dst, a, b []int8)
+
+// MultiplyI16AVX2 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI16AVX2(dst, a, b []int16)
+
+// MultiplyI16StreamAVX2 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI16StreamAVX2(dst, a, b []int16)
+
 // MultiplyI32AVX2 is generic.Multiply in assembly.
 //
 //go:noescape
@@ -113,6 +173,16 @@ func MultiplyI32AVX2(dst, a, b []int32)
 //
 //go:noescape
 func MultiplyI32StreamAVX2(dst, a, b []int32)
+
+// MultiplyI64AVX2 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI64AVX2(dst, a, b []int64)
+
+// MultiplyI64StreamAVX2 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI64StreamAVX2(dst, a, b []int64)
 
 // DivideF32AVX2 is generic.Divide in assembly.
 //
@@ -154,6 +224,26 @@ func AddScalarF64AVX2(dst, a []float64, b float64)
 //go:noescape
 func AddScalarF64StreamAVX2(dst, a []float64, b float64)
 
+// AddScalarI8AVX2 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI8AVX2(dst, a []int8, b int8)
+
+// AddScalarI8StreamAVX2 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI8StreamAVX2(dst, a []int8, b int8)
+
+// AddScalarI16AVX2 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI16AVX2(dst, a []int16, b int16)
+
+// AddScalarI16StreamAVX2 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI16StreamAVX2(dst, a []int16, b int16)
+
 // AddScalarI32AVX2 is generic.AddScalar in assembly.
 //
 //go:noescape
@@ -193,6 +283,26 @@ func SubtractScalarF64AVX2(dst, a []float64, b float64)
 //
 //go:noescape
 func SubtractScalarF64StreamAVX2(dst, a []float64, b float64)
+
+// SubtractScalarI8AVX2 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI8AVX2(dst, a []int8, b int8)
+
+// SubtractScalarI8StreamAVX2 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI8StreamAVX2(dst, a []int8, b int8)
+
+// SubtractScalarI16AVX2 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI16AVX2(dst, a []int16, b int16)
+
+// SubtractScalarI16StreamAVX2 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI16StreamAVX2(dst, a []int16, b int16)
 
 // SubtractScalarI32AVX2 is generic.SubtractScalar in assembly.
 //
@@ -234,6 +344,26 @@ func MultiplyScalarF64AVX2(dst, a []float64, b float64)
 //go:noescape
 func MultiplyScalarF64StreamAVX2(dst, a []float64, b float64)
 
+// MultiplyScalarI8AVX2 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI8AVX2(dst, a []int8, b int8)
+
+// MultiplyScalarI8StreamAVX2 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI8StreamAVX2(dst, a []int8, b int8)
+
+// MultiplyScalarI16AVX2 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI16AVX2(dst, a []int16, b int16)
+
+// MultiplyScalarI16StreamAVX2 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI16StreamAVX2(dst, a []int16, b int16)
+
 // MultiplyScalarI32AVX2 is generic.MultiplyScalar in assembly.
 //
 //go:noescape
@@ -243,6 +373,16 @@ func MultiplyScalarI32AVX2(dst, a []int32, b int32)
 //
 //go:noescape
 func MultiplyScalarI32StreamAVX2(dst, a []int32, b int32)
+
+// MultiplyScalarI64AVX2 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI64AVX2(dst, a []int64, b int64)
+
+// MultiplyScalarI64StreamAVX2 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI64StreamAVX2(dst, a []int64, b int64)
 
 // DivideScalarF32AVX2 is generic.DivideScalar in assembly.
 //
@@ -283,6 +423,26 @@ func ScalarSubtractF64AVX2(dst []float64, a float64, b []float64)
 //
 //go:noescape
 func ScalarSubtractF64StreamAVX2(dst []float64, a float64, b []float64)
+
+// ScalarSubtractI8AVX2 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI8AVX2(dst []int8, a int8, b []int8)
+
+// ScalarSubtractI8StreamAVX2 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI8StreamAVX2(dst []int8, a int8, b []int8)
+
+// ScalarSubtractI16AVX2 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI16AVX2(dst []int16, a int16, b []int16)
+
+// ScalarSubtractI16StreamAVX2 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI16StreamAVX2(dst []int16, a int16, b []int16)
 
 // ScalarSubtractI32AVX2 is generic.ScalarSubtract in assembly.
 //
@@ -344,6 +504,26 @@ func ScaleShiftF64AVX2(dst, x []float64, scale, shift float64)
 //go:noescape
 func ScaleShiftF64StreamAVX2(dst, x []float64, scale, shift float64)
 
+// ScaleShiftI8AVX2 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI8AVX2(dst, x []int8, scale, shift int8)
+
+// ScaleShiftI8StreamAVX2 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI8StreamAVX2(dst, x []int8, scale, shift int8)
+
+// ScaleShiftI16AVX2 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI16AVX2(dst, x []int16, scale, shift int16)
+
+// ScaleShiftI16StreamAVX2 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI16StreamAVX2(dst, x []int16, scale, shift int16)
+
 // ScaleShiftI32AVX2 is generic.ScaleShift in assembly.
 //
 //go:noescape
@@ -353,6 +533,16 @@ func ScaleShiftI32AVX2(dst, x []int32, scale, shift int32)
 //
 //go:noescape
 func ScaleShiftI32StreamAVX2(dst, x []int32, scale, shift int32)
+
+// ScaleShiftI64AVX2 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI64AVX2(dst, x []int64, scale, shift int64)
+
+// ScaleShiftI64StreamAVX2 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI64StreamAVX2(dst, x []int64, scale, shift int64)
 
 // AddF32AVX512 is generic.Add in assembly.
 //
@@ -373,6 +563,26 @@ func AddF64AVX512(dst, a, b []float64)
 //
 //go:noescape
 func AddF64StreamAVX512(dst, a, b []float64)
+
+// AddI8AVX512 is generic.Add in assembly.
+//
+//go:noescape
+func AddI8AVX512(dst, a, b []int8)
+
+// AddI8StreamAVX512 is generic.Add in assembly.
+//
+//go:noescape
+func AddI8StreamAVX512(dst, a, b []int8)
+
+// AddI16AVX512 is generic.Add in assembly.
+//
+//go:noescape
+func AddI16AVX512(dst, a, b []int16)
+
+// AddI16StreamAVX512 is generic.Add in assembly.
+//
+//go:noescape
+func AddI16StreamAVX512(dst, a, b []int16)
 
 // AddI32AVX512 is generic.Add in assembly.
 //
@@ -414,6 +624,26 @@ func SubtractF64AVX512(dst, a, b []float64)
 //go:noescape
 func SubtractF64StreamAVX512(dst, a, b []float64)
 
+// SubtractI8AVX512 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI8AVX512(dst, a, b []int8)
+
+// SubtractI8StreamAVX512 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI8StreamAVX512(dst, a, b []int8)
+
+// SubtractI16AVX512 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI16AVX512(dst, a, b []int16)
+
+// SubtractI16StreamAVX512 is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI16StreamAVX512(dst, a, b []int16)
+
 // SubtractI32AVX512 is generic.Subtract in assembly.
 //
 //go:noescape
@@ -454,6 +684,26 @@ func MultiplyF64AVX512(dst, a, b []float64)
 //go:noescape
 func MultiplyF64StreamAVX512(dst, a, b []float64)
 
+// MultiplyI8AVX512 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI8AVX512(dst, a, b []int8)
+
+// MultiplyI8StreamAVX512 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI8StreamAVX512(dst, a, b []int8)
+
+// MultiplyI16AVX512 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI16AVX512(dst, a, b []int16)
+
+// MultiplyI16StreamAVX512 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI16StreamAVX512(dst, a, b []int16)
+
 // MultiplyI32AVX512 is generic.Multiply in assembly.
 //
 //go:noescape
@@ -463,6 +713,16 @@ func MultiplyI32AVX512(dst, a, b []int32)
 //
 //go:noescape
 func MultiplyI32StreamAVX512(dst, a, b []int32)
+
+// MultiplyI64AVX512 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI64AVX512(dst, a, b []int64)
+
+// MultiplyI64StreamAVX512 is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI64StreamAVX512(dst, a, b []int64)
 
 // DivideF32AVX512 is generic.Divide in assembly.
 //
@@ -504,6 +764,26 @@ func AddScalarF64AVX512(dst, a []float64, b float64)
 //go:noescape
 func AddScalarF64StreamAVX512(dst, a []float64, b float64)
 
+// AddScalarI8AVX512 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI8AVX512(dst, a []int8, b int8)
+
+// AddScalarI8StreamAVX512 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI8StreamAVX512(dst, a []int8, b int8)
+
+// AddScalarI16AVX512 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI16AVX512(dst, a []int16, b int16)
+
+// AddScalarI16StreamAVX512 is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI16StreamAVX512(dst, a []int16, b int16)
+
 // AddScalarI32AVX512 is generic.AddScalar in assembly.
 //
 //go:noescape
@@ -543,6 +823,26 @@ func SubtractScalarF64AVX512(dst, a []float64, b float64)
 //
 //go:noescape
 func SubtractScalarF64StreamAVX512(dst, a []float64, b float64)
+
+// SubtractScalarI8AVX512 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI8AVX512(dst, a []int8, b int8)
+
+// SubtractScalarI8StreamAVX512 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI8StreamAVX512(dst, a []int8, b int8)
+
+// SubtractScalarI16AVX512 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI16AVX512(dst, a []int16, b int16)
+
+// SubtractScalarI16StreamAVX512 is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI16StreamAVX512(dst, a []int16, b int16)
 
 // SubtractScalarI32AVX512 is generic.SubtractScalar in assembly.
 //
@@ -584,6 +884,26 @@ func MultiplyScalarF64AVX512(dst, a []float64, b float64)
 //go:noescape
 func MultiplyScalarF64StreamAVX512(dst, a []float64, b float64)
 
+// MultiplyScalarI8AVX512 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI8AVX512(dst, a []int8, b int8)
+
+// MultiplyScalarI8StreamAVX512 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI8StreamAVX512(dst, a []int8, b int8)
+
+// MultiplyScalarI16AVX512 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI16AVX512(dst, a []int16, b int16)
+
+// MultiplyScalarI16StreamAVX512 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI16StreamAVX512(dst, a []int16, b int16)
+
 // MultiplyScalarI32AVX512 is generic.MultiplyScalar in assembly.
 //
 //go:noescape
@@ -593,6 +913,16 @@ func MultiplyScalarI32AVX512(dst, a []int32, b int32)
 //
 //go:noescape
 func MultiplyScalarI32StreamAVX512(dst, a []int32, b int32)
+
+// MultiplyScalarI64AVX512 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI64AVX512(dst, a []int64, b int64)
+
+// MultiplyScalarI64StreamAVX512 is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI64StreamAVX512(dst, a []int64, b int64)
 
 // DivideScalarF32AVX512 is generic.DivideScalar in assembly.
 //
@@ -633,6 +963,26 @@ func ScalarSubtractF64AVX512(dst []float64, a float64, b []float64)
 //
 //go:noescape
 func ScalarSubtractF64StreamAVX512(dst []float64, a float64, b []float64)
+
+// ScalarSubtractI8AVX512 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI8AVX512(dst []int8, a int8, b []int8)
+
+// ScalarSubtractI8StreamAVX512 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI8StreamAVX512(dst []int8, a int8, b []int8)
+
+// ScalarSubtractI16AVX512 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI16AVX512(dst []int16, a int16, b []int16)
+
+// ScalarSubtractI16StreamAVX512 is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI16StreamAVX512(dst []int16, a int16, b []int16)
 
 // ScalarSubtractI32AVX512 is generic.ScalarSubtract in assembly.
 //
@@ -694,6 +1044,26 @@ func ScaleShiftF64AVX512(dst, x []float64, scale, shift float64)
 //go:noescape
 func ScaleShiftF64StreamAVX512(dst, x []float64, scale, shift float64)
 
+// ScaleShiftI8AVX512 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI8AVX512(dst, x []int8, scale, shift int8)
+
+// ScaleShiftI8StreamAVX512 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI8StreamAVX512(dst, x []int8, scale, shift int8)
+
+// ScaleShiftI16AVX512 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI16AVX512(dst, x []int16, scale, shift int16)
+
+// ScaleShiftI16StreamAVX512 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI16StreamAVX512(dst, x []int16, scale, shift int16)
+
 // ScaleShiftI32AVX512 is generic.ScaleShift in assembly.
 //
 //go:noescape
@@ -703,3 +1073,13 @@ func ScaleShiftI32AVX512(dst, x []int32, scale, shift int32)
 //
 //go:noescape
 func ScaleShiftI32StreamAVX512(dst, x []int32, scale, shift int32)
+
+// ScaleShiftI64AVX512 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI64AVX512(dst, x []int64, scale, shift int64)
+
+// ScaleShiftI64StreamAVX512 is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI64StreamAVX512(dst, x []int64, scale, shift int64)

@@ -14,6 +14,16 @@ func AddF32NEON(dst, a, b []float32)
 //go:noescape
 func AddF64NEON(dst, a, b []float64)
 
+// AddI8NEON is generic.Add in assembly.
+//
+//go:noescape
+func AddI8NEON(dst, a, b []int8)
+
+// AddI16NEON is generic.Add in assembly.
+//
+//go:noescape
+func AddI16NEON(dst, a, b []int16)
+
 // AddI32NEON is generic.Add in assembly.
 //
 //go:noescape
@@ -33,6 +43,16 @@ func SubtractF32NEON(dst, a, b []float32)
 //
 //go:noescape
 func SubtractF64NEON(dst, a, b []float64)
+
+// SubtractI8NEON is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI8NEON(dst, a, b []int8)
+
+// SubtractI16NEON is generic.Subtract in assembly.
+//
+//go:noescape
+func SubtractI16NEON(dst, a, b []int16)
 
 // SubtractI32NEON is generic.Subtract in assembly.
 //
@@ -54,10 +74,25 @@ func MultiplyF32NEON(dst, a, b []float32)
 //go:noescape
 func MultiplyF64NEON(dst, a, b []float64)
 
+// MultiplyI8NEON is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI8NEON(dst, a, b []int8)
+
+// MultiplyI16NEON is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI16NEON(dst, a, b []int16)
+
 // MultiplyI32NEON is generic.Multiply in assembly.
 //
 //go:noescape
 func MultiplyI32NEON(dst, a, b []int32)
+
+// MultiplyI64NEON is generic.Multiply in assembly.
+//
+//go:noescape
+func MultiplyI64NEON(dst, a, b []int64)
 
 // DivideF32NEON is generic.Divide in assembly.
 //
@@ -79,6 +114,16 @@ func AddScalarF32NEON(dst, a []float32, b float32)
 //go:noescape
 func AddScalarF64NEON(dst, a []float64, b float64)
 
+// AddScalarI8NEON is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI8NEON(dst, a []int8, b int8)
+
+// AddScalarI16NEON is generic.AddScalar in assembly.
+//
+//go:noescape
+func AddScalarI16NEON(dst, a []int16, b int16)
+
 // AddScalarI32NEON is generic.AddScalar in assembly.
 //
 //go:noescape
@@ -98,6 +143,16 @@ func SubtractScalarF32NEON(dst, a []float32, b float32)
 //
 //go:noescape
 func SubtractScalarF64NEON(dst, a []float64, b float64)
+
+// SubtractScalarI8NEON is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI8NEON(dst, a []int8, b int8)
+
+// SubtractScalarI16NEON is generic.SubtractScalar in assembly.
+//
+//go:noescape
+func SubtractScalarI16NEON(dst, a []int16, b int16)
 
 // SubtractScalarI32NEON is generic.SubtractScalar in assembly.
 //
@@ -119,10 +174,25 @@ func MultiplyScalarF32NEON(dst, a []float32, b float32)
 //go:noescape
 func MultiplyScalarF64NEON(dst, a []float64, b float64)
 
+// MultiplyScalarI8NEON is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI8NEON(dst, a []int8, b int8)
+
+// MultiplyScalarI16NEON is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI16NEON(dst, a []int16, b int16)
+
 // MultiplyScalarI32NEON is generic.MultiplyScalar in assembly.
 //
 //go:noescape
 func MultiplyScalarI32NEON(dst, a []int32, b int32)
+
+// MultiplyScalarI64NEON is generic.MultiplyScalar in assembly.
+//
+//go:noescape
+func MultiplyScalarI64NEON(dst, a []int64, b int64)
 
 // DivideScalarF32NEON is generic.DivideScalar in assembly.
 //
@@ -143,6 +213,16 @@ func ScalarSubtractF32NEON(dst []float32, a float32, b []float32)
 //
 //go:noescape
 func ScalarSubtractF64NEON(dst []float64, a float64, b []float64)
+
+// ScalarSubtractI8NEON is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI8NEON(dst []int8, a int8, b []int8)
+
+// ScalarSubtractI16NEON is generic.ScalarSubtract in assembly.
+//
+//go:noescape
+func ScalarSubtractI16NEON(dst []int16, a int16, b []int16)
 
 // ScalarSubtractI32NEON is generic.ScalarSubtract in assembly.
 //
@@ -174,7 +254,22 @@ func ScaleShiftF32NEON(dst, x []float32, scale, shift float32)
 //go:noescape
 func ScaleShiftF64NEON(dst, x []float64, scale, shift float64)
 
+// ScaleShiftI8NEON is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI8NEON(dst, x []int8, scale, shift int8)
+
+// ScaleShiftI16NEON is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI16NEON(dst, x []int16, scale, shift int16)
+
 // ScaleShiftI32NEON is generic.ScaleShift in assembly.
 //
 //go:noescape
 func ScaleShiftI32NEON(dst, x []int32, scale, shift int32)
+
+// ScaleShiftI64NEON is generic.ScaleShift in assembly.
+//
+//go:noescape
+func ScaleShiftI64NEON(dst, x []int64, scale, shift int64)

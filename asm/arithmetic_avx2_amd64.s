@@ -361,6 +361,734 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AddI8AVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Y1
+	VPADDB     (CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(DX)(SI*1), Y1
+	VPADDB     32(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Y1
+	VPADDB     64(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(DX)(SI*1), Y1
+	VPADDB     96(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*1), Y1
+	VPADDB  (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS 32(DX)(SI*1), Y1
+	VPADDB  32(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Y1
+	VPADDB  64(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*1)
+	VMOVUPS 96(DX)(SI*1), Y1
+	VPADDB  96(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*1)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*1), Y1
+	VPADDB  (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done12:
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done13:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done17:
+	TESTQ      $+16, BX
+	JEQ        done18
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done18:
+	VPADDB       Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done19
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done19:
+	TESTQ   $+8, BX
+	JEQ     done20
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+4, BX
+	JEQ     done21
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done21:
+	TESTQ   $+2, BX
+	JEQ     done22
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done22:
+	TESTQ   $+1, BX
+	JEQ     done23
+	VPEXTRB $0x00, X0, (AX)
+
+done23:
+done8:
+	VZEROUPPER
+	RET
+
+// func AddI8StreamAVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddI8StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPADDB   (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y1
+	VPADDB   32(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y1
+	VPADDB   64(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y1
+	VPADDB   96(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPADDB   (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, BX
+	JEQ        done10
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, BX
+	JEQ        done15
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VPADDB       Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AddI16AVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+16384
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -1088(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2112(AX)(SI*2)
+	VMOVUPS    (DX)(SI*2), Y1
+	VPADDW     (CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VMOVUPS    32(DX)(SI*2), Y1
+	VPADDW     32(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	VMOVUPS    64(DX)(SI*2), Y1
+	VPADDW     64(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*2)
+	VMOVUPS    96(DX)(SI*2), Y1
+	VPADDW     96(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*2)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*2), Y1
+	VPADDW  (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	VMOVUPS 32(DX)(SI*2), Y1
+	VPADDW  32(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Y1
+	VPADDW  64(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*2)
+	VMOVUPS 96(DX)(SI*2), Y1
+	VPADDW  96(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*2)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*2), Y1
+	VPADDW  (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ      $+8, BX
+	JEQ        done12
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done12:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done13:
+	TESTQ   $+2, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, BX
+	JEQ        done16
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VPADDW       Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done17
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+
+done20:
+done8:
+	VZEROUPPER
+	RET
+
+// func AddI16StreamAVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddI16StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPADDW   (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	VMOVUPS  32(DX)(SI*2), Y1
+	VPADDW   32(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Y1
+	VPADDW   64(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*2)
+	VMOVUPS  96(DX)(SI*2), Y1
+	VPADDW   96(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*2)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPADDW   (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, BX
+	JEQ        done9
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPADDW       Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+1, BX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+
+done17:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func AddI32AVX2(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·AddI32AVX2(SB), NOSPLIT, $0-72
@@ -1068,6 +1796,734 @@ done6:
 	VMOVQ X0, (AX)
 
 done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractI8AVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (CX)(SI*1), Y0
+	VPSUBB     (DX)(SI*1), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(CX)(SI*1), Y0
+	VPSUBB     32(DX)(SI*1), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(CX)(SI*1), Y0
+	VPSUBB     64(DX)(SI*1), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(CX)(SI*1), Y0
+	VPSUBB     96(DX)(SI*1), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (CX)(SI*1), Y0
+	VPSUBB  (DX)(SI*1), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS 32(CX)(SI*1), Y0
+	VPSUBB  32(DX)(SI*1), Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Y0
+	VPSUBB  64(DX)(SI*1), Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*1)
+	VMOVUPS 96(CX)(SI*1), Y0
+	VPSUBB  96(DX)(SI*1), Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*1)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (CX)(SI*1), Y0
+	VPSUBB  (DX)(SI*1), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done12:
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done13:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done17:
+	TESTQ      $+16, BX
+	JEQ        done18
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done18:
+	VPSUBB       Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done19
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done19:
+	TESTQ   $+8, BX
+	JEQ     done20
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+4, BX
+	JEQ     done21
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done21:
+	TESTQ   $+2, BX
+	JEQ     done22
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done22:
+	TESTQ   $+1, BX
+	JEQ     done23
+	VPEXTRB $0x00, X0, (AX)
+
+done23:
+done8:
+	VZEROUPPER
+	RET
+
+// func SubtractI8StreamAVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractI8StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*1), Y0
+	VPSUBB   (DX)(SI*1), Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	VMOVUPS  32(CX)(SI*1), Y0
+	VPSUBB   32(DX)(SI*1), Y0, Y0
+	VMOVNTPS Y0, 32(AX)(SI*1)
+	VMOVUPS  64(CX)(SI*1), Y0
+	VPSUBB   64(DX)(SI*1), Y0, Y0
+	VMOVNTPS Y0, 64(AX)(SI*1)
+	VMOVUPS  96(CX)(SI*1), Y0
+	VPSUBB   96(DX)(SI*1), Y0, Y0
+	VMOVNTPS Y0, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*1), Y0
+	VPSUBB   (DX)(SI*1), Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, BX
+	JEQ        done10
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, BX
+	JEQ        done15
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VPSUBB       Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractI16AVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+16384
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -1088(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2112(AX)(SI*2)
+	VMOVUPS    (CX)(SI*2), Y0
+	VPSUBW     (DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VMOVUPS    32(CX)(SI*2), Y0
+	VPSUBW     32(DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	VMOVUPS    64(CX)(SI*2), Y0
+	VPSUBW     64(DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*2)
+	VMOVUPS    96(CX)(SI*2), Y0
+	VPSUBW     96(DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*2)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (CX)(SI*2), Y0
+	VPSUBW  (DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	VMOVUPS 32(CX)(SI*2), Y0
+	VPSUBW  32(DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*2)
+	VMOVUPS 64(CX)(SI*2), Y0
+	VPSUBW  64(DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*2)
+	VMOVUPS 96(CX)(SI*2), Y0
+	VPSUBW  96(DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*2)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (CX)(SI*2), Y0
+	VPSUBW  (DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ      $+8, BX
+	JEQ        done12
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done12:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done13:
+	TESTQ   $+2, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, BX
+	JEQ        done16
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VPSUBW       Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done17
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+
+done20:
+done8:
+	VZEROUPPER
+	RET
+
+// func SubtractI16StreamAVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractI16StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*2), Y0
+	VPSUBW   (DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	VMOVUPS  32(CX)(SI*2), Y0
+	VPSUBW   32(DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, 32(AX)(SI*2)
+	VMOVUPS  64(CX)(SI*2), Y0
+	VPSUBW   64(DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, 64(AX)(SI*2)
+	VMOVUPS  96(CX)(SI*2), Y0
+	VPSUBW   96(DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, 96(AX)(SI*2)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*2), Y0
+	VPSUBW   (DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, BX
+	JEQ        done9
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPSUBW       Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+1, BX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+
+done17:
 done5:
 	SFENCE
 	VZEROUPPER
@@ -1785,6 +3241,836 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MultiplyI8AVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	CMPQ         BX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), R8
+	CMPQ         R8, AX
+	JEQ          done2
+	MOVQ         b_base+48(FP), R8
+	CMPQ         R8, AX
+	JEQ          done2
+	LEAQ         -2176(BX), R8
+	CMPQ         SI, R8
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (CX)(SI*1), Y1
+	VMOVUPS    (DX)(SI*1), Y2
+	VPMULLW    Y2, Y1, Y3
+	VANDPS     Y0, Y3, Y3
+	VPSRLW     $0x08, Y1, Y1
+	VANDNPS    Y2, Y0, Y2
+	VPMULLW    Y2, Y1, Y1
+	VORPS      Y1, Y3, Y1
+	VMOVUPS    Y1, (AX)(SI*1)
+	VMOVUPS    32(CX)(SI*1), Y1
+	VMOVUPS    32(DX)(SI*1), Y2
+	VPMULLW    Y2, Y1, Y3
+	VANDPS     Y0, Y3, Y3
+	VPSRLW     $0x08, Y1, Y1
+	VANDNPS    Y2, Y0, Y2
+	VPMULLW    Y2, Y1, Y1
+	VORPS      Y1, Y3, Y1
+	VMOVUPS    Y1, 32(AX)(SI*1)
+	VMOVUPS    64(CX)(SI*1), Y1
+	VMOVUPS    64(DX)(SI*1), Y2
+	VPMULLW    Y2, Y1, Y3
+	VANDPS     Y0, Y3, Y3
+	VPSRLW     $0x08, Y1, Y1
+	VANDNPS    Y2, Y0, Y2
+	VPMULLW    Y2, Y1, Y1
+	VORPS      Y1, Y3, Y1
+	VMOVUPS    Y1, 64(AX)(SI*1)
+	VMOVUPS    96(CX)(SI*1), Y1
+	VMOVUPS    96(DX)(SI*1), Y2
+	VPMULLW    Y2, Y1, Y3
+	VANDPS     Y0, Y3, Y3
+	VPSRLW     $0x08, Y1, Y1
+	VANDNPS    Y2, Y0, Y2
+	VPMULLW    Y2, Y1, Y1
+	VORPS      Y1, Y3, Y1
+	VMOVUPS    Y1, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop5:
+	VMOVUPS (CX)(SI*1), Y1
+	VMOVUPS (DX)(SI*1), Y2
+	VPMULLW Y2, Y1, Y3
+	VANDPS  Y0, Y3, Y3
+	VPSRLW  $0x08, Y1, Y1
+	VANDNPS Y2, Y0, Y2
+	VPMULLW Y2, Y1, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(SI*1)
+	VMOVUPS 32(CX)(SI*1), Y1
+	VMOVUPS 32(DX)(SI*1), Y2
+	VPMULLW Y2, Y1, Y3
+	VANDPS  Y0, Y3, Y3
+	VPSRLW  $0x08, Y1, Y1
+	VANDNPS Y2, Y0, Y2
+	VPMULLW Y2, Y1, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Y1
+	VMOVUPS 64(DX)(SI*1), Y2
+	VPMULLW Y2, Y1, Y3
+	VANDPS  Y0, Y3, Y3
+	VPSRLW  $0x08, Y1, Y1
+	VANDNPS Y2, Y0, Y2
+	VPMULLW Y2, Y1, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(SI*1)
+	VMOVUPS 96(CX)(SI*1), Y1
+	VMOVUPS 96(DX)(SI*1), Y2
+	VPMULLW Y2, Y1, Y3
+	VANDPS  Y0, Y3, Y3
+	VPSRLW  $0x08, Y1, Y1
+	VANDNPS Y2, Y0, Y2
+	VPMULLW Y2, Y1, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(SI*1)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done6
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop7:
+	VMOVUPS (CX)(SI*1), Y1
+	VMOVUPS (DX)(SI*1), Y2
+	VPMULLW Y2, Y1, Y3
+	VANDPS  Y0, Y3, Y3
+	VPSRLW  $0x08, Y1, Y1
+	VANDNPS Y2, Y0, Y2
+	VPMULLW Y2, Y1, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done12:
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done13:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done17:
+	TESTQ      $+16, BX
+	JEQ        done18
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done18:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+	VPMULLW      Y1, Y0, Y3
+	VANDPS       Y2, Y3, Y3
+	VPSRLW       $0x08, Y0, Y0
+	VANDNPS      Y1, Y2, Y1
+	VPMULLW      Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done19
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done19:
+	TESTQ   $+8, BX
+	JEQ     done20
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+4, BX
+	JEQ     done21
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done21:
+	TESTQ   $+2, BX
+	JEQ     done22
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done22:
+	TESTQ   $+1, BX
+	JEQ     done23
+	VPEXTRB $0x00, X0, (AX)
+
+done23:
+done8:
+	VZEROUPPER
+	RET
+
+// func MultiplyI8StreamAVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyI8StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop2:
+	VMOVUPS  (CX)(SI*1), Y1
+	VMOVUPS  (DX)(SI*1), Y2
+	VPMULLW  Y2, Y1, Y3
+	VANDPS   Y0, Y3, Y3
+	VPSRLW   $0x08, Y1, Y1
+	VANDNPS  Y2, Y0, Y2
+	VPMULLW  Y2, Y1, Y1
+	VORPS    Y1, Y3, Y1
+	VMOVNTPS Y1, (AX)(SI*1)
+	VMOVUPS  32(CX)(SI*1), Y1
+	VMOVUPS  32(DX)(SI*1), Y2
+	VPMULLW  Y2, Y1, Y3
+	VANDPS   Y0, Y3, Y3
+	VPSRLW   $0x08, Y1, Y1
+	VANDNPS  Y2, Y0, Y2
+	VPMULLW  Y2, Y1, Y1
+	VORPS    Y1, Y3, Y1
+	VMOVNTPS Y1, 32(AX)(SI*1)
+	VMOVUPS  64(CX)(SI*1), Y1
+	VMOVUPS  64(DX)(SI*1), Y2
+	VPMULLW  Y2, Y1, Y3
+	VANDPS   Y0, Y3, Y3
+	VPSRLW   $0x08, Y1, Y1
+	VANDNPS  Y2, Y0, Y2
+	VPMULLW  Y2, Y1, Y1
+	VORPS    Y1, Y3, Y1
+	VMOVNTPS Y1, 64(AX)(SI*1)
+	VMOVUPS  96(CX)(SI*1), Y1
+	VMOVUPS  96(DX)(SI*1), Y2
+	VPMULLW  Y2, Y1, Y3
+	VANDPS   Y0, Y3, Y3
+	VPSRLW   $0x08, Y1, Y1
+	VANDNPS  Y2, Y0, Y2
+	VPMULLW  Y2, Y1, Y1
+	VORPS    Y1, Y3, Y1
+	VMOVNTPS Y1, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop4:
+	VMOVUPS  (CX)(SI*1), Y1
+	VMOVUPS  (DX)(SI*1), Y2
+	VPMULLW  Y2, Y1, Y3
+	VANDPS   Y0, Y3, Y3
+	VPSRLW   $0x08, Y1, Y1
+	VANDNPS  Y2, Y0, Y2
+	VPMULLW  Y2, Y1, Y1
+	VORPS    Y1, Y3, Y1
+	VMOVNTPS Y1, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, BX
+	JEQ        done10
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, BX
+	JEQ        done15
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+	VPMULLW      Y1, Y0, Y3
+	VANDPS       Y2, Y3, Y3
+	VPSRLW       $0x08, Y0, Y0
+	VANDNPS      Y1, Y2, Y1
+	VPMULLW      Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyI16AVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+16384
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -1088(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2112(AX)(SI*2)
+	VMOVUPS    (CX)(SI*2), Y0
+	VPMULLW    (DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VMOVUPS    32(CX)(SI*2), Y0
+	VPMULLW    32(DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	VMOVUPS    64(CX)(SI*2), Y0
+	VPMULLW    64(DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*2)
+	VMOVUPS    96(CX)(SI*2), Y0
+	VPMULLW    96(DX)(SI*2), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*2)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (CX)(SI*2), Y0
+	VPMULLW (DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	VMOVUPS 32(CX)(SI*2), Y0
+	VPMULLW 32(DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*2)
+	VMOVUPS 64(CX)(SI*2), Y0
+	VPMULLW 64(DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*2)
+	VMOVUPS 96(CX)(SI*2), Y0
+	VPMULLW 96(DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*2)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (CX)(SI*2), Y0
+	VPMULLW (DX)(SI*2), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ      $+8, BX
+	JEQ        done12
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done12:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done13:
+	TESTQ   $+2, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, BX
+	JEQ        done16
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VPMULLW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done17
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+
+done20:
+done8:
+	VZEROUPPER
+	RET
+
+// func MultiplyI16StreamAVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyI16StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*2), Y0
+	VPMULLW  (DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	VMOVUPS  32(CX)(SI*2), Y0
+	VPMULLW  32(DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, 32(AX)(SI*2)
+	VMOVUPS  64(CX)(SI*2), Y0
+	VPMULLW  64(DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, 64(AX)(SI*2)
+	VMOVUPS  96(CX)(SI*2), Y0
+	VPMULLW  96(DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, 96(AX)(SI*2)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*2), Y0
+	VPMULLW  (DX)(SI*2), Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, BX
+	JEQ        done9
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMULLW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+1, BX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+
+done17:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MultiplyI32AVX2(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyI32AVX2(SB), NOSPLIT, $0-72
@@ -1965,6 +4251,303 @@ done7:
 	VMOVD X0, (AX)
 
 done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyI64AVX2(dst []int64, a []int64, b []int64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyI64AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    (DX)(SI*8), Y1
+	VPSRLQ     $0x20, Y0, Y2
+	VPMULUDQ   Y1, Y2, Y2
+	VPSRLQ     $0x20, Y1, Y3
+	VPMULUDQ   Y3, Y0, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y1, Y0, Y0
+	VPSLLQ     $0x20, Y2, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VMOVUPS    32(DX)(SI*8), Y1
+	VPSRLQ     $0x20, Y0, Y2
+	VPMULUDQ   Y1, Y2, Y2
+	VPSRLQ     $0x20, Y1, Y3
+	VPMULUDQ   Y3, Y0, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y1, Y0, Y0
+	VPSLLQ     $0x20, Y2, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VMOVUPS    64(DX)(SI*8), Y1
+	VPSRLQ     $0x20, Y0, Y2
+	VPMULUDQ   Y1, Y2, Y2
+	VPSRLQ     $0x20, Y1, Y3
+	VPMULUDQ   Y3, Y0, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y1, Y0, Y0
+	VPSLLQ     $0x20, Y2, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VMOVUPS    96(DX)(SI*8), Y1
+	VPSRLQ     $0x20, Y0, Y2
+	VPMULUDQ   Y1, Y2, Y2
+	VPSRLQ     $0x20, Y1, Y3
+	VPMULUDQ   Y3, Y0, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y1, Y0, Y0
+	VPSLLQ     $0x20, Y2, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS  (CX)(SI*8), Y0
+	VMOVUPS  (DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, (AX)(SI*8)
+	VMOVUPS  32(CX)(SI*8), Y0
+	VMOVUPS  32(DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, 32(AX)(SI*8)
+	VMOVUPS  64(CX)(SI*8), Y0
+	VMOVUPS  64(DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, 64(AX)(SI*8)
+	VMOVUPS  96(CX)(SI*8), Y0
+	VMOVUPS  96(DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, 96(AX)(SI*8)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop5
+
+done1:
+	LEAQ -4(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS  (CX)(SI*8), Y0
+	VMOVUPS  (DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, (AX)(SI*8)
+	LEAQ     4(SI), SI
+	CMPQ     SI, DI
+	JLE      loop7
+
+done6:
+	CMPQ         SI, BX
+	JGE          done8
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	VPSRLQ       $0x20, Y1, Y2
+	VPMULUDQ     Y0, Y2, Y2
+	VPSRLQ       $0x20, Y0, Y3
+	VPMULUDQ     Y3, Y1, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPMULUDQ     Y0, Y1, Y0
+	VPSLLQ       $0x20, Y2, Y1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(SI*8), AX
+	TESTQ        $+2, BX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, BX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	VZEROUPPER
+	RET
+
+// func MultiplyI64StreamAVX2(dst []int64, a []int64, b []int64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyI64StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*8), Y0
+	VMOVUPS  (DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*8)
+	VMOVUPS  32(CX)(SI*8), Y0
+	VMOVUPS  32(DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, 32(AX)(SI*8)
+	VMOVUPS  64(CX)(SI*8), Y0
+	VMOVUPS  64(DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, 64(AX)(SI*8)
+	VMOVUPS  96(CX)(SI*8), Y0
+	VMOVUPS  96(DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, 96(AX)(SI*8)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -4(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*8), Y0
+	VMOVUPS  (DX)(SI*8), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y3, Y0, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, (AX)(SI*8)
+	LEAQ     4(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	VPSRLQ       $0x20, Y1, Y2
+	VPMULUDQ     Y0, Y2, Y2
+	VPSRLQ       $0x20, Y0, Y3
+	VPMULUDQ     Y3, Y1, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPMULUDQ     Y0, Y1, Y0
+	VPSLLQ       $0x20, Y2, Y1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(SI*8), AX
+	TESTQ        $+2, BX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, BX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
 done5:
 	SFENCE
 	VZEROUPPER
@@ -2672,6 +5255,532 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AddScalarI8AVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddScalarI8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPADDB     (CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*1)
+	VPADDB     32(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*1)
+	VPADDB     64(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*1)
+	VPADDB     96(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPADDB  (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VPADDB  32(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VPADDB  64(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VPADDB  96(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPADDB  (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPADDB       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func AddScalarI8StreamAVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddScalarI8StreamAVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPADDB   (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VPADDB   32(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VPADDB   64(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VPADDB   96(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPADDB   (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VPADDB       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AddScalarI16AVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddScalarI16AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPADDW     (CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VPADDW     32(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VPADDW     64(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VPADDW     96(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPADDW  (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VPADDW  32(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VPADDW  64(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VPADDW  96(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPADDW  (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPADDW       Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func AddScalarI16StreamAVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AddScalarI16StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPADDW   (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VPADDW   32(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VPADDW   64(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VPADDW   96(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPADDW   (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPADDW       Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func AddScalarI32AVX2(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·AddScalarI32AVX2(SB), NOSPLIT, $0-52
@@ -3331,6 +6440,560 @@ done6:
 	VMOVQ X0, (AX)
 
 done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI8AVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractScalarI8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Y1
+	VPSUBB     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*1)
+	VMOVUPS    32(CX)(BX*1), Y1
+	VPSUBB     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*1)
+	VMOVUPS    64(CX)(BX*1), Y1
+	VPSUBB     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*1)
+	VMOVUPS    96(CX)(BX*1), Y1
+	VPSUBB     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (CX)(BX*1), Y1
+	VPSUBB  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VMOVUPS 32(CX)(BX*1), Y1
+	VPSUBB  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Y1
+	VPSUBB  Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VMOVUPS 96(CX)(BX*1), Y1
+	VPSUBB  Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (CX)(BX*1), Y1
+	VPSUBB  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPSUBB       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI8StreamAVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractScalarI8StreamAVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Y1
+	VPSUBB   Y0, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y1
+	VPSUBB   Y0, Y1, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y1
+	VPSUBB   Y0, Y1, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y1
+	VPSUBB   Y0, Y1, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Y1
+	VPSUBB   Y0, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VPSUBB       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI16AVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractScalarI16AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VMOVUPS    (CX)(BX*2), Y1
+	VPSUBW     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VMOVUPS    32(CX)(BX*2), Y1
+	VPSUBW     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VMOVUPS    64(CX)(BX*2), Y1
+	VPSUBW     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VMOVUPS    96(CX)(BX*2), Y1
+	VPSUBW     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (CX)(BX*2), Y1
+	VPSUBW  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VMOVUPS 32(CX)(BX*2), Y1
+	VPSUBW  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Y1
+	VPSUBW  Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VMOVUPS 96(CX)(BX*2), Y1
+	VPSUBW  Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (CX)(BX*2), Y1
+	VPSUBW  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPSUBW       Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI16StreamAVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SubtractScalarI16StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Y1
+	VPSUBW   Y0, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VMOVUPS  32(CX)(BX*2), Y1
+	VPSUBW   Y0, Y1, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Y1
+	VPSUBW   Y0, Y1, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VMOVUPS  96(CX)(BX*2), Y1
+	VPSUBW   Y0, Y1, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Y1
+	VPSUBW   Y0, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPSUBW       Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
 done5:
 	SFENCE
 	VZEROUPPER
@@ -4028,6 +7691,648 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MultiplyScalarI8AVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyScalarI8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y1
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Y2
+	VPMULLW    Y0, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPSRLW     $0x08, Y2, Y2
+	VANDNPS    Y0, Y1, Y4
+	VPMULLW    Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	VMOVUPS    32(CX)(BX*1), Y2
+	VPMULLW    Y0, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPSRLW     $0x08, Y2, Y2
+	VANDNPS    Y0, Y1, Y4
+	VPMULLW    Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VMOVUPS    Y2, 32(AX)(BX*1)
+	VMOVUPS    64(CX)(BX*1), Y2
+	VPMULLW    Y0, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPSRLW     $0x08, Y2, Y2
+	VANDNPS    Y0, Y1, Y4
+	VPMULLW    Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VMOVUPS    Y2, 64(AX)(BX*1)
+	VMOVUPS    96(CX)(BX*1), Y2
+	VPMULLW    Y0, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPSRLW     $0x08, Y2, Y2
+	VANDNPS    Y0, Y1, Y4
+	VPMULLW    Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VMOVUPS    Y2, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y1
+
+loop5:
+	VMOVUPS (CX)(BX*1), Y2
+	VPMULLW Y0, Y2, Y3
+	VANDPS  Y1, Y3, Y3
+	VPSRLW  $0x08, Y2, Y2
+	VANDNPS Y0, Y1, Y4
+	VPMULLW Y4, Y2, Y2
+	VORPS   Y2, Y3, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	VMOVUPS 32(CX)(BX*1), Y2
+	VPMULLW Y0, Y2, Y3
+	VANDPS  Y1, Y3, Y3
+	VPSRLW  $0x08, Y2, Y2
+	VANDNPS Y0, Y1, Y4
+	VPMULLW Y4, Y2, Y2
+	VORPS   Y2, Y3, Y2
+	VMOVUPS Y2, 32(AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Y2
+	VPMULLW Y0, Y2, Y3
+	VANDPS  Y1, Y3, Y3
+	VPSRLW  $0x08, Y2, Y2
+	VANDNPS Y0, Y1, Y4
+	VPMULLW Y4, Y2, Y2
+	VORPS   Y2, Y3, Y2
+	VMOVUPS Y2, 64(AX)(BX*1)
+	VMOVUPS 96(CX)(BX*1), Y2
+	VPMULLW Y0, Y2, Y3
+	VANDPS  Y1, Y3, Y3
+	VPSRLW  $0x08, Y2, Y2
+	VANDNPS Y0, Y1, Y4
+	VPMULLW Y4, Y2, Y2
+	VORPS   Y2, Y3, Y2
+	VMOVUPS Y2, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y1
+
+loop7:
+	VMOVUPS (CX)(BX*1), Y2
+	VPMULLW Y0, Y2, Y3
+	VANDPS  Y1, Y3, Y3
+	VPSRLW  $0x08, Y2, Y2
+	VANDNPS Y0, Y1, Y4
+	VPMULLW Y4, Y2, Y2
+	VORPS   Y2, Y3, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+	VPMULLW      Y0, Y1, Y3
+	VANDPS       Y2, Y3, Y3
+	VPSRLW       $0x08, Y1, Y1
+	VANDNPS      Y0, Y2, Y0
+	VPMULLW      Y0, Y1, Y0
+	VORPS        Y0, Y3, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI8StreamAVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyScalarI8StreamAVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y1
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Y2
+	VPMULLW  Y0, Y2, Y3
+	VANDPS   Y1, Y3, Y3
+	VPSRLW   $0x08, Y2, Y2
+	VANDNPS  Y0, Y1, Y4
+	VPMULLW  Y4, Y2, Y2
+	VORPS    Y2, Y3, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y2
+	VPMULLW  Y0, Y2, Y3
+	VANDPS   Y1, Y3, Y3
+	VPSRLW   $0x08, Y2, Y2
+	VANDNPS  Y0, Y1, Y4
+	VPMULLW  Y4, Y2, Y2
+	VORPS    Y2, Y3, Y2
+	VMOVNTPS Y2, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y2
+	VPMULLW  Y0, Y2, Y3
+	VANDPS   Y1, Y3, Y3
+	VPSRLW   $0x08, Y2, Y2
+	VANDNPS  Y0, Y1, Y4
+	VPMULLW  Y4, Y2, Y2
+	VORPS    Y2, Y3, Y2
+	VMOVNTPS Y2, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y2
+	VPMULLW  Y0, Y2, Y3
+	VANDPS   Y1, Y3, Y3
+	VPSRLW   $0x08, Y2, Y2
+	VANDNPS  Y0, Y1, Y4
+	VPMULLW  Y4, Y2, Y2
+	VORPS    Y2, Y3, Y2
+	VMOVNTPS Y2, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y1
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Y2
+	VPMULLW  Y0, Y2, Y3
+	VANDPS   Y1, Y3, Y3
+	VPSRLW   $0x08, Y2, Y2
+	VANDNPS  Y0, Y1, Y4
+	VPMULLW  Y4, Y2, Y2
+	VORPS    Y2, Y3, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+	VPMULLW      Y0, Y1, Y3
+	VANDPS       Y2, Y3, Y3
+	VPSRLW       $0x08, Y1, Y1
+	VANDNPS      Y0, Y2, Y0
+	VPMULLW      Y0, Y1, Y0
+	VORPS        Y0, Y3, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI16AVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyScalarI16AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VMOVUPS    (CX)(BX*2), Y1
+	VPMULLW    Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VMOVUPS    32(CX)(BX*2), Y1
+	VPMULLW    Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VMOVUPS    64(CX)(BX*2), Y1
+	VPMULLW    Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VMOVUPS    96(CX)(BX*2), Y1
+	VPMULLW    Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (CX)(BX*2), Y1
+	VPMULLW Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VMOVUPS 32(CX)(BX*2), Y1
+	VPMULLW Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Y1
+	VPMULLW Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VMOVUPS 96(CX)(BX*2), Y1
+	VPMULLW Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (CX)(BX*2), Y1
+	VPMULLW Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPMULLW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI16StreamAVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyScalarI16StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Y1
+	VPMULLW  Y0, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VMOVUPS  32(CX)(BX*2), Y1
+	VPMULLW  Y0, Y1, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Y1
+	VPMULLW  Y0, Y1, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VMOVUPS  96(CX)(BX*2), Y1
+	VPMULLW  Y0, Y1, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Y1
+	VPMULLW  Y0, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPMULLW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MultiplyScalarI32AVX2(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyScalarI32AVX2(SB), NOSPLIT, $0-52
@@ -4203,6 +8508,284 @@ done7:
 	VMOVD X0, (AX)
 
 done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI64AVX2(dst []int64, a []int64, b int64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyScalarI64AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VPSRLQ     $0x20, Y1, Y2
+	VPMULUDQ   Y0, Y2, Y2
+	VPSRLQ     $0x20, Y0, Y3
+	VPMULUDQ   Y3, Y1, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y0, Y1, Y1
+	VPSLLQ     $0x20, Y2, Y2
+	VPADDQ     Y2, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VPSRLQ     $0x20, Y1, Y2
+	VPMULUDQ   Y0, Y2, Y2
+	VPSRLQ     $0x20, Y0, Y3
+	VPMULUDQ   Y3, Y1, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y0, Y1, Y1
+	VPSLLQ     $0x20, Y2, Y2
+	VPADDQ     Y2, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VPSRLQ     $0x20, Y1, Y2
+	VPMULUDQ   Y0, Y2, Y2
+	VPSRLQ     $0x20, Y0, Y3
+	VPMULUDQ   Y3, Y1, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y0, Y1, Y1
+	VPSLLQ     $0x20, Y2, Y2
+	VPADDQ     Y2, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VPSRLQ     $0x20, Y1, Y2
+	VPMULUDQ   Y0, Y2, Y2
+	VPSRLQ     $0x20, Y0, Y3
+	VPMULUDQ   Y3, Y1, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPMULUDQ   Y0, Y1, Y1
+	VPSLLQ     $0x20, Y2, Y2
+	VPADDQ     Y2, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS  (CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, (AX)(BX*8)
+	VMOVUPS  32(CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, 32(AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, 64(AX)(BX*8)
+	VMOVUPS  96(CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, 96(AX)(BX*8)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop5
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS  (CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop7
+
+done6:
+	CMPQ         BX, DX
+	JGE          done8
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VPSRLQ       $0x20, Y1, Y2
+	VPMULUDQ     Y0, Y2, Y2
+	VPSRLQ       $0x20, Y0, Y3
+	VPMULUDQ     Y3, Y1, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPMULUDQ     Y0, Y1, Y0
+	VPSLLQ       $0x20, Y2, Y1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, DX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI64StreamAVX2(dst []int64, a []int64, b int64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MultiplyScalarI64StreamAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*8)
+	VMOVUPS  32(CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVNTPS Y1, 32(AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVNTPS Y1, 64(AX)(BX*8)
+	VMOVUPS  96(CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVNTPS Y1, 96(AX)(BX*8)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Y1
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y0, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPMULUDQ Y3, Y1, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPMULUDQ Y0, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VPSRLQ       $0x20, Y1, Y2
+	VPMULUDQ     Y0, Y2, Y2
+	VPSRLQ       $0x20, Y0, Y3
+	VPMULUDQ     Y3, Y1, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPMULUDQ     Y0, Y1, Y0
+	VPSLLQ       $0x20, Y2, Y1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
 done5:
 	SFENCE
 	VZEROUPPER
@@ -4867,6 +9450,532 @@ done6:
 	VMOVQ X0, (AX)
 
 done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI8AVX2(dst []int8, a int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ScalarSubtractI8AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTB a+24(FP), Y0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPSUBB     (CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*1)
+	VPSUBB     32(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*1)
+	VPSUBB     64(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*1)
+	VPSUBB     96(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPSUBB  (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VPSUBB  32(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VPSUBB  64(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VPSUBB  96(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPSUBB  (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPSUBB       Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI8StreamAVX2(dst []int8, a int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ScalarSubtractI8StreamAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTB a+24(FP), Y0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPSUBB   (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VPSUBB   32(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VPSUBB   64(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VPSUBB   96(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPSUBB   (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VPSUBB       Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI16AVX2(dst []int16, a int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ScalarSubtractI16AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTW a+24(FP), Y0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPSUBW     (CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VPSUBW     32(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VPSUBW     64(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VPSUBW     96(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPSUBW  (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VPSUBW  32(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VPSUBW  64(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VPSUBW  96(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPSUBW  (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPSUBW       Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI16StreamAVX2(dst []int16, a int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ScalarSubtractI16StreamAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTW a+24(FP), Y0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPSUBW   (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VPSUBW   32(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VPSUBW   64(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VPSUBW   96(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPSUBW   (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPSUBW       Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
 done5:
 	SFENCE
 	VZEROUPPER
@@ -5824,6 +10933,596 @@ done5:
 	VZEROUPPER
 	RET
 
+// func ScaleShiftI8AVX2(dst []int8, x []int8, scale int8, shift int8)
+// Requires: AVX, AVX2
+TEXT ·ScaleShiftI8AVX2(SB), NOSPLIT, $0-50
+	VPBROADCASTB scale+48(FP), Y0
+	VPBROADCASTB shift+49(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+
+loop2:
+	VMOVUPS (CX)(BX*1), Y3
+	VPMULLW Y0, Y3, Y4
+	VANDPS  Y2, Y4, Y4
+	VPSRLW  $0x08, Y3, Y3
+	VANDNPS Y0, Y2, Y5
+	VPMULLW Y5, Y3, Y3
+	VORPS   Y3, Y4, Y3
+	VPADDB  Y1, Y3, Y3
+	VMOVUPS Y3, (AX)(BX*1)
+	VMOVUPS 32(CX)(BX*1), Y3
+	VPMULLW Y0, Y3, Y4
+	VANDPS  Y2, Y4, Y4
+	VPSRLW  $0x08, Y3, Y3
+	VANDNPS Y0, Y2, Y5
+	VPMULLW Y5, Y3, Y3
+	VORPS   Y3, Y4, Y3
+	VPADDB  Y1, Y3, Y3
+	VMOVUPS Y3, 32(AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Y3
+	VPMULLW Y0, Y3, Y4
+	VANDPS  Y2, Y4, Y4
+	VPSRLW  $0x08, Y3, Y3
+	VANDNPS Y0, Y2, Y5
+	VPMULLW Y5, Y3, Y3
+	VORPS   Y3, Y4, Y3
+	VPADDB  Y1, Y3, Y3
+	VMOVUPS Y3, 64(AX)(BX*1)
+	VMOVUPS 96(CX)(BX*1), Y3
+	VPMULLW Y0, Y3, Y4
+	VANDPS  Y2, Y4, Y4
+	VPSRLW  $0x08, Y3, Y3
+	VANDNPS Y0, Y2, Y5
+	VPMULLW Y5, Y3, Y3
+	VORPS   Y3, Y4, Y3
+	VPADDB  Y1, Y3, Y3
+	VMOVUPS Y3, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+
+loop4:
+	VMOVUPS (CX)(BX*1), Y3
+	VPMULLW Y0, Y3, Y4
+	VANDPS  Y2, Y4, Y4
+	VPSRLW  $0x08, Y3, Y3
+	VANDNPS Y0, Y2, Y5
+	VPMULLW Y5, Y3, Y3
+	VORPS   Y3, Y4, Y3
+	VPADDB  Y1, Y3, Y3
+	VMOVUPS Y3, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done10:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y3
+	VPMULLW      Y0, Y2, Y4
+	VANDPS       Y3, Y4, Y4
+	VPSRLW       $0x08, Y2, Y2
+	VANDNPS      Y0, Y3, Y0
+	VPMULLW      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VPADDB       Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI8StreamAVX2(dst []int8, x []int8, scale int8, shift int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ScaleShiftI8StreamAVX2(SB), NOSPLIT, $0-50
+	VPBROADCASTB scale+48(FP), Y0
+	VPBROADCASTB shift+49(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Y3
+	VPMULLW  Y0, Y3, Y4
+	VANDPS   Y2, Y4, Y4
+	VPSRLW   $0x08, Y3, Y3
+	VANDNPS  Y0, Y2, Y5
+	VPMULLW  Y5, Y3, Y3
+	VORPS    Y3, Y4, Y3
+	VPADDB   Y1, Y3, Y3
+	VMOVNTPS Y3, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y3
+	VPMULLW  Y0, Y3, Y4
+	VANDPS   Y2, Y4, Y4
+	VPSRLW   $0x08, Y3, Y3
+	VANDNPS  Y0, Y2, Y5
+	VPMULLW  Y5, Y3, Y3
+	VORPS    Y3, Y4, Y3
+	VPADDB   Y1, Y3, Y3
+	VMOVNTPS Y3, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y3
+	VPMULLW  Y0, Y3, Y4
+	VANDPS   Y2, Y4, Y4
+	VPSRLW   $0x08, Y3, Y3
+	VANDNPS  Y0, Y2, Y5
+	VPMULLW  Y5, Y3, Y3
+	VORPS    Y3, Y4, Y3
+	VPADDB   Y1, Y3, Y3
+	VMOVNTPS Y3, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y3
+	VPMULLW  Y0, Y3, Y4
+	VANDPS   Y2, Y4, Y4
+	VPSRLW   $0x08, Y3, Y3
+	VANDNPS  Y0, Y2, Y5
+	VPMULLW  Y5, Y3, Y3
+	VORPS    Y3, Y4, Y3
+	VPADDB   Y1, Y3, Y3
+	VMOVNTPS Y3, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y2
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Y3
+	VPMULLW  Y0, Y3, Y4
+	VANDPS   Y2, Y4, Y4
+	VPSRLW   $0x08, Y3, Y3
+	VANDNPS  Y0, Y2, Y5
+	VPMULLW  Y5, Y3, Y3
+	VORPS    Y3, Y4, Y3
+	VPADDB   Y1, Y3, Y3
+	VMOVNTPS Y3, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done10:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y3
+	VPMULLW      Y0, Y2, Y4
+	VANDPS       Y3, Y4, Y4
+	VPSRLW       $0x08, Y2, Y2
+	VANDNPS      Y0, Y3, Y0
+	VPMULLW      Y0, Y2, Y0
+	VORPS        Y0, Y4, Y0
+	VPADDB       Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI16AVX2(dst []int16, x []int16, scale int16, shift int16)
+// Requires: AVX, AVX2
+TEXT ·ScaleShiftI16AVX2(SB), NOSPLIT, $0-52
+	VPBROADCASTW scale+48(FP), Y0
+	VPBROADCASTW shift+50(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Y2
+	VPMULLW Y0, Y2, Y2
+	VPADDW  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	VMOVUPS 32(CX)(BX*2), Y2
+	VPMULLW Y0, Y2, Y2
+	VPADDW  Y1, Y2, Y2
+	VMOVUPS Y2, 32(AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Y2
+	VPMULLW Y0, Y2, Y2
+	VPADDW  Y1, Y2, Y2
+	VMOVUPS Y2, 64(AX)(BX*2)
+	VMOVUPS 96(CX)(BX*2), Y2
+	VPMULLW Y0, Y2, Y2
+	VPADDW  Y1, Y2, Y2
+	VMOVUPS Y2, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Y2
+	VPMULLW Y0, Y2, Y2
+	VPADDW  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done9:
+	VPMULLW      Y0, Y2, Y0
+	VPADDW       Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI16StreamAVX2(dst []int16, x []int16, scale int16, shift int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ScaleShiftI16StreamAVX2(SB), NOSPLIT, $0-52
+	VPBROADCASTW scale+48(FP), Y0
+	VPBROADCASTW shift+50(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Y2
+	VPMULLW  Y0, Y2, Y2
+	VPADDW   Y1, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	VMOVUPS  32(CX)(BX*2), Y2
+	VPMULLW  Y0, Y2, Y2
+	VPADDW   Y1, Y2, Y2
+	VMOVNTPS Y2, 32(AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Y2
+	VPMULLW  Y0, Y2, Y2
+	VPADDW   Y1, Y2, Y2
+	VMOVNTPS Y2, 64(AX)(BX*2)
+	VMOVUPS  96(CX)(BX*2), Y2
+	VPMULLW  Y0, Y2, Y2
+	VPADDW   Y1, Y2, Y2
+	VMOVNTPS Y2, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Y2
+	VPMULLW  Y0, Y2, Y2
+	VPADDW   Y1, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done9:
+	VPMULLW      Y0, Y2, Y0
+	VPADDW       Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func ScaleShiftI32AVX2(dst []int32, x []int32, scale int32, shift int32)
 // Requires: AVX, AVX2
 TEXT ·ScaleShiftI32AVX2(SB), NOSPLIT, $0-56
@@ -5988,6 +11687,244 @@ done5:
 	SFENCE
 	VZEROUPPER
 	RET
+
+// func ScaleShiftI64AVX2(dst []int64, x []int64, scale int64, shift int64)
+// Requires: AVX, AVX2
+TEXT ·ScaleShiftI64AVX2(SB), NOSPLIT, $0-64
+	VBROADCASTSD scale+48(FP), Y0
+	VBROADCASTSD shift+56(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVUPS  Y2, (AX)(BX*8)
+	VMOVUPS  32(CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVUPS  Y2, 32(AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVUPS  Y2, 64(AX)(BX*8)
+	VMOVUPS  96(CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVUPS  Y2, 96(AX)(BX*8)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVUPS  Y2, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPMULUDQ     Y0, Y3, Y3
+	VPSRLQ       $0x20, Y0, Y4
+	VPMULUDQ     Y4, Y2, Y4
+	VPADDQ       Y4, Y3, Y3
+	VPMULUDQ     Y0, Y2, Y0
+	VPSLLQ       $0x20, Y3, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI64StreamAVX2(dst []int64, x []int64, scale int64, shift int64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ScaleShiftI64StreamAVX2(SB), NOSPLIT, $0-64
+	VBROADCASTSD scale+48(FP), Y0
+	VBROADCASTSD shift+56(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*8)
+	VMOVUPS  32(CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVNTPS Y2, 32(AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVNTPS Y2, 64(AX)(BX*8)
+	VMOVUPS  96(CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVNTPS Y2, 96(AX)(BX*8)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPMULUDQ Y4, Y2, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPMULUDQ     Y0, Y3, Y3
+	VPSRLQ       $0x20, Y0, Y4
+	VPMULUDQ     Y4, Y2, Y4
+	VPADDQ       Y4, Y3, Y3
+	VPMULUDQ     Y0, Y2, Y0
+	VPSLLQ       $0x20, Y3, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+DATA const_00ff00ff<>+0(SB)/4, $0x00ff00ff
+GLOBL const_00ff00ff<>(SB), RODATA|NOPTR, $4
 
 DATA table_a1e03200f1<>+0(SB)/8, $0x0000000000000000
 DATA table_a1e03200f1<>+8(SB)/8, $0x0000000000000001

@@ -239,6 +239,240 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AddI8AVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AddI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*1), Z1
+	VPADDB  (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Z1
+	VPADDB  64(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*1)
+	VMOVUPS 128(DX)(SI*1), Z1
+	VPADDB  128(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*1)
+	VMOVUPS 192(DX)(SI*1), Z1
+	VPADDB  192(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*1)
+	LEAQ    256(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*1), Z1
+	VPADDB  (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AddI8StreamAVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AddI8StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPADDB   (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Z1
+	VPADDB   64(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*1)
+	VMOVUPS  128(DX)(SI*1), Z1
+	VPADDB   128(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*1)
+	VMOVUPS  192(DX)(SI*1), Z1
+	VPADDB   192(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*1)
+	LEAQ     256(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPADDB   (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AddI16AVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AddI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*2), Z1
+	VPADDW  (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Z1
+	VPADDW  64(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*2)
+	VMOVUPS 128(DX)(SI*2), Z1
+	VPADDW  128(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*2)
+	VMOVUPS 192(DX)(SI*2), Z1
+	VPADDW  192(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*2)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*2), Z1
+	VPADDW  (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AddI16StreamAVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AddI16StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPADDW   (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Z1
+	VPADDW   64(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*2)
+	VMOVUPS  128(DX)(SI*2), Z1
+	VPADDW   128(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*2)
+	VMOVUPS  192(DX)(SI*2), Z1
+	VPADDW   192(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*2)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPADDW   (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func AddI32AVX512(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddI32AVX512(SB), NOSPLIT, $0-72
@@ -701,6 +935,240 @@ done3:
 	VMOVDQU64.Z (DX)(SI*8), K1, Z1
 	VSUBPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractI8AVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SubtractI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(SI*1), Z0
+	VPSUBB  (DX)(SI*1), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Z0
+	VPSUBB  64(DX)(SI*1), Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*1)
+	VMOVUPS 128(CX)(SI*1), Z0
+	VPSUBB  128(DX)(SI*1), Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*1)
+	VMOVUPS 192(CX)(SI*1), Z0
+	VPSUBB  192(DX)(SI*1), Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*1)
+	LEAQ    256(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(SI*1), Z0
+	VPSUBB  (DX)(SI*1), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPSUBB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SubtractI8StreamAVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SubtractI8StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*1), Z0
+	VPSUBB   (DX)(SI*1), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	VMOVUPS  64(CX)(SI*1), Z0
+	VPSUBB   64(DX)(SI*1), Z0, Z0
+	VMOVNTPS Z0, 64(AX)(SI*1)
+	VMOVUPS  128(CX)(SI*1), Z0
+	VPSUBB   128(DX)(SI*1), Z0, Z0
+	VMOVNTPS Z0, 128(AX)(SI*1)
+	VMOVUPS  192(CX)(SI*1), Z0
+	VPSUBB   192(DX)(SI*1), Z0, Z0
+	VMOVNTPS Z0, 192(AX)(SI*1)
+	LEAQ     256(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*1), Z0
+	VPSUBB   (DX)(SI*1), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPSUBB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractI16AVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SubtractI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(SI*2), Z0
+	VPSUBW  (DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	VMOVUPS 64(CX)(SI*2), Z0
+	VPSUBW  64(DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*2)
+	VMOVUPS 128(CX)(SI*2), Z0
+	VPSUBW  128(DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*2)
+	VMOVUPS 192(CX)(SI*2), Z0
+	VPSUBW  192(DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*2)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(SI*2), Z0
+	VPSUBW  (DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPSUBW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SubtractI16StreamAVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SubtractI16StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*2), Z0
+	VPSUBW   (DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	VMOVUPS  64(CX)(SI*2), Z0
+	VPSUBW   64(DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, 64(AX)(SI*2)
+	VMOVUPS  128(CX)(SI*2), Z0
+	VPSUBW   128(DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, 128(AX)(SI*2)
+	VMOVUPS  192(CX)(SI*2), Z0
+	VPSUBW   192(DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, 192(AX)(SI*2)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*2), Z0
+	VPSUBW   (DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPSUBW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
 
 done5:
 	SFENCE
@@ -1175,6 +1643,316 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MultiplyI8AVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·MultiplyI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop2:
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (DX)(SI*1), Z2
+	VPMULLW Z2, Z1, Z3
+	VANDPS  Z0, Z3, Z3
+	VPSRLW  $0x08, Z1, Z1
+	VANDNPS Z2, Z0, Z2
+	VPMULLW Z2, Z1, Z1
+	VORPS   Z1, Z3, Z1
+	VMOVUPS Z1, (AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Z1
+	VMOVUPS 64(DX)(SI*1), Z2
+	VPMULLW Z2, Z1, Z3
+	VANDPS  Z0, Z3, Z3
+	VPSRLW  $0x08, Z1, Z1
+	VANDNPS Z2, Z0, Z2
+	VPMULLW Z2, Z1, Z1
+	VORPS   Z1, Z3, Z1
+	VMOVUPS Z1, 64(AX)(SI*1)
+	VMOVUPS 128(CX)(SI*1), Z1
+	VMOVUPS 128(DX)(SI*1), Z2
+	VPMULLW Z2, Z1, Z3
+	VANDPS  Z0, Z3, Z3
+	VPSRLW  $0x08, Z1, Z1
+	VANDNPS Z2, Z0, Z2
+	VPMULLW Z2, Z1, Z1
+	VORPS   Z1, Z3, Z1
+	VMOVUPS Z1, 128(AX)(SI*1)
+	VMOVUPS 192(CX)(SI*1), Z1
+	VMOVUPS 192(DX)(SI*1), Z2
+	VPMULLW Z2, Z1, Z3
+	VANDPS  Z0, Z3, Z3
+	VPSRLW  $0x08, Z1, Z1
+	VANDNPS Z2, Z0, Z2
+	VPMULLW Z2, Z1, Z1
+	VORPS   Z1, Z3, Z1
+	VMOVUPS Z1, 192(AX)(SI*1)
+	LEAQ    256(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop4:
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (DX)(SI*1), Z2
+	VPMULLW Z2, Z1, Z3
+	VANDPS  Z0, Z3, Z3
+	VPSRLW  $0x08, Z1, Z1
+	VANDNPS Z2, Z0, Z2
+	VPMULLW Z2, Z1, Z1
+	VORPS   Z1, Z3, Z1
+	VMOVUPS Z1, (AX)(SI*1)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VMOVDQU8.Z   (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K1, Z1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+	VPMULLW      Z1, Z0, Z3
+	VANDPS       Z2, Z3, Z3
+	VPSRLW       $0x08, Z0, Z0
+	VANDNPS      Z1, Z2, Z1
+	VPMULLW      Z1, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VMOVDQU8     Z0, K1, (AX)(SI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MultiplyI8StreamAVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·MultiplyI8StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop2:
+	VMOVUPS  (CX)(SI*1), Z1
+	VMOVUPS  (DX)(SI*1), Z2
+	VPMULLW  Z2, Z1, Z3
+	VANDPS   Z0, Z3, Z3
+	VPSRLW   $0x08, Z1, Z1
+	VANDNPS  Z2, Z0, Z2
+	VPMULLW  Z2, Z1, Z1
+	VORPS    Z1, Z3, Z1
+	VMOVNTPS Z1, (AX)(SI*1)
+	VMOVUPS  64(CX)(SI*1), Z1
+	VMOVUPS  64(DX)(SI*1), Z2
+	VPMULLW  Z2, Z1, Z3
+	VANDPS   Z0, Z3, Z3
+	VPSRLW   $0x08, Z1, Z1
+	VANDNPS  Z2, Z0, Z2
+	VPMULLW  Z2, Z1, Z1
+	VORPS    Z1, Z3, Z1
+	VMOVNTPS Z1, 64(AX)(SI*1)
+	VMOVUPS  128(CX)(SI*1), Z1
+	VMOVUPS  128(DX)(SI*1), Z2
+	VPMULLW  Z2, Z1, Z3
+	VANDPS   Z0, Z3, Z3
+	VPSRLW   $0x08, Z1, Z1
+	VANDNPS  Z2, Z0, Z2
+	VPMULLW  Z2, Z1, Z1
+	VORPS    Z1, Z3, Z1
+	VMOVNTPS Z1, 128(AX)(SI*1)
+	VMOVUPS  192(CX)(SI*1), Z1
+	VMOVUPS  192(DX)(SI*1), Z2
+	VPMULLW  Z2, Z1, Z3
+	VANDPS   Z0, Z3, Z3
+	VPSRLW   $0x08, Z1, Z1
+	VANDNPS  Z2, Z0, Z2
+	VPMULLW  Z2, Z1, Z1
+	VORPS    Z1, Z3, Z1
+	VMOVNTPS Z1, 192(AX)(SI*1)
+	LEAQ     256(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop4:
+	VMOVUPS  (CX)(SI*1), Z1
+	VMOVUPS  (DX)(SI*1), Z2
+	VPMULLW  Z2, Z1, Z3
+	VANDPS   Z0, Z3, Z3
+	VPSRLW   $0x08, Z1, Z1
+	VANDNPS  Z2, Z0, Z2
+	VPMULLW  Z2, Z1, Z1
+	VORPS    Z1, Z3, Z1
+	VMOVNTPS Z1, (AX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VMOVDQU8.Z   (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K1, Z1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+	VPMULLW      Z1, Z0, Z3
+	VANDPS       Z2, Z3, Z3
+	VPSRLW       $0x08, Z0, Z0
+	VANDNPS      Z1, Z2, Z1
+	VPMULLW      Z1, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VMOVDQU8     Z0, K1, (AX)(SI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyI16AVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MultiplyI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(SI*2), Z0
+	VPMULLW (DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	VMOVUPS 64(CX)(SI*2), Z0
+	VPMULLW 64(DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*2)
+	VMOVUPS 128(CX)(SI*2), Z0
+	VPMULLW 128(DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*2)
+	VMOVUPS 192(CX)(SI*2), Z0
+	VPMULLW 192(DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*2)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(SI*2), Z0
+	VPMULLW (DX)(SI*2), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMULLW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MultiplyI16StreamAVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MultiplyI16StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*2), Z0
+	VPMULLW  (DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	VMOVUPS  64(CX)(SI*2), Z0
+	VPMULLW  64(DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, 64(AX)(SI*2)
+	VMOVUPS  128(CX)(SI*2), Z0
+	VPMULLW  128(DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, 128(AX)(SI*2)
+	VMOVUPS  192(CX)(SI*2), Z0
+	VPMULLW  192(DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, 192(AX)(SI*2)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*2), Z0
+	VPMULLW  (DX)(SI*2), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMULLW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MultiplyI32AVX512(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyI32AVX512(SB), NOSPLIT, $0-72
@@ -1286,6 +2064,123 @@ done3:
 	VMOVDQU32.Z (DX)(SI*4), K1, Z1
 	VPMULLD     Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyI64AVX512(dst []int64, a []int64, b []int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·MultiplyI64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(SI*8), Z0
+	VPMULLQ (DX)(SI*8), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS 64(CX)(SI*8), Z0
+	VPMULLQ 64(DX)(SI*8), Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*8)
+	VMOVUPS 128(CX)(SI*8), Z0
+	VPMULLQ 128(DX)(SI*8), Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*8)
+	VMOVUPS 192(CX)(SI*8), Z0
+	VPMULLQ 192(DX)(SI*8), Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*8)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(SI*8), Z0
+	VPMULLQ (DX)(SI*8), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*8)
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU64.Z (CX)(SI*8), K1, Z0
+	VMOVDQU64.Z (DX)(SI*8), K1, Z1
+	VPMULLQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(SI*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MultiplyI64StreamAVX512(dst []int64, a []int64, b []int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·MultiplyI64StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(SI*8), Z0
+	VPMULLQ  (DX)(SI*8), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*8)
+	VMOVUPS  64(CX)(SI*8), Z0
+	VPMULLQ  64(DX)(SI*8), Z0, Z0
+	VMOVNTPS Z0, 64(AX)(SI*8)
+	VMOVUPS  128(CX)(SI*8), Z0
+	VPMULLQ  128(DX)(SI*8), Z0, Z0
+	VMOVNTPS Z0, 128(AX)(SI*8)
+	VMOVUPS  192(CX)(SI*8), Z0
+	VPMULLQ  192(DX)(SI*8), Z0, Z0
+	VMOVNTPS Z0, 192(AX)(SI*8)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(SI*8), Z0
+	VPMULLQ  (DX)(SI*8), Z0, Z0
+	VMOVNTPS Z0, (AX)(SI*8)
+	LEAQ     8(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU64.Z (CX)(SI*8), K1, Z0
+	VMOVDQU64.Z (DX)(SI*8), K1, Z1
+	VPMULLQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
 done5:
 	SFENCE
@@ -1756,6 +2651,216 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AddScalarI8AVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AddScalarI8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPADDB  (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VPADDB  64(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VPADDB  128(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VPADDB  192(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPADDB  (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPADDB     Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AddScalarI8StreamAVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AddScalarI8StreamAVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPADDB   (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VPADDB   64(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VPADDB   128(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VPADDB   192(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPADDB   (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPADDB     Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AddScalarI16AVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AddScalarI16AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPADDW  (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VPADDW  64(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VPADDW  128(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VPADDW  192(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPADDW  (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPADDW      Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AddScalarI16StreamAVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AddScalarI16StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPADDW   (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VPADDW   64(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VPADDW   128(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VPADDW   192(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPADDW   (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPADDW      Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func AddScalarI32AVX512(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddScalarI32AVX512(SB), NOSPLIT, $0-52
@@ -2190,6 +3295,236 @@ done3:
 	VMOVDQU64.Z (CX)(BX*8), K1, Z1
 	VSUBPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI8AVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SubtractScalarI8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS (CX)(BX*1), Z1
+	VPSUBB  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Z1
+	VPSUBB  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VMOVUPS 128(CX)(BX*1), Z1
+	VPSUBB  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VMOVUPS 192(CX)(BX*1), Z1
+	VPSUBB  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*1), Z1
+	VPSUBB  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPSUBB     Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI8StreamAVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SubtractScalarI8StreamAVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Z1
+	VPSUBB   Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Z1
+	VPSUBB   Z0, Z1, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VMOVUPS  128(CX)(BX*1), Z1
+	VPSUBB   Z0, Z1, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VMOVUPS  192(CX)(BX*1), Z1
+	VPSUBB   Z0, Z1, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Z1
+	VPSUBB   Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPSUBB     Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI16AVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SubtractScalarI16AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Z1
+	VPSUBW  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Z1
+	VPSUBW  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VMOVUPS 128(CX)(BX*2), Z1
+	VPSUBW  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VMOVUPS 192(CX)(BX*2), Z1
+	VPSUBW  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Z1
+	VPSUBW  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPSUBW      Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SubtractScalarI16StreamAVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SubtractScalarI16StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Z1
+	VPSUBW   Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Z1
+	VPSUBW   Z0, Z1, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VMOVUPS  128(CX)(BX*2), Z1
+	VPSUBW   Z0, Z1, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VMOVUPS  192(CX)(BX*2), Z1
+	VPSUBW   Z0, Z1, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Z1
+	VPSUBW   Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPSUBW      Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
 
 done5:
 	SFENCE
@@ -2656,6 +3991,302 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MultiplyScalarI8AVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·MultiplyScalarI8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z1
+
+loop2:
+	VMOVUPS (CX)(BX*1), Z2
+	VPMULLW Z0, Z2, Z3
+	VANDPS  Z1, Z3, Z3
+	VPSRLW  $0x08, Z2, Z2
+	VANDNPS Z0, Z1, Z4
+	VPMULLW Z4, Z2, Z2
+	VORPS   Z2, Z3, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Z2
+	VPMULLW Z0, Z2, Z3
+	VANDPS  Z1, Z3, Z3
+	VPSRLW  $0x08, Z2, Z2
+	VANDNPS Z0, Z1, Z4
+	VPMULLW Z4, Z2, Z2
+	VORPS   Z2, Z3, Z2
+	VMOVUPS Z2, 64(AX)(BX*1)
+	VMOVUPS 128(CX)(BX*1), Z2
+	VPMULLW Z0, Z2, Z3
+	VANDPS  Z1, Z3, Z3
+	VPSRLW  $0x08, Z2, Z2
+	VANDNPS Z0, Z1, Z4
+	VPMULLW Z4, Z2, Z2
+	VORPS   Z2, Z3, Z2
+	VMOVUPS Z2, 128(AX)(BX*1)
+	VMOVUPS 192(CX)(BX*1), Z2
+	VPMULLW Z0, Z2, Z3
+	VANDPS  Z1, Z3, Z3
+	VPSRLW  $0x08, Z2, Z2
+	VANDNPS Z0, Z1, Z4
+	VPMULLW Z4, Z2, Z2
+	VORPS   Z2, Z3, Z2
+	VMOVUPS Z2, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z1
+
+loop4:
+	VMOVUPS (CX)(BX*1), Z2
+	VPMULLW Z0, Z2, Z3
+	VANDPS  Z1, Z3, Z3
+	VPSRLW  $0x08, Z2, Z2
+	VANDNPS Z0, Z1, Z4
+	VPMULLW Z4, Z2, Z2
+	VORPS   Z2, Z3, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+	VPMULLW      Z0, Z1, Z3
+	VANDPS       Z2, Z3, Z3
+	VPSRLW       $0x08, Z1, Z1
+	VANDNPS      Z0, Z2, Z0
+	VPMULLW      Z0, Z1, Z0
+	VORPS        Z0, Z3, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI8StreamAVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·MultiplyScalarI8StreamAVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z1
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Z2
+	VPMULLW  Z0, Z2, Z3
+	VANDPS   Z1, Z3, Z3
+	VPSRLW   $0x08, Z2, Z2
+	VANDNPS  Z0, Z1, Z4
+	VPMULLW  Z4, Z2, Z2
+	VORPS    Z2, Z3, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Z2
+	VPMULLW  Z0, Z2, Z3
+	VANDPS   Z1, Z3, Z3
+	VPSRLW   $0x08, Z2, Z2
+	VANDNPS  Z0, Z1, Z4
+	VPMULLW  Z4, Z2, Z2
+	VORPS    Z2, Z3, Z2
+	VMOVNTPS Z2, 64(AX)(BX*1)
+	VMOVUPS  128(CX)(BX*1), Z2
+	VPMULLW  Z0, Z2, Z3
+	VANDPS   Z1, Z3, Z3
+	VPSRLW   $0x08, Z2, Z2
+	VANDNPS  Z0, Z1, Z4
+	VPMULLW  Z4, Z2, Z2
+	VORPS    Z2, Z3, Z2
+	VMOVNTPS Z2, 128(AX)(BX*1)
+	VMOVUPS  192(CX)(BX*1), Z2
+	VPMULLW  Z0, Z2, Z3
+	VANDPS   Z1, Z3, Z3
+	VPSRLW   $0x08, Z2, Z2
+	VANDNPS  Z0, Z1, Z4
+	VPMULLW  Z4, Z2, Z2
+	VORPS    Z2, Z3, Z2
+	VMOVNTPS Z2, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z1
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Z2
+	VPMULLW  Z0, Z2, Z3
+	VANDPS   Z1, Z3, Z3
+	VPSRLW   $0x08, Z2, Z2
+	VANDNPS  Z0, Z1, Z4
+	VPMULLW  Z4, Z2, Z2
+	VORPS    Z2, Z3, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+	VPMULLW      Z0, Z1, Z3
+	VANDPS       Z2, Z3, Z3
+	VPSRLW       $0x08, Z1, Z1
+	VANDNPS      Z0, Z2, Z0
+	VPMULLW      Z0, Z1, Z0
+	VORPS        Z0, Z3, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI16AVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MultiplyScalarI16AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Z1
+	VPMULLW Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Z1
+	VPMULLW Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VMOVUPS 128(CX)(BX*2), Z1
+	VPMULLW Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VMOVUPS 192(CX)(BX*2), Z1
+	VPMULLW Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Z1
+	VPMULLW Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMULLW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI16StreamAVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MultiplyScalarI16StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Z1
+	VPMULLW  Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Z1
+	VPMULLW  Z0, Z1, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VMOVUPS  128(CX)(BX*2), Z1
+	VPMULLW  Z0, Z1, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VMOVUPS  192(CX)(BX*2), Z1
+	VPMULLW  Z0, Z1, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Z1
+	VPMULLW  Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMULLW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MultiplyScalarI32AVX512(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyScalarI32AVX512(SB), NOSPLIT, $0-52
@@ -2765,6 +4396,121 @@ done3:
 	VMOVDQU32.Z (CX)(BX*4), K1, Z1
 	VPMULLD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI64AVX512(dst []int64, a []int64, b int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·MultiplyScalarI64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS (CX)(BX*8), Z1
+	VPMULLQ Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS 64(CX)(BX*8), Z1
+	VPMULLQ Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)(BX*8)
+	VMOVUPS 128(CX)(BX*8), Z1
+	VPMULLQ Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)(BX*8)
+	VMOVUPS 192(CX)(BX*8), Z1
+	VPMULLQ Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*8), Z1
+	VPMULLQ Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VPMULLQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MultiplyScalarI64StreamAVX512(dst []int64, a []int64, b int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·MultiplyScalarI64StreamAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Z1
+	VPMULLQ  Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Z1
+	VPMULLQ  Z0, Z1, Z1
+	VMOVNTPS Z1, 64(AX)(BX*8)
+	VMOVUPS  128(CX)(BX*8), Z1
+	VPMULLQ  Z0, Z1, Z1
+	VMOVNTPS Z1, 128(AX)(BX*8)
+	VMOVUPS  192(CX)(BX*8), Z1
+	VPMULLQ  Z0, Z1, Z1
+	VMOVNTPS Z1, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Z1
+	VPMULLQ  Z0, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VPMULLQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done5:
 	SFENCE
@@ -3205,6 +4951,216 @@ done3:
 	VMOVDQU64.Z (CX)(BX*8), K1, Z1
 	VSUBPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI8AVX512(dst []int8, a int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScalarSubtractI8AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTB a+24(FP), Z0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPSUBB  (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VPSUBB  64(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VPSUBB  128(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VPSUBB  192(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPSUBB  (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPSUBB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI8StreamAVX512(dst []int8, a int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ScalarSubtractI8StreamAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTB a+24(FP), Z0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPSUBB   (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VPSUBB   64(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VPSUBB   128(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VPSUBB   192(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPSUBB   (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPSUBB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI16AVX512(dst []int16, a int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScalarSubtractI16AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTW a+24(FP), Z0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPSUBW  (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VPSUBW  64(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VPSUBW  128(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VPSUBW  192(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPSUBW  (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPSUBW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ScalarSubtractI16StreamAVX512(dst []int16, a int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ScalarSubtractI16StreamAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VPBROADCASTW a+24(FP), Z0
+	MOVQ         b_base+32(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPSUBW   (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VPSUBW   64(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VPSUBW   128(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VPSUBW   192(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPSUBW   (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPSUBW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
 
 done5:
 	SFENCE
@@ -3889,6 +5845,330 @@ done5:
 	VZEROUPPER
 	RET
 
+// func ScaleShiftI8AVX512(dst []int8, x []int8, scale int8, shift int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·ScaleShiftI8AVX512(SB), NOSPLIT, $0-50
+	VPBROADCASTB scale+48(FP), Z0
+	VPBROADCASTB shift+49(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+
+loop2:
+	VMOVUPS (CX)(BX*1), Z3
+	VPMULLW Z0, Z3, Z4
+	VANDPS  Z2, Z4, Z4
+	VPSRLW  $0x08, Z3, Z3
+	VANDNPS Z0, Z2, Z5
+	VPMULLW Z5, Z3, Z3
+	VORPS   Z3, Z4, Z3
+	VPADDB  Z1, Z3, Z3
+	VMOVUPS Z3, (AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Z3
+	VPMULLW Z0, Z3, Z4
+	VANDPS  Z2, Z4, Z4
+	VPSRLW  $0x08, Z3, Z3
+	VANDNPS Z0, Z2, Z5
+	VPMULLW Z5, Z3, Z3
+	VORPS   Z3, Z4, Z3
+	VPADDB  Z1, Z3, Z3
+	VMOVUPS Z3, 64(AX)(BX*1)
+	VMOVUPS 128(CX)(BX*1), Z3
+	VPMULLW Z0, Z3, Z4
+	VANDPS  Z2, Z4, Z4
+	VPSRLW  $0x08, Z3, Z3
+	VANDNPS Z0, Z2, Z5
+	VPMULLW Z5, Z3, Z3
+	VORPS   Z3, Z4, Z3
+	VPADDB  Z1, Z3, Z3
+	VMOVUPS Z3, 128(AX)(BX*1)
+	VMOVUPS 192(CX)(BX*1), Z3
+	VPMULLW Z0, Z3, Z4
+	VANDPS  Z2, Z4, Z4
+	VPSRLW  $0x08, Z3, Z3
+	VANDNPS Z0, Z2, Z5
+	VPMULLW Z5, Z3, Z3
+	VORPS   Z3, Z4, Z3
+	VPADDB  Z1, Z3, Z3
+	VMOVUPS Z3, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+
+loop4:
+	VMOVUPS (CX)(BX*1), Z3
+	VPMULLW Z0, Z3, Z4
+	VANDPS  Z2, Z4, Z4
+	VPSRLW  $0x08, Z3, Z3
+	VANDNPS Z0, Z2, Z5
+	VPMULLW Z5, Z3, Z3
+	VORPS   Z3, Z4, Z3
+	VPADDB  Z1, Z3, Z3
+	VMOVUPS Z3, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z2
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z3
+	VPMULLW      Z0, Z2, Z4
+	VANDPS       Z3, Z4, Z4
+	VPSRLW       $0x08, Z2, Z2
+	VANDNPS      Z0, Z3, Z0
+	VPMULLW      Z0, Z2, Z0
+	VORPS        Z0, Z4, Z0
+	VPADDB       Z1, Z0, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI8StreamAVX512(dst []int8, x []int8, scale int8, shift int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·ScaleShiftI8StreamAVX512(SB), NOSPLIT, $0-50
+	VPBROADCASTB scale+48(FP), Z0
+	VPBROADCASTB shift+49(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Z3
+	VPMULLW  Z0, Z3, Z4
+	VANDPS   Z2, Z4, Z4
+	VPSRLW   $0x08, Z3, Z3
+	VANDNPS  Z0, Z2, Z5
+	VPMULLW  Z5, Z3, Z3
+	VORPS    Z3, Z4, Z3
+	VPADDB   Z1, Z3, Z3
+	VMOVNTPS Z3, (AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Z3
+	VPMULLW  Z0, Z3, Z4
+	VANDPS   Z2, Z4, Z4
+	VPSRLW   $0x08, Z3, Z3
+	VANDNPS  Z0, Z2, Z5
+	VPMULLW  Z5, Z3, Z3
+	VORPS    Z3, Z4, Z3
+	VPADDB   Z1, Z3, Z3
+	VMOVNTPS Z3, 64(AX)(BX*1)
+	VMOVUPS  128(CX)(BX*1), Z3
+	VPMULLW  Z0, Z3, Z4
+	VANDPS   Z2, Z4, Z4
+	VPSRLW   $0x08, Z3, Z3
+	VANDNPS  Z0, Z2, Z5
+	VPMULLW  Z5, Z3, Z3
+	VORPS    Z3, Z4, Z3
+	VPADDB   Z1, Z3, Z3
+	VMOVNTPS Z3, 128(AX)(BX*1)
+	VMOVUPS  192(CX)(BX*1), Z3
+	VPMULLW  Z0, Z3, Z4
+	VANDPS   Z2, Z4, Z4
+	VPSRLW   $0x08, Z3, Z3
+	VANDNPS  Z0, Z2, Z5
+	VPMULLW  Z5, Z3, Z3
+	VORPS    Z3, Z4, Z3
+	VPADDB   Z1, Z3, Z3
+	VMOVNTPS Z3, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z2
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Z3
+	VPMULLW  Z0, Z3, Z4
+	VANDPS   Z2, Z4, Z4
+	VPSRLW   $0x08, Z3, Z3
+	VANDNPS  Z0, Z2, Z5
+	VPMULLW  Z5, Z3, Z3
+	VORPS    Z3, Z4, Z3
+	VPADDB   Z1, Z3, Z3
+	VMOVNTPS Z3, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z2
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z3
+	VPMULLW      Z0, Z2, Z4
+	VANDPS       Z3, Z4, Z4
+	VPSRLW       $0x08, Z2, Z2
+	VANDNPS      Z0, Z3, Z0
+	VPMULLW      Z0, Z2, Z0
+	VORPS        Z0, Z4, Z0
+	VPADDB       Z1, Z0, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI16AVX512(dst []int16, x []int16, scale int16, shift int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScaleShiftI16AVX512(SB), NOSPLIT, $0-52
+	VPBROADCASTW scale+48(FP), Z0
+	VPBROADCASTW shift+50(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Z2
+	VPMULLW Z0, Z2, Z2
+	VPADDW  Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Z2
+	VPMULLW Z0, Z2, Z2
+	VPADDW  Z1, Z2, Z2
+	VMOVUPS Z2, 64(AX)(BX*2)
+	VMOVUPS 128(CX)(BX*2), Z2
+	VPMULLW Z0, Z2, Z2
+	VPADDW  Z1, Z2, Z2
+	VMOVUPS Z2, 128(AX)(BX*2)
+	VMOVUPS 192(CX)(BX*2), Z2
+	VPMULLW Z0, Z2, Z2
+	VPADDW  Z1, Z2, Z2
+	VMOVUPS Z2, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Z2
+	VPMULLW Z0, Z2, Z2
+	VPADDW  Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z2
+	VPMULLW     Z0, Z2, Z0
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI16StreamAVX512(dst []int16, x []int16, scale int16, shift int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ScaleShiftI16StreamAVX512(SB), NOSPLIT, $0-52
+	VPBROADCASTW scale+48(FP), Z0
+	VPBROADCASTW shift+50(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Z2
+	VPMULLW  Z0, Z2, Z2
+	VPADDW   Z1, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Z2
+	VPMULLW  Z0, Z2, Z2
+	VPADDW   Z1, Z2, Z2
+	VMOVNTPS Z2, 64(AX)(BX*2)
+	VMOVUPS  128(CX)(BX*2), Z2
+	VPMULLW  Z0, Z2, Z2
+	VPADDW   Z1, Z2, Z2
+	VMOVNTPS Z2, 128(AX)(BX*2)
+	VMOVUPS  192(CX)(BX*2), Z2
+	VPMULLW  Z0, Z2, Z2
+	VPADDW   Z1, Z2, Z2
+	VMOVNTPS Z2, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Z2
+	VPMULLW  Z0, Z2, Z2
+	VPADDW   Z1, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z2
+	VPMULLW     Z0, Z2, Z0
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func ScaleShiftI32AVX512(dst []int32, x []int32, scale int32, shift int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScaleShiftI32AVX512(SB), NOSPLIT, $0-56
@@ -4017,3 +6297,135 @@ done5:
 	SFENCE
 	VZEROUPPER
 	RET
+
+// func ScaleShiftI64AVX512(dst []int64, x []int64, scale int64, shift int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·ScaleShiftI64AVX512(SB), NOSPLIT, $0-64
+	VBROADCASTSD scale+48(FP), Z0
+	VBROADCASTSD shift+56(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS (CX)(BX*8), Z2
+	VPMULLQ Z0, Z2, Z2
+	VPADDQ  Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*8)
+	VMOVUPS 64(CX)(BX*8), Z2
+	VPMULLQ Z0, Z2, Z2
+	VPADDQ  Z1, Z2, Z2
+	VMOVUPS Z2, 64(AX)(BX*8)
+	VMOVUPS 128(CX)(BX*8), Z2
+	VPMULLQ Z0, Z2, Z2
+	VPADDQ  Z1, Z2, Z2
+	VMOVUPS Z2, 128(AX)(BX*8)
+	VMOVUPS 192(CX)(BX*8), Z2
+	VPMULLQ Z0, Z2, Z2
+	VPADDQ  Z1, Z2, Z2
+	VMOVUPS Z2, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*8), Z2
+	VPMULLQ Z0, Z2, Z2
+	VPADDQ  Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z2
+	VPMULLQ     Z0, Z2, Z0
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ScaleShiftI64StreamAVX512(dst []int64, x []int64, scale int64, shift int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·ScaleShiftI64StreamAVX512(SB), NOSPLIT, $0-64
+	VBROADCASTSD scale+48(FP), Z0
+	VBROADCASTSD shift+56(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Z2
+	VPMULLQ  Z0, Z2, Z2
+	VPADDQ   Z1, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Z2
+	VPMULLQ  Z0, Z2, Z2
+	VPADDQ   Z1, Z2, Z2
+	VMOVNTPS Z2, 64(AX)(BX*8)
+	VMOVUPS  128(CX)(BX*8), Z2
+	VPMULLQ  Z0, Z2, Z2
+	VPADDQ   Z1, Z2, Z2
+	VMOVNTPS Z2, 128(AX)(BX*8)
+	VMOVUPS  192(CX)(BX*8), Z2
+	VPMULLQ  Z0, Z2, Z2
+	VPADDQ   Z1, Z2, Z2
+	VMOVNTPS Z2, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Z2
+	VPMULLQ  Z0, Z2, Z2
+	VPADDQ   Z1, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z2
+	VPMULLQ     Z0, Z2, Z0
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+DATA const_00ff00ff<>+0(SB)/4, $0x00ff00ff
+GLOBL const_00ff00ff<>(SB), RODATA|NOPTR, $4

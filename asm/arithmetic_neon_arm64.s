@@ -203,6 +203,322 @@ done8:
 done5:
 	RET
 
+// func AddI8NEON(dst, a, b []int8)
+TEXT ·AddI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R3
+	BEQ   done9
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R3
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R3
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done5:
+	RET
+
+// func AddI16NEON(dst, a, b []int16)
+TEXT ·AddI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 48(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done9
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R3
+	BEQ   done10
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R3
+	BEQ   done11
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $1, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+
+done14:
+
+done5:
+	RET
+
 // func AddI32NEON(dst, a, b []int32)
 TEXT ·AddI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
@@ -595,6 +911,322 @@ done7:
 	FMOVD F0, 0(R0)
 
 done8:
+
+done5:
+	RET
+
+// func SubtractI8NEON(dst, a, b []int8)
+TEXT ·SubtractI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R3
+	BEQ   done9
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	WORD  $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R3
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R3
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done5:
+	RET
+
+// func SubtractI16NEON(dst, a, b []int16)
+TEXT ·SubtractI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 48(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done9
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R3
+	BEQ   done10
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R3
+	BEQ   done11
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	WORD  $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $1, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+
+done14:
 
 done5:
 	RET
@@ -995,6 +1627,322 @@ done8:
 done5:
 	RET
 
+// func MultiplyI8NEON(dst, a, b []int8)
+TEXT ·MultiplyI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R3
+	BEQ   done9
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	WORD  $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R3
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R3
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done5:
+	RET
+
+// func MultiplyI16NEON(dst, a, b []int16)
+TEXT ·MultiplyI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 48(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done9
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R3
+	BEQ   done10
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R3
+	BEQ   done11
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	WORD  $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $1, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+
+done14:
+
+done5:
+	RET
+
 // func MultiplyI32NEON(dst, a, b []int32)
 TEXT ·MultiplyI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
@@ -1104,6 +2052,133 @@ done10:
 	FMOVS F0, 0(R0)
 
 done11:
+
+done5:
+	RET
+
+// func MultiplyI64NEON(dst, a, b []int64)
+TEXT ·MultiplyI64NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<3, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD  $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	WORD  $0x4f605441 // shl v1.2d, v2.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R4<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD  $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	WORD  $0x4f605441 // shl v1.2d, v2.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD  $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	WORD  $0x4f605441 // shl v1.2d, v2.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD  $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	WORD  $0x4f605441 // shl v1.2d, v2.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R8)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD  $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	WORD  $0x4f605441 // shl v1.2d, v2.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R4<<3, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<3, R1, R1
+	FMOVD 0(R1), F0
+
+done6:
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done7
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done7:
+	WORD  $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD  $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	WORD  $0x4f605441 // shl v1.2d, v2.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R4<<3, R0, R0
+	TST   $1, R3
+	BEQ   done8
+	FMOVD F0, 0(R0)
+
+done8:
 
 done5:
 	RET
@@ -1464,6 +2539,239 @@ done7:
 done5:
 	RET
 
+// func AddScalarI8NEON(dst, a []int8, b int8)
+TEXT ·AddScalarI8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVB  b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x4e208420 // add v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func AddScalarI16NEON(dst, a []int16, b int16)
+TEXT ·AddScalarI16NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVH  b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x4e608420 // add v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func AddScalarI32NEON(dst, a []int32, b int32)
 TEXT ·AddScalarI32NEON(SB), NOSPLIT, $0-52
 	MOVD  dst_base+0(FP), R0
@@ -1776,6 +3084,239 @@ done6:
 	FMOVD F0, 0(R0)
 
 done7:
+
+done5:
+	RET
+
+// func SubtractScalarI8NEON(dst, a []int8, b int8)
+TEXT ·SubtractScalarI8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVB  b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e208421 // sub v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e208421 // sub v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e208421 // sub v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e208421 // sub v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e208421 // sub v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x6e208420 // sub v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func SubtractScalarI16NEON(dst, a []int16, b int16)
+TEXT ·SubtractScalarI16NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVH  b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e608421 // sub v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e608421 // sub v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e608421 // sub v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e608421 // sub v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e608421 // sub v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x6e608420 // sub v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
 
 done5:
 	RET
@@ -2096,6 +3637,239 @@ done7:
 done5:
 	RET
 
+// func MultiplyScalarI8NEON(dst, a []int8, b int8)
+TEXT ·MultiplyScalarI8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVB  b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e209c21 // mul v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e209c21 // mul v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e209c21 // mul v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e209c21 // mul v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e209c21 // mul v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x4e209c20 // mul v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func MultiplyScalarI16NEON(dst, a []int16, b int16)
+TEXT ·MultiplyScalarI16NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVH  b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e609c21 // mul v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e609c21 // mul v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e609c21 // mul v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e609c21 // mul v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e609c21 // mul v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x4e609c20 // mul v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func MultiplyScalarI32NEON(dst, a []int32, b int32)
 TEXT ·MultiplyScalarI32NEON(SB), NOSPLIT, $0-52
 	MOVD  dst_base+0(FP), R0
@@ -2180,6 +3954,118 @@ done8:
 	FMOVS F0, 0(R0)
 
 done9:
+
+done5:
+	RET
+
+// func MultiplyScalarI64NEON(dst, a []int64, b int64)
+TEXT ·MultiplyScalarI64NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0ea12803 // xtn v3.2s, v0.2d
+	WORD  $0x2ea3c021 // umull v1.2d, v1.2s, v3.2s
+	WORD  $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD   R3<<3, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0ea12803 // xtn v3.2s, v0.2d
+	WORD  $0x2ea3c021 // umull v1.2d, v1.2s, v3.2s
+	WORD  $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0ea12803 // xtn v3.2s, v0.2d
+	WORD  $0x2ea3c021 // umull v1.2d, v1.2s, v3.2s
+	WORD  $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0ea12803 // xtn v3.2s, v0.2d
+	WORD  $0x2ea3c021 // umull v1.2d, v1.2s, v3.2s
+	WORD  $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0ea12803 // xtn v3.2s, v0.2d
+	WORD  $0x2ea3c021 // umull v1.2d, v1.2s, v3.2s
+	WORD  $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done6:
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD  $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c020 // umull v0.2d, v1.2s, v0.2s
+	WORD  $0x4f605441 // shl v1.2d, v2.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F0, 0(R0)
+
+done7:
 
 done5:
 	RET
@@ -2496,6 +4382,239 @@ done6:
 	FMOVD F0, 0(R0)
 
 done7:
+
+done5:
+	RET
+
+// func ScalarSubtractI8NEON(dst []int8, a int8, b []int8)
+TEXT ·ScalarSubtractI8NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVB  a+24(FP), R1
+	VDUP  R1, V0.B16
+	MOVD  b_base+32(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e218401 // sub v1.16b, v0.16b, v1.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e218401 // sub v1.16b, v0.16b, v1.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e218401 // sub v1.16b, v0.16b, v1.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e218401 // sub v1.16b, v0.16b, v1.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e218401 // sub v1.16b, v0.16b, v1.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func ScalarSubtractI16NEON(dst []int16, a int16, b []int16)
+TEXT ·ScalarSubtractI16NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVH  a+24(FP), R1
+	VDUP  R1, V0.H8
+	MOVD  b_base+32(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e618401 // sub v1.8h, v0.8h, v1.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e618401 // sub v1.8h, v0.8h, v1.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e618401 // sub v1.8h, v0.8h, v1.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e618401 // sub v1.8h, v0.8h, v1.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e618401 // sub v1.8h, v0.8h, v1.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
 
 done5:
 	RET
@@ -2990,6 +5109,255 @@ done7:
 done5:
 	RET
 
+// func ScaleShiftI8NEON(dst, x []int8, scale, shift int8)
+TEXT ·ScaleShiftI8NEON(SB), NOSPLIT, $0-50
+	MOVB  scale+48(FP), R0
+	VDUP  R0, V0.B16
+	MOVB  shift+49(FP), R0
+	VDUP  R0, V1.B16
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e209c42 // mul v2.16b, v2.16b, v0.16b
+	WORD  $0x4e218442 // add v2.16b, v2.16b, v1.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x4e209c42 // mul v2.16b, v2.16b, v0.16b
+	WORD  $0x4e218442 // add v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e209c42 // mul v2.16b, v2.16b, v0.16b
+	WORD  $0x4e218442 // add v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e209c42 // mul v2.16b, v2.16b, v0.16b
+	WORD  $0x4e218442 // add v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e209c42 // mul v2.16b, v2.16b, v0.16b
+	WORD  $0x4e218442 // add v2.16b, v2.16b, v1.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done9:
+	WORD  $0x4e209c40 // mul v0.16b, v2.16b, v0.16b
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func ScaleShiftI16NEON(dst, x []int16, scale, shift int16)
+TEXT ·ScaleShiftI16NEON(SB), NOSPLIT, $0-52
+	MOVH  scale+48(FP), R0
+	VDUP  R0, V0.H8
+	MOVH  shift+50(FP), R0
+	VDUP  R0, V1.H8
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e609c42 // mul v2.8h, v2.8h, v0.8h
+	WORD  $0x4e618442 // add v2.8h, v2.8h, v1.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x4e609c42 // mul v2.8h, v2.8h, v0.8h
+	WORD  $0x4e618442 // add v2.8h, v2.8h, v1.8h
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e609c42 // mul v2.8h, v2.8h, v0.8h
+	WORD  $0x4e618442 // add v2.8h, v2.8h, v1.8h
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e609c42 // mul v2.8h, v2.8h, v0.8h
+	WORD  $0x4e618442 // add v2.8h, v2.8h, v1.8h
+	FMOVQ F2, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e609c42 // mul v2.8h, v2.8h, v0.8h
+	WORD  $0x4e618442 // add v2.8h, v2.8h, v1.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done8:
+	WORD  $0x4e609c40 // mul v0.8h, v2.8h, v0.8h
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func ScaleShiftI32NEON(dst, x []int32, scale, shift int32)
 TEXT ·ScaleShiftI32NEON(SB), NOSPLIT, $0-56
 	MOVW  scale+48(FP), R0
@@ -3082,6 +5450,126 @@ done8:
 	FMOVS F0, 0(R0)
 
 done9:
+
+done5:
+	RET
+
+// func ScaleShiftI64NEON(dst, x []int64, scale, shift int64)
+TEXT ·ScaleShiftI64NEON(SB), NOSPLIT, $0-64
+	MOVD  scale+48(FP), R0
+	VDUP  R0, V0.D2
+	MOVD  shift+56(FP), R0
+	VDUP  R0, V1.D2
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4ea00803 // rev64 v3.4s, v0.4s
+	WORD  $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
+	WORD  $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0ea12804 // xtn v4.2s, v0.2d
+	WORD  $0x2ea4c042 // umull v2.2d, v2.2s, v4.2s
+	WORD  $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	ADD   R3<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x4ea00803 // rev64 v3.4s, v0.4s
+	WORD  $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
+	WORD  $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0ea12804 // xtn v4.2s, v0.2d
+	WORD  $0x2ea4c042 // umull v2.2d, v2.2s, v4.2s
+	WORD  $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x4ea00803 // rev64 v3.4s, v0.4s
+	WORD  $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
+	WORD  $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0ea12804 // xtn v4.2s, v0.2d
+	WORD  $0x2ea4c042 // umull v2.2d, v2.2s, v4.2s
+	WORD  $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ea00803 // rev64 v3.4s, v0.4s
+	WORD  $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
+	WORD  $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0ea12804 // xtn v4.2s, v0.2d
+	WORD  $0x2ea4c042 // umull v2.2d, v2.2s, v4.2s
+	WORD  $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	FMOVQ F2, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4ea00803 // rev64 v3.4s, v0.4s
+	WORD  $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
+	WORD  $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0ea12804 // xtn v4.2s, v0.2d
+	WORD  $0x2ea4c042 // umull v2.2d, v2.2s, v4.2s
+	WORD  $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done6:
+	WORD  $0x4ea00803 // rev64 v3.4s, v0.4s
+	WORD  $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
+	WORD  $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c040 // umull v0.2d, v2.2s, v0.2s
+	WORD  $0x4f605462 // shl v2.2d, v3.2d, #32
+	WORD  $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F0, 0(R0)
+
+done7:
 
 done5:
 	RET

@@ -24,6 +24,26 @@ func MinimumF64AVX2(dst, a, b []float64)
 //go:noescape
 func MinimumF64StreamAVX2(dst, a, b []float64)
 
+// MinimumI8AVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI8AVX2(dst, a, b []int8)
+
+// MinimumI8StreamAVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI8StreamAVX2(dst, a, b []int8)
+
+// MinimumI16AVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI16AVX2(dst, a, b []int16)
+
+// MinimumI16StreamAVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI16StreamAVX2(dst, a, b []int16)
+
 // MinimumI32AVX2 is generic.Minimum in assembly.
 //
 //go:noescape
@@ -43,6 +63,46 @@ func MinimumI64AVX2(dst, a, b []int64)
 //
 //go:noescape
 func MinimumI64StreamAVX2(dst, a, b []int64)
+
+// MinimumU8AVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU8AVX2(dst, a, b []uint8)
+
+// MinimumU8StreamAVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU8StreamAVX2(dst, a, b []uint8)
+
+// MinimumU16AVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU16AVX2(dst, a, b []uint16)
+
+// MinimumU16StreamAVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU16StreamAVX2(dst, a, b []uint16)
+
+// MinimumU32AVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU32AVX2(dst, a, b []uint32)
+
+// MinimumU32StreamAVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU32StreamAVX2(dst, a, b []uint32)
+
+// MinimumU64AVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU64AVX2(dst, a, b []uint64)
+
+// MinimumU64StreamAVX2 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU64StreamAVX2(dst, a, b []uint64)
 
 // MaximumF32AVX2 is generic.Maximum in assembly.
 //
@@ -64,6 +124,26 @@ func MaximumF64AVX2(dst, a, b []float64)
 //go:noescape
 func MaximumF64StreamAVX2(dst, a, b []float64)
 
+// MaximumI8AVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI8AVX2(dst, a, b []int8)
+
+// MaximumI8StreamAVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI8StreamAVX2(dst, a, b []int8)
+
+// MaximumI16AVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI16AVX2(dst, a, b []int16)
+
+// MaximumI16StreamAVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI16StreamAVX2(dst, a, b []int16)
+
 // MaximumI32AVX2 is generic.Maximum in assembly.
 //
 //go:noescape
@@ -83,6 +163,46 @@ func MaximumI64AVX2(dst, a, b []int64)
 //
 //go:noescape
 func MaximumI64StreamAVX2(dst, a, b []int64)
+
+// MaximumU8AVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU8AVX2(dst, a, b []uint8)
+
+// MaximumU8StreamAVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU8StreamAVX2(dst, a, b []uint8)
+
+// MaximumU16AVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU16AVX2(dst, a, b []uint16)
+
+// MaximumU16StreamAVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU16StreamAVX2(dst, a, b []uint16)
+
+// MaximumU32AVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU32AVX2(dst, a, b []uint32)
+
+// MaximumU32StreamAVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU32StreamAVX2(dst, a, b []uint32)
+
+// MaximumU64AVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU64AVX2(dst, a, b []uint64)
+
+// MaximumU64StreamAVX2 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU64StreamAVX2(dst, a, b []uint64)
 
 // MinimumScalarF32AVX2 is generic.MinimumScalar in assembly.
 //
@@ -104,6 +224,26 @@ func MinimumScalarF64AVX2(dst, a []float64, b float64)
 //go:noescape
 func MinimumScalarF64StreamAVX2(dst, a []float64, b float64)
 
+// MinimumScalarI8AVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI8AVX2(dst, a []int8, b int8)
+
+// MinimumScalarI8StreamAVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI8StreamAVX2(dst, a []int8, b int8)
+
+// MinimumScalarI16AVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI16AVX2(dst, a []int16, b int16)
+
+// MinimumScalarI16StreamAVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI16StreamAVX2(dst, a []int16, b int16)
+
 // MinimumScalarI32AVX2 is generic.MinimumScalar in assembly.
 //
 //go:noescape
@@ -123,6 +263,46 @@ func MinimumScalarI64AVX2(dst, a []int64, b int64)
 //
 //go:noescape
 func MinimumScalarI64StreamAVX2(dst, a []int64, b int64)
+
+// MinimumScalarU8AVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU8AVX2(dst, a []uint8, b uint8)
+
+// MinimumScalarU8StreamAVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU8StreamAVX2(dst, a []uint8, b uint8)
+
+// MinimumScalarU16AVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU16AVX2(dst, a []uint16, b uint16)
+
+// MinimumScalarU16StreamAVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU16StreamAVX2(dst, a []uint16, b uint16)
+
+// MinimumScalarU32AVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU32AVX2(dst, a []uint32, b uint32)
+
+// MinimumScalarU32StreamAVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU32StreamAVX2(dst, a []uint32, b uint32)
+
+// MinimumScalarU64AVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU64AVX2(dst, a []uint64, b uint64)
+
+// MinimumScalarU64StreamAVX2 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU64StreamAVX2(dst, a []uint64, b uint64)
 
 // MaximumScalarF32AVX2 is generic.MaximumScalar in assembly.
 //
@@ -144,6 +324,26 @@ func MaximumScalarF64AVX2(dst, a []float64, b float64)
 //go:noescape
 func MaximumScalarF64StreamAVX2(dst, a []float64, b float64)
 
+// MaximumScalarI8AVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI8AVX2(dst, a []int8, b int8)
+
+// MaximumScalarI8StreamAVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI8StreamAVX2(dst, a []int8, b int8)
+
+// MaximumScalarI16AVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI16AVX2(dst, a []int16, b int16)
+
+// MaximumScalarI16StreamAVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI16StreamAVX2(dst, a []int16, b int16)
+
 // MaximumScalarI32AVX2 is generic.MaximumScalar in assembly.
 //
 //go:noescape
@@ -163,6 +363,46 @@ func MaximumScalarI64AVX2(dst, a []int64, b int64)
 //
 //go:noescape
 func MaximumScalarI64StreamAVX2(dst, a []int64, b int64)
+
+// MaximumScalarU8AVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU8AVX2(dst, a []uint8, b uint8)
+
+// MaximumScalarU8StreamAVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU8StreamAVX2(dst, a []uint8, b uint8)
+
+// MaximumScalarU16AVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU16AVX2(dst, a []uint16, b uint16)
+
+// MaximumScalarU16StreamAVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU16StreamAVX2(dst, a []uint16, b uint16)
+
+// MaximumScalarU32AVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU32AVX2(dst, a []uint32, b uint32)
+
+// MaximumScalarU32StreamAVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU32StreamAVX2(dst, a []uint32, b uint32)
+
+// MaximumScalarU64AVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU64AVX2(dst, a []uint64, b uint64)
+
+// MaximumScalarU64StreamAVX2 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU64StreamAVX2(dst, a []uint64, b uint64)
 
 // ClipF32AVX2 is generic.Clip in assembly.
 //
@@ -184,6 +424,26 @@ func ClipF64AVX2(dst, x []float64, lo, hi float64)
 //go:noescape
 func ClipF64StreamAVX2(dst, x []float64, lo, hi float64)
 
+// ClipI8AVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI8AVX2(dst, x []int8, lo, hi int8)
+
+// ClipI8StreamAVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI8StreamAVX2(dst, x []int8, lo, hi int8)
+
+// ClipI16AVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI16AVX2(dst, x []int16, lo, hi int16)
+
+// ClipI16StreamAVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI16StreamAVX2(dst, x []int16, lo, hi int16)
+
 // ClipI32AVX2 is generic.Clip in assembly.
 //
 //go:noescape
@@ -203,6 +463,46 @@ func ClipI64AVX2(dst, x []int64, lo, hi int64)
 //
 //go:noescape
 func ClipI64StreamAVX2(dst, x []int64, lo, hi int64)
+
+// ClipU8AVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU8AVX2(dst, x []uint8, lo, hi uint8)
+
+// ClipU8StreamAVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU8StreamAVX2(dst, x []uint8, lo, hi uint8)
+
+// ClipU16AVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU16AVX2(dst, x []uint16, lo, hi uint16)
+
+// ClipU16StreamAVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU16StreamAVX2(dst, x []uint16, lo, hi uint16)
+
+// ClipU32AVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU32AVX2(dst, x []uint32, lo, hi uint32)
+
+// ClipU32StreamAVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU32StreamAVX2(dst, x []uint32, lo, hi uint32)
+
+// ClipU64AVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU64AVX2(dst, x []uint64, lo, hi uint64)
+
+// ClipU64StreamAVX2 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU64StreamAVX2(dst, x []uint64, lo, hi uint64)
 
 // ClipEachF32AVX2 is generic.ClipEach in assembly.
 //
@@ -224,6 +524,26 @@ func ClipEachF64AVX2(dst, x, lo, hi []float64)
 //go:noescape
 func ClipEachF64StreamAVX2(dst, x, lo, hi []float64)
 
+// ClipEachI8AVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI8AVX2(dst, x, lo, hi []int8)
+
+// ClipEachI8StreamAVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI8StreamAVX2(dst, x, lo, hi []int8)
+
+// ClipEachI16AVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI16AVX2(dst, x, lo, hi []int16)
+
+// ClipEachI16StreamAVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI16StreamAVX2(dst, x, lo, hi []int16)
+
 // ClipEachI32AVX2 is generic.ClipEach in assembly.
 //
 //go:noescape
@@ -244,6 +564,46 @@ func ClipEachI64AVX2(dst, x, lo, hi []int64)
 //go:noescape
 func ClipEachI64StreamAVX2(dst, x, lo, hi []int64)
 
+// ClipEachU8AVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU8AVX2(dst, x, lo, hi []uint8)
+
+// ClipEachU8StreamAVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU8StreamAVX2(dst, x, lo, hi []uint8)
+
+// ClipEachU16AVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU16AVX2(dst, x, lo, hi []uint16)
+
+// ClipEachU16StreamAVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU16StreamAVX2(dst, x, lo, hi []uint16)
+
+// ClipEachU32AVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU32AVX2(dst, x, lo, hi []uint32)
+
+// ClipEachU32StreamAVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU32StreamAVX2(dst, x, lo, hi []uint32)
+
+// ClipEachU64AVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU64AVX2(dst, x, lo, hi []uint64)
+
+// ClipEachU64StreamAVX2 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU64StreamAVX2(dst, x, lo, hi []uint64)
+
 // ClipColumnsF32AVX2 is generic.ClipColumns in assembly.
 //
 //go:noescape
@@ -254,6 +614,16 @@ func ClipColumnsF32AVX2(dst, x, lo, hi []float32)
 //go:noescape
 func ClipColumnsF64AVX2(dst, x, lo, hi []float64)
 
+// ClipColumnsI8AVX2 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsI8AVX2(dst, x, lo, hi []int8)
+
+// ClipColumnsI16AVX2 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsI16AVX2(dst, x, lo, hi []int16)
+
 // ClipColumnsI32AVX2 is generic.ClipColumns in assembly.
 //
 //go:noescape
@@ -263,6 +633,26 @@ func ClipColumnsI32AVX2(dst, x, lo, hi []int32)
 //
 //go:noescape
 func ClipColumnsI64AVX2(dst, x, lo, hi []int64)
+
+// ClipColumnsU8AVX2 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU8AVX2(dst, x, lo, hi []uint8)
+
+// ClipColumnsU16AVX2 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU16AVX2(dst, x, lo, hi []uint16)
+
+// ClipColumnsU32AVX2 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU32AVX2(dst, x, lo, hi []uint32)
+
+// ClipColumnsU64AVX2 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU64AVX2(dst, x, lo, hi []uint64)
 
 // MinimumF32AVX512 is generic.Minimum in assembly.
 //
@@ -284,6 +674,26 @@ func MinimumF64AVX512(dst, a, b []float64)
 //go:noescape
 func MinimumF64StreamAVX512(dst, a, b []float64)
 
+// MinimumI8AVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI8AVX512(dst, a, b []int8)
+
+// MinimumI8StreamAVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI8StreamAVX512(dst, a, b []int8)
+
+// MinimumI16AVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI16AVX512(dst, a, b []int16)
+
+// MinimumI16StreamAVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI16StreamAVX512(dst, a, b []int16)
+
 // MinimumI32AVX512 is generic.Minimum in assembly.
 //
 //go:noescape
@@ -303,6 +713,46 @@ func MinimumI64AVX512(dst, a, b []int64)
 //
 //go:noescape
 func MinimumI64StreamAVX512(dst, a, b []int64)
+
+// MinimumU8AVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU8AVX512(dst, a, b []uint8)
+
+// MinimumU8StreamAVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU8StreamAVX512(dst, a, b []uint8)
+
+// MinimumU16AVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU16AVX512(dst, a, b []uint16)
+
+// MinimumU16StreamAVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU16StreamAVX512(dst, a, b []uint16)
+
+// MinimumU32AVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU32AVX512(dst, a, b []uint32)
+
+// MinimumU32StreamAVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU32StreamAVX512(dst, a, b []uint32)
+
+// MinimumU64AVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU64AVX512(dst, a, b []uint64)
+
+// MinimumU64StreamAVX512 is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU64StreamAVX512(dst, a, b []uint64)
 
 // MaximumF32AVX512 is generic.Maximum in assembly.
 //
@@ -324,6 +774,26 @@ func MaximumF64AVX512(dst, a, b []float64)
 //go:noescape
 func MaximumF64StreamAVX512(dst, a, b []float64)
 
+// MaximumI8AVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI8AVX512(dst, a, b []int8)
+
+// MaximumI8StreamAVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI8StreamAVX512(dst, a, b []int8)
+
+// MaximumI16AVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI16AVX512(dst, a, b []int16)
+
+// MaximumI16StreamAVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI16StreamAVX512(dst, a, b []int16)
+
 // MaximumI32AVX512 is generic.Maximum in assembly.
 //
 //go:noescape
@@ -343,6 +813,46 @@ func MaximumI64AVX512(dst, a, b []int64)
 //
 //go:noescape
 func MaximumI64StreamAVX512(dst, a, b []int64)
+
+// MaximumU8AVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU8AVX512(dst, a, b []uint8)
+
+// MaximumU8StreamAVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU8StreamAVX512(dst, a, b []uint8)
+
+// MaximumU16AVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU16AVX512(dst, a, b []uint16)
+
+// MaximumU16StreamAVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU16StreamAVX512(dst, a, b []uint16)
+
+// MaximumU32AVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU32AVX512(dst, a, b []uint32)
+
+// MaximumU32StreamAVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU32StreamAVX512(dst, a, b []uint32)
+
+// MaximumU64AVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU64AVX512(dst, a, b []uint64)
+
+// MaximumU64StreamAVX512 is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU64StreamAVX512(dst, a, b []uint64)
 
 // MinimumScalarF32AVX512 is generic.MinimumScalar in assembly.
 //
@@ -364,6 +874,26 @@ func MinimumScalarF64AVX512(dst, a []float64, b float64)
 //go:noescape
 func MinimumScalarF64StreamAVX512(dst, a []float64, b float64)
 
+// MinimumScalarI8AVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI8AVX512(dst, a []int8, b int8)
+
+// MinimumScalarI8StreamAVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI8StreamAVX512(dst, a []int8, b int8)
+
+// MinimumScalarI16AVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI16AVX512(dst, a []int16, b int16)
+
+// MinimumScalarI16StreamAVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI16StreamAVX512(dst, a []int16, b int16)
+
 // MinimumScalarI32AVX512 is generic.MinimumScalar in assembly.
 //
 //go:noescape
@@ -383,6 +913,46 @@ func MinimumScalarI64AVX512(dst, a []int64, b int64)
 //
 //go:noescape
 func MinimumScalarI64StreamAVX512(dst, a []int64, b int64)
+
+// MinimumScalarU8AVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU8AVX512(dst, a []uint8, b uint8)
+
+// MinimumScalarU8StreamAVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU8StreamAVX512(dst, a []uint8, b uint8)
+
+// MinimumScalarU16AVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU16AVX512(dst, a []uint16, b uint16)
+
+// MinimumScalarU16StreamAVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU16StreamAVX512(dst, a []uint16, b uint16)
+
+// MinimumScalarU32AVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU32AVX512(dst, a []uint32, b uint32)
+
+// MinimumScalarU32StreamAVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU32StreamAVX512(dst, a []uint32, b uint32)
+
+// MinimumScalarU64AVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU64AVX512(dst, a []uint64, b uint64)
+
+// MinimumScalarU64StreamAVX512 is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU64StreamAVX512(dst, a []uint64, b uint64)
 
 // MaximumScalarF32AVX512 is generic.MaximumScalar in assembly.
 //
@@ -404,6 +974,26 @@ func MaximumScalarF64AVX512(dst, a []float64, b float64)
 //go:noescape
 func MaximumScalarF64StreamAVX512(dst, a []float64, b float64)
 
+// MaximumScalarI8AVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI8AVX512(dst, a []int8, b int8)
+
+// MaximumScalarI8StreamAVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI8StreamAVX512(dst, a []int8, b int8)
+
+// MaximumScalarI16AVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI16AVX512(dst, a []int16, b int16)
+
+// MaximumScalarI16StreamAVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI16StreamAVX512(dst, a []int16, b int16)
+
 // MaximumScalarI32AVX512 is generic.MaximumScalar in assembly.
 //
 //go:noescape
@@ -423,6 +1013,46 @@ func MaximumScalarI64AVX512(dst, a []int64, b int64)
 //
 //go:noescape
 func MaximumScalarI64StreamAVX512(dst, a []int64, b int64)
+
+// MaximumScalarU8AVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU8AVX512(dst, a []uint8, b uint8)
+
+// MaximumScalarU8StreamAVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU8StreamAVX512(dst, a []uint8, b uint8)
+
+// MaximumScalarU16AVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU16AVX512(dst, a []uint16, b uint16)
+
+// MaximumScalarU16StreamAVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU16StreamAVX512(dst, a []uint16, b uint16)
+
+// MaximumScalarU32AVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU32AVX512(dst, a []uint32, b uint32)
+
+// MaximumScalarU32StreamAVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU32StreamAVX512(dst, a []uint32, b uint32)
+
+// MaximumScalarU64AVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU64AVX512(dst, a []uint64, b uint64)
+
+// MaximumScalarU64StreamAVX512 is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU64StreamAVX512(dst, a []uint64, b uint64)
 
 // ClipF32AVX512 is generic.Clip in assembly.
 //
@@ -444,6 +1074,26 @@ func ClipF64AVX512(dst, x []float64, lo, hi float64)
 //go:noescape
 func ClipF64StreamAVX512(dst, x []float64, lo, hi float64)
 
+// ClipI8AVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI8AVX512(dst, x []int8, lo, hi int8)
+
+// ClipI8StreamAVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI8StreamAVX512(dst, x []int8, lo, hi int8)
+
+// ClipI16AVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI16AVX512(dst, x []int16, lo, hi int16)
+
+// ClipI16StreamAVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI16StreamAVX512(dst, x []int16, lo, hi int16)
+
 // ClipI32AVX512 is generic.Clip in assembly.
 //
 //go:noescape
@@ -463,6 +1113,46 @@ func ClipI64AVX512(dst, x []int64, lo, hi int64)
 //
 //go:noescape
 func ClipI64StreamAVX512(dst, x []int64, lo, hi int64)
+
+// ClipU8AVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU8AVX512(dst, x []uint8, lo, hi uint8)
+
+// ClipU8StreamAVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU8StreamAVX512(dst, x []uint8, lo, hi uint8)
+
+// ClipU16AVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU16AVX512(dst, x []uint16, lo, hi uint16)
+
+// ClipU16StreamAVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU16StreamAVX512(dst, x []uint16, lo, hi uint16)
+
+// ClipU32AVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU32AVX512(dst, x []uint32, lo, hi uint32)
+
+// ClipU32StreamAVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU32StreamAVX512(dst, x []uint32, lo, hi uint32)
+
+// ClipU64AVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU64AVX512(dst, x []uint64, lo, hi uint64)
+
+// ClipU64StreamAVX512 is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU64StreamAVX512(dst, x []uint64, lo, hi uint64)
 
 // ClipEachF32AVX512 is generic.ClipEach in assembly.
 //
@@ -484,6 +1174,26 @@ func ClipEachF64AVX512(dst, x, lo, hi []float64)
 //go:noescape
 func ClipEachF64StreamAVX512(dst, x, lo, hi []float64)
 
+// ClipEachI8AVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI8AVX512(dst, x, lo, hi []int8)
+
+// ClipEachI8StreamAVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI8StreamAVX512(dst, x, lo, hi []int8)
+
+// ClipEachI16AVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI16AVX512(dst, x, lo, hi []int16)
+
+// ClipEachI16StreamAVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI16StreamAVX512(dst, x, lo, hi []int16)
+
 // ClipEachI32AVX512 is generic.ClipEach in assembly.
 //
 //go:noescape
@@ -504,6 +1214,46 @@ func ClipEachI64AVX512(dst, x, lo, hi []int64)
 //go:noescape
 func ClipEachI64StreamAVX512(dst, x, lo, hi []int64)
 
+// ClipEachU8AVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU8AVX512(dst, x, lo, hi []uint8)
+
+// ClipEachU8StreamAVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU8StreamAVX512(dst, x, lo, hi []uint8)
+
+// ClipEachU16AVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU16AVX512(dst, x, lo, hi []uint16)
+
+// ClipEachU16StreamAVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU16StreamAVX512(dst, x, lo, hi []uint16)
+
+// ClipEachU32AVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU32AVX512(dst, x, lo, hi []uint32)
+
+// ClipEachU32StreamAVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU32StreamAVX512(dst, x, lo, hi []uint32)
+
+// ClipEachU64AVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU64AVX512(dst, x, lo, hi []uint64)
+
+// ClipEachU64StreamAVX512 is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU64StreamAVX512(dst, x, lo, hi []uint64)
+
 // ClipColumnsF32AVX512 is generic.ClipColumns in assembly.
 //
 //go:noescape
@@ -514,6 +1264,16 @@ func ClipColumnsF32AVX512(dst, x, lo, hi []float32)
 //go:noescape
 func ClipColumnsF64AVX512(dst, x, lo, hi []float64)
 
+// ClipColumnsI8AVX512 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsI8AVX512(dst, x, lo, hi []int8)
+
+// ClipColumnsI16AVX512 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsI16AVX512(dst, x, lo, hi []int16)
+
 // ClipColumnsI32AVX512 is generic.ClipColumns in assembly.
 //
 //go:noescape
@@ -523,3 +1283,23 @@ func ClipColumnsI32AVX512(dst, x, lo, hi []int32)
 //
 //go:noescape
 func ClipColumnsI64AVX512(dst, x, lo, hi []int64)
+
+// ClipColumnsU8AVX512 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU8AVX512(dst, x, lo, hi []uint8)
+
+// ClipColumnsU16AVX512 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU16AVX512(dst, x, lo, hi []uint16)
+
+// ClipColumnsU32AVX512 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU32AVX512(dst, x, lo, hi []uint32)
+
+// ClipColumnsU64AVX512 is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU64AVX512(dst, x, lo, hi []uint64)

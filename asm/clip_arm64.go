@@ -14,6 +14,16 @@ func MinimumF32NEON(dst, a, b []float32)
 //go:noescape
 func MinimumF64NEON(dst, a, b []float64)
 
+// MinimumI8NEON is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI8NEON(dst, a, b []int8)
+
+// MinimumI16NEON is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumI16NEON(dst, a, b []int16)
+
 // MinimumI32NEON is generic.Minimum in assembly.
 //
 //go:noescape
@@ -23,6 +33,26 @@ func MinimumI32NEON(dst, a, b []int32)
 //
 //go:noescape
 func MinimumI64NEON(dst, a, b []int64)
+
+// MinimumU8NEON is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU8NEON(dst, a, b []uint8)
+
+// MinimumU16NEON is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU16NEON(dst, a, b []uint16)
+
+// MinimumU32NEON is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU32NEON(dst, a, b []uint32)
+
+// MinimumU64NEON is generic.Minimum in assembly.
+//
+//go:noescape
+func MinimumU64NEON(dst, a, b []uint64)
 
 // MaximumF32NEON is generic.Maximum in assembly.
 //
@@ -34,6 +64,16 @@ func MaximumF32NEON(dst, a, b []float32)
 //go:noescape
 func MaximumF64NEON(dst, a, b []float64)
 
+// MaximumI8NEON is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI8NEON(dst, a, b []int8)
+
+// MaximumI16NEON is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumI16NEON(dst, a, b []int16)
+
 // MaximumI32NEON is generic.Maximum in assembly.
 //
 //go:noescape
@@ -43,6 +83,26 @@ func MaximumI32NEON(dst, a, b []int32)
 //
 //go:noescape
 func MaximumI64NEON(dst, a, b []int64)
+
+// MaximumU8NEON is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU8NEON(dst, a, b []uint8)
+
+// MaximumU16NEON is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU16NEON(dst, a, b []uint16)
+
+// MaximumU32NEON is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU32NEON(dst, a, b []uint32)
+
+// MaximumU64NEON is generic.Maximum in assembly.
+//
+//go:noescape
+func MaximumU64NEON(dst, a, b []uint64)
 
 // MinimumScalarF32NEON is generic.MinimumScalar in assembly.
 //
@@ -54,6 +114,16 @@ func MinimumScalarF32NEON(dst, a []float32, b float32)
 //go:noescape
 func MinimumScalarF64NEON(dst, a []float64, b float64)
 
+// MinimumScalarI8NEON is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI8NEON(dst, a []int8, b int8)
+
+// MinimumScalarI16NEON is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarI16NEON(dst, a []int16, b int16)
+
 // MinimumScalarI32NEON is generic.MinimumScalar in assembly.
 //
 //go:noescape
@@ -63,6 +133,26 @@ func MinimumScalarI32NEON(dst, a []int32, b int32)
 //
 //go:noescape
 func MinimumScalarI64NEON(dst, a []int64, b int64)
+
+// MinimumScalarU8NEON is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU8NEON(dst, a []uint8, b uint8)
+
+// MinimumScalarU16NEON is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU16NEON(dst, a []uint16, b uint16)
+
+// MinimumScalarU32NEON is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU32NEON(dst, a []uint32, b uint32)
+
+// MinimumScalarU64NEON is generic.MinimumScalar in assembly.
+//
+//go:noescape
+func MinimumScalarU64NEON(dst, a []uint64, b uint64)
 
 // MaximumScalarF32NEON is generic.MaximumScalar in assembly.
 //
@@ -74,6 +164,16 @@ func MaximumScalarF32NEON(dst, a []float32, b float32)
 //go:noescape
 func MaximumScalarF64NEON(dst, a []float64, b float64)
 
+// MaximumScalarI8NEON is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI8NEON(dst, a []int8, b int8)
+
+// MaximumScalarI16NEON is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarI16NEON(dst, a []int16, b int16)
+
 // MaximumScalarI32NEON is generic.MaximumScalar in assembly.
 //
 //go:noescape
@@ -83,6 +183,26 @@ func MaximumScalarI32NEON(dst, a []int32, b int32)
 //
 //go:noescape
 func MaximumScalarI64NEON(dst, a []int64, b int64)
+
+// MaximumScalarU8NEON is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU8NEON(dst, a []uint8, b uint8)
+
+// MaximumScalarU16NEON is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU16NEON(dst, a []uint16, b uint16)
+
+// MaximumScalarU32NEON is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU32NEON(dst, a []uint32, b uint32)
+
+// MaximumScalarU64NEON is generic.MaximumScalar in assembly.
+//
+//go:noescape
+func MaximumScalarU64NEON(dst, a []uint64, b uint64)
 
 // ClipF32NEON is generic.Clip in assembly.
 //
@@ -94,6 +214,16 @@ func ClipF32NEON(dst, x []float32, lo, hi float32)
 //go:noescape
 func ClipF64NEON(dst, x []float64, lo, hi float64)
 
+// ClipI8NEON is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI8NEON(dst, x []int8, lo, hi int8)
+
+// ClipI16NEON is generic.Clip in assembly.
+//
+//go:noescape
+func ClipI16NEON(dst, x []int16, lo, hi int16)
+
 // ClipI32NEON is generic.Clip in assembly.
 //
 //go:noescape
@@ -103,6 +233,26 @@ func ClipI32NEON(dst, x []int32, lo, hi int32)
 //
 //go:noescape
 func ClipI64NEON(dst, x []int64, lo, hi int64)
+
+// ClipU8NEON is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU8NEON(dst, x []uint8, lo, hi uint8)
+
+// ClipU16NEON is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU16NEON(dst, x []uint16, lo, hi uint16)
+
+// ClipU32NEON is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU32NEON(dst, x []uint32, lo, hi uint32)
+
+// ClipU64NEON is generic.Clip in assembly.
+//
+//go:noescape
+func ClipU64NEON(dst, x []uint64, lo, hi uint64)
 
 // ClipEachF32NEON is generic.ClipEach in assembly.
 //
@@ -114,6 +264,16 @@ func ClipEachF32NEON(dst, x, lo, hi []float32)
 //go:noescape
 func ClipEachF64NEON(dst, x, lo, hi []float64)
 
+// ClipEachI8NEON is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI8NEON(dst, x, lo, hi []int8)
+
+// ClipEachI16NEON is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachI16NEON(dst, x, lo, hi []int16)
+
 // ClipEachI32NEON is generic.ClipEach in assembly.
 //
 //go:noescape
@@ -123,6 +283,26 @@ func ClipEachI32NEON(dst, x, lo, hi []int32)
 //
 //go:noescape
 func ClipEachI64NEON(dst, x, lo, hi []int64)
+
+// ClipEachU8NEON is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU8NEON(dst, x, lo, hi []uint8)
+
+// ClipEachU16NEON is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU16NEON(dst, x, lo, hi []uint16)
+
+// ClipEachU32NEON is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU32NEON(dst, x, lo, hi []uint32)
+
+// ClipEachU64NEON is generic.ClipEach in assembly.
+//
+//go:noescape
+func ClipEachU64NEON(dst, x, lo, hi []uint64)
 
 // ClipColumnsF32NEON is generic.ClipColumns in assembly.
 //
@@ -134,6 +314,16 @@ func ClipColumnsF32NEON(dst, x, lo, hi []float32)
 //go:noescape
 func ClipColumnsF64NEON(dst, x, lo, hi []float64)
 
+// ClipColumnsI8NEON is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsI8NEON(dst, x, lo, hi []int8)
+
+// ClipColumnsI16NEON is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsI16NEON(dst, x, lo, hi []int16)
+
 // ClipColumnsI32NEON is generic.ClipColumns in assembly.
 //
 //go:noescape
@@ -143,3 +333,23 @@ func ClipColumnsI32NEON(dst, x, lo, hi []int32)
 //
 //go:noescape
 func ClipColumnsI64NEON(dst, x, lo, hi []int64)
+
+// ClipColumnsU8NEON is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU8NEON(dst, x, lo, hi []uint8)
+
+// ClipColumnsU16NEON is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU16NEON(dst, x, lo, hi []uint16)
+
+// ClipColumnsU32NEON is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU32NEON(dst, x, lo, hi []uint32)
+
+// ClipColumnsU64NEON is generic.ClipColumns in assembly.
+//
+//go:noescape
+func ClipColumnsU64NEON(dst, x, lo, hi []uint64)

@@ -425,6 +425,734 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MinimumI8AVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Y1
+	VPMINSB    (CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(DX)(SI*1), Y1
+	VPMINSB    32(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Y1
+	VPMINSB    64(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(DX)(SI*1), Y1
+	VPMINSB    96(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMINSB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS 32(DX)(SI*1), Y1
+	VPMINSB 32(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Y1
+	VPMINSB 64(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*1)
+	VMOVUPS 96(DX)(SI*1), Y1
+	VPMINSB 96(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*1)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMINSB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done12:
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done13:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done17:
+	TESTQ      $+16, BX
+	JEQ        done18
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done18:
+	VPMINSB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done19
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done19:
+	TESTQ   $+8, BX
+	JEQ     done20
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+4, BX
+	JEQ     done21
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done21:
+	TESTQ   $+2, BX
+	JEQ     done22
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done22:
+	TESTQ   $+1, BX
+	JEQ     done23
+	VPEXTRB $0x00, X0, (AX)
+
+done23:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumI8StreamAVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumI8StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMINSB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y1
+	VPMINSB  32(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y1
+	VPMINSB  64(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y1
+	VPMINSB  96(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMINSB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, BX
+	JEQ        done10
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, BX
+	JEQ        done15
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VPMINSB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumI16AVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+16384
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -1088(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2112(AX)(SI*2)
+	VMOVUPS    (DX)(SI*2), Y1
+	VPMINSW    (CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VMOVUPS    32(DX)(SI*2), Y1
+	VPMINSW    32(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	VMOVUPS    64(DX)(SI*2), Y1
+	VPMINSW    64(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*2)
+	VMOVUPS    96(DX)(SI*2), Y1
+	VPMINSW    96(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*2)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMINSW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	VMOVUPS 32(DX)(SI*2), Y1
+	VPMINSW 32(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Y1
+	VPMINSW 64(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*2)
+	VMOVUPS 96(DX)(SI*2), Y1
+	VPMINSW 96(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*2)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMINSW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ      $+8, BX
+	JEQ        done12
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done12:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done13:
+	TESTQ   $+2, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, BX
+	JEQ        done16
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VPMINSW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done17
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+
+done20:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumI16StreamAVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumI16StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMINSW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	VMOVUPS  32(DX)(SI*2), Y1
+	VPMINSW  32(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Y1
+	VPMINSW  64(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*2)
+	VMOVUPS  96(DX)(SI*2), Y1
+	VPMINSW  96(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*2)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMINSW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, BX
+	JEQ        done9
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMINSW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+1, BX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+
+done17:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MinimumI32AVX2(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·MinimumI32AVX2(SB), NOSPLIT, $0-72
@@ -792,6 +1520,1160 @@ done3:
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y1, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(SI*8), AX
+	TESTQ        $+2, BX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, BX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU8AVX2(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU8AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Y1
+	VPMINUB    (CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(DX)(SI*1), Y1
+	VPMINUB    32(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Y1
+	VPMINUB    64(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(DX)(SI*1), Y1
+	VPMINUB    96(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMINUB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS 32(DX)(SI*1), Y1
+	VPMINUB 32(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Y1
+	VPMINUB 64(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*1)
+	VMOVUPS 96(DX)(SI*1), Y1
+	VPMINUB 96(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*1)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMINUB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done12:
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done13:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done17:
+	TESTQ      $+16, BX
+	JEQ        done18
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done18:
+	VPMINUB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done19
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done19:
+	TESTQ   $+8, BX
+	JEQ     done20
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+4, BX
+	JEQ     done21
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done21:
+	TESTQ   $+2, BX
+	JEQ     done22
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done22:
+	TESTQ   $+1, BX
+	JEQ     done23
+	VPEXTRB $0x00, X0, (AX)
+
+done23:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumU8StreamAVX2(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU8StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMINUB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y1
+	VPMINUB  32(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y1
+	VPMINUB  64(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y1
+	VPMINUB  96(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMINUB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, BX
+	JEQ        done10
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, BX
+	JEQ        done15
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VPMINUB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU16AVX2(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU16AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+16384
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -1088(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2112(AX)(SI*2)
+	VMOVUPS    (DX)(SI*2), Y1
+	VPMINUW    (CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VMOVUPS    32(DX)(SI*2), Y1
+	VPMINUW    32(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	VMOVUPS    64(DX)(SI*2), Y1
+	VPMINUW    64(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*2)
+	VMOVUPS    96(DX)(SI*2), Y1
+	VPMINUW    96(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*2)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMINUW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	VMOVUPS 32(DX)(SI*2), Y1
+	VPMINUW 32(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Y1
+	VPMINUW 64(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*2)
+	VMOVUPS 96(DX)(SI*2), Y1
+	VPMINUW 96(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*2)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMINUW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ      $+8, BX
+	JEQ        done12
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done12:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done13:
+	TESTQ   $+2, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, BX
+	JEQ        done16
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VPMINUW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done17
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+
+done20:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumU16StreamAVX2(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU16StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMINUW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	VMOVUPS  32(DX)(SI*2), Y1
+	VPMINUW  32(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Y1
+	VPMINUW  64(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*2)
+	VMOVUPS  96(DX)(SI*2), Y1
+	VPMINUW  96(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*2)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMINUW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, BX
+	JEQ        done9
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMINUW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+1, BX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+
+done17:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU32AVX2(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU32AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Y1
+	VPMINUD    (CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(DX)(SI*4), Y1
+	VPMINUD    32(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Y1
+	VPMINUD    64(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(DX)(SI*4), Y1
+	VPMINUD    96(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*4), Y1
+	VPMINUD (CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(DX)(SI*4), Y1
+	VPMINUD 32(CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(DX)(SI*4), Y1
+	VPMINUD 64(CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(DX)(SI*4), Y1
+	VPMINUD 96(CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*4), Y1
+	VPMINUD (CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ         SI, BX
+	JGE          done8
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y1
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	VPMINUD      Y0, Y1, Y0
+	LEAQ         (AX)(SI*4), AX
+	TESTQ        $+4, BX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, BX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumU32StreamAVX2(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU32StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*4), Y1
+	VPMINUD  (CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*4)
+	VMOVUPS  32(DX)(SI*4), Y1
+	VPMINUD  32(CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*4)
+	VMOVUPS  64(DX)(SI*4), Y1
+	VPMINUD  64(CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*4)
+	VMOVUPS  96(DX)(SI*4), Y1
+	VPMINUD  96(CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*4)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*4), Y1
+	VPMINUD  (CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*4)
+	LEAQ     8(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y1
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	VPMINUD      Y0, Y1, Y0
+	LEAQ         (AX)(SI*4), AX
+	TESTQ        $+4, BX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, BX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU64AVX2(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	CMPQ         BX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), R8
+	CMPQ         R8, AX
+	JEQ          done2
+	MOVQ         b_base+48(FP), R8
+	CMPQ         R8, AX
+	JEQ          done2
+	LEAQ         -272(BX), R8
+	CMPQ         SI, R8
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y1
+	VMOVUPS    (DX)(SI*8), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y1
+	VMOVUPS    32(DX)(SI*8), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y1
+	VMOVUPS    64(DX)(SI*8), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y1
+	VMOVUPS    96(DX)(SI*8), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop5:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*8)
+	VMOVUPS   32(CX)(SI*8), Y1
+	VMOVUPS   32(DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, 32(AX)(SI*8)
+	VMOVUPS   64(CX)(SI*8), Y1
+	VMOVUPS   64(DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, 64(AX)(SI*8)
+	VMOVUPS   96(CX)(SI*8), Y1
+	VMOVUPS   96(DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, 96(AX)(SI*8)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop5
+
+done1:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done6
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop7:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*8)
+	LEAQ      4(SI), SI
+	CMPQ      SI, DI
+	JLE       loop7
+
+done6:
+	CMPQ         SI, BX
+	JGE          done8
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(SI*8), AX
+	TESTQ        $+2, BX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, BX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumU64StreamAVX2(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumU64StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop2:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, (AX)(SI*8)
+	VMOVUPS   32(CX)(SI*8), Y1
+	VMOVUPS   32(DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, 32(AX)(SI*8)
+	VMOVUPS   64(CX)(SI*8), Y1
+	VMOVUPS   64(DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, 64(AX)(SI*8)
+	VMOVUPS   96(CX)(SI*8), Y1
+	VMOVUPS   96(DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, 96(AX)(SI*8)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
+
+done1:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop4:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, (AX)(SI*8)
+	LEAQ      4(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
@@ -1231,6 +3113,734 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MaximumI8AVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Y1
+	VPMAXSB    (CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(DX)(SI*1), Y1
+	VPMAXSB    32(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Y1
+	VPMAXSB    64(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(DX)(SI*1), Y1
+	VPMAXSB    96(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMAXSB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS 32(DX)(SI*1), Y1
+	VPMAXSB 32(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Y1
+	VPMAXSB 64(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*1)
+	VMOVUPS 96(DX)(SI*1), Y1
+	VPMAXSB 96(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*1)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMAXSB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done12:
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done13:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done17:
+	TESTQ      $+16, BX
+	JEQ        done18
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done18:
+	VPMAXSB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done19
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done19:
+	TESTQ   $+8, BX
+	JEQ     done20
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+4, BX
+	JEQ     done21
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done21:
+	TESTQ   $+2, BX
+	JEQ     done22
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done22:
+	TESTQ   $+1, BX
+	JEQ     done23
+	VPEXTRB $0x00, X0, (AX)
+
+done23:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumI8StreamAVX2(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumI8StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMAXSB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y1
+	VPMAXSB  32(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y1
+	VPMAXSB  64(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y1
+	VPMAXSB  96(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMAXSB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, BX
+	JEQ        done10
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, BX
+	JEQ        done15
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VPMAXSB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumI16AVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+16384
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -1088(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2112(AX)(SI*2)
+	VMOVUPS    (DX)(SI*2), Y1
+	VPMAXSW    (CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VMOVUPS    32(DX)(SI*2), Y1
+	VPMAXSW    32(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	VMOVUPS    64(DX)(SI*2), Y1
+	VPMAXSW    64(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*2)
+	VMOVUPS    96(DX)(SI*2), Y1
+	VPMAXSW    96(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*2)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMAXSW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	VMOVUPS 32(DX)(SI*2), Y1
+	VPMAXSW 32(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Y1
+	VPMAXSW 64(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*2)
+	VMOVUPS 96(DX)(SI*2), Y1
+	VPMAXSW 96(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*2)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMAXSW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ      $+8, BX
+	JEQ        done12
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done12:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done13:
+	TESTQ   $+2, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, BX
+	JEQ        done16
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VPMAXSW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done17
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+
+done20:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumI16StreamAVX2(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumI16StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMAXSW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	VMOVUPS  32(DX)(SI*2), Y1
+	VPMAXSW  32(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Y1
+	VPMAXSW  64(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*2)
+	VMOVUPS  96(DX)(SI*2), Y1
+	VPMAXSW  96(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*2)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMAXSW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, BX
+	JEQ        done9
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMAXSW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+1, BX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+
+done17:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MaximumI32AVX2(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·MaximumI32AVX2(SB), NOSPLIT, $0-72
@@ -1598,6 +4208,1160 @@ done3:
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(SI*8), AX
+	TESTQ        $+2, BX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, BX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU8AVX2(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU8AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Y1
+	VPMAXUB    (CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(DX)(SI*1), Y1
+	VPMAXUB    32(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Y1
+	VPMAXUB    64(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(DX)(SI*1), Y1
+	VPMAXUB    96(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMAXUB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS 32(DX)(SI*1), Y1
+	VPMAXUB 32(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Y1
+	VPMAXUB 64(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*1)
+	VMOVUPS 96(DX)(SI*1), Y1
+	VPMAXUB 96(CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*1)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*1), Y1
+	VPMAXUB (CX)(SI*1), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done12:
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done13:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done17:
+	TESTQ      $+16, BX
+	JEQ        done18
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done18:
+	VPMAXUB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done19
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done19:
+	TESTQ   $+8, BX
+	JEQ     done20
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+4, BX
+	JEQ     done21
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done21:
+	TESTQ   $+2, BX
+	JEQ     done22
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done22:
+	TESTQ   $+1, BX
+	JEQ     done23
+	VPEXTRB $0x00, X0, (AX)
+
+done23:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumU8StreamAVX2(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU8StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMAXUB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y1
+	VPMAXUB  32(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y1
+	VPMAXUB  64(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y1
+	VPMAXUB  96(CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Y1
+	VPMAXUB  (CX)(SI*1), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, BX
+	JEQ        done10
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, BX
+	JEQ        done15
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VPMAXUB      Y1, Y0, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU16AVX2(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU16AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+16384
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -1088(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2112(AX)(SI*2)
+	VMOVUPS    (DX)(SI*2), Y1
+	VPMAXUW    (CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VMOVUPS    32(DX)(SI*2), Y1
+	VPMAXUW    32(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	VMOVUPS    64(DX)(SI*2), Y1
+	VPMAXUW    64(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*2)
+	VMOVUPS    96(DX)(SI*2), Y1
+	VPMAXUW    96(CX)(SI*2), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*2)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMAXUW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	VMOVUPS 32(DX)(SI*2), Y1
+	VPMAXUW 32(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Y1
+	VPMAXUW 64(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*2)
+	VMOVUPS 96(DX)(SI*2), Y1
+	VPMAXUW 96(CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*2)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*2), Y1
+	VPMAXUW (CX)(SI*2), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ    SI, BX
+	JGE     done8
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ      $+8, BX
+	JEQ        done12
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done12:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done13
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done13:
+	TESTQ   $+2, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, BX
+	JEQ        done16
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VPMAXUW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done17
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+
+done20:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumU16StreamAVX2(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU16StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMAXUW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	VMOVUPS  32(DX)(SI*2), Y1
+	VPMAXUW  32(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Y1
+	VPMAXUW  64(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*2)
+	VMOVUPS  96(DX)(SI*2), Y1
+	VPMAXUW  96(CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*2)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Y1
+	VPMAXUW  (CX)(SI*2), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ    SI, BX
+	JGE     done5
+	SUBQ    SI, BX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done6
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X0
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, BX
+	JEQ     done8
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, BX
+	JEQ        done9
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMAXUW      Y1, Y0, Y0
+	LEAQ         (AX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+1, BX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+
+done17:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU32AVX2(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU32AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Y1
+	VPMAXUD    (CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(DX)(SI*4), Y1
+	VPMAXUD    32(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Y1
+	VPMAXUD    64(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(DX)(SI*4), Y1
+	VPMAXUD    96(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VMOVUPS (DX)(SI*4), Y1
+	VPMAXUD (CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(DX)(SI*4), Y1
+	VPMAXUD 32(CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(DX)(SI*4), Y1
+	VPMAXUD 64(CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(DX)(SI*4), Y1
+	VPMAXUD 96(CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop5
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(SI*4), Y1
+	VPMAXUD (CX)(SI*4), Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLE     loop7
+
+done6:
+	CMPQ         SI, BX
+	JGE          done8
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y1
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	VPMAXUD      Y0, Y1, Y0
+	LEAQ         (AX)(SI*4), AX
+	TESTQ        $+4, BX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, BX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, BX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumU32StreamAVX2(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU32StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*4), Y1
+	VPMAXUD  (CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*4)
+	VMOVUPS  32(DX)(SI*4), Y1
+	VPMAXUD  32(CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, 32(AX)(SI*4)
+	VMOVUPS  64(DX)(SI*4), Y1
+	VPMAXUD  64(CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, 64(AX)(SI*4)
+	VMOVUPS  96(DX)(SI*4), Y1
+	VPMAXUD  96(CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, 96(AX)(SI*4)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*4), Y1
+	VPMAXUD  (CX)(SI*4), Y1, Y0
+	VMOVNTPS Y0, (AX)(SI*4)
+	LEAQ     8(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y1
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	VPMAXUD      Y0, Y1, Y0
+	LEAQ         (AX)(SI*4), AX
+	TESTQ        $+4, BX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, BX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU64AVX2(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	CMPQ         BX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), R8
+	CMPQ         R8, AX
+	JEQ          done2
+	MOVQ         b_base+48(FP), R8
+	CMPQ         R8, AX
+	JEQ          done2
+	LEAQ         -272(BX), R8
+	CMPQ         SI, R8
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y1
+	VMOVUPS    (DX)(SI*8), Y2
+	VXORPS     Y0, Y1, Y3
+	VXORPS     Y0, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y1
+	VMOVUPS    32(DX)(SI*8), Y2
+	VXORPS     Y0, Y1, Y3
+	VXORPS     Y0, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y1
+	VMOVUPS    64(DX)(SI*8), Y2
+	VXORPS     Y0, Y1, Y3
+	VXORPS     Y0, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y1
+	VMOVUPS    96(DX)(SI*8), Y2
+	VXORPS     Y0, Y1, Y3
+	VXORPS     Y0, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop5:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*8)
+	VMOVUPS   32(CX)(SI*8), Y1
+	VMOVUPS   32(DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, 32(AX)(SI*8)
+	VMOVUPS   64(CX)(SI*8), Y1
+	VMOVUPS   64(DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, 64(AX)(SI*8)
+	VMOVUPS   96(CX)(SI*8), Y1
+	VMOVUPS   96(DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, 96(AX)(SI*8)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop5
+
+done1:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done6
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop7:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*8)
+	LEAQ      4(SI), SI
+	CMPQ      SI, DI
+	JLE       loop7
+
+done6:
+	CMPQ         SI, BX
+	JGE          done8
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(SI*8), AX
+	TESTQ        $+2, BX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, BX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumU64StreamAVX2(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumU64StreamAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop2:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, (AX)(SI*8)
+	VMOVUPS   32(CX)(SI*8), Y1
+	VMOVUPS   32(DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, 32(AX)(SI*8)
+	VMOVUPS   64(CX)(SI*8), Y1
+	VMOVUPS   64(DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, 64(AX)(SI*8)
+	VMOVUPS   96(CX)(SI*8), Y1
+	VMOVUPS   96(DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, 96(AX)(SI*8)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
+
+done1:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop4:
+	VMOVUPS   (CX)(SI*8), Y1
+	VMOVUPS   (DX)(SI*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVNTPS  Y1, (AX)(SI*8)
+	LEAQ      4(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
@@ -2027,6 +5791,532 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MinimumScalarI8AVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarI8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPMINSB    (CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*1)
+	VPMINSB    32(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*1)
+	VPMINSB    64(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*1)
+	VPMINSB    96(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMINSB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VPMINSB 32(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VPMINSB 64(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VPMINSB 96(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMINSB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMINSB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarI8StreamAVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarI8StreamAVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINSB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VPMINSB  32(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VPMINSB  64(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VPMINSB  96(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINSB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VPMINSB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarI16AVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarI16AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPMINSW    (CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VPMINSW    32(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VPMINSW    64(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VPMINSW    96(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMINSW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VPMINSW 32(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VPMINSW 64(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VPMINSW 96(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMINSW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPMINSW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarI16StreamAVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarI16StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINSW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VPMINSW  32(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VPMINSW  64(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VPMINSW  96(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINSW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPMINSW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MinimumScalarI32AVX2(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·MinimumScalarI32AVX2(SB), NOSPLIT, $0-52
@@ -2356,6 +6646,920 @@ done3:
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y1, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU8AVX2(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPMINUB    (CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*1)
+	VPMINUB    32(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*1)
+	VPMINUB    64(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*1)
+	VPMINUB    96(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMINUB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VPMINUB 32(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VPMINUB 64(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VPMINUB 96(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMINUB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMINUB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU8StreamAVX2(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU8StreamAVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VPMINUB  32(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VPMINUB  64(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VPMINUB  96(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VPMINUB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU16AVX2(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU16AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPMINUW    (CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VPMINUW    32(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VPMINUW    64(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VPMINUW    96(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMINUW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VPMINUW 32(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VPMINUW 64(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VPMINUW 96(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMINUW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPMINUW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU16StreamAVX2(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU16StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VPMINUW  32(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VPMINUW  64(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VPMINUW  96(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPMINUW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU32AVX2(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU32AVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPMINUD    (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VPMINUD    32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VPMINUD    64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VPMINUD    96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMINUD (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VPMINUD 32(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VPMINUD 64(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VPMINUD 96(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMINUD (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, DX
+	JGE          done8
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(BX*4), Y1, Y1
+	VPMINUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU32StreamAVX2(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU32StreamAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUD  (CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*4)
+	VPMINUD  32(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*4)
+	VPMINUD  64(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*4)
+	VPMINUD  96(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*4)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUD  (CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(BX*4), Y1, Y1
+	VPMINUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU64AVX2(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU64AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y2
+	VXORPS     Y1, Y0, Y3
+	VXORPS     Y1, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y2
+	VXORPS     Y1, Y0, Y3
+	VXORPS     Y1, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y2
+	VXORPS     Y1, Y0, Y3
+	VXORPS     Y1, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y2
+	VXORPS     Y1, Y0, Y3
+	VXORPS     Y1, Y2, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop5:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop5
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop7:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, DX
+	JGE          done8
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, DX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU64StreamAVX2(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MinimumScalarU64StreamAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop2:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop4:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y0, Y3
+	VXORPS    Y1, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
@@ -2785,6 +7989,532 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MaximumScalarI8AVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarI8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPMAXSB    (CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*1)
+	VPMAXSB    32(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*1)
+	VPMAXSB    64(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*1)
+	VPMAXSB    96(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXSB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VPMAXSB 32(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VPMAXSB 64(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VPMAXSB 96(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXSB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMAXSB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarI8StreamAVX2(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarI8StreamAVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VPMAXSB  32(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VPMAXSB  64(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VPMAXSB  96(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VPMAXSB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarI16AVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarI16AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPMAXSW    (CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VPMAXSW    32(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VPMAXSW    64(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VPMAXSW    96(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXSW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VPMAXSW 32(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VPMAXSW 64(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VPMAXSW 96(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXSW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPMAXSW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarI16StreamAVX2(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarI16StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VPMAXSW  32(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VPMAXSW  64(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VPMAXSW  96(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPMAXSW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MaximumScalarI32AVX2(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·MaximumScalarI32AVX2(SB), NOSPLIT, $0-52
@@ -3114,6 +8844,920 @@ done3:
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y0, Y1, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU8AVX2(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPMAXUB    (CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*1)
+	VPMAXUB    32(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*1)
+	VPMAXUB    64(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*1)
+	VPMAXUB    96(CX)(BX*1), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXUB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VPMAXUB 32(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VPMAXUB 64(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VPMAXUB 96(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXUB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VPMAXUB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU8StreamAVX2(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU8StreamAVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VPMAXUB  32(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VPMAXUB  64(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VPMAXUB  96(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done10:
+	VPMAXUB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU16AVX2(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU16AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPMAXUW    (CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*2)
+	VPMAXUW    32(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*2)
+	VPMAXUW    64(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*2)
+	VPMAXUW    96(CX)(BX*2), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXUW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VPMAXUW 32(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VPMAXUW 64(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VPMAXUW 96(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXUW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	VPMAXUW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU16StreamAVX2(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU16StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VPMAXUW  32(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VPMAXUW  64(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VPMAXUW  96(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done9:
+	VPMAXUW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU32AVX2(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU32AVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPMAXUD    (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VPMAXUD    32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VPMAXUD    64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VPMAXUD    96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXUD (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VPMAXUD 32(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VPMAXUD 64(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VPMAXUD 96(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXUD (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, DX
+	JGE          done8
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(BX*4), Y1, Y1
+	VPMAXUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU32StreamAVX2(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU32StreamAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUD  (CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*4)
+	VPMAXUD  32(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*4)
+	VPMAXUD  64(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*4)
+	VPMAXUD  96(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*4)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUD  (CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(BX*4), Y1, Y1
+	VPMAXUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU64AVX2(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU64AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y2
+	VXORPS     Y1, Y2, Y3
+	VXORPS     Y1, Y0, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y2
+	VXORPS     Y1, Y2, Y3
+	VXORPS     Y1, Y0, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y2
+	VXORPS     Y1, Y2, Y3
+	VXORPS     Y1, Y0, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y2
+	VXORPS     Y1, Y2, Y3
+	VXORPS     Y1, Y0, Y4
+	VPCMPGTQ   Y4, Y3, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    Y2, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop5:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop5
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop7:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   Y2, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, DX
+	JGE          done8
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, DX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU64StreamAVX2(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·MaximumScalarU64StreamAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop2:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+
+loop4:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y1, Y2, Y3
+	VXORPS    Y1, Y0, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVNTPS  Y2, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
@@ -3663,6 +10307,568 @@ done11:
 	VZEROUPPER
 	RET
 
+// func ClipI8AVX2(dst []int8, x []int8, lo int8, hi int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipI8AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Y0
+	VPBROADCASTB hi+49(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPMAXSB    (CX)(BX*1), Y0, Y2
+	VPMINSB    Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	VPMAXSB    32(CX)(BX*1), Y0, Y2
+	VPMINSB    Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*1)
+	VPMAXSB    64(CX)(BX*1), Y0, Y2
+	VPMINSB    Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*1)
+	VPMAXSB    96(CX)(BX*1), Y0, Y2
+	VPMINSB    Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXSB (CX)(BX*1), Y0, Y2
+	VPMINSB Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	VPMAXSB 32(CX)(BX*1), Y0, Y2
+	VPMINSB Y2, Y1, Y2
+	VMOVUPS Y2, 32(AX)(BX*1)
+	VPMAXSB 64(CX)(BX*1), Y0, Y2
+	VPMINSB Y2, Y1, Y2
+	VMOVUPS Y2, 64(AX)(BX*1)
+	VPMAXSB 96(CX)(BX*1), Y0, Y2
+	VPMINSB Y2, Y1, Y2
+	VMOVUPS Y2, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXSB (CX)(BX*1), Y0, Y2
+	VPMINSB Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done13:
+	VPMAXSB      Y2, Y0, Y0
+	VPMINSB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func ClipI8StreamAVX2(dst []int8, x []int8, lo int8, hi int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipI8StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Y0
+	VPBROADCASTB hi+49(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSB  (CX)(BX*1), Y0, Y2
+	VPMINSB  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	VPMAXSB  32(CX)(BX*1), Y0, Y2
+	VPMINSB  Y2, Y1, Y2
+	VMOVNTPS Y2, 32(AX)(BX*1)
+	VPMAXSB  64(CX)(BX*1), Y0, Y2
+	VPMINSB  Y2, Y1, Y2
+	VMOVNTPS Y2, 64(AX)(BX*1)
+	VPMAXSB  96(CX)(BX*1), Y0, Y2
+	VPMINSB  Y2, Y1, Y2
+	VMOVNTPS Y2, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSB  (CX)(BX*1), Y0, Y2
+	VPMINSB  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done10:
+	VPMAXSB      Y2, Y0, Y0
+	VPMINSB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipI16AVX2(dst []int16, x []int16, lo int16, hi int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipI16AVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Y0
+	VPBROADCASTW hi+50(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPMAXSW    (CX)(BX*2), Y0, Y2
+	VPMINSW    Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*2)
+	VPMAXSW    32(CX)(BX*2), Y0, Y2
+	VPMINSW    Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*2)
+	VPMAXSW    64(CX)(BX*2), Y0, Y2
+	VPMINSW    Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*2)
+	VPMAXSW    96(CX)(BX*2), Y0, Y2
+	VPMINSW    Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXSW (CX)(BX*2), Y0, Y2
+	VPMINSW Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	VPMAXSW 32(CX)(BX*2), Y0, Y2
+	VPMINSW Y2, Y1, Y2
+	VMOVUPS Y2, 32(AX)(BX*2)
+	VPMAXSW 64(CX)(BX*2), Y0, Y2
+	VPMINSW Y2, Y1, Y2
+	VMOVUPS Y2, 64(AX)(BX*2)
+	VPMAXSW 96(CX)(BX*2), Y0, Y2
+	VPMINSW Y2, Y1, Y2
+	VMOVUPS Y2, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXSW (CX)(BX*2), Y0, Y2
+	VPMINSW Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done12:
+	VPMAXSW      Y2, Y0, Y0
+	VPMINSW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func ClipI16StreamAVX2(dst []int16, x []int16, lo int16, hi int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipI16StreamAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Y0
+	VPBROADCASTW hi+50(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSW  (CX)(BX*2), Y0, Y2
+	VPMINSW  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	VPMAXSW  32(CX)(BX*2), Y0, Y2
+	VPMINSW  Y2, Y1, Y2
+	VMOVNTPS Y2, 32(AX)(BX*2)
+	VPMAXSW  64(CX)(BX*2), Y0, Y2
+	VPMINSW  Y2, Y1, Y2
+	VMOVNTPS Y2, 64(AX)(BX*2)
+	VPMAXSW  96(CX)(BX*2), Y0, Y2
+	VPMINSW  Y2, Y1, Y2
+	VMOVNTPS Y2, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSW  (CX)(BX*2), Y0, Y2
+	VPMINSW  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done9:
+	VPMAXSW      Y2, Y0, Y0
+	VPMINSW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func ClipI32AVX2(dst []int32, x []int32, lo int32, hi int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·ClipI32AVX2(SB), NOSPLIT, $0-56
@@ -4044,6 +11250,1042 @@ done3:
 	VPCMPGTQ     Y2, Y0, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y0
 	VPCMPGTQ     Y1, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU8AVX2(dst []uint8, x []uint8, lo uint8, hi uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU8AVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Y0
+	VPBROADCASTB hi+49(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+32768
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -2176(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*1)
+	PREFETCHT0 2112(AX)(BX*1)
+	VPMAXUB    (CX)(BX*1), Y0, Y2
+	VPMINUB    Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	VPMAXUB    32(CX)(BX*1), Y0, Y2
+	VPMINUB    Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*1)
+	VPMAXUB    64(CX)(BX*1), Y0, Y2
+	VPMINUB    Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*1)
+	VPMAXUB    96(CX)(BX*1), Y0, Y2
+	VPMINUB    Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*1)
+	LEAQ       128(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXUB (CX)(BX*1), Y0, Y2
+	VPMINUB Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	VPMAXUB 32(CX)(BX*1), Y0, Y2
+	VPMINUB Y2, Y1, Y2
+	VMOVUPS Y2, 32(AX)(BX*1)
+	VPMAXUB 64(CX)(BX*1), Y0, Y2
+	VPMINUB Y2, Y1, Y2
+	VMOVUPS Y2, 64(AX)(BX*1)
+	VPMAXUB 96(CX)(BX*1), Y0, Y2
+	VPMINUB Y2, Y1, Y2
+	VMOVUPS Y2, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXUB (CX)(BX*1), Y0, Y2
+	VPMINUB Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done12:
+	TESTQ      $+16, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done13:
+	VPMAXUB      Y2, Y0, Y0
+	VPMINUB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ   $+8, DX
+	JEQ     done15
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done15:
+	TESTQ   $+4, DX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, DX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done8:
+	VZEROUPPER
+	RET
+
+// func ClipU8StreamAVX2(dst []uint8, x []uint8, lo uint8, hi uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU8StreamAVX2(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Y0
+	VPBROADCASTB hi+49(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUB  (CX)(BX*1), Y0, Y2
+	VPMINUB  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	VPMAXUB  32(CX)(BX*1), Y0, Y2
+	VPMINUB  Y2, Y1, Y2
+	VMOVNTPS Y2, 32(AX)(BX*1)
+	VPMAXUB  64(CX)(BX*1), Y0, Y2
+	VPMINUB  Y2, Y1, Y2
+	VMOVNTPS Y2, 64(AX)(BX*1)
+	VPMAXUB  96(CX)(BX*1), Y0, Y2
+	VPMINUB  Y2, Y1, Y2
+	VMOVNTPS Y2, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUB  (CX)(BX*1), Y0, Y2
+	VPMINUB  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done10:
+	VPMAXUB      Y2, Y0, Y0
+	VPMINUB      Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU16AVX2(dst []uint16, x []uint16, lo uint16, hi uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU16AVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Y0
+	VPBROADCASTW hi+50(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+16384
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -1088(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2112(AX)(BX*2)
+	VPMAXUW    (CX)(BX*2), Y0, Y2
+	VPMINUW    Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*2)
+	VPMAXUW    32(CX)(BX*2), Y0, Y2
+	VPMINUW    Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*2)
+	VPMAXUW    64(CX)(BX*2), Y0, Y2
+	VPMINUW    Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*2)
+	VPMAXUW    96(CX)(BX*2), Y0, Y2
+	VPMINUW    Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*2)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXUW (CX)(BX*2), Y0, Y2
+	VPMINUW Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	VPMAXUW 32(CX)(BX*2), Y0, Y2
+	VPMINUW Y2, Y1, Y2
+	VMOVUPS Y2, 32(AX)(BX*2)
+	VPMAXUW 64(CX)(BX*2), Y0, Y2
+	VPMINUW Y2, Y1, Y2
+	VMOVUPS Y2, 64(AX)(BX*2)
+	VPMAXUW 96(CX)(BX*2), Y0, Y2
+	VPMINUW Y2, Y1, Y2
+	VMOVUPS Y2, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXUW (CX)(BX*2), Y0, Y2
+	VPMINUW Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ    BX, DX
+	JGE     done8
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ      $+8, DX
+	JEQ        done12
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done12:
+	VPMAXUW      Y2, Y0, Y0
+	VPMINUW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done13:
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done14:
+	TESTQ   $+2, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+
+done16:
+done8:
+	VZEROUPPER
+	RET
+
+// func ClipU16StreamAVX2(dst []uint16, x []uint16, lo uint16, hi uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU16StreamAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Y0
+	VPBROADCASTW hi+50(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUW  (CX)(BX*2), Y0, Y2
+	VPMINUW  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	VPMAXUW  32(CX)(BX*2), Y0, Y2
+	VPMINUW  Y2, Y1, Y2
+	VMOVNTPS Y2, 32(AX)(BX*2)
+	VPMAXUW  64(CX)(BX*2), Y0, Y2
+	VPMINUW  Y2, Y1, Y2
+	VMOVNTPS Y2, 64(AX)(BX*2)
+	VPMAXUW  96(CX)(BX*2), Y0, Y2
+	VPMINUW  Y2, Y1, Y2
+	VMOVNTPS Y2, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUW  (CX)(BX*2), Y0, Y2
+	VPMINUW  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done9:
+	VPMAXUW      Y2, Y0, Y0
+	VPMINUW      Y0, Y1, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU32AVX2(dst []uint32, x []uint32, lo uint32, hi uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU32AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPMAXUD    (CX)(BX*4), Y0, Y2
+	VPMINUD    Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*4)
+	VPMAXUD    32(CX)(BX*4), Y0, Y2
+	VPMINUD    Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*4)
+	VPMAXUD    64(CX)(BX*4), Y0, Y2
+	VPMINUD    Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*4)
+	VPMAXUD    96(CX)(BX*4), Y0, Y2
+	VPMINUD    Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
+	VPMAXUD (CX)(BX*4), Y0, Y2
+	VPMINUD Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*4)
+	VPMAXUD 32(CX)(BX*4), Y0, Y2
+	VPMINUD Y2, Y1, Y2
+	VMOVUPS Y2, 32(AX)(BX*4)
+	VPMAXUD 64(CX)(BX*4), Y0, Y2
+	VPMINUD Y2, Y1, Y2
+	VMOVUPS Y2, 64(AX)(BX*4)
+	VPMAXUD 96(CX)(BX*4), Y0, Y2
+	VPMINUD Y2, Y1, Y2
+	VMOVUPS Y2, 96(AX)(BX*4)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop5
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VPMAXUD (CX)(BX*4), Y0, Y2
+	VPMINUD Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, DX
+	JGE          done8
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VPMAXUD      Y2, Y0, Y0
+	VPMINUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	VZEROUPPER
+	RET
+
+// func ClipU32StreamAVX2(dst []uint32, x []uint32, lo uint32, hi uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU32StreamAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUD  (CX)(BX*4), Y0, Y2
+	VPMINUD  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*4)
+	VPMAXUD  32(CX)(BX*4), Y0, Y2
+	VPMINUD  Y2, Y1, Y2
+	VMOVNTPS Y2, 32(AX)(BX*4)
+	VPMAXUD  64(CX)(BX*4), Y0, Y2
+	VPMINUD  Y2, Y1, Y2
+	VMOVNTPS Y2, 64(AX)(BX*4)
+	VPMAXUD  96(CX)(BX*4), Y0, Y2
+	VPMINUD  Y2, Y1, Y2
+	VMOVNTPS Y2, 96(AX)(BX*4)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUD  (CX)(BX*4), Y0, Y2
+	VPMINUD  Y2, Y1, Y2
+	VMOVNTPS Y2, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VPMAXUD      Y2, Y0, Y0
+	VPMINUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU64AVX2(dst []uint64, x []uint64, lo uint64, hi uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD lo+48(FP), Y0
+	VBROADCASTSD hi+56(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y3
+	VXORPS     Y2, Y0, Y4
+	VXORPS     Y2, Y3, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y0, Y3, Y3
+	VXORPS     Y2, Y3, Y4
+	VXORPS     Y2, Y1, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y1, Y3, Y3
+	VMOVUPS    Y3, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y3
+	VXORPS     Y2, Y0, Y4
+	VXORPS     Y2, Y3, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y0, Y3, Y3
+	VXORPS     Y2, Y3, Y4
+	VXORPS     Y2, Y1, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y1, Y3, Y3
+	VMOVUPS    Y3, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y3
+	VXORPS     Y2, Y0, Y4
+	VXORPS     Y2, Y3, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y0, Y3, Y3
+	VXORPS     Y2, Y3, Y4
+	VXORPS     Y2, Y1, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y1, Y3, Y3
+	VMOVUPS    Y3, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y3
+	VXORPS     Y2, Y0, Y4
+	VXORPS     Y2, Y3, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y0, Y3, Y3
+	VXORPS     Y2, Y3, Y4
+	VXORPS     Y2, Y1, Y5
+	VPCMPGTQ   Y5, Y4, Y4
+	VBLENDVPD  Y4, Y1, Y3, Y3
+	VMOVUPS    Y3, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+
+loop5:
+	VMOVUPS   (CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPS   Y3, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPS   Y3, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPS   Y3, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop5
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+
+loop7:
+	VMOVUPS   (CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, DX
+	JGE          done8
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y0, Y4
+	VXORPS       Y3, Y2, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, DX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	VZEROUPPER
+	RET
+
+// func ClipU64StreamAVX2(dst []uint64, x []uint64, lo uint64, hi uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipU64StreamAVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD lo+48(FP), Y0
+	VBROADCASTSD hi+56(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+
+loop2:
+	VMOVUPS   (CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVNTPS  Y3, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVNTPS  Y3, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVNTPS  Y3, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVNTPS  Y3, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+
+loop4:
+	VMOVUPS   (CX)(BX*8), Y3
+	VXORPS    Y2, Y0, Y4
+	VXORPS    Y2, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y0, Y3, Y3
+	VXORPS    Y2, Y3, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVNTPS  Y3, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y0, Y4
+	VXORPS       Y3, Y2, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
@@ -4467,6 +12709,866 @@ done5:
 	VZEROUPPER
 	RET
 
+// func ClipEachI8AVX2(dst []int8, x []int8, lo []int8, hi []int8)
+// Requires: AVX, AVX2
+TEXT ·ClipEachI8AVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*1), Y2
+	VPMAXSB (CX)(DI*1), Y2, Y0
+	VPMINSB (DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*1)
+	VMOVUPS 32(SI)(DI*1), Y2
+	VPMAXSB 32(CX)(DI*1), Y2, Y0
+	VPMINSB 32(DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, 32(BX)(DI*1)
+	VMOVUPS 64(SI)(DI*1), Y2
+	VPMAXSB 64(CX)(DI*1), Y2, Y0
+	VPMINSB 64(DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, 64(BX)(DI*1)
+	VMOVUPS 96(SI)(DI*1), Y2
+	VPMAXSB 96(CX)(DI*1), Y2, Y0
+	VPMINSB 96(DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, 96(BX)(DI*1)
+	LEAQ    128(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*1), Y2
+	VPMAXSB (CX)(DI*1), Y2, Y0
+	VPMINSB (DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*1)
+	LEAQ    32(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	MOVWQZX (CX)(R8*1), R8
+	VMOVD   R8, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVD   (CX)(R8*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, AX
+	JEQ     done9
+	MOVQ    AX, R8
+	ANDQ    $-16, R8
+	VMOVQ   (CX)(R8*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, AX
+	JEQ        done10
+	MOVQ       AX, R8
+	ANDQ       $-32, R8
+	VMOVUPS    (CX)(R8*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, AX
+	JEQ     done13
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, AX
+	JEQ        done15
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done16:
+	TESTQ   $+2, AX
+	JEQ     done17
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, AX
+	JEQ     done18
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, AX
+	JEQ     done19
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, AX
+	JEQ        done20
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPMAXSB      Y2, Y0, Y0
+	VPMINSB      Y0, Y1, Y0
+	LEAQ         (BX)(DI*1), CX
+	TESTQ        $+16, AX
+	JEQ          done21
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done21:
+	TESTQ   $+8, AX
+	JEQ     done22
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done22:
+	TESTQ   $+4, AX
+	JEQ     done23
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done23:
+	TESTQ   $+2, AX
+	JEQ     done24
+	VPEXTRW $0x00, X0, (CX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(CX), CX
+
+done24:
+	TESTQ   $+1, AX
+	JEQ     done25
+	VPEXTRB $0x00, X0, (CX)
+
+done25:
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachI8StreamAVX2(dst []int8, x []int8, lo []int8, hi []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipEachI8StreamAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*1), Y2
+	VPMAXSB  (CX)(DI*1), Y2, Y0
+	VPMINSB  (DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*1)
+	VMOVUPS  32(SI)(DI*1), Y2
+	VPMAXSB  32(CX)(DI*1), Y2, Y0
+	VPMINSB  32(DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, 32(BX)(DI*1)
+	VMOVUPS  64(SI)(DI*1), Y2
+	VPMAXSB  64(CX)(DI*1), Y2, Y0
+	VPMINSB  64(DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, 64(BX)(DI*1)
+	VMOVUPS  96(SI)(DI*1), Y2
+	VPMAXSB  96(CX)(DI*1), Y2, Y0
+	VPMINSB  96(DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, 96(BX)(DI*1)
+	LEAQ     128(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*1), Y2
+	VPMAXSB  (CX)(DI*1), Y2, Y0
+	VPMINSB  (DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*1)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	MOVWQZX (CX)(R8*1), R8
+	VMOVD   R8, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVD   (CX)(R8*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, AX
+	JEQ     done9
+	MOVQ    AX, R8
+	ANDQ    $-16, R8
+	VMOVQ   (CX)(R8*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, AX
+	JEQ        done10
+	MOVQ       AX, R8
+	ANDQ       $-32, R8
+	VMOVUPS    (CX)(R8*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, AX
+	JEQ     done13
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, AX
+	JEQ        done15
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done16:
+	TESTQ   $+2, AX
+	JEQ     done17
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, AX
+	JEQ     done18
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, AX
+	JEQ     done19
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, AX
+	JEQ        done20
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPMAXSB      Y2, Y0, Y0
+	VPMINSB      Y0, Y1, Y0
+	LEAQ         (BX)(DI*1), CX
+	TESTQ        $+16, AX
+	JEQ          done21
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done21:
+	TESTQ   $+8, AX
+	JEQ     done22
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done22:
+	TESTQ   $+4, AX
+	JEQ     done23
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done23:
+	TESTQ   $+2, AX
+	JEQ     done24
+	VPEXTRW $0x00, X0, (CX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(CX), CX
+
+done24:
+	TESTQ   $+1, AX
+	JEQ     done25
+	VPEXTRB $0x00, X0, (CX)
+
+done25:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachI16AVX2(dst []int16, x []int16, lo []int16, hi []int16)
+// Requires: AVX, AVX2
+TEXT ·ClipEachI16AVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*2), Y2
+	VPMAXSW (CX)(DI*2), Y2, Y0
+	VPMINSW (DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*2)
+	VMOVUPS 32(SI)(DI*2), Y2
+	VPMAXSW 32(CX)(DI*2), Y2, Y0
+	VPMINSW 32(DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, 32(BX)(DI*2)
+	VMOVUPS 64(SI)(DI*2), Y2
+	VPMAXSW 64(CX)(DI*2), Y2, Y0
+	VPMINSW 64(DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, 64(BX)(DI*2)
+	VMOVUPS 96(SI)(DI*2), Y2
+	VPMAXSW 96(CX)(DI*2), Y2, Y0
+	VPMINSW 96(DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, 96(BX)(DI*2)
+	LEAQ    64(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -16(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*2), Y2
+	VPMAXSW (CX)(DI*2), Y2, Y0
+	VPMINSW (DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*2)
+	LEAQ    16(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVWQZX (CX)(R8*2), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	VMOVD   (CX)(R8*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVQ   (CX)(R8*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, AX
+	JEQ        done9
+	MOVQ       AX, R8
+	ANDQ       $-16, R8
+	VMOVUPS    (CX)(R8*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done10
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, AX
+	JEQ        done13
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done14:
+	TESTQ   $+2, AX
+	JEQ     done15
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, AX
+	JEQ        done17
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPMAXSW      Y2, Y0, Y0
+	VPMINSW      Y0, Y1, Y0
+	LEAQ         (BX)(DI*2), CX
+	TESTQ        $+8, AX
+	JEQ          done18
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done18:
+	TESTQ   $+4, AX
+	JEQ     done19
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done19:
+	TESTQ   $+2, AX
+	JEQ     done20
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done20:
+	TESTQ   $+1, AX
+	JEQ     done21
+	VPEXTRW $0x00, X0, (CX)
+
+done21:
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachI16StreamAVX2(dst []int16, x []int16, lo []int16, hi []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipEachI16StreamAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*2), Y2
+	VPMAXSW  (CX)(DI*2), Y2, Y0
+	VPMINSW  (DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*2)
+	VMOVUPS  32(SI)(DI*2), Y2
+	VPMAXSW  32(CX)(DI*2), Y2, Y0
+	VPMINSW  32(DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, 32(BX)(DI*2)
+	VMOVUPS  64(SI)(DI*2), Y2
+	VPMAXSW  64(CX)(DI*2), Y2, Y0
+	VPMINSW  64(DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, 64(BX)(DI*2)
+	VMOVUPS  96(SI)(DI*2), Y2
+	VPMAXSW  96(CX)(DI*2), Y2, Y0
+	VPMINSW  96(DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, 96(BX)(DI*2)
+	LEAQ     64(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -16(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*2), Y2
+	VPMAXSW  (CX)(DI*2), Y2, Y0
+	VPMINSW  (DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*2)
+	LEAQ     16(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVWQZX (CX)(R8*2), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	VMOVD   (CX)(R8*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVQ   (CX)(R8*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, AX
+	JEQ        done9
+	MOVQ       AX, R8
+	ANDQ       $-16, R8
+	VMOVUPS    (CX)(R8*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done10
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, AX
+	JEQ        done13
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done14:
+	TESTQ   $+2, AX
+	JEQ     done15
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, AX
+	JEQ        done17
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPMAXSW      Y2, Y0, Y0
+	VPMINSW      Y0, Y1, Y0
+	LEAQ         (BX)(DI*2), CX
+	TESTQ        $+8, AX
+	JEQ          done18
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done18:
+	TESTQ   $+4, AX
+	JEQ     done19
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done19:
+	TESTQ   $+2, AX
+	JEQ     done20
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done20:
+	TESTQ   $+1, AX
+	JEQ     done21
+	VPEXTRW $0x00, X0, (CX)
+
+done21:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func ClipEachI32AVX2(dst []int32, x []int32, lo []int32, hi []int32)
 // Requires: AVX, AVX2
 TEXT ·ClipEachI32AVX2(SB), NOSPLIT, $0-96
@@ -4816,6 +13918,1290 @@ done3:
 	VPCMPGTQ     Y0, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	LEAQ         (BX)(DI*8), CX
+	TESTQ        $+2, AX
+	JEQ          done6
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done6:
+	TESTQ $+1, AX
+	JEQ   done7
+	VMOVQ X0, (CX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU8AVX2(dst []uint8, x []uint8, lo []uint8, hi []uint8)
+// Requires: AVX, AVX2
+TEXT ·ClipEachU8AVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*1), Y2
+	VPMAXUB (CX)(DI*1), Y2, Y0
+	VPMINUB (DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*1)
+	VMOVUPS 32(SI)(DI*1), Y2
+	VPMAXUB 32(CX)(DI*1), Y2, Y0
+	VPMINUB 32(DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, 32(BX)(DI*1)
+	VMOVUPS 64(SI)(DI*1), Y2
+	VPMAXUB 64(CX)(DI*1), Y2, Y0
+	VPMINUB 64(DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, 64(BX)(DI*1)
+	VMOVUPS 96(SI)(DI*1), Y2
+	VPMAXUB 96(CX)(DI*1), Y2, Y0
+	VPMINUB 96(DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, 96(BX)(DI*1)
+	LEAQ    128(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*1), Y2
+	VPMAXUB (CX)(DI*1), Y2, Y0
+	VPMINUB (DX)(DI*1), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*1)
+	LEAQ    32(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	MOVWQZX (CX)(R8*1), R8
+	VMOVD   R8, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVD   (CX)(R8*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, AX
+	JEQ     done9
+	MOVQ    AX, R8
+	ANDQ    $-16, R8
+	VMOVQ   (CX)(R8*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, AX
+	JEQ        done10
+	MOVQ       AX, R8
+	ANDQ       $-32, R8
+	VMOVUPS    (CX)(R8*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, AX
+	JEQ     done13
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, AX
+	JEQ        done15
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done16:
+	TESTQ   $+2, AX
+	JEQ     done17
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, AX
+	JEQ     done18
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, AX
+	JEQ     done19
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, AX
+	JEQ        done20
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPMAXUB      Y2, Y0, Y0
+	VPMINUB      Y0, Y1, Y0
+	LEAQ         (BX)(DI*1), CX
+	TESTQ        $+16, AX
+	JEQ          done21
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done21:
+	TESTQ   $+8, AX
+	JEQ     done22
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done22:
+	TESTQ   $+4, AX
+	JEQ     done23
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done23:
+	TESTQ   $+2, AX
+	JEQ     done24
+	VPEXTRW $0x00, X0, (CX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(CX), CX
+
+done24:
+	TESTQ   $+1, AX
+	JEQ     done25
+	VPEXTRB $0x00, X0, (CX)
+
+done25:
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU8StreamAVX2(dst []uint8, x []uint8, lo []uint8, hi []uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipEachU8StreamAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*1), Y2
+	VPMAXUB  (CX)(DI*1), Y2, Y0
+	VPMINUB  (DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*1)
+	VMOVUPS  32(SI)(DI*1), Y2
+	VPMAXUB  32(CX)(DI*1), Y2, Y0
+	VPMINUB  32(DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, 32(BX)(DI*1)
+	VMOVUPS  64(SI)(DI*1), Y2
+	VPMAXUB  64(CX)(DI*1), Y2, Y0
+	VPMINUB  64(DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, 64(BX)(DI*1)
+	VMOVUPS  96(SI)(DI*1), Y2
+	VPMAXUB  96(CX)(DI*1), Y2, Y0
+	VPMINUB  96(DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, 96(BX)(DI*1)
+	LEAQ     128(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*1), Y2
+	VPMAXUB  (CX)(DI*1), Y2, Y0
+	VPMINUB  (DX)(DI*1), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*1)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	MOVWQZX (CX)(R8*1), R8
+	VMOVD   R8, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVD   (CX)(R8*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, AX
+	JEQ     done9
+	MOVQ    AX, R8
+	ANDQ    $-16, R8
+	VMOVQ   (CX)(R8*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, AX
+	JEQ        done10
+	MOVQ       AX, R8
+	ANDQ       $-32, R8
+	VMOVUPS    (CX)(R8*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done11:
+	TESTQ   $+2, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, AX
+	JEQ     done13
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, AX
+	JEQ        done15
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*1), CX
+	TESTQ   $+1, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done16:
+	TESTQ   $+2, AX
+	JEQ     done17
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, AX
+	JEQ     done18
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, AX
+	JEQ     done19
+	MOVQ    AX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, AX
+	JEQ        done20
+	MOVQ       AX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPMAXUB      Y2, Y0, Y0
+	VPMINUB      Y0, Y1, Y0
+	LEAQ         (BX)(DI*1), CX
+	TESTQ        $+16, AX
+	JEQ          done21
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done21:
+	TESTQ   $+8, AX
+	JEQ     done22
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done22:
+	TESTQ   $+4, AX
+	JEQ     done23
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done23:
+	TESTQ   $+2, AX
+	JEQ     done24
+	VPEXTRW $0x00, X0, (CX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(CX), CX
+
+done24:
+	TESTQ   $+1, AX
+	JEQ     done25
+	VPEXTRB $0x00, X0, (CX)
+
+done25:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU16AVX2(dst []uint16, x []uint16, lo []uint16, hi []uint16)
+// Requires: AVX, AVX2
+TEXT ·ClipEachU16AVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*2), Y2
+	VPMAXUW (CX)(DI*2), Y2, Y0
+	VPMINUW (DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*2)
+	VMOVUPS 32(SI)(DI*2), Y2
+	VPMAXUW 32(CX)(DI*2), Y2, Y0
+	VPMINUW 32(DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, 32(BX)(DI*2)
+	VMOVUPS 64(SI)(DI*2), Y2
+	VPMAXUW 64(CX)(DI*2), Y2, Y0
+	VPMINUW 64(DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, 64(BX)(DI*2)
+	VMOVUPS 96(SI)(DI*2), Y2
+	VPMAXUW 96(CX)(DI*2), Y2, Y0
+	VPMINUW 96(DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, 96(BX)(DI*2)
+	LEAQ    64(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -16(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*2), Y2
+	VPMAXUW (CX)(DI*2), Y2, Y0
+	VPMINUW (DX)(DI*2), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*2)
+	LEAQ    16(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVWQZX (CX)(R8*2), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	VMOVD   (CX)(R8*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVQ   (CX)(R8*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, AX
+	JEQ        done9
+	MOVQ       AX, R8
+	ANDQ       $-16, R8
+	VMOVUPS    (CX)(R8*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done10
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, AX
+	JEQ        done13
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done14:
+	TESTQ   $+2, AX
+	JEQ     done15
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, AX
+	JEQ        done17
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPMAXUW      Y2, Y0, Y0
+	VPMINUW      Y0, Y1, Y0
+	LEAQ         (BX)(DI*2), CX
+	TESTQ        $+8, AX
+	JEQ          done18
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done18:
+	TESTQ   $+4, AX
+	JEQ     done19
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done19:
+	TESTQ   $+2, AX
+	JEQ     done20
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done20:
+	TESTQ   $+1, AX
+	JEQ     done21
+	VPEXTRW $0x00, X0, (CX)
+
+done21:
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU16StreamAVX2(dst []uint16, x []uint16, lo []uint16, hi []uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipEachU16StreamAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*2), Y2
+	VPMAXUW  (CX)(DI*2), Y2, Y0
+	VPMINUW  (DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*2)
+	VMOVUPS  32(SI)(DI*2), Y2
+	VPMAXUW  32(CX)(DI*2), Y2, Y0
+	VPMINUW  32(DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, 32(BX)(DI*2)
+	VMOVUPS  64(SI)(DI*2), Y2
+	VPMAXUW  64(CX)(DI*2), Y2, Y0
+	VPMINUW  64(DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, 64(BX)(DI*2)
+	VMOVUPS  96(SI)(DI*2), Y2
+	VPMAXUW  96(CX)(DI*2), Y2, Y0
+	VPMINUW  96(DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, 96(BX)(DI*2)
+	LEAQ     64(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -16(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*2), Y2
+	VPMAXUW  (CX)(DI*2), Y2, Y0
+	VPMINUW  (DX)(DI*2), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*2)
+	LEAQ     16(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ    DI, AX
+	JGE     done5
+	SUBQ    DI, AX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done6
+	MOVQ    AX, R8
+	ANDQ    $-2, R8
+	MOVWQZX (CX)(R8*2), R8
+	VMOVD   R8, X0
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	VMOVD   (CX)(R8*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, AX
+	JEQ     done8
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVQ   (CX)(R8*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, AX
+	JEQ        done9
+	MOVQ       AX, R8
+	ANDQ       $-16, R8
+	VMOVUPS    (CX)(R8*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done10
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done10:
+	TESTQ   $+2, AX
+	JEQ     done11
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, AX
+	JEQ     done12
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, AX
+	JEQ        done13
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (SI)(DI*2), CX
+	TESTQ   $+1, AX
+	JEQ     done14
+	MOVQ    AX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done14:
+	TESTQ   $+2, AX
+	JEQ     done15
+	MOVQ    AX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, AX
+	JEQ     done16
+	MOVQ    AX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, AX
+	JEQ        done17
+	MOVQ       AX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPMAXUW      Y2, Y0, Y0
+	VPMINUW      Y0, Y1, Y0
+	LEAQ         (BX)(DI*2), CX
+	TESTQ        $+8, AX
+	JEQ          done18
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done18:
+	TESTQ   $+4, AX
+	JEQ     done19
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done19:
+	TESTQ   $+2, AX
+	JEQ     done20
+	VMOVD   X0, (CX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(CX), CX
+
+done20:
+	TESTQ   $+1, AX
+	JEQ     done21
+	VPEXTRW $0x00, X0, (CX)
+
+done21:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU32AVX2(dst []uint32, x []uint32, lo []uint32, hi []uint32)
+// Requires: AVX, AVX2
+TEXT ·ClipEachU32AVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*4), Y2
+	VPMAXUD (CX)(DI*4), Y2, Y0
+	VPMINUD (DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*4)
+	VMOVUPS 32(SI)(DI*4), Y2
+	VPMAXUD 32(CX)(DI*4), Y2, Y0
+	VPMINUD 32(DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, 32(BX)(DI*4)
+	VMOVUPS 64(SI)(DI*4), Y2
+	VPMAXUD 64(CX)(DI*4), Y2, Y0
+	VPMINUD 64(DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, 64(BX)(DI*4)
+	VMOVUPS 96(SI)(DI*4), Y2
+	VPMAXUD 96(CX)(DI*4), Y2, Y0
+	VPMINUD 96(DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, 96(BX)(DI*4)
+	LEAQ    32(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -8(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*4), Y2
+	VPMAXUD (CX)(DI*4), Y2, Y0
+	VPMINUD (DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*4)
+	LEAQ    8(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ         DI, AX
+	JGE          done5
+	SUBQ         DI, AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(DI*4), Y0, Y1
+	VMASKMOVPS   (DX)(DI*4), Y0, Y2
+	VMASKMOVPS   (SI)(DI*4), Y0, Y0
+	VPMAXUD      Y0, Y1, Y0
+	VPMINUD      Y0, Y2, Y0
+	LEAQ         (BX)(DI*4), CX
+	TESTQ        $+4, AX
+	JEQ          done6
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done7:
+	TESTQ $+1, AX
+	JEQ   done8
+	VMOVD X0, (CX)
+
+done8:
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU32StreamAVX2(dst []uint32, x []uint32, lo []uint32, hi []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipEachU32StreamAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*4), Y2
+	VPMAXUD  (CX)(DI*4), Y2, Y0
+	VPMINUD  (DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*4)
+	VMOVUPS  32(SI)(DI*4), Y2
+	VPMAXUD  32(CX)(DI*4), Y2, Y0
+	VPMINUD  32(DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, 32(BX)(DI*4)
+	VMOVUPS  64(SI)(DI*4), Y2
+	VPMAXUD  64(CX)(DI*4), Y2, Y0
+	VPMINUD  64(DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, 64(BX)(DI*4)
+	VMOVUPS  96(SI)(DI*4), Y2
+	VPMAXUD  96(CX)(DI*4), Y2, Y0
+	VPMINUD  96(DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, 96(BX)(DI*4)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -8(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*4), Y2
+	VPMAXUD  (CX)(DI*4), Y2, Y0
+	VPMINUD  (DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*4)
+	LEAQ     8(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ         DI, AX
+	JGE          done5
+	SUBQ         DI, AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(DI*4), Y0, Y1
+	VMASKMOVPS   (DX)(DI*4), Y0, Y2
+	VMASKMOVPS   (SI)(DI*4), Y0, Y0
+	VPMAXUD      Y0, Y1, Y0
+	VPMINUD      Y0, Y2, Y0
+	LEAQ         (BX)(DI*4), CX
+	TESTQ        $+4, AX
+	JEQ          done6
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done6:
+	TESTQ   $+2, AX
+	JEQ     done7
+	VMOVQ   X0, (CX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(CX), CX
+
+done7:
+	TESTQ $+1, AX
+	JEQ   done8
+	VMOVD X0, (CX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU64AVX2(dst []uint64, x []uint64, lo []uint64, hi []uint64)
+// Requires: AVX, AVX2
+TEXT ·ClipEachU64AVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -16(AX), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop2:
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, (BX)(DI*8)
+	VMOVUPS   32(CX)(DI*8), Y1
+	VMOVUPS   32(DX)(DI*8), Y2
+	VMOVUPS   32(SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, 32(BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Y1
+	VMOVUPS   64(DX)(DI*8), Y2
+	VMOVUPS   64(SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, 64(BX)(DI*8)
+	VMOVUPS   96(CX)(DI*8), Y1
+	VMOVUPS   96(DX)(DI*8), Y2
+	VMOVUPS   96(SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, 96(BX)(DI*8)
+	LEAQ      16(DI), DI
+	CMPQ      DI, R8
+	JLE       loop2
+
+done1:
+	LEAQ         -4(AX), R8
+	CMPQ         DI, R8
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop4:
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, (BX)(DI*8)
+	LEAQ      4(DI), DI
+	CMPQ      DI, R8
+	JLE       loop4
+
+done3:
+	CMPQ         DI, AX
+	JGE          done5
+	SUBQ         DI, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(DI*8), Y0, Y1
+	VMASKMOVPD   (DX)(DI*8), Y0, Y2
+	VMASKMOVPD   (SI)(DI*8), Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y4
+	VXORPS       Y3, Y0, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VBLENDVPD    Y3, Y1, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y3
+	VXORPS       Y1, Y2, Y1
+	VPCMPGTQ     Y1, Y3, Y1
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	LEAQ         (BX)(DI*8), CX
+	TESTQ        $+2, AX
+	JEQ          done6
+	VMOVUPS      X0, (CX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(CX), CX
+
+done6:
+	TESTQ $+1, AX
+	JEQ   done7
+	VMOVQ X0, (CX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU64StreamAVX2(dst []uint64, x []uint64, lo []uint64, hi []uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ClipEachU64StreamAVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -16(AX), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop2:
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVNTPS  Y1, (BX)(DI*8)
+	VMOVUPS   32(CX)(DI*8), Y1
+	VMOVUPS   32(DX)(DI*8), Y2
+	VMOVUPS   32(SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVNTPS  Y1, 32(BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Y1
+	VMOVUPS   64(DX)(DI*8), Y2
+	VMOVUPS   64(SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVNTPS  Y1, 64(BX)(DI*8)
+	VMOVUPS   96(CX)(DI*8), Y1
+	VMOVUPS   96(DX)(DI*8), Y2
+	VMOVUPS   96(SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVNTPS  Y1, 96(BX)(DI*8)
+	LEAQ      16(DI), DI
+	CMPQ      DI, R8
+	JLE       loop2
+
+done1:
+	LEAQ         -4(AX), R8
+	CMPQ         DI, R8
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop4:
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (SI)(DI*8), Y3
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y1, Y3, Y1
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVNTPS  Y1, (BX)(DI*8)
+	LEAQ      4(DI), DI
+	CMPQ      DI, R8
+	JLE       loop4
+
+done3:
+	CMPQ         DI, AX
+	JGE          done5
+	SUBQ         DI, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(DI*8), Y0, Y1
+	VMASKMOVPD   (DX)(DI*8), Y0, Y2
+	VMASKMOVPD   (SI)(DI*8), Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y4
+	VXORPS       Y3, Y0, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VBLENDVPD    Y3, Y1, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y3
+	VXORPS       Y1, Y2, Y1
+	VPCMPGTQ     Y1, Y3, Y1
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	LEAQ         (BX)(DI*8), CX
 	TESTQ        $+2, AX
@@ -5462,6 +15848,1173 @@ done17:
 	VZEROUPPER
 	RET
 
+// func ClipColumnsI8AVX2(dst []int8, x []int8, lo []int8, hi []int8)
+// Requires: AVX, AVX2, CMOV
+TEXT ·ClipColumnsI8AVX2(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+64
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 32(R8), Y1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Y2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 32(R8), Y3
+	CMPQ    DX, $+128
+	JLT     done3
+
+loop4:
+	VPMAXSB (CX), Y0, Y4
+	VPMINSB Y4, Y2, Y4
+	VMOVUPS Y4, (AX)
+	VPMAXSB 32(CX), Y1, Y4
+	VPMINSB Y4, Y3, Y4
+	VMOVUPS Y4, 32(AX)
+	VPMAXSB 64(CX), Y0, Y4
+	VPMINSB Y4, Y2, Y4
+	VMOVUPS Y4, 64(AX)
+	VPMAXSB 96(CX), Y1, Y4
+	VPMINSB Y4, Y3, Y4
+	VMOVUPS Y4, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -128(DX), DX
+	CMPQ    DX, $+128
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ   BX, $+8192
+	JLT    done5
+	MOVQ   BX, R8
+	SHLQ   $0x01, R8
+	CMPQ   DX, R8
+	JLT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	LEAQ (AX)(BX*1), R9
+	LEAQ (CX)(BX*1), R10
+	MOVQ $+0, R11
+	LEAQ -128(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*1), Y1
+	VMOVUPS (DI)(R11*1), Y2
+	VPMAXSB (CX)(R11*1), Y1, Y3
+	VPMINSB Y3, Y2, Y3
+	VPMAXSB (R10)(R11*1), Y1, Y1
+	VPMINSB Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*1)
+	VMOVUPS Y1, (R9)(R11*1)
+	VMOVUPS 32(SI)(R11*1), Y1
+	VMOVUPS 32(DI)(R11*1), Y2
+	VPMAXSB 32(CX)(R11*1), Y1, Y3
+	VPMINSB Y3, Y2, Y3
+	VPMAXSB 32(R10)(R11*1), Y1, Y1
+	VPMINSB Y1, Y2, Y1
+	VMOVUPS Y3, 32(AX)(R11*1)
+	VMOVUPS Y1, 32(R9)(R11*1)
+	VMOVUPS 64(SI)(R11*1), Y1
+	VMOVUPS 64(DI)(R11*1), Y2
+	VPMAXSB 64(CX)(R11*1), Y1, Y3
+	VPMINSB Y3, Y2, Y3
+	VPMAXSB 64(R10)(R11*1), Y1, Y1
+	VPMINSB Y1, Y2, Y1
+	VMOVUPS Y3, 64(AX)(R11*1)
+	VMOVUPS Y1, 64(R9)(R11*1)
+	VMOVUPS 96(SI)(R11*1), Y1
+	VMOVUPS 96(DI)(R11*1), Y2
+	VPMAXSB 96(CX)(R11*1), Y1, Y3
+	VPMINSB Y3, Y2, Y3
+	VPMAXSB 96(R10)(R11*1), Y1, Y1
+	VPMINSB Y1, Y2, Y1
+	VMOVUPS Y3, 96(AX)(R11*1)
+	VMOVUPS Y1, 96(R9)(R11*1)
+	LEAQ    128(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*1), Y1
+	VMOVUPS (DI)(R11*1), Y2
+	VPMAXSB (CX)(R11*1), Y1, Y3
+	VPMINSB Y3, Y2, Y3
+	VPMAXSB (R10)(R11*1), Y1, Y1
+	VPMINSB Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*1)
+	VMOVUPS Y1, (R9)(R11*1)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ    R11, BX
+	JGE     done12
+	MOVQ    BX, R12
+	SUBQ    R11, R12
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R11*1), R13
+	TESTQ   $+1, R12
+	JEQ     done13
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVBQZX (R13)(R14*1), R14
+	VMOVD   R14, X1
+
+done13:
+	TESTQ   $+2, R12
+	JEQ     done14
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	MOVWQZX (R13)(R14*1), R14
+	VMOVD   R14, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, R12
+	JEQ     done15
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVD   (R13)(R14*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+8, R12
+	JEQ     done16
+	MOVQ    R12, R14
+	ANDQ    $-16, R14
+	VMOVQ   (R13)(R14*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ      $+16, R12
+	JEQ        done17
+	MOVQ       R12, R14
+	ANDQ       $-32, R14
+	VMOVUPS    (R13)(R14*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done17:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R11*1), R13
+	TESTQ   $+1, R12
+	JEQ     done18
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVBQZX (R13)(R14*1), R14
+	VMOVD   R14, X2
+
+done18:
+	TESTQ   $+2, R12
+	JEQ     done19
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	MOVWQZX (R13)(R14*1), R14
+	VMOVD   R14, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ   $+4, R12
+	JEQ     done20
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVD   (R13)(R14*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done20:
+	TESTQ   $+8, R12
+	JEQ     done21
+	MOVQ    R12, R14
+	ANDQ    $-16, R14
+	VMOVQ   (R13)(R14*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done21:
+	TESTQ      $+16, R12
+	JEQ        done22
+	MOVQ       R12, R14
+	ANDQ       $-32, R14
+	VMOVUPS    (R13)(R14*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done22:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R11*1), R13
+	TESTQ   $+1, R12
+	JEQ     done23
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVBQZX (R13)(R14*1), R14
+	VMOVD   R14, X3
+
+done23:
+	TESTQ   $+2, R12
+	JEQ     done24
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	MOVWQZX (R13)(R14*1), R14
+	VMOVD   R14, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done24:
+	TESTQ   $+4, R12
+	JEQ     done25
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVD   (R13)(R14*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done25:
+	TESTQ   $+8, R12
+	JEQ     done26
+	MOVQ    R12, R14
+	ANDQ    $-16, R14
+	VMOVQ   (R13)(R14*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done26:
+	TESTQ      $+16, R12
+	JEQ        done27
+	MOVQ       R12, R14
+	ANDQ       $-32, R14
+	VMOVUPS    (R13)(R14*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done27:
+	VPMAXSB Y3, Y1, Y3
+	VPMINSB Y3, Y2, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    (R10)(R11*1), R10
+	TESTQ   $+1, R12
+	JEQ     done28
+	MOVQ    R12, R13
+	ANDQ    $-2, R13
+	MOVBQZX (R10)(R13*1), R13
+	VMOVD   R13, X4
+
+done28:
+	TESTQ   $+2, R12
+	JEQ     done29
+	MOVQ    R12, R13
+	ANDQ    $-4, R13
+	MOVWQZX (R10)(R13*1), R13
+	VMOVD   R13, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done29:
+	TESTQ   $+4, R12
+	JEQ     done30
+	MOVQ    R12, R13
+	ANDQ    $-8, R13
+	VMOVD   (R10)(R13*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done30:
+	TESTQ   $+8, R12
+	JEQ     done31
+	MOVQ    R12, R13
+	ANDQ    $-16, R13
+	VMOVQ   (R10)(R13*1), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done31:
+	TESTQ      $+16, R12
+	JEQ        done32
+	MOVQ       R12, R13
+	ANDQ       $-32, R13
+	VMOVUPS    (R10)(R13*1), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done32:
+	VPMAXSB      Y4, Y1, Y1
+	VPMINSB      Y1, Y2, Y1
+	LEAQ         (AX)(R11*1), R10
+	TESTQ        $+16, R12
+	JEQ          done33
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(R10), R10
+
+done33:
+	TESTQ   $+8, R12
+	JEQ     done34
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R10), R10
+
+done34:
+	TESTQ   $+4, R12
+	JEQ     done35
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R10), R10
+
+done35:
+	TESTQ   $+2, R12
+	JEQ     done36
+	VPEXTRW $0x00, X3, (R10)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(R10), R10
+
+done36:
+	TESTQ   $+1, R12
+	JEQ     done37
+	VPEXTRB $0x00, X3, (R10)
+
+done37:
+	LEAQ         (R9)(R11*1), R9
+	TESTQ        $+16, R12
+	JEQ          done38
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done38:
+	TESTQ   $+8, R12
+	JEQ     done39
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done39:
+	TESTQ   $+4, R12
+	JEQ     done40
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done40:
+	TESTQ   $+2, R12
+	JEQ     done41
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done41:
+	TESTQ   $+1, R12
+	JEQ     done42
+	VPEXTRB $0x00, X1, (R9)
+
+done42:
+done12:
+	LEAQ (AX)(R8*1), AX
+	LEAQ (CX)(R8*1), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ   DX, $+0
+	JLE    done43
+	VXORPS X0, X0, X0
+
+loop44:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -128(R8), R10
+	CMPQ    R9, R10
+	JGT     done45
+
+loop46:
+	VMOVUPS (CX)(R9*1), Y3
+	VPMAXSB (SI)(R9*1), Y3, Y1
+	VPMINSB (DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	VMOVUPS 32(CX)(R9*1), Y3
+	VPMAXSB 32(SI)(R9*1), Y3, Y1
+	VPMINSB 32(DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, 32(AX)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y3
+	VPMAXSB 64(SI)(R9*1), Y3, Y1
+	VPMINSB 64(DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, 64(AX)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y3
+	VPMAXSB 96(SI)(R9*1), Y3, Y1
+	VPMINSB 96(DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, 96(AX)(R9*1)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop46
+
+done45:
+	LEAQ -32(R8), R10
+	CMPQ R9, R10
+	JGT  done47
+
+loop48:
+	VMOVUPS (CX)(R9*1), Y3
+	VPMAXSB (SI)(R9*1), Y3, Y1
+	VPMINSB (DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop48
+
+done47:
+	CMPQ    R9, R8
+	JGE     done49
+	SUBQ    R9, R8
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R9*1), R10
+	TESTQ   $+1, R8
+	JEQ     done50
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done51:
+	TESTQ   $+4, R8
+	JEQ     done52
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done52:
+	TESTQ   $+8, R8
+	JEQ     done53
+	MOVQ    R8, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R10)(R11*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done53:
+	TESTQ      $+16, R8
+	JEQ        done54
+	MOVQ       R8, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R10)(R11*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done54:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R9*1), R10
+	TESTQ   $+1, R8
+	JEQ     done55
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X2
+
+done55:
+	TESTQ   $+2, R8
+	JEQ     done56
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done56:
+	TESTQ   $+4, R8
+	JEQ     done57
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done57:
+	TESTQ   $+8, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R10)(R11*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done58:
+	TESTQ      $+16, R8
+	JEQ        done59
+	MOVQ       R8, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R10)(R11*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done59:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R9*1), R10
+	TESTQ   $+1, R8
+	JEQ     done60
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X3
+
+done60:
+	TESTQ   $+2, R8
+	JEQ     done61
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done61:
+	TESTQ   $+4, R8
+	JEQ     done62
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done62:
+	TESTQ   $+8, R8
+	JEQ     done63
+	MOVQ    R8, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R10)(R11*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done63:
+	TESTQ      $+16, R8
+	JEQ        done64
+	MOVQ       R8, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R10)(R11*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done64:
+	VPMAXSB      Y3, Y1, Y1
+	VPMINSB      Y1, Y2, Y1
+	LEAQ         (AX)(R9*1), R9
+	TESTQ        $+16, R8
+	JEQ          done65
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done65:
+	TESTQ   $+8, R8
+	JEQ     done66
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done66:
+	TESTQ   $+4, R8
+	JEQ     done67
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done67:
+	TESTQ   $+2, R8
+	JEQ     done68
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done68:
+	TESTQ   $+1, R8
+	JEQ     done69
+	VPEXTRB $0x00, X1, (R9)
+
+done69:
+done49:
+	LEAQ (AX)(BX*1), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop44
+
+done43:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsI16AVX2(dst []int16, x []int16, lo []int16, hi []int16)
+// Requires: AVX, AVX2, CMOV
+TEXT ·ClipColumnsI16AVX2(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+32
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 32(R8), Y1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Y2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 32(R8), Y3
+	CMPQ    DX, $+64
+	JLT     done3
+
+loop4:
+	VPMAXSW (CX), Y0, Y4
+	VPMINSW Y4, Y2, Y4
+	VMOVUPS Y4, (AX)
+	VPMAXSW 32(CX), Y1, Y4
+	VPMINSW Y4, Y3, Y4
+	VMOVUPS Y4, 32(AX)
+	VPMAXSW 64(CX), Y0, Y4
+	VPMINSW Y4, Y2, Y4
+	VMOVUPS Y4, 64(AX)
+	VPMAXSW 96(CX), Y1, Y4
+	VPMINSW Y4, Y3, Y4
+	VMOVUPS Y4, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ   BX, $+4096
+	JLT    done5
+	MOVQ   BX, R8
+	SHLQ   $0x01, R8
+	CMPQ   DX, R8
+	JLT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	LEAQ (AX)(BX*2), R9
+	LEAQ (CX)(BX*2), R10
+	MOVQ $+0, R11
+	LEAQ -64(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*2), Y1
+	VMOVUPS (DI)(R11*2), Y2
+	VPMAXSW (CX)(R11*2), Y1, Y3
+	VPMINSW Y3, Y2, Y3
+	VPMAXSW (R10)(R11*2), Y1, Y1
+	VPMINSW Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*2)
+	VMOVUPS Y1, (R9)(R11*2)
+	VMOVUPS 32(SI)(R11*2), Y1
+	VMOVUPS 32(DI)(R11*2), Y2
+	VPMAXSW 32(CX)(R11*2), Y1, Y3
+	VPMINSW Y3, Y2, Y3
+	VPMAXSW 32(R10)(R11*2), Y1, Y1
+	VPMINSW Y1, Y2, Y1
+	VMOVUPS Y3, 32(AX)(R11*2)
+	VMOVUPS Y1, 32(R9)(R11*2)
+	VMOVUPS 64(SI)(R11*2), Y1
+	VMOVUPS 64(DI)(R11*2), Y2
+	VPMAXSW 64(CX)(R11*2), Y1, Y3
+	VPMINSW Y3, Y2, Y3
+	VPMAXSW 64(R10)(R11*2), Y1, Y1
+	VPMINSW Y1, Y2, Y1
+	VMOVUPS Y3, 64(AX)(R11*2)
+	VMOVUPS Y1, 64(R9)(R11*2)
+	VMOVUPS 96(SI)(R11*2), Y1
+	VMOVUPS 96(DI)(R11*2), Y2
+	VPMAXSW 96(CX)(R11*2), Y1, Y3
+	VPMINSW Y3, Y2, Y3
+	VPMAXSW 96(R10)(R11*2), Y1, Y1
+	VPMINSW Y1, Y2, Y1
+	VMOVUPS Y3, 96(AX)(R11*2)
+	VMOVUPS Y1, 96(R9)(R11*2)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*2), Y1
+	VMOVUPS (DI)(R11*2), Y2
+	VPMAXSW (CX)(R11*2), Y1, Y3
+	VPMINSW Y3, Y2, Y3
+	VPMAXSW (R10)(R11*2), Y1, Y1
+	VPMINSW Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*2)
+	VMOVUPS Y1, (R9)(R11*2)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ    R11, BX
+	JGE     done12
+	MOVQ    BX, R12
+	SUBQ    R11, R12
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R11*2), R13
+	TESTQ   $+1, R12
+	JEQ     done13
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVWQZX (R13)(R14*2), R14
+	VMOVD   R14, X1
+
+done13:
+	TESTQ   $+2, R12
+	JEQ     done14
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	VMOVD   (R13)(R14*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, R12
+	JEQ     done15
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVQ   (R13)(R14*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, R12
+	JEQ        done16
+	MOVQ       R12, R14
+	ANDQ       $-16, R14
+	VMOVUPS    (R13)(R14*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R11*2), R13
+	TESTQ   $+1, R12
+	JEQ     done17
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVWQZX (R13)(R14*2), R14
+	VMOVD   R14, X2
+
+done17:
+	TESTQ   $+2, R12
+	JEQ     done18
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	VMOVD   (R13)(R14*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+4, R12
+	JEQ     done19
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVQ   (R13)(R14*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+8, R12
+	JEQ        done20
+	MOVQ       R12, R14
+	ANDQ       $-16, R14
+	VMOVUPS    (R13)(R14*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R11*2), R13
+	TESTQ   $+1, R12
+	JEQ     done21
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVWQZX (R13)(R14*2), R14
+	VMOVD   R14, X3
+
+done21:
+	TESTQ   $+2, R12
+	JEQ     done22
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	VMOVD   (R13)(R14*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done22:
+	TESTQ   $+4, R12
+	JEQ     done23
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVQ   (R13)(R14*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done23:
+	TESTQ      $+8, R12
+	JEQ        done24
+	MOVQ       R12, R14
+	ANDQ       $-16, R14
+	VMOVUPS    (R13)(R14*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done24:
+	VPMAXSW Y3, Y1, Y3
+	VPMINSW Y3, Y2, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    (R10)(R11*2), R10
+	TESTQ   $+1, R12
+	JEQ     done25
+	MOVQ    R12, R13
+	ANDQ    $-2, R13
+	MOVWQZX (R10)(R13*2), R13
+	VMOVD   R13, X4
+
+done25:
+	TESTQ   $+2, R12
+	JEQ     done26
+	MOVQ    R12, R13
+	ANDQ    $-4, R13
+	VMOVD   (R10)(R13*2), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done26:
+	TESTQ   $+4, R12
+	JEQ     done27
+	MOVQ    R12, R13
+	ANDQ    $-8, R13
+	VMOVQ   (R10)(R13*2), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done27:
+	TESTQ      $+8, R12
+	JEQ        done28
+	MOVQ       R12, R13
+	ANDQ       $-16, R13
+	VMOVUPS    (R10)(R13*2), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done28:
+	VPMAXSW      Y4, Y1, Y1
+	VPMINSW      Y1, Y2, Y1
+	LEAQ         (AX)(R11*2), R10
+	TESTQ        $+8, R12
+	JEQ          done29
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(R10), R10
+
+done29:
+	TESTQ   $+4, R12
+	JEQ     done30
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R10), R10
+
+done30:
+	TESTQ   $+2, R12
+	JEQ     done31
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R10), R10
+
+done31:
+	TESTQ   $+1, R12
+	JEQ     done32
+	VPEXTRW $0x00, X3, (R10)
+
+done32:
+	LEAQ         (R9)(R11*2), R9
+	TESTQ        $+8, R12
+	JEQ          done33
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done33:
+	TESTQ   $+4, R12
+	JEQ     done34
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done34:
+	TESTQ   $+2, R12
+	JEQ     done35
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done35:
+	TESTQ   $+1, R12
+	JEQ     done36
+	VPEXTRW $0x00, X1, (R9)
+
+done36:
+done12:
+	LEAQ (AX)(R8*2), AX
+	LEAQ (CX)(R8*2), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ   DX, $+0
+	JLE    done37
+	VXORPS X0, X0, X0
+
+loop38:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -64(R8), R10
+	CMPQ    R9, R10
+	JGT     done39
+
+loop40:
+	VMOVUPS (CX)(R9*2), Y3
+	VPMAXSW (SI)(R9*2), Y3, Y1
+	VPMINSW (DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*2)
+	VMOVUPS 32(CX)(R9*2), Y3
+	VPMAXSW 32(SI)(R9*2), Y3, Y1
+	VPMINSW 32(DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, 32(AX)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Y3
+	VPMAXSW 64(SI)(R9*2), Y3, Y1
+	VPMINSW 64(DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, 64(AX)(R9*2)
+	VMOVUPS 96(CX)(R9*2), Y3
+	VPMAXSW 96(SI)(R9*2), Y3, Y1
+	VPMINSW 96(DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, 96(AX)(R9*2)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop40
+
+done39:
+	LEAQ -16(R8), R10
+	CMPQ R9, R10
+	JGT  done41
+
+loop42:
+	VMOVUPS (CX)(R9*2), Y3
+	VPMAXSW (SI)(R9*2), Y3, Y1
+	VPMINSW (DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*2)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop42
+
+done41:
+	CMPQ    R9, R8
+	JGE     done43
+	SUBQ    R9, R8
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R9*2), R10
+	TESTQ   $+1, R8
+	JEQ     done44
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X1
+
+done44:
+	TESTQ   $+2, R8
+	JEQ     done45
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done45:
+	TESTQ   $+4, R8
+	JEQ     done46
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done46:
+	TESTQ      $+8, R8
+	JEQ        done47
+	MOVQ       R8, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R10)(R11*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done47:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R9*2), R10
+	TESTQ   $+1, R8
+	JEQ     done48
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X2
+
+done48:
+	TESTQ   $+2, R8
+	JEQ     done49
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done49:
+	TESTQ   $+4, R8
+	JEQ     done50
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done50:
+	TESTQ      $+8, R8
+	JEQ        done51
+	MOVQ       R8, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R10)(R11*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done51:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R9*2), R10
+	TESTQ   $+1, R8
+	JEQ     done52
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X3
+
+done52:
+	TESTQ   $+2, R8
+	JEQ     done53
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done53:
+	TESTQ   $+4, R8
+	JEQ     done54
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done54:
+	TESTQ      $+8, R8
+	JEQ        done55
+	MOVQ       R8, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R10)(R11*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done55:
+	VPMAXSW      Y3, Y1, Y1
+	VPMINSW      Y1, Y2, Y1
+	LEAQ         (AX)(R9*2), R9
+	TESTQ        $+8, R8
+	JEQ          done56
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done56:
+	TESTQ   $+4, R8
+	JEQ     done57
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done58:
+	TESTQ   $+1, R8
+	JEQ     done59
+	VPEXTRW $0x00, X1, (R9)
+
+done59:
+done43:
+	LEAQ (AX)(BX*2), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop38
+
+done37:
+	VZEROUPPER
+	RET
+
 // func ClipColumnsI32AVX2(dst []int32, x []int32, lo []int32, hi []int32)
 // Requires: AVX, AVX2, CMOV
 TEXT ·ClipColumnsI32AVX2(SB), NOSPLIT, $0-96
@@ -6059,11 +17612,1869 @@ done17:
 	VZEROUPPER
 	RET
 
+// func ClipColumnsU8AVX2(dst []uint8, x []uint8, lo []uint8, hi []uint8)
+// Requires: AVX, AVX2, CMOV
+TEXT ·ClipColumnsU8AVX2(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+64
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 32(R8), Y1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Y2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 32(R8), Y3
+	CMPQ    DX, $+128
+	JLT     done3
+
+loop4:
+	VPMAXUB (CX), Y0, Y4
+	VPMINUB Y4, Y2, Y4
+	VMOVUPS Y4, (AX)
+	VPMAXUB 32(CX), Y1, Y4
+	VPMINUB Y4, Y3, Y4
+	VMOVUPS Y4, 32(AX)
+	VPMAXUB 64(CX), Y0, Y4
+	VPMINUB Y4, Y2, Y4
+	VMOVUPS Y4, 64(AX)
+	VPMAXUB 96(CX), Y1, Y4
+	VPMINUB Y4, Y3, Y4
+	VMOVUPS Y4, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -128(DX), DX
+	CMPQ    DX, $+128
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ   BX, $+8192
+	JLT    done5
+	MOVQ   BX, R8
+	SHLQ   $0x01, R8
+	CMPQ   DX, R8
+	JLT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	LEAQ (AX)(BX*1), R9
+	LEAQ (CX)(BX*1), R10
+	MOVQ $+0, R11
+	LEAQ -128(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*1), Y1
+	VMOVUPS (DI)(R11*1), Y2
+	VPMAXUB (CX)(R11*1), Y1, Y3
+	VPMINUB Y3, Y2, Y3
+	VPMAXUB (R10)(R11*1), Y1, Y1
+	VPMINUB Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*1)
+	VMOVUPS Y1, (R9)(R11*1)
+	VMOVUPS 32(SI)(R11*1), Y1
+	VMOVUPS 32(DI)(R11*1), Y2
+	VPMAXUB 32(CX)(R11*1), Y1, Y3
+	VPMINUB Y3, Y2, Y3
+	VPMAXUB 32(R10)(R11*1), Y1, Y1
+	VPMINUB Y1, Y2, Y1
+	VMOVUPS Y3, 32(AX)(R11*1)
+	VMOVUPS Y1, 32(R9)(R11*1)
+	VMOVUPS 64(SI)(R11*1), Y1
+	VMOVUPS 64(DI)(R11*1), Y2
+	VPMAXUB 64(CX)(R11*1), Y1, Y3
+	VPMINUB Y3, Y2, Y3
+	VPMAXUB 64(R10)(R11*1), Y1, Y1
+	VPMINUB Y1, Y2, Y1
+	VMOVUPS Y3, 64(AX)(R11*1)
+	VMOVUPS Y1, 64(R9)(R11*1)
+	VMOVUPS 96(SI)(R11*1), Y1
+	VMOVUPS 96(DI)(R11*1), Y2
+	VPMAXUB 96(CX)(R11*1), Y1, Y3
+	VPMINUB Y3, Y2, Y3
+	VPMAXUB 96(R10)(R11*1), Y1, Y1
+	VPMINUB Y1, Y2, Y1
+	VMOVUPS Y3, 96(AX)(R11*1)
+	VMOVUPS Y1, 96(R9)(R11*1)
+	LEAQ    128(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*1), Y1
+	VMOVUPS (DI)(R11*1), Y2
+	VPMAXUB (CX)(R11*1), Y1, Y3
+	VPMINUB Y3, Y2, Y3
+	VPMAXUB (R10)(R11*1), Y1, Y1
+	VPMINUB Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*1)
+	VMOVUPS Y1, (R9)(R11*1)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ    R11, BX
+	JGE     done12
+	MOVQ    BX, R12
+	SUBQ    R11, R12
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R11*1), R13
+	TESTQ   $+1, R12
+	JEQ     done13
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVBQZX (R13)(R14*1), R14
+	VMOVD   R14, X1
+
+done13:
+	TESTQ   $+2, R12
+	JEQ     done14
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	MOVWQZX (R13)(R14*1), R14
+	VMOVD   R14, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, R12
+	JEQ     done15
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVD   (R13)(R14*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ   $+8, R12
+	JEQ     done16
+	MOVQ    R12, R14
+	ANDQ    $-16, R14
+	VMOVQ   (R13)(R14*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done16:
+	TESTQ      $+16, R12
+	JEQ        done17
+	MOVQ       R12, R14
+	ANDQ       $-32, R14
+	VMOVUPS    (R13)(R14*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done17:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R11*1), R13
+	TESTQ   $+1, R12
+	JEQ     done18
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVBQZX (R13)(R14*1), R14
+	VMOVD   R14, X2
+
+done18:
+	TESTQ   $+2, R12
+	JEQ     done19
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	MOVWQZX (R13)(R14*1), R14
+	VMOVD   R14, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ   $+4, R12
+	JEQ     done20
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVD   (R13)(R14*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done20:
+	TESTQ   $+8, R12
+	JEQ     done21
+	MOVQ    R12, R14
+	ANDQ    $-16, R14
+	VMOVQ   (R13)(R14*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done21:
+	TESTQ      $+16, R12
+	JEQ        done22
+	MOVQ       R12, R14
+	ANDQ       $-32, R14
+	VMOVUPS    (R13)(R14*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done22:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R11*1), R13
+	TESTQ   $+1, R12
+	JEQ     done23
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVBQZX (R13)(R14*1), R14
+	VMOVD   R14, X3
+
+done23:
+	TESTQ   $+2, R12
+	JEQ     done24
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	MOVWQZX (R13)(R14*1), R14
+	VMOVD   R14, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done24:
+	TESTQ   $+4, R12
+	JEQ     done25
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVD   (R13)(R14*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done25:
+	TESTQ   $+8, R12
+	JEQ     done26
+	MOVQ    R12, R14
+	ANDQ    $-16, R14
+	VMOVQ   (R13)(R14*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done26:
+	TESTQ      $+16, R12
+	JEQ        done27
+	MOVQ       R12, R14
+	ANDQ       $-32, R14
+	VMOVUPS    (R13)(R14*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done27:
+	VPMAXUB Y3, Y1, Y3
+	VPMINUB Y3, Y2, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    (R10)(R11*1), R10
+	TESTQ   $+1, R12
+	JEQ     done28
+	MOVQ    R12, R13
+	ANDQ    $-2, R13
+	MOVBQZX (R10)(R13*1), R13
+	VMOVD   R13, X4
+
+done28:
+	TESTQ   $+2, R12
+	JEQ     done29
+	MOVQ    R12, R13
+	ANDQ    $-4, R13
+	MOVWQZX (R10)(R13*1), R13
+	VMOVD   R13, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done29:
+	TESTQ   $+4, R12
+	JEQ     done30
+	MOVQ    R12, R13
+	ANDQ    $-8, R13
+	VMOVD   (R10)(R13*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done30:
+	TESTQ   $+8, R12
+	JEQ     done31
+	MOVQ    R12, R13
+	ANDQ    $-16, R13
+	VMOVQ   (R10)(R13*1), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done31:
+	TESTQ      $+16, R12
+	JEQ        done32
+	MOVQ       R12, R13
+	ANDQ       $-32, R13
+	VMOVUPS    (R10)(R13*1), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done32:
+	VPMAXUB      Y4, Y1, Y1
+	VPMINUB      Y1, Y2, Y1
+	LEAQ         (AX)(R11*1), R10
+	TESTQ        $+16, R12
+	JEQ          done33
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(R10), R10
+
+done33:
+	TESTQ   $+8, R12
+	JEQ     done34
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R10), R10
+
+done34:
+	TESTQ   $+4, R12
+	JEQ     done35
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R10), R10
+
+done35:
+	TESTQ   $+2, R12
+	JEQ     done36
+	VPEXTRW $0x00, X3, (R10)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(R10), R10
+
+done36:
+	TESTQ   $+1, R12
+	JEQ     done37
+	VPEXTRB $0x00, X3, (R10)
+
+done37:
+	LEAQ         (R9)(R11*1), R9
+	TESTQ        $+16, R12
+	JEQ          done38
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done38:
+	TESTQ   $+8, R12
+	JEQ     done39
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done39:
+	TESTQ   $+4, R12
+	JEQ     done40
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done40:
+	TESTQ   $+2, R12
+	JEQ     done41
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done41:
+	TESTQ   $+1, R12
+	JEQ     done42
+	VPEXTRB $0x00, X1, (R9)
+
+done42:
+done12:
+	LEAQ (AX)(R8*1), AX
+	LEAQ (CX)(R8*1), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ   DX, $+0
+	JLE    done43
+	VXORPS X0, X0, X0
+
+loop44:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -128(R8), R10
+	CMPQ    R9, R10
+	JGT     done45
+
+loop46:
+	VMOVUPS (CX)(R9*1), Y3
+	VPMAXUB (SI)(R9*1), Y3, Y1
+	VPMINUB (DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	VMOVUPS 32(CX)(R9*1), Y3
+	VPMAXUB 32(SI)(R9*1), Y3, Y1
+	VPMINUB 32(DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, 32(AX)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y3
+	VPMAXUB 64(SI)(R9*1), Y3, Y1
+	VPMINUB 64(DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, 64(AX)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y3
+	VPMAXUB 96(SI)(R9*1), Y3, Y1
+	VPMINUB 96(DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, 96(AX)(R9*1)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop46
+
+done45:
+	LEAQ -32(R8), R10
+	CMPQ R9, R10
+	JGT  done47
+
+loop48:
+	VMOVUPS (CX)(R9*1), Y3
+	VPMAXUB (SI)(R9*1), Y3, Y1
+	VPMINUB (DI)(R9*1), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop48
+
+done47:
+	CMPQ    R9, R8
+	JGE     done49
+	SUBQ    R9, R8
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R9*1), R10
+	TESTQ   $+1, R8
+	JEQ     done50
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done51:
+	TESTQ   $+4, R8
+	JEQ     done52
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done52:
+	TESTQ   $+8, R8
+	JEQ     done53
+	MOVQ    R8, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R10)(R11*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done53:
+	TESTQ      $+16, R8
+	JEQ        done54
+	MOVQ       R8, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R10)(R11*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done54:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R9*1), R10
+	TESTQ   $+1, R8
+	JEQ     done55
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X2
+
+done55:
+	TESTQ   $+2, R8
+	JEQ     done56
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done56:
+	TESTQ   $+4, R8
+	JEQ     done57
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done57:
+	TESTQ   $+8, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R10)(R11*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done58:
+	TESTQ      $+16, R8
+	JEQ        done59
+	MOVQ       R8, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R10)(R11*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done59:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R9*1), R10
+	TESTQ   $+1, R8
+	JEQ     done60
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X3
+
+done60:
+	TESTQ   $+2, R8
+	JEQ     done61
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done61:
+	TESTQ   $+4, R8
+	JEQ     done62
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done62:
+	TESTQ   $+8, R8
+	JEQ     done63
+	MOVQ    R8, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R10)(R11*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done63:
+	TESTQ      $+16, R8
+	JEQ        done64
+	MOVQ       R8, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R10)(R11*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done64:
+	VPMAXUB      Y3, Y1, Y1
+	VPMINUB      Y1, Y2, Y1
+	LEAQ         (AX)(R9*1), R9
+	TESTQ        $+16, R8
+	JEQ          done65
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done65:
+	TESTQ   $+8, R8
+	JEQ     done66
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done66:
+	TESTQ   $+4, R8
+	JEQ     done67
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done67:
+	TESTQ   $+2, R8
+	JEQ     done68
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done68:
+	TESTQ   $+1, R8
+	JEQ     done69
+	VPEXTRB $0x00, X1, (R9)
+
+done69:
+done49:
+	LEAQ (AX)(BX*1), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop44
+
+done43:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsU16AVX2(dst []uint16, x []uint16, lo []uint16, hi []uint16)
+// Requires: AVX, AVX2, CMOV
+TEXT ·ClipColumnsU16AVX2(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+32
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 32(R8), Y1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Y2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 32(R8), Y3
+	CMPQ    DX, $+64
+	JLT     done3
+
+loop4:
+	VPMAXUW (CX), Y0, Y4
+	VPMINUW Y4, Y2, Y4
+	VMOVUPS Y4, (AX)
+	VPMAXUW 32(CX), Y1, Y4
+	VPMINUW Y4, Y3, Y4
+	VMOVUPS Y4, 32(AX)
+	VPMAXUW 64(CX), Y0, Y4
+	VPMINUW Y4, Y2, Y4
+	VMOVUPS Y4, 64(AX)
+	VPMAXUW 96(CX), Y1, Y4
+	VPMINUW Y4, Y3, Y4
+	VMOVUPS Y4, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ   BX, $+4096
+	JLT    done5
+	MOVQ   BX, R8
+	SHLQ   $0x01, R8
+	CMPQ   DX, R8
+	JLT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	LEAQ (AX)(BX*2), R9
+	LEAQ (CX)(BX*2), R10
+	MOVQ $+0, R11
+	LEAQ -64(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*2), Y1
+	VMOVUPS (DI)(R11*2), Y2
+	VPMAXUW (CX)(R11*2), Y1, Y3
+	VPMINUW Y3, Y2, Y3
+	VPMAXUW (R10)(R11*2), Y1, Y1
+	VPMINUW Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*2)
+	VMOVUPS Y1, (R9)(R11*2)
+	VMOVUPS 32(SI)(R11*2), Y1
+	VMOVUPS 32(DI)(R11*2), Y2
+	VPMAXUW 32(CX)(R11*2), Y1, Y3
+	VPMINUW Y3, Y2, Y3
+	VPMAXUW 32(R10)(R11*2), Y1, Y1
+	VPMINUW Y1, Y2, Y1
+	VMOVUPS Y3, 32(AX)(R11*2)
+	VMOVUPS Y1, 32(R9)(R11*2)
+	VMOVUPS 64(SI)(R11*2), Y1
+	VMOVUPS 64(DI)(R11*2), Y2
+	VPMAXUW 64(CX)(R11*2), Y1, Y3
+	VPMINUW Y3, Y2, Y3
+	VPMAXUW 64(R10)(R11*2), Y1, Y1
+	VPMINUW Y1, Y2, Y1
+	VMOVUPS Y3, 64(AX)(R11*2)
+	VMOVUPS Y1, 64(R9)(R11*2)
+	VMOVUPS 96(SI)(R11*2), Y1
+	VMOVUPS 96(DI)(R11*2), Y2
+	VPMAXUW 96(CX)(R11*2), Y1, Y3
+	VPMINUW Y3, Y2, Y3
+	VPMAXUW 96(R10)(R11*2), Y1, Y1
+	VPMINUW Y1, Y2, Y1
+	VMOVUPS Y3, 96(AX)(R11*2)
+	VMOVUPS Y1, 96(R9)(R11*2)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*2), Y1
+	VMOVUPS (DI)(R11*2), Y2
+	VPMAXUW (CX)(R11*2), Y1, Y3
+	VPMINUW Y3, Y2, Y3
+	VPMAXUW (R10)(R11*2), Y1, Y1
+	VPMINUW Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*2)
+	VMOVUPS Y1, (R9)(R11*2)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ    R11, BX
+	JGE     done12
+	MOVQ    BX, R12
+	SUBQ    R11, R12
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R11*2), R13
+	TESTQ   $+1, R12
+	JEQ     done13
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVWQZX (R13)(R14*2), R14
+	VMOVD   R14, X1
+
+done13:
+	TESTQ   $+2, R12
+	JEQ     done14
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	VMOVD   (R13)(R14*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ   $+4, R12
+	JEQ     done15
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVQ   (R13)(R14*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done15:
+	TESTQ      $+8, R12
+	JEQ        done16
+	MOVQ       R12, R14
+	ANDQ       $-16, R14
+	VMOVUPS    (R13)(R14*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done16:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R11*2), R13
+	TESTQ   $+1, R12
+	JEQ     done17
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVWQZX (R13)(R14*2), R14
+	VMOVD   R14, X2
+
+done17:
+	TESTQ   $+2, R12
+	JEQ     done18
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	VMOVD   (R13)(R14*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+4, R12
+	JEQ     done19
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVQ   (R13)(R14*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+8, R12
+	JEQ        done20
+	MOVQ       R12, R14
+	ANDQ       $-16, R14
+	VMOVUPS    (R13)(R14*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R11*2), R13
+	TESTQ   $+1, R12
+	JEQ     done21
+	MOVQ    R12, R14
+	ANDQ    $-2, R14
+	MOVWQZX (R13)(R14*2), R14
+	VMOVD   R14, X3
+
+done21:
+	TESTQ   $+2, R12
+	JEQ     done22
+	MOVQ    R12, R14
+	ANDQ    $-4, R14
+	VMOVD   (R13)(R14*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done22:
+	TESTQ   $+4, R12
+	JEQ     done23
+	MOVQ    R12, R14
+	ANDQ    $-8, R14
+	VMOVQ   (R13)(R14*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done23:
+	TESTQ      $+8, R12
+	JEQ        done24
+	MOVQ       R12, R14
+	ANDQ       $-16, R14
+	VMOVUPS    (R13)(R14*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done24:
+	VPMAXUW Y3, Y1, Y3
+	VPMINUW Y3, Y2, Y3
+	VMOVAPS Y0, Y4
+	LEAQ    (R10)(R11*2), R10
+	TESTQ   $+1, R12
+	JEQ     done25
+	MOVQ    R12, R13
+	ANDQ    $-2, R13
+	MOVWQZX (R10)(R13*2), R13
+	VMOVD   R13, X4
+
+done25:
+	TESTQ   $+2, R12
+	JEQ     done26
+	MOVQ    R12, R13
+	ANDQ    $-4, R13
+	VMOVD   (R10)(R13*2), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done26:
+	TESTQ   $+4, R12
+	JEQ     done27
+	MOVQ    R12, R13
+	ANDQ    $-8, R13
+	VMOVQ   (R10)(R13*2), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done27:
+	TESTQ      $+8, R12
+	JEQ        done28
+	MOVQ       R12, R13
+	ANDQ       $-16, R13
+	VMOVUPS    (R10)(R13*2), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done28:
+	VPMAXUW      Y4, Y1, Y1
+	VPMINUW      Y1, Y2, Y1
+	LEAQ         (AX)(R11*2), R10
+	TESTQ        $+8, R12
+	JEQ          done29
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(R10), R10
+
+done29:
+	TESTQ   $+4, R12
+	JEQ     done30
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R10), R10
+
+done30:
+	TESTQ   $+2, R12
+	JEQ     done31
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R10), R10
+
+done31:
+	TESTQ   $+1, R12
+	JEQ     done32
+	VPEXTRW $0x00, X3, (R10)
+
+done32:
+	LEAQ         (R9)(R11*2), R9
+	TESTQ        $+8, R12
+	JEQ          done33
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done33:
+	TESTQ   $+4, R12
+	JEQ     done34
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done34:
+	TESTQ   $+2, R12
+	JEQ     done35
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done35:
+	TESTQ   $+1, R12
+	JEQ     done36
+	VPEXTRW $0x00, X1, (R9)
+
+done36:
+done12:
+	LEAQ (AX)(R8*2), AX
+	LEAQ (CX)(R8*2), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ   DX, $+0
+	JLE    done37
+	VXORPS X0, X0, X0
+
+loop38:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -64(R8), R10
+	CMPQ    R9, R10
+	JGT     done39
+
+loop40:
+	VMOVUPS (CX)(R9*2), Y3
+	VPMAXUW (SI)(R9*2), Y3, Y1
+	VPMINUW (DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*2)
+	VMOVUPS 32(CX)(R9*2), Y3
+	VPMAXUW 32(SI)(R9*2), Y3, Y1
+	VPMINUW 32(DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, 32(AX)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Y3
+	VPMAXUW 64(SI)(R9*2), Y3, Y1
+	VPMINUW 64(DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, 64(AX)(R9*2)
+	VMOVUPS 96(CX)(R9*2), Y3
+	VPMAXUW 96(SI)(R9*2), Y3, Y1
+	VPMINUW 96(DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, 96(AX)(R9*2)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop40
+
+done39:
+	LEAQ -16(R8), R10
+	CMPQ R9, R10
+	JGT  done41
+
+loop42:
+	VMOVUPS (CX)(R9*2), Y3
+	VPMAXUW (SI)(R9*2), Y3, Y1
+	VPMINUW (DI)(R9*2), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*2)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop42
+
+done41:
+	CMPQ    R9, R8
+	JGE     done43
+	SUBQ    R9, R8
+	VMOVAPS Y0, Y1
+	LEAQ    (SI)(R9*2), R10
+	TESTQ   $+1, R8
+	JEQ     done44
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X1
+
+done44:
+	TESTQ   $+2, R8
+	JEQ     done45
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done45:
+	TESTQ   $+4, R8
+	JEQ     done46
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done46:
+	TESTQ      $+8, R8
+	JEQ        done47
+	MOVQ       R8, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R10)(R11*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done47:
+	VMOVAPS Y0, Y2
+	LEAQ    (DI)(R9*2), R10
+	TESTQ   $+1, R8
+	JEQ     done48
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X2
+
+done48:
+	TESTQ   $+2, R8
+	JEQ     done49
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done49:
+	TESTQ   $+4, R8
+	JEQ     done50
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done50:
+	TESTQ      $+8, R8
+	JEQ        done51
+	MOVQ       R8, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R10)(R11*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done51:
+	VMOVAPS Y0, Y3
+	LEAQ    (CX)(R9*2), R10
+	TESTQ   $+1, R8
+	JEQ     done52
+	MOVQ    R8, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X3
+
+done52:
+	TESTQ   $+2, R8
+	JEQ     done53
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done53:
+	TESTQ   $+4, R8
+	JEQ     done54
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done54:
+	TESTQ      $+8, R8
+	JEQ        done55
+	MOVQ       R8, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R10)(R11*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done55:
+	VPMAXUW      Y3, Y1, Y1
+	VPMINUW      Y1, Y2, Y1
+	LEAQ         (AX)(R9*2), R9
+	TESTQ        $+8, R8
+	JEQ          done56
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done56:
+	TESTQ   $+4, R8
+	JEQ     done57
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done58:
+	TESTQ   $+1, R8
+	JEQ     done59
+	VPEXTRW $0x00, X1, (R9)
+
+done59:
+done43:
+	LEAQ (AX)(BX*2), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop38
+
+done37:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsU32AVX2(dst []uint32, x []uint32, lo []uint32, hi []uint32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·ClipColumnsU32AVX2(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 32(R8), Y1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Y2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 32(R8), Y3
+	CMPQ    DX, $+32
+	JLT     done3
+
+loop4:
+	VPMAXUD (CX), Y0, Y4
+	VPMINUD Y4, Y2, Y4
+	VMOVUPS Y4, (AX)
+	VPMAXUD 32(CX), Y1, Y4
+	VPMINUD Y4, Y3, Y4
+	VMOVUPS Y4, 32(AX)
+	VPMAXUD 64(CX), Y0, Y4
+	VPMINUD Y4, Y2, Y4
+	VMOVUPS Y4, 64(AX)
+	VPMAXUD 96(CX), Y1, Y4
+	VPMINUD Y4, Y3, Y4
+	VMOVUPS Y4, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ    BX, $+2048
+	JLT     done5
+	MOVQ    BX, R8
+	SHLQ    $0x01, R8
+	CMPQ    DX, R8
+	JLT     done6
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
+
+loop7:
+	LEAQ (AX)(BX*4), R9
+	LEAQ (CX)(BX*4), R10
+	MOVQ $+0, R11
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*4), Y1
+	VMOVUPS (DI)(R11*4), Y2
+	VPMAXUD (CX)(R11*4), Y1, Y3
+	VPMINUD Y3, Y2, Y3
+	VPMAXUD (R10)(R11*4), Y1, Y1
+	VPMINUD Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*4)
+	VMOVUPS Y1, (R9)(R11*4)
+	VMOVUPS 32(SI)(R11*4), Y1
+	VMOVUPS 32(DI)(R11*4), Y2
+	VPMAXUD 32(CX)(R11*4), Y1, Y3
+	VPMINUD Y3, Y2, Y3
+	VPMAXUD 32(R10)(R11*4), Y1, Y1
+	VPMINUD Y1, Y2, Y1
+	VMOVUPS Y3, 32(AX)(R11*4)
+	VMOVUPS Y1, 32(R9)(R11*4)
+	VMOVUPS 64(SI)(R11*4), Y1
+	VMOVUPS 64(DI)(R11*4), Y2
+	VPMAXUD 64(CX)(R11*4), Y1, Y3
+	VPMINUD Y3, Y2, Y3
+	VPMAXUD 64(R10)(R11*4), Y1, Y1
+	VPMINUD Y1, Y2, Y1
+	VMOVUPS Y3, 64(AX)(R11*4)
+	VMOVUPS Y1, 64(R9)(R11*4)
+	VMOVUPS 96(SI)(R11*4), Y1
+	VMOVUPS 96(DI)(R11*4), Y2
+	VPMAXUD 96(CX)(R11*4), Y1, Y3
+	VPMINUD Y3, Y2, Y3
+	VPMAXUD 96(R10)(R11*4), Y1, Y1
+	VPMINUD Y1, Y2, Y1
+	VMOVUPS Y3, 96(AX)(R11*4)
+	VMOVUPS Y1, 96(R9)(R11*4)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*4), Y1
+	VMOVUPS (DI)(R11*4), Y2
+	VPMAXUD (CX)(R11*4), Y1, Y3
+	VPMINUD Y3, Y2, Y3
+	VPMAXUD (R10)(R11*4), Y1, Y1
+	VPMINUD Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*4)
+	VMOVUPS Y1, (R9)(R11*4)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ         R11, BX
+	JGE          done12
+	MOVQ         BX, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y1
+	VMASKMOVPS   (SI)(R11*4), Y1, Y2
+	VMASKMOVPS   (DI)(R11*4), Y1, Y3
+	VMASKMOVPS   (CX)(R11*4), Y1, Y4
+	VPMAXUD      Y4, Y2, Y4
+	VPMINUD      Y4, Y3, Y4
+	VMASKMOVPS   (R10)(R11*4), Y1, Y1
+	VPMAXUD      Y1, Y2, Y1
+	VPMINUD      Y1, Y3, Y1
+	LEAQ         (AX)(R11*4), R10
+	TESTQ        $+4, R12
+	JEQ          done13
+	VMOVUPS      X4, (R10)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R10), R10
+
+done13:
+	TESTQ   $+2, R12
+	JEQ     done14
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R10), R10
+
+done14:
+	TESTQ $+1, R12
+	JEQ   done15
+	VMOVD X4, (R10)
+
+done15:
+	LEAQ         (R9)(R11*4), R9
+	TESTQ        $+4, R12
+	JEQ          done16
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done16:
+	TESTQ   $+2, R12
+	JEQ     done17
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done17:
+	TESTQ $+1, R12
+	JEQ   done18
+	VMOVD X1, (R9)
+
+done18:
+done12:
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ    DX, $+0
+	JLE     done19
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
+
+loop20:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -32(R8), R10
+	CMPQ    R9, R10
+	JGT     done21
+
+loop22:
+	VMOVUPS (CX)(R9*4), Y3
+	VPMAXUD (SI)(R9*4), Y3, Y1
+	VPMINUD (DI)(R9*4), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*4)
+	VMOVUPS 32(CX)(R9*4), Y3
+	VPMAXUD 32(SI)(R9*4), Y3, Y1
+	VPMINUD 32(DI)(R9*4), Y1, Y1
+	VMOVUPS Y1, 32(AX)(R9*4)
+	VMOVUPS 64(CX)(R9*4), Y3
+	VPMAXUD 64(SI)(R9*4), Y3, Y1
+	VPMINUD 64(DI)(R9*4), Y1, Y1
+	VMOVUPS Y1, 64(AX)(R9*4)
+	VMOVUPS 96(CX)(R9*4), Y3
+	VPMAXUD 96(SI)(R9*4), Y3, Y1
+	VPMINUD 96(DI)(R9*4), Y1, Y1
+	VMOVUPS Y1, 96(AX)(R9*4)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop22
+
+done21:
+	LEAQ -8(R8), R10
+	CMPQ R9, R10
+	JGT  done23
+
+loop24:
+	VMOVUPS (CX)(R9*4), Y3
+	VPMAXUD (SI)(R9*4), Y3, Y1
+	VPMINUD (DI)(R9*4), Y1, Y1
+	VMOVUPS Y1, (AX)(R9*4)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+done23:
+	CMPQ         R9, R8
+	JGE          done25
+	SUBQ         R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y1
+	VMASKMOVPS   (SI)(R9*4), Y1, Y2
+	VMASKMOVPS   (DI)(R9*4), Y1, Y3
+	VMASKMOVPS   (CX)(R9*4), Y1, Y1
+	VPMAXUD      Y1, Y2, Y1
+	VPMINUD      Y1, Y3, Y1
+	LEAQ         (AX)(R9*4), R9
+	TESTQ        $+4, R8
+	JEQ          done26
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done26:
+	TESTQ   $+2, R8
+	JEQ     done27
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done27:
+	TESTQ $+1, R8
+	JEQ   done28
+	VMOVD X1, (R9)
+
+done28:
+done25:
+	LEAQ (AX)(BX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop20
+
+done19:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsU64AVX2(dst []uint64, x []uint64, lo []uint64, hi []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·ClipColumnsU64AVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	MOVQ         lo_len+56(FP), BX
+	MOVQ         lo_base+48(FP), SI
+	MOVQ         hi_base+72(FP), DI
+	CMPQ         BX, $+16
+	JNE          done1
+	MOVQ         lo_base+48(FP), R8
+	VMOVUPS      (R8), Y0
+	MOVQ         lo_base+48(FP), R8
+	VMOVUPS      32(R8), Y1
+	MOVQ         lo_base+48(FP), R8
+	VMOVUPS      64(R8), Y2
+	MOVQ         lo_base+48(FP), R8
+	VMOVUPS      96(R8), Y3
+	MOVQ         hi_base+72(FP), R8
+	VMOVUPS      (R8), Y4
+	MOVQ         hi_base+72(FP), R8
+	VMOVUPS      32(R8), Y5
+	MOVQ         hi_base+72(FP), R8
+	VMOVUPS      64(R8), Y6
+	MOVQ         hi_base+72(FP), R8
+	VMOVUPS      96(R8), Y7
+	CMPQ         DX, $+16
+	JLT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y8
+
+loop4:
+	VMOVUPS   (CX), Y9
+	VXORPS    Y8, Y0, Y10
+	VXORPS    Y8, Y9, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y0, Y9, Y9
+	VXORPS    Y8, Y9, Y10
+	VXORPS    Y8, Y4, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y4, Y9, Y9
+	VMOVUPS   Y9, (AX)
+	VMOVUPS   32(CX), Y9
+	VXORPS    Y8, Y1, Y10
+	VXORPS    Y8, Y9, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y1, Y9, Y9
+	VXORPS    Y8, Y9, Y10
+	VXORPS    Y8, Y5, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y5, Y9, Y9
+	VMOVUPS   Y9, 32(AX)
+	VMOVUPS   64(CX), Y9
+	VXORPS    Y8, Y2, Y10
+	VXORPS    Y8, Y9, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y2, Y9, Y9
+	VXORPS    Y8, Y9, Y10
+	VXORPS    Y8, Y6, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y6, Y9, Y9
+	VMOVUPS   Y9, 64(AX)
+	VMOVUPS   96(CX), Y9
+	VXORPS    Y8, Y3, Y10
+	VXORPS    Y8, Y9, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y3, Y9, Y9
+	VXORPS    Y8, Y9, Y10
+	VXORPS    Y8, Y7, Y11
+	VPCMPGTQ  Y11, Y10, Y10
+	VBLENDVPD Y10, Y7, Y9, Y9
+	VMOVUPS   Y9, 96(AX)
+	LEAQ      128(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+done3:
+done2:
+done1:
+	CMPQ         BX, $+1024
+	JLT          done5
+	MOVQ         BX, R8
+	SHLQ         $0x01, R8
+	CMPQ         DX, R8
+	JLT          done6
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+
+loop7:
+	LEAQ (AX)(BX*8), R9
+	LEAQ (CX)(BX*8), R10
+	MOVQ $+0, R11
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS   (SI)(R11*8), Y2
+	VMOVUPS   (DI)(R11*8), Y3
+	VMOVUPS   (CX)(R11*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y4
+	VXORPS    Y0, Y4, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y4, Y4
+	VMOVUPS   (R10)(R11*8), Y5
+	VXORPS    Y0, Y2, Y6
+	VXORPS    Y0, Y5, Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VBLENDVPD Y6, Y2, Y5, Y2
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y2, Y2
+	VMOVUPS   Y4, (AX)(R11*8)
+	VMOVUPS   Y2, (R9)(R11*8)
+	VMOVUPS   32(SI)(R11*8), Y2
+	VMOVUPS   32(DI)(R11*8), Y3
+	VMOVUPS   32(CX)(R11*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y4
+	VXORPS    Y0, Y4, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y4, Y4
+	VMOVUPS   32(R10)(R11*8), Y5
+	VXORPS    Y0, Y2, Y6
+	VXORPS    Y0, Y5, Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VBLENDVPD Y6, Y2, Y5, Y2
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y2, Y2
+	VMOVUPS   Y4, 32(AX)(R11*8)
+	VMOVUPS   Y2, 32(R9)(R11*8)
+	VMOVUPS   64(SI)(R11*8), Y2
+	VMOVUPS   64(DI)(R11*8), Y3
+	VMOVUPS   64(CX)(R11*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y4
+	VXORPS    Y0, Y4, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y4, Y4
+	VMOVUPS   64(R10)(R11*8), Y5
+	VXORPS    Y0, Y2, Y6
+	VXORPS    Y0, Y5, Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VBLENDVPD Y6, Y2, Y5, Y2
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y2, Y2
+	VMOVUPS   Y4, 64(AX)(R11*8)
+	VMOVUPS   Y2, 64(R9)(R11*8)
+	VMOVUPS   96(SI)(R11*8), Y2
+	VMOVUPS   96(DI)(R11*8), Y3
+	VMOVUPS   96(CX)(R11*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y4
+	VXORPS    Y0, Y4, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y4, Y4
+	VMOVUPS   96(R10)(R11*8), Y5
+	VXORPS    Y0, Y2, Y6
+	VXORPS    Y0, Y5, Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VBLENDVPD Y6, Y2, Y5, Y2
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y2, Y2
+	VMOVUPS   Y4, 96(AX)(R11*8)
+	VMOVUPS   Y2, 96(R9)(R11*8)
+	LEAQ      16(R11), R11
+	CMPQ      R11, R12
+	JLE       loop9
+
+done8:
+	LEAQ -4(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS   (SI)(R11*8), Y2
+	VMOVUPS   (DI)(R11*8), Y3
+	VMOVUPS   (CX)(R11*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y4
+	VXORPS    Y0, Y4, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y4, Y4
+	VMOVUPS   (R10)(R11*8), Y5
+	VXORPS    Y0, Y2, Y6
+	VXORPS    Y0, Y5, Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VBLENDVPD Y6, Y2, Y5, Y2
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y2, Y2
+	VMOVUPS   Y4, (AX)(R11*8)
+	VMOVUPS   Y2, (R9)(R11*8)
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLE       loop11
+
+done10:
+	CMPQ         R11, BX
+	JGE          done12
+	MOVQ         BX, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y2
+	VMASKMOVPD   (SI)(R11*8), Y2, Y3
+	VMASKMOVPD   (DI)(R11*8), Y2, Y4
+	VMASKMOVPD   (CX)(R11*8), Y2, Y5
+	VXORPS       Y0, Y3, Y6
+	VXORPS       Y0, Y5, Y7
+	VPCMPGTQ     Y7, Y6, Y6
+	VBLENDVPD    Y6, Y3, Y5, Y5
+	VXORPS       Y0, Y5, Y6
+	VXORPS       Y0, Y4, Y7
+	VPCMPGTQ     Y7, Y6, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VMASKMOVPD   (R10)(R11*8), Y2, Y2
+	VXORPS       Y0, Y3, Y6
+	VXORPS       Y0, Y2, Y7
+	VPCMPGTQ     Y7, Y6, Y6
+	VBLENDVPD    Y6, Y3, Y2, Y2
+	VXORPS       Y0, Y2, Y3
+	VXORPS       Y0, Y4, Y6
+	VPCMPGTQ     Y6, Y3, Y3
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	LEAQ         (AX)(R11*8), R10
+	TESTQ        $+2, R12
+	JEQ          done13
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done13:
+	TESTQ $+1, R12
+	JEQ   done14
+	VMOVQ X5, (R10)
+
+done14:
+	LEAQ         (R9)(R11*8), R9
+	TESTQ        $+2, R12
+	JEQ          done15
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done15:
+	TESTQ $+1, R12
+	JEQ   done16
+	VMOVQ X2, (R9)
+
+done16:
+done12:
+	LEAQ (AX)(R8*8), AX
+	LEAQ (CX)(R8*8), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ         DX, $+0
+	JLE          done17
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+
+loop18:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -16(R8), R10
+	CMPQ    R9, R10
+	JGT     done19
+
+loop20:
+	VMOVUPS   (SI)(R9*8), Y2
+	VMOVUPS   (DI)(R9*8), Y3
+	VMOVUPS   (CX)(R9*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y2
+	VXORPS    Y0, Y2, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, (AX)(R9*8)
+	VMOVUPS   32(SI)(R9*8), Y2
+	VMOVUPS   32(DI)(R9*8), Y3
+	VMOVUPS   32(CX)(R9*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y2
+	VXORPS    Y0, Y2, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, 32(AX)(R9*8)
+	VMOVUPS   64(SI)(R9*8), Y2
+	VMOVUPS   64(DI)(R9*8), Y3
+	VMOVUPS   64(CX)(R9*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y2
+	VXORPS    Y0, Y2, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, 64(AX)(R9*8)
+	VMOVUPS   96(SI)(R9*8), Y2
+	VMOVUPS   96(DI)(R9*8), Y3
+	VMOVUPS   96(CX)(R9*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y2
+	VXORPS    Y0, Y2, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, 96(AX)(R9*8)
+	LEAQ      16(R9), R9
+	CMPQ      R9, R10
+	JLE       loop20
+
+done19:
+	LEAQ -4(R8), R10
+	CMPQ R9, R10
+	JGT  done21
+
+loop22:
+	VMOVUPS   (SI)(R9*8), Y2
+	VMOVUPS   (DI)(R9*8), Y3
+	VMOVUPS   (CX)(R9*8), Y4
+	VXORPS    Y0, Y2, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y2, Y4, Y2
+	VXORPS    Y0, Y2, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, (AX)(R9*8)
+	LEAQ      4(R9), R9
+	CMPQ      R9, R10
+	JLE       loop22
+
+done21:
+	CMPQ         R9, R8
+	JGE          done23
+	SUBQ         R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y2
+	VMASKMOVPD   (SI)(R9*8), Y2, Y3
+	VMASKMOVPD   (DI)(R9*8), Y2, Y4
+	VMASKMOVPD   (CX)(R9*8), Y2, Y2
+	VXORPS       Y0, Y3, Y5
+	VXORPS       Y0, Y2, Y6
+	VPCMPGTQ     Y6, Y5, Y5
+	VBLENDVPD    Y5, Y3, Y2, Y2
+	VXORPS       Y0, Y2, Y3
+	VXORPS       Y0, Y4, Y5
+	VPCMPGTQ     Y5, Y3, Y3
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	LEAQ         (AX)(R9*8), R9
+	TESTQ        $+2, R8
+	JEQ          done24
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done24:
+	TESTQ $+1, R8
+	JEQ   done25
+	VMOVQ X2, (R9)
+
+done25:
+done23:
+	LEAQ (AX)(BX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop18
+
+done17:
+	VZEROUPPER
+	RET
+
 DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
 GLOBL const_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA table_a1e03200f1<>+0(SB)/8, $0x0000000000000000
 DATA table_a1e03200f1<>+8(SB)/8, $0x0000000000000001

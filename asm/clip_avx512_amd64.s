@@ -287,6 +287,240 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MinimumI8AVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMINSB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Z1
+	VPMINSB 64(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*1)
+	VMOVUPS 128(DX)(SI*1), Z1
+	VPMINSB 128(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*1)
+	VMOVUPS 192(DX)(SI*1), Z1
+	VPMINSB 192(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*1)
+	LEAQ    256(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMINSB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMINSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumI8StreamAVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumI8StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMINSB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Z1
+	VPMINSB  64(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*1)
+	VMOVUPS  128(DX)(SI*1), Z1
+	VPMINSB  128(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*1)
+	VMOVUPS  192(DX)(SI*1), Z1
+	VPMINSB  192(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*1)
+	LEAQ     256(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMINSB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMINSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumI16AVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMINSW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Z1
+	VPMINSW 64(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*2)
+	VMOVUPS 128(DX)(SI*2), Z1
+	VPMINSW 128(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*2)
+	VMOVUPS 192(DX)(SI*2), Z1
+	VPMINSW 192(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*2)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMINSW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMINSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumI16StreamAVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumI16StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMINSW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Z1
+	VPMINSW  64(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*2)
+	VMOVUPS  128(DX)(SI*2), Z1
+	VPMINSW  128(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*2)
+	VMOVUPS  192(DX)(SI*2), Z1
+	VPMINSW  192(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*2)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMINSW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMINSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MinimumI32AVX512(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumI32AVX512(SB), NOSPLIT, $0-72
@@ -514,6 +748,474 @@ done3:
 	VMOVDQU64.Z (CX)(SI*8), K1, Z0
 	VMOVDQU64.Z (DX)(SI*8), K1, Z1
 	VPMINSQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(SI*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU8AVX512(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumU8AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMINUB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Z1
+	VPMINUB 64(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*1)
+	VMOVUPS 128(DX)(SI*1), Z1
+	VPMINUB 128(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*1)
+	VMOVUPS 192(DX)(SI*1), Z1
+	VPMINUB 192(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*1)
+	LEAQ    256(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMINUB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMINUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumU8StreamAVX512(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumU8StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMINUB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Z1
+	VPMINUB  64(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*1)
+	VMOVUPS  128(DX)(SI*1), Z1
+	VPMINUB  128(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*1)
+	VMOVUPS  192(DX)(SI*1), Z1
+	VPMINUB  192(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*1)
+	LEAQ     256(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMINUB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMINUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU16AVX512(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumU16AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMINUW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Z1
+	VPMINUW 64(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*2)
+	VMOVUPS 128(DX)(SI*2), Z1
+	VPMINUW 128(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*2)
+	VMOVUPS 192(DX)(SI*2), Z1
+	VPMINUW 192(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*2)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMINUW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMINUW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumU16StreamAVX512(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumU16StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMINUW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Z1
+	VPMINUW  64(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*2)
+	VMOVUPS  128(DX)(SI*2), Z1
+	VPMINUW  128(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*2)
+	VMOVUPS  192(DX)(SI*2), Z1
+	VPMINUW  192(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*2)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMINUW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMINUW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU32AVX512(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumU32AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*4), Z1
+	VPMINUD (CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(DX)(SI*4), Z1
+	VPMINUD 64(CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(DX)(SI*4), Z1
+	VPMINUD 128(CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(DX)(SI*4), Z1
+	VPMINUD 192(CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*4), Z1
+	VPMINUD (CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU32.Z (CX)(SI*4), K1, Z0
+	VMOVDQU32.Z (DX)(SI*4), K1, Z1
+	VPMINUD     Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(SI*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumU32StreamAVX512(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumU32StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*4), Z1
+	VPMINUD  (CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*4)
+	VMOVUPS  64(DX)(SI*4), Z1
+	VPMINUD  64(CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*4)
+	VMOVUPS  128(DX)(SI*4), Z1
+	VPMINUD  128(CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*4)
+	VMOVUPS  192(DX)(SI*4), Z1
+	VPMINUD  192(CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*4)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*4), Z1
+	VPMINUD  (CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*4)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU32.Z (CX)(SI*4), K1, Z0
+	VMOVDQU32.Z (DX)(SI*4), K1, Z1
+	VPMINUD     Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(SI*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumU64AVX512(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumU64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*8), Z1
+	VPMINUQ (CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS 64(DX)(SI*8), Z1
+	VPMINUQ 64(CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*8)
+	VMOVUPS 128(DX)(SI*8), Z1
+	VPMINUQ 128(CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*8)
+	VMOVUPS 192(DX)(SI*8), Z1
+	VPMINUQ 192(CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*8)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*8), Z1
+	VPMINUQ (CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*8)
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU64.Z (CX)(SI*8), K1, Z0
+	VMOVDQU64.Z (DX)(SI*8), K1, Z1
+	VPMINUQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(SI*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumU64StreamAVX512(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumU64StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*8), Z1
+	VPMINUQ  (CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*8)
+	VMOVUPS  64(DX)(SI*8), Z1
+	VPMINUQ  64(CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*8)
+	VMOVUPS  128(DX)(SI*8), Z1
+	VPMINUQ  128(CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*8)
+	VMOVUPS  192(DX)(SI*8), Z1
+	VPMINUQ  192(CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*8)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*8), Z1
+	VPMINUQ  (CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*8)
+	LEAQ     8(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU64.Z (CX)(SI*8), K1, Z0
+	VMOVDQU64.Z (DX)(SI*8), K1, Z1
+	VPMINUQ     Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
 done5:
@@ -803,6 +1505,240 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MaximumI8AVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMAXSB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Z1
+	VPMAXSB 64(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*1)
+	VMOVUPS 128(DX)(SI*1), Z1
+	VPMAXSB 128(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*1)
+	VMOVUPS 192(DX)(SI*1), Z1
+	VPMAXSB 192(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*1)
+	LEAQ    256(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMAXSB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMAXSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumI8StreamAVX512(dst []int8, a []int8, b []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumI8StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMAXSB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Z1
+	VPMAXSB  64(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*1)
+	VMOVUPS  128(DX)(SI*1), Z1
+	VPMAXSB  128(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*1)
+	VMOVUPS  192(DX)(SI*1), Z1
+	VPMAXSB  192(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*1)
+	LEAQ     256(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMAXSB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMAXSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumI16AVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMAXSW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Z1
+	VPMAXSW 64(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*2)
+	VMOVUPS 128(DX)(SI*2), Z1
+	VPMAXSW 128(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*2)
+	VMOVUPS 192(DX)(SI*2), Z1
+	VPMAXSW 192(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*2)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMAXSW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMAXSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumI16StreamAVX512(dst []int16, a []int16, b []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumI16StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMAXSW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Z1
+	VPMAXSW  64(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*2)
+	VMOVUPS  128(DX)(SI*2), Z1
+	VPMAXSW  128(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*2)
+	VMOVUPS  192(DX)(SI*2), Z1
+	VPMAXSW  192(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*2)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMAXSW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMAXSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MaximumI32AVX512(dst []int32, a []int32, b []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumI32AVX512(SB), NOSPLIT, $0-72
@@ -1030,6 +1966,474 @@ done3:
 	VMOVDQU64.Z (CX)(SI*8), K1, Z0
 	VMOVDQU64.Z (DX)(SI*8), K1, Z1
 	VPMAXSQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(SI*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU8AVX512(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumU8AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMAXUB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS 64(DX)(SI*1), Z1
+	VPMAXUB 64(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*1)
+	VMOVUPS 128(DX)(SI*1), Z1
+	VPMAXUB 128(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*1)
+	VMOVUPS 192(DX)(SI*1), Z1
+	VPMAXUB 192(CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*1)
+	LEAQ    256(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*1), Z1
+	VPMAXUB (CX)(SI*1), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*1)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMAXUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumU8StreamAVX512(dst []uint8, a []uint8, b []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumU8StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -256(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMAXUB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Z1
+	VPMAXUB  64(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*1)
+	VMOVUPS  128(DX)(SI*1), Z1
+	VPMAXUB  128(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*1)
+	VMOVUPS  192(DX)(SI*1), Z1
+	VPMAXUB  192(CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*1)
+	LEAQ     256(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*1), Z1
+	VPMAXUB  (CX)(SI*1), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ       SI, BX
+	JGE        done5
+	SUBQ       SI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K1
+	VMOVDQU8.Z (CX)(SI*1), K1, Z0
+	VMOVDQU8.Z (DX)(SI*1), K1, Z1
+	VPMAXUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(SI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU16AVX512(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumU16AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMAXUW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	VMOVUPS 64(DX)(SI*2), Z1
+	VPMAXUW 64(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*2)
+	VMOVUPS 128(DX)(SI*2), Z1
+	VPMAXUW 128(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*2)
+	VMOVUPS 192(DX)(SI*2), Z1
+	VPMAXUW 192(CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*2)
+	LEAQ    128(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*2), Z1
+	VPMAXUW (CX)(SI*2), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*2)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMAXUW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumU16StreamAVX512(dst []uint16, a []uint16, b []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumU16StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -128(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMAXUW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	VMOVUPS  64(DX)(SI*2), Z1
+	VPMAXUW  64(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*2)
+	VMOVUPS  128(DX)(SI*2), Z1
+	VPMAXUW  128(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*2)
+	VMOVUPS  192(DX)(SI*2), Z1
+	VPMAXUW  192(CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*2)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*2), Z1
+	VPMAXUW  (CX)(SI*2), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, Z0
+	VMOVDQU16.Z (DX)(SI*2), K1, Z1
+	VPMAXUW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(SI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU32AVX512(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumU32AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*4), Z1
+	VPMAXUD (CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(DX)(SI*4), Z1
+	VPMAXUD 64(CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(DX)(SI*4), Z1
+	VPMAXUD 128(CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(DX)(SI*4), Z1
+	VPMAXUD 192(CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*4), Z1
+	VPMAXUD (CX)(SI*4), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU32.Z (CX)(SI*4), K1, Z0
+	VMOVDQU32.Z (DX)(SI*4), K1, Z1
+	VPMAXUD     Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(SI*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumU32StreamAVX512(dst []uint32, a []uint32, b []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumU32StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -64(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*4), Z1
+	VPMAXUD  (CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*4)
+	VMOVUPS  64(DX)(SI*4), Z1
+	VPMAXUD  64(CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*4)
+	VMOVUPS  128(DX)(SI*4), Z1
+	VPMAXUD  128(CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*4)
+	VMOVUPS  192(DX)(SI*4), Z1
+	VPMAXUD  192(CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*4)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*4), Z1
+	VPMAXUD  (CX)(SI*4), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*4)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU32.Z (CX)(SI*4), K1, Z0
+	VMOVDQU32.Z (DX)(SI*4), K1, Z1
+	VPMAXUD     Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(SI*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumU64AVX512(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumU64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS (DX)(SI*8), Z1
+	VPMAXUQ (CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS 64(DX)(SI*8), Z1
+	VPMAXUQ 64(CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*8)
+	VMOVUPS 128(DX)(SI*8), Z1
+	VPMAXUQ 128(CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*8)
+	VMOVUPS 192(DX)(SI*8), Z1
+	VPMAXUQ 192(CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*8)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS (DX)(SI*8), Z1
+	VPMAXUQ (CX)(SI*8), Z1, Z0
+	VMOVUPS Z0, (AX)(SI*8)
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLE     loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU64.Z (CX)(SI*8), K1, Z0
+	VMOVDQU64.Z (DX)(SI*8), K1, Z1
+	VPMAXUQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(SI*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumU64StreamAVX512(dst []uint64, a []uint64, b []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumU64StreamAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (DX)(SI*8), Z1
+	VPMAXUQ  (CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*8)
+	VMOVUPS  64(DX)(SI*8), Z1
+	VPMAXUQ  64(CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, 64(AX)(SI*8)
+	VMOVUPS  128(DX)(SI*8), Z1
+	VPMAXUQ  128(CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, 128(AX)(SI*8)
+	VMOVUPS  192(DX)(SI*8), Z1
+	VPMAXUQ  192(CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, 192(AX)(SI*8)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
+
+done1:
+	LEAQ -8(BX), DI
+	CMPQ SI, DI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (DX)(SI*8), Z1
+	VPMAXUQ  (CX)(SI*8), Z1, Z0
+	VMOVNTPS Z0, (AX)(SI*8)
+	LEAQ     8(SI), SI
+	CMPQ     SI, DI
+	JLE      loop4
+
+done3:
+	CMPQ        SI, BX
+	JGE         done5
+	SUBQ        SI, BX
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, BX
+	KMOVQ       BX, K1
+	VMOVDQU64.Z (CX)(SI*8), K1, Z0
+	VMOVDQU64.Z (DX)(SI*8), K1, Z1
+	VPMAXUQ     Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
 done5:
@@ -1315,6 +2719,216 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MinimumScalarI8AVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumScalarI8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINSB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VPMINSB 64(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VPMINSB 128(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VPMINSB 192(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINSB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarI8StreamAVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumScalarI8StreamAVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINSB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VPMINSB  64(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VPMINSB  128(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VPMINSB  192(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINSB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarI16AVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumScalarI16AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINSW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VPMINSW 64(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VPMINSW 128(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VPMINSW 192(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINSW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarI16StreamAVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumScalarI16StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINSW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VPMINSW  64(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VPMINSW  128(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VPMINSW  192(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINSW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MinimumScalarI32AVX512(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumScalarI32AVX512(SB), NOSPLIT, $0-52
@@ -1518,6 +3132,426 @@ done3:
 	KMOVQ       DX, K1
 	VMOVDQU64.Z (CX)(BX*8), K1, Z1
 	VPMINSQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU8AVX512(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumScalarU8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VPMINUB 64(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VPMINUB 128(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VPMINUB 192(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU8StreamAVX512(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumScalarU8StreamAVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VPMINUB  64(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VPMINUB  128(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VPMINUB  192(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU16AVX512(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumScalarU16AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VPMINUW 64(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VPMINUW 128(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VPMINUW 192(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU16StreamAVX512(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumScalarU16StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VPMINUW  64(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VPMINUW  128(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VPMINUW  192(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU32AVX512(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumScalarU32AVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUD (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VPMINUD 64(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VPMINUD 128(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*4)
+	VPMINUD 192(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*4)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUD (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z1
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU32StreamAVX512(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumScalarU32StreamAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUD  (CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*4)
+	VPMINUD  64(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*4)
+	VPMINUD  128(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*4)
+	VPMINUD  192(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*4)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUD  (CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z1
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU64AVX512(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MinimumScalarU64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUQ (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	VPMINUQ 64(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*8)
+	VPMINUQ 128(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*8)
+	VPMINUQ 192(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUQ (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VPMINUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MinimumScalarU64StreamAVX512(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MinimumScalarU64StreamAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMINUQ  (CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	VPMINUQ  64(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*8)
+	VPMINUQ  128(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*8)
+	VPMINUQ  192(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMINUQ  (CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VPMINUQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done5:
@@ -1803,6 +3837,216 @@ done5:
 	VZEROUPPER
 	RET
 
+// func MaximumScalarI8AVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumScalarI8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VPMAXSB 64(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VPMAXSB 128(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VPMAXSB 192(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMAXSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarI8StreamAVX512(dst []int8, a []int8, b int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumScalarI8StreamAVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VPMAXSB  64(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VPMAXSB  128(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VPMAXSB  192(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMAXSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarI16AVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumScalarI16AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VPMAXSW 64(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VPMAXSW 128(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VPMAXSW 192(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMAXSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarI16StreamAVX512(dst []int16, a []int16, b int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumScalarI16StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VPMAXSW  64(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VPMAXSW  128(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VPMAXSW  192(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMAXSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func MaximumScalarI32AVX512(dst []int32, a []int32, b int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumScalarI32AVX512(SB), NOSPLIT, $0-52
@@ -2006,6 +4250,426 @@ done3:
 	KMOVQ       DX, K1
 	VMOVDQU64.Z (CX)(BX*8), K1, Z1
 	VPMAXSQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU8AVX512(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumScalarU8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VPMAXUB 64(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VPMAXUB 128(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VPMAXUB 192(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMAXUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU8StreamAVX512(dst []uint8, a []uint8, b uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumScalarU8StreamAVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VPMAXUB  64(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VPMAXUB  128(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VPMAXUB  192(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMAXUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU16AVX512(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumScalarU16AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VPMAXUW 64(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VPMAXUW 128(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VPMAXUW 192(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMAXUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU16StreamAVX512(dst []uint16, a []uint16, b uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumScalarU16StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VPMAXUW  64(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VPMAXUW  128(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VPMAXUW  192(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMAXUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU32AVX512(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumScalarU32AVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUD (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VPMAXUD 64(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VPMAXUD 128(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*4)
+	VPMAXUD 192(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*4)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUD (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z1
+	VPMAXUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU32StreamAVX512(dst []uint32, a []uint32, b uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumScalarU32StreamAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUD  (CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*4)
+	VPMAXUD  64(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*4)
+	VPMAXUD  128(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*4)
+	VPMAXUD  192(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*4)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUD  (CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z1
+	VPMAXUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU64AVX512(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·MaximumScalarU64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUQ (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	VPMAXUQ 64(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*8)
+	VPMAXUQ 128(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*8)
+	VPMAXUQ 192(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUQ (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VPMAXUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func MaximumScalarU64StreamAVX512(dst []uint64, a []uint64, b uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·MaximumScalarU64StreamAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUQ  (CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	VPMAXUQ  64(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*8)
+	VPMAXUQ  128(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*8)
+	VPMAXUQ  192(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUQ  (CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VPMAXUQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done5:
@@ -2381,6 +5045,244 @@ done9:
 	VZEROUPPER
 	RET
 
+// func ClipI8AVX512(dst []int8, x []int8, lo int8, hi int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipI8AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Z0
+	VPBROADCASTB hi+49(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSB (CX)(BX*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	VPMAXSB 64(CX)(BX*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)(BX*1)
+	VPMAXSB 128(CX)(BX*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)(BX*1)
+	VPMAXSB 192(CX)(BX*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSB (CX)(BX*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z2
+	VPMAXSB    Z2, Z0, Z0
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipI8StreamAVX512(dst []int8, x []int8, lo int8, hi int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipI8StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Z0
+	VPBROADCASTB hi+49(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSB  (CX)(BX*1), Z0, Z2
+	VPMINSB  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	VPMAXSB  64(CX)(BX*1), Z0, Z2
+	VPMINSB  Z2, Z1, Z2
+	VMOVNTPS Z2, 64(AX)(BX*1)
+	VPMAXSB  128(CX)(BX*1), Z0, Z2
+	VPMINSB  Z2, Z1, Z2
+	VMOVNTPS Z2, 128(AX)(BX*1)
+	VPMAXSB  192(CX)(BX*1), Z0, Z2
+	VPMINSB  Z2, Z1, Z2
+	VMOVNTPS Z2, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSB  (CX)(BX*1), Z0, Z2
+	VPMINSB  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z2
+	VPMAXSB    Z2, Z0, Z0
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipI16AVX512(dst []int16, x []int16, lo int16, hi int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipI16AVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Z0
+	VPBROADCASTW hi+50(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSW (CX)(BX*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	VPMAXSW 64(CX)(BX*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)(BX*2)
+	VPMAXSW 128(CX)(BX*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)(BX*2)
+	VPMAXSW 192(CX)(BX*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSW (CX)(BX*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z2
+	VPMAXSW     Z2, Z0, Z0
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipI16StreamAVX512(dst []int16, x []int16, lo int16, hi int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipI16StreamAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Z0
+	VPBROADCASTW hi+50(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXSW  (CX)(BX*2), Z0, Z2
+	VPMINSW  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	VPMAXSW  64(CX)(BX*2), Z0, Z2
+	VPMINSW  Z2, Z1, Z2
+	VMOVNTPS Z2, 64(AX)(BX*2)
+	VPMAXSW  128(CX)(BX*2), Z0, Z2
+	VPMINSW  Z2, Z1, Z2
+	VMOVNTPS Z2, 128(AX)(BX*2)
+	VPMAXSW  192(CX)(BX*2), Z0, Z2
+	VPMINSW  Z2, Z1, Z2
+	VMOVNTPS Z2, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXSW  (CX)(BX*2), Z0, Z2
+	VPMINSW  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z2
+	VPMAXSW     Z2, Z0, Z0
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func ClipI32AVX512(dst []int32, x []int32, lo int32, hi int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipI32AVX512(SB), NOSPLIT, $0-56
@@ -2612,6 +5514,482 @@ done3:
 	VMOVDQU64.Z (CX)(BX*8), K1, Z2
 	VPMAXSQ     Z2, Z0, Z0
 	VPMINSQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU8AVX512(dst []uint8, x []uint8, lo uint8, hi uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipU8AVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Z0
+	VPBROADCASTB hi+49(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUB (CX)(BX*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	VPMAXUB 64(CX)(BX*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)(BX*1)
+	VPMAXUB 128(CX)(BX*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)(BX*1)
+	VPMAXUB 192(CX)(BX*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUB (CX)(BX*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z2
+	VPMAXUB    Z2, Z0, Z0
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipU8StreamAVX512(dst []uint8, x []uint8, lo uint8, hi uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipU8StreamAVX512(SB), NOSPLIT, $0-50
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTB lo+48(FP), Z0
+	VPBROADCASTB hi+49(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUB  (CX)(BX*1), Z0, Z2
+	VPMINUB  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	VPMAXUB  64(CX)(BX*1), Z0, Z2
+	VPMINUB  Z2, Z1, Z2
+	VMOVNTPS Z2, 64(AX)(BX*1)
+	VPMAXUB  128(CX)(BX*1), Z0, Z2
+	VPMINUB  Z2, Z1, Z2
+	VMOVNTPS Z2, 128(AX)(BX*1)
+	VPMAXUB  192(CX)(BX*1), Z0, Z2
+	VPMINUB  Z2, Z1, Z2
+	VMOVNTPS Z2, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUB  (CX)(BX*1), Z0, Z2
+	VPMINUB  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z2
+	VPMAXUB    Z2, Z0, Z0
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU16AVX512(dst []uint16, x []uint16, lo uint16, hi uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipU16AVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Z0
+	VPBROADCASTW hi+50(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUW (CX)(BX*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	VPMAXUW 64(CX)(BX*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)(BX*2)
+	VPMAXUW 128(CX)(BX*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)(BX*2)
+	VPMAXUW 192(CX)(BX*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUW (CX)(BX*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z2
+	VPMAXUW     Z2, Z0, Z0
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipU16StreamAVX512(dst []uint16, x []uint16, lo uint16, hi uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipU16StreamAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VPBROADCASTW lo+48(FP), Z0
+	VPBROADCASTW hi+50(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUW  (CX)(BX*2), Z0, Z2
+	VPMINUW  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	VPMAXUW  64(CX)(BX*2), Z0, Z2
+	VPMINUW  Z2, Z1, Z2
+	VMOVNTPS Z2, 64(AX)(BX*2)
+	VPMAXUW  128(CX)(BX*2), Z0, Z2
+	VPMINUW  Z2, Z1, Z2
+	VMOVNTPS Z2, 128(AX)(BX*2)
+	VPMAXUW  192(CX)(BX*2), Z0, Z2
+	VPMINUW  Z2, Z1, Z2
+	VMOVNTPS Z2, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUW  (CX)(BX*2), Z0, Z2
+	VPMINUW  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z2
+	VPMAXUW     Z2, Z0, Z0
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU32AVX512(dst []uint32, x []uint32, lo uint32, hi uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipU32AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUD (CX)(BX*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*4)
+	VPMAXUD 64(CX)(BX*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)(BX*4)
+	VPMAXUD 128(CX)(BX*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)(BX*4)
+	VPMAXUD 192(CX)(BX*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)(BX*4)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUD (CX)(BX*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z2
+	VPMAXUD     Z2, Z0, Z0
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipU32StreamAVX512(dst []uint32, x []uint32, lo uint32, hi uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipU32StreamAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUD  (CX)(BX*4), Z0, Z2
+	VPMINUD  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*4)
+	VPMAXUD  64(CX)(BX*4), Z0, Z2
+	VPMINUD  Z2, Z1, Z2
+	VMOVNTPS Z2, 64(AX)(BX*4)
+	VPMAXUD  128(CX)(BX*4), Z0, Z2
+	VPMINUD  Z2, Z1, Z2
+	VMOVNTPS Z2, 128(AX)(BX*4)
+	VPMAXUD  192(CX)(BX*4), Z0, Z2
+	VPMINUD  Z2, Z1, Z2
+	VMOVNTPS Z2, 192(AX)(BX*4)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUD  (CX)(BX*4), Z0, Z2
+	VPMINUD  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z2
+	VPMAXUD     Z2, Z0, Z0
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipU64AVX512(dst []uint64, x []uint64, lo uint64, hi uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD lo+48(FP), Z0
+	VBROADCASTSD hi+56(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUQ (CX)(BX*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*8)
+	VPMAXUQ 64(CX)(BX*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)(BX*8)
+	VPMAXUQ 128(CX)(BX*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)(BX*8)
+	VPMAXUQ 192(CX)(BX*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUQ (CX)(BX*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z2
+	VPMAXUQ     Z2, Z0, Z0
+	VPMINUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipU64StreamAVX512(dst []uint64, x []uint64, lo uint64, hi uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipU64StreamAVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD lo+48(FP), Z0
+	VBROADCASTSD hi+56(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMAXUQ  (CX)(BX*8), Z0, Z2
+	VPMINUQ  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*8)
+	VPMAXUQ  64(CX)(BX*8), Z0, Z2
+	VPMINUQ  Z2, Z1, Z2
+	VMOVNTPS Z2, 64(AX)(BX*8)
+	VPMAXUQ  128(CX)(BX*8), Z0, Z2
+	VPMINUQ  Z2, Z1, Z2
+	VMOVNTPS Z2, 128(AX)(BX*8)
+	VPMAXUQ  192(CX)(BX*8), Z0, Z2
+	VPMINUQ  Z2, Z1, Z2
+	VMOVNTPS Z2, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMAXUQ  (CX)(BX*8), Z0, Z2
+	VPMINUQ  Z2, Z1, Z2
+	VMOVNTPS Z2, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z2
+	VPMAXUQ     Z2, Z0, Z0
+	VPMINUQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done5:
@@ -2965,6 +6343,272 @@ done5:
 	VZEROUPPER
 	RET
 
+// func ClipEachI8AVX512(dst []int8, x []int8, lo []int8, hi []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipEachI8AVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -256(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*1), Z2
+	VPMAXSB (CX)(DI*1), Z2, Z0
+	VPMINSB (DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*1)
+	VMOVUPS 64(SI)(DI*1), Z2
+	VPMAXSB 64(CX)(DI*1), Z2, Z0
+	VPMINSB 64(DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*1)
+	VMOVUPS 128(SI)(DI*1), Z2
+	VPMAXSB 128(CX)(DI*1), Z2, Z0
+	VPMINSB 128(DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*1)
+	VMOVUPS 192(SI)(DI*1), Z2
+	VPMAXSB 192(CX)(DI*1), Z2, Z0
+	VPMINSB 192(DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*1)
+	LEAQ    256(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*1), Z2
+	VPMAXSB (CX)(DI*1), Z2, Z0
+	VPMINSB (DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*1)
+	LEAQ    64(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ       DI, AX
+	JGE        done5
+	SUBQ       DI, AX
+	MOVQ       $-1, R8
+	BZHIQ      AX, R8, AX
+	KMOVQ      AX, K1
+	VMOVDQU8.Z (CX)(DI*1), K1, Z0
+	VMOVDQU8.Z (DX)(DI*1), K1, Z1
+	VMOVDQU8.Z (SI)(DI*1), K1, Z2
+	VPMAXSB    Z2, Z0, Z0
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)(DI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachI8StreamAVX512(dst []int8, x []int8, lo []int8, hi []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipEachI8StreamAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -256(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*1), Z2
+	VPMAXSB  (CX)(DI*1), Z2, Z0
+	VPMINSB  (DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*1)
+	VMOVUPS  64(SI)(DI*1), Z2
+	VPMAXSB  64(CX)(DI*1), Z2, Z0
+	VPMINSB  64(DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*1)
+	VMOVUPS  128(SI)(DI*1), Z2
+	VPMAXSB  128(CX)(DI*1), Z2, Z0
+	VPMINSB  128(DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*1)
+	VMOVUPS  192(SI)(DI*1), Z2
+	VPMAXSB  192(CX)(DI*1), Z2, Z0
+	VPMINSB  192(DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*1)
+	LEAQ     256(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*1), Z2
+	VPMAXSB  (CX)(DI*1), Z2, Z0
+	VPMINSB  (DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*1)
+	LEAQ     64(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ       DI, AX
+	JGE        done5
+	SUBQ       DI, AX
+	MOVQ       $-1, R8
+	BZHIQ      AX, R8, AX
+	KMOVQ      AX, K1
+	VMOVDQU8.Z (CX)(DI*1), K1, Z0
+	VMOVDQU8.Z (DX)(DI*1), K1, Z1
+	VMOVDQU8.Z (SI)(DI*1), K1, Z2
+	VPMAXSB    Z2, Z0, Z0
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)(DI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachI16AVX512(dst []int16, x []int16, lo []int16, hi []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipEachI16AVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*2), Z2
+	VPMAXSW (CX)(DI*2), Z2, Z0
+	VPMINSW (DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*2)
+	VMOVUPS 64(SI)(DI*2), Z2
+	VPMAXSW 64(CX)(DI*2), Z2, Z0
+	VPMINSW 64(DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*2)
+	VMOVUPS 128(SI)(DI*2), Z2
+	VPMAXSW 128(CX)(DI*2), Z2, Z0
+	VPMINSW 128(DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*2)
+	VMOVUPS 192(SI)(DI*2), Z2
+	VPMAXSW 192(CX)(DI*2), Z2, Z0
+	VPMINSW 192(DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*2)
+	LEAQ    128(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*2), Z2
+	VPMAXSW (CX)(DI*2), Z2, Z0
+	VPMINSW (DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*2)
+	LEAQ    32(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU16.Z (CX)(DI*2), K1, Z0
+	VMOVDQU16.Z (DX)(DI*2), K1, Z1
+	VMOVDQU16.Z (SI)(DI*2), K1, Z2
+	VPMAXSW     Z2, Z0, Z0
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)(DI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachI16StreamAVX512(dst []int16, x []int16, lo []int16, hi []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipEachI16StreamAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*2), Z2
+	VPMAXSW  (CX)(DI*2), Z2, Z0
+	VPMINSW  (DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*2)
+	VMOVUPS  64(SI)(DI*2), Z2
+	VPMAXSW  64(CX)(DI*2), Z2, Z0
+	VPMINSW  64(DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*2)
+	VMOVUPS  128(SI)(DI*2), Z2
+	VPMAXSW  128(CX)(DI*2), Z2, Z0
+	VPMINSW  128(DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*2)
+	VMOVUPS  192(SI)(DI*2), Z2
+	VPMAXSW  192(CX)(DI*2), Z2, Z0
+	VPMINSW  192(DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*2)
+	LEAQ     128(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*2), Z2
+	VPMAXSW  (CX)(DI*2), Z2, Z0
+	VPMINSW  (DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*2)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU16.Z (CX)(DI*2), K1, Z0
+	VMOVDQU16.Z (DX)(DI*2), K1, Z1
+	VMOVDQU16.Z (SI)(DI*2), K1, Z2
+	VPMAXSW     Z2, Z0, Z0
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)(DI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func ClipEachI32AVX512(dst []int32, x []int32, lo []int32, hi []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipEachI32AVX512(SB), NOSPLIT, $0-96
@@ -3224,6 +6868,538 @@ done3:
 	VMOVDQU64.Z (SI)(DI*8), K1, Z2
 	VPMAXSQ     Z2, Z0, Z0
 	VPMINSQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)(DI*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU8AVX512(dst []uint8, x []uint8, lo []uint8, hi []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipEachU8AVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -256(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*1), Z2
+	VPMAXUB (CX)(DI*1), Z2, Z0
+	VPMINUB (DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*1)
+	VMOVUPS 64(SI)(DI*1), Z2
+	VPMAXUB 64(CX)(DI*1), Z2, Z0
+	VPMINUB 64(DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*1)
+	VMOVUPS 128(SI)(DI*1), Z2
+	VPMAXUB 128(CX)(DI*1), Z2, Z0
+	VPMINUB 128(DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*1)
+	VMOVUPS 192(SI)(DI*1), Z2
+	VPMAXUB 192(CX)(DI*1), Z2, Z0
+	VPMINUB 192(DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*1)
+	LEAQ    256(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*1), Z2
+	VPMAXUB (CX)(DI*1), Z2, Z0
+	VPMINUB (DX)(DI*1), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*1)
+	LEAQ    64(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ       DI, AX
+	JGE        done5
+	SUBQ       DI, AX
+	MOVQ       $-1, R8
+	BZHIQ      AX, R8, AX
+	KMOVQ      AX, K1
+	VMOVDQU8.Z (CX)(DI*1), K1, Z0
+	VMOVDQU8.Z (DX)(DI*1), K1, Z1
+	VMOVDQU8.Z (SI)(DI*1), K1, Z2
+	VPMAXUB    Z2, Z0, Z0
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)(DI*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU8StreamAVX512(dst []uint8, x []uint8, lo []uint8, hi []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipEachU8StreamAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -256(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*1), Z2
+	VPMAXUB  (CX)(DI*1), Z2, Z0
+	VPMINUB  (DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*1)
+	VMOVUPS  64(SI)(DI*1), Z2
+	VPMAXUB  64(CX)(DI*1), Z2, Z0
+	VPMINUB  64(DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*1)
+	VMOVUPS  128(SI)(DI*1), Z2
+	VPMAXUB  128(CX)(DI*1), Z2, Z0
+	VPMINUB  128(DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*1)
+	VMOVUPS  192(SI)(DI*1), Z2
+	VPMAXUB  192(CX)(DI*1), Z2, Z0
+	VPMINUB  192(DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*1)
+	LEAQ     256(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*1), Z2
+	VPMAXUB  (CX)(DI*1), Z2, Z0
+	VPMINUB  (DX)(DI*1), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*1)
+	LEAQ     64(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ       DI, AX
+	JGE        done5
+	SUBQ       DI, AX
+	MOVQ       $-1, R8
+	BZHIQ      AX, R8, AX
+	KMOVQ      AX, K1
+	VMOVDQU8.Z (CX)(DI*1), K1, Z0
+	VMOVDQU8.Z (DX)(DI*1), K1, Z1
+	VMOVDQU8.Z (SI)(DI*1), K1, Z2
+	VPMAXUB    Z2, Z0, Z0
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)(DI*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU16AVX512(dst []uint16, x []uint16, lo []uint16, hi []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipEachU16AVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*2), Z2
+	VPMAXUW (CX)(DI*2), Z2, Z0
+	VPMINUW (DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*2)
+	VMOVUPS 64(SI)(DI*2), Z2
+	VPMAXUW 64(CX)(DI*2), Z2, Z0
+	VPMINUW 64(DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*2)
+	VMOVUPS 128(SI)(DI*2), Z2
+	VPMAXUW 128(CX)(DI*2), Z2, Z0
+	VPMINUW 128(DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*2)
+	VMOVUPS 192(SI)(DI*2), Z2
+	VPMAXUW 192(CX)(DI*2), Z2, Z0
+	VPMINUW 192(DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*2)
+	LEAQ    128(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*2), Z2
+	VPMAXUW (CX)(DI*2), Z2, Z0
+	VPMINUW (DX)(DI*2), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*2)
+	LEAQ    32(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU16.Z (CX)(DI*2), K1, Z0
+	VMOVDQU16.Z (DX)(DI*2), K1, Z1
+	VMOVDQU16.Z (SI)(DI*2), K1, Z2
+	VPMAXUW     Z2, Z0, Z0
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)(DI*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU16StreamAVX512(dst []uint16, x []uint16, lo []uint16, hi []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipEachU16StreamAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -128(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*2), Z2
+	VPMAXUW  (CX)(DI*2), Z2, Z0
+	VPMINUW  (DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*2)
+	VMOVUPS  64(SI)(DI*2), Z2
+	VPMAXUW  64(CX)(DI*2), Z2, Z0
+	VPMINUW  64(DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*2)
+	VMOVUPS  128(SI)(DI*2), Z2
+	VPMAXUW  128(CX)(DI*2), Z2, Z0
+	VPMINUW  128(DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*2)
+	VMOVUPS  192(SI)(DI*2), Z2
+	VPMAXUW  192(CX)(DI*2), Z2, Z0
+	VPMINUW  192(DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*2)
+	LEAQ     128(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*2), Z2
+	VPMAXUW  (CX)(DI*2), Z2, Z0
+	VPMINUW  (DX)(DI*2), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*2)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU16.Z (CX)(DI*2), K1, Z0
+	VMOVDQU16.Z (DX)(DI*2), K1, Z1
+	VMOVDQU16.Z (SI)(DI*2), K1, Z2
+	VPMAXUW     Z2, Z0, Z0
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)(DI*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU32AVX512(dst []uint32, x []uint32, lo []uint32, hi []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipEachU32AVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*4), Z2
+	VPMAXUD (CX)(DI*4), Z2, Z0
+	VPMINUD (DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*4)
+	VMOVUPS 64(SI)(DI*4), Z2
+	VPMAXUD 64(CX)(DI*4), Z2, Z0
+	VPMINUD 64(DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*4)
+	VMOVUPS 128(SI)(DI*4), Z2
+	VPMAXUD 128(CX)(DI*4), Z2, Z0
+	VPMINUD 128(DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*4)
+	VMOVUPS 192(SI)(DI*4), Z2
+	VPMAXUD 192(CX)(DI*4), Z2, Z0
+	VPMINUD 192(DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*4)
+	LEAQ    64(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -16(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*4), Z2
+	VPMAXUD (CX)(DI*4), Z2, Z0
+	VPMINUD (DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*4)
+	LEAQ    16(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU32.Z (CX)(DI*4), K1, Z0
+	VMOVDQU32.Z (DX)(DI*4), K1, Z1
+	VMOVDQU32.Z (SI)(DI*4), K1, Z2
+	VPMAXUD     Z2, Z0, Z0
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)(DI*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU32StreamAVX512(dst []uint32, x []uint32, lo []uint32, hi []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipEachU32StreamAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -64(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*4), Z2
+	VPMAXUD  (CX)(DI*4), Z2, Z0
+	VPMINUD  (DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*4)
+	VMOVUPS  64(SI)(DI*4), Z2
+	VPMAXUD  64(CX)(DI*4), Z2, Z0
+	VPMINUD  64(DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*4)
+	VMOVUPS  128(SI)(DI*4), Z2
+	VPMAXUD  128(CX)(DI*4), Z2, Z0
+	VPMINUD  128(DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*4)
+	VMOVUPS  192(SI)(DI*4), Z2
+	VPMAXUD  192(CX)(DI*4), Z2, Z0
+	VPMINUD  192(DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*4)
+	LEAQ     64(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -16(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*4), Z2
+	VPMAXUD  (CX)(DI*4), Z2, Z0
+	VPMINUD  (DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*4)
+	LEAQ     16(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU32.Z (CX)(DI*4), K1, Z0
+	VMOVDQU32.Z (DX)(DI*4), K1, Z1
+	VMOVDQU32.Z (SI)(DI*4), K1, Z2
+	VPMAXUD     Z2, Z0, Z0
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)(DI*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func ClipEachU64AVX512(dst []uint64, x []uint64, lo []uint64, hi []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ClipEachU64AVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS (SI)(DI*8), Z2
+	VPMAXUQ (CX)(DI*8), Z2, Z0
+	VPMINUQ (DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*8)
+	VMOVUPS 64(SI)(DI*8), Z2
+	VPMAXUQ 64(CX)(DI*8), Z2, Z0
+	VPMINUQ 64(DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*8)
+	VMOVUPS 128(SI)(DI*8), Z2
+	VPMAXUQ 128(CX)(DI*8), Z2, Z0
+	VPMINUQ 128(DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*8)
+	VMOVUPS 192(SI)(DI*8), Z2
+	VPMAXUQ 192(CX)(DI*8), Z2, Z0
+	VPMINUQ 192(DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*8)
+	LEAQ    32(DI), DI
+	CMPQ    DI, R8
+	JLE     loop2
+
+done1:
+	LEAQ -8(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS (SI)(DI*8), Z2
+	VPMAXUQ (CX)(DI*8), Z2, Z0
+	VPMINUQ (DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*8)
+	LEAQ    8(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU64.Z (CX)(DI*8), K1, Z0
+	VMOVDQU64.Z (DX)(DI*8), K1, Z1
+	VMOVDQU64.Z (SI)(DI*8), K1, Z2
+	VPMAXUQ     Z2, Z0, Z0
+	VPMINUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)(DI*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func ClipEachU64StreamAVX512(dst []uint64, x []uint64, lo []uint64, hi []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·ClipEachU64StreamAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ $+0, DI
+	LEAQ -32(AX), R8
+	CMPQ DI, R8
+	JGT  done1
+
+loop2:
+	VMOVUPS  (SI)(DI*8), Z2
+	VPMAXUQ  (CX)(DI*8), Z2, Z0
+	VPMINUQ  (DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*8)
+	VMOVUPS  64(SI)(DI*8), Z2
+	VPMAXUQ  64(CX)(DI*8), Z2, Z0
+	VPMINUQ  64(DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*8)
+	VMOVUPS  128(SI)(DI*8), Z2
+	VPMAXUQ  128(CX)(DI*8), Z2, Z0
+	VPMINUQ  128(DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*8)
+	VMOVUPS  192(SI)(DI*8), Z2
+	VPMAXUQ  192(CX)(DI*8), Z2, Z0
+	VPMINUQ  192(DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*8)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
+
+done1:
+	LEAQ -8(AX), R8
+	CMPQ DI, R8
+	JGT  done3
+
+loop4:
+	VMOVUPS  (SI)(DI*8), Z2
+	VPMAXUQ  (CX)(DI*8), Z2, Z0
+	VPMINUQ  (DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*8)
+	LEAQ     8(DI), DI
+	CMPQ     DI, R8
+	JLE      loop4
+
+done3:
+	CMPQ        DI, AX
+	JGE         done5
+	SUBQ        DI, AX
+	MOVQ        $-1, R8
+	BZHIQ       AX, R8, AX
+	KMOVQ       AX, K1
+	VMOVDQU64.Z (CX)(DI*8), K1, Z0
+	VMOVDQU64.Z (DX)(DI*8), K1, Z1
+	VMOVDQU64.Z (SI)(DI*8), K1, Z2
+	VPMAXUQ     Z2, Z0, Z0
+	VPMINUQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)(DI*8)
 
 done5:
@@ -3741,6 +7917,426 @@ done13:
 	VZEROUPPER
 	RET
 
+// func ClipColumnsI8AVX512(dst []int8, x []int8, lo []int8, hi []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·ClipColumnsI8AVX512(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+64
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z1
+	CMPQ    DX, $+256
+	JLT     done3
+
+loop4:
+	VPMAXSB (CX), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPMAXSB 64(CX), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)
+	VPMAXSB 128(CX), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)
+	VPMAXSB 192(CX), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -256(DX), DX
+	CMPQ    DX, $+256
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ BX, $+8192
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
+
+loop7:
+	LEAQ (AX)(BX*1), R9
+	LEAQ (CX)(BX*1), R10
+	MOVQ $+0, R11
+	LEAQ -256(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*1), Z0
+	VMOVUPS (DI)(R11*1), Z1
+	VPMAXSB (CX)(R11*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VPMAXSB (R10)(R11*1), Z0, Z0
+	VPMINSB Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*1)
+	VMOVUPS Z0, (R9)(R11*1)
+	VMOVUPS 64(SI)(R11*1), Z0
+	VMOVUPS 64(DI)(R11*1), Z1
+	VPMAXSB 64(CX)(R11*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VPMAXSB 64(R10)(R11*1), Z0, Z0
+	VPMINSB Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*1)
+	VMOVUPS Z0, 64(R9)(R11*1)
+	VMOVUPS 128(SI)(R11*1), Z0
+	VMOVUPS 128(DI)(R11*1), Z1
+	VPMAXSB 128(CX)(R11*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VPMAXSB 128(R10)(R11*1), Z0, Z0
+	VPMINSB Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*1)
+	VMOVUPS Z0, 128(R9)(R11*1)
+	VMOVUPS 192(SI)(R11*1), Z0
+	VMOVUPS 192(DI)(R11*1), Z1
+	VPMAXSB 192(CX)(R11*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VPMAXSB 192(R10)(R11*1), Z0, Z0
+	VPMINSB Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*1)
+	VMOVUPS Z0, 192(R9)(R11*1)
+	LEAQ    256(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -64(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*1), Z0
+	VMOVUPS (DI)(R11*1), Z1
+	VPMAXSB (CX)(R11*1), Z0, Z2
+	VPMINSB Z2, Z1, Z2
+	VPMAXSB (R10)(R11*1), Z0, Z0
+	VPMINSB Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*1)
+	VMOVUPS Z0, (R9)(R11*1)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ       R11, BX
+	JGE        done12
+	MOVQ       BX, R12
+	SUBQ       R11, R12
+	MOVQ       $-1, R13
+	BZHIQ      R12, R13, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI)(R11*1), K1, Z0
+	VMOVDQU8.Z (DI)(R11*1), K1, Z1
+	VMOVDQU8.Z (CX)(R11*1), K1, Z2
+	VPMAXSB    Z2, Z0, Z2
+	VPMINSB    Z2, Z1, Z2
+	VMOVDQU8.Z (R10)(R11*1), K1, Z3
+	VPMAXSB    Z3, Z0, Z0
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z2, K1, (AX)(R11*1)
+	VMOVDQU8   Z0, K1, (R9)(R11*1)
+
+done12:
+	LEAQ (AX)(R8*1), AX
+	LEAQ (CX)(R8*1), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -256(R8), R10
+	CMPQ    R9, R10
+	JGT     done15
+
+loop16:
+	VMOVUPS (CX)(R9*1), Z2
+	VPMAXSB (SI)(R9*1), Z2, Z0
+	VPMINSB (DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Z2
+	VPMAXSB 64(SI)(R9*1), Z2, Z0
+	VPMINSB 64(DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, 64(AX)(R9*1)
+	VMOVUPS 128(CX)(R9*1), Z2
+	VPMAXSB 128(SI)(R9*1), Z2, Z0
+	VPMINSB 128(DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, 128(AX)(R9*1)
+	VMOVUPS 192(CX)(R9*1), Z2
+	VPMAXSB 192(SI)(R9*1), Z2, Z0
+	VPMINSB 192(DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, 192(AX)(R9*1)
+	LEAQ    256(R9), R9
+	CMPQ    R9, R10
+	JLE     loop16
+
+done15:
+	LEAQ -64(R8), R10
+	CMPQ R9, R10
+	JGT  done17
+
+loop18:
+	VMOVUPS (CX)(R9*1), Z2
+	VPMAXSB (SI)(R9*1), Z2, Z0
+	VPMINSB (DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*1)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+done17:
+	CMPQ       R9, R8
+	JGE        done19
+	SUBQ       R9, R8
+	MOVQ       $-1, R10
+	BZHIQ      R8, R10, R8
+	KMOVQ      R8, K1
+	VMOVDQU8.Z (SI)(R9*1), K1, Z0
+	VMOVDQU8.Z (DI)(R9*1), K1, Z1
+	VMOVDQU8.Z (CX)(R9*1), K1, Z2
+	VPMAXSB    Z2, Z0, Z0
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(R9*1)
+
+done19:
+	LEAQ (AX)(BX*1), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop14
+
+done13:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsI16AVX512(dst []int16, x []int16, lo []int16, hi []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·ClipColumnsI16AVX512(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+32
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z1
+	CMPQ    DX, $+128
+	JLT     done3
+
+loop4:
+	VPMAXSW (CX), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPMAXSW 64(CX), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)
+	VPMAXSW 128(CX), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)
+	VPMAXSW 192(CX), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -128(DX), DX
+	CMPQ    DX, $+128
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ BX, $+4096
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
+
+loop7:
+	LEAQ (AX)(BX*2), R9
+	LEAQ (CX)(BX*2), R10
+	MOVQ $+0, R11
+	LEAQ -128(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*2), Z0
+	VMOVUPS (DI)(R11*2), Z1
+	VPMAXSW (CX)(R11*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VPMAXSW (R10)(R11*2), Z0, Z0
+	VPMINSW Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*2)
+	VMOVUPS Z0, (R9)(R11*2)
+	VMOVUPS 64(SI)(R11*2), Z0
+	VMOVUPS 64(DI)(R11*2), Z1
+	VPMAXSW 64(CX)(R11*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VPMAXSW 64(R10)(R11*2), Z0, Z0
+	VPMINSW Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*2)
+	VMOVUPS Z0, 64(R9)(R11*2)
+	VMOVUPS 128(SI)(R11*2), Z0
+	VMOVUPS 128(DI)(R11*2), Z1
+	VPMAXSW 128(CX)(R11*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VPMAXSW 128(R10)(R11*2), Z0, Z0
+	VPMINSW Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*2)
+	VMOVUPS Z0, 128(R9)(R11*2)
+	VMOVUPS 192(SI)(R11*2), Z0
+	VMOVUPS 192(DI)(R11*2), Z1
+	VPMAXSW 192(CX)(R11*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VPMAXSW 192(R10)(R11*2), Z0, Z0
+	VPMINSW Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*2)
+	VMOVUPS Z0, 192(R9)(R11*2)
+	LEAQ    128(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*2), Z0
+	VMOVUPS (DI)(R11*2), Z1
+	VPMAXSW (CX)(R11*2), Z0, Z2
+	VPMINSW Z2, Z1, Z2
+	VPMAXSW (R10)(R11*2), Z0, Z0
+	VPMINSW Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*2)
+	VMOVUPS Z0, (R9)(R11*2)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (SI)(R11*2), K1, Z0
+	VMOVDQU16.Z (DI)(R11*2), K1, Z1
+	VMOVDQU16.Z (CX)(R11*2), K1, Z2
+	VPMAXSW     Z2, Z0, Z2
+	VPMINSW     Z2, Z1, Z2
+	VMOVDQU16.Z (R10)(R11*2), K1, Z3
+	VPMAXSW     Z3, Z0, Z0
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z2, K1, (AX)(R11*2)
+	VMOVDQU16   Z0, K1, (R9)(R11*2)
+
+done12:
+	LEAQ (AX)(R8*2), AX
+	LEAQ (CX)(R8*2), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -128(R8), R10
+	CMPQ    R9, R10
+	JGT     done15
+
+loop16:
+	VMOVUPS (CX)(R9*2), Z2
+	VPMAXSW (SI)(R9*2), Z2, Z0
+	VPMINSW (DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Z2
+	VPMAXSW 64(SI)(R9*2), Z2, Z0
+	VPMINSW 64(DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, 64(AX)(R9*2)
+	VMOVUPS 128(CX)(R9*2), Z2
+	VPMAXSW 128(SI)(R9*2), Z2, Z0
+	VPMINSW 128(DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, 128(AX)(R9*2)
+	VMOVUPS 192(CX)(R9*2), Z2
+	VPMAXSW 192(SI)(R9*2), Z2, Z0
+	VPMINSW 192(DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, 192(AX)(R9*2)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop16
+
+done15:
+	LEAQ -32(R8), R10
+	CMPQ R9, R10
+	JGT  done17
+
+loop18:
+	VMOVUPS (CX)(R9*2), Z2
+	VPMAXSW (SI)(R9*2), Z2, Z0
+	VPMINSW (DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*2)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+done17:
+	CMPQ        R9, R8
+	JGE         done19
+	SUBQ        R9, R8
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R8
+	KMOVQ       R8, K1
+	VMOVDQU16.Z (SI)(R9*2), K1, Z0
+	VMOVDQU16.Z (DI)(R9*2), K1, Z1
+	VMOVDQU16.Z (CX)(R9*2), K1, Z2
+	VPMAXSW     Z2, Z0, Z0
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(R9*2)
+
+done19:
+	LEAQ (AX)(BX*2), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop14
+
+done13:
+	VZEROUPPER
+	RET
+
 // func ClipColumnsI32AVX512(dst []int32, x []int32, lo []int32, hi []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·ClipColumnsI32AVX512(SB), NOSPLIT, $0-96
@@ -4152,6 +8748,850 @@ done17:
 	VMOVDQU64.Z (CX)(R9*8), K1, Z2
 	VPMAXSQ     Z2, Z0, Z0
 	VPMINSQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(R9*8)
+
+done19:
+	LEAQ (AX)(BX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop14
+
+done13:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsU8AVX512(dst []uint8, x []uint8, lo []uint8, hi []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·ClipColumnsU8AVX512(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+64
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z1
+	CMPQ    DX, $+256
+	JLT     done3
+
+loop4:
+	VPMAXUB (CX), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPMAXUB 64(CX), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)
+	VPMAXUB 128(CX), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)
+	VPMAXUB 192(CX), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -256(DX), DX
+	CMPQ    DX, $+256
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ BX, $+8192
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
+
+loop7:
+	LEAQ (AX)(BX*1), R9
+	LEAQ (CX)(BX*1), R10
+	MOVQ $+0, R11
+	LEAQ -256(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*1), Z0
+	VMOVUPS (DI)(R11*1), Z1
+	VPMAXUB (CX)(R11*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VPMAXUB (R10)(R11*1), Z0, Z0
+	VPMINUB Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*1)
+	VMOVUPS Z0, (R9)(R11*1)
+	VMOVUPS 64(SI)(R11*1), Z0
+	VMOVUPS 64(DI)(R11*1), Z1
+	VPMAXUB 64(CX)(R11*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VPMAXUB 64(R10)(R11*1), Z0, Z0
+	VPMINUB Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*1)
+	VMOVUPS Z0, 64(R9)(R11*1)
+	VMOVUPS 128(SI)(R11*1), Z0
+	VMOVUPS 128(DI)(R11*1), Z1
+	VPMAXUB 128(CX)(R11*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VPMAXUB 128(R10)(R11*1), Z0, Z0
+	VPMINUB Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*1)
+	VMOVUPS Z0, 128(R9)(R11*1)
+	VMOVUPS 192(SI)(R11*1), Z0
+	VMOVUPS 192(DI)(R11*1), Z1
+	VPMAXUB 192(CX)(R11*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VPMAXUB 192(R10)(R11*1), Z0, Z0
+	VPMINUB Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*1)
+	VMOVUPS Z0, 192(R9)(R11*1)
+	LEAQ    256(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -64(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*1), Z0
+	VMOVUPS (DI)(R11*1), Z1
+	VPMAXUB (CX)(R11*1), Z0, Z2
+	VPMINUB Z2, Z1, Z2
+	VPMAXUB (R10)(R11*1), Z0, Z0
+	VPMINUB Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*1)
+	VMOVUPS Z0, (R9)(R11*1)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ       R11, BX
+	JGE        done12
+	MOVQ       BX, R12
+	SUBQ       R11, R12
+	MOVQ       $-1, R13
+	BZHIQ      R12, R13, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI)(R11*1), K1, Z0
+	VMOVDQU8.Z (DI)(R11*1), K1, Z1
+	VMOVDQU8.Z (CX)(R11*1), K1, Z2
+	VPMAXUB    Z2, Z0, Z2
+	VPMINUB    Z2, Z1, Z2
+	VMOVDQU8.Z (R10)(R11*1), K1, Z3
+	VPMAXUB    Z3, Z0, Z0
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z2, K1, (AX)(R11*1)
+	VMOVDQU8   Z0, K1, (R9)(R11*1)
+
+done12:
+	LEAQ (AX)(R8*1), AX
+	LEAQ (CX)(R8*1), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -256(R8), R10
+	CMPQ    R9, R10
+	JGT     done15
+
+loop16:
+	VMOVUPS (CX)(R9*1), Z2
+	VPMAXUB (SI)(R9*1), Z2, Z0
+	VPMINUB (DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Z2
+	VPMAXUB 64(SI)(R9*1), Z2, Z0
+	VPMINUB 64(DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, 64(AX)(R9*1)
+	VMOVUPS 128(CX)(R9*1), Z2
+	VPMAXUB 128(SI)(R9*1), Z2, Z0
+	VPMINUB 128(DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, 128(AX)(R9*1)
+	VMOVUPS 192(CX)(R9*1), Z2
+	VPMAXUB 192(SI)(R9*1), Z2, Z0
+	VPMINUB 192(DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, 192(AX)(R9*1)
+	LEAQ    256(R9), R9
+	CMPQ    R9, R10
+	JLE     loop16
+
+done15:
+	LEAQ -64(R8), R10
+	CMPQ R9, R10
+	JGT  done17
+
+loop18:
+	VMOVUPS (CX)(R9*1), Z2
+	VPMAXUB (SI)(R9*1), Z2, Z0
+	VPMINUB (DI)(R9*1), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*1)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+done17:
+	CMPQ       R9, R8
+	JGE        done19
+	SUBQ       R9, R8
+	MOVQ       $-1, R10
+	BZHIQ      R8, R10, R8
+	KMOVQ      R8, K1
+	VMOVDQU8.Z (SI)(R9*1), K1, Z0
+	VMOVDQU8.Z (DI)(R9*1), K1, Z1
+	VMOVDQU8.Z (CX)(R9*1), K1, Z2
+	VPMAXUB    Z2, Z0, Z0
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (AX)(R9*1)
+
+done19:
+	LEAQ (AX)(BX*1), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop14
+
+done13:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsU16AVX512(dst []uint16, x []uint16, lo []uint16, hi []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·ClipColumnsU16AVX512(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+32
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z1
+	CMPQ    DX, $+128
+	JLT     done3
+
+loop4:
+	VPMAXUW (CX), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPMAXUW 64(CX), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)
+	VPMAXUW 128(CX), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)
+	VPMAXUW 192(CX), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -128(DX), DX
+	CMPQ    DX, $+128
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ BX, $+4096
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
+
+loop7:
+	LEAQ (AX)(BX*2), R9
+	LEAQ (CX)(BX*2), R10
+	MOVQ $+0, R11
+	LEAQ -128(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*2), Z0
+	VMOVUPS (DI)(R11*2), Z1
+	VPMAXUW (CX)(R11*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VPMAXUW (R10)(R11*2), Z0, Z0
+	VPMINUW Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*2)
+	VMOVUPS Z0, (R9)(R11*2)
+	VMOVUPS 64(SI)(R11*2), Z0
+	VMOVUPS 64(DI)(R11*2), Z1
+	VPMAXUW 64(CX)(R11*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VPMAXUW 64(R10)(R11*2), Z0, Z0
+	VPMINUW Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*2)
+	VMOVUPS Z0, 64(R9)(R11*2)
+	VMOVUPS 128(SI)(R11*2), Z0
+	VMOVUPS 128(DI)(R11*2), Z1
+	VPMAXUW 128(CX)(R11*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VPMAXUW 128(R10)(R11*2), Z0, Z0
+	VPMINUW Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*2)
+	VMOVUPS Z0, 128(R9)(R11*2)
+	VMOVUPS 192(SI)(R11*2), Z0
+	VMOVUPS 192(DI)(R11*2), Z1
+	VPMAXUW 192(CX)(R11*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VPMAXUW 192(R10)(R11*2), Z0, Z0
+	VPMINUW Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*2)
+	VMOVUPS Z0, 192(R9)(R11*2)
+	LEAQ    128(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*2), Z0
+	VMOVUPS (DI)(R11*2), Z1
+	VPMAXUW (CX)(R11*2), Z0, Z2
+	VPMINUW Z2, Z1, Z2
+	VPMAXUW (R10)(R11*2), Z0, Z0
+	VPMINUW Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*2)
+	VMOVUPS Z0, (R9)(R11*2)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (SI)(R11*2), K1, Z0
+	VMOVDQU16.Z (DI)(R11*2), K1, Z1
+	VMOVDQU16.Z (CX)(R11*2), K1, Z2
+	VPMAXUW     Z2, Z0, Z2
+	VPMINUW     Z2, Z1, Z2
+	VMOVDQU16.Z (R10)(R11*2), K1, Z3
+	VPMAXUW     Z3, Z0, Z0
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z2, K1, (AX)(R11*2)
+	VMOVDQU16   Z0, K1, (R9)(R11*2)
+
+done12:
+	LEAQ (AX)(R8*2), AX
+	LEAQ (CX)(R8*2), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -128(R8), R10
+	CMPQ    R9, R10
+	JGT     done15
+
+loop16:
+	VMOVUPS (CX)(R9*2), Z2
+	VPMAXUW (SI)(R9*2), Z2, Z0
+	VPMINUW (DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Z2
+	VPMAXUW 64(SI)(R9*2), Z2, Z0
+	VPMINUW 64(DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, 64(AX)(R9*2)
+	VMOVUPS 128(CX)(R9*2), Z2
+	VPMAXUW 128(SI)(R9*2), Z2, Z0
+	VPMINUW 128(DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, 128(AX)(R9*2)
+	VMOVUPS 192(CX)(R9*2), Z2
+	VPMAXUW 192(SI)(R9*2), Z2, Z0
+	VPMINUW 192(DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, 192(AX)(R9*2)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop16
+
+done15:
+	LEAQ -32(R8), R10
+	CMPQ R9, R10
+	JGT  done17
+
+loop18:
+	VMOVUPS (CX)(R9*2), Z2
+	VPMAXUW (SI)(R9*2), Z2, Z0
+	VPMINUW (DI)(R9*2), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*2)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+done17:
+	CMPQ        R9, R8
+	JGE         done19
+	SUBQ        R9, R8
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R8
+	KMOVQ       R8, K1
+	VMOVDQU16.Z (SI)(R9*2), K1, Z0
+	VMOVDQU16.Z (DI)(R9*2), K1, Z1
+	VMOVDQU16.Z (CX)(R9*2), K1, Z2
+	VPMAXUW     Z2, Z0, Z0
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (AX)(R9*2)
+
+done19:
+	LEAQ (AX)(BX*2), AX
+	LEAQ (CX)(BX*2), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop14
+
+done13:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsU32AVX512(dst []uint32, x []uint32, lo []uint32, hi []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·ClipColumnsU32AVX512(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z1
+	CMPQ    DX, $+64
+	JLT     done3
+
+loop4:
+	VPMAXUD (CX), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPMAXUD 64(CX), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)
+	VPMAXUD 128(CX), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)
+	VPMAXUD 192(CX), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ BX, $+2048
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
+
+loop7:
+	LEAQ (AX)(BX*4), R9
+	LEAQ (CX)(BX*4), R10
+	MOVQ $+0, R11
+	LEAQ -64(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*4), Z0
+	VMOVUPS (DI)(R11*4), Z1
+	VPMAXUD (CX)(R11*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VPMAXUD (R10)(R11*4), Z0, Z0
+	VPMINUD Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*4)
+	VMOVUPS Z0, (R9)(R11*4)
+	VMOVUPS 64(SI)(R11*4), Z0
+	VMOVUPS 64(DI)(R11*4), Z1
+	VPMAXUD 64(CX)(R11*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VPMAXUD 64(R10)(R11*4), Z0, Z0
+	VPMINUD Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*4)
+	VMOVUPS Z0, 64(R9)(R11*4)
+	VMOVUPS 128(SI)(R11*4), Z0
+	VMOVUPS 128(DI)(R11*4), Z1
+	VPMAXUD 128(CX)(R11*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VPMAXUD 128(R10)(R11*4), Z0, Z0
+	VPMINUD Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*4)
+	VMOVUPS Z0, 128(R9)(R11*4)
+	VMOVUPS 192(SI)(R11*4), Z0
+	VMOVUPS 192(DI)(R11*4), Z1
+	VPMAXUD 192(CX)(R11*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VPMAXUD 192(R10)(R11*4), Z0, Z0
+	VPMINUD Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*4)
+	VMOVUPS Z0, 192(R9)(R11*4)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*4), Z0
+	VMOVUPS (DI)(R11*4), Z1
+	VPMAXUD (CX)(R11*4), Z0, Z2
+	VPMINUD Z2, Z1, Z2
+	VPMAXUD (R10)(R11*4), Z0, Z0
+	VPMINUD Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*4)
+	VMOVUPS Z0, (R9)(R11*4)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (SI)(R11*4), K1, Z0
+	VMOVDQU32.Z (DI)(R11*4), K1, Z1
+	VMOVDQU32.Z (CX)(R11*4), K1, Z2
+	VPMAXUD     Z2, Z0, Z2
+	VPMINUD     Z2, Z1, Z2
+	VMOVDQU32.Z (R10)(R11*4), K1, Z3
+	VPMAXUD     Z3, Z0, Z0
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z2, K1, (AX)(R11*4)
+	VMOVDQU32   Z0, K1, (R9)(R11*4)
+
+done12:
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -64(R8), R10
+	CMPQ    R9, R10
+	JGT     done15
+
+loop16:
+	VMOVUPS (CX)(R9*4), Z2
+	VPMAXUD (SI)(R9*4), Z2, Z0
+	VPMINUD (DI)(R9*4), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*4)
+	VMOVUPS 64(CX)(R9*4), Z2
+	VPMAXUD 64(SI)(R9*4), Z2, Z0
+	VPMINUD 64(DI)(R9*4), Z0, Z0
+	VMOVUPS Z0, 64(AX)(R9*4)
+	VMOVUPS 128(CX)(R9*4), Z2
+	VPMAXUD 128(SI)(R9*4), Z2, Z0
+	VPMINUD 128(DI)(R9*4), Z0, Z0
+	VMOVUPS Z0, 128(AX)(R9*4)
+	VMOVUPS 192(CX)(R9*4), Z2
+	VPMAXUD 192(SI)(R9*4), Z2, Z0
+	VPMINUD 192(DI)(R9*4), Z0, Z0
+	VMOVUPS Z0, 192(AX)(R9*4)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop16
+
+done15:
+	LEAQ -16(R8), R10
+	CMPQ R9, R10
+	JGT  done17
+
+loop18:
+	VMOVUPS (CX)(R9*4), Z2
+	VPMAXUD (SI)(R9*4), Z2, Z0
+	VPMINUD (DI)(R9*4), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*4)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+done17:
+	CMPQ        R9, R8
+	JGE         done19
+	SUBQ        R9, R8
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (SI)(R9*4), K1, Z0
+	VMOVDQU32.Z (DI)(R9*4), K1, Z1
+	VMOVDQU32.Z (CX)(R9*4), K1, Z2
+	VPMAXUD     Z2, Z0, Z0
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(R9*4)
+
+done19:
+	LEAQ (AX)(BX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ BX, DX
+	CMPQ DX, $+0
+	JGT  loop14
+
+done13:
+	VZEROUPPER
+	RET
+
+// func ClipColumnsU64AVX512(dst []uint64, x []uint64, lo []uint64, hi []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·ClipColumnsU64AVX512(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 64(R8), Z1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 64(R8), Z3
+	CMPQ    DX, $+32
+	JLT     done3
+
+loop4:
+	VPMAXUQ (CX), Z0, Z4
+	VPMINUQ Z4, Z2, Z4
+	VMOVUPS Z4, (AX)
+	VPMAXUQ 64(CX), Z1, Z4
+	VPMINUQ Z4, Z3, Z4
+	VMOVUPS Z4, 64(AX)
+	VPMAXUQ 128(CX), Z0, Z4
+	VPMINUQ Z4, Z2, Z4
+	VMOVUPS Z4, 128(AX)
+	VPMAXUQ 192(CX), Z1, Z4
+	VPMINUQ Z4, Z3, Z4
+	VMOVUPS Z4, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ BX, $+1024
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
+
+loop7:
+	LEAQ (AX)(BX*8), R9
+	LEAQ (CX)(BX*8), R10
+	MOVQ $+0, R11
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*8), Z0
+	VMOVUPS (DI)(R11*8), Z1
+	VPMAXUQ (CX)(R11*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VPMAXUQ (R10)(R11*8), Z0, Z0
+	VPMINUQ Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*8)
+	VMOVUPS Z0, (R9)(R11*8)
+	VMOVUPS 64(SI)(R11*8), Z0
+	VMOVUPS 64(DI)(R11*8), Z1
+	VPMAXUQ 64(CX)(R11*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VPMAXUQ 64(R10)(R11*8), Z0, Z0
+	VPMINUQ Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*8)
+	VMOVUPS Z0, 64(R9)(R11*8)
+	VMOVUPS 128(SI)(R11*8), Z0
+	VMOVUPS 128(DI)(R11*8), Z1
+	VPMAXUQ 128(CX)(R11*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VPMAXUQ 128(R10)(R11*8), Z0, Z0
+	VPMINUQ Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*8)
+	VMOVUPS Z0, 128(R9)(R11*8)
+	VMOVUPS 192(SI)(R11*8), Z0
+	VMOVUPS 192(DI)(R11*8), Z1
+	VPMAXUQ 192(CX)(R11*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VPMAXUQ 192(R10)(R11*8), Z0, Z0
+	VPMINUQ Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*8)
+	VMOVUPS Z0, 192(R9)(R11*8)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*8), Z0
+	VMOVUPS (DI)(R11*8), Z1
+	VPMAXUQ (CX)(R11*8), Z0, Z2
+	VPMINUQ Z2, Z1, Z2
+	VPMAXUQ (R10)(R11*8), Z0, Z0
+	VPMINUQ Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*8)
+	VMOVUPS Z0, (R9)(R11*8)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (SI)(R11*8), K1, Z0
+	VMOVDQU64.Z (DI)(R11*8), K1, Z1
+	VMOVDQU64.Z (CX)(R11*8), K1, Z2
+	VPMAXUQ     Z2, Z0, Z2
+	VPMINUQ     Z2, Z1, Z2
+	VMOVDQU64.Z (R10)(R11*8), K1, Z3
+	VPMAXUQ     Z3, Z0, Z0
+	VPMINUQ     Z0, Z1, Z0
+	VMOVDQU64   Z2, K1, (AX)(R11*8)
+	VMOVDQU64   Z0, K1, (R9)(R11*8)
+
+done12:
+	LEAQ (AX)(R8*8), AX
+	LEAQ (CX)(R8*8), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
+	CMPQ    BX, DX
+	MOVQ    DX, R8
+	CMOVQLT BX, R8
+	MOVQ    $+0, R9
+	LEAQ    -32(R8), R10
+	CMPQ    R9, R10
+	JGT     done15
+
+loop16:
+	VMOVUPS (CX)(R9*8), Z2
+	VPMAXUQ (SI)(R9*8), Z2, Z0
+	VPMINUQ (DI)(R9*8), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*8)
+	VMOVUPS 64(CX)(R9*8), Z2
+	VPMAXUQ 64(SI)(R9*8), Z2, Z0
+	VPMINUQ 64(DI)(R9*8), Z0, Z0
+	VMOVUPS Z0, 64(AX)(R9*8)
+	VMOVUPS 128(CX)(R9*8), Z2
+	VPMAXUQ 128(SI)(R9*8), Z2, Z0
+	VPMINUQ 128(DI)(R9*8), Z0, Z0
+	VMOVUPS Z0, 128(AX)(R9*8)
+	VMOVUPS 192(CX)(R9*8), Z2
+	VPMAXUQ 192(SI)(R9*8), Z2, Z0
+	VPMINUQ 192(DI)(R9*8), Z0, Z0
+	VMOVUPS Z0, 192(AX)(R9*8)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop16
+
+done15:
+	LEAQ -8(R8), R10
+	CMPQ R9, R10
+	JGT  done17
+
+loop18:
+	VMOVUPS (CX)(R9*8), Z2
+	VPMAXUQ (SI)(R9*8), Z2, Z0
+	VPMINUQ (DI)(R9*8), Z0, Z0
+	VMOVUPS Z0, (AX)(R9*8)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+done17:
+	CMPQ        R9, R8
+	JGE         done19
+	SUBQ        R9, R8
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R8
+	KMOVQ       R8, K1
+	VMOVDQU64.Z (SI)(R9*8), K1, Z0
+	VMOVDQU64.Z (DI)(R9*8), K1, Z1
+	VMOVDQU64.Z (CX)(R9*8), K1, Z2
+	VPMAXUQ     Z2, Z0, Z0
+	VPMINUQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(R9*8)
 
 done19:

@@ -251,6 +251,322 @@ done8:
 done5:
 	RET
 
+// func MinimumI8NEON(dst, a, b []int8)
+TEXT ·MinimumI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R3
+	BEQ   done9
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	WORD  $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R3
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R3
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done5:
+	RET
+
+// func MinimumI16NEON(dst, a, b []int16)
+TEXT ·MinimumI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 48(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done9
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R3
+	BEQ   done10
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R3
+	BEQ   done11
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $1, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+
+done14:
+
+done5:
+	RET
+
 // func MinimumI32NEON(dst, a, b []int32)
 TEXT ·MinimumI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
@@ -444,6 +760,526 @@ done6:
 
 done7:
 	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	ADD   R4<<3, R0, R0
+	TST   $1, R3
+	BEQ   done8
+	FMOVD F2, 0(R0)
+
+done8:
+
+done5:
+	RET
+
+// func MinimumU8NEON(dst, a, b []uint8)
+TEXT ·MinimumU8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R3
+	BEQ   done9
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	WORD  $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R3
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R3
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done5:
+	RET
+
+// func MinimumU16NEON(dst, a, b []uint16)
+TEXT ·MinimumU16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 48(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done9
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R3
+	BEQ   done10
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R3
+	BEQ   done11
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	WORD  $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $1, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+
+done14:
+
+done5:
+	RET
+
+// func MinimumU32NEON(dst, a, b []uint32)
+TEXT ·MinimumU32NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<2, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	ADD   R4<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R8)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	ADD   R4<<2, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<2, R1, R5
+	FMOVS 0(R5), F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<2, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done8
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F1
+
+done8:
+	TST   $2, R3
+	BEQ   done9
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	ADD   R4<<2, R0, R0
+	TST   $2, R3
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $1, R3
+	BEQ   done11
+	FMOVS F0, 0(R0)
+
+done11:
+
+done5:
+	RET
+
+// func MinimumU64NEON(dst, a, b []uint64)
+TEXT ·MinimumU64NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<3, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	ADD   R4<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R8)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	ADD   R4<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<3, R1, R1
+	FMOVD 0(R1), F0
+
+done6:
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done7
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done7:
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	ADD   R4<<3, R0, R0
 	TST   $1, R3
@@ -701,6 +1537,322 @@ done8:
 done5:
 	RET
 
+// func MaximumI8NEON(dst, a, b []int8)
+TEXT ·MaximumI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R3
+	BEQ   done9
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R3
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R3
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done5:
+	RET
+
+// func MaximumI16NEON(dst, a, b []int16)
+TEXT ·MaximumI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 48(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done9
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R3
+	BEQ   done10
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R3
+	BEQ   done11
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $1, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+
+done14:
+
+done5:
+	RET
+
 // func MaximumI32NEON(dst, a, b []int32)
 TEXT ·MaximumI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
@@ -894,6 +2046,526 @@ done6:
 
 done7:
 	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	ADD   R4<<3, R0, R0
+	TST   $1, R3
+	BEQ   done8
+	FMOVD F2, 0(R0)
+
+done8:
+
+done5:
+	RET
+
+// func MaximumU8NEON(dst, a, b []uint8)
+TEXT ·MaximumU8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R3
+	BEQ   done9
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	WORD  $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R3
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R3
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done5:
+	RET
+
+// func MaximumU16NEON(dst, a, b []uint16)
+TEXT ·MaximumU16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 48(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R3
+	BEQ   done8
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done9
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R3
+	BEQ   done10
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R3
+	BEQ   done11
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	WORD  $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	ADD   R4<<1, R0, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $1, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+
+done14:
+
+done5:
+	RET
+
+// func MaximumU32NEON(dst, a, b []uint32)
+TEXT ·MaximumU32NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<2, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	ADD   R4<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R8)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	ADD   R4<<2, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<2, R1, R5
+	FMOVS 0(R5), F0
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<2, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done8
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F1
+
+done8:
+	TST   $2, R3
+	BEQ   done9
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	ADD   R4<<2, R0, R0
+	TST   $2, R3
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $1, R3
+	BEQ   done11
+	FMOVS F0, 0(R0)
+
+done11:
+
+done5:
+	RET
+
+// func MaximumU64NEON(dst, a, b []uint64)
+TEXT ·MaximumU64NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<3, R2, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	ADD   R4<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F0
+	FMOVQ 32(R7), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F0
+	FMOVQ 48(R7), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R8)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done3
+
+loop4:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	ADD   R4<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<3, R1, R1
+	FMOVD 0(R1), F0
+
+done6:
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done7
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done7:
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	ADD   R4<<3, R0, R0
 	TST   $1, R3
@@ -1111,6 +2783,239 @@ done7:
 done5:
 	RET
 
+// func MinimumScalarI8NEON(dst, a []int8, b int8)
+TEXT ·MinimumScalarI8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVB  b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func MinimumScalarI16NEON(dst, a []int16, b int16)
+TEXT ·MinimumScalarI16NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVH  b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func MinimumScalarI32NEON(dst, a []int32, b int32)
 TEXT ·MinimumScalarI32NEON(SB), NOSPLIT, $0-52
 	MOVD  dst_base+0(FP), R0
@@ -1264,6 +3169,403 @@ done3:
 
 done6:
 	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F2, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func MinimumScalarU8NEON(dst, a []uint8, b uint8)
+TEXT ·MinimumScalarU8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVBU b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func MinimumScalarU16NEON(dst, a []uint16, b uint16)
+TEXT ·MinimumScalarU16NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVHU b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
+// func MinimumScalarU32NEON(dst, a []uint32, b uint32)
+TEXT ·MinimumScalarU32NEON(SB), NOSPLIT, $0-52
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVWU b+48(FP), R2
+	VDUP  R2, V0.S4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func MinimumScalarU64NEON(dst, a []uint64, b uint64)
+TEXT ·MinimumScalarU64NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done6:
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
@@ -1481,6 +3783,239 @@ done7:
 done5:
 	RET
 
+// func MaximumScalarI8NEON(dst, a []int8, b int8)
+TEXT ·MaximumScalarI8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVB  b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e206421 // smax v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e206421 // smax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e206421 // smax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e206421 // smax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e206421 // smax v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x4e206420 // smax v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func MaximumScalarI16NEON(dst, a []int16, b int16)
+TEXT ·MaximumScalarI16NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVH  b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e606421 // smax v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e606421 // smax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e606421 // smax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e606421 // smax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e606421 // smax v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x4e606420 // smax v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func MaximumScalarI32NEON(dst, a []int32, b int32)
 TEXT ·MaximumScalarI32NEON(SB), NOSPLIT, $0-52
 	MOVD  dst_base+0(FP), R0
@@ -1634,6 +4169,403 @@ done3:
 
 done6:
 	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F2, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func MaximumScalarU8NEON(dst, a []uint8, b uint8)
+TEXT ·MaximumScalarU8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVBU b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	WORD  $0x6e206420 // umax v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func MaximumScalarU16NEON(dst, a []uint16, b uint16)
+TEXT ·MaximumScalarU16NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVHU b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done8:
+	WORD  $0x6e606420 // umax v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
+// func MaximumScalarU32NEON(dst, a []uint32, b uint32)
+TEXT ·MaximumScalarU32NEON(SB), NOSPLIT, $0-52
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVWU b+48(FP), R2
+	VDUP  R2, V0.S4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	WORD  $0x6ea06420 // umax v0.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func MaximumScalarU64NEON(dst, a []uint64, b uint64)
+TEXT ·MaximumScalarU64NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done6:
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
 	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
@@ -1929,6 +4861,255 @@ done12:
 done11:
 	RET
 
+// func ClipI8NEON(dst, x []int8, lo, hi int8)
+TEXT ·ClipI8NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVB  lo+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVB  hi+49(FP), R2
+	VDUP  R2, V1.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e226402 // smax v2.16b, v0.16b, v2.16b
+	WORD  $0x4e226c22 // smin v2.16b, v1.16b, v2.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x4e226402 // smax v2.16b, v0.16b, v2.16b
+	WORD  $0x4e226c22 // smin v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e226402 // smax v2.16b, v0.16b, v2.16b
+	WORD  $0x4e226c22 // smin v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e226402 // smax v2.16b, v0.16b, v2.16b
+	WORD  $0x4e226c22 // smin v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e226402 // smax v2.16b, v0.16b, v2.16b
+	WORD  $0x4e226c22 // smin v2.16b, v1.16b, v2.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done9:
+	WORD  $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func ClipI16NEON(dst, x []int16, lo, hi int16)
+TEXT ·ClipI16NEON(SB), NOSPLIT, $0-52
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVH  lo+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVH  hi+50(FP), R2
+	VDUP  R2, V1.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e626402 // smax v2.8h, v0.8h, v2.8h
+	WORD  $0x4e626c22 // smin v2.8h, v1.8h, v2.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x4e626402 // smax v2.8h, v0.8h, v2.8h
+	WORD  $0x4e626c22 // smin v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e626402 // smax v2.8h, v0.8h, v2.8h
+	WORD  $0x4e626c22 // smin v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e626402 // smax v2.8h, v0.8h, v2.8h
+	WORD  $0x4e626c22 // smin v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e626402 // smax v2.8h, v0.8h, v2.8h
+	WORD  $0x4e626c22 // smin v2.8h, v1.8h, v2.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done8:
+	WORD  $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func ClipI32NEON(dst, x []int32, lo, hi int32)
 TEXT ·ClipI32NEON(SB), NOSPLIT, $0-56
 	MOVD  dst_base+0(FP), R0
@@ -2104,6 +5285,441 @@ done6:
 	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x4ee13460 // cmgt v0.2d, v3.2d, v1.2d
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F0, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func ClipU8NEON(dst, x []uint8, lo, hi uint8)
+TEXT ·ClipU8NEON(SB), NOSPLIT, $0-50
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVBU lo+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVBU hi+49(FP), R2
+	VDUP  R2, V1.B16
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6e226402 // umax v2.16b, v0.16b, v2.16b
+	WORD  $0x6e226c22 // umin v2.16b, v1.16b, v2.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x6e226402 // umax v2.16b, v0.16b, v2.16b
+	WORD  $0x6e226c22 // umin v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x6e226402 // umax v2.16b, v0.16b, v2.16b
+	WORD  $0x6e226c22 // umin v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6e226402 // umax v2.16b, v0.16b, v2.16b
+	WORD  $0x6e226c22 // umin v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6e226402 // umax v2.16b, v0.16b, v2.16b
+	WORD  $0x6e226c22 // umin v2.16b, v1.16b, v2.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done9:
+	WORD  $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func ClipU16NEON(dst, x []uint16, lo, hi uint16)
+TEXT ·ClipU16NEON(SB), NOSPLIT, $0-52
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVHU lo+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVHU hi+50(FP), R2
+	VDUP  R2, V1.H8
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6e626402 // umax v2.8h, v0.8h, v2.8h
+	WORD  $0x6e626c22 // umin v2.8h, v1.8h, v2.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x6e626402 // umax v2.8h, v0.8h, v2.8h
+	WORD  $0x6e626c22 // umin v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x6e626402 // umax v2.8h, v0.8h, v2.8h
+	WORD  $0x6e626c22 // umin v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6e626402 // umax v2.8h, v0.8h, v2.8h
+	WORD  $0x6e626c22 // umin v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6e626402 // umax v2.8h, v0.8h, v2.8h
+	WORD  $0x6e626c22 // umin v2.8h, v1.8h, v2.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done8:
+	WORD  $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
+// func ClipU32NEON(dst, x []uint32, lo, hi uint32)
+TEXT ·ClipU32NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVWU lo+48(FP), R2
+	VDUP  R2, V0.S4
+	MOVWU hi+52(FP), R2
+	VDUP  R2, V1.S4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6ea26402 // umax v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea26c22 // umin v2.4s, v1.4s, v2.4s
+	ADD   R3<<2, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x6ea26402 // umax v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea26c22 // umin v2.4s, v1.4s, v2.4s
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x6ea26402 // umax v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea26c22 // umin v2.4s, v1.4s, v2.4s
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ea26402 // umax v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea26c22 // umin v2.4s, v1.4s, v2.4s
+	FMOVQ F2, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6ea26402 // umax v2.4s, v0.4s, v2.4s
+	WORD  $0x6ea26c22 // umin v2.4s, v1.4s, v2.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F2
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	WORD  $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func ClipU64NEON(dst, x []uint64, lo, hi uint64)
+TEXT ·ClipU64NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  lo+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  hi+56(FP), R2
+	VDUP  R2, V1.D2
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13462 // cmhi v2.2d, v3.2d, v1.2d
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	ADD   R3<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13462 // cmhi v2.2d, v3.2d, v1.2d
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13462 // cmhi v2.2d, v3.2d, v1.2d
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13462 // cmhi v2.2d, v3.2d, v1.2d
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ F2, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13462 // cmhi v2.2d, v3.2d, v1.2d
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done6:
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13460 // cmhi v0.2d, v3.2d, v1.2d
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
@@ -2453,6 +6069,421 @@ done9:
 done5:
 	RET
 
+// func ClipEachI8NEON(dst, x, lo, hi []int8)
+TEXT ·ClipEachI8NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_len+8(FP), R0
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
+	MOVD  $0, R5
+	SUB   $64, R0, R6
+	CMP   R6, R5
+	BGT   done1
+
+loop2:
+	ADD   R5<<0, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD   R5<<0, R4, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	ADD   R5<<0, R3, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 16(R9), F2
+	WORD  $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	FMOVQ F0, 16(R10)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R8), F1
+	FMOVQ 32(R9), F2
+	WORD  $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	FMOVQ F0, 32(R10)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R8), F1
+	FMOVQ 48(R9), F2
+	WORD  $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	FMOVQ F0, 48(R10)
+	ADD   $64, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $16, R0, R6
+	CMP   R6, R5
+	BGT   done3
+
+loop4:
+	ADD   R5<<0, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<0, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<0, R4, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	ADD   R5<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R0, R5
+	BGE   done5
+	SUB   R5, R0, R0
+	VMOVI $0, V0.B16
+	ADD   R5<<0, R1, R1
+	TST   $1, R0
+	BEQ   done6
+	AND   $-2, R0, R6
+	ADD   R6<<0, R1, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F0
+
+done6:
+	TST   $2, R0
+	BEQ   done7
+	AND   $-4, R0, R6
+	ADD   R6<<0, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R0
+	BEQ   done8
+	AND   $-8, R0, R6
+	ADD   R6<<0, R1, R6
+	FMOVS 0(R6), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R0
+	BEQ   done9
+	AND   $-16, R0, R6
+	ADD   R6<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R5<<0, R2, R1
+	TST   $1, R0
+	BEQ   done10
+	AND   $-2, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R0
+	BEQ   done11
+	AND   $-4, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R0
+	BEQ   done12
+	AND   $-8, R0, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R0
+	BEQ   done13
+	AND   $-16, R0, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOVI $0, V2.B16
+	ADD   R5<<0, R4, R1
+	TST   $1, R0
+	BEQ   done14
+	AND   $-2, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done14:
+	TST   $2, R0
+	BEQ   done15
+	AND   $-4, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R0
+	BEQ   done16
+	AND   $-8, R0, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $8, R0
+	BEQ   done17
+	AND   $-16, R0, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	WORD  $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD  $0x4e206c20 // smin v0.16b, v1.16b, v0.16b
+	ADD   R5<<0, R3, R1
+	TST   $8, R0
+	BEQ   done18
+	FMOVD F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R1, R1
+
+done18:
+	TST   $4, R0
+	BEQ   done19
+	FMOVS F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R1, R1
+
+done19:
+	TST   $2, R0
+	BEQ   done20
+	VST1  V0.H[0], (R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R1, R1
+
+done20:
+	TST   $1, R0
+	BEQ   done21
+	VST1  V0.B[0], (R1)
+
+done21:
+
+done5:
+	RET
+
+// func ClipEachI16NEON(dst, x, lo, hi []int16)
+TEXT ·ClipEachI16NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_len+8(FP), R0
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
+	MOVD  $0, R5
+	SUB   $32, R0, R6
+	CMP   R6, R5
+	BGT   done1
+
+loop2:
+	ADD   R5<<1, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<1, R2, R8
+	FMOVQ 0(R8), F1
+	ADD   R5<<1, R4, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	ADD   R5<<1, R3, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 16(R9), F2
+	WORD  $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	FMOVQ F0, 16(R10)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R8), F1
+	FMOVQ 32(R9), F2
+	WORD  $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	FMOVQ F0, 32(R10)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R8), F1
+	FMOVQ 48(R9), F2
+	WORD  $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	FMOVQ F0, 48(R10)
+	ADD   $32, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $8, R0, R6
+	CMP   R6, R5
+	BGT   done3
+
+loop4:
+	ADD   R5<<1, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<1, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<1, R4, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	ADD   R5<<1, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD   $8, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R0, R5
+	BGE   done5
+	SUB   R5, R0, R0
+	VMOVI $0, V0.B16
+	ADD   R5<<1, R1, R1
+	TST   $1, R0
+	BEQ   done6
+	AND   $-2, R0, R6
+	ADD   R6<<1, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F0
+
+done6:
+	TST   $2, R0
+	BEQ   done7
+	AND   $-4, R0, R6
+	ADD   R6<<1, R1, R6
+	FMOVS 0(R6), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R0
+	BEQ   done8
+	AND   $-8, R0, R6
+	ADD   R6<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R5<<1, R2, R1
+	TST   $1, R0
+	BEQ   done9
+	AND   $-2, R0, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R0
+	BEQ   done10
+	AND   $-4, R0, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R0
+	BEQ   done11
+	AND   $-8, R0, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	VMOVI $0, V2.B16
+	ADD   R5<<1, R4, R1
+	TST   $1, R0
+	BEQ   done12
+	AND   $-2, R0, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+
+done12:
+	TST   $2, R0
+	BEQ   done13
+	AND   $-4, R0, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done13:
+	TST   $4, R0
+	BEQ   done14
+	AND   $-8, R0, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	WORD  $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	WORD  $0x4e606c20 // smin v0.8h, v1.8h, v0.8h
+	ADD   R5<<1, R3, R1
+	TST   $4, R0
+	BEQ   done15
+	FMOVD F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R1, R1
+
+done15:
+	TST   $2, R0
+	BEQ   done16
+	FMOVS F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R1, R1
+
+done16:
+	TST   $1, R0
+	BEQ   done17
+	VST1  V0.H[0], (R1)
+
+done17:
+
+done5:
+	RET
+
 // func ClipEachI32NEON(dst, x, lo, hi []int32)
 TEXT ·ClipEachI32NEON(SB), NOSPLIT, $0-96
 	MOVD  dst_len+8(FP), R0
@@ -2708,6 +6739,687 @@ done8:
 	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x4ee13460 // cmgt v0.2d, v3.2d, v1.2d
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	ADD   R5<<3, R3, R1
+	TST   $1, R0
+	BEQ   done9
+	FMOVD F0, 0(R1)
+
+done9:
+
+done5:
+	RET
+
+// func ClipEachU8NEON(dst, x, lo, hi []uint8)
+TEXT ·ClipEachU8NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_len+8(FP), R0
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
+	MOVD  $0, R5
+	SUB   $64, R0, R6
+	CMP   R6, R5
+	BGT   done1
+
+loop2:
+	ADD   R5<<0, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD   R5<<0, R4, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	ADD   R5<<0, R3, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 16(R9), F2
+	WORD  $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	FMOVQ F0, 16(R10)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R8), F1
+	FMOVQ 32(R9), F2
+	WORD  $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	FMOVQ F0, 32(R10)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R8), F1
+	FMOVQ 48(R9), F2
+	WORD  $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	FMOVQ F0, 48(R10)
+	ADD   $64, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $16, R0, R6
+	CMP   R6, R5
+	BGT   done3
+
+loop4:
+	ADD   R5<<0, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<0, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<0, R4, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	ADD   R5<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R0, R5
+	BGE   done5
+	SUB   R5, R0, R0
+	VMOVI $0, V0.B16
+	ADD   R5<<0, R1, R1
+	TST   $1, R0
+	BEQ   done6
+	AND   $-2, R0, R6
+	ADD   R6<<0, R1, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F0
+
+done6:
+	TST   $2, R0
+	BEQ   done7
+	AND   $-4, R0, R6
+	ADD   R6<<0, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R0
+	BEQ   done8
+	AND   $-8, R0, R6
+	ADD   R6<<0, R1, R6
+	FMOVS 0(R6), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R0
+	BEQ   done9
+	AND   $-16, R0, R6
+	ADD   R6<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	ADD   R5<<0, R2, R1
+	TST   $1, R0
+	BEQ   done10
+	AND   $-2, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F1
+
+done10:
+	TST   $2, R0
+	BEQ   done11
+	AND   $-4, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R0
+	BEQ   done12
+	AND   $-8, R0, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R0
+	BEQ   done13
+	AND   $-16, R0, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOVI $0, V2.B16
+	ADD   R5<<0, R4, R1
+	TST   $1, R0
+	BEQ   done14
+	AND   $-2, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done14:
+	TST   $2, R0
+	BEQ   done15
+	AND   $-4, R0, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R0
+	BEQ   done16
+	AND   $-8, R0, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $8, R0
+	BEQ   done17
+	AND   $-16, R0, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	WORD  $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD  $0x6e206c20 // umin v0.16b, v1.16b, v0.16b
+	ADD   R5<<0, R3, R1
+	TST   $8, R0
+	BEQ   done18
+	FMOVD F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R1, R1
+
+done18:
+	TST   $4, R0
+	BEQ   done19
+	FMOVS F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R1, R1
+
+done19:
+	TST   $2, R0
+	BEQ   done20
+	VST1  V0.H[0], (R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R1, R1
+
+done20:
+	TST   $1, R0
+	BEQ   done21
+	VST1  V0.B[0], (R1)
+
+done21:
+
+done5:
+	RET
+
+// func ClipEachU16NEON(dst, x, lo, hi []uint16)
+TEXT ·ClipEachU16NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_len+8(FP), R0
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
+	MOVD  $0, R5
+	SUB   $32, R0, R6
+	CMP   R6, R5
+	BGT   done1
+
+loop2:
+	ADD   R5<<1, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<1, R2, R8
+	FMOVQ 0(R8), F1
+	ADD   R5<<1, R4, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	ADD   R5<<1, R3, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 16(R9), F2
+	WORD  $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	FMOVQ F0, 16(R10)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R8), F1
+	FMOVQ 32(R9), F2
+	WORD  $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	FMOVQ F0, 32(R10)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R8), F1
+	FMOVQ 48(R9), F2
+	WORD  $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	FMOVQ F0, 48(R10)
+	ADD   $32, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $8, R0, R6
+	CMP   R6, R5
+	BGT   done3
+
+loop4:
+	ADD   R5<<1, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<1, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<1, R4, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	ADD   R5<<1, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD   $8, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R0, R5
+	BGE   done5
+	SUB   R5, R0, R0
+	VMOVI $0, V0.B16
+	ADD   R5<<1, R1, R1
+	TST   $1, R0
+	BEQ   done6
+	AND   $-2, R0, R6
+	ADD   R6<<1, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F0
+
+done6:
+	TST   $2, R0
+	BEQ   done7
+	AND   $-4, R0, R6
+	ADD   R6<<1, R1, R6
+	FMOVS 0(R6), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R0
+	BEQ   done8
+	AND   $-8, R0, R6
+	ADD   R6<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	ADD   R5<<1, R2, R1
+	TST   $1, R0
+	BEQ   done9
+	AND   $-2, R0, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F1
+
+done9:
+	TST   $2, R0
+	BEQ   done10
+	AND   $-4, R0, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $4, R0
+	BEQ   done11
+	AND   $-8, R0, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	VMOVI $0, V2.B16
+	ADD   R5<<1, R4, R1
+	TST   $1, R0
+	BEQ   done12
+	AND   $-2, R0, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+
+done12:
+	TST   $2, R0
+	BEQ   done13
+	AND   $-4, R0, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done13:
+	TST   $4, R0
+	BEQ   done14
+	AND   $-8, R0, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	WORD  $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	WORD  $0x6e606c20 // umin v0.8h, v1.8h, v0.8h
+	ADD   R5<<1, R3, R1
+	TST   $4, R0
+	BEQ   done15
+	FMOVD F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R1, R1
+
+done15:
+	TST   $2, R0
+	BEQ   done16
+	FMOVS F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R1, R1
+
+done16:
+	TST   $1, R0
+	BEQ   done17
+	VST1  V0.H[0], (R1)
+
+done17:
+
+done5:
+	RET
+
+// func ClipEachU32NEON(dst, x, lo, hi []uint32)
+TEXT ·ClipEachU32NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_len+8(FP), R0
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
+	MOVD  $0, R5
+	SUB   $16, R0, R6
+	CMP   R6, R5
+	BGT   done1
+
+loop2:
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<2, R2, R8
+	FMOVQ 0(R8), F1
+	ADD   R5<<2, R4, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	ADD   R5<<2, R3, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 16(R9), F2
+	WORD  $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	FMOVQ F0, 16(R10)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R8), F1
+	FMOVQ 32(R9), F2
+	WORD  $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	FMOVQ F0, 32(R10)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R8), F1
+	FMOVQ 48(R9), F2
+	WORD  $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	FMOVQ F0, 48(R10)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $4, R0, R6
+	CMP   R6, R5
+	BGT   done3
+
+loop4:
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<2, R4, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	ADD   R5<<2, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R0, R5
+	BGE   done5
+	SUB   R5, R0, R0
+	VMOVI $0, V0.B16
+	ADD   R5<<2, R1, R1
+	TST   $1, R0
+	BEQ   done6
+	AND   $-2, R0, R6
+	ADD   R6<<2, R1, R6
+	FMOVS 0(R6), F0
+
+done6:
+	TST   $2, R0
+	BEQ   done7
+	AND   $-4, R0, R6
+	ADD   R6<<2, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	VMOVI $0, V1.B16
+	ADD   R5<<2, R2, R1
+	TST   $1, R0
+	BEQ   done8
+	AND   $-2, R0, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F1
+
+done8:
+	TST   $2, R0
+	BEQ   done9
+	AND   $-4, R0, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	VMOVI $0, V2.B16
+	ADD   R5<<2, R4, R1
+	TST   $1, R0
+	BEQ   done10
+	AND   $-2, R0, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done10:
+	TST   $2, R0
+	BEQ   done11
+	AND   $-4, R0, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	WORD  $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	ADD   R5<<2, R3, R1
+	TST   $2, R0
+	BEQ   done12
+	FMOVD F0, 0(R1)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R1, R1
+
+done12:
+	TST   $1, R0
+	BEQ   done13
+	FMOVS F0, 0(R1)
+
+done13:
+
+done5:
+	RET
+
+// func ClipEachU64NEON(dst, x, lo, hi []uint64)
+TEXT ·ClipEachU64NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_len+8(FP), R0
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
+	MOVD  $0, R5
+	SUB   $8, R0, R6
+	CMP   R6, R5
+	BGT   done1
+
+loop2:
+	ADD   R5<<3, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<3, R2, R8
+	FMOVQ 0(R8), F1
+	ADD   R5<<3, R4, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13460 // cmhi v0.2d, v3.2d, v1.2d
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	ADD   R5<<3, R3, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 16(R9), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13460 // cmhi v0.2d, v3.2d, v1.2d
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVQ F0, 16(R10)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R8), F1
+	FMOVQ 32(R9), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13460 // cmhi v0.2d, v3.2d, v1.2d
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVQ F0, 32(R10)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R8), F1
+	FMOVQ 48(R9), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13460 // cmhi v0.2d, v3.2d, v1.2d
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVQ F0, 48(R10)
+	ADD   $8, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $2, R0, R6
+	CMP   R6, R5
+	BGT   done3
+
+loop4:
+	ADD   R5<<3, R1, R7
+	FMOVQ 0(R7), F0
+	ADD   R5<<3, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<3, R4, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13460 // cmhi v0.2d, v3.2d, v1.2d
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	ADD   R5<<3, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD   $2, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R0, R5
+	BGE   done5
+	SUB   R5, R0, R0
+	VMOVI $0, V0.B16
+	ADD   R5<<3, R1, R1
+	TST   $1, R0
+	BEQ   done6
+	AND   $-2, R0, R6
+	ADD   R6<<3, R1, R1
+	FMOVD 0(R1), F0
+
+done6:
+	VMOVI $0, V1.B16
+	ADD   R5<<3, R2, R1
+	TST   $1, R0
+	BEQ   done7
+	AND   $-2, R0, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done7:
+	VMOVI $0, V2.B16
+	ADD   R5<<3, R4, R1
+	TST   $1, R0
+	BEQ   done8
+	AND   $-2, R0, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done8:
+	WORD  $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	WORD  $0x6ee13460 // cmhi v0.2d, v3.2d, v1.2d
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
 	ADD   R5<<3, R3, R1
 	TST   $1, R0
@@ -3805,6 +8517,1109 @@ done25:
 done19:
 	RET
 
+// func ClipColumnsI8NEON(dst, x, lo, hi []int8)
+TEXT ·ClipColumnsI8NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  x_len+32(FP), R2
+	MOVD  lo_len+56(FP), R3
+	MOVD  lo_base+48(FP), R4
+	MOVD  hi_base+72(FP), R5
+	CMP   $64, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F4
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F5
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F6
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F7
+	CMP   $64, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F8
+	WORD  $0x4e286408 // smax v8.16b, v0.16b, v8.16b
+	WORD  $0x4e286c88 // smin v8.16b, v4.16b, v8.16b
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R1), F8
+	WORD  $0x4e286428 // smax v8.16b, v1.16b, v8.16b
+	WORD  $0x4e286ca8 // smin v8.16b, v5.16b, v8.16b
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R1), F8
+	WORD  $0x4e286448 // smax v8.16b, v2.16b, v8.16b
+	WORD  $0x4e286cc8 // smin v8.16b, v6.16b, v8.16b
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F8
+	WORD  $0x4e286468 // smax v8.16b, v3.16b, v8.16b
+	WORD  $0x4e286ce8 // smin v8.16b, v7.16b, v8.16b
+	FMOVQ F8, 48(R0)
+	ADD   $64, R0, R0
+	ADD   $64, R1, R1
+	SUB   $64, R2, R2
+	CMP   $64, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
+	CMP   $8192, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<0, R0, R7
+	ADD   R3<<0, R1, R8
+	MOVD  $0, R9
+	SUB   $64, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<0, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<0, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<0, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	WORD  $0x4e236c43 // smin v3.16b, v2.16b, v3.16b
+	ADD   R9<<0, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x4e246421 // smax v1.16b, v1.16b, v4.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	ADD   R9<<0, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<0, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	WORD  $0x4e236c43 // smin v3.16b, v2.16b, v3.16b
+	FMOVQ 16(R14), F4
+	WORD  $0x4e246421 // smax v1.16b, v1.16b, v4.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	WORD  $0x4e236c43 // smin v3.16b, v2.16b, v3.16b
+	FMOVQ 32(R14), F4
+	WORD  $0x4e246421 // smax v1.16b, v1.16b, v4.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	WORD  $0x4e236c43 // smin v3.16b, v2.16b, v3.16b
+	FMOVQ 48(R14), F4
+	WORD  $0x4e246421 // smax v1.16b, v1.16b, v4.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $64, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $16, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<0, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<0, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<0, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	WORD  $0x4e236c43 // smin v3.16b, v2.16b, v3.16b
+	ADD   R9<<0, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x4e246421 // smax v1.16b, v1.16b, v4.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	ADD   R9<<0, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<0, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<0, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVBU 0(R12), R12
+	FMOVS R12, F1
+
+done13:
+	TST   $2, R10
+	BEQ   done14
+	AND   $-4, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	TST   $4, R10
+	BEQ   done15
+	AND   $-8, R10, R12
+	ADD   R12<<0, R11, R12
+	FMOVS 0(R12), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done15:
+	TST   $8, R10
+	BEQ   done16
+	AND   $-16, R10, R12
+	ADD   R12<<0, R11, R11
+	FMOVD 0(R11), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done16:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<0, R5, R11
+	TST   $1, R10
+	BEQ   done17
+	AND   $-2, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVBU 0(R12), R12
+	FMOVS R12, F2
+
+done17:
+	TST   $2, R10
+	BEQ   done18
+	AND   $-4, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	TST   $4, R10
+	BEQ   done19
+	AND   $-8, R10, R12
+	ADD   R12<<0, R11, R12
+	FMOVS 0(R12), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done19:
+	TST   $8, R10
+	BEQ   done20
+	AND   $-16, R10, R12
+	ADD   R12<<0, R11, R11
+	FMOVD 0(R11), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done20:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<0, R1, R11
+	TST   $1, R10
+	BEQ   done21
+	AND   $-2, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVBU 0(R12), R12
+	FMOVS R12, F3
+
+done21:
+	TST   $2, R10
+	BEQ   done22
+	AND   $-4, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F4
+	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done22:
+	TST   $4, R10
+	BEQ   done23
+	AND   $-8, R10, R12
+	ADD   R12<<0, R11, R12
+	FMOVS 0(R12), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done23:
+	TST   $8, R10
+	BEQ   done24
+	AND   $-16, R10, R12
+	ADD   R12<<0, R11, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done24:
+	WORD  $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	WORD  $0x4e236c43 // smin v3.16b, v2.16b, v3.16b
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<0, R8, R8
+	TST   $1, R10
+	BEQ   done25
+	AND   $-2, R10, R11
+	ADD   R11<<0, R8, R11
+	MOVBU 0(R11), R11
+	FMOVS R11, F4
+
+done25:
+	TST   $2, R10
+	BEQ   done26
+	AND   $-4, R10, R11
+	ADD   R11<<0, R8, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F5
+	WORD  $0x6e047004 // ext v4.16b, v0.16b, v4.16b, #14
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done26:
+	TST   $4, R10
+	BEQ   done27
+	AND   $-8, R10, R11
+	ADD   R11<<0, R8, R11
+	FMOVS 0(R11), F5
+	WORD  $0x6e046004 // ext v4.16b, v0.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done27:
+	TST   $8, R10
+	BEQ   done28
+	AND   $-16, R10, R11
+	ADD   R11<<0, R8, R8
+	FMOVD 0(R8), F5
+	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done28:
+	WORD  $0x4e246421 // smax v1.16b, v1.16b, v4.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	ADD   R9<<0, R0, R8
+	TST   $8, R10
+	BEQ   done29
+	FMOVD F3, 0(R8)
+	WORD  $0x6e004063 // ext v3.16b, v3.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done29:
+	TST   $4, R10
+	BEQ   done30
+	FMOVS F3, 0(R8)
+	WORD  $0x6e002063 // ext v3.16b, v3.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done30:
+	TST   $2, R10
+	BEQ   done31
+	VST1  V3.H[0], (R8)
+	WORD  $0x6e001063 // ext v3.16b, v3.16b, v0.16b, #2
+	ADD   $2, R8, R8
+
+done31:
+	TST   $1, R10
+	BEQ   done32
+	VST1  V3.B[0], (R8)
+
+done32:
+	ADD   R9<<0, R7, R7
+	TST   $8, R10
+	BEQ   done33
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done33:
+	TST   $4, R10
+	BEQ   done34
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done34:
+	TST   $2, R10
+	BEQ   done35
+	VST1  V1.H[0], (R7)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R7, R7
+
+done35:
+	TST   $1, R10
+	BEQ   done36
+	VST1  V1.B[0], (R7)
+
+done36:
+
+done12:
+	ADD   R6<<0, R0, R0
+	ADD   R6<<0, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done37
+	VMOVI $0, V0.B16
+
+loop38:
+	CMP   R2, R3
+	CSEL  LT, R3, R2, R6
+	MOVD  $0, R7
+	SUB   $64, R6, R8
+	CMP   R8, R7
+	BGT   done39
+
+loop40:
+	ADD   R7<<0, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R5, R10
+	FMOVQ 0(R10), F2
+	ADD   R7<<0, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	ADD   R7<<0, R0, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 16(R11), F3
+	WORD  $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 32(R11), F3
+	WORD  $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	FMOVQ 48(R11), F3
+	WORD  $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	FMOVQ F1, 48(R12)
+	ADD   $64, R7, R7
+	CMP   R8, R7
+	BLE   loop40
+
+done39:
+	SUB   $16, R6, R8
+	CMP   R8, R7
+	BGT   done41
+
+loop42:
+	ADD   R7<<0, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R5, R9
+	FMOVQ 0(R9), F2
+	ADD   R7<<0, R1, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	ADD   R7<<0, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop42
+
+done41:
+	CMP   R6, R7
+	BGE   done43
+	SUB   R7, R6, R6
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<0, R4, R8
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	AND   $-8, R6, R9
+	ADD   R9<<0, R8, R9
+	FMOVS 0(R9), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done46:
+	TST   $8, R6
+	BEQ   done47
+	AND   $-16, R6, R9
+	ADD   R9<<0, R8, R8
+	FMOVD 0(R8), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done47:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<0, R5, R8
+	TST   $1, R6
+	BEQ   done48
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F2
+
+done48:
+	TST   $2, R6
+	BEQ   done49
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done49:
+	TST   $4, R6
+	BEQ   done50
+	AND   $-8, R6, R9
+	ADD   R9<<0, R8, R9
+	FMOVS 0(R9), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done50:
+	TST   $8, R6
+	BEQ   done51
+	AND   $-16, R6, R9
+	ADD   R9<<0, R8, R8
+	FMOVD 0(R8), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	VMOV  V0.B16, V3.B16
+	ADD   R7<<0, R1, R8
+	TST   $1, R6
+	BEQ   done52
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F3
+
+done52:
+	TST   $2, R6
+	BEQ   done53
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done53:
+	TST   $4, R6
+	BEQ   done54
+	AND   $-8, R6, R9
+	ADD   R9<<0, R8, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $8, R6
+	BEQ   done55
+	AND   $-16, R6, R9
+	ADD   R9<<0, R8, R8
+	FMOVD 0(R8), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done55:
+	WORD  $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD  $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	ADD   R7<<0, R0, R7
+	TST   $8, R6
+	BEQ   done56
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done56:
+	TST   $4, R6
+	BEQ   done57
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done57:
+	TST   $2, R6
+	BEQ   done58
+	VST1  V1.H[0], (R7)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R7, R7
+
+done58:
+	TST   $1, R6
+	BEQ   done59
+	VST1  V1.B[0], (R7)
+
+done59:
+
+done43:
+	ADD   R3<<0, R0, R0
+	ADD   R3<<0, R1, R1
+	SUB   R3, R2, R2
+	CMP   $0, R2
+	BGT   loop38
+
+done37:
+	RET
+
+// func ClipColumnsI16NEON(dst, x, lo, hi []int16)
+TEXT ·ClipColumnsI16NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  x_len+32(FP), R2
+	MOVD  lo_len+56(FP), R3
+	MOVD  lo_base+48(FP), R4
+	MOVD  hi_base+72(FP), R5
+	CMP   $32, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F4
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F5
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F6
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F7
+	CMP   $32, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F8
+	WORD  $0x4e686408 // smax v8.8h, v0.8h, v8.8h
+	WORD  $0x4e686c88 // smin v8.8h, v4.8h, v8.8h
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R1), F8
+	WORD  $0x4e686428 // smax v8.8h, v1.8h, v8.8h
+	WORD  $0x4e686ca8 // smin v8.8h, v5.8h, v8.8h
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R1), F8
+	WORD  $0x4e686448 // smax v8.8h, v2.8h, v8.8h
+	WORD  $0x4e686cc8 // smin v8.8h, v6.8h, v8.8h
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F8
+	WORD  $0x4e686468 // smax v8.8h, v3.8h, v8.8h
+	WORD  $0x4e686ce8 // smin v8.8h, v7.8h, v8.8h
+	FMOVQ F8, 48(R0)
+	ADD   $64, R0, R0
+	ADD   $64, R1, R1
+	SUB   $32, R2, R2
+	CMP   $32, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
+	CMP   $4096, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<1, R0, R7
+	ADD   R3<<1, R1, R8
+	MOVD  $0, R9
+	SUB   $32, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<1, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<1, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<1, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	WORD  $0x4e636c43 // smin v3.8h, v2.8h, v3.8h
+	ADD   R9<<1, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x4e646421 // smax v1.8h, v1.8h, v4.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	ADD   R9<<1, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<1, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	WORD  $0x4e636c43 // smin v3.8h, v2.8h, v3.8h
+	FMOVQ 16(R14), F4
+	WORD  $0x4e646421 // smax v1.8h, v1.8h, v4.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	WORD  $0x4e636c43 // smin v3.8h, v2.8h, v3.8h
+	FMOVQ 32(R14), F4
+	WORD  $0x4e646421 // smax v1.8h, v1.8h, v4.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	WORD  $0x4e636c43 // smin v3.8h, v2.8h, v3.8h
+	FMOVQ 48(R14), F4
+	WORD  $0x4e646421 // smax v1.8h, v1.8h, v4.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $32, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $8, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<1, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<1, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<1, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	WORD  $0x4e636c43 // smin v3.8h, v2.8h, v3.8h
+	ADD   R9<<1, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x4e646421 // smax v1.8h, v1.8h, v4.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	ADD   R9<<1, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<1, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<1, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<1, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F1
+
+done13:
+	TST   $2, R10
+	BEQ   done14
+	AND   $-4, R10, R12
+	ADD   R12<<1, R11, R12
+	FMOVS 0(R12), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	TST   $4, R10
+	BEQ   done15
+	AND   $-8, R10, R12
+	ADD   R12<<1, R11, R11
+	FMOVD 0(R11), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done15:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<1, R5, R11
+	TST   $1, R10
+	BEQ   done16
+	AND   $-2, R10, R12
+	ADD   R12<<1, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F2
+
+done16:
+	TST   $2, R10
+	BEQ   done17
+	AND   $-4, R10, R12
+	ADD   R12<<1, R11, R12
+	FMOVS 0(R12), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $4, R10
+	BEQ   done18
+	AND   $-8, R10, R12
+	ADD   R12<<1, R11, R11
+	FMOVD 0(R11), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<1, R1, R11
+	TST   $1, R10
+	BEQ   done19
+	AND   $-2, R10, R12
+	ADD   R12<<1, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F3
+
+done19:
+	TST   $2, R10
+	BEQ   done20
+	AND   $-4, R10, R12
+	ADD   R12<<1, R11, R12
+	FMOVS 0(R12), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done20:
+	TST   $4, R10
+	BEQ   done21
+	AND   $-8, R10, R12
+	ADD   R12<<1, R11, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done21:
+	WORD  $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	WORD  $0x4e636c43 // smin v3.8h, v2.8h, v3.8h
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<1, R8, R8
+	TST   $1, R10
+	BEQ   done22
+	AND   $-2, R10, R11
+	ADD   R11<<1, R8, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F4
+
+done22:
+	TST   $2, R10
+	BEQ   done23
+	AND   $-4, R10, R11
+	ADD   R11<<1, R8, R11
+	FMOVS 0(R11), F5
+	WORD  $0x6e046004 // ext v4.16b, v0.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done23:
+	TST   $4, R10
+	BEQ   done24
+	AND   $-8, R10, R11
+	ADD   R11<<1, R8, R8
+	FMOVD 0(R8), F5
+	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done24:
+	WORD  $0x4e646421 // smax v1.8h, v1.8h, v4.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	ADD   R9<<1, R0, R8
+	TST   $4, R10
+	BEQ   done25
+	FMOVD F3, 0(R8)
+	WORD  $0x6e004063 // ext v3.16b, v3.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done25:
+	TST   $2, R10
+	BEQ   done26
+	FMOVS F3, 0(R8)
+	WORD  $0x6e002063 // ext v3.16b, v3.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done26:
+	TST   $1, R10
+	BEQ   done27
+	VST1  V3.H[0], (R8)
+
+done27:
+	ADD   R9<<1, R7, R7
+	TST   $4, R10
+	BEQ   done28
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done28:
+	TST   $2, R10
+	BEQ   done29
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done29:
+	TST   $1, R10
+	BEQ   done30
+	VST1  V1.H[0], (R7)
+
+done30:
+
+done12:
+	ADD   R6<<1, R0, R0
+	ADD   R6<<1, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done31
+	VMOVI $0, V0.B16
+
+loop32:
+	CMP   R2, R3
+	CSEL  LT, R3, R2, R6
+	MOVD  $0, R7
+	SUB   $32, R6, R8
+	CMP   R8, R7
+	BGT   done33
+
+loop34:
+	ADD   R7<<1, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R5, R10
+	FMOVQ 0(R10), F2
+	ADD   R7<<1, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x4e636421 // smax v1.8h, v1.8h, v3.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	ADD   R7<<1, R0, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 16(R11), F3
+	WORD  $0x4e636421 // smax v1.8h, v1.8h, v3.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 32(R11), F3
+	WORD  $0x4e636421 // smax v1.8h, v1.8h, v3.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	FMOVQ 48(R11), F3
+	WORD  $0x4e636421 // smax v1.8h, v1.8h, v3.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	FMOVQ F1, 48(R12)
+	ADD   $32, R7, R7
+	CMP   R8, R7
+	BLE   loop34
+
+done33:
+	SUB   $8, R6, R8
+	CMP   R8, R7
+	BGT   done35
+
+loop36:
+	ADD   R7<<1, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R5, R9
+	FMOVQ 0(R9), F2
+	ADD   R7<<1, R1, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x4e636421 // smax v1.8h, v1.8h, v3.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	ADD   R7<<1, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop36
+
+done35:
+	CMP   R6, R7
+	BGE   done37
+	SUB   R7, R6, R6
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<1, R4, R8
+	TST   $1, R6
+	BEQ   done38
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done38:
+	TST   $2, R6
+	BEQ   done39
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done39:
+	TST   $4, R6
+	BEQ   done40
+	AND   $-8, R6, R9
+	ADD   R9<<1, R8, R8
+	FMOVD 0(R8), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done40:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<1, R5, R8
+	TST   $1, R6
+	BEQ   done41
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+
+done41:
+	TST   $2, R6
+	BEQ   done42
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done42:
+	TST   $4, R6
+	BEQ   done43
+	AND   $-8, R6, R9
+	ADD   R9<<1, R8, R8
+	FMOVD 0(R8), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done43:
+	VMOV  V0.B16, V3.B16
+	ADD   R7<<1, R1, R8
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F3
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	AND   $-8, R6, R9
+	ADD   R9<<1, R8, R8
+	FMOVD 0(R8), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done46:
+	WORD  $0x4e636421 // smax v1.8h, v1.8h, v3.8h
+	WORD  $0x4e616c41 // smin v1.8h, v2.8h, v1.8h
+	ADD   R7<<1, R0, R7
+	TST   $4, R6
+	BEQ   done47
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done47:
+	TST   $2, R6
+	BEQ   done48
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done48:
+	TST   $1, R6
+	BEQ   done49
+	VST1  V1.H[0], (R7)
+
+done49:
+
+done37:
+	ADD   R3<<1, R0, R0
+	ADD   R3<<1, R1, R1
+	SUB   R3, R2, R2
+	CMP   $0, R2
+	BGT   loop32
+
+done31:
+	RET
+
 // func ClipColumnsI32NEON(dst, x, lo, hi []int32)
 TEXT ·ClipColumnsI32NEON(SB), NOSPLIT, $0-96
 	MOVD  dst_base+0(FP), R0
@@ -4617,6 +10432,1939 @@ done28:
 	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
 	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
 	WORD  $0x4ee23481 // cmgt v1.2d, v4.2d, v2.2d
+	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	ADD   R7<<3, R0, R7
+	TST   $1, R6
+	BEQ   done29
+	FMOVD F1, 0(R7)
+
+done29:
+
+done25:
+	ADD   R3<<3, R0, R0
+	ADD   R3<<3, R1, R1
+	SUB   R3, R2, R2
+	CMP   $0, R2
+	BGT   loop20
+
+done19:
+	RET
+
+// func ClipColumnsU8NEON(dst, x, lo, hi []uint8)
+TEXT ·ClipColumnsU8NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  x_len+32(FP), R2
+	MOVD  lo_len+56(FP), R3
+	MOVD  lo_base+48(FP), R4
+	MOVD  hi_base+72(FP), R5
+	CMP   $64, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F4
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F5
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F6
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F7
+	CMP   $64, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F8
+	WORD  $0x6e286408 // umax v8.16b, v0.16b, v8.16b
+	WORD  $0x6e286c88 // umin v8.16b, v4.16b, v8.16b
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R1), F8
+	WORD  $0x6e286428 // umax v8.16b, v1.16b, v8.16b
+	WORD  $0x6e286ca8 // umin v8.16b, v5.16b, v8.16b
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R1), F8
+	WORD  $0x6e286448 // umax v8.16b, v2.16b, v8.16b
+	WORD  $0x6e286cc8 // umin v8.16b, v6.16b, v8.16b
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F8
+	WORD  $0x6e286468 // umax v8.16b, v3.16b, v8.16b
+	WORD  $0x6e286ce8 // umin v8.16b, v7.16b, v8.16b
+	FMOVQ F8, 48(R0)
+	ADD   $64, R0, R0
+	ADD   $64, R1, R1
+	SUB   $64, R2, R2
+	CMP   $64, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
+	CMP   $8192, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<0, R0, R7
+	ADD   R3<<0, R1, R8
+	MOVD  $0, R9
+	SUB   $64, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<0, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<0, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<0, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x6e236423 // umax v3.16b, v1.16b, v3.16b
+	WORD  $0x6e236c43 // umin v3.16b, v2.16b, v3.16b
+	ADD   R9<<0, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x6e246421 // umax v1.16b, v1.16b, v4.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD   R9<<0, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<0, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x6e236423 // umax v3.16b, v1.16b, v3.16b
+	WORD  $0x6e236c43 // umin v3.16b, v2.16b, v3.16b
+	FMOVQ 16(R14), F4
+	WORD  $0x6e246421 // umax v1.16b, v1.16b, v4.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x6e236423 // umax v3.16b, v1.16b, v3.16b
+	WORD  $0x6e236c43 // umin v3.16b, v2.16b, v3.16b
+	FMOVQ 32(R14), F4
+	WORD  $0x6e246421 // umax v1.16b, v1.16b, v4.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x6e236423 // umax v3.16b, v1.16b, v3.16b
+	WORD  $0x6e236c43 // umin v3.16b, v2.16b, v3.16b
+	FMOVQ 48(R14), F4
+	WORD  $0x6e246421 // umax v1.16b, v1.16b, v4.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $64, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $16, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<0, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<0, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<0, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6e236423 // umax v3.16b, v1.16b, v3.16b
+	WORD  $0x6e236c43 // umin v3.16b, v2.16b, v3.16b
+	ADD   R9<<0, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x6e246421 // umax v1.16b, v1.16b, v4.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD   R9<<0, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<0, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<0, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVBU 0(R12), R12
+	FMOVS R12, F1
+
+done13:
+	TST   $2, R10
+	BEQ   done14
+	AND   $-4, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	TST   $4, R10
+	BEQ   done15
+	AND   $-8, R10, R12
+	ADD   R12<<0, R11, R12
+	FMOVS 0(R12), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done15:
+	TST   $8, R10
+	BEQ   done16
+	AND   $-16, R10, R12
+	ADD   R12<<0, R11, R11
+	FMOVD 0(R11), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done16:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<0, R5, R11
+	TST   $1, R10
+	BEQ   done17
+	AND   $-2, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVBU 0(R12), R12
+	FMOVS R12, F2
+
+done17:
+	TST   $2, R10
+	BEQ   done18
+	AND   $-4, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	TST   $4, R10
+	BEQ   done19
+	AND   $-8, R10, R12
+	ADD   R12<<0, R11, R12
+	FMOVS 0(R12), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done19:
+	TST   $8, R10
+	BEQ   done20
+	AND   $-16, R10, R12
+	ADD   R12<<0, R11, R11
+	FMOVD 0(R11), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done20:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<0, R1, R11
+	TST   $1, R10
+	BEQ   done21
+	AND   $-2, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVBU 0(R12), R12
+	FMOVS R12, F3
+
+done21:
+	TST   $2, R10
+	BEQ   done22
+	AND   $-4, R10, R12
+	ADD   R12<<0, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F4
+	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done22:
+	TST   $4, R10
+	BEQ   done23
+	AND   $-8, R10, R12
+	ADD   R12<<0, R11, R12
+	FMOVS 0(R12), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done23:
+	TST   $8, R10
+	BEQ   done24
+	AND   $-16, R10, R12
+	ADD   R12<<0, R11, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done24:
+	WORD  $0x6e236423 // umax v3.16b, v1.16b, v3.16b
+	WORD  $0x6e236c43 // umin v3.16b, v2.16b, v3.16b
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<0, R8, R8
+	TST   $1, R10
+	BEQ   done25
+	AND   $-2, R10, R11
+	ADD   R11<<0, R8, R11
+	MOVBU 0(R11), R11
+	FMOVS R11, F4
+
+done25:
+	TST   $2, R10
+	BEQ   done26
+	AND   $-4, R10, R11
+	ADD   R11<<0, R8, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F5
+	WORD  $0x6e047004 // ext v4.16b, v0.16b, v4.16b, #14
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done26:
+	TST   $4, R10
+	BEQ   done27
+	AND   $-8, R10, R11
+	ADD   R11<<0, R8, R11
+	FMOVS 0(R11), F5
+	WORD  $0x6e046004 // ext v4.16b, v0.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done27:
+	TST   $8, R10
+	BEQ   done28
+	AND   $-16, R10, R11
+	ADD   R11<<0, R8, R8
+	FMOVD 0(R8), F5
+	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done28:
+	WORD  $0x6e246421 // umax v1.16b, v1.16b, v4.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD   R9<<0, R0, R8
+	TST   $8, R10
+	BEQ   done29
+	FMOVD F3, 0(R8)
+	WORD  $0x6e004063 // ext v3.16b, v3.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done29:
+	TST   $4, R10
+	BEQ   done30
+	FMOVS F3, 0(R8)
+	WORD  $0x6e002063 // ext v3.16b, v3.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done30:
+	TST   $2, R10
+	BEQ   done31
+	VST1  V3.H[0], (R8)
+	WORD  $0x6e001063 // ext v3.16b, v3.16b, v0.16b, #2
+	ADD   $2, R8, R8
+
+done31:
+	TST   $1, R10
+	BEQ   done32
+	VST1  V3.B[0], (R8)
+
+done32:
+	ADD   R9<<0, R7, R7
+	TST   $8, R10
+	BEQ   done33
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done33:
+	TST   $4, R10
+	BEQ   done34
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done34:
+	TST   $2, R10
+	BEQ   done35
+	VST1  V1.H[0], (R7)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R7, R7
+
+done35:
+	TST   $1, R10
+	BEQ   done36
+	VST1  V1.B[0], (R7)
+
+done36:
+
+done12:
+	ADD   R6<<0, R0, R0
+	ADD   R6<<0, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done37
+	VMOVI $0, V0.B16
+
+loop38:
+	CMP   R2, R3
+	CSEL  LT, R3, R2, R6
+	MOVD  $0, R7
+	SUB   $64, R6, R8
+	CMP   R8, R7
+	BGT   done39
+
+loop40:
+	ADD   R7<<0, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R5, R10
+	FMOVQ 0(R10), F2
+	ADD   R7<<0, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD   R7<<0, R0, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 16(R11), F3
+	WORD  $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 32(R11), F3
+	WORD  $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	FMOVQ 48(R11), F3
+	WORD  $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	FMOVQ F1, 48(R12)
+	ADD   $64, R7, R7
+	CMP   R8, R7
+	BLE   loop40
+
+done39:
+	SUB   $16, R6, R8
+	CMP   R8, R7
+	BGT   done41
+
+loop42:
+	ADD   R7<<0, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R5, R9
+	FMOVQ 0(R9), F2
+	ADD   R7<<0, R1, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD   R7<<0, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop42
+
+done41:
+	CMP   R6, R7
+	BGE   done43
+	SUB   R7, R6, R6
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<0, R4, R8
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	AND   $-8, R6, R9
+	ADD   R9<<0, R8, R9
+	FMOVS 0(R9), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done46:
+	TST   $8, R6
+	BEQ   done47
+	AND   $-16, R6, R9
+	ADD   R9<<0, R8, R8
+	FMOVD 0(R8), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done47:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<0, R5, R8
+	TST   $1, R6
+	BEQ   done48
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F2
+
+done48:
+	TST   $2, R6
+	BEQ   done49
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done49:
+	TST   $4, R6
+	BEQ   done50
+	AND   $-8, R6, R9
+	ADD   R9<<0, R8, R9
+	FMOVS 0(R9), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done50:
+	TST   $8, R6
+	BEQ   done51
+	AND   $-16, R6, R9
+	ADD   R9<<0, R8, R8
+	FMOVD 0(R8), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	VMOV  V0.B16, V3.B16
+	ADD   R7<<0, R1, R8
+	TST   $1, R6
+	BEQ   done52
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F3
+
+done52:
+	TST   $2, R6
+	BEQ   done53
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done53:
+	TST   $4, R6
+	BEQ   done54
+	AND   $-8, R6, R9
+	ADD   R9<<0, R8, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $8, R6
+	BEQ   done55
+	AND   $-16, R6, R9
+	ADD   R9<<0, R8, R8
+	FMOVD 0(R8), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done55:
+	WORD  $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD  $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD   R7<<0, R0, R7
+	TST   $8, R6
+	BEQ   done56
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done56:
+	TST   $4, R6
+	BEQ   done57
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done57:
+	TST   $2, R6
+	BEQ   done58
+	VST1  V1.H[0], (R7)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R7, R7
+
+done58:
+	TST   $1, R6
+	BEQ   done59
+	VST1  V1.B[0], (R7)
+
+done59:
+
+done43:
+	ADD   R3<<0, R0, R0
+	ADD   R3<<0, R1, R1
+	SUB   R3, R2, R2
+	CMP   $0, R2
+	BGT   loop38
+
+done37:
+	RET
+
+// func ClipColumnsU16NEON(dst, x, lo, hi []uint16)
+TEXT ·ClipColumnsU16NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  x_len+32(FP), R2
+	MOVD  lo_len+56(FP), R3
+	MOVD  lo_base+48(FP), R4
+	MOVD  hi_base+72(FP), R5
+	CMP   $32, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F4
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F5
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F6
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F7
+	CMP   $32, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F8
+	WORD  $0x6e686408 // umax v8.8h, v0.8h, v8.8h
+	WORD  $0x6e686c88 // umin v8.8h, v4.8h, v8.8h
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R1), F8
+	WORD  $0x6e686428 // umax v8.8h, v1.8h, v8.8h
+	WORD  $0x6e686ca8 // umin v8.8h, v5.8h, v8.8h
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R1), F8
+	WORD  $0x6e686448 // umax v8.8h, v2.8h, v8.8h
+	WORD  $0x6e686cc8 // umin v8.8h, v6.8h, v8.8h
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F8
+	WORD  $0x6e686468 // umax v8.8h, v3.8h, v8.8h
+	WORD  $0x6e686ce8 // umin v8.8h, v7.8h, v8.8h
+	FMOVQ F8, 48(R0)
+	ADD   $64, R0, R0
+	ADD   $64, R1, R1
+	SUB   $32, R2, R2
+	CMP   $32, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
+	CMP   $4096, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<1, R0, R7
+	ADD   R3<<1, R1, R8
+	MOVD  $0, R9
+	SUB   $32, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<1, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<1, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<1, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x6e636423 // umax v3.8h, v1.8h, v3.8h
+	WORD  $0x6e636c43 // umin v3.8h, v2.8h, v3.8h
+	ADD   R9<<1, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x6e646421 // umax v1.8h, v1.8h, v4.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	ADD   R9<<1, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<1, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x6e636423 // umax v3.8h, v1.8h, v3.8h
+	WORD  $0x6e636c43 // umin v3.8h, v2.8h, v3.8h
+	FMOVQ 16(R14), F4
+	WORD  $0x6e646421 // umax v1.8h, v1.8h, v4.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x6e636423 // umax v3.8h, v1.8h, v3.8h
+	WORD  $0x6e636c43 // umin v3.8h, v2.8h, v3.8h
+	FMOVQ 32(R14), F4
+	WORD  $0x6e646421 // umax v1.8h, v1.8h, v4.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x6e636423 // umax v3.8h, v1.8h, v3.8h
+	WORD  $0x6e636c43 // umin v3.8h, v2.8h, v3.8h
+	FMOVQ 48(R14), F4
+	WORD  $0x6e646421 // umax v1.8h, v1.8h, v4.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $32, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $8, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<1, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<1, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<1, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6e636423 // umax v3.8h, v1.8h, v3.8h
+	WORD  $0x6e636c43 // umin v3.8h, v2.8h, v3.8h
+	ADD   R9<<1, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x6e646421 // umax v1.8h, v1.8h, v4.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	ADD   R9<<1, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<1, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<1, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<1, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F1
+
+done13:
+	TST   $2, R10
+	BEQ   done14
+	AND   $-4, R10, R12
+	ADD   R12<<1, R11, R12
+	FMOVS 0(R12), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	TST   $4, R10
+	BEQ   done15
+	AND   $-8, R10, R12
+	ADD   R12<<1, R11, R11
+	FMOVD 0(R11), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done15:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<1, R5, R11
+	TST   $1, R10
+	BEQ   done16
+	AND   $-2, R10, R12
+	ADD   R12<<1, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F2
+
+done16:
+	TST   $2, R10
+	BEQ   done17
+	AND   $-4, R10, R12
+	ADD   R12<<1, R11, R12
+	FMOVS 0(R12), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $4, R10
+	BEQ   done18
+	AND   $-8, R10, R12
+	ADD   R12<<1, R11, R11
+	FMOVD 0(R11), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<1, R1, R11
+	TST   $1, R10
+	BEQ   done19
+	AND   $-2, R10, R12
+	ADD   R12<<1, R11, R12
+	MOVHU 0(R12), R12
+	FMOVS R12, F3
+
+done19:
+	TST   $2, R10
+	BEQ   done20
+	AND   $-4, R10, R12
+	ADD   R12<<1, R11, R12
+	FMOVS 0(R12), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done20:
+	TST   $4, R10
+	BEQ   done21
+	AND   $-8, R10, R12
+	ADD   R12<<1, R11, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done21:
+	WORD  $0x6e636423 // umax v3.8h, v1.8h, v3.8h
+	WORD  $0x6e636c43 // umin v3.8h, v2.8h, v3.8h
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<1, R8, R8
+	TST   $1, R10
+	BEQ   done22
+	AND   $-2, R10, R11
+	ADD   R11<<1, R8, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F4
+
+done22:
+	TST   $2, R10
+	BEQ   done23
+	AND   $-4, R10, R11
+	ADD   R11<<1, R8, R11
+	FMOVS 0(R11), F5
+	WORD  $0x6e046004 // ext v4.16b, v0.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done23:
+	TST   $4, R10
+	BEQ   done24
+	AND   $-8, R10, R11
+	ADD   R11<<1, R8, R8
+	FMOVD 0(R8), F5
+	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done24:
+	WORD  $0x6e646421 // umax v1.8h, v1.8h, v4.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	ADD   R9<<1, R0, R8
+	TST   $4, R10
+	BEQ   done25
+	FMOVD F3, 0(R8)
+	WORD  $0x6e004063 // ext v3.16b, v3.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done25:
+	TST   $2, R10
+	BEQ   done26
+	FMOVS F3, 0(R8)
+	WORD  $0x6e002063 // ext v3.16b, v3.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done26:
+	TST   $1, R10
+	BEQ   done27
+	VST1  V3.H[0], (R8)
+
+done27:
+	ADD   R9<<1, R7, R7
+	TST   $4, R10
+	BEQ   done28
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done28:
+	TST   $2, R10
+	BEQ   done29
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done29:
+	TST   $1, R10
+	BEQ   done30
+	VST1  V1.H[0], (R7)
+
+done30:
+
+done12:
+	ADD   R6<<1, R0, R0
+	ADD   R6<<1, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done31
+	VMOVI $0, V0.B16
+
+loop32:
+	CMP   R2, R3
+	CSEL  LT, R3, R2, R6
+	MOVD  $0, R7
+	SUB   $32, R6, R8
+	CMP   R8, R7
+	BGT   done33
+
+loop34:
+	ADD   R7<<1, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R5, R10
+	FMOVQ 0(R10), F2
+	ADD   R7<<1, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6e636421 // umax v1.8h, v1.8h, v3.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	ADD   R7<<1, R0, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 16(R11), F3
+	WORD  $0x6e636421 // umax v1.8h, v1.8h, v3.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 32(R11), F3
+	WORD  $0x6e636421 // umax v1.8h, v1.8h, v3.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	FMOVQ 48(R11), F3
+	WORD  $0x6e636421 // umax v1.8h, v1.8h, v3.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	FMOVQ F1, 48(R12)
+	ADD   $32, R7, R7
+	CMP   R8, R7
+	BLE   loop34
+
+done33:
+	SUB   $8, R6, R8
+	CMP   R8, R7
+	BGT   done35
+
+loop36:
+	ADD   R7<<1, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R5, R9
+	FMOVQ 0(R9), F2
+	ADD   R7<<1, R1, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x6e636421 // umax v1.8h, v1.8h, v3.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	ADD   R7<<1, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop36
+
+done35:
+	CMP   R6, R7
+	BGE   done37
+	SUB   R7, R6, R6
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<1, R4, R8
+	TST   $1, R6
+	BEQ   done38
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done38:
+	TST   $2, R6
+	BEQ   done39
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done39:
+	TST   $4, R6
+	BEQ   done40
+	AND   $-8, R6, R9
+	ADD   R9<<1, R8, R8
+	FMOVD 0(R8), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done40:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<1, R5, R8
+	TST   $1, R6
+	BEQ   done41
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+
+done41:
+	TST   $2, R6
+	BEQ   done42
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done42:
+	TST   $4, R6
+	BEQ   done43
+	AND   $-8, R6, R9
+	ADD   R9<<1, R8, R8
+	FMOVD 0(R8), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done43:
+	VMOV  V0.B16, V3.B16
+	ADD   R7<<1, R1, R8
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F3
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	AND   $-8, R6, R9
+	ADD   R9<<1, R8, R8
+	FMOVD 0(R8), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done46:
+	WORD  $0x6e636421 // umax v1.8h, v1.8h, v3.8h
+	WORD  $0x6e616c41 // umin v1.8h, v2.8h, v1.8h
+	ADD   R7<<1, R0, R7
+	TST   $4, R6
+	BEQ   done47
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done47:
+	TST   $2, R6
+	BEQ   done48
+	FMOVS F1, 0(R7)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R7, R7
+
+done48:
+	TST   $1, R6
+	BEQ   done49
+	VST1  V1.H[0], (R7)
+
+done49:
+
+done37:
+	ADD   R3<<1, R0, R0
+	ADD   R3<<1, R1, R1
+	SUB   R3, R2, R2
+	CMP   $0, R2
+	BGT   loop32
+
+done31:
+	RET
+
+// func ClipColumnsU32NEON(dst, x, lo, hi []uint32)
+TEXT ·ClipColumnsU32NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  x_len+32(FP), R2
+	MOVD  lo_len+56(FP), R3
+	MOVD  lo_base+48(FP), R4
+	MOVD  hi_base+72(FP), R5
+	CMP   $16, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F4
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F5
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F6
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F7
+	CMP   $16, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F8
+	WORD  $0x6ea86408 // umax v8.4s, v0.4s, v8.4s
+	WORD  $0x6ea86c88 // umin v8.4s, v4.4s, v8.4s
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R1), F8
+	WORD  $0x6ea86428 // umax v8.4s, v1.4s, v8.4s
+	WORD  $0x6ea86ca8 // umin v8.4s, v5.4s, v8.4s
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R1), F8
+	WORD  $0x6ea86448 // umax v8.4s, v2.4s, v8.4s
+	WORD  $0x6ea86cc8 // umin v8.4s, v6.4s, v8.4s
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F8
+	WORD  $0x6ea86468 // umax v8.4s, v3.4s, v8.4s
+	WORD  $0x6ea86ce8 // umin v8.4s, v7.4s, v8.4s
+	FMOVQ F8, 48(R0)
+	ADD   $64, R0, R0
+	ADD   $64, R1, R1
+	SUB   $16, R2, R2
+	CMP   $16, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
+	CMP   $2048, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<2, R0, R7
+	ADD   R3<<2, R1, R8
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<2, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<2, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x6ea36423 // umax v3.4s, v1.4s, v3.4s
+	WORD  $0x6ea36c43 // umin v3.4s, v2.4s, v3.4s
+	ADD   R9<<2, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	ADD   R9<<2, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<2, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x6ea36423 // umax v3.4s, v1.4s, v3.4s
+	WORD  $0x6ea36c43 // umin v3.4s, v2.4s, v3.4s
+	FMOVQ 16(R14), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x6ea36423 // umax v3.4s, v1.4s, v3.4s
+	WORD  $0x6ea36c43 // umin v3.4s, v2.4s, v3.4s
+	FMOVQ 32(R14), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x6ea36423 // umax v3.4s, v1.4s, v3.4s
+	WORD  $0x6ea36c43 // umin v3.4s, v2.4s, v3.4s
+	FMOVQ 48(R14), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $4, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<2, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6ea36423 // umax v3.4s, v1.4s, v3.4s
+	WORD  $0x6ea36c43 // umin v3.4s, v2.4s, v3.4s
+	ADD   R9<<2, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	ADD   R9<<2, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<2, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<2, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F1
+
+done13:
+	TST   $2, R10
+	BEQ   done14
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<2, R5, R11
+	TST   $1, R10
+	BEQ   done15
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F2
+
+done15:
+	TST   $2, R10
+	BEQ   done16
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<2, R1, R11
+	TST   $1, R10
+	BEQ   done17
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F3
+
+done17:
+	TST   $2, R10
+	BEQ   done18
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done18:
+	WORD  $0x6ea36423 // umax v3.4s, v1.4s, v3.4s
+	WORD  $0x6ea36c43 // umin v3.4s, v2.4s, v3.4s
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<2, R8, R8
+	TST   $1, R10
+	BEQ   done19
+	AND   $-2, R10, R11
+	ADD   R11<<2, R8, R11
+	FMOVS 0(R11), F4
+
+done19:
+	TST   $2, R10
+	BEQ   done20
+	AND   $-4, R10, R11
+	ADD   R11<<2, R8, R8
+	FMOVD 0(R8), F5
+	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done20:
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	ADD   R9<<2, R0, R8
+	TST   $2, R10
+	BEQ   done21
+	FMOVD F3, 0(R8)
+	WORD  $0x6e004063 // ext v3.16b, v3.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done21:
+	TST   $1, R10
+	BEQ   done22
+	FMOVS F3, 0(R8)
+
+done22:
+	ADD   R9<<2, R7, R7
+	TST   $2, R10
+	BEQ   done23
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done23:
+	TST   $1, R10
+	BEQ   done24
+	FMOVS F1, 0(R7)
+
+done24:
+
+done12:
+	ADD   R6<<2, R0, R0
+	ADD   R6<<2, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done25
+	VMOVI $0, V0.B16
+
+loop26:
+	CMP   R2, R3
+	CSEL  LT, R3, R2, R6
+	MOVD  $0, R7
+	SUB   $16, R6, R8
+	CMP   R8, R7
+	BGT   done27
+
+loop28:
+	ADD   R7<<2, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F2
+	ADD   R7<<2, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6ea36421 // umax v1.4s, v1.4s, v3.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	ADD   R7<<2, R0, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 16(R11), F3
+	WORD  $0x6ea36421 // umax v1.4s, v1.4s, v3.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 32(R11), F3
+	WORD  $0x6ea36421 // umax v1.4s, v1.4s, v3.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	FMOVQ 48(R11), F3
+	WORD  $0x6ea36421 // umax v1.4s, v1.4s, v3.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	FMOVQ F1, 48(R12)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop28
+
+done27:
+	SUB   $4, R6, R8
+	CMP   R8, R7
+	BGT   done29
+
+loop30:
+	ADD   R7<<2, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F2
+	ADD   R7<<2, R1, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x6ea36421 // umax v1.4s, v1.4s, v3.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	ADD   R7<<2, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop30
+
+done29:
+	CMP   R6, R7
+	BGE   done31
+	SUB   R7, R6, R6
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<2, R4, R8
+	TST   $1, R6
+	BEQ   done32
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F1
+
+done32:
+	TST   $2, R6
+	BEQ   done33
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done33:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<2, R5, R8
+	TST   $1, R6
+	BEQ   done34
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F2
+
+done34:
+	TST   $2, R6
+	BEQ   done35
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done35:
+	VMOV  V0.B16, V3.B16
+	ADD   R7<<2, R1, R8
+	TST   $1, R6
+	BEQ   done36
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F3
+
+done36:
+	TST   $2, R6
+	BEQ   done37
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done37:
+	WORD  $0x6ea36421 // umax v1.4s, v1.4s, v3.4s
+	WORD  $0x6ea16c41 // umin v1.4s, v2.4s, v1.4s
+	ADD   R7<<2, R0, R7
+	TST   $2, R6
+	BEQ   done38
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done38:
+	TST   $1, R6
+	BEQ   done39
+	FMOVS F1, 0(R7)
+
+done39:
+
+done31:
+	ADD   R3<<2, R0, R0
+	ADD   R3<<2, R1, R1
+	SUB   R3, R2, R2
+	CMP   $0, R2
+	BGT   loop26
+
+done25:
+	RET
+
+// func ClipColumnsU64NEON(dst, x, lo, hi []uint64)
+TEXT ·ClipColumnsU64NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  x_len+32(FP), R2
+	MOVD  lo_len+56(FP), R3
+	MOVD  lo_base+48(FP), R4
+	MOVD  hi_base+72(FP), R5
+	CMP   $16, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 64(R6), F4
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 80(R6), F5
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 96(R6), F6
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 112(R6), F7
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F8
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F9
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F10
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F11
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 64(R6), F12
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 80(R6), F13
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 96(R6), F14
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 112(R6), F15
+	CMP   $16, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F16
+	WORD  $0x6ef03411 // cmhi v17.2d, v0.2d, v16.2d
+	WORD  $0x6e701c11 // bsl v17.16b, v0.16b, v16.16b
+	WORD  $0x6ee83630 // cmhi v16.2d, v17.2d, v8.2d
+	WORD  $0x6e711d10 // bsl v16.16b, v8.16b, v17.16b
+	FMOVQ F16, 0(R0)
+	FMOVQ 16(R1), F16
+	WORD  $0x6ef03431 // cmhi v17.2d, v1.2d, v16.2d
+	WORD  $0x6e701c31 // bsl v17.16b, v1.16b, v16.16b
+	WORD  $0x6ee93630 // cmhi v16.2d, v17.2d, v9.2d
+	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
+	FMOVQ F16, 16(R0)
+	FMOVQ 32(R1), F16
+	WORD  $0x6ef03451 // cmhi v17.2d, v2.2d, v16.2d
+	WORD  $0x6e701c51 // bsl v17.16b, v2.16b, v16.16b
+	WORD  $0x6eea3630 // cmhi v16.2d, v17.2d, v10.2d
+	WORD  $0x6e711d50 // bsl v16.16b, v10.16b, v17.16b
+	FMOVQ F16, 32(R0)
+	FMOVQ 48(R1), F16
+	WORD  $0x6ef03471 // cmhi v17.2d, v3.2d, v16.2d
+	WORD  $0x6e701c71 // bsl v17.16b, v3.16b, v16.16b
+	WORD  $0x6eeb3630 // cmhi v16.2d, v17.2d, v11.2d
+	WORD  $0x6e711d70 // bsl v16.16b, v11.16b, v17.16b
+	FMOVQ F16, 48(R0)
+	FMOVQ 64(R1), F16
+	WORD  $0x6ef03491 // cmhi v17.2d, v4.2d, v16.2d
+	WORD  $0x6e701c91 // bsl v17.16b, v4.16b, v16.16b
+	WORD  $0x6eec3630 // cmhi v16.2d, v17.2d, v12.2d
+	WORD  $0x6e711d90 // bsl v16.16b, v12.16b, v17.16b
+	FMOVQ F16, 64(R0)
+	FMOVQ 80(R1), F16
+	WORD  $0x6ef034b1 // cmhi v17.2d, v5.2d, v16.2d
+	WORD  $0x6e701cb1 // bsl v17.16b, v5.16b, v16.16b
+	WORD  $0x6eed3630 // cmhi v16.2d, v17.2d, v13.2d
+	WORD  $0x6e711db0 // bsl v16.16b, v13.16b, v17.16b
+	FMOVQ F16, 80(R0)
+	FMOVQ 96(R1), F16
+	WORD  $0x6ef034d1 // cmhi v17.2d, v6.2d, v16.2d
+	WORD  $0x6e701cd1 // bsl v17.16b, v6.16b, v16.16b
+	WORD  $0x6eee3630 // cmhi v16.2d, v17.2d, v14.2d
+	WORD  $0x6e711dd0 // bsl v16.16b, v14.16b, v17.16b
+	FMOVQ F16, 96(R0)
+	FMOVQ 112(R1), F16
+	WORD  $0x6ef034f1 // cmhi v17.2d, v7.2d, v16.2d
+	WORD  $0x6e701cf1 // bsl v17.16b, v7.16b, v16.16b
+	WORD  $0x6eef3630 // cmhi v16.2d, v17.2d, v15.2d
+	WORD  $0x6e711df0 // bsl v16.16b, v15.16b, v17.16b
+	FMOVQ F16, 112(R0)
+	ADD   $128, R0, R0
+	ADD   $128, R1, R1
+	SUB   $16, R2, R2
+	CMP   $16, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
+	CMP   $1024, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<3, R0, R7
+	ADD   R3<<3, R1, R8
+	MOVD  $0, R9
+	SUB   $8, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<3, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<3, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<3, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	ADD   R9<<3, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x6ee43425 // cmhi v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x6ee234a1 // cmhi v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	ADD   R9<<3, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<3, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	FMOVQ 16(R14), F4
+	WORD  $0x6ee43425 // cmhi v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x6ee234a1 // cmhi v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	FMOVQ 32(R14), F4
+	WORD  $0x6ee43425 // cmhi v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x6ee234a1 // cmhi v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	FMOVQ 48(R14), F4
+	WORD  $0x6ee43425 // cmhi v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x6ee234a1 // cmhi v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $2, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<3, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<3, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	ADD   R9<<3, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x6ee43425 // cmhi v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x6ee234a1 // cmhi v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	ADD   R9<<3, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<3, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $2, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<3, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F1
+
+done13:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<3, R5, R11
+	TST   $1, R10
+	BEQ   done14
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F2
+
+done14:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<3, R1, R11
+	TST   $1, R10
+	BEQ   done15
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F3
+
+done15:
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<3, R8, R8
+	TST   $1, R10
+	BEQ   done16
+	AND   $-2, R10, R11
+	ADD   R11<<3, R8, R8
+	FMOVD 0(R8), F4
+
+done16:
+	WORD  $0x6ee43425 // cmhi v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x6ee234a1 // cmhi v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	ADD   R9<<3, R0, R8
+	TST   $1, R10
+	BEQ   done17
+	FMOVD F3, 0(R8)
+
+done17:
+	ADD   R9<<3, R7, R7
+	TST   $1, R10
+	BEQ   done18
+	FMOVD F1, 0(R7)
+
+done18:
+
+done12:
+	ADD   R6<<3, R0, R0
+	ADD   R6<<3, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done19
+	VMOVI $0, V0.B16
+
+loop20:
+	CMP   R2, R3
+	CSEL  LT, R3, R2, R6
+	MOVD  $0, R7
+	SUB   $8, R6, R8
+	CMP   R8, R7
+	BGT   done21
+
+loop22:
+	ADD   R7<<3, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<3, R5, R10
+	FMOVQ 0(R10), F2
+	ADD   R7<<3, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23481 // cmhi v1.2d, v4.2d, v2.2d
+	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	ADD   R7<<3, R0, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 16(R11), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23481 // cmhi v1.2d, v4.2d, v2.2d
+	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 32(R11), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23481 // cmhi v1.2d, v4.2d, v2.2d
+	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	FMOVQ 48(R11), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23481 // cmhi v1.2d, v4.2d, v2.2d
+	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	FMOVQ F1, 48(R12)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop22
+
+done21:
+	SUB   $2, R6, R8
+	CMP   R8, R7
+	BGT   done23
+
+loop24:
+	ADD   R7<<3, R4, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<3, R5, R9
+	FMOVQ 0(R9), F2
+	ADD   R7<<3, R1, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23481 // cmhi v1.2d, v4.2d, v2.2d
+	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	ADD   R7<<3, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   $2, R7, R7
+	CMP   R8, R7
+	BLE   loop24
+
+done23:
+	CMP   R6, R7
+	BGE   done25
+	SUB   R7, R6, R6
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<3, R4, R8
+	TST   $1, R6
+	BEQ   done26
+	AND   $-2, R6, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F1
+
+done26:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<3, R5, R8
+	TST   $1, R6
+	BEQ   done27
+	AND   $-2, R6, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F2
+
+done27:
+	VMOV  V0.B16, V3.B16
+	ADD   R7<<3, R1, R8
+	TST   $1, R6
+	BEQ   done28
+	AND   $-2, R6, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F3
+
+done28:
+	WORD  $0x6ee33424 // cmhi v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x6ee23481 // cmhi v1.2d, v4.2d, v2.2d
 	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
 	ADD   R7<<3, R0, R7
 	TST   $1, R6

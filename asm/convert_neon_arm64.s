@@ -478,94 +478,52 @@ TEXT ·FromFloat32I64NEON(SB), NOSPLIT, $0-48
 	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done1
-	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F0
-	MOVD  $table_3ff6f76d5c<>(SB), R5
-	FMOVQ (R5), F1
 	MOVD  $table_582d508ad1<>(SB), R5
-	FMOVQ (R5), F2
+	FMOVQ (R5), F0
 	MOVD  $table_9ece30e837<>(SB), R5
-	FMOVQ (R5), F3
-	MOVD  $table_424a9190c5<>(SB), R5
-	FMOVQ (R5), F4
-	MOVD  $table_78ce2e7a50<>(SB), R5
-	FMOVQ (R5), F5
-	MOVD  $table_3b11da84f0<>(SB), R5
-	FMOVQ (R5), F6
+	FMOVQ (R5), F1
 	MOVD  $table_6db4845ea3<>(SB), R5
-	FMOVQ (R5), F7
+	FMOVQ (R5), F2
 
 loop2:
 	ADD   R3<<2, R1, R5
-	FMOVD 0(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e63f508 // fmax v8.2d, v8.2d, v3.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e64dd2a // fmul v10.2d, v9.2d, v4.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee5cd49 // fmls v9.2d, v10.2d, v5.2d
-	WORD  $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
-	WORD  $0x4e261d29 // and v9.16b, v9.16b, v6.16b
-	WORD  $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
-	WORD  $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
+	FMOVD 0(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	WORD  $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD  $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
 	ADD   R3<<3, R0, R6
-	FMOVQ F8, 0(R6)
-	FMOVD 8(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e63f508 // fmax v8.2d, v8.2d, v3.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e64dd2a // fmul v10.2d, v9.2d, v4.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee5cd49 // fmls v9.2d, v10.2d, v5.2d
-	WORD  $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
-	WORD  $0x4e261d29 // and v9.16b, v9.16b, v6.16b
-	WORD  $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
-	WORD  $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
-	FMOVQ F8, 16(R6)
-	FMOVD 16(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e63f508 // fmax v8.2d, v8.2d, v3.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e64dd2a // fmul v10.2d, v9.2d, v4.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee5cd49 // fmls v9.2d, v10.2d, v5.2d
-	WORD  $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
-	WORD  $0x4e261d29 // and v9.16b, v9.16b, v6.16b
-	WORD  $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
-	WORD  $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
-	FMOVQ F8, 32(R6)
-	FMOVD 24(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e63f508 // fmax v8.2d, v8.2d, v3.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e64dd2a // fmul v10.2d, v9.2d, v4.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee5cd49 // fmls v9.2d, v10.2d, v5.2d
-	WORD  $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
-	WORD  $0x4e261d29 // and v9.16b, v9.16b, v6.16b
-	WORD  $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
-	WORD  $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
-	FMOVQ F8, 48(R6)
+	FMOVQ F4, 0(R6)
+	FMOVD 8(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	WORD  $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD  $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	FMOVQ F4, 16(R6)
+	FMOVD 16(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	WORD  $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD  $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	FMOVQ F4, 32(R6)
+	FMOVD 24(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	WORD  $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD  $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	FMOVQ F4, 48(R6)
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
@@ -574,43 +532,25 @@ done1:
 	SUB   $2, R2, R4
 	CMP   R4, R3
 	BGT   done3
-	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F0
-	MOVD  $table_3ff6f76d5c<>(SB), R5
-	FMOVQ (R5), F1
 	MOVD  $table_582d508ad1<>(SB), R5
-	FMOVQ (R5), F2
+	FMOVQ (R5), F0
 	MOVD  $table_9ece30e837<>(SB), R5
-	FMOVQ (R5), F3
-	MOVD  $table_424a9190c5<>(SB), R5
-	FMOVQ (R5), F4
-	MOVD  $table_78ce2e7a50<>(SB), R5
-	FMOVQ (R5), F5
-	MOVD  $table_3b11da84f0<>(SB), R5
-	FMOVQ (R5), F6
+	FMOVQ (R5), F1
 	MOVD  $table_6db4845ea3<>(SB), R5
-	FMOVQ (R5), F7
+	FMOVQ (R5), F2
 
 loop4:
 	ADD   R3<<2, R1, R5
-	FMOVD 0(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e63f508 // fmax v8.2d, v8.2d, v3.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e64dd2a // fmul v10.2d, v9.2d, v4.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee5cd49 // fmls v9.2d, v10.2d, v5.2d
-	WORD  $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
-	WORD  $0x4e261d29 // and v9.16b, v9.16b, v6.16b
-	WORD  $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
-	WORD  $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
+	FMOVD 0(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	WORD  $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD  $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
 	ADD   R3<<3, R0, R5
-	FMOVQ F8, 0(R5)
+	FMOVQ F4, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop4
@@ -634,35 +574,17 @@ done6:
 	MOVD  $table_9ece30e837<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	WORD  $0x4ee19801 // frintz v1.2d, v0.2d
-	MOVD  $table_424a9190c5<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD  $0x4e619842 // frintm v2.2d, v2.2d
-	MOVD  $table_78ce2e7a50<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	MOVD  $table_1f6b3a41c4<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	MOVD  $table_3b11da84f0<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	MOVD  $table_582d508ad1<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x6e63e400 // fcmge v0.2d, v0.2d, v3.2d
+	FMOVQ (R1), F1
+	WORD  $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
 	MOVD  $table_6db4845ea3<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_3ff6f76d5c<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4f605442 // shl v2.2d, v2.2d, #32
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-	WORD  $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
+	FMOVQ (R1), F2
+	WORD  $0x4ee1b800 // fcvtzs v0.2d, v0.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
 	BEQ   done7
-	FMOVD F0, 0(R0)
+	FMOVD F1, 0(R0)
 
 done7:
 
@@ -1072,91 +994,49 @@ TEXT ·FromFloat32U64NEON(SB), NOSPLIT, $0-48
 	CMP   R4, R3
 	BGT   done1
 	VMOVI $0, V0.B16
-	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F1
-	MOVD  $table_3ff6f76d5c<>(SB), R5
-	FMOVQ (R5), F2
-	MOVD  $table_424a9190c5<>(SB), R5
-	FMOVQ (R5), F3
-	MOVD  $table_78ce2e7a50<>(SB), R5
-	FMOVQ (R5), F4
 	MOVD  $table_a324d45afe<>(SB), R5
-	FMOVQ (R5), F5
-	VMOVI $255, V6.B16
-	MOVD  $table_3b11da84f0<>(SB), R5
-	FMOVQ (R5), F7
+	FMOVQ (R5), F1
+	VMOVI $255, V2.B16
 
 loop2:
 	ADD   R3<<2, R1, R5
-	FMOVD 0(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e63dd2a // fmul v10.2d, v9.2d, v3.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee4cd49 // fmls v9.2d, v10.2d, v4.2d
-	WORD  $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
-	WORD  $0x4e271d29 // and v9.16b, v9.16b, v7.16b
-	WORD  $0x6e65e508 // fcmge v8.2d, v8.2d, v5.2d
-	WORD  $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
+	FMOVD 0(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD  $0x6e61e464 // fcmge v4.2d, v3.2d, v1.2d
+	WORD  $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
 	ADD   R3<<3, R0, R6
-	FMOVQ F8, 0(R6)
-	FMOVD 8(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e63dd2a // fmul v10.2d, v9.2d, v3.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee4cd49 // fmls v9.2d, v10.2d, v4.2d
-	WORD  $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
-	WORD  $0x4e271d29 // and v9.16b, v9.16b, v7.16b
-	WORD  $0x6e65e508 // fcmge v8.2d, v8.2d, v5.2d
-	WORD  $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
-	FMOVQ F8, 16(R6)
-	FMOVD 16(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e63dd2a // fmul v10.2d, v9.2d, v3.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee4cd49 // fmls v9.2d, v10.2d, v4.2d
-	WORD  $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
-	WORD  $0x4e271d29 // and v9.16b, v9.16b, v7.16b
-	WORD  $0x6e65e508 // fcmge v8.2d, v8.2d, v5.2d
-	WORD  $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
-	FMOVQ F8, 32(R6)
-	FMOVD 24(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e63dd2a // fmul v10.2d, v9.2d, v3.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee4cd49 // fmls v9.2d, v10.2d, v4.2d
-	WORD  $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
-	WORD  $0x4e271d29 // and v9.16b, v9.16b, v7.16b
-	WORD  $0x6e65e508 // fcmge v8.2d, v8.2d, v5.2d
-	WORD  $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
-	FMOVQ F8, 48(R6)
+	FMOVQ F4, 0(R6)
+	FMOVD 8(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD  $0x6e61e464 // fcmge v4.2d, v3.2d, v1.2d
+	WORD  $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	FMOVQ F4, 16(R6)
+	FMOVD 16(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD  $0x6e61e464 // fcmge v4.2d, v3.2d, v1.2d
+	WORD  $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	FMOVQ F4, 32(R6)
+	FMOVD 24(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD  $0x6e61e464 // fcmge v4.2d, v3.2d, v1.2d
+	WORD  $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	FMOVQ F4, 48(R6)
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
@@ -1166,40 +1046,22 @@ done1:
 	CMP   R4, R3
 	BGT   done3
 	VMOVI $0, V0.B16
-	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F1
-	MOVD  $table_3ff6f76d5c<>(SB), R5
-	FMOVQ (R5), F2
-	MOVD  $table_424a9190c5<>(SB), R5
-	FMOVQ (R5), F3
-	MOVD  $table_78ce2e7a50<>(SB), R5
-	FMOVQ (R5), F4
 	MOVD  $table_a324d45afe<>(SB), R5
-	FMOVQ (R5), F5
-	VMOVI $255, V6.B16
-	MOVD  $table_3b11da84f0<>(SB), R5
-	FMOVQ (R5), F7
+	FMOVQ (R5), F1
+	VMOVI $255, V2.B16
 
 loop4:
 	ADD   R3<<2, R1, R5
-	FMOVD 0(R5), F8
-	WORD  $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD  $0x4e68e509 // fcmeq v9.2d, v8.2d, v8.2d
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD  $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
-	WORD  $0x4ee19909 // frintz v9.2d, v8.2d
-	WORD  $0x6e63dd2a // fmul v10.2d, v9.2d, v3.2d
-	WORD  $0x4e61994a // frintm v10.2d, v10.2d
-	WORD  $0x4ee4cd49 // fmls v9.2d, v10.2d, v4.2d
-	WORD  $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
-	WORD  $0x4e271d29 // and v9.16b, v9.16b, v7.16b
-	WORD  $0x6e65e508 // fcmge v8.2d, v8.2d, v5.2d
-	WORD  $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD  $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
+	FMOVD 0(R5), F3
+	WORD  $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD  $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD  $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD  $0x6e61e464 // fcmge v4.2d, v3.2d, v1.2d
+	WORD  $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
 	ADD   R3<<3, R0, R5
-	FMOVQ F8, 0(R5)
+	FMOVQ F4, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop4
@@ -1222,34 +1084,16 @@ done6:
 	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	VMOVI $0, V1.B16
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	WORD  $0x4ee19801 // frintz v1.2d, v0.2d
-	MOVD  $table_424a9190c5<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD  $0x4e619842 // frintm v2.2d, v2.2d
-	MOVD  $table_78ce2e7a50<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	MOVD  $table_1f6b3a41c4<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	MOVD  $table_3b11da84f0<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	MOVD  $table_a324d45afe<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x6e63e400 // fcmge v0.2d, v0.2d, v3.2d
-	VMOVI $255, V3.B16
-	MOVD  $table_3ff6f76d5c<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4f605442 // shl v2.2d, v2.2d, #32
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-	WORD  $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
+	FMOVQ (R1), F1
+	WORD  $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	VMOVI $255, V2.B16
+	WORD  $0x6ee1b800 // fcvtzu v0.2d, v0.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
 	BEQ   done7
-	FMOVD F0, 0(R0)
+	FMOVD F1, 0(R0)
 
 done7:
 
@@ -2745,14 +2589,6 @@ GLOBL table_2ba82925eb<>(SB), RODATA|NOPTR, $16
 DATA table_3b11da84f0<>+0(SB)/8, $0x00000000ffffffff
 DATA table_3b11da84f0<>+8(SB)/8, $0x00000000ffffffff
 GLOBL table_3b11da84f0<>(SB), RODATA|NOPTR, $16
-
-DATA table_3ff6f76d5c<>+0(SB)/8, $0x4338000000000000
-DATA table_3ff6f76d5c<>+8(SB)/8, $0x4338000000000000
-GLOBL table_3ff6f76d5c<>(SB), RODATA|NOPTR, $16
-
-DATA table_424a9190c5<>+0(SB)/8, $0x3df0000000000000
-DATA table_424a9190c5<>+8(SB)/8, $0x3df0000000000000
-GLOBL table_424a9190c5<>(SB), RODATA|NOPTR, $16
 
 DATA table_4fa2b6a52c<>+0(SB)/8, $0x00000000000007ff
 DATA table_4fa2b6a52c<>+8(SB)/8, $0x00000000000007ff

@@ -1,4 +1,3 @@
-// Package asm is the generated assembly. It is plumbing for package dispatch,
-// outside the compatibility promise: its functions check nothing, not even that
-// the CPU can run them.
+// Package asm is the generated assembly. It is plumbing for package dispatch:
+// its functions check nothing, not even that the CPU can run them.
 package asm

@@ -311,10 +311,10 @@ done9:
 	VFMADD213PS  Y11, Y6, Y10
 	VFMADD231PS  Y10, Y4, Y8
 	VFMADD231PS  Y8, Y6, Y9
-	VADDPS       512(AX)(DX*4), Y9, Y2
 	MOVQ         labels_base+72(FP), R8
 	VMOVUPS      (R8)(DI*4), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VADDPS       512(AX)(DX*4), Y9, Y2
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done12
@@ -333,29 +333,32 @@ done9:
 	VPEXTRD      $0x03, X6, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X8, X8
-	VEXTRACTI128 $0x01, Y6, X9
-	VMOVD        X9, R9
-	MOVLQSX      R9, R9
-	VMOVD        (R8)(R9*4), X9
 	VEXTRACTI128 $0x01, Y6, X10
-	VPEXTRD      $0x01, X10, R9
+	VMOVD        X10, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x01, (R8)(R9*4), X9, X9
-	VEXTRACTI128 $0x01, Y6, X10
-	VPEXTRD      $0x02, X10, R9
+	VMOVD        (R8)(R9*4), X10
+	VEXTRACTI128 $0x01, Y6, X11
+	VPEXTRD      $0x01, X11, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x02, (R8)(R9*4), X9, X9
+	VPINSRD      $0x01, (R8)(R9*4), X10, X10
+	VEXTRACTI128 $0x01, Y6, X11
+	VPEXTRD      $0x02, X11, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X10, X10
 	VEXTRACTI128 $0x01, Y6, X6
 	VPEXTRD      $0x03, X6, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x03, (R8)(R9*4), X9, X6
+	VPINSRD      $0x03, (R8)(R9*4), X10, X6
 	VINSERTI128  $0x01, X6, Y8, Y6
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x04, Y8, Y6, Y8
+	VBLENDVPS    Y8, Y2, Y9, Y2
+	VMULPS       Y6, Y2, Y2
 
 done12:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y8
 	VPCMPGTD     Y8, Y4, Y4
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y6, Y2, Y2
 	VANDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, (R8)(DI*4)
 	VBROADCASTSS scale+160(FP), Y2
@@ -405,10 +408,10 @@ done12:
 	VFMADD213PS  Y10, Y4, Y9
 	VFMADD231PS  Y9, Y2, Y6
 	VFMADD231PS  Y6, Y4, Y8
-	VADDPS       544(AX)(DX*4), Y8, Y1
 	MOVQ         labels_base+72(FP), R8
 	VMOVUPS      (R8)(DI*4), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       544(AX)(DX*4), Y8, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done13
@@ -427,29 +430,32 @@ done12:
 	VPEXTRD      $0x03, X4, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X8
-	VMOVD        X8, R9
-	MOVLQSX      R9, R9
-	VMOVD        (R8)(R9*4), X8
 	VEXTRACTI128 $0x01, Y4, X9
-	VPEXTRD      $0x01, X9, R9
+	VMOVD        X9, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x01, (R8)(R9*4), X8, X8
-	VEXTRACTI128 $0x01, Y4, X9
-	VPEXTRD      $0x02, X9, R9
+	VMOVD        (R8)(R9*4), X9
+	VEXTRACTI128 $0x01, Y4, X10
+	VPEXTRD      $0x01, X10, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x02, (R8)(R9*4), X8, X8
+	VPINSRD      $0x01, (R8)(R9*4), X9, X9
+	VEXTRACTI128 $0x01, Y4, X10
+	VPEXTRD      $0x02, X10, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X9, X9
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x03, (R8)(R9*4), X8, X4
+	VPINSRD      $0x03, (R8)(R9*4), X9, X4
 	VINSERTI128  $0x01, X4, Y6, Y4
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x04, Y6, Y4, Y6
+	VBLENDVPS    Y6, Y1, Y8, Y1
+	VMULPS       Y4, Y1, Y1
 
 done13:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*4)
 	VBROADCASTSS scale+160(FP), Y1
@@ -499,10 +505,10 @@ done13:
 	VFMADD213PS  Y9, Y3, Y8
 	VFMADD231PS  Y8, Y2, Y4
 	VFMADD231PS  Y4, Y3, Y6
-	VADDPS       576(AX)(DX*4), Y6, Y1
 	MOVQ         labels_base+72(FP), R8
 	VMOVUPS      (R8)(DI*4), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VADDPS       576(AX)(DX*4), Y6, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done14
@@ -521,29 +527,32 @@ done13:
 	VPEXTRD      $0x03, X3, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X4, X4
-	VEXTRACTI128 $0x01, Y3, X6
-	VMOVD        X6, R9
-	MOVLQSX      R9, R9
-	VMOVD        (R8)(R9*4), X6
 	VEXTRACTI128 $0x01, Y3, X8
-	VPEXTRD      $0x01, X8, R9
+	VMOVD        X8, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x01, (R8)(R9*4), X6, X6
-	VEXTRACTI128 $0x01, Y3, X8
-	VPEXTRD      $0x02, X8, R9
+	VMOVD        (R8)(R9*4), X8
+	VEXTRACTI128 $0x01, Y3, X9
+	VPEXTRD      $0x01, X9, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VPINSRD      $0x01, (R8)(R9*4), X8, X8
+	VEXTRACTI128 $0x01, Y3, X9
+	VPEXTRD      $0x02, X9, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X8, X8
 	VEXTRACTI128 $0x01, Y3, X3
 	VPEXTRD      $0x03, X3, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x03, (R8)(R9*4), X6, X3
+	VPINSRD      $0x03, (R8)(R9*4), X8, X3
 	VINSERTI128  $0x01, X3, Y4, Y3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x04, Y4, Y3, Y4
+	VBLENDVPS    Y4, Y1, Y6, Y1
+	VMULPS       Y3, Y1, Y1
 
 done14:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VPCMPGTD     Y4, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*4)
 	VBROADCASTSS scale+160(FP), Y1
@@ -593,10 +602,10 @@ done14:
 	VFMADD213PS  Y8, Y3, Y6
 	VFMADD231PS  Y6, Y2, Y4
 	VFMADD231PS  Y4, Y3, Y5
-	VADDPS       608(AX)(DX*4), Y5, Y1
 	MOVQ         labels_base+72(FP), R8
 	VMOVUPS      (R8)(DI*4), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VADDPS       608(AX)(DX*4), Y5, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done15
@@ -615,29 +624,32 @@ done14:
 	VPEXTRD      $0x03, X3, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X4, X4
-	VEXTRACTI128 $0x01, Y3, X5
-	VMOVD        X5, R9
-	MOVLQSX      R9, R9
-	VMOVD        (R8)(R9*4), X5
 	VEXTRACTI128 $0x01, Y3, X6
-	VPEXTRD      $0x01, X6, R9
+	VMOVD        X6, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x01, (R8)(R9*4), X5, X5
-	VEXTRACTI128 $0x01, Y3, X6
-	VPEXTRD      $0x02, X6, R9
+	VMOVD        (R8)(R9*4), X6
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x01, X8, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x02, (R8)(R9*4), X5, X5
+	VPINSRD      $0x01, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x02, X8, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X6, X6
 	VEXTRACTI128 $0x01, Y3, X3
 	VPEXTRD      $0x03, X3, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x03, (R8)(R9*4), X5, X3
+	VPINSRD      $0x03, (R8)(R9*4), X6, X3
 	VINSERTI128  $0x01, X3, Y4, Y3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x04, Y4, Y3, Y4
+	VBLENDVPS    Y4, Y1, Y5, Y1
+	VMULPS       Y3, Y1, Y1
 
 done15:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VPCMPGTD     Y4, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*4)
 	VBROADCASTSS scale+160(FP), Y1
@@ -858,10 +870,10 @@ done22:
 	VFMADD213PS  Y9, Y5, Y8
 	VFMADD231PS  Y8, Y4, Y6
 	VFMADD231PS  Y6, Y5, Y7
-	VADDPS       512(AX)(DX*4), Y7, Y2
 	MOVQ         labels_base+72(FP), R8
 	VMOVUPS      (R8)(DI*4), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VADDPS       512(AX)(DX*4), Y7, Y2
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done25
@@ -880,29 +892,32 @@ done22:
 	VPEXTRD      $0x03, X5, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X6, X6
-	VEXTRACTI128 $0x01, Y5, X7
-	VMOVD        X7, R9
-	MOVLQSX      R9, R9
-	VMOVD        (R8)(R9*4), X7
 	VEXTRACTI128 $0x01, Y5, X8
-	VPEXTRD      $0x01, X8, R9
+	VMOVD        X8, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x01, (R8)(R9*4), X7, X7
-	VEXTRACTI128 $0x01, Y5, X8
-	VPEXTRD      $0x02, X8, R9
+	VMOVD        (R8)(R9*4), X8
+	VEXTRACTI128 $0x01, Y5, X9
+	VPEXTRD      $0x01, X9, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x02, (R8)(R9*4), X7, X7
+	VPINSRD      $0x01, (R8)(R9*4), X8, X8
+	VEXTRACTI128 $0x01, Y5, X9
+	VPEXTRD      $0x02, X9, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X8, X8
 	VEXTRACTI128 $0x01, Y5, X5
 	VPEXTRD      $0x03, X5, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x03, (R8)(R9*4), X7, X5
+	VPINSRD      $0x03, (R8)(R9*4), X8, X5
 	VINSERTI128  $0x01, X5, Y6, Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x04, Y6, Y5, Y6
+	VBLENDVPS    Y6, Y2, Y7, Y2
+	VMULPS       Y5, Y2, Y2
 
 done25:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y4
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y5, Y2, Y2
 	VANDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, (R8)(DI*4)
 	VBROADCASTSS scale+160(FP), Y2
@@ -952,10 +967,10 @@ done25:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y2, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       544(AX)(DX*4), Y6, Y1
 	MOVQ         labels_base+72(FP), R8
 	VMOVUPS      (R8)(DI*4), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       544(AX)(DX*4), Y6, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done26
@@ -974,29 +989,32 @@ done25:
 	VPEXTRD      $0x03, X4, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, R9
-	MOVLQSX      R9, R9
-	VMOVD        (R8)(R9*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, R9
+	VMOVD        X7, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x01, (R8)(R9*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, R9
+	VMOVD        (R8)(R9*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VPINSRD      $0x01, (R8)(R9*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x03, (R8)(R9*4), X6, X4
+	VPINSRD      $0x03, (R8)(R9*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y1, Y6, Y1
+	VMULPS       Y4, Y1, Y1
 
 done26:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*4)
 	VBROADCASTSS scale+160(FP), Y1
@@ -1177,10 +1195,10 @@ done33:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y3, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       512(AX)(DX*4), Y6, Y2
 	MOVQ         labels_base+72(FP), R8
 	VMOVUPS      (R8)(DI*4), Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       512(AX)(DX*4), Y6, Y2
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done36
@@ -1199,29 +1217,32 @@ done33:
 	VPEXTRD      $0x03, X4, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, R9
-	MOVLQSX      R9, R9
-	VMOVD        (R8)(R9*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, R9
+	VMOVD        X7, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x01, (R8)(R9*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, R9
+	VMOVD        (R8)(R9*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VPINSRD      $0x01, (R8)(R9*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, R9
 	MOVLQSX      R9, R9
-	VPINSRD      $0x03, (R8)(R9*4), X6, X4
+	VPINSRD      $0x03, (R8)(R9*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y2, Y6, Y2
+	VMULPS       Y4, Y2, Y2
 
 done36:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y3
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
 	VMOVUPS      Y2, (R8)(DI*4)
 	VBROADCASTSS scale+160(FP), Y2
@@ -1400,10 +1421,10 @@ done42:
 	VFMADD213PS  Y9, Y5, Y8
 	VFMADD231PS  Y8, Y4, Y6
 	VFMADD231PS  Y6, Y5, Y7
-	VADDPS       512(AX)(DX*4), Y7, Y3
 	MOVQ         labels_base+72(FP), R8
 	VMASKMOVPS   (R8)(DI*4), Y1, Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       512(AX)(DX*4), Y7, Y3
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done45
@@ -1426,12 +1447,12 @@ done42:
 	VMOVD        X6, R9
 	MOVLQSX      R9, R9
 	VMOVD        (R8)(R9*4), X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, R9
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x01, (R8)(R9*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, R9
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, R9
 	MOVLQSX      R9, R9
 	VPINSRD      $0x02, (R8)(R9*4), X6, X6
 	VEXTRACTI128 $0x01, Y4, X4
@@ -1439,12 +1460,15 @@ done42:
 	MOVLQSX      R9, R9
 	VPINSRD      $0x03, (R8)(R9*4), X6, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y3, Y7, Y3
+	VMULPS       Y4, Y3, Y3
 
 done45:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y1, Y1
 	MOVQ         terms_base+0(FP), R8
-	VMULPS       Y4, Y3, Y3
 	VANDPS       Y1, Y3, Y3
 	LEAQ         (R8)(DI*4), DI
 	TESTQ        $+4, SI
@@ -2365,38 +2389,41 @@ done9:
 	VFMADD231PD  Y8, Y6, Y4
 	VXORPS       X6, X6, X6
 	VFMADD231PD  Y6, Y1, Y4
-	VADDPD       512(AX)(DX*8), Y4, Y2
 	MOVQ         labels_base+72(FP), R8
-	VPMOVSXDQ    (R8)(DI*4), Y4
-	VMOVAPS      Y0, Y6
+	VPMOVSXDQ    (R8)(DI*4), Y6
+	VMOVAPS      Y0, Y8
+	VADDPD       512(AX)(DX*8), Y4, Y2
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done12
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X6, X6, X6
-	VPCMPGTQ     Y6, Y4, Y8
-	VBLENDVPD    Y8, Y4, Y6, Y6
-	VMOVQ        X6, R9
-	VMOVQ        (R8)(R9*8), X8
-	VPEXTRQ      $0x01, X6, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X8, X8
-	VEXTRACTI128 $0x01, Y6, X9
-	VMOVQ        X9, R9
+	VXORPS       X8, X8, X8
+	VPCMPGTQ     Y8, Y6, Y9
+	VBLENDVPD    Y9, Y6, Y8, Y8
+	VMOVQ        X8, R9
 	VMOVQ        (R8)(R9*8), X9
-	VEXTRACTI128 $0x01, Y6, X6
-	VPEXTRQ      $0x01, X6, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X9, X6
-	VINSERTI128  $0x01, X6, Y8, Y6
+	VPEXTRQ      $0x01, X8, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X9, X9
+	VEXTRACTI128 $0x01, Y8, X10
+	VMOVQ        X10, R9
+	VMOVQ        (R8)(R9*8), X10
+	VEXTRACTI128 $0x01, Y8, X8
+	VPEXTRQ      $0x01, X8, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X10, X8
+	VINSERTI128  $0x01, X8, Y9, Y8
+	VXORPS       X9, X9, X9
+	VCMPPD       $0x04, Y9, Y8, Y9
+	VBLENDVPD    Y9, Y2, Y4, Y2
+	VMULPD       Y8, Y2, Y2
 
 done12:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y8
-	VPCMPGTQ     Y8, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VPCMPGTQ     Y4, Y6, Y4
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y6, Y2, Y2
 	VANDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, (R8)(DI*8)
 	VBROADCASTSD scale+160(FP), Y2
-	VMULPD       Y2, Y6, Y2
+	VMULPD       Y2, Y8, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
@@ -2450,38 +2477,41 @@ done12:
 	VFMADD231PD  Y6, Y4, Y2
 	VXORPS       X4, X4, X4
 	VFMADD231PD  Y4, Y3, Y2
-	VADDPD       544(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
-	VPMOVSXDQ    (R8)(DI*4), Y2
-	VMOVAPS      Y0, Y4
+	VPMOVSXDQ    (R8)(DI*4), Y4
+	VMOVAPS      Y0, Y6
+	VADDPD       544(AX)(DX*8), Y2, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done13
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X4, X4, X4
-	VPCMPGTQ     Y4, Y2, Y6
-	VBLENDVPD    Y6, Y2, Y4, Y4
-	VMOVQ        X4, R9
-	VMOVQ        (R8)(R9*8), X6
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
-	VEXTRACTI128 $0x01, Y4, X8
-	VMOVQ        X8, R9
+	VXORPS       X6, X6, X6
+	VPCMPGTQ     Y6, Y4, Y8
+	VBLENDVPD    Y8, Y4, Y6, Y6
+	VMOVQ        X6, R9
 	VMOVQ        (R8)(R9*8), X8
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X8, X4
-	VINSERTI128  $0x01, X4, Y6, Y4
+	VPEXTRQ      $0x01, X6, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X8, X8
+	VEXTRACTI128 $0x01, Y6, X9
+	VMOVQ        X9, R9
+	VMOVQ        (R8)(R9*8), X9
+	VEXTRACTI128 $0x01, Y6, X6
+	VPEXTRQ      $0x01, X6, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X9, X6
+	VINSERTI128  $0x01, X6, Y8, Y6
+	VXORPS       X8, X8, X8
+	VCMPPD       $0x04, Y8, Y6, Y8
+	VBLENDVPD    Y8, Y1, Y2, Y1
+	VMULPD       Y6, Y1, Y1
 
 done13:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VPCMPGTQ     Y6, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VPCMPGTQ     Y2, Y4, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*8)
 	VBROADCASTSD scale+160(FP), Y1
-	VMULPD       Y1, Y4, Y1
+	VMULPD       Y1, Y6, Y1
 	VDIVPD       Y3, Y1, Y3
 	VMOVUPS      Y3, 1056(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
@@ -2535,38 +2565,41 @@ done13:
 	VFMADD231PD  Y4, Y3, Y2
 	VXORPS       X3, X3, X3
 	VFMADD231PD  Y3, Y5, Y2
-	VADDPD       576(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
-	VPMOVSXDQ    (R8)(DI*4), Y2
-	VMOVAPS      Y0, Y3
+	VPMOVSXDQ    (R8)(DI*4), Y3
+	VMOVAPS      Y0, Y4
+	VADDPD       576(AX)(DX*8), Y2, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done14
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X3, X3, X3
-	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y3
-	VMOVQ        X3, R9
-	VMOVQ        (R8)(R9*8), X4
-	VPEXTRQ      $0x01, X3, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X4, X4
-	VEXTRACTI128 $0x01, Y3, X6
-	VMOVQ        X6, R9
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y3, Y6
+	VBLENDVPD    Y6, Y3, Y4, Y4
+	VMOVQ        X4, R9
 	VMOVQ        (R8)(R9*8), X6
-	VEXTRACTI128 $0x01, Y3, X3
-	VPEXTRQ      $0x01, X3, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X6, X3
-	VINSERTI128  $0x01, X3, Y4, Y3
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
+	VEXTRACTI128 $0x01, Y4, X8
+	VMOVQ        X8, R9
+	VMOVQ        (R8)(R9*8), X8
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X8, X4
+	VINSERTI128  $0x01, X4, Y6, Y4
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x04, Y6, Y4, Y6
+	VBLENDVPD    Y6, Y1, Y2, Y1
+	VMULPD       Y4, Y1, Y1
 
 done14:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*8)
 	VBROADCASTSD scale+160(FP), Y1
-	VMULPD       Y1, Y3, Y1
+	VMULPD       Y1, Y4, Y1
 	VDIVPD       Y5, Y1, Y3
 	VMOVUPS      Y3, 1088(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
@@ -2620,38 +2653,41 @@ done14:
 	VFMADD231PD  Y4, Y3, Y2
 	VXORPS       X3, X3, X3
 	VFMADD231PD  Y3, Y7, Y2
-	VADDPD       608(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
-	VPMOVSXDQ    (R8)(DI*4), Y2
-	VMOVAPS      Y0, Y3
+	VPMOVSXDQ    (R8)(DI*4), Y3
+	VMOVAPS      Y0, Y4
+	VADDPD       608(AX)(DX*8), Y2, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done15
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X3, X3, X3
-	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y3
-	VMOVQ        X3, R9
-	VMOVQ        (R8)(R9*8), X4
-	VPEXTRQ      $0x01, X3, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X4, X4
-	VEXTRACTI128 $0x01, Y3, X5
-	VMOVQ        X5, R9
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPD    Y5, Y3, Y4, Y4
+	VMOVQ        X4, R9
 	VMOVQ        (R8)(R9*8), X5
-	VEXTRACTI128 $0x01, Y3, X3
-	VPEXTRQ      $0x01, X3, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X5, X3
-	VINSERTI128  $0x01, X3, Y4, Y3
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVQ        X6, R9
+	VMOVQ        (R8)(R9*8), X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPD       $0x04, Y5, Y4, Y5
+	VBLENDVPD    Y5, Y1, Y2, Y1
+	VMULPD       Y4, Y1, Y1
 
 done15:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*8)
 	VBROADCASTSD scale+160(FP), Y1
-	VMULPD       Y1, Y3, Y1
+	VMULPD       Y1, Y4, Y1
 	VDIVPD       Y7, Y1, Y3
 	VMOVUPS      Y3, 1120(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
@@ -2903,38 +2939,41 @@ done22:
 	VFMADD231PD  Y6, Y5, Y4
 	VXORPS       X5, X5, X5
 	VFMADD231PD  Y5, Y1, Y4
-	VADDPD       512(AX)(DX*8), Y4, Y2
 	MOVQ         labels_base+72(FP), R8
-	VPMOVSXDQ    (R8)(DI*4), Y4
-	VMOVAPS      Y0, Y5
+	VPMOVSXDQ    (R8)(DI*4), Y5
+	VMOVAPS      Y0, Y6
+	VADDPD       512(AX)(DX*8), Y4, Y2
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done25
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X5, X5, X5
-	VPCMPGTQ     Y5, Y4, Y6
-	VBLENDVPD    Y6, Y4, Y5, Y5
-	VMOVQ        X5, R9
-	VMOVQ        (R8)(R9*8), X6
-	VPEXTRQ      $0x01, X5, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
-	VEXTRACTI128 $0x01, Y5, X7
-	VMOVQ        X7, R9
+	VXORPS       X6, X6, X6
+	VPCMPGTQ     Y6, Y5, Y7
+	VBLENDVPD    Y7, Y5, Y6, Y6
+	VMOVQ        X6, R9
 	VMOVQ        (R8)(R9*8), X7
-	VEXTRACTI128 $0x01, Y5, X5
-	VPEXTRQ      $0x01, X5, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X7, X5
-	VINSERTI128  $0x01, X5, Y6, Y5
+	VPEXTRQ      $0x01, X6, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X7, X7
+	VEXTRACTI128 $0x01, Y6, X8
+	VMOVQ        X8, R9
+	VMOVQ        (R8)(R9*8), X8
+	VEXTRACTI128 $0x01, Y6, X6
+	VPEXTRQ      $0x01, X6, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X8, X6
+	VINSERTI128  $0x01, X6, Y7, Y6
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x04, Y7, Y6, Y7
+	VBLENDVPD    Y7, Y2, Y4, Y2
+	VMULPD       Y6, Y2, Y2
 
 done25:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VPCMPGTQ     Y6, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VPCMPGTQ     Y4, Y5, Y4
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y5, Y2, Y2
 	VANDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, (R8)(DI*8)
 	VBROADCASTSD scale+160(FP), Y2
-	VMULPD       Y2, Y5, Y2
+	VMULPD       Y2, Y6, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
@@ -2988,38 +3027,41 @@ done25:
 	VFMADD231PD  Y5, Y4, Y2
 	VXORPS       X4, X4, X4
 	VFMADD231PD  Y4, Y3, Y2
-	VADDPD       544(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
-	VPMOVSXDQ    (R8)(DI*4), Y2
-	VMOVAPS      Y0, Y4
+	VPMOVSXDQ    (R8)(DI*4), Y4
+	VMOVAPS      Y0, Y5
+	VADDPD       544(AX)(DX*8), Y2, Y1
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done26
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X4, X4, X4
-	VPCMPGTQ     Y4, Y2, Y5
-	VBLENDVPD    Y5, Y2, Y4, Y4
-	VMOVQ        X4, R9
-	VMOVQ        (R8)(R9*8), X5
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVQ        X6, R9
+	VXORPS       X5, X5, X5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VMOVQ        X5, R9
 	VMOVQ        (R8)(R9*8), X6
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X6, X4
-	VINSERTI128  $0x01, X4, Y5, Y4
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVQ        X7, R9
+	VMOVQ        (R8)(R9*8), X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x04, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y1, Y2, Y1
+	VMULPD       Y5, Y1, Y1
 
 done26:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTQ     Y5, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VPCMPGTQ     Y2, Y4, Y2
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (R8)(DI*8)
 	VBROADCASTSD scale+160(FP), Y1
-	VMULPD       Y1, Y4, Y1
+	VMULPD       Y1, Y5, Y1
 	VDIVPD       Y3, Y1, Y3
 	VMOVUPS      Y3, 1056(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
@@ -3222,38 +3264,41 @@ done33:
 	VFMADD231PD  Y5, Y4, Y3
 	VXORPS       X4, X4, X4
 	VFMADD231PD  Y4, Y1, Y3
-	VADDPD       512(AX)(DX*8), Y3, Y2
 	MOVQ         labels_base+72(FP), R8
-	VPMOVSXDQ    (R8)(DI*4), Y3
-	VMOVAPS      Y0, Y4
+	VPMOVSXDQ    (R8)(DI*4), Y4
+	VMOVAPS      Y0, Y5
+	VADDPD       512(AX)(DX*8), Y3, Y2
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done36
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X4, X4, X4
-	VPCMPGTQ     Y4, Y3, Y5
-	VBLENDVPD    Y5, Y3, Y4, Y4
-	VMOVQ        X4, R9
-	VMOVQ        (R8)(R9*8), X5
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVQ        X6, R9
+	VXORPS       X5, X5, X5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VMOVQ        X5, R9
 	VMOVQ        (R8)(R9*8), X6
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X6, X4
-	VINSERTI128  $0x01, X4, Y5, Y4
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVQ        X7, R9
+	VMOVQ        (R8)(R9*8), X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x04, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y2, Y3, Y2
+	VMULPD       Y5, Y2, Y2
 
 done36:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTQ     Y5, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VPCMPGTQ     Y3, Y4, Y3
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
 	VMOVUPS      Y2, (R8)(DI*8)
 	VBROADCASTSD scale+160(FP), Y2
-	VMULPD       Y2, Y4, Y2
+	VMULPD       Y2, Y5, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
@@ -3427,6 +3472,7 @@ loop46:
 
 done44:
 	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Y2
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
 	VPADDQ       Y4, Y1, Y4
@@ -3472,52 +3518,55 @@ done44:
 	VFMADD231PD  Y5, Y4, Y3
 	VXORPS       X4, X4, X4
 	VFMADD231PD  Y4, Y1, Y3
-	VADDPD       512(AX)(DX*8), Y3, Y2
 	MOVQ         labels_base+72(FP), R8
-	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
 	LEAQ         (R8)(DI*4), R8
 	TESTQ        $+1, SI
 	JEQ          done47
 	MOVQ         SI, R9
 	ANDQ         $-2, R9
-	VMOVD        (R8)(R9*4), X3
+	VMOVD        (R8)(R9*4), X4
 
 done47:
 	TESTQ   $+2, SI
 	JEQ     done48
 	MOVQ    SI, R9
 	ANDQ    $-4, R9
-	VMOVQ   (R8)(R9*4), X4
-	VPSLLDQ $0x08, X3, X3
-	VORPS   Y3, Y4, Y3
+	VMOVQ   (R8)(R9*4), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
 
 done48:
-	VPMOVSXDQ    X3, Y3
-	VMOVAPS      Y0, Y4
+	VPMOVSXDQ    X4, Y4
+	VMOVAPS      Y0, Y5
+	VADDPD       Y2, Y3, Y2
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done49
 	MOVQ         weights_base+96(FP), R8
-	VXORPS       X4, X4, X4
-	VPCMPGTQ     Y4, Y3, Y5
-	VBLENDVPD    Y5, Y3, Y4, Y4
-	VMOVQ        X4, R9
-	VMOVQ        (R8)(R9*8), X5
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVQ        X6, R9
+	VXORPS       X5, X5, X5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VMOVQ        X5, R9
 	VMOVQ        (R8)(R9*8), X6
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRQ      $0x01, X4, R9
-	VPINSRQ      $0x01, (R8)(R9*8), X6, X4
-	VINSERTI128  $0x01, X4, Y5, Y4
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVQ        X7, R9
+	VMOVQ        (R8)(R9*8), X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x04, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y2, Y3, Y2
+	VMULPD       Y5, Y2, Y2
 
 done49:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTQ     Y5, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VPCMPGTQ     Y3, Y4, Y3
 	MOVQ         terms_base+0(FP), R8
-	VMULPD       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
 	LEAQ         (R8)(DI*8), DI
 	TESTQ        $+2, SI
@@ -3533,7 +3582,7 @@ done50:
 
 done51:
 	VBROADCASTSD scale+160(FP), Y2
-	VMULPD       Y2, Y4, Y2
+	VMULPD       Y2, Y5, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1

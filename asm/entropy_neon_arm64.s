@@ -16,9 +16,9 @@ TEXT ·CrossEntropyPlanesF32NEON(SB), $3088-165
 	BEQ   done1
 	MOVD  $table_16e5acc3b6<>(SB), R2
 	FMOVQ (R2), F0
+	VMOVI $0, V1.B16
 	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F1
-	VMOVI $0, V2.B16
+	FMOVQ (R2), F2
 	MOVD  $table_d7accf65d6<>(SB), R2
 	FMOVQ (R2), F3
 	MOVD  $table_78a45234b8<>(SB), R2
@@ -65,10 +65,10 @@ loop4:
 	VMOV  V17.B16, V18.B16
 	VMOV  V17.B16, V19.B16
 	VMOV  V17.B16, V20.B16
-	VMOV  V2.B16, V21.B16
-	VMOV  V2.B16, V22.B16
-	VMOV  V2.B16, V23.B16
-	VMOV  V2.B16, V24.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V1.B16, V22.B16
+	VMOV  V1.B16, V23.B16
+	VMOV  V1.B16, V24.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -88,7 +88,7 @@ loop4:
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVQ 0(R5), F28
-	VMOV  V2.B16, V29.B16
+	VMOV  V1.B16, V29.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -235,13 +235,13 @@ loop7:
 	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e3cce51 // fmla v17.4s, v18.4s, v28.4s
-	VMOV  V1.B16, V18.B16
+	VMOV  V2.B16, V18.B16
 	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
-	VMOV  V1.B16, V19.B16
+	VMOV  V2.B16, V19.B16
 	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
-	VMOV  V1.B16, V20.B16
+	VMOV  V2.B16, V20.B16
 	WORD  $0x4e3bcfb4 // fmla v20.4s, v29.4s, v27.4s
-	VMOV  V1.B16, V25.B16
+	VMOV  V2.B16, V25.B16
 	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
 	WORD  $0x4f3756b1 // shl v17.4s, v21.4s, #23
 	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
@@ -260,14 +260,14 @@ loop7:
 	ADD   R8<<2, R5, R5
 	CMP   R9, R7
 	BLO   loop7
-	VMOV  V2.B16, V17.B16
-	VMOV  V2.B16, V18.B16
-	VMOV  V2.B16, V19.B16
-	VMOV  V2.B16, V20.B16
-	VMOV  V2.B16, V21.B16
-	VMOV  V2.B16, V22.B16
-	VMOV  V2.B16, V23.B16
-	VMOV  V2.B16, V24.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V1.B16, V22.B16
+	VMOV  V1.B16, V23.B16
+	VMOV  V1.B16, V24.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -275,10 +275,10 @@ loop7:
 	BGE   done8
 
 loop9:
-	VMOV  V2.B16, V25.B16
-	VMOV  V2.B16, V26.B16
-	VMOV  V2.B16, V27.B16
-	VMOV  V2.B16, V28.B16
+	VMOV  V1.B16, V25.B16
+	VMOV  V1.B16, V26.B16
+	VMOV  V1.B16, V27.B16
+	VMOV  V1.B16, V28.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -339,8 +339,8 @@ done8:
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F24
 	WORD  $0x4eb8d6d6 // fsub v22.4s, v22.4s, v24.4s
-	WORD  $0x4ea1d694 // fsub v20.4s, v20.4s, v1.4s
-	WORD  $0x4e22ce36 // fmla v22.4s, v17.4s, v2.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	WORD  $0x4e21ce36 // fmla v22.4s, v17.4s, v1.4s
 	VMOV  V20.B16, V24.B16
 	WORD  $0x4e2fced8 // fmla v24.4s, v22.4s, v15.4s
 	WORD  $0x6e34de96 // fmul v22.4s, v20.4s, v20.4s
@@ -368,38 +368,41 @@ done8:
 	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
 	WORD  $0x4e3ace99 // fmla v25.4s, v20.4s, v26.4s
 	WORD  $0x4e39ced8 // fmla v24.4s, v22.4s, v25.4s
-	WORD  $0x4e32d712 // fadd v18.4s, v24.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F20
-	VMOV  V1.B16, V22.B16
+	VMOV  V2.B16, V22.B16
+	WORD  $0x4e32d712 // fadd v18.4s, v24.4s, v18.4s
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done11
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea26698 // smax v24.4s, v20.4s, v2.4s
-	VMOV  V24.S[0], R7
+	WORD  $0x4ea16699 // smax v25.4s, v20.4s, v1.4s
+	VMOV  V25.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	FMOVS 0(R7), F22
-	VMOV  V24.S[1], R7
+	VMOV  V25.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V22.S[1]
-	VMOV  V24.S[2], R7
+	VMOV  V25.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V22.S[2]
-	VMOV  V24.S[3], R7
+	VMOV  V25.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R6
 	VLD1  (R6), V22.S[3]
+	WORD  $0x4e21e6d9 // fcmeq v25.4s, v22.4s, v1.4s
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6e781e59 // bsl v25.16b, v18.16b, v24.16b
+	WORD  $0x6e36df32 // fmul v18.4s, v25.4s, v22.4s
 
 done11:
 	VMOVI $255, V24.B16
 	WORD  $0x4eb83694 // cmgt v20.4s, v20.4s, v24.4s
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
 	ADD   R5<<2, R6, R5
 	FMOVQ F18, 0(R5)
@@ -427,8 +430,8 @@ done11:
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	WORD  $0x4e22ce74 // fmla v20.4s, v19.4s, v2.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4e21ce74 // fmla v20.4s, v19.4s, v1.4s
 	VMOV  V18.B16, V22.B16
 	WORD  $0x4e2fce96 // fmla v22.4s, v20.4s, v15.4s
 	WORD  $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
@@ -456,38 +459,41 @@ done11:
 	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
 	WORD  $0x4e39ce58 // fmla v24.4s, v18.4s, v25.4s
 	WORD  $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
-	WORD  $0x4e31d6d1 // fadd v17.4s, v22.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V1.B16, V20.B16
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e31d6d1 // fadd v17.4s, v22.4s, v17.4s
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done12
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea26656 // smax v22.4s, v18.4s, v2.4s
-	VMOV  V22.S[0], R7
+	WORD  $0x4ea16658 // smax v24.4s, v18.4s, v1.4s
+	VMOV  V24.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F20
-	VMOV  V22.S[1], R7
+	VMOV  V24.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V20.S[1]
-	VMOV  V22.S[2], R7
+	VMOV  V24.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V20.S[2]
-	VMOV  V22.S[3], R7
+	VMOV  V24.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R5
 	VLD1  (R5), V20.S[3]
+	WORD  $0x4e21e698 // fcmeq v24.4s, v20.4s, v1.4s
+	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
+	WORD  $0x6e761e38 // bsl v24.16b, v17.16b, v22.16b
+	WORD  $0x6e34df11 // fmul v17.4s, v24.4s, v20.4s
 
 done12:
 	VMOVI $255, V22.B16
 	WORD  $0x4eb63652 // cmgt v18.4s, v18.4s, v22.4s
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<2, R5, R5
 	FMOVQ F17, 0(R5)
@@ -515,8 +521,8 @@ done12:
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
-	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	WORD  $0x4e22ceb3 // fmla v19.4s, v21.4s, v2.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4e21ceb3 // fmla v19.4s, v21.4s, v1.4s
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	WORD  $0x6e32de53 // fmul v19.4s, v18.4s, v18.4s
@@ -544,38 +550,41 @@ done12:
 	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
 	WORD  $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
 	WORD  $0x4e36ce74 // fmla v20.4s, v19.4s, v22.4s
-	WORD  $0x4e31d691 // fadd v17.4s, v20.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V1.B16, V19.B16
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e31d691 // fadd v17.4s, v20.4s, v17.4s
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done13
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea26654 // smax v20.4s, v18.4s, v2.4s
-	VMOV  V20.S[0], R7
+	WORD  $0x4ea16656 // smax v22.4s, v18.4s, v1.4s
+	VMOV  V22.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F19
-	VMOV  V20.S[1], R7
+	VMOV  V22.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V19.S[1]
-	VMOV  V20.S[2], R7
+	VMOV  V22.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V19.S[2]
-	VMOV  V20.S[3], R7
+	VMOV  V22.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R5
 	VLD1  (R5), V19.S[3]
+	WORD  $0x4e21e676 // fcmeq v22.4s, v19.4s, v1.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e741e36 // bsl v22.16b, v17.16b, v20.16b
+	WORD  $0x6e33ded1 // fmul v17.4s, v22.4s, v19.4s
 
 done13:
 	VMOVI $255, V20.B16
 	WORD  $0x4eb43652 // cmgt v18.4s, v18.4s, v20.4s
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<2, R5, R5
 	FMOVQ F17, 0(R5)
@@ -603,8 +612,8 @@ done13:
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
-	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	WORD  $0x4e22cef3 // fmla v19.4s, v23.4s, v2.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4e21cef3 // fmla v19.4s, v23.4s, v1.4s
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	WORD  $0x6e32de53 // fmul v19.4s, v18.4s, v18.4s
@@ -632,38 +641,41 @@ done13:
 	WORD  $0x4e33cf16 // fmla v22.4s, v24.4s, v19.4s
 	WORD  $0x4e36ce55 // fmla v21.4s, v18.4s, v22.4s
 	WORD  $0x4e35ce74 // fmla v20.4s, v19.4s, v21.4s
-	WORD  $0x4e31d691 // fadd v17.4s, v20.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V1.B16, V19.B16
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e31d691 // fadd v17.4s, v20.4s, v17.4s
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done14
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea26654 // smax v20.4s, v18.4s, v2.4s
-	VMOV  V20.S[0], R7
+	WORD  $0x4ea16655 // smax v21.4s, v18.4s, v1.4s
+	VMOV  V21.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F19
-	VMOV  V20.S[1], R7
+	VMOV  V21.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V19.S[1]
-	VMOV  V20.S[2], R7
+	VMOV  V21.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V19.S[2]
-	VMOV  V20.S[3], R7
+	VMOV  V21.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R5
 	VLD1  (R5), V19.S[3]
+	WORD  $0x4e21e675 // fcmeq v21.4s, v19.4s, v1.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e741e35 // bsl v21.16b, v17.16b, v20.16b
+	WORD  $0x6e33deb1 // fmul v17.4s, v21.4s, v19.4s
 
 done14:
 	VMOVI $255, V20.B16
 	WORD  $0x4eb43652 // cmgt v18.4s, v18.4s, v20.4s
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<2, R5, R5
 	FMOVQ F17, 0(R5)
@@ -689,8 +701,8 @@ loop16:
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F17
 	VMOV  V17.B16, V18.B16
-	VMOV  V2.B16, V19.B16
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -700,7 +712,7 @@ loop16:
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVQ 0(R5), F22
-	VMOV  V2.B16, V23.B16
+	VMOV  V1.B16, V23.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -795,9 +807,9 @@ loop19:
 	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
 	VMOV  V3.B16, V18.B16
 	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
-	VMOV  V1.B16, V23.B16
+	VMOV  V2.B16, V23.B16
 	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
-	VMOV  V1.B16, V17.B16
+	VMOV  V2.B16, V17.B16
 	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
 	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
 	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
@@ -810,10 +822,10 @@ loop19:
 	ADD   R8<<2, R5, R5
 	CMP   R9, R7
 	BLO   loop19
-	VMOV  V2.B16, V17.B16
-	VMOV  V2.B16, V18.B16
-	VMOV  V2.B16, V19.B16
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -821,8 +833,8 @@ loop19:
 	BGE   done20
 
 loop21:
-	VMOV  V2.B16, V21.B16
-	VMOV  V2.B16, V22.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V1.B16, V22.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -869,8 +881,8 @@ done20:
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x4ea1d694 // fsub v20.4s, v20.4s, v1.4s
-	WORD  $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
 	VMOV  V20.B16, V22.B16
 	WORD  $0x4e2fceb6 // fmla v22.4s, v21.4s, v15.4s
 	WORD  $0x6e34de95 // fmul v21.4s, v20.4s, v20.4s
@@ -898,38 +910,41 @@ done20:
 	WORD  $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38ce97 // fmla v23.4s, v20.4s, v24.4s
 	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
-	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F20
-	VMOV  V1.B16, V21.B16
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done23
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea26696 // smax v22.4s, v20.4s, v2.4s
-	VMOV  V22.S[0], R7
+	WORD  $0x4ea16697 // smax v23.4s, v20.4s, v1.4s
+	VMOV  V23.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	FMOVS 0(R7), F21
-	VMOV  V22.S[1], R7
+	VMOV  V23.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V21.S[1]
-	VMOV  V22.S[2], R7
+	VMOV  V23.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V21.S[2]
-	VMOV  V22.S[3], R7
+	VMOV  V23.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R6
 	VLD1  (R6), V21.S[3]
+	WORD  $0x4e21e6b7 // fcmeq v23.4s, v21.4s, v1.4s
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x6e761e57 // bsl v23.16b, v18.16b, v22.16b
+	WORD  $0x6e35def2 // fmul v18.4s, v23.4s, v21.4s
 
 done23:
 	VMOVI $255, V22.B16
 	WORD  $0x4eb63694 // cmgt v20.4s, v20.4s, v22.4s
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
 	ADD   R5<<2, R6, R5
 	FMOVQ F18, 0(R5)
@@ -957,8 +972,8 @@ done23:
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	WORD  $0x4e22ce74 // fmla v20.4s, v19.4s, v2.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4e21ce74 // fmla v20.4s, v19.4s, v1.4s
 	VMOV  V18.B16, V21.B16
 	WORD  $0x4e2fce95 // fmla v21.4s, v20.4s, v15.4s
 	WORD  $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
@@ -986,38 +1001,41 @@ done23:
 	WORD  $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
 	WORD  $0x4e37ce56 // fmla v22.4s, v18.4s, v23.4s
 	WORD  $0x4e36ce95 // fmla v21.4s, v20.4s, v22.4s
-	WORD  $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V1.B16, V20.B16
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done24
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea26655 // smax v21.4s, v18.4s, v2.4s
-	VMOV  V21.S[0], R7
+	WORD  $0x4ea16656 // smax v22.4s, v18.4s, v1.4s
+	VMOV  V22.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F20
-	VMOV  V21.S[1], R7
+	VMOV  V22.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V20.S[1]
-	VMOV  V21.S[2], R7
+	VMOV  V22.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
 	VLD1  (R7), V20.S[2]
-	VMOV  V21.S[3], R7
+	VMOV  V22.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R5
 	VLD1  (R5), V20.S[3]
+	WORD  $0x4e21e696 // fcmeq v22.4s, v20.4s, v1.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e751e36 // bsl v22.16b, v17.16b, v21.16b
+	WORD  $0x6e34ded1 // fmul v17.4s, v22.4s, v20.4s
 
 done24:
 	VMOVI $255, V21.B16
 	WORD  $0x4eb53652 // cmgt v18.4s, v18.4s, v21.4s
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<2, R5, R5
 	FMOVQ F17, 0(R5)
@@ -1042,12 +1060,12 @@ done15:
 loop26:
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V2.B16, V18.B16
+	VMOV  V1.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVQ 0(R5), F19
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -1116,7 +1134,7 @@ loop29:
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	VMOV  V3.B16, V20.B16
 	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	VMOV  V1.B16, V17.B16
+	VMOV  V2.B16, V17.B16
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
@@ -1126,8 +1144,8 @@ loop29:
 	ADD   R8<<2, R5, R5
 	CMP   R9, R7
 	BLO   loop29
-	VMOV  V2.B16, V17.B16
-	VMOV  V2.B16, V18.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -1135,7 +1153,7 @@ loop29:
 	BGE   done30
 
 loop31:
-	VMOV  V2.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -1175,8 +1193,8 @@ done30:
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
+	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	WORD  $0x4e21ce34 // fmla v20.4s, v17.4s, v1.4s
 	VMOV  V19.B16, V21.B16
 	WORD  $0x4e2fce95 // fmla v21.4s, v20.4s, v15.4s
 	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
@@ -1204,38 +1222,41 @@ done30:
 	WORD  $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
 	WORD  $0x4e37ce76 // fmla v22.4s, v19.4s, v23.4s
 	WORD  $0x4e36ce95 // fmla v21.4s, v20.4s, v22.4s
-	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F19
-	VMOV  V1.B16, V20.B16
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done33
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea26675 // smax v21.4s, v19.4s, v2.4s
-	VMOV  V21.S[0], R7
+	WORD  $0x4ea16676 // smax v22.4s, v19.4s, v1.4s
+	VMOV  V22.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	FMOVS 0(R7), F20
-	VMOV  V21.S[1], R7
+	VMOV  V22.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V20.S[1]
-	VMOV  V21.S[2], R7
+	VMOV  V22.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V20.S[2]
-	VMOV  V21.S[3], R7
+	VMOV  V22.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R6
 	VLD1  (R6), V20.S[3]
+	WORD  $0x4e21e696 // fcmeq v22.4s, v20.4s, v1.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e751e56 // bsl v22.16b, v18.16b, v21.16b
+	WORD  $0x6e34ded2 // fmul v18.4s, v22.4s, v20.4s
 
 done33:
 	VMOVI $255, V21.B16
 	WORD  $0x4eb53673 // cmgt v19.4s, v19.4s, v21.4s
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	ADD   R5<<2, R6, R5
 	FMOVQ F18, 0(R5)
@@ -1258,10 +1279,10 @@ done25:
 	SUB   R3, R2, R4
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V2.B16, V18.B16
+	VMOV  V1.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
-	VMOV  V2.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	ADD   R5<<2, R6, R5
 	TST   $1, R4
 	BEQ   done35
@@ -1275,11 +1296,11 @@ done35:
 	AND   $-4, R4, R6
 	ADD   R6<<2, R5, R5
 	FMOVD 0(R5), F20
-	WORD  $0x6e134053 // ext v19.16b, v2.16b, v19.16b, #8
+	WORD  $0x6e134033 // ext v19.16b, v1.16b, v19.16b, #8
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 
 done36:
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -1290,7 +1311,7 @@ done36:
 
 loop37:
 	WORD  $0x6eb48e75 // cmeq v21.4s, v19.4s, v20.4s
-	VMOV  V2.B16, V22.B16
+	VMOV  V1.B16, V22.B16
 	ADD   R3<<2, R5, R9
 	TST   $1, R4
 	BEQ   done38
@@ -1304,7 +1325,7 @@ done38:
 	AND   $-4, R4, R10
 	ADD   R10<<2, R9, R9
 	FMOVD 0(R9), F23
-	WORD  $0x6e164056 // ext v22.16b, v2.16b, v22.16b, #8
+	WORD  $0x6e164036 // ext v22.16b, v1.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
 done39:
@@ -1359,7 +1380,7 @@ loop41:
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	VMOV  V3.B16, V20.B16
 	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	VMOV  V1.B16, V17.B16
+	VMOV  V2.B16, V17.B16
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
@@ -1368,8 +1389,8 @@ loop41:
 	ADD   R7<<2, R5, R5
 	CMP   R8, R6
 	BLO   loop41
-	VMOV  V2.B16, V17.B16
-	VMOV  V2.B16, V18.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -1377,7 +1398,7 @@ loop41:
 	BGE   done42
 
 loop43:
-	VMOV  V2.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -1417,8 +1438,8 @@ done42:
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
+	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	WORD  $0x4e21ce34 // fmla v20.4s, v17.4s, v1.4s
 	VMOV  V19.B16, V21.B16
 	WORD  $0x4e2fce95 // fmla v21.4s, v20.4s, v15.4s
 	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
@@ -1446,9 +1467,8 @@ done42:
 	WORD  $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
 	WORD  $0x4e37ce76 // fmla v22.4s, v19.4s, v23.4s
 	WORD  $0x4e36ce95 // fmla v21.4s, v20.4s, v22.4s
-	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
-	VMOV  V2.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	ADD   R5<<2, R6, R6
 	TST   $1, R4
 	BEQ   done45
@@ -1462,44 +1482,48 @@ done45:
 	AND   $-4, R4, R7
 	ADD   R7<<2, R6, R6
 	FMOVD 0(R6), F20
-	WORD  $0x6e134053 // ext v19.16b, v2.16b, v19.16b, #8
+	WORD  $0x6e134033 // ext v19.16b, v1.16b, v19.16b, #8
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 
 done46:
-	VMOV  V1.B16, V20.B16
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done47
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea26675 // smax v21.4s, v19.4s, v2.4s
-	VMOV  V21.S[0], R7
+	WORD  $0x4ea16676 // smax v22.4s, v19.4s, v1.4s
+	VMOV  V22.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	FMOVS 0(R7), F20
-	VMOV  V21.S[1], R7
+	VMOV  V22.S[1], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V20.S[1]
-	VMOV  V21.S[2], R7
+	VMOV  V22.S[2], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
 	VLD1  (R7), V20.S[2]
-	VMOV  V21.S[3], R7
+	VMOV  V22.S[3], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R6
 	VLD1  (R6), V20.S[3]
+	WORD  $0x4e21e696 // fcmeq v22.4s, v20.4s, v1.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e751e56 // bsl v22.16b, v18.16b, v21.16b
+	WORD  $0x6e34ded2 // fmul v18.4s, v22.4s, v20.4s
 
 done47:
 	VMOVI $255, V21.B16
 	WORD  $0x4eb53673 // cmgt v19.4s, v19.4s, v21.4s
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	ADD   R5<<2, R6, R5
 	TST   $2, R4
 	BEQ   done48
 	FMOVD F18, 0(R5)
-	WORD  $0x6e024252 // ext v18.16b, v18.16b, v2.16b, #8
+	WORD  $0x6e014252 // ext v18.16b, v18.16b, v1.16b, #8
 	ADD   $8, R5, R5
 
 done48:
@@ -1823,7 +1847,7 @@ loop66:
 	TST   $2, R2
 	BEQ   done67
 	FMOVD F17, 0(R9)
-	WORD  $0x6e024231 // ext v17.16b, v17.16b, v2.16b, #8
+	WORD  $0x6e014231 // ext v17.16b, v17.16b, v1.16b, #8
 	ADD   $8, R9, R9
 
 done67:
@@ -1862,11 +1886,11 @@ TEXT ·CrossEntropyPlanesF64NEON(SB), $3088-169
 	BEQ   done1
 	MOVD  $table_5f07eef034<>(SB), R2
 	FMOVQ (R2), F0
+	VMOVI $0, V1.B16
 	MOVD  $table_dd5d6a4a57<>(SB), R2
-	FMOVQ (R2), F1
-	MOVD  $table_c7642b7c3c<>(SB), R2
 	FMOVQ (R2), F2
-	VMOVI $0, V3.B16
+	MOVD  $table_c7642b7c3c<>(SB), R2
+	FMOVQ (R2), F3
 	MOVD  $table_606e516698<>(SB), R2
 	FMOVQ (R2), F4
 	MOVD  $table_d53d34b446<>(SB), R2
@@ -1911,10 +1935,10 @@ loop4:
 	VMOV  V17.B16, V18.B16
 	VMOV  V17.B16, V19.B16
 	VMOV  V17.B16, V20.B16
-	VMOV  V3.B16, V21.B16
-	VMOV  V3.B16, V22.B16
-	VMOV  V3.B16, V23.B16
-	VMOV  V3.B16, V24.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V1.B16, V22.B16
+	VMOV  V1.B16, V23.B16
+	VMOV  V1.B16, V24.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -1938,7 +1962,7 @@ loop4:
 	ADD   R5<<2, R6, R5
 	FMOVD 0(R5), F28
 	WORD  $0x0f20a79c // sxtl v28.2d, v28.2s
-	VMOV  V3.B16, V29.B16
+	VMOV  V1.B16, V29.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -2055,14 +2079,14 @@ loop7:
 	WORD  $0x4ef5d71b // fsub v27.2d, v24.2d, v21.2d
 	WORD  $0x4ef5d73c // fsub v28.2d, v25.2d, v21.2d
 	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
-	WORD  $0x4ee1ced1 // fmls v17.2d, v22.2d, v1.2d
-	WORD  $0x4ee1cf72 // fmls v18.2d, v27.2d, v1.2d
-	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
-	WORD  $0x4ee1ceb4 // fmls v20.2d, v21.2d, v1.2d
 	WORD  $0x4ee2ced1 // fmls v17.2d, v22.2d, v2.2d
 	WORD  $0x4ee2cf72 // fmls v18.2d, v27.2d, v2.2d
 	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
 	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
+	WORD  $0x4ee3ced1 // fmls v17.2d, v22.2d, v3.2d
+	WORD  $0x4ee3cf72 // fmls v18.2d, v27.2d, v3.2d
+	WORD  $0x4ee3cf93 // fmls v19.2d, v28.2d, v3.2d
+	WORD  $0x4ee3ceb4 // fmls v20.2d, v21.2d, v3.2d
 	VMOV  V15.B16, V21.B16
 	WORD  $0x4e71ccb5 // fmla v21.2d, v5.2d, v17.2d
 	VMOV  V15.B16, V22.B16
@@ -2184,14 +2208,14 @@ loop7:
 	ADD   R8<<3, R5, R5
 	CMP   R9, R7
 	BLO   loop7
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V3.B16, V20.B16
-	VMOV  V3.B16, V21.B16
-	VMOV  V3.B16, V22.B16
-	VMOV  V3.B16, V23.B16
-	VMOV  V3.B16, V24.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V1.B16, V22.B16
+	VMOV  V1.B16, V23.B16
+	VMOV  V1.B16, V24.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -2199,10 +2223,10 @@ loop7:
 	BGE   done8
 
 loop9:
-	VMOV  V3.B16, V25.B16
-	VMOV  V3.B16, V26.B16
-	VMOV  V3.B16, V27.B16
-	VMOV  V3.B16, V28.B16
+	VMOV  V1.B16, V25.B16
+	VMOV  V1.B16, V26.B16
+	VMOV  V1.B16, V27.B16
+	VMOV  V1.B16, V28.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -2268,7 +2292,7 @@ done8:
 	FMOVQ (R6), F24
 	WORD  $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
 	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
-	WORD  $0x6e62ded8 // fmul v24.2d, v22.2d, v2.2d
+	WORD  $0x6e63ded8 // fmul v24.2d, v22.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F25
 	WORD  $0x4e79d699 // fadd v25.2d, v20.2d, v25.2d
@@ -2307,38 +2331,41 @@ done8:
 	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
 	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
 	WORD  $0x4e74d714 // fadd v20.2d, v24.2d, v20.2d
-	WORD  $0x4e61ced4 // fmla v20.2d, v22.2d, v1.2d
-	WORD  $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
-	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
+	WORD  $0x4e62ced4 // fmla v20.2d, v22.2d, v2.2d
+	WORD  $0x4e61ce34 // fmla v20.2d, v17.2d, v1.2d
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
-	FMOVD 0(R6), F20
-	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
-	VMOV  V0.B16, V22.B16
+	FMOVD 0(R6), F22
+	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done11
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee33698 // cmgt v24.2d, v20.2d, v3.2d
-	WORD  $0x6e631e98 // bsl v24.16b, v20.16b, v3.16b
-	VMOV  V24.D[0], R7
+	WORD  $0x4ee136d9 // cmgt v25.2d, v22.2d, v1.2d
+	WORD  $0x6e611ed9 // bsl v25.16b, v22.16b, v1.16b
+	VMOV  V25.D[0], R7
 	ADD   R7<<3, R6, R7
-	FMOVD 0(R7), F22
-	VMOV  V24.D[1], R7
+	FMOVD 0(R7), F24
+	VMOV  V25.D[1], R7
 	ADD   R7<<3, R6, R6
-	VLD1  (R6), V22.D[1]
+	VLD1  (R6), V24.D[1]
+	WORD  $0x4e61e719 // fcmeq v25.2d, v24.2d, v1.2d
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6e741e59 // bsl v25.16b, v18.16b, v20.16b
+	WORD  $0x6e78df32 // fmul v18.2d, v25.2d, v24.2d
 
 done11:
-	VMOVI $255, V24.B16
-	WORD  $0x4ef83694 // cmgt v20.2d, v20.2d, v24.2d
+	VMOVI $255, V20.B16
+	WORD  $0x4ef436d4 // cmgt v20.2d, v22.2d, v20.2d
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
 	ADD   R5<<3, R6, R5
 	FMOVQ F18, 0(R5)
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V18.D2
-	WORD  $0x6e72ded2 // fmul v18.2d, v22.2d, v18.2d
+	WORD  $0x6e72df12 // fmul v18.2d, v24.2d, v18.2d
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 1024(R5)
@@ -2367,7 +2394,7 @@ done11:
 	FMOVQ (R5), F22
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e62de96 // fmul v22.2d, v20.2d, v2.2d
+	WORD  $0x6e63de96 // fmul v22.2d, v20.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F24
 	WORD  $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
@@ -2406,38 +2433,41 @@ done11:
 	WORD  $0x4efbcf3a // fmls v26.2d, v25.2d, v27.2d
 	WORD  $0x4efacf16 // fmls v22.2d, v24.2d, v26.2d
 	WORD  $0x4e72d6d2 // fadd v18.2d, v22.2d, v18.2d
-	WORD  $0x4e61ce92 // fmla v18.2d, v20.2d, v1.2d
-	WORD  $0x4e63ce72 // fmla v18.2d, v19.2d, v3.2d
-	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	WORD  $0x4e62ce92 // fmla v18.2d, v20.2d, v2.2d
+	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	VMOV  V0.B16, V20.B16
+	FMOVD 0(R5), F20
+	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done12
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee33656 // cmgt v22.2d, v18.2d, v3.2d
-	WORD  $0x6e631e56 // bsl v22.16b, v18.16b, v3.16b
-	VMOV  V22.D[0], R7
+	WORD  $0x4ee13698 // cmgt v24.2d, v20.2d, v1.2d
+	WORD  $0x6e611e98 // bsl v24.16b, v20.16b, v1.16b
+	VMOV  V24.D[0], R7
 	ADD   R7<<3, R5, R7
-	FMOVD 0(R7), F20
-	VMOV  V22.D[1], R7
+	FMOVD 0(R7), F22
+	VMOV  V24.D[1], R7
 	ADD   R7<<3, R5, R5
-	VLD1  (R5), V20.D[1]
+	VLD1  (R5), V22.D[1]
+	WORD  $0x4e61e6d8 // fcmeq v24.2d, v22.2d, v1.2d
+	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
+	WORD  $0x6e721e38 // bsl v24.16b, v17.16b, v18.16b
+	WORD  $0x6e76df11 // fmul v17.2d, v24.2d, v22.2d
 
 done12:
-	VMOVI $255, V22.B16
-	WORD  $0x4ef63652 // cmgt v18.2d, v18.2d, v22.2d
+	VMOVI $255, V18.B16
+	WORD  $0x4ef23692 // cmgt v18.2d, v20.2d, v18.2d
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<3, R5, R5
 	FMOVQ F17, 0(R5)
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
-	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
+	WORD  $0x6e71ded1 // fmul v17.2d, v22.2d, v17.2d
 	WORD  $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F19, 1040(R5)
@@ -2466,7 +2496,7 @@ done12:
 	FMOVQ (R5), F20
 	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e62de74 // fmul v20.2d, v19.2d, v2.2d
+	WORD  $0x6e63de74 // fmul v20.2d, v19.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
@@ -2505,38 +2535,41 @@ done12:
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
 	WORD  $0x4ef9ced4 // fmls v20.2d, v22.2d, v25.2d
 	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
-	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
-	WORD  $0x4e63ceb2 // fmla v18.2d, v21.2d, v3.2d
-	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD  $0x4e61ceb2 // fmla v18.2d, v21.2d, v1.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	VMOV  V0.B16, V19.B16
+	FMOVD 0(R5), F19
+	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done13
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee33654 // cmgt v20.2d, v18.2d, v3.2d
-	WORD  $0x6e631e54 // bsl v20.16b, v18.16b, v3.16b
-	VMOV  V20.D[0], R7
+	WORD  $0x4ee13676 // cmgt v22.2d, v19.2d, v1.2d
+	WORD  $0x6e611e76 // bsl v22.16b, v19.16b, v1.16b
+	VMOV  V22.D[0], R7
 	ADD   R7<<3, R5, R7
-	FMOVD 0(R7), F19
-	VMOV  V20.D[1], R7
+	FMOVD 0(R7), F20
+	VMOV  V22.D[1], R7
 	ADD   R7<<3, R5, R5
-	VLD1  (R5), V19.D[1]
+	VLD1  (R5), V20.D[1]
+	WORD  $0x4e61e696 // fcmeq v22.2d, v20.2d, v1.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e721e36 // bsl v22.16b, v17.16b, v18.16b
+	WORD  $0x6e74ded1 // fmul v17.2d, v22.2d, v20.2d
 
 done13:
-	VMOVI $255, V20.B16
-	WORD  $0x4ef43652 // cmgt v18.2d, v18.2d, v20.2d
+	VMOVI $255, V18.B16
+	WORD  $0x4ef23672 // cmgt v18.2d, v19.2d, v18.2d
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<3, R5, R5
 	FMOVQ F17, 0(R5)
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
-	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
 	WORD  $0x6e75fe33 // fdiv v19.2d, v17.2d, v21.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F19, 1056(R5)
@@ -2565,7 +2598,7 @@ done13:
 	FMOVQ (R5), F20
 	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e62de74 // fmul v20.2d, v19.2d, v2.2d
+	WORD  $0x6e63de74 // fmul v20.2d, v19.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F21
 	WORD  $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
@@ -2604,38 +2637,41 @@ done13:
 	WORD  $0x4ef9ced8 // fmls v24.2d, v22.2d, v25.2d
 	WORD  $0x4ef8ceb4 // fmls v20.2d, v21.2d, v24.2d
 	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
-	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
-	WORD  $0x4e63cef2 // fmla v18.2d, v23.2d, v3.2d
-	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD  $0x4e61cef2 // fmla v18.2d, v23.2d, v1.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	VMOV  V0.B16, V19.B16
+	FMOVD 0(R5), F19
+	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done14
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee33654 // cmgt v20.2d, v18.2d, v3.2d
-	WORD  $0x6e631e54 // bsl v20.16b, v18.16b, v3.16b
-	VMOV  V20.D[0], R7
+	WORD  $0x4ee13675 // cmgt v21.2d, v19.2d, v1.2d
+	WORD  $0x6e611e75 // bsl v21.16b, v19.16b, v1.16b
+	VMOV  V21.D[0], R7
 	ADD   R7<<3, R5, R7
-	FMOVD 0(R7), F19
-	VMOV  V20.D[1], R7
+	FMOVD 0(R7), F20
+	VMOV  V21.D[1], R7
 	ADD   R7<<3, R5, R5
-	VLD1  (R5), V19.D[1]
+	VLD1  (R5), V20.D[1]
+	WORD  $0x4e61e695 // fcmeq v21.2d, v20.2d, v1.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e721e35 // bsl v21.16b, v17.16b, v18.16b
+	WORD  $0x6e74deb1 // fmul v17.2d, v21.2d, v20.2d
 
 done14:
-	VMOVI $255, V20.B16
-	WORD  $0x4ef43652 // cmgt v18.2d, v18.2d, v20.2d
+	VMOVI $255, V18.B16
+	WORD  $0x4ef23672 // cmgt v18.2d, v19.2d, v18.2d
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<3, R5, R5
 	FMOVQ F17, 0(R5)
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
-	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
 	WORD  $0x6e77fe33 // fdiv v19.2d, v17.2d, v23.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F19, 1072(R5)
@@ -2657,8 +2693,8 @@ loop16:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F17
 	VMOV  V17.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V3.B16, V20.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -2670,7 +2706,7 @@ loop16:
 	ADD   R5<<2, R6, R5
 	FMOVD 0(R5), F22
 	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
-	VMOV  V3.B16, V23.B16
+	VMOV  V1.B16, V23.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -2753,10 +2789,10 @@ loop19:
 	WORD  $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
 	WORD  $0x4ef3d6b4 // fsub v20.2d, v21.2d, v19.2d
 	WORD  $0x4ef3d6d3 // fsub v19.2d, v22.2d, v19.2d
-	WORD  $0x4ee1ce91 // fmls v17.2d, v20.2d, v1.2d
-	WORD  $0x4ee1ce72 // fmls v18.2d, v19.2d, v1.2d
 	WORD  $0x4ee2ce91 // fmls v17.2d, v20.2d, v2.2d
 	WORD  $0x4ee2ce72 // fmls v18.2d, v19.2d, v2.2d
+	WORD  $0x4ee3ce91 // fmls v17.2d, v20.2d, v3.2d
+	WORD  $0x4ee3ce72 // fmls v18.2d, v19.2d, v3.2d
 	VMOV  V15.B16, V19.B16
 	WORD  $0x4e71ccb3 // fmla v19.2d, v5.2d, v17.2d
 	VMOV  V15.B16, V20.B16
@@ -2820,10 +2856,10 @@ loop19:
 	ADD   R8<<3, R5, R5
 	CMP   R9, R7
 	BLO   loop19
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V3.B16, V20.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -2831,8 +2867,8 @@ loop19:
 	BGE   done20
 
 loop21:
-	VMOV  V3.B16, V21.B16
-	VMOV  V3.B16, V22.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V1.B16, V22.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -2884,7 +2920,7 @@ done20:
 	FMOVQ (R6), F22
 	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
 	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
-	WORD  $0x6e62deb6 // fmul v22.2d, v21.2d, v2.2d
+	WORD  $0x6e63deb6 // fmul v22.2d, v21.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F23
 	WORD  $0x4e77d697 // fadd v23.2d, v20.2d, v23.2d
@@ -2923,38 +2959,41 @@ done20:
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
 	WORD  $0x4ef9cef6 // fmls v22.2d, v23.2d, v25.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	WORD  $0x4e61ceb4 // fmla v20.2d, v21.2d, v1.2d
-	WORD  $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
-	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
+	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
+	WORD  $0x4e61ce34 // fmla v20.2d, v17.2d, v1.2d
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
-	FMOVD 0(R6), F20
-	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
-	VMOV  V0.B16, V21.B16
+	FMOVD 0(R6), F21
+	WORD  $0x0f20a6b5 // sxtl v21.2d, v21.2s
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done23
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee33696 // cmgt v22.2d, v20.2d, v3.2d
-	WORD  $0x6e631e96 // bsl v22.16b, v20.16b, v3.16b
-	VMOV  V22.D[0], R7
+	WORD  $0x4ee136b7 // cmgt v23.2d, v21.2d, v1.2d
+	WORD  $0x6e611eb7 // bsl v23.16b, v21.16b, v1.16b
+	VMOV  V23.D[0], R7
 	ADD   R7<<3, R6, R7
-	FMOVD 0(R7), F21
-	VMOV  V22.D[1], R7
+	FMOVD 0(R7), F22
+	VMOV  V23.D[1], R7
 	ADD   R7<<3, R6, R6
-	VLD1  (R6), V21.D[1]
+	VLD1  (R6), V22.D[1]
+	WORD  $0x4e61e6d7 // fcmeq v23.2d, v22.2d, v1.2d
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x6e741e57 // bsl v23.16b, v18.16b, v20.16b
+	WORD  $0x6e76def2 // fmul v18.2d, v23.2d, v22.2d
 
 done23:
-	VMOVI $255, V22.B16
-	WORD  $0x4ef63694 // cmgt v20.2d, v20.2d, v22.2d
+	VMOVI $255, V20.B16
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
 	ADD   R5<<3, R6, R5
 	FMOVQ F18, 0(R5)
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V18.D2
-	WORD  $0x6e72deb2 // fmul v18.2d, v21.2d, v18.2d
+	WORD  $0x6e72ded2 // fmul v18.2d, v22.2d, v18.2d
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 1024(R5)
@@ -2983,7 +3022,7 @@ done23:
 	FMOVQ (R5), F21
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
@@ -3022,38 +3061,41 @@ done23:
 	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
 	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
 	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
-	WORD  $0x4e61ce92 // fmla v18.2d, v20.2d, v1.2d
-	WORD  $0x4e63ce72 // fmla v18.2d, v19.2d, v3.2d
-	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	WORD  $0x4e62ce92 // fmla v18.2d, v20.2d, v2.2d
+	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	VMOV  V0.B16, V20.B16
+	FMOVD 0(R5), F20
+	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done24
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee33655 // cmgt v21.2d, v18.2d, v3.2d
-	WORD  $0x6e631e55 // bsl v21.16b, v18.16b, v3.16b
-	VMOV  V21.D[0], R7
+	WORD  $0x4ee13696 // cmgt v22.2d, v20.2d, v1.2d
+	WORD  $0x6e611e96 // bsl v22.16b, v20.16b, v1.16b
+	VMOV  V22.D[0], R7
 	ADD   R7<<3, R5, R7
-	FMOVD 0(R7), F20
-	VMOV  V21.D[1], R7
+	FMOVD 0(R7), F21
+	VMOV  V22.D[1], R7
 	ADD   R7<<3, R5, R5
-	VLD1  (R5), V20.D[1]
+	VLD1  (R5), V21.D[1]
+	WORD  $0x4e61e6b6 // fcmeq v22.2d, v21.2d, v1.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e721e36 // bsl v22.16b, v17.16b, v18.16b
+	WORD  $0x6e75ded1 // fmul v17.2d, v22.2d, v21.2d
 
 done24:
-	VMOVI $255, V21.B16
-	WORD  $0x4ef53652 // cmgt v18.2d, v18.2d, v21.2d
+	VMOVI $255, V18.B16
+	WORD  $0x4ef23692 // cmgt v18.2d, v20.2d, v18.2d
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<3, R5, R5
 	FMOVQ F17, 0(R5)
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
-	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
+	WORD  $0x6e71deb1 // fmul v17.2d, v21.2d, v17.2d
 	WORD  $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F19, 1040(R5)
@@ -3074,13 +3116,13 @@ done15:
 loop26:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V3.B16, V18.B16
+	VMOV  V1.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVD 0(R5), F19
 	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V3.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -3146,8 +3188,8 @@ loop29:
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
-	WORD  $0x4ee1ce51 // fmls v17.2d, v18.2d, v1.2d
 	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
+	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
 	VMOV  V15.B16, V18.B16
 	WORD  $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
 	VMOV  V16.B16, V19.B16
@@ -3182,8 +3224,8 @@ loop29:
 	ADD   R8<<3, R5, R5
 	CMP   R9, R7
 	BLO   loop29
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -3191,7 +3233,7 @@ loop29:
 	BGE   done30
 
 loop31:
-	VMOV  V3.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -3236,7 +3278,7 @@ done30:
 	FMOVQ (R6), F21
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
 	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
-	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
@@ -3275,38 +3317,41 @@ done30:
 	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
 	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
 	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
-	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
-	WORD  $0x4e63ce33 // fmla v19.2d, v17.2d, v3.2d
-	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
+	WORD  $0x4e61ce33 // fmla v19.2d, v17.2d, v1.2d
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
-	FMOVD 0(R6), F19
-	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V0.B16, V20.B16
+	FMOVD 0(R6), F20
+	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done33
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee33675 // cmgt v21.2d, v19.2d, v3.2d
-	WORD  $0x6e631e75 // bsl v21.16b, v19.16b, v3.16b
-	VMOV  V21.D[0], R7
+	WORD  $0x4ee13696 // cmgt v22.2d, v20.2d, v1.2d
+	WORD  $0x6e611e96 // bsl v22.16b, v20.16b, v1.16b
+	VMOV  V22.D[0], R7
 	ADD   R7<<3, R6, R7
-	FMOVD 0(R7), F20
-	VMOV  V21.D[1], R7
+	FMOVD 0(R7), F21
+	VMOV  V22.D[1], R7
 	ADD   R7<<3, R6, R6
-	VLD1  (R6), V20.D[1]
+	VLD1  (R6), V21.D[1]
+	WORD  $0x4e61e6b6 // fcmeq v22.2d, v21.2d, v1.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e731e56 // bsl v22.16b, v18.16b, v19.16b
+	WORD  $0x6e75ded2 // fmul v18.2d, v22.2d, v21.2d
 
 done33:
-	VMOVI $255, V21.B16
-	WORD  $0x4ef53673 // cmgt v19.2d, v19.2d, v21.2d
+	VMOVI $255, V19.B16
+	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	ADD   R5<<3, R6, R5
 	FMOVQ F18, 0(R5)
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V18.D2
-	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	WORD  $0x6e72deb2 // fmul v18.2d, v21.2d, v18.2d
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 1024(R5)
@@ -3325,10 +3370,10 @@ done25:
 	SUB   R3, R2, R4
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V3.B16, V18.B16
+	VMOV  V1.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
-	VMOV  V3.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	ADD   R5<<2, R6, R5
 	TST   $1, R4
 	BEQ   done35
@@ -3338,7 +3383,7 @@ done25:
 
 done35:
 	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V3.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  work_base+120(FP), R6
@@ -3349,7 +3394,7 @@ done35:
 
 loop36:
 	WORD  $0x6ef48e75 // cmeq v21.2d, v19.2d, v20.2d
-	VMOV  V3.B16, V22.B16
+	VMOV  V1.B16, V22.B16
 	ADD   R3<<3, R5, R9
 	TST   $1, R4
 	BEQ   done37
@@ -3406,8 +3451,8 @@ loop39:
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
-	WORD  $0x4ee1ce51 // fmls v17.2d, v18.2d, v1.2d
 	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
+	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
 	VMOV  V15.B16, V18.B16
 	WORD  $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
 	VMOV  V16.B16, V19.B16
@@ -3441,8 +3486,8 @@ loop39:
 	ADD   R7<<3, R5, R5
 	CMP   R8, R6
 	BLO   loop39
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -3450,7 +3495,7 @@ loop39:
 	BGE   done40
 
 loop41:
-	VMOV  V3.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
 	MOVD  $16, R9
@@ -3495,7 +3540,7 @@ done40:
 	FMOVQ (R6), F21
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
 	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
-	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
@@ -3534,39 +3579,42 @@ done40:
 	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
 	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
 	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
-	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
-	WORD  $0x4e63ce33 // fmla v19.2d, v17.2d, v3.2d
-	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
+	WORD  $0x4e61ce33 // fmla v19.2d, v17.2d, v1.2d
 	MOVD  labels_base+72(FP), R6
-	VMOV  V3.B16, V19.B16
+	VMOV  V1.B16, V20.B16
 	ADD   R5<<2, R6, R6
 	TST   $1, R4
 	BEQ   done43
 	AND   $-2, R4, R7
 	ADD   R7<<2, R6, R6
-	FMOVS 0(R6), F19
+	FMOVS 0(R6), F20
 
 done43:
-	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V0.B16, V20.B16
+	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done44
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee33675 // cmgt v21.2d, v19.2d, v3.2d
-	WORD  $0x6e631e75 // bsl v21.16b, v19.16b, v3.16b
-	VMOV  V21.D[0], R7
+	WORD  $0x4ee13696 // cmgt v22.2d, v20.2d, v1.2d
+	WORD  $0x6e611e96 // bsl v22.16b, v20.16b, v1.16b
+	VMOV  V22.D[0], R7
 	ADD   R7<<3, R6, R7
-	FMOVD 0(R7), F20
-	VMOV  V21.D[1], R7
+	FMOVD 0(R7), F21
+	VMOV  V22.D[1], R7
 	ADD   R7<<3, R6, R6
-	VLD1  (R6), V20.D[1]
+	VLD1  (R6), V21.D[1]
+	WORD  $0x4e61e6b6 // fcmeq v22.2d, v21.2d, v1.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e731e56 // bsl v22.16b, v18.16b, v19.16b
+	WORD  $0x6e75ded2 // fmul v18.2d, v22.2d, v21.2d
 
 done44:
-	VMOVI $255, V21.B16
-	WORD  $0x4ef53673 // cmgt v19.2d, v19.2d, v21.2d
+	VMOVI $255, V19.B16
+	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
 	MOVD  terms_base+0(FP), R6
-	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	ADD   R5<<3, R6, R5
 	TST   $1, R4
@@ -3576,7 +3624,7 @@ done44:
 done45:
 	MOVD  scale+160(FP), R4
 	VDUP  R4, V18.D2
-	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	WORD  $0x6e72deb2 // fmul v18.2d, v21.2d, v18.2d
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R3
 	FMOVQ F17, 1024(R3)

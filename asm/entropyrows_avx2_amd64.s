@@ -90,10 +90,10 @@ loop10:
 	VFMADD213PS  Y15, Y11, Y14
 	VFMADD231PS  Y14, Y10, Y13
 	VFMADD231PS  Y13, Y11, Y12
-	VADDPS       Y9, Y12, Y9
 	MOVQ         labels_base+72(FP), SI
 	VMOVUPS      (SI)(DX*4), Y10
 	VMOVAPS      Y1, Y11
+	VADDPS       Y9, Y12, Y9
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done11
@@ -101,39 +101,41 @@ loop10:
 	VPMAXSD      Y0, Y10, Y11
 	VMOVD        X11, DI
 	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X12
+	VMOVD        (SI)(DI*4), X13
 	VPEXTRD      $0x01, X11, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X12, X12
+	VPINSRD      $0x01, (SI)(DI*4), X13, X13
 	VPEXTRD      $0x02, X11, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X12, X12
+	VPINSRD      $0x02, (SI)(DI*4), X13, X13
 	VPEXTRD      $0x03, X11, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X12, X12
-	VEXTRACTI128 $0x01, Y11, X13
-	VMOVD        X13, DI
-	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X13
+	VPINSRD      $0x03, (SI)(DI*4), X13, X13
 	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x01, X14, DI
+	VMOVD        X14, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X13, X13
-	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x02, X14, DI
+	VMOVD        (SI)(DI*4), X14
+	VEXTRACTI128 $0x01, Y11, X15
+	VPEXTRD      $0x01, X15, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X13, X13
+	VPINSRD      $0x01, (SI)(DI*4), X14, X14
+	VEXTRACTI128 $0x01, Y11, X15
+	VPEXTRD      $0x02, X15, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X14, X14
 	VEXTRACTI128 $0x01, Y11, X11
 	VPEXTRD      $0x03, X11, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X13, X11
-	VINSERTI128  $0x01, X11, Y12, Y11
+	VPINSRD      $0x03, (SI)(DI*4), X14, X11
+	VINSERTI128  $0x01, X11, Y13, Y11
+	VCMPPS       $0x04, Y0, Y11, Y13
+	VBLENDVPS    Y13, Y9, Y12, Y9
+	VMULPS       Y11, Y9, Y9
 
 done11:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
 	VPCMPGTD     Y12, Y10, Y10
 	MOVQ         terms_base+0(FP), SI
-	VMULPS       Y11, Y9, Y9
 	VANDPS       Y10, Y9, Y9
 	VMOVUPS      Y9, (SI)(DX*4)
 	VBROADCASTSS scale+128(FP), Y9
@@ -239,10 +241,10 @@ done9:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y3, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       Y2, Y6, Y2
 	MOVQ         labels_base+72(FP), BX
 	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       Y2, Y6, Y2
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done14
@@ -261,29 +263,32 @@ done9:
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x03, (BX)(SI*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, SI
+	VMOVD        X7, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, SI
+	VMOVD        (BX)(SI*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VPINSRD      $0x01, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VPINSRD      $0x03, (BX)(SI*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y2, Y6, Y2
+	VMULPS       Y4, Y2, Y2
 
 done14:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y3
 	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+4, CX
@@ -362,9 +367,9 @@ done8:
 	LEAQ         -8(CX), BX
 	CMPQ         DX, BX
 	JGT          done23
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
-	VXORPS       X2, X2, X2
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_3f800000<>+0(SB), Y1
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y2
 	VBROADCASTSS const_00000001<>+0(SB), Y3
 	VBROADCASTSS const_bf317215<>+0(SB), Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
@@ -389,9 +394,9 @@ loop24:
 	VSUBPS       Y9, Y10, Y10
 	VMAXPS       Y10, Y5, Y10
 	VMOVAPS      Y6, Y12
-	VFMADD231PS  Y1, Y10, Y12
+	VFMADD231PS  Y2, Y10, Y12
 	VSUBPS       Y6, Y12, Y13
-	VFNMADD231PS Y1, Y10, Y13
+	VFNMADD231PS Y2, Y10, Y13
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
 	VMOVAPS      Y7, Y14
 	VFMADD213PS  Y10, Y13, Y14
@@ -400,16 +405,16 @@ loop24:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y10
 	VFMADD213PS  Y10, Y13, Y14
 	VFMADD213PS  Y4, Y13, Y14
-	VFMADD213PS  Y0, Y13, Y14
+	VFMADD213PS  Y1, Y13, Y14
 	VPSLLD       $0x17, Y12, Y10
 	VMULPS       Y10, Y14, Y10
 	VMOVUPS      Y10, 64(AX)
 	VSUBPS       Y9, Y8, Y8
 	VMAXPS       Y8, Y5, Y8
 	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y1, Y8, Y9
+	VFMADD231PS  Y2, Y8, Y9
 	VSUBPS       Y6, Y9, Y12
-	VFNMADD231PS Y1, Y8, Y12
+	VFNMADD231PS Y2, Y8, Y12
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y8
 	VMOVAPS      Y7, Y13
 	VFMADD213PS  Y8, Y12, Y13
@@ -418,7 +423,7 @@ loop24:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y8
 	VFMADD213PS  Y8, Y12, Y13
 	VFMADD213PS  Y4, Y12, Y13
-	VFMADD213PS  Y0, Y12, Y13
+	VFMADD213PS  Y1, Y12, Y13
 	VPSLLD       $0x17, Y9, Y8
 	VMULPS       Y8, Y13, Y8
 	VMOVUPS      Y8, 96(AX)
@@ -434,8 +439,8 @@ loop24:
 	VORPS        Y12, Y10, Y10
 	VBROADCASTSS const_4b00007f<>+0(SB), Y12
 	VSUBPS       Y12, Y10, Y10
-	VSUBPS       Y0, Y9, Y9
-	VFMADD231PS  Y2, Y8, Y10
+	VSUBPS       Y1, Y9, Y9
+	VFMADD231PS  Y0, Y8, Y10
 	VBROADCASTSS const_3f317218<>+0(SB), Y12
 	VMOVAPS      Y9, Y13
 	VFMADD231PS  Y12, Y10, Y13
@@ -458,55 +463,57 @@ loop24:
 	VFMADD213PS  Y15, Y10, Y14
 	VFMADD231PS  Y14, Y9, Y12
 	VFMADD231PS  Y12, Y10, Y13
-	VADDPS       Y11, Y13, Y9
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(DX*4), Y10
-	VMOVAPS      Y0, Y11
+	VMOVUPS      (SI)(DX*4), Y9
+	VMOVAPS      Y1, Y10
+	VADDPS       Y11, Y13, Y11
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done25
 	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Y2, Y10, Y11
-	VMOVD        X11, DI
+	VPMAXSD      Y0, Y9, Y10
+	VMOVD        X10, DI
 	MOVLQSX      DI, DI
 	VMOVD        (SI)(DI*4), X12
-	VPEXTRD      $0x01, X11, DI
+	VPEXTRD      $0x01, X10, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x01, (SI)(DI*4), X12, X12
-	VPEXTRD      $0x02, X11, DI
+	VPEXTRD      $0x02, X10, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x02, (SI)(DI*4), X12, X12
-	VPEXTRD      $0x03, X11, DI
+	VPEXTRD      $0x03, X10, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x03, (SI)(DI*4), X12, X12
-	VEXTRACTI128 $0x01, Y11, X13
-	VMOVD        X13, DI
+	VEXTRACTI128 $0x01, Y10, X14
+	VMOVD        X14, DI
 	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X13
-	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x01, X14, DI
+	VMOVD        (SI)(DI*4), X14
+	VEXTRACTI128 $0x01, Y10, X15
+	VPEXTRD      $0x01, X15, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X13, X13
-	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x02, X14, DI
+	VPINSRD      $0x01, (SI)(DI*4), X14, X14
+	VEXTRACTI128 $0x01, Y10, X15
+	VPEXTRD      $0x02, X15, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X13, X13
-	VEXTRACTI128 $0x01, Y11, X11
-	VPEXTRD      $0x03, X11, DI
+	VPINSRD      $0x02, (SI)(DI*4), X14, X14
+	VEXTRACTI128 $0x01, Y10, X10
+	VPEXTRD      $0x03, X10, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X13, X11
-	VINSERTI128  $0x01, X11, Y12, Y11
+	VPINSRD      $0x03, (SI)(DI*4), X14, X10
+	VINSERTI128  $0x01, X10, Y12, Y10
+	VCMPPS       $0x04, Y0, Y10, Y12
+	VBLENDVPS    Y12, Y11, Y13, Y11
+	VMULPS       Y10, Y11, Y11
 
 done25:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VPCMPGTD     Y12, Y10, Y10
+	VPCMPGTD     Y12, Y9, Y9
 	MOVQ         terms_base+0(FP), SI
-	VMULPS       Y11, Y9, Y9
-	VANDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (SI)(DX*4)
-	VBROADCASTSS scale+128(FP), Y9
-	VMULPS       Y9, Y11, Y9
-	VDIVPS       Y8, Y9, Y8
+	VANDPS       Y9, Y11, Y11
+	VMOVUPS      Y11, (SI)(DX*4)
+	VBROADCASTSS scale+128(FP), Y11
+	VMULPS       Y11, Y10, Y10
+	VDIVPS       Y8, Y10, Y8
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done26
@@ -514,17 +521,17 @@ done25:
 	VMOVUPS      (SI)(DX*4), Y11
 	MOVQ         grad_base+24(FP), SI
 	VMOVUPS      64(AX), Y12
-	VPCMPEQD     Y2, Y11, Y13
+	VPCMPEQD     Y0, Y11, Y13
 	VMULPS       Y8, Y12, Y12
-	VANDPS       Y13, Y9, Y13
+	VANDPS       Y13, Y10, Y13
 	VSUBPS       Y13, Y12, Y12
-	VANDPS       Y10, Y12, Y12
+	VANDPS       Y9, Y12, Y12
 	VMOVUPS      96(AX), Y13
 	VPCMPEQD     Y3, Y11, Y11
 	VMULPS       Y8, Y13, Y8
-	VANDPS       Y11, Y9, Y9
-	VSUBPS       Y9, Y8, Y8
-	VANDPS       Y10, Y8, Y8
+	VANDPS       Y11, Y10, Y10
+	VSUBPS       Y10, Y8, Y8
+	VANDPS       Y9, Y8, Y8
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y9
 	VPERMD       Y12, Y9, Y9
 	VMOVUPS      table_25eaf92409<>+0(SB), Y10
@@ -676,75 +683,78 @@ done23:
 	VFMADD213PS  Y8, Y3, Y7
 	VFMADD231PS  Y7, Y2, Y5
 	VFMADD231PS  Y5, Y3, Y6
-	VADDPS       Y4, Y6, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(DX*4), Y0, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VMASKMOVPS   (BX)(DX*4), Y0, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VADDPS       Y4, Y6, Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done28
 	MOVQ         weights_base+96(FP), BX
-	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y4
-	VMOVD        X4, SI
+	VXORPS       X3, X3, X3
+	VPMAXSD      Y3, Y2, Y3
+	VMOVD        X3, SI
 	MOVLQSX      SI, SI
 	VMOVD        (BX)(SI*4), X5
-	VPEXTRD      $0x01, X4, SI
+	VPEXTRD      $0x01, X3, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x01, (BX)(SI*4), X5, X5
-	VPEXTRD      $0x02, X4, SI
+	VPEXTRD      $0x02, X3, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x02, (BX)(SI*4), X5, X5
-	VPEXTRD      $0x03, X4, SI
+	VPEXTRD      $0x03, X3, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x03, (BX)(SI*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, SI
+	VEXTRACTI128 $0x01, Y3, X7
+	VMOVD        X7, SI
 	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, SI
+	VMOVD        (BX)(SI*4), X7
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x01, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, SI
+	VPINSRD      $0x01, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x02, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRD      $0x03, X4, SI
+	VPINSRD      $0x02, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRD      $0x03, X3, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X6, X4
-	VINSERTI128  $0x01, X4, Y5, Y4
+	VPINSRD      $0x03, (BX)(SI*4), X7, X3
+	VINSERTI128  $0x01, X3, Y5, Y3
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VMULPS       Y3, Y4, Y4
 
 done28:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y3
+	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
+	VANDPS       Y2, Y4, Y4
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X2, (BX)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X4, (BX)
+	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(BX), BX
 
 done29:
 	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X2, (BX)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X4, (BX)
+	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(BX), BX
 
 done30:
 	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X2, (BX)
+	VMOVD X4, (BX)
 
 done31:
-	VBROADCASTSS scale+128(FP), Y2
-	VMULPS       Y2, Y4, Y2
-	VDIVPS       Y1, Y2, Y1
+	VBROADCASTSS scale+128(FP), Y4
+	VMULPS       Y4, Y3, Y3
+	VDIVPS       Y1, Y3, Y1
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done32
@@ -755,16 +765,16 @@ done31:
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
-	VANDPS       Y5, Y2, Y5
+	VANDPS       Y5, Y3, Y5
 	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
+	VANDPS       Y2, Y4, Y4
 	VMOVUPS      160(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y0
 	VMULPS       Y1, Y5, Y1
-	VANDPS       Y0, Y2, Y0
+	VANDPS       Y0, Y3, Y0
 	VSUBPS       Y0, Y1, Y0
-	VANDPS       Y3, Y0, Y0
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VMOVUPS      table_25eaf92409<>+0(SB), Y2
@@ -980,15 +990,15 @@ loop44:
 	VFMADD213PS  Y15, Y11, Y14
 	VFMADD231PS  Y14, Y9, Y12
 	VFMADD231PS  Y12, Y11, Y13
-	VADDPS       Y10, Y13, Y9
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(DX*4), Y10
+	VMOVUPS      (SI)(DX*4), Y9
 	VMOVAPS      Y1, Y11
+	VADDPS       Y10, Y13, Y10
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done45
 	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Y2, Y10, Y11
+	VPMAXSD      Y2, Y9, Y11
 	VMOVD        X11, DI
 	MOVLQSX      DI, DI
 	VMOVD        (SI)(DI*4), X12
@@ -1001,34 +1011,36 @@ loop44:
 	VPEXTRD      $0x03, X11, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x03, (SI)(DI*4), X12, X12
-	VEXTRACTI128 $0x01, Y11, X13
-	VMOVD        X13, DI
-	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X13
 	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x01, X14, DI
+	VMOVD        X14, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X13, X13
-	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x02, X14, DI
+	VMOVD        (SI)(DI*4), X14
+	VEXTRACTI128 $0x01, Y11, X15
+	VPEXTRD      $0x01, X15, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X13, X13
+	VPINSRD      $0x01, (SI)(DI*4), X14, X14
+	VEXTRACTI128 $0x01, Y11, X15
+	VPEXTRD      $0x02, X15, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X14, X14
 	VEXTRACTI128 $0x01, Y11, X11
 	VPEXTRD      $0x03, X11, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X13, X11
+	VPINSRD      $0x03, (SI)(DI*4), X14, X11
 	VINSERTI128  $0x01, X11, Y12, Y11
+	VCMPPS       $0x04, Y2, Y11, Y12
+	VBLENDVPS    Y12, Y10, Y13, Y10
+	VMULPS       Y11, Y10, Y10
 
 done45:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VPCMPGTD     Y12, Y10, Y10
+	VPCMPGTD     Y12, Y9, Y9
 	MOVQ         terms_base+0(FP), SI
-	VMULPS       Y11, Y9, Y9
-	VANDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (SI)(DX*4)
-	VBROADCASTSS scale+128(FP), Y9
-	VMULPS       Y9, Y11, Y9
-	VDIVPS       Y8, Y9, Y8
+	VANDPS       Y9, Y10, Y10
+	VMOVUPS      Y10, (SI)(DX*4)
+	VBROADCASTSS scale+128(FP), Y10
+	VMULPS       Y10, Y11, Y10
+	VDIVPS       Y8, Y10, Y8
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done46
@@ -1038,23 +1050,23 @@ done45:
 	VMOVUPS      192(AX), Y12
 	VPCMPEQD     Y2, Y11, Y13
 	VMULPS       Y8, Y12, Y12
-	VANDPS       Y13, Y9, Y13
+	VANDPS       Y13, Y10, Y13
 	VSUBPS       Y13, Y12, Y12
-	VANDPS       Y10, Y12, Y12
+	VANDPS       Y9, Y12, Y12
 	VMOVUPS      224(AX), Y13
 	VBROADCASTSS const_00000001<>+0(SB), Y14
 	VPCMPEQD     Y14, Y11, Y14
 	VMULPS       Y8, Y13, Y13
-	VANDPS       Y14, Y9, Y14
+	VANDPS       Y14, Y10, Y14
 	VSUBPS       Y14, Y13, Y13
-	VANDPS       Y10, Y13, Y13
+	VANDPS       Y9, Y13, Y13
 	VMOVUPS      256(AX), Y14
 	VBROADCASTSS const_00000002<>+0(SB), Y15
 	VPCMPEQD     Y15, Y11, Y11
 	VMULPS       Y8, Y14, Y8
-	VANDPS       Y11, Y9, Y9
-	VSUBPS       Y9, Y8, Y8
-	VANDPS       Y10, Y8, Y8
+	VANDPS       Y11, Y10, Y10
+	VSUBPS       Y10, Y8, Y8
+	VANDPS       Y9, Y8, Y8
 	VMOVUPS      table_5bae4856af<>+0(SB), Y9
 	VPERMD       Y12, Y9, Y9
 	VMOVUPS      table_fce3a64d47<>+0(SB), Y10
@@ -1254,16 +1266,16 @@ done43:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y2, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       Y3, Y6, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(DX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       Y3, Y6, Y3
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done48
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y4
+	VPMAXSD      Y4, Y2, Y4
 	VMOVD        X4, SI
 	MOVLQSX      SI, SI
 	VMOVD        (BX)(SI*4), X5
@@ -1276,53 +1288,56 @@ done43:
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x03, (BX)(SI*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, SI
+	VMOVD        X7, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, SI
+	VMOVD        (BX)(SI*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VPINSRD      $0x01, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VPINSRD      $0x03, (BX)(SI*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y3, Y6, Y3
+	VMULPS       Y4, Y3, Y3
 
 done48:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y3
+	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
+	VANDPS       Y2, Y3, Y3
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+4, CX
 	JEQ          done49
-	VMOVUPS      X2, (BX)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X3, (BX)
+	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(BX), BX
 
 done49:
 	TESTQ   $+2, CX
 	JEQ     done50
-	VMOVQ   X2, (BX)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X3, (BX)
+	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(BX), BX
 
 done50:
 	TESTQ $+1, CX
 	JEQ   done51
-	VMOVD X2, (BX)
+	VMOVD X3, (BX)
 
 done51:
-	VBROADCASTSS scale+128(FP), Y2
-	VMULPS       Y2, Y4, Y2
-	VDIVPS       Y1, Y2, Y1
+	VBROADCASTSS scale+128(FP), Y3
+	VMULPS       Y3, Y4, Y3
+	VDIVPS       Y1, Y3, Y1
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done52
@@ -1333,23 +1348,23 @@ done51:
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
-	VANDPS       Y5, Y2, Y5
+	VANDPS       Y5, Y3, Y5
 	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
+	VANDPS       Y2, Y4, Y4
 	VMOVUPS      320(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
-	VANDPS       Y6, Y2, Y6
+	VANDPS       Y6, Y3, Y6
 	VSUBPS       Y6, Y5, Y5
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y2, Y5, Y5
 	VMOVUPS      352(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
 	VMULPS       Y1, Y6, Y1
-	VANDPS       Y0, Y2, Y0
+	VANDPS       Y0, Y3, Y0
 	VSUBPS       Y0, Y1, Y0
-	VANDPS       Y3, Y0, Y0
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      table_5bae4856af<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VMOVUPS      table_fce3a64d47<>+0(SB), Y2
@@ -1472,11 +1487,11 @@ done42:
 	JGT          done65
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
-	VMOVUPS      table_25eaf92409<>+0(SB), Y2
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y4
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VBROADCASTSS const_bf317215<>+0(SB), Y6
+	VXORPS       X2, X2, X2
+	VMOVUPS      table_25eaf92409<>+0(SB), Y3
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
+	VMOVUPS      table_97da16b117<>+0(SB), Y6
 
 loop66:
 	MOVQ         logits_base+48(FP), SI
@@ -1532,7 +1547,8 @@ loop66:
 	VFMADD213PS  Y15, Y13, Y12
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
 	VFMADD213PS  Y15, Y13, Y12
-	VFMADD213PS  Y6, Y13, Y12
+	VBROADCASTSS const_bf317215<>+0(SB), Y15
+	VFMADD213PS  Y15, Y13, Y12
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y12, Y12
@@ -1552,7 +1568,8 @@ loop66:
 	VFMADD213PS  Y15, Y13, Y9
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
 	VFMADD213PS  Y15, Y13, Y9
-	VFMADD213PS  Y6, Y13, Y9
+	VBROADCASTSS const_bf317215<>+0(SB), Y15
+	VFMADD213PS  Y15, Y13, Y9
 	VFMADD213PS  Y1, Y13, Y9
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y9, Y9
@@ -1573,7 +1590,8 @@ loop66:
 	VFMADD213PS  Y14, Y12, Y11
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
 	VFMADD213PS  Y14, Y12, Y11
-	VFMADD213PS  Y6, Y12, Y11
+	VBROADCASTSS const_bf317215<>+0(SB), Y14
+	VFMADD213PS  Y14, Y12, Y11
 	VFMADD213PS  Y1, Y12, Y11
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y11, Y11
@@ -1594,7 +1612,8 @@ loop66:
 	VFMADD213PS  Y12, Y8, Y7
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
 	VFMADD213PS  Y12, Y8, Y7
-	VFMADD213PS  Y6, Y8, Y7
+	VBROADCASTSS const_bf317215<>+0(SB), Y12
+	VFMADD213PS  Y12, Y8, Y7
 	VFMADD213PS  Y1, Y8, Y7
 	VPSLLD       $0x17, Y11, Y8
 	VMULPS       Y8, Y7, Y7
@@ -1612,8 +1631,7 @@ loop66:
 	VBROADCASTSS const_4b00007f<>+0(SB), Y11
 	VSUBPS       Y11, Y9, Y9
 	VSUBPS       Y1, Y8, Y8
-	VXORPS       X11, X11, X11
-	VFMADD231PS  Y11, Y7, Y9
+	VFMADD231PS  Y2, Y7, Y9
 	VBROADCASTSS const_3f317218<>+0(SB), Y11
 	VMOVAPS      Y8, Y12
 	VFMADD231PS  Y11, Y9, Y12
@@ -1636,56 +1654,57 @@ loop66:
 	VFMADD213PS  Y14, Y9, Y13
 	VFMADD231PS  Y13, Y8, Y11
 	VFMADD231PS  Y11, Y9, Y12
-	VADDPS       Y10, Y12, Y8
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(DX*4), Y9
-	VMOVAPS      Y1, Y10
+	VMOVUPS      (SI)(DX*4), Y8
+	VMOVAPS      Y1, Y9
+	VADDPS       Y10, Y12, Y10
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done67
 	MOVQ         weights_base+96(FP), SI
-	VXORPS       X10, X10, X10
-	VPMAXSD      Y10, Y9, Y10
-	VMOVD        X10, DI
+	VPMAXSD      Y2, Y8, Y9
+	VMOVD        X9, DI
 	MOVLQSX      DI, DI
 	VMOVD        (SI)(DI*4), X11
-	VPEXTRD      $0x01, X10, DI
+	VPEXTRD      $0x01, X9, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x01, (SI)(DI*4), X11, X11
-	VPEXTRD      $0x02, X10, DI
+	VPEXTRD      $0x02, X9, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x02, (SI)(DI*4), X11, X11
-	VPEXTRD      $0x03, X10, DI
+	VPEXTRD      $0x03, X9, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x03, (SI)(DI*4), X11, X11
-	VEXTRACTI128 $0x01, Y10, X12
-	VMOVD        X12, DI
+	VEXTRACTI128 $0x01, Y9, X13
+	VMOVD        X13, DI
 	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X12
-	VEXTRACTI128 $0x01, Y10, X13
-	VPEXTRD      $0x01, X13, DI
+	VMOVD        (SI)(DI*4), X13
+	VEXTRACTI128 $0x01, Y9, X14
+	VPEXTRD      $0x01, X14, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X12, X12
-	VEXTRACTI128 $0x01, Y10, X13
-	VPEXTRD      $0x02, X13, DI
+	VPINSRD      $0x01, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y9, X14
+	VPEXTRD      $0x02, X14, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X12, X12
-	VEXTRACTI128 $0x01, Y10, X10
-	VPEXTRD      $0x03, X10, DI
+	VPINSRD      $0x02, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y9, X9
+	VPEXTRD      $0x03, X9, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X12, X10
-	VINSERTI128  $0x01, X10, Y11, Y10
+	VPINSRD      $0x03, (SI)(DI*4), X13, X9
+	VINSERTI128  $0x01, X9, Y11, Y9
+	VCMPPS       $0x04, Y2, Y9, Y11
+	VBLENDVPS    Y11, Y10, Y12, Y10
+	VMULPS       Y9, Y10, Y10
 
 done67:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
-	VPCMPGTD     Y11, Y9, Y9
+	VPCMPGTD     Y11, Y8, Y8
 	MOVQ         terms_base+0(FP), SI
-	VMULPS       Y10, Y8, Y8
-	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (SI)(DX*4)
-	VBROADCASTSS scale+128(FP), Y8
-	VMULPS       Y8, Y10, Y8
-	VDIVPS       Y7, Y8, Y7
+	VANDPS       Y8, Y10, Y10
+	VMOVUPS      Y10, (SI)(DX*4)
+	VBROADCASTSS scale+128(FP), Y10
+	VMULPS       Y10, Y9, Y9
+	VDIVPS       Y7, Y9, Y7
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done68
@@ -1693,56 +1712,55 @@ done67:
 	VMOVUPS      (SI)(DX*4), Y10
 	MOVQ         grad_base+24(FP), SI
 	VMOVUPS      384(AX), Y11
-	VXORPS       X12, X12, X12
-	VPCMPEQD     Y12, Y10, Y12
+	VPCMPEQD     Y2, Y10, Y12
 	VMULPS       Y7, Y11, Y11
-	VANDPS       Y12, Y8, Y12
+	VANDPS       Y12, Y9, Y12
 	VSUBPS       Y12, Y11, Y11
-	VANDPS       Y9, Y11, Y11
+	VANDPS       Y8, Y11, Y11
 	VMOVUPS      416(AX), Y12
 	VBROADCASTSS const_00000001<>+0(SB), Y13
 	VPCMPEQD     Y13, Y10, Y13
 	VMULPS       Y7, Y12, Y12
-	VANDPS       Y13, Y8, Y13
+	VANDPS       Y13, Y9, Y13
 	VSUBPS       Y13, Y12, Y12
-	VANDPS       Y9, Y12, Y12
+	VANDPS       Y8, Y12, Y12
 	VMOVUPS      448(AX), Y13
 	VBROADCASTSS const_00000002<>+0(SB), Y14
 	VPCMPEQD     Y14, Y10, Y14
 	VMULPS       Y7, Y13, Y13
-	VANDPS       Y14, Y8, Y14
+	VANDPS       Y14, Y9, Y14
 	VSUBPS       Y14, Y13, Y13
-	VANDPS       Y9, Y13, Y13
+	VANDPS       Y8, Y13, Y13
 	VMOVUPS      480(AX), Y14
 	VBROADCASTSS const_00000003<>+0(SB), Y15
 	VPCMPEQD     Y15, Y10, Y10
 	VMULPS       Y7, Y14, Y7
-	VANDPS       Y10, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VANDPS       Y9, Y7, Y7
-	VPERMD       Y11, Y3, Y8
-	VPERMD       Y13, Y2, Y9
+	VANDPS       Y10, Y9, Y9
+	VSUBPS       Y9, Y7, Y7
+	VANDPS       Y8, Y7, Y7
+	VPERMD       Y11, Y4, Y8
+	VPERMD       Y13, Y3, Y9
 	VPBLENDD     $0xaa, Y9, Y8, Y8
-	VPERMD       Y11, Y5, Y9
-	VPERMD       Y13, Y4, Y10
+	VPERMD       Y11, Y6, Y9
+	VPERMD       Y13, Y5, Y10
 	VPBLENDD     $0xaa, Y10, Y9, Y9
-	VPERMD       Y12, Y3, Y10
-	VPERMD       Y7, Y2, Y11
+	VPERMD       Y12, Y4, Y10
+	VPERMD       Y7, Y3, Y11
 	VPBLENDD     $0xaa, Y11, Y10, Y10
-	VPERMD       Y12, Y5, Y11
-	VPERMD       Y7, Y4, Y7
+	VPERMD       Y12, Y6, Y11
+	VPERMD       Y7, Y5, Y7
 	VPBLENDD     $0xaa, Y7, Y11, Y7
-	VPERMD       Y8, Y3, Y11
-	VPERMD       Y10, Y2, Y12
+	VPERMD       Y8, Y4, Y11
+	VPERMD       Y10, Y3, Y12
 	VPBLENDD     $0xaa, Y12, Y11, Y11
-	VPERMD       Y8, Y5, Y8
-	VPERMD       Y10, Y4, Y10
+	VPERMD       Y8, Y6, Y8
+	VPERMD       Y10, Y5, Y10
 	VPBLENDD     $0xaa, Y10, Y8, Y8
-	VPERMD       Y9, Y3, Y10
-	VPERMD       Y7, Y2, Y12
+	VPERMD       Y9, Y4, Y10
+	VPERMD       Y7, Y3, Y12
 	VPBLENDD     $0xaa, Y12, Y10, Y10
-	VPERMD       Y9, Y5, Y9
-	VPERMD       Y7, Y4, Y7
+	VPERMD       Y9, Y6, Y9
+	VPERMD       Y7, Y5, Y7
 	VPBLENDD     $0xaa, Y7, Y9, Y7
 	MOVQ         DX, DI
 	SHLQ         $0x02, DI
@@ -1979,75 +1997,78 @@ done65:
 	VFMADD213PS  Y8, Y3, Y7
 	VFMADD231PS  Y7, Y2, Y5
 	VFMADD231PS  Y5, Y3, Y6
-	VADDPS       Y4, Y6, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(DX*4), Y0, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VMASKMOVPS   (BX)(DX*4), Y0, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VADDPS       Y4, Y6, Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done70
 	MOVQ         weights_base+96(FP), BX
-	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y4
-	VMOVD        X4, SI
+	VXORPS       X3, X3, X3
+	VPMAXSD      Y3, Y2, Y3
+	VMOVD        X3, SI
 	MOVLQSX      SI, SI
 	VMOVD        (BX)(SI*4), X5
-	VPEXTRD      $0x01, X4, SI
+	VPEXTRD      $0x01, X3, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x01, (BX)(SI*4), X5, X5
-	VPEXTRD      $0x02, X4, SI
+	VPEXTRD      $0x02, X3, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x02, (BX)(SI*4), X5, X5
-	VPEXTRD      $0x03, X4, SI
+	VPEXTRD      $0x03, X3, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x03, (BX)(SI*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, SI
+	VEXTRACTI128 $0x01, Y3, X7
+	VMOVD        X7, SI
 	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, SI
+	VMOVD        (BX)(SI*4), X7
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x01, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, SI
+	VPINSRD      $0x01, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x02, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRD      $0x03, X4, SI
+	VPINSRD      $0x02, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRD      $0x03, X3, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X6, X4
-	VINSERTI128  $0x01, X4, Y5, Y4
+	VPINSRD      $0x03, (BX)(SI*4), X7, X3
+	VINSERTI128  $0x01, X3, Y5, Y3
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VMULPS       Y3, Y4, Y4
 
 done70:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y3
+	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
+	VANDPS       Y2, Y4, Y4
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+4, CX
 	JEQ          done71
-	VMOVUPS      X2, (BX)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X4, (BX)
+	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(BX), BX
 
 done71:
 	TESTQ   $+2, CX
 	JEQ     done72
-	VMOVQ   X2, (BX)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X4, (BX)
+	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(BX), BX
 
 done72:
 	TESTQ $+1, CX
 	JEQ   done73
-	VMOVD X2, (BX)
+	VMOVD X4, (BX)
 
 done73:
-	VBROADCASTSS scale+128(FP), Y2
-	VMULPS       Y2, Y4, Y2
-	VDIVPS       Y1, Y2, Y1
+	VBROADCASTSS scale+128(FP), Y4
+	VMULPS       Y4, Y3, Y3
+	VDIVPS       Y1, Y3, Y1
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done74
@@ -2058,30 +2079,30 @@ done73:
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
-	VANDPS       Y5, Y2, Y5
+	VANDPS       Y5, Y3, Y5
 	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
+	VANDPS       Y2, Y4, Y4
 	VMOVUPS      544(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
-	VANDPS       Y6, Y2, Y6
+	VANDPS       Y6, Y3, Y6
 	VSUBPS       Y6, Y5, Y5
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y2, Y5, Y5
 	VMOVUPS      576(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
-	VANDPS       Y7, Y2, Y7
+	VANDPS       Y7, Y3, Y7
 	VSUBPS       Y7, Y6, Y6
-	VANDPS       Y3, Y6, Y6
+	VANDPS       Y2, Y6, Y6
 	VMOVUPS      608(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y0
 	VMULPS       Y1, Y7, Y1
-	VANDPS       Y0, Y2, Y0
+	VANDPS       Y0, Y3, Y0
 	VSUBPS       Y0, Y1, Y0
-	VANDPS       Y3, Y0, Y0
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VMOVUPS      table_25eaf92409<>+0(SB), Y2
@@ -2462,16 +2483,16 @@ loop96:
 	VFMADD213PS  Y13, Y9, Y12
 	VFMADD231PS  Y12, Y7, Y10
 	VFMADD231PS  Y10, Y9, Y11
-	VADDPS       Y8, Y11, Y7
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(DX*4), Y8
+	VMOVUPS      (SI)(DX*4), Y7
 	VMOVAPS      Y1, Y9
+	VADDPS       Y8, Y11, Y8
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done97
 	MOVQ         weights_base+96(FP), SI
 	VXORPS       X9, X9, X9
-	VPMAXSD      Y9, Y8, Y9
+	VPMAXSD      Y9, Y7, Y9
 	VMOVD        X9, DI
 	MOVLQSX      DI, DI
 	VMOVD        (SI)(DI*4), X10
@@ -2484,34 +2505,37 @@ loop96:
 	VPEXTRD      $0x03, X9, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x03, (SI)(DI*4), X10, X10
-	VEXTRACTI128 $0x01, Y9, X11
-	VMOVD        X11, DI
-	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X11
 	VEXTRACTI128 $0x01, Y9, X12
-	VPEXTRD      $0x01, X12, DI
+	VMOVD        X12, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X11, X11
-	VEXTRACTI128 $0x01, Y9, X12
-	VPEXTRD      $0x02, X12, DI
+	VMOVD        (SI)(DI*4), X12
+	VEXTRACTI128 $0x01, Y9, X13
+	VPEXTRD      $0x01, X13, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X11, X11
+	VPINSRD      $0x01, (SI)(DI*4), X12, X12
+	VEXTRACTI128 $0x01, Y9, X13
+	VPEXTRD      $0x02, X13, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X12, X12
 	VEXTRACTI128 $0x01, Y9, X9
 	VPEXTRD      $0x03, X9, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X11, X9
+	VPINSRD      $0x03, (SI)(DI*4), X12, X9
 	VINSERTI128  $0x01, X9, Y10, Y9
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x04, Y10, Y9, Y10
+	VBLENDVPS    Y10, Y8, Y11, Y8
+	VMULPS       Y9, Y8, Y8
 
 done97:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y10
-	VPCMPGTD     Y10, Y8, Y8
+	VPCMPGTD     Y10, Y7, Y7
 	MOVQ         terms_base+0(FP), SI
-	VMULPS       Y9, Y7, Y7
-	VANDPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (SI)(DX*4)
-	VBROADCASTSS scale+128(FP), Y7
-	VMULPS       Y7, Y9, Y7
-	VDIVPS       Y6, Y7, Y6
+	VANDPS       Y7, Y8, Y8
+	VMOVUPS      Y8, (SI)(DX*4)
+	VBROADCASTSS scale+128(FP), Y8
+	VMULPS       Y8, Y9, Y8
+	VDIVPS       Y6, Y8, Y6
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done98
@@ -2522,37 +2546,37 @@ done97:
 	VXORPS       X11, X11, X11
 	VPCMPEQD     Y11, Y9, Y11
 	VMULPS       Y6, Y10, Y10
-	VANDPS       Y11, Y7, Y11
+	VANDPS       Y11, Y8, Y11
 	VSUBPS       Y11, Y10, Y10
-	VANDPS       Y8, Y10, Y10
+	VANDPS       Y7, Y10, Y10
 	VMOVUPS      672(AX), Y11
 	VBROADCASTSS const_00000001<>+0(SB), Y12
 	VPCMPEQD     Y12, Y9, Y12
 	VMULPS       Y6, Y11, Y11
-	VANDPS       Y12, Y7, Y12
+	VANDPS       Y12, Y8, Y12
 	VSUBPS       Y12, Y11, Y11
-	VANDPS       Y8, Y11, Y11
+	VANDPS       Y7, Y11, Y11
 	VMOVUPS      704(AX), Y12
 	VBROADCASTSS const_00000002<>+0(SB), Y13
 	VPCMPEQD     Y13, Y9, Y13
 	VMULPS       Y6, Y12, Y12
-	VANDPS       Y13, Y7, Y13
+	VANDPS       Y13, Y8, Y13
 	VSUBPS       Y13, Y12, Y12
-	VANDPS       Y8, Y12, Y12
+	VANDPS       Y7, Y12, Y12
 	VMOVUPS      736(AX), Y13
 	VBROADCASTSS const_00000003<>+0(SB), Y14
 	VPCMPEQD     Y14, Y9, Y14
 	VMULPS       Y6, Y13, Y13
-	VANDPS       Y14, Y7, Y14
+	VANDPS       Y14, Y8, Y14
 	VSUBPS       Y14, Y13, Y13
-	VANDPS       Y8, Y13, Y13
+	VANDPS       Y7, Y13, Y13
 	VMOVUPS      768(AX), Y14
 	VBROADCASTSS const_00000004<>+0(SB), Y15
 	VPCMPEQD     Y15, Y9, Y9
 	VMULPS       Y6, Y14, Y6
-	VANDPS       Y9, Y7, Y7
-	VSUBPS       Y7, Y6, Y6
-	VANDPS       Y8, Y6, Y6
+	VANDPS       Y9, Y8, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       Y7, Y6, Y6
 	VMOVUPS      table_8797322caf<>+0(SB), Y7
 	VPERMD       Y10, Y7, Y7
 	VMOVUPS      table_45b6b55fdc<>+0(SB), Y8
@@ -2870,16 +2894,16 @@ done95:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y2, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       Y3, Y6, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(DX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       Y3, Y6, Y3
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done100
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y4
+	VPMAXSD      Y4, Y2, Y4
 	VMOVD        X4, SI
 	MOVLQSX      SI, SI
 	VMOVD        (BX)(SI*4), X5
@@ -2892,53 +2916,56 @@ done95:
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x03, (BX)(SI*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, SI
+	VMOVD        X7, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, SI
+	VMOVD        (BX)(SI*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VPINSRD      $0x01, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VPINSRD      $0x03, (BX)(SI*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y3, Y6, Y3
+	VMULPS       Y4, Y3, Y3
 
 done100:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y3
+	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
+	VANDPS       Y2, Y3, Y3
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+4, CX
 	JEQ          done101
-	VMOVUPS      X2, (BX)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X3, (BX)
+	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(BX), BX
 
 done101:
 	TESTQ   $+2, CX
 	JEQ     done102
-	VMOVQ   X2, (BX)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X3, (BX)
+	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(BX), BX
 
 done102:
 	TESTQ $+1, CX
 	JEQ   done103
-	VMOVD X2, (BX)
+	VMOVD X3, (BX)
 
 done103:
-	VBROADCASTSS scale+128(FP), Y2
-	VMULPS       Y2, Y4, Y2
-	VDIVPS       Y1, Y2, Y1
+	VBROADCASTSS scale+128(FP), Y3
+	VMULPS       Y3, Y4, Y3
+	VDIVPS       Y1, Y3, Y1
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done104
@@ -2949,37 +2976,37 @@ done103:
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
-	VANDPS       Y5, Y2, Y5
+	VANDPS       Y5, Y3, Y5
 	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
+	VANDPS       Y2, Y4, Y4
 	VMOVUPS      832(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
-	VANDPS       Y6, Y2, Y6
+	VANDPS       Y6, Y3, Y6
 	VSUBPS       Y6, Y5, Y5
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y2, Y5, Y5
 	VMOVUPS      864(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
-	VANDPS       Y7, Y2, Y7
+	VANDPS       Y7, Y3, Y7
 	VSUBPS       Y7, Y6, Y6
-	VANDPS       Y3, Y6, Y6
+	VANDPS       Y2, Y6, Y6
 	VMOVUPS      896(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y8
 	VMULPS       Y1, Y7, Y7
-	VANDPS       Y8, Y2, Y8
+	VANDPS       Y8, Y3, Y8
 	VSUBPS       Y8, Y7, Y7
-	VANDPS       Y3, Y7, Y7
+	VANDPS       Y2, Y7, Y7
 	VMOVUPS      928(AX), Y8
 	VBROADCASTSS const_00000004<>+0(SB), Y9
 	VPCMPEQD     Y9, Y0, Y0
 	VMULPS       Y1, Y8, Y1
-	VANDPS       Y0, Y2, Y0
+	VANDPS       Y0, Y3, Y0
 	VSUBPS       Y0, Y1, Y0
-	VANDPS       Y3, Y0, Y0
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      table_8797322caf<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VMOVUPS      table_45b6b55fdc<>+0(SB), Y2
@@ -3410,16 +3437,16 @@ loop126:
 	VFMADD213PS  Y11, Y7, Y10
 	VFMADD231PS  Y10, Y5, Y8
 	VFMADD231PS  Y8, Y7, Y9
-	VADDPS       Y6, Y9, Y5
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(DX*4), Y6
+	VMOVUPS      (SI)(DX*4), Y5
 	VMOVAPS      Y1, Y7
+	VADDPS       Y6, Y9, Y6
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done127
 	MOVQ         weights_base+96(FP), SI
 	VXORPS       X7, X7, X7
-	VPMAXSD      Y7, Y6, Y7
+	VPMAXSD      Y7, Y5, Y7
 	VMOVD        X7, DI
 	MOVLQSX      DI, DI
 	VMOVD        (SI)(DI*4), X8
@@ -3432,34 +3459,37 @@ loop126:
 	VPEXTRD      $0x03, X7, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x03, (SI)(DI*4), X8, X8
-	VEXTRACTI128 $0x01, Y7, X9
-	VMOVD        X9, DI
-	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X9
 	VEXTRACTI128 $0x01, Y7, X10
-	VPEXTRD      $0x01, X10, DI
+	VMOVD        X10, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X9, X9
-	VEXTRACTI128 $0x01, Y7, X10
-	VPEXTRD      $0x02, X10, DI
+	VMOVD        (SI)(DI*4), X10
+	VEXTRACTI128 $0x01, Y7, X11
+	VPEXTRD      $0x01, X11, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X9, X9
+	VPINSRD      $0x01, (SI)(DI*4), X10, X10
+	VEXTRACTI128 $0x01, Y7, X11
+	VPEXTRD      $0x02, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X10, X10
 	VEXTRACTI128 $0x01, Y7, X7
 	VPEXTRD      $0x03, X7, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X9, X7
+	VPINSRD      $0x03, (SI)(DI*4), X10, X7
 	VINSERTI128  $0x01, X7, Y8, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x04, Y8, Y7, Y8
+	VBLENDVPS    Y8, Y6, Y9, Y6
+	VMULPS       Y7, Y6, Y6
 
 done127:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y8
-	VPCMPGTD     Y8, Y6, Y6
+	VPCMPGTD     Y8, Y5, Y5
 	MOVQ         terms_base+0(FP), SI
-	VMULPS       Y7, Y5, Y5
-	VANDPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (SI)(DX*4)
-	VBROADCASTSS scale+128(FP), Y5
-	VMULPS       Y5, Y7, Y5
-	VDIVPS       Y4, Y5, Y4
+	VANDPS       Y5, Y6, Y6
+	VMOVUPS      Y6, (SI)(DX*4)
+	VBROADCASTSS scale+128(FP), Y6
+	VMULPS       Y6, Y7, Y6
+	VDIVPS       Y4, Y6, Y4
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done128
@@ -3470,44 +3500,44 @@ done127:
 	VXORPS       X9, X9, X9
 	VPCMPEQD     Y9, Y7, Y9
 	VMULPS       Y4, Y8, Y8
-	VANDPS       Y9, Y5, Y9
+	VANDPS       Y9, Y6, Y9
 	VSUBPS       Y9, Y8, Y8
-	VANDPS       Y6, Y8, Y8
+	VANDPS       Y5, Y8, Y8
 	VMOVUPS      992(AX), Y9
 	VBROADCASTSS const_00000001<>+0(SB), Y10
 	VPCMPEQD     Y10, Y7, Y10
 	VMULPS       Y4, Y9, Y9
-	VANDPS       Y10, Y5, Y10
+	VANDPS       Y10, Y6, Y10
 	VSUBPS       Y10, Y9, Y9
-	VANDPS       Y6, Y9, Y9
+	VANDPS       Y5, Y9, Y9
 	VMOVUPS      1024(AX), Y10
 	VBROADCASTSS const_00000002<>+0(SB), Y11
 	VPCMPEQD     Y11, Y7, Y11
 	VMULPS       Y4, Y10, Y10
-	VANDPS       Y11, Y5, Y11
+	VANDPS       Y11, Y6, Y11
 	VSUBPS       Y11, Y10, Y10
-	VANDPS       Y6, Y10, Y10
+	VANDPS       Y5, Y10, Y10
 	VMOVUPS      1056(AX), Y11
 	VBROADCASTSS const_00000003<>+0(SB), Y12
 	VPCMPEQD     Y12, Y7, Y12
 	VMULPS       Y4, Y11, Y11
-	VANDPS       Y12, Y5, Y12
+	VANDPS       Y12, Y6, Y12
 	VSUBPS       Y12, Y11, Y11
-	VANDPS       Y6, Y11, Y11
+	VANDPS       Y5, Y11, Y11
 	VMOVUPS      1088(AX), Y12
 	VBROADCASTSS const_00000004<>+0(SB), Y13
 	VPCMPEQD     Y13, Y7, Y13
 	VMULPS       Y4, Y12, Y12
-	VANDPS       Y13, Y5, Y13
+	VANDPS       Y13, Y6, Y13
 	VSUBPS       Y13, Y12, Y12
-	VANDPS       Y6, Y12, Y12
+	VANDPS       Y5, Y12, Y12
 	VMOVUPS      1120(AX), Y13
 	VBROADCASTSS const_00000005<>+0(SB), Y14
 	VPCMPEQD     Y14, Y7, Y7
 	VMULPS       Y4, Y13, Y4
-	VANDPS       Y7, Y5, Y5
-	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y6, Y4, Y4
+	VANDPS       Y7, Y6, Y6
+	VSUBPS       Y6, Y4, Y4
+	VANDPS       Y5, Y4, Y4
 	VMOVUPS      table_5bae4856af<>+0(SB), Y5
 	VPERMD       Y8, Y5, Y5
 	VMOVUPS      table_fce3a64d47<>+0(SB), Y6
@@ -3896,16 +3926,16 @@ done125:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y2, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       Y3, Y6, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(DX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       Y3, Y6, Y3
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done130
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y4
+	VPMAXSD      Y4, Y2, Y4
 	VMOVD        X4, SI
 	MOVLQSX      SI, SI
 	VMOVD        (BX)(SI*4), X5
@@ -3918,53 +3948,56 @@ done125:
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x03, (BX)(SI*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, SI
+	VMOVD        X7, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, SI
+	VMOVD        (BX)(SI*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VPINSRD      $0x01, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VPINSRD      $0x03, (BX)(SI*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y3, Y6, Y3
+	VMULPS       Y4, Y3, Y3
 
 done130:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y3
+	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
+	VANDPS       Y2, Y3, Y3
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+4, CX
 	JEQ          done131
-	VMOVUPS      X2, (BX)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X3, (BX)
+	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(BX), BX
 
 done131:
 	TESTQ   $+2, CX
 	JEQ     done132
-	VMOVQ   X2, (BX)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X3, (BX)
+	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(BX), BX
 
 done132:
 	TESTQ $+1, CX
 	JEQ   done133
-	VMOVD X2, (BX)
+	VMOVD X3, (BX)
 
 done133:
-	VBROADCASTSS scale+128(FP), Y2
-	VMULPS       Y2, Y4, Y2
-	VDIVPS       Y1, Y2, Y1
+	VBROADCASTSS scale+128(FP), Y3
+	VMULPS       Y3, Y4, Y3
+	VDIVPS       Y1, Y3, Y1
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done134
@@ -3975,44 +4008,44 @@ done133:
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
-	VANDPS       Y5, Y2, Y5
+	VANDPS       Y5, Y3, Y5
 	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
+	VANDPS       Y2, Y4, Y4
 	VMOVUPS      1184(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
-	VANDPS       Y6, Y2, Y6
+	VANDPS       Y6, Y3, Y6
 	VSUBPS       Y6, Y5, Y5
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y2, Y5, Y5
 	VMOVUPS      1216(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
-	VANDPS       Y7, Y2, Y7
+	VANDPS       Y7, Y3, Y7
 	VSUBPS       Y7, Y6, Y6
-	VANDPS       Y3, Y6, Y6
+	VANDPS       Y2, Y6, Y6
 	VMOVUPS      1248(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y8
 	VMULPS       Y1, Y7, Y7
-	VANDPS       Y8, Y2, Y8
+	VANDPS       Y8, Y3, Y8
 	VSUBPS       Y8, Y7, Y7
-	VANDPS       Y3, Y7, Y7
+	VANDPS       Y2, Y7, Y7
 	VMOVUPS      1280(AX), Y8
 	VBROADCASTSS const_00000004<>+0(SB), Y9
 	VPCMPEQD     Y9, Y0, Y9
 	VMULPS       Y1, Y8, Y8
-	VANDPS       Y9, Y2, Y9
+	VANDPS       Y9, Y3, Y9
 	VSUBPS       Y9, Y8, Y8
-	VANDPS       Y3, Y8, Y8
+	VANDPS       Y2, Y8, Y8
 	VMOVUPS      1312(AX), Y9
 	VBROADCASTSS const_00000005<>+0(SB), Y10
 	VPCMPEQD     Y10, Y0, Y0
 	VMULPS       Y1, Y9, Y1
-	VANDPS       Y0, Y2, Y0
+	VANDPS       Y0, Y3, Y0
 	VSUBPS       Y0, Y1, Y0
-	VANDPS       Y3, Y0, Y0
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      table_5bae4856af<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VMOVUPS      table_fce3a64d47<>+0(SB), Y2
@@ -4556,16 +4589,16 @@ loop160:
 	VFMADD213PS  Y9, Y5, Y8
 	VFMADD231PS  Y8, Y3, Y6
 	VFMADD231PS  Y6, Y5, Y7
-	VADDPS       Y4, Y7, Y3
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(DX*4), Y4
+	VMOVUPS      (SI)(DX*4), Y3
 	VMOVAPS      Y1, Y5
+	VADDPS       Y4, Y7, Y4
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done161
 	MOVQ         weights_base+96(FP), SI
 	VXORPS       X5, X5, X5
-	VPMAXSD      Y5, Y4, Y5
+	VPMAXSD      Y5, Y3, Y5
 	VMOVD        X5, DI
 	MOVLQSX      DI, DI
 	VMOVD        (SI)(DI*4), X6
@@ -4578,34 +4611,37 @@ loop160:
 	VPEXTRD      $0x03, X5, DI
 	MOVLQSX      DI, DI
 	VPINSRD      $0x03, (SI)(DI*4), X6, X6
-	VEXTRACTI128 $0x01, Y5, X7
-	VMOVD        X7, DI
-	MOVLQSX      DI, DI
-	VMOVD        (SI)(DI*4), X7
 	VEXTRACTI128 $0x01, Y5, X8
-	VPEXTRD      $0x01, X8, DI
+	VMOVD        X8, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x01, (SI)(DI*4), X7, X7
-	VEXTRACTI128 $0x01, Y5, X8
-	VPEXTRD      $0x02, X8, DI
+	VMOVD        (SI)(DI*4), X8
+	VEXTRACTI128 $0x01, Y5, X9
+	VPEXTRD      $0x01, X9, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x02, (SI)(DI*4), X7, X7
+	VPINSRD      $0x01, (SI)(DI*4), X8, X8
+	VEXTRACTI128 $0x01, Y5, X9
+	VPEXTRD      $0x02, X9, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X8, X8
 	VEXTRACTI128 $0x01, Y5, X5
 	VPEXTRD      $0x03, X5, DI
 	MOVLQSX      DI, DI
-	VPINSRD      $0x03, (SI)(DI*4), X7, X5
+	VPINSRD      $0x03, (SI)(DI*4), X8, X5
 	VINSERTI128  $0x01, X5, Y6, Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x04, Y6, Y5, Y6
+	VBLENDVPS    Y6, Y4, Y7, Y4
+	VMULPS       Y5, Y4, Y4
 
 done161:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VPCMPGTD     Y6, Y4, Y4
+	VPCMPGTD     Y6, Y3, Y3
 	MOVQ         terms_base+0(FP), SI
-	VMULPS       Y5, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (SI)(DX*4)
-	VBROADCASTSS scale+128(FP), Y3
-	VMULPS       Y3, Y5, Y3
-	VDIVPS       Y2, Y3, Y2
+	VANDPS       Y3, Y4, Y4
+	VMOVUPS      Y4, (SI)(DX*4)
+	VBROADCASTSS scale+128(FP), Y4
+	VMULPS       Y4, Y5, Y4
+	VDIVPS       Y2, Y4, Y2
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done162
@@ -4616,51 +4652,51 @@ done161:
 	VXORPS       X7, X7, X7
 	VPCMPEQD     Y7, Y5, Y7
 	VMULPS       Y2, Y6, Y6
-	VANDPS       Y7, Y3, Y7
+	VANDPS       Y7, Y4, Y7
 	VSUBPS       Y7, Y6, Y6
-	VANDPS       Y4, Y6, Y6
+	VANDPS       Y3, Y6, Y6
 	VMOVUPS      1376(AX), Y7
 	VBROADCASTSS const_00000001<>+0(SB), Y8
 	VPCMPEQD     Y8, Y5, Y8
 	VMULPS       Y2, Y7, Y7
-	VANDPS       Y8, Y3, Y8
+	VANDPS       Y8, Y4, Y8
 	VSUBPS       Y8, Y7, Y7
-	VANDPS       Y4, Y7, Y7
+	VANDPS       Y3, Y7, Y7
 	VMOVUPS      1408(AX), Y8
 	VBROADCASTSS const_00000002<>+0(SB), Y9
 	VPCMPEQD     Y9, Y5, Y9
 	VMULPS       Y2, Y8, Y8
-	VANDPS       Y9, Y3, Y9
+	VANDPS       Y9, Y4, Y9
 	VSUBPS       Y9, Y8, Y8
-	VANDPS       Y4, Y8, Y8
+	VANDPS       Y3, Y8, Y8
 	VMOVUPS      1440(AX), Y9
 	VBROADCASTSS const_00000003<>+0(SB), Y10
 	VPCMPEQD     Y10, Y5, Y10
 	VMULPS       Y2, Y9, Y9
-	VANDPS       Y10, Y3, Y10
+	VANDPS       Y10, Y4, Y10
 	VSUBPS       Y10, Y9, Y9
-	VANDPS       Y4, Y9, Y9
+	VANDPS       Y3, Y9, Y9
 	VMOVUPS      1472(AX), Y10
 	VBROADCASTSS const_00000004<>+0(SB), Y11
 	VPCMPEQD     Y11, Y5, Y11
 	VMULPS       Y2, Y10, Y10
-	VANDPS       Y11, Y3, Y11
+	VANDPS       Y11, Y4, Y11
 	VSUBPS       Y11, Y10, Y10
-	VANDPS       Y4, Y10, Y10
+	VANDPS       Y3, Y10, Y10
 	VMOVUPS      1504(AX), Y11
 	VBROADCASTSS const_00000005<>+0(SB), Y12
 	VPCMPEQD     Y12, Y5, Y12
 	VMULPS       Y2, Y11, Y11
-	VANDPS       Y12, Y3, Y12
+	VANDPS       Y12, Y4, Y12
 	VSUBPS       Y12, Y11, Y11
-	VANDPS       Y4, Y11, Y11
+	VANDPS       Y3, Y11, Y11
 	VMOVUPS      1536(AX), Y12
 	VBROADCASTSS const_00000006<>+0(SB), Y13
 	VPCMPEQD     Y13, Y5, Y5
 	VMULPS       Y2, Y12, Y2
-	VANDPS       Y5, Y3, Y3
-	VSUBPS       Y3, Y2, Y2
-	VANDPS       Y4, Y2, Y2
+	VANDPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
 	VMOVUPS      table_bf003c42fb<>+0(SB), Y3
 	VPERMD       Y6, Y3, Y3
 	VMOVUPS      table_00b5bf0783<>+0(SB), Y4
@@ -5110,16 +5146,16 @@ done159:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y2, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       Y3, Y6, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(DX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       Y3, Y6, Y3
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done164
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y4
+	VPMAXSD      Y4, Y2, Y4
 	VMOVD        X4, SI
 	MOVLQSX      SI, SI
 	VMOVD        (BX)(SI*4), X5
@@ -5132,53 +5168,56 @@ done159:
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
 	VPINSRD      $0x03, (BX)(SI*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, SI
+	VMOVD        X7, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, SI
+	VMOVD        (BX)(SI*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VPINSRD      $0x01, (BX)(SI*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, SI
 	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VPINSRD      $0x03, (BX)(SI*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y3, Y6, Y3
+	VMULPS       Y4, Y3, Y3
 
 done164:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y3
+	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
+	VANDPS       Y2, Y3, Y3
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+4, CX
 	JEQ          done165
-	VMOVUPS      X2, (BX)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X3, (BX)
+	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(BX), BX
 
 done165:
 	TESTQ   $+2, CX
 	JEQ     done166
-	VMOVQ   X2, (BX)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X3, (BX)
+	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(BX), BX
 
 done166:
 	TESTQ $+1, CX
 	JEQ   done167
-	VMOVD X2, (BX)
+	VMOVD X3, (BX)
 
 done167:
-	VBROADCASTSS scale+128(FP), Y2
-	VMULPS       Y2, Y4, Y2
-	VDIVPS       Y1, Y2, Y1
+	VBROADCASTSS scale+128(FP), Y3
+	VMULPS       Y3, Y4, Y3
+	VDIVPS       Y1, Y3, Y1
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done168
@@ -5189,51 +5228,51 @@ done167:
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
-	VANDPS       Y5, Y2, Y5
+	VANDPS       Y5, Y3, Y5
 	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
+	VANDPS       Y2, Y4, Y4
 	VMOVUPS      1600(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
-	VANDPS       Y6, Y2, Y6
+	VANDPS       Y6, Y3, Y6
 	VSUBPS       Y6, Y5, Y5
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y2, Y5, Y5
 	VMOVUPS      1632(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
-	VANDPS       Y7, Y2, Y7
+	VANDPS       Y7, Y3, Y7
 	VSUBPS       Y7, Y6, Y6
-	VANDPS       Y3, Y6, Y6
+	VANDPS       Y2, Y6, Y6
 	VMOVUPS      1664(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y8
 	VMULPS       Y1, Y7, Y7
-	VANDPS       Y8, Y2, Y8
+	VANDPS       Y8, Y3, Y8
 	VSUBPS       Y8, Y7, Y7
-	VANDPS       Y3, Y7, Y7
+	VANDPS       Y2, Y7, Y7
 	VMOVUPS      1696(AX), Y8
 	VBROADCASTSS const_00000004<>+0(SB), Y9
 	VPCMPEQD     Y9, Y0, Y9
 	VMULPS       Y1, Y8, Y8
-	VANDPS       Y9, Y2, Y9
+	VANDPS       Y9, Y3, Y9
 	VSUBPS       Y9, Y8, Y8
-	VANDPS       Y3, Y8, Y8
+	VANDPS       Y2, Y8, Y8
 	VMOVUPS      1728(AX), Y9
 	VBROADCASTSS const_00000005<>+0(SB), Y10
 	VPCMPEQD     Y10, Y0, Y10
 	VMULPS       Y1, Y9, Y9
-	VANDPS       Y10, Y2, Y10
+	VANDPS       Y10, Y3, Y10
 	VSUBPS       Y10, Y9, Y9
-	VANDPS       Y3, Y9, Y9
+	VANDPS       Y2, Y9, Y9
 	VMOVUPS      1760(AX), Y10
 	VBROADCASTSS const_00000006<>+0(SB), Y11
 	VPCMPEQD     Y11, Y0, Y0
 	VMULPS       Y1, Y10, Y1
-	VANDPS       Y0, Y2, Y0
+	VANDPS       Y0, Y3, Y0
 	VSUBPS       Y0, Y1, Y0
-	VANDPS       Y3, Y0, Y0
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      table_bf003c42fb<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VMOVUPS      table_00b5bf0783<>+0(SB), Y2
@@ -7428,10 +7467,10 @@ loop304:
 	VFMADD213PS  Y8, Y4, Y7
 	VFMADD231PS  Y7, Y3, Y5
 	VFMADD231PS  Y5, Y4, Y6
-	VADDPS       2080(AX)(DX*4), Y6, Y1
 	MOVQ         labels_base+72(FP), R9
 	VMOVUPS      (R9)(R8*4), Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       2080(AX)(DX*4), Y6, Y1
 	MOVQ         weights_len+104(FP), R9
 	CMPQ         R9, $+0
 	JEQ          done305
@@ -7450,29 +7489,32 @@ loop304:
 	VPEXTRD      $0x03, X4, R10
 	MOVLQSX      R10, R10
 	VPINSRD      $0x03, (R9)(R10*4), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, R10
-	MOVLQSX      R10, R10
-	VMOVD        (R9)(R10*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, R10
+	VMOVD        X7, R10
 	MOVLQSX      R10, R10
-	VPINSRD      $0x01, (R9)(R10*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, R10
+	VMOVD        (R9)(R10*4), X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, R10
 	MOVLQSX      R10, R10
-	VPINSRD      $0x02, (R9)(R10*4), X6, X6
+	VPINSRD      $0x01, (R9)(R10*4), X7, X7
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, R10
+	MOVLQSX      R10, R10
+	VPINSRD      $0x02, (R9)(R10*4), X7, X7
 	VEXTRACTI128 $0x01, Y4, X4
 	VPEXTRD      $0x03, X4, R10
 	MOVLQSX      R10, R10
-	VPINSRD      $0x03, (R9)(R10*4), X6, X4
+	VPINSRD      $0x03, (R9)(R10*4), X7, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y1, Y6, Y1
+	VMULPS       Y4, Y1, Y1
 
 done305:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y3
 	MOVQ         terms_base+0(FP), R9
-	VMULPS       Y4, Y1, Y1
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, (R9)(R8*4)
 	VBROADCASTSS scale+128(FP), Y1
@@ -7532,10 +7574,10 @@ done303:
 	VFMADD213PS  Y9, Y5, Y8
 	VFMADD231PS  Y8, Y4, Y6
 	VFMADD231PS  Y6, Y5, Y7
-	VADDPS       2080(AX)(DX*4), Y7, Y2
 	MOVQ         labels_base+72(FP), R9
 	VMASKMOVPS   (R9)(R8*4), Y1, Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       2080(AX)(DX*4), Y7, Y2
 	MOVQ         weights_len+104(FP), R9
 	CMPQ         R9, $+0
 	JEQ          done307
@@ -7558,12 +7600,12 @@ done303:
 	VMOVD        X6, R10
 	MOVLQSX      R10, R10
 	VMOVD        (R9)(R10*4), X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, R10
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x01, X8, R10
 	MOVLQSX      R10, R10
 	VPINSRD      $0x01, (R9)(R10*4), X6, X6
-	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, R10
+	VEXTRACTI128 $0x01, Y4, X8
+	VPEXTRD      $0x02, X8, R10
 	MOVLQSX      R10, R10
 	VPINSRD      $0x02, (R9)(R10*4), X6, X6
 	VEXTRACTI128 $0x01, Y4, X4
@@ -7571,12 +7613,15 @@ done303:
 	MOVLQSX      R10, R10
 	VPINSRD      $0x03, (R9)(R10*4), X6, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VBLENDVPS    Y5, Y2, Y7, Y2
+	VMULPS       Y4, Y2, Y2
 
 done307:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y1, Y1
 	MOVQ         terms_base+0(FP), R9
-	VMULPS       Y4, Y2, Y2
 	VANDPS       Y1, Y2, Y2
 	LEAQ         (R9)(R8*4), R8
 	TESTQ        $+4, SI
@@ -8033,8 +8078,8 @@ TEXT ·CrossEntropyRowsF64AVX2(SB), $1760-136
 	LEAQ         -4(CX), BX
 	CMPQ         DX, BX
 	JGT          done7
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VXORPS       X1, X1, X1
+	VXORPS       X0, X0, X0
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y4
@@ -8077,8 +8122,8 @@ loop8:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
 	VFMADD213PD  Y10, Y7, Y9
 	VFMADD213PD  Y6, Y7, Y9
-	VFMADD213PD  Y0, Y7, Y9
-	VFMADD213PD  Y0, Y7, Y9
+	VFMADD213PD  Y1, Y7, Y9
+	VFMADD213PD  Y1, Y7, Y9
 	VPSLLQ       $0x34, Y11, Y7
 	VMULPD       Y7, Y9, Y7
 	VMOVUPS      Y7, (AX)
@@ -8092,7 +8137,7 @@ loop8:
 	VORPS        Y5, Y10, Y10
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
 	VSUBPD       Y11, Y10, Y10
-	VSUBPD       Y0, Y9, Y9
+	VSUBPD       Y1, Y9, Y9
 	VMULPD       Y3, Y10, Y11
 	VADDPD       Y4, Y9, Y12
 	VDIVPD       Y12, Y9, Y12
@@ -8121,38 +8166,40 @@ loop8:
 	VFNMADD231PD Y15, Y12, Y11
 	VADDPD       Y9, Y11, Y9
 	VFMADD231PD  Y2, Y10, Y9
-	VFMADD231PD  Y1, Y7, Y9
-	VADDPD       Y8, Y9, Y8
+	VFMADD231PD  Y0, Y7, Y9
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(DX*4), Y9
-	VMOVAPS      Y0, Y10
+	VPMOVSXDQ    (SI)(DX*4), Y10
+	VMOVAPS      Y1, Y11
+	VADDPD       Y8, Y9, Y8
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done9
 	MOVQ         weights_base+96(FP), SI
-	VPCMPGTQ     Y1, Y9, Y10
-	VBLENDVPD    Y10, Y9, Y1, Y10
-	VMOVQ        X10, DI
-	VMOVQ        (SI)(DI*8), X11
-	VPEXTRQ      $0x01, X10, DI
-	VPINSRQ      $0x01, (SI)(DI*8), X11, X11
-	VEXTRACTI128 $0x01, Y10, X12
-	VMOVQ        X12, DI
+	VPCMPGTQ     Y0, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y0, Y11
+	VMOVQ        X11, DI
 	VMOVQ        (SI)(DI*8), X12
-	VEXTRACTI128 $0x01, Y10, X10
-	VPEXTRQ      $0x01, X10, DI
-	VPINSRQ      $0x01, (SI)(DI*8), X12, X10
-	VINSERTI128  $0x01, X10, Y11, Y10
+	VPEXTRQ      $0x01, X11, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X12, X12
+	VEXTRACTI128 $0x01, Y11, X13
+	VMOVQ        X13, DI
+	VMOVQ        (SI)(DI*8), X13
+	VEXTRACTI128 $0x01, Y11, X11
+	VPEXTRQ      $0x01, X11, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X13, X11
+	VINSERTI128  $0x01, X11, Y12, Y11
+	VCMPPD       $0x04, Y0, Y11, Y12
+	VBLENDVPD    Y12, Y8, Y9, Y8
+	VMULPD       Y11, Y8, Y8
 
 done9:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y11
-	VPCMPGTQ     Y11, Y9, Y9
+	VBROADCASTSS const_ffffffff<>+0(SB), Y9
+	VPCMPGTQ     Y9, Y10, Y9
 	MOVQ         terms_base+0(FP), SI
-	VMULPD       Y10, Y8, Y8
 	VANDPS       Y9, Y8, Y8
 	VMOVUPS      Y8, (SI)(DX*8)
 	VBROADCASTSD scale+128(FP), Y8
-	VMULPD       Y8, Y10, Y8
+	VMULPD       Y8, Y11, Y8
 	VDIVPD       Y7, Y8, Y7
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
@@ -8161,7 +8208,7 @@ done9:
 	VPMOVSXDQ    (SI)(DX*4), Y10
 	MOVQ         grad_base+24(FP), SI
 	VMOVUPS      (AX), Y11
-	VPCMPEQQ     Y1, Y10, Y10
+	VPCMPEQQ     Y0, Y10, Y10
 	VMULPD       Y7, Y11, Y7
 	VANDPS       Y10, Y8, Y8
 	VSUBPD       Y8, Y7, Y7
@@ -8286,52 +8333,55 @@ done13:
 	VFMADD231PD  Y4, Y3, Y2
 	VXORPS       X3, X3, X3
 	VFMADD231PD  Y3, Y0, Y2
-	VADDPD       Y1, Y2, Y1
 	MOVQ         labels_base+72(FP), BX
-	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+1, CX
 	JEQ          done14
 	MOVQ         CX, SI
 	ANDQ         $-2, SI
-	VMOVD        (BX)(SI*4), X2
+	VMOVD        (BX)(SI*4), X3
 
 done14:
 	TESTQ   $+2, CX
 	JEQ     done15
 	MOVQ    CX, SI
 	ANDQ    $-4, SI
-	VMOVQ   (BX)(SI*4), X3
-	VPSLLDQ $0x08, X2, X2
-	VORPS   Y2, Y3, Y2
+	VMOVQ   (BX)(SI*4), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
 
 done15:
-	VPMOVSXDQ    X2, Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VPMOVSXDQ    X3, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y1, Y2, Y1
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done16
 	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y3
-	VMOVQ        X3, SI
-	VMOVQ        (BX)(SI*8), X4
-	VPEXTRQ      $0x01, X3, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X4, X4
-	VEXTRACTI128 $0x01, Y3, X5
-	VMOVQ        X5, SI
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPD    Y5, Y3, Y4, Y4
+	VMOVQ        X4, SI
 	VMOVQ        (BX)(SI*8), X5
-	VEXTRACTI128 $0x01, Y3, X3
-	VPEXTRQ      $0x01, X3, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X5, X3
-	VINSERTI128  $0x01, X3, Y4, Y3
+	VPEXTRQ      $0x01, X4, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVQ        X6, SI
+	VMOVQ        (BX)(SI*8), X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPD       $0x04, Y5, Y4, Y5
+	VBLENDVPD    Y5, Y1, Y2, Y1
+	VMULPD       Y4, Y1, Y1
 
 done16:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VPCMPGTQ     Y2, Y3, Y2
 	MOVQ         terms_base+0(FP), BX
-	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
 	LEAQ         (BX)(DX*8), BX
 	TESTQ        $+2, CX
@@ -8347,7 +8397,7 @@ done17:
 
 done18:
 	VBROADCASTSD scale+128(FP), Y1
-	VMULPD       Y1, Y3, Y1
+	VMULPD       Y1, Y4, Y1
 	VDIVPD       Y0, Y1, Y0
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
@@ -8561,38 +8611,40 @@ loop26:
 	VADDPD       Y8, Y11, Y8
 	VFMADD231PD  Y2, Y9, Y8
 	VFMADD231PD  Y1, Y7, Y8
-	VADDPD       Y10, Y8, Y8
 	MOVQ         labels_base+72(FP), SI
 	VPMOVSXDQ    (SI)(DX*4), Y9
-	VMOVAPS      Y0, Y10
+	VMOVAPS      Y0, Y11
+	VADDPD       Y10, Y8, Y10
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done27
 	MOVQ         weights_base+96(FP), SI
-	VPCMPGTQ     Y1, Y9, Y10
-	VBLENDVPD    Y10, Y9, Y1, Y10
-	VMOVQ        X10, DI
-	VMOVQ        (SI)(DI*8), X11
-	VPEXTRQ      $0x01, X10, DI
-	VPINSRQ      $0x01, (SI)(DI*8), X11, X11
-	VEXTRACTI128 $0x01, Y10, X12
-	VMOVQ        X12, DI
+	VPCMPGTQ     Y1, Y9, Y11
+	VBLENDVPD    Y11, Y9, Y1, Y11
+	VMOVQ        X11, DI
 	VMOVQ        (SI)(DI*8), X12
-	VEXTRACTI128 $0x01, Y10, X10
-	VPEXTRQ      $0x01, X10, DI
-	VPINSRQ      $0x01, (SI)(DI*8), X12, X10
-	VINSERTI128  $0x01, X10, Y11, Y10
+	VPEXTRQ      $0x01, X11, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X12, X12
+	VEXTRACTI128 $0x01, Y11, X13
+	VMOVQ        X13, DI
+	VMOVQ        (SI)(DI*8), X13
+	VEXTRACTI128 $0x01, Y11, X11
+	VPEXTRQ      $0x01, X11, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X13, X11
+	VINSERTI128  $0x01, X11, Y12, Y11
+	VCMPPD       $0x04, Y1, Y11, Y12
+	VBLENDVPD    Y12, Y10, Y8, Y8
+	VMULPD       Y11, Y8, Y10
 
 done27:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y11
-	VPCMPGTQ     Y11, Y9, Y9
+	VBROADCASTSS const_ffffffff<>+0(SB), Y8
+	VPCMPGTQ     Y8, Y9, Y8
 	MOVQ         terms_base+0(FP), SI
-	VMULPD       Y10, Y8, Y8
-	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (SI)(DX*8)
-	VBROADCASTSD scale+128(FP), Y8
-	VMULPD       Y8, Y10, Y8
-	VDIVPD       Y7, Y8, Y7
+	VANDPS       Y8, Y10, Y9
+	VMOVUPS      Y9, (SI)(DX*8)
+	VBROADCASTSD scale+128(FP), Y9
+	VMULPD       Y9, Y11, Y9
+	VDIVPD       Y7, Y9, Y7
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done28
@@ -8602,15 +8654,15 @@ done27:
 	VMOVUPS      64(AX), Y11
 	VPCMPEQQ     Y1, Y10, Y12
 	VMULPD       Y7, Y11, Y11
-	VANDPS       Y12, Y8, Y12
+	VANDPS       Y12, Y9, Y12
 	VSUBPD       Y12, Y11, Y11
-	VANDPS       Y9, Y11, Y11
+	VANDPS       Y8, Y11, Y11
 	VMOVUPS      96(AX), Y12
 	VPCMPEQQ     Y5, Y10, Y10
 	VMULPD       Y7, Y12, Y7
-	VANDPS       Y10, Y8, Y8
-	VSUBPD       Y8, Y7, Y7
-	VANDPS       Y9, Y7, Y7
+	VANDPS       Y10, Y9, Y9
+	VSUBPD       Y9, Y7, Y7
+	VANDPS       Y8, Y7, Y7
 	VMOVUPS      table_28f624a4dd<>+0(SB), Y8
 	VPERMD       Y11, Y8, Y8
 	VMOVUPS      table_d2d9333927<>+0(SB), Y9
@@ -8828,7 +8880,6 @@ done31:
 	VFMADD231PD  Y4, Y2, Y1
 	VXORPS       X2, X2, X2
 	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       Y3, Y1, Y1
 	MOVQ         labels_base+72(FP), BX
 	VXORPS       X2, X2, X2
 	LEAQ         (BX)(DX*4), BX
@@ -8843,54 +8894,58 @@ done32:
 	JEQ     done33
 	MOVQ    CX, SI
 	ANDQ    $-4, SI
-	VMOVQ   (BX)(SI*4), X3
+	VMOVQ   (BX)(SI*4), X4
 	VPSLLDQ $0x08, X2, X2
-	VORPS   Y2, Y3, Y2
+	VORPS   Y2, Y4, Y2
 
 done33:
 	VPMOVSXDQ    X2, Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y3, Y1, Y3
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done34
 	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y3
-	VMOVQ        X3, SI
-	VMOVQ        (BX)(SI*8), X4
-	VPEXTRQ      $0x01, X3, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X4, X4
-	VEXTRACTI128 $0x01, Y3, X5
-	VMOVQ        X5, SI
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y2, Y5
+	VBLENDVPD    Y5, Y2, Y4, Y4
+	VMOVQ        X4, SI
 	VMOVQ        (BX)(SI*8), X5
-	VEXTRACTI128 $0x01, Y3, X3
-	VPEXTRQ      $0x01, X3, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X5, X3
-	VINSERTI128  $0x01, X3, Y4, Y3
+	VPEXTRQ      $0x01, X4, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVQ        X6, SI
+	VMOVQ        (BX)(SI*8), X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPD       $0x04, Y5, Y4, Y5
+	VBLENDVPD    Y5, Y3, Y1, Y1
+	VMULPD       Y4, Y1, Y3
 
 done34:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VPCMPGTQ     Y1, Y2, Y1
 	MOVQ         terms_base+0(FP), BX
-	VMULPD       Y3, Y1, Y1
-	VANDPS       Y2, Y1, Y1
+	VANDPS       Y1, Y3, Y2
 	LEAQ         (BX)(DX*8), BX
 	TESTQ        $+2, CX
 	JEQ          done35
-	VMOVUPS      X1, (BX)
-	VEXTRACTI128 $0x01, Y1, X1
+	VMOVUPS      X2, (BX)
+	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done35:
 	TESTQ $+1, CX
 	JEQ   done36
-	VMOVQ X1, (BX)
+	VMOVQ X2, (BX)
 
 done36:
-	VBROADCASTSD scale+128(FP), Y1
-	VMULPD       Y1, Y3, Y1
-	VDIVPD       Y0, Y1, Y0
+	VBROADCASTSD scale+128(FP), Y2
+	VMULPD       Y2, Y4, Y2
+	VDIVPD       Y0, Y2, Y0
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done37
@@ -8919,16 +8974,16 @@ done39:
 	VXORPS       X5, X5, X5
 	VPCMPEQQ     Y5, Y3, Y5
 	VMULPD       Y0, Y4, Y4
-	VANDPS       Y5, Y1, Y5
+	VANDPS       Y5, Y2, Y5
 	VSUBPD       Y5, Y4, Y4
-	VANDPS       Y2, Y4, Y4
+	VANDPS       Y1, Y4, Y4
 	VMOVUPS      160(AX), Y5
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y6
 	VPCMPEQQ     Y6, Y3, Y3
 	VMULPD       Y0, Y5, Y0
-	VANDPS       Y3, Y1, Y1
-	VSUBPD       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y0
+	VANDPS       Y3, Y2, Y2
+	VSUBPD       Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
 	VMOVUPS      table_28f624a4dd<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VMOVUPS      table_d2d9333927<>+0(SB), Y2
@@ -9003,9 +9058,9 @@ done4:
 	CMPQ         DX, BX
 	JGT          done46
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y2
-	VXORPS       X3, X3, X3
+	VXORPS       X1, X1, X1
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
 	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
@@ -9046,8 +9101,8 @@ loop47:
 	VMOVAPS      Y12, Y14
 	VFMADD231PD  Y13, Y10, Y14
 	VSUBPD       Y12, Y14, Y12
-	VFNMADD231PD Y1, Y12, Y10
 	VFNMADD231PD Y2, Y12, Y10
+	VFNMADD231PD Y3, Y12, Y10
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
 	VMOVAPS      Y5, Y13
 	VFMADD213PD  Y12, Y10, Y13
@@ -9082,8 +9137,8 @@ loop47:
 	VMOVAPS      Y12, Y14
 	VFMADD231PD  Y13, Y11, Y14
 	VSUBPD       Y12, Y14, Y12
-	VFNMADD231PD Y1, Y12, Y11
 	VFNMADD231PD Y2, Y12, Y11
+	VFNMADD231PD Y3, Y12, Y11
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
 	VMOVAPS      Y5, Y13
 	VFMADD213PD  Y12, Y11, Y13
@@ -9119,8 +9174,8 @@ loop47:
 	VMOVAPS      Y8, Y12
 	VFMADD231PD  Y11, Y7, Y12
 	VSUBPD       Y8, Y12, Y8
-	VFNMADD231PD Y1, Y8, Y7
 	VFNMADD231PD Y2, Y8, Y7
+	VFNMADD231PD Y3, Y8, Y7
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
 	VMOVAPS      Y5, Y11
 	VFMADD213PD  Y8, Y7, Y11
@@ -9160,7 +9215,7 @@ loop47:
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
 	VSUBPD       Y11, Y10, Y10
 	VSUBPD       Y0, Y8, Y8
-	VMULPD       Y2, Y10, Y11
+	VMULPD       Y3, Y10, Y11
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y12
 	VADDPD       Y12, Y8, Y12
 	VDIVPD       Y12, Y8, Y12
@@ -9188,40 +9243,42 @@ loop47:
 	VFNMADD231PD Y14, Y13, Y15
 	VFNMADD231PD Y15, Y12, Y11
 	VADDPD       Y8, Y11, Y8
-	VFMADD231PD  Y1, Y10, Y8
-	VFMADD231PD  Y3, Y7, Y8
-	VADDPD       Y9, Y8, Y8
+	VFMADD231PD  Y2, Y10, Y8
+	VFMADD231PD  Y1, Y7, Y8
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(DX*4), Y9
-	VMOVAPS      Y0, Y10
+	VPMOVSXDQ    (SI)(DX*4), Y10
+	VMOVAPS      Y0, Y11
+	VADDPD       Y9, Y8, Y9
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done48
 	MOVQ         weights_base+96(FP), SI
-	VPCMPGTQ     Y3, Y9, Y10
-	VBLENDVPD    Y10, Y9, Y3, Y10
-	VMOVQ        X10, DI
-	VMOVQ        (SI)(DI*8), X11
-	VPEXTRQ      $0x01, X10, DI
-	VPINSRQ      $0x01, (SI)(DI*8), X11, X11
-	VEXTRACTI128 $0x01, Y10, X12
-	VMOVQ        X12, DI
+	VPCMPGTQ     Y1, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y1, Y11
+	VMOVQ        X11, DI
 	VMOVQ        (SI)(DI*8), X12
-	VEXTRACTI128 $0x01, Y10, X10
-	VPEXTRQ      $0x01, X10, DI
-	VPINSRQ      $0x01, (SI)(DI*8), X12, X10
-	VINSERTI128  $0x01, X10, Y11, Y10
+	VPEXTRQ      $0x01, X11, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X12, X12
+	VEXTRACTI128 $0x01, Y11, X13
+	VMOVQ        X13, DI
+	VMOVQ        (SI)(DI*8), X13
+	VEXTRACTI128 $0x01, Y11, X11
+	VPEXTRQ      $0x01, X11, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X13, X11
+	VINSERTI128  $0x01, X11, Y12, Y11
+	VCMPPD       $0x04, Y1, Y11, Y12
+	VBLENDVPD    Y12, Y9, Y8, Y8
+	VMULPD       Y11, Y8, Y9
 
 done48:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y11
-	VPCMPGTQ     Y11, Y9, Y9
+	VBROADCASTSS const_ffffffff<>+0(SB), Y8
+	VPCMPGTQ     Y8, Y10, Y8
 	MOVQ         terms_base+0(FP), SI
-	VMULPD       Y10, Y8, Y8
-	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (SI)(DX*8)
-	VBROADCASTSD scale+128(FP), Y8
-	VMULPD       Y8, Y10, Y8
-	VDIVPD       Y7, Y8, Y7
+	VANDPS       Y8, Y9, Y9
+	VMOVUPS      Y9, (SI)(DX*8)
+	VBROADCASTSD scale+128(FP), Y9
+	VMULPD       Y9, Y11, Y9
+	VDIVPD       Y7, Y9, Y7
 	MOVQ         grad_len+32(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done49
@@ -9229,25 +9286,25 @@ done48:
 	VPMOVSXDQ    (SI)(DX*4), Y10
 	MOVQ         grad_base+24(FP), SI
 	VMOVUPS      192(AX), Y11
-	VPCMPEQQ     Y3, Y10, Y12
+	VPCMPEQQ     Y1, Y10, Y12
 	VMULPD       Y7, Y11, Y11
-	VANDPS       Y12, Y8, Y12
+	VANDPS       Y12, Y9, Y12
 	VSUBPD       Y12, Y11, Y11
-	VANDPS       Y9, Y11, Y11
+	VANDPS       Y8, Y11, Y11
 	VMOVUPS      224(AX), Y12
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y13
 	VPCMPEQQ     Y13, Y10, Y13
 	VMULPD       Y7, Y12, Y12
-	VANDPS       Y13, Y8, Y13
+	VANDPS       Y13, Y9, Y13
 	VSUBPD       Y13, Y12, Y12
-	VANDPS       Y9, Y12, Y12
+	VANDPS       Y8, Y12, Y12
 	VMOVUPS      256(AX), Y13
 	VBROADCASTSD const_0000000000000002<>+0(SB), Y14
 	VPCMPEQQ     Y14, Y10, Y10
 	VMULPD       Y7, Y13, Y7
-	VANDPS       Y10, Y8, Y8
-	VSUBPD       Y8, Y7, Y7
-	VANDPS       Y9, Y7, Y7
+	VANDPS       Y10, Y9, Y9
+	VSUBPD       Y9, Y7, Y7
+	VANDPS       Y8, Y7, Y7
 	VMOVUPS      table_469a7e7587<>+0(SB), Y8
 	VPERMD       Y11, Y8, Y8
 	VPSHUFD      $0x4e, Y12, Y9
@@ -9523,69 +9580,72 @@ done52:
 	VFMADD231PD  Y4, Y3, Y1
 	VXORPS       X3, X3, X3
 	VFMADD231PD  Y3, Y0, Y1
-	VADDPD       Y2, Y1, Y1
 	MOVQ         labels_base+72(FP), BX
-	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
 	LEAQ         (BX)(DX*4), BX
 	TESTQ        $+1, CX
 	JEQ          done53
 	MOVQ         CX, SI
 	ANDQ         $-2, SI
-	VMOVD        (BX)(SI*4), X2
+	VMOVD        (BX)(SI*4), X3
 
 done53:
 	TESTQ   $+2, CX
 	JEQ     done54
 	MOVQ    CX, SI
 	ANDQ    $-4, SI
-	VMOVQ   (BX)(SI*4), X3
-	VPSLLDQ $0x08, X2, X2
-	VORPS   Y2, Y3, Y2
+	VMOVQ   (BX)(SI*4), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
 
 done54:
-	VPMOVSXDQ    X2, Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VPMOVSXDQ    X3, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y2, Y1, Y2
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done55
 	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y3
-	VMOVQ        X3, SI
-	VMOVQ        (BX)(SI*8), X4
-	VPEXTRQ      $0x01, X3, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X4, X4
-	VEXTRACTI128 $0x01, Y3, X5
-	VMOVQ        X5, SI
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPD    Y5, Y3, Y4, Y4
+	VMOVQ        X4, SI
 	VMOVQ        (BX)(SI*8), X5
-	VEXTRACTI128 $0x01, Y3, X3
-	VPEXTRQ      $0x01, X3, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X5, X3
-	VINSERTI128  $0x01, X3, Y4, Y3
+	VPEXTRQ      $0x01, X4, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVQ        X6, SI
+	VMOVQ        (BX)(SI*8), X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+	VXORPS       X5, X5, X5
+	VCMPPD       $0x04, Y5, Y4, Y5
+	VBLENDVPD    Y5, Y2, Y1, Y1
+	VMULPD       Y4, Y1, Y2
 
 done55:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VPCMPGTQ     Y1, Y3, Y1
 	MOVQ         terms_base+0(FP), BX
-	VMULPD       Y3, Y1, Y1
-	VANDPS       Y2, Y1, Y1
+	VANDPS       Y1, Y2, Y2
 	LEAQ         (BX)(DX*8), BX
 	TESTQ        $+2, CX
 	JEQ          done56
-	VMOVUPS      X1, (BX)
-	VEXTRACTI128 $0x01, Y1, X1
+	VMOVUPS      X2, (BX)
+	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done56:
 	TESTQ $+1, CX
 	JEQ   done57
-	VMOVQ X1, (BX)
+	VMOVQ X2, (BX)
 
 done57:
-	VBROADCASTSD scale+128(FP), Y1
-	VMULPD       Y1, Y3, Y1
-	VDIVPD       Y0, Y1, Y0
+	VBROADCASTSD scale+128(FP), Y2
+	VMULPD       Y2, Y4, Y2
+	VDIVPD       Y0, Y2, Y0
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done58
@@ -9614,23 +9674,23 @@ done60:
 	VXORPS       X5, X5, X5
 	VPCMPEQQ     Y5, Y3, Y5
 	VMULPD       Y0, Y4, Y4
-	VANDPS       Y5, Y1, Y5
+	VANDPS       Y5, Y2, Y5
 	VSUBPD       Y5, Y4, Y4
-	VANDPS       Y2, Y4, Y4
+	VANDPS       Y1, Y4, Y4
 	VMOVUPS      320(AX), Y5
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y6
 	VPCMPEQQ     Y6, Y3, Y6
 	VMULPD       Y0, Y5, Y5
-	VANDPS       Y6, Y1, Y6
+	VANDPS       Y6, Y2, Y6
 	VSUBPD       Y6, Y5, Y5
-	VANDPS       Y2, Y5, Y5
+	VANDPS       Y1, Y5, Y5
 	VMOVUPS      352(AX), Y6
 	VBROADCASTSD const_0000000000000002<>+0(SB), Y7
 	VPCMPEQQ     Y7, Y3, Y3
 	VMULPD       Y0, Y6, Y0
-	VANDPS       Y3, Y1, Y1
-	VSUBPD       Y1, Y0, Y0
-	VANDPS       Y2, Y0, Y0
+	VANDPS       Y3, Y2, Y2
+	VSUBPD       Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
 	VMOVUPS      table_469a7e7587<>+0(SB), Y1
 	VPERMD       Y4, Y1, Y1
 	VPSHUFD      $0x4e, Y5, Y2
@@ -11032,38 +11092,41 @@ loop140:
 	VFMADD231PD  Y5, Y4, Y3
 	VXORPS       X4, X4, X4
 	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       544(AX)(DX*8), Y3, Y1
 	MOVQ         labels_base+72(FP), R9
-	VPMOVSXDQ    (R9)(R8*4), Y3
-	VMOVAPS      Y0, Y4
+	VPMOVSXDQ    (R9)(R8*4), Y4
+	VMOVAPS      Y0, Y5
+	VADDPD       544(AX)(DX*8), Y3, Y1
 	MOVQ         weights_len+104(FP), R9
 	CMPQ         R9, $+0
 	JEQ          done141
 	MOVQ         weights_base+96(FP), R9
-	VXORPS       X4, X4, X4
-	VPCMPGTQ     Y4, Y3, Y5
-	VBLENDVPD    Y5, Y3, Y4, Y4
-	VMOVQ        X4, R10
-	VMOVQ        (R9)(R10*8), X5
-	VPEXTRQ      $0x01, X4, R10
-	VPINSRQ      $0x01, (R9)(R10*8), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVQ        X6, R10
+	VXORPS       X5, X5, X5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VMOVQ        X5, R10
 	VMOVQ        (R9)(R10*8), X6
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRQ      $0x01, X4, R10
-	VPINSRQ      $0x01, (R9)(R10*8), X6, X4
-	VINSERTI128  $0x01, X4, Y5, Y4
+	VPEXTRQ      $0x01, X5, R10
+	VPINSRQ      $0x01, (R9)(R10*8), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVQ        X7, R10
+	VMOVQ        (R9)(R10*8), X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRQ      $0x01, X5, R10
+	VPINSRQ      $0x01, (R9)(R10*8), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x04, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y1, Y3, Y1
+	VMULPD       Y5, Y1, Y1
 
 done141:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTQ     Y5, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VPCMPGTQ     Y3, Y4, Y3
 	MOVQ         terms_base+0(FP), R9
-	VMULPD       Y4, Y1, Y1
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, (R9)(R8*8)
 	VBROADCASTSD scale+128(FP), Y1
-	VMULPD       Y1, Y4, Y1
+	VMULPD       Y1, Y5, Y1
 	VDIVPD       Y2, Y1, Y2
 	VMOVUPS      Y2, 1056(AX)(DX*8)
 	VANDPS       Y3, Y1, Y1
@@ -11078,6 +11141,7 @@ done139:
 	MOVQ         DI, SI
 	SUBQ         DX, SI
 	LEAQ         (CX)(DX*1), R8
+	VMOVUPS      544(AX)(DX*8), Y1
 	VMOVUPS      800(AX)(DX*8), Y2
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
@@ -11124,52 +11188,55 @@ done139:
 	VFMADD231PD  Y5, Y4, Y3
 	VXORPS       X4, X4, X4
 	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       544(AX)(DX*8), Y3, Y1
 	MOVQ         labels_base+72(FP), R9
-	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
 	LEAQ         (R9)(R8*4), R9
 	TESTQ        $+1, SI
 	JEQ          done143
 	MOVQ         SI, R10
 	ANDQ         $-2, R10
-	VMOVD        (R9)(R10*4), X3
+	VMOVD        (R9)(R10*4), X4
 
 done143:
 	TESTQ   $+2, SI
 	JEQ     done144
 	MOVQ    SI, R10
 	ANDQ    $-4, R10
-	VMOVQ   (R9)(R10*4), X4
-	VPSLLDQ $0x08, X3, X3
-	VORPS   Y3, Y4, Y3
+	VMOVQ   (R9)(R10*4), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
 
 done144:
-	VPMOVSXDQ    X3, Y3
-	VMOVAPS      Y0, Y4
+	VPMOVSXDQ    X4, Y4
+	VMOVAPS      Y0, Y5
+	VADDPD       Y1, Y3, Y1
 	MOVQ         weights_len+104(FP), R9
 	CMPQ         R9, $+0
 	JEQ          done145
 	MOVQ         weights_base+96(FP), R9
-	VXORPS       X4, X4, X4
-	VPCMPGTQ     Y4, Y3, Y5
-	VBLENDVPD    Y5, Y3, Y4, Y4
-	VMOVQ        X4, R10
-	VMOVQ        (R9)(R10*8), X5
-	VPEXTRQ      $0x01, X4, R10
-	VPINSRQ      $0x01, (R9)(R10*8), X5, X5
-	VEXTRACTI128 $0x01, Y4, X6
-	VMOVQ        X6, R10
+	VXORPS       X5, X5, X5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VMOVQ        X5, R10
 	VMOVQ        (R9)(R10*8), X6
-	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRQ      $0x01, X4, R10
-	VPINSRQ      $0x01, (R9)(R10*8), X6, X4
-	VINSERTI128  $0x01, X4, Y5, Y4
+	VPEXTRQ      $0x01, X5, R10
+	VPINSRQ      $0x01, (R9)(R10*8), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVQ        X7, R10
+	VMOVQ        (R9)(R10*8), X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRQ      $0x01, X5, R10
+	VPINSRQ      $0x01, (R9)(R10*8), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x04, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y1, Y3, Y1
+	VMULPD       Y5, Y1, Y1
 
 done145:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTQ     Y5, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VPCMPGTQ     Y3, Y4, Y3
 	MOVQ         terms_base+0(FP), R9
-	VMULPD       Y4, Y1, Y1
 	VANDPS       Y3, Y1, Y1
 	LEAQ         (R9)(R8*8), R8
 	TESTQ        $+2, SI
@@ -11185,7 +11252,7 @@ done146:
 
 done147:
 	VBROADCASTSD scale+128(FP), Y1
-	VMULPD       Y1, Y4, Y1
+	VMULPD       Y1, Y5, Y1
 	VDIVPD       Y2, Y1, Y2
 	VMOVUPS      Y2, 1056(AX)(DX*8)
 	VANDPS       Y3, Y1, Y1

@@ -126,38 +126,41 @@ loop10:
 	WORD  $0x4e3acffd // fmla v29.4s, v31.4s, v26.4s
 	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
 	WORD  $0x4e3ecf5c // fmla v28.4s, v26.4s, v30.4s
-	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
 	VMOV  V1.B16, V27.B16
+	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done11
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ea0675c // smax v28.4s, v26.4s, v0.4s
-	VMOV  V28.S[0], R5
+	WORD  $0x4ea0675d // smax v29.4s, v26.4s, v0.4s
+	VMOV  V29.S[0], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
 	FMOVS 0(R5), F27
-	VMOV  V28.S[1], R5
+	VMOV  V29.S[1], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
 	VLD1  (R5), V27.S[1]
-	VMOV  V28.S[2], R5
+	VMOV  V29.S[2], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
 	VLD1  (R5), V27.S[2]
-	VMOV  V28.S[3], R5
+	VMOV  V29.S[3], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R4
 	VLD1  (R4), V27.S[3]
+	WORD  $0x4e20e77d // fcmeq v29.4s, v27.4s, v0.4s
+	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD  $0x6e7c1f3d // bsl v29.16b, v25.16b, v28.16b
+	WORD  $0x6e3bdfb9 // fmul v25.4s, v29.4s, v27.4s
 
 done11:
 	VMOVI $255, V28.B16
 	WORD  $0x4ebc375a // cmgt v26.4s, v26.4s, v28.4s
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
 	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
 	ADD   R2<<2, R4, R4
 	FMOVQ F25, 0(R4)
@@ -318,7 +321,6 @@ done18:
 	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
 	WORD  $0x4e27cc44 // fmla v4.4s, v2.4s, v7.4s
 	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD  $0x4e21d4a1 // fadd v1.4s, v5.4s, v1.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -341,6 +343,7 @@ done19:
 done20:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F3
+	WORD  $0x4e21d4a1 // fadd v1.4s, v5.4s, v1.4s
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done21
@@ -363,12 +366,16 @@ done20:
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
 	VLD1  (R3), V3.S[3]
+	VMOVI $0, V4.B16
+	WORD  $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c24 // bsl v4.16b, v1.16b, v5.16b
+	WORD  $0x6e23dc81 // fmul v1.4s, v4.4s, v3.4s
 
 done21:
 	VMOVI $255, V4.B16
 	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
 	ADD   R2<<2, R3, R3
 	TST   $2, R1
@@ -456,11 +463,11 @@ done8:
 	SUB   $4, R1, R3
 	CMP   R3, R2
 	BGT   done30
+	VMOVI $0, V0.B16
 	MOVD  $table_f6bb1294da<>(SB), R4
-	FMOVQ (R4), F0
-	MOVD  $table_16e5acc3b6<>(SB), R4
 	FMOVQ (R4), F1
-	VMOVI $0, V2.B16
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F2
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F3
 	MOVD  $table_d7accf65d6<>(SB), R4
@@ -522,9 +529,9 @@ loop31:
 	WORD  $0x4eb9d75a // fsub v26.4s, v26.4s, v25.4s
 	WORD  $0x4e3af4ba // fmax v26.4s, v5.4s, v26.4s
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e21cf5c // fmla v28.4s, v26.4s, v1.4s
+	WORD  $0x4e22cf5c // fmla v28.4s, v26.4s, v2.4s
 	WORD  $0x4ea6d79d // fsub v29.4s, v28.4s, v6.4s
-	WORD  $0x4ea1cf5d // fmls v29.4s, v26.4s, v1.4s
+	WORD  $0x4ea2cf5d // fmls v29.4s, v26.4s, v2.4s
 	VMOV  V9.B16, V26.B16
 	WORD  $0x4e3dccfa // fmla v26.4s, v7.4s, v29.4s
 	VMOV  V8.B16, V30.B16
@@ -533,7 +540,7 @@ loop31:
 	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
 	VMOV  V4.B16, V30.B16
 	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V0.B16, V26.B16
+	VMOV  V1.B16, V26.B16
 	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdf5a // fmul v26.4s, v26.4s, v28.4s
@@ -541,9 +548,9 @@ loop31:
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
 	WORD  $0x4e38f4b8 // fmax v24.4s, v5.4s, v24.4s
 	VMOV  V6.B16, V25.B16
-	WORD  $0x4e21cf19 // fmla v25.4s, v24.4s, v1.4s
+	WORD  $0x4e22cf19 // fmla v25.4s, v24.4s, v2.4s
 	WORD  $0x4ea6d73c // fsub v28.4s, v25.4s, v6.4s
-	WORD  $0x4ea1cf1c // fmls v28.4s, v24.4s, v1.4s
+	WORD  $0x4ea2cf1c // fmls v28.4s, v24.4s, v2.4s
 	VMOV  V9.B16, V24.B16
 	WORD  $0x4e3cccf8 // fmla v24.4s, v7.4s, v28.4s
 	VMOV  V8.B16, V29.B16
@@ -552,7 +559,7 @@ loop31:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	VMOV  V4.B16, V29.B16
 	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V0.B16, V24.B16
+	VMOV  V1.B16, V24.B16
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
@@ -566,8 +573,8 @@ loop31:
 	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
 	WORD  $0x4eab1f39 // orr v25.16b, v25.16b, v11.16b
 	WORD  $0x4eb1d739 // fsub v25.4s, v25.4s, v17.4s
-	WORD  $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
-	WORD  $0x4e22cf19 // fmla v25.4s, v24.4s, v2.4s
+	WORD  $0x4ea1d75a // fsub v26.4s, v26.4s, v1.4s
+	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
 	VMOV  V26.B16, V28.B16
 	WORD  $0x4e2ecf3c // fmla v28.4s, v25.4s, v14.4s
 	WORD  $0x6e3adf59 // fmul v25.4s, v26.4s, v26.4s
@@ -588,45 +595,48 @@ loop31:
 	WORD  $0x4e39cffd // fmla v29.4s, v31.4s, v25.4s
 	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
 	WORD  $0x4e3ecf3c // fmla v28.4s, v25.4s, v30.4s
-	WORD  $0x4e3bd799 // fadd v25.4s, v28.4s, v27.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F26
-	VMOV  V0.B16, V27.B16
+	FMOVQ 0(R4), F25
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3bd79b // fadd v27.4s, v28.4s, v27.4s
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done32
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ea2675c // smax v28.4s, v26.4s, v2.4s
-	VMOV  V28.S[0], R5
+	WORD  $0x4ea0673d // smax v29.4s, v25.4s, v0.4s
+	VMOV  V29.S[0], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	FMOVS 0(R5), F27
-	VMOV  V28.S[1], R5
+	FMOVS 0(R5), F26
+	VMOV  V29.S[1], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V27.S[1]
-	VMOV  V28.S[2], R5
+	VLD1  (R5), V26.S[1]
+	VMOV  V29.S[2], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V27.S[2]
-	VMOV  V28.S[3], R5
+	VLD1  (R5), V26.S[2]
+	VMOV  V29.S[3], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R4
-	VLD1  (R4), V27.S[3]
+	VLD1  (R4), V26.S[3]
+	WORD  $0x4e20e75d // fcmeq v29.4s, v26.4s, v0.4s
+	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD  $0x6e7c1f7d // bsl v29.16b, v27.16b, v28.16b
+	WORD  $0x6e3adfbb // fmul v27.4s, v29.4s, v26.4s
 
 done32:
 	VMOVI $255, V28.B16
-	WORD  $0x4ebc375a // cmgt v26.4s, v26.4s, v28.4s
+	WORD  $0x4ebc3739 // cmgt v25.4s, v25.4s, v28.4s
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD  $0x4e391f7b // and v27.16b, v27.16b, v25.16b
 	ADD   R2<<2, R4, R4
-	FMOVQ F25, 0(R4)
+	FMOVQ F27, 0(R4)
 	MOVWU scale+128(FP), R4
-	VDUP  R4, V25.S4
-	WORD  $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
-	WORD  $0x6e38ff38 // fdiv v24.4s, v25.4s, v24.4s
+	VDUP  R4, V27.S4
+	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
+	WORD  $0x6e38ff58 // fdiv v24.4s, v26.4s, v24.4s
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done33
@@ -635,17 +645,17 @@ done32:
 	FMOVQ 0(R4), F27
 	MOVD  grad_base+24(FP), R4
 	FMOVQ 32(R0), F28
-	WORD  $0x6ea28f7d // cmeq v29.4s, v27.4s, v2.4s
+	WORD  $0x6ea08f7d // cmeq v29.4s, v27.4s, v0.4s
 	WORD  $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
-	WORD  $0x4e3d1f3d // and v29.16b, v25.16b, v29.16b
+	WORD  $0x4e3d1f5d // and v29.16b, v26.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
-	WORD  $0x4e3a1f9c // and v28.16b, v28.16b, v26.16b
+	WORD  $0x4e391f9c // and v28.16b, v28.16b, v25.16b
 	FMOVQ 48(R0), F29
 	WORD  $0x6ea38f7b // cmeq v27.4s, v27.4s, v3.4s
 	WORD  $0x6e38dfb8 // fmul v24.4s, v29.4s, v24.4s
-	WORD  $0x4e3b1f39 // and v25.16b, v25.16b, v27.16b
-	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
+	WORD  $0x4e3b1f5a // and v26.16b, v26.16b, v27.16b
+	WORD  $0x4ebad718 // fsub v24.4s, v24.4s, v26.4s
+	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	WORD  $0x4e983b99 // zip1 v25.4s, v28.4s, v24.4s
 	WORD  $0x4e987b98 // zip2 v24.4s, v28.4s, v24.4s
 	LSL   $1, R2, R5
@@ -878,76 +888,80 @@ done42:
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
 	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
 	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD  $0x4e23d4a1 // fadd v1.4s, v5.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V1.B16
 	ADD   R2<<2, R3, R3
 	TST   $1, R1
 	BEQ   done43
 	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F2
+	FMOVS 0(R4), F1
 
 done43:
 	TST   $2, R1
 	BEQ   done44
 	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
-	FMOVD 0(R3), F3
+	FMOVD 0(R3), F2
 	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	WORD  $0x6e014081 // ext v1.16b, v4.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done44:
 	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F3
+	FMOVQ (R3), F2
+	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done45
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V3.B16
-	WORD  $0x4ea36444 // smax v4.4s, v2.4s, v3.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4ea26424 // smax v4.4s, v1.4s, v2.4s
 	VMOV  V4.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F3
+	FMOVS 0(R4), F2
 	VMOV  V4.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[1]
+	VLD1  (R4), V2.S[1]
 	VMOV  V4.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[2]
+	VLD1  (R4), V2.S[2]
 	VMOV  V4.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V3.S[3]
+	VLD1  (R3), V2.S[3]
+	VMOVI $0, V4.B16
+	WORD  $0x4e24e444 // fcmeq v4.4s, v2.4s, v4.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	WORD  $0x6e22dc83 // fmul v3.4s, v4.4s, v2.4s
 
 done45:
 	VMOVI $255, V4.B16
-	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea43421 // cmgt v1.4s, v1.4s, v4.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	ADD   R2<<2, R3, R3
 	TST   $2, R1
 	BEQ   done46
-	FMOVD F1, 0(R3)
+	FMOVD F3, 0(R3)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044021 // ext v1.16b, v1.16b, v4.16b, #8
+	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
 	ADD   $8, R3, R3
 
 done46:
 	TST   $1, R1
 	BEQ   done47
-	FMOVS F1, 0(R3)
+	FMOVS F3, 0(R3)
 
 done47:
 	MOVWU scale+128(FP), R3
-	VDUP  R3, V1.S4
-	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	WORD  $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	VDUP  R3, V3.S4
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD  $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done48
@@ -976,17 +990,17 @@ done50:
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 80(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R0
 	FMOVQ (R0), F6
 	WORD  $0x6ea68c63 // cmeq v3.4s, v3.4s, v6.4s
 	WORD  $0x6e20dca0 // fmul v0.4s, v5.4s, v0.4s
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	WORD  $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
 	WORD  $0x4e807880 // zip2 v0.4s, v4.4s, v0.4s
 	LSL   $1, R2, R0
@@ -1232,45 +1246,48 @@ loop60:
 	WORD  $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
 	WORD  $0x4e3dcf3e // fmla v30.4s, v25.4s, v29.4s
 	WORD  $0x4e3ecf7c // fmla v28.4s, v27.4s, v30.4s
-	WORD  $0x4e3ad799 // fadd v25.4s, v28.4s, v26.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R4), F25
 	VMOV  V3.B16, V27.B16
+	WORD  $0x4e3ad79a // fadd v26.4s, v28.4s, v26.4s
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done61
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ea4675c // smax v28.4s, v26.4s, v4.4s
-	VMOV  V28.S[0], R5
+	WORD  $0x4ea4673d // smax v29.4s, v25.4s, v4.4s
+	VMOV  V29.S[0], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
 	FMOVS 0(R5), F27
-	VMOV  V28.S[1], R5
+	VMOV  V29.S[1], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
 	VLD1  (R5), V27.S[1]
-	VMOV  V28.S[2], R5
+	VMOV  V29.S[2], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
 	VLD1  (R5), V27.S[2]
-	VMOV  V28.S[3], R5
+	VMOV  V29.S[3], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R4
 	VLD1  (R4), V27.S[3]
+	WORD  $0x4e24e77d // fcmeq v29.4s, v27.4s, v4.4s
+	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD  $0x6e7c1f5d // bsl v29.16b, v26.16b, v28.16b
+	WORD  $0x6e3bdfba // fmul v26.4s, v29.4s, v27.4s
 
 done61:
 	VMOVI $255, V28.B16
-	WORD  $0x4ebc375a // cmgt v26.4s, v26.4s, v28.4s
+	WORD  $0x4ebc3739 // cmgt v25.4s, v25.4s, v28.4s
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD  $0x4e391f5a // and v26.16b, v26.16b, v25.16b
 	ADD   R2<<2, R4, R4
-	FMOVQ F25, 0(R4)
+	FMOVQ F26, 0(R4)
 	MOVWU scale+128(FP), R4
-	VDUP  R4, V25.S4
-	WORD  $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
-	WORD  $0x6e38ff38 // fdiv v24.4s, v25.4s, v24.4s
+	VDUP  R4, V26.S4
+	WORD  $0x6e3adf7a // fmul v26.4s, v27.4s, v26.4s
+	WORD  $0x6e38ff58 // fdiv v24.4s, v26.4s, v24.4s
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done62
@@ -1281,21 +1298,21 @@ done61:
 	FMOVQ 96(R0), F28
 	WORD  $0x6ea48f7d // cmeq v29.4s, v27.4s, v4.4s
 	WORD  $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
-	WORD  $0x4e3d1f3d // and v29.16b, v25.16b, v29.16b
+	WORD  $0x4e3d1f5d // and v29.16b, v26.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
-	WORD  $0x4e3a1f9c // and v28.16b, v28.16b, v26.16b
+	WORD  $0x4e391f9c // and v28.16b, v28.16b, v25.16b
 	FMOVQ 112(R0), F29
 	WORD  $0x6ead8f7e // cmeq v30.4s, v27.4s, v13.4s
 	WORD  $0x6e38dfbd // fmul v29.4s, v29.4s, v24.4s
-	WORD  $0x4e3e1f3e // and v30.16b, v25.16b, v30.16b
+	WORD  $0x4e3e1f5e // and v30.16b, v26.16b, v30.16b
 	WORD  $0x4ebed7bd // fsub v29.4s, v29.4s, v30.4s
-	WORD  $0x4e3a1fbd // and v29.16b, v29.16b, v26.16b
+	WORD  $0x4e391fbd // and v29.16b, v29.16b, v25.16b
 	FMOVQ 128(R0), F30
 	WORD  $0x6eae8f7b // cmeq v27.4s, v27.4s, v14.4s
 	WORD  $0x6e38dfd8 // fmul v24.4s, v30.4s, v24.4s
-	WORD  $0x4e3b1f39 // and v25.16b, v25.16b, v27.16b
-	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
+	WORD  $0x4e3b1f5a // and v26.16b, v26.16b, v27.16b
+	WORD  $0x4ebad718 // fsub v24.4s, v24.4s, v26.4s
+	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	WORD  $0x4e0c0399 // tbl v25.16b, {v28.16b}, v12.16b
 	WORD  $0x4ea00bba // rev64 v26.4s, v29.4s
 	WORD  $0x4e0f0318 // tbl v24.16b, {v24.16b}, v15.16b
@@ -1638,15 +1655,14 @@ done74:
 	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
 	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
 	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD  $0x4e22d4a1 // fadd v1.4s, v5.4s, v2.4s
 	MOVD  labels_base+72(FP), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V1.B16
 	ADD   R2<<2, R3, R3
 	TST   $1, R1
 	BEQ   done75
 	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F2
+	FMOVS 0(R4), F1
 
 done75:
 	TST   $2, R1
@@ -1655,18 +1671,19 @@ done75:
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	WORD  $0x6e014081 // ext v1.16b, v4.16b, v1.16b, #8
+	WORD  $0x4ea11c61 // orr v1.16b, v3.16b, v1.16b
 
 done76:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F3
+	WORD  $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done77
 	MOVD  weights_base+96(FP), R3
 	VMOVI $0, V3.B16
-	WORD  $0x4ea36444 // smax v4.4s, v2.4s, v3.4s
+	WORD  $0x4ea36424 // smax v4.4s, v1.4s, v3.4s
 	VMOV  V4.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
@@ -1683,31 +1700,35 @@ done76:
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
 	VLD1  (R3), V3.S[3]
+	VMOVI $0, V4.B16
+	WORD  $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c44 // bsl v4.16b, v2.16b, v5.16b
+	WORD  $0x6e23dc82 // fmul v2.4s, v4.4s, v3.4s
 
 done77:
 	VMOVI $255, V4.B16
-	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea43421 // cmgt v1.4s, v1.4s, v4.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	ADD   R2<<2, R3, R3
 	TST   $2, R1
 	BEQ   done78
-	FMOVD F1, 0(R3)
+	FMOVD F2, 0(R3)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044021 // ext v1.16b, v1.16b, v4.16b, #8
+	WORD  $0x6e044042 // ext v2.16b, v2.16b, v4.16b, #8
 	ADD   $8, R3, R3
 
 done78:
 	TST   $1, R1
 	BEQ   done79
-	FMOVS F1, 0(R3)
+	FMOVS F2, 0(R3)
 
 done79:
 	MOVWU scale+128(FP), R3
-	VDUP  R3, V1.S4
-	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	WORD  $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	VDUP  R3, V2.S4
+	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
+	WORD  $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done80
@@ -1736,25 +1757,25 @@ done82:
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 160(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
 	WORD  $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e261c46 // and v6.16b, v2.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD  $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ 176(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R0
 	FMOVQ (R0), F7
 	WORD  $0x6ea78c63 // cmeq v3.4s, v3.4s, v7.4s
 	WORD  $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	MOVD  $table_c7ed30e6a4<>(SB), R0
 	FMOVQ (R0), F1
 	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
@@ -1882,21 +1903,21 @@ done58:
 	FMOVQ (R4), F0
 	MOVD  $table_f6bb1294da<>(SB), R4
 	FMOVQ (R4), F1
+	VMOVI $0, V2.B16
 	MOVD  $table_d7accf65d6<>(SB), R4
-	FMOVQ (R4), F2
-	MOVD  $table_78a45234b8<>(SB), R4
 	FMOVQ (R4), F3
-	MOVD  $table_b1e6985c0c<>(SB), R4
+	MOVD  $table_78a45234b8<>(SB), R4
 	FMOVQ (R4), F4
-	MOVD  $table_b49c75a7cc<>(SB), R4
+	MOVD  $table_b1e6985c0c<>(SB), R4
 	FMOVQ (R4), F5
-	MOVD  $table_3aceb31091<>(SB), R4
+	MOVD  $table_b49c75a7cc<>(SB), R4
 	FMOVQ (R4), F6
-	MOVD  $table_40b4846c00<>(SB), R4
+	MOVD  $table_3aceb31091<>(SB), R4
 	FMOVQ (R4), F7
-	MOVD  $table_f9067f660a<>(SB), R4
+	MOVD  $table_40b4846c00<>(SB), R4
 	FMOVQ (R4), F8
-	VMOVI $0, V9.B16
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F9
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F10
 	MOVD  $table_141253dc2e<>(SB), R4
@@ -1954,18 +1975,18 @@ loop93:
 	WORD  $0x6e7e1efa // bsl v26.16b, v23.16b, v30.16b
 	WORD  $0x4ebad71a // fsub v26.4s, v24.4s, v26.4s
 	WORD  $0x4eb8d7bc // fsub v28.4s, v29.4s, v24.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
+	WORD  $0x4e3cf49c // fmax v28.4s, v4.4s, v28.4s
+	VMOV  V5.B16, V29.B16
 	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
+	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
 	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
 	VMOV  V8.B16, V28.B16
+	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
+	VMOV  V7.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V9.B16, V28.B16
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
+	VMOV  V3.B16, V31.B16
 	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
 	VMOV  V1.B16, V28.B16
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
@@ -1973,18 +1994,18 @@ loop93:
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
 	FMOVQ F28, 192(R0)
 	WORD  $0x4eb8d739 // fsub v25.4s, v25.4s, v24.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V29.B16
+	WORD  $0x4e39f499 // fmax v25.4s, v4.4s, v25.4s
+	VMOV  V5.B16, V29.B16
 	WORD  $0x4e20cf3d // fmla v29.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
+	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
 	WORD  $0x4ea0cf3e // fmls v30.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3eccb9 // fmla v25.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
 	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3eccd9 // fmla v25.4s, v6.4s, v30.4s
+	VMOV  V7.B16, V31.B16
+	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
+	VMOV  V9.B16, V25.B16
 	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
+	VMOV  V3.B16, V31.B16
 	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
 	VMOV  V1.B16, V25.B16
 	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
@@ -1993,18 +2014,18 @@ loop93:
 	FMOVQ F25, 208(R0)
 	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
 	WORD  $0x4eb8d77b // fsub v27.4s, v27.4s, v24.4s
-	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
-	VMOV  V4.B16, V28.B16
+	WORD  $0x4e3bf49b // fmax v27.4s, v4.4s, v27.4s
+	VMOV  V5.B16, V28.B16
 	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
+	WORD  $0x4ea5d79d // fsub v29.4s, v28.4s, v5.4s
 	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e3dccbb // fmla v27.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
 	VMOV  V8.B16, V27.B16
+	WORD  $0x4e3dccdb // fmla v27.4s, v6.4s, v29.4s
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
+	VMOV  V9.B16, V27.B16
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
+	VMOV  V3.B16, V30.B16
 	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
 	VMOV  V1.B16, V27.B16
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
@@ -2013,18 +2034,18 @@ loop93:
 	FMOVQ F27, 224(R0)
 	WORD  $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
+	WORD  $0x4e37f497 // fmax v23.4s, v4.4s, v23.4s
+	VMOV  V5.B16, V24.B16
 	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d71b // fsub v27.4s, v24.4s, v4.4s
+	WORD  $0x4ea5d71b // fsub v27.4s, v24.4s, v5.4s
 	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
 	VMOV  V8.B16, V23.B16
+	WORD  $0x4e3bccd7 // fmla v23.4s, v6.4s, v27.4s
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	VMOV  V9.B16, V23.B16
 	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
+	VMOV  V3.B16, V28.B16
 	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
 	VMOV  V1.B16, V23.B16
 	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
@@ -2043,7 +2064,7 @@ loop93:
 	WORD  $0x4ead1f39 // orr v25.16b, v25.16b, v13.16b
 	WORD  $0x4eb3d739 // fsub v25.4s, v25.4s, v19.4s
 	WORD  $0x4ea1d718 // fsub v24.4s, v24.4s, v1.4s
-	WORD  $0x4e29cef9 // fmla v25.4s, v23.4s, v9.4s
+	WORD  $0x4e22cef9 // fmla v25.4s, v23.4s, v2.4s
 	VMOV  V24.B16, V27.B16
 	WORD  $0x4e30cf3b // fmla v27.4s, v25.4s, v16.4s
 	WORD  $0x6e38df19 // fmul v25.4s, v24.4s, v24.4s
@@ -2066,45 +2087,48 @@ loop93:
 	WORD  $0x4e39cfdc // fmla v28.4s, v30.4s, v25.4s
 	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
 	WORD  $0x4e3dcf3b // fmla v27.4s, v25.4s, v29.4s
-	WORD  $0x4e3ad778 // fadd v24.4s, v27.4s, v26.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F25
-	VMOV  V1.B16, V26.B16
+	FMOVQ 0(R4), F24
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3ad77a // fadd v26.4s, v27.4s, v26.4s
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done94
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ea9673b // smax v27.4s, v25.4s, v9.4s
-	VMOV  V27.S[0], R5
+	WORD  $0x4ea2671c // smax v28.4s, v24.4s, v2.4s
+	VMOV  V28.S[0], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	FMOVS 0(R5), F26
-	VMOV  V27.S[1], R5
+	FMOVS 0(R5), F25
+	VMOV  V28.S[1], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V26.S[1]
-	VMOV  V27.S[2], R5
+	VLD1  (R5), V25.S[1]
+	VMOV  V28.S[2], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V26.S[2]
-	VMOV  V27.S[3], R5
+	VLD1  (R5), V25.S[2]
+	VMOV  V28.S[3], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R4
-	VLD1  (R4), V26.S[3]
+	VLD1  (R4), V25.S[3]
+	WORD  $0x4e22e73c // fcmeq v28.4s, v25.4s, v2.4s
+	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD  $0x6e7b1f5c // bsl v28.16b, v26.16b, v27.16b
+	WORD  $0x6e39df9a // fmul v26.4s, v28.4s, v25.4s
 
 done94:
 	VMOVI $255, V27.B16
-	WORD  $0x4ebb3739 // cmgt v25.4s, v25.4s, v27.4s
+	WORD  $0x4ebb3718 // cmgt v24.4s, v24.4s, v27.4s
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
+	WORD  $0x4e381f5a // and v26.16b, v26.16b, v24.16b
 	ADD   R2<<2, R4, R4
-	FMOVQ F24, 0(R4)
+	FMOVQ F26, 0(R4)
 	MOVWU scale+128(FP), R4
-	VDUP  R4, V24.S4
-	WORD  $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
-	WORD  $0x6e37ff17 // fdiv v23.4s, v24.4s, v23.4s
+	VDUP  R4, V26.S4
+	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
+	WORD  $0x6e37ff37 // fdiv v23.4s, v25.4s, v23.4s
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done95
@@ -2113,29 +2137,29 @@ done94:
 	FMOVQ 0(R4), F26
 	MOVD  grad_base+24(FP), R4
 	FMOVQ 192(R0), F27
-	WORD  $0x6ea98f5c // cmeq v28.4s, v26.4s, v9.4s
+	WORD  $0x6ea28f5c // cmeq v28.4s, v26.4s, v2.4s
 	WORD  $0x6e37df7b // fmul v27.4s, v27.4s, v23.4s
-	WORD  $0x4e3c1f1c // and v28.16b, v24.16b, v28.16b
+	WORD  $0x4e3c1f3c // and v28.16b, v25.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD  $0x4e391f7b // and v27.16b, v27.16b, v25.16b
+	WORD  $0x4e381f7b // and v27.16b, v27.16b, v24.16b
 	FMOVQ 208(R0), F28
 	WORD  $0x6eaa8f5d // cmeq v29.4s, v26.4s, v10.4s
 	WORD  $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
-	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
+	WORD  $0x4e3d1f3d // and v29.16b, v25.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
-	WORD  $0x4e391f9c // and v28.16b, v28.16b, v25.16b
+	WORD  $0x4e381f9c // and v28.16b, v28.16b, v24.16b
 	FMOVQ 224(R0), F29
 	WORD  $0x6eab8f5e // cmeq v30.4s, v26.4s, v11.4s
 	WORD  $0x6e37dfbd // fmul v29.4s, v29.4s, v23.4s
-	WORD  $0x4e3e1f1e // and v30.16b, v24.16b, v30.16b
+	WORD  $0x4e3e1f3e // and v30.16b, v25.16b, v30.16b
 	WORD  $0x4ebed7bd // fsub v29.4s, v29.4s, v30.4s
-	WORD  $0x4e391fbd // and v29.16b, v29.16b, v25.16b
+	WORD  $0x4e381fbd // and v29.16b, v29.16b, v24.16b
 	FMOVQ 240(R0), F30
 	WORD  $0x6eac8f5a // cmeq v26.4s, v26.4s, v12.4s
 	WORD  $0x6e37dfd7 // fmul v23.4s, v30.4s, v23.4s
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD  $0x4eb9d6f7 // fsub v23.4s, v23.4s, v25.4s
+	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
 	WORD  $0x4e9d3b78 // zip1 v24.4s, v27.4s, v29.4s
 	WORD  $0x4e9d7b79 // zip2 v25.4s, v27.4s, v29.4s
 	WORD  $0x4e973b9a // zip1 v26.4s, v28.4s, v23.4s
@@ -2526,76 +2550,80 @@ done110:
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
 	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
 	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD  $0x4e23d4a1 // fadd v1.4s, v5.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V1.B16
 	ADD   R2<<2, R3, R3
 	TST   $1, R1
 	BEQ   done111
 	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F2
+	FMOVS 0(R4), F1
 
 done111:
 	TST   $2, R1
 	BEQ   done112
 	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
-	FMOVD 0(R3), F3
+	FMOVD 0(R3), F2
 	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	WORD  $0x6e014081 // ext v1.16b, v4.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done112:
 	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F3
+	FMOVQ (R3), F2
+	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done113
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V3.B16
-	WORD  $0x4ea36444 // smax v4.4s, v2.4s, v3.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4ea26424 // smax v4.4s, v1.4s, v2.4s
 	VMOV  V4.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F3
+	FMOVS 0(R4), F2
 	VMOV  V4.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[1]
+	VLD1  (R4), V2.S[1]
 	VMOV  V4.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[2]
+	VLD1  (R4), V2.S[2]
 	VMOV  V4.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V3.S[3]
+	VLD1  (R3), V2.S[3]
+	VMOVI $0, V4.B16
+	WORD  $0x4e24e444 // fcmeq v4.4s, v2.4s, v4.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	WORD  $0x6e22dc83 // fmul v3.4s, v4.4s, v2.4s
 
 done113:
 	VMOVI $255, V4.B16
-	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea43421 // cmgt v1.4s, v1.4s, v4.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	ADD   R2<<2, R3, R3
 	TST   $2, R1
 	BEQ   done114
-	FMOVD F1, 0(R3)
+	FMOVD F3, 0(R3)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044021 // ext v1.16b, v1.16b, v4.16b, #8
+	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
 	ADD   $8, R3, R3
 
 done114:
 	TST   $1, R1
 	BEQ   done115
-	FMOVS F1, 0(R3)
+	FMOVS F3, 0(R3)
 
 done115:
 	MOVWU scale+128(FP), R3
-	VDUP  R3, V1.S4
-	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	WORD  $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	VDUP  R3, V3.S4
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD  $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done116
@@ -2624,33 +2652,33 @@ done118:
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 272(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
 	WORD  $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e261c46 // and v6.16b, v2.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD  $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ 288(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
 	WORD  $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
+	WORD  $0x4e271c47 // and v7.16b, v2.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	FMOVQ 304(R0), F7
 	MOVD  $table_0b2f373e42<>(SB), R0
 	FMOVQ (R0), F8
 	WORD  $0x6ea88c63 // cmeq v3.4s, v3.4s, v8.4s
 	WORD  $0x6e20dce0 // fmul v0.4s, v7.4s, v0.4s
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	WORD  $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
 	WORD  $0x4e867882 // zip2 v2.4s, v4.4s, v6.4s
 	WORD  $0x4e8038a3 // zip1 v3.4s, v5.4s, v0.4s
@@ -3020,45 +3048,48 @@ loop136:
 	WORD  $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
 	WORD  $0x4e3ccefb // fmla v27.4s, v23.4s, v28.4s
 	WORD  $0x4e3bcf1a // fmla v26.4s, v24.4s, v27.4s
-	WORD  $0x4e39d757 // fadd v23.4s, v26.4s, v25.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F24
-	VMOV  V4.B16, V25.B16
+	FMOVQ 0(R4), F23
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e39d759 // fadd v25.4s, v26.4s, v25.4s
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done137
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4eac671a // smax v26.4s, v24.4s, v12.4s
-	VMOV  V26.S[0], R5
+	WORD  $0x4eac66fb // smax v27.4s, v23.4s, v12.4s
+	VMOV  V27.S[0], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	FMOVS 0(R5), F25
-	VMOV  V26.S[1], R5
+	FMOVS 0(R5), F24
+	VMOV  V27.S[1], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V25.S[1]
-	VMOV  V26.S[2], R5
+	VLD1  (R5), V24.S[1]
+	VMOV  V27.S[2], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V25.S[2]
-	VMOV  V26.S[3], R5
+	VLD1  (R5), V24.S[2]
+	VMOV  V27.S[3], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R4
-	VLD1  (R4), V25.S[3]
+	VLD1  (R4), V24.S[3]
+	WORD  $0x4e2ce71b // fcmeq v27.4s, v24.4s, v12.4s
+	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
+	WORD  $0x6e7a1f3b // bsl v27.16b, v25.16b, v26.16b
+	WORD  $0x6e38df79 // fmul v25.4s, v27.4s, v24.4s
 
 done137:
 	VMOVI $255, V26.B16
-	WORD  $0x4eba3718 // cmgt v24.4s, v24.4s, v26.4s
+	WORD  $0x4eba36f7 // cmgt v23.4s, v23.4s, v26.4s
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
+	WORD  $0x4e371f39 // and v25.16b, v25.16b, v23.16b
 	ADD   R2<<2, R4, R4
-	FMOVQ F23, 0(R4)
+	FMOVQ F25, 0(R4)
 	MOVWU scale+128(FP), R4
-	VDUP  R4, V23.S4
-	WORD  $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
-	WORD  $0x6e36fef6 // fdiv v22.4s, v23.4s, v22.4s
+	VDUP  R4, V25.S4
+	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD  $0x6e36ff16 // fdiv v22.4s, v24.4s, v22.4s
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done138
@@ -3069,33 +3100,33 @@ done137:
 	FMOVQ 320(R0), F26
 	WORD  $0x6eac8f3b // cmeq v27.4s, v25.4s, v12.4s
 	WORD  $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD  $0x4e3b1efb // and v27.16b, v23.16b, v27.16b
+	WORD  $0x4e3b1f1b // and v27.16b, v24.16b, v27.16b
 	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
-	WORD  $0x4e381f5a // and v26.16b, v26.16b, v24.16b
+	WORD  $0x4e371f5a // and v26.16b, v26.16b, v23.16b
 	FMOVQ 336(R0), F27
 	WORD  $0x6ead8f3c // cmeq v28.4s, v25.4s, v13.4s
 	WORD  $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
-	WORD  $0x4e3c1efc // and v28.16b, v23.16b, v28.16b
+	WORD  $0x4e3c1f1c // and v28.16b, v24.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD  $0x4e381f7b // and v27.16b, v27.16b, v24.16b
+	WORD  $0x4e371f7b // and v27.16b, v27.16b, v23.16b
 	FMOVQ 352(R0), F28
 	WORD  $0x6eae8f3d // cmeq v29.4s, v25.4s, v14.4s
 	WORD  $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
-	WORD  $0x4e3d1efd // and v29.16b, v23.16b, v29.16b
+	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
-	WORD  $0x4e381f9c // and v28.16b, v28.16b, v24.16b
+	WORD  $0x4e371f9c // and v28.16b, v28.16b, v23.16b
 	FMOVQ 368(R0), F29
 	WORD  $0x6eaf8f3e // cmeq v30.4s, v25.4s, v15.4s
 	WORD  $0x6e36dfbd // fmul v29.4s, v29.4s, v22.4s
-	WORD  $0x4e3e1efe // and v30.16b, v23.16b, v30.16b
+	WORD  $0x4e3e1f1e // and v30.16b, v24.16b, v30.16b
 	WORD  $0x4ebed7bd // fsub v29.4s, v29.4s, v30.4s
-	WORD  $0x4e381fbd // and v29.16b, v29.16b, v24.16b
+	WORD  $0x4e371fbd // and v29.16b, v29.16b, v23.16b
 	FMOVQ 384(R0), F30
 	WORD  $0x6eb08f39 // cmeq v25.4s, v25.4s, v16.4s
 	WORD  $0x6e36dfd6 // fmul v22.4s, v30.4s, v22.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
+	WORD  $0x4eb8d6d6 // fsub v22.4s, v22.4s, v24.4s
+	WORD  $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
 	WORD  $0x6e1b6377 // ext v23.16b, v27.16b, v27.16b, #12
 	WORD  $0x6e1c4398 // ext v24.16b, v28.16b, v28.16b, #8
 	WORD  $0x6e1d23b9 // ext v25.16b, v29.16b, v29.16b, #4
@@ -3620,76 +3651,80 @@ done156:
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
 	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
 	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD  $0x4e23d4a1 // fadd v1.4s, v5.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V1.B16
 	ADD   R2<<2, R3, R3
 	TST   $1, R1
 	BEQ   done157
 	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F2
+	FMOVS 0(R4), F1
 
 done157:
 	TST   $2, R1
 	BEQ   done158
 	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
-	FMOVD 0(R3), F3
+	FMOVD 0(R3), F2
 	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	WORD  $0x6e014081 // ext v1.16b, v4.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done158:
 	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F3
+	FMOVQ (R3), F2
+	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done159
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V3.B16
-	WORD  $0x4ea36444 // smax v4.4s, v2.4s, v3.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4ea26424 // smax v4.4s, v1.4s, v2.4s
 	VMOV  V4.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F3
+	FMOVS 0(R4), F2
 	VMOV  V4.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[1]
+	VLD1  (R4), V2.S[1]
 	VMOV  V4.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[2]
+	VLD1  (R4), V2.S[2]
 	VMOV  V4.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V3.S[3]
+	VLD1  (R3), V2.S[3]
+	VMOVI $0, V4.B16
+	WORD  $0x4e24e444 // fcmeq v4.4s, v2.4s, v4.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	WORD  $0x6e22dc83 // fmul v3.4s, v4.4s, v2.4s
 
 done159:
 	VMOVI $255, V4.B16
-	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea43421 // cmgt v1.4s, v1.4s, v4.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	ADD   R2<<2, R3, R3
 	TST   $2, R1
 	BEQ   done160
-	FMOVD F1, 0(R3)
+	FMOVD F3, 0(R3)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044021 // ext v1.16b, v1.16b, v4.16b, #8
+	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
 	ADD   $8, R3, R3
 
 done160:
 	TST   $1, R1
 	BEQ   done161
-	FMOVS F1, 0(R3)
+	FMOVS F3, 0(R3)
 
 done161:
 	MOVWU scale+128(FP), R3
-	VDUP  R3, V1.S4
-	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	WORD  $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	VDUP  R3, V3.S4
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD  $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done162
@@ -3718,41 +3753,41 @@ done164:
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 416(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
 	WORD  $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e261c46 // and v6.16b, v2.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD  $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ 432(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
 	WORD  $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
+	WORD  $0x4e271c47 // and v7.16b, v2.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	FMOVQ 448(R0), F7
 	MOVD  $table_0b2f373e42<>(SB), R4
 	FMOVQ (R4), F8
 	WORD  $0x6ea88c68 // cmeq v8.4s, v3.4s, v8.4s
 	WORD  $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	WORD  $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD  $0x4e281c48 // and v8.16b, v2.16b, v8.16b
 	WORD  $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
-	WORD  $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	FMOVQ 464(R0), F8
 	MOVD  $table_e55f704330<>(SB), R0
 	FMOVQ (R0), F9
 	WORD  $0x6ea98c63 // cmeq v3.4s, v3.4s, v9.4s
 	WORD  $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	WORD  $0x6e0560a1 // ext v1.16b, v5.16b, v5.16b, #12
 	WORD  $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
 	WORD  $0x6e0720e3 // ext v3.16b, v7.16b, v7.16b, #4
@@ -3977,11 +4012,11 @@ done134:
 	FMOVQ (R4), F9
 	MOVD  $table_f9067f660a<>(SB), R4
 	FMOVQ (R4), F10
+	VMOVI $0, V11.B16
 	MOVD  $table_c7ed30e6a4<>(SB), R4
-	FMOVQ (R4), F11
-	MOVD  $table_f83f6c0ad9<>(SB), R4
 	FMOVQ (R4), F12
-	VMOVI $0, V13.B16
+	MOVD  $table_f83f6c0ad9<>(SB), R4
+	FMOVQ (R4), F13
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F14
 	MOVD  $table_141253dc2e<>(SB), R4
@@ -4012,28 +4047,28 @@ loop181:
 	VMOV  V26.B16, V29.B16
 	WORD  $0x4e02137d // tbx v29.16b, {v27.16b}, v2.16b
 	WORD  $0x4e01139d // tbx v29.16b, {v28.16b}, v1.16b
-	WORD  $0x4e0b03bd // tbl v29.16b, {v29.16b}, v11.16b
+	WORD  $0x4e0c03bd // tbl v29.16b, {v29.16b}, v12.16b
 	VMOV  V27.B16, V30.B16
 	WORD  $0x4e01135e // tbx v30.16b, {v26.16b}, v1.16b
 	WORD  $0x4e02139e // tbx v30.16b, {v28.16b}, v2.16b
 	WORD  $0x4ea00bde // rev64 v30.4s, v30.4s
 	WORD  $0x4e02135c // tbx v28.16b, {v26.16b}, v2.16b
 	WORD  $0x4e01137c // tbx v28.16b, {v27.16b}, v1.16b
-	WORD  $0x4e0c039a // tbl v26.16b, {v28.16b}, v12.16b
+	WORD  $0x4e0d039a // tbl v26.16b, {v28.16b}, v13.16b
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e975ad5 // uzp2 v21.4s, v22.4s, v23.4s
 	WORD  $0x4e995b16 // uzp2 v22.4s, v24.4s, v25.4s
 	VMOV  V20.B16, V23.B16
 	WORD  $0x4e0212b7 // tbx v23.16b, {v21.16b}, v2.16b
 	WORD  $0x4e0112d7 // tbx v23.16b, {v22.16b}, v1.16b
-	WORD  $0x4e0b02f7 // tbl v23.16b, {v23.16b}, v11.16b
+	WORD  $0x4e0c02f7 // tbl v23.16b, {v23.16b}, v12.16b
 	VMOV  V21.B16, V24.B16
 	WORD  $0x4e011298 // tbx v24.16b, {v20.16b}, v1.16b
 	WORD  $0x4e0212d8 // tbx v24.16b, {v22.16b}, v2.16b
 	WORD  $0x4ea00b18 // rev64 v24.4s, v24.4s
 	WORD  $0x4e021296 // tbx v22.16b, {v20.16b}, v2.16b
 	WORD  $0x4e0112b6 // tbx v22.16b, {v21.16b}, v1.16b
-	WORD  $0x4e0c02d4 // tbl v20.16b, {v22.16b}, v12.16b
+	WORD  $0x4e0d02d4 // tbl v20.16b, {v22.16b}, v13.16b
 	WORD  $0x4e3ef6f5 // fmax v21.4s, v23.4s, v30.4s
 	WORD  $0x4e35f7b5 // fmax v21.4s, v29.4s, v21.4s
 	WORD  $0x4e34f756 // fmax v22.4s, v26.4s, v20.4s
@@ -4187,7 +4222,7 @@ loop181:
 	FMOVQ (R4), F24
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x4ea3d6b5 // fsub v21.4s, v21.4s, v3.4s
-	WORD  $0x4e2dce97 // fmla v23.4s, v20.4s, v13.4s
+	WORD  $0x4e2bce97 // fmla v23.4s, v20.4s, v11.4s
 	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F24
 	VMOV  V21.B16, V25.B16
@@ -4220,16 +4255,16 @@ loop181:
 	WORD  $0x4e37cf5b // fmla v27.4s, v26.4s, v23.4s
 	WORD  $0x4e3bceb8 // fmla v24.4s, v21.4s, v27.4s
 	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
-	WORD  $0x4e36d735 // fadd v21.4s, v25.4s, v22.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R4), F21
 	VMOV  V3.B16, V23.B16
+	WORD  $0x4e36d736 // fadd v22.4s, v25.4s, v22.4s
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done182
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ead66d8 // smax v24.4s, v22.4s, v13.4s
+	WORD  $0x4eab66b8 // smax v24.4s, v21.4s, v11.4s
 	VMOV  V24.S[0], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
@@ -4246,19 +4281,22 @@ loop181:
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R4
 	VLD1  (R4), V23.S[3]
+	WORD  $0x4e2be6f8 // fcmeq v24.4s, v23.4s, v11.4s
+	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
+	WORD  $0x6e791ed8 // bsl v24.16b, v22.16b, v25.16b
+	WORD  $0x6e37df16 // fmul v22.4s, v24.4s, v23.4s
 
 done182:
 	VMOVI $255, V24.B16
-	WORD  $0x4eb836d6 // cmgt v22.4s, v22.4s, v24.4s
+	WORD  $0x4eb836b5 // cmgt v21.4s, v21.4s, v24.4s
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
 	ADD   R2<<2, R4, R4
-	FMOVQ F21, 0(R4)
+	FMOVQ F22, 0(R4)
 	MOVWU scale+128(FP), R4
-	VDUP  R4, V21.S4
-	WORD  $0x6e35def5 // fmul v21.4s, v23.4s, v21.4s
-	WORD  $0x6e34feb4 // fdiv v20.4s, v21.4s, v20.4s
+	VDUP  R4, V22.S4
+	WORD  $0x6e36def6 // fmul v22.4s, v23.4s, v22.4s
+	WORD  $0x6e34fed4 // fdiv v20.4s, v22.4s, v20.4s
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done183
@@ -4267,44 +4305,44 @@ done182:
 	FMOVQ 0(R4), F23
 	MOVD  grad_base+24(FP), R4
 	FMOVQ 480(R0), F24
-	WORD  $0x6ead8ef9 // cmeq v25.4s, v23.4s, v13.4s
+	WORD  $0x6eab8ef9 // cmeq v25.4s, v23.4s, v11.4s
 	WORD  $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	WORD  $0x4e391eb9 // and v25.16b, v21.16b, v25.16b
+	WORD  $0x4e391ed9 // and v25.16b, v22.16b, v25.16b
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
-	WORD  $0x4e361f18 // and v24.16b, v24.16b, v22.16b
+	WORD  $0x4e351f18 // and v24.16b, v24.16b, v21.16b
 	FMOVQ 496(R0), F25
 	WORD  $0x6eae8efa // cmeq v26.4s, v23.4s, v14.4s
 	WORD  $0x6e34df39 // fmul v25.4s, v25.4s, v20.4s
-	WORD  $0x4e3a1eba // and v26.16b, v21.16b, v26.16b
+	WORD  $0x4e3a1eda // and v26.16b, v22.16b, v26.16b
 	WORD  $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
-	WORD  $0x4e361f39 // and v25.16b, v25.16b, v22.16b
+	WORD  $0x4e351f39 // and v25.16b, v25.16b, v21.16b
 	FMOVQ 512(R0), F26
 	WORD  $0x6eaf8efb // cmeq v27.4s, v23.4s, v15.4s
 	WORD  $0x6e34df5a // fmul v26.4s, v26.4s, v20.4s
-	WORD  $0x4e3b1ebb // and v27.16b, v21.16b, v27.16b
+	WORD  $0x4e3b1edb // and v27.16b, v22.16b, v27.16b
 	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
-	WORD  $0x4e361f5a // and v26.16b, v26.16b, v22.16b
+	WORD  $0x4e351f5a // and v26.16b, v26.16b, v21.16b
 	FMOVQ 528(R0), F27
 	WORD  $0x6eb08efc // cmeq v28.4s, v23.4s, v16.4s
 	WORD  $0x6e34df7b // fmul v27.4s, v27.4s, v20.4s
-	WORD  $0x4e3c1ebc // and v28.16b, v21.16b, v28.16b
+	WORD  $0x4e3c1edc // and v28.16b, v22.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD  $0x4e361f7b // and v27.16b, v27.16b, v22.16b
+	WORD  $0x4e351f7b // and v27.16b, v27.16b, v21.16b
 	FMOVQ 544(R0), F28
 	WORD  $0x6eb18efd // cmeq v29.4s, v23.4s, v17.4s
 	WORD  $0x6e34df9c // fmul v28.4s, v28.4s, v20.4s
-	WORD  $0x4e3d1ebd // and v29.16b, v21.16b, v29.16b
+	WORD  $0x4e3d1edd // and v29.16b, v22.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
-	WORD  $0x4e361f9c // and v28.16b, v28.16b, v22.16b
+	WORD  $0x4e351f9c // and v28.16b, v28.16b, v21.16b
 	FMOVQ 560(R0), F29
 	WORD  $0x6eb28ef7 // cmeq v23.4s, v23.4s, v18.4s
 	WORD  $0x6e34dfb4 // fmul v20.4s, v29.4s, v20.4s
-	WORD  $0x4e371eb5 // and v21.16b, v21.16b, v23.16b
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	WORD  $0x4e0b0315 // tbl v21.16b, {v24.16b}, v11.16b
+	WORD  $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
+	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4e0c0315 // tbl v21.16b, {v24.16b}, v12.16b
 	WORD  $0x4ea00b56 // rev64 v22.4s, v26.4s
-	WORD  $0x4e0c0397 // tbl v23.16b, {v28.16b}, v12.16b
+	WORD  $0x4e0d0397 // tbl v23.16b, {v28.16b}, v13.16b
 	VMOV  V21.B16, V24.B16
 	WORD  $0x4e0112d8 // tbx v24.16b, {v22.16b}, v1.16b
 	WORD  $0x4e0212f8 // tbx v24.16b, {v23.16b}, v2.16b
@@ -4313,9 +4351,9 @@ done182:
 	WORD  $0x4e0112fa // tbx v26.16b, {v23.16b}, v1.16b
 	WORD  $0x4e0112b7 // tbx v23.16b, {v21.16b}, v1.16b
 	WORD  $0x4e0212d7 // tbx v23.16b, {v22.16b}, v2.16b
-	WORD  $0x4e0b0335 // tbl v21.16b, {v25.16b}, v11.16b
+	WORD  $0x4e0c0335 // tbl v21.16b, {v25.16b}, v12.16b
 	WORD  $0x4ea00b76 // rev64 v22.4s, v27.4s
-	WORD  $0x4e0c0294 // tbl v20.16b, {v20.16b}, v12.16b
+	WORD  $0x4e0d0294 // tbl v20.16b, {v20.16b}, v13.16b
 	VMOV  V21.B16, V25.B16
 	WORD  $0x4e0112d9 // tbx v25.16b, {v22.16b}, v1.16b
 	WORD  $0x4e021299 // tbx v25.16b, {v20.16b}, v2.16b
@@ -4913,15 +4951,14 @@ done204:
 	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
 	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
 	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD  $0x4e22d4a1 // fadd v1.4s, v5.4s, v2.4s
 	MOVD  labels_base+72(FP), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V1.B16
 	ADD   R2<<2, R3, R3
 	TST   $1, R1
 	BEQ   done205
 	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F2
+	FMOVS 0(R4), F1
 
 done205:
 	TST   $2, R1
@@ -4930,18 +4967,19 @@ done205:
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	WORD  $0x6e014081 // ext v1.16b, v4.16b, v1.16b, #8
+	WORD  $0x4ea11c61 // orr v1.16b, v3.16b, v1.16b
 
 done206:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F3
+	WORD  $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done207
 	MOVD  weights_base+96(FP), R3
 	VMOVI $0, V3.B16
-	WORD  $0x4ea36444 // smax v4.4s, v2.4s, v3.4s
+	WORD  $0x4ea36424 // smax v4.4s, v1.4s, v3.4s
 	VMOV  V4.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
@@ -4958,31 +4996,35 @@ done206:
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
 	VLD1  (R3), V3.S[3]
+	VMOVI $0, V4.B16
+	WORD  $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c44 // bsl v4.16b, v2.16b, v5.16b
+	WORD  $0x6e23dc82 // fmul v2.4s, v4.4s, v3.4s
 
 done207:
 	VMOVI $255, V4.B16
-	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea43421 // cmgt v1.4s, v1.4s, v4.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	ADD   R2<<2, R3, R3
 	TST   $2, R1
 	BEQ   done208
-	FMOVD F1, 0(R3)
+	FMOVD F2, 0(R3)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044021 // ext v1.16b, v1.16b, v4.16b, #8
+	WORD  $0x6e044042 // ext v2.16b, v2.16b, v4.16b, #8
 	ADD   $8, R3, R3
 
 done208:
 	TST   $1, R1
 	BEQ   done209
-	FMOVS F1, 0(R3)
+	FMOVS F2, 0(R3)
 
 done209:
 	MOVWU scale+128(FP), R3
-	VDUP  R3, V1.S4
-	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	WORD  $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	VDUP  R3, V2.S4
+	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
+	WORD  $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done210
@@ -5011,49 +5053,49 @@ done212:
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 592(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
 	WORD  $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e261c46 // and v6.16b, v2.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD  $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ 608(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
 	WORD  $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
+	WORD  $0x4e271c47 // and v7.16b, v2.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	FMOVQ 624(R0), F7
 	MOVD  $table_0b2f373e42<>(SB), R4
 	FMOVQ (R4), F8
 	WORD  $0x6ea88c68 // cmeq v8.4s, v3.4s, v8.4s
 	WORD  $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	WORD  $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD  $0x4e281c48 // and v8.16b, v2.16b, v8.16b
 	WORD  $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
-	WORD  $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	FMOVQ 640(R0), F8
 	MOVD  $table_e55f704330<>(SB), R4
 	FMOVQ (R4), F9
 	WORD  $0x6ea98c69 // cmeq v9.4s, v3.4s, v9.4s
 	WORD  $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
-	WORD  $0x4e291c29 // and v9.16b, v1.16b, v9.16b
+	WORD  $0x4e291c49 // and v9.16b, v2.16b, v9.16b
 	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD  $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD  $0x4e211d08 // and v8.16b, v8.16b, v1.16b
 	FMOVQ 656(R0), F9
 	MOVD  $table_7de254eac3<>(SB), R0
 	FMOVQ (R0), F10
 	WORD  $0x6eaa8c63 // cmeq v3.4s, v3.4s, v10.4s
 	WORD  $0x6e20dd20 // fmul v0.4s, v9.4s, v0.4s
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	MOVD  $table_c7ed30e6a4<>(SB), R0
 	FMOVQ (R0), F1
 	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
@@ -5317,11 +5359,11 @@ done132:
 	FMOVQ (R4), F10
 	MOVD  $table_f9067f660a<>(SB), R4
 	FMOVQ (R4), F11
+	VMOVI $0, V12.B16
 	MOVD  $table_c7ed30e6a4<>(SB), R4
-	FMOVQ (R4), F12
-	MOVD  $table_f83f6c0ad9<>(SB), R4
 	FMOVQ (R4), F13
-	VMOVI $0, V14.B16
+	MOVD  $table_f83f6c0ad9<>(SB), R4
+	FMOVQ (R4), F14
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F15
 	MOVD  $table_141253dc2e<>(SB), R4
@@ -5345,7 +5387,7 @@ loop232:
 	WORD  $0x4e031279 // tbx v25.16b, {v19.16b}, v3.16b
 	WORD  $0x4e0212b9 // tbx v25.16b, {v21.16b}, v2.16b
 	WORD  $0x4e0112f9 // tbx v25.16b, {v23.16b}, v1.16b
-	WORD  $0x4e0c0339 // tbl v25.16b, {v25.16b}, v12.16b
+	WORD  $0x4e0d0339 // tbl v25.16b, {v25.16b}, v13.16b
 	VMOV  V20.B16, V26.B16
 	WORD  $0x4e01125a // tbx v26.16b, {v18.16b}, v1.16b
 	WORD  $0x4e0312ba // tbx v26.16b, {v21.16b}, v3.16b
@@ -5355,7 +5397,7 @@ loop232:
 	WORD  $0x4e02125b // tbx v27.16b, {v18.16b}, v2.16b
 	WORD  $0x4e01129b // tbx v27.16b, {v20.16b}, v1.16b
 	WORD  $0x4e0312fb // tbx v27.16b, {v23.16b}, v3.16b
-	WORD  $0x4e0d037b // tbl v27.16b, {v27.16b}, v13.16b
+	WORD  $0x4e0e037b // tbl v27.16b, {v27.16b}, v14.16b
 	VMOV  V24.B16, V28.B16
 	WORD  $0x4e03125c // tbx v28.16b, {v18.16b}, v3.16b
 	WORD  $0x4e02129c // tbx v28.16b, {v20.16b}, v2.16b
@@ -5367,7 +5409,7 @@ loop232:
 	WORD  $0x4e03129c // tbx v28.16b, {v20.16b}, v3.16b
 	WORD  $0x4e0212dc // tbx v28.16b, {v22.16b}, v2.16b
 	WORD  $0x4e01131c // tbx v28.16b, {v24.16b}, v1.16b
-	WORD  $0x4e0c0394 // tbl v20.16b, {v28.16b}, v12.16b
+	WORD  $0x4e0d0394 // tbl v20.16b, {v28.16b}, v13.16b
 	VMOV  V21.B16, V28.B16
 	WORD  $0x4e01127c // tbx v28.16b, {v19.16b}, v1.16b
 	WORD  $0x4e0312dc // tbx v28.16b, {v22.16b}, v3.16b
@@ -5376,7 +5418,7 @@ loop232:
 	WORD  $0x4e021277 // tbx v23.16b, {v19.16b}, v2.16b
 	WORD  $0x4e0112b7 // tbx v23.16b, {v21.16b}, v1.16b
 	WORD  $0x4e031317 // tbx v23.16b, {v24.16b}, v3.16b
-	WORD  $0x4e0d02f3 // tbl v19.16b, {v23.16b}, v13.16b
+	WORD  $0x4e0e02f3 // tbl v19.16b, {v23.16b}, v14.16b
 	WORD  $0x4e3bf755 // fmax v21.4s, v26.4s, v27.4s
 	WORD  $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
 	WORD  $0x4e34f657 // fmax v23.4s, v18.4s, v20.4s
@@ -5561,7 +5603,7 @@ loop232:
 	FMOVQ (R4), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
-	WORD  $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	WORD  $0x4e2cce54 // fmla v20.4s, v18.4s, v12.4s
 	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F21
 	VMOV  V19.B16, V22.B16
@@ -5594,45 +5636,48 @@ loop232:
 	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
 	WORD  $0x4e39ce75 // fmla v21.4s, v19.4s, v25.4s
 	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
-	WORD  $0x4e37d6d3 // fadd v19.4s, v22.4s, v23.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F20
-	VMOV  V4.B16, V21.B16
+	FMOVQ 0(R4), F19
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e37d6d5 // fadd v21.4s, v22.4s, v23.4s
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done233
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4eae6696 // smax v22.4s, v20.4s, v14.4s
-	VMOV  V22.S[0], R5
+	WORD  $0x4eac6677 // smax v23.4s, v19.4s, v12.4s
+	VMOV  V23.S[0], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	FMOVS 0(R5), F21
-	VMOV  V22.S[1], R5
+	FMOVS 0(R5), F20
+	VMOV  V23.S[1], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V21.S[1]
-	VMOV  V22.S[2], R5
+	VLD1  (R5), V20.S[1]
+	VMOV  V23.S[2], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R5
-	VLD1  (R5), V21.S[2]
-	VMOV  V22.S[3], R5
+	VLD1  (R5), V20.S[2]
+	VMOV  V23.S[3], R5
 	MOVW  R5, R5
 	ADD   R5<<2, R4, R4
-	VLD1  (R4), V21.S[3]
+	VLD1  (R4), V20.S[3]
+	WORD  $0x4e2ce697 // fcmeq v23.4s, v20.4s, v12.4s
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x6e761eb7 // bsl v23.16b, v21.16b, v22.16b
+	WORD  $0x6e34def5 // fmul v21.4s, v23.4s, v20.4s
 
 done233:
 	VMOVI $255, V22.B16
-	WORD  $0x4eb63694 // cmgt v20.4s, v20.4s, v22.4s
+	WORD  $0x4eb63673 // cmgt v19.4s, v19.4s, v22.4s
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
-	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
 	ADD   R2<<2, R4, R4
-	FMOVQ F19, 0(R4)
+	FMOVQ F21, 0(R4)
 	MOVWU scale+128(FP), R4
-	VDUP  R4, V19.S4
-	WORD  $0x6e33deb3 // fmul v19.4s, v21.4s, v19.4s
-	WORD  $0x6e32fe72 // fdiv v18.4s, v19.4s, v18.4s
+	VDUP  R4, V21.S4
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x6e32fe92 // fdiv v18.4s, v20.4s, v18.4s
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done234
@@ -5641,62 +5686,62 @@ done233:
 	FMOVQ 0(R4), F21
 	MOVD  grad_base+24(FP), R4
 	FMOVQ 672(R0), F22
-	WORD  $0x6eae8eb7 // cmeq v23.4s, v21.4s, v14.4s
+	WORD  $0x6eac8eb7 // cmeq v23.4s, v21.4s, v12.4s
 	WORD  $0x6e32ded6 // fmul v22.4s, v22.4s, v18.4s
-	WORD  $0x4e371e77 // and v23.16b, v19.16b, v23.16b
+	WORD  $0x4e371e97 // and v23.16b, v20.16b, v23.16b
 	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4e341ed6 // and v22.16b, v22.16b, v20.16b
+	WORD  $0x4e331ed6 // and v22.16b, v22.16b, v19.16b
 	FMOVQ 688(R0), F23
 	WORD  $0x6eaf8eb8 // cmeq v24.4s, v21.4s, v15.4s
 	WORD  $0x6e32def7 // fmul v23.4s, v23.4s, v18.4s
-	WORD  $0x4e381e78 // and v24.16b, v19.16b, v24.16b
+	WORD  $0x4e381e98 // and v24.16b, v20.16b, v24.16b
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x4e341ef7 // and v23.16b, v23.16b, v20.16b
+	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
 	FMOVQ 704(R0), F24
 	WORD  $0x6eb08eb9 // cmeq v25.4s, v21.4s, v16.4s
 	WORD  $0x6e32df18 // fmul v24.4s, v24.4s, v18.4s
-	WORD  $0x4e391e79 // and v25.16b, v19.16b, v25.16b
+	WORD  $0x4e391e99 // and v25.16b, v20.16b, v25.16b
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
-	WORD  $0x4e341f18 // and v24.16b, v24.16b, v20.16b
+	WORD  $0x4e331f18 // and v24.16b, v24.16b, v19.16b
 	FMOVQ 720(R0), F25
 	WORD  $0x6eb18eba // cmeq v26.4s, v21.4s, v17.4s
 	WORD  $0x6e32df39 // fmul v25.4s, v25.4s, v18.4s
-	WORD  $0x4e3a1e7a // and v26.16b, v19.16b, v26.16b
+	WORD  $0x4e3a1e9a // and v26.16b, v20.16b, v26.16b
 	WORD  $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
-	WORD  $0x4e341f39 // and v25.16b, v25.16b, v20.16b
+	WORD  $0x4e331f39 // and v25.16b, v25.16b, v19.16b
 	FMOVQ 736(R0), F26
 	MOVD  $table_e55f704330<>(SB), R5
 	FMOVQ (R5), F27
 	WORD  $0x6ebb8ebb // cmeq v27.4s, v21.4s, v27.4s
 	WORD  $0x6e32df5a // fmul v26.4s, v26.4s, v18.4s
-	WORD  $0x4e3b1e7b // and v27.16b, v19.16b, v27.16b
+	WORD  $0x4e3b1e9b // and v27.16b, v20.16b, v27.16b
 	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
-	WORD  $0x4e341f5a // and v26.16b, v26.16b, v20.16b
+	WORD  $0x4e331f5a // and v26.16b, v26.16b, v19.16b
 	FMOVQ 752(R0), F27
 	MOVD  $table_7de254eac3<>(SB), R5
 	FMOVQ (R5), F28
 	WORD  $0x6ebc8ebc // cmeq v28.4s, v21.4s, v28.4s
 	WORD  $0x6e32df7b // fmul v27.4s, v27.4s, v18.4s
-	WORD  $0x4e3c1e7c // and v28.16b, v19.16b, v28.16b
+	WORD  $0x4e3c1e9c // and v28.16b, v20.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD  $0x4e341f7b // and v27.16b, v27.16b, v20.16b
+	WORD  $0x4e331f7b // and v27.16b, v27.16b, v19.16b
 	FMOVQ 768(R0), F28
 	MOVD  $table_b084fd6dfe<>(SB), R5
 	FMOVQ (R5), F29
 	WORD  $0x6ebd8eb5 // cmeq v21.4s, v21.4s, v29.4s
 	WORD  $0x6e32df92 // fmul v18.4s, v28.4s, v18.4s
-	WORD  $0x4e351e73 // and v19.16b, v19.16b, v21.16b
-	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
-	WORD  $0x4e0c02d3 // tbl v19.16b, {v22.16b}, v12.16b
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD  $0x4e0d02d3 // tbl v19.16b, {v22.16b}, v13.16b
 	WORD  $0x4ea00af4 // rev64 v20.4s, v23.4s
-	WORD  $0x4e0d0315 // tbl v21.16b, {v24.16b}, v13.16b
+	WORD  $0x4e0e0315 // tbl v21.16b, {v24.16b}, v14.16b
 	MOVD  $table_10f74dafc8<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4e160336 // tbl v22.16b, {v25.16b}, v22.16b
-	WORD  $0x4e0c0357 // tbl v23.16b, {v26.16b}, v12.16b
+	WORD  $0x4e0d0357 // tbl v23.16b, {v26.16b}, v13.16b
 	WORD  $0x4ea00b78 // rev64 v24.4s, v27.4s
-	WORD  $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD  $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
 	VMOV  V19.B16, V25.B16
 	WORD  $0x4e011299 // tbx v25.16b, {v20.16b}, v1.16b
 	WORD  $0x4e0212b9 // tbx v25.16b, {v21.16b}, v2.16b
@@ -6406,76 +6451,80 @@ done258:
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
 	WORD  $0x4e27cc23 // fmla v3.4s, v1.4s, v7.4s
 	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	WORD  $0x4e25d481 // fadd v1.4s, v4.4s, v5.4s
 	MOVD  labels_base+72(FP), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V1.B16
 	ADD   R2<<2, R3, R3
 	TST   $1, R1
 	BEQ   done259
 	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F2
+	FMOVS 0(R4), F1
 
 done259:
 	TST   $2, R1
 	BEQ   done260
 	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
-	FMOVD 0(R3), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	FMOVD 0(R3), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done260:
 	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F3
+	FMOVQ (R3), F2
+	WORD  $0x4e25d483 // fadd v3.4s, v4.4s, v5.4s
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done261
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V3.B16
-	WORD  $0x4ea36444 // smax v4.4s, v2.4s, v3.4s
-	VMOV  V4.S[0], R4
+	VMOVI $0, V2.B16
+	WORD  $0x4ea26425 // smax v5.4s, v1.4s, v2.4s
+	VMOV  V5.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F3
-	VMOV  V4.S[1], R4
+	FMOVS 0(R4), F2
+	VMOV  V5.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[1]
-	VMOV  V4.S[2], R4
+	VLD1  (R4), V2.S[1]
+	VMOV  V5.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V3.S[2]
-	VMOV  V4.S[3], R4
+	VLD1  (R4), V2.S[2]
+	VMOV  V5.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V3.S[3]
+	VLD1  (R3), V2.S[3]
+	VMOVI $0, V5.B16
+	WORD  $0x4e25e445 // fcmeq v5.4s, v2.4s, v5.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
+	WORD  $0x6e22dca3 // fmul v3.4s, v5.4s, v2.4s
 
 done261:
 	VMOVI $255, V4.B16
-	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea43421 // cmgt v1.4s, v1.4s, v4.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	ADD   R2<<2, R3, R3
 	TST   $2, R1
 	BEQ   done262
-	FMOVD F1, 0(R3)
+	FMOVD F3, 0(R3)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044021 // ext v1.16b, v1.16b, v4.16b, #8
+	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
 	ADD   $8, R3, R3
 
 done262:
 	TST   $1, R1
 	BEQ   done263
-	FMOVS F1, 0(R3)
+	FMOVS F3, 0(R3)
 
 done263:
 	MOVWU scale+128(FP), R3
-	VDUP  R3, V1.S4
-	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	WORD  $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	VDUP  R3, V3.S4
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD  $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done264
@@ -6504,57 +6553,57 @@ done266:
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 800(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
 	WORD  $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e261c46 // and v6.16b, v2.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD  $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ 816(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
 	WORD  $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
+	WORD  $0x4e271c47 // and v7.16b, v2.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	FMOVQ 832(R0), F7
 	MOVD  $table_0b2f373e42<>(SB), R4
 	FMOVQ (R4), F8
 	WORD  $0x6ea88c68 // cmeq v8.4s, v3.4s, v8.4s
 	WORD  $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	WORD  $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD  $0x4e281c48 // and v8.16b, v2.16b, v8.16b
 	WORD  $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
-	WORD  $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	FMOVQ 848(R0), F8
 	MOVD  $table_e55f704330<>(SB), R4
 	FMOVQ (R4), F9
 	WORD  $0x6ea98c69 // cmeq v9.4s, v3.4s, v9.4s
 	WORD  $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
-	WORD  $0x4e291c29 // and v9.16b, v1.16b, v9.16b
+	WORD  $0x4e291c49 // and v9.16b, v2.16b, v9.16b
 	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD  $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD  $0x4e211d08 // and v8.16b, v8.16b, v1.16b
 	FMOVQ 864(R0), F9
 	MOVD  $table_7de254eac3<>(SB), R4
 	FMOVQ (R4), F10
 	WORD  $0x6eaa8c6a // cmeq v10.4s, v3.4s, v10.4s
 	WORD  $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
-	WORD  $0x4e2a1c2a // and v10.16b, v1.16b, v10.16b
+	WORD  $0x4e2a1c4a // and v10.16b, v2.16b, v10.16b
 	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD  $0x4e211d29 // and v9.16b, v9.16b, v1.16b
 	FMOVQ 880(R0), F10
 	MOVD  $table_b084fd6dfe<>(SB), R0
 	FMOVQ (R0), F11
 	WORD  $0x6eab8c63 // cmeq v3.4s, v3.4s, v11.4s
 	WORD  $0x6e20dd40 // fmul v0.4s, v10.4s, v0.4s
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	MOVD  $table_c7ed30e6a4<>(SB), R0
 	FMOVQ (R0), F1
 	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
@@ -8970,11 +9019,11 @@ loop405:
 	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
 	WORD  $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
 	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD  $0x4e2dd64d // fadd v13.4s, v18.4s, v13.4s
 	MOVD  labels_base+72(FP), R7
 	ADD   R6<<2, R7, R7
 	FMOVQ 0(R7), F15
 	VMOV  V1.B16, V16.B16
+	WORD  $0x4e2dd64d // fadd v13.4s, v18.4s, v13.4s
 	MOVD  weights_len+104(FP), R7
 	CMP   $0, R7
 	BEQ   done406
@@ -8996,11 +9045,14 @@ loop405:
 	MOVW  R8, R8
 	ADD   R8<<2, R7, R7
 	VLD1  (R7), V16.S[3]
+	WORD  $0x4e29e611 // fcmeq v17.4s, v16.4s, v9.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6e721db1 // bsl v17.16b, v13.16b, v18.16b
+	WORD  $0x6e30de2d // fmul v13.4s, v17.4s, v16.4s
 
 done406:
 	WORD  $0x4eac35ef // cmgt v15.4s, v15.4s, v12.4s
 	MOVD  terms_base+0(FP), R7
-	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	ADD   R6<<2, R7, R6
 	FMOVQ F13, 0(R6)
@@ -9074,7 +9126,6 @@ done404:
 	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
 	WORD  $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
 	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD  $0x4e2dd64d // fadd v13.4s, v18.4s, v13.4s
 	MOVD  labels_base+72(FP), R7
 	VMOV  V9.B16, V15.B16
 	ADD   R6<<2, R7, R7
@@ -9095,6 +9146,7 @@ done408:
 
 done409:
 	VMOV  V1.B16, V16.B16
+	WORD  $0x4e2dd64d // fadd v13.4s, v18.4s, v13.4s
 	MOVD  weights_len+104(FP), R7
 	CMP   $0, R7
 	BEQ   done410
@@ -9116,11 +9168,14 @@ done409:
 	MOVW  R8, R8
 	ADD   R8<<2, R7, R7
 	VLD1  (R7), V16.S[3]
+	WORD  $0x4e29e611 // fcmeq v17.4s, v16.4s, v9.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6e721db1 // bsl v17.16b, v13.16b, v18.16b
+	WORD  $0x6e30de2d // fmul v13.4s, v17.4s, v16.4s
 
 done410:
 	WORD  $0x4eac35ef // cmgt v15.4s, v15.4s, v12.4s
 	MOVD  terms_base+0(FP), R7
-	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	ADD   R6<<2, R7, R6
 	TST   $2, R5
@@ -9543,9 +9598,9 @@ TEXT ·CrossEntropyRowsF64NEON(SB), $848-136
 	SUB   $2, R1, R3
 	CMP   R3, R2
 	BGT   done7
+	VMOVI $0, V0.B16
 	MOVD  $table_5f07eef034<>(SB), R4
-	FMOVQ (R4), F0
-	VMOVI $0, V1.B16
+	FMOVQ (R4), F1
 	MOVD  $table_dd5d6a4a57<>(SB), R4
 	FMOVQ (R4), F2
 	MOVD  $table_c7642b7c3c<>(SB), R4
@@ -9632,9 +9687,9 @@ loop8:
 	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
 	VMOV  V6.B16, V25.B16
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
+	VMOV  V1.B16, V26.B16
 	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V25.B16
+	VMOV  V1.B16, V25.B16
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745777 // shl v23.2d, v27.2d, #52
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
@@ -9651,7 +9706,7 @@ loop8:
 	MOVD  $table_92b727a9ad<>(SB), R4
 	FMOVQ (R4), F27
 	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
+	WORD  $0x4ee1d739 // fsub v25.2d, v25.2d, v1.2d
 	WORD  $0x6e63df5b // fmul v27.2d, v26.2d, v3.2d
 	WORD  $0x4e64d73c // fadd v28.2d, v25.2d, v4.2d
 	WORD  $0x6e7cff3c // fdiv v28.2d, v25.2d, v28.2d
@@ -9682,37 +9737,40 @@ loop8:
 	WORD  $0x4effcf9b // fmls v27.2d, v28.2d, v31.2d
 	WORD  $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
 	WORD  $0x4e62cf59 // fmla v25.2d, v26.2d, v2.2d
-	WORD  $0x4e61cef9 // fmla v25.2d, v23.2d, v1.2d
-	WORD  $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	WORD  $0x4e60cef9 // fmla v25.2d, v23.2d, v0.2d
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
-	FMOVD 0(R4), F25
-	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
-	VMOV  V0.B16, V26.B16
+	FMOVD 0(R4), F26
+	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done9
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ee1373b // cmgt v27.2d, v25.2d, v1.2d
-	WORD  $0x6e611f3b // bsl v27.16b, v25.16b, v1.16b
-	VMOV  V27.D[0], R5
+	WORD  $0x4ee0375c // cmgt v28.2d, v26.2d, v0.2d
+	WORD  $0x6e601f5c // bsl v28.16b, v26.16b, v0.16b
+	VMOV  V28.D[0], R5
 	ADD   R5<<3, R4, R5
-	FMOVD 0(R5), F26
-	VMOV  V27.D[1], R5
+	FMOVD 0(R5), F27
+	VMOV  V28.D[1], R5
 	ADD   R5<<3, R4, R4
-	VLD1  (R4), V26.D[1]
+	VLD1  (R4), V27.D[1]
+	WORD  $0x4e60e77c // fcmeq v28.2d, v27.2d, v0.2d
+	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD  $0x6e791f1c // bsl v28.16b, v24.16b, v25.16b
+	WORD  $0x6e7bdf98 // fmul v24.2d, v28.2d, v27.2d
 
 done9:
-	VMOVI $255, V27.B16
-	WORD  $0x4efb3739 // cmgt v25.2d, v25.2d, v27.2d
+	VMOVI $255, V25.B16
+	WORD  $0x4ef93759 // cmgt v25.2d, v26.2d, v25.2d
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
 	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	ADD   R2<<3, R4, R4
 	FMOVQ F24, 0(R4)
 	MOVD  scale+128(FP), R4
 	VDUP  R4, V24.D2
-	WORD  $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
+	WORD  $0x6e78df78 // fmul v24.2d, v27.2d, v24.2d
 	WORD  $0x6e77ff17 // fdiv v23.2d, v24.2d, v23.2d
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
@@ -9723,7 +9781,7 @@ done9:
 	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
 	MOVD  grad_base+24(FP), R4
 	FMOVQ 0(R0), F27
-	WORD  $0x6ee18f5a // cmeq v26.2d, v26.2d, v1.2d
+	WORD  $0x6ee08f5a // cmeq v26.2d, v26.2d, v0.2d
 	WORD  $0x6e77df77 // fmul v23.2d, v27.2d, v23.2d
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
@@ -9893,39 +9951,43 @@ done14:
 	WORD  $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 	VMOVI $0, V3.B16
 	WORD  $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
-	WORD  $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
 	MOVD  labels_base+72(FP), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	ADD   R2<<2, R3, R3
 	TST   $1, R1
 	BEQ   done15
 	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R3
-	FMOVS 0(R3), F2
+	FMOVS 0(R3), F3
 
 done15:
-	WORD  $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
 	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F3
+	FMOVQ (R3), F4
+	WORD  $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done16
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V3.B16
-	WORD  $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
-	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
-	VMOV  V4.D[0], R4
+	VMOVI $0, V4.B16
+	WORD  $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD  $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
+	VMOV  V5.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F3
-	VMOV  V4.D[1], R4
+	FMOVD 0(R4), F4
+	VMOV  V5.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V3.D[1]
+	VLD1  (R3), V4.D[1]
+	VMOVI $0, V5.B16
+	WORD  $0x4e65e485 // fcmeq v5.2d, v4.2d, v5.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD  $0x6e64dca1 // fmul v1.2d, v5.2d, v4.2d
 
 done16:
-	VMOVI $255, V4.B16
-	WORD  $0x4ee43442 // cmgt v2.2d, v2.2d, v4.2d
+	VMOVI $255, V2.B16
+	WORD  $0x4ee23462 // cmgt v2.2d, v3.2d, v2.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
 	ADD   R2<<3, R3, R3
 	TST   $1, R1
@@ -9935,7 +9997,7 @@ done16:
 done17:
 	MOVD  scale+128(FP), R3
 	VDUP  R3, V1.D2
-	WORD  $0x6e61dc61 // fmul v1.2d, v3.2d, v1.2d
+	WORD  $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
 	WORD  $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
@@ -10176,37 +10238,40 @@ loop23:
 	WORD  $0x4e78d778 // fadd v24.2d, v27.2d, v24.2d
 	WORD  $0x4e62cf38 // fmla v24.2d, v25.2d, v2.2d
 	WORD  $0x4e61cef8 // fmla v24.2d, v23.2d, v1.2d
-	WORD  $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F25
 	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
-	VMOV  V0.B16, V26.B16
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done24
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ee1373b // cmgt v27.2d, v25.2d, v1.2d
-	WORD  $0x6e611f3b // bsl v27.16b, v25.16b, v1.16b
-	VMOV  V27.D[0], R5
+	WORD  $0x4ee1373c // cmgt v28.2d, v25.2d, v1.2d
+	WORD  $0x6e611f3c // bsl v28.16b, v25.16b, v1.16b
+	VMOV  V28.D[0], R5
 	ADD   R5<<3, R4, R5
-	FMOVD 0(R5), F26
-	VMOV  V27.D[1], R5
+	FMOVD 0(R5), F27
+	VMOV  V28.D[1], R5
 	ADD   R5<<3, R4, R4
-	VLD1  (R4), V26.D[1]
+	VLD1  (R4), V27.D[1]
+	WORD  $0x4e61e77c // fcmeq v28.2d, v27.2d, v1.2d
+	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD  $0x6e781f5c // bsl v28.16b, v26.16b, v24.16b
+	WORD  $0x6e7bdf9a // fmul v26.2d, v28.2d, v27.2d
 
 done24:
-	VMOVI $255, V27.B16
-	WORD  $0x4efb3739 // cmgt v25.2d, v25.2d, v27.2d
+	VMOVI $255, V24.B16
+	WORD  $0x4ef83738 // cmgt v24.2d, v25.2d, v24.2d
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
-	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
+	WORD  $0x4e381f59 // and v25.16b, v26.16b, v24.16b
 	ADD   R2<<3, R4, R4
-	FMOVQ F24, 0(R4)
+	FMOVQ F25, 0(R4)
 	MOVD  scale+128(FP), R4
-	VDUP  R4, V24.D2
-	WORD  $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
-	WORD  $0x6e77ff17 // fdiv v23.2d, v24.2d, v23.2d
+	VDUP  R4, V25.D2
+	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
+	WORD  $0x6e77ff37 // fdiv v23.2d, v25.2d, v23.2d
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done25
@@ -10218,15 +10283,15 @@ done24:
 	FMOVQ 32(R0), F27
 	WORD  $0x6ee18f5c // cmeq v28.2d, v26.2d, v1.2d
 	WORD  $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
-	WORD  $0x4e3c1f1c // and v28.16b, v24.16b, v28.16b
+	WORD  $0x4e3c1f3c // and v28.16b, v25.16b, v28.16b
 	WORD  $0x4efcd77b // fsub v27.2d, v27.2d, v28.2d
-	WORD  $0x4e391f7b // and v27.16b, v27.16b, v25.16b
+	WORD  $0x4e381f7b // and v27.16b, v27.16b, v24.16b
 	FMOVQ 48(R0), F28
 	WORD  $0x6ee58f5a // cmeq v26.2d, v26.2d, v5.2d
 	WORD  $0x6e77df97 // fmul v23.2d, v28.2d, v23.2d
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD  $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
+	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
 	WORD  $0x4ed73b78 // zip1 v24.2d, v27.2d, v23.2d
 	WORD  $0x4ed77b77 // zip2 v23.2d, v27.2d, v23.2d
 	LSL   $1, R2, R5
@@ -10496,7 +10561,6 @@ done31:
 	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
 	VMOVI $0, V2.B16
 	WORD  $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -10509,37 +10573,42 @@ done31:
 done32:
 	WORD  $0x0f20a442 // sxtl v2.2d, v2.2s
 	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F3
+	FMOVQ (R3), F4
+	WORD  $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done33
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V3.B16
-	WORD  $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
-	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
-	VMOV  V4.D[0], R4
+	VMOVI $0, V4.B16
+	WORD  $0x4ee43445 // cmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	VMOV  V5.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F3
-	VMOV  V4.D[1], R4
+	FMOVD 0(R4), F4
+	VMOV  V5.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V3.D[1]
+	VLD1  (R3), V4.D[1]
+	VMOVI $0, V5.B16
+	WORD  $0x4e65e485 // fcmeq v5.2d, v4.2d, v5.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e611c65 // bsl v5.16b, v3.16b, v1.16b
+	WORD  $0x6e64dca3 // fmul v3.2d, v5.2d, v4.2d
 
 done33:
-	VMOVI $255, V4.B16
-	WORD  $0x4ee43442 // cmgt v2.2d, v2.2d, v4.2d
+	VMOVI $255, V1.B16
+	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c62 // and v2.16b, v3.16b, v1.16b
 	ADD   R2<<3, R3, R3
 	TST   $1, R1
 	BEQ   done34
-	FMOVD F1, 0(R3)
+	FMOVD F2, 0(R3)
 
 done34:
 	MOVD  scale+128(FP), R3
-	VDUP  R3, V1.D2
-	WORD  $0x6e61dc61 // fmul v1.2d, v3.2d, v1.2d
-	WORD  $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	VDUP  R3, V2.D2
+	WORD  $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
+	WORD  $0x6e60fc40 // fdiv v0.2d, v2.2d, v0.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done35
@@ -10559,17 +10628,17 @@ done36:
 	VMOVI $0, V5.B16
 	WORD  $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD  $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 80(R0), F5
 	MOVD  $table_814dd7b978<>(SB), R0
 	FMOVQ (R0), F6
 	WORD  $0x6ee68c63 // cmeq v3.2d, v3.2d, v6.2d
 	WORD  $0x6e60dca0 // fmul v0.2d, v5.2d, v0.2d
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	WORD  $0x4ec03881 // zip1 v1.2d, v4.2d, v0.2d
 	WORD  $0x4ec07880 // zip2 v0.2d, v4.2d, v0.2d
 	LSL   $1, R2, R0
@@ -10629,11 +10698,11 @@ done4:
 	FMOVQ (R4), F0
 	MOVD  $table_a97d3a3ff5<>(SB), R4
 	FMOVQ (R4), F1
+	VMOVI $0, V2.B16
 	MOVD  $table_dd5d6a4a57<>(SB), R4
-	FMOVQ (R4), F2
-	MOVD  $table_c7642b7c3c<>(SB), R4
 	FMOVQ (R4), F3
-	VMOVI $0, V4.B16
+	MOVD  $table_c7642b7c3c<>(SB), R4
+	FMOVQ (R4), F4
 	MOVD  $table_606e516698<>(SB), R4
 	FMOVQ (R4), F5
 	MOVD  $table_d53d34b446<>(SB), R4
@@ -10701,8 +10770,8 @@ loop42:
 	VMOV  V19.B16, V28.B16
 	WORD  $0x4e72cf5c // fmla v28.2d, v26.2d, v18.2d
 	WORD  $0x4ef3d79d // fsub v29.2d, v28.2d, v19.2d
-	WORD  $0x4ee2cfba // fmls v26.2d, v29.2d, v2.2d
 	WORD  $0x4ee3cfba // fmls v26.2d, v29.2d, v3.2d
+	WORD  $0x4ee4cfba // fmls v26.2d, v29.2d, v4.2d
 	VMOV  V16.B16, V29.B16
 	WORD  $0x4e7accdd // fmla v29.2d, v6.2d, v26.2d
 	VMOV  V17.B16, V30.B16
@@ -10737,8 +10806,8 @@ loop42:
 	VMOV  V19.B16, V28.B16
 	WORD  $0x4e72cefc // fmla v28.2d, v23.2d, v18.2d
 	WORD  $0x4ef3d79d // fsub v29.2d, v28.2d, v19.2d
-	WORD  $0x4ee2cfb7 // fmls v23.2d, v29.2d, v2.2d
 	WORD  $0x4ee3cfb7 // fmls v23.2d, v29.2d, v3.2d
+	WORD  $0x4ee4cfb7 // fmls v23.2d, v29.2d, v4.2d
 	VMOV  V16.B16, V29.B16
 	WORD  $0x4e77ccdd // fmla v29.2d, v6.2d, v23.2d
 	VMOV  V17.B16, V30.B16
@@ -10774,8 +10843,8 @@ loop42:
 	VMOV  V19.B16, V25.B16
 	WORD  $0x4e72cf19 // fmla v25.2d, v24.2d, v18.2d
 	WORD  $0x4ef3d73a // fsub v26.2d, v25.2d, v19.2d
-	WORD  $0x4ee2cf58 // fmls v24.2d, v26.2d, v2.2d
 	WORD  $0x4ee3cf58 // fmls v24.2d, v26.2d, v3.2d
+	WORD  $0x4ee4cf58 // fmls v24.2d, v26.2d, v4.2d
 	VMOV  V16.B16, V26.B16
 	WORD  $0x4e78ccda // fmla v26.2d, v6.2d, v24.2d
 	VMOV  V17.B16, V28.B16
@@ -10823,7 +10892,7 @@ loop42:
 	FMOVQ (R4), F26
 	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
 	WORD  $0x4ee0d718 // fsub v24.2d, v24.2d, v0.2d
-	WORD  $0x6e63df3a // fmul v26.2d, v25.2d, v3.2d
+	WORD  $0x6e64df3a // fmul v26.2d, v25.2d, v4.2d
 	WORD  $0x4e76d71c // fadd v28.2d, v24.2d, v22.2d
 	WORD  $0x6e7cff1c // fdiv v28.2d, v24.2d, v28.2d
 	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
@@ -10860,39 +10929,42 @@ loop42:
 	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
 	WORD  $0x4efecf9a // fmls v26.2d, v28.2d, v30.2d
 	WORD  $0x4e78d758 // fadd v24.2d, v26.2d, v24.2d
-	WORD  $0x4e62cf38 // fmla v24.2d, v25.2d, v2.2d
-	WORD  $0x4e64cef8 // fmla v24.2d, v23.2d, v4.2d
-	WORD  $0x4e7bd718 // fadd v24.2d, v24.2d, v27.2d
+	WORD  $0x4e63cf38 // fmla v24.2d, v25.2d, v3.2d
+	WORD  $0x4e62cef8 // fmla v24.2d, v23.2d, v2.2d
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F25
 	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
 	VMOV  V0.B16, V26.B16
+	WORD  $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
 	MOVD  weights_len+104(FP), R4
 	CMP   $0, R4
 	BEQ   done43
 	MOVD  weights_base+96(FP), R4
-	WORD  $0x4ee4373b // cmgt v27.2d, v25.2d, v4.2d
-	WORD  $0x6e641f3b // bsl v27.16b, v25.16b, v4.16b
-	VMOV  V27.D[0], R5
+	WORD  $0x4ee2373c // cmgt v28.2d, v25.2d, v2.2d
+	WORD  $0x6e621f3c // bsl v28.16b, v25.16b, v2.16b
+	VMOV  V28.D[0], R5
 	ADD   R5<<3, R4, R5
 	FMOVD 0(R5), F26
-	VMOV  V27.D[1], R5
+	VMOV  V28.D[1], R5
 	ADD   R5<<3, R4, R4
 	VLD1  (R4), V26.D[1]
+	WORD  $0x4e62e75c // fcmeq v28.2d, v26.2d, v2.2d
+	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD  $0x6e781f7c // bsl v28.16b, v27.16b, v24.16b
+	WORD  $0x6e7adf9b // fmul v27.2d, v28.2d, v26.2d
 
 done43:
-	VMOVI $255, V27.B16
-	WORD  $0x4efb3739 // cmgt v25.2d, v25.2d, v27.2d
+	VMOVI $255, V24.B16
+	WORD  $0x4ef83738 // cmgt v24.2d, v25.2d, v24.2d
 	MOVD  terms_base+0(FP), R4
-	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
-	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
+	WORD  $0x4e381f79 // and v25.16b, v27.16b, v24.16b
 	ADD   R2<<3, R4, R4
-	FMOVQ F24, 0(R4)
+	FMOVQ F25, 0(R4)
 	MOVD  scale+128(FP), R4
-	VDUP  R4, V24.D2
-	WORD  $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
-	WORD  $0x6e77ff17 // fdiv v23.2d, v24.2d, v23.2d
+	VDUP  R4, V25.D2
+	WORD  $0x6e79df59 // fmul v25.2d, v26.2d, v25.2d
+	WORD  $0x6e77ff37 // fdiv v23.2d, v25.2d, v23.2d
 	MOVD  grad_len+32(FP), R4
 	CMP   $0, R4
 	BEQ   done44
@@ -10902,23 +10974,23 @@ done43:
 	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
 	MOVD  grad_base+24(FP), R4
 	FMOVQ 96(R0), F27
-	WORD  $0x6ee48f5c // cmeq v28.2d, v26.2d, v4.2d
+	WORD  $0x6ee28f5c // cmeq v28.2d, v26.2d, v2.2d
 	WORD  $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
-	WORD  $0x4e3c1f1c // and v28.16b, v24.16b, v28.16b
+	WORD  $0x4e3c1f3c // and v28.16b, v25.16b, v28.16b
 	WORD  $0x4efcd77b // fsub v27.2d, v27.2d, v28.2d
-	WORD  $0x4e391f7b // and v27.16b, v27.16b, v25.16b
+	WORD  $0x4e381f7b // and v27.16b, v27.16b, v24.16b
 	FMOVQ 112(R0), F28
 	WORD  $0x6ef48f5d // cmeq v29.2d, v26.2d, v20.2d
 	WORD  $0x6e77df9c // fmul v28.2d, v28.2d, v23.2d
-	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
+	WORD  $0x4e3d1f3d // and v29.16b, v25.16b, v29.16b
 	WORD  $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
-	WORD  $0x4e391f9c // and v28.16b, v28.16b, v25.16b
+	WORD  $0x4e381f9c // and v28.16b, v28.16b, v24.16b
 	FMOVQ 128(R0), F29
 	WORD  $0x6ef58f5a // cmeq v26.2d, v26.2d, v21.2d
 	WORD  $0x6e77dfb7 // fmul v23.2d, v29.2d, v23.2d
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD  $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
+	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
 	WORD  $0x6e1c4398 // ext v24.16b, v28.16b, v28.16b, #8
 	VMOV  V27.B16, V25.B16
 	WORD  $0x4e011319 // tbx v25.16b, {v24.16b}, v1.16b
@@ -11295,7 +11367,6 @@ done52:
 	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
 	VMOVI $0, V2.B16
 	WORD  $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -11308,37 +11379,42 @@ done52:
 done53:
 	WORD  $0x0f20a442 // sxtl v2.2d, v2.2s
 	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F3
+	FMOVQ (R3), F4
+	WORD  $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done54
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V3.B16
-	WORD  $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
-	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
-	VMOV  V4.D[0], R4
+	VMOVI $0, V4.B16
+	WORD  $0x4ee43445 // cmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	VMOV  V5.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F3
-	VMOV  V4.D[1], R4
+	FMOVD 0(R4), F4
+	VMOV  V5.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V3.D[1]
+	VLD1  (R3), V4.D[1]
+	VMOVI $0, V5.B16
+	WORD  $0x4e65e485 // fcmeq v5.2d, v4.2d, v5.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e611c65 // bsl v5.16b, v3.16b, v1.16b
+	WORD  $0x6e64dca3 // fmul v3.2d, v5.2d, v4.2d
 
 done54:
-	VMOVI $255, V4.B16
-	WORD  $0x4ee43442 // cmgt v2.2d, v2.2d, v4.2d
+	VMOVI $255, V1.B16
+	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x4e211c62 // and v2.16b, v3.16b, v1.16b
 	ADD   R2<<3, R3, R3
 	TST   $1, R1
 	BEQ   done55
-	FMOVD F1, 0(R3)
+	FMOVD F2, 0(R3)
 
 done55:
 	MOVD  scale+128(FP), R3
-	VDUP  R3, V1.D2
-	WORD  $0x6e61dc61 // fmul v1.2d, v3.2d, v1.2d
-	WORD  $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	VDUP  R3, V2.D2
+	WORD  $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
+	WORD  $0x6e60fc40 // fdiv v0.2d, v2.2d, v0.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done56
@@ -11358,25 +11434,25 @@ done57:
 	VMOVI $0, V5.B16
 	WORD  $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD  $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
-	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
 	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	FMOVQ 160(R0), F5
 	MOVD  $table_814dd7b978<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ee68c66 // cmeq v6.2d, v3.2d, v6.2d
 	WORD  $0x6e60dca5 // fmul v5.2d, v5.2d, v0.2d
-	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e261c46 // and v6.16b, v2.16b, v6.16b
 	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD  $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ 176(R0), F6
 	MOVD  $table_fa7c63f601<>(SB), R0
 	FMOVQ (R0), F7
 	WORD  $0x6ee78c63 // cmeq v3.2d, v3.2d, v7.2d
 	WORD  $0x6e60dcc0 // fmul v0.2d, v6.2d, v0.2d
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	WORD  $0x6e0540a1 // ext v1.16b, v5.16b, v5.16b, #8
 	MOVD  $table_a97d3a3ff5<>(SB), R0
 	FMOVQ (R0), F2
@@ -12768,37 +12844,41 @@ loop114:
 	WORD  $0x4e61ce0f // fmla v15.2d, v16.2d, v1.2d
 	VMOVI $0, V16.B16
 	WORD  $0x4e70cdcf // fmla v15.2d, v14.2d, v16.2d
-	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 	MOVD  labels_base+72(FP), R7
 	ADD   R6<<2, R7, R7
-	FMOVD 0(R7), F15
-	WORD  $0x0f20a5ef // sxtl v15.2d, v15.2s
-	VMOV  V0.B16, V16.B16
+	FMOVD 0(R7), F16
+	WORD  $0x0f20a610 // sxtl v16.2d, v16.2s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 	MOVD  weights_len+104(FP), R7
 	CMP   $0, R7
 	BEQ   done115
 	MOVD  weights_base+96(FP), R7
-	VMOVI $0, V16.B16
-	WORD  $0x4ef035f1 // cmgt v17.2d, v15.2d, v16.2d
-	WORD  $0x6e701df1 // bsl v17.16b, v15.16b, v16.16b
-	VMOV  V17.D[0], R8
+	VMOVI $0, V17.B16
+	WORD  $0x4ef13612 // cmgt v18.2d, v16.2d, v17.2d
+	WORD  $0x6e711e12 // bsl v18.16b, v16.16b, v17.16b
+	VMOV  V18.D[0], R8
 	ADD   R8<<3, R7, R8
-	FMOVD 0(R8), F16
-	VMOV  V17.D[1], R8
+	FMOVD 0(R8), F17
+	VMOV  V18.D[1], R8
 	ADD   R8<<3, R7, R7
-	VLD1  (R7), V16.D[1]
+	VLD1  (R7), V17.D[1]
+	VMOVI $0, V18.B16
+	WORD  $0x4e72e632 // fcmeq v18.2d, v17.2d, v18.2d
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e6f1db2 // bsl v18.16b, v13.16b, v15.16b
+	WORD  $0x6e71de4d // fmul v13.2d, v18.2d, v17.2d
 
 done115:
-	VMOVI $255, V17.B16
-	WORD  $0x4ef135ef // cmgt v15.2d, v15.2d, v17.2d
+	VMOVI $255, V15.B16
+	WORD  $0x4eef360f // cmgt v15.2d, v16.2d, v15.2d
 	MOVD  terms_base+0(FP), R7
-	WORD  $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	ADD   R6<<3, R7, R6
 	FMOVQ F13, 0(R6)
 	MOVD  scale+128(FP), R6
 	VDUP  R6, V13.D2
-	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	WORD  $0x6e6dde2d // fmul v13.2d, v17.2d, v13.2d
 	WORD  $0x6e6efdae // fdiv v14.2d, v13.2d, v14.2d
 	ADD   R2<<3, R0, R6
 	FMOVQ F14, 496(R6)
@@ -12875,38 +12955,42 @@ done113:
 	WORD  $0x4e61ce0f // fmla v15.2d, v16.2d, v1.2d
 	VMOVI $0, V16.B16
 	WORD  $0x4e70cdcf // fmla v15.2d, v14.2d, v16.2d
-	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 	MOVD  labels_base+72(FP), R7
-	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	ADD   R6<<2, R7, R7
 	TST   $1, R5
 	BEQ   done117
 	AND   $-2, R5, R8
 	ADD   R8<<2, R7, R7
-	FMOVS 0(R7), F15
+	FMOVS 0(R7), F16
 
 done117:
-	WORD  $0x0f20a5ef // sxtl v15.2d, v15.2s
-	VMOV  V0.B16, V16.B16
+	WORD  $0x0f20a610 // sxtl v16.2d, v16.2s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 	MOVD  weights_len+104(FP), R7
 	CMP   $0, R7
 	BEQ   done118
 	MOVD  weights_base+96(FP), R7
-	VMOVI $0, V16.B16
-	WORD  $0x4ef035f1 // cmgt v17.2d, v15.2d, v16.2d
-	WORD  $0x6e701df1 // bsl v17.16b, v15.16b, v16.16b
-	VMOV  V17.D[0], R8
+	VMOVI $0, V17.B16
+	WORD  $0x4ef13612 // cmgt v18.2d, v16.2d, v17.2d
+	WORD  $0x6e711e12 // bsl v18.16b, v16.16b, v17.16b
+	VMOV  V18.D[0], R8
 	ADD   R8<<3, R7, R8
-	FMOVD 0(R8), F16
-	VMOV  V17.D[1], R8
+	FMOVD 0(R8), F17
+	VMOV  V18.D[1], R8
 	ADD   R8<<3, R7, R7
-	VLD1  (R7), V16.D[1]
+	VLD1  (R7), V17.D[1]
+	VMOVI $0, V18.B16
+	WORD  $0x4e72e632 // fcmeq v18.2d, v17.2d, v18.2d
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e6f1db2 // bsl v18.16b, v13.16b, v15.16b
+	WORD  $0x6e71de4d // fmul v13.2d, v18.2d, v17.2d
 
 done118:
-	VMOVI $255, V17.B16
-	WORD  $0x4ef135ef // cmgt v15.2d, v15.2d, v17.2d
+	VMOVI $255, V15.B16
+	WORD  $0x4eef360f // cmgt v15.2d, v16.2d, v15.2d
 	MOVD  terms_base+0(FP), R7
-	WORD  $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	ADD   R6<<3, R7, R6
 	TST   $1, R5
@@ -12916,7 +13000,7 @@ done118:
 done119:
 	MOVD  scale+128(FP), R5
 	VDUP  R5, V13.D2
-	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	WORD  $0x6e6dde2d // fmul v13.2d, v17.2d, v13.2d
 	WORD  $0x6e6efdae // fdiv v14.2d, v13.2d, v14.2d
 	ADD   R2<<3, R0, R2
 	FMOVQ F14, 496(R2)

@@ -4988,722 +4988,1210 @@ done6:
 	RET
 
 // func GatherRowsI32AVX512(dst []byte, x []byte, size int, idx []int32)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·GatherRowsI32AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ size+48(FP), DX
-	MOVQ idx_base+56(FP), BX
-	CMPQ DX, $+1
-	JGT  done2
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done3
+	MOVQ size+48(FP), BX
+	MOVQ idx_base+56(FP), SI
+	MOVQ idx_len+64(FP), DI
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done2
 
-loop4:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVBQZX (R8), R8
-	VMOVD   R8, X0
+loop3:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
 	VPEXTRB $0x00, X0, (AX)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop4
-
-done3:
-	JMP done1
+	LEAQ    1(AX), AX
+	MOVLQSX 4(SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	MOVLQSX 8(SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	MOVLQSX 12(SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
+	JLT     loop3
 
 done2:
-	CMPQ DX, $+2
-	JGT  done5
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done6
+	CMPQ BX, DI
+	JGE  done4
 
-loop7:
-	MOVLQSX (BX)(DI*4), R8
+loop5:
+	MOVLQSX (SI)(BX*4), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVWQZX (R8), R8
+	MOVBQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
+	JLT     loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ BX, $+2
+	JNE  done6
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done7
+
+loop8:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
 	VPEXTRW $0x00, X0, (AX)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop7
+	LEAQ    2(AX), AX
+	MOVLQSX 4(SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	MOVLQSX 8(SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	MOVLQSX 12(SI)(R8*4), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
+	JLT     loop8
 
-done6:
-	JMP done1
-
-done5:
-	CMPQ DX, $+3
-	JGT  done8
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+done7:
+	CMPQ BX, DI
 	JGE  done9
 
 loop10:
-	MOVLQSX (BX)(DI*4), R8
+	MOVLQSX (SI)(BX*4), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVWQZX (R8), R9
-	VMOVD   R9, X0
-	VPEXTRW $0x00, X0, (AX)
-	MOVWQZX -2(R8)(DX*1), R8
+	MOVWQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
-	VPEXTRW $0x00, X0, -2(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
 	JLT     loop10
 
 done9:
-	JMP done1
+	VZEROUPPER
+	RET
 
-done8:
-	CMPQ DX, $+4
-	JGT  done11
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+done6:
+	CMPQ BX, $+4
+	JNE  done11
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
 	JGE  done12
 
 loop13:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   (R8), X0
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVD   (CX)(R9*1), X0
 	VMOVD   X0, (AX)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
+	LEAQ    4(AX), AX
+	MOVLQSX 4(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVD   (CX)(R9*1), X0
+	VMOVD   X0, (AX)
+	LEAQ    4(AX), AX
+	MOVLQSX 8(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVD   (CX)(R9*1), X0
+	VMOVD   X0, (AX)
+	LEAQ    4(AX), AX
+	MOVLQSX 12(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVD   (CX)(R9*1), X0
+	VMOVD   X0, (AX)
+	LEAQ    4(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
 	JLT     loop13
 
 done12:
-	JMP done1
+	CMPQ BX, DI
+	JGE  done14
 
-done11:
-	CMPQ DX, $+7
-	JGT  done14
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done15
-
-loop16:
-	MOVLQSX (BX)(DI*4), R8
+loop15:
+	MOVLQSX (SI)(BX*4), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   (R8), X0
+	VMOVD   (CX)(R8*1), X0
 	VMOVD   X0, (AX)
-	VMOVD   -4(R8)(DX*1), X0
-	VMOVD   X0, -4(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop16
-
-done15:
-	JMP done1
+	LEAQ    4(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
+	JLT     loop15
 
 done14:
-	CMPQ DX, $+15
-	JGT  done17
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done18
+	VZEROUPPER
+	RET
 
-loop19:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVQ   (R8), X0
+done11:
+	CMPQ BX, $+8
+	JNE  done16
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done17
+
+loop18:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVQ   (CX)(R9*1), X0
 	VMOVQ   X0, (AX)
-	VMOVQ   -8(R8)(DX*1), X0
-	VMOVQ   X0, -8(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop19
-
-done18:
-	JMP done1
+	LEAQ    8(AX), AX
+	MOVLQSX 4(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVQ   (CX)(R9*1), X0
+	VMOVQ   X0, (AX)
+	LEAQ    8(AX), AX
+	MOVLQSX 8(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVQ   (CX)(R9*1), X0
+	VMOVQ   X0, (AX)
+	LEAQ    8(AX), AX
+	MOVLQSX 12(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVQ   (CX)(R9*1), X0
+	VMOVQ   X0, (AX)
+	LEAQ    8(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
+	JLT     loop18
 
 done17:
-	CMPQ DX, $+31
-	JGT  done20
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done21
+	CMPQ BX, DI
+	JGE  done19
 
-loop22:
-	MOVLQSX (BX)(DI*4), R8
+loop20:
+	MOVLQSX (SI)(BX*4), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), X0
+	VMOVQ   (CX)(R8*1), X0
+	VMOVQ   X0, (AX)
+	LEAQ    8(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
+	JLT     loop20
+
+done19:
+	VZEROUPPER
+	RET
+
+done16:
+	CMPQ BX, $+16
+	JNE  done21
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done22
+
+loop23:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
 	VMOVUPS X0, (AX)
-	VMOVUPS -16(R8)(DX*1), X0
-	VMOVUPS X0, -16(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop22
+	LEAQ    16(AX), AX
+	MOVLQSX 4(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	MOVLQSX 8(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	MOVLQSX 12(SI)(R8*4), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
+	JLT     loop23
 
-done21:
-	JMP done1
-
-done20:
-	CMPQ DX, $+63
-	JGT  done23
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+done22:
+	CMPQ BX, DI
 	JGE  done24
 
 loop25:
-	MOVLQSX (BX)(DI*4), R8
+	MOVLQSX (SI)(BX*4), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS -32(R8)(DX*1), Y0
-	VMOVUPS Y0, -32(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
+	VMOVUPS (CX)(R8*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
 	JLT     loop25
 
 done24:
-	JMP done1
+	VZEROUPPER
+	RET
 
-done23:
-	CMPQ DX, $+127
-	JGT  done26
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done27
+done21:
+	CMPQ BX, $+2
+	JGT  done27
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done28
 
-loop28:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop28
+loop29:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	MOVWQZX (R9), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop29
+
+done28:
+	JMP done26
 
 done27:
-	JMP done1
+	CMPQ BX, $+3
+	JGT  done30
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done31
 
-done26:
-	CMPQ DX, $+192
-	JGT  done29
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done30
+loop32:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	MOVWQZX (R9), R10
+	VMOVD   R10, X0
+	VPEXTRW $0x00, X0, (AX)
+	MOVWQZX -2(R9)(BX*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, -2(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop32
 
-loop31:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(R8), Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop31
+done31:
+	JMP done26
 
 done30:
-	JMP done1
+	CMPQ BX, $+4
+	JGT  done33
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done34
 
-done29:
-	CMPQ DX, $+256
-	JGT  done32
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done33
+loop35:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVD   (R9), X0
+	VMOVD   X0, (AX)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop35
 
-loop34:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(R8), Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS 128(R8), Z0
-	VMOVUPS Z0, 128(AX)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop34
+done34:
+	JMP done26
 
 done33:
-	JMP done1
-
-done32:
-	MOVQ dst_len+8(FP), SI
-	MOVQ x_len+32(FP), DI
-	LEAQ (SI)(DI*1), SI
-	CMPQ SI, $+262144
-	JLT  done36
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+	CMPQ BX, $+7
+	JGT  done36
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done37
 
 loop38:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	LEAQ    -128(DX), R9
-	MOVQ    $+0, R10
-	CMPQ    R10, R9
-	JGE     done39
-
-loop40:
-	PREFETCHT0 2048(AX)(R10*1)
-	PREFETCHT0 2048(R8)(R10*1)
-	VMOVUPS    (R8)(R10*1), Z0
-	VMOVUPS    Z0, (AX)(R10*1)
-	PREFETCHT0 2112(AX)(R10*1)
-	PREFETCHT0 2112(R8)(R10*1)
-	VMOVUPS    64(R8)(R10*1), Z0
-	VMOVUPS    Z0, 64(AX)(R10*1)
-	LEAQ       128(R10), R10
-	CMPQ       R10, R9
-	JLT        loop40
-
-done39:
-	VMOVUPS -128(R8)(DX*1), Z0
-	VMOVUPS Z0, -128(AX)(DX*1)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVD   (R9), X0
+	VMOVD   X0, (AX)
+	VMOVD   -4(R9)(BX*1), X0
+	VMOVD   X0, -4(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop38
 
 done37:
-	JMP done35
+	JMP done26
 
 done36:
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done41
+	CMPQ BX, $+15
+	JGT  done39
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done40
 
-loop42:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	LEAQ    -128(DX), R9
-	MOVQ    $+0, R10
-	CMPQ    R10, R9
-	JGE     done43
+loop41:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVQ   (R9), X0
+	VMOVQ   X0, (AX)
+	VMOVQ   -8(R9)(BX*1), X0
+	VMOVQ   X0, -8(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop41
+
+done40:
+	JMP done26
+
+done39:
+	CMPQ BX, $+31
+	JGT  done42
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done43
 
 loop44:
-	VMOVUPS (R8)(R10*1), Z0
-	VMOVUPS Z0, (AX)(R10*1)
-	VMOVUPS 64(R8)(R10*1), Z0
-	VMOVUPS Z0, 64(AX)(R10*1)
-	LEAQ    128(R10), R10
-	CMPQ    R10, R9
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (AX)
+	VMOVUPS -16(R9)(BX*1), X0
+	VMOVUPS X0, -16(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop44
 
 done43:
-	VMOVUPS -128(R8)(DX*1), Z0
-	VMOVUPS Z0, -128(AX)(DX*1)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop42
+	JMP done26
 
-done41:
-done35:
-done1:
+done42:
+	CMPQ BX, $+63
+	JGT  done45
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done46
+
+loop47:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS -32(R9)(BX*1), Y0
+	VMOVUPS Y0, -32(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop47
+
+done46:
+	JMP done26
+
+done45:
+	CMPQ BX, $+127
+	JGT  done48
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done49
+
+loop50:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop50
+
+done49:
+	JMP done26
+
+done48:
+	CMPQ BX, $+192
+	JGT  done51
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done52
+
+loop53:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop53
+
+done52:
+	JMP done26
+
+done51:
+	CMPQ BX, $+256
+	JGT  done54
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done55
+
+loop56:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(R9), Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop56
+
+done55:
+	JMP done26
+
+done54:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done58
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done59
+
+loop60:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	LEAQ    4(R8), R10
+	LEAQ    -1(DI), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVLQSX (SI)(R11*4), R10
+	IMULQ   DX, R10
+	LEAQ    -2048(CX)(R10*1), R10
+	LEAQ    -128(BX), R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R11
+	JGE     done61
+
+loop62:
+	PREFETCHT0 2048(AX)(R12*1)
+	PREFETCHT0 2048(R10)(R12*1)
+	VMOVUPS    (R9)(R12*1), Z0
+	VMOVUPS    Z0, (AX)(R12*1)
+	PREFETCHT0 2112(AX)(R12*1)
+	PREFETCHT0 2112(R10)(R12*1)
+	VMOVUPS    64(R9)(R12*1), Z0
+	VMOVUPS    Z0, 64(AX)(R12*1)
+	LEAQ       128(R12), R12
+	CMPQ       R12, R11
+	JLT        loop62
+
+done61:
+	VMOVUPS -128(R9)(BX*1), Z0
+	VMOVUPS Z0, -128(AX)(BX*1)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop60
+
+done59:
+	JMP done57
+
+done58:
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done63
+
+loop64:
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	LEAQ    -128(BX), R10
+	MOVQ    $+0, R11
+	CMPQ    R11, R10
+	JGE     done65
+
+loop66:
+	VMOVUPS (R9)(R11*1), Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	VMOVUPS 64(R9)(R11*1), Z0
+	VMOVUPS Z0, 64(AX)(R11*1)
+	LEAQ    128(R11), R11
+	CMPQ    R11, R10
+	JLT     loop66
+
+done65:
+	VMOVUPS -128(R9)(BX*1), Z0
+	VMOVUPS Z0, -128(AX)(BX*1)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop64
+
+done63:
+done57:
+done26:
 	VZEROUPPER
 	RET
 
 // func GatherRowsI64AVX512(dst []byte, x []byte, size int, idx []int64)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·GatherRowsI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ size+48(FP), DX
-	MOVQ idx_base+56(FP), BX
-	CMPQ DX, $+1
-	JGT  done2
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done3
+	MOVQ size+48(FP), BX
+	MOVQ idx_base+56(FP), SI
+	MOVQ idx_len+64(FP), DI
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done2
 
-loop4:
-	MOVQ    (BX)(DI*8), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVBQZX (R8), R8
-	VMOVD   R8, X0
+loop3:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
 	VPEXTRB $0x00, X0, (AX)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop4
-
-done3:
-	JMP done1
+	LEAQ    1(AX), AX
+	MOVQ    8(SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	MOVQ    16(SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	MOVQ    24(SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVBQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
+	JLT     loop3
 
 done2:
-	CMPQ DX, $+2
-	JGT  done5
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done6
+	CMPQ BX, DI
+	JGE  done4
 
-loop7:
-	MOVQ    (BX)(DI*8), R8
+loop5:
+	MOVQ    (SI)(BX*8), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVWQZX (R8), R8
+	MOVBQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
+	VPEXTRB $0x00, X0, (AX)
+	LEAQ    1(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
+	JLT     loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ BX, $+2
+	JNE  done6
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done7
+
+loop8:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
 	VPEXTRW $0x00, X0, (AX)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop7
+	LEAQ    2(AX), AX
+	MOVQ    8(SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	MOVQ    16(SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	MOVQ    24(SI)(R8*8), R9
+	IMULQ   DX, R9
+	MOVWQZX (CX)(R9*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
+	JLT     loop8
 
-done6:
-	JMP done1
-
-done5:
-	CMPQ DX, $+3
-	JGT  done8
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+done7:
+	CMPQ BX, DI
 	JGE  done9
 
 loop10:
-	MOVQ    (BX)(DI*8), R8
+	MOVQ    (SI)(BX*8), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVWQZX (R8), R9
-	VMOVD   R9, X0
-	VPEXTRW $0x00, X0, (AX)
-	MOVWQZX -2(R8)(DX*1), R8
+	MOVWQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
-	VPEXTRW $0x00, X0, -2(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    2(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
 	JLT     loop10
 
 done9:
-	JMP done1
+	VZEROUPPER
+	RET
 
-done8:
-	CMPQ DX, $+4
-	JGT  done11
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+done6:
+	CMPQ BX, $+4
+	JNE  done11
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
 	JGE  done12
 
 loop13:
-	MOVQ  (BX)(DI*8), R8
-	IMULQ DX, R8
-	LEAQ  (CX)(R8*1), R8
-	VMOVD (R8), X0
+	MOVQ  (SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVD (CX)(R9*1), X0
 	VMOVD X0, (AX)
-	LEAQ  (AX)(DX*1), AX
-	LEAQ  1(DI), DI
-	CMPQ  DI, SI
+	LEAQ  4(AX), AX
+	MOVQ  8(SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVD (CX)(R9*1), X0
+	VMOVD X0, (AX)
+	LEAQ  4(AX), AX
+	MOVQ  16(SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVD (CX)(R9*1), X0
+	VMOVD X0, (AX)
+	LEAQ  4(AX), AX
+	MOVQ  24(SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVD (CX)(R9*1), X0
+	VMOVD X0, (AX)
+	LEAQ  4(AX), AX
+	LEAQ  4(R8), R8
+	CMPQ  R8, BX
 	JLT   loop13
 
 done12:
-	JMP done1
+	CMPQ BX, DI
+	JGE  done14
 
-done11:
-	CMPQ DX, $+7
-	JGT  done14
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done15
-
-loop16:
-	MOVQ  (BX)(DI*8), R8
+loop15:
+	MOVQ  (SI)(BX*8), R8
 	IMULQ DX, R8
-	LEAQ  (CX)(R8*1), R8
-	VMOVD (R8), X0
+	VMOVD (CX)(R8*1), X0
 	VMOVD X0, (AX)
-	VMOVD -4(R8)(DX*1), X0
-	VMOVD X0, -4(AX)(DX*1)
-	LEAQ  (AX)(DX*1), AX
-	LEAQ  1(DI), DI
-	CMPQ  DI, SI
-	JLT   loop16
-
-done15:
-	JMP done1
+	LEAQ  4(AX), AX
+	LEAQ  1(BX), BX
+	CMPQ  BX, DI
+	JLT   loop15
 
 done14:
-	CMPQ DX, $+15
-	JGT  done17
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done18
+	VZEROUPPER
+	RET
 
-loop19:
-	MOVQ  (BX)(DI*8), R8
-	IMULQ DX, R8
-	LEAQ  (CX)(R8*1), R8
-	VMOVQ (R8), X0
+done11:
+	CMPQ BX, $+8
+	JNE  done16
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done17
+
+loop18:
+	MOVQ  (SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVQ (CX)(R9*1), X0
 	VMOVQ X0, (AX)
-	VMOVQ -8(R8)(DX*1), X0
-	VMOVQ X0, -8(AX)(DX*1)
-	LEAQ  (AX)(DX*1), AX
-	LEAQ  1(DI), DI
-	CMPQ  DI, SI
-	JLT   loop19
-
-done18:
-	JMP done1
+	LEAQ  8(AX), AX
+	MOVQ  8(SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVQ (CX)(R9*1), X0
+	VMOVQ X0, (AX)
+	LEAQ  8(AX), AX
+	MOVQ  16(SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVQ (CX)(R9*1), X0
+	VMOVQ X0, (AX)
+	LEAQ  8(AX), AX
+	MOVQ  24(SI)(R8*8), R9
+	IMULQ DX, R9
+	VMOVQ (CX)(R9*1), X0
+	VMOVQ X0, (AX)
+	LEAQ  8(AX), AX
+	LEAQ  4(R8), R8
+	CMPQ  R8, BX
+	JLT   loop18
 
 done17:
-	CMPQ DX, $+31
-	JGT  done20
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done21
+	CMPQ BX, DI
+	JGE  done19
 
-loop22:
-	MOVQ    (BX)(DI*8), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), X0
+loop20:
+	MOVQ  (SI)(BX*8), R8
+	IMULQ DX, R8
+	VMOVQ (CX)(R8*1), X0
+	VMOVQ X0, (AX)
+	LEAQ  8(AX), AX
+	LEAQ  1(BX), BX
+	CMPQ  BX, DI
+	JLT   loop20
+
+done19:
+	VZEROUPPER
+	RET
+
+done16:
+	CMPQ BX, $+16
+	JNE  done21
+	MOVQ DI, BX
+	ANDQ $-4, BX
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  done22
+
+loop23:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
 	VMOVUPS X0, (AX)
-	VMOVUPS -16(R8)(DX*1), X0
-	VMOVUPS X0, -16(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop22
+	LEAQ    16(AX), AX
+	MOVQ    8(SI)(R8*8), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	MOVQ    16(SI)(R8*8), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	MOVQ    24(SI)(R8*8), R9
+	IMULQ   DX, R9
+	VMOVUPS (CX)(R9*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	LEAQ    4(R8), R8
+	CMPQ    R8, BX
+	JLT     loop23
 
-done21:
-	JMP done1
-
-done20:
-	CMPQ DX, $+63
-	JGT  done23
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+done22:
+	CMPQ BX, DI
 	JGE  done24
 
 loop25:
-	MOVQ    (BX)(DI*8), R8
+	MOVQ    (SI)(BX*8), R8
 	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS -32(R8)(DX*1), Y0
-	VMOVUPS Y0, -32(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
+	VMOVUPS (CX)(R8*1), X0
+	VMOVUPS X0, (AX)
+	LEAQ    16(AX), AX
+	LEAQ    1(BX), BX
+	CMPQ    BX, DI
 	JLT     loop25
 
 done24:
-	JMP done1
+	VZEROUPPER
+	RET
 
-done23:
-	CMPQ DX, $+127
-	JGT  done26
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done27
+done21:
+	CMPQ BX, $+2
+	JGT  done27
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done28
 
-loop28:
-	MOVQ    (BX)(DI*8), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop28
+loop29:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	MOVWQZX (R9), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, (AX)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop29
+
+done28:
+	JMP done26
 
 done27:
-	JMP done1
+	CMPQ BX, $+3
+	JGT  done30
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done31
 
-done26:
-	CMPQ DX, $+192
-	JGT  done29
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done30
+loop32:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	MOVWQZX (R9), R10
+	VMOVD   R10, X0
+	VPEXTRW $0x00, X0, (AX)
+	MOVWQZX -2(R9)(BX*1), R9
+	VMOVD   R9, X0
+	VPEXTRW $0x00, X0, -2(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop32
 
-loop31:
-	MOVQ    (BX)(DI*8), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(R8), Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop31
+done31:
+	JMP done26
 
 done30:
-	JMP done1
+	CMPQ BX, $+4
+	JGT  done33
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done34
 
-done29:
-	CMPQ DX, $+256
-	JGT  done32
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done33
+loop35:
+	MOVQ  (SI)(R8*8), R9
+	IMULQ DX, R9
+	LEAQ  (CX)(R9*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (AX)
+	LEAQ  (AX)(BX*1), AX
+	LEAQ  1(R8), R8
+	CMPQ  R8, DI
+	JLT   loop35
 
-loop34:
-	MOVQ    (BX)(DI*8), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(R8), Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS 128(R8), Z0
-	VMOVUPS Z0, 128(AX)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop34
+done34:
+	JMP done26
 
 done33:
-	JMP done1
-
-done32:
-	MOVQ dst_len+8(FP), SI
-	MOVQ x_len+32(FP), DI
-	LEAQ (SI)(DI*1), SI
-	CMPQ SI, $+262144
-	JLT  done36
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
+	CMPQ BX, $+7
+	JGT  done36
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done37
 
 loop38:
-	MOVQ  (BX)(DI*8), R8
-	IMULQ DX, R8
-	LEAQ  (CX)(R8*1), R8
-	LEAQ  -128(DX), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, R9
-	JGE   done39
-
-loop40:
-	PREFETCHT0 2048(AX)(R10*1)
-	PREFETCHT0 2048(R8)(R10*1)
-	VMOVUPS    (R8)(R10*1), Z0
-	VMOVUPS    Z0, (AX)(R10*1)
-	PREFETCHT0 2112(AX)(R10*1)
-	PREFETCHT0 2112(R8)(R10*1)
-	VMOVUPS    64(R8)(R10*1), Z0
-	VMOVUPS    Z0, 64(AX)(R10*1)
-	LEAQ       128(R10), R10
-	CMPQ       R10, R9
-	JLT        loop40
-
-done39:
-	VMOVUPS -128(R8)(DX*1), Z0
-	VMOVUPS Z0, -128(AX)(DX*1)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop38
+	MOVQ  (SI)(R8*8), R9
+	IMULQ DX, R9
+	LEAQ  (CX)(R9*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (AX)
+	VMOVD -4(R9)(BX*1), X0
+	VMOVD X0, -4(AX)(BX*1)
+	LEAQ  (AX)(BX*1), AX
+	LEAQ  1(R8), R8
+	CMPQ  R8, DI
+	JLT   loop38
 
 done37:
-	JMP done35
+	JMP done26
 
 done36:
-	MOVQ idx_len+64(FP), SI
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done41
+	CMPQ BX, $+15
+	JGT  done39
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done40
 
-loop42:
-	MOVQ  (BX)(DI*8), R8
-	IMULQ DX, R8
-	LEAQ  (CX)(R8*1), R8
-	LEAQ  -128(DX), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, R9
-	JGE   done43
+loop41:
+	MOVQ  (SI)(R8*8), R9
+	IMULQ DX, R9
+	LEAQ  (CX)(R9*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (AX)
+	VMOVQ -8(R9)(BX*1), X0
+	VMOVQ X0, -8(AX)(BX*1)
+	LEAQ  (AX)(BX*1), AX
+	LEAQ  1(R8), R8
+	CMPQ  R8, DI
+	JLT   loop41
+
+done40:
+	JMP done26
+
+done39:
+	CMPQ BX, $+31
+	JGT  done42
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done43
 
 loop44:
-	VMOVUPS (R8)(R10*1), Z0
-	VMOVUPS Z0, (AX)(R10*1)
-	VMOVUPS 64(R8)(R10*1), Z0
-	VMOVUPS Z0, 64(AX)(R10*1)
-	LEAQ    128(R10), R10
-	CMPQ    R10, R9
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (AX)
+	VMOVUPS -16(R9)(BX*1), X0
+	VMOVUPS X0, -16(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop44
 
 done43:
-	VMOVUPS -128(R8)(DX*1), Z0
-	VMOVUPS Z0, -128(AX)(DX*1)
-	VMOVUPS -64(R8)(DX*1), Z0
-	VMOVUPS Z0, -64(AX)(DX*1)
-	LEAQ    (AX)(DX*1), AX
-	LEAQ    1(DI), DI
-	CMPQ    DI, SI
-	JLT     loop42
+	JMP done26
 
-done41:
-done35:
-done1:
+done42:
+	CMPQ BX, $+63
+	JGT  done45
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done46
+
+loop47:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS -32(R9)(BX*1), Y0
+	VMOVUPS Y0, -32(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop47
+
+done46:
+	JMP done26
+
+done45:
+	CMPQ BX, $+127
+	JGT  done48
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done49
+
+loop50:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop50
+
+done49:
+	JMP done26
+
+done48:
+	CMPQ BX, $+192
+	JGT  done51
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done52
+
+loop53:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop53
+
+done52:
+	JMP done26
+
+done51:
+	CMPQ BX, $+256
+	JGT  done54
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done55
+
+loop56:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(R9), Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop56
+
+done55:
+	JMP done26
+
+done54:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done58
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done59
+
+loop60:
+	MOVQ    (SI)(R8*8), R9
+	IMULQ   DX, R9
+	LEAQ    (CX)(R9*1), R9
+	LEAQ    4(R8), R10
+	LEAQ    -1(DI), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    (SI)(R11*8), R10
+	IMULQ   DX, R10
+	LEAQ    -2048(CX)(R10*1), R10
+	LEAQ    -128(BX), R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R11
+	JGE     done61
+
+loop62:
+	PREFETCHT0 2048(AX)(R12*1)
+	PREFETCHT0 2048(R10)(R12*1)
+	VMOVUPS    (R9)(R12*1), Z0
+	VMOVUPS    Z0, (AX)(R12*1)
+	PREFETCHT0 2112(AX)(R12*1)
+	PREFETCHT0 2112(R10)(R12*1)
+	VMOVUPS    64(R9)(R12*1), Z0
+	VMOVUPS    Z0, 64(AX)(R12*1)
+	LEAQ       128(R12), R12
+	CMPQ       R12, R11
+	JLT        loop62
+
+done61:
+	VMOVUPS -128(R9)(BX*1), Z0
+	VMOVUPS Z0, -128(AX)(BX*1)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop60
+
+done59:
+	JMP done57
+
+done58:
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done63
+
+loop64:
+	MOVQ  (SI)(R8*8), R9
+	IMULQ DX, R9
+	LEAQ  (CX)(R9*1), R9
+	LEAQ  -128(BX), R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R10
+	JGE   done65
+
+loop66:
+	VMOVUPS (R9)(R11*1), Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	VMOVUPS 64(R9)(R11*1), Z0
+	VMOVUPS Z0, 64(AX)(R11*1)
+	LEAQ    128(R11), R11
+	CMPQ    R11, R10
+	JLT     loop66
+
+done65:
+	VMOVUPS -128(R9)(BX*1), Z0
+	VMOVUPS Z0, -128(AX)(BX*1)
+	VMOVUPS -64(R9)(BX*1), Z0
+	VMOVUPS Z0, -64(AX)(BX*1)
+	LEAQ    (AX)(BX*1), AX
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
+	JLT     loop64
+
+done63:
+done57:
+done26:
 	VZEROUPPER
 	RET
 

@@ -6661,335 +6661,608 @@ TEXT ·GatherRowsI32NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  size+48(FP), R2
-	MOVD  idx_base+56(FP), R3
-	CMP   $1, R2
-	BGT   done2
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done3
+	MOVD  size+48(FP), R3
+	MOVD  idx_base+56(FP), R4
+	MOVD  idx_len+64(FP), R5
+	CMP   $1, R3
+	BNE   done1
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done2
 
-loop4:
-	ADD   R5<<2, R3, R6
+loop3:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	MOVW  4(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	MOVW  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	MOVW  12(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop3
+
+done2:
+	CMP   R5, R3
+	BGE   done4
+
+loop5:
+	ADD   R3<<2, R4, R6
 	MOVW  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	MOVBU 0(R6), R6
 	FMOVS R6, F0
 	VST1  V0.B[0], (R0)
-	ADD   R2<<0, R0, R0
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop4
+	ADD   $1, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
+	BLT   loop5
 
-done3:
-	JMP   done1
+done4:
+	RET
 
-done2:
-	CMP   $2, R2
-	BGT   done5
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done6
+done1:
+	CMP   $2, R3
+	BNE   done6
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done7
 
-loop7:
-	ADD   R5<<2, R3, R6
+loop8:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	MOVW  4(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	MOVW  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	MOVW  12(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop8
+
+done7:
+	CMP   R5, R3
+	BGE   done9
+
+loop10:
+	ADD   R3<<2, R4, R6
 	MOVW  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	MOVHU 0(R6), R6
 	FMOVS R6, F0
 	VST1  V0.H[0], (R0)
-	ADD   R2<<0, R0, R0
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop7
-
-done6:
-	JMP   done1
-
-done5:
-	CMP   $3, R2
-	BGT   done8
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done9
-
-loop10:
-	ADD   R5<<2, R3, R6
-	MOVW  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	MOVHU 0(R6), R7
-	FMOVS R7, F0
-	VST1  V0.H[0], (R0)
-	ADD   R2<<0, R6, R6
-	MOVHU -2(R6), R6
-	FMOVS R6, F0
-	ADD   R2<<0, R0, R0
-	SUB   $2, R0, R6
-	VST1  V0.H[0], (R6)
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   $2, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
 	BLT   loop10
 
 done9:
-	JMP   done1
+	RET
 
-done8:
-	CMP   $4, R2
-	BGT   done11
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
+done6:
+	CMP   $4, R3
+	BNE   done11
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
 	BGE   done12
 
 loop13:
-	ADD   R5<<2, R3, R6
-	MOVW  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	FMOVS 0(R6), F0
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVS 0(R8), F0
 	FMOVS F0, 0(R0)
-	ADD   R2<<0, R0, R0
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   $4, R0, R0
+	MOVW  4(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVS 0(R8), F0
+	FMOVS F0, 0(R0)
+	ADD   $4, R0, R0
+	MOVW  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVS 0(R8), F0
+	FMOVS F0, 0(R0)
+	ADD   $4, R0, R0
+	MOVW  12(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R0)
+	ADD   $4, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
 	BLT   loop13
 
 done12:
-	JMP   done1
+	CMP   R5, R3
+	BGE   done14
 
-done11:
-	CMP   $7, R2
-	BGT   done14
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done15
-
-loop16:
-	ADD   R5<<2, R3, R6
+loop15:
+	ADD   R3<<2, R4, R6
 	MOVW  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	FMOVS 0(R6), F0
 	FMOVS F0, 0(R0)
-	ADD   R2<<0, R6, R6
-	FMOVS -4(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVS F0, -4(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop16
-
-done15:
-	JMP   done1
+	ADD   $4, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
+	BLT   loop15
 
 done14:
-	CMP   $15, R2
-	BGT   done17
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done18
+	RET
 
-loop19:
-	ADD   R5<<2, R3, R6
+done11:
+	CMP   $8, R3
+	BNE   done16
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done17
+
+loop18:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVD 0(R8), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	MOVW  4(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVD 0(R8), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	MOVW  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVD 0(R8), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	MOVW  12(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop18
+
+done17:
+	CMP   R5, R3
+	BGE   done19
+
+loop20:
+	ADD   R3<<2, R4, R6
 	MOVW  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	FMOVD 0(R6), F0
 	FMOVD F0, 0(R0)
-	ADD   R2<<0, R6, R6
-	FMOVD -8(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVD F0, -8(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop19
+	ADD   $8, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
+	BLT   loop20
 
-done18:
-	JMP   done1
+done19:
+	RET
 
-done17:
-	CMP   $31, R2
-	BGT   done20
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done21
+done16:
+	CMP   $16, R3
+	BNE   done21
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done22
 
-loop22:
-	ADD   R5<<2, R3, R6
-	MOVW  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	FMOVQ 0(R6), F0
+loop23:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVQ 0(R8), F0
 	FMOVQ F0, 0(R0)
-	ADD   R2<<0, R6, R6
-	FMOVQ -16(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop22
+	ADD   $16, R0, R0
+	MOVW  4(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 0(R0)
+	ADD   $16, R0, R0
+	MOVW  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 0(R0)
+	ADD   $16, R0, R0
+	MOVW  12(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	ADD   $16, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop23
 
-done21:
-	JMP   done1
-
-done20:
-	CMP   $48, R2
-	BGT   done23
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
+done22:
+	CMP   R5, R3
 	BGE   done24
 
 loop25:
-	ADD   R5<<2, R3, R6
+	ADD   R3<<2, R4, R6
 	MOVW  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	FMOVQ 0(R6), F0
 	FMOVQ F0, 0(R0)
-	FMOVQ 16(R6), F0
-	FMOVQ F0, 16(R0)
-	ADD   R2<<0, R6, R6
-	FMOVQ -16(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   $16, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
 	BLT   loop25
 
 done24:
-	JMP   done1
+	RET
 
-done23:
-	CMP   $64, R2
-	BGT   done26
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done27
+done21:
+	CMP   $2, R3
+	BGT   done27
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done28
 
-loop28:
-	ADD   R5<<2, R3, R6
-	MOVW  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	FMOVQ 0(R6), F0
-	FMOVQ F0, 0(R0)
-	FMOVQ 16(R6), F0
-	FMOVQ F0, 16(R0)
-	FMOVQ 32(R6), F0
-	FMOVQ F0, 32(R0)
-	ADD   R2<<0, R6, R6
-	FMOVQ -16(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop28
+loop29:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F0
+	VST1  V0.H[0], (R0)
+	ADD   R3<<0, R0, R0
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop29
+
+done28:
+	JMP   done26
 
 done27:
-	JMP   done1
-
-done26:
-	MOVD  dst_len+8(FP), R4
-	MOVD  x_len+32(FP), R5
-	ADD   R5, R4, R4
-	CMP   $262144, R4
-	BLT   done30
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
+	CMP   $3, R3
+	BGT   done30
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done31
 
 loop32:
-	ADD   R5<<2, R3, R6
-	MOVW  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	SUB   $32, R2, R7
-	MOVD  $0, R8
-	CMP   R7, R8
-	BGE   done33
-
-loop34:
-	ADD   R8<<0, R0, R9
-	ADD   $2048, R9, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R8<<0, R6, R10
-	ADD   $2048, R10, R11
-	PRFM  (R11), PLDL1KEEP
-	FMOVQ 0(R10), F0
-	FMOVQ F0, 0(R9)
-	FMOVQ 16(R10), F0
-	FMOVQ F0, 16(R9)
-	ADD   $32, R8, R8
-	CMP   R7, R8
-	BLT   loop34
-
-done33:
-	ADD   R2<<0, R6, R6
-	FMOVQ -32(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -32(R0)
-	FMOVQ -16(R6), F0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVHU 0(R7), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   R3<<0, R7, R7
+	MOVHU -2(R7), R7
+	FMOVS R7, F0
+	ADD   R3<<0, R0, R0
+	SUB   $2, R0, R7
+	VST1  V0.H[0], (R7)
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop32
 
 done31:
-	JMP   done29
+	JMP   done26
 
 done30:
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done35
+	CMP   $4, R3
+	BGT   done33
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done34
 
-loop36:
-	ADD   R5<<2, R3, R6
-	MOVW  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	SUB   $32, R2, R7
-	MOVD  $0, R8
-	CMP   R7, R8
+loop35:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R0)
+	ADD   R3<<0, R0, R0
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop35
+
+done34:
+	JMP   done26
+
+done33:
+	CMP   $7, R3
+	BGT   done36
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done37
 
 loop38:
-	ADD   R8<<0, R6, R9
-	FMOVQ 0(R9), F0
-	ADD   R8<<0, R0, R10
-	FMOVQ F0, 0(R10)
-	FMOVQ 16(R9), F0
-	FMOVQ F0, 16(R10)
-	ADD   $32, R8, R8
-	CMP   R7, R8
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R0)
+	ADD   R3<<0, R7, R7
+	FMOVS -4(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVS F0, -4(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop38
 
 done37:
-	ADD   R2<<0, R6, R6
-	FMOVQ -32(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -32(R0)
-	FMOVQ -16(R6), F0
+	JMP   done26
+
+done36:
+	CMP   $15, R3
+	BGT   done39
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done40
+
+loop41:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R0)
+	ADD   R3<<0, R7, R7
+	FMOVD -8(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVD F0, -8(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop41
+
+done40:
+	JMP   done26
+
+done39:
+	CMP   $31, R3
+	BGT   done42
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done43
+
+loop44:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	ADD   R3<<0, R7, R7
+	FMOVQ -16(R7), F0
+	ADD   R3<<0, R0, R0
 	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop36
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop44
 
-done35:
+done43:
+	JMP   done26
 
-done29:
+done42:
+	CMP   $48, R3
+	BGT   done45
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done46
 
-done1:
+loop47:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R0)
+	ADD   R3<<0, R7, R7
+	FMOVQ -16(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop47
+
+done46:
+	JMP   done26
+
+done45:
+	CMP   $64, R3
+	BGT   done48
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done49
+
+loop50:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R7), F0
+	FMOVQ F0, 32(R0)
+	ADD   R3<<0, R7, R7
+	FMOVQ -16(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop50
+
+done49:
+	JMP   done26
+
+done48:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $262144, R6
+	BLT   done52
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done53
+
+loop54:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	ADD   $4, R6, R8
+	SUB   $1, R5, R9
+	CMP   R9, R8
+	CSEL  LT, R8, R9, R8
+	ADD   R8<<2, R4, R8
+	MOVW  0(R8), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	SUB   $2048, R8, R8
+	SUB   $32, R3, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done55
+
+loop56:
+	ADD   R10<<0, R0, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<0, R8, R12
+	ADD   $2048, R12, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<0, R7, R12
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
+	ADD   $32, R10, R10
+	CMP   R9, R10
+	BLT   loop56
+
+done55:
+	ADD   R3<<0, R7, R7
+	FMOVQ -32(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -32(R0)
+	FMOVQ -16(R7), F0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop54
+
+done53:
+	JMP   done51
+
+done52:
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done57
+
+loop58:
+	ADD   R6<<2, R4, R7
+	MOVW  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	SUB   $32, R3, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done59
+
+loop60:
+	ADD   R9<<0, R7, R10
+	FMOVQ 0(R10), F0
+	ADD   R9<<0, R0, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R10), F0
+	FMOVQ F0, 16(R11)
+	ADD   $32, R9, R9
+	CMP   R8, R9
+	BLT   loop60
+
+done59:
+	ADD   R3<<0, R7, R7
+	FMOVQ -32(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -32(R0)
+	FMOVQ -16(R7), F0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop58
+
+done57:
+
+done51:
+
+done26:
 	RET
 
 // func GatherRowsI64NEON(dst, x []byte, size int, idx []int64)
@@ -6997,335 +7270,608 @@ TEXT ·GatherRowsI64NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  size+48(FP), R2
-	MOVD  idx_base+56(FP), R3
-	CMP   $1, R2
-	BGT   done2
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done3
+	MOVD  size+48(FP), R3
+	MOVD  idx_base+56(FP), R4
+	MOVD  idx_len+64(FP), R5
+	CMP   $1, R3
+	BNE   done1
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done2
 
-loop4:
-	ADD   R5<<3, R3, R6
+loop3:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	MOVD  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	MOVD  16(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	MOVD  24(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F0
+	VST1  V0.B[0], (R0)
+	ADD   $1, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop3
+
+done2:
+	CMP   R5, R3
+	BGE   done4
+
+loop5:
+	ADD   R3<<3, R4, R6
 	MOVD  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	MOVBU 0(R6), R6
 	FMOVS R6, F0
 	VST1  V0.B[0], (R0)
-	ADD   R2<<0, R0, R0
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop4
+	ADD   $1, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
+	BLT   loop5
 
-done3:
-	JMP   done1
+done4:
+	RET
 
-done2:
-	CMP   $2, R2
-	BGT   done5
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done6
+done1:
+	CMP   $2, R3
+	BNE   done6
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done7
 
-loop7:
-	ADD   R5<<3, R3, R6
+loop8:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	MOVD  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	MOVD  16(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	MOVD  24(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F0
+	VST1  V0.H[0], (R0)
+	ADD   $2, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop8
+
+done7:
+	CMP   R5, R3
+	BGE   done9
+
+loop10:
+	ADD   R3<<3, R4, R6
 	MOVD  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	MOVHU 0(R6), R6
 	FMOVS R6, F0
 	VST1  V0.H[0], (R0)
-	ADD   R2<<0, R0, R0
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop7
-
-done6:
-	JMP   done1
-
-done5:
-	CMP   $3, R2
-	BGT   done8
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done9
-
-loop10:
-	ADD   R5<<3, R3, R6
-	MOVD  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	MOVHU 0(R6), R7
-	FMOVS R7, F0
-	VST1  V0.H[0], (R0)
-	ADD   R2<<0, R6, R6
-	MOVHU -2(R6), R6
-	FMOVS R6, F0
-	ADD   R2<<0, R0, R0
-	SUB   $2, R0, R6
-	VST1  V0.H[0], (R6)
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   $2, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
 	BLT   loop10
 
 done9:
-	JMP   done1
+	RET
 
-done8:
-	CMP   $4, R2
-	BGT   done11
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
+done6:
+	CMP   $4, R3
+	BNE   done11
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
 	BGE   done12
 
 loop13:
-	ADD   R5<<3, R3, R6
-	MOVD  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	FMOVS 0(R6), F0
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVS 0(R8), F0
 	FMOVS F0, 0(R0)
-	ADD   R2<<0, R0, R0
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   $4, R0, R0
+	MOVD  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVS 0(R8), F0
+	FMOVS F0, 0(R0)
+	ADD   $4, R0, R0
+	MOVD  16(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVS 0(R8), F0
+	FMOVS F0, 0(R0)
+	ADD   $4, R0, R0
+	MOVD  24(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R0)
+	ADD   $4, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
 	BLT   loop13
 
 done12:
-	JMP   done1
+	CMP   R5, R3
+	BGE   done14
 
-done11:
-	CMP   $7, R2
-	BGT   done14
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done15
-
-loop16:
-	ADD   R5<<3, R3, R6
+loop15:
+	ADD   R3<<3, R4, R6
 	MOVD  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	FMOVS 0(R6), F0
 	FMOVS F0, 0(R0)
-	ADD   R2<<0, R6, R6
-	FMOVS -4(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVS F0, -4(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop16
-
-done15:
-	JMP   done1
+	ADD   $4, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
+	BLT   loop15
 
 done14:
-	CMP   $15, R2
-	BGT   done17
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done18
+	RET
 
-loop19:
-	ADD   R5<<3, R3, R6
+done11:
+	CMP   $8, R3
+	BNE   done16
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done17
+
+loop18:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVD 0(R8), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	MOVD  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVD 0(R8), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	MOVD  16(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVD 0(R8), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	MOVD  24(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R0)
+	ADD   $8, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop18
+
+done17:
+	CMP   R5, R3
+	BGE   done19
+
+loop20:
+	ADD   R3<<3, R4, R6
 	MOVD  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	FMOVD 0(R6), F0
 	FMOVD F0, 0(R0)
-	ADD   R2<<0, R6, R6
-	FMOVD -8(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVD F0, -8(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop19
+	ADD   $8, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
+	BLT   loop20
 
-done18:
-	JMP   done1
+done19:
+	RET
 
-done17:
-	CMP   $31, R2
-	BGT   done20
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done21
+done16:
+	CMP   $16, R3
+	BNE   done21
+	AND   $-4, R5, R3
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done22
 
-loop22:
-	ADD   R5<<3, R3, R6
-	MOVD  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	FMOVQ 0(R6), F0
+loop23:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVQ 0(R8), F0
 	FMOVQ F0, 0(R0)
-	ADD   R2<<0, R6, R6
-	FMOVQ -16(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop22
+	ADD   $16, R0, R0
+	MOVD  8(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 0(R0)
+	ADD   $16, R0, R0
+	MOVD  16(R7), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 0(R0)
+	ADD   $16, R0, R0
+	MOVD  24(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	ADD   $16, R0, R0
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop23
 
-done21:
-	JMP   done1
-
-done20:
-	CMP   $48, R2
-	BGT   done23
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
+done22:
+	CMP   R5, R3
 	BGE   done24
 
 loop25:
-	ADD   R5<<3, R3, R6
+	ADD   R3<<3, R4, R6
 	MOVD  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
 	FMOVQ 0(R6), F0
 	FMOVQ F0, 0(R0)
-	FMOVQ 16(R6), F0
-	FMOVQ F0, 16(R0)
-	ADD   R2<<0, R6, R6
-	FMOVQ -16(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   $16, R0, R0
+	ADD   $1, R3, R3
+	CMP   R5, R3
 	BLT   loop25
 
 done24:
-	JMP   done1
+	RET
 
-done23:
-	CMP   $64, R2
-	BGT   done26
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done27
+done21:
+	CMP   $2, R3
+	BGT   done27
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done28
 
-loop28:
-	ADD   R5<<3, R3, R6
-	MOVD  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	FMOVQ 0(R6), F0
-	FMOVQ F0, 0(R0)
-	FMOVQ 16(R6), F0
-	FMOVQ F0, 16(R0)
-	FMOVQ 32(R6), F0
-	FMOVQ F0, 32(R0)
-	ADD   R2<<0, R6, R6
-	FMOVQ -16(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop28
+loop29:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F0
+	VST1  V0.H[0], (R0)
+	ADD   R3<<0, R0, R0
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop29
+
+done28:
+	JMP   done26
 
 done27:
-	JMP   done1
-
-done26:
-	MOVD  dst_len+8(FP), R4
-	MOVD  x_len+32(FP), R5
-	ADD   R5, R4, R4
-	CMP   $262144, R4
-	BLT   done30
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
+	CMP   $3, R3
+	BGT   done30
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done31
 
 loop32:
-	ADD   R5<<3, R3, R6
-	MOVD  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	SUB   $32, R2, R7
-	MOVD  $0, R8
-	CMP   R7, R8
-	BGE   done33
-
-loop34:
-	ADD   R8<<0, R0, R9
-	ADD   $2048, R9, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R8<<0, R6, R10
-	ADD   $2048, R10, R11
-	PRFM  (R11), PLDL1KEEP
-	FMOVQ 0(R10), F0
-	FMOVQ F0, 0(R9)
-	FMOVQ 16(R10), F0
-	FMOVQ F0, 16(R9)
-	ADD   $32, R8, R8
-	CMP   R7, R8
-	BLT   loop34
-
-done33:
-	ADD   R2<<0, R6, R6
-	FMOVQ -32(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -32(R0)
-	FMOVQ -16(R6), F0
-	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	MOVHU 0(R7), R8
+	FMOVS R8, F0
+	VST1  V0.H[0], (R0)
+	ADD   R3<<0, R7, R7
+	MOVHU -2(R7), R7
+	FMOVS R7, F0
+	ADD   R3<<0, R0, R0
+	SUB   $2, R0, R7
+	VST1  V0.H[0], (R7)
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop32
 
 done31:
-	JMP   done29
+	JMP   done26
 
 done30:
-	MOVD  idx_len+64(FP), R4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done35
+	CMP   $4, R3
+	BGT   done33
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done34
 
-loop36:
-	ADD   R5<<3, R3, R6
-	MOVD  0(R6), R6
-	MUL   R2, R6, R6
-	ADD   R6<<0, R1, R6
-	SUB   $32, R2, R7
-	MOVD  $0, R8
-	CMP   R7, R8
+loop35:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R0)
+	ADD   R3<<0, R0, R0
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop35
+
+done34:
+	JMP   done26
+
+done33:
+	CMP   $7, R3
+	BGT   done36
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done37
 
 loop38:
-	ADD   R8<<0, R6, R9
-	FMOVQ 0(R9), F0
-	ADD   R8<<0, R0, R10
-	FMOVQ F0, 0(R10)
-	FMOVQ 16(R9), F0
-	FMOVQ F0, 16(R10)
-	ADD   $32, R8, R8
-	CMP   R7, R8
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R0)
+	ADD   R3<<0, R7, R7
+	FMOVS -4(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVS F0, -4(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop38
 
 done37:
-	ADD   R2<<0, R6, R6
-	FMOVQ -32(R6), F0
-	ADD   R2<<0, R0, R0
-	FMOVQ F0, -32(R0)
-	FMOVQ -16(R6), F0
+	JMP   done26
+
+done36:
+	CMP   $15, R3
+	BGT   done39
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done40
+
+loop41:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R0)
+	ADD   R3<<0, R7, R7
+	FMOVD -8(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVD F0, -8(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop41
+
+done40:
+	JMP   done26
+
+done39:
+	CMP   $31, R3
+	BGT   done42
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done43
+
+loop44:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	ADD   R3<<0, R7, R7
+	FMOVQ -16(R7), F0
+	ADD   R3<<0, R0, R0
 	FMOVQ F0, -16(R0)
-	ADD   $1, R5, R5
-	CMP   R4, R5
-	BLT   loop36
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop44
 
-done35:
+done43:
+	JMP   done26
 
-done29:
+done42:
+	CMP   $48, R3
+	BGT   done45
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done46
 
-done1:
+loop47:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R0)
+	ADD   R3<<0, R7, R7
+	FMOVQ -16(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop47
+
+done46:
+	JMP   done26
+
+done45:
+	CMP   $64, R3
+	BGT   done48
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done49
+
+loop50:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R7), F0
+	FMOVQ F0, 32(R0)
+	ADD   R3<<0, R7, R7
+	FMOVQ -16(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop50
+
+done49:
+	JMP   done26
+
+done48:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $262144, R6
+	BLT   done52
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done53
+
+loop54:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	ADD   $4, R6, R8
+	SUB   $1, R5, R9
+	CMP   R9, R8
+	CSEL  LT, R8, R9, R8
+	ADD   R8<<3, R4, R8
+	MOVD  0(R8), R8
+	MUL   R2, R8, R8
+	ADD   R8<<0, R1, R8
+	SUB   $2048, R8, R8
+	SUB   $32, R3, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done55
+
+loop56:
+	ADD   R10<<0, R0, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<0, R8, R12
+	ADD   $2048, R12, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<0, R7, R12
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
+	ADD   $32, R10, R10
+	CMP   R9, R10
+	BLT   loop56
+
+done55:
+	ADD   R3<<0, R7, R7
+	FMOVQ -32(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -32(R0)
+	FMOVQ -16(R7), F0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop54
+
+done53:
+	JMP   done51
+
+done52:
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done57
+
+loop58:
+	ADD   R6<<3, R4, R7
+	MOVD  0(R7), R7
+	MUL   R2, R7, R7
+	ADD   R7<<0, R1, R7
+	SUB   $32, R3, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done59
+
+loop60:
+	ADD   R9<<0, R7, R10
+	FMOVQ 0(R10), F0
+	ADD   R9<<0, R0, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R10), F0
+	FMOVQ F0, 16(R11)
+	ADD   $32, R9, R9
+	CMP   R8, R9
+	BLT   loop60
+
+done59:
+	ADD   R3<<0, R7, R7
+	FMOVQ -32(R7), F0
+	ADD   R3<<0, R0, R0
+	FMOVQ F0, -32(R0)
+	FMOVQ -16(R7), F0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop58
+
+done57:
+
+done51:
+
+done26:
 	RET
 
 DATA table_1b897dddd4<>+0(SB)/8, $0x0000000100000001

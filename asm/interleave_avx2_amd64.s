@@ -13,36 +13,40 @@ TEXT ·Interleave2U8AVX2(SB), NOSPLIT, $0-72
 	MOVQ    b_base+48(FP), DX
 	MOVQ    a_len+32(FP), BX
 	MOVQ    $+0, SI
-	LEAQ    -8(BX), DI
+	LEAQ    -32(BX), DI
 	CMPQ    SI, DI
 	JGT     done1
 	VMOVUPS table_25eaf92409<>+0(SB), Y0
 	VMOVUPS table_a1e03200f1<>+0(SB), Y1
 	VMOVUPS table_18bfd6d0d0<>+0(SB), Y2
-	VMOVUPS table_97da16b117<>+0(SB), Y3
+	VMOVUPS table_6846a70154<>+0(SB), Y3
+	VMOVUPS table_f26c5d09b9<>+0(SB), Y4
+	VMOVUPS table_97da16b117<>+0(SB), Y5
+	VMOVUPS table_10b870d028<>+0(SB), Y6
+	VMOVUPS table_f98c3b12c4<>+0(SB), Y7
 
 loop2:
-	VPMOVZXBD    (CX)(SI*1), Y4
-	VPMOVZXBD    (DX)(SI*1), Y5
-	VPERMD       Y4, Y1, Y6
-	VPERMD       Y5, Y0, Y7
-	VPBLENDD     $0xaa, Y7, Y6, Y6
-	VPERMD       Y4, Y3, Y4
-	VPERMD       Y5, Y2, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	MOVQ         SI, R8
-	SHLQ         $0x01, R8
-	VEXTRACTI128 $0x01, Y6, X5
-	VPACKSSDW    X5, X6, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R8*1)
-	VEXTRACTI128 $0x01, Y4, X5
-	VPACKSSDW    X5, X4, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, 8(AX)(R8*1)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	VMOVUPS  (CX)(SI*1), Y8
+	VMOVUPS  (DX)(SI*1), Y9
+	VPSHUFB  Y3, Y8, Y10
+	VPSHUFB  Y6, Y9, Y11
+	VORPS    Y11, Y10, Y10
+	VPSHUFB  Y4, Y8, Y8
+	VPSHUFB  Y7, Y9, Y9
+	VORPS    Y9, Y8, Y8
+	VPERMD   Y10, Y1, Y9
+	VPERMD   Y8, Y0, Y11
+	VPBLENDD $0xaa, Y11, Y9, Y9
+	VPERMD   Y10, Y5, Y10
+	VPERMD   Y8, Y2, Y8
+	VPBLENDD $0xaa, Y8, Y10, Y8
+	MOVQ     SI, R8
+	SHLQ     $0x01, R8
+	VMOVUPS  Y9, (AX)(R8*1)
+	VMOVUPS  Y8, 32(AX)(R8*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
 
 done1:
 	CMPQ    SI, BX
@@ -77,19 +81,36 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	VPMOVZXBD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      (DX)(SI*1), CX
-	TESTQ     $+1, BX
-	JEQ       done7
-	MOVQ      BX, DX
-	ANDQ      $-2, DX
-	MOVBQZX   (CX)(DX*1), DX
-	VMOVD     DX, X1
+	TESTQ   $+8, BX
+	JEQ     done7
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
 
 done7:
+	TESTQ      $+16, BX
+	JEQ        done8
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done8:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done9
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done9:
 	TESTQ   $+2, BX
-	JEQ     done8
+	JEQ     done10
 	MOVQ    BX, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -97,99 +118,147 @@ done7:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done8:
+done10:
 	TESTQ   $+4, BX
-	JEQ     done9
+	JEQ     done11
 	MOVQ    BX, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
-	VPMOVZXBD    X1, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
-	VPERMD       Y0, Y2, Y2
-	VMOVUPS      table_25eaf92409<>+0(SB), Y3
-	VPERMD       Y1, Y3, Y3
-	VPBLENDD     $0xaa, Y3, Y2, Y2
-	VMOVUPS      table_97da16b117<>+0(SB), Y3
-	VPERMD       Y0, Y3, Y0
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y3
-	VPERMD       Y1, Y3, Y1
-	VPBLENDD     $0xaa, Y1, Y0, Y0
-	SHLQ         $0x01, SI
-	SHLQ         $0x01, BX
-	MOVQ         BX, CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKSSDW    X1, X2, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         (AX)(SI*1), DX
-	TESTQ        $+8, CX
-	JEQ          done10
-	VMOVQ        X1, (DX)
-
-done10:
-	TESTQ   $+4, CX
-	JEQ     done11
-	VMOVD   X1, (DX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(DX), DX
-
 done11:
-	TESTQ   $+2, CX
+	TESTQ   $+8, BX
 	JEQ     done12
-	VPEXTRW $0x00, X1, (DX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(DX), DX
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
 
 done12:
-	TESTQ   $+1, CX
-	JEQ     done13
-	VPEXTRB $0x00, X1, (DX)
+	TESTQ      $+16, BX
+	JEQ        done13
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
 
 done13:
-	LEAQ         -8(BX), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         8(AX)(SI*1), AX
-	TESTQ        $+8, CX
-	JEQ          done14
-	VMOVQ        X0, (AX)
+	VMOVUPS  table_6846a70154<>+0(SB), Y2
+	VPSHUFB  Y2, Y0, Y2
+	VMOVUPS  table_10b870d028<>+0(SB), Y3
+	VPSHUFB  Y3, Y1, Y3
+	VORPS    Y3, Y2, Y2
+	VMOVUPS  table_f26c5d09b9<>+0(SB), Y3
+	VPSHUFB  Y3, Y0, Y0
+	VMOVUPS  table_f98c3b12c4<>+0(SB), Y3
+	VPSHUFB  Y3, Y1, Y1
+	VORPS    Y1, Y0, Y0
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y1
+	VPERMD   Y2, Y1, Y1
+	VMOVUPS  table_25eaf92409<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y3
+	VPBLENDD $0xaa, Y3, Y1, Y1
+	VMOVUPS  table_97da16b117<>+0(SB), Y3
+	VPERMD   Y2, Y3, Y2
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y0
+	VPBLENDD $0xaa, Y0, Y2, Y0
+	SHLQ     $0x01, SI
+	SHLQ     $0x01, BX
+	MOVQ     $+0, CX
+	CMPQ     BX, $+0
+	CMOVQGT  BX, CX
+	MOVQ     $+32, DX
+	CMPQ     CX, $+32
+	CMOVQLT  CX, DX
+	LEAQ     -32(BX), CX
+	MOVQ     $+0, BX
+	CMPQ     CX, $+0
+	CMOVQGT  CX, BX
+	MOVQ     $+32, CX
+	CMPQ     BX, $+32
+	CMOVQLT  BX, CX
+	LEAQ     (AX)(SI*1), BX
+	TESTQ    $+32, DX
+	JEQ      done14
+	VMOVUPS  Y1, (BX)
 
 done14:
+	TESTQ        $+16, DX
+	JEQ          done15
+	VMOVUPS      X1, (BX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(BX), BX
+
+done15:
+	TESTQ   $+8, DX
+	JEQ     done16
+	VMOVQ   X1, (BX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(BX), BX
+
+done16:
+	TESTQ   $+4, DX
+	JEQ     done17
+	VMOVD   X1, (BX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(BX), BX
+
+done17:
+	TESTQ   $+2, DX
+	JEQ     done18
+	VPEXTRW $0x00, X1, (BX)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(BX), BX
+
+done18:
+	TESTQ   $+1, DX
+	JEQ     done19
+	VPEXTRB $0x00, X1, (BX)
+
+done19:
+	LEAQ    32(AX)(SI*1), AX
+	TESTQ   $+32, CX
+	JEQ     done20
+	VMOVUPS Y0, (AX)
+
+done20:
+	TESTQ        $+16, CX
+	JEQ          done21
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done21:
+	TESTQ   $+8, CX
+	JEQ     done22
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done22:
 	TESTQ   $+4, CX
-	JEQ     done15
+	JEQ     done23
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done15:
+done23:
 	TESTQ   $+2, CX
-	JEQ     done16
+	JEQ     done24
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done16:
+done24:
 	TESTQ   $+1, CX
-	JEQ     done17
+	JEQ     done25
 	VPEXTRB $0x00, X0, (AX)
 
-done17:
+done25:
 done3:
 	VZEROUPPER
 	RET
@@ -202,34 +271,40 @@ TEXT ·Interleave2U16AVX2(SB), NOSPLIT, $0-72
 	MOVQ    b_base+48(FP), DX
 	MOVQ    a_len+32(FP), BX
 	MOVQ    $+0, SI
-	LEAQ    -8(BX), DI
+	LEAQ    -16(BX), DI
 	CMPQ    SI, DI
 	JGT     done1
 	VMOVUPS table_25eaf92409<>+0(SB), Y0
 	VMOVUPS table_a1e03200f1<>+0(SB), Y1
 	VMOVUPS table_18bfd6d0d0<>+0(SB), Y2
-	VMOVUPS table_97da16b117<>+0(SB), Y3
+	VMOVUPS table_6a8757d776<>+0(SB), Y3
+	VMOVUPS table_ab535a370a<>+0(SB), Y4
+	VMOVUPS table_97da16b117<>+0(SB), Y5
+	VMOVUPS table_1fb138f22a<>+0(SB), Y6
+	VMOVUPS table_b85b6fb085<>+0(SB), Y7
 
 loop2:
-	VPMOVZXWD    (CX)(SI*2), Y4
-	VPMOVZXWD    (DX)(SI*2), Y5
-	VPERMD       Y4, Y1, Y6
-	VPERMD       Y5, Y0, Y7
-	VPBLENDD     $0xaa, Y7, Y6, Y6
-	VPERMD       Y4, Y3, Y4
-	VPERMD       Y5, Y2, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	MOVQ         SI, R8
-	SHLQ         $0x01, R8
-	VEXTRACTI128 $0x01, Y6, X5
-	VPACKUSDW    X5, X6, X5
-	VMOVUPS      X5, (AX)(R8*2)
-	VEXTRACTI128 $0x01, Y4, X5
-	VPACKUSDW    X5, X4, X4
-	VMOVUPS      X4, 16(AX)(R8*2)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	VMOVUPS  (CX)(SI*2), Y8
+	VMOVUPS  (DX)(SI*2), Y9
+	VPSHUFB  Y3, Y8, Y10
+	VPSHUFB  Y6, Y9, Y11
+	VORPS    Y11, Y10, Y10
+	VPSHUFB  Y4, Y8, Y8
+	VPSHUFB  Y7, Y9, Y9
+	VORPS    Y9, Y8, Y8
+	VPERMD   Y10, Y1, Y9
+	VPERMD   Y8, Y0, Y11
+	VPBLENDD $0xaa, Y11, Y9, Y9
+	VPERMD   Y10, Y5, Y10
+	VPERMD   Y8, Y2, Y8
+	VPBLENDD $0xaa, Y8, Y10, Y8
+	MOVQ     SI, R8
+	SHLQ     $0x01, R8
+	VMOVUPS  Y9, (AX)(R8*2)
+	VMOVUPS  Y8, 32(AX)(R8*2)
+	LEAQ     16(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
 
 done1:
 	CMPQ    SI, BX
@@ -263,116 +338,151 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	VPMOVZXWD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      (DX)(SI*2), CX
-	TESTQ     $+1, BX
-	JEQ       done7
-	MOVQ      BX, DX
-	ANDQ      $-2, DX
-	MOVWQZX   (CX)(DX*2), DX
-	VMOVD     DX, X1
+	TESTQ      $+8, BX
+	JEQ        done7
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done7:
-	TESTQ   $+2, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
 	JEQ     done8
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done8:
+	TESTQ   $+2, BX
+	JEQ     done9
 	MOVQ    BX, DX
 	ANDQ    $-4, DX
 	VMOVD   (CX)(DX*2), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done8:
+done9:
 	TESTQ   $+4, BX
-	JEQ     done9
+	JEQ     done10
 	MOVQ    BX, DX
 	ANDQ    $-8, DX
 	VMOVQ   (CX)(DX*2), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
-	VPMOVZXWD    X1, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
-	VPERMD       Y0, Y2, Y2
-	VMOVUPS      table_25eaf92409<>+0(SB), Y3
-	VPERMD       Y1, Y3, Y3
-	VPBLENDD     $0xaa, Y3, Y2, Y2
-	VMOVUPS      table_97da16b117<>+0(SB), Y3
-	VPERMD       Y0, Y3, Y0
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y3
-	VPERMD       Y1, Y3, Y1
-	VPBLENDD     $0xaa, Y1, Y0, Y0
-	SHLQ         $0x01, SI
-	SHLQ         $0x01, BX
-	MOVQ         BX, CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKUSDW    X1, X2, X1
-	LEAQ         (AX)(SI*2), DX
-	TESTQ        $+8, CX
-	JEQ          done10
-	VMOVUPS      X1, (DX)
-
 done10:
-	TESTQ   $+4, CX
-	JEQ     done11
-	VMOVQ   X1, (DX)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(DX), DX
+	TESTQ      $+8, BX
+	JEQ        done11
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
 
 done11:
-	TESTQ   $+2, CX
-	JEQ     done12
-	VMOVD   X1, (DX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(DX), DX
+	VMOVUPS  table_6a8757d776<>+0(SB), Y2
+	VPSHUFB  Y2, Y0, Y2
+	VMOVUPS  table_1fb138f22a<>+0(SB), Y3
+	VPSHUFB  Y3, Y1, Y3
+	VORPS    Y3, Y2, Y2
+	VMOVUPS  table_ab535a370a<>+0(SB), Y3
+	VPSHUFB  Y3, Y0, Y0
+	VMOVUPS  table_b85b6fb085<>+0(SB), Y3
+	VPSHUFB  Y3, Y1, Y1
+	VORPS    Y1, Y0, Y0
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y1
+	VPERMD   Y2, Y1, Y1
+	VMOVUPS  table_25eaf92409<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y3
+	VPBLENDD $0xaa, Y3, Y1, Y1
+	VMOVUPS  table_97da16b117<>+0(SB), Y3
+	VPERMD   Y2, Y3, Y2
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y0
+	VPBLENDD $0xaa, Y0, Y2, Y0
+	SHLQ     $0x01, SI
+	SHLQ     $0x01, BX
+	MOVQ     $+0, CX
+	CMPQ     BX, $+0
+	CMOVQGT  BX, CX
+	MOVQ     $+16, DX
+	CMPQ     CX, $+16
+	CMOVQLT  CX, DX
+	LEAQ     -16(BX), CX
+	MOVQ     $+0, BX
+	CMPQ     CX, $+0
+	CMOVQGT  CX, BX
+	MOVQ     $+16, CX
+	CMPQ     BX, $+16
+	CMOVQLT  BX, CX
+	LEAQ     (AX)(SI*2), BX
+	TESTQ    $+16, DX
+	JEQ      done12
+	VMOVUPS  Y1, (BX)
 
 done12:
-	TESTQ   $+1, CX
-	JEQ     done13
-	VPEXTRW $0x00, X1, (DX)
+	TESTQ        $+8, DX
+	JEQ          done13
+	VMOVUPS      X1, (BX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(BX), BX
 
 done13:
-	LEAQ         -8(BX), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	LEAQ         16(AX)(SI*2), AX
-	TESTQ        $+8, CX
-	JEQ          done14
-	VMOVUPS      X0, (AX)
+	TESTQ   $+4, DX
+	JEQ     done14
+	VMOVQ   X1, (BX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(BX), BX
 
 done14:
-	TESTQ   $+4, CX
+	TESTQ   $+2, DX
 	JEQ     done15
+	VMOVD   X1, (BX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(BX), BX
+
+done15:
+	TESTQ   $+1, DX
+	JEQ     done16
+	VPEXTRW $0x00, X1, (BX)
+
+done16:
+	LEAQ    32(AX)(SI*2), AX
+	TESTQ   $+16, CX
+	JEQ     done17
+	VMOVUPS Y0, (AX)
+
+done17:
+	TESTQ        $+8, CX
+	JEQ          done18
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done18:
+	TESTQ   $+4, CX
+	JEQ     done19
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done15:
+done19:
 	TESTQ   $+2, CX
-	JEQ     done16
+	JEQ     done20
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done16:
+done20:
 	TESTQ   $+1, CX
-	JEQ     done17
+	JEQ     done21
 	VPEXTRW $0x00, X0, (AX)
 
-done17:
+done21:
 done3:
 	VZEROUPPER
 	RET
@@ -431,45 +541,44 @@ done1:
 	VPBLENDD     $0xaa, Y0, Y1, Y0
 	SHLQ         $0x01, SI
 	SHLQ         $0x01, BX
-	MOVQ         BX, CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, CX
+	CMPQ         BX, $+0
+	CMOVQGT      BX, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, $+8
+	CMOVQLT      CX, DX
+	LEAQ         -8(BX), CX
+	MOVQ         $+0, BX
 	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
+	CMOVQGT      CX, BX
 	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	LEAQ         (AX)(SI*4), DX
-	TESTQ        $+8, CX
+	CMPQ         BX, $+8
+	CMOVQLT      BX, CX
+	LEAQ         (AX)(SI*4), BX
+	TESTQ        $+8, DX
 	JEQ          done4
-	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y2, (BX)
 
 done4:
-	TESTQ        $+4, CX
+	TESTQ        $+4, DX
 	JEQ          done5
-	VMOVUPS      X2, (DX)
+	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(DX), DX
+	LEAQ         16(BX), BX
 
 done5:
-	TESTQ   $+2, CX
+	TESTQ   $+2, DX
 	JEQ     done6
-	VMOVQ   X2, (DX)
+	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(DX), DX
+	LEAQ    8(BX), BX
 
 done6:
-	TESTQ $+1, CX
+	TESTQ $+1, DX
 	JEQ   done7
-	VMOVD X2, (DX)
+	VMOVD X2, (BX)
 
 done7:
-	LEAQ    -8(BX), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+8, CX
-	CMPQ    DX, $+8
-	CMOVQLT DX, CX
 	LEAQ    32(AX)(SI*4), AX
 	TESTQ   $+8, CX
 	JEQ     done8
@@ -553,38 +662,37 @@ done1:
 	VSHUFPS      $0xe4, Y0, Y1, Y0
 	SHLQ         $0x01, SI
 	SHLQ         $0x01, BX
-	MOVQ         BX, CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, CX
+	CMPQ         BX, $+0
+	CMOVQGT      BX, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, $+4
+	CMOVQLT      CX, DX
+	LEAQ         -4(BX), CX
+	MOVQ         $+0, BX
 	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
+	CMOVQGT      CX, BX
 	MOVQ         $+4, CX
-	CMPQ         DX, $+4
-	CMOVQLT      DX, CX
-	LEAQ         (AX)(SI*8), DX
-	TESTQ        $+4, CX
+	CMPQ         BX, $+4
+	CMOVQLT      BX, CX
+	LEAQ         (AX)(SI*8), BX
+	TESTQ        $+4, DX
 	JEQ          done4
-	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y2, (BX)
 
 done4:
-	TESTQ        $+2, CX
+	TESTQ        $+2, DX
 	JEQ          done5
-	VMOVUPS      X2, (DX)
+	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(DX), DX
+	LEAQ         16(BX), BX
 
 done5:
-	TESTQ $+1, CX
+	TESTQ $+1, DX
 	JEQ   done6
-	VMOVQ X2, (DX)
+	VMOVQ X2, (BX)
 
 done6:
-	LEAQ    -4(BX), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+4, CX
-	CMPQ    DX, $+4
-	CMOVQLT DX, CX
 	LEAQ    32(AX)(SI*8), AX
 	TESTQ   $+4, CX
 	JEQ     done7
@@ -616,42 +724,57 @@ TEXT ·Interleave3U8AVX2(SB), NOSPLIT, $0-96
 	MOVQ    c_base+72(FP), BX
 	MOVQ    a_len+32(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -8(SI), R8
+	LEAQ    -32(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
 	VMOVUPS table_5bae4856af<>+0(SB), Y0
-	VMOVUPS table_94358a1a39<>+0(SB), Y1
-	VMOVUPS table_fce3a64d47<>+0(SB), Y2
+	VMOVUPS table_db77c80e53<>+0(SB), Y1
+	VMOVUPS table_05a2e1d5d9<>+0(SB), Y2
+	VMOVUPS table_94358a1a39<>+0(SB), Y3
+	VMOVUPS table_e3b3fb694b<>+0(SB), Y4
+	VMOVUPS table_fce3a64d47<>+0(SB), Y5
+	VMOVUPS table_be163c6fcf<>+0(SB), Y6
+	VMOVUPS table_229d502921<>+0(SB), Y7
+	VMOVUPS table_0911a5bc8c<>+0(SB), Y8
 
 loop2:
-	VPMOVZXBD    (CX)(DI*1), Y3
-	VPMOVZXBD    (DX)(DI*1), Y4
-	VPMOVZXBD    (BX)(DI*1), Y5
-	VPERMD       Y3, Y0, Y3
-	VPERMD       Y4, Y2, Y4
-	VPERMD       Y5, Y1, Y5
-	VPBLENDD     $0x92, Y4, Y3, Y6
-	VPBLENDD     $0x24, Y5, Y6, Y6
-	VPBLENDD     $0x92, Y3, Y5, Y7
-	VPBLENDD     $0x24, Y4, Y7, Y7
-	VPBLENDD     $0x24, Y3, Y4, Y3
-	VPBLENDD     $0x92, Y5, Y3, Y3
-	IMUL3Q       $+3, DI, R9
-	VEXTRACTI128 $0x01, Y6, X4
-	VPACKSSDW    X4, X6, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, (AX)(R9*1)
-	VEXTRACTI128 $0x01, Y7, X4
-	VPACKSSDW    X4, X7, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, 8(AX)(R9*1)
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, 16(AX)(R9*1)
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLE          loop2
+	VMOVUPS  (CX)(DI*1), Y9
+	VMOVUPS  (DX)(DI*1), Y10
+	VMOVUPS  (BX)(DI*1), Y11
+	VPSHUFB  Y1, Y9, Y12
+	VPSHUFB  Y6, Y10, Y13
+	VMOVUPS  table_c52b1f76b8<>+0(SB), Y14
+	VPSHUFB  Y14, Y11, Y14
+	VORPS    Y14, Y13, Y13
+	VORPS    Y13, Y12, Y12
+	VMOVUPS  table_292ac1fad4<>+0(SB), Y13
+	VPSHUFB  Y13, Y9, Y13
+	VPSHUFB  Y2, Y10, Y14
+	VPSHUFB  Y7, Y11, Y15
+	VORPS    Y15, Y14, Y14
+	VORPS    Y14, Y13, Y13
+	VPSHUFB  Y8, Y9, Y9
+	VMOVUPS  table_c83aa0b465<>+0(SB), Y14
+	VPSHUFB  Y14, Y10, Y10
+	VPSHUFB  Y4, Y11, Y11
+	VORPS    Y11, Y10, Y10
+	VORPS    Y10, Y9, Y9
+	VPERMD   Y12, Y0, Y10
+	VPERMD   Y13, Y5, Y11
+	VPERMD   Y9, Y3, Y9
+	VPBLENDD $0x92, Y11, Y10, Y12
+	VPBLENDD $0x24, Y9, Y12, Y12
+	VPBLENDD $0x92, Y10, Y9, Y13
+	VPBLENDD $0x24, Y11, Y13, Y13
+	VPBLENDD $0x24, Y10, Y11, Y10
+	VPBLENDD $0x92, Y9, Y10, Y9
+	IMUL3Q   $+3, DI, R9
+	VMOVUPS  Y12, (AX)(R9*1)
+	VMOVUPS  Y13, 32(AX)(R9*1)
+	VMOVUPS  Y9, 64(AX)(R9*1)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
 
 done1:
 	CMPQ    DI, SI
@@ -686,19 +809,36 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	VPMOVZXBD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      (DX)(DI*1), CX
-	TESTQ     $+1, SI
-	JEQ       done7
-	MOVQ      SI, DX
-	ANDQ      $-2, DX
-	MOVBQZX   (CX)(DX*1), DX
-	VMOVD     DX, X1
+	TESTQ   $+8, SI
+	JEQ     done7
+	MOVQ    SI, R8
+	ANDQ    $-16, R8
+	VMOVQ   (CX)(R8*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
 
 done7:
+	TESTQ      $+16, SI
+	JEQ        done8
+	MOVQ       SI, R8
+	ANDQ       $-32, R8
+	VMOVUPS    (CX)(R8*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done8:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*1), CX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done9:
 	TESTQ   $+2, SI
-	JEQ     done8
+	JEQ     done10
 	MOVQ    SI, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -706,29 +846,46 @@ done7:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done8:
+done10:
 	TESTQ   $+4, SI
-	JEQ     done9
+	JEQ     done11
 	MOVQ    SI, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
-	VPMOVZXBD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      (BX)(DI*1), CX
-	TESTQ     $+1, SI
-	JEQ       done10
-	MOVQ      SI, DX
-	ANDQ      $-2, DX
-	MOVBQZX   (CX)(DX*1), DX
-	VMOVD     DX, X2
+done11:
+	TESTQ   $+8, SI
+	JEQ     done12
+	MOVQ    SI, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
 
-done10:
+done12:
+	TESTQ      $+16, SI
+	JEQ        done13
+	MOVQ       SI, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (BX)(DI*1), CX
+	TESTQ   $+1, SI
+	JEQ     done14
+	MOVQ    SI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done14:
 	TESTQ   $+2, SI
-	JEQ     done11
+	JEQ     done15
 	MOVQ    SI, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -736,136 +893,209 @@ done10:
 	VPSLLDQ $0x02, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done11:
+done15:
 	TESTQ   $+4, SI
-	JEQ     done12
+	JEQ     done16
 	MOVQ    SI, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done12:
-	VPMOVZXBD    X2, Y2
-	VMOVUPS      table_5bae4856af<>+0(SB), Y3
-	VPERMD       Y0, Y3, Y0
-	VMOVUPS      table_fce3a64d47<>+0(SB), Y3
-	VPERMD       Y1, Y3, Y1
-	VMOVUPS      table_94358a1a39<>+0(SB), Y3
-	VPERMD       Y2, Y3, Y2
-	VPBLENDD     $0x92, Y1, Y0, Y3
-	VPBLENDD     $0x24, Y2, Y3, Y3
-	VPBLENDD     $0x92, Y0, Y2, Y4
-	VPBLENDD     $0x24, Y1, Y4, Y4
-	VPBLENDD     $0x24, Y0, Y1, Y0
-	VPBLENDD     $0x92, Y2, Y0, Y0
-	IMUL3Q       $+3, DI, CX
-	IMUL3Q       $+3, SI, DX
-	MOVQ         DX, BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+8, BX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, BX
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKSSDW    X1, X3, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         (AX)(CX*1), SI
-	TESTQ        $+8, BX
-	JEQ          done13
-	VMOVQ        X1, (SI)
-
-done13:
-	TESTQ   $+4, BX
-	JEQ     done14
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(SI), SI
-
-done14:
-	TESTQ   $+2, BX
-	JEQ     done15
-	VPEXTRW $0x00, X1, (SI)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(SI), SI
-
-done15:
-	TESTQ   $+1, BX
-	JEQ     done16
-	VPEXTRB $0x00, X1, (SI)
-
 done16:
-	LEAQ         -8(DX), BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+8, BX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, BX
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKSSDW    X1, X4, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         8(AX)(CX*1), SI
-	TESTQ        $+8, BX
-	JEQ          done17
-	VMOVQ        X1, (SI)
+	TESTQ   $+8, SI
+	JEQ     done17
+	MOVQ    SI, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
 
 done17:
-	TESTQ   $+4, BX
-	JEQ     done18
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(SI), SI
+	TESTQ      $+16, SI
+	JEQ        done18
+	MOVQ       SI, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
 
 done18:
-	TESTQ   $+2, BX
-	JEQ     done19
-	VPEXTRW $0x00, X1, (SI)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(SI), SI
+	VMOVUPS  table_db77c80e53<>+0(SB), Y3
+	VPSHUFB  Y3, Y0, Y3
+	VMOVUPS  table_be163c6fcf<>+0(SB), Y4
+	VPSHUFB  Y4, Y1, Y4
+	VMOVUPS  table_c52b1f76b8<>+0(SB), Y5
+	VPSHUFB  Y5, Y2, Y5
+	VORPS    Y5, Y4, Y4
+	VORPS    Y4, Y3, Y3
+	VMOVUPS  table_292ac1fad4<>+0(SB), Y4
+	VPSHUFB  Y4, Y0, Y4
+	VMOVUPS  table_05a2e1d5d9<>+0(SB), Y5
+	VPSHUFB  Y5, Y1, Y5
+	VMOVUPS  table_229d502921<>+0(SB), Y6
+	VPSHUFB  Y6, Y2, Y6
+	VORPS    Y6, Y5, Y5
+	VORPS    Y5, Y4, Y4
+	VMOVUPS  table_0911a5bc8c<>+0(SB), Y5
+	VPSHUFB  Y5, Y0, Y0
+	VMOVUPS  table_c83aa0b465<>+0(SB), Y5
+	VPSHUFB  Y5, Y1, Y1
+	VMOVUPS  table_e3b3fb694b<>+0(SB), Y5
+	VPSHUFB  Y5, Y2, Y2
+	VORPS    Y2, Y1, Y1
+	VORPS    Y1, Y0, Y0
+	VMOVUPS  table_5bae4856af<>+0(SB), Y1
+	VPERMD   Y3, Y1, Y1
+	VMOVUPS  table_fce3a64d47<>+0(SB), Y2
+	VPERMD   Y4, Y2, Y2
+	VMOVUPS  table_94358a1a39<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y0
+	VPBLENDD $0x92, Y2, Y1, Y3
+	VPBLENDD $0x24, Y0, Y3, Y3
+	VPBLENDD $0x92, Y1, Y0, Y4
+	VPBLENDD $0x24, Y2, Y4, Y4
+	VPBLENDD $0x24, Y1, Y2, Y1
+	VPBLENDD $0x92, Y0, Y1, Y0
+	IMUL3Q   $+3, DI, CX
+	IMUL3Q   $+3, SI, DX
+	MOVQ     $+0, BX
+	CMPQ     DX, $+0
+	CMOVQGT  DX, BX
+	MOVQ     $+32, SI
+	CMPQ     BX, $+32
+	CMOVQLT  BX, SI
+	LEAQ     -32(DX), BX
+	MOVQ     $+0, DI
+	CMPQ     BX, $+0
+	CMOVQGT  BX, DI
+	MOVQ     $+32, BX
+	CMPQ     DI, $+32
+	CMOVQLT  DI, BX
+	LEAQ     -64(DX), DX
+	MOVQ     $+0, DI
+	CMPQ     DX, $+0
+	CMOVQGT  DX, DI
+	MOVQ     $+32, DX
+	CMPQ     DI, $+32
+	CMOVQLT  DI, DX
+	LEAQ     (AX)(CX*1), DI
+	TESTQ    $+32, SI
+	JEQ      done19
+	VMOVUPS  Y3, (DI)
 
 done19:
-	TESTQ   $+1, BX
-	JEQ     done20
-	VPEXTRB $0x00, X1, (SI)
+	TESTQ        $+16, SI
+	JEQ          done20
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(DI), DI
 
 done20:
-	LEAQ         -16(DX), DX
-	MOVQ         $+0, BX
-	CMPQ         DX, $+0
-	CMOVQGT      DX, BX
-	MOVQ         $+8, DX
-	CMPQ         BX, $+8
-	CMOVQLT      BX, DX
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         16(AX)(CX*1), AX
-	TESTQ        $+8, DX
-	JEQ          done21
-	VMOVQ        X0, (AX)
+	TESTQ   $+8, SI
+	JEQ     done21
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(DI), DI
 
 done21:
-	TESTQ   $+4, DX
+	TESTQ   $+4, SI
 	JEQ     done22
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
+
+done22:
+	TESTQ   $+2, SI
+	JEQ     done23
+	VPEXTRW $0x00, X3, (DI)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(DI), DI
+
+done23:
+	TESTQ   $+1, SI
+	JEQ     done24
+	VPEXTRB $0x00, X3, (DI)
+
+done24:
+	LEAQ    32(AX)(CX*1), SI
+	TESTQ   $+32, BX
+	JEQ     done25
+	VMOVUPS Y4, (SI)
+
+done25:
+	TESTQ        $+16, BX
+	JEQ          done26
+	VMOVUPS      X4, (SI)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(SI), SI
+
+done26:
+	TESTQ   $+8, BX
+	JEQ     done27
+	VMOVQ   X4, (SI)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(SI), SI
+
+done27:
+	TESTQ   $+4, BX
+	JEQ     done28
+	VMOVD   X4, (SI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(SI), SI
+
+done28:
+	TESTQ   $+2, BX
+	JEQ     done29
+	VPEXTRW $0x00, X4, (SI)
+	VPSRLDQ $0x02, X4, X4
+	LEAQ    2(SI), SI
+
+done29:
+	TESTQ   $+1, BX
+	JEQ     done30
+	VPEXTRB $0x00, X4, (SI)
+
+done30:
+	LEAQ    64(AX)(CX*1), AX
+	TESTQ   $+32, DX
+	JEQ     done31
+	VMOVUPS Y0, (AX)
+
+done31:
+	TESTQ        $+16, DX
+	JEQ          done32
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done32:
+	TESTQ   $+8, DX
+	JEQ     done33
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done33:
+	TESTQ   $+4, DX
+	JEQ     done34
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done22:
+done34:
 	TESTQ   $+2, DX
-	JEQ     done23
+	JEQ     done35
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done23:
+done35:
 	TESTQ   $+1, DX
-	JEQ     done24
+	JEQ     done36
 	VPEXTRB $0x00, X0, (AX)
 
-done24:
+done36:
 done3:
 	VZEROUPPER
 	RET
@@ -879,39 +1109,46 @@ TEXT ·Interleave3U16AVX2(SB), NOSPLIT, $0-96
 	MOVQ    c_base+72(FP), BX
 	MOVQ    a_len+32(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -8(SI), R8
+	LEAQ    -16(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
-	VMOVUPS table_5bae4856af<>+0(SB), Y0
-	VMOVUPS table_94358a1a39<>+0(SB), Y1
-	VMOVUPS table_fce3a64d47<>+0(SB), Y2
+	VMOVUPS table_6a8757d776<>+0(SB), Y0
+	VMOVUPS table_b85b6fb085<>+0(SB), Y1
+	VMOVUPS table_5bae4856af<>+0(SB), Y2
+	VMOVUPS table_94358a1a39<>+0(SB), Y3
+	VMOVUPS table_ab535a370a<>+0(SB), Y4
+	VMOVUPS table_fce3a64d47<>+0(SB), Y5
+	VMOVUPS table_1fb138f22a<>+0(SB), Y6
 
 loop2:
-	VPMOVZXWD    (CX)(DI*2), Y3
-	VPMOVZXWD    (DX)(DI*2), Y4
-	VPMOVZXWD    (BX)(DI*2), Y5
-	VPERMD       Y3, Y0, Y3
-	VPERMD       Y4, Y2, Y4
-	VPERMD       Y5, Y1, Y5
-	VPBLENDD     $0x92, Y4, Y3, Y6
-	VPBLENDD     $0x24, Y5, Y6, Y6
-	VPBLENDD     $0x92, Y3, Y5, Y7
-	VPBLENDD     $0x24, Y4, Y7, Y7
-	VPBLENDD     $0x24, Y3, Y4, Y3
-	VPBLENDD     $0x92, Y5, Y3, Y3
-	IMUL3Q       $+3, DI, R9
-	VEXTRACTI128 $0x01, Y6, X4
-	VPACKUSDW    X4, X6, X4
-	VMOVUPS      X4, (AX)(R9*2)
-	VEXTRACTI128 $0x01, Y7, X4
-	VPACKUSDW    X4, X7, X4
-	VMOVUPS      X4, 16(AX)(R9*2)
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKUSDW    X4, X3, X3
-	VMOVUPS      X3, 32(AX)(R9*2)
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLE          loop2
+	VMOVUPS  (CX)(DI*2), Y7
+	VMOVUPS  (DX)(DI*2), Y8
+	VMOVUPS  (BX)(DI*2), Y9
+	VPSHUFB  Y0, Y7, Y10
+	VPSHUFB  Y6, Y8, Y11
+	VORPS    Y11, Y10, Y10
+	VPSHUFB  Y1, Y7, Y7
+	VPSHUFB  Y0, Y9, Y11
+	VORPS    Y11, Y7, Y7
+	VPSHUFB  Y4, Y8, Y8
+	VPSHUFB  Y1, Y9, Y9
+	VORPS    Y9, Y8, Y8
+	VPERMD   Y10, Y2, Y9
+	VPERMD   Y7, Y5, Y7
+	VPERMD   Y8, Y3, Y8
+	VPBLENDD $0x92, Y7, Y9, Y10
+	VPBLENDD $0x24, Y8, Y10, Y10
+	VPBLENDD $0x92, Y9, Y8, Y11
+	VPBLENDD $0x24, Y7, Y11, Y11
+	VPBLENDD $0x24, Y9, Y7, Y7
+	VPBLENDD $0x92, Y8, Y7, Y7
+	IMUL3Q   $+3, DI, R9
+	VMOVUPS  Y10, (AX)(R9*2)
+	VMOVUPS  Y11, 32(AX)(R9*2)
+	VMOVUPS  Y7, 64(AX)(R9*2)
+	LEAQ     16(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
 
 done1:
 	CMPQ    DI, SI
@@ -945,181 +1182,234 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	VPMOVZXWD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      (DX)(DI*2), CX
-	TESTQ     $+1, SI
-	JEQ       done7
-	MOVQ      SI, DX
-	ANDQ      $-2, DX
-	MOVWQZX   (CX)(DX*2), DX
-	VMOVD     DX, X1
+	TESTQ      $+8, SI
+	JEQ        done7
+	MOVQ       SI, R8
+	ANDQ       $-16, R8
+	VMOVUPS    (CX)(R8*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done7:
-	TESTQ   $+2, SI
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(DI*2), CX
+	TESTQ   $+1, SI
 	JEQ     done8
+	MOVQ    SI, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done8:
+	TESTQ   $+2, SI
+	JEQ     done9
 	MOVQ    SI, DX
 	ANDQ    $-4, DX
 	VMOVD   (CX)(DX*2), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done8:
+done9:
 	TESTQ   $+4, SI
-	JEQ     done9
+	JEQ     done10
 	MOVQ    SI, DX
 	ANDQ    $-8, DX
 	VMOVQ   (CX)(DX*2), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
-	VPMOVZXWD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      (BX)(DI*2), CX
-	TESTQ     $+1, SI
-	JEQ       done10
-	MOVQ      SI, DX
-	ANDQ      $-2, DX
-	MOVWQZX   (CX)(DX*2), DX
-	VMOVD     DX, X2
-
 done10:
+	TESTQ      $+8, SI
+	JEQ        done11
+	MOVQ       SI, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done11:
+	VXORPS  X2, X2, X2
+	LEAQ    (BX)(DI*2), CX
+	TESTQ   $+1, SI
+	JEQ     done12
+	MOVQ    SI, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done12:
 	TESTQ   $+2, SI
-	JEQ     done11
+	JEQ     done13
 	MOVQ    SI, DX
 	ANDQ    $-4, DX
 	VMOVD   (CX)(DX*2), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done11:
+done13:
 	TESTQ   $+4, SI
-	JEQ     done12
+	JEQ     done14
 	MOVQ    SI, DX
 	ANDQ    $-8, DX
 	VMOVQ   (CX)(DX*2), X3
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done12:
-	VPMOVZXWD    X2, Y2
-	VMOVUPS      table_5bae4856af<>+0(SB), Y3
-	VPERMD       Y0, Y3, Y0
-	VMOVUPS      table_fce3a64d47<>+0(SB), Y3
-	VPERMD       Y1, Y3, Y1
-	VMOVUPS      table_94358a1a39<>+0(SB), Y3
-	VPERMD       Y2, Y3, Y2
-	VPBLENDD     $0x92, Y1, Y0, Y3
-	VPBLENDD     $0x24, Y2, Y3, Y3
-	VPBLENDD     $0x92, Y0, Y2, Y4
-	VPBLENDD     $0x24, Y1, Y4, Y4
-	VPBLENDD     $0x24, Y0, Y1, Y0
-	VPBLENDD     $0x92, Y2, Y0, Y0
-	IMUL3Q       $+3, DI, CX
-	IMUL3Q       $+3, SI, DX
-	MOVQ         DX, BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+8, BX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, BX
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKUSDW    X1, X3, X1
-	LEAQ         (AX)(CX*2), SI
-	TESTQ        $+8, BX
-	JEQ          done13
-	VMOVUPS      X1, (SI)
-
-done13:
-	TESTQ   $+4, BX
-	JEQ     done14
-	VMOVQ   X1, (SI)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(SI), SI
-
 done14:
-	TESTQ   $+2, BX
-	JEQ     done15
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(SI), SI
+	TESTQ      $+8, SI
+	JEQ        done15
+	MOVQ       SI, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
 
 done15:
-	TESTQ   $+1, BX
-	JEQ     done16
-	VPEXTRW $0x00, X1, (SI)
+	VMOVUPS  table_6a8757d776<>+0(SB), Y3
+	VPSHUFB  Y3, Y0, Y3
+	VMOVUPS  table_1fb138f22a<>+0(SB), Y4
+	VPSHUFB  Y4, Y1, Y4
+	VORPS    Y4, Y3, Y3
+	VMOVUPS  table_b85b6fb085<>+0(SB), Y4
+	VPSHUFB  Y4, Y0, Y0
+	VMOVUPS  table_6a8757d776<>+0(SB), Y4
+	VPSHUFB  Y4, Y2, Y4
+	VORPS    Y4, Y0, Y0
+	VMOVUPS  table_ab535a370a<>+0(SB), Y4
+	VPSHUFB  Y4, Y1, Y1
+	VMOVUPS  table_b85b6fb085<>+0(SB), Y4
+	VPSHUFB  Y4, Y2, Y2
+	VORPS    Y2, Y1, Y1
+	VMOVUPS  table_5bae4856af<>+0(SB), Y2
+	VPERMD   Y3, Y2, Y2
+	VMOVUPS  table_fce3a64d47<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y0
+	VMOVUPS  table_94358a1a39<>+0(SB), Y3
+	VPERMD   Y1, Y3, Y1
+	VPBLENDD $0x92, Y0, Y2, Y3
+	VPBLENDD $0x24, Y1, Y3, Y3
+	VPBLENDD $0x92, Y2, Y1, Y4
+	VPBLENDD $0x24, Y0, Y4, Y4
+	VPBLENDD $0x24, Y2, Y0, Y0
+	VPBLENDD $0x92, Y1, Y0, Y0
+	IMUL3Q   $+3, DI, CX
+	IMUL3Q   $+3, SI, DX
+	MOVQ     $+0, BX
+	CMPQ     DX, $+0
+	CMOVQGT  DX, BX
+	MOVQ     $+16, SI
+	CMPQ     BX, $+16
+	CMOVQLT  BX, SI
+	LEAQ     -16(DX), BX
+	MOVQ     $+0, DI
+	CMPQ     BX, $+0
+	CMOVQGT  BX, DI
+	MOVQ     $+16, BX
+	CMPQ     DI, $+16
+	CMOVQLT  DI, BX
+	LEAQ     -32(DX), DX
+	MOVQ     $+0, DI
+	CMPQ     DX, $+0
+	CMOVQGT  DX, DI
+	MOVQ     $+16, DX
+	CMPQ     DI, $+16
+	CMOVQLT  DI, DX
+	LEAQ     (AX)(CX*2), DI
+	TESTQ    $+16, SI
+	JEQ      done16
+	VMOVUPS  Y3, (DI)
 
 done16:
-	LEAQ         -8(DX), BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+8, BX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, BX
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKUSDW    X1, X4, X1
-	LEAQ         16(AX)(CX*2), SI
-	TESTQ        $+8, BX
+	TESTQ        $+8, SI
 	JEQ          done17
-	VMOVUPS      X1, (SI)
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(DI), DI
 
 done17:
-	TESTQ   $+4, BX
+	TESTQ   $+4, SI
 	JEQ     done18
-	VMOVQ   X1, (SI)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(SI), SI
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(DI), DI
 
 done18:
-	TESTQ   $+2, BX
+	TESTQ   $+2, SI
 	JEQ     done19
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(SI), SI
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
 
 done19:
-	TESTQ   $+1, BX
+	TESTQ   $+1, SI
 	JEQ     done20
-	VPEXTRW $0x00, X1, (SI)
+	VPEXTRW $0x00, X3, (DI)
 
 done20:
-	LEAQ         -16(DX), DX
-	MOVQ         $+0, BX
-	CMPQ         DX, $+0
-	CMOVQGT      DX, BX
-	MOVQ         $+8, DX
-	CMPQ         BX, $+8
-	CMOVQLT      BX, DX
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	LEAQ         32(AX)(CX*2), AX
-	TESTQ        $+8, DX
-	JEQ          done21
-	VMOVUPS      X0, (AX)
+	LEAQ    32(AX)(CX*2), SI
+	TESTQ   $+16, BX
+	JEQ     done21
+	VMOVUPS Y4, (SI)
 
 done21:
+	TESTQ        $+8, BX
+	JEQ          done22
+	VMOVUPS      X4, (SI)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(SI), SI
+
+done22:
+	TESTQ   $+4, BX
+	JEQ     done23
+	VMOVQ   X4, (SI)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(SI), SI
+
+done23:
+	TESTQ   $+2, BX
+	JEQ     done24
+	VMOVD   X4, (SI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(SI), SI
+
+done24:
+	TESTQ   $+1, BX
+	JEQ     done25
+	VPEXTRW $0x00, X4, (SI)
+
+done25:
+	LEAQ    64(AX)(CX*2), AX
+	TESTQ   $+16, DX
+	JEQ     done26
+	VMOVUPS Y0, (AX)
+
+done26:
+	TESTQ        $+8, DX
+	JEQ          done27
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done27:
 	TESTQ   $+4, DX
-	JEQ     done22
+	JEQ     done28
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done22:
+done28:
 	TESTQ   $+2, DX
-	JEQ     done23
+	JEQ     done29
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done23:
+done29:
 	TESTQ   $+1, DX
-	JEQ     done24
+	JEQ     done30
 	VPEXTRW $0x00, X0, (AX)
 
-done24:
+done30:
 done3:
 	VZEROUPPER
 	RET
@@ -1185,45 +1475,51 @@ done1:
 	VPBLENDD     $0x92, Y0, Y1, Y0
 	IMUL3Q       $+3, DI, CX
 	IMUL3Q       $+3, SI, DX
-	MOVQ         DX, BX
-	MOVQ         $+0, SI
+	MOVQ         $+0, BX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, BX
+	MOVQ         $+8, SI
+	CMPQ         BX, $+8
+	CMOVQLT      BX, SI
+	LEAQ         -8(DX), BX
+	MOVQ         $+0, DI
 	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
+	CMOVQGT      BX, DI
 	MOVQ         $+8, BX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, BX
-	LEAQ         (AX)(CX*4), SI
-	TESTQ        $+8, BX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, BX
+	LEAQ         -16(DX), DX
+	MOVQ         $+0, DI
+	CMPQ         DX, $+0
+	CMOVQGT      DX, DI
+	MOVQ         $+8, DX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, DX
+	LEAQ         (AX)(CX*4), DI
+	TESTQ        $+8, SI
 	JEQ          done4
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y3, (DI)
 
 done4:
-	TESTQ        $+4, BX
+	TESTQ        $+4, SI
 	JEQ          done5
-	VMOVUPS      X3, (SI)
+	VMOVUPS      X3, (DI)
 	VEXTRACTI128 $0x01, Y3, X3
-	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
 
 done5:
-	TESTQ   $+2, BX
+	TESTQ   $+2, SI
 	JEQ     done6
-	VMOVQ   X3, (SI)
+	VMOVQ   X3, (DI)
 	VPSRLDQ $0x08, X3, X3
-	LEAQ    8(SI), SI
+	LEAQ    8(DI), DI
 
 done6:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done7
-	VMOVD X3, (SI)
+	VMOVD X3, (DI)
 
 done7:
-	LEAQ    -8(DX), BX
-	MOVQ    $+0, SI
-	CMPQ    BX, $+0
-	CMOVQGT BX, SI
-	MOVQ    $+8, BX
-	CMPQ    SI, $+8
-	CMOVQLT SI, BX
 	LEAQ    32(AX)(CX*4), SI
 	TESTQ   $+8, BX
 	JEQ     done8
@@ -1249,13 +1545,6 @@ done10:
 	VMOVD X4, (SI)
 
 done11:
-	LEAQ    -16(DX), DX
-	MOVQ    $+0, BX
-	CMPQ    DX, $+0
-	CMOVQGT DX, BX
-	MOVQ    $+8, DX
-	CMPQ    BX, $+8
-	CMOVQLT BX, DX
 	LEAQ    64(AX)(CX*4), AX
 	TESTQ   $+8, DX
 	JEQ     done12
@@ -1344,38 +1633,44 @@ done1:
 	VPBLENDD     $0x30, Y2, Y0, Y0
 	IMUL3Q       $+3, DI, CX
 	IMUL3Q       $+3, SI, DX
-	MOVQ         DX, BX
-	MOVQ         $+0, SI
+	MOVQ         $+0, BX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, $+4
+	CMOVQLT      BX, SI
+	LEAQ         -4(DX), BX
+	MOVQ         $+0, DI
 	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
+	CMOVQGT      BX, DI
 	MOVQ         $+4, BX
-	CMPQ         SI, $+4
-	CMOVQLT      SI, BX
-	LEAQ         (AX)(CX*8), SI
-	TESTQ        $+4, BX
+	CMPQ         DI, $+4
+	CMOVQLT      DI, BX
+	LEAQ         -8(DX), DX
+	MOVQ         $+0, DI
+	CMPQ         DX, $+0
+	CMOVQGT      DX, DI
+	MOVQ         $+4, DX
+	CMPQ         DI, $+4
+	CMOVQLT      DI, DX
+	LEAQ         (AX)(CX*8), DI
+	TESTQ        $+4, SI
 	JEQ          done4
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y3, (DI)
 
 done4:
-	TESTQ        $+2, BX
+	TESTQ        $+2, SI
 	JEQ          done5
-	VMOVUPS      X3, (SI)
+	VMOVUPS      X3, (DI)
 	VEXTRACTI128 $0x01, Y3, X3
-	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
 
 done5:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done6
-	VMOVQ X3, (SI)
+	VMOVQ X3, (DI)
 
 done6:
-	LEAQ    -4(DX), BX
-	MOVQ    $+0, SI
-	CMPQ    BX, $+0
-	CMOVQGT BX, SI
-	MOVQ    $+4, BX
-	CMPQ    SI, $+4
-	CMOVQLT SI, BX
 	LEAQ    32(AX)(CX*8), SI
 	TESTQ   $+4, BX
 	JEQ     done7
@@ -1394,13 +1689,6 @@ done8:
 	VMOVQ X4, (SI)
 
 done9:
-	LEAQ    -8(DX), DX
-	MOVQ    $+0, BX
-	CMPQ    DX, $+0
-	CMOVQGT DX, BX
-	MOVQ    $+4, DX
-	CMPQ    BX, $+4
-	CMOVQLT BX, DX
 	LEAQ    64(AX)(CX*8), AX
 	TESTQ   $+4, DX
 	JEQ     done10
@@ -1433,64 +1721,96 @@ TEXT ·Interleave4U8AVX2(SB), NOSPLIT, $0-120
 	MOVQ    d_base+96(FP), SI
 	MOVQ    a_len+32(FP), DI
 	MOVQ    $+0, R8
-	LEAQ    -8(DI), R9
+	LEAQ    -32(DI), R9
 	CMPQ    R8, R9
 	JGT     done1
 	VMOVUPS table_25eaf92409<>+0(SB), Y0
 	VMOVUPS table_a1e03200f1<>+0(SB), Y1
 	VMOVUPS table_18bfd6d0d0<>+0(SB), Y2
 	VMOVUPS table_97da16b117<>+0(SB), Y3
+	VMOVUPS table_b5f2839cac<>+0(SB), Y4
+	VMOVUPS table_051256f6f6<>+0(SB), Y5
 
 loop2:
-	VPMOVZXBD    (CX)(R8*1), Y4
-	VPMOVZXBD    (DX)(R8*1), Y5
-	VPMOVZXBD    (BX)(R8*1), Y6
-	VPMOVZXBD    (SI)(R8*1), Y7
-	VPERMD       Y4, Y1, Y8
-	VPERMD       Y6, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y8, Y8
-	VPERMD       Y4, Y3, Y4
-	VPERMD       Y6, Y2, Y6
-	VPBLENDD     $0xaa, Y6, Y4, Y4
-	VPERMD       Y5, Y1, Y6
-	VPERMD       Y7, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y6, Y6
-	VPERMD       Y5, Y3, Y5
-	VPERMD       Y7, Y2, Y7
-	VPBLENDD     $0xaa, Y7, Y5, Y5
-	VPERMD       Y8, Y1, Y7
-	VPERMD       Y6, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y7, Y7
-	VPERMD       Y8, Y3, Y8
-	VPERMD       Y6, Y2, Y6
-	VPBLENDD     $0xaa, Y6, Y8, Y6
-	VPERMD       Y4, Y1, Y8
-	VPERMD       Y5, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y8, Y8
-	VPERMD       Y4, Y3, Y4
-	VPERMD       Y5, Y2, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VEXTRACTI128 $0x01, Y7, X5
-	VPACKSSDW    X5, X7, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R10*1)
-	VEXTRACTI128 $0x01, Y6, X5
-	VPACKSSDW    X5, X6, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, 8(AX)(R10*1)
-	VEXTRACTI128 $0x01, Y8, X5
-	VPACKSSDW    X5, X8, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, 16(AX)(R10*1)
-	VEXTRACTI128 $0x01, Y4, X5
-	VPACKSSDW    X5, X4, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, 24(AX)(R10*1)
-	LEAQ         8(R8), R8
-	CMPQ         R8, R9
-	JLE          loop2
+	VMOVUPS  (CX)(R8*1), Y6
+	VMOVUPS  (DX)(R8*1), Y7
+	VMOVUPS  (BX)(R8*1), Y8
+	VMOVUPS  (SI)(R8*1), Y9
+	VPSHUFB  Y4, Y6, Y10
+	VMOVUPS  table_be163c6fcf<>+0(SB), Y11
+	VPSHUFB  Y11, Y7, Y11
+	VMOVUPS  table_c52b1f76b8<>+0(SB), Y12
+	VPSHUFB  Y12, Y8, Y12
+	VMOVUPS  table_5c30568374<>+0(SB), Y13
+	VPSHUFB  Y13, Y9, Y13
+	VORPS    Y11, Y10, Y10
+	VORPS    Y13, Y12, Y11
+	VORPS    Y11, Y10, Y10
+	VPSHUFB  Y5, Y6, Y11
+	VMOVUPS  table_229d502921<>+0(SB), Y12
+	VPSHUFB  Y12, Y7, Y12
+	VMOVUPS  table_e7d60f4589<>+0(SB), Y13
+	VPSHUFB  Y13, Y8, Y13
+	VMOVUPS  table_666d8581b1<>+0(SB), Y14
+	VPSHUFB  Y14, Y9, Y14
+	VORPS    Y12, Y11, Y11
+	VORPS    Y14, Y13, Y12
+	VORPS    Y12, Y11, Y11
+	VMOVUPS  table_9f0ed1a83f<>+0(SB), Y12
+	VPSHUFB  Y12, Y6, Y12
+	VMOVUPS  table_0015d47ae0<>+0(SB), Y13
+	VPSHUFB  Y13, Y7, Y13
+	VMOVUPS  table_292ac1fad4<>+0(SB), Y14
+	VPSHUFB  Y14, Y8, Y14
+	VMOVUPS  table_cb2401c298<>+0(SB), Y15
+	VPSHUFB  Y15, Y9, Y15
+	VORPS    Y13, Y12, Y12
+	VORPS    Y15, Y14, Y13
+	VORPS    Y13, Y12, Y12
+	VMOVUPS  table_25637fa7ea<>+0(SB), Y13
+	VPSHUFB  Y13, Y6, Y6
+	VMOVUPS  table_0911a5bc8c<>+0(SB), Y13
+	VPSHUFB  Y13, Y7, Y7
+	VMOVUPS  table_c83aa0b465<>+0(SB), Y13
+	VPSHUFB  Y13, Y8, Y8
+	VMOVUPS  table_1161b645d9<>+0(SB), Y13
+	VPSHUFB  Y13, Y9, Y9
+	VORPS    Y7, Y6, Y6
+	VORPS    Y9, Y8, Y7
+	VORPS    Y7, Y6, Y6
+	VPERMD   Y10, Y1, Y7
+	VPERMD   Y12, Y0, Y8
+	VPBLENDD $0xaa, Y8, Y7, Y7
+	VPERMD   Y10, Y3, Y8
+	VPERMD   Y12, Y2, Y9
+	VPBLENDD $0xaa, Y9, Y8, Y8
+	VPERMD   Y11, Y1, Y9
+	VPERMD   Y6, Y0, Y10
+	VPBLENDD $0xaa, Y10, Y9, Y9
+	VPERMD   Y11, Y3, Y10
+	VPERMD   Y6, Y2, Y6
+	VPBLENDD $0xaa, Y6, Y10, Y6
+	VPERMD   Y7, Y1, Y10
+	VPERMD   Y9, Y0, Y11
+	VPBLENDD $0xaa, Y11, Y10, Y10
+	VPERMD   Y7, Y3, Y7
+	VPERMD   Y9, Y2, Y9
+	VPBLENDD $0xaa, Y9, Y7, Y7
+	VPERMD   Y8, Y1, Y9
+	VPERMD   Y6, Y0, Y11
+	VPBLENDD $0xaa, Y11, Y9, Y9
+	VPERMD   Y8, Y3, Y8
+	VPERMD   Y6, Y2, Y6
+	VPBLENDD $0xaa, Y6, Y8, Y6
+	MOVQ     R8, R10
+	SHLQ     $0x02, R10
+	VMOVUPS  Y10, (AX)(R10*1)
+	VMOVUPS  Y7, 32(AX)(R10*1)
+	VMOVUPS  Y9, 64(AX)(R10*1)
+	VMOVUPS  Y6, 96(AX)(R10*1)
+	LEAQ     32(R8), R8
+	CMPQ     R8, R9
+	JLE      loop2
 
 done1:
 	CMPQ    R8, DI
@@ -1525,19 +1845,36 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	VPMOVZXBD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      (DX)(R8*1), CX
-	TESTQ     $+1, DI
-	JEQ       done7
-	MOVQ      DI, DX
-	ANDQ      $-2, DX
-	MOVBQZX   (CX)(DX*1), DX
-	VMOVD     DX, X1
+	TESTQ   $+8, DI
+	JEQ     done7
+	MOVQ    DI, R9
+	ANDQ    $-16, R9
+	VMOVQ   (CX)(R9*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
 
 done7:
+	TESTQ      $+16, DI
+	JEQ        done8
+	MOVQ       DI, R9
+	ANDQ       $-32, R9
+	VMOVUPS    (CX)(R9*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done8:
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(R8*1), CX
+	TESTQ   $+1, DI
+	JEQ     done9
+	MOVQ    DI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X1
+
+done9:
 	TESTQ   $+2, DI
-	JEQ     done8
+	JEQ     done10
 	MOVQ    DI, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -1545,29 +1882,46 @@ done7:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done8:
+done10:
 	TESTQ   $+4, DI
-	JEQ     done9
+	JEQ     done11
 	MOVQ    DI, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
-	VPMOVZXBD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      (BX)(R8*1), CX
-	TESTQ     $+1, DI
-	JEQ       done10
-	MOVQ      DI, DX
-	ANDQ      $-2, DX
-	MOVBQZX   (CX)(DX*1), DX
-	VMOVD     DX, X2
+done11:
+	TESTQ   $+8, DI
+	JEQ     done12
+	MOVQ    DI, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
 
-done10:
+done12:
+	TESTQ      $+16, DI
+	JEQ        done13
+	MOVQ       DI, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (BX)(R8*1), CX
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done14:
 	TESTQ   $+2, DI
-	JEQ     done11
+	JEQ     done15
 	MOVQ    DI, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -1575,29 +1929,46 @@ done10:
 	VPSLLDQ $0x02, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done11:
+done15:
 	TESTQ   $+4, DI
-	JEQ     done12
+	JEQ     done16
 	MOVQ    DI, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done12:
-	VPMOVZXBD X2, Y2
-	VXORPS    X3, X3, X3
-	LEAQ      (SI)(R8*1), CX
-	TESTQ     $+1, DI
-	JEQ       done13
-	MOVQ      DI, DX
-	ANDQ      $-2, DX
-	MOVBQZX   (CX)(DX*1), DX
-	VMOVD     DX, X3
+done16:
+	TESTQ   $+8, DI
+	JEQ     done17
+	MOVQ    DI, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
 
-done13:
+done17:
+	TESTQ      $+16, DI
+	JEQ        done18
+	MOVQ       DI, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R8*1), CX
+	TESTQ   $+1, DI
+	JEQ     done19
+	MOVQ    DI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+
+done19:
 	TESTQ   $+2, DI
-	JEQ     done14
+	JEQ     done20
 	MOVQ    DI, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -1605,199 +1976,303 @@ done13:
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done14:
+done20:
 	TESTQ   $+4, DI
-	JEQ     done15
+	JEQ     done21
 	MOVQ    DI, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done15:
-	VPMOVZXBD    X3, Y3
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VPERMD       Y0, Y4, Y4
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y0, Y5, Y0
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y2
-	VPBLENDD     $0xaa, Y2, Y0, Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
-	VPERMD       Y1, Y2, Y2
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y3, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y2, Y2
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y1, Y5, Y1
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y3, Y5, Y3
-	VPBLENDD     $0xaa, Y3, Y1, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VPERMD       Y4, Y3, Y3
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y3, Y3
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y4, Y5, Y4
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y2
-	VPBLENDD     $0xaa, Y2, Y4, Y2
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VPERMD       Y0, Y4, Y4
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y1, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y0, Y5, Y0
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y1, Y5, Y1
-	VPBLENDD     $0xaa, Y1, Y0, Y0
-	SHLQ         $0x02, R8
-	SHLQ         $0x02, DI
-	MOVQ         DI, CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKSSDW    X1, X3, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         (AX)(R8*1), DX
-	TESTQ        $+8, CX
-	JEQ          done16
-	VMOVQ        X1, (DX)
-
-done16:
-	TESTQ   $+4, CX
-	JEQ     done17
-	VMOVD   X1, (DX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(DX), DX
-
-done17:
-	TESTQ   $+2, CX
-	JEQ     done18
-	VPEXTRW $0x00, X1, (DX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(DX), DX
-
-done18:
-	TESTQ   $+1, CX
-	JEQ     done19
-	VPEXTRB $0x00, X1, (DX)
-
-done19:
-	LEAQ         -8(DI), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKSSDW    X1, X2, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         8(AX)(R8*1), DX
-	TESTQ        $+8, CX
-	JEQ          done20
-	VMOVQ        X1, (DX)
-
-done20:
-	TESTQ   $+4, CX
-	JEQ     done21
-	VMOVD   X1, (DX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(DX), DX
-
 done21:
-	TESTQ   $+2, CX
+	TESTQ   $+8, DI
 	JEQ     done22
-	VPEXTRW $0x00, X1, (DX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(DX), DX
+	MOVQ    DI, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
 
 done22:
-	TESTQ   $+1, CX
-	JEQ     done23
-	VPEXTRB $0x00, X1, (DX)
+	TESTQ      $+16, DI
+	JEQ        done23
+	MOVQ       DI, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
 
 done23:
-	LEAQ         -16(DI), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKSSDW    X1, X4, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         16(AX)(R8*1), DX
-	TESTQ        $+8, CX
-	JEQ          done24
-	VMOVQ        X1, (DX)
+	VMOVUPS  table_b5f2839cac<>+0(SB), Y4
+	VPSHUFB  Y4, Y0, Y4
+	VMOVUPS  table_be163c6fcf<>+0(SB), Y5
+	VPSHUFB  Y5, Y1, Y5
+	VMOVUPS  table_c52b1f76b8<>+0(SB), Y6
+	VPSHUFB  Y6, Y2, Y6
+	VMOVUPS  table_5c30568374<>+0(SB), Y7
+	VPSHUFB  Y7, Y3, Y7
+	VORPS    Y5, Y4, Y4
+	VORPS    Y7, Y6, Y5
+	VORPS    Y5, Y4, Y4
+	VMOVUPS  table_051256f6f6<>+0(SB), Y5
+	VPSHUFB  Y5, Y0, Y5
+	VMOVUPS  table_229d502921<>+0(SB), Y6
+	VPSHUFB  Y6, Y1, Y6
+	VMOVUPS  table_e7d60f4589<>+0(SB), Y7
+	VPSHUFB  Y7, Y2, Y7
+	VMOVUPS  table_666d8581b1<>+0(SB), Y8
+	VPSHUFB  Y8, Y3, Y8
+	VORPS    Y6, Y5, Y5
+	VORPS    Y8, Y7, Y6
+	VORPS    Y6, Y5, Y5
+	VMOVUPS  table_9f0ed1a83f<>+0(SB), Y6
+	VPSHUFB  Y6, Y0, Y6
+	VMOVUPS  table_0015d47ae0<>+0(SB), Y7
+	VPSHUFB  Y7, Y1, Y7
+	VMOVUPS  table_292ac1fad4<>+0(SB), Y8
+	VPSHUFB  Y8, Y2, Y8
+	VMOVUPS  table_cb2401c298<>+0(SB), Y9
+	VPSHUFB  Y9, Y3, Y9
+	VORPS    Y7, Y6, Y6
+	VORPS    Y9, Y8, Y7
+	VORPS    Y7, Y6, Y6
+	VMOVUPS  table_25637fa7ea<>+0(SB), Y7
+	VPSHUFB  Y7, Y0, Y0
+	VMOVUPS  table_0911a5bc8c<>+0(SB), Y7
+	VPSHUFB  Y7, Y1, Y1
+	VMOVUPS  table_c83aa0b465<>+0(SB), Y7
+	VPSHUFB  Y7, Y2, Y2
+	VMOVUPS  table_1161b645d9<>+0(SB), Y7
+	VPSHUFB  Y7, Y3, Y3
+	VORPS    Y1, Y0, Y0
+	VORPS    Y3, Y2, Y1
+	VORPS    Y1, Y0, Y0
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y1
+	VPERMD   Y4, Y1, Y1
+	VMOVUPS  table_25eaf92409<>+0(SB), Y2
+	VPERMD   Y6, Y2, Y2
+	VPBLENDD $0xaa, Y2, Y1, Y1
+	VMOVUPS  table_97da16b117<>+0(SB), Y2
+	VPERMD   Y4, Y2, Y2
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y3
+	VPERMD   Y6, Y3, Y3
+	VPBLENDD $0xaa, Y3, Y2, Y2
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y3
+	VPERMD   Y5, Y3, Y3
+	VMOVUPS  table_25eaf92409<>+0(SB), Y4
+	VPERMD   Y0, Y4, Y4
+	VPBLENDD $0xaa, Y4, Y3, Y3
+	VMOVUPS  table_97da16b117<>+0(SB), Y4
+	VPERMD   Y5, Y4, Y4
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y5
+	VPERMD   Y0, Y5, Y0
+	VPBLENDD $0xaa, Y0, Y4, Y0
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y4
+	VPERMD   Y1, Y4, Y4
+	VMOVUPS  table_25eaf92409<>+0(SB), Y5
+	VPERMD   Y3, Y5, Y5
+	VPBLENDD $0xaa, Y5, Y4, Y4
+	VMOVUPS  table_97da16b117<>+0(SB), Y5
+	VPERMD   Y1, Y5, Y1
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y5
+	VPERMD   Y3, Y5, Y3
+	VPBLENDD $0xaa, Y3, Y1, Y1
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y3
+	VPERMD   Y2, Y3, Y3
+	VMOVUPS  table_25eaf92409<>+0(SB), Y5
+	VPERMD   Y0, Y5, Y5
+	VPBLENDD $0xaa, Y5, Y3, Y3
+	VMOVUPS  table_97da16b117<>+0(SB), Y5
+	VPERMD   Y2, Y5, Y2
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y5
+	VPERMD   Y0, Y5, Y0
+	VPBLENDD $0xaa, Y0, Y2, Y0
+	SHLQ     $0x02, R8
+	SHLQ     $0x02, DI
+	MOVQ     $+0, CX
+	CMPQ     DI, $+0
+	CMOVQGT  DI, CX
+	MOVQ     $+32, DX
+	CMPQ     CX, $+32
+	CMOVQLT  CX, DX
+	LEAQ     -32(DI), CX
+	MOVQ     $+0, BX
+	CMPQ     CX, $+0
+	CMOVQGT  CX, BX
+	MOVQ     $+32, CX
+	CMPQ     BX, $+32
+	CMOVQLT  BX, CX
+	LEAQ     -64(DI), BX
+	MOVQ     $+0, SI
+	CMPQ     BX, $+0
+	CMOVQGT  BX, SI
+	MOVQ     $+32, BX
+	CMPQ     SI, $+32
+	CMOVQLT  SI, BX
+	LEAQ     -96(DI), SI
+	MOVQ     $+0, DI
+	CMPQ     SI, $+0
+	CMOVQGT  SI, DI
+	MOVQ     $+32, SI
+	CMPQ     DI, $+32
+	CMOVQLT  DI, SI
+	LEAQ     (AX)(R8*1), DI
+	TESTQ    $+32, DX
+	JEQ      done24
+	VMOVUPS  Y4, (DI)
 
 done24:
+	TESTQ        $+16, DX
+	JEQ          done25
+	VMOVUPS      X4, (DI)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(DI), DI
+
+done25:
+	TESTQ   $+8, DX
+	JEQ     done26
+	VMOVQ   X4, (DI)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(DI), DI
+
+done26:
+	TESTQ   $+4, DX
+	JEQ     done27
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
+
+done27:
+	TESTQ   $+2, DX
+	JEQ     done28
+	VPEXTRW $0x00, X4, (DI)
+	VPSRLDQ $0x02, X4, X4
+	LEAQ    2(DI), DI
+
+done28:
+	TESTQ   $+1, DX
+	JEQ     done29
+	VPEXTRB $0x00, X4, (DI)
+
+done29:
+	LEAQ    32(AX)(R8*1), DX
+	TESTQ   $+32, CX
+	JEQ     done30
+	VMOVUPS Y1, (DX)
+
+done30:
+	TESTQ        $+16, CX
+	JEQ          done31
+	VMOVUPS      X1, (DX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(DX), DX
+
+done31:
+	TESTQ   $+8, CX
+	JEQ     done32
+	VMOVQ   X1, (DX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(DX), DX
+
+done32:
 	TESTQ   $+4, CX
-	JEQ     done25
+	JEQ     done33
 	VMOVD   X1, (DX)
 	VPSRLDQ $0x04, X1, X1
 	LEAQ    4(DX), DX
 
-done25:
+done33:
 	TESTQ   $+2, CX
-	JEQ     done26
+	JEQ     done34
 	VPEXTRW $0x00, X1, (DX)
 	VPSRLDQ $0x02, X1, X1
 	LEAQ    2(DX), DX
 
-done26:
+done34:
 	TESTQ   $+1, CX
-	JEQ     done27
+	JEQ     done35
 	VPEXTRB $0x00, X1, (DX)
 
-done27:
-	LEAQ         -24(DI), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         24(AX)(R8*1), AX
-	TESTQ        $+8, CX
-	JEQ          done28
-	VMOVQ        X0, (AX)
+done35:
+	LEAQ    64(AX)(R8*1), CX
+	TESTQ   $+32, BX
+	JEQ     done36
+	VMOVUPS Y3, (CX)
 
-done28:
-	TESTQ   $+4, CX
-	JEQ     done29
+done36:
+	TESTQ        $+16, BX
+	JEQ          done37
+	VMOVUPS      X3, (CX)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(CX), CX
+
+done37:
+	TESTQ   $+8, BX
+	JEQ     done38
+	VMOVQ   X3, (CX)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(CX), CX
+
+done38:
+	TESTQ   $+4, BX
+	JEQ     done39
+	VMOVD   X3, (CX)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(CX), CX
+
+done39:
+	TESTQ   $+2, BX
+	JEQ     done40
+	VPEXTRW $0x00, X3, (CX)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(CX), CX
+
+done40:
+	TESTQ   $+1, BX
+	JEQ     done41
+	VPEXTRB $0x00, X3, (CX)
+
+done41:
+	LEAQ    96(AX)(R8*1), AX
+	TESTQ   $+32, SI
+	JEQ     done42
+	VMOVUPS Y0, (AX)
+
+done42:
+	TESTQ        $+16, SI
+	JEQ          done43
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done43:
+	TESTQ   $+8, SI
+	JEQ     done44
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done44:
+	TESTQ   $+4, SI
+	JEQ     done45
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done29:
-	TESTQ   $+2, CX
-	JEQ     done30
+done45:
+	TESTQ   $+2, SI
+	JEQ     done46
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done30:
-	TESTQ   $+1, CX
-	JEQ     done31
+done46:
+	TESTQ   $+1, SI
+	JEQ     done47
 	VPEXTRB $0x00, X0, (AX)
 
-done31:
+done47:
 done3:
 	VZEROUPPER
 	RET
@@ -1812,60 +2287,68 @@ TEXT ·Interleave4U16AVX2(SB), NOSPLIT, $0-120
 	MOVQ    d_base+96(FP), SI
 	MOVQ    a_len+32(FP), DI
 	MOVQ    $+0, R8
-	LEAQ    -8(DI), R9
+	LEAQ    -16(DI), R9
 	CMPQ    R8, R9
 	JGT     done1
 	VMOVUPS table_25eaf92409<>+0(SB), Y0
 	VMOVUPS table_a1e03200f1<>+0(SB), Y1
 	VMOVUPS table_18bfd6d0d0<>+0(SB), Y2
 	VMOVUPS table_97da16b117<>+0(SB), Y3
+	VMOVUPS table_6a8757d776<>+0(SB), Y4
+	VMOVUPS table_ab535a370a<>+0(SB), Y5
+	VMOVUPS table_1fb138f22a<>+0(SB), Y6
+	VMOVUPS table_b85b6fb085<>+0(SB), Y7
 
 loop2:
-	VPMOVZXWD    (CX)(R8*2), Y4
-	VPMOVZXWD    (DX)(R8*2), Y5
-	VPMOVZXWD    (BX)(R8*2), Y6
-	VPMOVZXWD    (SI)(R8*2), Y7
-	VPERMD       Y4, Y1, Y8
-	VPERMD       Y6, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y8, Y8
-	VPERMD       Y4, Y3, Y4
-	VPERMD       Y6, Y2, Y6
-	VPBLENDD     $0xaa, Y6, Y4, Y4
-	VPERMD       Y5, Y1, Y6
-	VPERMD       Y7, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y6, Y6
-	VPERMD       Y5, Y3, Y5
-	VPERMD       Y7, Y2, Y7
-	VPBLENDD     $0xaa, Y7, Y5, Y5
-	VPERMD       Y8, Y1, Y7
-	VPERMD       Y6, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y7, Y7
-	VPERMD       Y8, Y3, Y8
-	VPERMD       Y6, Y2, Y6
-	VPBLENDD     $0xaa, Y6, Y8, Y6
-	VPERMD       Y4, Y1, Y8
-	VPERMD       Y5, Y0, Y9
-	VPBLENDD     $0xaa, Y9, Y8, Y8
-	VPERMD       Y4, Y3, Y4
-	VPERMD       Y5, Y2, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VEXTRACTI128 $0x01, Y7, X5
-	VPACKUSDW    X5, X7, X5
-	VMOVUPS      X5, (AX)(R10*2)
-	VEXTRACTI128 $0x01, Y6, X5
-	VPACKUSDW    X5, X6, X5
-	VMOVUPS      X5, 16(AX)(R10*2)
-	VEXTRACTI128 $0x01, Y8, X5
-	VPACKUSDW    X5, X8, X5
-	VMOVUPS      X5, 32(AX)(R10*2)
-	VEXTRACTI128 $0x01, Y4, X5
-	VPACKUSDW    X5, X4, X4
-	VMOVUPS      X4, 48(AX)(R10*2)
-	LEAQ         8(R8), R8
-	CMPQ         R8, R9
-	JLE          loop2
+	VMOVUPS  (CX)(R8*2), Y8
+	VMOVUPS  (DX)(R8*2), Y9
+	VMOVUPS  (BX)(R8*2), Y10
+	VMOVUPS  (SI)(R8*2), Y11
+	VPSHUFB  Y4, Y8, Y12
+	VPSHUFB  Y6, Y9, Y13
+	VORPS    Y13, Y12, Y12
+	VPSHUFB  Y4, Y10, Y13
+	VPSHUFB  Y6, Y11, Y14
+	VORPS    Y14, Y13, Y13
+	VPSHUFB  Y5, Y8, Y8
+	VPSHUFB  Y7, Y9, Y9
+	VORPS    Y9, Y8, Y8
+	VPSHUFB  Y5, Y10, Y9
+	VPSHUFB  Y7, Y11, Y10
+	VORPS    Y10, Y9, Y9
+	VPERMD   Y12, Y1, Y10
+	VPERMD   Y8, Y0, Y11
+	VPBLENDD $0xaa, Y11, Y10, Y10
+	VPERMD   Y12, Y3, Y11
+	VPERMD   Y8, Y2, Y8
+	VPBLENDD $0xaa, Y8, Y11, Y8
+	VPERMD   Y13, Y1, Y11
+	VPERMD   Y9, Y0, Y12
+	VPBLENDD $0xaa, Y12, Y11, Y11
+	VPERMD   Y13, Y3, Y12
+	VPERMD   Y9, Y2, Y9
+	VPBLENDD $0xaa, Y9, Y12, Y9
+	VPERMD   Y10, Y1, Y12
+	VPERMD   Y11, Y0, Y13
+	VPBLENDD $0xaa, Y13, Y12, Y12
+	VPERMD   Y10, Y3, Y10
+	VPERMD   Y11, Y2, Y11
+	VPBLENDD $0xaa, Y11, Y10, Y10
+	VPERMD   Y8, Y1, Y11
+	VPERMD   Y9, Y0, Y13
+	VPBLENDD $0xaa, Y13, Y11, Y11
+	VPERMD   Y8, Y3, Y8
+	VPERMD   Y9, Y2, Y9
+	VPBLENDD $0xaa, Y9, Y8, Y8
+	MOVQ     R8, R10
+	SHLQ     $0x02, R10
+	VMOVUPS  Y12, (AX)(R10*2)
+	VMOVUPS  Y10, 32(AX)(R10*2)
+	VMOVUPS  Y11, 64(AX)(R10*2)
+	VMOVUPS  Y8, 96(AX)(R10*2)
+	LEAQ     16(R8), R8
+	CMPQ     R8, R9
+	JLE      loop2
 
 done1:
 	CMPQ    R8, DI
@@ -1899,272 +2382,343 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	VPMOVZXWD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      (DX)(R8*2), CX
-	TESTQ     $+1, DI
-	JEQ       done7
-	MOVQ      DI, DX
-	ANDQ      $-2, DX
-	MOVWQZX   (CX)(DX*2), DX
-	VMOVD     DX, X1
+	TESTQ      $+8, DI
+	JEQ        done7
+	MOVQ       DI, R9
+	ANDQ       $-16, R9
+	VMOVUPS    (CX)(R9*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done7:
-	TESTQ   $+2, DI
+	VXORPS  X1, X1, X1
+	LEAQ    (DX)(R8*2), CX
+	TESTQ   $+1, DI
 	JEQ     done8
+	MOVQ    DI, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X1
+
+done8:
+	TESTQ   $+2, DI
+	JEQ     done9
 	MOVQ    DI, DX
 	ANDQ    $-4, DX
 	VMOVD   (CX)(DX*2), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done8:
+done9:
 	TESTQ   $+4, DI
-	JEQ     done9
+	JEQ     done10
 	MOVQ    DI, DX
 	ANDQ    $-8, DX
 	VMOVQ   (CX)(DX*2), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
-	VPMOVZXWD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      (BX)(R8*2), CX
-	TESTQ     $+1, DI
-	JEQ       done10
-	MOVQ      DI, DX
-	ANDQ      $-2, DX
-	MOVWQZX   (CX)(DX*2), DX
-	VMOVD     DX, X2
-
 done10:
+	TESTQ      $+8, DI
+	JEQ        done11
+	MOVQ       DI, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done11:
+	VXORPS  X2, X2, X2
+	LEAQ    (BX)(R8*2), CX
+	TESTQ   $+1, DI
+	JEQ     done12
+	MOVQ    DI, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done12:
 	TESTQ   $+2, DI
-	JEQ     done11
+	JEQ     done13
 	MOVQ    DI, DX
 	ANDQ    $-4, DX
 	VMOVD   (CX)(DX*2), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done11:
+done13:
 	TESTQ   $+4, DI
-	JEQ     done12
+	JEQ     done14
 	MOVQ    DI, DX
 	ANDQ    $-8, DX
 	VMOVQ   (CX)(DX*2), X3
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done12:
-	VPMOVZXWD X2, Y2
-	VXORPS    X3, X3, X3
-	LEAQ      (SI)(R8*2), CX
-	TESTQ     $+1, DI
-	JEQ       done13
-	MOVQ      DI, DX
-	ANDQ      $-2, DX
-	MOVWQZX   (CX)(DX*2), DX
-	VMOVD     DX, X3
+done14:
+	TESTQ      $+8, DI
+	JEQ        done15
+	MOVQ       DI, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
 
-done13:
+done15:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R8*2), CX
+	TESTQ   $+1, DI
+	JEQ     done16
+	MOVQ    DI, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X3
+
+done16:
 	TESTQ   $+2, DI
-	JEQ     done14
+	JEQ     done17
 	MOVQ    DI, DX
 	ANDQ    $-4, DX
 	VMOVD   (CX)(DX*2), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done14:
+done17:
 	TESTQ   $+4, DI
-	JEQ     done15
+	JEQ     done18
 	MOVQ    DI, DX
 	ANDQ    $-8, DX
 	VMOVQ   (CX)(DX*2), X4
 	VPSLLDQ $0x08, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done15:
-	VPMOVZXWD    X3, Y3
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VPERMD       Y0, Y4, Y4
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y0, Y5, Y0
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y2
-	VPBLENDD     $0xaa, Y2, Y0, Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
-	VPERMD       Y1, Y2, Y2
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y3, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y2, Y2
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y1, Y5, Y1
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y3, Y5, Y3
-	VPBLENDD     $0xaa, Y3, Y1, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VPERMD       Y4, Y3, Y3
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y3, Y3
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y4, Y5, Y4
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y2, Y5, Y2
-	VPBLENDD     $0xaa, Y2, Y4, Y2
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VPERMD       Y0, Y4, Y4
-	VMOVUPS      table_25eaf92409<>+0(SB), Y5
-	VPERMD       Y1, Y5, Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	VMOVUPS      table_97da16b117<>+0(SB), Y5
-	VPERMD       Y0, Y5, Y0
-	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
-	VPERMD       Y1, Y5, Y1
-	VPBLENDD     $0xaa, Y1, Y0, Y0
-	SHLQ         $0x02, R8
-	SHLQ         $0x02, DI
-	MOVQ         DI, CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKUSDW    X1, X3, X1
-	LEAQ         (AX)(R8*2), DX
-	TESTQ        $+8, CX
-	JEQ          done16
-	VMOVUPS      X1, (DX)
-
-done16:
-	TESTQ   $+4, CX
-	JEQ     done17
-	VMOVQ   X1, (DX)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(DX), DX
-
-done17:
-	TESTQ   $+2, CX
-	JEQ     done18
-	VMOVD   X1, (DX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(DX), DX
-
 done18:
-	TESTQ   $+1, CX
-	JEQ     done19
-	VPEXTRW $0x00, X1, (DX)
+	TESTQ      $+8, DI
+	JEQ        done19
+	MOVQ       DI, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
 
 done19:
-	LEAQ         -8(DI), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKUSDW    X1, X2, X1
-	LEAQ         16(AX)(R8*2), DX
-	TESTQ        $+8, CX
-	JEQ          done20
-	VMOVUPS      X1, (DX)
+	VMOVUPS  table_6a8757d776<>+0(SB), Y4
+	VPSHUFB  Y4, Y0, Y4
+	VMOVUPS  table_1fb138f22a<>+0(SB), Y5
+	VPSHUFB  Y5, Y1, Y5
+	VORPS    Y5, Y4, Y4
+	VMOVUPS  table_6a8757d776<>+0(SB), Y5
+	VPSHUFB  Y5, Y2, Y5
+	VMOVUPS  table_1fb138f22a<>+0(SB), Y6
+	VPSHUFB  Y6, Y3, Y6
+	VORPS    Y6, Y5, Y5
+	VMOVUPS  table_ab535a370a<>+0(SB), Y6
+	VPSHUFB  Y6, Y0, Y0
+	VMOVUPS  table_b85b6fb085<>+0(SB), Y6
+	VPSHUFB  Y6, Y1, Y1
+	VORPS    Y1, Y0, Y0
+	VMOVUPS  table_ab535a370a<>+0(SB), Y1
+	VPSHUFB  Y1, Y2, Y1
+	VMOVUPS  table_b85b6fb085<>+0(SB), Y2
+	VPSHUFB  Y2, Y3, Y2
+	VORPS    Y2, Y1, Y1
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y2
+	VPERMD   Y4, Y2, Y2
+	VMOVUPS  table_25eaf92409<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y3
+	VPBLENDD $0xaa, Y3, Y2, Y2
+	VMOVUPS  table_97da16b117<>+0(SB), Y3
+	VPERMD   Y4, Y3, Y3
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y4
+	VPERMD   Y0, Y4, Y0
+	VPBLENDD $0xaa, Y0, Y3, Y0
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y3
+	VPERMD   Y5, Y3, Y3
+	VMOVUPS  table_25eaf92409<>+0(SB), Y4
+	VPERMD   Y1, Y4, Y4
+	VPBLENDD $0xaa, Y4, Y3, Y3
+	VMOVUPS  table_97da16b117<>+0(SB), Y4
+	VPERMD   Y5, Y4, Y4
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y5
+	VPERMD   Y1, Y5, Y1
+	VPBLENDD $0xaa, Y1, Y4, Y1
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y4
+	VPERMD   Y2, Y4, Y4
+	VMOVUPS  table_25eaf92409<>+0(SB), Y5
+	VPERMD   Y3, Y5, Y5
+	VPBLENDD $0xaa, Y5, Y4, Y4
+	VMOVUPS  table_97da16b117<>+0(SB), Y5
+	VPERMD   Y2, Y5, Y2
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y5
+	VPERMD   Y3, Y5, Y3
+	VPBLENDD $0xaa, Y3, Y2, Y2
+	VMOVUPS  table_a1e03200f1<>+0(SB), Y3
+	VPERMD   Y0, Y3, Y3
+	VMOVUPS  table_25eaf92409<>+0(SB), Y5
+	VPERMD   Y1, Y5, Y5
+	VPBLENDD $0xaa, Y5, Y3, Y3
+	VMOVUPS  table_97da16b117<>+0(SB), Y5
+	VPERMD   Y0, Y5, Y0
+	VMOVUPS  table_18bfd6d0d0<>+0(SB), Y5
+	VPERMD   Y1, Y5, Y1
+	VPBLENDD $0xaa, Y1, Y0, Y0
+	SHLQ     $0x02, R8
+	SHLQ     $0x02, DI
+	MOVQ     $+0, CX
+	CMPQ     DI, $+0
+	CMOVQGT  DI, CX
+	MOVQ     $+16, DX
+	CMPQ     CX, $+16
+	CMOVQLT  CX, DX
+	LEAQ     -16(DI), CX
+	MOVQ     $+0, BX
+	CMPQ     CX, $+0
+	CMOVQGT  CX, BX
+	MOVQ     $+16, CX
+	CMPQ     BX, $+16
+	CMOVQLT  BX, CX
+	LEAQ     -32(DI), BX
+	MOVQ     $+0, SI
+	CMPQ     BX, $+0
+	CMOVQGT  BX, SI
+	MOVQ     $+16, BX
+	CMPQ     SI, $+16
+	CMOVQLT  SI, BX
+	LEAQ     -48(DI), SI
+	MOVQ     $+0, DI
+	CMPQ     SI, $+0
+	CMOVQGT  SI, DI
+	MOVQ     $+16, SI
+	CMPQ     DI, $+16
+	CMOVQLT  DI, SI
+	LEAQ     (AX)(R8*2), DI
+	TESTQ    $+16, DX
+	JEQ      done20
+	VMOVUPS  Y4, (DI)
 
 done20:
-	TESTQ   $+4, CX
-	JEQ     done21
-	VMOVQ   X1, (DX)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(DX), DX
+	TESTQ        $+8, DX
+	JEQ          done21
+	VMOVUPS      X4, (DI)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(DI), DI
 
 done21:
-	TESTQ   $+2, CX
+	TESTQ   $+4, DX
 	JEQ     done22
-	VMOVD   X1, (DX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(DX), DX
+	VMOVQ   X4, (DI)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(DI), DI
 
 done22:
-	TESTQ   $+1, CX
+	TESTQ   $+2, DX
 	JEQ     done23
-	VPEXTRW $0x00, X1, (DX)
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
 
 done23:
-	LEAQ         -16(DI), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKUSDW    X1, X4, X1
-	LEAQ         32(AX)(R8*2), DX
-	TESTQ        $+8, CX
-	JEQ          done24
-	VMOVUPS      X1, (DX)
+	TESTQ   $+1, DX
+	JEQ     done24
+	VPEXTRW $0x00, X4, (DI)
 
 done24:
-	TESTQ   $+4, CX
+	LEAQ    32(AX)(R8*2), DX
+	TESTQ   $+16, CX
 	JEQ     done25
-	VMOVQ   X1, (DX)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(DX), DX
+	VMOVUPS Y2, (DX)
 
 done25:
-	TESTQ   $+2, CX
-	JEQ     done26
-	VMOVD   X1, (DX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(DX), DX
+	TESTQ        $+8, CX
+	JEQ          done26
+	VMOVUPS      X2, (DX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(DX), DX
 
 done26:
-	TESTQ   $+1, CX
+	TESTQ   $+4, CX
 	JEQ     done27
-	VPEXTRW $0x00, X1, (DX)
+	VMOVQ   X2, (DX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(DX), DX
 
 done27:
-	LEAQ         -24(DI), CX
-	MOVQ         $+0, DX
-	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
-	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	LEAQ         48(AX)(R8*2), AX
-	TESTQ        $+8, CX
-	JEQ          done28
-	VMOVUPS      X0, (AX)
+	TESTQ   $+2, CX
+	JEQ     done28
+	VMOVD   X2, (DX)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(DX), DX
 
 done28:
-	TESTQ   $+4, CX
+	TESTQ   $+1, CX
 	JEQ     done29
+	VPEXTRW $0x00, X2, (DX)
+
+done29:
+	LEAQ    64(AX)(R8*2), CX
+	TESTQ   $+16, BX
+	JEQ     done30
+	VMOVUPS Y3, (CX)
+
+done30:
+	TESTQ        $+8, BX
+	JEQ          done31
+	VMOVUPS      X3, (CX)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(CX), CX
+
+done31:
+	TESTQ   $+4, BX
+	JEQ     done32
+	VMOVQ   X3, (CX)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(CX), CX
+
+done32:
+	TESTQ   $+2, BX
+	JEQ     done33
+	VMOVD   X3, (CX)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(CX), CX
+
+done33:
+	TESTQ   $+1, BX
+	JEQ     done34
+	VPEXTRW $0x00, X3, (CX)
+
+done34:
+	LEAQ    96(AX)(R8*2), AX
+	TESTQ   $+16, SI
+	JEQ     done35
+	VMOVUPS Y0, (AX)
+
+done35:
+	TESTQ        $+8, SI
+	JEQ          done36
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done36:
+	TESTQ   $+4, SI
+	JEQ     done37
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done29:
-	TESTQ   $+2, CX
-	JEQ     done30
+done37:
+	TESTQ   $+2, SI
+	JEQ     done38
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done30:
-	TESTQ   $+1, CX
-	JEQ     done31
+done38:
+	TESTQ   $+1, SI
+	JEQ     done39
 	VPEXTRW $0x00, X0, (AX)
 
-done31:
+done39:
 done3:
 	VZEROUPPER
 	RET
@@ -2279,45 +2833,58 @@ done1:
 	VPBLENDD     $0xaa, Y0, Y1, Y0
 	SHLQ         $0x02, R8
 	SHLQ         $0x02, DI
-	MOVQ         DI, CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, CX
+	CMPQ         DI, $+0
+	CMOVQGT      DI, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, $+8
+	CMOVQLT      CX, DX
+	LEAQ         -8(DI), CX
+	MOVQ         $+0, BX
 	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
+	CMOVQGT      CX, BX
 	MOVQ         $+8, CX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, CX
-	LEAQ         (AX)(R8*4), DX
-	TESTQ        $+8, CX
+	CMPQ         BX, $+8
+	CMOVQLT      BX, CX
+	LEAQ         -16(DI), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+0
+	CMOVQGT      BX, SI
+	MOVQ         $+8, BX
+	CMPQ         SI, $+8
+	CMOVQLT      SI, BX
+	LEAQ         -24(DI), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+8, SI
+	CMPQ         DI, $+8
+	CMOVQLT      DI, SI
+	LEAQ         (AX)(R8*4), DI
+	TESTQ        $+8, DX
 	JEQ          done4
-	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y2, (DI)
 
 done4:
-	TESTQ        $+4, CX
+	TESTQ        $+4, DX
 	JEQ          done5
-	VMOVUPS      X2, (DX)
+	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(DX), DX
+	LEAQ         16(DI), DI
 
 done5:
-	TESTQ   $+2, CX
+	TESTQ   $+2, DX
 	JEQ     done6
-	VMOVQ   X2, (DX)
+	VMOVQ   X2, (DI)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(DX), DX
+	LEAQ    8(DI), DI
 
 done6:
-	TESTQ $+1, CX
+	TESTQ $+1, DX
 	JEQ   done7
-	VMOVD X2, (DX)
+	VMOVD X2, (DI)
 
 done7:
-	LEAQ    -8(DI), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+8, CX
-	CMPQ    DX, $+8
-	CMOVQLT DX, CX
 	LEAQ    32(AX)(R8*4), DX
 	TESTQ   $+8, CX
 	JEQ     done8
@@ -2343,66 +2910,52 @@ done10:
 	VMOVD X3, (DX)
 
 done11:
-	LEAQ    -16(DI), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+8, CX
-	CMPQ    DX, $+8
-	CMOVQLT DX, CX
-	LEAQ    64(AX)(R8*4), DX
-	TESTQ   $+8, CX
+	LEAQ    64(AX)(R8*4), CX
+	TESTQ   $+8, BX
 	JEQ     done12
-	VMOVUPS Y4, (DX)
+	VMOVUPS Y4, (CX)
 
 done12:
-	TESTQ        $+4, CX
+	TESTQ        $+4, BX
 	JEQ          done13
-	VMOVUPS      X4, (DX)
+	VMOVUPS      X4, (CX)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(DX), DX
+	LEAQ         16(CX), CX
 
 done13:
-	TESTQ   $+2, CX
+	TESTQ   $+2, BX
 	JEQ     done14
-	VMOVQ   X4, (DX)
+	VMOVQ   X4, (CX)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(DX), DX
+	LEAQ    8(CX), CX
 
 done14:
-	TESTQ $+1, CX
+	TESTQ $+1, BX
 	JEQ   done15
-	VMOVD X4, (DX)
+	VMOVD X4, (CX)
 
 done15:
-	LEAQ    -24(DI), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+8, CX
-	CMPQ    DX, $+8
-	CMOVQLT DX, CX
 	LEAQ    96(AX)(R8*4), AX
-	TESTQ   $+8, CX
+	TESTQ   $+8, SI
 	JEQ     done16
 	VMOVUPS Y0, (AX)
 
 done16:
-	TESTQ        $+4, CX
+	TESTQ        $+4, SI
 	JEQ          done17
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
 done17:
-	TESTQ   $+2, CX
+	TESTQ   $+2, SI
 	JEQ     done18
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
 done18:
-	TESTQ $+1, CX
+	TESTQ $+1, SI
 	JEQ   done19
 	VMOVD X0, (AX)
 
@@ -2521,38 +3074,51 @@ done1:
 	VSHUFPS      $0xe4, Y0, Y1, Y0
 	SHLQ         $0x02, R8
 	SHLQ         $0x02, DI
-	MOVQ         DI, CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, CX
+	CMPQ         DI, $+0
+	CMOVQGT      DI, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, $+4
+	CMOVQLT      CX, DX
+	LEAQ         -4(DI), CX
+	MOVQ         $+0, BX
 	CMPQ         CX, $+0
-	CMOVQGT      CX, DX
+	CMOVQGT      CX, BX
 	MOVQ         $+4, CX
-	CMPQ         DX, $+4
-	CMOVQLT      DX, CX
-	LEAQ         (AX)(R8*8), DX
-	TESTQ        $+4, CX
+	CMPQ         BX, $+4
+	CMOVQLT      BX, CX
+	LEAQ         -8(DI), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+0
+	CMOVQGT      BX, SI
+	MOVQ         $+4, BX
+	CMPQ         SI, $+4
+	CMOVQLT      SI, BX
+	LEAQ         -12(DI), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+4, SI
+	CMPQ         DI, $+4
+	CMOVQLT      DI, SI
+	LEAQ         (AX)(R8*8), DI
+	TESTQ        $+4, DX
 	JEQ          done4
-	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y2, (DI)
 
 done4:
-	TESTQ        $+2, CX
+	TESTQ        $+2, DX
 	JEQ          done5
-	VMOVUPS      X2, (DX)
+	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(DX), DX
+	LEAQ         16(DI), DI
 
 done5:
-	TESTQ $+1, CX
+	TESTQ $+1, DX
 	JEQ   done6
-	VMOVQ X2, (DX)
+	VMOVQ X2, (DI)
 
 done6:
-	LEAQ    -4(DI), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+4, CX
-	CMPQ    DX, $+4
-	CMOVQLT DX, CX
 	LEAQ    32(AX)(R8*8), DX
 	TESTQ   $+4, CX
 	JEQ     done7
@@ -2571,52 +3137,38 @@ done8:
 	VMOVQ X3, (DX)
 
 done9:
-	LEAQ    -8(DI), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+4, CX
-	CMPQ    DX, $+4
-	CMOVQLT DX, CX
-	LEAQ    64(AX)(R8*8), DX
-	TESTQ   $+4, CX
+	LEAQ    64(AX)(R8*8), CX
+	TESTQ   $+4, BX
 	JEQ     done10
-	VMOVUPS Y4, (DX)
+	VMOVUPS Y4, (CX)
 
 done10:
-	TESTQ        $+2, CX
+	TESTQ        $+2, BX
 	JEQ          done11
-	VMOVUPS      X4, (DX)
+	VMOVUPS      X4, (CX)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(DX), DX
+	LEAQ         16(CX), CX
 
 done11:
-	TESTQ $+1, CX
+	TESTQ $+1, BX
 	JEQ   done12
-	VMOVQ X4, (DX)
+	VMOVQ X4, (CX)
 
 done12:
-	LEAQ    -12(DI), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+0
-	CMOVQGT CX, DX
-	MOVQ    $+4, CX
-	CMPQ    DX, $+4
-	CMOVQLT DX, CX
 	LEAQ    96(AX)(R8*8), AX
-	TESTQ   $+4, CX
+	TESTQ   $+4, SI
 	JEQ     done13
 	VMOVUPS Y0, (AX)
 
 done13:
-	TESTQ        $+2, CX
+	TESTQ        $+2, SI
 	JEQ          done14
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, CX
+	TESTQ $+1, SI
 	JEQ   done15
 	VMOVQ X0, (AX)
 
@@ -2628,35 +3180,39 @@ done3:
 // func Deinterleave2U8AVX2(a []uint8, b []uint8, x []uint8)
 // Requires: AVX, AVX2, CMOV
 TEXT ·Deinterleave2U8AVX2(SB), NOSPLIT, $0-72
-	MOVQ x_base+48(FP), AX
-	MOVQ a_base+0(FP), CX
-	MOVQ b_base+24(FP), DX
-	MOVQ a_len+8(FP), BX
-	MOVQ $+0, SI
-	LEAQ -8(BX), DI
-	CMPQ SI, DI
-	JGT  done1
+	MOVQ    x_base+48(FP), AX
+	MOVQ    a_base+0(FP), CX
+	MOVQ    b_base+24(FP), DX
+	MOVQ    a_len+8(FP), BX
+	MOVQ    $+0, SI
+	LEAQ    -32(BX), DI
+	CMPQ    SI, DI
+	JGT     done1
+	VMOVUPS table_6dafca1c45<>+0(SB), Y0
+	VMOVUPS table_666b1e0055<>+0(SB), Y1
+	VMOVUPS table_9f7c878960<>+0(SB), Y2
+	VMOVUPS table_6d0882c470<>+0(SB), Y3
 
 loop2:
-	MOVQ         SI, R8
-	SHLQ         $0x01, R8
-	VPMOVZXBD    (AX)(R8*1), Y0
-	VPMOVZXBD    8(AX)(R8*1), Y1
-	VSHUFPS      $0x88, Y1, Y0, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKSSDW    X1, X2, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (CX)(SI*1)
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	VMOVQ        X0, (DX)(SI*1)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	MOVQ    SI, R8
+	SHLQ    $0x01, R8
+	VMOVUPS (AX)(R8*1), Y4
+	VMOVUPS 32(AX)(R8*1), Y5
+	VSHUFPS $0x88, Y5, Y4, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VPSHUFB Y0, Y6, Y5
+	VPSHUFB Y2, Y4, Y7
+	VORPS   Y7, Y5, Y5
+	VPSHUFB Y1, Y6, Y6
+	VPSHUFB Y3, Y4, Y4
+	VORPS   Y4, Y6, Y4
+	VMOVUPS Y5, (CX)(SI*1)
+	VMOVUPS Y4, (DX)(SI*1)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
 
 done1:
 	CMPQ    SI, BX
@@ -2669,15 +3225,15 @@ done1:
 	MOVQ    $+0, R9
 	CMPQ    R8, $+0
 	CMOVQGT R8, R9
-	MOVQ    $+8, R10
-	CMPQ    R9, $+8
+	MOVQ    $+32, R10
+	CMPQ    R9, $+32
 	CMOVQLT R9, R10
-	LEAQ    -8(R8), R8
+	LEAQ    -32(R8), R8
 	MOVQ    $+0, R9
 	CMPQ    R8, $+0
 	CMOVQGT R8, R9
-	MOVQ    $+8, R8
-	CMPQ    R9, $+8
+	MOVQ    $+32, R8
+	CMPQ    R9, $+32
 	CMOVQLT R9, R8
 	VXORPS  X0, X0, X0
 	LEAQ    (AX)(DI*1), R9
@@ -2708,24 +3264,41 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	TESTQ $+8, R10
-	JEQ   done7
-	VMOVQ (R9), X0
+	TESTQ   $+8, R10
+	JEQ     done7
+	MOVQ    R10, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R9)(R11*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
 
 done7:
-	VPMOVZXBD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      8(AX)(DI*1), AX
-	TESTQ     $+1, R8
-	JEQ       done8
-	MOVQ      R8, DI
-	ANDQ      $-2, DI
-	MOVBQZX   (AX)(DI*1), DI
-	VMOVD     DI, X1
+	TESTQ      $+16, R10
+	JEQ        done8
+	MOVQ       R10, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R9)(R11*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done8:
-	TESTQ   $+2, R8
+	TESTQ   $+32, R10
 	JEQ     done9
+	VMOVUPS (R9), Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    32(AX)(DI*1), AX
+	TESTQ   $+1, R8
+	JEQ     done10
+	MOVQ    R8, DI
+	ANDQ    $-2, DI
+	MOVBQZX (AX)(DI*1), DI
+	VMOVD   DI, X1
+
+done10:
+	TESTQ   $+2, R8
+	JEQ     done11
 	MOVQ    R8, DI
 	ANDQ    $-4, DI
 	MOVWQZX (AX)(DI*1), DI
@@ -2733,72 +3306,121 @@ done8:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
+done11:
 	TESTQ   $+4, R8
-	JEQ     done10
+	JEQ     done12
 	MOVQ    R8, DI
 	ANDQ    $-8, DI
 	VMOVD   (AX)(DI*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done10:
-	TESTQ $+8, R8
-	JEQ   done11
-	VMOVQ (AX), X1
+done12:
+	TESTQ   $+8, R8
+	JEQ     done13
+	MOVQ    R8, DI
+	ANDQ    $-16, DI
+	VMOVQ   (AX)(DI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
 
-done11:
-	VPMOVZXBD    X1, Y1
+done13:
+	TESTQ      $+16, R8
+	JEQ        done14
+	MOVQ       R8, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (AX)(DI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	TESTQ   $+32, R8
+	JEQ     done15
+	VMOVUPS (AX), Y1
+
+done15:
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKSSDW    X1, X2, X1
-	VPACKUSWB    X1, X1, X1
+	VMOVUPS      table_6dafca1c45<>+0(SB), Y1
+	VPSHUFB      Y1, Y2, Y1
+	VMOVUPS      table_9f7c878960<>+0(SB), Y3
+	VPSHUFB      Y3, Y0, Y3
+	VORPS        Y3, Y1, Y1
+	VMOVUPS      table_666b1e0055<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y2
+	VMOVUPS      table_6d0882c470<>+0(SB), Y3
+	VPSHUFB      Y3, Y0, Y0
+	VORPS        Y0, Y2, Y0
 	LEAQ         (CX)(SI*1), AX
-	TESTQ        $+4, BX
-	JEQ          done12
-	VMOVD        X1, (AX)
-	VPSRLDQ      $0x04, X1, X1
-	LEAQ         4(AX), AX
+	TESTQ        $+16, BX
+	JEQ          done16
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
 
-done12:
+done16:
+	TESTQ   $+8, BX
+	JEQ     done17
+	VMOVQ   X1, (AX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ   $+4, BX
+	JEQ     done18
+	VMOVD   X1, (AX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(AX), AX
+
+done18:
 	TESTQ   $+2, BX
-	JEQ     done13
+	JEQ     done19
 	VPEXTRW $0x00, X1, (AX)
 	VPSRLDQ $0x02, X1, X1
 	LEAQ    2(AX), AX
 
-done13:
+done19:
 	TESTQ   $+1, BX
-	JEQ     done14
+	JEQ     done20
 	VPEXTRB $0x00, X1, (AX)
 
-done14:
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
+done20:
 	LEAQ         (DX)(SI*1), AX
-	TESTQ        $+4, BX
-	JEQ          done15
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
+	TESTQ        $+16, BX
+	JEQ          done21
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
 
-done15:
+done21:
+	TESTQ   $+8, BX
+	JEQ     done22
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done22:
+	TESTQ   $+4, BX
+	JEQ     done23
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done23:
 	TESTQ   $+2, BX
-	JEQ     done16
+	JEQ     done24
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done16:
+done24:
 	TESTQ   $+1, BX
-	JEQ     done17
+	JEQ     done25
 	VPEXTRB $0x00, X0, (AX)
 
-done17:
+done25:
 done3:
 	VZEROUPPER
 	RET
@@ -2806,33 +3428,39 @@ done3:
 // func Deinterleave2U16AVX2(a []uint16, b []uint16, x []uint16)
 // Requires: AVX, AVX2, CMOV
 TEXT ·Deinterleave2U16AVX2(SB), NOSPLIT, $0-72
-	MOVQ x_base+48(FP), AX
-	MOVQ a_base+0(FP), CX
-	MOVQ b_base+24(FP), DX
-	MOVQ a_len+8(FP), BX
-	MOVQ $+0, SI
-	LEAQ -8(BX), DI
-	CMPQ SI, DI
-	JGT  done1
+	MOVQ    x_base+48(FP), AX
+	MOVQ    a_base+0(FP), CX
+	MOVQ    b_base+24(FP), DX
+	MOVQ    a_len+8(FP), BX
+	MOVQ    $+0, SI
+	LEAQ    -16(BX), DI
+	CMPQ    SI, DI
+	JGT     done1
+	VMOVUPS table_6a8757d776<>+0(SB), Y0
+	VMOVUPS table_ab535a370a<>+0(SB), Y1
+	VMOVUPS table_1fb138f22a<>+0(SB), Y2
+	VMOVUPS table_b85b6fb085<>+0(SB), Y3
 
 loop2:
-	MOVQ         SI, R8
-	SHLQ         $0x01, R8
-	VPMOVZXWD    (AX)(R8*2), Y0
-	VPMOVZXWD    16(AX)(R8*2), Y1
-	VSHUFPS      $0x88, Y1, Y0, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKUSDW    X1, X2, X1
-	VMOVUPS      X1, (CX)(SI*2)
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	VMOVUPS      X0, (DX)(SI*2)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	MOVQ    SI, R8
+	SHLQ    $0x01, R8
+	VMOVUPS (AX)(R8*2), Y4
+	VMOVUPS 32(AX)(R8*2), Y5
+	VSHUFPS $0x88, Y5, Y4, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VPSHUFB Y0, Y6, Y5
+	VPSHUFB Y2, Y4, Y7
+	VORPS   Y7, Y5, Y5
+	VPSHUFB Y1, Y6, Y6
+	VPSHUFB Y3, Y4, Y4
+	VORPS   Y4, Y6, Y4
+	VMOVUPS Y5, (CX)(SI*2)
+	VMOVUPS Y4, (DX)(SI*2)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop2
 
 done1:
 	CMPQ    SI, BX
@@ -2845,15 +3473,15 @@ done1:
 	MOVQ    $+0, R9
 	CMPQ    R8, $+0
 	CMOVQGT R8, R9
-	MOVQ    $+8, R10
-	CMPQ    R9, $+8
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	LEAQ    -8(R8), R8
+	LEAQ    -16(R8), R8
 	MOVQ    $+0, R9
 	CMPQ    R8, $+0
 	CMOVQGT R8, R9
-	MOVQ    $+8, R8
-	CMPQ    R9, $+8
+	MOVQ    $+16, R8
+	CMPQ    R9, $+16
 	CMOVQLT R9, R8
 	VXORPS  X0, X0, X0
 	LEAQ    (AX)(DI*2), R9
@@ -2883,94 +3511,130 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	TESTQ   $+8, R10
-	JEQ     done7
-	VMOVUPS (R9), X0
+	TESTQ      $+8, R10
+	JEQ        done7
+	MOVQ       R10, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R9)(R11*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done7:
-	VPMOVZXWD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      16(AX)(DI*2), AX
-	TESTQ     $+1, R8
-	JEQ       done8
-	MOVQ      R8, DI
-	ANDQ      $-2, DI
-	MOVWQZX   (AX)(DI*2), DI
-	VMOVD     DI, X1
+	TESTQ   $+16, R10
+	JEQ     done8
+	VMOVUPS (R9), Y0
 
 done8:
-	TESTQ   $+2, R8
+	VXORPS  X1, X1, X1
+	LEAQ    32(AX)(DI*2), AX
+	TESTQ   $+1, R8
 	JEQ     done9
+	MOVQ    R8, DI
+	ANDQ    $-2, DI
+	MOVWQZX (AX)(DI*2), DI
+	VMOVD   DI, X1
+
+done9:
+	TESTQ   $+2, R8
+	JEQ     done10
 	MOVQ    R8, DI
 	ANDQ    $-4, DI
 	VMOVD   (AX)(DI*2), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
+done10:
 	TESTQ   $+4, R8
-	JEQ     done10
+	JEQ     done11
 	MOVQ    R8, DI
 	ANDQ    $-8, DI
 	VMOVQ   (AX)(DI*2), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done10:
-	TESTQ   $+8, R8
-	JEQ     done11
-	VMOVUPS (AX), X1
-
 done11:
-	VPMOVZXWD    X1, Y1
+	TESTQ      $+8, R8
+	JEQ        done12
+	MOVQ       R8, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (AX)(DI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done12:
+	TESTQ   $+16, R8
+	JEQ     done13
+	VMOVUPS (AX), Y1
+
+done13:
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKUSDW    X1, X2, X1
+	VMOVUPS      table_6a8757d776<>+0(SB), Y1
+	VPSHUFB      Y1, Y2, Y1
+	VMOVUPS      table_1fb138f22a<>+0(SB), Y3
+	VPSHUFB      Y3, Y0, Y3
+	VORPS        Y3, Y1, Y1
+	VMOVUPS      table_ab535a370a<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y2
+	VMOVUPS      table_b85b6fb085<>+0(SB), Y3
+	VPSHUFB      Y3, Y0, Y0
+	VORPS        Y0, Y2, Y0
 	LEAQ         (CX)(SI*2), AX
-	TESTQ        $+4, BX
-	JEQ          done12
-	VMOVQ        X1, (AX)
-	VPSRLDQ      $0x08, X1, X1
-	LEAQ         8(AX), AX
-
-done12:
-	TESTQ   $+2, BX
-	JEQ     done13
-	VMOVD   X1, (AX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(AX), AX
-
-done13:
-	TESTQ   $+1, BX
-	JEQ     done14
-	VPEXTRW $0x00, X1, (AX)
+	TESTQ        $+8, BX
+	JEQ          done14
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
 
 done14:
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	LEAQ         (DX)(SI*2), AX
-	TESTQ        $+4, BX
-	JEQ          done15
-	VMOVQ        X0, (AX)
-	VPSRLDQ      $0x08, X0, X0
-	LEAQ         8(AX), AX
+	TESTQ   $+4, BX
+	JEQ     done15
+	VMOVQ   X1, (AX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(AX), AX
 
 done15:
 	TESTQ   $+2, BX
 	JEQ     done16
-	VMOVD   X0, (AX)
-	VPSRLDQ $0x04, X0, X0
+	VMOVD   X1, (AX)
+	VPSRLDQ $0x04, X1, X1
 	LEAQ    4(AX), AX
 
 done16:
 	TESTQ   $+1, BX
 	JEQ     done17
-	VPEXTRW $0x00, X0, (AX)
+	VPEXTRW $0x00, X1, (AX)
 
 done17:
+	LEAQ         (DX)(SI*2), AX
+	TESTQ        $+8, BX
+	JEQ          done18
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done18:
+	TESTQ   $+4, BX
+	JEQ     done19
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done19:
+	TESTQ   $+2, BX
+	JEQ     done20
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done20:
+	TESTQ   $+1, BX
+	JEQ     done21
+	VPEXTRW $0x00, X0, (AX)
+
+done21:
 done3:
 	VZEROUPPER
 	RET
@@ -3190,42 +3854,57 @@ TEXT ·Deinterleave3U8AVX2(SB), NOSPLIT, $0-96
 	MOVQ    c_base+48(FP), BX
 	MOVQ    a_len+8(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -8(SI), R8
+	LEAQ    -32(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
 	VMOVUPS table_5bae4856af<>+0(SB), Y0
-	VMOVUPS table_3b7da095e9<>+0(SB), Y1
-	VMOVUPS table_94358a1a39<>+0(SB), Y2
+	VMOVUPS table_d94f1d8fad<>+0(SB), Y1
+	VMOVUPS table_3b7da095e9<>+0(SB), Y2
+	VMOVUPS table_051256f6f6<>+0(SB), Y3
+	VMOVUPS table_94358a1a39<>+0(SB), Y4
+	VMOVUPS table_9f0ed1a83f<>+0(SB), Y5
+	VMOVUPS table_eb28a19d1e<>+0(SB), Y6
+	VMOVUPS table_229d502921<>+0(SB), Y7
+	VMOVUPS table_0f6707abb0<>+0(SB), Y8
 
 loop2:
-	IMUL3Q       $+3, DI, R9
-	VPMOVZXBD    (AX)(R9*1), Y3
-	VPMOVZXBD    8(AX)(R9*1), Y4
-	VPMOVZXBD    16(AX)(R9*1), Y5
-	VPBLENDD     $0x92, Y4, Y3, Y6
-	VPBLENDD     $0x24, Y5, Y6, Y6
-	VPERMD       Y6, Y0, Y6
-	VPBLENDD     $0x92, Y3, Y5, Y7
-	VPBLENDD     $0x24, Y4, Y7, Y7
-	VPERMD       Y7, Y1, Y7
-	VPBLENDD     $0x24, Y3, Y4, Y3
-	VPBLENDD     $0x92, Y5, Y3, Y3
-	VPERMD       Y3, Y2, Y3
-	VEXTRACTI128 $0x01, Y6, X4
-	VPACKSSDW    X4, X6, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, (CX)(DI*1)
-	VEXTRACTI128 $0x01, Y7, X4
-	VPACKSSDW    X4, X7, X4
-	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, (DX)(DI*1)
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (BX)(DI*1)
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLE          loop2
+	IMUL3Q   $+3, DI, R9
+	VMOVUPS  (AX)(R9*1), Y9
+	VMOVUPS  32(AX)(R9*1), Y10
+	VMOVUPS  64(AX)(R9*1), Y11
+	VPBLENDD $0x92, Y10, Y9, Y12
+	VPBLENDD $0x24, Y11, Y12, Y12
+	VPERMD   Y12, Y0, Y12
+	VPBLENDD $0x92, Y9, Y11, Y13
+	VPBLENDD $0x24, Y10, Y13, Y13
+	VPERMD   Y13, Y2, Y13
+	VPBLENDD $0x24, Y9, Y10, Y9
+	VPBLENDD $0x92, Y11, Y9, Y9
+	VPERMD   Y9, Y4, Y9
+	VPSHUFB  Y1, Y12, Y10
+	VMOVUPS  table_292ac1fad4<>+0(SB), Y11
+	VPSHUFB  Y11, Y13, Y11
+	VMOVUPS  table_666d8581b1<>+0(SB), Y14
+	VPSHUFB  Y14, Y9, Y14
+	VORPS    Y14, Y11, Y11
+	VORPS    Y11, Y10, Y10
+	VPSHUFB  Y3, Y12, Y11
+	VPSHUFB  Y6, Y13, Y14
+	VMOVUPS  table_cb2401c298<>+0(SB), Y15
+	VPSHUFB  Y15, Y9, Y15
+	VORPS    Y15, Y14, Y14
+	VORPS    Y14, Y11, Y11
+	VPSHUFB  Y5, Y12, Y12
+	VPSHUFB  Y7, Y13, Y13
+	VPSHUFB  Y8, Y9, Y9
+	VORPS    Y9, Y13, Y9
+	VORPS    Y9, Y12, Y9
+	VMOVUPS  Y10, (CX)(DI*1)
+	VMOVUPS  Y11, (DX)(DI*1)
+	VMOVUPS  Y9, (BX)(DI*1)
+	LEAQ     32(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
 
 done1:
 	CMPQ    DI, SI
@@ -3236,22 +3915,22 @@ done1:
 	MOVQ    $+0, R10
 	CMPQ    R9, $+0
 	CMOVQGT R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+32, R11
+	CMPQ    R10, $+32
 	CMOVQLT R10, R11
-	LEAQ    -8(R9), R10
+	LEAQ    -32(R9), R10
 	MOVQ    $+0, R12
 	CMPQ    R10, $+0
 	CMOVQGT R10, R12
-	MOVQ    $+8, R10
-	CMPQ    R12, $+8
+	MOVQ    $+32, R10
+	CMPQ    R12, $+32
 	CMOVQLT R12, R10
-	LEAQ    -16(R9), R9
+	LEAQ    -64(R9), R9
 	MOVQ    $+0, R12
 	CMPQ    R9, $+0
 	CMOVQGT R9, R12
-	MOVQ    $+8, R9
-	CMPQ    R12, $+8
+	MOVQ    $+32, R9
+	CMPQ    R12, $+32
 	CMOVQLT R12, R9
 	VXORPS  X0, X0, X0
 	LEAQ    (AX)(R8*1), R12
@@ -3282,24 +3961,41 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	TESTQ $+8, R11
-	JEQ   done7
-	VMOVQ (R12), X0
+	TESTQ   $+8, R11
+	JEQ     done7
+	MOVQ    R11, R13
+	ANDQ    $-16, R13
+	VMOVQ   (R12)(R13*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
 
 done7:
-	VPMOVZXBD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      8(AX)(R8*1), R11
-	TESTQ     $+1, R10
-	JEQ       done8
-	MOVQ      R10, R12
-	ANDQ      $-2, R12
-	MOVBQZX   (R11)(R12*1), R12
-	VMOVD     R12, X1
+	TESTQ      $+16, R11
+	JEQ        done8
+	MOVQ       R11, R13
+	ANDQ       $-32, R13
+	VMOVUPS    (R12)(R13*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done8:
-	TESTQ   $+2, R10
+	TESTQ   $+32, R11
 	JEQ     done9
+	VMOVUPS (R12), Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    32(AX)(R8*1), R11
+	TESTQ   $+1, R10
+	JEQ     done10
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+
+done10:
+	TESTQ   $+2, R10
+	JEQ     done11
 	MOVQ    R10, R12
 	ANDQ    $-4, R12
 	MOVWQZX (R11)(R12*1), R12
@@ -3307,34 +4003,51 @@ done8:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
+done11:
 	TESTQ   $+4, R10
-	JEQ     done10
+	JEQ     done12
 	MOVQ    R10, R12
 	ANDQ    $-8, R12
 	VMOVD   (R11)(R12*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done10:
-	TESTQ $+8, R10
-	JEQ   done11
-	VMOVQ (R11), X1
-
-done11:
-	VPMOVZXBD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      16(AX)(R8*1), AX
-	TESTQ     $+1, R9
-	JEQ       done12
-	MOVQ      R9, R8
-	ANDQ      $-2, R8
-	MOVBQZX   (AX)(R8*1), R8
-	VMOVD     R8, X2
-
 done12:
-	TESTQ   $+2, R9
+	TESTQ   $+8, R10
 	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+16, R10
+	JEQ        done14
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	TESTQ   $+32, R10
+	JEQ     done15
+	VMOVUPS (R11), Y1
+
+done15:
+	VXORPS  X2, X2, X2
+	LEAQ    64(AX)(R8*1), AX
+	TESTQ   $+1, R9
+	JEQ     done16
+	MOVQ    R9, R8
+	ANDQ    $-2, R8
+	MOVBQZX (AX)(R8*1), R8
+	VMOVD   R8, X2
+
+done16:
+	TESTQ   $+2, R9
+	JEQ     done17
 	MOVQ    R9, R8
 	ANDQ    $-4, R8
 	MOVWQZX (AX)(R8*1), R8
@@ -3342,22 +4055,39 @@ done12:
 	VPSLLDQ $0x02, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done13:
+done17:
 	TESTQ   $+4, R9
-	JEQ     done14
+	JEQ     done18
 	MOVQ    R9, R8
 	ANDQ    $-8, R8
 	VMOVD   (AX)(R8*1), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done14:
-	TESTQ $+8, R9
-	JEQ   done15
-	VMOVQ (AX), X2
+done18:
+	TESTQ   $+8, R9
+	JEQ     done19
+	MOVQ    R9, R8
+	ANDQ    $-16, R8
+	VMOVQ   (AX)(R8*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
 
-done15:
-	VPMOVZXBD    X2, Y2
+done19:
+	TESTQ      $+16, R9
+	JEQ        done20
+	MOVQ       R9, R8
+	ANDQ       $-32, R8
+	VMOVUPS    (AX)(R8*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	TESTQ   $+32, R9
+	JEQ     done21
+	VMOVUPS (AX), Y2
+
+done21:
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
 	VMOVUPS      table_5bae4856af<>+0(SB), Y4
@@ -3370,75 +4100,132 @@ done15:
 	VPBLENDD     $0x92, Y2, Y0, Y0
 	VMOVUPS      table_94358a1a39<>+0(SB), Y1
 	VPERMD       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKSSDW    X1, X3, X1
-	VPACKUSWB    X1, X1, X1
+	VMOVUPS      table_d94f1d8fad<>+0(SB), Y1
+	VPSHUFB      Y1, Y3, Y1
+	VMOVUPS      table_292ac1fad4<>+0(SB), Y2
+	VPSHUFB      Y2, Y4, Y2
+	VMOVUPS      table_666d8581b1<>+0(SB), Y5
+	VPSHUFB      Y5, Y0, Y5
+	VORPS        Y5, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVUPS      table_051256f6f6<>+0(SB), Y2
+	VPSHUFB      Y2, Y3, Y2
+	VMOVUPS      table_eb28a19d1e<>+0(SB), Y5
+	VPSHUFB      Y5, Y4, Y5
+	VMOVUPS      table_cb2401c298<>+0(SB), Y6
+	VPSHUFB      Y6, Y0, Y6
+	VORPS        Y6, Y5, Y5
+	VORPS        Y5, Y2, Y2
+	VMOVUPS      table_9f0ed1a83f<>+0(SB), Y5
+	VPSHUFB      Y5, Y3, Y3
+	VMOVUPS      table_229d502921<>+0(SB), Y5
+	VPSHUFB      Y5, Y4, Y4
+	VMOVUPS      table_0f6707abb0<>+0(SB), Y5
+	VPSHUFB      Y5, Y0, Y0
+	VORPS        Y0, Y4, Y0
+	VORPS        Y0, Y3, Y0
 	LEAQ         (CX)(DI*1), AX
-	TESTQ        $+4, SI
-	JEQ          done16
-	VMOVD        X1, (AX)
-	VPSRLDQ      $0x04, X1, X1
-	LEAQ         4(AX), AX
-
-done16:
-	TESTQ   $+2, SI
-	JEQ     done17
-	VPEXTRW $0x00, X1, (AX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(AX), AX
-
-done17:
-	TESTQ   $+1, SI
-	JEQ     done18
-	VPEXTRB $0x00, X1, (AX)
-
-done18:
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKSSDW    X1, X4, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         (DX)(DI*1), AX
-	TESTQ        $+4, SI
-	JEQ          done19
-	VMOVD        X1, (AX)
-	VPSRLDQ      $0x04, X1, X1
-	LEAQ         4(AX), AX
-
-done19:
-	TESTQ   $+2, SI
-	JEQ     done20
-	VPEXTRW $0x00, X1, (AX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(AX), AX
-
-done20:
-	TESTQ   $+1, SI
-	JEQ     done21
-	VPEXTRB $0x00, X1, (AX)
-
-done21:
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (BX)(DI*1), AX
-	TESTQ        $+4, SI
+	TESTQ        $+16, SI
 	JEQ          done22
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
 
 done22:
-	TESTQ   $+2, SI
+	TESTQ   $+8, SI
 	JEQ     done23
+	VMOVQ   X1, (AX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(AX), AX
+
+done23:
+	TESTQ   $+4, SI
+	JEQ     done24
+	VMOVD   X1, (AX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(AX), AX
+
+done24:
+	TESTQ   $+2, SI
+	JEQ     done25
+	VPEXTRW $0x00, X1, (AX)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(AX), AX
+
+done25:
+	TESTQ   $+1, SI
+	JEQ     done26
+	VPEXTRB $0x00, X1, (AX)
+
+done26:
+	LEAQ         (DX)(DI*1), AX
+	TESTQ        $+16, SI
+	JEQ          done27
+	VMOVUPS      X2, (AX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(AX), AX
+
+done27:
+	TESTQ   $+8, SI
+	JEQ     done28
+	VMOVQ   X2, (AX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(AX), AX
+
+done28:
+	TESTQ   $+4, SI
+	JEQ     done29
+	VMOVD   X2, (AX)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(AX), AX
+
+done29:
+	TESTQ   $+2, SI
+	JEQ     done30
+	VPEXTRW $0x00, X2, (AX)
+	VPSRLDQ $0x02, X2, X2
+	LEAQ    2(AX), AX
+
+done30:
+	TESTQ   $+1, SI
+	JEQ     done31
+	VPEXTRB $0x00, X2, (AX)
+
+done31:
+	LEAQ         (BX)(DI*1), AX
+	TESTQ        $+16, SI
+	JEQ          done32
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done32:
+	TESTQ   $+8, SI
+	JEQ     done33
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done33:
+	TESTQ   $+4, SI
+	JEQ     done34
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done34:
+	TESTQ   $+2, SI
+	JEQ     done35
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done23:
+done35:
 	TESTQ   $+1, SI
-	JEQ     done24
+	JEQ     done36
 	VPEXTRB $0x00, X0, (AX)
 
-done24:
+done36:
 done3:
 	VZEROUPPER
 	RET
@@ -3452,39 +4239,46 @@ TEXT ·Deinterleave3U16AVX2(SB), NOSPLIT, $0-96
 	MOVQ    c_base+48(FP), BX
 	MOVQ    a_len+8(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -8(SI), R8
+	LEAQ    -16(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
-	VMOVUPS table_5bae4856af<>+0(SB), Y0
-	VMOVUPS table_3b7da095e9<>+0(SB), Y1
-	VMOVUPS table_94358a1a39<>+0(SB), Y2
+	VMOVUPS table_6a8757d776<>+0(SB), Y0
+	VMOVUPS table_b85b6fb085<>+0(SB), Y1
+	VMOVUPS table_5bae4856af<>+0(SB), Y2
+	VMOVUPS table_3b7da095e9<>+0(SB), Y3
+	VMOVUPS table_94358a1a39<>+0(SB), Y4
+	VMOVUPS table_ab535a370a<>+0(SB), Y5
+	VMOVUPS table_1fb138f22a<>+0(SB), Y6
 
 loop2:
-	IMUL3Q       $+3, DI, R9
-	VPMOVZXWD    (AX)(R9*2), Y3
-	VPMOVZXWD    16(AX)(R9*2), Y4
-	VPMOVZXWD    32(AX)(R9*2), Y5
-	VPBLENDD     $0x92, Y4, Y3, Y6
-	VPBLENDD     $0x24, Y5, Y6, Y6
-	VPERMD       Y6, Y0, Y6
-	VPBLENDD     $0x92, Y3, Y5, Y7
-	VPBLENDD     $0x24, Y4, Y7, Y7
-	VPERMD       Y7, Y1, Y7
-	VPBLENDD     $0x24, Y3, Y4, Y3
-	VPBLENDD     $0x92, Y5, Y3, Y3
-	VPERMD       Y3, Y2, Y3
-	VEXTRACTI128 $0x01, Y6, X4
-	VPACKUSDW    X4, X6, X4
-	VMOVUPS      X4, (CX)(DI*2)
-	VEXTRACTI128 $0x01, Y7, X4
-	VPACKUSDW    X4, X7, X4
-	VMOVUPS      X4, (DX)(DI*2)
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKUSDW    X4, X3, X3
-	VMOVUPS      X3, (BX)(DI*2)
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLE          loop2
+	IMUL3Q   $+3, DI, R9
+	VMOVUPS  (AX)(R9*2), Y7
+	VMOVUPS  32(AX)(R9*2), Y8
+	VMOVUPS  64(AX)(R9*2), Y9
+	VPBLENDD $0x92, Y8, Y7, Y10
+	VPBLENDD $0x24, Y9, Y10, Y10
+	VPERMD   Y10, Y2, Y10
+	VPBLENDD $0x92, Y7, Y9, Y11
+	VPBLENDD $0x24, Y8, Y11, Y11
+	VPERMD   Y11, Y3, Y11
+	VPBLENDD $0x24, Y7, Y8, Y7
+	VPBLENDD $0x92, Y9, Y7, Y7
+	VPERMD   Y7, Y4, Y7
+	VPSHUFB  Y0, Y10, Y8
+	VPSHUFB  Y1, Y11, Y9
+	VORPS    Y9, Y8, Y8
+	VPSHUFB  Y5, Y10, Y9
+	VPSHUFB  Y6, Y7, Y10
+	VORPS    Y10, Y9, Y9
+	VPSHUFB  Y0, Y11, Y10
+	VPSHUFB  Y1, Y7, Y7
+	VORPS    Y7, Y10, Y7
+	VMOVUPS  Y8, (CX)(DI*2)
+	VMOVUPS  Y9, (DX)(DI*2)
+	VMOVUPS  Y7, (BX)(DI*2)
+	LEAQ     16(DI), DI
+	CMPQ     DI, R8
+	JLE      loop2
 
 done1:
 	CMPQ    DI, SI
@@ -3495,22 +4289,22 @@ done1:
 	MOVQ    $+0, R10
 	CMPQ    R9, $+0
 	CMOVQGT R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
-	LEAQ    -8(R9), R10
+	LEAQ    -16(R9), R10
 	MOVQ    $+0, R12
 	CMPQ    R10, $+0
 	CMOVQGT R10, R12
-	MOVQ    $+8, R10
-	CMPQ    R12, $+8
+	MOVQ    $+16, R10
+	CMPQ    R12, $+16
 	CMOVQLT R12, R10
-	LEAQ    -16(R9), R9
+	LEAQ    -32(R9), R9
 	MOVQ    $+0, R12
 	CMPQ    R9, $+0
 	CMOVQGT R9, R12
-	MOVQ    $+8, R9
-	CMPQ    R12, $+8
+	MOVQ    $+16, R9
+	CMPQ    R12, $+16
 	CMOVQLT R12, R9
 	VXORPS  X0, X0, X0
 	LEAQ    (AX)(R8*2), R12
@@ -3540,80 +4334,104 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	TESTQ   $+8, R11
-	JEQ     done7
-	VMOVUPS (R12), X0
+	TESTQ      $+8, R11
+	JEQ        done7
+	MOVQ       R11, R13
+	ANDQ       $-16, R13
+	VMOVUPS    (R12)(R13*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done7:
-	VPMOVZXWD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      16(AX)(R8*2), R11
-	TESTQ     $+1, R10
-	JEQ       done8
-	MOVQ      R10, R12
-	ANDQ      $-2, R12
-	MOVWQZX   (R11)(R12*2), R12
-	VMOVD     R12, X1
+	TESTQ   $+16, R11
+	JEQ     done8
+	VMOVUPS (R12), Y0
 
 done8:
-	TESTQ   $+2, R10
+	VXORPS  X1, X1, X1
+	LEAQ    32(AX)(R8*2), R11
+	TESTQ   $+1, R10
 	JEQ     done9
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X1
+
+done9:
+	TESTQ   $+2, R10
+	JEQ     done10
 	MOVQ    R10, R12
 	ANDQ    $-4, R12
 	VMOVD   (R11)(R12*2), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
+done10:
 	TESTQ   $+4, R10
-	JEQ     done10
+	JEQ     done11
 	MOVQ    R10, R12
 	ANDQ    $-8, R12
 	VMOVQ   (R11)(R12*2), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done10:
-	TESTQ   $+8, R10
-	JEQ     done11
-	VMOVUPS (R11), X1
-
 done11:
-	VPMOVZXWD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      32(AX)(R8*2), AX
-	TESTQ     $+1, R9
-	JEQ       done12
-	MOVQ      R9, R8
-	ANDQ      $-2, R8
-	MOVWQZX   (AX)(R8*2), R8
-	VMOVD     R8, X2
+	TESTQ      $+8, R10
+	JEQ        done12
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
 
 done12:
-	TESTQ   $+2, R9
+	TESTQ   $+16, R10
 	JEQ     done13
+	VMOVUPS (R11), Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    64(AX)(R8*2), AX
+	TESTQ   $+1, R9
+	JEQ     done14
+	MOVQ    R9, R8
+	ANDQ    $-2, R8
+	MOVWQZX (AX)(R8*2), R8
+	VMOVD   R8, X2
+
+done14:
+	TESTQ   $+2, R9
+	JEQ     done15
 	MOVQ    R9, R8
 	ANDQ    $-4, R8
 	VMOVD   (AX)(R8*2), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done13:
+done15:
 	TESTQ   $+4, R9
-	JEQ     done14
+	JEQ     done16
 	MOVQ    R9, R8
 	ANDQ    $-8, R8
 	VMOVQ   (AX)(R8*2), X3
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done14:
-	TESTQ   $+8, R9
-	JEQ     done15
-	VMOVUPS (AX), X2
+done16:
+	TESTQ      $+8, R9
+	JEQ        done17
+	MOVQ       R9, R8
+	ANDQ       $-16, R8
+	VMOVUPS    (AX)(R8*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
 
-done15:
-	VPMOVZXWD    X2, Y2
+done17:
+	TESTQ   $+16, R9
+	JEQ     done18
+	VMOVUPS (AX), Y2
+
+done18:
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
 	VMOVUPS      table_5bae4856af<>+0(SB), Y4
@@ -3626,72 +4444,102 @@ done15:
 	VPBLENDD     $0x92, Y2, Y0, Y0
 	VMOVUPS      table_94358a1a39<>+0(SB), Y1
 	VPERMD       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKUSDW    X1, X3, X1
+	VMOVUPS      table_6a8757d776<>+0(SB), Y1
+	VPSHUFB      Y1, Y3, Y1
+	VMOVUPS      table_b85b6fb085<>+0(SB), Y2
+	VPSHUFB      Y2, Y4, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVUPS      table_ab535a370a<>+0(SB), Y2
+	VPSHUFB      Y2, Y3, Y2
+	VMOVUPS      table_1fb138f22a<>+0(SB), Y3
+	VPSHUFB      Y3, Y0, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      table_6a8757d776<>+0(SB), Y3
+	VPSHUFB      Y3, Y4, Y3
+	VMOVUPS      table_b85b6fb085<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y0
+	VORPS        Y0, Y3, Y0
 	LEAQ         (CX)(DI*2), AX
-	TESTQ        $+4, SI
-	JEQ          done16
-	VMOVQ        X1, (AX)
-	VPSRLDQ      $0x08, X1, X1
-	LEAQ         8(AX), AX
-
-done16:
-	TESTQ   $+2, SI
-	JEQ     done17
-	VMOVD   X1, (AX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(AX), AX
-
-done17:
-	TESTQ   $+1, SI
-	JEQ     done18
-	VPEXTRW $0x00, X1, (AX)
-
-done18:
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKUSDW    X1, X4, X1
-	LEAQ         (DX)(DI*2), AX
-	TESTQ        $+4, SI
+	TESTQ        $+8, SI
 	JEQ          done19
-	VMOVQ        X1, (AX)
-	VPSRLDQ      $0x08, X1, X1
-	LEAQ         8(AX), AX
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
 
 done19:
-	TESTQ   $+2, SI
+	TESTQ   $+4, SI
 	JEQ     done20
+	VMOVQ   X1, (AX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(AX), AX
+
+done20:
+	TESTQ   $+2, SI
+	JEQ     done21
 	VMOVD   X1, (AX)
 	VPSRLDQ $0x04, X1, X1
 	LEAQ    4(AX), AX
 
-done20:
+done21:
 	TESTQ   $+1, SI
-	JEQ     done21
+	JEQ     done22
 	VPEXTRW $0x00, X1, (AX)
 
-done21:
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	LEAQ         (BX)(DI*2), AX
-	TESTQ        $+4, SI
-	JEQ          done22
-	VMOVQ        X0, (AX)
-	VPSRLDQ      $0x08, X0, X0
-	LEAQ         8(AX), AX
-
 done22:
+	LEAQ         (DX)(DI*2), AX
+	TESTQ        $+8, SI
+	JEQ          done23
+	VMOVUPS      X2, (AX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(AX), AX
+
+done23:
+	TESTQ   $+4, SI
+	JEQ     done24
+	VMOVQ   X2, (AX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(AX), AX
+
+done24:
 	TESTQ   $+2, SI
-	JEQ     done23
+	JEQ     done25
+	VMOVD   X2, (AX)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(AX), AX
+
+done25:
+	TESTQ   $+1, SI
+	JEQ     done26
+	VPEXTRW $0x00, X2, (AX)
+
+done26:
+	LEAQ         (BX)(DI*2), AX
+	TESTQ        $+8, SI
+	JEQ          done27
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done27:
+	TESTQ   $+4, SI
+	JEQ     done28
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done28:
+	TESTQ   $+2, SI
+	JEQ     done29
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done23:
+done29:
 	TESTQ   $+1, SI
-	JEQ     done24
+	JEQ     done30
 	VPEXTRW $0x00, X0, (AX)
 
-done24:
+done30:
 done3:
 	VZEROUPPER
 	RET
@@ -3978,59 +4826,91 @@ done3:
 // func Deinterleave4U8AVX2(a []uint8, b []uint8, c []uint8, d []uint8, x []uint8)
 // Requires: AVX, AVX2, CMOV
 TEXT ·Deinterleave4U8AVX2(SB), NOSPLIT, $0-120
-	MOVQ x_base+96(FP), AX
-	MOVQ a_base+0(FP), CX
-	MOVQ b_base+24(FP), DX
-	MOVQ c_base+48(FP), BX
-	MOVQ d_base+72(FP), SI
-	MOVQ a_len+8(FP), DI
-	MOVQ $+0, R8
-	LEAQ -8(DI), R9
-	CMPQ R8, R9
-	JGT  done1
+	MOVQ    x_base+96(FP), AX
+	MOVQ    a_base+0(FP), CX
+	MOVQ    b_base+24(FP), DX
+	MOVQ    c_base+48(FP), BX
+	MOVQ    d_base+72(FP), SI
+	MOVQ    a_len+8(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -32(DI), R9
+	CMPQ    R8, R9
+	JGT     done1
+	VMOVUPS table_b5f2839cac<>+0(SB), Y0
+	VMOVUPS table_051256f6f6<>+0(SB), Y1
+	VMOVUPS table_9f0ed1a83f<>+0(SB), Y2
+	VMOVUPS table_25637fa7ea<>+0(SB), Y3
+	VMOVUPS table_be163c6fcf<>+0(SB), Y4
+	VMOVUPS table_229d502921<>+0(SB), Y5
 
 loop2:
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    (AX)(R10*1), Y0
-	VPMOVZXBD    8(AX)(R10*1), Y1
-	VPMOVZXBD    16(AX)(R10*1), Y2
-	VPMOVZXBD    24(AX)(R10*1), Y3
-	VSHUFPS      $0x88, Y1, Y0, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VSHUFPS      $0x88, Y3, Y2, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VPERMQ       $0xd8, Y6, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VSHUFPS      $0xdd, Y3, Y2, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y6, X1
-	VPACKSSDW    X1, X6, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (CX)(R8*1)
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKSSDW    X1, X2, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (DX)(R8*1)
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKSSDW    X1, X4, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (BX)(R8*1)
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	VMOVQ        X0, (SI)(R8*1)
-	LEAQ         8(R8), R8
-	CMPQ         R8, R9
-	JLE          loop2
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
+	VMOVUPS (AX)(R10*1), Y6
+	VMOVUPS 32(AX)(R10*1), Y7
+	VMOVUPS 64(AX)(R10*1), Y8
+	VMOVUPS 96(AX)(R10*1), Y9
+	VSHUFPS $0x88, Y7, Y6, Y10
+	VPERMQ  $0xd8, Y10, Y10
+	VSHUFPS $0x88, Y9, Y8, Y11
+	VPERMQ  $0xd8, Y11, Y11
+	VSHUFPS $0x88, Y11, Y10, Y12
+	VPERMQ  $0xd8, Y12, Y12
+	VSHUFPS $0xdd, Y11, Y10, Y10
+	VPERMQ  $0xd8, Y10, Y10
+	VSHUFPS $0xdd, Y7, Y6, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VSHUFPS $0xdd, Y9, Y8, Y7
+	VPERMQ  $0xd8, Y7, Y7
+	VSHUFPS $0x88, Y7, Y6, Y8
+	VPERMQ  $0xd8, Y8, Y8
+	VSHUFPS $0xdd, Y7, Y6, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VPSHUFB Y0, Y12, Y7
+	VPSHUFB Y4, Y8, Y9
+	VMOVUPS table_c52b1f76b8<>+0(SB), Y11
+	VPSHUFB Y11, Y10, Y11
+	VMOVUPS table_5c30568374<>+0(SB), Y13
+	VPSHUFB Y13, Y6, Y13
+	VORPS   Y9, Y7, Y7
+	VORPS   Y13, Y11, Y9
+	VORPS   Y9, Y7, Y7
+	VPSHUFB Y1, Y12, Y9
+	VPSHUFB Y5, Y8, Y11
+	VMOVUPS table_e7d60f4589<>+0(SB), Y13
+	VPSHUFB Y13, Y10, Y13
+	VMOVUPS table_666d8581b1<>+0(SB), Y14
+	VPSHUFB Y14, Y6, Y14
+	VORPS   Y11, Y9, Y9
+	VORPS   Y14, Y13, Y11
+	VORPS   Y11, Y9, Y9
+	VPSHUFB Y2, Y12, Y11
+	VMOVUPS table_0015d47ae0<>+0(SB), Y13
+	VPSHUFB Y13, Y8, Y13
+	VMOVUPS table_292ac1fad4<>+0(SB), Y14
+	VPSHUFB Y14, Y10, Y14
+	VMOVUPS table_cb2401c298<>+0(SB), Y15
+	VPSHUFB Y15, Y6, Y15
+	VORPS   Y13, Y11, Y11
+	VORPS   Y15, Y14, Y13
+	VORPS   Y13, Y11, Y11
+	VPSHUFB Y3, Y12, Y12
+	VMOVUPS table_0911a5bc8c<>+0(SB), Y13
+	VPSHUFB Y13, Y8, Y8
+	VMOVUPS table_c83aa0b465<>+0(SB), Y13
+	VPSHUFB Y13, Y10, Y10
+	VMOVUPS table_1161b645d9<>+0(SB), Y13
+	VPSHUFB Y13, Y6, Y6
+	VORPS   Y8, Y12, Y8
+	VORPS   Y6, Y10, Y6
+	VORPS   Y6, Y8, Y6
+	VMOVUPS Y7, (CX)(R8*1)
+	VMOVUPS Y9, (DX)(R8*1)
+	VMOVUPS Y11, (BX)(R8*1)
+	VMOVUPS Y6, (SI)(R8*1)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop2
 
 done1:
 	CMPQ    R8, DI
@@ -4043,29 +4923,29 @@ done1:
 	MOVQ    $+0, R11
 	CMPQ    R10, $+0
 	CMOVQGT R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+32, R12
+	CMPQ    R11, $+32
 	CMOVQLT R11, R12
-	LEAQ    -8(R10), R11
+	LEAQ    -32(R10), R11
 	MOVQ    $+0, R13
 	CMPQ    R11, $+0
 	CMOVQGT R11, R13
-	MOVQ    $+8, R11
-	CMPQ    R13, $+8
+	MOVQ    $+32, R11
+	CMPQ    R13, $+32
 	CMOVQLT R13, R11
-	LEAQ    -16(R10), R13
+	LEAQ    -64(R10), R13
 	MOVQ    $+0, R14
 	CMPQ    R13, $+0
 	CMOVQGT R13, R14
-	MOVQ    $+8, R13
-	CMPQ    R14, $+8
+	MOVQ    $+32, R13
+	CMPQ    R14, $+32
 	CMOVQLT R14, R13
-	LEAQ    -24(R10), R10
+	LEAQ    -96(R10), R10
 	MOVQ    $+0, R14
 	CMPQ    R10, $+0
 	CMOVQGT R10, R14
-	MOVQ    $+8, R10
-	CMPQ    R14, $+8
+	MOVQ    $+32, R10
+	CMPQ    R14, $+32
 	CMOVQLT R14, R10
 	VXORPS  X0, X0, X0
 	LEAQ    (AX)(R9*1), R14
@@ -4096,24 +4976,41 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	TESTQ $+8, R12
-	JEQ   done7
-	VMOVQ (R14), X0
+	TESTQ   $+8, R12
+	JEQ     done7
+	MOVQ    R12, R15
+	ANDQ    $-16, R15
+	VMOVQ   (R14)(R15*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
 
 done7:
-	VPMOVZXBD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      8(AX)(R9*1), R12
-	TESTQ     $+1, R11
-	JEQ       done8
-	MOVQ      R11, R14
-	ANDQ      $-2, R14
-	MOVBQZX   (R12)(R14*1), R14
-	VMOVD     R14, X1
+	TESTQ      $+16, R12
+	JEQ        done8
+	MOVQ       R12, R15
+	ANDQ       $-32, R15
+	VMOVUPS    (R14)(R15*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done8:
-	TESTQ   $+2, R11
+	TESTQ   $+32, R12
 	JEQ     done9
+	VMOVUPS (R14), Y0
+
+done9:
+	VXORPS  X1, X1, X1
+	LEAQ    32(AX)(R9*1), R12
+	TESTQ   $+1, R11
+	JEQ     done10
+	MOVQ    R11, R14
+	ANDQ    $-2, R14
+	MOVBQZX (R12)(R14*1), R14
+	VMOVD   R14, X1
+
+done10:
+	TESTQ   $+2, R11
+	JEQ     done11
 	MOVQ    R11, R14
 	ANDQ    $-4, R14
 	MOVWQZX (R12)(R14*1), R14
@@ -4121,34 +5018,51 @@ done8:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
+done11:
 	TESTQ   $+4, R11
-	JEQ     done10
+	JEQ     done12
 	MOVQ    R11, R14
 	ANDQ    $-8, R14
 	VMOVD   (R12)(R14*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done10:
-	TESTQ $+8, R11
-	JEQ   done11
-	VMOVQ (R12), X1
-
-done11:
-	VPMOVZXBD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      16(AX)(R9*1), R11
-	TESTQ     $+1, R13
-	JEQ       done12
-	MOVQ      R13, R12
-	ANDQ      $-2, R12
-	MOVBQZX   (R11)(R12*1), R12
-	VMOVD     R12, X2
-
 done12:
-	TESTQ   $+2, R13
+	TESTQ   $+8, R11
 	JEQ     done13
+	MOVQ    R11, R14
+	ANDQ    $-16, R14
+	VMOVQ   (R12)(R14*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+16, R11
+	JEQ        done14
+	MOVQ       R11, R14
+	ANDQ       $-32, R14
+	VMOVUPS    (R12)(R14*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	TESTQ   $+32, R11
+	JEQ     done15
+	VMOVUPS (R12), Y1
+
+done15:
+	VXORPS  X2, X2, X2
+	LEAQ    64(AX)(R9*1), R11
+	TESTQ   $+1, R13
+	JEQ     done16
+	MOVQ    R13, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done16:
+	TESTQ   $+2, R13
+	JEQ     done17
 	MOVQ    R13, R12
 	ANDQ    $-4, R12
 	MOVWQZX (R11)(R12*1), R12
@@ -4156,34 +5070,51 @@ done12:
 	VPSLLDQ $0x02, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done13:
+done17:
 	TESTQ   $+4, R13
-	JEQ     done14
+	JEQ     done18
 	MOVQ    R13, R12
 	ANDQ    $-8, R12
 	VMOVD   (R11)(R12*1), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done14:
-	TESTQ $+8, R13
-	JEQ   done15
-	VMOVQ (R11), X2
+done18:
+	TESTQ   $+8, R13
+	JEQ     done19
+	MOVQ    R13, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
 
-done15:
-	VPMOVZXBD X2, Y2
-	VXORPS    X3, X3, X3
-	LEAQ      24(AX)(R9*1), AX
-	TESTQ     $+1, R10
-	JEQ       done16
-	MOVQ      R10, R9
-	ANDQ      $-2, R9
-	MOVBQZX   (AX)(R9*1), R9
-	VMOVD     R9, X3
+done19:
+	TESTQ      $+16, R13
+	JEQ        done20
+	MOVQ       R13, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
 
-done16:
+done20:
+	TESTQ   $+32, R13
+	JEQ     done21
+	VMOVUPS (R11), Y2
+
+done21:
+	VXORPS  X3, X3, X3
+	LEAQ    96(AX)(R9*1), AX
+	TESTQ   $+1, R10
+	JEQ     done22
+	MOVQ    R10, R9
+	ANDQ    $-2, R9
+	MOVBQZX (AX)(R9*1), R9
+	VMOVD   R9, X3
+
+done22:
 	TESTQ   $+2, R10
-	JEQ     done17
+	JEQ     done23
 	MOVQ    R10, R9
 	ANDQ    $-4, R9
 	MOVWQZX (AX)(R9*1), R9
@@ -4191,22 +5122,39 @@ done16:
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done17:
+done23:
 	TESTQ   $+4, R10
-	JEQ     done18
+	JEQ     done24
 	MOVQ    R10, R9
 	ANDQ    $-8, R9
 	VMOVD   (AX)(R9*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done18:
-	TESTQ $+8, R10
-	JEQ   done19
-	VMOVQ (AX), X3
+done24:
+	TESTQ   $+8, R10
+	JEQ     done25
+	MOVQ    R10, R9
+	ANDQ    $-16, R9
+	VMOVQ   (AX)(R9*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
 
-done19:
-	VPMOVZXBD    X3, Y3
+done25:
+	TESTQ      $+16, R10
+	JEQ        done26
+	MOVQ       R10, R9
+	ANDQ       $-32, R9
+	VMOVUPS    (AX)(R9*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done26:
+	TESTQ   $+32, R10
+	JEQ     done27
+	VMOVUPS (AX), Y3
+
+done27:
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
 	VSHUFPS      $0x88, Y3, Y2, Y5
@@ -4223,98 +5171,186 @@ done19:
 	VPERMQ       $0xd8, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y6, X1
-	VPACKSSDW    X1, X6, X1
-	VPACKUSWB    X1, X1, X1
+	VMOVUPS      table_b5f2839cac<>+0(SB), Y1
+	VPSHUFB      Y1, Y6, Y1
+	VMOVUPS      table_be163c6fcf<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y3
+	VMOVUPS      table_c52b1f76b8<>+0(SB), Y5
+	VPSHUFB      Y5, Y4, Y5
+	VMOVUPS      table_5c30568374<>+0(SB), Y7
+	VPSHUFB      Y7, Y0, Y7
+	VORPS        Y3, Y1, Y1
+	VORPS        Y7, Y5, Y3
+	VORPS        Y3, Y1, Y1
+	VMOVUPS      table_051256f6f6<>+0(SB), Y3
+	VPSHUFB      Y3, Y6, Y3
+	VMOVUPS      table_229d502921<>+0(SB), Y5
+	VPSHUFB      Y5, Y2, Y5
+	VMOVUPS      table_e7d60f4589<>+0(SB), Y7
+	VPSHUFB      Y7, Y4, Y7
+	VMOVUPS      table_666d8581b1<>+0(SB), Y8
+	VPSHUFB      Y8, Y0, Y8
+	VORPS        Y5, Y3, Y3
+	VORPS        Y8, Y7, Y5
+	VORPS        Y5, Y3, Y3
+	VMOVUPS      table_9f0ed1a83f<>+0(SB), Y5
+	VPSHUFB      Y5, Y6, Y5
+	VMOVUPS      table_0015d47ae0<>+0(SB), Y7
+	VPSHUFB      Y7, Y2, Y7
+	VMOVUPS      table_292ac1fad4<>+0(SB), Y8
+	VPSHUFB      Y8, Y4, Y8
+	VMOVUPS      table_cb2401c298<>+0(SB), Y9
+	VPSHUFB      Y9, Y0, Y9
+	VORPS        Y7, Y5, Y5
+	VORPS        Y9, Y8, Y7
+	VORPS        Y7, Y5, Y5
+	VMOVUPS      table_25637fa7ea<>+0(SB), Y7
+	VPSHUFB      Y7, Y6, Y6
+	VMOVUPS      table_0911a5bc8c<>+0(SB), Y7
+	VPSHUFB      Y7, Y2, Y2
+	VMOVUPS      table_c83aa0b465<>+0(SB), Y7
+	VPSHUFB      Y7, Y4, Y4
+	VMOVUPS      table_1161b645d9<>+0(SB), Y7
+	VPSHUFB      Y7, Y0, Y0
+	VORPS        Y2, Y6, Y2
+	VORPS        Y0, Y4, Y0
+	VORPS        Y0, Y2, Y0
 	LEAQ         (CX)(R8*1), AX
-	TESTQ        $+4, DI
-	JEQ          done20
-	VMOVD        X1, (AX)
-	VPSRLDQ      $0x04, X1, X1
-	LEAQ         4(AX), AX
-
-done20:
-	TESTQ   $+2, DI
-	JEQ     done21
-	VPEXTRW $0x00, X1, (AX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(AX), AX
-
-done21:
-	TESTQ   $+1, DI
-	JEQ     done22
-	VPEXTRB $0x00, X1, (AX)
-
-done22:
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKSSDW    X1, X2, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         (DX)(R8*1), AX
-	TESTQ        $+4, DI
-	JEQ          done23
-	VMOVD        X1, (AX)
-	VPSRLDQ      $0x04, X1, X1
-	LEAQ         4(AX), AX
-
-done23:
-	TESTQ   $+2, DI
-	JEQ     done24
-	VPEXTRW $0x00, X1, (AX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(AX), AX
-
-done24:
-	TESTQ   $+1, DI
-	JEQ     done25
-	VPEXTRB $0x00, X1, (AX)
-
-done25:
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKSSDW    X1, X4, X1
-	VPACKUSWB    X1, X1, X1
-	LEAQ         (BX)(R8*1), AX
-	TESTQ        $+4, DI
-	JEQ          done26
-	VMOVD        X1, (AX)
-	VPSRLDQ      $0x04, X1, X1
-	LEAQ         4(AX), AX
-
-done26:
-	TESTQ   $+2, DI
-	JEQ     done27
-	VPEXTRW $0x00, X1, (AX)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(AX), AX
-
-done27:
-	TESTQ   $+1, DI
-	JEQ     done28
-	VPEXTRB $0x00, X1, (AX)
+	TESTQ        $+16, DI
+	JEQ          done28
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
 
 done28:
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (SI)(R8*1), AX
-	TESTQ        $+4, DI
-	JEQ          done29
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
+	TESTQ   $+8, DI
+	JEQ     done29
+	VMOVQ   X1, (AX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(AX), AX
 
 done29:
-	TESTQ   $+2, DI
+	TESTQ   $+4, DI
 	JEQ     done30
+	VMOVD   X1, (AX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(AX), AX
+
+done30:
+	TESTQ   $+2, DI
+	JEQ     done31
+	VPEXTRW $0x00, X1, (AX)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(AX), AX
+
+done31:
+	TESTQ   $+1, DI
+	JEQ     done32
+	VPEXTRB $0x00, X1, (AX)
+
+done32:
+	LEAQ         (DX)(R8*1), AX
+	TESTQ        $+16, DI
+	JEQ          done33
+	VMOVUPS      X3, (AX)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(AX), AX
+
+done33:
+	TESTQ   $+8, DI
+	JEQ     done34
+	VMOVQ   X3, (AX)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(AX), AX
+
+done34:
+	TESTQ   $+4, DI
+	JEQ     done35
+	VMOVD   X3, (AX)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(AX), AX
+
+done35:
+	TESTQ   $+2, DI
+	JEQ     done36
+	VPEXTRW $0x00, X3, (AX)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(AX), AX
+
+done36:
+	TESTQ   $+1, DI
+	JEQ     done37
+	VPEXTRB $0x00, X3, (AX)
+
+done37:
+	LEAQ         (BX)(R8*1), AX
+	TESTQ        $+16, DI
+	JEQ          done38
+	VMOVUPS      X5, (AX)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(AX), AX
+
+done38:
+	TESTQ   $+8, DI
+	JEQ     done39
+	VMOVQ   X5, (AX)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(AX), AX
+
+done39:
+	TESTQ   $+4, DI
+	JEQ     done40
+	VMOVD   X5, (AX)
+	VPSRLDQ $0x04, X5, X5
+	LEAQ    4(AX), AX
+
+done40:
+	TESTQ   $+2, DI
+	JEQ     done41
+	VPEXTRW $0x00, X5, (AX)
+	VPSRLDQ $0x02, X5, X5
+	LEAQ    2(AX), AX
+
+done41:
+	TESTQ   $+1, DI
+	JEQ     done42
+	VPEXTRB $0x00, X5, (AX)
+
+done42:
+	LEAQ         (SI)(R8*1), AX
+	TESTQ        $+16, DI
+	JEQ          done43
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done43:
+	TESTQ   $+8, DI
+	JEQ     done44
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done45:
+	TESTQ   $+2, DI
+	JEQ     done46
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done30:
+done46:
 	TESTQ   $+1, DI
-	JEQ     done31
+	JEQ     done47
 	VPEXTRB $0x00, X0, (AX)
 
-done31:
+done47:
 done3:
 	VZEROUPPER
 	RET
@@ -4322,55 +5358,63 @@ done3:
 // func Deinterleave4U16AVX2(a []uint16, b []uint16, c []uint16, d []uint16, x []uint16)
 // Requires: AVX, AVX2, CMOV
 TEXT ·Deinterleave4U16AVX2(SB), NOSPLIT, $0-120
-	MOVQ x_base+96(FP), AX
-	MOVQ a_base+0(FP), CX
-	MOVQ b_base+24(FP), DX
-	MOVQ c_base+48(FP), BX
-	MOVQ d_base+72(FP), SI
-	MOVQ a_len+8(FP), DI
-	MOVQ $+0, R8
-	LEAQ -8(DI), R9
-	CMPQ R8, R9
-	JGT  done1
+	MOVQ    x_base+96(FP), AX
+	MOVQ    a_base+0(FP), CX
+	MOVQ    b_base+24(FP), DX
+	MOVQ    c_base+48(FP), BX
+	MOVQ    d_base+72(FP), SI
+	MOVQ    a_len+8(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -16(DI), R9
+	CMPQ    R8, R9
+	JGT     done1
+	VMOVUPS table_6a8757d776<>+0(SB), Y0
+	VMOVUPS table_ab535a370a<>+0(SB), Y1
+	VMOVUPS table_1fb138f22a<>+0(SB), Y2
+	VMOVUPS table_b85b6fb085<>+0(SB), Y3
 
 loop2:
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXWD    (AX)(R10*2), Y0
-	VPMOVZXWD    16(AX)(R10*2), Y1
-	VPMOVZXWD    32(AX)(R10*2), Y2
-	VPMOVZXWD    48(AX)(R10*2), Y3
-	VSHUFPS      $0x88, Y1, Y0, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VSHUFPS      $0x88, Y3, Y2, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VPERMQ       $0xd8, Y6, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VSHUFPS      $0xdd, Y3, Y2, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y6, X1
-	VPACKUSDW    X1, X6, X1
-	VMOVUPS      X1, (CX)(R8*2)
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKUSDW    X1, X2, X1
-	VMOVUPS      X1, (DX)(R8*2)
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKUSDW    X1, X4, X1
-	VMOVUPS      X1, (BX)(R8*2)
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	VMOVUPS      X0, (SI)(R8*2)
-	LEAQ         8(R8), R8
-	CMPQ         R8, R9
-	JLE          loop2
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
+	VMOVUPS (AX)(R10*2), Y4
+	VMOVUPS 32(AX)(R10*2), Y5
+	VMOVUPS 64(AX)(R10*2), Y6
+	VMOVUPS 96(AX)(R10*2), Y7
+	VSHUFPS $0x88, Y5, Y4, Y8
+	VPERMQ  $0xd8, Y8, Y8
+	VSHUFPS $0x88, Y7, Y6, Y9
+	VPERMQ  $0xd8, Y9, Y9
+	VSHUFPS $0x88, Y9, Y8, Y10
+	VPERMQ  $0xd8, Y10, Y10
+	VSHUFPS $0xdd, Y9, Y8, Y8
+	VPERMQ  $0xd8, Y8, Y8
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VSHUFPS $0xdd, Y7, Y6, Y5
+	VPERMQ  $0xd8, Y5, Y5
+	VSHUFPS $0x88, Y5, Y4, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VPSHUFB Y0, Y10, Y5
+	VPSHUFB Y2, Y8, Y7
+	VORPS   Y7, Y5, Y5
+	VPSHUFB Y1, Y10, Y7
+	VPSHUFB Y3, Y8, Y8
+	VORPS   Y8, Y7, Y7
+	VPSHUFB Y0, Y6, Y8
+	VPSHUFB Y2, Y4, Y9
+	VORPS   Y9, Y8, Y8
+	VPSHUFB Y1, Y6, Y6
+	VPSHUFB Y3, Y4, Y4
+	VORPS   Y4, Y6, Y4
+	VMOVUPS Y5, (CX)(R8*2)
+	VMOVUPS Y7, (DX)(R8*2)
+	VMOVUPS Y8, (BX)(R8*2)
+	VMOVUPS Y4, (SI)(R8*2)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop2
 
 done1:
 	CMPQ    R8, DI
@@ -4383,29 +5427,29 @@ done1:
 	MOVQ    $+0, R11
 	CMPQ    R10, $+0
 	CMOVQGT R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
-	LEAQ    -8(R10), R11
+	LEAQ    -16(R10), R11
 	MOVQ    $+0, R13
 	CMPQ    R11, $+0
 	CMOVQGT R11, R13
-	MOVQ    $+8, R11
-	CMPQ    R13, $+8
+	MOVQ    $+16, R11
+	CMPQ    R13, $+16
 	CMOVQLT R13, R11
-	LEAQ    -16(R10), R13
+	LEAQ    -32(R10), R13
 	MOVQ    $+0, R14
 	CMPQ    R13, $+0
 	CMOVQGT R13, R14
-	MOVQ    $+8, R13
-	CMPQ    R14, $+8
+	MOVQ    $+16, R13
+	CMPQ    R14, $+16
 	CMOVQLT R14, R13
-	LEAQ    -24(R10), R10
+	LEAQ    -48(R10), R10
 	MOVQ    $+0, R14
 	CMPQ    R10, $+0
 	CMOVQGT R10, R14
-	MOVQ    $+8, R10
-	CMPQ    R14, $+8
+	MOVQ    $+16, R10
+	CMPQ    R14, $+16
 	CMOVQLT R14, R10
 	VXORPS  X0, X0, X0
 	LEAQ    (AX)(R9*2), R14
@@ -4435,114 +5479,146 @@ done5:
 	VORPS   Y0, Y1, Y0
 
 done6:
-	TESTQ   $+8, R12
-	JEQ     done7
-	VMOVUPS (R14), X0
+	TESTQ      $+8, R12
+	JEQ        done7
+	MOVQ       R12, R15
+	ANDQ       $-16, R15
+	VMOVUPS    (R14)(R15*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
 
 done7:
-	VPMOVZXWD X0, Y0
-	VXORPS    X1, X1, X1
-	LEAQ      16(AX)(R9*2), R12
-	TESTQ     $+1, R11
-	JEQ       done8
-	MOVQ      R11, R14
-	ANDQ      $-2, R14
-	MOVWQZX   (R12)(R14*2), R14
-	VMOVD     R14, X1
+	TESTQ   $+16, R12
+	JEQ     done8
+	VMOVUPS (R14), Y0
 
 done8:
-	TESTQ   $+2, R11
+	VXORPS  X1, X1, X1
+	LEAQ    32(AX)(R9*2), R12
+	TESTQ   $+1, R11
 	JEQ     done9
+	MOVQ    R11, R14
+	ANDQ    $-2, R14
+	MOVWQZX (R12)(R14*2), R14
+	VMOVD   R14, X1
+
+done9:
+	TESTQ   $+2, R11
+	JEQ     done10
 	MOVQ    R11, R14
 	ANDQ    $-4, R14
 	VMOVD   (R12)(R14*2), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
+done10:
 	TESTQ   $+4, R11
-	JEQ     done10
+	JEQ     done11
 	MOVQ    R11, R14
 	ANDQ    $-8, R14
 	VMOVQ   (R12)(R14*2), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done10:
-	TESTQ   $+8, R11
-	JEQ     done11
-	VMOVUPS (R12), X1
-
 done11:
-	VPMOVZXWD X1, Y1
-	VXORPS    X2, X2, X2
-	LEAQ      32(AX)(R9*2), R11
-	TESTQ     $+1, R13
-	JEQ       done12
-	MOVQ      R13, R12
-	ANDQ      $-2, R12
-	MOVWQZX   (R11)(R12*2), R12
-	VMOVD     R12, X2
+	TESTQ      $+8, R11
+	JEQ        done12
+	MOVQ       R11, R14
+	ANDQ       $-16, R14
+	VMOVUPS    (R12)(R14*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
 
 done12:
-	TESTQ   $+2, R13
+	TESTQ   $+16, R11
 	JEQ     done13
+	VMOVUPS (R12), Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    64(AX)(R9*2), R11
+	TESTQ   $+1, R13
+	JEQ     done14
+	MOVQ    R13, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done14:
+	TESTQ   $+2, R13
+	JEQ     done15
 	MOVQ    R13, R12
 	ANDQ    $-4, R12
 	VMOVD   (R11)(R12*2), X3
 	VPSLLDQ $0x04, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done13:
+done15:
 	TESTQ   $+4, R13
-	JEQ     done14
+	JEQ     done16
 	MOVQ    R13, R12
 	ANDQ    $-8, R12
 	VMOVQ   (R11)(R12*2), X3
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done14:
-	TESTQ   $+8, R13
-	JEQ     done15
-	VMOVUPS (R11), X2
-
-done15:
-	VPMOVZXWD X2, Y2
-	VXORPS    X3, X3, X3
-	LEAQ      48(AX)(R9*2), AX
-	TESTQ     $+1, R10
-	JEQ       done16
-	MOVQ      R10, R9
-	ANDQ      $-2, R9
-	MOVWQZX   (AX)(R9*2), R9
-	VMOVD     R9, X3
-
 done16:
+	TESTQ      $+8, R13
+	JEQ        done17
+	MOVQ       R13, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	TESTQ   $+16, R13
+	JEQ     done18
+	VMOVUPS (R11), Y2
+
+done18:
+	VXORPS  X3, X3, X3
+	LEAQ    96(AX)(R9*2), AX
+	TESTQ   $+1, R10
+	JEQ     done19
+	MOVQ    R10, R9
+	ANDQ    $-2, R9
+	MOVWQZX (AX)(R9*2), R9
+	VMOVD   R9, X3
+
+done19:
 	TESTQ   $+2, R10
-	JEQ     done17
+	JEQ     done20
 	MOVQ    R10, R9
 	ANDQ    $-4, R9
 	VMOVD   (AX)(R9*2), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done17:
+done20:
 	TESTQ   $+4, R10
-	JEQ     done18
+	JEQ     done21
 	MOVQ    R10, R9
 	ANDQ    $-8, R9
 	VMOVQ   (AX)(R9*2), X4
 	VPSLLDQ $0x08, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done18:
-	TESTQ   $+8, R10
-	JEQ     done19
-	VMOVUPS (AX), X3
+done21:
+	TESTQ      $+8, R10
+	JEQ        done22
+	MOVQ       R10, R9
+	ANDQ       $-16, R9
+	VMOVUPS    (AX)(R9*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
 
-done19:
-	VPMOVZXWD    X3, Y3
+done22:
+	TESTQ   $+16, R10
+	JEQ     done23
+	VMOVUPS (AX), Y3
+
+done23:
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
 	VSHUFPS      $0x88, Y3, Y2, Y5
@@ -4559,94 +5635,134 @@ done19:
 	VPERMQ       $0xd8, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VEXTRACTI128 $0x01, Y6, X1
-	VPACKUSDW    X1, X6, X1
+	VMOVUPS      table_6a8757d776<>+0(SB), Y1
+	VPSHUFB      Y1, Y6, Y1
+	VMOVUPS      table_1fb138f22a<>+0(SB), Y3
+	VPSHUFB      Y3, Y4, Y3
+	VORPS        Y3, Y1, Y1
+	VMOVUPS      table_ab535a370a<>+0(SB), Y3
+	VPSHUFB      Y3, Y6, Y3
+	VMOVUPS      table_b85b6fb085<>+0(SB), Y5
+	VPSHUFB      Y5, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      table_6a8757d776<>+0(SB), Y4
+	VPSHUFB      Y4, Y2, Y4
+	VMOVUPS      table_1fb138f22a<>+0(SB), Y5
+	VPSHUFB      Y5, Y0, Y5
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      table_ab535a370a<>+0(SB), Y5
+	VPSHUFB      Y5, Y2, Y2
+	VMOVUPS      table_b85b6fb085<>+0(SB), Y5
+	VPSHUFB      Y5, Y0, Y0
+	VORPS        Y0, Y2, Y0
 	LEAQ         (CX)(R8*2), AX
-	TESTQ        $+4, DI
-	JEQ          done20
-	VMOVQ        X1, (AX)
-	VPSRLDQ      $0x08, X1, X1
-	LEAQ         8(AX), AX
-
-done20:
-	TESTQ   $+2, DI
-	JEQ     done21
-	VMOVD   X1, (AX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(AX), AX
-
-done21:
-	TESTQ   $+1, DI
-	JEQ     done22
-	VPEXTRW $0x00, X1, (AX)
-
-done22:
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKUSDW    X1, X2, X1
-	LEAQ         (DX)(R8*2), AX
-	TESTQ        $+4, DI
-	JEQ          done23
-	VMOVQ        X1, (AX)
-	VPSRLDQ      $0x08, X1, X1
-	LEAQ         8(AX), AX
-
-done23:
-	TESTQ   $+2, DI
-	JEQ     done24
-	VMOVD   X1, (AX)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(AX), AX
+	TESTQ        $+8, DI
+	JEQ          done24
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
 
 done24:
-	TESTQ   $+1, DI
+	TESTQ   $+4, DI
 	JEQ     done25
-	VPEXTRW $0x00, X1, (AX)
+	VMOVQ   X1, (AX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(AX), AX
 
 done25:
-	VEXTRACTI128 $0x01, Y4, X1
-	VPACKUSDW    X1, X4, X1
-	LEAQ         (BX)(R8*2), AX
-	TESTQ        $+4, DI
-	JEQ          done26
-	VMOVQ        X1, (AX)
-	VPSRLDQ      $0x08, X1, X1
-	LEAQ         8(AX), AX
-
-done26:
 	TESTQ   $+2, DI
-	JEQ     done27
+	JEQ     done26
 	VMOVD   X1, (AX)
 	VPSRLDQ $0x04, X1, X1
 	LEAQ    4(AX), AX
 
-done27:
+done26:
 	TESTQ   $+1, DI
-	JEQ     done28
+	JEQ     done27
 	VPEXTRW $0x00, X1, (AX)
 
+done27:
+	LEAQ         (DX)(R8*2), AX
+	TESTQ        $+8, DI
+	JEQ          done28
+	VMOVUPS      X3, (AX)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(AX), AX
+
 done28:
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKUSDW    X1, X0, X0
-	LEAQ         (SI)(R8*2), AX
-	TESTQ        $+4, DI
-	JEQ          done29
-	VMOVQ        X0, (AX)
-	VPSRLDQ      $0x08, X0, X0
-	LEAQ         8(AX), AX
+	TESTQ   $+4, DI
+	JEQ     done29
+	VMOVQ   X3, (AX)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(AX), AX
 
 done29:
 	TESTQ   $+2, DI
 	JEQ     done30
-	VMOVD   X0, (AX)
-	VPSRLDQ $0x04, X0, X0
+	VMOVD   X3, (AX)
+	VPSRLDQ $0x04, X3, X3
 	LEAQ    4(AX), AX
 
 done30:
 	TESTQ   $+1, DI
 	JEQ     done31
-	VPEXTRW $0x00, X0, (AX)
+	VPEXTRW $0x00, X3, (AX)
 
 done31:
+	LEAQ         (BX)(R8*2), AX
+	TESTQ        $+8, DI
+	JEQ          done32
+	VMOVUPS      X4, (AX)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(AX), AX
+
+done32:
+	TESTQ   $+4, DI
+	JEQ     done33
+	VMOVQ   X4, (AX)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(AX), AX
+
+done33:
+	TESTQ   $+2, DI
+	JEQ     done34
+	VMOVD   X4, (AX)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(AX), AX
+
+done34:
+	TESTQ   $+1, DI
+	JEQ     done35
+	VPEXTRW $0x00, X4, (AX)
+
+done35:
+	LEAQ         (SI)(R8*2), AX
+	TESTQ        $+8, DI
+	JEQ          done36
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done36:
+	TESTQ   $+4, DI
+	JEQ     done37
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done37:
+	TESTQ   $+2, DI
+	JEQ     done38
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done38:
+	TESTQ   $+1, DI
+	JEQ     done39
+	VPEXTRW $0x00, X0, (AX)
+
+done39:
 done3:
 	VZEROUPPER
 	RET
@@ -5051,17 +6167,77 @@ done3:
 	VZEROUPPER
 	RET
 
+DATA table_0015d47ae0<>+0(SB)/8, $0x8080068080800280
+DATA table_0015d47ae0<>+8(SB)/8, $0x80800e8080800a80
+DATA table_0015d47ae0<>+16(SB)/8, $0x8080068080800280
+DATA table_0015d47ae0<>+24(SB)/8, $0x80800e8080800a80
+GLOBL table_0015d47ae0<>(SB), RODATA|NOPTR, $32
+
+DATA table_051256f6f6<>+0(SB)/8, $0x8080800580808001
+DATA table_051256f6f6<>+8(SB)/8, $0x8080800d80808009
+DATA table_051256f6f6<>+16(SB)/8, $0x8080800580808001
+DATA table_051256f6f6<>+24(SB)/8, $0x8080800d80808009
+GLOBL table_051256f6f6<>(SB), RODATA|NOPTR, $32
+
+DATA table_05a2e1d5d9<>+0(SB)/8, $0x0680800502808001
+DATA table_05a2e1d5d9<>+8(SB)/8, $0x0e80800d0a808009
+DATA table_05a2e1d5d9<>+16(SB)/8, $0x0680800502808001
+DATA table_05a2e1d5d9<>+24(SB)/8, $0x0e80800d0a808009
+GLOBL table_05a2e1d5d9<>(SB), RODATA|NOPTR, $32
+
+DATA table_0911a5bc8c<>+0(SB)/8, $0x8080078080800380
+DATA table_0911a5bc8c<>+8(SB)/8, $0x80800f8080800b80
+DATA table_0911a5bc8c<>+16(SB)/8, $0x8080078080800380
+DATA table_0911a5bc8c<>+24(SB)/8, $0x80800f8080800b80
+GLOBL table_0911a5bc8c<>(SB), RODATA|NOPTR, $32
+
 DATA table_0b88adb5e9<>+0(SB)/8, $0x0000000500000004
 DATA table_0b88adb5e9<>+8(SB)/8, $0x0000000300000002
 DATA table_0b88adb5e9<>+16(SB)/8, $0x0000000100000000
 DATA table_0b88adb5e9<>+24(SB)/8, $0x0000000700000006
 GLOBL table_0b88adb5e9<>(SB), RODATA|NOPTR, $32
 
+DATA table_0f6707abb0<>+0(SB)/8, $0x0704808003008080
+DATA table_0f6707abb0<>+8(SB)/8, $0x0f0c80800b088080
+DATA table_0f6707abb0<>+16(SB)/8, $0x0704808003008080
+DATA table_0f6707abb0<>+24(SB)/8, $0x0f0c80800b088080
+GLOBL table_0f6707abb0<>(SB), RODATA|NOPTR, $32
+
+DATA table_10b870d028<>+0(SB)/8, $0x0580048001800080
+DATA table_10b870d028<>+8(SB)/8, $0x0d800c8009800880
+DATA table_10b870d028<>+16(SB)/8, $0x0580048001800080
+DATA table_10b870d028<>+24(SB)/8, $0x0d800c8009800880
+GLOBL table_10b870d028<>(SB), RODATA|NOPTR, $32
+
+DATA table_1161b645d9<>+0(SB)/8, $0x0780808003808080
+DATA table_1161b645d9<>+8(SB)/8, $0x0f8080800b808080
+DATA table_1161b645d9<>+16(SB)/8, $0x0780808003808080
+DATA table_1161b645d9<>+24(SB)/8, $0x0f8080800b808080
+GLOBL table_1161b645d9<>(SB), RODATA|NOPTR, $32
+
 DATA table_18bfd6d0d0<>+0(SB)/8, $0x0000000400000000
 DATA table_18bfd6d0d0<>+8(SB)/8, $0x0000000500000000
 DATA table_18bfd6d0d0<>+16(SB)/8, $0x0000000600000000
 DATA table_18bfd6d0d0<>+24(SB)/8, $0x0000000700000000
 GLOBL table_18bfd6d0d0<>(SB), RODATA|NOPTR, $32
+
+DATA table_1fb138f22a<>+0(SB)/8, $0x0504808001008080
+DATA table_1fb138f22a<>+8(SB)/8, $0x0d0c808009088080
+DATA table_1fb138f22a<>+16(SB)/8, $0x0504808001008080
+DATA table_1fb138f22a<>+24(SB)/8, $0x0d0c808009088080
+GLOBL table_1fb138f22a<>(SB), RODATA|NOPTR, $32
+
+DATA table_229d502921<>+0(SB)/8, $0x8080058080800180
+DATA table_229d502921<>+8(SB)/8, $0x80800d8080800980
+DATA table_229d502921<>+16(SB)/8, $0x8080058080800180
+DATA table_229d502921<>+24(SB)/8, $0x80800d8080800980
+GLOBL table_229d502921<>(SB), RODATA|NOPTR, $32
+
+DATA table_25637fa7ea<>+0(SB)/8, $0x8080800780808003
+DATA table_25637fa7ea<>+8(SB)/8, $0x8080800f8080800b
+DATA table_25637fa7ea<>+16(SB)/8, $0x8080800780808003
+DATA table_25637fa7ea<>+24(SB)/8, $0x8080800f8080800b
+GLOBL table_25637fa7ea<>(SB), RODATA|NOPTR, $32
 
 DATA table_25eaf92409<>+0(SB)/8, $0x0000000000000000
 DATA table_25eaf92409<>+8(SB)/8, $0x0000000100000000
@@ -5074,6 +6250,12 @@ DATA table_28f624a4dd<>+8(SB)/8, $0x0000000000000000
 DATA table_28f624a4dd<>+16(SB)/8, $0x0000000300000002
 DATA table_28f624a4dd<>+24(SB)/8, $0x0000000000000000
 GLOBL table_28f624a4dd<>(SB), RODATA|NOPTR, $32
+
+DATA table_292ac1fad4<>+0(SB)/8, $0x8006808080028080
+DATA table_292ac1fad4<>+8(SB)/8, $0x800e8080800a8080
+DATA table_292ac1fad4<>+16(SB)/8, $0x8006808080028080
+DATA table_292ac1fad4<>+24(SB)/8, $0x800e8080800a8080
+GLOBL table_292ac1fad4<>(SB), RODATA|NOPTR, $32
 
 DATA table_294cb0a79b<>+0(SB)/8, $0x0000000100000000
 DATA table_294cb0a79b<>+8(SB)/8, $0x0000000500000004
@@ -5111,6 +6293,48 @@ DATA table_5bae4856af<>+16(SB)/8, $0x0000000700000004
 DATA table_5bae4856af<>+24(SB)/8, $0x0000000500000002
 GLOBL table_5bae4856af<>(SB), RODATA|NOPTR, $32
 
+DATA table_5c30568374<>+0(SB)/8, $0x0480808000808080
+DATA table_5c30568374<>+8(SB)/8, $0x0c80808008808080
+DATA table_5c30568374<>+16(SB)/8, $0x0480808000808080
+DATA table_5c30568374<>+24(SB)/8, $0x0c80808008808080
+GLOBL table_5c30568374<>(SB), RODATA|NOPTR, $32
+
+DATA table_666b1e0055<>+0(SB)/8, $0x8080070580800301
+DATA table_666b1e0055<>+8(SB)/8, $0x80800f0d80800b09
+DATA table_666b1e0055<>+16(SB)/8, $0x8080070580800301
+DATA table_666b1e0055<>+24(SB)/8, $0x80800f0d80800b09
+GLOBL table_666b1e0055<>(SB), RODATA|NOPTR, $32
+
+DATA table_666d8581b1<>+0(SB)/8, $0x0580808001808080
+DATA table_666d8581b1<>+8(SB)/8, $0x0d80808009808080
+DATA table_666d8581b1<>+16(SB)/8, $0x0580808001808080
+DATA table_666d8581b1<>+24(SB)/8, $0x0d80808009808080
+GLOBL table_666d8581b1<>(SB), RODATA|NOPTR, $32
+
+DATA table_6846a70154<>+0(SB)/8, $0x8005800480018000
+DATA table_6846a70154<>+8(SB)/8, $0x800d800c80098008
+DATA table_6846a70154<>+16(SB)/8, $0x8005800480018000
+DATA table_6846a70154<>+24(SB)/8, $0x800d800c80098008
+GLOBL table_6846a70154<>(SB), RODATA|NOPTR, $32
+
+DATA table_6a8757d776<>+0(SB)/8, $0x8080050480800100
+DATA table_6a8757d776<>+8(SB)/8, $0x80800d0c80800908
+DATA table_6a8757d776<>+16(SB)/8, $0x8080050480800100
+DATA table_6a8757d776<>+24(SB)/8, $0x80800d0c80800908
+GLOBL table_6a8757d776<>(SB), RODATA|NOPTR, $32
+
+DATA table_6d0882c470<>+0(SB)/8, $0x0705808003018080
+DATA table_6d0882c470<>+8(SB)/8, $0x0f0d80800b098080
+DATA table_6d0882c470<>+16(SB)/8, $0x0705808003018080
+DATA table_6d0882c470<>+24(SB)/8, $0x0f0d80800b098080
+GLOBL table_6d0882c470<>(SB), RODATA|NOPTR, $32
+
+DATA table_6dafca1c45<>+0(SB)/8, $0x8080060480800200
+DATA table_6dafca1c45<>+8(SB)/8, $0x80800e0c80800a08
+DATA table_6dafca1c45<>+16(SB)/8, $0x8080060480800200
+DATA table_6dafca1c45<>+24(SB)/8, $0x80800e0c80800a08
+GLOBL table_6dafca1c45<>(SB), RODATA|NOPTR, $32
+
 DATA table_94358a1a39<>+0(SB)/8, $0x0000000500000002
 DATA table_94358a1a39<>+8(SB)/8, $0x0000000300000000
 DATA table_94358a1a39<>+16(SB)/8, $0x0000000100000006
@@ -5123,11 +6347,29 @@ DATA table_97da16b117<>+16(SB)/8, $0x0000000000000006
 DATA table_97da16b117<>+24(SB)/8, $0x0000000000000007
 GLOBL table_97da16b117<>(SB), RODATA|NOPTR, $32
 
+DATA table_9f0ed1a83f<>+0(SB)/8, $0x8080800680808002
+DATA table_9f0ed1a83f<>+8(SB)/8, $0x8080800e8080800a
+DATA table_9f0ed1a83f<>+16(SB)/8, $0x8080800680808002
+DATA table_9f0ed1a83f<>+24(SB)/8, $0x8080800e8080800a
+GLOBL table_9f0ed1a83f<>(SB), RODATA|NOPTR, $32
+
+DATA table_9f7c878960<>+0(SB)/8, $0x0604808002008080
+DATA table_9f7c878960<>+8(SB)/8, $0x0e0c80800a088080
+DATA table_9f7c878960<>+16(SB)/8, $0x0604808002008080
+DATA table_9f7c878960<>+24(SB)/8, $0x0e0c80800a088080
+GLOBL table_9f7c878960<>(SB), RODATA|NOPTR, $32
+
 DATA table_a1e03200f1<>+0(SB)/8, $0x0000000000000000
 DATA table_a1e03200f1<>+8(SB)/8, $0x0000000000000001
 DATA table_a1e03200f1<>+16(SB)/8, $0x0000000000000002
 DATA table_a1e03200f1<>+24(SB)/8, $0x0000000000000003
 GLOBL table_a1e03200f1<>(SB), RODATA|NOPTR, $32
+
+DATA table_ab535a370a<>+0(SB)/8, $0x8080070680800302
+DATA table_ab535a370a<>+8(SB)/8, $0x80800f0e80800b0a
+DATA table_ab535a370a<>+16(SB)/8, $0x8080070680800302
+DATA table_ab535a370a<>+24(SB)/8, $0x80800f0e80800b0a
+GLOBL table_ab535a370a<>(SB), RODATA|NOPTR, $32
 
 DATA table_ac23033b3d<>+0(SB)/8, $0x0000000000000000
 DATA table_ac23033b3d<>+8(SB)/8, $0x0000000500000004
@@ -5135,11 +6377,47 @@ DATA table_ac23033b3d<>+16(SB)/8, $0x0000000000000000
 DATA table_ac23033b3d<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ac23033b3d<>(SB), RODATA|NOPTR, $32
 
+DATA table_b5f2839cac<>+0(SB)/8, $0x8080800480808000
+DATA table_b5f2839cac<>+8(SB)/8, $0x8080800c80808008
+DATA table_b5f2839cac<>+16(SB)/8, $0x8080800480808000
+DATA table_b5f2839cac<>+24(SB)/8, $0x8080800c80808008
+GLOBL table_b5f2839cac<>(SB), RODATA|NOPTR, $32
+
+DATA table_b85b6fb085<>+0(SB)/8, $0x0706808003028080
+DATA table_b85b6fb085<>+8(SB)/8, $0x0f0e80800b0a8080
+DATA table_b85b6fb085<>+16(SB)/8, $0x0706808003028080
+DATA table_b85b6fb085<>+24(SB)/8, $0x0f0e80800b0a8080
+GLOBL table_b85b6fb085<>(SB), RODATA|NOPTR, $32
+
+DATA table_be163c6fcf<>+0(SB)/8, $0x8080048080800080
+DATA table_be163c6fcf<>+8(SB)/8, $0x80800c8080800880
+DATA table_be163c6fcf<>+16(SB)/8, $0x8080048080800080
+DATA table_be163c6fcf<>+24(SB)/8, $0x80800c8080800880
+GLOBL table_be163c6fcf<>(SB), RODATA|NOPTR, $32
+
+DATA table_c52b1f76b8<>+0(SB)/8, $0x8004808080008080
+DATA table_c52b1f76b8<>+8(SB)/8, $0x800c808080088080
+DATA table_c52b1f76b8<>+16(SB)/8, $0x8004808080008080
+DATA table_c52b1f76b8<>+24(SB)/8, $0x800c808080088080
+GLOBL table_c52b1f76b8<>(SB), RODATA|NOPTR, $32
+
 DATA table_c5cf12d616<>+0(SB)/8, $0x0000000300000002
 DATA table_c5cf12d616<>+8(SB)/8, $0x0000000700000006
 DATA table_c5cf12d616<>+16(SB)/8, $0x0000000000000000
 DATA table_c5cf12d616<>+24(SB)/8, $0x0000000000000000
 GLOBL table_c5cf12d616<>(SB), RODATA|NOPTR, $32
+
+DATA table_c83aa0b465<>+0(SB)/8, $0x8007808080038080
+DATA table_c83aa0b465<>+8(SB)/8, $0x800f8080800b8080
+DATA table_c83aa0b465<>+16(SB)/8, $0x8007808080038080
+DATA table_c83aa0b465<>+24(SB)/8, $0x800f8080800b8080
+GLOBL table_c83aa0b465<>(SB), RODATA|NOPTR, $32
+
+DATA table_cb2401c298<>+0(SB)/8, $0x0680808002808080
+DATA table_cb2401c298<>+8(SB)/8, $0x0e8080800a808080
+DATA table_cb2401c298<>+16(SB)/8, $0x0680808002808080
+DATA table_cb2401c298<>+24(SB)/8, $0x0e8080800a808080
+GLOBL table_cb2401c298<>(SB), RODATA|NOPTR, $32
 
 DATA table_d2d9333927<>+0(SB)/8, $0x0000000000000000
 DATA table_d2d9333927<>+8(SB)/8, $0x0000000100000000
@@ -5147,11 +6425,53 @@ DATA table_d2d9333927<>+16(SB)/8, $0x0000000000000000
 DATA table_d2d9333927<>+24(SB)/8, $0x0000000300000002
 GLOBL table_d2d9333927<>(SB), RODATA|NOPTR, $32
 
+DATA table_d94f1d8fad<>+0(SB)/8, $0x8080070480800300
+DATA table_d94f1d8fad<>+8(SB)/8, $0x80800f0c80800b08
+DATA table_d94f1d8fad<>+16(SB)/8, $0x8080070480800300
+DATA table_d94f1d8fad<>+24(SB)/8, $0x80800f0c80800b08
+GLOBL table_d94f1d8fad<>(SB), RODATA|NOPTR, $32
+
+DATA table_db77c80e53<>+0(SB)/8, $0x0580800401808000
+DATA table_db77c80e53<>+8(SB)/8, $0x0d80800c09808008
+DATA table_db77c80e53<>+16(SB)/8, $0x0580800401808000
+DATA table_db77c80e53<>+24(SB)/8, $0x0d80800c09808008
+GLOBL table_db77c80e53<>(SB), RODATA|NOPTR, $32
+
+DATA table_e3b3fb694b<>+0(SB)/8, $0x0780800603808002
+DATA table_e3b3fb694b<>+8(SB)/8, $0x0f80800e0b80800a
+DATA table_e3b3fb694b<>+16(SB)/8, $0x0780800603808002
+DATA table_e3b3fb694b<>+24(SB)/8, $0x0f80800e0b80800a
+GLOBL table_e3b3fb694b<>(SB), RODATA|NOPTR, $32
+
+DATA table_e7d60f4589<>+0(SB)/8, $0x8005808080018080
+DATA table_e7d60f4589<>+8(SB)/8, $0x800d808080098080
+DATA table_e7d60f4589<>+16(SB)/8, $0x8005808080018080
+DATA table_e7d60f4589<>+24(SB)/8, $0x800d808080098080
+GLOBL table_e7d60f4589<>(SB), RODATA|NOPTR, $32
+
+DATA table_eb28a19d1e<>+0(SB)/8, $0x8007048080030080
+DATA table_eb28a19d1e<>+8(SB)/8, $0x800f0c80800b0880
+DATA table_eb28a19d1e<>+16(SB)/8, $0x8007048080030080
+DATA table_eb28a19d1e<>+24(SB)/8, $0x800f0c80800b0880
+GLOBL table_eb28a19d1e<>(SB), RODATA|NOPTR, $32
+
+DATA table_f26c5d09b9<>+0(SB)/8, $0x8007800680038002
+DATA table_f26c5d09b9<>+8(SB)/8, $0x800f800e800b800a
+DATA table_f26c5d09b9<>+16(SB)/8, $0x8007800680038002
+DATA table_f26c5d09b9<>+24(SB)/8, $0x800f800e800b800a
+GLOBL table_f26c5d09b9<>(SB), RODATA|NOPTR, $32
+
 DATA table_f419718da2<>+0(SB)/8, $0x0000000000000000
 DATA table_f419718da2<>+8(SB)/8, $0x0000000000000000
 DATA table_f419718da2<>+16(SB)/8, $0x0000000300000002
 DATA table_f419718da2<>+24(SB)/8, $0x0000000700000006
 GLOBL table_f419718da2<>(SB), RODATA|NOPTR, $32
+
+DATA table_f98c3b12c4<>+0(SB)/8, $0x0780068003800280
+DATA table_f98c3b12c4<>+8(SB)/8, $0x0f800e800b800a80
+DATA table_f98c3b12c4<>+16(SB)/8, $0x0780068003800280
+DATA table_f98c3b12c4<>+24(SB)/8, $0x0f800e800b800a80
+GLOBL table_f98c3b12c4<>(SB), RODATA|NOPTR, $32
 
 DATA table_fce3a64d47<>+0(SB)/8, $0x0000000000000005
 DATA table_fce3a64d47<>+8(SB)/8, $0x0000000600000003

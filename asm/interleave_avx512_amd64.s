@@ -6,34 +6,42 @@
 #include "textflag.h"
 
 // func Interleave2U8AVX512(dst []uint8, a []uint8, b []uint8)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Interleave2U8AVX512(SB), NOSPLIT, $0-72
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
 	MOVQ    b_base+48(FP), DX
 	MOVQ    a_len+32(FP), BX
 	MOVQ    $+0, SI
-	LEAQ    -16(BX), DI
+	LEAQ    -64(BX), DI
 	CMPQ    SI, DI
 	JGT     done1
 	VMOVUPS table_3fb3ab20e8<>+0(SB), Z0
-	VMOVUPS table_70cf0b75b7<>+0(SB), Z1
+	VMOVUPS table_6cb15e43bc<>+0(SB), Z1
+	VMOVUPS table_c540936b00<>+0(SB), Z2
+	VMOVUPS table_70cf0b75b7<>+0(SB), Z3
+	VMOVUPS table_554e45423a<>+0(SB), Z4
+	VMOVUPS table_d7c66d61c6<>+0(SB), Z5
 
 loop2:
-	VPMOVZXBD (CX)(SI*1), Z2
-	VPMOVZXBD (DX)(SI*1), Z3
-	VMOVAPS   Z2, Z4
-	VPERMT2D  Z3, Z0, Z4
-	VPERMT2D  Z3, Z1, Z2
-	MOVQ      SI, R8
-	SHLQ      $0x01, R8
-	VPMOVDB   Z4, X3
-	VMOVUPS   X3, (AX)(R8*1)
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 16(AX)(R8*1)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop2
+	VMOVUPS  (CX)(SI*1), Z6
+	VMOVUPS  (DX)(SI*1), Z7
+	VPSHUFB  Z1, Z6, Z8
+	VPSHUFB  Z4, Z7, Z9
+	VORPS    Z9, Z8, Z8
+	VPSHUFB  Z2, Z6, Z6
+	VPSHUFB  Z5, Z7, Z7
+	VORPS    Z7, Z6, Z6
+	VMOVAPS  Z8, Z7
+	VPERMT2D Z6, Z0, Z7
+	VPERMT2D Z6, Z3, Z8
+	MOVQ     SI, R8
+	SHLQ     $0x01, R8
+	VMOVUPS  Z7, (AX)(R8*1)
+	VMOVUPS  Z8, 64(AX)(R8*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
 
 done1:
 	CMPQ       SI, BX
@@ -43,74 +51,87 @@ done1:
 	BZHIQ      BX, DI, DI
 	KMOVQ      DI, K1
 	VMOVDQU8.Z (CX)(SI*1), K1, Z0
-	VPMOVZXBD  X0, Z0
 	VMOVDQU8.Z (DX)(SI*1), K1, Z1
-	VPMOVZXBD  X1, Z1
-	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z2
-	VMOVAPS    Z0, Z3
-	VPERMT2D   Z1, Z2, Z3
-	VMOVUPS    table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D   Z1, Z2, Z0
+	VMOVUPS    table_6cb15e43bc<>+0(SB), Z2
+	VPSHUFB    Z2, Z0, Z2
+	VMOVUPS    table_554e45423a<>+0(SB), Z3
+	VPSHUFB    Z3, Z1, Z3
+	VORPS      Z3, Z2, Z2
+	VMOVUPS    table_c540936b00<>+0(SB), Z3
+	VPSHUFB    Z3, Z0, Z0
+	VMOVUPS    table_d7c66d61c6<>+0(SB), Z3
+	VPSHUFB    Z3, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z1
+	VMOVAPS    Z2, Z3
+	VPERMT2D   Z0, Z1, Z3
+	VMOVUPS    table_70cf0b75b7<>+0(SB), Z1
+	VPERMT2D   Z0, Z1, Z2
 	SHLQ       $0x01, SI
 	SHLQ       $0x01, BX
-	MOVQ       BX, CX
+	MOVQ       $+0, CX
+	CMPQ       BX, $+0
+	CMOVQGT    BX, CX
+	MOVQ       $+64, DX
+	CMPQ       CX, $+64
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVQ      CX, K1
+	LEAQ       -64(BX), CX
 	MOVQ       $+0, DX
 	CMPQ       CX, $+0
 	CMOVQGT    CX, DX
-	MOVQ       $+16, CX
-	CMPQ       DX, $+16
+	MOVQ       $+64, CX
+	CMPQ       DX, $+64
 	CMOVQLT    DX, CX
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, CX
-	KMOVQ      CX, K1
-	VPMOVDB    Z3, X1
-	VMOVDQU8   Z1, K1, (AX)(SI*1)
-	LEAQ       -16(BX), CX
-	MOVQ       $+0, DX
-	CMPQ       CX, $+0
-	CMOVQGT    CX, DX
-	MOVQ       $+16, CX
-	CMPQ       DX, $+16
-	CMOVQLT    DX, CX
-	MOVQ       $-1, DX
-	BZHIQ      CX, DX, CX
-	KMOVQ      CX, K1
-	VPMOVDB    Z0, X0
-	VMOVDQU8   Z0, K1, 16(AX)(SI*1)
+	KMOVQ      CX, K2
+	VMOVDQU8   Z3, K1, (AX)(SI*1)
+	VMOVDQU8   Z2, K2, 64(AX)(SI*1)
 
 done3:
 	VZEROUPPER
 	RET
 
 // func Interleave2U16AVX512(dst []uint16, a []uint16, b []uint16)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Interleave2U16AVX512(SB), NOSPLIT, $0-72
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
 	MOVQ    b_base+48(FP), DX
 	MOVQ    a_len+32(FP), BX
 	MOVQ    $+0, SI
-	LEAQ    -16(BX), DI
+	LEAQ    -32(BX), DI
 	CMPQ    SI, DI
 	JGT     done1
 	VMOVUPS table_3fb3ab20e8<>+0(SB), Z0
-	VMOVUPS table_70cf0b75b7<>+0(SB), Z1
+	VMOVUPS table_0e564dab49<>+0(SB), Z1
+	VMOVUPS table_3195306a1c<>+0(SB), Z2
+	VMOVUPS table_70cf0b75b7<>+0(SB), Z3
+	VMOVUPS table_57902b8065<>+0(SB), Z4
+	VMOVUPS table_2c55d96b35<>+0(SB), Z5
 
 loop2:
-	VPMOVZXWD (CX)(SI*2), Z2
-	VPMOVZXWD (DX)(SI*2), Z3
-	VMOVAPS   Z2, Z4
-	VPERMT2D  Z3, Z0, Z4
-	VPERMT2D  Z3, Z1, Z2
-	MOVQ      SI, R8
-	SHLQ      $0x01, R8
-	VPMOVDW   Z4, Y3
-	VMOVUPS   Y3, (AX)(R8*2)
-	VPMOVDW   Z2, Y2
-	VMOVUPS   Y2, 32(AX)(R8*2)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop2
+	VMOVUPS  (CX)(SI*2), Z6
+	VMOVUPS  (DX)(SI*2), Z7
+	VPSHUFB  Z1, Z6, Z8
+	VPSHUFB  Z4, Z7, Z9
+	VORPS    Z9, Z8, Z8
+	VPSHUFB  Z2, Z6, Z6
+	VPSHUFB  Z5, Z7, Z7
+	VORPS    Z7, Z6, Z6
+	VMOVAPS  Z8, Z7
+	VPERMT2D Z6, Z0, Z7
+	VPERMT2D Z6, Z3, Z8
+	MOVQ     SI, R8
+	SHLQ     $0x01, R8
+	VMOVUPS  Z7, (AX)(R8*2)
+	VMOVUPS  Z8, 64(AX)(R8*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
 
 done1:
 	CMPQ        SI, BX
@@ -120,40 +141,45 @@ done1:
 	BZHIQ       BX, DI, DI
 	KMOVQ       DI, K1
 	VMOVDQU16.Z (CX)(SI*2), K1, Z0
-	VPMOVZXWD   Y0, Z0
 	VMOVDQU16.Z (DX)(SI*2), K1, Z1
-	VPMOVZXWD   Y1, Z1
-	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z2
-	VMOVAPS     Z0, Z3
-	VPERMT2D    Z1, Z2, Z3
-	VMOVUPS     table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D    Z1, Z2, Z0
+	VMOVUPS     table_0e564dab49<>+0(SB), Z2
+	VPSHUFB     Z2, Z0, Z2
+	VMOVUPS     table_57902b8065<>+0(SB), Z3
+	VPSHUFB     Z3, Z1, Z3
+	VORPS       Z3, Z2, Z2
+	VMOVUPS     table_3195306a1c<>+0(SB), Z3
+	VPSHUFB     Z3, Z0, Z0
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z3
+	VPSHUFB     Z3, Z1, Z1
+	VORPS       Z1, Z0, Z0
+	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z1
+	VMOVAPS     Z2, Z3
+	VPERMT2D    Z0, Z1, Z3
+	VMOVUPS     table_70cf0b75b7<>+0(SB), Z1
+	VPERMT2D    Z0, Z1, Z2
 	SHLQ        $0x01, SI
 	SHLQ        $0x01, BX
-	MOVQ        BX, CX
+	MOVQ        $+0, CX
+	CMPQ        BX, $+0
+	CMOVQGT     BX, CX
+	MOVQ        $+32, DX
+	CMPQ        CX, $+32
+	CMOVQLT     CX, DX
+	MOVQ        $-1, CX
+	BZHIQ       DX, CX, CX
+	KMOVQ       CX, K1
+	LEAQ        -32(BX), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
 	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
+	MOVQ        $+32, CX
+	CMPQ        DX, $+32
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VPMOVDW     Z3, Y1
-	VMOVDQU16   Z1, K1, (AX)(SI*2)
-	LEAQ        -16(BX), CX
-	MOVQ        $+0, DX
-	CMPQ        CX, $+0
-	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
-	CMOVQLT     DX, CX
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VPMOVDW     Z0, Y0
-	VMOVDQU16   Z0, K1, 32(AX)(SI*2)
+	KMOVQ       CX, K2
+	VMOVDQU16   Z3, K1, (AX)(SI*2)
+	VMOVDQU16   Z2, K2, 64(AX)(SI*2)
 
 done3:
 	VZEROUPPER
@@ -203,17 +229,15 @@ done1:
 	VPERMT2D    Z1, Z2, Z0
 	SHLQ        $0x01, SI
 	SHLQ        $0x01, BX
-	MOVQ        BX, CX
-	MOVQ        $+0, DX
-	CMPQ        CX, $+0
-	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
-	CMOVQLT     DX, CX
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, CX
+	MOVQ        $+0, CX
+	CMPQ        BX, $+0
+	CMOVQGT     BX, CX
+	MOVQ        $+16, DX
+	CMPQ        CX, $+16
+	CMOVQLT     CX, DX
+	MOVQ        $-1, CX
+	BZHIQ       DX, CX, CX
 	KMOVQ       CX, K1
-	VMOVDQU32   Z3, K1, (AX)(SI*4)
 	LEAQ        -16(BX), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -223,8 +247,9 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU32   Z0, K1, 64(AX)(SI*4)
+	KMOVQ       CX, K2
+	VMOVDQU32   Z3, K1, (AX)(SI*4)
+	VMOVDQU32   Z0, K2, 64(AX)(SI*4)
 
 done3:
 	VZEROUPPER
@@ -274,17 +299,15 @@ done1:
 	VPERMT2D    Z1, Z2, Z0
 	SHLQ        $0x01, SI
 	SHLQ        $0x01, BX
-	MOVQ        BX, CX
-	MOVQ        $+0, DX
-	CMPQ        CX, $+0
-	CMOVQGT     CX, DX
-	MOVQ        $+8, CX
-	CMPQ        DX, $+8
-	CMOVQLT     DX, CX
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, CX
+	MOVQ        $+0, CX
+	CMPQ        BX, $+0
+	CMOVQGT     BX, CX
+	MOVQ        $+8, DX
+	CMPQ        CX, $+8
+	CMOVQLT     CX, DX
+	MOVQ        $-1, CX
+	BZHIQ       DX, CX, CX
 	KMOVQ       CX, K1
-	VMOVDQU64   Z3, K1, (AX)(SI*8)
 	LEAQ        -8(BX), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -294,15 +317,16 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU64   Z0, K1, 64(AX)(SI*8)
+	KMOVQ       CX, K2
+	VMOVDQU64   Z3, K1, (AX)(SI*8)
+	VMOVDQU64   Z0, K2, 64(AX)(SI*8)
 
 done3:
 	VZEROUPPER
 	RET
 
 // func Interleave3U8AVX512(dst []uint8, a []uint8, b []uint8, c []uint8)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Interleave3U8AVX512(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
@@ -310,40 +334,61 @@ TEXT ·Interleave3U8AVX512(SB), NOSPLIT, $0-96
 	MOVQ    c_base+72(FP), BX
 	MOVQ    a_len+32(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -16(SI), R8
+	LEAQ    -64(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
 	VMOVUPS table_559cc45276<>+0(SB), Z0
-	VMOVUPS table_1fc3096dd0<>+0(SB), Z1
-	VMOVUPS table_dc5289869d<>+0(SB), Z2
+	VMOVUPS table_bf4b153ad8<>+0(SB), Z1
+	VMOVUPS table_2d58edbfc5<>+0(SB), Z2
+	VMOVUPS table_5bf0dc1346<>+0(SB), Z3
+	VMOVUPS table_1fc3096dd0<>+0(SB), Z4
+	VMOVUPS table_dc5289869d<>+0(SB), Z5
+	VMOVUPS table_b8478e4665<>+0(SB), Z6
+	VMOVUPS table_4f5e5abe21<>+0(SB), Z7
+	VMOVUPS table_0d3af1f64a<>+0(SB), Z8
+	VMOVUPS table_216f90fde7<>+0(SB), Z9
+	VMOVUPS table_f1d06dfbd3<>+0(SB), Z10
+	VMOVUPS table_fffadc69da<>+0(SB), Z11
 
 loop2:
-	VPMOVZXBD (CX)(DI*1), Z3
-	VPMOVZXBD (DX)(DI*1), Z4
-	VPMOVZXBD (BX)(DI*1), Z5
-	VPERMD    Z3, Z0, Z3
-	VPERMD    Z4, Z1, Z4
-	VPERMD    Z5, Z2, Z5
+	VMOVUPS   (CX)(DI*1), Z12
+	VMOVUPS   (DX)(DI*1), Z13
+	VMOVUPS   (BX)(DI*1), Z14
+	VPSHUFB   Z1, Z12, Z15
+	VPSHUFB   Z6, Z13, Z16
+	VPSHUFB   Z9, Z14, Z17
+	VORPS     Z17, Z16, Z16
+	VORPS     Z16, Z15, Z15
+	VPSHUFB   Z10, Z12, Z16
+	VPSHUFB   Z2, Z13, Z17
+	VPSHUFB   Z7, Z14, Z18
+	VORPS     Z18, Z17, Z17
+	VORPS     Z17, Z16, Z16
+	VPSHUFB   Z8, Z12, Z12
+	VPSHUFB   Z11, Z13, Z13
+	VPSHUFB   Z3, Z14, Z14
+	VORPS     Z14, Z13, Z13
+	VORPS     Z13, Z12, Z12
+	VPERMD    Z15, Z0, Z13
+	VPERMD    Z16, Z4, Z14
+	VPERMD    Z12, Z5, Z12
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z6
+	VPBLENDMD Z14, Z13, K1, Z15
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z5, Z6, K1, Z6
+	VPBLENDMD Z12, Z15, K1, Z15
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z3, Z4, K1, Z7
+	VPBLENDMD Z13, Z14, K1, Z16
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z5, Z7, K1, Z7
+	VPBLENDMD Z12, Z16, K1, Z16
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z3, Z5, K1, Z3
+	VPBLENDMD Z13, Z12, K1, Z12
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z3
+	VPBLENDMD Z14, Z12, K1, Z12
 	IMUL3Q    $+3, DI, R9
-	VPMOVDB   Z6, X4
-	VMOVUPS   X4, (AX)(R9*1)
-	VPMOVDB   Z7, X4
-	VMOVUPS   X4, 16(AX)(R9*1)
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 32(AX)(R9*1)
-	LEAQ      16(DI), DI
+	VMOVUPS   Z15, (AX)(R9*1)
+	VMOVUPS   Z16, 64(AX)(R9*1)
+	VMOVUPS   Z12, 128(AX)(R9*1)
+	LEAQ      64(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
 
@@ -355,74 +400,91 @@ done1:
 	BZHIQ      SI, R8, R8
 	KMOVQ      R8, K1
 	VMOVDQU8.Z (CX)(DI*1), K1, Z0
-	VPMOVZXBD  X0, Z0
 	VMOVDQU8.Z (DX)(DI*1), K1, Z1
-	VPMOVZXBD  X1, Z1
 	VMOVDQU8.Z (BX)(DI*1), K1, Z2
-	VPMOVZXBD  X2, Z2
-	VMOVUPS    table_559cc45276<>+0(SB), Z3
-	VPERMD     Z0, Z3, Z0
-	VMOVUPS    table_1fc3096dd0<>+0(SB), Z3
-	VPERMD     Z1, Z3, Z1
+	VMOVUPS    table_bf4b153ad8<>+0(SB), Z3
+	VPSHUFB    Z3, Z0, Z3
+	VMOVUPS    table_b8478e4665<>+0(SB), Z4
+	VPSHUFB    Z4, Z1, Z4
+	VMOVUPS    table_216f90fde7<>+0(SB), Z5
+	VPSHUFB    Z5, Z2, Z5
+	VORPS      Z5, Z4, Z4
+	VORPS      Z4, Z3, Z3
+	VMOVUPS    table_f1d06dfbd3<>+0(SB), Z4
+	VPSHUFB    Z4, Z0, Z4
+	VMOVUPS    table_2d58edbfc5<>+0(SB), Z5
+	VPSHUFB    Z5, Z1, Z5
+	VMOVUPS    table_4f5e5abe21<>+0(SB), Z6
+	VPSHUFB    Z6, Z2, Z6
+	VORPS      Z6, Z5, Z5
+	VORPS      Z5, Z4, Z4
+	VMOVUPS    table_0d3af1f64a<>+0(SB), Z5
+	VPSHUFB    Z5, Z0, Z0
+	VMOVUPS    table_fffadc69da<>+0(SB), Z5
+	VPSHUFB    Z5, Z1, Z1
+	VMOVUPS    table_5bf0dc1346<>+0(SB), Z5
+	VPSHUFB    Z5, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	VMOVUPS    table_559cc45276<>+0(SB), Z1
+	VPERMD     Z3, Z1, Z1
+	VMOVUPS    table_1fc3096dd0<>+0(SB), Z2
+	VPERMD     Z4, Z2, Z2
 	VMOVUPS    table_dc5289869d<>+0(SB), Z3
-	VPERMD     Z2, Z3, Z2
+	VPERMD     Z0, Z3, Z0
 	KMOVW      const_00002492<>+0(SB), K1
-	VPBLENDMD  Z1, Z0, K1, Z3
+	VPBLENDMD  Z2, Z1, K1, Z3
 	KMOVW      const_00004924<>+0(SB), K1
-	VPBLENDMD  Z2, Z3, K1, Z3
+	VPBLENDMD  Z0, Z3, K1, Z3
 	KMOVW      const_00004924<>+0(SB), K1
-	VPBLENDMD  Z0, Z1, K1, Z4
+	VPBLENDMD  Z1, Z2, K1, Z4
 	KMOVW      const_00002492<>+0(SB), K1
-	VPBLENDMD  Z2, Z4, K1, Z4
+	VPBLENDMD  Z0, Z4, K1, Z4
 	KMOVW      const_00002492<>+0(SB), K1
-	VPBLENDMD  Z0, Z2, K1, Z0
-	KMOVW      const_00004924<>+0(SB), K1
 	VPBLENDMD  Z1, Z0, K1, Z0
+	KMOVW      const_00004924<>+0(SB), K1
+	VPBLENDMD  Z2, Z0, K1, Z0
 	IMUL3Q     $+3, DI, CX
 	IMUL3Q     $+3, SI, DX
-	MOVQ       DX, BX
-	MOVQ       $+0, SI
-	CMPQ       BX, $+0
-	CMOVQGT    BX, SI
-	MOVQ       $+16, BX
-	CMPQ       SI, $+16
-	CMOVQLT    SI, BX
-	MOVQ       $-1, SI
-	BZHIQ      BX, SI, BX
-	KMOVQ      BX, K1
-	VPMOVDB    Z3, X1
-	VMOVDQU8   Z1, K1, (AX)(CX*1)
-	LEAQ       -16(DX), BX
-	MOVQ       $+0, SI
-	CMPQ       BX, $+0
-	CMOVQGT    BX, SI
-	MOVQ       $+16, BX
-	CMPQ       SI, $+16
-	CMOVQLT    SI, BX
-	MOVQ       $-1, SI
-	BZHIQ      BX, SI, BX
-	KMOVQ      BX, K1
-	VPMOVDB    Z4, X1
-	VMOVDQU8   Z1, K1, 16(AX)(CX*1)
-	LEAQ       -32(DX), DX
 	MOVQ       $+0, BX
 	CMPQ       DX, $+0
 	CMOVQGT    DX, BX
-	MOVQ       $+16, DX
-	CMPQ       BX, $+16
+	MOVQ       $+64, SI
+	CMPQ       BX, $+64
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	LEAQ       -64(DX), BX
+	MOVQ       $+0, SI
+	CMPQ       BX, $+0
+	CMOVQGT    BX, SI
+	MOVQ       $+64, BX
+	CMPQ       SI, $+64
+	CMOVQLT    SI, BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, BX
+	KMOVQ      BX, K2
+	LEAQ       -128(DX), DX
+	MOVQ       $+0, BX
+	CMPQ       DX, $+0
+	CMOVQGT    DX, BX
+	MOVQ       $+64, DX
+	CMPQ       BX, $+64
 	CMOVQLT    BX, DX
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, DX
-	KMOVQ      DX, K1
-	VPMOVDB    Z0, X0
-	VMOVDQU8   Z0, K1, 32(AX)(CX*1)
+	KMOVQ      DX, K3
+	VMOVDQU8   Z3, K1, (AX)(CX*1)
+	VMOVDQU8   Z4, K2, 64(AX)(CX*1)
+	VMOVDQU8   Z0, K3, 128(AX)(CX*1)
 
 done3:
 	VZEROUPPER
 	RET
 
 // func Interleave3U16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Interleave3U16AVX512(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
@@ -430,40 +492,50 @@ TEXT ·Interleave3U16AVX512(SB), NOSPLIT, $0-96
 	MOVQ    c_base+72(FP), BX
 	MOVQ    a_len+32(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -16(SI), R8
+	LEAQ    -32(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
-	VMOVUPS table_559cc45276<>+0(SB), Z0
-	VMOVUPS table_1fc3096dd0<>+0(SB), Z1
-	VMOVUPS table_dc5289869d<>+0(SB), Z2
+	VMOVUPS table_0e564dab49<>+0(SB), Z0
+	VMOVUPS table_2c55d96b35<>+0(SB), Z1
+	VMOVUPS table_559cc45276<>+0(SB), Z2
+	VMOVUPS table_3195306a1c<>+0(SB), Z3
+	VMOVUPS table_1fc3096dd0<>+0(SB), Z4
+	VMOVUPS table_dc5289869d<>+0(SB), Z5
+	VMOVUPS table_57902b8065<>+0(SB), Z6
 
 loop2:
-	VPMOVZXWD (CX)(DI*2), Z3
-	VPMOVZXWD (DX)(DI*2), Z4
-	VPMOVZXWD (BX)(DI*2), Z5
-	VPERMD    Z3, Z0, Z3
-	VPERMD    Z4, Z1, Z4
-	VPERMD    Z5, Z2, Z5
+	VMOVUPS   (CX)(DI*2), Z7
+	VMOVUPS   (DX)(DI*2), Z8
+	VMOVUPS   (BX)(DI*2), Z9
+	VPSHUFB   Z0, Z7, Z10
+	VPSHUFB   Z6, Z8, Z11
+	VORPS     Z11, Z10, Z10
+	VPSHUFB   Z1, Z7, Z7
+	VPSHUFB   Z0, Z9, Z11
+	VORPS     Z11, Z7, Z7
+	VPSHUFB   Z3, Z8, Z8
+	VPSHUFB   Z1, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPERMD    Z10, Z2, Z9
+	VPERMD    Z7, Z4, Z7
+	VPERMD    Z8, Z5, Z8
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z6
+	VPBLENDMD Z7, Z9, K1, Z10
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z5, Z6, K1, Z6
+	VPBLENDMD Z8, Z10, K1, Z10
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z3, Z4, K1, Z7
+	VPBLENDMD Z9, Z7, K1, Z11
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z5, Z7, K1, Z7
+	VPBLENDMD Z8, Z11, K1, Z11
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z3, Z5, K1, Z3
+	VPBLENDMD Z9, Z8, K1, Z8
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z3
+	VPBLENDMD Z7, Z8, K1, Z7
 	IMUL3Q    $+3, DI, R9
-	VPMOVDW   Z6, Y4
-	VMOVUPS   Y4, (AX)(R9*2)
-	VPMOVDW   Z7, Y4
-	VMOVUPS   Y4, 32(AX)(R9*2)
-	VPMOVDW   Z3, Y3
-	VMOVUPS   Y3, 64(AX)(R9*2)
-	LEAQ      16(DI), DI
+	VMOVUPS   Z10, (AX)(R9*2)
+	VMOVUPS   Z11, 64(AX)(R9*2)
+	VMOVUPS   Z7, 128(AX)(R9*2)
+	LEAQ      32(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
 
@@ -475,74 +547,82 @@ done1:
 	BZHIQ       SI, R8, R8
 	KMOVQ       R8, K1
 	VMOVDQU16.Z (CX)(DI*2), K1, Z0
-	VPMOVZXWD   Y0, Z0
 	VMOVDQU16.Z (DX)(DI*2), K1, Z1
-	VPMOVZXWD   Y1, Z1
 	VMOVDQU16.Z (BX)(DI*2), K1, Z2
-	VPMOVZXWD   Y2, Z2
-	VMOVUPS     table_559cc45276<>+0(SB), Z3
-	VPERMD      Z0, Z3, Z0
+	VMOVUPS     table_0e564dab49<>+0(SB), Z3
+	VPSHUFB     Z3, Z0, Z3
+	VMOVUPS     table_57902b8065<>+0(SB), Z4
+	VPSHUFB     Z4, Z1, Z4
+	VORPS       Z4, Z3, Z3
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z4
+	VPSHUFB     Z4, Z0, Z0
+	VMOVUPS     table_0e564dab49<>+0(SB), Z4
+	VPSHUFB     Z4, Z2, Z4
+	VORPS       Z4, Z0, Z0
+	VMOVUPS     table_3195306a1c<>+0(SB), Z4
+	VPSHUFB     Z4, Z1, Z1
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z4
+	VPSHUFB     Z4, Z2, Z2
+	VORPS       Z2, Z1, Z1
+	VMOVUPS     table_559cc45276<>+0(SB), Z2
+	VPERMD      Z3, Z2, Z2
 	VMOVUPS     table_1fc3096dd0<>+0(SB), Z3
-	VPERMD      Z1, Z3, Z1
+	VPERMD      Z0, Z3, Z0
 	VMOVUPS     table_dc5289869d<>+0(SB), Z3
-	VPERMD      Z2, Z3, Z2
+	VPERMD      Z1, Z3, Z1
 	KMOVW       const_00002492<>+0(SB), K1
-	VPBLENDMD   Z1, Z0, K1, Z3
+	VPBLENDMD   Z0, Z2, K1, Z3
 	KMOVW       const_00004924<>+0(SB), K1
-	VPBLENDMD   Z2, Z3, K1, Z3
+	VPBLENDMD   Z1, Z3, K1, Z3
 	KMOVW       const_00004924<>+0(SB), K1
-	VPBLENDMD   Z0, Z1, K1, Z4
+	VPBLENDMD   Z2, Z0, K1, Z4
 	KMOVW       const_00002492<>+0(SB), K1
-	VPBLENDMD   Z2, Z4, K1, Z4
+	VPBLENDMD   Z1, Z4, K1, Z4
 	KMOVW       const_00002492<>+0(SB), K1
-	VPBLENDMD   Z0, Z2, K1, Z0
+	VPBLENDMD   Z2, Z1, K1, Z1
 	KMOVW       const_00004924<>+0(SB), K1
-	VPBLENDMD   Z1, Z0, K1, Z0
+	VPBLENDMD   Z0, Z1, K1, Z0
 	IMUL3Q      $+3, DI, CX
 	IMUL3Q      $+3, SI, DX
-	MOVQ        DX, BX
-	MOVQ        $+0, SI
-	CMPQ        BX, $+0
-	CMOVQGT     BX, SI
-	MOVQ        $+16, BX
-	CMPQ        SI, $+16
-	CMOVQLT     SI, BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	VPMOVDW     Z3, Y1
-	VMOVDQU16   Z1, K1, (AX)(CX*2)
-	LEAQ        -16(DX), BX
-	MOVQ        $+0, SI
-	CMPQ        BX, $+0
-	CMOVQGT     BX, SI
-	MOVQ        $+16, BX
-	CMPQ        SI, $+16
-	CMOVQLT     SI, BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	VPMOVDW     Z4, Y1
-	VMOVDQU16   Z1, K1, 32(AX)(CX*2)
-	LEAQ        -32(DX), DX
 	MOVQ        $+0, BX
 	CMPQ        DX, $+0
 	CMOVQGT     DX, BX
-	MOVQ        $+16, DX
-	CMPQ        BX, $+16
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVQ       BX, K1
+	LEAQ        -32(DX), BX
+	MOVQ        $+0, SI
+	CMPQ        BX, $+0
+	CMOVQGT     BX, SI
+	MOVQ        $+32, BX
+	CMPQ        SI, $+32
+	CMOVQLT     SI, BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K2
+	LEAQ        -64(DX), DX
+	MOVQ        $+0, BX
+	CMPQ        DX, $+0
+	CMOVQGT     DX, BX
+	MOVQ        $+32, DX
+	CMPQ        BX, $+32
 	CMOVQLT     BX, DX
 	MOVQ        $-1, BX
 	BZHIQ       DX, BX, DX
-	KMOVQ       DX, K1
-	VPMOVDW     Z0, Y0
-	VMOVDQU16   Z0, K1, 64(AX)(CX*2)
+	KMOVQ       DX, K3
+	VMOVDQU16   Z3, K1, (AX)(CX*2)
+	VMOVDQU16   Z4, K2, 64(AX)(CX*2)
+	VMOVDQU16   Z0, K3, 128(AX)(CX*2)
 
 done3:
 	VZEROUPPER
 	RET
 
 // func Interleave4U8AVX512(dst []uint8, a []uint8, b []uint8, c []uint8, d []uint8)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Interleave4U8AVX512(SB), NOSPLIT, $0-120
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
@@ -551,42 +631,82 @@ TEXT ·Interleave4U8AVX512(SB), NOSPLIT, $0-120
 	MOVQ    d_base+96(FP), SI
 	MOVQ    a_len+32(FP), DI
 	MOVQ    $+0, R8
-	LEAQ    -16(DI), R9
+	LEAQ    -64(DI), R9
 	CMPQ    R8, R9
 	JGT     done1
 	VMOVUPS table_3fb3ab20e8<>+0(SB), Z0
 	VMOVUPS table_70cf0b75b7<>+0(SB), Z1
+	VMOVUPS table_0720701c65<>+0(SB), Z2
+	VMOVUPS table_1a9f67cf3b<>+0(SB), Z3
+	VMOVUPS table_6b2c5b01e0<>+0(SB), Z4
+	VMOVUPS table_b78d3fb376<>+0(SB), Z5
+	VMOVUPS table_b8478e4665<>+0(SB), Z6
+	VMOVUPS table_4f5e5abe21<>+0(SB), Z7
+	VMOVUPS table_3062ab59c7<>+0(SB), Z8
+	VMOVUPS table_0d3af1f64a<>+0(SB), Z9
+	VMOVUPS table_216f90fde7<>+0(SB), Z10
+	VMOVUPS table_64547dc3d0<>+0(SB), Z11
+	VMOVUPS table_f1d06dfbd3<>+0(SB), Z12
+	VMOVUPS table_fffadc69da<>+0(SB), Z13
+	VMOVUPS table_4714592bfb<>+0(SB), Z14
+	VMOVUPS table_2688230e90<>+0(SB), Z15
+	VMOVUPS table_8b3f98fa82<>+0(SB), Z16
+	VMOVUPS table_2f16a77cef<>+0(SB), Z17
 
 loop2:
-	VPMOVZXBD (CX)(R8*1), Z2
-	VPMOVZXBD (DX)(R8*1), Z3
-	VPMOVZXBD (BX)(R8*1), Z4
-	VPMOVZXBD (SI)(R8*1), Z5
-	VMOVAPS   Z2, Z6
-	VPERMT2D  Z4, Z0, Z6
-	VPERMT2D  Z4, Z1, Z2
-	VMOVAPS   Z3, Z4
-	VPERMT2D  Z5, Z0, Z4
-	VPERMT2D  Z5, Z1, Z3
-	VMOVAPS   Z6, Z5
-	VPERMT2D  Z4, Z0, Z5
-	VPERMT2D  Z4, Z1, Z6
-	VMOVAPS   Z2, Z4
-	VPERMT2D  Z3, Z0, Z4
-	VPERMT2D  Z3, Z1, Z2
-	MOVQ      R8, R10
-	SHLQ      $0x02, R10
-	VPMOVDB   Z5, X3
-	VMOVUPS   X3, (AX)(R10*1)
-	VPMOVDB   Z6, X3
-	VMOVUPS   X3, 16(AX)(R10*1)
-	VPMOVDB   Z4, X3
-	VMOVUPS   X3, 32(AX)(R10*1)
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 48(AX)(R10*1)
-	LEAQ      16(R8), R8
-	CMPQ      R8, R9
-	JLE       loop2
+	VMOVUPS  (CX)(R8*1), Z18
+	VMOVUPS  (DX)(R8*1), Z19
+	VMOVUPS  (BX)(R8*1), Z20
+	VMOVUPS  (SI)(R8*1), Z21
+	VPSHUFB  Z2, Z18, Z22
+	VPSHUFB  Z6, Z19, Z23
+	VPSHUFB  Z10, Z20, Z24
+	VPSHUFB  Z14, Z21, Z25
+	VORPS    Z23, Z22, Z22
+	VORPS    Z25, Z24, Z23
+	VORPS    Z23, Z22, Z22
+	VPSHUFB  Z3, Z18, Z23
+	VPSHUFB  Z7, Z19, Z24
+	VPSHUFB  Z11, Z20, Z25
+	VPSHUFB  Z15, Z21, Z26
+	VORPS    Z24, Z23, Z23
+	VORPS    Z26, Z25, Z24
+	VORPS    Z24, Z23, Z23
+	VPSHUFB  Z4, Z18, Z24
+	VPSHUFB  Z8, Z19, Z25
+	VPSHUFB  Z12, Z20, Z26
+	VPSHUFB  Z16, Z21, Z27
+	VORPS    Z25, Z24, Z24
+	VORPS    Z27, Z26, Z25
+	VORPS    Z25, Z24, Z24
+	VPSHUFB  Z5, Z18, Z18
+	VPSHUFB  Z9, Z19, Z19
+	VPSHUFB  Z13, Z20, Z20
+	VPSHUFB  Z17, Z21, Z21
+	VORPS    Z19, Z18, Z18
+	VORPS    Z21, Z20, Z19
+	VORPS    Z19, Z18, Z18
+	VMOVAPS  Z22, Z19
+	VPERMT2D Z24, Z0, Z19
+	VPERMT2D Z24, Z1, Z22
+	VMOVAPS  Z23, Z20
+	VPERMT2D Z18, Z0, Z20
+	VPERMT2D Z18, Z1, Z23
+	VMOVAPS  Z19, Z18
+	VPERMT2D Z20, Z0, Z18
+	VPERMT2D Z20, Z1, Z19
+	VMOVAPS  Z22, Z20
+	VPERMT2D Z23, Z0, Z20
+	VPERMT2D Z23, Z1, Z22
+	MOVQ     R8, R10
+	SHLQ     $0x02, R10
+	VMOVUPS  Z18, (AX)(R10*1)
+	VMOVUPS  Z19, 64(AX)(R10*1)
+	VMOVUPS  Z20, 128(AX)(R10*1)
+	VMOVUPS  Z22, 192(AX)(R10*1)
+	LEAQ     64(R8), R8
+	CMPQ     R8, R9
+	JLE      loop2
 
 done1:
 	CMPQ       R8, DI
@@ -596,90 +716,125 @@ done1:
 	BZHIQ      DI, R9, R9
 	KMOVQ      R9, K1
 	VMOVDQU8.Z (CX)(R8*1), K1, Z0
-	VPMOVZXBD  X0, Z0
 	VMOVDQU8.Z (DX)(R8*1), K1, Z1
-	VPMOVZXBD  X1, Z1
 	VMOVDQU8.Z (BX)(R8*1), K1, Z2
-	VPMOVZXBD  X2, Z2
 	VMOVDQU8.Z (SI)(R8*1), K1, Z3
-	VPMOVZXBD  X3, Z3
-	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z4
-	VMOVAPS    Z0, Z5
-	VPERMT2D   Z2, Z4, Z5
-	VMOVUPS    table_70cf0b75b7<>+0(SB), Z4
-	VPERMT2D   Z2, Z4, Z0
-	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z2
-	VMOVAPS    Z1, Z4
-	VPERMT2D   Z3, Z2, Z4
-	VMOVUPS    table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D   Z3, Z2, Z1
-	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z2
+	VMOVUPS    table_0720701c65<>+0(SB), Z4
+	VPSHUFB    Z4, Z0, Z4
+	VMOVUPS    table_b8478e4665<>+0(SB), Z5
+	VPSHUFB    Z5, Z1, Z5
+	VMOVUPS    table_216f90fde7<>+0(SB), Z6
+	VPSHUFB    Z6, Z2, Z6
+	VMOVUPS    table_4714592bfb<>+0(SB), Z7
+	VPSHUFB    Z7, Z3, Z7
+	VORPS      Z5, Z4, Z4
+	VORPS      Z7, Z6, Z5
+	VORPS      Z5, Z4, Z4
+	VMOVUPS    table_1a9f67cf3b<>+0(SB), Z5
+	VPSHUFB    Z5, Z0, Z5
+	VMOVUPS    table_4f5e5abe21<>+0(SB), Z6
+	VPSHUFB    Z6, Z1, Z6
+	VMOVUPS    table_64547dc3d0<>+0(SB), Z7
+	VPSHUFB    Z7, Z2, Z7
+	VMOVUPS    table_2688230e90<>+0(SB), Z8
+	VPSHUFB    Z8, Z3, Z8
+	VORPS      Z6, Z5, Z5
+	VORPS      Z8, Z7, Z6
+	VORPS      Z6, Z5, Z5
+	VMOVUPS    table_6b2c5b01e0<>+0(SB), Z6
+	VPSHUFB    Z6, Z0, Z6
+	VMOVUPS    table_3062ab59c7<>+0(SB), Z7
+	VPSHUFB    Z7, Z1, Z7
+	VMOVUPS    table_f1d06dfbd3<>+0(SB), Z8
+	VPSHUFB    Z8, Z2, Z8
+	VMOVUPS    table_8b3f98fa82<>+0(SB), Z9
+	VPSHUFB    Z9, Z3, Z9
+	VORPS      Z7, Z6, Z6
+	VORPS      Z9, Z8, Z7
+	VORPS      Z7, Z6, Z6
+	VMOVUPS    table_b78d3fb376<>+0(SB), Z7
+	VPSHUFB    Z7, Z0, Z0
+	VMOVUPS    table_0d3af1f64a<>+0(SB), Z7
+	VPSHUFB    Z7, Z1, Z1
+	VMOVUPS    table_fffadc69da<>+0(SB), Z7
+	VPSHUFB    Z7, Z2, Z2
+	VMOVUPS    table_2f16a77cef<>+0(SB), Z7
+	VPSHUFB    Z7, Z3, Z3
+	VORPS      Z1, Z0, Z0
+	VORPS      Z3, Z2, Z1
+	VORPS      Z1, Z0, Z0
+	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z1
+	VMOVAPS    Z4, Z2
+	VPERMT2D   Z6, Z1, Z2
+	VMOVUPS    table_70cf0b75b7<>+0(SB), Z1
+	VPERMT2D   Z6, Z1, Z4
+	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z1
 	VMOVAPS    Z5, Z3
-	VPERMT2D   Z4, Z2, Z3
-	VMOVUPS    table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D   Z4, Z2, Z5
-	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z2
-	VMOVAPS    Z0, Z4
-	VPERMT2D   Z1, Z2, Z4
-	VMOVUPS    table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D   Z1, Z2, Z0
+	VPERMT2D   Z0, Z1, Z3
+	VMOVUPS    table_70cf0b75b7<>+0(SB), Z1
+	VPERMT2D   Z0, Z1, Z5
+	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z0
+	VMOVAPS    Z2, Z1
+	VPERMT2D   Z3, Z0, Z1
+	VMOVUPS    table_70cf0b75b7<>+0(SB), Z0
+	VPERMT2D   Z3, Z0, Z2
+	VMOVUPS    table_3fb3ab20e8<>+0(SB), Z0
+	VMOVAPS    Z4, Z3
+	VPERMT2D   Z5, Z0, Z3
+	VMOVUPS    table_70cf0b75b7<>+0(SB), Z0
+	VPERMT2D   Z5, Z0, Z4
 	SHLQ       $0x02, R8
 	SHLQ       $0x02, DI
-	MOVQ       DI, CX
+	MOVQ       $+0, CX
+	CMPQ       DI, $+0
+	CMOVQGT    DI, CX
+	MOVQ       $+64, DX
+	CMPQ       CX, $+64
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVQ      CX, K1
+	LEAQ       -64(DI), CX
 	MOVQ       $+0, DX
 	CMPQ       CX, $+0
 	CMOVQGT    CX, DX
-	MOVQ       $+16, CX
-	CMPQ       DX, $+16
+	MOVQ       $+64, CX
+	CMPQ       DX, $+64
 	CMOVQLT    DX, CX
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, CX
-	KMOVQ      CX, K1
-	VPMOVDB    Z3, X1
+	KMOVQ      CX, K2
+	LEAQ       -128(DI), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+0
+	CMOVQGT    CX, DX
+	MOVQ       $+64, CX
+	CMPQ       DX, $+64
+	CMOVQLT    DX, CX
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, CX
+	KMOVQ      CX, K3
+	LEAQ       -192(DI), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+0
+	CMOVQGT    CX, DX
+	MOVQ       $+64, CX
+	CMPQ       DX, $+64
+	CMOVQLT    DX, CX
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, CX
+	KMOVQ      CX, K4
 	VMOVDQU8   Z1, K1, (AX)(R8*1)
-	LEAQ       -16(DI), CX
-	MOVQ       $+0, DX
-	CMPQ       CX, $+0
-	CMOVQGT    CX, DX
-	MOVQ       $+16, CX
-	CMPQ       DX, $+16
-	CMOVQLT    DX, CX
-	MOVQ       $-1, DX
-	BZHIQ      CX, DX, CX
-	KMOVQ      CX, K1
-	VPMOVDB    Z5, X1
-	VMOVDQU8   Z1, K1, 16(AX)(R8*1)
-	LEAQ       -32(DI), CX
-	MOVQ       $+0, DX
-	CMPQ       CX, $+0
-	CMOVQGT    CX, DX
-	MOVQ       $+16, CX
-	CMPQ       DX, $+16
-	CMOVQLT    DX, CX
-	MOVQ       $-1, DX
-	BZHIQ      CX, DX, CX
-	KMOVQ      CX, K1
-	VPMOVDB    Z4, X1
-	VMOVDQU8   Z1, K1, 32(AX)(R8*1)
-	LEAQ       -48(DI), CX
-	MOVQ       $+0, DX
-	CMPQ       CX, $+0
-	CMOVQGT    CX, DX
-	MOVQ       $+16, CX
-	CMPQ       DX, $+16
-	CMOVQLT    DX, CX
-	MOVQ       $-1, DX
-	BZHIQ      CX, DX, CX
-	KMOVQ      CX, K1
-	VPMOVDB    Z0, X0
-	VMOVDQU8   Z0, K1, 48(AX)(R8*1)
+	VMOVDQU8   Z2, K2, 64(AX)(R8*1)
+	VMOVDQU8   Z3, K3, 128(AX)(R8*1)
+	VMOVDQU8   Z4, K4, 192(AX)(R8*1)
 
 done3:
 	VZEROUPPER
 	RET
 
 // func Interleave4U16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, d []uint16)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Interleave4U16AVX512(SB), NOSPLIT, $0-120
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
@@ -688,42 +843,54 @@ TEXT ·Interleave4U16AVX512(SB), NOSPLIT, $0-120
 	MOVQ    d_base+96(FP), SI
 	MOVQ    a_len+32(FP), DI
 	MOVQ    $+0, R8
-	LEAQ    -16(DI), R9
+	LEAQ    -32(DI), R9
 	CMPQ    R8, R9
 	JGT     done1
 	VMOVUPS table_3fb3ab20e8<>+0(SB), Z0
 	VMOVUPS table_70cf0b75b7<>+0(SB), Z1
+	VMOVUPS table_0e564dab49<>+0(SB), Z2
+	VMOVUPS table_3195306a1c<>+0(SB), Z3
+	VMOVUPS table_57902b8065<>+0(SB), Z4
+	VMOVUPS table_2c55d96b35<>+0(SB), Z5
 
 loop2:
-	VPMOVZXWD (CX)(R8*2), Z2
-	VPMOVZXWD (DX)(R8*2), Z3
-	VPMOVZXWD (BX)(R8*2), Z4
-	VPMOVZXWD (SI)(R8*2), Z5
-	VMOVAPS   Z2, Z6
-	VPERMT2D  Z4, Z0, Z6
-	VPERMT2D  Z4, Z1, Z2
-	VMOVAPS   Z3, Z4
-	VPERMT2D  Z5, Z0, Z4
-	VPERMT2D  Z5, Z1, Z3
-	VMOVAPS   Z6, Z5
-	VPERMT2D  Z4, Z0, Z5
-	VPERMT2D  Z4, Z1, Z6
-	VMOVAPS   Z2, Z4
-	VPERMT2D  Z3, Z0, Z4
-	VPERMT2D  Z3, Z1, Z2
-	MOVQ      R8, R10
-	SHLQ      $0x02, R10
-	VPMOVDW   Z5, Y3
-	VMOVUPS   Y3, (AX)(R10*2)
-	VPMOVDW   Z6, Y3
-	VMOVUPS   Y3, 32(AX)(R10*2)
-	VPMOVDW   Z4, Y3
-	VMOVUPS   Y3, 64(AX)(R10*2)
-	VPMOVDW   Z2, Y2
-	VMOVUPS   Y2, 96(AX)(R10*2)
-	LEAQ      16(R8), R8
-	CMPQ      R8, R9
-	JLE       loop2
+	VMOVUPS  (CX)(R8*2), Z6
+	VMOVUPS  (DX)(R8*2), Z7
+	VMOVUPS  (BX)(R8*2), Z8
+	VMOVUPS  (SI)(R8*2), Z9
+	VPSHUFB  Z2, Z6, Z10
+	VPSHUFB  Z4, Z7, Z11
+	VORPS    Z11, Z10, Z10
+	VPSHUFB  Z2, Z8, Z11
+	VPSHUFB  Z4, Z9, Z12
+	VORPS    Z12, Z11, Z11
+	VPSHUFB  Z3, Z6, Z6
+	VPSHUFB  Z5, Z7, Z7
+	VORPS    Z7, Z6, Z6
+	VPSHUFB  Z3, Z8, Z7
+	VPSHUFB  Z5, Z9, Z8
+	VORPS    Z8, Z7, Z7
+	VMOVAPS  Z10, Z8
+	VPERMT2D Z6, Z0, Z8
+	VPERMT2D Z6, Z1, Z10
+	VMOVAPS  Z11, Z6
+	VPERMT2D Z7, Z0, Z6
+	VPERMT2D Z7, Z1, Z11
+	VMOVAPS  Z8, Z7
+	VPERMT2D Z6, Z0, Z7
+	VPERMT2D Z6, Z1, Z8
+	VMOVAPS  Z10, Z6
+	VPERMT2D Z11, Z0, Z6
+	VPERMT2D Z11, Z1, Z10
+	MOVQ     R8, R10
+	SHLQ     $0x02, R10
+	VMOVUPS  Z7, (AX)(R10*2)
+	VMOVUPS  Z8, 64(AX)(R10*2)
+	VMOVUPS  Z6, 128(AX)(R10*2)
+	VMOVUPS  Z10, 192(AX)(R10*2)
+	LEAQ     32(R8), R8
+	CMPQ     R8, R9
+	JLE      loop2
 
 done1:
 	CMPQ        R8, DI
@@ -733,83 +900,94 @@ done1:
 	BZHIQ       DI, R9, R9
 	KMOVQ       R9, K1
 	VMOVDQU16.Z (CX)(R8*2), K1, Z0
-	VPMOVZXWD   Y0, Z0
 	VMOVDQU16.Z (DX)(R8*2), K1, Z1
-	VPMOVZXWD   Y1, Z1
 	VMOVDQU16.Z (BX)(R8*2), K1, Z2
-	VPMOVZXWD   Y2, Z2
 	VMOVDQU16.Z (SI)(R8*2), K1, Z3
-	VPMOVZXWD   Y3, Z3
-	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z4
-	VMOVAPS     Z0, Z5
-	VPERMT2D    Z2, Z4, Z5
-	VMOVUPS     table_70cf0b75b7<>+0(SB), Z4
-	VPERMT2D    Z2, Z4, Z0
+	VMOVUPS     table_0e564dab49<>+0(SB), Z4
+	VPSHUFB     Z4, Z0, Z4
+	VMOVUPS     table_57902b8065<>+0(SB), Z5
+	VPSHUFB     Z5, Z1, Z5
+	VORPS       Z5, Z4, Z4
+	VMOVUPS     table_0e564dab49<>+0(SB), Z5
+	VPSHUFB     Z5, Z2, Z5
+	VMOVUPS     table_57902b8065<>+0(SB), Z6
+	VPSHUFB     Z6, Z3, Z6
+	VORPS       Z6, Z5, Z5
+	VMOVUPS     table_3195306a1c<>+0(SB), Z6
+	VPSHUFB     Z6, Z0, Z0
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z6
+	VPSHUFB     Z6, Z1, Z1
+	VORPS       Z1, Z0, Z0
+	VMOVUPS     table_3195306a1c<>+0(SB), Z1
+	VPSHUFB     Z1, Z2, Z1
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z2
+	VPSHUFB     Z2, Z3, Z2
+	VORPS       Z2, Z1, Z1
 	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z2
-	VMOVAPS     Z1, Z4
-	VPERMT2D    Z3, Z2, Z4
+	VMOVAPS     Z4, Z3
+	VPERMT2D    Z0, Z2, Z3
 	VMOVUPS     table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D    Z3, Z2, Z1
-	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z2
-	VMOVAPS     Z5, Z3
-	VPERMT2D    Z4, Z2, Z3
-	VMOVUPS     table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D    Z4, Z2, Z5
-	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z2
-	VMOVAPS     Z0, Z4
-	VPERMT2D    Z1, Z2, Z4
-	VMOVUPS     table_70cf0b75b7<>+0(SB), Z2
-	VPERMT2D    Z1, Z2, Z0
+	VPERMT2D    Z0, Z2, Z4
+	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z0
+	VMOVAPS     Z5, Z2
+	VPERMT2D    Z1, Z0, Z2
+	VMOVUPS     table_70cf0b75b7<>+0(SB), Z0
+	VPERMT2D    Z1, Z0, Z5
+	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z0
+	VMOVAPS     Z3, Z1
+	VPERMT2D    Z2, Z0, Z1
+	VMOVUPS     table_70cf0b75b7<>+0(SB), Z0
+	VPERMT2D    Z2, Z0, Z3
+	VMOVUPS     table_3fb3ab20e8<>+0(SB), Z0
+	VMOVAPS     Z4, Z2
+	VPERMT2D    Z5, Z0, Z2
+	VMOVUPS     table_70cf0b75b7<>+0(SB), Z0
+	VPERMT2D    Z5, Z0, Z4
 	SHLQ        $0x02, R8
 	SHLQ        $0x02, DI
-	MOVQ        DI, CX
-	MOVQ        $+0, DX
-	CMPQ        CX, $+0
-	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
-	CMOVQLT     DX, CX
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, CX
+	MOVQ        $+0, CX
+	CMPQ        DI, $+0
+	CMOVQGT     DI, CX
+	MOVQ        $+32, DX
+	CMPQ        CX, $+32
+	CMOVQLT     CX, DX
+	MOVQ        $-1, CX
+	BZHIQ       DX, CX, CX
 	KMOVQ       CX, K1
-	VPMOVDW     Z3, Y1
-	VMOVDQU16   Z1, K1, (AX)(R8*2)
-	LEAQ        -16(DI), CX
-	MOVQ        $+0, DX
-	CMPQ        CX, $+0
-	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
-	CMOVQLT     DX, CX
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VPMOVDW     Z5, Y1
-	VMOVDQU16   Z1, K1, 32(AX)(R8*2)
 	LEAQ        -32(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
 	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
+	MOVQ        $+32, CX
+	CMPQ        DX, $+32
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VPMOVDW     Z4, Y1
-	VMOVDQU16   Z1, K1, 64(AX)(R8*2)
-	LEAQ        -48(DI), CX
+	KMOVQ       CX, K2
+	LEAQ        -64(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
 	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
+	MOVQ        $+32, CX
+	CMPQ        DX, $+32
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VPMOVDW     Z0, Y0
-	VMOVDQU16   Z0, K1, 96(AX)(R8*2)
+	KMOVQ       CX, K3
+	LEAQ        -96(DI), CX
+	MOVQ        $+0, DX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DX
+	MOVQ        $+32, CX
+	CMPQ        DX, $+32
+	CMOVQLT     DX, CX
+	MOVQ        $-1, DX
+	BZHIQ       CX, DX, CX
+	KMOVQ       CX, K4
+	VMOVDQU16   Z1, K1, (AX)(R8*2)
+	VMOVDQU16   Z3, K2, 64(AX)(R8*2)
+	VMOVDQU16   Z2, K3, 128(AX)(R8*2)
+	VMOVDQU16   Z4, K4, 192(AX)(R8*2)
 
 done3:
 	VZEROUPPER
@@ -891,17 +1069,15 @@ done1:
 	VPERMT2D    Z1, Z2, Z0
 	SHLQ        $0x02, R8
 	SHLQ        $0x02, DI
-	MOVQ        DI, CX
-	MOVQ        $+0, DX
-	CMPQ        CX, $+0
-	CMOVQGT     CX, DX
-	MOVQ        $+16, CX
-	CMPQ        DX, $+16
-	CMOVQLT     DX, CX
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, CX
+	MOVQ        $+0, CX
+	CMPQ        DI, $+0
+	CMOVQGT     DI, CX
+	MOVQ        $+16, DX
+	CMPQ        CX, $+16
+	CMOVQLT     CX, DX
+	MOVQ        $-1, CX
+	BZHIQ       DX, CX, CX
 	KMOVQ       CX, K1
-	VMOVDQU32   Z3, K1, (AX)(R8*4)
 	LEAQ        -16(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -911,8 +1087,7 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU32   Z5, K1, 64(AX)(R8*4)
+	KMOVQ       CX, K2
 	LEAQ        -32(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -922,8 +1097,7 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU32   Z4, K1, 128(AX)(R8*4)
+	KMOVQ       CX, K3
 	LEAQ        -48(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -933,8 +1107,11 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU32   Z0, K1, 192(AX)(R8*4)
+	KMOVQ       CX, K4
+	VMOVDQU32   Z3, K1, (AX)(R8*4)
+	VMOVDQU32   Z5, K2, 64(AX)(R8*4)
+	VMOVDQU32   Z4, K3, 128(AX)(R8*4)
+	VMOVDQU32   Z0, K4, 192(AX)(R8*4)
 
 done3:
 	VZEROUPPER
@@ -1016,17 +1193,15 @@ done1:
 	VPERMT2D    Z1, Z2, Z0
 	SHLQ        $0x02, R8
 	SHLQ        $0x02, DI
-	MOVQ        DI, CX
-	MOVQ        $+0, DX
-	CMPQ        CX, $+0
-	CMOVQGT     CX, DX
-	MOVQ        $+8, CX
-	CMPQ        DX, $+8
-	CMOVQLT     DX, CX
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, CX
+	MOVQ        $+0, CX
+	CMPQ        DI, $+0
+	CMOVQGT     DI, CX
+	MOVQ        $+8, DX
+	CMPQ        CX, $+8
+	CMOVQLT     CX, DX
+	MOVQ        $-1, CX
+	BZHIQ       DX, CX, CX
 	KMOVQ       CX, K1
-	VMOVDQU64   Z3, K1, (AX)(R8*8)
 	LEAQ        -8(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -1036,8 +1211,7 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU64   Z5, K1, 64(AX)(R8*8)
+	KMOVQ       CX, K2
 	LEAQ        -16(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -1047,8 +1221,7 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU64   Z4, K1, 128(AX)(R8*8)
+	KMOVQ       CX, K3
 	LEAQ        -24(DI), CX
 	MOVQ        $+0, DX
 	CMPQ        CX, $+0
@@ -1058,42 +1231,53 @@ done1:
 	CMOVQLT     DX, CX
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, CX
-	KMOVQ       CX, K1
-	VMOVDQU64   Z0, K1, 192(AX)(R8*8)
+	KMOVQ       CX, K4
+	VMOVDQU64   Z3, K1, (AX)(R8*8)
+	VMOVDQU64   Z5, K2, 64(AX)(R8*8)
+	VMOVDQU64   Z4, K3, 128(AX)(R8*8)
+	VMOVDQU64   Z0, K4, 192(AX)(R8*8)
 
 done3:
 	VZEROUPPER
 	RET
 
 // func Deinterleave2U8AVX512(a []uint8, b []uint8, x []uint8)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Deinterleave2U8AVX512(SB), NOSPLIT, $0-72
 	MOVQ    x_base+48(FP), AX
 	MOVQ    a_base+0(FP), CX
 	MOVQ    b_base+24(FP), DX
 	MOVQ    a_len+8(FP), BX
 	MOVQ    $+0, SI
-	LEAQ    -16(BX), DI
+	LEAQ    -64(BX), DI
 	CMPQ    SI, DI
 	JGT     done1
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
-	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+	VMOVUPS table_34e4d34412<>+0(SB), Z1
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z2
+	VMOVUPS table_15ea44c4aa<>+0(SB), Z3
+	VMOVUPS table_c712a3ee4d<>+0(SB), Z4
+	VMOVUPS table_7f93d02137<>+0(SB), Z5
 
 loop2:
-	MOVQ      SI, R8
-	SHLQ      $0x01, R8
-	VPMOVZXBD (AX)(R8*1), Z2
-	VPMOVZXBD 16(AX)(R8*1), Z3
-	VMOVAPS   Z2, Z4
-	VPERMT2D  Z3, Z0, Z4
-	VPERMT2D  Z3, Z1, Z2
-	VPMOVDB   Z4, X3
-	VMOVUPS   X3, (CX)(SI*1)
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (DX)(SI*1)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop2
+	MOVQ     SI, R8
+	SHLQ     $0x01, R8
+	VMOVUPS  (AX)(R8*1), Z6
+	VMOVUPS  64(AX)(R8*1), Z7
+	VMOVAPS  Z6, Z8
+	VPERMT2D Z7, Z0, Z8
+	VPERMT2D Z7, Z2, Z6
+	VPSHUFB  Z1, Z8, Z7
+	VPSHUFB  Z4, Z6, Z9
+	VORPS    Z9, Z7, Z7
+	VPSHUFB  Z3, Z8, Z8
+	VPSHUFB  Z5, Z6, Z6
+	VORPS    Z6, Z8, Z6
+	VMOVUPS  Z7, (CX)(SI*1)
+	VMOVUPS  Z6, (DX)(SI*1)
+	LEAQ     64(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
 
 done1:
 	CMPQ       SI, BX
@@ -1108,34 +1292,40 @@ done1:
 	MOVQ       $+0, R8
 	CMPQ       BX, $+0
 	CMOVQGT    BX, R8
-	MOVQ       $+16, R9
-	CMPQ       R8, $+16
+	MOVQ       $+64, R9
+	CMPQ       R8, $+64
 	CMOVQLT    R8, R9
 	MOVQ       $-1, R8
 	BZHIQ      R9, R8, R8
 	KMOVQ      R8, K2
-	LEAQ       -16(BX), BX
+	LEAQ       -64(BX), BX
 	MOVQ       $+0, R8
 	CMPQ       BX, $+0
 	CMOVQGT    BX, R8
-	MOVQ       $+16, BX
-	CMPQ       R8, $+16
+	MOVQ       $+64, BX
+	CMPQ       R8, $+64
 	CMOVQLT    R8, BX
 	MOVQ       $-1, R8
 	BZHIQ      BX, R8, BX
 	KMOVQ      BX, K3
 	VMOVDQU8.Z (AX)(DI*1), K2, Z0
-	VPMOVZXBD  X0, Z0
-	VMOVDQU8.Z 16(AX)(DI*1), K3, Z1
-	VPMOVZXBD  X1, Z1
+	VMOVDQU8.Z 64(AX)(DI*1), K3, Z1
 	VMOVUPS    table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS    Z0, Z3
 	VPERMT2D   Z1, Z2, Z3
 	VMOVUPS    table_8aa367b6f6<>+0(SB), Z2
 	VPERMT2D   Z1, Z2, Z0
-	VPMOVDB    Z3, X1
+	VMOVUPS    table_34e4d34412<>+0(SB), Z1
+	VPSHUFB    Z1, Z3, Z1
+	VMOVUPS    table_c712a3ee4d<>+0(SB), Z2
+	VPSHUFB    Z2, Z0, Z2
+	VORPS      Z2, Z1, Z1
+	VMOVUPS    table_15ea44c4aa<>+0(SB), Z2
+	VPSHUFB    Z2, Z3, Z2
+	VMOVUPS    table_7f93d02137<>+0(SB), Z3
+	VPSHUFB    Z3, Z0, Z0
+	VORPS      Z0, Z2, Z0
 	VMOVDQU8   Z1, K1, (CX)(SI*1)
-	VPMOVDB    Z0, X0
 	VMOVDQU8   Z0, K1, (DX)(SI*1)
 
 done3:
@@ -1143,34 +1333,42 @@ done3:
 	RET
 
 // func Deinterleave2U16AVX512(a []uint16, b []uint16, x []uint16)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Deinterleave2U16AVX512(SB), NOSPLIT, $0-72
 	MOVQ    x_base+48(FP), AX
 	MOVQ    a_base+0(FP), CX
 	MOVQ    b_base+24(FP), DX
 	MOVQ    a_len+8(FP), BX
 	MOVQ    $+0, SI
-	LEAQ    -16(BX), DI
+	LEAQ    -32(BX), DI
 	CMPQ    SI, DI
 	JGT     done1
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
-	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+	VMOVUPS table_0e564dab49<>+0(SB), Z1
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z2
+	VMOVUPS table_3195306a1c<>+0(SB), Z3
+	VMOVUPS table_57902b8065<>+0(SB), Z4
+	VMOVUPS table_2c55d96b35<>+0(SB), Z5
 
 loop2:
-	MOVQ      SI, R8
-	SHLQ      $0x01, R8
-	VPMOVZXWD (AX)(R8*2), Z2
-	VPMOVZXWD 32(AX)(R8*2), Z3
-	VMOVAPS   Z2, Z4
-	VPERMT2D  Z3, Z0, Z4
-	VPERMT2D  Z3, Z1, Z2
-	VPMOVDW   Z4, Y3
-	VMOVUPS   Y3, (CX)(SI*2)
-	VPMOVDW   Z2, Y2
-	VMOVUPS   Y2, (DX)(SI*2)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop2
+	MOVQ     SI, R8
+	SHLQ     $0x01, R8
+	VMOVUPS  (AX)(R8*2), Z6
+	VMOVUPS  64(AX)(R8*2), Z7
+	VMOVAPS  Z6, Z8
+	VPERMT2D Z7, Z0, Z8
+	VPERMT2D Z7, Z2, Z6
+	VPSHUFB  Z1, Z8, Z7
+	VPSHUFB  Z4, Z6, Z9
+	VORPS    Z9, Z7, Z7
+	VPSHUFB  Z3, Z8, Z8
+	VPSHUFB  Z5, Z6, Z6
+	VORPS    Z6, Z8, Z6
+	VMOVUPS  Z7, (CX)(SI*2)
+	VMOVUPS  Z6, (DX)(SI*2)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop2
 
 done1:
 	CMPQ        SI, BX
@@ -1185,34 +1383,40 @@ done1:
 	MOVQ        $+0, R8
 	CMPQ        BX, $+0
 	CMOVQGT     BX, R8
-	MOVQ        $+16, R9
-	CMPQ        R8, $+16
+	MOVQ        $+32, R9
+	CMPQ        R8, $+32
 	CMOVQLT     R8, R9
 	MOVQ        $-1, R8
 	BZHIQ       R9, R8, R8
 	KMOVQ       R8, K2
-	LEAQ        -16(BX), BX
+	LEAQ        -32(BX), BX
 	MOVQ        $+0, R8
 	CMPQ        BX, $+0
 	CMOVQGT     BX, R8
-	MOVQ        $+16, BX
-	CMPQ        R8, $+16
+	MOVQ        $+32, BX
+	CMPQ        R8, $+32
 	CMOVQLT     R8, BX
 	MOVQ        $-1, R8
 	BZHIQ       BX, R8, BX
 	KMOVQ       BX, K3
 	VMOVDQU16.Z (AX)(DI*2), K2, Z0
-	VPMOVZXWD   Y0, Z0
-	VMOVDQU16.Z 32(AX)(DI*2), K3, Z1
-	VPMOVZXWD   Y1, Z1
+	VMOVDQU16.Z 64(AX)(DI*2), K3, Z1
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
 	VPERMT2D    Z1, Z2, Z3
 	VMOVUPS     table_8aa367b6f6<>+0(SB), Z2
 	VPERMT2D    Z1, Z2, Z0
-	VPMOVDW     Z3, Y1
+	VMOVUPS     table_0e564dab49<>+0(SB), Z1
+	VPSHUFB     Z1, Z3, Z1
+	VMOVUPS     table_57902b8065<>+0(SB), Z2
+	VPSHUFB     Z2, Z0, Z2
+	VORPS       Z2, Z1, Z1
+	VMOVUPS     table_3195306a1c<>+0(SB), Z2
+	VPSHUFB     Z2, Z3, Z2
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z3
+	VPSHUFB     Z3, Z0, Z0
+	VORPS       Z0, Z2, Z0
 	VMOVDQU16   Z1, K1, (CX)(SI*2)
-	VPMOVDW     Z0, Y0
 	VMOVDQU16   Z0, K1, (DX)(SI*2)
 
 done3:
@@ -1362,7 +1566,7 @@ done3:
 	RET
 
 // func Deinterleave3U8AVX512(a []uint8, b []uint8, c []uint8, x []uint8)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Deinterleave3U8AVX512(SB), NOSPLIT, $0-96
 	MOVQ    x_base+72(FP), AX
 	MOVQ    a_base+0(FP), CX
@@ -1370,40 +1574,61 @@ TEXT ·Deinterleave3U8AVX512(SB), NOSPLIT, $0-96
 	MOVQ    c_base+48(FP), BX
 	MOVQ    a_len+8(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -16(SI), R8
+	LEAQ    -64(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
 	VMOVUPS table_7c05454fa2<>+0(SB), Z0
-	VMOVUPS table_b01e188976<>+0(SB), Z1
-	VMOVUPS table_51ef40786d<>+0(SB), Z2
+	VMOVUPS table_08b2554c14<>+0(SB), Z1
+	VMOVUPS table_b01e188976<>+0(SB), Z2
+	VMOVUPS table_1a9f67cf3b<>+0(SB), Z3
+	VMOVUPS table_51ef40786d<>+0(SB), Z4
+	VMOVUPS table_6b2c5b01e0<>+0(SB), Z5
+	VMOVUPS table_ea13560f27<>+0(SB), Z6
+	VMOVUPS table_4f5e5abe21<>+0(SB), Z7
+	VMOVUPS table_760be0020d<>+0(SB), Z8
+	VMOVUPS table_f1d06dfbd3<>+0(SB), Z9
+	VMOVUPS table_2688230e90<>+0(SB), Z10
+	VMOVUPS table_8b3f98fa82<>+0(SB), Z11
 
 loop2:
 	IMUL3Q    $+3, DI, R9
-	VPMOVZXBD (AX)(R9*1), Z3
-	VPMOVZXBD 16(AX)(R9*1), Z4
-	VPMOVZXBD 32(AX)(R9*1), Z5
+	VMOVUPS   (AX)(R9*1), Z12
+	VMOVUPS   64(AX)(R9*1), Z13
+	VMOVUPS   128(AX)(R9*1), Z14
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z6
+	VPBLENDMD Z13, Z12, K1, Z15
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z5, Z6, K1, Z6
-	VPERMD    Z6, Z0, Z6
+	VPBLENDMD Z14, Z15, K1, Z15
+	VPERMD    Z15, Z0, Z15
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z3, Z4, K1, Z7
+	VPBLENDMD Z12, Z13, K1, Z16
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z5, Z7, K1, Z7
-	VPERMD    Z7, Z1, Z7
+	VPBLENDMD Z14, Z16, K1, Z16
+	VPERMD    Z16, Z2, Z16
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z3, Z5, K1, Z3
+	VPBLENDMD Z12, Z14, K1, Z12
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z3
-	VPERMD    Z3, Z2, Z3
-	VPMOVDB   Z6, X4
-	VMOVUPS   X4, (CX)(DI*1)
-	VPMOVDB   Z7, X4
-	VMOVUPS   X4, (DX)(DI*1)
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (BX)(DI*1)
-	LEAQ      16(DI), DI
+	VPBLENDMD Z13, Z12, K1, Z12
+	VPERMD    Z12, Z4, Z12
+	VPSHUFB   Z1, Z15, Z13
+	VPSHUFB   Z9, Z16, Z14
+	VPSHUFB   Z10, Z12, Z17
+	VORPS     Z17, Z14, Z14
+	VORPS     Z14, Z13, Z13
+	VPSHUFB   Z3, Z15, Z14
+	VPSHUFB   Z6, Z16, Z17
+	VPSHUFB   Z11, Z12, Z18
+	VORPS     Z18, Z17, Z17
+	VORPS     Z17, Z14, Z14
+	VPSHUFB   Z5, Z15, Z15
+	VPSHUFB   Z7, Z16, Z16
+	VPSHUFB   Z8, Z12, Z12
+	VORPS     Z12, Z16, Z12
+	VORPS     Z12, Z15, Z12
+	VMOVUPS   Z13, (CX)(DI*1)
+	VMOVUPS   Z14, (DX)(DI*1)
+	VMOVUPS   Z12, (BX)(DI*1)
+	LEAQ      64(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
 
@@ -1419,38 +1644,35 @@ done1:
 	MOVQ       $+0, R9
 	CMPQ       SI, $+0
 	CMOVQGT    SI, R9
-	MOVQ       $+16, R10
-	CMPQ       R9, $+16
+	MOVQ       $+64, R10
+	CMPQ       R9, $+64
 	CMOVQLT    R9, R10
 	MOVQ       $-1, R9
 	BZHIQ      R10, R9, R9
 	KMOVQ      R9, K2
-	LEAQ       -16(SI), R9
+	LEAQ       -64(SI), R9
 	MOVQ       $+0, R10
 	CMPQ       R9, $+0
 	CMOVQGT    R9, R10
-	MOVQ       $+16, R9
-	CMPQ       R10, $+16
+	MOVQ       $+64, R9
+	CMPQ       R10, $+64
 	CMOVQLT    R10, R9
 	MOVQ       $-1, R10
 	BZHIQ      R9, R10, R9
 	KMOVQ      R9, K3
-	LEAQ       -32(SI), SI
+	LEAQ       -128(SI), SI
 	MOVQ       $+0, R9
 	CMPQ       SI, $+0
 	CMOVQGT    SI, R9
-	MOVQ       $+16, SI
-	CMPQ       R9, $+16
+	MOVQ       $+64, SI
+	CMPQ       R9, $+64
 	CMOVQLT    R9, SI
 	MOVQ       $-1, R9
 	BZHIQ      SI, R9, SI
 	KMOVQ      SI, K4
 	VMOVDQU8.Z (AX)(R8*1), K2, Z0
-	VPMOVZXBD  X0, Z0
-	VMOVDQU8.Z 16(AX)(R8*1), K3, Z1
-	VPMOVZXBD  X1, Z1
-	VMOVDQU8.Z 32(AX)(R8*1), K4, Z2
-	VPMOVZXBD  X2, Z2
+	VMOVDQU8.Z 64(AX)(R8*1), K3, Z1
+	VMOVDQU8.Z 128(AX)(R8*1), K4, Z2
 	KMOVW      const_00004924<>+0(SB), K2
 	VPBLENDMD  Z1, Z0, K2, Z3
 	KMOVW      const_00002492<>+0(SB), K2
@@ -1469,11 +1691,32 @@ done1:
 	VPBLENDMD  Z1, Z0, K2, Z0
 	VMOVUPS    table_51ef40786d<>+0(SB), Z1
 	VPERMD     Z0, Z1, Z0
-	VPMOVDB    Z3, X1
+	VMOVUPS    table_08b2554c14<>+0(SB), Z1
+	VPSHUFB    Z1, Z3, Z1
+	VMOVUPS    table_f1d06dfbd3<>+0(SB), Z2
+	VPSHUFB    Z2, Z4, Z2
+	VMOVUPS    table_2688230e90<>+0(SB), Z5
+	VPSHUFB    Z5, Z0, Z5
+	VORPS      Z5, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	VMOVUPS    table_1a9f67cf3b<>+0(SB), Z2
+	VPSHUFB    Z2, Z3, Z2
+	VMOVUPS    table_ea13560f27<>+0(SB), Z5
+	VPSHUFB    Z5, Z4, Z5
+	VMOVUPS    table_8b3f98fa82<>+0(SB), Z6
+	VPSHUFB    Z6, Z0, Z6
+	VORPS      Z6, Z5, Z5
+	VORPS      Z5, Z2, Z2
+	VMOVUPS    table_6b2c5b01e0<>+0(SB), Z5
+	VPSHUFB    Z5, Z3, Z3
+	VMOVUPS    table_4f5e5abe21<>+0(SB), Z5
+	VPSHUFB    Z5, Z4, Z4
+	VMOVUPS    table_760be0020d<>+0(SB), Z5
+	VPSHUFB    Z5, Z0, Z0
+	VORPS      Z0, Z4, Z0
+	VORPS      Z0, Z3, Z0
 	VMOVDQU8   Z1, K1, (CX)(DI*1)
-	VPMOVDB    Z4, X1
-	VMOVDQU8   Z1, K1, (DX)(DI*1)
-	VPMOVDB    Z0, X0
+	VMOVDQU8   Z2, K1, (DX)(DI*1)
 	VMOVDQU8   Z0, K1, (BX)(DI*1)
 
 done3:
@@ -1481,7 +1724,7 @@ done3:
 	RET
 
 // func Deinterleave3U16AVX512(a []uint16, b []uint16, c []uint16, x []uint16)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Deinterleave3U16AVX512(SB), NOSPLIT, $0-96
 	MOVQ    x_base+72(FP), AX
 	MOVQ    a_base+0(FP), CX
@@ -1489,40 +1732,50 @@ TEXT ·Deinterleave3U16AVX512(SB), NOSPLIT, $0-96
 	MOVQ    c_base+48(FP), BX
 	MOVQ    a_len+8(FP), SI
 	MOVQ    $+0, DI
-	LEAQ    -16(SI), R8
+	LEAQ    -32(SI), R8
 	CMPQ    DI, R8
 	JGT     done1
-	VMOVUPS table_7c05454fa2<>+0(SB), Z0
-	VMOVUPS table_b01e188976<>+0(SB), Z1
-	VMOVUPS table_51ef40786d<>+0(SB), Z2
+	VMOVUPS table_0e564dab49<>+0(SB), Z0
+	VMOVUPS table_2c55d96b35<>+0(SB), Z1
+	VMOVUPS table_7c05454fa2<>+0(SB), Z2
+	VMOVUPS table_b01e188976<>+0(SB), Z3
+	VMOVUPS table_51ef40786d<>+0(SB), Z4
+	VMOVUPS table_3195306a1c<>+0(SB), Z5
+	VMOVUPS table_57902b8065<>+0(SB), Z6
 
 loop2:
 	IMUL3Q    $+3, DI, R9
-	VPMOVZXWD (AX)(R9*2), Z3
-	VPMOVZXWD 32(AX)(R9*2), Z4
-	VPMOVZXWD 64(AX)(R9*2), Z5
+	VMOVUPS   (AX)(R9*2), Z7
+	VMOVUPS   64(AX)(R9*2), Z8
+	VMOVUPS   128(AX)(R9*2), Z9
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z6
+	VPBLENDMD Z8, Z7, K1, Z10
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z5, Z6, K1, Z6
-	VPERMD    Z6, Z0, Z6
+	VPBLENDMD Z9, Z10, K1, Z10
+	VPERMD    Z10, Z2, Z10
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z3, Z4, K1, Z7
+	VPBLENDMD Z7, Z8, K1, Z11
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z5, Z7, K1, Z7
-	VPERMD    Z7, Z1, Z7
+	VPBLENDMD Z9, Z11, K1, Z11
+	VPERMD    Z11, Z3, Z11
 	KMOVW     const_00004924<>+0(SB), K1
-	VPBLENDMD Z3, Z5, K1, Z3
+	VPBLENDMD Z7, Z9, K1, Z7
 	KMOVW     const_00002492<>+0(SB), K1
-	VPBLENDMD Z4, Z3, K1, Z3
-	VPERMD    Z3, Z2, Z3
-	VPMOVDW   Z6, Y4
-	VMOVUPS   Y4, (CX)(DI*2)
-	VPMOVDW   Z7, Y4
-	VMOVUPS   Y4, (DX)(DI*2)
-	VPMOVDW   Z3, Y3
-	VMOVUPS   Y3, (BX)(DI*2)
-	LEAQ      16(DI), DI
+	VPBLENDMD Z8, Z7, K1, Z7
+	VPERMD    Z7, Z4, Z7
+	VPSHUFB   Z0, Z10, Z8
+	VPSHUFB   Z1, Z11, Z9
+	VORPS     Z9, Z8, Z8
+	VPSHUFB   Z5, Z10, Z9
+	VPSHUFB   Z6, Z7, Z10
+	VORPS     Z10, Z9, Z9
+	VPSHUFB   Z0, Z11, Z10
+	VPSHUFB   Z1, Z7, Z7
+	VORPS     Z7, Z10, Z7
+	VMOVUPS   Z8, (CX)(DI*2)
+	VMOVUPS   Z9, (DX)(DI*2)
+	VMOVUPS   Z7, (BX)(DI*2)
+	LEAQ      32(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
 
@@ -1538,38 +1791,35 @@ done1:
 	MOVQ        $+0, R9
 	CMPQ        SI, $+0
 	CMOVQGT     SI, R9
-	MOVQ        $+16, R10
-	CMPQ        R9, $+16
+	MOVQ        $+32, R10
+	CMPQ        R9, $+32
 	CMOVQLT     R9, R10
 	MOVQ        $-1, R9
 	BZHIQ       R10, R9, R9
 	KMOVQ       R9, K2
-	LEAQ        -16(SI), R9
+	LEAQ        -32(SI), R9
 	MOVQ        $+0, R10
 	CMPQ        R9, $+0
 	CMOVQGT     R9, R10
-	MOVQ        $+16, R9
-	CMPQ        R10, $+16
+	MOVQ        $+32, R9
+	CMPQ        R10, $+32
 	CMOVQLT     R10, R9
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K3
-	LEAQ        -32(SI), SI
+	LEAQ        -64(SI), SI
 	MOVQ        $+0, R9
 	CMPQ        SI, $+0
 	CMOVQGT     SI, R9
-	MOVQ        $+16, SI
-	CMPQ        R9, $+16
+	MOVQ        $+32, SI
+	CMPQ        R9, $+32
 	CMOVQLT     R9, SI
 	MOVQ        $-1, R9
 	BZHIQ       SI, R9, SI
 	KMOVQ       SI, K4
 	VMOVDQU16.Z (AX)(R8*2), K2, Z0
-	VPMOVZXWD   Y0, Z0
-	VMOVDQU16.Z 32(AX)(R8*2), K3, Z1
-	VPMOVZXWD   Y1, Z1
-	VMOVDQU16.Z 64(AX)(R8*2), K4, Z2
-	VPMOVZXWD   Y2, Z2
+	VMOVDQU16.Z 64(AX)(R8*2), K3, Z1
+	VMOVDQU16.Z 128(AX)(R8*2), K4, Z2
 	KMOVW       const_00004924<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
 	KMOVW       const_00002492<>+0(SB), K2
@@ -1588,11 +1838,23 @@ done1:
 	VPBLENDMD   Z1, Z0, K2, Z0
 	VMOVUPS     table_51ef40786d<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
-	VPMOVDW     Z3, Y1
+	VMOVUPS     table_0e564dab49<>+0(SB), Z1
+	VPSHUFB     Z1, Z3, Z1
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z2
+	VPSHUFB     Z2, Z4, Z2
+	VORPS       Z2, Z1, Z1
+	VMOVUPS     table_3195306a1c<>+0(SB), Z2
+	VPSHUFB     Z2, Z3, Z2
+	VMOVUPS     table_57902b8065<>+0(SB), Z3
+	VPSHUFB     Z3, Z0, Z3
+	VORPS       Z3, Z2, Z2
+	VMOVUPS     table_0e564dab49<>+0(SB), Z3
+	VPSHUFB     Z3, Z4, Z3
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z4
+	VPSHUFB     Z4, Z0, Z0
+	VORPS       Z0, Z3, Z0
 	VMOVDQU16   Z1, K1, (CX)(DI*2)
-	VPMOVDW     Z4, Y1
-	VMOVDQU16   Z1, K1, (DX)(DI*2)
-	VPMOVDW     Z0, Y0
+	VMOVDQU16   Z2, K1, (DX)(DI*2)
 	VMOVDQU16   Z0, K1, (BX)(DI*2)
 
 done3:
@@ -1600,7 +1862,7 @@ done3:
 	RET
 
 // func Deinterleave4U8AVX512(a []uint8, b []uint8, c []uint8, d []uint8, x []uint8)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Deinterleave4U8AVX512(SB), NOSPLIT, $0-120
 	MOVQ    x_base+96(FP), AX
 	MOVQ    a_base+0(FP), CX
@@ -1609,42 +1871,82 @@ TEXT ·Deinterleave4U8AVX512(SB), NOSPLIT, $0-120
 	MOVQ    d_base+72(FP), SI
 	MOVQ    a_len+8(FP), DI
 	MOVQ    $+0, R8
-	LEAQ    -16(DI), R9
+	LEAQ    -64(DI), R9
 	CMPQ    R8, R9
 	JGT     done1
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
 	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+	VMOVUPS table_0720701c65<>+0(SB), Z2
+	VMOVUPS table_1a9f67cf3b<>+0(SB), Z3
+	VMOVUPS table_6b2c5b01e0<>+0(SB), Z4
+	VMOVUPS table_b78d3fb376<>+0(SB), Z5
+	VMOVUPS table_b8478e4665<>+0(SB), Z6
+	VMOVUPS table_4f5e5abe21<>+0(SB), Z7
+	VMOVUPS table_3062ab59c7<>+0(SB), Z8
+	VMOVUPS table_0d3af1f64a<>+0(SB), Z9
+	VMOVUPS table_216f90fde7<>+0(SB), Z10
+	VMOVUPS table_64547dc3d0<>+0(SB), Z11
+	VMOVUPS table_f1d06dfbd3<>+0(SB), Z12
+	VMOVUPS table_fffadc69da<>+0(SB), Z13
+	VMOVUPS table_4714592bfb<>+0(SB), Z14
+	VMOVUPS table_2688230e90<>+0(SB), Z15
+	VMOVUPS table_8b3f98fa82<>+0(SB), Z16
+	VMOVUPS table_2f16a77cef<>+0(SB), Z17
 
 loop2:
-	MOVQ      R8, R10
-	SHLQ      $0x02, R10
-	VPMOVZXBD (AX)(R10*1), Z2
-	VPMOVZXBD 16(AX)(R10*1), Z3
-	VPMOVZXBD 32(AX)(R10*1), Z4
-	VPMOVZXBD 48(AX)(R10*1), Z5
-	VMOVAPS   Z2, Z6
-	VPERMT2D  Z3, Z0, Z6
-	VMOVAPS   Z4, Z7
-	VPERMT2D  Z5, Z0, Z7
-	VMOVAPS   Z6, Z8
-	VPERMT2D  Z7, Z0, Z8
-	VPERMT2D  Z7, Z1, Z6
-	VPERMT2D  Z3, Z1, Z2
-	VPERMT2D  Z5, Z1, Z4
-	VMOVAPS   Z2, Z3
-	VPERMT2D  Z4, Z0, Z3
-	VPERMT2D  Z4, Z1, Z2
-	VPMOVDB   Z8, X4
-	VMOVUPS   X4, (CX)(R8*1)
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (DX)(R8*1)
-	VPMOVDB   Z6, X3
-	VMOVUPS   X3, (BX)(R8*1)
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (SI)(R8*1)
-	LEAQ      16(R8), R8
-	CMPQ      R8, R9
-	JLE       loop2
+	MOVQ     R8, R10
+	SHLQ     $0x02, R10
+	VMOVUPS  (AX)(R10*1), Z18
+	VMOVUPS  64(AX)(R10*1), Z19
+	VMOVUPS  128(AX)(R10*1), Z20
+	VMOVUPS  192(AX)(R10*1), Z21
+	VMOVAPS  Z18, Z22
+	VPERMT2D Z19, Z0, Z22
+	VMOVAPS  Z20, Z23
+	VPERMT2D Z21, Z0, Z23
+	VMOVAPS  Z22, Z24
+	VPERMT2D Z23, Z0, Z24
+	VPERMT2D Z23, Z1, Z22
+	VPERMT2D Z19, Z1, Z18
+	VPERMT2D Z21, Z1, Z20
+	VMOVAPS  Z18, Z19
+	VPERMT2D Z20, Z0, Z19
+	VPERMT2D Z20, Z1, Z18
+	VPSHUFB  Z2, Z24, Z20
+	VPSHUFB  Z6, Z19, Z21
+	VPSHUFB  Z10, Z22, Z23
+	VPSHUFB  Z14, Z18, Z25
+	VORPS    Z21, Z20, Z20
+	VORPS    Z25, Z23, Z21
+	VORPS    Z21, Z20, Z20
+	VPSHUFB  Z3, Z24, Z21
+	VPSHUFB  Z7, Z19, Z23
+	VPSHUFB  Z11, Z22, Z25
+	VPSHUFB  Z15, Z18, Z26
+	VORPS    Z23, Z21, Z21
+	VORPS    Z26, Z25, Z23
+	VORPS    Z23, Z21, Z21
+	VPSHUFB  Z4, Z24, Z23
+	VPSHUFB  Z8, Z19, Z25
+	VPSHUFB  Z12, Z22, Z26
+	VPSHUFB  Z16, Z18, Z27
+	VORPS    Z25, Z23, Z23
+	VORPS    Z27, Z26, Z25
+	VORPS    Z25, Z23, Z23
+	VPSHUFB  Z5, Z24, Z24
+	VPSHUFB  Z9, Z19, Z19
+	VPSHUFB  Z13, Z22, Z22
+	VPSHUFB  Z17, Z18, Z18
+	VORPS    Z19, Z24, Z19
+	VORPS    Z18, Z22, Z18
+	VORPS    Z18, Z19, Z18
+	VMOVUPS  Z20, (CX)(R8*1)
+	VMOVUPS  Z21, (DX)(R8*1)
+	VMOVUPS  Z23, (BX)(R8*1)
+	VMOVUPS  Z18, (SI)(R8*1)
+	LEAQ     64(R8), R8
+	CMPQ     R8, R9
+	JLE      loop2
 
 done1:
 	CMPQ       R8, DI
@@ -1659,50 +1961,46 @@ done1:
 	MOVQ       $+0, R10
 	CMPQ       DI, $+0
 	CMOVQGT    DI, R10
-	MOVQ       $+16, R11
-	CMPQ       R10, $+16
+	MOVQ       $+64, R11
+	CMPQ       R10, $+64
 	CMOVQLT    R10, R11
 	MOVQ       $-1, R10
 	BZHIQ      R11, R10, R10
 	KMOVQ      R10, K2
-	LEAQ       -16(DI), R10
+	LEAQ       -64(DI), R10
 	MOVQ       $+0, R11
 	CMPQ       R10, $+0
 	CMOVQGT    R10, R11
-	MOVQ       $+16, R10
-	CMPQ       R11, $+16
+	MOVQ       $+64, R10
+	CMPQ       R11, $+64
 	CMOVQLT    R11, R10
 	MOVQ       $-1, R11
 	BZHIQ      R10, R11, R10
 	KMOVQ      R10, K3
-	LEAQ       -32(DI), R10
+	LEAQ       -128(DI), R10
 	MOVQ       $+0, R11
 	CMPQ       R10, $+0
 	CMOVQGT    R10, R11
-	MOVQ       $+16, R10
-	CMPQ       R11, $+16
+	MOVQ       $+64, R10
+	CMPQ       R11, $+64
 	CMOVQLT    R11, R10
 	MOVQ       $-1, R11
 	BZHIQ      R10, R11, R10
 	KMOVQ      R10, K4
-	LEAQ       -48(DI), DI
+	LEAQ       -192(DI), DI
 	MOVQ       $+0, R10
 	CMPQ       DI, $+0
 	CMOVQGT    DI, R10
-	MOVQ       $+16, DI
-	CMPQ       R10, $+16
+	MOVQ       $+64, DI
+	CMPQ       R10, $+64
 	CMOVQLT    R10, DI
 	MOVQ       $-1, R10
 	BZHIQ      DI, R10, DI
 	KMOVQ      DI, K5
 	VMOVDQU8.Z (AX)(R9*1), K2, Z0
-	VPMOVZXBD  X0, Z0
-	VMOVDQU8.Z 16(AX)(R9*1), K3, Z1
-	VPMOVZXBD  X1, Z1
-	VMOVDQU8.Z 32(AX)(R9*1), K4, Z2
-	VPMOVZXBD  X2, Z2
-	VMOVDQU8.Z 48(AX)(R9*1), K5, Z3
-	VPMOVZXBD  X3, Z3
+	VMOVDQU8.Z 64(AX)(R9*1), K3, Z1
+	VMOVDQU8.Z 128(AX)(R9*1), K4, Z2
+	VMOVDQU8.Z 192(AX)(R9*1), K5, Z3
 	VMOVUPS    table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS    Z0, Z5
 	VPERMT2D   Z1, Z4, Z5
@@ -1723,13 +2021,53 @@ done1:
 	VPERMT2D   Z2, Z1, Z3
 	VMOVUPS    table_8aa367b6f6<>+0(SB), Z1
 	VPERMT2D   Z2, Z1, Z0
-	VPMOVDB    Z7, X1
+	VMOVUPS    table_0720701c65<>+0(SB), Z1
+	VPSHUFB    Z1, Z7, Z1
+	VMOVUPS    table_b8478e4665<>+0(SB), Z2
+	VPSHUFB    Z2, Z3, Z2
+	VMOVUPS    table_216f90fde7<>+0(SB), Z4
+	VPSHUFB    Z4, Z5, Z4
+	VMOVUPS    table_4714592bfb<>+0(SB), Z6
+	VPSHUFB    Z6, Z0, Z6
+	VORPS      Z2, Z1, Z1
+	VORPS      Z6, Z4, Z2
+	VORPS      Z2, Z1, Z1
+	VMOVUPS    table_1a9f67cf3b<>+0(SB), Z2
+	VPSHUFB    Z2, Z7, Z2
+	VMOVUPS    table_4f5e5abe21<>+0(SB), Z4
+	VPSHUFB    Z4, Z3, Z4
+	VMOVUPS    table_64547dc3d0<>+0(SB), Z6
+	VPSHUFB    Z6, Z5, Z6
+	VMOVUPS    table_2688230e90<>+0(SB), Z8
+	VPSHUFB    Z8, Z0, Z8
+	VORPS      Z4, Z2, Z2
+	VORPS      Z8, Z6, Z4
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    table_6b2c5b01e0<>+0(SB), Z4
+	VPSHUFB    Z4, Z7, Z4
+	VMOVUPS    table_3062ab59c7<>+0(SB), Z6
+	VPSHUFB    Z6, Z3, Z6
+	VMOVUPS    table_f1d06dfbd3<>+0(SB), Z8
+	VPSHUFB    Z8, Z5, Z8
+	VMOVUPS    table_8b3f98fa82<>+0(SB), Z9
+	VPSHUFB    Z9, Z0, Z9
+	VORPS      Z6, Z4, Z4
+	VORPS      Z9, Z8, Z6
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    table_b78d3fb376<>+0(SB), Z6
+	VPSHUFB    Z6, Z7, Z6
+	VMOVUPS    table_0d3af1f64a<>+0(SB), Z7
+	VPSHUFB    Z7, Z3, Z3
+	VMOVUPS    table_fffadc69da<>+0(SB), Z7
+	VPSHUFB    Z7, Z5, Z5
+	VMOVUPS    table_2f16a77cef<>+0(SB), Z7
+	VPSHUFB    Z7, Z0, Z0
+	VORPS      Z3, Z6, Z3
+	VORPS      Z0, Z5, Z0
+	VORPS      Z0, Z3, Z0
 	VMOVDQU8   Z1, K1, (CX)(R8*1)
-	VPMOVDB    Z3, X1
-	VMOVDQU8   Z1, K1, (DX)(R8*1)
-	VPMOVDB    Z5, X1
-	VMOVDQU8   Z1, K1, (BX)(R8*1)
-	VPMOVDB    Z0, X0
+	VMOVDQU8   Z2, K1, (DX)(R8*1)
+	VMOVDQU8   Z4, K1, (BX)(R8*1)
 	VMOVDQU8   Z0, K1, (SI)(R8*1)
 
 done3:
@@ -1737,7 +2075,7 @@ done3:
 	RET
 
 // func Deinterleave4U16AVX512(a []uint16, b []uint16, c []uint16, d []uint16, x []uint16)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·Deinterleave4U16AVX512(SB), NOSPLIT, $0-120
 	MOVQ    x_base+96(FP), AX
 	MOVQ    a_base+0(FP), CX
@@ -1746,42 +2084,54 @@ TEXT ·Deinterleave4U16AVX512(SB), NOSPLIT, $0-120
 	MOVQ    d_base+72(FP), SI
 	MOVQ    a_len+8(FP), DI
 	MOVQ    $+0, R8
-	LEAQ    -16(DI), R9
+	LEAQ    -32(DI), R9
 	CMPQ    R8, R9
 	JGT     done1
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
 	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+	VMOVUPS table_0e564dab49<>+0(SB), Z2
+	VMOVUPS table_3195306a1c<>+0(SB), Z3
+	VMOVUPS table_57902b8065<>+0(SB), Z4
+	VMOVUPS table_2c55d96b35<>+0(SB), Z5
 
 loop2:
-	MOVQ      R8, R10
-	SHLQ      $0x02, R10
-	VPMOVZXWD (AX)(R10*2), Z2
-	VPMOVZXWD 32(AX)(R10*2), Z3
-	VPMOVZXWD 64(AX)(R10*2), Z4
-	VPMOVZXWD 96(AX)(R10*2), Z5
-	VMOVAPS   Z2, Z6
-	VPERMT2D  Z3, Z0, Z6
-	VMOVAPS   Z4, Z7
-	VPERMT2D  Z5, Z0, Z7
-	VMOVAPS   Z6, Z8
-	VPERMT2D  Z7, Z0, Z8
-	VPERMT2D  Z7, Z1, Z6
-	VPERMT2D  Z3, Z1, Z2
-	VPERMT2D  Z5, Z1, Z4
-	VMOVAPS   Z2, Z3
-	VPERMT2D  Z4, Z0, Z3
-	VPERMT2D  Z4, Z1, Z2
-	VPMOVDW   Z8, Y4
-	VMOVUPS   Y4, (CX)(R8*2)
-	VPMOVDW   Z3, Y3
-	VMOVUPS   Y3, (DX)(R8*2)
-	VPMOVDW   Z6, Y3
-	VMOVUPS   Y3, (BX)(R8*2)
-	VPMOVDW   Z2, Y2
-	VMOVUPS   Y2, (SI)(R8*2)
-	LEAQ      16(R8), R8
-	CMPQ      R8, R9
-	JLE       loop2
+	MOVQ     R8, R10
+	SHLQ     $0x02, R10
+	VMOVUPS  (AX)(R10*2), Z6
+	VMOVUPS  64(AX)(R10*2), Z7
+	VMOVUPS  128(AX)(R10*2), Z8
+	VMOVUPS  192(AX)(R10*2), Z9
+	VMOVAPS  Z6, Z10
+	VPERMT2D Z7, Z0, Z10
+	VMOVAPS  Z8, Z11
+	VPERMT2D Z9, Z0, Z11
+	VMOVAPS  Z10, Z12
+	VPERMT2D Z11, Z0, Z12
+	VPERMT2D Z11, Z1, Z10
+	VPERMT2D Z7, Z1, Z6
+	VPERMT2D Z9, Z1, Z8
+	VMOVAPS  Z6, Z7
+	VPERMT2D Z8, Z0, Z7
+	VPERMT2D Z8, Z1, Z6
+	VPSHUFB  Z2, Z12, Z8
+	VPSHUFB  Z4, Z10, Z9
+	VORPS    Z9, Z8, Z8
+	VPSHUFB  Z3, Z12, Z9
+	VPSHUFB  Z5, Z10, Z10
+	VORPS    Z10, Z9, Z9
+	VPSHUFB  Z2, Z7, Z10
+	VPSHUFB  Z4, Z6, Z11
+	VORPS    Z11, Z10, Z10
+	VPSHUFB  Z3, Z7, Z7
+	VPSHUFB  Z5, Z6, Z6
+	VORPS    Z6, Z7, Z6
+	VMOVUPS  Z8, (CX)(R8*2)
+	VMOVUPS  Z9, (DX)(R8*2)
+	VMOVUPS  Z10, (BX)(R8*2)
+	VMOVUPS  Z6, (SI)(R8*2)
+	LEAQ     32(R8), R8
+	CMPQ     R8, R9
+	JLE      loop2
 
 done1:
 	CMPQ        R8, DI
@@ -1796,50 +2146,46 @@ done1:
 	MOVQ        $+0, R10
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R10
-	MOVQ        $+16, R11
-	CMPQ        R10, $+16
+	MOVQ        $+32, R11
+	CMPQ        R10, $+32
 	CMOVQLT     R10, R11
 	MOVQ        $-1, R10
 	BZHIQ       R11, R10, R10
 	KMOVQ       R10, K2
-	LEAQ        -16(DI), R10
-	MOVQ        $+0, R11
-	CMPQ        R10, $+0
-	CMOVQGT     R10, R11
-	MOVQ        $+16, R10
-	CMPQ        R11, $+16
-	CMOVQLT     R11, R10
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K3
 	LEAQ        -32(DI), R10
 	MOVQ        $+0, R11
 	CMPQ        R10, $+0
 	CMOVQGT     R10, R11
-	MOVQ        $+16, R10
-	CMPQ        R11, $+16
+	MOVQ        $+32, R10
+	CMPQ        R11, $+32
+	CMOVQLT     R11, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K3
+	LEAQ        -64(DI), R10
+	MOVQ        $+0, R11
+	CMPQ        R10, $+0
+	CMOVQGT     R10, R11
+	MOVQ        $+32, R10
+	CMPQ        R11, $+32
 	CMOVQLT     R11, R10
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K4
-	LEAQ        -48(DI), DI
+	LEAQ        -96(DI), DI
 	MOVQ        $+0, R10
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R10
-	MOVQ        $+16, DI
-	CMPQ        R10, $+16
+	MOVQ        $+32, DI
+	CMPQ        R10, $+32
 	CMOVQLT     R10, DI
 	MOVQ        $-1, R10
 	BZHIQ       DI, R10, DI
 	KMOVQ       DI, K5
 	VMOVDQU16.Z (AX)(R9*2), K2, Z0
-	VPMOVZXWD   Y0, Z0
-	VMOVDQU16.Z 32(AX)(R9*2), K3, Z1
-	VPMOVZXWD   Y1, Z1
-	VMOVDQU16.Z 64(AX)(R9*2), K4, Z2
-	VPMOVZXWD   Y2, Z2
-	VMOVDQU16.Z 96(AX)(R9*2), K5, Z3
-	VPMOVZXWD   Y3, Z3
+	VMOVDQU16.Z 64(AX)(R9*2), K3, Z1
+	VMOVDQU16.Z 128(AX)(R9*2), K4, Z2
+	VMOVDQU16.Z 192(AX)(R9*2), K5, Z3
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
 	VPERMT2D    Z1, Z4, Z5
@@ -1860,13 +2206,29 @@ done1:
 	VPERMT2D    Z2, Z1, Z3
 	VMOVUPS     table_8aa367b6f6<>+0(SB), Z1
 	VPERMT2D    Z2, Z1, Z0
-	VPMOVDW     Z7, Y1
+	VMOVUPS     table_0e564dab49<>+0(SB), Z1
+	VPSHUFB     Z1, Z7, Z1
+	VMOVUPS     table_57902b8065<>+0(SB), Z2
+	VPSHUFB     Z2, Z5, Z2
+	VORPS       Z2, Z1, Z1
+	VMOVUPS     table_3195306a1c<>+0(SB), Z2
+	VPSHUFB     Z2, Z7, Z2
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z4
+	VPSHUFB     Z4, Z5, Z4
+	VORPS       Z4, Z2, Z2
+	VMOVUPS     table_0e564dab49<>+0(SB), Z4
+	VPSHUFB     Z4, Z3, Z4
+	VMOVUPS     table_57902b8065<>+0(SB), Z5
+	VPSHUFB     Z5, Z0, Z5
+	VORPS       Z5, Z4, Z4
+	VMOVUPS     table_3195306a1c<>+0(SB), Z5
+	VPSHUFB     Z5, Z3, Z3
+	VMOVUPS     table_2c55d96b35<>+0(SB), Z5
+	VPSHUFB     Z5, Z0, Z0
+	VORPS       Z0, Z3, Z0
 	VMOVDQU16   Z1, K1, (CX)(R8*2)
-	VPMOVDW     Z3, Y1
-	VMOVDQU16   Z1, K1, (DX)(R8*2)
-	VPMOVDW     Z5, Y1
-	VMOVDQU16   Z1, K1, (BX)(R8*2)
-	VPMOVDW     Z0, Y0
+	VMOVDQU16   Z2, K1, (DX)(R8*2)
+	VMOVDQU16   Z4, K1, (BX)(R8*2)
 	VMOVDQU16   Z0, K1, (SI)(R8*2)
 
 done3:
@@ -2129,6 +2491,66 @@ GLOBL const_00002492<>(SB), RODATA|NOPTR, $4
 DATA const_00004924<>+0(SB)/4, $0x00004924
 GLOBL const_00004924<>(SB), RODATA|NOPTR, $4
 
+DATA table_0720701c65<>+0(SB)/8, $0x8080800480808000
+DATA table_0720701c65<>+8(SB)/8, $0x8080800c80808008
+DATA table_0720701c65<>+16(SB)/8, $0x8080800480808000
+DATA table_0720701c65<>+24(SB)/8, $0x8080800c80808008
+DATA table_0720701c65<>+32(SB)/8, $0x8080800480808000
+DATA table_0720701c65<>+40(SB)/8, $0x8080800c80808008
+DATA table_0720701c65<>+48(SB)/8, $0x8080800480808000
+DATA table_0720701c65<>+56(SB)/8, $0x8080800c80808008
+GLOBL table_0720701c65<>(SB), RODATA|NOPTR, $64
+
+DATA table_08b2554c14<>+0(SB)/8, $0x8080070480800300
+DATA table_08b2554c14<>+8(SB)/8, $0x80800f0c80800b08
+DATA table_08b2554c14<>+16(SB)/8, $0x8080070480800300
+DATA table_08b2554c14<>+24(SB)/8, $0x80800f0c80800b08
+DATA table_08b2554c14<>+32(SB)/8, $0x8080070480800300
+DATA table_08b2554c14<>+40(SB)/8, $0x80800f0c80800b08
+DATA table_08b2554c14<>+48(SB)/8, $0x8080070480800300
+DATA table_08b2554c14<>+56(SB)/8, $0x80800f0c80800b08
+GLOBL table_08b2554c14<>(SB), RODATA|NOPTR, $64
+
+DATA table_0d3af1f64a<>+0(SB)/8, $0x8080078080800380
+DATA table_0d3af1f64a<>+8(SB)/8, $0x80800f8080800b80
+DATA table_0d3af1f64a<>+16(SB)/8, $0x8080078080800380
+DATA table_0d3af1f64a<>+24(SB)/8, $0x80800f8080800b80
+DATA table_0d3af1f64a<>+32(SB)/8, $0x8080078080800380
+DATA table_0d3af1f64a<>+40(SB)/8, $0x80800f8080800b80
+DATA table_0d3af1f64a<>+48(SB)/8, $0x8080078080800380
+DATA table_0d3af1f64a<>+56(SB)/8, $0x80800f8080800b80
+GLOBL table_0d3af1f64a<>(SB), RODATA|NOPTR, $64
+
+DATA table_0e564dab49<>+0(SB)/8, $0x8080050480800100
+DATA table_0e564dab49<>+8(SB)/8, $0x80800d0c80800908
+DATA table_0e564dab49<>+16(SB)/8, $0x8080050480800100
+DATA table_0e564dab49<>+24(SB)/8, $0x80800d0c80800908
+DATA table_0e564dab49<>+32(SB)/8, $0x8080050480800100
+DATA table_0e564dab49<>+40(SB)/8, $0x80800d0c80800908
+DATA table_0e564dab49<>+48(SB)/8, $0x8080050480800100
+DATA table_0e564dab49<>+56(SB)/8, $0x80800d0c80800908
+GLOBL table_0e564dab49<>(SB), RODATA|NOPTR, $64
+
+DATA table_15ea44c4aa<>+0(SB)/8, $0x8080070580800301
+DATA table_15ea44c4aa<>+8(SB)/8, $0x80800f0d80800b09
+DATA table_15ea44c4aa<>+16(SB)/8, $0x8080070580800301
+DATA table_15ea44c4aa<>+24(SB)/8, $0x80800f0d80800b09
+DATA table_15ea44c4aa<>+32(SB)/8, $0x8080070580800301
+DATA table_15ea44c4aa<>+40(SB)/8, $0x80800f0d80800b09
+DATA table_15ea44c4aa<>+48(SB)/8, $0x8080070580800301
+DATA table_15ea44c4aa<>+56(SB)/8, $0x80800f0d80800b09
+GLOBL table_15ea44c4aa<>(SB), RODATA|NOPTR, $64
+
+DATA table_1a9f67cf3b<>+0(SB)/8, $0x8080800580808001
+DATA table_1a9f67cf3b<>+8(SB)/8, $0x8080800d80808009
+DATA table_1a9f67cf3b<>+16(SB)/8, $0x8080800580808001
+DATA table_1a9f67cf3b<>+24(SB)/8, $0x8080800d80808009
+DATA table_1a9f67cf3b<>+32(SB)/8, $0x8080800580808001
+DATA table_1a9f67cf3b<>+40(SB)/8, $0x8080800d80808009
+DATA table_1a9f67cf3b<>+48(SB)/8, $0x8080800580808001
+DATA table_1a9f67cf3b<>+56(SB)/8, $0x8080800d80808009
+GLOBL table_1a9f67cf3b<>(SB), RODATA|NOPTR, $64
+
 DATA table_1b94c54310<>+0(SB)/8, $0x0000000300000002
 DATA table_1b94c54310<>+8(SB)/8, $0x0000000700000006
 DATA table_1b94c54310<>+16(SB)/8, $0x0000000b0000000a
@@ -2149,6 +2571,86 @@ DATA table_1fc3096dd0<>+48(SB)/8, $0x0000000400000009
 DATA table_1fc3096dd0<>+56(SB)/8, $0x0000000a0000000f
 GLOBL table_1fc3096dd0<>(SB), RODATA|NOPTR, $64
 
+DATA table_216f90fde7<>+0(SB)/8, $0x8004808080008080
+DATA table_216f90fde7<>+8(SB)/8, $0x800c808080088080
+DATA table_216f90fde7<>+16(SB)/8, $0x8004808080008080
+DATA table_216f90fde7<>+24(SB)/8, $0x800c808080088080
+DATA table_216f90fde7<>+32(SB)/8, $0x8004808080008080
+DATA table_216f90fde7<>+40(SB)/8, $0x800c808080088080
+DATA table_216f90fde7<>+48(SB)/8, $0x8004808080008080
+DATA table_216f90fde7<>+56(SB)/8, $0x800c808080088080
+GLOBL table_216f90fde7<>(SB), RODATA|NOPTR, $64
+
+DATA table_2688230e90<>+0(SB)/8, $0x0580808001808080
+DATA table_2688230e90<>+8(SB)/8, $0x0d80808009808080
+DATA table_2688230e90<>+16(SB)/8, $0x0580808001808080
+DATA table_2688230e90<>+24(SB)/8, $0x0d80808009808080
+DATA table_2688230e90<>+32(SB)/8, $0x0580808001808080
+DATA table_2688230e90<>+40(SB)/8, $0x0d80808009808080
+DATA table_2688230e90<>+48(SB)/8, $0x0580808001808080
+DATA table_2688230e90<>+56(SB)/8, $0x0d80808009808080
+GLOBL table_2688230e90<>(SB), RODATA|NOPTR, $64
+
+DATA table_2c55d96b35<>+0(SB)/8, $0x0706808003028080
+DATA table_2c55d96b35<>+8(SB)/8, $0x0f0e80800b0a8080
+DATA table_2c55d96b35<>+16(SB)/8, $0x0706808003028080
+DATA table_2c55d96b35<>+24(SB)/8, $0x0f0e80800b0a8080
+DATA table_2c55d96b35<>+32(SB)/8, $0x0706808003028080
+DATA table_2c55d96b35<>+40(SB)/8, $0x0f0e80800b0a8080
+DATA table_2c55d96b35<>+48(SB)/8, $0x0706808003028080
+DATA table_2c55d96b35<>+56(SB)/8, $0x0f0e80800b0a8080
+GLOBL table_2c55d96b35<>(SB), RODATA|NOPTR, $64
+
+DATA table_2d58edbfc5<>+0(SB)/8, $0x0680800502808001
+DATA table_2d58edbfc5<>+8(SB)/8, $0x0e80800d0a808009
+DATA table_2d58edbfc5<>+16(SB)/8, $0x0680800502808001
+DATA table_2d58edbfc5<>+24(SB)/8, $0x0e80800d0a808009
+DATA table_2d58edbfc5<>+32(SB)/8, $0x0680800502808001
+DATA table_2d58edbfc5<>+40(SB)/8, $0x0e80800d0a808009
+DATA table_2d58edbfc5<>+48(SB)/8, $0x0680800502808001
+DATA table_2d58edbfc5<>+56(SB)/8, $0x0e80800d0a808009
+GLOBL table_2d58edbfc5<>(SB), RODATA|NOPTR, $64
+
+DATA table_2f16a77cef<>+0(SB)/8, $0x0780808003808080
+DATA table_2f16a77cef<>+8(SB)/8, $0x0f8080800b808080
+DATA table_2f16a77cef<>+16(SB)/8, $0x0780808003808080
+DATA table_2f16a77cef<>+24(SB)/8, $0x0f8080800b808080
+DATA table_2f16a77cef<>+32(SB)/8, $0x0780808003808080
+DATA table_2f16a77cef<>+40(SB)/8, $0x0f8080800b808080
+DATA table_2f16a77cef<>+48(SB)/8, $0x0780808003808080
+DATA table_2f16a77cef<>+56(SB)/8, $0x0f8080800b808080
+GLOBL table_2f16a77cef<>(SB), RODATA|NOPTR, $64
+
+DATA table_3062ab59c7<>+0(SB)/8, $0x8080068080800280
+DATA table_3062ab59c7<>+8(SB)/8, $0x80800e8080800a80
+DATA table_3062ab59c7<>+16(SB)/8, $0x8080068080800280
+DATA table_3062ab59c7<>+24(SB)/8, $0x80800e8080800a80
+DATA table_3062ab59c7<>+32(SB)/8, $0x8080068080800280
+DATA table_3062ab59c7<>+40(SB)/8, $0x80800e8080800a80
+DATA table_3062ab59c7<>+48(SB)/8, $0x8080068080800280
+DATA table_3062ab59c7<>+56(SB)/8, $0x80800e8080800a80
+GLOBL table_3062ab59c7<>(SB), RODATA|NOPTR, $64
+
+DATA table_3195306a1c<>+0(SB)/8, $0x8080070680800302
+DATA table_3195306a1c<>+8(SB)/8, $0x80800f0e80800b0a
+DATA table_3195306a1c<>+16(SB)/8, $0x8080070680800302
+DATA table_3195306a1c<>+24(SB)/8, $0x80800f0e80800b0a
+DATA table_3195306a1c<>+32(SB)/8, $0x8080070680800302
+DATA table_3195306a1c<>+40(SB)/8, $0x80800f0e80800b0a
+DATA table_3195306a1c<>+48(SB)/8, $0x8080070680800302
+DATA table_3195306a1c<>+56(SB)/8, $0x80800f0e80800b0a
+GLOBL table_3195306a1c<>(SB), RODATA|NOPTR, $64
+
+DATA table_34e4d34412<>+0(SB)/8, $0x8080060480800200
+DATA table_34e4d34412<>+8(SB)/8, $0x80800e0c80800a08
+DATA table_34e4d34412<>+16(SB)/8, $0x8080060480800200
+DATA table_34e4d34412<>+24(SB)/8, $0x80800e0c80800a08
+DATA table_34e4d34412<>+32(SB)/8, $0x8080060480800200
+DATA table_34e4d34412<>+40(SB)/8, $0x80800e0c80800a08
+DATA table_34e4d34412<>+48(SB)/8, $0x8080060480800200
+DATA table_34e4d34412<>+56(SB)/8, $0x80800e0c80800a08
+GLOBL table_34e4d34412<>(SB), RODATA|NOPTR, $64
+
 DATA table_3fb3ab20e8<>+0(SB)/8, $0x0000001000000000
 DATA table_3fb3ab20e8<>+8(SB)/8, $0x0000001100000001
 DATA table_3fb3ab20e8<>+16(SB)/8, $0x0000001200000002
@@ -2158,6 +2660,26 @@ DATA table_3fb3ab20e8<>+40(SB)/8, $0x0000001500000005
 DATA table_3fb3ab20e8<>+48(SB)/8, $0x0000001600000006
 DATA table_3fb3ab20e8<>+56(SB)/8, $0x0000001700000007
 GLOBL table_3fb3ab20e8<>(SB), RODATA|NOPTR, $64
+
+DATA table_4714592bfb<>+0(SB)/8, $0x0480808000808080
+DATA table_4714592bfb<>+8(SB)/8, $0x0c80808008808080
+DATA table_4714592bfb<>+16(SB)/8, $0x0480808000808080
+DATA table_4714592bfb<>+24(SB)/8, $0x0c80808008808080
+DATA table_4714592bfb<>+32(SB)/8, $0x0480808000808080
+DATA table_4714592bfb<>+40(SB)/8, $0x0c80808008808080
+DATA table_4714592bfb<>+48(SB)/8, $0x0480808000808080
+DATA table_4714592bfb<>+56(SB)/8, $0x0c80808008808080
+GLOBL table_4714592bfb<>(SB), RODATA|NOPTR, $64
+
+DATA table_4f5e5abe21<>+0(SB)/8, $0x8080058080800180
+DATA table_4f5e5abe21<>+8(SB)/8, $0x80800d8080800980
+DATA table_4f5e5abe21<>+16(SB)/8, $0x8080058080800180
+DATA table_4f5e5abe21<>+24(SB)/8, $0x80800d8080800980
+DATA table_4f5e5abe21<>+32(SB)/8, $0x8080058080800180
+DATA table_4f5e5abe21<>+40(SB)/8, $0x80800d8080800980
+DATA table_4f5e5abe21<>+48(SB)/8, $0x8080058080800180
+DATA table_4f5e5abe21<>+56(SB)/8, $0x80800d8080800980
+GLOBL table_4f5e5abe21<>(SB), RODATA|NOPTR, $64
 
 DATA table_51ef40786d<>+0(SB)/8, $0x0000000500000002
 DATA table_51ef40786d<>+8(SB)/8, $0x0000000b00000008
@@ -2169,6 +2691,16 @@ DATA table_51ef40786d<>+48(SB)/8, $0x0000000900000006
 DATA table_51ef40786d<>+56(SB)/8, $0x0000000f0000000c
 GLOBL table_51ef40786d<>(SB), RODATA|NOPTR, $64
 
+DATA table_554e45423a<>+0(SB)/8, $0x0580048001800080
+DATA table_554e45423a<>+8(SB)/8, $0x0d800c8009800880
+DATA table_554e45423a<>+16(SB)/8, $0x0580048001800080
+DATA table_554e45423a<>+24(SB)/8, $0x0d800c8009800880
+DATA table_554e45423a<>+32(SB)/8, $0x0580048001800080
+DATA table_554e45423a<>+40(SB)/8, $0x0d800c8009800880
+DATA table_554e45423a<>+48(SB)/8, $0x0580048001800080
+DATA table_554e45423a<>+56(SB)/8, $0x0d800c8009800880
+GLOBL table_554e45423a<>(SB), RODATA|NOPTR, $64
+
 DATA table_559cc45276<>+0(SB)/8, $0x0000000b00000000
 DATA table_559cc45276<>+8(SB)/8, $0x0000000100000006
 DATA table_559cc45276<>+16(SB)/8, $0x000000070000000c
@@ -2178,6 +2710,36 @@ DATA table_559cc45276<>+40(SB)/8, $0x000000090000000e
 DATA table_559cc45276<>+48(SB)/8, $0x0000000f00000004
 DATA table_559cc45276<>+56(SB)/8, $0x000000050000000a
 GLOBL table_559cc45276<>(SB), RODATA|NOPTR, $64
+
+DATA table_57902b8065<>+0(SB)/8, $0x0504808001008080
+DATA table_57902b8065<>+8(SB)/8, $0x0d0c808009088080
+DATA table_57902b8065<>+16(SB)/8, $0x0504808001008080
+DATA table_57902b8065<>+24(SB)/8, $0x0d0c808009088080
+DATA table_57902b8065<>+32(SB)/8, $0x0504808001008080
+DATA table_57902b8065<>+40(SB)/8, $0x0d0c808009088080
+DATA table_57902b8065<>+48(SB)/8, $0x0504808001008080
+DATA table_57902b8065<>+56(SB)/8, $0x0d0c808009088080
+GLOBL table_57902b8065<>(SB), RODATA|NOPTR, $64
+
+DATA table_5bf0dc1346<>+0(SB)/8, $0x0780800603808002
+DATA table_5bf0dc1346<>+8(SB)/8, $0x0f80800e0b80800a
+DATA table_5bf0dc1346<>+16(SB)/8, $0x0780800603808002
+DATA table_5bf0dc1346<>+24(SB)/8, $0x0f80800e0b80800a
+DATA table_5bf0dc1346<>+32(SB)/8, $0x0780800603808002
+DATA table_5bf0dc1346<>+40(SB)/8, $0x0f80800e0b80800a
+DATA table_5bf0dc1346<>+48(SB)/8, $0x0780800603808002
+DATA table_5bf0dc1346<>+56(SB)/8, $0x0f80800e0b80800a
+GLOBL table_5bf0dc1346<>(SB), RODATA|NOPTR, $64
+
+DATA table_64547dc3d0<>+0(SB)/8, $0x8005808080018080
+DATA table_64547dc3d0<>+8(SB)/8, $0x800d808080098080
+DATA table_64547dc3d0<>+16(SB)/8, $0x8005808080018080
+DATA table_64547dc3d0<>+24(SB)/8, $0x800d808080098080
+DATA table_64547dc3d0<>+32(SB)/8, $0x8005808080018080
+DATA table_64547dc3d0<>+40(SB)/8, $0x800d808080098080
+DATA table_64547dc3d0<>+48(SB)/8, $0x8005808080018080
+DATA table_64547dc3d0<>+56(SB)/8, $0x800d808080098080
+GLOBL table_64547dc3d0<>(SB), RODATA|NOPTR, $64
 
 DATA table_64ba23b008<>+0(SB)/8, $0x0000000100000000
 DATA table_64ba23b008<>+8(SB)/8, $0x0000001100000010
@@ -2189,6 +2751,26 @@ DATA table_64ba23b008<>+48(SB)/8, $0x0000000700000006
 DATA table_64ba23b008<>+56(SB)/8, $0x0000001700000016
 GLOBL table_64ba23b008<>(SB), RODATA|NOPTR, $64
 
+DATA table_6b2c5b01e0<>+0(SB)/8, $0x8080800680808002
+DATA table_6b2c5b01e0<>+8(SB)/8, $0x8080800e8080800a
+DATA table_6b2c5b01e0<>+16(SB)/8, $0x8080800680808002
+DATA table_6b2c5b01e0<>+24(SB)/8, $0x8080800e8080800a
+DATA table_6b2c5b01e0<>+32(SB)/8, $0x8080800680808002
+DATA table_6b2c5b01e0<>+40(SB)/8, $0x8080800e8080800a
+DATA table_6b2c5b01e0<>+48(SB)/8, $0x8080800680808002
+DATA table_6b2c5b01e0<>+56(SB)/8, $0x8080800e8080800a
+GLOBL table_6b2c5b01e0<>(SB), RODATA|NOPTR, $64
+
+DATA table_6cb15e43bc<>+0(SB)/8, $0x8005800480018000
+DATA table_6cb15e43bc<>+8(SB)/8, $0x800d800c80098008
+DATA table_6cb15e43bc<>+16(SB)/8, $0x8005800480018000
+DATA table_6cb15e43bc<>+24(SB)/8, $0x800d800c80098008
+DATA table_6cb15e43bc<>+32(SB)/8, $0x8005800480018000
+DATA table_6cb15e43bc<>+40(SB)/8, $0x800d800c80098008
+DATA table_6cb15e43bc<>+48(SB)/8, $0x8005800480018000
+DATA table_6cb15e43bc<>+56(SB)/8, $0x800d800c80098008
+GLOBL table_6cb15e43bc<>(SB), RODATA|NOPTR, $64
+
 DATA table_70cf0b75b7<>+0(SB)/8, $0x0000001800000008
 DATA table_70cf0b75b7<>+8(SB)/8, $0x0000001900000009
 DATA table_70cf0b75b7<>+16(SB)/8, $0x0000001a0000000a
@@ -2198,6 +2780,16 @@ DATA table_70cf0b75b7<>+40(SB)/8, $0x0000001d0000000d
 DATA table_70cf0b75b7<>+48(SB)/8, $0x0000001e0000000e
 DATA table_70cf0b75b7<>+56(SB)/8, $0x0000001f0000000f
 GLOBL table_70cf0b75b7<>(SB), RODATA|NOPTR, $64
+
+DATA table_760be0020d<>+0(SB)/8, $0x0704808003008080
+DATA table_760be0020d<>+8(SB)/8, $0x0f0c80800b088080
+DATA table_760be0020d<>+16(SB)/8, $0x0704808003008080
+DATA table_760be0020d<>+24(SB)/8, $0x0f0c80800b088080
+DATA table_760be0020d<>+32(SB)/8, $0x0704808003008080
+DATA table_760be0020d<>+40(SB)/8, $0x0f0c80800b088080
+DATA table_760be0020d<>+48(SB)/8, $0x0704808003008080
+DATA table_760be0020d<>+56(SB)/8, $0x0f0c80800b088080
+GLOBL table_760be0020d<>(SB), RODATA|NOPTR, $64
 
 DATA table_7990fec3bd<>+0(SB)/8, $0x0000000900000008
 DATA table_7990fec3bd<>+8(SB)/8, $0x0000001900000018
@@ -2219,6 +2811,16 @@ DATA table_7c05454fa2<>+48(SB)/8, $0x0000000700000004
 DATA table_7c05454fa2<>+56(SB)/8, $0x0000000d0000000a
 GLOBL table_7c05454fa2<>(SB), RODATA|NOPTR, $64
 
+DATA table_7f93d02137<>+0(SB)/8, $0x0705808003018080
+DATA table_7f93d02137<>+8(SB)/8, $0x0f0d80800b098080
+DATA table_7f93d02137<>+16(SB)/8, $0x0705808003018080
+DATA table_7f93d02137<>+24(SB)/8, $0x0f0d80800b098080
+DATA table_7f93d02137<>+32(SB)/8, $0x0705808003018080
+DATA table_7f93d02137<>+40(SB)/8, $0x0f0d80800b098080
+DATA table_7f93d02137<>+48(SB)/8, $0x0705808003018080
+DATA table_7f93d02137<>+56(SB)/8, $0x0f0d80800b098080
+GLOBL table_7f93d02137<>(SB), RODATA|NOPTR, $64
+
 DATA table_8aa367b6f6<>+0(SB)/8, $0x0000000300000001
 DATA table_8aa367b6f6<>+8(SB)/8, $0x0000000700000005
 DATA table_8aa367b6f6<>+16(SB)/8, $0x0000000b00000009
@@ -2228,6 +2830,16 @@ DATA table_8aa367b6f6<>+40(SB)/8, $0x0000001700000015
 DATA table_8aa367b6f6<>+48(SB)/8, $0x0000001b00000019
 DATA table_8aa367b6f6<>+56(SB)/8, $0x0000001f0000001d
 GLOBL table_8aa367b6f6<>(SB), RODATA|NOPTR, $64
+
+DATA table_8b3f98fa82<>+0(SB)/8, $0x0680808002808080
+DATA table_8b3f98fa82<>+8(SB)/8, $0x0e8080800a808080
+DATA table_8b3f98fa82<>+16(SB)/8, $0x0680808002808080
+DATA table_8b3f98fa82<>+24(SB)/8, $0x0e8080800a808080
+DATA table_8b3f98fa82<>+32(SB)/8, $0x0680808002808080
+DATA table_8b3f98fa82<>+40(SB)/8, $0x0e8080800a808080
+DATA table_8b3f98fa82<>+48(SB)/8, $0x0680808002808080
+DATA table_8b3f98fa82<>+56(SB)/8, $0x0e8080800a808080
+GLOBL table_8b3f98fa82<>(SB), RODATA|NOPTR, $64
 
 DATA table_8f60ea53f5<>+0(SB)/8, $0x0000000200000000
 DATA table_8f60ea53f5<>+8(SB)/8, $0x0000000600000004
@@ -2259,6 +2871,66 @@ DATA table_b01e188976<>+48(SB)/8, $0x0000000800000005
 DATA table_b01e188976<>+56(SB)/8, $0x0000000e0000000b
 GLOBL table_b01e188976<>(SB), RODATA|NOPTR, $64
 
+DATA table_b78d3fb376<>+0(SB)/8, $0x8080800780808003
+DATA table_b78d3fb376<>+8(SB)/8, $0x8080800f8080800b
+DATA table_b78d3fb376<>+16(SB)/8, $0x8080800780808003
+DATA table_b78d3fb376<>+24(SB)/8, $0x8080800f8080800b
+DATA table_b78d3fb376<>+32(SB)/8, $0x8080800780808003
+DATA table_b78d3fb376<>+40(SB)/8, $0x8080800f8080800b
+DATA table_b78d3fb376<>+48(SB)/8, $0x8080800780808003
+DATA table_b78d3fb376<>+56(SB)/8, $0x8080800f8080800b
+GLOBL table_b78d3fb376<>(SB), RODATA|NOPTR, $64
+
+DATA table_b8478e4665<>+0(SB)/8, $0x8080048080800080
+DATA table_b8478e4665<>+8(SB)/8, $0x80800c8080800880
+DATA table_b8478e4665<>+16(SB)/8, $0x8080048080800080
+DATA table_b8478e4665<>+24(SB)/8, $0x80800c8080800880
+DATA table_b8478e4665<>+32(SB)/8, $0x8080048080800080
+DATA table_b8478e4665<>+40(SB)/8, $0x80800c8080800880
+DATA table_b8478e4665<>+48(SB)/8, $0x8080048080800080
+DATA table_b8478e4665<>+56(SB)/8, $0x80800c8080800880
+GLOBL table_b8478e4665<>(SB), RODATA|NOPTR, $64
+
+DATA table_bf4b153ad8<>+0(SB)/8, $0x0580800401808000
+DATA table_bf4b153ad8<>+8(SB)/8, $0x0d80800c09808008
+DATA table_bf4b153ad8<>+16(SB)/8, $0x0580800401808000
+DATA table_bf4b153ad8<>+24(SB)/8, $0x0d80800c09808008
+DATA table_bf4b153ad8<>+32(SB)/8, $0x0580800401808000
+DATA table_bf4b153ad8<>+40(SB)/8, $0x0d80800c09808008
+DATA table_bf4b153ad8<>+48(SB)/8, $0x0580800401808000
+DATA table_bf4b153ad8<>+56(SB)/8, $0x0d80800c09808008
+GLOBL table_bf4b153ad8<>(SB), RODATA|NOPTR, $64
+
+DATA table_c540936b00<>+0(SB)/8, $0x8007800680038002
+DATA table_c540936b00<>+8(SB)/8, $0x800f800e800b800a
+DATA table_c540936b00<>+16(SB)/8, $0x8007800680038002
+DATA table_c540936b00<>+24(SB)/8, $0x800f800e800b800a
+DATA table_c540936b00<>+32(SB)/8, $0x8007800680038002
+DATA table_c540936b00<>+40(SB)/8, $0x800f800e800b800a
+DATA table_c540936b00<>+48(SB)/8, $0x8007800680038002
+DATA table_c540936b00<>+56(SB)/8, $0x800f800e800b800a
+GLOBL table_c540936b00<>(SB), RODATA|NOPTR, $64
+
+DATA table_c712a3ee4d<>+0(SB)/8, $0x0604808002008080
+DATA table_c712a3ee4d<>+8(SB)/8, $0x0e0c80800a088080
+DATA table_c712a3ee4d<>+16(SB)/8, $0x0604808002008080
+DATA table_c712a3ee4d<>+24(SB)/8, $0x0e0c80800a088080
+DATA table_c712a3ee4d<>+32(SB)/8, $0x0604808002008080
+DATA table_c712a3ee4d<>+40(SB)/8, $0x0e0c80800a088080
+DATA table_c712a3ee4d<>+48(SB)/8, $0x0604808002008080
+DATA table_c712a3ee4d<>+56(SB)/8, $0x0e0c80800a088080
+GLOBL table_c712a3ee4d<>(SB), RODATA|NOPTR, $64
+
+DATA table_d7c66d61c6<>+0(SB)/8, $0x0780068003800280
+DATA table_d7c66d61c6<>+8(SB)/8, $0x0f800e800b800a80
+DATA table_d7c66d61c6<>+16(SB)/8, $0x0780068003800280
+DATA table_d7c66d61c6<>+24(SB)/8, $0x0f800e800b800a80
+DATA table_d7c66d61c6<>+32(SB)/8, $0x0780068003800280
+DATA table_d7c66d61c6<>+40(SB)/8, $0x0f800e800b800a80
+DATA table_d7c66d61c6<>+48(SB)/8, $0x0780068003800280
+DATA table_d7c66d61c6<>+56(SB)/8, $0x0f800e800b800a80
+GLOBL table_d7c66d61c6<>(SB), RODATA|NOPTR, $64
+
 DATA table_dc5289869d<>+0(SB)/8, $0x000000050000000a
 DATA table_dc5289869d<>+8(SB)/8, $0x0000000b00000000
 DATA table_dc5289869d<>+16(SB)/8, $0x0000000100000006
@@ -2268,3 +2940,33 @@ DATA table_dc5289869d<>+40(SB)/8, $0x0000000300000008
 DATA table_dc5289869d<>+48(SB)/8, $0x000000090000000e
 DATA table_dc5289869d<>+56(SB)/8, $0x0000000f00000004
 GLOBL table_dc5289869d<>(SB), RODATA|NOPTR, $64
+
+DATA table_ea13560f27<>+0(SB)/8, $0x8007048080030080
+DATA table_ea13560f27<>+8(SB)/8, $0x800f0c80800b0880
+DATA table_ea13560f27<>+16(SB)/8, $0x8007048080030080
+DATA table_ea13560f27<>+24(SB)/8, $0x800f0c80800b0880
+DATA table_ea13560f27<>+32(SB)/8, $0x8007048080030080
+DATA table_ea13560f27<>+40(SB)/8, $0x800f0c80800b0880
+DATA table_ea13560f27<>+48(SB)/8, $0x8007048080030080
+DATA table_ea13560f27<>+56(SB)/8, $0x800f0c80800b0880
+GLOBL table_ea13560f27<>(SB), RODATA|NOPTR, $64
+
+DATA table_f1d06dfbd3<>+0(SB)/8, $0x8006808080028080
+DATA table_f1d06dfbd3<>+8(SB)/8, $0x800e8080800a8080
+DATA table_f1d06dfbd3<>+16(SB)/8, $0x8006808080028080
+DATA table_f1d06dfbd3<>+24(SB)/8, $0x800e8080800a8080
+DATA table_f1d06dfbd3<>+32(SB)/8, $0x8006808080028080
+DATA table_f1d06dfbd3<>+40(SB)/8, $0x800e8080800a8080
+DATA table_f1d06dfbd3<>+48(SB)/8, $0x8006808080028080
+DATA table_f1d06dfbd3<>+56(SB)/8, $0x800e8080800a8080
+GLOBL table_f1d06dfbd3<>(SB), RODATA|NOPTR, $64
+
+DATA table_fffadc69da<>+0(SB)/8, $0x8007808080038080
+DATA table_fffadc69da<>+8(SB)/8, $0x800f8080800b8080
+DATA table_fffadc69da<>+16(SB)/8, $0x8007808080038080
+DATA table_fffadc69da<>+24(SB)/8, $0x800f8080800b8080
+DATA table_fffadc69da<>+32(SB)/8, $0x8007808080038080
+DATA table_fffadc69da<>+40(SB)/8, $0x800f8080800b8080
+DATA table_fffadc69da<>+48(SB)/8, $0x8007808080038080
+DATA table_fffadc69da<>+56(SB)/8, $0x800f8080800b8080
+GLOBL table_fffadc69da<>(SB), RODATA|NOPTR, $64

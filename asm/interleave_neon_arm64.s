@@ -12,30 +12,36 @@ TEXT ·Interleave2U8NEON(SB), NOSPLIT, $0-72
 	MOVD  b_base+48(FP), R2
 	MOVD  a_len+32(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done1
+	MOVD  $table_833f453c05<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_12b745a09d<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_76c585b900<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_d64ac9f0a9<>(SB), R6
+	FMOVQ (R6), F3
 
 loop2:
 	ADD   R4<<0, R1, R6
-	FMOVS 0(R6), F0
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	FMOVQ 0(R6), F4
 	ADD   R4<<0, R2, R6
-	FMOVS 0(R6), F1
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD  $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R6), F5
+	WORD  $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD  $0x4e0200a7 // tbl v7.16b, {v5.16b}, v2.16b
+	WORD  $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD  $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
+	WORD  $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x4e8438c5 // zip1 v5.4s, v6.4s, v4.4s
+	WORD  $0x4e8478c4 // zip2 v4.4s, v6.4s, v4.4s
 	LSL   $1, R4, R6
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	ADD   R6<<0, R0, R6
-	FMOVS F1, 0(R6)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS F0, 4(R6)
-	ADD   $4, R4, R4
+	FMOVQ F5, 0(R6)
+	FMOVQ F4, 16(R6)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop2
 
@@ -56,100 +62,177 @@ done4:
 	TST   $2, R3
 	BEQ   done5
 	AND   $-4, R3, R5
-	ADD   R5<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F1
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done5:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $4, R3
+	BEQ   done6
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done6:
+	TST   $8, R3
+	BEQ   done7
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
 	VMOVI $0, V1.B16
 	ADD   R4<<0, R2, R1
 	TST   $1, R3
-	BEQ   done6
+	BEQ   done8
 	AND   $-2, R3, R2
 	ADD   R2<<0, R1, R2
 	MOVBU 0(R2), R2
 	FMOVS R2, F1
 
-done6:
+done8:
 	TST   $2, R3
-	BEQ   done7
+	BEQ   done9
 	AND   $-4, R3, R2
-	ADD   R2<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done7:
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD  $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+done9:
+	TST   $4, R3
+	BEQ   done10
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $8, R3
+	BEQ   done11
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	MOVD  $table_833f453c05<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4e020002 // tbl v2.16b, {v0.16b}, v2.16b
+	MOVD  $table_76c585b900<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e030023 // tbl v3.16b, {v1.16b}, v3.16b
+	WORD  $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	MOVD  $table_12b745a09d<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	MOVD  $table_d64ac9f0a9<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD  $0x4e803841 // zip1 v1.4s, v2.4s, v0.4s
+	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
 	LSL   $1, R4, R1
 	LSL   $1, R3, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $16, R4
+	CMP   $16, R3
 	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	SUB   $16, R2, R2
+	MOVD  $0, R4
+	CMP   $0, R2
+	CSEL  GT, R2, R4, R2
+	MOVD  $16, R4
+	CMP   $16, R2
+	CSEL  LT, R2, R4, R2
 	ADD   R1<<0, R0, R4
-	TST   $4, R3
-	BEQ   done8
-	FMOVS F1, 0(R4)
+	TST   $16, R3
+	BEQ   done12
+	FMOVQ F1, 0(R4)
 
-done8:
+done12:
+	TST   $8, R3
+	BEQ   done13
+	FMOVD F1, 0(R4)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R4, R4
+
+done13:
+	TST   $4, R3
+	BEQ   done14
+	FMOVS F1, 0(R4)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R4, R4
+
+done14:
 	TST   $2, R3
-	BEQ   done9
+	BEQ   done15
 	VST1  V1.H[0], (R4)
 	VMOVI $0, V2.B16
 	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
 	ADD   $2, R4, R4
 
-done9:
+done15:
 	TST   $1, R3
-	BEQ   done10
+	BEQ   done16
 	VST1  V1.B[0], (R4)
 
-done10:
-	SUB   $4, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+done16:
 	ADD   R1<<0, R0, R0
-	ADD   $4, R0, R0
-	TST   $4, R2
-	BEQ   done11
-	FMOVS F0, 0(R0)
+	ADD   $16, R0, R0
+	TST   $16, R2
+	BEQ   done17
+	FMOVQ F0, 0(R0)
 
-done11:
+done17:
+	TST   $8, R2
+	BEQ   done18
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done18:
+	TST   $4, R2
+	BEQ   done19
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done19:
 	TST   $2, R2
-	BEQ   done12
+	BEQ   done20
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done12:
+done20:
 	TST   $1, R2
-	BEQ   done13
+	BEQ   done21
 	VST1  V0.B[0], (R0)
 
-done13:
+done21:
 
 done3:
 	RET
@@ -161,26 +244,36 @@ TEXT ·Interleave2U16NEON(SB), NOSPLIT, $0-72
 	MOVD  b_base+48(FP), R2
 	MOVD  a_len+32(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done1
+	MOVD  $table_3ad5a8b6ed<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_f7257a54ba<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_9f960e95b0<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_c0792c0c6a<>(SB), R6
+	FMOVQ (R6), F3
 
 loop2:
 	ADD   R4<<1, R1, R6
-	FMOVD 0(R6), F0
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	FMOVQ 0(R6), F4
 	ADD   R4<<1, R2, R6
-	FMOVD 0(R6), F1
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD  $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R6), F5
+	WORD  $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD  $0x4e0200a7 // tbl v7.16b, {v5.16b}, v2.16b
+	WORD  $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD  $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
+	WORD  $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x4e8438c5 // zip1 v5.4s, v6.4s, v4.4s
+	WORD  $0x4e8478c4 // zip2 v4.4s, v6.4s, v4.4s
 	LSL   $1, R4, R6
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
 	ADD   R6<<1, R0, R6
-	FMOVD F1, 0(R6)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, 8(R6)
-	ADD   $4, R4, R4
+	FMOVQ F5, 0(R6)
+	FMOVQ F4, 16(R6)
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop2
 
@@ -201,94 +294,139 @@ done4:
 	TST   $2, R3
 	BEQ   done5
 	AND   $-4, R3, R5
-	ADD   R5<<1, R1, R1
-	FMOVS 0(R1), F1
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done5:
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $4, R3
+	BEQ   done6
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done6:
 	VMOVI $0, V1.B16
 	ADD   R4<<1, R2, R1
 	TST   $1, R3
-	BEQ   done6
+	BEQ   done7
 	AND   $-2, R3, R2
 	ADD   R2<<1, R1, R2
 	MOVHU 0(R2), R2
 	FMOVS R2, F1
 
-done6:
+done7:
 	TST   $2, R3
-	BEQ   done7
+	BEQ   done8
 	AND   $-4, R3, R2
-	ADD   R2<<1, R1, R1
-	FMOVS 0(R1), F2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done7:
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD  $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+done8:
+	TST   $4, R3
+	BEQ   done9
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	MOVD  $table_3ad5a8b6ed<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4e020002 // tbl v2.16b, {v0.16b}, v2.16b
+	MOVD  $table_9f960e95b0<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e030023 // tbl v3.16b, {v1.16b}, v3.16b
+	WORD  $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	MOVD  $table_f7257a54ba<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	MOVD  $table_c0792c0c6a<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD  $0x4e803841 // zip1 v1.4s, v2.4s, v0.4s
+	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
 	LSL   $1, R4, R1
 	LSL   $1, R3, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $8, R4
+	CMP   $8, R3
 	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
+	SUB   $8, R2, R2
+	MOVD  $0, R4
+	CMP   $0, R2
+	CSEL  GT, R2, R4, R2
+	MOVD  $8, R4
+	CMP   $8, R2
+	CSEL  LT, R2, R4, R2
 	ADD   R1<<1, R0, R4
-	TST   $4, R3
-	BEQ   done8
-	FMOVD F1, 0(R4)
+	TST   $8, R3
+	BEQ   done10
+	FMOVQ F1, 0(R4)
 
-done8:
+done10:
+	TST   $4, R3
+	BEQ   done11
+	FMOVD F1, 0(R4)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R4, R4
+
+done11:
 	TST   $2, R3
-	BEQ   done9
+	BEQ   done12
 	FMOVS F1, 0(R4)
 	VMOVI $0, V2.B16
 	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
 	ADD   $4, R4, R4
 
-done9:
+done12:
 	TST   $1, R3
-	BEQ   done10
+	BEQ   done13
 	VST1  V1.H[0], (R4)
 
-done10:
-	SUB   $4, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+done13:
 	ADD   R1<<1, R0, R0
-	ADD   $8, R0, R0
-	TST   $4, R2
-	BEQ   done11
-	FMOVD F0, 0(R0)
+	ADD   $16, R0, R0
+	TST   $8, R2
+	BEQ   done14
+	FMOVQ F0, 0(R0)
 
-done11:
+done14:
+	TST   $4, R2
+	BEQ   done15
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done15:
 	TST   $2, R2
-	BEQ   done12
+	BEQ   done16
 	FMOVS F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
 	ADD   $4, R0, R0
 
-done12:
+done16:
 	TST   $1, R2
-	BEQ   done13
+	BEQ   done17
 	VST1  V0.H[0], (R0)
 
-done13:
+done17:
 
 done3:
 	RET
@@ -365,13 +503,19 @@ done7:
 	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	LSL   $1, R4, R1
 	LSL   $1, R3, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
 	MOVD  $4, R4
 	CMP   $4, R3
 	CSEL  LT, R3, R4, R3
+	SUB   $4, R2, R2
+	MOVD  $0, R4
+	CMP   $0, R2
+	CSEL  GT, R2, R4, R2
+	MOVD  $4, R4
+	CMP   $4, R2
+	CSEL  LT, R2, R4, R2
 	ADD   R1<<2, R0, R4
 	TST   $4, R3
 	BEQ   done8
@@ -391,13 +535,6 @@ done9:
 	FMOVS F2, 0(R4)
 
 done10:
-	SUB   $4, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
 	ADD   R1<<2, R0, R0
 	ADD   $16, R0, R0
 	TST   $4, R2
@@ -474,13 +611,19 @@ done5:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	LSL   $1, R4, R1
 	LSL   $1, R3, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
 	MOVD  $2, R4
 	CMP   $2, R3
 	CSEL  LT, R3, R4, R3
+	SUB   $2, R2, R2
+	MOVD  $0, R4
+	CMP   $0, R2
+	CSEL  GT, R2, R4, R2
+	MOVD  $2, R4
+	CMP   $2, R2
+	CSEL  LT, R2, R4, R2
 	ADD   R1<<3, R0, R4
 	TST   $2, R3
 	BEQ   done6
@@ -492,13 +635,6 @@ done6:
 	FMOVD F2, 0(R4)
 
 done7:
-	SUB   $2, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $2, R3
-	CMP   $2, R2
-	CSEL  LT, R2, R3, R2
 	ADD   R1<<3, R0, R0
 	ADD   $16, R0, R0
 	TST   $2, R2
@@ -523,7 +659,7 @@ TEXT ·Interleave3U8NEON(SB), NOSPLIT, $0-96
 	MOVD  c_base+72(FP), R3
 	MOVD  a_len+32(FP), R4
 	MOVD  $0, R5
-	SUB   $4, R4, R6
+	SUB   $16, R4, R6
 	CMP   R6, R5
 	BGT   done1
 	MOVD  $table_d149dd691f<>(SB), R7
@@ -532,46 +668,67 @@ TEXT ·Interleave3U8NEON(SB), NOSPLIT, $0-96
 	FMOVQ (R7), F1
 	MOVD  $table_c7ed30e6a4<>(SB), R7
 	FMOVQ (R7), F2
-	MOVD  $table_f83f6c0ad9<>(SB), R7
+	MOVD  $table_9a27ec6845<>(SB), R7
 	FMOVQ (R7), F3
+	MOVD  $table_062be52dbc<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_ae6ae69a8a<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_f83f6c0ad9<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_7a7c36bda6<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_f19a00497f<>(SB), R7
+	FMOVQ (R7), F8
+	MOVD  $table_d9c60f4459<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_dc17643683<>(SB), R7
+	FMOVQ (R7), F10
+	MOVD  $table_14fb0f595a<>(SB), R7
+	FMOVQ (R7), F11
+	MOVD  $table_a09fb87a35<>(SB), R7
+	FMOVQ (R7), F12
 
 loop2:
 	ADD   R5<<0, R1, R7
-	FMOVS 0(R7), F4
-	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
-	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	FMOVQ 0(R7), F13
 	ADD   R5<<0, R2, R7
-	FMOVS 0(R7), F5
-	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
-	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	FMOVQ 0(R7), F14
 	ADD   R5<<0, R3, R7
-	FMOVS 0(R7), F6
-	WORD  $0x2f08a4c6 // uxtl v6.8h, v6.8b
-	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD  $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD  $0x4ea008a5 // rev64 v5.4s, v5.4s
-	WORD  $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e0010a7 // tbx v7.16b, {v5.16b}, v0.16b
-	WORD  $0x4e0110c7 // tbx v7.16b, {v6.16b}, v1.16b
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e011088 // tbx v8.16b, {v4.16b}, v1.16b
-	WORD  $0x4e0010c8 // tbx v8.16b, {v6.16b}, v0.16b
-	WORD  $0x4e001086 // tbx v6.16b, {v4.16b}, v0.16b
-	WORD  $0x4e0110a6 // tbx v6.16b, {v5.16b}, v1.16b
+	FMOVQ 0(R7), F15
+	WORD  $0x4e0301b0 // tbl v16.16b, {v13.16b}, v3.16b
+	WORD  $0x4e0701d1 // tbl v17.16b, {v14.16b}, v7.16b
+	WORD  $0x4e0a01f2 // tbl v18.16b, {v15.16b}, v10.16b
+	WORD  $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD  $0x4e0b01b1 // tbl v17.16b, {v13.16b}, v11.16b
+	WORD  $0x4e0401d2 // tbl v18.16b, {v14.16b}, v4.16b
+	WORD  $0x4e0801f3 // tbl v19.16b, {v15.16b}, v8.16b
+	WORD  $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD  $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
+	WORD  $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD  $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD  $0x4e0501ef // tbl v15.16b, {v15.16b}, v5.16b
+	WORD  $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD  $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	WORD  $0x4e02020e // tbl v14.16b, {v16.16b}, v2.16b
+	WORD  $0x4ea00a2f // rev64 v15.4s, v17.4s
+	WORD  $0x4e0601ad // tbl v13.16b, {v13.16b}, v6.16b
+	VMOV  V14.B16, V16.B16
+	WORD  $0x4e0011f0 // tbx v16.16b, {v15.16b}, v0.16b
+	WORD  $0x4e0111b0 // tbx v16.16b, {v13.16b}, v1.16b
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e0111d1 // tbx v17.16b, {v14.16b}, v1.16b
+	WORD  $0x4e0011b1 // tbx v17.16b, {v13.16b}, v0.16b
+	WORD  $0x4e0011cd // tbx v13.16b, {v14.16b}, v0.16b
+	WORD  $0x4e0111ed // tbx v13.16b, {v15.16b}, v1.16b
 	MOVD  $3, R7
 	MUL   R7, R5, R7
-	WORD  $0x0e6128e4 // xtn v4.4h, v7.4s
-	WORD  $0x0e212884 // xtn v4.8b, v4.8h
 	ADD   R7<<0, R0, R7
-	FMOVS F4, 0(R7)
-	WORD  $0x0e612904 // xtn v4.4h, v8.4s
-	WORD  $0x0e212884 // xtn v4.8b, v4.8h
-	FMOVS F4, 4(R7)
-	WORD  $0x0e6128c4 // xtn v4.4h, v6.4s
-	WORD  $0x0e212884 // xtn v4.8b, v4.8h
-	FMOVS F4, 8(R7)
-	ADD   $4, R5, R5
+	FMOVQ F16, 0(R7)
+	FMOVQ F17, 16(R7)
+	FMOVQ F13, 32(R7)
+	ADD   $16, R5, R5
 	CMP   R6, R5
 	BLE   loop2
 
@@ -592,179 +749,307 @@ done4:
 	TST   $2, R4
 	BEQ   done5
 	AND   $-4, R4, R6
-	ADD   R6<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F1
+	ADD   R6<<0, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done5:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	VMOVI $0, V1.B16
-	ADD   R5<<0, R2, R1
-	TST   $1, R4
+	TST   $4, R4
 	BEQ   done6
-	AND   $-2, R4, R2
-	ADD   R2<<0, R1, R2
-	MOVBU 0(R2), R2
-	FMOVS R2, F1
+	AND   $-8, R4, R6
+	ADD   R6<<0, R1, R6
+	FMOVS 0(R6), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	TST   $2, R4
+	TST   $8, R4
 	BEQ   done7
-	AND   $-4, R4, R2
-	ADD   R2<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	AND   $-16, R4, R6
+	ADD   R6<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done7:
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	VMOVI $0, V2.B16
-	ADD   R5<<0, R3, R1
+	VMOVI $0, V1.B16
+	ADD   R5<<0, R2, R1
 	TST   $1, R4
 	BEQ   done8
 	AND   $-2, R4, R2
 	ADD   R2<<0, R1, R2
 	MOVBU 0(R2), R2
-	FMOVS R2, F2
+	FMOVS R2, F1
 
 done8:
 	TST   $2, R4
 	BEQ   done9
 	AND   $-4, R4, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	TST   $4, R4
+	BEQ   done10
+	AND   $-8, R4, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $8, R4
+	BEQ   done11
+	AND   $-16, R4, R2
 	ADD   R2<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F3
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	VMOVI $0, V2.B16
+	ADD   R5<<0, R3, R1
+	TST   $1, R4
+	BEQ   done12
+	AND   $-2, R4, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done12:
+	TST   $2, R4
+	BEQ   done13
+	AND   $-4, R4, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done9:
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	MOVD  $table_c7ed30e6a4<>(SB), R1
+done13:
+	TST   $4, R4
+	BEQ   done14
+	AND   $-8, R4, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	TST   $8, R4
+	BEQ   done15
+	AND   $-16, R4, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	MOVD  $table_9a27ec6845<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
-	WORD  $0x4ea00821 // rev64 v1.4s, v1.4s
+	WORD  $0x4e030003 // tbl v3.16b, {v0.16b}, v3.16b
+	MOVD  $table_7a7c36bda6<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040024 // tbl v4.16b, {v1.16b}, v4.16b
+	MOVD  $table_dc17643683<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050045 // tbl v5.16b, {v2.16b}, v5.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	MOVD  $table_14fb0f595a<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040004 // tbl v4.16b, {v0.16b}, v4.16b
+	MOVD  $table_062be52dbc<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050025 // tbl v5.16b, {v1.16b}, v5.16b
+	MOVD  $table_f19a00497f<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e060046 // tbl v6.16b, {v2.16b}, v6.16b
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	MOVD  $table_d9c60f4459<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	MOVD  $table_a09fb87a35<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050021 // tbl v1.16b, {v1.16b}, v5.16b
+	MOVD  $table_ae6ae69a8a<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050042 // tbl v2.16b, {v2.16b}, v5.16b
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e010061 // tbl v1.16b, {v3.16b}, v1.16b
+	WORD  $0x4ea00882 // rev64 v2.4s, v4.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F3
-	VMOV  V0.B16, V4.B16
-	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
-	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
+	VMOV  V1.B16, V4.B16
 	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F3
-	VMOV  V1.B16, V5.B16
+	WORD  $0x4e031004 // tbx v4.16b, {v0.16b}, v3.16b
+	MOVD  $table_01bba62d7a<>(SB), R1
+	FMOVQ (R1), F3
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e031025 // tbx v5.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R1
+	FMOVQ (R1), F3
 	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e031045 // tbx v5.16b, {v2.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031002 // tbx v2.16b, {v0.16b}, v3.16b
+	WORD  $0x4e031020 // tbx v0.16b, {v1.16b}, v3.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F0
-	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	FMOVQ (R1), F1
+	WORD  $0x4e011040 // tbx v0.16b, {v2.16b}, v1.16b
 	MOVD  $3, R1
 	MUL   R1, R5, R1
 	MOVD  $3, R2
 	MUL   R2, R4, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612880 // xtn v0.4h, v4.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R1<<0, R0, R4
-	TST   $4, R3
-	BEQ   done10
-	FMOVS F0, 0(R4)
-
-done10:
-	TST   $2, R3
-	BEQ   done11
-	VST1  V0.H[0], (R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R4, R4
-
-done11:
-	TST   $1, R3
-	BEQ   done12
-	VST1  V0.B[0], (R4)
-
-done12:
-	SUB   $4, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e6128a0 // xtn v0.4h, v5.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R1<<0, R0, R4
-	ADD   $4, R4, R4
-	TST   $4, R3
-	BEQ   done13
-	FMOVS F0, 0(R4)
-
-done13:
-	TST   $2, R3
-	BEQ   done14
-	VST1  V0.H[0], (R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R4, R4
-
-done14:
-	TST   $1, R3
-	BEQ   done15
-	VST1  V0.B[0], (R4)
-
-done15:
-	SUB   $8, R2, R2
 	MOVD  $0, R3
 	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
-	WORD  $0x0e612840 // xtn v0.4h, v2.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R1<<0, R0, R0
-	ADD   $8, R0, R0
-	TST   $4, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $16, R4
+	CMP   $16, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $16, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $16, R5
+	CMP   $16, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $32, R2, R2
+	MOVD  $0, R5
+	CMP   $0, R2
+	CSEL  GT, R2, R5, R2
+	MOVD  $16, R5
+	CMP   $16, R2
+	CSEL  LT, R2, R5, R2
+	ADD   R1<<0, R0, R5
+	TST   $16, R3
 	BEQ   done16
-	FMOVS F0, 0(R0)
+	FMOVQ F4, 0(R5)
 
 done16:
-	TST   $2, R2
+	TST   $8, R3
 	BEQ   done17
+	FMOVD F4, 0(R5)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
+	ADD   $8, R5, R5
+
+done17:
+	TST   $4, R3
+	BEQ   done18
+	FMOVS F4, 0(R5)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012084 // ext v4.16b, v4.16b, v1.16b, #4
+	ADD   $4, R5, R5
+
+done18:
+	TST   $2, R3
+	BEQ   done19
+	VST1  V4.H[0], (R5)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011084 // ext v4.16b, v4.16b, v1.16b, #2
+	ADD   $2, R5, R5
+
+done19:
+	TST   $1, R3
+	BEQ   done20
+	VST1  V4.B[0], (R5)
+
+done20:
+	ADD   R1<<0, R0, R3
+	ADD   $16, R3, R3
+	TST   $16, R4
+	BEQ   done21
+	FMOVQ F5, 0(R3)
+
+done21:
+	TST   $8, R4
+	BEQ   done22
+	FMOVD F5, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e0140a5 // ext v5.16b, v5.16b, v1.16b, #8
+	ADD   $8, R3, R3
+
+done22:
+	TST   $4, R4
+	BEQ   done23
+	FMOVS F5, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e0120a5 // ext v5.16b, v5.16b, v1.16b, #4
+	ADD   $4, R3, R3
+
+done23:
+	TST   $2, R4
+	BEQ   done24
+	VST1  V5.H[0], (R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e0110a5 // ext v5.16b, v5.16b, v1.16b, #2
+	ADD   $2, R3, R3
+
+done24:
+	TST   $1, R4
+	BEQ   done25
+	VST1  V5.B[0], (R3)
+
+done25:
+	ADD   R1<<0, R0, R0
+	ADD   $32, R0, R0
+	TST   $16, R2
+	BEQ   done26
+	FMOVQ F0, 0(R0)
+
+done26:
+	TST   $8, R2
+	BEQ   done27
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done27:
+	TST   $4, R2
+	BEQ   done28
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done28:
+	TST   $2, R2
+	BEQ   done29
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done17:
+done29:
 	TST   $1, R2
-	BEQ   done18
+	BEQ   done30
 	VST1  V0.B[0], (R0)
 
-done18:
+done30:
 
 done3:
 	RET
@@ -777,49 +1062,60 @@ TEXT ·Interleave3U16NEON(SB), NOSPLIT, $0-96
 	MOVD  c_base+72(FP), R3
 	MOVD  a_len+32(FP), R4
 	MOVD  $0, R5
-	SUB   $4, R4, R6
+	SUB   $8, R4, R6
 	CMP   R6, R5
 	BGT   done1
 	MOVD  $table_d149dd691f<>(SB), R7
 	FMOVQ (R7), F0
 	MOVD  $table_01bba62d7a<>(SB), R7
 	FMOVQ (R7), F1
-	MOVD  $table_c7ed30e6a4<>(SB), R7
+	MOVD  $table_3ad5a8b6ed<>(SB), R7
 	FMOVQ (R7), F2
-	MOVD  $table_f83f6c0ad9<>(SB), R7
+	MOVD  $table_c0792c0c6a<>(SB), R7
 	FMOVQ (R7), F3
+	MOVD  $table_c7ed30e6a4<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_f7257a54ba<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_f83f6c0ad9<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_9f960e95b0<>(SB), R7
+	FMOVQ (R7), F7
 
 loop2:
 	ADD   R5<<1, R1, R7
-	FMOVD 0(R7), F4
-	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	FMOVQ 0(R7), F8
 	ADD   R5<<1, R2, R7
-	FMOVD 0(R7), F5
-	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	FMOVQ 0(R7), F9
 	ADD   R5<<1, R3, R7
-	FMOVD 0(R7), F6
-	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD  $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD  $0x4ea008a5 // rev64 v5.4s, v5.4s
-	WORD  $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e0010a7 // tbx v7.16b, {v5.16b}, v0.16b
-	WORD  $0x4e0110c7 // tbx v7.16b, {v6.16b}, v1.16b
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e011088 // tbx v8.16b, {v4.16b}, v1.16b
-	WORD  $0x4e0010c8 // tbx v8.16b, {v6.16b}, v0.16b
-	WORD  $0x4e001086 // tbx v6.16b, {v4.16b}, v0.16b
-	WORD  $0x4e0110a6 // tbx v6.16b, {v5.16b}, v1.16b
+	FMOVQ 0(R7), F10
+	WORD  $0x4e02010b // tbl v11.16b, {v8.16b}, v2.16b
+	WORD  $0x4e07012c // tbl v12.16b, {v9.16b}, v7.16b
+	WORD  $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD  $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	WORD  $0x4e02014c // tbl v12.16b, {v10.16b}, v2.16b
+	WORD  $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD  $0x4e050129 // tbl v9.16b, {v9.16b}, v5.16b
+	WORD  $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
+	WORD  $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD  $0x4e04016a // tbl v10.16b, {v11.16b}, v4.16b
+	WORD  $0x4ea00908 // rev64 v8.4s, v8.4s
+	WORD  $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e00110b // tbx v11.16b, {v8.16b}, v0.16b
+	WORD  $0x4e01112b // tbx v11.16b, {v9.16b}, v1.16b
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e01114c // tbx v12.16b, {v10.16b}, v1.16b
+	WORD  $0x4e00112c // tbx v12.16b, {v9.16b}, v0.16b
+	WORD  $0x4e001149 // tbx v9.16b, {v10.16b}, v0.16b
+	WORD  $0x4e011109 // tbx v9.16b, {v8.16b}, v1.16b
 	MOVD  $3, R7
 	MUL   R7, R5, R7
-	WORD  $0x0e6128e4 // xtn v4.4h, v7.4s
 	ADD   R7<<1, R0, R7
-	FMOVD F4, 0(R7)
-	WORD  $0x0e612904 // xtn v4.4h, v8.4s
-	FMOVD F4, 8(R7)
-	WORD  $0x0e6128c4 // xtn v4.4h, v6.4s
-	FMOVD F4, 16(R7)
-	ADD   $4, R5, R5
+	FMOVQ F11, 0(R7)
+	FMOVQ F12, 16(R7)
+	FMOVQ F9, 32(R7)
+	ADD   $8, R5, R5
 	CMP   R6, R5
 	BLE   loop2
 
@@ -840,170 +1136,238 @@ done4:
 	TST   $2, R4
 	BEQ   done5
 	AND   $-4, R4, R6
-	ADD   R6<<1, R1, R1
-	FMOVS 0(R1), F1
+	ADD   R6<<1, R1, R6
+	FMOVS 0(R6), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done5:
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $4, R4
+	BEQ   done6
+	AND   $-8, R4, R6
+	ADD   R6<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done6:
 	VMOVI $0, V1.B16
 	ADD   R5<<1, R2, R1
 	TST   $1, R4
-	BEQ   done6
+	BEQ   done7
 	AND   $-2, R4, R2
 	ADD   R2<<1, R1, R2
 	MOVHU 0(R2), R2
 	FMOVS R2, F1
 
-done6:
+done7:
 	TST   $2, R4
-	BEQ   done7
+	BEQ   done8
 	AND   $-4, R4, R2
-	ADD   R2<<1, R1, R1
-	FMOVS 0(R1), F2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done7:
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+done8:
+	TST   $4, R4
+	BEQ   done9
+	AND   $-8, R4, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
 	VMOVI $0, V2.B16
 	ADD   R5<<1, R3, R1
 	TST   $1, R4
-	BEQ   done8
+	BEQ   done10
 	AND   $-2, R4, R2
 	ADD   R2<<1, R1, R2
 	MOVHU 0(R2), R2
 	FMOVS R2, F2
 
-done8:
+done10:
 	TST   $2, R4
-	BEQ   done9
+	BEQ   done11
 	AND   $-4, R4, R2
-	ADD   R2<<1, R1, R1
-	FMOVS 0(R1), F3
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done9:
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	MOVD  $table_c7ed30e6a4<>(SB), R1
+done11:
+	TST   $4, R4
+	BEQ   done12
+	AND   $-8, R4, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done12:
+	MOVD  $table_3ad5a8b6ed<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
-	WORD  $0x4ea00821 // rev64 v1.4s, v1.4s
+	WORD  $0x4e030003 // tbl v3.16b, {v0.16b}, v3.16b
+	MOVD  $table_9f960e95b0<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040024 // tbl v4.16b, {v1.16b}, v4.16b
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	MOVD  $table_c0792c0c6a<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040000 // tbl v0.16b, {v0.16b}, v4.16b
+	MOVD  $table_3ad5a8b6ed<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040044 // tbl v4.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	MOVD  $table_f7257a54ba<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040021 // tbl v1.16b, {v1.16b}, v4.16b
+	MOVD  $table_c0792c0c6a<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	WORD  $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F3
-	VMOV  V0.B16, V4.B16
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e031004 // tbx v4.16b, {v0.16b}, v3.16b
+	MOVD  $table_01bba62d7a<>(SB), R1
+	FMOVQ (R1), F3
 	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
-	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	VMOV  V1.B16, V5.B16
-	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
+	VMOV  V0.B16, V5.B16
 	WORD  $0x4e031045 // tbx v5.16b, {v2.16b}, v3.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e031002 // tbx v2.16b, {v0.16b}, v3.16b
+	WORD  $0x4e031025 // tbx v5.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e031041 // tbx v1.16b, {v2.16b}, v3.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F0
-	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	FMOVQ (R1), F2
+	WORD  $0x4e021001 // tbx v1.16b, {v0.16b}, v2.16b
 	MOVD  $3, R1
 	MUL   R1, R5, R1
 	MOVD  $3, R2
 	MUL   R2, R4, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612880 // xtn v0.4h, v4.4s
-	ADD   R1<<1, R0, R4
-	TST   $4, R3
-	BEQ   done10
-	FMOVD F0, 0(R4)
-
-done10:
-	TST   $2, R3
-	BEQ   done11
-	FMOVS F0, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
-	ADD   $4, R4, R4
-
-done11:
-	TST   $1, R3
-	BEQ   done12
-	VST1  V0.H[0], (R4)
-
-done12:
-	SUB   $4, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e6128a0 // xtn v0.4h, v5.4s
-	ADD   R1<<1, R0, R4
-	ADD   $8, R4, R4
-	TST   $4, R3
-	BEQ   done13
-	FMOVD F0, 0(R4)
-
-done13:
-	TST   $2, R3
-	BEQ   done14
-	FMOVS F0, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
-	ADD   $4, R4, R4
-
-done14:
-	TST   $1, R3
-	BEQ   done15
-	VST1  V0.H[0], (R4)
-
-done15:
-	SUB   $8, R2, R2
 	MOVD  $0, R3
 	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
-	WORD  $0x0e612840 // xtn v0.4h, v2.4s
-	ADD   R1<<1, R0, R0
-	ADD   $16, R0, R0
-	TST   $4, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $8, R4
+	CMP   $8, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $8, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $8, R5
+	CMP   $8, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $16, R2, R2
+	MOVD  $0, R5
+	CMP   $0, R2
+	CSEL  GT, R2, R5, R2
+	MOVD  $8, R5
+	CMP   $8, R2
+	CSEL  LT, R2, R5, R2
+	ADD   R1<<1, R0, R5
+	TST   $8, R3
+	BEQ   done13
+	FMOVQ F4, 0(R5)
+
+done13:
+	TST   $4, R3
+	BEQ   done14
+	FMOVD F4, 0(R5)
+	VMOVI $0, V0.B16
+	WORD  $0x6e004084 // ext v4.16b, v4.16b, v0.16b, #8
+	ADD   $8, R5, R5
+
+done14:
+	TST   $2, R3
+	BEQ   done15
+	FMOVS F4, 0(R5)
+	VMOVI $0, V0.B16
+	WORD  $0x6e002084 // ext v4.16b, v4.16b, v0.16b, #4
+	ADD   $4, R5, R5
+
+done15:
+	TST   $1, R3
 	BEQ   done16
-	FMOVD F0, 0(R0)
+	VST1  V4.H[0], (R5)
 
 done16:
-	TST   $2, R2
+	ADD   R1<<1, R0, R3
+	ADD   $16, R3, R3
+	TST   $8, R4
 	BEQ   done17
-	FMOVS F0, 0(R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
-	ADD   $4, R0, R0
+	FMOVQ F5, 0(R3)
 
 done17:
-	TST   $1, R2
+	TST   $4, R4
 	BEQ   done18
-	VST1  V0.H[0], (R0)
+	FMOVD F5, 0(R3)
+	VMOVI $0, V0.B16
+	WORD  $0x6e0040a5 // ext v5.16b, v5.16b, v0.16b, #8
+	ADD   $8, R3, R3
 
 done18:
+	TST   $2, R4
+	BEQ   done19
+	FMOVS F5, 0(R3)
+	VMOVI $0, V0.B16
+	WORD  $0x6e0020a5 // ext v5.16b, v5.16b, v0.16b, #4
+	ADD   $4, R3, R3
+
+done19:
+	TST   $1, R4
+	BEQ   done20
+	VST1  V5.H[0], (R3)
+
+done20:
+	ADD   R1<<1, R0, R0
+	ADD   $32, R0, R0
+	TST   $8, R2
+	BEQ   done21
+	FMOVQ F1, 0(R0)
+
+done21:
+	TST   $4, R2
+	BEQ   done22
+	FMOVD F1, 0(R0)
+	VMOVI $0, V0.B16
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R0, R0
+
+done22:
+	TST   $2, R2
+	BEQ   done23
+	FMOVS F1, 0(R0)
+	VMOVI $0, V0.B16
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R2
+	BEQ   done24
+	VST1  V1.H[0], (R0)
+
+done24:
 
 done3:
 	RET
@@ -1148,66 +1512,65 @@ done9:
 	MUL   R1, R5, R1
 	MOVD  $3, R2
 	MUL   R2, R4, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
 	MOVD  $4, R4
 	CMP   $4, R3
 	CSEL  LT, R3, R4, R3
-	ADD   R1<<2, R0, R4
+	SUB   $4, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $8, R2, R2
+	MOVD  $0, R5
+	CMP   $0, R2
+	CSEL  GT, R2, R5, R2
+	MOVD  $4, R5
+	CMP   $4, R2
+	CSEL  LT, R2, R5, R2
+	ADD   R1<<2, R0, R5
 	TST   $4, R3
 	BEQ   done10
-	FMOVQ F4, 0(R4)
+	FMOVQ F4, 0(R5)
 
 done10:
 	TST   $2, R3
 	BEQ   done11
-	FMOVD F4, 0(R4)
+	FMOVD F4, 0(R5)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004084 // ext v4.16b, v4.16b, v0.16b, #8
-	ADD   $8, R4, R4
+	ADD   $8, R5, R5
 
 done11:
 	TST   $1, R3
 	BEQ   done12
-	FMOVS F4, 0(R4)
+	FMOVS F4, 0(R5)
 
 done12:
-	SUB   $4, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	ADD   R1<<2, R0, R4
-	ADD   $16, R4, R4
-	TST   $4, R3
+	ADD   R1<<2, R0, R3
+	ADD   $16, R3, R3
+	TST   $4, R4
 	BEQ   done13
-	FMOVQ F5, 0(R4)
+	FMOVQ F5, 0(R3)
 
 done13:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done14
-	FMOVD F5, 0(R4)
+	FMOVD F5, 0(R3)
 	VMOVI $0, V0.B16
 	WORD  $0x6e0040a5 // ext v5.16b, v5.16b, v0.16b, #8
-	ADD   $8, R4, R4
+	ADD   $8, R3, R3
 
 done14:
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done15
-	FMOVS F5, 0(R4)
+	FMOVS F5, 0(R3)
 
 done15:
-	SUB   $8, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
 	ADD   R1<<2, R0, R0
 	ADD   $32, R0, R0
 	TST   $4, R2
@@ -1316,50 +1679,49 @@ done6:
 	MUL   R1, R5, R1
 	MOVD  $3, R2
 	MUL   R2, R4, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
 	MOVD  $2, R4
 	CMP   $2, R3
 	CSEL  LT, R3, R4, R3
-	ADD   R1<<3, R0, R4
+	SUB   $2, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $2, R5
+	CMP   $2, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $4, R2, R2
+	MOVD  $0, R5
+	CMP   $0, R2
+	CSEL  GT, R2, R5, R2
+	MOVD  $2, R5
+	CMP   $2, R2
+	CSEL  LT, R2, R5, R2
+	ADD   R1<<3, R0, R5
 	TST   $2, R3
 	BEQ   done7
-	FMOVQ F4, 0(R4)
+	FMOVQ F4, 0(R5)
 
 done7:
 	TST   $1, R3
 	BEQ   done8
-	FMOVD F4, 0(R4)
+	FMOVD F4, 0(R5)
 
 done8:
-	SUB   $2, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $2, R4
-	CMP   $2, R3
-	CSEL  LT, R3, R4, R3
-	ADD   R1<<3, R0, R4
-	ADD   $16, R4, R4
-	TST   $2, R3
+	ADD   R1<<3, R0, R3
+	ADD   $16, R3, R3
+	TST   $2, R4
 	BEQ   done9
-	FMOVQ F5, 0(R4)
+	FMOVQ F5, 0(R3)
 
 done9:
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done10
-	FMOVD F5, 0(R4)
+	FMOVD F5, 0(R3)
 
 done10:
-	SUB   $4, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $2, R3
-	CMP   $2, R2
-	CSEL  LT, R2, R3, R2
 	ADD   R1<<3, R0, R0
 	ADD   $32, R0, R0
 	TST   $2, R2
@@ -1385,50 +1747,94 @@ TEXT ·Interleave4U8NEON(SB), NOSPLIT, $0-120
 	MOVD  d_base+96(FP), R4
 	MOVD  a_len+32(FP), R5
 	MOVD  $0, R6
-	SUB   $4, R5, R7
+	SUB   $16, R5, R7
 	CMP   R7, R6
 	BGT   done1
+	MOVD  $table_239f474cd5<>(SB), R8
+	FMOVQ (R8), F0
+	MOVD  $table_9b2f380531<>(SB), R8
+	FMOVQ (R8), F1
+	MOVD  $table_b9b0eae854<>(SB), R8
+	FMOVQ (R8), F2
+	MOVD  $table_01320531f4<>(SB), R8
+	FMOVQ (R8), F3
+	MOVD  $table_7a7c36bda6<>(SB), R8
+	FMOVQ (R8), F4
+	MOVD  $table_f19a00497f<>(SB), R8
+	FMOVQ (R8), F5
+	MOVD  $table_64b87790c0<>(SB), R8
+	FMOVQ (R8), F6
+	MOVD  $table_d9c60f4459<>(SB), R8
+	FMOVQ (R8), F7
+	MOVD  $table_dc17643683<>(SB), R8
+	FMOVQ (R8), F8
+	MOVD  $table_a678c7f047<>(SB), R8
+	FMOVQ (R8), F9
+	MOVD  $table_14fb0f595a<>(SB), R8
+	FMOVQ (R8), F10
+	MOVD  $table_a09fb87a35<>(SB), R8
+	FMOVQ (R8), F11
+	MOVD  $table_bf8d0ae23f<>(SB), R8
+	FMOVQ (R8), F12
+	MOVD  $table_946d8f953f<>(SB), R8
+	FMOVQ (R8), F13
+	MOVD  $table_6a44bca826<>(SB), R8
+	FMOVQ (R8), F14
+	MOVD  $table_35115edb05<>(SB), R8
+	FMOVQ (R8), F15
 
 loop2:
 	ADD   R6<<0, R1, R8
-	FMOVS 0(R8), F0
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	FMOVQ 0(R8), F16
 	ADD   R6<<0, R2, R8
-	FMOVS 0(R8), F1
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVQ 0(R8), F17
 	ADD   R6<<0, R3, R8
-	FMOVS 0(R8), F2
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVQ 0(R8), F18
 	ADD   R6<<0, R4, R8
-	FMOVS 0(R8), F3
-	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD  $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD  $0x4e833822 // zip1 v2.4s, v1.4s, v3.4s
-	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD  $0x4e823883 // zip1 v3.4s, v4.4s, v2.4s
-	WORD  $0x4e827882 // zip2 v2.4s, v4.4s, v2.4s
-	WORD  $0x4e813804 // zip1 v4.4s, v0.4s, v1.4s
-	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R8), F19
+	WORD  $0x4e000214 // tbl v20.16b, {v16.16b}, v0.16b
+	WORD  $0x4e040235 // tbl v21.16b, {v17.16b}, v4.16b
+	WORD  $0x4e080256 // tbl v22.16b, {v18.16b}, v8.16b
+	WORD  $0x4e0c0277 // tbl v23.16b, {v19.16b}, v12.16b
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD  $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD  $0x4e010215 // tbl v21.16b, {v16.16b}, v1.16b
+	WORD  $0x4e050236 // tbl v22.16b, {v17.16b}, v5.16b
+	WORD  $0x4e090257 // tbl v23.16b, {v18.16b}, v9.16b
+	WORD  $0x4e0d0278 // tbl v24.16b, {v19.16b}, v13.16b
+	WORD  $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	WORD  $0x4eb81ef6 // orr v22.16b, v23.16b, v24.16b
+	WORD  $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	WORD  $0x4e020216 // tbl v22.16b, {v16.16b}, v2.16b
+	WORD  $0x4e060237 // tbl v23.16b, {v17.16b}, v6.16b
+	WORD  $0x4e0a0258 // tbl v24.16b, {v18.16b}, v10.16b
+	WORD  $0x4e0e0279 // tbl v25.16b, {v19.16b}, v14.16b
+	WORD  $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
+	WORD  $0x4eb91f17 // orr v23.16b, v24.16b, v25.16b
+	WORD  $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
+	WORD  $0x4e030210 // tbl v16.16b, {v16.16b}, v3.16b
+	WORD  $0x4e070231 // tbl v17.16b, {v17.16b}, v7.16b
+	WORD  $0x4e0b0252 // tbl v18.16b, {v18.16b}, v11.16b
+	WORD  $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD  $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD  $0x4e963a91 // zip1 v17.4s, v20.4s, v22.4s
+	WORD  $0x4e967a92 // zip2 v18.4s, v20.4s, v22.4s
+	WORD  $0x4e903ab3 // zip1 v19.4s, v21.4s, v16.4s
+	WORD  $0x4e907ab0 // zip2 v16.4s, v21.4s, v16.4s
+	WORD  $0x4e933a34 // zip1 v20.4s, v17.4s, v19.4s
+	WORD  $0x4e937a31 // zip2 v17.4s, v17.4s, v19.4s
+	WORD  $0x4e903a53 // zip1 v19.4s, v18.4s, v16.4s
+	WORD  $0x4e907a50 // zip2 v16.4s, v18.4s, v16.4s
 	LSL   $2, R6, R8
-	WORD  $0x0e612861 // xtn v1.4h, v3.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	ADD   R8<<0, R0, R8
-	FMOVS F1, 0(R8)
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 4(R8)
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 8(R8)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS F0, 12(R8)
-	ADD   $4, R6, R6
+	FMOVQ F20, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F19, 32(R8)
+	FMOVQ F16, 48(R8)
+	ADD   $16, R6, R6
 	CMP   R7, R6
 	BLE   loop2
 
@@ -1449,210 +1855,397 @@ done4:
 	TST   $2, R5
 	BEQ   done5
 	AND   $-4, R5, R7
-	ADD   R7<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F1
+	ADD   R7<<0, R1, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done5:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	VMOVI $0, V1.B16
-	ADD   R6<<0, R2, R1
-	TST   $1, R5
+	TST   $4, R5
 	BEQ   done6
-	AND   $-2, R5, R2
-	ADD   R2<<0, R1, R2
-	MOVBU 0(R2), R2
-	FMOVS R2, F1
+	AND   $-8, R5, R7
+	ADD   R7<<0, R1, R7
+	FMOVS 0(R7), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	TST   $2, R5
+	TST   $8, R5
 	BEQ   done7
-	AND   $-4, R5, R2
-	ADD   R2<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	AND   $-16, R5, R7
+	ADD   R7<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done7:
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	VMOVI $0, V2.B16
-	ADD   R6<<0, R3, R1
+	VMOVI $0, V1.B16
+	ADD   R6<<0, R2, R1
 	TST   $1, R5
 	BEQ   done8
 	AND   $-2, R5, R2
 	ADD   R2<<0, R1, R2
 	MOVBU 0(R2), R2
-	FMOVS R2, F2
+	FMOVS R2, F1
 
 done8:
 	TST   $2, R5
 	BEQ   done9
 	AND   $-4, R5, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done9:
+	TST   $4, R5
+	BEQ   done10
+	AND   $-8, R5, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $8, R5
+	BEQ   done11
+	AND   $-16, R5, R2
 	ADD   R2<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F3
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	VMOVI $0, V2.B16
+	ADD   R6<<0, R3, R1
+	TST   $1, R5
+	BEQ   done12
+	AND   $-2, R5, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done12:
+	TST   $2, R5
+	BEQ   done13
+	AND   $-4, R5, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done9:
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+done13:
+	TST   $4, R5
+	BEQ   done14
+	AND   $-8, R5, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	TST   $8, R5
+	BEQ   done15
+	AND   $-16, R5, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
 	VMOVI $0, V3.B16
 	ADD   R6<<0, R4, R1
 	TST   $1, R5
-	BEQ   done10
+	BEQ   done16
 	AND   $-2, R5, R2
 	ADD   R2<<0, R1, R2
 	MOVBU 0(R2), R2
 	FMOVS R2, F3
 
-done10:
+done16:
 	TST   $2, R5
-	BEQ   done11
+	BEQ   done17
 	AND   $-4, R5, R2
-	ADD   R2<<0, R1, R1
-	MOVHU 0(R1), R1
-	FMOVS R1, F4
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F4
 	VMOVI $0, V5.B16
 	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done11:
-	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD  $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD  $0x4e833822 // zip1 v2.4s, v1.4s, v3.4s
-	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD  $0x4e823883 // zip1 v3.4s, v4.4s, v2.4s
-	WORD  $0x4e827882 // zip2 v2.4s, v4.4s, v2.4s
-	WORD  $0x4e813804 // zip1 v4.4s, v0.4s, v1.4s
-	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	LSL   $2, R6, R1
-	LSL   $2, R5, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612861 // xtn v1.4h, v3.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R1<<0, R0, R4
-	TST   $4, R3
-	BEQ   done12
-	FMOVS F1, 0(R4)
-
-done12:
-	TST   $2, R3
-	BEQ   done13
-	VST1  V1.H[0], (R4)
-	VMOVI $0, V3.B16
-	WORD  $0x6e031021 // ext v1.16b, v1.16b, v3.16b, #2
-	ADD   $2, R4, R4
-
-done13:
-	TST   $1, R3
-	BEQ   done14
-	VST1  V1.B[0], (R4)
-
-done14:
-	SUB   $4, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R1<<0, R0, R4
-	ADD   $4, R4, R4
-	TST   $4, R3
-	BEQ   done15
-	FMOVS F1, 0(R4)
-
-done15:
-	TST   $2, R3
-	BEQ   done16
-	VST1  V1.H[0], (R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
-	ADD   $2, R4, R4
-
-done16:
-	TST   $1, R3
-	BEQ   done17
-	VST1  V1.B[0], (R4)
-
 done17:
-	SUB   $8, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R1<<0, R0, R4
-	ADD   $8, R4, R4
-	TST   $4, R3
+	TST   $4, R5
 	BEQ   done18
-	FMOVS F1, 0(R4)
+	AND   $-8, R5, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done18:
-	TST   $2, R3
+	TST   $8, R5
 	BEQ   done19
-	VST1  V1.H[0], (R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
-	ADD   $2, R4, R4
+	AND   $-16, R5, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done19:
-	TST   $1, R3
-	BEQ   done20
-	VST1  V1.B[0], (R4)
-
-done20:
-	SUB   $12, R2, R2
+	MOVD  $table_239f474cd5<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040004 // tbl v4.16b, {v0.16b}, v4.16b
+	MOVD  $table_7a7c36bda6<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050025 // tbl v5.16b, {v1.16b}, v5.16b
+	MOVD  $table_dc17643683<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e060046 // tbl v6.16b, {v2.16b}, v6.16b
+	MOVD  $table_bf8d0ae23f<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e070067 // tbl v7.16b, {v3.16b}, v7.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	MOVD  $table_9b2f380531<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050005 // tbl v5.16b, {v0.16b}, v5.16b
+	MOVD  $table_f19a00497f<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e060026 // tbl v6.16b, {v1.16b}, v6.16b
+	MOVD  $table_a678c7f047<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e070047 // tbl v7.16b, {v2.16b}, v7.16b
+	MOVD  $table_946d8f953f<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4e080068 // tbl v8.16b, {v3.16b}, v8.16b
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	MOVD  $table_b9b0eae854<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e060006 // tbl v6.16b, {v0.16b}, v6.16b
+	MOVD  $table_64b87790c0<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e070027 // tbl v7.16b, {v1.16b}, v7.16b
+	MOVD  $table_14fb0f595a<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4e080048 // tbl v8.16b, {v2.16b}, v8.16b
+	MOVD  $table_6a44bca826<>(SB), R1
+	FMOVQ (R1), F9
+	WORD  $0x4e090069 // tbl v9.16b, {v3.16b}, v9.16b
+	WORD  $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD  $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+	WORD  $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	MOVD  $table_01320531f4<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e070000 // tbl v0.16b, {v0.16b}, v7.16b
+	MOVD  $table_d9c60f4459<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e070021 // tbl v1.16b, {v1.16b}, v7.16b
+	MOVD  $table_a09fb87a35<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	MOVD  $table_35115edb05<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD  $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD  $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
+	WORD  $0x4e867882 // zip2 v2.4s, v4.4s, v6.4s
+	WORD  $0x4e8038a3 // zip1 v3.4s, v5.4s, v0.4s
+	WORD  $0x4e8078a0 // zip2 v0.4s, v5.4s, v0.4s
+	WORD  $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
+	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD  $0x4e803843 // zip1 v3.4s, v2.4s, v0.4s
+	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
+	LSL   $2, R6, R1
+	LSL   $2, R5, R2
 	MOVD  $0, R3
 	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R1<<0, R0, R0
-	ADD   $12, R0, R0
-	TST   $4, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $16, R4
+	CMP   $16, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $16, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $16, R5
+	CMP   $16, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $32, R2, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $16, R6
+	CMP   $16, R5
+	CSEL  LT, R5, R6, R5
+	SUB   $48, R2, R2
+	MOVD  $0, R6
+	CMP   $0, R2
+	CSEL  GT, R2, R6, R2
+	MOVD  $16, R6
+	CMP   $16, R2
+	CSEL  LT, R2, R6, R2
+	ADD   R1<<0, R0, R6
+	TST   $16, R3
+	BEQ   done20
+	FMOVQ F4, 0(R6)
+
+done20:
+	TST   $8, R3
 	BEQ   done21
-	FMOVS F0, 0(R0)
+	FMOVD F4, 0(R6)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024084 // ext v4.16b, v4.16b, v2.16b, #8
+	ADD   $8, R6, R6
 
 done21:
-	TST   $2, R2
+	TST   $4, R3
 	BEQ   done22
+	FMOVS F4, 0(R6)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022084 // ext v4.16b, v4.16b, v2.16b, #4
+	ADD   $4, R6, R6
+
+done22:
+	TST   $2, R3
+	BEQ   done23
+	VST1  V4.H[0], (R6)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021084 // ext v4.16b, v4.16b, v2.16b, #2
+	ADD   $2, R6, R6
+
+done23:
+	TST   $1, R3
+	BEQ   done24
+	VST1  V4.B[0], (R6)
+
+done24:
+	ADD   R1<<0, R0, R3
+	ADD   $16, R3, R3
+	TST   $16, R4
+	BEQ   done25
+	FMOVQ F1, 0(R3)
+
+done25:
+	TST   $8, R4
+	BEQ   done26
+	FMOVD F1, 0(R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R3, R3
+
+done26:
+	TST   $4, R4
+	BEQ   done27
+	FMOVS F1, 0(R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R3, R3
+
+done27:
+	TST   $2, R4
+	BEQ   done28
+	VST1  V1.H[0], (R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	ADD   $2, R3, R3
+
+done28:
+	TST   $1, R4
+	BEQ   done29
+	VST1  V1.B[0], (R3)
+
+done29:
+	ADD   R1<<0, R0, R3
+	ADD   $32, R3, R3
+	TST   $16, R5
+	BEQ   done30
+	FMOVQ F3, 0(R3)
+
+done30:
+	TST   $8, R5
+	BEQ   done31
+	FMOVD F3, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
+	ADD   $8, R3, R3
+
+done31:
+	TST   $4, R5
+	BEQ   done32
+	FMOVS F3, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R3, R3
+
+done32:
+	TST   $2, R5
+	BEQ   done33
+	VST1  V3.H[0], (R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011063 // ext v3.16b, v3.16b, v1.16b, #2
+	ADD   $2, R3, R3
+
+done33:
+	TST   $1, R5
+	BEQ   done34
+	VST1  V3.B[0], (R3)
+
+done34:
+	ADD   R1<<0, R0, R0
+	ADD   $48, R0, R0
+	TST   $16, R2
+	BEQ   done35
+	FMOVQ F0, 0(R0)
+
+done35:
+	TST   $8, R2
+	BEQ   done36
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done36:
+	TST   $4, R2
+	BEQ   done37
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done37:
+	TST   $2, R2
+	BEQ   done38
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done22:
+done38:
 	TST   $1, R2
-	BEQ   done23
+	BEQ   done39
 	VST1  V0.B[0], (R0)
 
-done23:
+done39:
 
 done3:
 	RET
@@ -1666,42 +2259,54 @@ TEXT ·Interleave4U16NEON(SB), NOSPLIT, $0-120
 	MOVD  d_base+96(FP), R4
 	MOVD  a_len+32(FP), R5
 	MOVD  $0, R6
-	SUB   $4, R5, R7
+	SUB   $8, R5, R7
 	CMP   R7, R6
 	BGT   done1
+	MOVD  $table_3ad5a8b6ed<>(SB), R8
+	FMOVQ (R8), F0
+	MOVD  $table_f7257a54ba<>(SB), R8
+	FMOVQ (R8), F1
+	MOVD  $table_9f960e95b0<>(SB), R8
+	FMOVQ (R8), F2
+	MOVD  $table_c0792c0c6a<>(SB), R8
+	FMOVQ (R8), F3
 
 loop2:
 	ADD   R6<<1, R1, R8
-	FMOVD 0(R8), F0
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	FMOVQ 0(R8), F4
 	ADD   R6<<1, R2, R8
-	FMOVD 0(R8), F1
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVQ 0(R8), F5
 	ADD   R6<<1, R3, R8
-	FMOVD 0(R8), F2
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVQ 0(R8), F6
 	ADD   R6<<1, R4, R8
-	FMOVD 0(R8), F3
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD  $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD  $0x4e833822 // zip1 v2.4s, v1.4s, v3.4s
-	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD  $0x4e823883 // zip1 v3.4s, v4.4s, v2.4s
-	WORD  $0x4e827882 // zip2 v2.4s, v4.4s, v2.4s
-	WORD  $0x4e813804 // zip1 v4.4s, v0.4s, v1.4s
-	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R8), F7
+	WORD  $0x4e000088 // tbl v8.16b, {v4.16b}, v0.16b
+	WORD  $0x4e0200a9 // tbl v9.16b, {v5.16b}, v2.16b
+	WORD  $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD  $0x4e0000c9 // tbl v9.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0200ea // tbl v10.16b, {v7.16b}, v2.16b
+	WORD  $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD  $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
+	WORD  $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x4e0100c5 // tbl v5.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0300e6 // tbl v6.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4e843906 // zip1 v6.4s, v8.4s, v4.4s
+	WORD  $0x4e847904 // zip2 v4.4s, v8.4s, v4.4s
+	WORD  $0x4e853927 // zip1 v7.4s, v9.4s, v5.4s
+	WORD  $0x4e857925 // zip2 v5.4s, v9.4s, v5.4s
+	WORD  $0x4e8738c8 // zip1 v8.4s, v6.4s, v7.4s
+	WORD  $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD  $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
 	LSL   $2, R6, R8
-	WORD  $0x0e612861 // xtn v1.4h, v3.4s
 	ADD   R8<<1, R0, R8
-	FMOVD F1, 0(R8)
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	FMOVD F1, 8(R8)
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	FMOVD F1, 16(R8)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, 24(R8)
-	ADD   $4, R6, R6
+	FMOVQ F8, 0(R8)
+	FMOVQ F6, 16(R8)
+	FMOVQ F7, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $8, R6, R6
 	CMP   R7, R6
 	BLE   loop2
 
@@ -1722,198 +2327,289 @@ done4:
 	TST   $2, R5
 	BEQ   done5
 	AND   $-4, R5, R7
-	ADD   R7<<1, R1, R1
-	FMOVS 0(R1), F1
+	ADD   R7<<1, R1, R7
+	FMOVS 0(R7), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done5:
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $4, R5
+	BEQ   done6
+	AND   $-8, R5, R7
+	ADD   R7<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done6:
 	VMOVI $0, V1.B16
 	ADD   R6<<1, R2, R1
 	TST   $1, R5
-	BEQ   done6
+	BEQ   done7
 	AND   $-2, R5, R2
 	ADD   R2<<1, R1, R2
 	MOVHU 0(R2), R2
 	FMOVS R2, F1
 
-done6:
+done7:
 	TST   $2, R5
-	BEQ   done7
+	BEQ   done8
 	AND   $-4, R5, R2
-	ADD   R2<<1, R1, R1
-	FMOVS 0(R1), F2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done7:
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	VMOVI $0, V2.B16
-	ADD   R6<<1, R3, R1
-	TST   $1, R5
-	BEQ   done8
-	AND   $-2, R5, R2
-	ADD   R2<<1, R1, R2
-	MOVHU 0(R2), R2
-	FMOVS R2, F2
-
 done8:
-	TST   $2, R5
+	TST   $4, R5
 	BEQ   done9
-	AND   $-4, R5, R2
+	AND   $-8, R5, R2
 	ADD   R2<<1, R1, R1
-	FMOVS 0(R1), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done9:
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	VMOVI $0, V3.B16
-	ADD   R6<<1, R4, R1
+	VMOVI $0, V2.B16
+	ADD   R6<<1, R3, R1
 	TST   $1, R5
 	BEQ   done10
 	AND   $-2, R5, R2
 	ADD   R2<<1, R1, R2
 	MOVHU 0(R2), R2
-	FMOVS R2, F3
+	FMOVS R2, F2
 
 done10:
 	TST   $2, R5
 	BEQ   done11
 	AND   $-4, R5, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	TST   $4, R5
+	BEQ   done12
+	AND   $-8, R5, R2
 	ADD   R2<<1, R1, R1
-	FMOVS 0(R1), F4
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done12:
+	VMOVI $0, V3.B16
+	ADD   R6<<1, R4, R1
+	TST   $1, R5
+	BEQ   done13
+	AND   $-2, R5, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+
+done13:
+	TST   $2, R5
+	BEQ   done14
+	AND   $-4, R5, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done11:
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD  $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD  $0x4e833822 // zip1 v2.4s, v1.4s, v3.4s
-	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD  $0x4e823883 // zip1 v3.4s, v4.4s, v2.4s
-	WORD  $0x4e827882 // zip2 v2.4s, v4.4s, v2.4s
-	WORD  $0x4e813804 // zip1 v4.4s, v0.4s, v1.4s
+done14:
+	TST   $4, R5
+	BEQ   done15
+	AND   $-8, R5, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	MOVD  $table_3ad5a8b6ed<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e040004 // tbl v4.16b, {v0.16b}, v4.16b
+	MOVD  $table_9f960e95b0<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050025 // tbl v5.16b, {v1.16b}, v5.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	MOVD  $table_3ad5a8b6ed<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e050045 // tbl v5.16b, {v2.16b}, v5.16b
+	MOVD  $table_9f960e95b0<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e060066 // tbl v6.16b, {v3.16b}, v6.16b
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	MOVD  $table_f7257a54ba<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e060000 // tbl v0.16b, {v0.16b}, v6.16b
+	MOVD  $table_c0792c0c6a<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e060021 // tbl v1.16b, {v1.16b}, v6.16b
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	MOVD  $table_f7257a54ba<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
+	MOVD  $table_c0792c0c6a<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	WORD  $0x4e803882 // zip1 v2.4s, v4.4s, v0.4s
+	WORD  $0x4e807880 // zip2 v0.4s, v4.4s, v0.4s
+	WORD  $0x4e8138a3 // zip1 v3.4s, v5.4s, v1.4s
+	WORD  $0x4e8178a1 // zip2 v1.4s, v5.4s, v1.4s
+	WORD  $0x4e833844 // zip1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
 	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	LSL   $2, R6, R1
 	LSL   $2, R5, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612861 // xtn v1.4h, v3.4s
-	ADD   R1<<1, R0, R4
-	TST   $4, R3
-	BEQ   done12
-	FMOVD F1, 0(R4)
-
-done12:
-	TST   $2, R3
-	BEQ   done13
-	FMOVS F1, 0(R4)
-	VMOVI $0, V3.B16
-	WORD  $0x6e032021 // ext v1.16b, v1.16b, v3.16b, #4
-	ADD   $4, R4, R4
-
-done13:
-	TST   $1, R3
-	BEQ   done14
-	VST1  V1.H[0], (R4)
-
-done14:
-	SUB   $4, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	ADD   R1<<1, R0, R4
-	ADD   $8, R4, R4
-	TST   $4, R3
-	BEQ   done15
-	FMOVD F1, 0(R4)
-
-done15:
-	TST   $2, R3
-	BEQ   done16
-	FMOVS F1, 0(R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
-	ADD   $4, R4, R4
-
-done16:
-	TST   $1, R3
-	BEQ   done17
-	VST1  V1.H[0], (R4)
-
-done17:
-	SUB   $8, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	ADD   R1<<1, R0, R4
-	ADD   $16, R4, R4
-	TST   $4, R3
-	BEQ   done18
-	FMOVD F1, 0(R4)
-
-done18:
-	TST   $2, R3
-	BEQ   done19
-	FMOVS F1, 0(R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
-	ADD   $4, R4, R4
-
-done19:
-	TST   $1, R3
-	BEQ   done20
-	VST1  V1.H[0], (R4)
-
-done20:
-	SUB   $12, R2, R2
 	MOVD  $0, R3
 	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	ADD   R1<<1, R0, R0
-	ADD   $24, R0, R0
-	TST   $4, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $8, R4
+	CMP   $8, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $8, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $8, R5
+	CMP   $8, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $16, R2, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $8, R6
+	CMP   $8, R5
+	CSEL  LT, R5, R6, R5
+	SUB   $24, R2, R2
+	MOVD  $0, R6
+	CMP   $0, R2
+	CSEL  GT, R2, R6, R2
+	MOVD  $8, R6
+	CMP   $8, R2
+	CSEL  LT, R2, R6, R2
+	ADD   R1<<1, R0, R6
+	TST   $8, R3
+	BEQ   done16
+	FMOVQ F4, 0(R6)
+
+done16:
+	TST   $4, R3
+	BEQ   done17
+	FMOVD F4, 0(R6)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
+	ADD   $8, R6, R6
+
+done17:
+	TST   $2, R3
+	BEQ   done18
+	FMOVS F4, 0(R6)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012084 // ext v4.16b, v4.16b, v1.16b, #4
+	ADD   $4, R6, R6
+
+done18:
+	TST   $1, R3
+	BEQ   done19
+	VST1  V4.H[0], (R6)
+
+done19:
+	ADD   R1<<1, R0, R3
+	ADD   $16, R3, R3
+	TST   $8, R4
+	BEQ   done20
+	FMOVQ F2, 0(R3)
+
+done20:
+	TST   $4, R4
 	BEQ   done21
-	FMOVD F0, 0(R0)
+	FMOVD F2, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R3, R3
 
 done21:
-	TST   $2, R2
+	TST   $2, R4
 	BEQ   done22
+	FMOVS F2, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012042 // ext v2.16b, v2.16b, v1.16b, #4
+	ADD   $4, R3, R3
+
+done22:
+	TST   $1, R4
+	BEQ   done23
+	VST1  V2.H[0], (R3)
+
+done23:
+	ADD   R1<<1, R0, R3
+	ADD   $32, R3, R3
+	TST   $8, R5
+	BEQ   done24
+	FMOVQ F3, 0(R3)
+
+done24:
+	TST   $4, R5
+	BEQ   done25
+	FMOVD F3, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
+	ADD   $8, R3, R3
+
+done25:
+	TST   $2, R5
+	BEQ   done26
+	FMOVS F3, 0(R3)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R3, R3
+
+done26:
+	TST   $1, R5
+	BEQ   done27
+	VST1  V3.H[0], (R3)
+
+done27:
+	ADD   R1<<1, R0, R0
+	ADD   $48, R0, R0
+	TST   $8, R2
+	BEQ   done28
+	FMOVQ F0, 0(R0)
+
+done28:
+	TST   $4, R2
+	BEQ   done29
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done29:
+	TST   $2, R2
+	BEQ   done30
 	FMOVS F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
 	ADD   $4, R0, R0
 
-done22:
+done30:
 	TST   $1, R2
-	BEQ   done23
+	BEQ   done31
 	VST1  V0.H[0], (R0)
 
-done23:
+done31:
 
 done3:
 	RET
@@ -2048,93 +2744,92 @@ done11:
 	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	LSL   $2, R6, R1
 	LSL   $2, R5, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
 	MOVD  $4, R4
 	CMP   $4, R3
 	CSEL  LT, R3, R4, R3
-	ADD   R1<<2, R0, R4
+	SUB   $4, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $8, R2, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	SUB   $12, R2, R2
+	MOVD  $0, R6
+	CMP   $0, R2
+	CSEL  GT, R2, R6, R2
+	MOVD  $4, R6
+	CMP   $4, R2
+	CSEL  LT, R2, R6, R2
+	ADD   R1<<2, R0, R6
 	TST   $4, R3
 	BEQ   done12
-	FMOVQ F3, 0(R4)
+	FMOVQ F3, 0(R6)
 
 done12:
 	TST   $2, R3
 	BEQ   done13
-	FMOVD F3, 0(R4)
+	FMOVD F3, 0(R6)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
-	ADD   $8, R4, R4
+	ADD   $8, R6, R6
 
 done13:
 	TST   $1, R3
 	BEQ   done14
-	FMOVS F3, 0(R4)
+	FMOVS F3, 0(R6)
 
 done14:
-	SUB   $4, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	ADD   R1<<2, R0, R4
-	ADD   $16, R4, R4
-	TST   $4, R3
+	ADD   R1<<2, R0, R3
+	ADD   $16, R3, R3
+	TST   $4, R4
 	BEQ   done15
-	FMOVQ F2, 0(R4)
+	FMOVQ F2, 0(R3)
 
 done15:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done16
-	FMOVD F2, 0(R4)
+	FMOVD F2, 0(R3)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
-	ADD   $8, R4, R4
+	ADD   $8, R3, R3
 
 done16:
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done17
-	FMOVS F2, 0(R4)
+	FMOVS F2, 0(R3)
 
 done17:
-	SUB   $8, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
-	ADD   R1<<2, R0, R4
-	ADD   $32, R4, R4
-	TST   $4, R3
+	ADD   R1<<2, R0, R3
+	ADD   $32, R3, R3
+	TST   $4, R5
 	BEQ   done18
-	FMOVQ F4, 0(R4)
+	FMOVQ F4, 0(R3)
 
 done18:
-	TST   $2, R3
+	TST   $2, R5
 	BEQ   done19
-	FMOVD F4, 0(R4)
+	FMOVD F4, 0(R3)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
-	ADD   $8, R4, R4
+	ADD   $8, R3, R3
 
 done19:
-	TST   $1, R3
+	TST   $1, R5
 	BEQ   done20
-	FMOVS F4, 0(R4)
+	FMOVS F4, 0(R3)
 
 done20:
-	SUB   $12, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $4, R3
-	CMP   $4, R2
-	CSEL  LT, R2, R3, R2
 	ADD   R1<<2, R0, R0
 	ADD   $48, R0, R0
 	TST   $4, R2
@@ -2249,69 +2944,68 @@ done7:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	LSL   $2, R6, R1
 	LSL   $2, R5, R2
-	MOVD  R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
 	MOVD  $2, R4
 	CMP   $2, R3
 	CSEL  LT, R3, R4, R3
-	ADD   R1<<3, R0, R4
+	SUB   $2, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $2, R5
+	CMP   $2, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $4, R2, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	SUB   $6, R2, R2
+	MOVD  $0, R6
+	CMP   $0, R2
+	CSEL  GT, R2, R6, R2
+	MOVD  $2, R6
+	CMP   $2, R2
+	CSEL  LT, R2, R6, R2
+	ADD   R1<<3, R0, R6
 	TST   $2, R3
 	BEQ   done8
-	FMOVQ F3, 0(R4)
+	FMOVQ F3, 0(R6)
 
 done8:
 	TST   $1, R3
 	BEQ   done9
-	FMOVD F3, 0(R4)
+	FMOVD F3, 0(R6)
 
 done9:
-	SUB   $2, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $2, R4
-	CMP   $2, R3
-	CSEL  LT, R3, R4, R3
-	ADD   R1<<3, R0, R4
-	ADD   $16, R4, R4
-	TST   $2, R3
+	ADD   R1<<3, R0, R3
+	ADD   $16, R3, R3
+	TST   $2, R4
 	BEQ   done10
-	FMOVQ F2, 0(R4)
+	FMOVQ F2, 0(R3)
 
 done10:
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done11
-	FMOVD F2, 0(R4)
+	FMOVD F2, 0(R3)
 
 done11:
-	SUB   $4, R2, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $2, R4
-	CMP   $2, R3
-	CSEL  LT, R3, R4, R3
-	ADD   R1<<3, R0, R4
-	ADD   $32, R4, R4
-	TST   $2, R3
+	ADD   R1<<3, R0, R3
+	ADD   $32, R3, R3
+	TST   $2, R5
 	BEQ   done12
-	FMOVQ F4, 0(R4)
+	FMOVQ F4, 0(R3)
 
 done12:
-	TST   $1, R3
+	TST   $1, R5
 	BEQ   done13
-	FMOVD F4, 0(R4)
+	FMOVD F4, 0(R3)
 
 done13:
-	SUB   $6, R2, R2
-	MOVD  $0, R3
-	CMP   $0, R2
-	CSEL  GT, R2, R3, R2
-	MOVD  $2, R3
-	CMP   $2, R2
-	CSEL  LT, R2, R3, R2
 	ADD   R1<<3, R0, R0
 	ADD   $48, R0, R0
 	TST   $2, R2
@@ -2335,30 +3029,36 @@ TEXT ·Deinterleave2U8NEON(SB), NOSPLIT, $0-72
 	MOVD  b_base+24(FP), R2
 	MOVD  a_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done1
+	MOVD  $table_132c25f161<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_c1dab20d5f<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_1accf92944<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_d3f8c880ae<>(SB), R6
+	FMOVQ (R6), F3
 
 loop2:
 	LSL   $1, R4, R6
 	ADD   R6<<0, R0, R6
-	FMOVS 0(R6), F0
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	FMOVS 4(R6), F1
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e0000c5 // tbl v5.16b, {v6.16b}, v0.16b
+	WORD  $0x4e020087 // tbl v7.16b, {v4.16b}, v2.16b
+	WORD  $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD  $0x4e0100c6 // tbl v6.16b, {v6.16b}, v1.16b
+	WORD  $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
+	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
 	ADD   R4<<0, R1, R6
-	FMOVS F1, 0(R6)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVQ F5, 0(R6)
 	ADD   R4<<0, R2, R6
-	FMOVS F0, 0(R6)
-	ADD   $4, R4, R4
+	FMOVQ F4, 0(R6)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop2
 
@@ -2371,15 +3071,15 @@ done1:
 	MOVD  $0, R7
 	CMP   $0, R6
 	CSEL  GT, R6, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
+	MOVD  $16, R8
+	CMP   $16, R7
 	CSEL  LT, R7, R8, R7
-	SUB   $4, R6, R6
+	SUB   $16, R6, R6
 	MOVD  $0, R8
 	CMP   $0, R6
 	CSEL  GT, R6, R8, R6
-	MOVD  $4, R8
-	CMP   $4, R6
+	MOVD  $16, R8
+	CMP   $16, R6
 	CSEL  LT, R6, R8, R6
 	VMOVI $0, V0.B16
 	ADD   R5<<0, R0, R8
@@ -2404,24 +3104,42 @@ done4:
 done5:
 	TST   $4, R7
 	BEQ   done6
-	FMOVS 0(R8), F0
+	AND   $-8, R7, R9
+	ADD   R9<<0, R8, R9
+	FMOVS 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $8, R7
+	BEQ   done7
+	AND   $-16, R7, R9
+	ADD   R9<<0, R8, R9
+	FMOVD 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $16, R7
+	BEQ   done8
+	FMOVQ 0(R8), F0
+
+done8:
 	VMOVI $0, V1.B16
 	ADD   R5<<0, R0, R0
-	ADD   $4, R0, R0
+	ADD   $16, R0, R0
 	TST   $1, R6
-	BEQ   done7
+	BEQ   done9
 	AND   $-2, R6, R5
 	ADD   R5<<0, R0, R5
 	MOVBU 0(R5), R5
 	FMOVS R5, F1
 
-done7:
+done9:
 	TST   $2, R6
-	BEQ   done8
+	BEQ   done10
 	AND   $-4, R6, R5
 	ADD   R5<<0, R0, R5
 	MOVHU 0(R5), R5
@@ -2430,48 +3148,108 @@ done7:
 	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done8:
+done10:
 	TST   $4, R6
-	BEQ   done9
-	FMOVS 0(R0), F1
+	BEQ   done11
+	AND   $-8, R6, R5
+	ADD   R5<<0, R0, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done9:
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+done11:
+	TST   $8, R6
+	BEQ   done12
+	AND   $-16, R6, R5
+	ADD   R5<<0, R0, R5
+	FMOVD 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $16, R6
+	BEQ   done13
+	FMOVQ 0(R0), F1
+
+done13:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	MOVD  $table_132c25f161<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
+	MOVD  $table_1accf92944<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030003 // tbl v3.16b, {v0.16b}, v3.16b
+	WORD  $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	MOVD  $table_c1dab20d5f<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	MOVD  $table_d3f8c880ae<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	WORD  $0x4ea01c40 // orr v0.16b, v2.16b, v0.16b
 	ADD   R4<<0, R1, R0
+	TST   $8, R3
+	BEQ   done14
+	FMOVD F1, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	FMOVS F1, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R0, R0
+
+done15:
 	TST   $2, R3
-	BEQ   done10
+	BEQ   done16
 	VST1  V1.H[0], (R0)
 	VMOVI $0, V2.B16
 	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
 	ADD   $2, R0, R0
 
-done10:
+done16:
 	TST   $1, R3
-	BEQ   done11
+	BEQ   done17
 	VST1  V1.B[0], (R0)
 
-done11:
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+done17:
 	ADD   R4<<0, R2, R0
+	TST   $8, R3
+	BEQ   done18
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done18:
+	TST   $4, R3
+	BEQ   done19
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done19:
 	TST   $2, R3
-	BEQ   done12
+	BEQ   done20
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done12:
+done20:
 	TST   $1, R3
-	BEQ   done13
+	BEQ   done21
 	VST1  V0.B[0], (R0)
 
-done13:
+done21:
 
 done3:
 	RET
@@ -2483,26 +3261,36 @@ TEXT ·Deinterleave2U16NEON(SB), NOSPLIT, $0-72
 	MOVD  b_base+24(FP), R2
 	MOVD  a_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done1
+	MOVD  $table_3ad5a8b6ed<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_f7257a54ba<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_9f960e95b0<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_c0792c0c6a<>(SB), R6
+	FMOVQ (R6), F3
 
 loop2:
 	LSL   $1, R4, R6
 	ADD   R6<<1, R0, R6
-	FMOVD 0(R6), F0
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	FMOVD 8(R6), F1
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e0000c5 // tbl v5.16b, {v6.16b}, v0.16b
+	WORD  $0x4e020087 // tbl v7.16b, {v4.16b}, v2.16b
+	WORD  $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD  $0x4e0100c6 // tbl v6.16b, {v6.16b}, v1.16b
+	WORD  $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
+	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
 	ADD   R4<<1, R1, R6
-	FMOVD F1, 0(R6)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVQ F5, 0(R6)
 	ADD   R4<<1, R2, R6
-	FMOVD F0, 0(R6)
-	ADD   $4, R4, R4
+	FMOVQ F4, 0(R6)
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop2
 
@@ -2515,15 +3303,15 @@ done1:
 	MOVD  $0, R7
 	CMP   $0, R6
 	CSEL  GT, R6, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
+	MOVD  $8, R8
+	CMP   $8, R7
 	CSEL  LT, R7, R8, R7
-	SUB   $4, R6, R6
+	SUB   $8, R6, R6
 	MOVD  $0, R8
 	CMP   $0, R6
 	CSEL  GT, R6, R8, R6
-	MOVD  $4, R8
-	CMP   $4, R6
+	MOVD  $8, R8
+	CMP   $8, R6
 	CSEL  LT, R6, R8, R6
 	VMOVI $0, V0.B16
 	ADD   R5<<1, R0, R8
@@ -2547,23 +3335,32 @@ done4:
 done5:
 	TST   $4, R7
 	BEQ   done6
-	FMOVD 0(R8), F0
+	AND   $-8, R7, R9
+	ADD   R9<<1, R8, R9
+	FMOVD 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $8, R7
+	BEQ   done7
+	FMOVQ 0(R8), F0
+
+done7:
 	VMOVI $0, V1.B16
 	ADD   R5<<1, R0, R0
-	ADD   $8, R0, R0
+	ADD   $16, R0, R0
 	TST   $1, R6
-	BEQ   done7
+	BEQ   done8
 	AND   $-2, R6, R5
 	ADD   R5<<1, R0, R5
 	MOVHU 0(R5), R5
 	FMOVS R5, F1
 
-done7:
+done8:
 	TST   $2, R6
-	BEQ   done8
+	BEQ   done9
 	AND   $-4, R6, R5
 	ADD   R5<<1, R0, R5
 	FMOVS 0(R5), F2
@@ -2571,45 +3368,82 @@ done7:
 	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done8:
-	TST   $4, R6
-	BEQ   done9
-	FMOVD 0(R0), F1
-
 done9:
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	TST   $4, R6
+	BEQ   done10
+	AND   $-8, R6, R5
+	ADD   R5<<1, R0, R5
+	FMOVD 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $8, R6
+	BEQ   done11
+	FMOVQ 0(R0), F1
+
+done11:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
+	MOVD  $table_3ad5a8b6ed<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
+	MOVD  $table_9f960e95b0<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030003 // tbl v3.16b, {v0.16b}, v3.16b
+	WORD  $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	MOVD  $table_f7257a54ba<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	MOVD  $table_c0792c0c6a<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	WORD  $0x4ea01c40 // orr v0.16b, v2.16b, v0.16b
 	ADD   R4<<1, R1, R0
+	TST   $4, R3
+	BEQ   done12
+	FMOVD F1, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done12:
 	TST   $2, R3
-	BEQ   done10
+	BEQ   done13
 	FMOVS F1, 0(R0)
 	VMOVI $0, V2.B16
 	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
 	ADD   $4, R0, R0
 
-done10:
+done13:
 	TST   $1, R3
-	BEQ   done11
+	BEQ   done14
 	VST1  V1.H[0], (R0)
 
-done11:
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+done14:
 	ADD   R4<<1, R2, R0
+	TST   $4, R3
+	BEQ   done15
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done15:
 	TST   $2, R3
-	BEQ   done12
+	BEQ   done16
 	FMOVS F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
 	ADD   $4, R0, R0
 
-done12:
+done16:
 	TST   $1, R3
-	BEQ   done13
+	BEQ   done17
 	VST1  V0.H[0], (R0)
 
-done13:
+done17:
 
 done3:
 	RET
@@ -2842,7 +3676,7 @@ TEXT ·Deinterleave3U8NEON(SB), NOSPLIT, $0-96
 	MOVD  c_base+48(FP), R3
 	MOVD  a_len+8(FP), R4
 	MOVD  $0, R5
-	SUB   $4, R4, R6
+	SUB   $16, R4, R6
 	CMP   R6, R5
 	BGT   done1
 	MOVD  $table_d149dd691f<>(SB), R7
@@ -2851,46 +3685,67 @@ TEXT ·Deinterleave3U8NEON(SB), NOSPLIT, $0-96
 	FMOVQ (R7), F1
 	MOVD  $table_c7ed30e6a4<>(SB), R7
 	FMOVQ (R7), F2
-	MOVD  $table_f83f6c0ad9<>(SB), R7
+	MOVD  $table_7ca8118a2f<>(SB), R7
 	FMOVQ (R7), F3
+	MOVD  $table_9b2f380531<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_b9b0eae854<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_f83f6c0ad9<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_c5c04027c5<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_f19a00497f<>(SB), R7
+	FMOVQ (R7), F8
+	MOVD  $table_eae2fd3558<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_14fb0f595a<>(SB), R7
+	FMOVQ (R7), F10
+	MOVD  $table_946d8f953f<>(SB), R7
+	FMOVQ (R7), F11
+	MOVD  $table_6a44bca826<>(SB), R7
+	FMOVQ (R7), F12
 
 loop2:
 	MOVD  $3, R7
 	MUL   R7, R5, R7
 	ADD   R7<<0, R0, R7
-	FMOVS 0(R7), F4
-	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
-	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
-	FMOVS 4(R7), F5
-	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
-	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	FMOVS 8(R7), F6
-	WORD  $0x2f08a4c6 // uxtl v6.8h, v6.8b
-	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
-	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
-	WORD  $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e001088 // tbx v8.16b, {v4.16b}, v0.16b
-	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
-	WORD  $0x4ea00908 // rev64 v8.4s, v8.4s
-	WORD  $0x4e011086 // tbx v6.16b, {v4.16b}, v1.16b
-	WORD  $0x4e0010a6 // tbx v6.16b, {v5.16b}, v0.16b
-	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
-	WORD  $0x0e6128e5 // xtn v5.4h, v7.4s
-	WORD  $0x0e2128a5 // xtn v5.8b, v5.8h
+	FMOVQ 0(R7), F13
+	FMOVQ 16(R7), F14
+	FMOVQ 32(R7), F15
+	VMOV  V13.B16, V16.B16
+	WORD  $0x4e0111d0 // tbx v16.16b, {v14.16b}, v1.16b
+	WORD  $0x4e0011f0 // tbx v16.16b, {v15.16b}, v0.16b
+	WORD  $0x4e020210 // tbl v16.16b, {v16.16b}, v2.16b
+	VMOV  V14.B16, V17.B16
+	WORD  $0x4e0011b1 // tbx v17.16b, {v13.16b}, v0.16b
+	WORD  $0x4e0111f1 // tbx v17.16b, {v15.16b}, v1.16b
+	WORD  $0x4ea00a31 // rev64 v17.4s, v17.4s
+	WORD  $0x4e0111af // tbx v15.16b, {v13.16b}, v1.16b
+	WORD  $0x4e0011cf // tbx v15.16b, {v14.16b}, v0.16b
+	WORD  $0x4e0601ed // tbl v13.16b, {v15.16b}, v6.16b
+	WORD  $0x4e03020e // tbl v14.16b, {v16.16b}, v3.16b
+	WORD  $0x4e0a022f // tbl v15.16b, {v17.16b}, v10.16b
+	WORD  $0x4e0b01b2 // tbl v18.16b, {v13.16b}, v11.16b
+	WORD  $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	WORD  $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD  $0x4e04020f // tbl v15.16b, {v16.16b}, v4.16b
+	WORD  $0x4e070232 // tbl v18.16b, {v17.16b}, v7.16b
+	WORD  $0x4e0c01b3 // tbl v19.16b, {v13.16b}, v12.16b
+	WORD  $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD  $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	WORD  $0x4e050210 // tbl v16.16b, {v16.16b}, v5.16b
+	WORD  $0x4e080231 // tbl v17.16b, {v17.16b}, v8.16b
+	WORD  $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD  $0x4ead1e2d // orr v13.16b, v17.16b, v13.16b
+	WORD  $0x4ead1e0d // orr v13.16b, v16.16b, v13.16b
 	ADD   R5<<0, R1, R7
-	FMOVS F5, 0(R7)
-	WORD  $0x0e612905 // xtn v5.4h, v8.4s
-	WORD  $0x0e2128a5 // xtn v5.8b, v5.8h
+	FMOVQ F14, 0(R7)
 	ADD   R5<<0, R2, R7
-	FMOVS F5, 0(R7)
-	WORD  $0x0e612884 // xtn v4.4h, v4.4s
-	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	FMOVQ F15, 0(R7)
 	ADD   R5<<0, R3, R7
-	FMOVS F4, 0(R7)
-	ADD   $4, R5, R5
+	FMOVQ F13, 0(R7)
+	ADD   $16, R5, R5
 	CMP   R6, R5
 	BLE   loop2
 
@@ -2905,22 +3760,22 @@ done1:
 	MOVD  $0, R8
 	CMP   $0, R7
 	CSEL  GT, R7, R8, R8
-	MOVD  $4, R9
-	CMP   $4, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
-	SUB   $4, R7, R9
+	SUB   $16, R7, R9
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
-	MOVD  $4, R10
-	CMP   $4, R9
+	MOVD  $16, R10
+	CMP   $16, R9
 	CSEL  LT, R9, R10, R9
-	SUB   $8, R7, R7
+	SUB   $32, R7, R7
 	MOVD  $0, R10
 	CMP   $0, R7
 	CSEL  GT, R7, R10, R7
-	MOVD  $4, R10
-	CMP   $4, R7
+	MOVD  $16, R10
+	CMP   $16, R7
 	CSEL  LT, R7, R10, R7
 	VMOVI $0, V0.B16
 	ADD   R6<<0, R0, R10
@@ -2945,24 +3800,42 @@ done4:
 done5:
 	TST   $4, R8
 	BEQ   done6
-	FMOVS 0(R10), F0
+	AND   $-8, R8, R11
+	ADD   R11<<0, R10, R11
+	FMOVS 0(R11), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $8, R8
+	BEQ   done7
+	AND   $-16, R8, R11
+	ADD   R11<<0, R10, R11
+	FMOVD 0(R11), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $16, R8
+	BEQ   done8
+	FMOVQ 0(R10), F0
+
+done8:
 	VMOVI $0, V1.B16
 	ADD   R6<<0, R0, R8
-	ADD   $4, R8, R8
+	ADD   $16, R8, R8
 	TST   $1, R9
-	BEQ   done7
+	BEQ   done9
 	AND   $-2, R9, R10
 	ADD   R10<<0, R8, R10
 	MOVBU 0(R10), R10
 	FMOVS R10, F1
 
-done7:
+done9:
 	TST   $2, R9
-	BEQ   done8
+	BEQ   done10
 	AND   $-4, R9, R10
 	ADD   R10<<0, R8, R10
 	MOVHU 0(R10), R10
@@ -2971,27 +3844,45 @@ done7:
 	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done8:
+done10:
 	TST   $4, R9
-	BEQ   done9
-	FMOVS 0(R8), F1
+	BEQ   done11
+	AND   $-8, R9, R10
+	ADD   R10<<0, R8, R10
+	FMOVS 0(R10), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done9:
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+done11:
+	TST   $8, R9
+	BEQ   done12
+	AND   $-16, R9, R10
+	ADD   R10<<0, R8, R10
+	FMOVD 0(R10), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $16, R9
+	BEQ   done13
+	FMOVQ 0(R8), F1
+
+done13:
 	VMOVI $0, V2.B16
 	ADD   R6<<0, R0, R0
-	ADD   $8, R0, R0
+	ADD   $32, R0, R0
 	TST   $1, R7
-	BEQ   done10
+	BEQ   done14
 	AND   $-2, R7, R6
 	ADD   R6<<0, R0, R6
 	MOVBU 0(R6), R6
 	FMOVS R6, F2
 
-done10:
+done14:
 	TST   $2, R7
-	BEQ   done11
+	BEQ   done15
 	AND   $-4, R7, R6
 	ADD   R6<<0, R0, R6
 	MOVHU 0(R6), R6
@@ -3000,14 +3891,32 @@ done10:
 	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done11:
+done15:
 	TST   $4, R7
-	BEQ   done12
-	FMOVS 0(R0), F2
+	BEQ   done16
+	AND   $-8, R7, R6
+	ADD   R6<<0, R0, R6
+	FMOVS 0(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done12:
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+done16:
+	TST   $8, R7
+	BEQ   done17
+	AND   $-16, R7, R6
+	ADD   R6<<0, R0, R6
+	FMOVD 0(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $16, R7
+	BEQ   done18
+	FMOVQ 0(R0), F2
+
+done18:
 	MOVD  $table_01bba62d7a<>(SB), R0
 	FMOVQ (R0), F3
 	VMOV  V0.B16, V4.B16
@@ -3035,54 +3944,129 @@ done12:
 	MOVD  $table_f83f6c0ad9<>(SB), R0
 	FMOVQ (R0), F0
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
-	WORD  $0x0e612861 // xtn v1.4h, v3.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	MOVD  $table_7ca8118a2f<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e010061 // tbl v1.16b, {v3.16b}, v1.16b
+	MOVD  $table_14fb0f595a<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e020082 // tbl v2.16b, {v4.16b}, v2.16b
+	MOVD  $table_946d8f953f<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050005 // tbl v5.16b, {v0.16b}, v5.16b
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	MOVD  $table_9b2f380531<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	MOVD  $table_c5c04027c5<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050085 // tbl v5.16b, {v4.16b}, v5.16b
+	MOVD  $table_6a44bca826<>(SB), R0
+	FMOVQ (R0), F6
+	WORD  $0x4e060006 // tbl v6.16b, {v0.16b}, v6.16b
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	MOVD  $table_b9b0eae854<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	MOVD  $table_f19a00497f<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050084 // tbl v4.16b, {v4.16b}, v5.16b
+	MOVD  $table_eae2fd3558<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD  $0x4ea01c80 // orr v0.16b, v4.16b, v0.16b
+	WORD  $0x4ea01c60 // orr v0.16b, v3.16b, v0.16b
 	ADD   R5<<0, R1, R0
+	TST   $8, R4
+	BEQ   done19
+	FMOVD F1, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e034021 // ext v1.16b, v1.16b, v3.16b, #8
+	ADD   $8, R0, R0
+
+done19:
+	TST   $4, R4
+	BEQ   done20
+	FMOVS F1, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e032021 // ext v1.16b, v1.16b, v3.16b, #4
+	ADD   $4, R0, R0
+
+done20:
 	TST   $2, R4
-	BEQ   done13
+	BEQ   done21
 	VST1  V1.H[0], (R0)
-	VMOVI $0, V2.B16
-	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	VMOVI $0, V3.B16
+	WORD  $0x6e031021 // ext v1.16b, v1.16b, v3.16b, #2
 	ADD   $2, R0, R0
 
-done13:
+done21:
 	TST   $1, R4
-	BEQ   done14
+	BEQ   done22
 	VST1  V1.B[0], (R0)
 
-done14:
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+done22:
 	ADD   R5<<0, R2, R0
+	TST   $8, R4
+	BEQ   done23
+	FMOVD F2, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done23:
+	TST   $4, R4
+	BEQ   done24
+	FMOVS F2, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012042 // ext v2.16b, v2.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done24:
 	TST   $2, R4
-	BEQ   done15
-	VST1  V1.H[0], (R0)
-	VMOVI $0, V2.B16
-	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	BEQ   done25
+	VST1  V2.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011042 // ext v2.16b, v2.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done15:
+done25:
 	TST   $1, R4
-	BEQ   done16
-	VST1  V1.B[0], (R0)
+	BEQ   done26
+	VST1  V2.B[0], (R0)
 
-done16:
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+done26:
 	ADD   R5<<0, R3, R0
+	TST   $8, R4
+	BEQ   done27
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done27:
+	TST   $4, R4
+	BEQ   done28
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done28:
 	TST   $2, R4
-	BEQ   done17
+	BEQ   done29
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done17:
+done29:
 	TST   $1, R4
-	BEQ   done18
+	BEQ   done30
 	VST1  V0.B[0], (R0)
 
-done18:
+done30:
 
 done3:
 	RET
@@ -3095,49 +4079,60 @@ TEXT ·Deinterleave3U16NEON(SB), NOSPLIT, $0-96
 	MOVD  c_base+48(FP), R3
 	MOVD  a_len+8(FP), R4
 	MOVD  $0, R5
-	SUB   $4, R4, R6
+	SUB   $8, R4, R6
 	CMP   R6, R5
 	BGT   done1
 	MOVD  $table_d149dd691f<>(SB), R7
 	FMOVQ (R7), F0
 	MOVD  $table_01bba62d7a<>(SB), R7
 	FMOVQ (R7), F1
-	MOVD  $table_c7ed30e6a4<>(SB), R7
+	MOVD  $table_3ad5a8b6ed<>(SB), R7
 	FMOVQ (R7), F2
-	MOVD  $table_f83f6c0ad9<>(SB), R7
+	MOVD  $table_c0792c0c6a<>(SB), R7
 	FMOVQ (R7), F3
+	MOVD  $table_c7ed30e6a4<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_f7257a54ba<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_f83f6c0ad9<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_9f960e95b0<>(SB), R7
+	FMOVQ (R7), F7
 
 loop2:
 	MOVD  $3, R7
 	MUL   R7, R5, R7
 	ADD   R7<<1, R0, R7
-	FMOVD 0(R7), F4
-	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
-	FMOVD 8(R7), F5
-	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	FMOVD 16(R7), F6
-	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
-	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
-	WORD  $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e001088 // tbx v8.16b, {v4.16b}, v0.16b
-	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
-	WORD  $0x4ea00908 // rev64 v8.4s, v8.4s
-	WORD  $0x4e011086 // tbx v6.16b, {v4.16b}, v1.16b
-	WORD  $0x4e0010a6 // tbx v6.16b, {v5.16b}, v0.16b
-	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
-	WORD  $0x0e6128e5 // xtn v5.4h, v7.4s
+	FMOVQ 0(R7), F8
+	FMOVQ 16(R7), F9
+	FMOVQ 32(R7), F10
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e01112b // tbx v11.16b, {v9.16b}, v1.16b
+	WORD  $0x4e00114b // tbx v11.16b, {v10.16b}, v0.16b
+	WORD  $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e00110c // tbx v12.16b, {v8.16b}, v0.16b
+	WORD  $0x4e01114c // tbx v12.16b, {v10.16b}, v1.16b
+	WORD  $0x4ea0098c // rev64 v12.4s, v12.4s
+	WORD  $0x4e01110a // tbx v10.16b, {v8.16b}, v1.16b
+	WORD  $0x4e00112a // tbx v10.16b, {v9.16b}, v0.16b
+	WORD  $0x4e060148 // tbl v8.16b, {v10.16b}, v6.16b
+	WORD  $0x4e020169 // tbl v9.16b, {v11.16b}, v2.16b
+	WORD  $0x4e03018a // tbl v10.16b, {v12.16b}, v3.16b
+	WORD  $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD  $0x4e05016a // tbl v10.16b, {v11.16b}, v5.16b
+	WORD  $0x4e07010b // tbl v11.16b, {v8.16b}, v7.16b
+	WORD  $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD  $0x4e02018b // tbl v11.16b, {v12.16b}, v2.16b
+	WORD  $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	WORD  $0x4ea81d68 // orr v8.16b, v11.16b, v8.16b
 	ADD   R5<<1, R1, R7
-	FMOVD F5, 0(R7)
-	WORD  $0x0e612905 // xtn v5.4h, v8.4s
+	FMOVQ F9, 0(R7)
 	ADD   R5<<1, R2, R7
-	FMOVD F5, 0(R7)
-	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVQ F10, 0(R7)
 	ADD   R5<<1, R3, R7
-	FMOVD F4, 0(R7)
-	ADD   $4, R5, R5
+	FMOVQ F8, 0(R7)
+	ADD   $8, R5, R5
 	CMP   R6, R5
 	BLE   loop2
 
@@ -3152,22 +4147,22 @@ done1:
 	MOVD  $0, R8
 	CMP   $0, R7
 	CSEL  GT, R7, R8, R8
-	MOVD  $4, R9
-	CMP   $4, R8
+	MOVD  $8, R9
+	CMP   $8, R8
 	CSEL  LT, R8, R9, R8
-	SUB   $4, R7, R9
+	SUB   $8, R7, R9
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
-	MOVD  $4, R10
-	CMP   $4, R9
+	MOVD  $8, R10
+	CMP   $8, R9
 	CSEL  LT, R9, R10, R9
-	SUB   $8, R7, R7
+	SUB   $16, R7, R7
 	MOVD  $0, R10
 	CMP   $0, R7
 	CSEL  GT, R7, R10, R7
-	MOVD  $4, R10
-	CMP   $4, R7
+	MOVD  $8, R10
+	CMP   $8, R7
 	CSEL  LT, R7, R10, R7
 	VMOVI $0, V0.B16
 	ADD   R6<<1, R0, R10
@@ -3191,23 +4186,32 @@ done4:
 done5:
 	TST   $4, R8
 	BEQ   done6
-	FMOVD 0(R10), F0
+	AND   $-8, R8, R11
+	ADD   R11<<1, R10, R11
+	FMOVD 0(R11), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $8, R8
+	BEQ   done7
+	FMOVQ 0(R10), F0
+
+done7:
 	VMOVI $0, V1.B16
 	ADD   R6<<1, R0, R8
-	ADD   $8, R8, R8
+	ADD   $16, R8, R8
 	TST   $1, R9
-	BEQ   done7
+	BEQ   done8
 	AND   $-2, R9, R10
 	ADD   R10<<1, R8, R10
 	MOVHU 0(R10), R10
 	FMOVS R10, F1
 
-done7:
+done8:
 	TST   $2, R9
-	BEQ   done8
+	BEQ   done9
 	AND   $-4, R9, R10
 	ADD   R10<<1, R8, R10
 	FMOVS 0(R10), F2
@@ -3215,26 +4219,35 @@ done7:
 	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done8:
-	TST   $4, R9
-	BEQ   done9
-	FMOVD 0(R8), F1
-
 done9:
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	TST   $4, R9
+	BEQ   done10
+	AND   $-8, R9, R10
+	ADD   R10<<1, R8, R10
+	FMOVD 0(R10), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $8, R9
+	BEQ   done11
+	FMOVQ 0(R8), F1
+
+done11:
 	VMOVI $0, V2.B16
 	ADD   R6<<1, R0, R0
-	ADD   $16, R0, R0
+	ADD   $32, R0, R0
 	TST   $1, R7
-	BEQ   done10
+	BEQ   done12
 	AND   $-2, R7, R6
 	ADD   R6<<1, R0, R6
 	MOVHU 0(R6), R6
 	FMOVS R6, F2
 
-done10:
+done12:
 	TST   $2, R7
-	BEQ   done11
+	BEQ   done13
 	AND   $-4, R7, R6
 	ADD   R6<<1, R0, R6
 	FMOVS 0(R6), F3
@@ -3242,13 +4255,22 @@ done10:
 	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done11:
+done13:
 	TST   $4, R7
-	BEQ   done12
-	FMOVD 0(R0), F2
+	BEQ   done14
+	AND   $-8, R7, R6
+	ADD   R6<<1, R0, R6
+	FMOVD 0(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done12:
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+done14:
+	TST   $8, R7
+	BEQ   done15
+	FMOVQ 0(R0), F2
+
+done15:
 	MOVD  $table_01bba62d7a<>(SB), R0
 	FMOVQ (R0), F3
 	VMOV  V0.B16, V4.B16
@@ -3276,51 +4298,93 @@ done12:
 	MOVD  $table_f83f6c0ad9<>(SB), R0
 	FMOVQ (R0), F0
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
-	WORD  $0x0e612861 // xtn v1.4h, v3.4s
+	MOVD  $table_3ad5a8b6ed<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e010061 // tbl v1.16b, {v3.16b}, v1.16b
+	MOVD  $table_c0792c0c6a<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e020082 // tbl v2.16b, {v4.16b}, v2.16b
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	MOVD  $table_f7257a54ba<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	MOVD  $table_9f960e95b0<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030003 // tbl v3.16b, {v0.16b}, v3.16b
+	WORD  $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	MOVD  $table_3ad5a8b6ed<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_c0792c0c6a<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e040000 // tbl v0.16b, {v0.16b}, v4.16b
+	WORD  $0x4ea01c60 // orr v0.16b, v3.16b, v0.16b
 	ADD   R5<<1, R1, R0
-	TST   $2, R4
-	BEQ   done13
-	FMOVS F1, 0(R0)
-	VMOVI $0, V2.B16
-	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
-	ADD   $4, R0, R0
-
-done13:
-	TST   $1, R4
-	BEQ   done14
-	VST1  V1.H[0], (R0)
-
-done14:
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	ADD   R5<<1, R2, R0
-	TST   $2, R4
-	BEQ   done15
-	FMOVS F1, 0(R0)
-	VMOVI $0, V2.B16
-	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
-	ADD   $4, R0, R0
-
-done15:
-	TST   $1, R4
+	TST   $4, R4
 	BEQ   done16
-	VST1  V1.H[0], (R0)
+	FMOVD F1, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e034021 // ext v1.16b, v1.16b, v3.16b, #8
+	ADD   $8, R0, R0
 
 done16:
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	ADD   R5<<1, R3, R0
 	TST   $2, R4
 	BEQ   done17
-	FMOVS F0, 0(R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	FMOVS F1, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e032021 // ext v1.16b, v1.16b, v3.16b, #4
 	ADD   $4, R0, R0
 
 done17:
 	TST   $1, R4
 	BEQ   done18
-	VST1  V0.H[0], (R0)
+	VST1  V1.H[0], (R0)
 
 done18:
+	ADD   R5<<1, R2, R0
+	TST   $4, R4
+	BEQ   done19
+	FMOVD F2, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done19:
+	TST   $2, R4
+	BEQ   done20
+	FMOVS F2, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012042 // ext v2.16b, v2.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done20:
+	TST   $1, R4
+	BEQ   done21
+	VST1  V2.H[0], (R0)
+
+done21:
+	ADD   R5<<1, R3, R0
+	TST   $4, R4
+	BEQ   done22
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done22:
+	TST   $2, R4
+	BEQ   done23
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R4
+	BEQ   done24
+	VST1  V0.H[0], (R0)
+
+done24:
 
 done3:
 	RET
@@ -3700,50 +4764,94 @@ TEXT ·Deinterleave4U8NEON(SB), NOSPLIT, $0-120
 	MOVD  d_base+72(FP), R4
 	MOVD  a_len+8(FP), R5
 	MOVD  $0, R6
-	SUB   $4, R5, R7
+	SUB   $16, R5, R7
 	CMP   R7, R6
 	BGT   done1
+	MOVD  $table_239f474cd5<>(SB), R8
+	FMOVQ (R8), F0
+	MOVD  $table_9b2f380531<>(SB), R8
+	FMOVQ (R8), F1
+	MOVD  $table_b9b0eae854<>(SB), R8
+	FMOVQ (R8), F2
+	MOVD  $table_01320531f4<>(SB), R8
+	FMOVQ (R8), F3
+	MOVD  $table_7a7c36bda6<>(SB), R8
+	FMOVQ (R8), F4
+	MOVD  $table_f19a00497f<>(SB), R8
+	FMOVQ (R8), F5
+	MOVD  $table_64b87790c0<>(SB), R8
+	FMOVQ (R8), F6
+	MOVD  $table_d9c60f4459<>(SB), R8
+	FMOVQ (R8), F7
+	MOVD  $table_dc17643683<>(SB), R8
+	FMOVQ (R8), F8
+	MOVD  $table_a678c7f047<>(SB), R8
+	FMOVQ (R8), F9
+	MOVD  $table_14fb0f595a<>(SB), R8
+	FMOVQ (R8), F10
+	MOVD  $table_a09fb87a35<>(SB), R8
+	FMOVQ (R8), F11
+	MOVD  $table_bf8d0ae23f<>(SB), R8
+	FMOVQ (R8), F12
+	MOVD  $table_946d8f953f<>(SB), R8
+	FMOVQ (R8), F13
+	MOVD  $table_6a44bca826<>(SB), R8
+	FMOVQ (R8), F14
+	MOVD  $table_35115edb05<>(SB), R8
+	FMOVQ (R8), F15
 
 loop2:
 	LSL   $2, R6, R8
 	ADD   R8<<0, R0, R8
-	FMOVS 0(R8), F0
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	FMOVS 4(R8), F1
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	FMOVS 8(R8), F2
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	FMOVS 12(R8), F3
-	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
-	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
-	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
-	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
-	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e6128c1 // xtn v1.4h, v6.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	FMOVQ 48(R8), F19
+	WORD  $0x4e911a14 // uzp1 v20.4s, v16.4s, v17.4s
+	WORD  $0x4e931a55 // uzp1 v21.4s, v18.4s, v19.4s
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e935a51 // uzp2 v17.4s, v18.4s, v19.4s
+	WORD  $0x4e911a12 // uzp1 v18.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e0002d1 // tbl v17.16b, {v22.16b}, v0.16b
+	WORD  $0x4e040253 // tbl v19.16b, {v18.16b}, v4.16b
+	WORD  $0x4e080295 // tbl v21.16b, {v20.16b}, v8.16b
+	WORD  $0x4e0c0217 // tbl v23.16b, {v16.16b}, v12.16b
+	WORD  $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
+	WORD  $0x4eb71eb3 // orr v19.16b, v21.16b, v23.16b
+	WORD  $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
+	WORD  $0x4e0102d3 // tbl v19.16b, {v22.16b}, v1.16b
+	WORD  $0x4e050255 // tbl v21.16b, {v18.16b}, v5.16b
+	WORD  $0x4e090297 // tbl v23.16b, {v20.16b}, v9.16b
+	WORD  $0x4e0d0218 // tbl v24.16b, {v16.16b}, v13.16b
+	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	WORD  $0x4eb81ef5 // orr v21.16b, v23.16b, v24.16b
+	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	WORD  $0x4e0202d5 // tbl v21.16b, {v22.16b}, v2.16b
+	WORD  $0x4e060257 // tbl v23.16b, {v18.16b}, v6.16b
+	WORD  $0x4e0a0298 // tbl v24.16b, {v20.16b}, v10.16b
+	WORD  $0x4e0e0219 // tbl v25.16b, {v16.16b}, v14.16b
+	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	WORD  $0x4eb91f17 // orr v23.16b, v24.16b, v25.16b
+	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	WORD  $0x4e0302d6 // tbl v22.16b, {v22.16b}, v3.16b
+	WORD  $0x4e070252 // tbl v18.16b, {v18.16b}, v7.16b
+	WORD  $0x4e0b0294 // tbl v20.16b, {v20.16b}, v11.16b
+	WORD  $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	WORD  $0x4eb21ed2 // orr v18.16b, v22.16b, v18.16b
+	WORD  $0x4eb01e90 // orr v16.16b, v20.16b, v16.16b
+	WORD  $0x4eb01e50 // orr v16.16b, v18.16b, v16.16b
 	ADD   R6<<0, R1, R8
-	FMOVS F1, 0(R8)
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ F17, 0(R8)
 	ADD   R6<<0, R2, R8
-	FMOVS F1, 0(R8)
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ F19, 0(R8)
 	ADD   R6<<0, R3, R8
-	FMOVS F1, 0(R8)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVQ F21, 0(R8)
 	ADD   R6<<0, R4, R8
-	FMOVS F0, 0(R8)
-	ADD   $4, R6, R6
+	FMOVQ F16, 0(R8)
+	ADD   $16, R6, R6
 	CMP   R7, R6
 	BLE   loop2
 
@@ -3756,29 +4864,29 @@ done1:
 	MOVD  $0, R9
 	CMP   $0, R8
 	CSEL  GT, R8, R9, R9
-	MOVD  $4, R10
-	CMP   $4, R9
+	MOVD  $16, R10
+	CMP   $16, R9
 	CSEL  LT, R9, R10, R9
-	SUB   $4, R8, R10
+	SUB   $16, R8, R10
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
-	MOVD  $4, R11
-	CMP   $4, R10
+	MOVD  $16, R11
+	CMP   $16, R10
 	CSEL  LT, R10, R11, R10
-	SUB   $8, R8, R11
+	SUB   $32, R8, R11
 	MOVD  $0, R12
 	CMP   $0, R11
 	CSEL  GT, R11, R12, R11
-	MOVD  $4, R12
-	CMP   $4, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
-	SUB   $12, R8, R8
+	SUB   $48, R8, R8
 	MOVD  $0, R12
 	CMP   $0, R8
 	CSEL  GT, R8, R12, R8
-	MOVD  $4, R12
-	CMP   $4, R8
+	MOVD  $16, R12
+	CMP   $16, R8
 	CSEL  LT, R8, R12, R8
 	VMOVI $0, V0.B16
 	ADD   R7<<0, R0, R12
@@ -3803,24 +4911,42 @@ done4:
 done5:
 	TST   $4, R9
 	BEQ   done6
-	FMOVS 0(R12), F0
+	AND   $-8, R9, R13
+	ADD   R13<<0, R12, R13
+	FMOVS 0(R13), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $8, R9
+	BEQ   done7
+	AND   $-16, R9, R13
+	ADD   R13<<0, R12, R13
+	FMOVD 0(R13), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $16, R9
+	BEQ   done8
+	FMOVQ 0(R12), F0
+
+done8:
 	VMOVI $0, V1.B16
 	ADD   R7<<0, R0, R9
-	ADD   $4, R9, R9
+	ADD   $16, R9, R9
 	TST   $1, R10
-	BEQ   done7
+	BEQ   done9
 	AND   $-2, R10, R12
 	ADD   R12<<0, R9, R12
 	MOVBU 0(R12), R12
 	FMOVS R12, F1
 
-done7:
+done9:
 	TST   $2, R10
-	BEQ   done8
+	BEQ   done10
 	AND   $-4, R10, R12
 	ADD   R12<<0, R9, R12
 	MOVHU 0(R12), R12
@@ -3829,27 +4955,45 @@ done7:
 	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done8:
+done10:
 	TST   $4, R10
-	BEQ   done9
-	FMOVS 0(R9), F1
+	BEQ   done11
+	AND   $-8, R10, R12
+	ADD   R12<<0, R9, R12
+	FMOVS 0(R12), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done9:
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+done11:
+	TST   $8, R10
+	BEQ   done12
+	AND   $-16, R10, R12
+	ADD   R12<<0, R9, R12
+	FMOVD 0(R12), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $16, R10
+	BEQ   done13
+	FMOVQ 0(R9), F1
+
+done13:
 	VMOVI $0, V2.B16
 	ADD   R7<<0, R0, R9
-	ADD   $8, R9, R9
+	ADD   $32, R9, R9
 	TST   $1, R11
-	BEQ   done10
+	BEQ   done14
 	AND   $-2, R11, R10
 	ADD   R10<<0, R9, R10
 	MOVBU 0(R10), R10
 	FMOVS R10, F2
 
-done10:
+done14:
 	TST   $2, R11
-	BEQ   done11
+	BEQ   done15
 	AND   $-4, R11, R10
 	ADD   R10<<0, R9, R10
 	MOVHU 0(R10), R10
@@ -3858,27 +5002,45 @@ done10:
 	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done11:
+done15:
 	TST   $4, R11
-	BEQ   done12
-	FMOVS 0(R9), F2
+	BEQ   done16
+	AND   $-8, R11, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done12:
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+done16:
+	TST   $8, R11
+	BEQ   done17
+	AND   $-16, R11, R10
+	ADD   R10<<0, R9, R10
+	FMOVD 0(R10), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $16, R11
+	BEQ   done18
+	FMOVQ 0(R9), F2
+
+done18:
 	VMOVI $0, V3.B16
 	ADD   R7<<0, R0, R0
-	ADD   $12, R0, R0
+	ADD   $48, R0, R0
 	TST   $1, R8
-	BEQ   done13
+	BEQ   done19
 	AND   $-2, R8, R7
 	ADD   R7<<0, R0, R7
 	MOVBU 0(R7), R7
 	FMOVS R7, F3
 
-done13:
+done19:
 	TST   $2, R8
-	BEQ   done14
+	BEQ   done20
 	AND   $-4, R8, R7
 	ADD   R7<<0, R0, R7
 	MOVHU 0(R7), R7
@@ -3887,14 +5049,32 @@ done13:
 	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done14:
+done20:
 	TST   $4, R8
-	BEQ   done15
-	FMOVS 0(R0), F3
+	BEQ   done21
+	AND   $-8, R8, R7
+	ADD   R7<<0, R0, R7
+	FMOVS 0(R7), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done15:
-	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+done21:
+	TST   $8, R8
+	BEQ   done22
+	AND   $-16, R8, R7
+	ADD   R7<<0, R0, R7
+	FMOVD 0(R7), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done22:
+	TST   $16, R8
+	BEQ   done23
+	FMOVQ 0(R0), F3
+
+done23:
 	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
 	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
 	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
@@ -3903,70 +5083,186 @@ done15:
 	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e6128c1 // xtn v1.4h, v6.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	MOVD  $table_239f474cd5<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e0100c1 // tbl v1.16b, {v6.16b}, v1.16b
+	MOVD  $table_7a7c36bda6<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
+	MOVD  $table_dc17643683<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050085 // tbl v5.16b, {v4.16b}, v5.16b
+	MOVD  $table_bf8d0ae23f<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070007 // tbl v7.16b, {v0.16b}, v7.16b
+	WORD  $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	WORD  $0x4ea71ca3 // orr v3.16b, v5.16b, v7.16b
+	WORD  $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	MOVD  $table_9b2f380531<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e0300c3 // tbl v3.16b, {v6.16b}, v3.16b
+	MOVD  $table_f19a00497f<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050045 // tbl v5.16b, {v2.16b}, v5.16b
+	MOVD  $table_a678c7f047<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070087 // tbl v7.16b, {v4.16b}, v7.16b
+	MOVD  $table_946d8f953f<>(SB), R0
+	FMOVQ (R0), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
+	WORD  $0x4ea81ce5 // orr v5.16b, v7.16b, v8.16b
+	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
+	MOVD  $table_b9b0eae854<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
+	MOVD  $table_64b87790c0<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070047 // tbl v7.16b, {v2.16b}, v7.16b
+	MOVD  $table_14fb0f595a<>(SB), R0
+	FMOVQ (R0), F8
+	WORD  $0x4e080088 // tbl v8.16b, {v4.16b}, v8.16b
+	MOVD  $table_6a44bca826<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x4e090009 // tbl v9.16b, {v0.16b}, v9.16b
+	WORD  $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD  $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+	WORD  $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	MOVD  $table_01320531f4<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
+	MOVD  $table_d9c60f4459<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	MOVD  $table_a09fb87a35<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
+	MOVD  $table_35115edb05<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070000 // tbl v0.16b, {v0.16b}, v7.16b
+	WORD  $0x4ea21cc2 // orr v2.16b, v6.16b, v2.16b
+	WORD  $0x4ea01c80 // orr v0.16b, v4.16b, v0.16b
+	WORD  $0x4ea01c40 // orr v0.16b, v2.16b, v0.16b
 	ADD   R6<<0, R1, R0
+	TST   $8, R5
+	BEQ   done24
+	FMOVD F1, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done24:
+	TST   $4, R5
+	BEQ   done25
+	FMOVS F1, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R0, R0
+
+done25:
 	TST   $2, R5
-	BEQ   done16
+	BEQ   done26
 	VST1  V1.H[0], (R0)
-	VMOVI $0, V3.B16
-	WORD  $0x6e031021 // ext v1.16b, v1.16b, v3.16b, #2
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
 	ADD   $2, R0, R0
 
-done16:
+done26:
 	TST   $1, R5
-	BEQ   done17
+	BEQ   done27
 	VST1  V1.B[0], (R0)
 
-done17:
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+done27:
 	ADD   R6<<0, R2, R0
+	TST   $8, R5
+	BEQ   done28
+	FMOVD F3, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done28:
+	TST   $4, R5
+	BEQ   done29
+	FMOVS F3, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done29:
 	TST   $2, R5
-	BEQ   done18
-	VST1  V1.H[0], (R0)
-	VMOVI $0, V2.B16
-	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	BEQ   done30
+	VST1  V3.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011063 // ext v3.16b, v3.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done18:
+done30:
 	TST   $1, R5
-	BEQ   done19
-	VST1  V1.B[0], (R0)
+	BEQ   done31
+	VST1  V3.B[0], (R0)
 
-done19:
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+done31:
 	ADD   R6<<0, R3, R0
+	TST   $8, R5
+	BEQ   done32
+	FMOVD F5, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e0140a5 // ext v5.16b, v5.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done32:
+	TST   $4, R5
+	BEQ   done33
+	FMOVS F5, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e0120a5 // ext v5.16b, v5.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done33:
 	TST   $2, R5
-	BEQ   done20
-	VST1  V1.H[0], (R0)
-	VMOVI $0, V2.B16
-	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	BEQ   done34
+	VST1  V5.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e0110a5 // ext v5.16b, v5.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done20:
+done34:
 	TST   $1, R5
-	BEQ   done21
-	VST1  V1.B[0], (R0)
+	BEQ   done35
+	VST1  V5.B[0], (R0)
 
-done21:
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+done35:
 	ADD   R6<<0, R4, R0
+	TST   $8, R5
+	BEQ   done36
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done36:
+	TST   $4, R5
+	BEQ   done37
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done37:
 	TST   $2, R5
-	BEQ   done22
+	BEQ   done38
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done22:
+done38:
 	TST   $1, R5
-	BEQ   done23
+	BEQ   done39
 	VST1  V0.B[0], (R0)
 
-done23:
+done39:
 
 done3:
 	RET
@@ -3980,42 +5276,54 @@ TEXT ·Deinterleave4U16NEON(SB), NOSPLIT, $0-120
 	MOVD  d_base+72(FP), R4
 	MOVD  a_len+8(FP), R5
 	MOVD  $0, R6
-	SUB   $4, R5, R7
+	SUB   $8, R5, R7
 	CMP   R7, R6
 	BGT   done1
+	MOVD  $table_3ad5a8b6ed<>(SB), R8
+	FMOVQ (R8), F0
+	MOVD  $table_f7257a54ba<>(SB), R8
+	FMOVQ (R8), F1
+	MOVD  $table_9f960e95b0<>(SB), R8
+	FMOVQ (R8), F2
+	MOVD  $table_c0792c0c6a<>(SB), R8
+	FMOVQ (R8), F3
 
 loop2:
 	LSL   $2, R6, R8
 	ADD   R8<<1, R0, R8
-	FMOVD 0(R8), F0
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	FMOVD 8(R8), F1
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	FMOVD 16(R8), F2
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	FMOVD 24(R8), F3
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
-	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	WORD  $0x4e851888 // uzp1 v8.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c9 // uzp1 v9.4s, v6.4s, v7.4s
+	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
+	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e8758c5 // uzp2 v5.4s, v6.4s, v7.4s
 	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
 	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
-	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e6128c1 // xtn v1.4h, v6.4s
+	WORD  $0x4e000145 // tbl v5.16b, {v10.16b}, v0.16b
+	WORD  $0x4e020107 // tbl v7.16b, {v8.16b}, v2.16b
+	WORD  $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD  $0x4e010147 // tbl v7.16b, {v10.16b}, v1.16b
+	WORD  $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	WORD  $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	WORD  $0x4e0000c8 // tbl v8.16b, {v6.16b}, v0.16b
+	WORD  $0x4e020089 // tbl v9.16b, {v4.16b}, v2.16b
+	WORD  $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD  $0x4e0100c6 // tbl v6.16b, {v6.16b}, v1.16b
+	WORD  $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
+	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
 	ADD   R6<<1, R1, R8
-	FMOVD F1, 0(R8)
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
+	FMOVQ F5, 0(R8)
 	ADD   R6<<1, R2, R8
-	FMOVD F1, 0(R8)
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
+	FMOVQ F7, 0(R8)
 	ADD   R6<<1, R3, R8
-	FMOVD F1, 0(R8)
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVQ F8, 0(R8)
 	ADD   R6<<1, R4, R8
-	FMOVD F0, 0(R8)
-	ADD   $4, R6, R6
+	FMOVQ F4, 0(R8)
+	ADD   $8, R6, R6
 	CMP   R7, R6
 	BLE   loop2
 
@@ -4028,29 +5336,29 @@ done1:
 	MOVD  $0, R9
 	CMP   $0, R8
 	CSEL  GT, R8, R9, R9
-	MOVD  $4, R10
-	CMP   $4, R9
+	MOVD  $8, R10
+	CMP   $8, R9
 	CSEL  LT, R9, R10, R9
-	SUB   $4, R8, R10
+	SUB   $8, R8, R10
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
-	MOVD  $4, R11
-	CMP   $4, R10
+	MOVD  $8, R11
+	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
-	SUB   $8, R8, R11
+	SUB   $16, R8, R11
 	MOVD  $0, R12
 	CMP   $0, R11
 	CSEL  GT, R11, R12, R11
-	MOVD  $4, R12
-	CMP   $4, R11
+	MOVD  $8, R12
+	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
-	SUB   $12, R8, R8
+	SUB   $24, R8, R8
 	MOVD  $0, R12
 	CMP   $0, R8
 	CSEL  GT, R8, R12, R8
-	MOVD  $4, R12
-	CMP   $4, R8
+	MOVD  $8, R12
+	CMP   $8, R8
 	CSEL  LT, R8, R12, R8
 	VMOVI $0, V0.B16
 	ADD   R7<<1, R0, R12
@@ -4074,23 +5382,32 @@ done4:
 done5:
 	TST   $4, R9
 	BEQ   done6
-	FMOVD 0(R12), F0
+	AND   $-8, R9, R13
+	ADD   R13<<1, R12, R13
+	FMOVD 0(R13), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done6:
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	TST   $8, R9
+	BEQ   done7
+	FMOVQ 0(R12), F0
+
+done7:
 	VMOVI $0, V1.B16
 	ADD   R7<<1, R0, R9
-	ADD   $8, R9, R9
+	ADD   $16, R9, R9
 	TST   $1, R10
-	BEQ   done7
+	BEQ   done8
 	AND   $-2, R10, R12
 	ADD   R12<<1, R9, R12
 	MOVHU 0(R12), R12
 	FMOVS R12, F1
 
-done7:
+done8:
 	TST   $2, R10
-	BEQ   done8
+	BEQ   done9
 	AND   $-4, R10, R12
 	ADD   R12<<1, R9, R12
 	FMOVS 0(R12), F2
@@ -4098,26 +5415,35 @@ done7:
 	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done8:
-	TST   $4, R10
-	BEQ   done9
-	FMOVD 0(R9), F1
-
 done9:
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	TST   $4, R10
+	BEQ   done10
+	AND   $-8, R10, R12
+	ADD   R12<<1, R9, R12
+	FMOVD 0(R12), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done10:
+	TST   $8, R10
+	BEQ   done11
+	FMOVQ 0(R9), F1
+
+done11:
 	VMOVI $0, V2.B16
 	ADD   R7<<1, R0, R9
-	ADD   $16, R9, R9
+	ADD   $32, R9, R9
 	TST   $1, R11
-	BEQ   done10
+	BEQ   done12
 	AND   $-2, R11, R10
 	ADD   R10<<1, R9, R10
 	MOVHU 0(R10), R10
 	FMOVS R10, F2
 
-done10:
+done12:
 	TST   $2, R11
-	BEQ   done11
+	BEQ   done13
 	AND   $-4, R11, R10
 	ADD   R10<<1, R9, R10
 	FMOVS 0(R10), F3
@@ -4125,26 +5451,35 @@ done10:
 	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done11:
+done13:
 	TST   $4, R11
-	BEQ   done12
-	FMOVD 0(R9), F2
+	BEQ   done14
+	AND   $-8, R11, R10
+	ADD   R10<<1, R9, R10
+	FMOVD 0(R10), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done12:
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+done14:
+	TST   $8, R11
+	BEQ   done15
+	FMOVQ 0(R9), F2
+
+done15:
 	VMOVI $0, V3.B16
 	ADD   R7<<1, R0, R0
-	ADD   $24, R0, R0
+	ADD   $48, R0, R0
 	TST   $1, R8
-	BEQ   done13
+	BEQ   done16
 	AND   $-2, R8, R7
 	ADD   R7<<1, R0, R7
 	MOVHU 0(R7), R7
 	FMOVS R7, F3
 
-done13:
+done16:
 	TST   $2, R8
-	BEQ   done14
+	BEQ   done17
 	AND   $-4, R8, R7
 	ADD   R7<<1, R0, R7
 	FMOVS 0(R7), F4
@@ -4152,13 +5487,22 @@ done13:
 	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done14:
+done17:
 	TST   $4, R8
-	BEQ   done15
-	FMOVD 0(R0), F3
+	BEQ   done18
+	AND   $-8, R8, R7
+	ADD   R7<<1, R0, R7
+	FMOVD 0(R7), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done15:
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+done18:
+	TST   $8, R8
+	BEQ   done19
+	FMOVQ 0(R0), F3
+
+done19:
 	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
 	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
 	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
@@ -4167,66 +5511,122 @@ done15:
 	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x0e6128c1 // xtn v1.4h, v6.4s
+	MOVD  $table_3ad5a8b6ed<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e0100c1 // tbl v1.16b, {v6.16b}, v1.16b
+	MOVD  $table_9f960e95b0<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	WORD  $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	MOVD  $table_f7257a54ba<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e0300c3 // tbl v3.16b, {v6.16b}, v3.16b
+	MOVD  $table_c0792c0c6a<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050084 // tbl v4.16b, {v4.16b}, v5.16b
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	MOVD  $table_3ad5a8b6ed<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e040044 // tbl v4.16b, {v2.16b}, v4.16b
+	MOVD  $table_9f960e95b0<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050005 // tbl v5.16b, {v0.16b}, v5.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	MOVD  $table_f7257a54ba<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050042 // tbl v2.16b, {v2.16b}, v5.16b
+	MOVD  $table_c0792c0c6a<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD  $0x4ea01c40 // orr v0.16b, v2.16b, v0.16b
 	ADD   R6<<1, R1, R0
-	TST   $2, R5
-	BEQ   done16
-	FMOVS F1, 0(R0)
-	VMOVI $0, V3.B16
-	WORD  $0x6e032021 // ext v1.16b, v1.16b, v3.16b, #4
-	ADD   $4, R0, R0
-
-done16:
-	TST   $1, R5
-	BEQ   done17
-	VST1  V1.H[0], (R0)
-
-done17:
-	WORD  $0x0e612841 // xtn v1.4h, v2.4s
-	ADD   R6<<1, R2, R0
-	TST   $2, R5
-	BEQ   done18
-	FMOVS F1, 0(R0)
-	VMOVI $0, V2.B16
-	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
-	ADD   $4, R0, R0
-
-done18:
-	TST   $1, R5
-	BEQ   done19
-	VST1  V1.H[0], (R0)
-
-done19:
-	WORD  $0x0e612881 // xtn v1.4h, v4.4s
-	ADD   R6<<1, R3, R0
-	TST   $2, R5
+	TST   $4, R5
 	BEQ   done20
-	FMOVS F1, 0(R0)
+	FMOVD F1, 0(R0)
 	VMOVI $0, V2.B16
-	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
-	ADD   $4, R0, R0
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R0, R0
 
 done20:
-	TST   $1, R5
+	TST   $2, R5
 	BEQ   done21
-	VST1  V1.H[0], (R0)
+	FMOVS F1, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R0, R0
 
 done21:
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	ADD   R6<<1, R4, R0
-	TST   $2, R5
+	TST   $1, R5
 	BEQ   done22
+	VST1  V1.H[0], (R0)
+
+done22:
+	ADD   R6<<1, R2, R0
+	TST   $4, R5
+	BEQ   done23
+	FMOVD F3, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done23:
+	TST   $2, R5
+	BEQ   done24
+	FMOVS F3, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done24:
+	TST   $1, R5
+	BEQ   done25
+	VST1  V3.H[0], (R0)
+
+done25:
+	ADD   R6<<1, R3, R0
+	TST   $4, R5
+	BEQ   done26
+	FMOVD F4, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done26:
+	TST   $2, R5
+	BEQ   done27
+	FMOVS F4, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012084 // ext v4.16b, v4.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done27:
+	TST   $1, R5
+	BEQ   done28
+	VST1  V4.H[0], (R0)
+
+done28:
+	ADD   R6<<1, R4, R0
+	TST   $4, R5
+	BEQ   done29
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done29:
+	TST   $2, R5
+	BEQ   done30
 	FMOVS F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
 	ADD   $4, R0, R0
 
-done22:
+done30:
 	TST   $1, R5
-	BEQ   done23
+	BEQ   done31
 	VST1  V0.H[0], (R0)
 
-done23:
+done31:
 
 done3:
 	RET
@@ -4639,13 +6039,121 @@ done15:
 done3:
 	RET
 
+DATA table_01320531f4<>+0(SB)/8, $0x8080800780808003
+DATA table_01320531f4<>+8(SB)/8, $0x8080800f8080800b
+GLOBL table_01320531f4<>(SB), RODATA|NOPTR, $16
+
 DATA table_01bba62d7a<>+0(SB)/8, $0xfffefdfcfffefdfc
 DATA table_01bba62d7a<>+8(SB)/8, $0xfffefdfc0b0a0908
 GLOBL table_01bba62d7a<>(SB), RODATA|NOPTR, $16
 
+DATA table_062be52dbc<>+0(SB)/8, $0x0680800502808001
+DATA table_062be52dbc<>+8(SB)/8, $0x0e80800d0a808009
+GLOBL table_062be52dbc<>(SB), RODATA|NOPTR, $16
+
+DATA table_12b745a09d<>+0(SB)/8, $0x8007800680038002
+DATA table_12b745a09d<>+8(SB)/8, $0x800f800e800b800a
+GLOBL table_12b745a09d<>(SB), RODATA|NOPTR, $16
+
+DATA table_132c25f161<>+0(SB)/8, $0x8080060480800200
+DATA table_132c25f161<>+8(SB)/8, $0x80800e0c80800a08
+GLOBL table_132c25f161<>(SB), RODATA|NOPTR, $16
+
+DATA table_14fb0f595a<>+0(SB)/8, $0x8006808080028080
+DATA table_14fb0f595a<>+8(SB)/8, $0x800e8080800a8080
+GLOBL table_14fb0f595a<>(SB), RODATA|NOPTR, $16
+
+DATA table_1accf92944<>+0(SB)/8, $0x0604808002008080
+DATA table_1accf92944<>+8(SB)/8, $0x0e0c80800a088080
+GLOBL table_1accf92944<>(SB), RODATA|NOPTR, $16
+
+DATA table_239f474cd5<>+0(SB)/8, $0x8080800480808000
+DATA table_239f474cd5<>+8(SB)/8, $0x8080800c80808008
+GLOBL table_239f474cd5<>(SB), RODATA|NOPTR, $16
+
+DATA table_35115edb05<>+0(SB)/8, $0x0780808003808080
+DATA table_35115edb05<>+8(SB)/8, $0x0f8080800b808080
+GLOBL table_35115edb05<>(SB), RODATA|NOPTR, $16
+
+DATA table_3ad5a8b6ed<>+0(SB)/8, $0x8080050480800100
+DATA table_3ad5a8b6ed<>+8(SB)/8, $0x80800d0c80800908
+GLOBL table_3ad5a8b6ed<>(SB), RODATA|NOPTR, $16
+
+DATA table_64b87790c0<>+0(SB)/8, $0x8080068080800280
+DATA table_64b87790c0<>+8(SB)/8, $0x80800e8080800a80
+GLOBL table_64b87790c0<>(SB), RODATA|NOPTR, $16
+
+DATA table_6a44bca826<>+0(SB)/8, $0x0680808002808080
+DATA table_6a44bca826<>+8(SB)/8, $0x0e8080800a808080
+GLOBL table_6a44bca826<>(SB), RODATA|NOPTR, $16
+
+DATA table_76c585b900<>+0(SB)/8, $0x0580048001800080
+DATA table_76c585b900<>+8(SB)/8, $0x0d800c8009800880
+GLOBL table_76c585b900<>(SB), RODATA|NOPTR, $16
+
+DATA table_7a7c36bda6<>+0(SB)/8, $0x8080048080800080
+DATA table_7a7c36bda6<>+8(SB)/8, $0x80800c8080800880
+GLOBL table_7a7c36bda6<>(SB), RODATA|NOPTR, $16
+
+DATA table_7ca8118a2f<>+0(SB)/8, $0x8080070480800300
+DATA table_7ca8118a2f<>+8(SB)/8, $0x80800f0c80800b08
+GLOBL table_7ca8118a2f<>(SB), RODATA|NOPTR, $16
+
+DATA table_833f453c05<>+0(SB)/8, $0x8005800480018000
+DATA table_833f453c05<>+8(SB)/8, $0x800d800c80098008
+GLOBL table_833f453c05<>(SB), RODATA|NOPTR, $16
+
+DATA table_946d8f953f<>+0(SB)/8, $0x0580808001808080
+DATA table_946d8f953f<>+8(SB)/8, $0x0d80808009808080
+GLOBL table_946d8f953f<>(SB), RODATA|NOPTR, $16
+
+DATA table_9a27ec6845<>+0(SB)/8, $0x0580800401808000
+DATA table_9a27ec6845<>+8(SB)/8, $0x0d80800c09808008
+GLOBL table_9a27ec6845<>(SB), RODATA|NOPTR, $16
+
+DATA table_9b2f380531<>+0(SB)/8, $0x8080800580808001
+DATA table_9b2f380531<>+8(SB)/8, $0x8080800d80808009
+GLOBL table_9b2f380531<>(SB), RODATA|NOPTR, $16
+
+DATA table_9f960e95b0<>+0(SB)/8, $0x0504808001008080
+DATA table_9f960e95b0<>+8(SB)/8, $0x0d0c808009088080
+GLOBL table_9f960e95b0<>(SB), RODATA|NOPTR, $16
+
+DATA table_a09fb87a35<>+0(SB)/8, $0x8007808080038080
+DATA table_a09fb87a35<>+8(SB)/8, $0x800f8080800b8080
+GLOBL table_a09fb87a35<>(SB), RODATA|NOPTR, $16
+
+DATA table_a678c7f047<>+0(SB)/8, $0x8005808080018080
+DATA table_a678c7f047<>+8(SB)/8, $0x800d808080098080
+GLOBL table_a678c7f047<>(SB), RODATA|NOPTR, $16
+
 DATA table_a97d3a3ff5<>+0(SB)/8, $0xfffefdfcfffefdfc
 DATA table_a97d3a3ff5<>+8(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL table_a97d3a3ff5<>(SB), RODATA|NOPTR, $16
+
+DATA table_ae6ae69a8a<>+0(SB)/8, $0x0780800603808002
+DATA table_ae6ae69a8a<>+8(SB)/8, $0x0f80800e0b80800a
+GLOBL table_ae6ae69a8a<>(SB), RODATA|NOPTR, $16
+
+DATA table_b9b0eae854<>+0(SB)/8, $0x8080800680808002
+DATA table_b9b0eae854<>+8(SB)/8, $0x8080800e8080800a
+GLOBL table_b9b0eae854<>(SB), RODATA|NOPTR, $16
+
+DATA table_bf8d0ae23f<>+0(SB)/8, $0x0480808000808080
+DATA table_bf8d0ae23f<>+8(SB)/8, $0x0c80808008808080
+GLOBL table_bf8d0ae23f<>(SB), RODATA|NOPTR, $16
+
+DATA table_c0792c0c6a<>+0(SB)/8, $0x0706808003028080
+DATA table_c0792c0c6a<>+8(SB)/8, $0x0f0e80800b0a8080
+GLOBL table_c0792c0c6a<>(SB), RODATA|NOPTR, $16
+
+DATA table_c1dab20d5f<>+0(SB)/8, $0x8080070580800301
+DATA table_c1dab20d5f<>+8(SB)/8, $0x80800f0d80800b09
+GLOBL table_c1dab20d5f<>(SB), RODATA|NOPTR, $16
+
+DATA table_c5c04027c5<>+0(SB)/8, $0x8007048080030080
+DATA table_c5c04027c5<>+8(SB)/8, $0x800f0c80800b0880
+GLOBL table_c5c04027c5<>(SB), RODATA|NOPTR, $16
 
 DATA table_c7ed30e6a4<>+0(SB)/8, $0x0f0e0d0c03020100
 DATA table_c7ed30e6a4<>+8(SB)/8, $0x070605040b0a0908
@@ -4654,6 +6162,34 @@ GLOBL table_c7ed30e6a4<>(SB), RODATA|NOPTR, $16
 DATA table_d149dd691f<>+0(SB)/8, $0x07060504fffefdfc
 DATA table_d149dd691f<>+8(SB)/8, $0xfffefdfcfffefdfc
 GLOBL table_d149dd691f<>(SB), RODATA|NOPTR, $16
+
+DATA table_d3f8c880ae<>+0(SB)/8, $0x0705808003018080
+DATA table_d3f8c880ae<>+8(SB)/8, $0x0f0d80800b098080
+GLOBL table_d3f8c880ae<>(SB), RODATA|NOPTR, $16
+
+DATA table_d64ac9f0a9<>+0(SB)/8, $0x0780068003800280
+DATA table_d64ac9f0a9<>+8(SB)/8, $0x0f800e800b800a80
+GLOBL table_d64ac9f0a9<>(SB), RODATA|NOPTR, $16
+
+DATA table_d9c60f4459<>+0(SB)/8, $0x8080078080800380
+DATA table_d9c60f4459<>+8(SB)/8, $0x80800f8080800b80
+GLOBL table_d9c60f4459<>(SB), RODATA|NOPTR, $16
+
+DATA table_dc17643683<>+0(SB)/8, $0x8004808080008080
+DATA table_dc17643683<>+8(SB)/8, $0x800c808080088080
+GLOBL table_dc17643683<>(SB), RODATA|NOPTR, $16
+
+DATA table_eae2fd3558<>+0(SB)/8, $0x0704808003008080
+DATA table_eae2fd3558<>+8(SB)/8, $0x0f0c80800b088080
+GLOBL table_eae2fd3558<>(SB), RODATA|NOPTR, $16
+
+DATA table_f19a00497f<>+0(SB)/8, $0x8080058080800180
+DATA table_f19a00497f<>+8(SB)/8, $0x80800d8080800980
+GLOBL table_f19a00497f<>(SB), RODATA|NOPTR, $16
+
+DATA table_f7257a54ba<>+0(SB)/8, $0x8080070680800302
+DATA table_f7257a54ba<>+8(SB)/8, $0x80800f0e80800b0a
+GLOBL table_f7257a54ba<>(SB), RODATA|NOPTR, $16
 
 DATA table_f83f6c0ad9<>+0(SB)/8, $0x070605040b0a0908
 DATA table_f83f6c0ad9<>+8(SB)/8, $0x0f0e0d0c03020100

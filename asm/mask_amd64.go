@@ -134,6 +134,16 @@ func CompareF32AVX2(dst []bool, a, b []float32, r int)
 //go:noescape
 func CompareF64AVX2(dst []bool, a, b []float64, r int)
 
+// CompareI8AVX2 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareI8AVX2(dst []bool, a, b []int8, r int)
+
+// CompareI16AVX2 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareI16AVX2(dst []bool, a, b []int16, r int)
+
 // CompareI32AVX2 is generic.Compare in assembly.
 //
 //go:noescape
@@ -143,6 +153,26 @@ func CompareI32AVX2(dst []bool, a, b []int32, r int)
 //
 //go:noescape
 func CompareI64AVX2(dst []bool, a, b []int64, r int)
+
+// CompareU8AVX2 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU8AVX2(dst []bool, a, b []uint8, r int)
+
+// CompareU16AVX2 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU16AVX2(dst []bool, a, b []uint16, r int)
+
+// CompareU32AVX2 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU32AVX2(dst []bool, a, b []uint32, r int)
+
+// CompareU64AVX2 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU64AVX2(dst []bool, a, b []uint64, r int)
 
 // CompareScalarF32AVX2 is generic.CompareScalar in assembly.
 //
@@ -154,6 +184,16 @@ func CompareScalarF32AVX2(dst []bool, a []float32, b float32, r int)
 //go:noescape
 func CompareScalarF64AVX2(dst []bool, a []float64, b float64, r int)
 
+// CompareScalarI8AVX2 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarI8AVX2(dst []bool, a []int8, b int8, r int)
+
+// CompareScalarI16AVX2 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarI16AVX2(dst []bool, a []int16, b int16, r int)
+
 // CompareScalarI32AVX2 is generic.CompareScalar in assembly.
 //
 //go:noescape
@@ -163,6 +203,26 @@ func CompareScalarI32AVX2(dst []bool, a []int32, b int32, r int)
 //
 //go:noescape
 func CompareScalarI64AVX2(dst []bool, a []int64, b int64, r int)
+
+// CompareScalarU8AVX2 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU8AVX2(dst []bool, a []uint8, b uint8, r int)
+
+// CompareScalarU16AVX2 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU16AVX2(dst []bool, a []uint16, b uint16, r int)
+
+// CompareScalarU32AVX2 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU32AVX2(dst []bool, a []uint32, b uint32, r int)
+
+// CompareScalarU64AVX2 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU64AVX2(dst []bool, a []uint64, b uint64, r int)
 
 // AndAVX2 is generic.And in assembly.
 //
@@ -344,6 +404,16 @@ func CompareF32AVX512(dst []bool, a, b []float32, r int)
 //go:noescape
 func CompareF64AVX512(dst []bool, a, b []float64, r int)
 
+// CompareI8AVX512 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareI8AVX512(dst []bool, a, b []int8, r int)
+
+// CompareI16AVX512 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareI16AVX512(dst []bool, a, b []int16, r int)
+
 // CompareI32AVX512 is generic.Compare in assembly.
 //
 //go:noescape
@@ -353,6 +423,26 @@ func CompareI32AVX512(dst []bool, a, b []int32, r int)
 //
 //go:noescape
 func CompareI64AVX512(dst []bool, a, b []int64, r int)
+
+// CompareU8AVX512 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU8AVX512(dst []bool, a, b []uint8, r int)
+
+// CompareU16AVX512 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU16AVX512(dst []bool, a, b []uint16, r int)
+
+// CompareU32AVX512 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU32AVX512(dst []bool, a, b []uint32, r int)
+
+// CompareU64AVX512 is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU64AVX512(dst []bool, a, b []uint64, r int)
 
 // CompareScalarF32AVX512 is generic.CompareScalar in assembly.
 //
@@ -364,6 +454,16 @@ func CompareScalarF32AVX512(dst []bool, a []float32, b float32, r int)
 //go:noescape
 func CompareScalarF64AVX512(dst []bool, a []float64, b float64, r int)
 
+// CompareScalarI8AVX512 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarI8AVX512(dst []bool, a []int8, b int8, r int)
+
+// CompareScalarI16AVX512 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarI16AVX512(dst []bool, a []int16, b int16, r int)
+
 // CompareScalarI32AVX512 is generic.CompareScalar in assembly.
 //
 //go:noescape
@@ -373,6 +473,26 @@ func CompareScalarI32AVX512(dst []bool, a []int32, b int32, r int)
 //
 //go:noescape
 func CompareScalarI64AVX512(dst []bool, a []int64, b int64, r int)
+
+// CompareScalarU8AVX512 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU8AVX512(dst []bool, a []uint8, b uint8, r int)
+
+// CompareScalarU16AVX512 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU16AVX512(dst []bool, a []uint16, b uint16, r int)
+
+// CompareScalarU32AVX512 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU32AVX512(dst []bool, a []uint32, b uint32, r int)
+
+// CompareScalarU64AVX512 is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU64AVX512(dst []bool, a []uint64, b uint64, r int)
 
 // AndAVX512 is generic.And in assembly.
 //

@@ -74,6 +74,16 @@ func CompareF32NEON(dst []bool, a, b []float32, r int)
 //go:noescape
 func CompareF64NEON(dst []bool, a, b []float64, r int)
 
+// CompareI8NEON is generic.Compare in assembly.
+//
+//go:noescape
+func CompareI8NEON(dst []bool, a, b []int8, r int)
+
+// CompareI16NEON is generic.Compare in assembly.
+//
+//go:noescape
+func CompareI16NEON(dst []bool, a, b []int16, r int)
+
 // CompareI32NEON is generic.Compare in assembly.
 //
 //go:noescape
@@ -83,6 +93,26 @@ func CompareI32NEON(dst []bool, a, b []int32, r int)
 //
 //go:noescape
 func CompareI64NEON(dst []bool, a, b []int64, r int)
+
+// CompareU8NEON is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU8NEON(dst []bool, a, b []uint8, r int)
+
+// CompareU16NEON is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU16NEON(dst []bool, a, b []uint16, r int)
+
+// CompareU32NEON is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU32NEON(dst []bool, a, b []uint32, r int)
+
+// CompareU64NEON is generic.Compare in assembly.
+//
+//go:noescape
+func CompareU64NEON(dst []bool, a, b []uint64, r int)
 
 // CompareScalarF32NEON is generic.CompareScalar in assembly.
 //
@@ -94,6 +124,16 @@ func CompareScalarF32NEON(dst []bool, a []float32, b float32, r int)
 //go:noescape
 func CompareScalarF64NEON(dst []bool, a []float64, b float64, r int)
 
+// CompareScalarI8NEON is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarI8NEON(dst []bool, a []int8, b int8, r int)
+
+// CompareScalarI16NEON is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarI16NEON(dst []bool, a []int16, b int16, r int)
+
 // CompareScalarI32NEON is generic.CompareScalar in assembly.
 //
 //go:noescape
@@ -103,6 +143,26 @@ func CompareScalarI32NEON(dst []bool, a []int32, b int32, r int)
 //
 //go:noescape
 func CompareScalarI64NEON(dst []bool, a []int64, b int64, r int)
+
+// CompareScalarU8NEON is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU8NEON(dst []bool, a []uint8, b uint8, r int)
+
+// CompareScalarU16NEON is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU16NEON(dst []bool, a []uint16, b uint16, r int)
+
+// CompareScalarU32NEON is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU32NEON(dst []bool, a []uint32, b uint32, r int)
+
+// CompareScalarU64NEON is generic.CompareScalar in assembly.
+//
+//go:noescape
+func CompareScalarU64NEON(dst []bool, a []uint64, b uint64, r int)
 
 // AndNEON is generic.And in assembly.
 //

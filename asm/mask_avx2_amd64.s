@@ -4835,6 +4835,1133 @@ done1:
 	VZEROUPPER
 	RET
 
+// func CompareI8AVX2(dst []bool, a []int8, b []int8, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareI8AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTB X0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VPCMPEQB     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop6:
+	VMOVUPS  (DX)(SI*1), Y3
+	VPCMPEQB (CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y3
+	VPCMPEQB 32(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y3
+	VPCMPEQB 64(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y3
+	VPCMPEQB 96(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop6
+
+done5:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop8:
+	VMOVUPS  (DX)(SI*1), Y3
+	VPCMPEQB (CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop8
+
+done7:
+	CMPQ    SI, BX
+	JGE     done9
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+8, BX
+	JEQ     done13
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+16, BX
+	JEQ        done14
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+4, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+8, BX
+	JEQ     done18
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ      $+16, BX
+	JEQ        done19
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done19:
+	VPCMPEQB     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done20
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done20:
+	TESTQ   $+8, BX
+	JEQ     done21
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done21:
+	TESTQ   $+4, BX
+	JEQ     done22
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done22:
+	TESTQ   $+2, BX
+	JEQ     done23
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done23:
+	TESTQ   $+1, BX
+	JEQ     done24
+	VPEXTRB $0x00, X0, (AX)
+
+done24:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done25
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop26:
+	VMOVUPS  (DX)(SI*1), Y3
+	VPCMPGTB (CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y3
+	VPCMPGTB 32(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y3
+	VPCMPGTB 64(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y3
+	VPCMPGTB 96(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop26
+
+done25:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done27
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop28:
+	VMOVUPS  (DX)(SI*1), Y3
+	VPCMPGTB (CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop28
+
+done27:
+	CMPQ    SI, BX
+	JGE     done29
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done30
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+
+done30:
+	TESTQ   $+2, BX
+	JEQ     done31
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done31:
+	TESTQ   $+4, BX
+	JEQ     done32
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done32:
+	TESTQ   $+8, BX
+	JEQ     done33
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done33:
+	TESTQ      $+16, BX
+	JEQ        done34
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done34:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done35
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done35:
+	TESTQ   $+2, BX
+	JEQ     done36
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done36:
+	TESTQ   $+4, BX
+	JEQ     done37
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done37:
+	TESTQ   $+8, BX
+	JEQ     done38
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done38:
+	TESTQ      $+16, BX
+	JEQ        done39
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done39:
+	VPCMPGTB     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done40
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done40:
+	TESTQ   $+8, BX
+	JEQ     done41
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done41:
+	TESTQ   $+4, BX
+	JEQ     done42
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done42:
+	TESTQ   $+2, BX
+	JEQ     done43
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done43:
+	TESTQ   $+1, BX
+	JEQ     done44
+	VPEXTRB $0x00, X0, (AX)
+
+done44:
+done29:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done45
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop46:
+	VMOVUPS  (CX)(SI*1), Y2
+	VPCMPGTB (DX)(SI*1), Y2, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	VMOVUPS  32(CX)(SI*1), Y2
+	VPCMPGTB 32(DX)(SI*1), Y2, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 32(AX)(SI*1)
+	VMOVUPS  64(CX)(SI*1), Y2
+	VPCMPGTB 64(DX)(SI*1), Y2, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 64(AX)(SI*1)
+	VMOVUPS  96(CX)(SI*1), Y2
+	VPCMPGTB 96(DX)(SI*1), Y2, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop46
+
+done45:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done47
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop48:
+	VMOVUPS  (CX)(SI*1), Y2
+	VPCMPGTB (DX)(SI*1), Y2, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop48
+
+done47:
+	CMPQ    SI, BX
+	JGE     done49
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done50
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+
+done50:
+	TESTQ   $+2, BX
+	JEQ     done51
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done51:
+	TESTQ   $+4, BX
+	JEQ     done52
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done52:
+	TESTQ   $+8, BX
+	JEQ     done53
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done53:
+	TESTQ      $+16, BX
+	JEQ        done54
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done54:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done55
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done55:
+	TESTQ   $+2, BX
+	JEQ     done56
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done56:
+	TESTQ   $+4, BX
+	JEQ     done57
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done57:
+	TESTQ   $+8, BX
+	JEQ     done58
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done58:
+	TESTQ      $+16, BX
+	JEQ        done59
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done59:
+	VPCMPGTB     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done60
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done60:
+	TESTQ   $+8, BX
+	JEQ     done61
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done61:
+	TESTQ   $+4, BX
+	JEQ     done62
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done62:
+	TESTQ   $+2, BX
+	JEQ     done63
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done63:
+	TESTQ   $+1, BX
+	JEQ     done64
+	VPEXTRB $0x00, X0, (AX)
+
+done64:
+done49:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareI16AVX2(dst []bool, a []int16, b []int16, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareI16AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTW X0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VPCMPEQW     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop6:
+	VMOVUPS      (DX)(SI*2), Y3
+	VPCMPEQW     (CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	VMOVUPS      32(DX)(SI*2), Y3
+	VPCMPEQW     32(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 16(AX)(SI*1)
+	VMOVUPS      64(DX)(SI*2), Y3
+	VPCMPEQW     64(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 32(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*2), Y3
+	VPCMPEQW     96(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 48(AX)(SI*1)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLE          loop6
+
+done5:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop8:
+	VMOVUPS      (DX)(SI*2), Y3
+	VPCMPEQW     (CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop8
+
+done7:
+	CMPQ    SI, BX
+	JGE     done9
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, BX
+	JEQ        done17
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPCMPEQW     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+8, BX
+	JEQ          done18
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done18:
+	TESTQ   $+4, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+2, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done20:
+	TESTQ   $+1, BX
+	JEQ     done21
+	VPEXTRB $0x00, X0, (AX)
+
+done21:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done22
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop23:
+	VMOVUPS      (DX)(SI*2), Y3
+	VPCMPGTW     (CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	VMOVUPS      32(DX)(SI*2), Y3
+	VPCMPGTW     32(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 16(AX)(SI*1)
+	VMOVUPS      64(DX)(SI*2), Y3
+	VPCMPGTW     64(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 32(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*2), Y3
+	VPCMPGTW     96(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 48(AX)(SI*1)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLE          loop23
+
+done22:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done24
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop25:
+	VMOVUPS      (DX)(SI*2), Y3
+	VPCMPGTW     (CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop25
+
+done24:
+	CMPQ    SI, BX
+	JGE     done26
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done27
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X1
+
+done27:
+	TESTQ   $+2, BX
+	JEQ     done28
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done28:
+	TESTQ   $+4, BX
+	JEQ     done29
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done29:
+	TESTQ      $+8, BX
+	JEQ        done30
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done30:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done31
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done31:
+	TESTQ   $+2, BX
+	JEQ     done32
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done32:
+	TESTQ   $+4, BX
+	JEQ     done33
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done33:
+	TESTQ      $+8, BX
+	JEQ        done34
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done34:
+	VPCMPGTW     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+8, BX
+	JEQ          done35
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done35:
+	TESTQ   $+4, BX
+	JEQ     done36
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done36:
+	TESTQ   $+2, BX
+	JEQ     done37
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done37:
+	TESTQ   $+1, BX
+	JEQ     done38
+	VPEXTRB $0x00, X0, (AX)
+
+done38:
+done26:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done39
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop40:
+	VMOVUPS      (CX)(SI*2), Y2
+	VPCMPGTW     (DX)(SI*2), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	VMOVUPS      32(CX)(SI*2), Y2
+	VPCMPGTW     32(DX)(SI*2), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 16(AX)(SI*1)
+	VMOVUPS      64(CX)(SI*2), Y2
+	VPCMPGTW     64(DX)(SI*2), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 32(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*2), Y2
+	VPCMPGTW     96(DX)(SI*2), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 48(AX)(SI*1)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLE          loop40
+
+done39:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done41
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop42:
+	VMOVUPS      (CX)(SI*2), Y2
+	VPCMPGTW     (DX)(SI*2), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop42
+
+done41:
+	CMPQ    SI, BX
+	JGE     done43
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done44
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X1
+
+done44:
+	TESTQ   $+2, BX
+	JEQ     done45
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done45:
+	TESTQ   $+4, BX
+	JEQ     done46
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done46:
+	TESTQ      $+8, BX
+	JEQ        done47
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done47:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done48
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done48:
+	TESTQ   $+2, BX
+	JEQ     done49
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done49:
+	TESTQ   $+4, BX
+	JEQ     done50
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done50:
+	TESTQ      $+8, BX
+	JEQ        done51
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done51:
+	VPCMPGTW     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+8, BX
+	JEQ          done52
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done52:
+	TESTQ   $+4, BX
+	JEQ     done53
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done53:
+	TESTQ   $+2, BX
+	JEQ     done54
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done54:
+	TESTQ   $+1, BX
+	JEQ     done55
+	VPEXTRB $0x00, X0, (AX)
+
+done55:
+done43:
+done1:
+	VZEROUPPER
+	RET
+
 // func CompareI32AVX2(dst []bool, a []int32, b []int32, r int)
 // Requires: AVX, AVX2
 TEXT ·CompareI32AVX2(SB), NOSPLIT, $0-80
@@ -4842,106 +5969,28 @@ TEXT ·CompareI32AVX2(SB), NOSPLIT, $0-80
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
 	MOVQ         r+72(FP), BX
-	CMPQ         BX, $+2
-	JGT          done2
-	CMPQ         BX, $+1
-	JGT          done4
-	CMPQ         BX, $+0
-	JGT          done6
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
-	CMPQ         SI, DI
-	JGT          done7
-	VMOVUPS      table_e22ba83356<>+0(SB), Y0
-	VBROADCASTSS const_01010101<>+0(SB), Y1
-
-loop8:
-	VMOVUPS   (DX)(SI*4), Y3
-	VPCMPEQD  (CX)(SI*4), Y3, Y2
-	VMOVUPS   32(DX)(SI*4), Y4
-	VPCMPEQD  32(CX)(SI*4), Y4, Y3
-	VMOVUPS   64(DX)(SI*4), Y5
-	VPCMPEQD  64(CX)(SI*4), Y5, Y4
-	VMOVUPS   96(DX)(SI*4), Y6
-	VPCMPEQD  96(CX)(SI*4), Y6, Y5
-	VPACKSSDW Y3, Y2, Y2
-	VPACKSSDW Y5, Y4, Y3
-	VPACKSSWB Y3, Y2, Y2
-	VPERMD    Y2, Y0, Y2
-	VANDPS    Y1, Y2, Y2
-	VMOVUPS   Y2, (AX)(SI*1)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLE       loop8
-
-done7:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done9
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-
-loop10:
-	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPEQD     (CX)(SI*4), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop10
-
-done9:
-	CMPQ         SI, BX
-	JGE          done11
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (CX)(SI*4), Y0, Y1
-	VMASKMOVPS   (DX)(SI*4), Y0, Y0
-	VPCMPEQD     Y0, Y1, Y0
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+4, BX
-	JEQ          done12
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
-
-done12:
-	TESTQ   $+2, BX
-	JEQ     done13
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done13:
-	TESTQ   $+1, BX
-	JEQ     done14
-	VPEXTRB $0x00, X0, (AX)
-
-done14:
-done11:
-	JMP done5
-
-done6:
+	VPCMPEQD     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
-	JGT          done15
-	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	JGT          done5
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
 	VBROADCASTSS const_01010101<>+0(SB), Y2
 
-loop16:
+loop6:
 	VMOVUPS   (DX)(SI*4), Y4
 	VPCMPEQD  (CX)(SI*4), Y4, Y3
 	VXORPS    Y0, Y3, Y3
@@ -4962,40 +6011,38 @@ loop16:
 	VMOVUPS   Y3, (AX)(SI*1)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop16
+	JLE       loop6
 
-done15:
+done5:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done17
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	JGT          done7
+	VBROADCASTSS const_00000001<>+0(SB), Y1
 
-loop18:
+loop8:
 	VMOVUPS      (DX)(SI*4), Y3
 	VPCMPEQD     (CX)(SI*4), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(SI*1)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLE          loop18
+	JLE          loop8
 
-done17:
+done7:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done9
 	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (CX)(SI*4), Y0, Y1
-	VMASKMOVPS   (DX)(SI*4), Y0, Y0
-	VPCMPEQD     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VMASKMOVPS   (DX)(SI*4), Y1, Y1
+	VPCMPEQD     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
 	VEXTRACTI128 $0x01, Y0, X1
@@ -5003,26 +6050,25 @@ done17:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(SI*1), AX
 	TESTQ        $+4, BX
-	JEQ          done20
+	JEQ          done10
 	VMOVD        X0, (AX)
 	VPSRLDQ      $0x04, X0, X0
 	LEAQ         4(AX), AX
 
-done20:
+done10:
 	TESTQ   $+2, BX
-	JEQ     done21
+	JEQ     done11
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done21:
+done11:
 	TESTQ   $+1, BX
-	JEQ     done22
+	JEQ     done12
 	VPEXTRB $0x00, X0, (AX)
 
-done22:
-done19:
-done5:
+done12:
+done9:
 	JMP done3
 
 done4:
@@ -5030,279 +6076,11 @@ done4:
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
-	JGT          done23
-	VMOVUPS      table_e22ba83356<>+0(SB), Y0
-	VBROADCASTSS const_01010101<>+0(SB), Y1
-
-loop24:
-	VMOVUPS   (DX)(SI*4), Y3
-	VPCMPGTD  (CX)(SI*4), Y3, Y2
-	VMOVUPS   32(DX)(SI*4), Y4
-	VPCMPGTD  32(CX)(SI*4), Y4, Y3
-	VMOVUPS   64(DX)(SI*4), Y5
-	VPCMPGTD  64(CX)(SI*4), Y5, Y4
-	VMOVUPS   96(DX)(SI*4), Y6
-	VPCMPGTD  96(CX)(SI*4), Y6, Y5
-	VPACKSSDW Y3, Y2, Y2
-	VPACKSSDW Y5, Y4, Y3
-	VPACKSSWB Y3, Y2, Y2
-	VPERMD    Y2, Y0, Y2
-	VANDPS    Y1, Y2, Y2
-	VMOVUPS   Y2, (AX)(SI*1)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLE       loop24
-
-done23:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done25
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-
-loop26:
-	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPGTD     (CX)(SI*4), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop26
-
-done25:
-	CMPQ         SI, BX
-	JGE          done27
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (CX)(SI*4), Y0, Y1
-	VMASKMOVPS   (DX)(SI*4), Y0, Y0
-	VPCMPGTD     Y1, Y0, Y0
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+4, BX
-	JEQ          done28
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
-
-done28:
-	TESTQ   $+2, BX
-	JEQ     done29
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done29:
-	TESTQ   $+1, BX
-	JEQ     done30
-	VPEXTRB $0x00, X0, (AX)
-
-done30:
-done27:
-done3:
-	JMP done1
-
-done2:
-	CMPQ         BX, $+4
-	JGT          done32
-	CMPQ         BX, $+3
-	JGT          done34
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
-	CMPQ         SI, DI
-	JGT          done35
-	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	JGT          done13
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
 	VBROADCASTSS const_01010101<>+0(SB), Y2
 
-loop36:
-	VMOVUPS   (CX)(SI*4), Y3
-	VPCMPGTD  (DX)(SI*4), Y3, Y3
-	VXORPS    Y0, Y3, Y3
-	VMOVUPS   32(CX)(SI*4), Y4
-	VPCMPGTD  32(DX)(SI*4), Y4, Y4
-	VXORPS    Y0, Y4, Y4
-	VMOVUPS   64(CX)(SI*4), Y5
-	VPCMPGTD  64(DX)(SI*4), Y5, Y5
-	VXORPS    Y0, Y5, Y5
-	VMOVUPS   96(CX)(SI*4), Y6
-	VPCMPGTD  96(DX)(SI*4), Y6, Y6
-	VXORPS    Y0, Y6, Y6
-	VPACKSSDW Y4, Y3, Y3
-	VPACKSSDW Y6, Y5, Y4
-	VPACKSSWB Y4, Y3, Y3
-	VPERMD    Y3, Y1, Y3
-	VANDPS    Y2, Y3, Y3
-	VMOVUPS   Y3, (AX)(SI*1)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLE       loop36
-
-done35:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done37
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-
-loop38:
-	VMOVUPS      (CX)(SI*4), Y2
-	VPCMPGTD     (DX)(SI*4), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(SI*1)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop38
-
-done37:
-	CMPQ         SI, BX
-	JGE          done39
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (CX)(SI*4), Y0, Y1
-	VMASKMOVPS   (DX)(SI*4), Y0, Y0
-	VPCMPGTD     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+4, BX
-	JEQ          done40
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
-
-done40:
-	TESTQ   $+2, BX
-	JEQ     done41
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done41:
-	TESTQ   $+1, BX
-	JEQ     done42
-	VPEXTRB $0x00, X0, (AX)
-
-done42:
-done39:
-	JMP done33
-
-done34:
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
-	CMPQ         SI, DI
-	JGT          done43
-	VMOVUPS      table_e22ba83356<>+0(SB), Y0
-	VBROADCASTSS const_01010101<>+0(SB), Y1
-
-loop44:
-	VMOVUPS   (CX)(SI*4), Y2
-	VPCMPGTD  (DX)(SI*4), Y2, Y2
-	VMOVUPS   32(CX)(SI*4), Y3
-	VPCMPGTD  32(DX)(SI*4), Y3, Y3
-	VMOVUPS   64(CX)(SI*4), Y4
-	VPCMPGTD  64(DX)(SI*4), Y4, Y4
-	VMOVUPS   96(CX)(SI*4), Y5
-	VPCMPGTD  96(DX)(SI*4), Y5, Y5
-	VPACKSSDW Y3, Y2, Y2
-	VPACKSSDW Y5, Y4, Y3
-	VPACKSSWB Y3, Y2, Y2
-	VPERMD    Y2, Y0, Y2
-	VANDPS    Y1, Y2, Y2
-	VMOVUPS   Y2, (AX)(SI*1)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLE       loop44
-
-done43:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done45
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-
-loop46:
-	VMOVUPS      (CX)(SI*4), Y1
-	VPCMPGTD     (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop46
-
-done45:
-	CMPQ         SI, BX
-	JGE          done47
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (CX)(SI*4), Y0, Y1
-	VMASKMOVPS   (DX)(SI*4), Y0, Y0
-	VPCMPGTD     Y0, Y1, Y0
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+4, BX
-	JEQ          done48
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
-
-done48:
-	TESTQ   $+2, BX
-	JEQ     done49
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done49:
-	TESTQ   $+1, BX
-	JEQ     done50
-	VPEXTRB $0x00, X0, (AX)
-
-done50:
-done47:
-done33:
-	JMP done31
-
-done32:
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
-	CMPQ         SI, DI
-	JGT          done51
-	VBROADCASTSS const_ffffffff<>+0(SB), Y0
-	VMOVUPS      table_e22ba83356<>+0(SB), Y1
-	VBROADCASTSS const_01010101<>+0(SB), Y2
-
-loop52:
+loop14:
 	VMOVUPS   (DX)(SI*4), Y4
 	VPCMPGTD  (CX)(SI*4), Y4, Y3
 	VXORPS    Y0, Y3, Y3
@@ -5323,40 +6101,38 @@ loop52:
 	VMOVUPS   Y3, (AX)(SI*1)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop52
+	JLE       loop14
 
-done51:
+done13:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done53
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	JGT          done15
+	VBROADCASTSS const_00000001<>+0(SB), Y1
 
-loop54:
+loop16:
 	VMOVUPS      (DX)(SI*4), Y3
 	VPCMPGTD     (CX)(SI*4), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(SI*1)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLE          loop54
+	JLE          loop16
 
-done53:
+done15:
 	CMPQ         SI, BX
-	JGE          done55
+	JGE          done17
 	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (CX)(SI*4), Y0, Y1
-	VMASKMOVPS   (DX)(SI*4), Y0, Y0
-	VPCMPGTD     Y1, Y0, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VMASKMOVPS   (DX)(SI*4), Y1, Y1
+	VPCMPGTD     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
 	VEXTRACTI128 $0x01, Y0, X1
@@ -5364,26 +6140,116 @@ done53:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(SI*1), AX
 	TESTQ        $+4, BX
-	JEQ          done56
+	JEQ          done18
 	VMOVD        X0, (AX)
 	VPSRLDQ      $0x04, X0, X0
 	LEAQ         4(AX), AX
 
-done56:
+done18:
 	TESTQ   $+2, BX
-	JEQ     done57
+	JEQ     done19
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done57:
+done19:
 	TESTQ   $+1, BX
-	JEQ     done58
+	JEQ     done20
 	VPEXTRB $0x00, X0, (AX)
 
-done58:
-done55:
-done31:
+done20:
+done17:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done21
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop22:
+	VMOVUPS   (CX)(SI*4), Y3
+	VPCMPGTD  (DX)(SI*4), Y3, Y3
+	VXORPS    Y0, Y3, Y3
+	VMOVUPS   32(CX)(SI*4), Y4
+	VPCMPGTD  32(DX)(SI*4), Y4, Y4
+	VXORPS    Y0, Y4, Y4
+	VMOVUPS   64(CX)(SI*4), Y5
+	VPCMPGTD  64(DX)(SI*4), Y5, Y5
+	VXORPS    Y0, Y5, Y5
+	VMOVUPS   96(CX)(SI*4), Y6
+	VPCMPGTD  96(DX)(SI*4), Y6, Y6
+	VXORPS    Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop22
+
+done21:
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done23
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+
+loop24:
+	VMOVUPS      (CX)(SI*4), Y2
+	VPCMPGTD     (DX)(SI*4), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(SI*1)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLE          loop24
+
+done23:
+	CMPQ         SI, BX
+	JGE          done25
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VMASKMOVPS   (DX)(SI*4), Y1, Y1
+	VPCMPGTD     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+4, BX
+	JEQ          done26
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done26:
+	TESTQ   $+2, BX
+	JEQ     done27
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done27:
+	TESTQ   $+1, BX
+	JEQ     done28
+	VPEXTRB $0x00, X0, (AX)
+
+done28:
+done25:
 done1:
 	VZEROUPPER
 	RET
@@ -5395,121 +6261,31 @@ TEXT ·CompareI64AVX2(SB), NOSPLIT, $0-80
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
 	MOVQ         r+72(FP), BX
-	CMPQ         BX, $+2
-	JGT          done2
-	CMPQ         BX, $+1
-	JGT          done4
-	CMPQ         BX, $+0
-	JGT          done6
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done7
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-
-loop8:
-	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPEQQ     (CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, (AX)(SI*1)
-	VMOVUPS      32(DX)(SI*8), Y2
-	VPCMPEQQ     32(CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 4(AX)(SI*1)
-	VMOVUPS      64(DX)(SI*8), Y2
-	VPCMPEQQ     64(CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 8(AX)(SI*1)
-	VMOVUPS      96(DX)(SI*8), Y2
-	VPCMPEQQ     96(CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 12(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop8
-
-done7:
-	LEAQ         -4(BX), DI
-	CMPQ         SI, DI
-	JGT          done9
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-
-loop10:
-	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPEQQ     (CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, (AX)(SI*1)
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLE          loop10
-
-done9:
-	CMPQ         SI, BX
-	JGE          done11
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (CX)(SI*8), Y0, Y1
-	VMASKMOVPD   (DX)(SI*8), Y0, Y0
-	VPCMPEQQ     Y0, Y1, Y0
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X0
-	VPACKSSDW    X0, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+2, BX
-	JEQ          done12
-	VPEXTRW      $0x00, X0, (AX)
-	VPSRLDQ      $0x02, X0, X0
-	LEAQ         2(AX), AX
-
-done12:
-	TESTQ   $+1, BX
-	JEQ     done13
-	VPEXTRB $0x00, X0, (AX)
-
-done13:
-done11:
-	JMP done5
-
-done6:
+	VPCMPEQQ     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
-	JGT          done14
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	JGT          done5
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 
-loop15:
+loop6:
 	VMOVUPS      (DX)(SI*8), Y3
 	VPCMPEQQ     (CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5517,8 +6293,8 @@ loop15:
 	VMOVD        X2, (AX)(SI*1)
 	VMOVUPS      32(DX)(SI*8), Y3
 	VPCMPEQQ     32(CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5526,8 +6302,8 @@ loop15:
 	VMOVD        X2, 4(AX)(SI*1)
 	VMOVUPS      64(DX)(SI*8), Y3
 	VPCMPEQQ     64(CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5535,8 +6311,8 @@ loop15:
 	VMOVD        X2, 8(AX)(SI*1)
 	VMOVUPS      96(DX)(SI*8), Y3
 	VPCMPEQQ     96(CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5544,20 +6320,19 @@ loop15:
 	VMOVD        X2, 12(AX)(SI*1)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLE          loop15
+	JLE          loop6
 
-done14:
+done5:
 	LEAQ         -4(BX), DI
 	CMPQ         SI, DI
-	JGT          done16
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	JGT          done7
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 
-loop17:
+loop8:
 	VMOVUPS      (DX)(SI*8), Y3
 	VPCMPEQQ     (CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5565,20 +6340,19 @@ loop17:
 	VMOVD        X2, (AX)(SI*1)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLE          loop17
+	JLE          loop8
 
-done16:
+done7:
 	CMPQ         SI, BX
-	JGE          done18
+	JGE          done9
 	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (CX)(SI*8), Y0, Y1
-	VMASKMOVPD   (DX)(SI*8), Y0, Y0
-	VPCMPEQQ     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(SI*8), Y1, Y2
+	VMASKMOVPD   (DX)(SI*8), Y1, Y1
+	VPCMPEQQ     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
 	VEXTRACTI128 $0x01, Y0, X1
@@ -5587,19 +6361,18 @@ done16:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(SI*1), AX
 	TESTQ        $+2, BX
-	JEQ          done19
+	JEQ          done10
 	VPEXTRW      $0x00, X0, (AX)
 	VPSRLDQ      $0x02, X0, X0
 	LEAQ         2(AX), AX
 
-done19:
+done10:
 	TESTQ   $+1, BX
-	JEQ     done20
+	JEQ     done11
 	VPEXTRB $0x00, X0, (AX)
 
-done20:
-done18:
-done5:
+done11:
+done9:
 	JMP done3
 
 done4:
@@ -5607,318 +6380,14 @@ done4:
 	MOVQ         $+0, SI
 	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
-	JGT          done21
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-
-loop22:
-	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPGTQ     (CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, (AX)(SI*1)
-	VMOVUPS      32(DX)(SI*8), Y2
-	VPCMPGTQ     32(CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 4(AX)(SI*1)
-	VMOVUPS      64(DX)(SI*8), Y2
-	VPCMPGTQ     64(CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 8(AX)(SI*1)
-	VMOVUPS      96(DX)(SI*8), Y2
-	VPCMPGTQ     96(CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 12(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop22
-
-done21:
-	LEAQ         -4(BX), DI
-	CMPQ         SI, DI
-	JGT          done23
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-
-loop24:
-	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPGTQ     (CX)(SI*8), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, (AX)(SI*1)
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLE          loop24
-
-done23:
-	CMPQ         SI, BX
-	JGE          done25
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (CX)(SI*8), Y0, Y1
-	VMASKMOVPD   (DX)(SI*8), Y0, Y0
-	VPCMPGTQ     Y1, Y0, Y0
+	JGT          done12
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X0
-	VPACKSSDW    X0, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+2, BX
-	JEQ          done26
-	VPEXTRW      $0x00, X0, (AX)
-	VPSRLDQ      $0x02, X0, X0
-	LEAQ         2(AX), AX
 
-done26:
-	TESTQ   $+1, BX
-	JEQ     done27
-	VPEXTRB $0x00, X0, (AX)
-
-done27:
-done25:
-done3:
-	JMP done1
-
-done2:
-	CMPQ         BX, $+4
-	JGT          done29
-	CMPQ         BX, $+3
-	JGT          done31
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done32
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-
-loop33:
-	VMOVUPS      (CX)(SI*8), Y2
-	VPCMPGTQ     (DX)(SI*8), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*8), Y2
-	VPCMPGTQ     32(DX)(SI*8), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 4(AX)(SI*1)
-	VMOVUPS      64(CX)(SI*8), Y2
-	VPCMPGTQ     64(DX)(SI*8), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 8(AX)(SI*1)
-	VMOVUPS      96(CX)(SI*8), Y2
-	VPCMPGTQ     96(DX)(SI*8), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 12(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop33
-
-done32:
-	LEAQ         -4(BX), DI
-	CMPQ         SI, DI
-	JGT          done34
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-
-loop35:
-	VMOVUPS      (CX)(SI*8), Y2
-	VPCMPGTQ     (DX)(SI*8), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(SI*1)
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLE          loop35
-
-done34:
-	CMPQ         SI, BX
-	JGE          done36
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (CX)(SI*8), Y0, Y1
-	VMASKMOVPD   (DX)(SI*8), Y0, Y0
-	VPCMPGTQ     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X0
-	VPACKSSDW    X0, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+2, BX
-	JEQ          done37
-	VPEXTRW      $0x00, X0, (AX)
-	VPSRLDQ      $0x02, X0, X0
-	LEAQ         2(AX), AX
-
-done37:
-	TESTQ   $+1, BX
-	JEQ     done38
-	VPEXTRB $0x00, X0, (AX)
-
-done38:
-done36:
-	JMP done30
-
-done31:
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done39
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-
-loop40:
-	VMOVUPS      (CX)(SI*8), Y1
-	VPCMPGTQ     (DX)(SI*8), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*8), Y1
-	VPCMPGTQ     32(DX)(SI*8), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 4(AX)(SI*1)
-	VMOVUPS      64(CX)(SI*8), Y1
-	VPCMPGTQ     64(DX)(SI*8), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 8(AX)(SI*1)
-	VMOVUPS      96(CX)(SI*8), Y1
-	VPCMPGTQ     96(DX)(SI*8), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, 12(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop40
-
-done39:
-	LEAQ         -4(BX), DI
-	CMPQ         SI, DI
-	JGT          done41
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-
-loop42:
-	VMOVUPS      (CX)(SI*8), Y1
-	VPCMPGTQ     (DX)(SI*8), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VPACKSSDW    X1, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVD        X1, (AX)(SI*1)
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLE          loop42
-
-done41:
-	CMPQ         SI, BX
-	JGE          done43
-	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (CX)(SI*8), Y0, Y1
-	VMASKMOVPD   (DX)(SI*8), Y0, Y0
-	VPCMPGTQ     Y0, Y1, Y0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X0
-	VPACKSSDW    X0, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(SI*1), AX
-	TESTQ        $+2, BX
-	JEQ          done44
-	VPEXTRW      $0x00, X0, (AX)
-	VPSRLDQ      $0x02, X0, X0
-	LEAQ         2(AX), AX
-
-done44:
-	TESTQ   $+1, BX
-	JEQ     done45
-	VPEXTRB $0x00, X0, (AX)
-
-done45:
-done43:
-done30:
-	JMP done28
-
-done29:
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done46
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-
-loop47:
+loop13:
 	VMOVUPS      (DX)(SI*8), Y3
 	VPCMPGTQ     (CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5926,8 +6395,8 @@ loop47:
 	VMOVD        X2, (AX)(SI*1)
 	VMOVUPS      32(DX)(SI*8), Y3
 	VPCMPGTQ     32(CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5935,8 +6404,8 @@ loop47:
 	VMOVD        X2, 4(AX)(SI*1)
 	VMOVUPS      64(DX)(SI*8), Y3
 	VPCMPGTQ     64(CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5944,8 +6413,8 @@ loop47:
 	VMOVD        X2, 8(AX)(SI*1)
 	VMOVUPS      96(DX)(SI*8), Y3
 	VPCMPGTQ     96(CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5953,20 +6422,19 @@ loop47:
 	VMOVD        X2, 12(AX)(SI*1)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLE          loop47
+	JLE          loop13
 
-done46:
+done12:
 	LEAQ         -4(BX), DI
 	CMPQ         SI, DI
-	JGT          done48
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	JGT          done14
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 
-loop49:
+loop15:
 	VMOVUPS      (DX)(SI*8), Y3
 	VPCMPGTQ     (CX)(SI*8), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
@@ -5974,20 +6442,19 @@ loop49:
 	VMOVD        X2, (AX)(SI*1)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLE          loop49
+	JLE          loop15
 
-done48:
+done14:
 	CMPQ         SI, BX
-	JGE          done50
+	JGE          done16
 	SUBQ         SI, BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (CX)(SI*8), Y0, Y1
-	VMASKMOVPD   (DX)(SI*8), Y0, Y0
-	VPCMPGTQ     Y1, Y0, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(SI*8), Y1, Y2
+	VMASKMOVPD   (DX)(SI*8), Y1, Y1
+	VPCMPGTQ     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
 	VEXTRACTI128 $0x01, Y0, X1
@@ -5996,19 +6463,1948 @@ done48:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(SI*1), AX
 	TESTQ        $+2, BX
-	JEQ          done51
+	JEQ          done17
 	VPEXTRW      $0x00, X0, (AX)
 	VPSRLDQ      $0x02, X0, X0
 	LEAQ         2(AX), AX
 
-done51:
+done17:
 	TESTQ   $+1, BX
-	JEQ     done52
+	JEQ     done18
 	VPEXTRB $0x00, X0, (AX)
 
-done52:
+done18:
+done16:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done19
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop20:
+	VMOVUPS      (CX)(SI*8), Y2
+	VPCMPGTQ     (DX)(SI*8), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, (AX)(SI*1)
+	VMOVUPS      32(CX)(SI*8), Y2
+	VPCMPGTQ     32(DX)(SI*8), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 4(AX)(SI*1)
+	VMOVUPS      64(CX)(SI*8), Y2
+	VPCMPGTQ     64(DX)(SI*8), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y2
+	VPCMPGTQ     96(DX)(SI*8), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop20
+
+done19:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done21
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop22:
+	VMOVUPS      (CX)(SI*8), Y2
+	VPCMPGTQ     (DX)(SI*8), Y2, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, (AX)(SI*1)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLE          loop22
+
+done21:
+	CMPQ         SI, BX
+	JGE          done23
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(SI*8), Y1, Y2
+	VMASKMOVPD   (DX)(SI*8), Y1, Y1
+	VPCMPGTQ     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	VPACKSSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+2, BX
+	JEQ          done24
+	VPEXTRW      $0x00, X0, (AX)
+	VPSRLDQ      $0x02, X0, X0
+	LEAQ         2(AX), AX
+
+done24:
+	TESTQ   $+1, BX
+	JEQ     done25
+	VPEXTRB $0x00, X0, (AX)
+
+done25:
+done23:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU8AVX2(dst []bool, a []uint8, b []uint8, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareU8AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTB X0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VPCMPEQB     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop6:
+	VMOVUPS  (DX)(SI*1), Y3
+	VPCMPEQB (CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	VMOVUPS  32(DX)(SI*1), Y3
+	VPCMPEQB 32(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 32(AX)(SI*1)
+	VMOVUPS  64(DX)(SI*1), Y3
+	VPCMPEQB 64(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 64(AX)(SI*1)
+	VMOVUPS  96(DX)(SI*1), Y3
+	VPCMPEQB 96(CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop6
+
+done5:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+
+loop8:
+	VMOVUPS  (DX)(SI*1), Y3
+	VPCMPEQB (CX)(SI*1), Y3, Y2
+	VXORPS   Y0, Y2, Y2
+	VANDPS   Y2, Y1, Y2
+	VMOVUPS  Y2, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop8
+
+done7:
+	CMPQ    SI, BX
+	JGE     done9
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+8, BX
+	JEQ     done13
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+16, BX
+	JEQ        done14
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done15:
+	TESTQ   $+2, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+4, BX
+	JEQ     done17
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+8, BX
+	JEQ     done18
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ      $+16, BX
+	JEQ        done19
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done19:
+	VPCMPEQB     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done20
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done20:
+	TESTQ   $+8, BX
+	JEQ     done21
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done21:
+	TESTQ   $+4, BX
+	JEQ     done22
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done22:
+	TESTQ   $+2, BX
+	JEQ     done23
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done23:
+	TESTQ   $+1, BX
+	JEQ     done24
+	VPEXTRB $0x00, X0, (AX)
+
+done24:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done25
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VBROADCASTSS const_80808080<>+0(SB), Y2
+
+loop26:
+	VXORPS   (DX)(SI*1), Y2, Y4
+	VXORPS   (CX)(SI*1), Y2, Y3
+	VPCMPGTB Y3, Y4, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, (AX)(SI*1)
+	VXORPS   32(DX)(SI*1), Y2, Y4
+	VXORPS   32(CX)(SI*1), Y2, Y3
+	VPCMPGTB Y3, Y4, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, 32(AX)(SI*1)
+	VXORPS   64(DX)(SI*1), Y2, Y4
+	VXORPS   64(CX)(SI*1), Y2, Y3
+	VPCMPGTB Y3, Y4, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, 64(AX)(SI*1)
+	VXORPS   96(DX)(SI*1), Y2, Y4
+	VXORPS   96(CX)(SI*1), Y2, Y3
+	VPCMPGTB Y3, Y4, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop26
+
+done25:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done27
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VBROADCASTSS const_80808080<>+0(SB), Y2
+
+loop28:
+	VXORPS   (DX)(SI*1), Y2, Y4
+	VXORPS   (CX)(SI*1), Y2, Y3
+	VPCMPGTB Y3, Y4, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop28
+
+done27:
+	CMPQ    SI, BX
+	JGE     done29
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done30
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+
+done30:
+	TESTQ   $+2, BX
+	JEQ     done31
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done31:
+	TESTQ   $+4, BX
+	JEQ     done32
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done32:
+	TESTQ   $+8, BX
+	JEQ     done33
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done33:
+	TESTQ      $+16, BX
+	JEQ        done34
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done34:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done35
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done35:
+	TESTQ   $+2, BX
+	JEQ     done36
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done36:
+	TESTQ   $+4, BX
+	JEQ     done37
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done37:
+	TESTQ   $+8, BX
+	JEQ     done38
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done38:
+	TESTQ      $+16, BX
+	JEQ        done39
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done39:
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y1, Y1
+	VPCMPGTB     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done40
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done40:
+	TESTQ   $+8, BX
+	JEQ     done41
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done41:
+	TESTQ   $+4, BX
+	JEQ     done42
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done42:
+	TESTQ   $+2, BX
+	JEQ     done43
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done43:
+	TESTQ   $+1, BX
+	JEQ     done44
+	VPEXTRB $0x00, X0, (AX)
+
+done44:
+done29:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done45
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VBROADCASTSS const_80808080<>+0(SB), Y2
+
+loop46:
+	VXORPS   (CX)(SI*1), Y2, Y3
+	VXORPS   (DX)(SI*1), Y2, Y4
+	VPCMPGTB Y4, Y3, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, (AX)(SI*1)
+	VXORPS   32(CX)(SI*1), Y2, Y3
+	VXORPS   32(DX)(SI*1), Y2, Y4
+	VPCMPGTB Y4, Y3, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, 32(AX)(SI*1)
+	VXORPS   64(CX)(SI*1), Y2, Y3
+	VXORPS   64(DX)(SI*1), Y2, Y4
+	VPCMPGTB Y4, Y3, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, 64(AX)(SI*1)
+	VXORPS   96(CX)(SI*1), Y2, Y3
+	VXORPS   96(DX)(SI*1), Y2, Y4
+	VPCMPGTB Y4, Y3, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, 96(AX)(SI*1)
+	LEAQ     128(SI), SI
+	CMPQ     SI, DI
+	JLE      loop46
+
+done45:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done47
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VBROADCASTSS const_80808080<>+0(SB), Y2
+
+loop48:
+	VXORPS   (CX)(SI*1), Y2, Y3
+	VXORPS   (DX)(SI*1), Y2, Y4
+	VPCMPGTB Y4, Y3, Y3
+	VXORPS   Y0, Y3, Y3
+	VANDPS   Y3, Y1, Y3
+	VMOVUPS  Y3, (AX)(SI*1)
+	LEAQ     32(SI), SI
+	CMPQ     SI, DI
+	JLE      loop48
+
+done47:
+	CMPQ    SI, BX
+	JGE     done49
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done50
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVBQZX (CX)(DI*1), DI
+	VMOVD   DI, X1
+
 done50:
+	TESTQ   $+2, BX
+	JEQ     done51
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVWQZX (CX)(DI*1), DI
+	VMOVD   DI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done51:
+	TESTQ   $+4, BX
+	JEQ     done52
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVD   (CX)(DI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done52:
+	TESTQ   $+8, BX
+	JEQ     done53
+	MOVQ    BX, DI
+	ANDQ    $-16, DI
+	VMOVQ   (CX)(DI*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done53:
+	TESTQ      $+16, BX
+	JEQ        done54
+	MOVQ       BX, DI
+	ANDQ       $-32, DI
+	VMOVUPS    (CX)(DI*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done54:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*1), CX
+	TESTQ   $+1, BX
+	JEQ     done55
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVBQZX (CX)(DX*1), DX
+	VMOVD   DX, X2
+
+done55:
+	TESTQ   $+2, BX
+	JEQ     done56
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	MOVWQZX (CX)(DX*1), DX
+	VMOVD   DX, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done56:
+	TESTQ   $+4, BX
+	JEQ     done57
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVD   (CX)(DX*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done57:
+	TESTQ   $+8, BX
+	JEQ     done58
+	MOVQ    BX, DX
+	ANDQ    $-16, DX
+	VMOVQ   (CX)(DX*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done58:
+	TESTQ      $+16, BX
+	JEQ        done59
+	MOVQ       BX, DX
+	ANDQ       $-32, DX
+	VMOVUPS    (CX)(DX*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done59:
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTB     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+16, BX
+	JEQ          done60
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done60:
+	TESTQ   $+8, BX
+	JEQ     done61
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done61:
+	TESTQ   $+4, BX
+	JEQ     done62
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done62:
+	TESTQ   $+2, BX
+	JEQ     done63
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done63:
+	TESTQ   $+1, BX
+	JEQ     done64
+	VPEXTRB $0x00, X0, (AX)
+
+done64:
+done49:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU16AVX2(dst []bool, a []uint16, b []uint16, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareU16AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTW X0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VPCMPEQW     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop6:
+	VMOVUPS      (DX)(SI*2), Y3
+	VPCMPEQW     (CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	VMOVUPS      32(DX)(SI*2), Y3
+	VPCMPEQW     32(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 16(AX)(SI*1)
+	VMOVUPS      64(DX)(SI*2), Y3
+	VPCMPEQW     64(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 32(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*2), Y3
+	VPCMPEQW     96(CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, 48(AX)(SI*1)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLE          loop6
+
+done5:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+
+loop8:
+	VMOVUPS      (DX)(SI*2), Y3
+	VPCMPEQW     (CX)(SI*2), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVUPS      X2, (AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop8
+
+done7:
+	CMPQ    SI, BX
+	JGE     done9
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done10
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X1
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done11:
+	TESTQ   $+4, BX
+	JEQ     done12
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ      $+8, BX
+	JEQ        done13
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done13:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done14
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done14:
+	TESTQ   $+2, BX
+	JEQ     done15
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, BX
+	JEQ     done16
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, BX
+	JEQ        done17
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPCMPEQW     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+8, BX
+	JEQ          done18
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done18:
+	TESTQ   $+4, BX
+	JEQ     done19
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done19:
+	TESTQ   $+2, BX
+	JEQ     done20
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done20:
+	TESTQ   $+1, BX
+	JEQ     done21
+	VPEXTRB $0x00, X0, (AX)
+
+done21:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done22
+	VBROADCASTSS const_80008000<>+0(SB), Y1
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop23:
+	VXORPS       (DX)(SI*2), Y1, Y4
+	VXORPS       (CX)(SI*2), Y1, Y3
+	VPCMPGTW     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(SI*1)
+	VXORPS       32(DX)(SI*2), Y1, Y4
+	VXORPS       32(CX)(SI*2), Y1, Y3
+	VPCMPGTW     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 16(AX)(SI*1)
+	VXORPS       64(DX)(SI*2), Y1, Y4
+	VXORPS       64(CX)(SI*2), Y1, Y3
+	VPCMPGTW     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 32(AX)(SI*1)
+	VXORPS       96(DX)(SI*2), Y1, Y4
+	VXORPS       96(CX)(SI*2), Y1, Y3
+	VPCMPGTW     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 48(AX)(SI*1)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLE          loop23
+
+done22:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done24
+	VBROADCASTSS const_80008000<>+0(SB), Y1
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop25:
+	VXORPS       (DX)(SI*2), Y1, Y4
+	VXORPS       (CX)(SI*2), Y1, Y3
+	VPCMPGTW     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop25
+
+done24:
+	CMPQ    SI, BX
+	JGE     done26
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done27
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X1
+
+done27:
+	TESTQ   $+2, BX
+	JEQ     done28
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
 done28:
+	TESTQ   $+4, BX
+	JEQ     done29
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done29:
+	TESTQ      $+8, BX
+	JEQ        done30
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done30:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done31
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done31:
+	TESTQ   $+2, BX
+	JEQ     done32
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done32:
+	TESTQ   $+4, BX
+	JEQ     done33
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done33:
+	TESTQ      $+8, BX
+	JEQ        done34
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done34:
+	VBROADCASTSS const_80008000<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y1, Y1
+	VPCMPGTW     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+8, BX
+	JEQ          done35
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done35:
+	TESTQ   $+4, BX
+	JEQ     done36
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done36:
+	TESTQ   $+2, BX
+	JEQ     done37
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done37:
+	TESTQ   $+1, BX
+	JEQ     done38
+	VPEXTRB $0x00, X0, (AX)
+
+done38:
+done26:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done39
+	VBROADCASTSS const_80008000<>+0(SB), Y1
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop40:
+	VXORPS       (CX)(SI*2), Y1, Y3
+	VXORPS       (DX)(SI*2), Y1, Y4
+	VPCMPGTW     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(SI*1)
+	VXORPS       32(CX)(SI*2), Y1, Y3
+	VXORPS       32(DX)(SI*2), Y1, Y4
+	VPCMPGTW     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 16(AX)(SI*1)
+	VXORPS       64(CX)(SI*2), Y1, Y3
+	VXORPS       64(DX)(SI*2), Y1, Y4
+	VPCMPGTW     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 32(AX)(SI*1)
+	VXORPS       96(CX)(SI*2), Y1, Y3
+	VXORPS       96(DX)(SI*2), Y1, Y4
+	VPCMPGTW     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 48(AX)(SI*1)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLE          loop40
+
+done39:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done41
+	VBROADCASTSS const_80008000<>+0(SB), Y1
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop42:
+	VXORPS       (CX)(SI*2), Y1, Y3
+	VXORPS       (DX)(SI*2), Y1, Y4
+	VPCMPGTW     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop42
+
+done41:
+	CMPQ    SI, BX
+	JGE     done43
+	SUBQ    SI, BX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done44
+	MOVQ    BX, DI
+	ANDQ    $-2, DI
+	MOVWQZX (CX)(DI*2), DI
+	VMOVD   DI, X1
+
+done44:
+	TESTQ   $+2, BX
+	JEQ     done45
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	VMOVD   (CX)(DI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done45:
+	TESTQ   $+4, BX
+	JEQ     done46
+	MOVQ    BX, DI
+	ANDQ    $-8, DI
+	VMOVQ   (CX)(DI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done46:
+	TESTQ      $+8, BX
+	JEQ        done47
+	MOVQ       BX, DI
+	ANDQ       $-16, DI
+	VMOVUPS    (CX)(DI*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done47:
+	VXORPS  X2, X2, X2
+	LEAQ    (DX)(SI*2), CX
+	TESTQ   $+1, BX
+	JEQ     done48
+	MOVQ    BX, DX
+	ANDQ    $-2, DX
+	MOVWQZX (CX)(DX*2), DX
+	VMOVD   DX, X2
+
+done48:
+	TESTQ   $+2, BX
+	JEQ     done49
+	MOVQ    BX, DX
+	ANDQ    $-4, DX
+	VMOVD   (CX)(DX*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done49:
+	TESTQ   $+4, BX
+	JEQ     done50
+	MOVQ    BX, DX
+	ANDQ    $-8, DX
+	VMOVQ   (CX)(DX*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done50:
+	TESTQ      $+8, BX
+	JEQ        done51
+	MOVQ       BX, DX
+	ANDQ       $-16, DX
+	VMOVUPS    (CX)(DX*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done51:
+	VBROADCASTSS const_80008000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTW     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+8, BX
+	JEQ          done52
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done52:
+	TESTQ   $+4, BX
+	JEQ     done53
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done53:
+	TESTQ   $+2, BX
+	JEQ     done54
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done54:
+	TESTQ   $+1, BX
+	JEQ     done55
+	VPEXTRB $0x00, X0, (AX)
+
+done55:
+done43:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU32AVX2(dst []bool, a []uint32, b []uint32, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareU32AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VPCMPEQD     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop6:
+	VMOVUPS   (DX)(SI*4), Y4
+	VPCMPEQD  (CX)(SI*4), Y4, Y3
+	VXORPS    Y0, Y3, Y3
+	VMOVUPS   32(DX)(SI*4), Y5
+	VPCMPEQD  32(CX)(SI*4), Y5, Y4
+	VXORPS    Y0, Y4, Y4
+	VMOVUPS   64(DX)(SI*4), Y6
+	VPCMPEQD  64(CX)(SI*4), Y6, Y5
+	VXORPS    Y0, Y5, Y5
+	VMOVUPS   96(DX)(SI*4), Y7
+	VPCMPEQD  96(CX)(SI*4), Y7, Y6
+	VXORPS    Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+
+loop8:
+	VMOVUPS      (DX)(SI*4), Y3
+	VPCMPEQD     (CX)(SI*4), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(SI*1)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLE          loop8
+
+done7:
+	CMPQ         SI, BX
+	JGE          done9
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VMASKMOVPS   (DX)(SI*4), Y1, Y1
+	VPCMPEQD     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+4, BX
+	JEQ          done10
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done10:
+	TESTQ   $+2, BX
+	JEQ     done11
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done11:
+	TESTQ   $+1, BX
+	JEQ     done12
+	VPEXTRB $0x00, X0, (AX)
+
+done12:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done13
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VBROADCASTSS const_01010101<>+0(SB), Y3
+
+loop14:
+	VXORPS    (DX)(SI*4), Y1, Y5
+	VXORPS    (CX)(SI*4), Y1, Y4
+	VPCMPGTD  Y4, Y5, Y4
+	VXORPS    Y0, Y4, Y4
+	VXORPS    32(DX)(SI*4), Y1, Y6
+	VXORPS    32(CX)(SI*4), Y1, Y5
+	VPCMPGTD  Y5, Y6, Y5
+	VXORPS    Y0, Y5, Y5
+	VXORPS    64(DX)(SI*4), Y1, Y7
+	VXORPS    64(CX)(SI*4), Y1, Y6
+	VPCMPGTD  Y6, Y7, Y6
+	VXORPS    Y0, Y6, Y6
+	VXORPS    96(DX)(SI*4), Y1, Y8
+	VXORPS    96(CX)(SI*4), Y1, Y7
+	VPCMPGTD  Y7, Y8, Y7
+	VXORPS    Y0, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPERMD    Y4, Y2, Y4
+	VANDPS    Y3, Y4, Y4
+	VMOVUPS   Y4, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop14
+
+done13:
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VBROADCASTSS const_00000001<>+0(SB), Y2
+
+loop16:
+	VXORPS       (DX)(SI*4), Y1, Y4
+	VXORPS       (CX)(SI*4), Y1, Y3
+	VPCMPGTD     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(SI*1)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLE          loop16
+
+done15:
+	CMPQ         SI, BX
+	JGE          done17
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VMASKMOVPS   (DX)(SI*4), Y1, Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+4, BX
+	JEQ          done18
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done18:
+	TESTQ   $+2, BX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, BX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done17:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done21
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VBROADCASTSS const_01010101<>+0(SB), Y3
+
+loop22:
+	VXORPS    (CX)(SI*4), Y1, Y4
+	VXORPS    (DX)(SI*4), Y1, Y5
+	VPCMPGTD  Y5, Y4, Y4
+	VXORPS    Y0, Y4, Y4
+	VXORPS    32(CX)(SI*4), Y1, Y5
+	VXORPS    32(DX)(SI*4), Y1, Y6
+	VPCMPGTD  Y6, Y5, Y5
+	VXORPS    Y0, Y5, Y5
+	VXORPS    64(CX)(SI*4), Y1, Y6
+	VXORPS    64(DX)(SI*4), Y1, Y7
+	VPCMPGTD  Y7, Y6, Y6
+	VXORPS    Y0, Y6, Y6
+	VXORPS    96(CX)(SI*4), Y1, Y7
+	VXORPS    96(DX)(SI*4), Y1, Y8
+	VPCMPGTD  Y8, Y7, Y7
+	VXORPS    Y0, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPERMD    Y4, Y2, Y4
+	VANDPS    Y3, Y4, Y4
+	VMOVUPS   Y4, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop22
+
+done21:
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done23
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VBROADCASTSS const_00000001<>+0(SB), Y2
+
+loop24:
+	VXORPS       (CX)(SI*4), Y1, Y3
+	VXORPS       (DX)(SI*4), Y1, Y4
+	VPCMPGTD     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(SI*1)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLE          loop24
+
+done23:
+	CMPQ         SI, BX
+	JGE          done25
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VMASKMOVPS   (DX)(SI*4), Y1, Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y1, Y1
+	VPCMPGTD     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+4, BX
+	JEQ          done26
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done26:
+	TESTQ   $+2, BX
+	JEQ     done27
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done27:
+	TESTQ   $+1, BX
+	JEQ     done28
+	VPEXTRB $0x00, X0, (AX)
+
+done28:
+done25:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU64AVX2(dst []bool, a []uint64, b []uint64, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareU64AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VPCMPEQQ     Y1, Y0, Y0
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop6:
+	VMOVUPS      (DX)(SI*8), Y3
+	VPCMPEQQ     (CX)(SI*8), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, (AX)(SI*1)
+	VMOVUPS      32(DX)(SI*8), Y3
+	VPCMPEQQ     32(CX)(SI*8), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 4(AX)(SI*1)
+	VMOVUPS      64(DX)(SI*8), Y3
+	VPCMPEQQ     64(CX)(SI*8), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*8), Y3
+	VPCMPEQQ     96(CX)(SI*8), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop6
+
+done5:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop8:
+	VMOVUPS      (DX)(SI*8), Y3
+	VPCMPEQQ     (CX)(SI*8), Y3, Y2
+	VXORPS       Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, (AX)(SI*1)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLE          loop8
+
+done7:
+	CMPQ         SI, BX
+	JGE          done9
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(SI*8), Y1, Y2
+	VMASKMOVPD   (DX)(SI*8), Y1, Y1
+	VPCMPEQQ     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	VPACKSSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+2, BX
+	JEQ          done10
+	VPEXTRW      $0x00, X0, (AX)
+	VPSRLDQ      $0x02, X0, X0
+	LEAQ         2(AX), AX
+
+done10:
+	TESTQ   $+1, BX
+	JEQ     done11
+	VPEXTRB $0x00, X0, (AX)
+
+done11:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done12
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
+
+loop13:
+	VXORPS       (DX)(SI*8), Y1, Y4
+	VXORPS       (CX)(SI*8), Y1, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, (AX)(SI*1)
+	VXORPS       32(DX)(SI*8), Y1, Y4
+	VXORPS       32(CX)(SI*8), Y1, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 4(AX)(SI*1)
+	VXORPS       64(DX)(SI*8), Y1, Y4
+	VXORPS       64(CX)(SI*8), Y1, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 8(AX)(SI*1)
+	VXORPS       96(DX)(SI*8), Y1, Y4
+	VXORPS       96(CX)(SI*8), Y1, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop13
+
+done12:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done14
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
+
+loop15:
+	VXORPS       (DX)(SI*8), Y1, Y4
+	VXORPS       (CX)(SI*8), Y1, Y3
+	VPCMPGTQ     Y3, Y4, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, (AX)(SI*1)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLE          loop15
+
+done14:
+	CMPQ         SI, BX
+	JGE          done16
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(SI*8), Y1, Y2
+	VMASKMOVPD   (DX)(SI*8), Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTQ     Y2, Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	VPACKSSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+2, BX
+	JEQ          done17
+	VPEXTRW      $0x00, X0, (AX)
+	VPSRLDQ      $0x02, X0, X0
+	LEAQ         2(AX), AX
+
+done17:
+	TESTQ   $+1, BX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done16:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done19
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
+
+loop20:
+	VXORPS       (CX)(SI*8), Y1, Y3
+	VXORPS       (DX)(SI*8), Y1, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, (AX)(SI*1)
+	VXORPS       32(CX)(SI*8), Y1, Y3
+	VXORPS       32(DX)(SI*8), Y1, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 4(AX)(SI*1)
+	VXORPS       64(CX)(SI*8), Y1, Y3
+	VXORPS       64(DX)(SI*8), Y1, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 8(AX)(SI*1)
+	VXORPS       96(CX)(SI*8), Y1, Y3
+	VXORPS       96(DX)(SI*8), Y1, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop20
+
+done19:
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done21
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
+
+loop22:
+	VXORPS       (CX)(SI*8), Y1, Y3
+	VXORPS       (DX)(SI*8), Y1, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, (AX)(SI*1)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLE          loop22
+
+done21:
+	CMPQ         SI, BX
+	JGE          done23
+	SUBQ         SI, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(SI*8), Y1, Y2
+	VMASKMOVPD   (DX)(SI*8), Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y1, Y1
+	VPCMPGTQ     Y1, Y2, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	VPACKSSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(SI*1), AX
+	TESTQ        $+2, BX
+	JEQ          done24
+	VPEXTRW      $0x00, X0, (AX)
+	VPSRLDQ      $0x02, X0, X0
+	LEAQ         2(AX), AX
+
+done24:
+	TESTQ   $+1, BX
+	JEQ     done25
+	VPEXTRB $0x00, X0, (AX)
+
+done25:
+done23:
 done1:
 	VZEROUPPER
 	RET
@@ -7125,6 +9521,861 @@ done1:
 	VZEROUPPER
 	RET
 
+// func CompareScalarI8AVX2(dst []bool, a []int8, b int8, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareScalarI8AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTB X1, Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+	VPCMPEQB     Y2, Y1, Y1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop6:
+	VPCMPEQB (CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	VPCMPEQB 32(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 32(AX)(BX*1)
+	VPCMPEQB 64(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 64(AX)(BX*1)
+	VPCMPEQB 96(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop6
+
+done5:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop8:
+	VPCMPEQB (CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop8
+
+done7:
+	CMPQ    BX, DX
+	JGE     done9
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done10:
+	TESTQ   $+2, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ   $+4, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done12:
+	TESTQ   $+8, DX
+	JEQ     done13
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done13:
+	TESTQ      $+16, DX
+	JEQ        done14
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done14:
+	VPCMPEQB     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done15
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done15:
+	TESTQ   $+8, DX
+	JEQ     done16
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done16:
+	TESTQ   $+4, DX
+	JEQ     done17
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done17:
+	TESTQ   $+2, DX
+	JEQ     done18
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done18:
+	TESTQ   $+1, DX
+	JEQ     done19
+	VPEXTRB $0x00, X0, (AX)
+
+done19:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done20
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop21:
+	VPCMPGTB (CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	VPCMPGTB 32(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 32(AX)(BX*1)
+	VPCMPGTB 64(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 64(AX)(BX*1)
+	VPCMPGTB 96(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop21
+
+done20:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done22
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop23:
+	VPCMPGTB (CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop23
+
+done22:
+	CMPQ    BX, DX
+	JGE     done24
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done25
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done25:
+	TESTQ   $+2, DX
+	JEQ     done26
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done26:
+	TESTQ   $+4, DX
+	JEQ     done27
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done27:
+	TESTQ   $+8, DX
+	JEQ     done28
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done28:
+	TESTQ      $+16, DX
+	JEQ        done29
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done29:
+	VPCMPGTB     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done30
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done30:
+	TESTQ   $+8, DX
+	JEQ     done31
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done31:
+	TESTQ   $+4, DX
+	JEQ     done32
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done32:
+	TESTQ   $+2, DX
+	JEQ     done33
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done33:
+	TESTQ   $+1, DX
+	JEQ     done34
+	VPEXTRB $0x00, X0, (AX)
+
+done34:
+done24:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done35
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop36:
+	VMOVUPS  (CX)(BX*1), Y3
+	VPCMPGTB Y0, Y3, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y3
+	VPCMPGTB Y0, Y3, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y3
+	VPCMPGTB Y0, Y3, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y3
+	VPCMPGTB Y0, Y3, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop36
+
+done35:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done37
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+
+loop38:
+	VMOVUPS  (CX)(BX*1), Y3
+	VPCMPGTB Y0, Y3, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop38
+
+done37:
+	CMPQ    BX, DX
+	JGE     done39
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done40
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done40:
+	TESTQ   $+2, DX
+	JEQ     done41
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done41:
+	TESTQ   $+4, DX
+	JEQ     done42
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done42:
+	TESTQ   $+8, DX
+	JEQ     done43
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done43:
+	TESTQ      $+16, DX
+	JEQ        done44
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done44:
+	VPCMPGTB     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done45
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done45:
+	TESTQ   $+8, DX
+	JEQ     done46
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done46:
+	TESTQ   $+4, DX
+	JEQ     done47
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done47:
+	TESTQ   $+2, DX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, DX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done39:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarI16AVX2(dst []bool, a []int16, b int16, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareScalarI16AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTW X1, Y1
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+	VPCMPEQW     Y2, Y1, Y1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop6:
+	VPCMPEQW     (CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	VPCMPEQW     32(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 16(AX)(BX*1)
+	VPCMPEQW     64(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 32(AX)(BX*1)
+	VPCMPEQW     96(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 48(AX)(BX*1)
+	LEAQ         64(BX), BX
+	CMPQ         BX, SI
+	JLE          loop6
+
+done5:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop8:
+	VPCMPEQW     (CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop8
+
+done7:
+	CMPQ    BX, DX
+	JGE     done9
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done10:
+	TESTQ   $+2, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ   $+4, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done12:
+	TESTQ      $+8, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done13:
+	VPCMPEQW     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done14
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done14:
+	TESTQ   $+4, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+2, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done16:
+	TESTQ   $+1, DX
+	JEQ     done17
+	VPEXTRB $0x00, X0, (AX)
+
+done17:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done18
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop19:
+	VPCMPGTW     (CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	VPCMPGTW     32(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 16(AX)(BX*1)
+	VPCMPGTW     64(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 32(AX)(BX*1)
+	VPCMPGTW     96(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 48(AX)(BX*1)
+	LEAQ         64(BX), BX
+	CMPQ         BX, SI
+	JLE          loop19
+
+done18:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done20
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop21:
+	VPCMPGTW     (CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop21
+
+done20:
+	CMPQ    BX, DX
+	JGE     done22
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done23
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done23:
+	TESTQ   $+2, DX
+	JEQ     done24
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done24:
+	TESTQ   $+4, DX
+	JEQ     done25
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done25:
+	TESTQ      $+8, DX
+	JEQ        done26
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done26:
+	VPCMPGTW     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+4, DX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+2, DX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done29:
+	TESTQ   $+1, DX
+	JEQ     done30
+	VPEXTRB $0x00, X0, (AX)
+
+done30:
+done22:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done31
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop32:
+	VMOVUPS      (CX)(BX*2), Y3
+	VPCMPGTW     Y0, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	VMOVUPS      32(CX)(BX*2), Y3
+	VPCMPGTW     Y0, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 16(AX)(BX*1)
+	VMOVUPS      64(CX)(BX*2), Y3
+	VPCMPGTW     Y0, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 32(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*2), Y3
+	VPCMPGTW     Y0, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 48(AX)(BX*1)
+	LEAQ         64(BX), BX
+	CMPQ         BX, SI
+	JLE          loop32
+
+done31:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done33
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop34:
+	VMOVUPS      (CX)(BX*2), Y3
+	VPCMPGTW     Y0, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop34
+
+done33:
+	CMPQ    BX, DX
+	JGE     done35
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done36
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done36:
+	TESTQ   $+2, DX
+	JEQ     done37
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done37:
+	TESTQ   $+4, DX
+	JEQ     done38
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done38:
+	TESTQ      $+8, DX
+	JEQ        done39
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done39:
+	VPCMPGTW     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done40
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done40:
+	TESTQ   $+4, DX
+	JEQ     done41
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done41:
+	TESTQ   $+2, DX
+	JEQ     done42
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done42:
+	TESTQ   $+1, DX
+	JEQ     done43
+	VPEXTRB $0x00, X0, (AX)
+
+done43:
+done35:
+done1:
+	VZEROUPPER
+	RET
+
 // func CompareScalarI32AVX2(dst []bool, a []int32, b int32, r int)
 // Requires: AVX, AVX2
 TEXT ·CompareScalarI32AVX2(SB), NOSPLIT, $0-64
@@ -7132,100 +10383,28 @@ TEXT ·CompareScalarI32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         a_base+24(FP), CX
 	VBROADCASTSS b+48(FP), Y0
 	MOVQ         r+56(FP), DX
-	CMPQ         DX, $+2
-	JGT          done2
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VBROADCASTSS const_00000001<>+0(SB), Y2
+	VPCMPEQD     Y2, Y1, Y1
+	SHRQ         $0x01, DX
 	CMPQ         DX, $+1
-	JGT          done4
+	JGT          done2
 	CMPQ         DX, $+0
-	JGT          done6
+	JGT          done4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
-	JGT          done7
-	VMOVUPS      table_e22ba83356<>+0(SB), Y1
-	VBROADCASTSS const_01010101<>+0(SB), Y2
-
-loop8:
-	VPCMPEQD  (CX)(BX*4), Y0, Y3
-	VPCMPEQD  32(CX)(BX*4), Y0, Y4
-	VPCMPEQD  64(CX)(BX*4), Y0, Y5
-	VPCMPEQD  96(CX)(BX*4), Y0, Y6
-	VPACKSSDW Y4, Y3, Y3
-	VPACKSSDW Y6, Y5, Y4
-	VPACKSSWB Y4, Y3, Y3
-	VPERMD    Y3, Y1, Y3
-	VANDPS    Y2, Y3, Y3
-	VMOVUPS   Y3, (AX)(BX*1)
-	LEAQ      32(BX), BX
-	CMPQ      BX, SI
-	JLE       loop8
-
-done7:
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
-	JGT          done9
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-
-loop10:
-	VPCMPEQD     (CX)(BX*4), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	LEAQ         8(BX), BX
-	CMPQ         BX, SI
-	JLE          loop10
-
-done9:
-	CMPQ         BX, DX
-	JGE          done11
-	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX)(BX*4), Y1, Y1
-	VPCMPEQD     Y0, Y1, Y0
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(BX*1), AX
-	TESTQ        $+4, DX
-	JEQ          done12
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
-
-done12:
-	TESTQ   $+2, DX
-	JEQ     done13
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done13:
-	TESTQ   $+1, DX
-	JEQ     done14
-	VPEXTRB $0x00, X0, (AX)
-
-done14:
-done11:
-	JMP done5
-
-done6:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
-	CMPQ         BX, SI
-	JGT          done15
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	JGT          done5
 	VMOVUPS      table_e22ba83356<>+0(SB), Y2
 	VBROADCASTSS const_01010101<>+0(SB), Y3
 
-loop16:
+loop6:
 	VPCMPEQD  (CX)(BX*4), Y0, Y4
 	VXORPS    Y1, Y4, Y4
 	VPCMPEQD  32(CX)(BX*4), Y0, Y5
@@ -7242,37 +10421,35 @@ loop16:
 	VMOVUPS   Y4, (AX)(BX*1)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop16
+	JLE       loop6
 
-done15:
+done5:
 	LEAQ         -8(DX), SI
 	CMPQ         BX, SI
-	JGT          done17
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	JGT          done7
+	VBROADCASTSS const_00000001<>+0(SB), Y2
 
-loop18:
+loop8:
 	VPCMPEQD     (CX)(BX*4), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPACKSSDW    X4, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVQ        X3, (AX)(BX*1)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
-	JLE          loop18
+	JLE          loop8
 
-done17:
+done7:
 	CMPQ         BX, DX
-	JGE          done19
+	JGE          done9
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX)(BX*4), Y1, Y1
-	VPCMPEQD     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VPCMPEQD     Y0, Y2, Y0
 	VXORPS       Y1, Y0, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
@@ -7281,26 +10458,25 @@ done17:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(BX*1), AX
 	TESTQ        $+4, DX
-	JEQ          done20
+	JEQ          done10
 	VMOVD        X0, (AX)
 	VPSRLDQ      $0x04, X0, X0
 	LEAQ         4(AX), AX
 
-done20:
+done10:
 	TESTQ   $+2, DX
-	JEQ     done21
+	JEQ     done11
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done21:
+done11:
 	TESTQ   $+1, DX
-	JEQ     done22
+	JEQ     done12
 	VPEXTRB $0x00, X0, (AX)
 
-done22:
-done19:
-done5:
+done12:
+done9:
 	JMP done3
 
 done4:
@@ -7308,51 +10484,57 @@ done4:
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
-	JGT          done23
-	VMOVUPS      table_e22ba83356<>+0(SB), Y1
-	VBROADCASTSS const_01010101<>+0(SB), Y2
+	JGT          done13
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VBROADCASTSS const_01010101<>+0(SB), Y3
 
-loop24:
-	VPCMPGTD  (CX)(BX*4), Y0, Y3
-	VPCMPGTD  32(CX)(BX*4), Y0, Y4
-	VPCMPGTD  64(CX)(BX*4), Y0, Y5
-	VPCMPGTD  96(CX)(BX*4), Y0, Y6
-	VPACKSSDW Y4, Y3, Y3
-	VPACKSSDW Y6, Y5, Y4
-	VPACKSSWB Y4, Y3, Y3
-	VPERMD    Y3, Y1, Y3
-	VANDPS    Y2, Y3, Y3
-	VMOVUPS   Y3, (AX)(BX*1)
+loop14:
+	VPCMPGTD  (CX)(BX*4), Y0, Y4
+	VXORPS    Y1, Y4, Y4
+	VPCMPGTD  32(CX)(BX*4), Y0, Y5
+	VXORPS    Y1, Y5, Y5
+	VPCMPGTD  64(CX)(BX*4), Y0, Y6
+	VXORPS    Y1, Y6, Y6
+	VPCMPGTD  96(CX)(BX*4), Y0, Y7
+	VXORPS    Y1, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPERMD    Y4, Y2, Y4
+	VANDPS    Y3, Y4, Y4
+	VMOVUPS   Y4, (AX)(BX*1)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop24
+	JLE       loop14
 
-done23:
+done13:
 	LEAQ         -8(DX), SI
 	CMPQ         BX, SI
-	JGT          done25
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	JGT          done15
+	VBROADCASTSS const_00000001<>+0(SB), Y2
 
-loop26:
-	VPCMPGTD     (CX)(BX*4), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
+loop16:
+	VPCMPGTD     (CX)(BX*4), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
-	JLE          loop26
+	JLE          loop16
 
-done25:
+done15:
 	CMPQ         BX, DX
-	JGE          done27
+	JGE          done17
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX)(BX*4), Y1, Y1
-	VPCMPGTD     Y1, Y0, Y0
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VPCMPGTD     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
 	VEXTRACTI128 $0x01, Y0, X1
@@ -7360,43 +10542,38 @@ done25:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(BX*1), AX
 	TESTQ        $+4, DX
-	JEQ          done28
+	JEQ          done18
 	VMOVD        X0, (AX)
 	VPSRLDQ      $0x04, X0, X0
 	LEAQ         4(AX), AX
 
-done28:
+done18:
 	TESTQ   $+2, DX
-	JEQ     done29
+	JEQ     done19
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done29:
+done19:
 	TESTQ   $+1, DX
-	JEQ     done30
+	JEQ     done20
 	VPEXTRB $0x00, X0, (AX)
 
-done30:
-done27:
+done20:
+done17:
 done3:
 	JMP done1
 
 done2:
-	CMPQ         DX, $+4
-	JGT          done32
-	CMPQ         DX, $+3
-	JGT          done34
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
-	JGT          done35
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	JGT          done21
 	VMOVUPS      table_e22ba83356<>+0(SB), Y2
 	VBROADCASTSS const_01010101<>+0(SB), Y3
 
-loop36:
+loop22:
 	VMOVUPS   (CX)(BX*4), Y4
 	VPCMPGTD  Y0, Y4, Y4
 	VXORPS    Y1, Y4, Y4
@@ -7417,38 +10594,36 @@ loop36:
 	VMOVUPS   Y4, (AX)(BX*1)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop36
+	JLE       loop22
 
-done35:
+done21:
 	LEAQ         -8(DX), SI
 	CMPQ         BX, SI
-	JGT          done37
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	JGT          done23
+	VBROADCASTSS const_00000001<>+0(SB), Y2
 
-loop38:
+loop24:
 	VMOVUPS      (CX)(BX*4), Y3
 	VPCMPGTD     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPACKSSDW    X4, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVQ        X3, (AX)(BX*1)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
-	JLE          loop38
+	JLE          loop24
 
-done37:
+done23:
 	CMPQ         BX, DX
-	JGE          done39
+	JGE          done25
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX)(BX*4), Y1, Y1
-	VPCMPGTD     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VPCMPGTD     Y0, Y2, Y0
 	VXORPS       Y1, Y0, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
@@ -7457,197 +10632,25 @@ done37:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(BX*1), AX
 	TESTQ        $+4, DX
-	JEQ          done40
+	JEQ          done26
 	VMOVD        X0, (AX)
 	VPSRLDQ      $0x04, X0, X0
 	LEAQ         4(AX), AX
 
-done40:
+done26:
 	TESTQ   $+2, DX
-	JEQ     done41
+	JEQ     done27
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done41:
+done27:
 	TESTQ   $+1, DX
-	JEQ     done42
+	JEQ     done28
 	VPEXTRB $0x00, X0, (AX)
 
-done42:
-done39:
-	JMP done33
-
-done34:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
-	CMPQ         BX, SI
-	JGT          done43
-	VMOVUPS      table_e22ba83356<>+0(SB), Y1
-	VBROADCASTSS const_01010101<>+0(SB), Y2
-
-loop44:
-	VMOVUPS   (CX)(BX*4), Y3
-	VPCMPGTD  Y0, Y3, Y3
-	VMOVUPS   32(CX)(BX*4), Y4
-	VPCMPGTD  Y0, Y4, Y4
-	VMOVUPS   64(CX)(BX*4), Y5
-	VPCMPGTD  Y0, Y5, Y5
-	VMOVUPS   96(CX)(BX*4), Y6
-	VPCMPGTD  Y0, Y6, Y6
-	VPACKSSDW Y4, Y3, Y3
-	VPACKSSDW Y6, Y5, Y4
-	VPACKSSWB Y4, Y3, Y3
-	VPERMD    Y3, Y1, Y3
-	VANDPS    Y2, Y3, Y3
-	VMOVUPS   Y3, (AX)(BX*1)
-	LEAQ      32(BX), BX
-	CMPQ      BX, SI
-	JLE       loop44
-
-done43:
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
-	JGT          done45
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-
-loop46:
-	VMOVUPS      (CX)(BX*4), Y2
-	VPCMPGTD     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	LEAQ         8(BX), BX
-	CMPQ         BX, SI
-	JLE          loop46
-
-done45:
-	CMPQ         BX, DX
-	JGE          done47
-	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX)(BX*4), Y1, Y1
-	VPCMPGTD     Y0, Y1, Y0
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(BX*1), AX
-	TESTQ        $+4, DX
-	JEQ          done48
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
-
-done48:
-	TESTQ   $+2, DX
-	JEQ     done49
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done49:
-	TESTQ   $+1, DX
-	JEQ     done50
-	VPEXTRB $0x00, X0, (AX)
-
-done50:
-done47:
-done33:
-	JMP done31
-
-done32:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
-	CMPQ         BX, SI
-	JGT          done51
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VMOVUPS      table_e22ba83356<>+0(SB), Y2
-	VBROADCASTSS const_01010101<>+0(SB), Y3
-
-loop52:
-	VPCMPGTD  (CX)(BX*4), Y0, Y4
-	VXORPS    Y1, Y4, Y4
-	VPCMPGTD  32(CX)(BX*4), Y0, Y5
-	VXORPS    Y1, Y5, Y5
-	VPCMPGTD  64(CX)(BX*4), Y0, Y6
-	VXORPS    Y1, Y6, Y6
-	VPCMPGTD  96(CX)(BX*4), Y0, Y7
-	VXORPS    Y1, Y7, Y7
-	VPACKSSDW Y5, Y4, Y4
-	VPACKSSDW Y7, Y6, Y5
-	VPACKSSWB Y5, Y4, Y4
-	VPERMD    Y4, Y2, Y4
-	VANDPS    Y3, Y4, Y4
-	VMOVUPS   Y4, (AX)(BX*1)
-	LEAQ      32(BX), BX
-	CMPQ      BX, SI
-	JLE       loop52
-
-done51:
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
-	JGT          done53
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
-
-loop54:
-	VPCMPGTD     (CX)(BX*4), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (AX)(BX*1)
-	LEAQ         8(BX), BX
-	CMPQ         BX, SI
-	JLE          loop54
-
-done53:
-	CMPQ         BX, DX
-	JGE          done55
-	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX)(BX*4), Y1, Y1
-	VPCMPGTD     Y1, Y0, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(BX*1), AX
-	TESTQ        $+4, DX
-	JEQ          done56
-	VMOVD        X0, (AX)
-	VPSRLDQ      $0x04, X0, X0
-	LEAQ         4(AX), AX
-
-done56:
-	TESTQ   $+2, DX
-	JEQ     done57
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done57:
-	TESTQ   $+1, DX
-	JEQ     done58
-	VPEXTRB $0x00, X0, (AX)
-
-done58:
-done55:
-done31:
+done28:
+done25:
 done1:
 	VZEROUPPER
 	RET
@@ -7659,138 +10662,54 @@ TEXT ·CompareScalarI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         a_base+24(FP), CX
 	VBROADCASTSD b+48(FP), Y0
 	MOVQ         r+56(FP), DX
-	CMPQ         DX, $+2
-	JGT          done2
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
+	VPCMPEQQ     Y2, Y1, Y1
+	SHRQ         $0x01, DX
 	CMPQ         DX, $+1
-	JGT          done4
+	JGT          done2
 	CMPQ         DX, $+0
-	JGT          done6
+	JGT          done4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
-	JGT          done7
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	JGT          done5
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop8:
-	VPCMPEQQ     (CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(BX*1)
-	VPCMPEQQ     32(CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 4(AX)(BX*1)
-	VPCMPEQQ     64(CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 8(AX)(BX*1)
-	VPCMPEQQ     96(CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 12(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop8
-
-done7:
-	LEAQ         -4(DX), SI
-	CMPQ         BX, SI
-	JGT          done9
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-
-loop10:
-	VPCMPEQQ     (CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(BX*1)
-	LEAQ         4(BX), BX
-	CMPQ         BX, SI
-	JLE          loop10
-
-done9:
-	CMPQ         BX, DX
-	JGE          done11
-	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX)(BX*8), Y1, Y1
-	VPCMPEQQ     Y0, Y1, Y0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X0
-	VPACKSSDW    X0, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(BX*1), AX
-	TESTQ        $+2, DX
-	JEQ          done12
-	VPEXTRW      $0x00, X0, (AX)
-	VPSRLDQ      $0x02, X0, X0
-	LEAQ         2(AX), AX
-
-done12:
-	TESTQ   $+1, DX
-	JEQ     done13
-	VPEXTRB $0x00, X0, (AX)
-
-done13:
-done11:
-	JMP done5
-
-done6:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
-	JGT          done14
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
-
-loop15:
+loop6:
 	VPCMPEQQ     (CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, (AX)(BX*1)
 	VPCMPEQQ     32(CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, 4(AX)(BX*1)
 	VPCMPEQQ     64(CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, 8(AX)(BX*1)
 	VPCMPEQQ     96(CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -7798,19 +10717,18 @@ loop15:
 	VMOVD        X3, 12(AX)(BX*1)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
-	JLE          loop15
+	JLE          loop6
 
-done14:
+done5:
 	LEAQ         -4(DX), SI
 	CMPQ         BX, SI
-	JGT          done16
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	JGT          done7
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop17:
+loop8:
 	VPCMPEQQ     (CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -7818,18 +10736,17 @@ loop17:
 	VMOVD        X3, (AX)(BX*1)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
-	JLE          loop17
+	JLE          loop8
 
-done16:
+done7:
 	CMPQ         BX, DX
-	JGE          done18
+	JGE          done9
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX)(BX*8), Y1, Y1
-	VPCMPEQQ     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VPCMPEQQ     Y0, Y2, Y0
 	VXORPS       Y1, Y0, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
@@ -7839,19 +10756,18 @@ done16:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(BX*1), AX
 	TESTQ        $+2, DX
-	JEQ          done19
+	JEQ          done10
 	VPEXTRW      $0x00, X0, (AX)
 	VPSRLDQ      $0x02, X0, X0
 	LEAQ         2(AX), AX
 
-done19:
+done10:
 	TESTQ   $+1, DX
-	JEQ     done20
+	JEQ     done11
 	VPEXTRB $0x00, X0, (AX)
 
-done20:
-done18:
-done5:
+done11:
+done9:
 	JMP done3
 
 done4:
@@ -7859,69 +10775,75 @@ done4:
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
-	JGT          done21
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	JGT          done12
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop22:
-	VPCMPGTQ     (CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(BX*1)
-	VPCMPGTQ     32(CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 4(AX)(BX*1)
-	VPCMPGTQ     64(CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 8(AX)(BX*1)
-	VPCMPGTQ     96(CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 12(AX)(BX*1)
+loop13:
+	VPCMPGTQ     (CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, (AX)(BX*1)
+	VPCMPGTQ     32(CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 4(AX)(BX*1)
+	VPCMPGTQ     64(CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 8(AX)(BX*1)
+	VPCMPGTQ     96(CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 12(AX)(BX*1)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
-	JLE          loop22
+	JLE          loop13
 
-done21:
+done12:
 	LEAQ         -4(DX), SI
 	CMPQ         BX, SI
-	JGT          done23
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	JGT          done14
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop24:
-	VPCMPGTQ     (CX)(BX*8), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(BX*1)
+loop15:
+	VPCMPGTQ     (CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, (AX)(BX*1)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
-	JLE          loop24
+	JLE          loop15
 
-done23:
+done14:
 	CMPQ         BX, DX
-	JGE          done25
+	JGE          done16
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX)(BX*8), Y1, Y1
-	VPCMPGTQ     Y1, Y0, Y0
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VPCMPGTQ     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
 	VEXTRACTI128 $0x01, Y0, X1
@@ -7930,39 +10852,34 @@ done23:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(BX*1), AX
 	TESTQ        $+2, DX
-	JEQ          done26
+	JEQ          done17
 	VPEXTRW      $0x00, X0, (AX)
 	VPSRLDQ      $0x02, X0, X0
 	LEAQ         2(AX), AX
 
-done26:
+done17:
 	TESTQ   $+1, DX
-	JEQ     done27
+	JEQ     done18
 	VPEXTRB $0x00, X0, (AX)
 
-done27:
-done25:
+done18:
+done16:
 done3:
 	JMP done1
 
 done2:
-	CMPQ         DX, $+4
-	JGT          done29
-	CMPQ         DX, $+3
-	JGT          done31
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
-	JGT          done32
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	JGT          done19
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop33:
+loop20:
 	VMOVUPS      (CX)(BX*8), Y3
 	VPCMPGTQ     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -7970,8 +10887,8 @@ loop33:
 	VMOVD        X3, (AX)(BX*1)
 	VMOVUPS      32(CX)(BX*8), Y3
 	VPCMPGTQ     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -7979,8 +10896,8 @@ loop33:
 	VMOVD        X3, 4(AX)(BX*1)
 	VMOVUPS      64(CX)(BX*8), Y3
 	VPCMPGTQ     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -7988,8 +10905,8 @@ loop33:
 	VMOVD        X3, 8(AX)(BX*1)
 	VMOVUPS      96(CX)(BX*8), Y3
 	VPCMPGTQ     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -7997,20 +10914,19 @@ loop33:
 	VMOVD        X3, 12(AX)(BX*1)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
-	JLE          loop33
+	JLE          loop20
 
-done32:
+done19:
 	LEAQ         -4(DX), SI
 	CMPQ         BX, SI
-	JGT          done34
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	JGT          done21
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop35:
+loop22:
 	VMOVUPS      (CX)(BX*8), Y3
 	VPCMPGTQ     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -8018,18 +10934,17 @@ loop35:
 	VMOVD        X3, (AX)(BX*1)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
-	JLE          loop35
+	JLE          loop22
 
-done34:
+done21:
 	CMPQ         BX, DX
-	JGE          done36
+	JGE          done23
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX)(BX*8), Y1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VPCMPGTQ     Y0, Y2, Y0
 	VXORPS       Y1, Y0, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
@@ -8039,153 +10954,1286 @@ done34:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(BX*1), AX
 	TESTQ        $+2, DX
-	JEQ          done37
+	JEQ          done24
 	VPEXTRW      $0x00, X0, (AX)
 	VPSRLDQ      $0x02, X0, X0
 	LEAQ         2(AX), AX
 
-done37:
+done24:
 	TESTQ   $+1, DX
-	JEQ     done38
+	JEQ     done25
 	VPEXTRB $0x00, X0, (AX)
 
-done38:
-done36:
-	JMP done30
+done25:
+done23:
+done1:
+	VZEROUPPER
+	RET
 
-done31:
+// func CompareScalarU8AVX2(dst []bool, a []uint8, b uint8, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareScalarU8AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Y0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTB X1, Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+	VPCMPEQB     Y2, Y1, Y1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -128(DX), SI
 	CMPQ         BX, SI
-	JGT          done39
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	JGT          done5
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
-loop40:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPCMPGTQ     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*8), Y2
-	VPCMPGTQ     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 4(AX)(BX*1)
-	VMOVUPS      64(CX)(BX*8), Y2
-	VPCMPGTQ     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 8(AX)(BX*1)
-	VMOVUPS      96(CX)(BX*8), Y2
-	VPCMPGTQ     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, 12(AX)(BX*1)
-	LEAQ         16(BX), BX
+loop6:
+	VPCMPEQB (CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	VPCMPEQB 32(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 32(AX)(BX*1)
+	VPCMPEQB 64(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 64(AX)(BX*1)
+	VPCMPEQB 96(CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop6
+
+done5:
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
-	JLE          loop40
+	JGT          done7
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
-done39:
-	LEAQ         -4(DX), SI
-	CMPQ         BX, SI
-	JGT          done41
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+loop8:
+	VPCMPEQB (CX)(BX*1), Y0, Y3
+	VXORPS   Y1, Y3, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop8
 
-loop42:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPCMPGTQ     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VSHUFPS      $0x88, X3, X2, X2
-	VPACKSSDW    X2, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVD        X2, (AX)(BX*1)
-	LEAQ         4(BX), BX
-	CMPQ         BX, SI
-	JLE          loop42
-
-done41:
-	CMPQ         BX, DX
-	JGE          done43
-	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX)(BX*8), Y1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X0
-	VPACKSSDW    X0, X0, X0
-	VPACKUSWB    X0, X0, X0
-	LEAQ         (AX)(BX*1), AX
-	TESTQ        $+2, DX
-	JEQ          done44
-	VPEXTRW      $0x00, X0, (AX)
-	VPSRLDQ      $0x02, X0, X0
-	LEAQ         2(AX), AX
-
-done44:
+done7:
+	CMPQ    BX, DX
+	JGE     done9
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
 	TESTQ   $+1, DX
-	JEQ     done45
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done10:
+	TESTQ   $+2, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ   $+4, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done12:
+	TESTQ   $+8, DX
+	JEQ     done13
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done13:
+	TESTQ      $+16, DX
+	JEQ        done14
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done14:
+	VPCMPEQB     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done15
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done15:
+	TESTQ   $+8, DX
+	JEQ     done16
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done16:
+	TESTQ   $+4, DX
+	JEQ     done17
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done17:
+	TESTQ   $+2, DX
+	JEQ     done18
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done18:
+	TESTQ   $+1, DX
+	JEQ     done19
 	VPEXTRB $0x00, X0, (AX)
 
-done45:
-done43:
-done30:
-	JMP done28
+done19:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done20
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+
+loop21:
+	VXORPS   Y3, Y0, Y5
+	VXORPS   (CX)(BX*1), Y3, Y4
+	VPCMPGTB Y4, Y5, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, (AX)(BX*1)
+	VXORPS   Y3, Y0, Y5
+	VXORPS   32(CX)(BX*1), Y3, Y4
+	VPCMPGTB Y4, Y5, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, 32(AX)(BX*1)
+	VXORPS   Y3, Y0, Y5
+	VXORPS   64(CX)(BX*1), Y3, Y4
+	VPCMPGTB Y4, Y5, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, 64(AX)(BX*1)
+	VXORPS   Y3, Y0, Y5
+	VXORPS   96(CX)(BX*1), Y3, Y4
+	VPCMPGTB Y4, Y5, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop21
+
+done20:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done22
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+
+loop23:
+	VXORPS   Y3, Y0, Y5
+	VXORPS   (CX)(BX*1), Y3, Y4
+	VPCMPGTB Y4, Y5, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop23
+
+done22:
+	CMPQ    BX, DX
+	JGE     done24
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done25
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done25:
+	TESTQ   $+2, DX
+	JEQ     done26
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done26:
+	TESTQ   $+4, DX
+	JEQ     done27
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done27:
+	TESTQ   $+8, DX
+	JEQ     done28
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done28:
+	TESTQ      $+16, DX
+	JEQ        done29
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
 
 done29:
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTB     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done30
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done30:
+	TESTQ   $+8, DX
+	JEQ     done31
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done31:
+	TESTQ   $+4, DX
+	JEQ     done32
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done32:
+	TESTQ   $+2, DX
+	JEQ     done33
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done33:
+	TESTQ   $+1, DX
+	JEQ     done34
+	VPEXTRB $0x00, X0, (AX)
+
+done34:
+done24:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done35
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+
+loop36:
+	VXORPS   (CX)(BX*1), Y3, Y4
+	VXORPS   Y3, Y0, Y5
+	VPCMPGTB Y5, Y4, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, (AX)(BX*1)
+	VXORPS   32(CX)(BX*1), Y3, Y4
+	VXORPS   Y3, Y0, Y5
+	VPCMPGTB Y5, Y4, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, 32(AX)(BX*1)
+	VXORPS   64(CX)(BX*1), Y3, Y4
+	VXORPS   Y3, Y0, Y5
+	VPCMPGTB Y5, Y4, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, 64(AX)(BX*1)
+	VXORPS   96(CX)(BX*1), Y3, Y4
+	VXORPS   Y3, Y0, Y5
+	VPCMPGTB Y5, Y4, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop36
+
+done35:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done37
+	VBROADCASTSS const_01010101<>+0(SB), Y2
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+
+loop38:
+	VXORPS   (CX)(BX*1), Y3, Y4
+	VXORPS   Y3, Y0, Y5
+	VPCMPGTB Y5, Y4, Y4
+	VXORPS   Y1, Y4, Y4
+	VANDPS   Y4, Y2, Y4
+	VMOVUPS  Y4, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop38
+
+done37:
+	CMPQ    BX, DX
+	JGE     done39
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done40
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+
+done40:
+	TESTQ   $+2, DX
+	JEQ     done41
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done41:
+	TESTQ   $+4, DX
+	JEQ     done42
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done42:
+	TESTQ   $+8, DX
+	JEQ     done43
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done43:
+	TESTQ      $+16, DX
+	JEQ        done44
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done44:
+	VBROADCASTSS const_80808080<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y0, Y0
+	VPCMPGTB     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done45
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done45:
+	TESTQ   $+8, DX
+	JEQ     done46
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done46:
+	TESTQ   $+4, DX
+	JEQ     done47
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done47:
+	TESTQ   $+2, DX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, DX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done39:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarU16AVX2(dst []bool, a []uint16, b uint16, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareScalarU16AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Y0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTW X1, Y1
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+	VPCMPEQW     Y2, Y1, Y1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop6:
+	VPCMPEQW     (CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	VPCMPEQW     32(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 16(AX)(BX*1)
+	VPCMPEQW     64(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 32(AX)(BX*1)
+	VPCMPEQW     96(CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, 48(AX)(BX*1)
+	LEAQ         64(BX), BX
+	CMPQ         BX, SI
+	JLE          loop6
+
+done5:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VBROADCASTSS const_00010001<>+0(SB), Y2
+
+loop8:
+	VPCMPEQW     (CX)(BX*2), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSWB    X4, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop8
+
+done7:
+	CMPQ    BX, DX
+	JGE     done9
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done10:
+	TESTQ   $+2, DX
+	JEQ     done11
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done11:
+	TESTQ   $+4, DX
+	JEQ     done12
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done12:
+	TESTQ      $+8, DX
+	JEQ        done13
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done13:
+	VPCMPEQW     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done14
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done14:
+	TESTQ   $+4, DX
+	JEQ     done15
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done15:
+	TESTQ   $+2, DX
+	JEQ     done16
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done16:
+	TESTQ   $+1, DX
+	JEQ     done17
+	VPEXTRB $0x00, X0, (AX)
+
+done17:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done18
+	VBROADCASTSS const_80008000<>+0(SB), Y2
+	VBROADCASTSS const_00010001<>+0(SB), Y3
+
+loop19:
+	VXORPS       Y2, Y0, Y5
+	VXORPS       (CX)(BX*2), Y2, Y4
+	VPCMPGTW     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*1)
+	VXORPS       Y2, Y0, Y5
+	VXORPS       32(CX)(BX*2), Y2, Y4
+	VPCMPGTW     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, 16(AX)(BX*1)
+	VXORPS       Y2, Y0, Y5
+	VXORPS       64(CX)(BX*2), Y2, Y4
+	VPCMPGTW     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, 32(AX)(BX*1)
+	VXORPS       Y2, Y0, Y5
+	VXORPS       96(CX)(BX*2), Y2, Y4
+	VPCMPGTW     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, 48(AX)(BX*1)
+	LEAQ         64(BX), BX
+	CMPQ         BX, SI
+	JLE          loop19
+
+done18:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done20
+	VBROADCASTSS const_80008000<>+0(SB), Y2
+	VBROADCASTSS const_00010001<>+0(SB), Y3
+
+loop21:
+	VXORPS       Y2, Y0, Y5
+	VXORPS       (CX)(BX*2), Y2, Y4
+	VPCMPGTW     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop21
+
+done20:
+	CMPQ    BX, DX
+	JGE     done22
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done23
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done23:
+	TESTQ   $+2, DX
+	JEQ     done24
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done24:
+	TESTQ   $+4, DX
+	JEQ     done25
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done25:
+	TESTQ      $+8, DX
+	JEQ        done26
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done26:
+	VBROADCASTSS const_80008000<>+0(SB), Y3
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTW     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+4, DX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+2, DX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done29:
+	TESTQ   $+1, DX
+	JEQ     done30
+	VPEXTRB $0x00, X0, (AX)
+
+done30:
+done22:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done31
+	VBROADCASTSS const_80008000<>+0(SB), Y2
+	VBROADCASTSS const_00010001<>+0(SB), Y3
+
+loop32:
+	VXORPS       (CX)(BX*2), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTW     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*1)
+	VXORPS       32(CX)(BX*2), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTW     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, 16(AX)(BX*1)
+	VXORPS       64(CX)(BX*2), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTW     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, 32(AX)(BX*1)
+	VXORPS       96(CX)(BX*2), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTW     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, 48(AX)(BX*1)
+	LEAQ         64(BX), BX
+	CMPQ         BX, SI
+	JLE          loop32
+
+done31:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done33
+	VBROADCASTSS const_80008000<>+0(SB), Y2
+	VBROADCASTSS const_00010001<>+0(SB), Y3
+
+loop34:
+	VXORPS       (CX)(BX*2), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTW     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSWB    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop34
+
+done33:
+	CMPQ    BX, DX
+	JGE     done35
+	SUBQ    BX, DX
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done36
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X2
+
+done36:
+	TESTQ   $+2, DX
+	JEQ     done37
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done37:
+	TESTQ   $+4, DX
+	JEQ     done38
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done38:
+	TESTQ      $+8, DX
+	JEQ        done39
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done39:
+	VBROADCASTSS const_80008000<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y0, Y0
+	VPCMPGTW     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done40
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done40:
+	TESTQ   $+4, DX
+	JEQ     done41
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done41:
+	TESTQ   $+2, DX
+	JEQ     done42
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done42:
+	TESTQ   $+1, DX
+	JEQ     done43
+	VPEXTRB $0x00, X0, (AX)
+
+done43:
+done35:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarU32AVX2(dst []bool, a []uint32, b uint32, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareScalarU32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Y0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VBROADCASTSS const_00000001<>+0(SB), Y2
+	VPCMPEQD     Y2, Y1, Y1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VBROADCASTSS const_01010101<>+0(SB), Y3
+
+loop6:
+	VPCMPEQD  (CX)(BX*4), Y0, Y4
+	VXORPS    Y1, Y4, Y4
+	VPCMPEQD  32(CX)(BX*4), Y0, Y5
+	VXORPS    Y1, Y5, Y5
+	VPCMPEQD  64(CX)(BX*4), Y0, Y6
+	VXORPS    Y1, Y6, Y6
+	VPCMPEQD  96(CX)(BX*4), Y0, Y7
+	VXORPS    Y1, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPERMD    Y4, Y2, Y4
+	VANDPS    Y3, Y4, Y4
+	VMOVUPS   Y4, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VBROADCASTSS const_00000001<>+0(SB), Y2
+
+loop8:
+	VPCMPEQD     (CX)(BX*4), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop8
+
+done7:
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VPCMPEQD     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, DX
+	JEQ          done10
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done10:
+	TESTQ   $+2, DX
+	JEQ     done11
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done11:
+	TESTQ   $+1, DX
+	JEQ     done12
+	VPEXTRB $0x00, X0, (AX)
+
+done12:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done13
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356<>+0(SB), Y3
+	VBROADCASTSS const_01010101<>+0(SB), Y4
+
+loop14:
+	VXORPS    Y2, Y0, Y6
+	VXORPS    (CX)(BX*4), Y2, Y5
+	VPCMPGTD  Y5, Y6, Y5
+	VXORPS    Y1, Y5, Y5
+	VXORPS    Y2, Y0, Y7
+	VXORPS    32(CX)(BX*4), Y2, Y6
+	VPCMPGTD  Y6, Y7, Y6
+	VXORPS    Y1, Y6, Y6
+	VXORPS    Y2, Y0, Y8
+	VXORPS    64(CX)(BX*4), Y2, Y7
+	VPCMPGTD  Y7, Y8, Y7
+	VXORPS    Y1, Y7, Y7
+	VXORPS    Y2, Y0, Y9
+	VXORPS    96(CX)(BX*4), Y2, Y8
+	VPCMPGTD  Y8, Y9, Y8
+	VXORPS    Y1, Y8, Y8
+	VPACKSSDW Y6, Y5, Y5
+	VPACKSSDW Y8, Y7, Y6
+	VPACKSSWB Y6, Y5, Y5
+	VPERMD    Y5, Y3, Y5
+	VANDPS    Y4, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop14
+
+done13:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VBROADCASTSS const_00000001<>+0(SB), Y3
+
+loop16:
+	VXORPS       Y2, Y0, Y5
+	VXORPS       (CX)(BX*4), Y2, Y4
+	VPCMPGTD     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop16
+
+done15:
+	CMPQ         BX, DX
+	JGE          done17
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTD     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, DX
+	JEQ          done18
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done18:
+	TESTQ   $+2, DX
+	JEQ     done19
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done19:
+	TESTQ   $+1, DX
+	JEQ     done20
+	VPEXTRB $0x00, X0, (AX)
+
+done20:
+done17:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done21
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356<>+0(SB), Y3
+	VBROADCASTSS const_01010101<>+0(SB), Y4
+
+loop22:
+	VXORPS    (CX)(BX*4), Y2, Y5
+	VXORPS    Y2, Y0, Y6
+	VPCMPGTD  Y6, Y5, Y5
+	VXORPS    Y1, Y5, Y5
+	VXORPS    32(CX)(BX*4), Y2, Y6
+	VXORPS    Y2, Y0, Y7
+	VPCMPGTD  Y7, Y6, Y6
+	VXORPS    Y1, Y6, Y6
+	VXORPS    64(CX)(BX*4), Y2, Y7
+	VXORPS    Y2, Y0, Y8
+	VPCMPGTD  Y8, Y7, Y7
+	VXORPS    Y1, Y7, Y7
+	VXORPS    96(CX)(BX*4), Y2, Y8
+	VXORPS    Y2, Y0, Y9
+	VPCMPGTD  Y9, Y8, Y8
+	VXORPS    Y1, Y8, Y8
+	VPACKSSDW Y6, Y5, Y5
+	VPACKSSDW Y8, Y7, Y6
+	VPACKSSWB Y6, Y5, Y5
+	VPERMD    Y5, Y3, Y5
+	VANDPS    Y4, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop22
+
+done21:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done23
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VBROADCASTSS const_00000001<>+0(SB), Y3
+
+loop24:
+	VXORPS       (CX)(BX*4), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTD     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop24
+
+done23:
+	CMPQ         BX, DX
+	JGE          done25
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y0, Y0
+	VPCMPGTD     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, DX
+	JEQ          done26
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done26:
+	TESTQ   $+2, DX
+	JEQ     done27
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done27:
+	TESTQ   $+1, DX
+	JEQ     done28
+	VPEXTRB $0x00, X0, (AX)
+
+done28:
+done25:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarU64AVX2(dst []bool, a []uint64, b uint64, r int)
+// Requires: AVX, AVX2
+TEXT ·CompareScalarU64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Y0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
+	VPCMPEQQ     Y2, Y1, Y1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
-	JGT          done46
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	JGT          done5
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop47:
-	VPCMPGTQ     (CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+loop6:
+	VPCMPEQQ     (CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, (AX)(BX*1)
-	VPCMPGTQ     32(CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VPCMPEQQ     32(CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, 4(AX)(BX*1)
-	VPCMPGTQ     64(CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VPCMPEQQ     64(CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, 8(AX)(BX*1)
-	VPCMPGTQ     96(CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+	VPCMPEQQ     96(CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -8193,19 +12241,18 @@ loop47:
 	VMOVD        X3, 12(AX)(BX*1)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
-	JLE          loop47
+	JLE          loop6
 
-done46:
+done5:
 	LEAQ         -4(DX), SI
 	CMPQ         BX, SI
-	JGT          done48
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	JGT          done7
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y2
 
-loop49:
-	VPCMPGTQ     (CX)(BX*8), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
+loop8:
+	VPCMPEQQ     (CX)(BX*8), Y0, Y3
+	VXORPS       Y1, Y3, Y3
+	VANDPS       Y3, Y2, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VSHUFPS      $0x88, X4, X3, X3
 	VPACKSSDW    X3, X3, X3
@@ -8213,18 +12260,17 @@ loop49:
 	VMOVD        X3, (AX)(BX*1)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
-	JLE          loop49
+	JLE          loop8
 
-done48:
+done7:
 	CMPQ         BX, DX
-	JGE          done50
+	JGE          done9
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX)(BX*8), Y1, Y1
-	VPCMPGTQ     Y1, Y0, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VPCMPEQQ     Y0, Y2, Y0
 	VXORPS       Y1, Y0, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 	VANDPS       Y0, Y1, Y0
@@ -8234,19 +12280,241 @@ done48:
 	VPACKUSWB    X0, X0, X0
 	LEAQ         (AX)(BX*1), AX
 	TESTQ        $+2, DX
-	JEQ          done51
+	JEQ          done10
 	VPEXTRW      $0x00, X0, (AX)
 	VPSRLDQ      $0x02, X0, X0
 	LEAQ         2(AX), AX
 
-done51:
+done10:
 	TESTQ   $+1, DX
-	JEQ     done52
+	JEQ     done11
 	VPEXTRB $0x00, X0, (AX)
 
-done52:
-done50:
-done28:
+done11:
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y3
+
+loop13:
+	VXORPS       Y2, Y0, Y5
+	VXORPS       (CX)(BX*8), Y2, Y4
+	VPCMPGTQ     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, (AX)(BX*1)
+	VXORPS       Y2, Y0, Y5
+	VXORPS       32(CX)(BX*8), Y2, Y4
+	VPCMPGTQ     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, 4(AX)(BX*1)
+	VXORPS       Y2, Y0, Y5
+	VXORPS       64(CX)(BX*8), Y2, Y4
+	VPCMPGTQ     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, 8(AX)(BX*1)
+	VXORPS       Y2, Y0, Y5
+	VXORPS       96(CX)(BX*8), Y2, Y4
+	VPCMPGTQ     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop13
+
+done12:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y3
+
+loop15:
+	VXORPS       Y2, Y0, Y5
+	VXORPS       (CX)(BX*8), Y2, Y4
+	VPCMPGTQ     Y4, Y5, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, (AX)(BX*1)
+	LEAQ         4(BX), BX
+	CMPQ         BX, SI
+	JLE          loop15
+
+done14:
+	CMPQ         BX, DX
+	JGE          done16
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y0, Y0
+	VXORPS       Y3, Y2, Y2
+	VPCMPGTQ     Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	VPACKSSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+2, DX
+	JEQ          done17
+	VPEXTRW      $0x00, X0, (AX)
+	VPSRLDQ      $0x02, X0, X0
+	LEAQ         2(AX), AX
+
+done17:
+	TESTQ   $+1, DX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done16:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done19
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y3
+
+loop20:
+	VXORPS       (CX)(BX*8), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTQ     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, (AX)(BX*1)
+	VXORPS       32(CX)(BX*8), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTQ     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, 4(AX)(BX*1)
+	VXORPS       64(CX)(BX*8), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTQ     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, 8(AX)(BX*1)
+	VXORPS       96(CX)(BX*8), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTQ     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop20
+
+done19:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done21
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y3
+
+loop22:
+	VXORPS       (CX)(BX*8), Y2, Y4
+	VXORPS       Y2, Y0, Y5
+	VPCMPGTQ     Y5, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VANDPS       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VSHUFPS      $0x88, X5, X4, X4
+	VPACKSSDW    X4, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVD        X4, (AX)(BX*1)
+	LEAQ         4(BX), BX
+	CMPQ         BX, SI
+	JLE          loop22
+
+done21:
+	CMPQ         BX, DX
+	JGE          done23
+	SUBQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   (CX)(BX*8), Y2, Y2
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VXORPS       Y3, Y0, Y0
+	VPCMPGTQ     Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	VPACKSSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+2, DX
+	JEQ          done24
+	VPEXTRW      $0x00, X0, (AX)
+	VPSRLDQ      $0x02, X0, X0
+	LEAQ         2(AX), AX
+
+done24:
+	TESTQ   $+1, DX
+	JEQ     done25
+	VPEXTRB $0x00, X0, (AX)
+
+done25:
+done23:
 done1:
 	VZEROUPPER
 	RET
@@ -10923,11 +15191,26 @@ GLOBL const_00000001<>(SB), RODATA|NOPTR, $4
 DATA const_00000008<>+0(SB)/4, $0x00000008
 GLOBL const_00000008<>(SB), RODATA|NOPTR, $4
 
+DATA const_0000030405020100<>+0(SB)/8, $0x0000030405020100
+GLOBL const_0000030405020100<>(SB), RODATA|NOPTR, $8
+
+DATA const_00010001<>+0(SB)/4, $0x00010001
+GLOBL const_00010001<>(SB), RODATA|NOPTR, $4
+
 DATA const_01010101<>+0(SB)/4, $0x01010101
 GLOBL const_01010101<>(SB), RODATA|NOPTR, $4
 
-DATA const_ffffffff<>+0(SB)/4, $0xffffffff
-GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4
+DATA const_80000000<>+0(SB)/4, $0x80000000
+GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_80008000<>+0(SB)/4, $0x80008000
+GLOBL const_80008000<>(SB), RODATA|NOPTR, $4
+
+DATA const_80808080<>+0(SB)/4, $0x80808080
+GLOBL const_80808080<>(SB), RODATA|NOPTR, $4
 
 DATA table_2bb85830a5<>+0(SB)/8, $0x0706050403020100
 DATA table_2bb85830a5<>+8(SB)/8, $0x0706050403020100

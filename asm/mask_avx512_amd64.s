@@ -2719,6 +2719,516 @@ done1:
 	VZEROUPPER
 	RET
 
+// func CompareI8AVX512(dst []bool, a []int8, b []int8, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareI8AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTB SI, Z0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+	VPCMPB       $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop6:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPB    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z2
+	VMOVUPS   64(DX)(SI*1), Z3
+	VPCMPB    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z2
+	VMOVUPS   128(DX)(SI*1), Z3
+	VPCMPB    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z2
+	VMOVUPS   192(DX)(SI*1), Z3
+	VPCMPB    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 192(AX)(SI*1)
+	LEAQ      256(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop8:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPB    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
+
+done7:
+	CMPQ         SI, BX
+	JGE          done9
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU8.Z   (CX)(SI*1), K2, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z1
+	VPCMPB       $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop11:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPB    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z2
+	VMOVUPS   64(DX)(SI*1), Z3
+	VPCMPB    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z2
+	VMOVUPS   128(DX)(SI*1), Z3
+	VPCMPB    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z2
+	VMOVUPS   192(DX)(SI*1), Z3
+	VPCMPB    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 192(AX)(SI*1)
+	LEAQ      256(SI), SI
+	CMPQ      SI, DI
+	JLE       loop11
+
+done10:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done12
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop13:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPB    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop13
+
+done12:
+	CMPQ         SI, BX
+	JGE          done14
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU8.Z   (CX)(SI*1), K2, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z1
+	VPCMPB       $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop16:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPB    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z2
+	VMOVUPS   64(DX)(SI*1), Z3
+	VPCMPB    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z2
+	VMOVUPS   128(DX)(SI*1), Z3
+	VPCMPB    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z2
+	VMOVUPS   192(DX)(SI*1), Z3
+	VPCMPB    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 192(AX)(SI*1)
+	LEAQ      256(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
+
+done15:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done17
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop18:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPB    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop18
+
+done17:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU8.Z   (CX)(SI*1), K2, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z1
+	VPCMPB       $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareI16AVX512(dst []bool, a []int16, b []int16, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareI16AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTW SI, Z0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+	VPCMPW       $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop6:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPW    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*2), Z2
+	VMOVUPS   64(DX)(SI*2), Z3
+	VPCMPW    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 32(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*2), Z2
+	VMOVUPS   128(DX)(SI*2), Z3
+	VPCMPW    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 64(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*2), Z2
+	VMOVUPS   192(DX)(SI*2), Z3
+	VPCMPW    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 96(AX)(SI*1)
+	LEAQ      128(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop8:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPW    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
+
+done7:
+	CMPQ         SI, BX
+	JGE          done9
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU16.Z  (CX)(SI*2), K2, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z1
+	VPCMPW       $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop11:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPW    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*2), Z2
+	VMOVUPS   64(DX)(SI*2), Z3
+	VPCMPW    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 32(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*2), Z2
+	VMOVUPS   128(DX)(SI*2), Z3
+	VPCMPW    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 64(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*2), Z2
+	VMOVUPS   192(DX)(SI*2), Z3
+	VPCMPW    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 96(AX)(SI*1)
+	LEAQ      128(SI), SI
+	CMPQ      SI, DI
+	JLE       loop11
+
+done10:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done12
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop13:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPW    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop13
+
+done12:
+	CMPQ         SI, BX
+	JGE          done14
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU16.Z  (CX)(SI*2), K2, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z1
+	VPCMPW       $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop16:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPW    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*2), Z2
+	VMOVUPS   64(DX)(SI*2), Z3
+	VPCMPW    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 32(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*2), Z2
+	VMOVUPS   128(DX)(SI*2), Z3
+	VPCMPW    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 64(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*2), Z2
+	VMOVUPS   192(DX)(SI*2), Z3
+	VPCMPW    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 96(AX)(SI*1)
+	LEAQ      128(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
+
+done15:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done17
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop18:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPW    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop18
+
+done17:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU16.Z  (CX)(SI*2), K2, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z1
+	VPCMPW       $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
 // func CompareI32AVX512(dst []bool, a []int32, b []int32, r int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·CompareI32AVX512(SB), NOSPLIT, $0-80
@@ -2726,15 +3236,61 @@ TEXT ·CompareI32AVX512(SB), NOSPLIT, $0-80
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
 	MOVQ         r+72(FP), BX
-	CMPQ         BX, $+2
-	JGT          done2
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTD SI, Z0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+	VPCMPD       $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
 	CMPQ         BX, $+1
-	JGT          done4
+	JGT          done2
 	CMPQ         BX, $+0
-	JGT          done6
+	JGT          done4
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop6:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPD    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*4), Z2
+	VMOVUPS   64(DX)(SI*4), Z3
+	VPCMPD    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 16(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VXORPS       X0, X0, X0
@@ -2743,73 +3299,79 @@ TEXT ·CompareI32AVX512(SB), NOSPLIT, $0-80
 loop8:
 	VMOVUPS   (CX)(SI*4), Z2
 	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x00, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*4), Z2
-	VMOVUPS   64(DX)(SI*4), Z3
-	VPCMPD    $0x00, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 16(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*4), Z2
-	VMOVUPS   128(DX)(SI*4), Z3
-	VPCMPD    $0x00, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 32(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*4), Z2
-	VMOVUPS   192(DX)(SI*4), Z3
-	VPCMPD    $0x00, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 48(AX)(SI*1)
-	LEAQ      64(SI), SI
-	CMPQ      SI, DI
-	JLE       loop8
-
-done7:
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done9
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop10:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x00, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
+	VPCMPD    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, (AX)(SI*1)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop10
+	JLE       loop8
 
-done9:
+done7:
 	CMPQ         SI, BX
-	JGE          done11
+	JGE          done9
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU32.Z  (CX)(SI*4), K1, Z0
-	VMOVDQU32.Z  (DX)(SI*4), K1, Z1
-	VPCMPD       $0x00, Z1, Z0, K2
+	KMOVQ        BX, K2
+	VMOVDQU32.Z  (CX)(SI*4), K2, Z0
+	VMOVDQU32.Z  (DX)(SI*4), K2, Z1
+	VPCMPD       $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
+	VPBLENDMD    Z0, Z1, K1, Z0
 	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done11:
-	JMP done5
+done9:
+	JMP done3
 
-done6:
+done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop11:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPD    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*4), Z2
+	VMOVUPS   64(DX)(SI*4), Z3
+	VPCMPD    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 16(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop11
+
+done10:
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done12
 	VXORPS       X0, X0, X0
@@ -2818,74 +3380,80 @@ done6:
 loop13:
 	VMOVUPS   (CX)(SI*4), Z2
 	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x04, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*4), Z2
-	VMOVUPS   64(DX)(SI*4), Z3
-	VPCMPD    $0x04, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 16(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*4), Z2
-	VMOVUPS   128(DX)(SI*4), Z3
-	VPCMPD    $0x04, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 32(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*4), Z2
-	VMOVUPS   192(DX)(SI*4), Z3
-	VPCMPD    $0x04, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 48(AX)(SI*1)
-	LEAQ      64(SI), SI
-	CMPQ      SI, DI
-	JLE       loop13
-
-done12:
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done14
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop15:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x04, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
+	VPCMPD    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, (AX)(SI*1)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop15
+	JLE       loop13
 
-done14:
+done12:
 	CMPQ         SI, BX
-	JGE          done16
+	JGE          done14
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU32.Z  (CX)(SI*4), K1, Z0
-	VMOVDQU32.Z  (DX)(SI*4), K1, Z1
-	VPCMPD       $0x04, Z1, Z0, K2
+	KMOVQ        BX, K2
+	VMOVDQU32.Z  (CX)(SI*4), K2, Z0
+	VMOVDQU32.Z  (DX)(SI*4), K2, Z1
+	VPCMPD       $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
+	VPBLENDMD    Z0, Z1, K1, Z0
 	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done16:
-done5:
-	JMP done3
+done14:
+done3:
+	JMP done1
 
-done4:
+done2:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop16:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPD    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*4), Z2
+	VMOVUPS   64(DX)(SI*4), Z3
+	VPCMPD    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 16(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
+
+done15:
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done17
 	VXORPS       X0, X0, X0
@@ -2894,299 +3462,33 @@ done4:
 loop18:
 	VMOVUPS   (CX)(SI*4), Z2
 	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x01, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
+	VPCMPD    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*4), Z2
-	VMOVUPS   64(DX)(SI*4), Z3
-	VPCMPD    $0x01, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 16(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*4), Z2
-	VMOVUPS   128(DX)(SI*4), Z3
-	VPCMPD    $0x01, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 32(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*4), Z2
-	VMOVUPS   192(DX)(SI*4), Z3
-	VPCMPD    $0x01, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 48(AX)(SI*1)
-	LEAQ      64(SI), SI
+	LEAQ      16(SI), SI
 	CMPQ      SI, DI
 	JLE       loop18
 
 done17:
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done19
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop20:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x01, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop20
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU32.Z  (CX)(SI*4), K2, Z0
+	VMOVDQU32.Z  (DX)(SI*4), K2, Z1
+	VPCMPD       $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
 done19:
-	CMPQ         SI, BX
-	JGE          done21
-	SUBQ         SI, BX
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU32.Z  (CX)(SI*4), K1, Z0
-	VMOVDQU32.Z  (DX)(SI*4), K1, Z1
-	VPCMPD       $0x01, Z1, Z0, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
-
-done21:
-done3:
-	JMP done1
-
-done2:
-	CMPQ         BX, $+4
-	JGT          done23
-	CMPQ         BX, $+3
-	JGT          done25
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -64(BX), DI
-	CMPQ         SI, DI
-	JGT          done26
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop27:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x02, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*4), Z2
-	VMOVUPS   64(DX)(SI*4), Z3
-	VPCMPD    $0x02, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 16(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*4), Z2
-	VMOVUPS   128(DX)(SI*4), Z3
-	VPCMPD    $0x02, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 32(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*4), Z2
-	VMOVUPS   192(DX)(SI*4), Z3
-	VPCMPD    $0x02, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 48(AX)(SI*1)
-	LEAQ      64(SI), SI
-	CMPQ      SI, DI
-	JLE       loop27
-
-done26:
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done28
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop29:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x02, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop29
-
-done28:
-	CMPQ         SI, BX
-	JGE          done30
-	SUBQ         SI, BX
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU32.Z  (CX)(SI*4), K1, Z0
-	VMOVDQU32.Z  (DX)(SI*4), K1, Z1
-	VPCMPD       $0x02, Z1, Z0, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
-
-done30:
-	JMP done24
-
-done25:
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -64(BX), DI
-	CMPQ         SI, DI
-	JGT          done31
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop32:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x06, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*4), Z2
-	VMOVUPS   64(DX)(SI*4), Z3
-	VPCMPD    $0x06, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 16(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*4), Z2
-	VMOVUPS   128(DX)(SI*4), Z3
-	VPCMPD    $0x06, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 32(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*4), Z2
-	VMOVUPS   192(DX)(SI*4), Z3
-	VPCMPD    $0x06, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 48(AX)(SI*1)
-	LEAQ      64(SI), SI
-	CMPQ      SI, DI
-	JLE       loop32
-
-done31:
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done33
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop34:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x06, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop34
-
-done33:
-	CMPQ         SI, BX
-	JGE          done35
-	SUBQ         SI, BX
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU32.Z  (CX)(SI*4), K1, Z0
-	VMOVDQU32.Z  (DX)(SI*4), K1, Z1
-	VPCMPD       $0x06, Z1, Z0, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
-
-done35:
-done24:
-	JMP done22
-
-done23:
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -64(BX), DI
-	CMPQ         SI, DI
-	JGT          done36
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop37:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x05, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*4), Z2
-	VMOVUPS   64(DX)(SI*4), Z3
-	VPCMPD    $0x05, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 16(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*4), Z2
-	VMOVUPS   128(DX)(SI*4), Z3
-	VPCMPD    $0x05, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 32(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*4), Z2
-	VMOVUPS   192(DX)(SI*4), Z3
-	VPCMPD    $0x05, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, 48(AX)(SI*1)
-	LEAQ      64(SI), SI
-	CMPQ      SI, DI
-	JLE       loop37
-
-done36:
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done38
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
-
-loop39:
-	VMOVUPS   (CX)(SI*4), Z2
-	VMOVUPS   (DX)(SI*4), Z3
-	VPCMPD    $0x05, Z3, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (AX)(SI*1)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLE       loop39
-
-done38:
-	CMPQ         SI, BX
-	JGE          done40
-	SUBQ         SI, BX
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU32.Z  (CX)(SI*4), K1, Z0
-	VMOVDQU32.Z  (DX)(SI*4), K1, Z1
-	VPCMPD       $0x05, Z1, Z0, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
-
-done40:
-done22:
 done1:
 	VZEROUPPER
 	RET
@@ -3198,15 +3500,61 @@ TEXT ·CompareI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
 	MOVQ         r+72(FP), BX
-	CMPQ         BX, $+2
-	JGT          done2
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTQ SI, Z0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+	VPCMPQ       $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
 	CMPQ         BX, $+1
-	JGT          done4
+	JGT          done2
 	CMPQ         BX, $+0
-	JGT          done6
+	JGT          done4
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VXORPS       X0, X0, X0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+
+loop6:
+	VMOVUPS   (CX)(SI*8), Z2
+	VMOVUPS   (DX)(SI*8), Z3
+	VPCMPQ    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*8), Z2
+	VMOVUPS   64(DX)(SI*8), Z3
+	VPCMPQ    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 8(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VXORPS       X0, X0, X0
@@ -3215,73 +3563,79 @@ TEXT ·CompareI64AVX512(SB), NOSPLIT, $0-80
 loop8:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x00, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*8), Z2
-	VMOVUPS   64(DX)(SI*8), Z3
-	VPCMPQ    $0x00, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 8(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*8), Z2
-	VMOVUPS   128(DX)(SI*8), Z3
-	VPCMPQ    $0x00, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 16(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*8), Z2
-	VMOVUPS   192(DX)(SI*8), Z3
-	VPCMPQ    $0x00, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 24(AX)(SI*1)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLE       loop8
-
-done7:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done9
-	VXORPS       X0, X0, X0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
-
-loop10:
-	VMOVUPS   (CX)(SI*8), Z2
-	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x00, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPQ    $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop10
+	JLE       loop8
 
-done9:
+done7:
 	CMPQ         SI, BX
-	JGE          done11
+	JGE          done9
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU64.Z  (CX)(SI*8), K1, Z0
-	VMOVDQU64.Z  (DX)(SI*8), K1, Z1
-	VPCMPQ       $0x00, Z1, Z0, K2
+	KMOVQ        BX, K2
+	VMOVDQU64.Z  (CX)(SI*8), K2, Z0
+	VMOVDQU64.Z  (DX)(SI*8), K2, Z1
+	VPCMPQ       $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done11:
-	JMP done5
+done9:
+	JMP done3
 
-done6:
+done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
+	VXORPS       X0, X0, X0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+
+loop11:
+	VMOVUPS   (CX)(SI*8), Z2
+	VMOVUPS   (DX)(SI*8), Z3
+	VPCMPQ    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*8), Z2
+	VMOVUPS   64(DX)(SI*8), Z3
+	VPCMPQ    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 8(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop11
+
+done10:
+	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
 	JGT          done12
 	VXORPS       X0, X0, X0
@@ -3290,74 +3644,80 @@ done6:
 loop13:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x04, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*8), Z2
-	VMOVUPS   64(DX)(SI*8), Z3
-	VPCMPQ    $0x04, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 8(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*8), Z2
-	VMOVUPS   128(DX)(SI*8), Z3
-	VPCMPQ    $0x04, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 16(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*8), Z2
-	VMOVUPS   192(DX)(SI*8), Z3
-	VPCMPQ    $0x04, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 24(AX)(SI*1)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLE       loop13
-
-done12:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done14
-	VXORPS       X0, X0, X0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
-
-loop15:
-	VMOVUPS   (CX)(SI*8), Z2
-	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x04, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPQ    $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop15
+	JLE       loop13
 
-done14:
+done12:
 	CMPQ         SI, BX
-	JGE          done16
+	JGE          done14
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU64.Z  (CX)(SI*8), K1, Z0
-	VMOVDQU64.Z  (DX)(SI*8), K1, Z1
-	VPCMPQ       $0x04, Z1, Z0, K2
+	KMOVQ        BX, K2
+	VMOVDQU64.Z  (CX)(SI*8), K2, Z0
+	VMOVDQU64.Z  (DX)(SI*8), K2, Z1
+	VPCMPQ       $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done16:
-done5:
-	JMP done3
+done14:
+done3:
+	JMP done1
 
-done4:
+done2:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VXORPS       X0, X0, X0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+
+loop16:
+	VMOVUPS   (CX)(SI*8), Z2
+	VMOVUPS   (DX)(SI*8), Z3
+	VPCMPQ    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*8), Z2
+	VMOVUPS   64(DX)(SI*8), Z3
+	VPCMPQ    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 8(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
+
+done15:
+	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
 	JGT          done17
 	VXORPS       X0, X0, X0
@@ -3366,299 +3726,1071 @@ done4:
 loop18:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x01, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPQ    $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*8), Z2
-	VMOVUPS   64(DX)(SI*8), Z3
-	VPCMPQ    $0x01, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 8(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*8), Z2
-	VMOVUPS   128(DX)(SI*8), Z3
-	VPCMPQ    $0x01, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 16(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*8), Z2
-	VMOVUPS   192(DX)(SI*8), Z3
-	VPCMPQ    $0x01, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      8(SI), SI
+	CMPQ      SI, DI
+	JLE       loop18
+
+done17:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU64.Z  (CX)(SI*8), K2, Z0
+	VMOVDQU64.Z  (DX)(SI*8), K2, Z1
+	VPCMPQ       $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMQ    Z0, Z1, K1, Z0
+	VPMOVQB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU8AVX512(dst []bool, a []uint8, b []uint8, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareU8AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTB SI, Z0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+	VPCMPUB      $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop6:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPUB   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z2
+	VMOVUPS   64(DX)(SI*1), Z3
+	VPCMPUB   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z2
+	VMOVUPS   128(DX)(SI*1), Z3
+	VPCMPUB   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z2
+	VMOVUPS   192(DX)(SI*1), Z3
+	VPCMPUB   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 192(AX)(SI*1)
+	LEAQ      256(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop8:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPUB   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
+
+done7:
+	CMPQ         SI, BX
+	JGE          done9
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU8.Z   (CX)(SI*1), K2, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z1
+	VPCMPUB      $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop11:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPUB   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z2
+	VMOVUPS   64(DX)(SI*1), Z3
+	VPCMPUB   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z2
+	VMOVUPS   128(DX)(SI*1), Z3
+	VPCMPUB   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z2
+	VMOVUPS   192(DX)(SI*1), Z3
+	VPCMPUB   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 192(AX)(SI*1)
+	LEAQ      256(SI), SI
+	CMPQ      SI, DI
+	JLE       loop11
+
+done10:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done12
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop13:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPUB   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop13
+
+done12:
+	CMPQ         SI, BX
+	JGE          done14
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU8.Z   (CX)(SI*1), K2, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z1
+	VPCMPUB      $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -256(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop16:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPUB   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z2
+	VMOVUPS   64(DX)(SI*1), Z3
+	VPCMPUB   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z2
+	VMOVUPS   128(DX)(SI*1), Z3
+	VPCMPUB   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z2
+	VMOVUPS   192(DX)(SI*1), Z3
+	VPCMPUB   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, 192(AX)(SI*1)
+	LEAQ      256(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
+
+done15:
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done17
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+
+loop18:
+	VMOVUPS   (CX)(SI*1), Z2
+	VMOVUPS   (DX)(SI*1), Z3
+	VPCMPUB   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop18
+
+done17:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU8.Z   (CX)(SI*1), K2, Z0
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z1
+	VPCMPUB      $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU16AVX512(dst []bool, a []uint16, b []uint16, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareU16AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTW SI, Z0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+	VPCMPUW      $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop6:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPUW   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*2), Z2
+	VMOVUPS   64(DX)(SI*2), Z3
+	VPCMPUW   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 32(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*2), Z2
+	VMOVUPS   128(DX)(SI*2), Z3
+	VPCMPUW   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 64(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*2), Z2
+	VMOVUPS   192(DX)(SI*2), Z3
+	VPCMPUW   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 96(AX)(SI*1)
+	LEAQ      128(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop8:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPUW   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
+
+done7:
+	CMPQ         SI, BX
+	JGE          done9
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU16.Z  (CX)(SI*2), K2, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z1
+	VPCMPUW      $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop11:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPUW   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*2), Z2
+	VMOVUPS   64(DX)(SI*2), Z3
+	VPCMPUW   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 32(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*2), Z2
+	VMOVUPS   128(DX)(SI*2), Z3
+	VPCMPUW   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 64(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*2), Z2
+	VMOVUPS   192(DX)(SI*2), Z3
+	VPCMPUW   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 96(AX)(SI*1)
+	LEAQ      128(SI), SI
+	CMPQ      SI, DI
+	JLE       loop11
+
+done10:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done12
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop13:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPUW   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop13
+
+done12:
+	CMPQ         SI, BX
+	JGE          done14
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU16.Z  (CX)(SI*2), K2, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z1
+	VPCMPUW      $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -128(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop16:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPUW   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*2), Z2
+	VMOVUPS   64(DX)(SI*2), Z3
+	VPCMPUW   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 32(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*2), Z2
+	VMOVUPS   128(DX)(SI*2), Z3
+	VPCMPUW   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 64(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*2), Z2
+	VMOVUPS   192(DX)(SI*2), Z3
+	VPCMPUW   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, 96(AX)(SI*1)
+	LEAQ      128(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
+
+done15:
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done17
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+
+loop18:
+	VMOVUPS   (CX)(SI*2), Z2
+	VMOVUPS   (DX)(SI*2), Z3
+	VPCMPUW   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z1, Z0, K2, Z2
+	VPMOVWB   Z2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop18
 
 done17:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done19
-	VXORPS       X0, X0, X0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
-
-loop20:
-	VMOVUPS   (CX)(SI*8), Z2
-	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x01, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, (AX)(SI*1)
-	LEAQ      8(SI), SI
-	CMPQ      SI, DI
-	JLE       loop20
-
-done19:
 	CMPQ         SI, BX
-	JGE          done21
+	JGE          done19
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU64.Z  (CX)(SI*8), K1, Z0
-	VMOVDQU64.Z  (DX)(SI*8), K1, Z1
-	VPCMPQ       $0x01, Z1, Z0, K2
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	KMOVQ        BX, K2
+	VMOVDQU16.Z  (CX)(SI*2), K2, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z1
+	VPCMPUW      $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
-	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done21:
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU32AVX512(dst []bool, a []uint32, b []uint32, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareU32AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTD SI, Z0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+	VPCMPUD      $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done5
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop6:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPUD   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*4), Z2
+	VMOVUPS   64(DX)(SI*4), Z3
+	VPCMPUD   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 16(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPUD   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPUD   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop6
+
+done5:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done7
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop8:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPUD   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
+
+done7:
+	CMPQ         SI, BX
+	JGE          done9
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU32.Z  (CX)(SI*4), K2, Z0
+	VMOVDQU32.Z  (DX)(SI*4), K2, Z1
+	VPCMPUD      $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop11:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPUD   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*4), Z2
+	VMOVUPS   64(DX)(SI*4), Z3
+	VPCMPUD   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 16(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPUD   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPUD   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop11
+
+done10:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done12
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop13:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPUD   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop13
+
+done12:
+	CMPQ         SI, BX
+	JGE          done14
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU32.Z  (CX)(SI*4), K2, Z0
+	VMOVDQU32.Z  (DX)(SI*4), K2, Z1
+	VPCMPUD      $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done14:
 done3:
 	JMP done1
 
 done2:
-	CMPQ         BX, $+4
-	JGT          done23
-	CMPQ         BX, $+3
-	JGT          done25
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
+	JGT          done15
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop16:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPUD   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*4), Z2
+	VMOVUPS   64(DX)(SI*4), Z3
+	VPCMPUD   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 16(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPUD   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPUD   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
+
+done15:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done17
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+
+loop18:
+	VMOVUPS   (CX)(SI*4), Z2
+	VMOVUPS   (DX)(SI*4), Z3
+	VPCMPUD   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(SI*1)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop18
+
+done17:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K2
+	VMOVDQU32.Z  (CX)(SI*4), K2, Z0
+	VMOVDQU32.Z  (DX)(SI*4), K2, Z1
+	VPCMPUD      $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareU64AVX512(dst []bool, a []uint64, b []uint64, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareU64AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         r+72(FP), BX
+	LEAQ         const_0000030405020100<>+0(SB), SI
+	MOVBQZX      (SI)(BX*1), BX
+	MOVQ         BX, SI
+	ANDQ         $+1, SI
+	VPBROADCASTQ SI, Z0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+	VPCMPUQ      $0x00, Z1, Z0, K1
+	SHRQ         $0x01, BX
+	CMPQ         BX, $+1
+	JGT          done2
+	CMPQ         BX, $+0
+	JGT          done4
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
-	JGT          done26
+	JGT          done5
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
 
-loop27:
+loop6:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x02, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	VMOVUPS   64(CX)(SI*8), Z2
 	VMOVUPS   64(DX)(SI*8), Z3
-	VPCMPQ    $0x02, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
 	VMOVUPS   128(CX)(SI*8), Z2
 	VMOVUPS   128(DX)(SI*8), Z3
-	VPCMPQ    $0x02, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 16(AX)(SI*1)
 	VMOVUPS   192(CX)(SI*8), Z2
 	VMOVUPS   192(DX)(SI*8), Z3
-	VPCMPQ    $0x02, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 24(AX)(SI*1)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop27
+	JLE       loop6
 
-done26:
+done5:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done28
+	JGT          done7
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
 
-loop29:
+loop8:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x02, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x00, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop29
+	JLE       loop8
 
-done28:
+done7:
 	CMPQ         SI, BX
-	JGE          done30
+	JGE          done9
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU64.Z  (CX)(SI*8), K1, Z0
-	VMOVDQU64.Z  (DX)(SI*8), K1, Z1
-	VPCMPQ       $0x02, Z1, Z0, K2
+	KMOVQ        BX, K2
+	VMOVDQU64.Z  (CX)(SI*8), K2, Z0
+	VMOVDQU64.Z  (DX)(SI*8), K2, Z1
+	VPCMPUQ      $0x00, Z1, Z0, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done30:
-	JMP done24
+done9:
+	JMP done3
 
-done25:
+done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
-	JGT          done31
+	JGT          done10
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
 
-loop32:
+loop11:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x06, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	VMOVUPS   64(CX)(SI*8), Z2
 	VMOVUPS   64(DX)(SI*8), Z3
-	VPCMPQ    $0x06, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
 	VMOVUPS   128(CX)(SI*8), Z2
 	VMOVUPS   128(DX)(SI*8), Z3
-	VPCMPQ    $0x06, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 16(AX)(SI*1)
 	VMOVUPS   192(CX)(SI*8), Z2
 	VMOVUPS   192(DX)(SI*8), Z3
-	VPCMPQ    $0x06, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 24(AX)(SI*1)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop32
+	JLE       loop11
 
-done31:
+done10:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done33
+	JGT          done12
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
 
-loop34:
+loop13:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x06, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x01, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop34
+	JLE       loop13
 
-done33:
+done12:
 	CMPQ         SI, BX
-	JGE          done35
+	JGE          done14
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU64.Z  (CX)(SI*8), K1, Z0
-	VMOVDQU64.Z  (DX)(SI*8), K1, Z1
-	VPCMPQ       $0x06, Z1, Z0, K2
+	KMOVQ        BX, K2
+	VMOVDQU64.Z  (CX)(SI*8), K2, Z0
+	VMOVDQU64.Z  (DX)(SI*8), K2, Z1
+	VPCMPUQ      $0x01, Z1, Z0, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done35:
-done24:
-	JMP done22
+done14:
+done3:
+	JMP done1
 
-done23:
+done2:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
-	JGT          done36
+	JGT          done15
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
 
-loop37:
+loop16:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x05, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	VMOVUPS   64(CX)(SI*8), Z2
 	VMOVUPS   64(DX)(SI*8), Z3
-	VPCMPQ    $0x05, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
 	VMOVUPS   128(CX)(SI*8), Z2
 	VMOVUPS   128(DX)(SI*8), Z3
-	VPCMPQ    $0x05, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 16(AX)(SI*1)
 	VMOVUPS   192(CX)(SI*8), Z2
 	VMOVUPS   192(DX)(SI*8), Z3
-	VPCMPQ    $0x05, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 24(AX)(SI*1)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop37
+	JLE       loop16
 
-done36:
+done15:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done38
+	JGT          done17
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
 
-loop39:
+loop18:
 	VMOVUPS   (CX)(SI*8), Z2
 	VMOVUPS   (DX)(SI*8), Z3
-	VPCMPQ    $0x05, Z3, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VPCMPUQ   $0x06, Z3, Z2, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, (AX)(SI*1)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop39
+	JLE       loop18
 
-done38:
+done17:
 	CMPQ         SI, BX
-	JGE          done40
+	JGE          done19
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
-	KMOVQ        BX, K1
-	VMOVDQU64.Z  (CX)(SI*8), K1, Z0
-	VMOVDQU64.Z  (DX)(SI*8), K1, Z1
-	VPCMPQ       $0x05, Z1, Z0, K2
+	KMOVQ        BX, K2
+	VMOVDQU64.Z  (CX)(SI*8), K2, Z0
+	VMOVDQU64.Z  (DX)(SI*8), K2, Z1
+	VPCMPUQ      $0x06, Z1, Z0, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(SI*1)
+	VMOVDQU8     Z0, K2, (AX)(SI*1)
 
-done40:
-done22:
+done19:
 done1:
 	VZEROUPPER
 	RET
@@ -4535,6 +5667,480 @@ done1:
 	VZEROUPPER
 	RET
 
+// func CompareScalarI8AVX512(dst []bool, a []int8, b int8, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareScalarI8AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTB BX, Z1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+	VPCMPB       $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop6:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPB    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*1), Z3
+	VPCMPB    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*1), Z3
+	VPCMPB    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 128(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*1), Z3
+	VPCMPB    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 192(AX)(BX*1)
+	LEAQ      256(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop8:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPB    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop8
+
+done7:
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU8.Z   (CX)(BX*1), K2, Z1
+	VPCMPB       $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop11:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPB    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*1), Z3
+	VPCMPB    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*1), Z3
+	VPCMPB    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 128(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*1), Z3
+	VPCMPB    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 192(AX)(BX*1)
+	LEAQ      256(BX), BX
+	CMPQ      BX, SI
+	JLE       loop11
+
+done10:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop13:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPB    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop13
+
+done12:
+	CMPQ         BX, DX
+	JGE          done14
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU8.Z   (CX)(BX*1), K2, Z1
+	VPCMPB       $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop16:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPB    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*1), Z3
+	VPCMPB    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*1), Z3
+	VPCMPB    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 128(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*1), Z3
+	VPCMPB    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 192(AX)(BX*1)
+	LEAQ      256(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
+
+done15:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop18:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPB    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, DX
+	JGE          done19
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU8.Z   (CX)(BX*1), K2, Z1
+	VPCMPB       $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarI16AVX512(dst []bool, a []int16, b int16, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareScalarI16AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTW BX, Z1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+	VPCMPW       $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop6:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPW    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*2), Z3
+	VPCMPW    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 32(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*2), Z3
+	VPCMPW    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 64(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*2), Z3
+	VPCMPW    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 96(AX)(BX*1)
+	LEAQ      128(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop8:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPW    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop8
+
+done7:
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU16.Z  (CX)(BX*2), K2, Z1
+	VPCMPW       $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop11:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPW    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*2), Z3
+	VPCMPW    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 32(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*2), Z3
+	VPCMPW    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 64(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*2), Z3
+	VPCMPW    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 96(AX)(BX*1)
+	LEAQ      128(BX), BX
+	CMPQ      BX, SI
+	JLE       loop11
+
+done10:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop13:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPW    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop13
+
+done12:
+	CMPQ         BX, DX
+	JGE          done14
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU16.Z  (CX)(BX*2), K2, Z1
+	VPCMPW       $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop16:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPW    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*2), Z3
+	VPCMPW    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 32(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*2), Z3
+	VPCMPW    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 64(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*2), Z3
+	VPCMPW    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 96(AX)(BX*1)
+	LEAQ      128(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
+
+done15:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop18:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPW    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, DX
+	JGE          done19
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU16.Z  (CX)(BX*2), K2, Z1
+	VPCMPW       $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
 // func CompareScalarI32AVX512(dst []bool, a []int32, b int32, r int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·CompareScalarI32AVX512(SB), NOSPLIT, $0-64
@@ -4542,15 +6148,57 @@ TEXT ·CompareScalarI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ         a_base+24(FP), CX
 	VBROADCASTSS b+48(FP), Z0
 	MOVQ         r+56(FP), DX
-	CMPQ         DX, $+2
-	JGT          done2
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTD BX, Z1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+	VPCMPD       $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
 	CMPQ         DX, $+1
-	JGT          done4
+	JGT          done2
 	CMPQ         DX, $+0
-	JGT          done6
+	JGT          done4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop6:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPD    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*4), Z3
+	VPCMPD    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 16(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VXORPS       X1, X1, X1
@@ -4558,132 +6206,32 @@ TEXT ·CompareScalarI32AVX512(SB), NOSPLIT, $0-64
 
 loop8:
 	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x00, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
+	VPCMPD    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*4), Z3
-	VPCMPD    $0x00, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 16(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*4), Z3
-	VPCMPD    $0x00, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 32(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*4), Z3
-	VPCMPD    $0x00, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 48(AX)(BX*1)
-	LEAQ      64(BX), BX
+	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop8
 
 done7:
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
-	JGT          done9
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU32.Z  (CX)(BX*4), K2, Z1
+	VPCMPD       $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop10:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x00, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	LEAQ      16(BX), BX
-	CMPQ      BX, SI
-	JLE       loop10
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
 
 done9:
-	CMPQ         BX, DX
-	JGE          done11
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32.Z  (CX)(BX*4), K1, Z1
-	VPCMPD       $0x00, Z0, Z1, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done11:
-	JMP done5
-
-done6:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -64(DX), SI
-	CMPQ         BX, SI
-	JGT          done12
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop13:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x04, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*4), Z3
-	VPCMPD    $0x04, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 16(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*4), Z3
-	VPCMPD    $0x04, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 32(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*4), Z3
-	VPCMPD    $0x04, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 48(AX)(BX*1)
-	LEAQ      64(BX), BX
-	CMPQ      BX, SI
-	JLE       loop13
-
-done12:
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
-	JGT          done14
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop15:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x04, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	LEAQ      16(BX), BX
-	CMPQ      BX, SI
-	JLE       loop15
-
-done14:
-	CMPQ         BX, DX
-	JGE          done16
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32.Z  (CX)(BX*4), K1, Z1
-	VPCMPD       $0x04, Z0, Z1, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done16:
-done5:
 	JMP done3
 
 done4:
@@ -4691,282 +6239,150 @@ done4:
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop11:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPD    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*4), Z3
+	VPCMPD    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 16(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop11
+
+done10:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop13:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPD    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop13
+
+done12:
+	CMPQ         BX, DX
+	JGE          done14
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU32.Z  (CX)(BX*4), K2, Z1
+	VPCMPD       $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop16:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPD    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*4), Z3
+	VPCMPD    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 16(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
+
+done15:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
 	JGT          done17
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_00000001<>+0(SB), Z2
 
 loop18:
 	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
+	VPCMPD    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*4), Z3
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 16(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*4), Z3
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 32(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*4), Z3
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 48(AX)(BX*1)
-	LEAQ      64(BX), BX
+	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop18
 
 done17:
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
-	JGT          done19
+	CMPQ         BX, DX
+	JGE          done19
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU32.Z  (CX)(BX*4), K2, Z1
+	VPCMPD       $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop20:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	LEAQ      16(BX), BX
-	CMPQ      BX, SI
-	JLE       loop20
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
 
 done19:
-	CMPQ         BX, DX
-	JGE          done21
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32.Z  (CX)(BX*4), K1, Z1
-	VPCMPD       $0x01, Z0, Z1, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done21:
-done3:
-	JMP done1
-
-done2:
-	CMPQ         DX, $+4
-	JGT          done23
-	CMPQ         DX, $+3
-	JGT          done25
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -64(DX), SI
-	CMPQ         BX, SI
-	JGT          done26
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop27:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x02, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*4), Z3
-	VPCMPD    $0x02, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 16(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*4), Z3
-	VPCMPD    $0x02, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 32(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*4), Z3
-	VPCMPD    $0x02, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 48(AX)(BX*1)
-	LEAQ      64(BX), BX
-	CMPQ      BX, SI
-	JLE       loop27
-
-done26:
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
-	JGT          done28
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop29:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x02, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	LEAQ      16(BX), BX
-	CMPQ      BX, SI
-	JLE       loop29
-
-done28:
-	CMPQ         BX, DX
-	JGE          done30
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32.Z  (CX)(BX*4), K1, Z1
-	VPCMPD       $0x02, Z0, Z1, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done30:
-	JMP done24
-
-done25:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -64(DX), SI
-	CMPQ         BX, SI
-	JGT          done31
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop32:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x06, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*4), Z3
-	VPCMPD    $0x06, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 16(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*4), Z3
-	VPCMPD    $0x06, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 32(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*4), Z3
-	VPCMPD    $0x06, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 48(AX)(BX*1)
-	LEAQ      64(BX), BX
-	CMPQ      BX, SI
-	JLE       loop32
-
-done31:
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
-	JGT          done33
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop34:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x06, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	LEAQ      16(BX), BX
-	CMPQ      BX, SI
-	JLE       loop34
-
-done33:
-	CMPQ         BX, DX
-	JGE          done35
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32.Z  (CX)(BX*4), K1, Z1
-	VPCMPD       $0x06, Z0, Z1, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done35:
-done24:
-	JMP done22
-
-done23:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -64(DX), SI
-	CMPQ         BX, SI
-	JGT          done36
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop37:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x05, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*4), Z3
-	VPCMPD    $0x05, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 16(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*4), Z3
-	VPCMPD    $0x05, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 32(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*4), Z3
-	VPCMPD    $0x05, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, 48(AX)(BX*1)
-	LEAQ      64(BX), BX
-	CMPQ      BX, SI
-	JLE       loop37
-
-done36:
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
-	JGT          done38
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_00000001<>+0(SB), Z2
-
-loop39:
-	VMOVUPS   (CX)(BX*4), Z3
-	VPCMPD    $0x05, Z0, Z3, K1
-	VPBLENDMD Z2, Z1, K1, Z3
-	VPMOVDB   Z3, X3
-	VMOVUPS   X3, (AX)(BX*1)
-	LEAQ      16(BX), BX
-	CMPQ      BX, SI
-	JLE       loop39
-
-done38:
-	CMPQ         BX, DX
-	JGE          done40
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32.Z  (CX)(BX*4), K1, Z1
-	VPCMPD       $0x05, Z0, Z1, K2
-	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VPMOVDB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done40:
-done22:
 done1:
 	VZEROUPPER
 	RET
@@ -4978,15 +6394,57 @@ TEXT ·CompareScalarI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         a_base+24(FP), CX
 	VBROADCASTSD b+48(FP), Z0
 	MOVQ         r+56(FP), DX
-	CMPQ         DX, $+2
-	JGT          done2
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTQ BX, Z1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
+	VPCMPQ       $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
 	CMPQ         DX, $+1
-	JGT          done4
+	JGT          done2
 	CMPQ         DX, $+0
-	JGT          done6
+	JGT          done4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VXORPS       X1, X1, X1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
+
+loop6:
+	VMOVUPS   (CX)(BX*8), Z3
+	VPCMPQ    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*8), Z3
+	VPCMPQ    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 8(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -8(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VXORPS       X1, X1, X1
@@ -4994,132 +6452,32 @@ TEXT ·CompareScalarI64AVX512(SB), NOSPLIT, $0-64
 
 loop8:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x00, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPQ    $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*8), Z3
-	VPCMPQ    $0x00, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 8(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*8), Z3
-	VPCMPQ    $0x00, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 16(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*8), Z3
-	VPCMPQ    $0x00, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 24(AX)(BX*1)
-	LEAQ      32(BX), BX
+	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop8
 
 done7:
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
-	JGT          done9
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU64.Z  (CX)(BX*8), K2, Z1
+	VPCMPQ       $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
-
-loop10:
-	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x00, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, (AX)(BX*1)
-	LEAQ      8(BX), BX
-	CMPQ      BX, SI
-	JLE       loop10
+	VPBLENDMQ    Z0, Z1, K1, Z0
+	VPMOVQB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
 
 done9:
-	CMPQ         BX, DX
-	JGE          done11
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU64.Z  (CX)(BX*8), K1, Z1
-	VPCMPQ       $0x00, Z0, Z1, K2
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
-	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done11:
-	JMP done5
-
-done6:
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
-	CMPQ         BX, SI
-	JGT          done12
-	VXORPS       X1, X1, X1
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
-
-loop13:
-	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x04, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*8), Z3
-	VPCMPQ    $0x04, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 8(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*8), Z3
-	VPCMPQ    $0x04, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 16(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*8), Z3
-	VPCMPQ    $0x04, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 24(AX)(BX*1)
-	LEAQ      32(BX), BX
-	CMPQ      BX, SI
-	JLE       loop13
-
-done12:
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
-	JGT          done14
-	VXORPS       X1, X1, X1
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
-
-loop15:
-	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x04, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, (AX)(BX*1)
-	LEAQ      8(BX), BX
-	CMPQ      BX, SI
-	JLE       loop15
-
-done14:
-	CMPQ         BX, DX
-	JGE          done16
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU64.Z  (CX)(BX*8), K1, Z1
-	VPCMPQ       $0x04, Z0, Z1, K2
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
-	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
-
-done16:
-done5:
 	JMP done3
 
 done4:
@@ -5127,282 +6485,1116 @@ done4:
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
+
+loop11:
+	VMOVUPS   (CX)(BX*8), Z3
+	VPCMPQ    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*8), Z3
+	VPCMPQ    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 8(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop11
+
+done10:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VXORPS       X1, X1, X1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
+
+loop13:
+	VMOVUPS   (CX)(BX*8), Z3
+	VPCMPQ    $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, (AX)(BX*1)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop13
+
+done12:
+	CMPQ         BX, DX
+	JGE          done14
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU64.Z  (CX)(BX*8), K2, Z1
+	VPCMPQ       $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMQ    Z0, Z1, K1, Z0
+	VPMOVQB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VXORPS       X1, X1, X1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
+
+loop16:
+	VMOVUPS   (CX)(BX*8), Z3
+	VPCMPQ    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*8), Z3
+	VPCMPQ    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 8(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
+
+done15:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
 	JGT          done17
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
 
 loop18:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x01, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPQ    $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
-	VMOVUPS   64(CX)(BX*8), Z3
-	VPCMPQ    $0x01, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 8(AX)(BX*1)
-	VMOVUPS   128(CX)(BX*8), Z3
-	VPCMPQ    $0x01, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 16(AX)(BX*1)
-	VMOVUPS   192(CX)(BX*8), Z3
-	VPCMPQ    $0x01, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, DX
+	JGE          done19
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU64.Z  (CX)(BX*8), K2, Z1
+	VPCMPQ       $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMQ    Z0, Z1, K1, Z0
+	VPMOVQB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarU8AVX512(dst []bool, a []uint8, b uint8, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareScalarU8AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTB b+48(FP), Z0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTB BX, Z1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+	VPCMPUB      $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop6:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPUB   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*1), Z3
+	VPCMPUB   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*1), Z3
+	VPCMPUB   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 128(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*1), Z3
+	VPCMPUB   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 192(AX)(BX*1)
+	LEAQ      256(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop8:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPUB   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop8
+
+done7:
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU8.Z   (CX)(BX*1), K2, Z1
+	VPCMPUB      $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop11:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPUB   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*1), Z3
+	VPCMPUB   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*1), Z3
+	VPCMPUB   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 128(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*1), Z3
+	VPCMPUB   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 192(AX)(BX*1)
+	LEAQ      256(BX), BX
+	CMPQ      BX, SI
+	JLE       loop11
+
+done10:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop13:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPUB   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop13
+
+done12:
+	CMPQ         BX, DX
+	JGE          done14
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU8.Z   (CX)(BX*1), K2, Z1
+	VPCMPUB      $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop16:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPUB   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*1), Z3
+	VPCMPUB   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*1), Z3
+	VPCMPUB   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 128(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*1), Z3
+	VPCMPUB   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, 192(AX)(BX*1)
+	LEAQ      256(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
+
+done15:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_01010101<>+0(SB), Z2
+
+loop18:
+	VMOVUPS   (CX)(BX*1), Z3
+	VPCMPUB   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMB Z2, Z1, K2, Z3
+	VMOVUPS   Z3, (AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, DX
+	JGE          done19
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU8.Z   (CX)(BX*1), K2, Z1
+	VPCMPUB      $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMB    Z0, Z1, K1, Z0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarU16AVX512(dst []bool, a []uint16, b uint16, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareScalarU16AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VPBROADCASTW b+48(FP), Z0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTW BX, Z1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+	VPCMPUW      $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop6:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPUW   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*2), Z3
+	VPCMPUW   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 32(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*2), Z3
+	VPCMPUW   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 64(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*2), Z3
+	VPCMPUW   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 96(AX)(BX*1)
+	LEAQ      128(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop8:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPUW   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop8
+
+done7:
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU16.Z  (CX)(BX*2), K2, Z1
+	VPCMPUW      $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop11:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPUW   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*2), Z3
+	VPCMPUW   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 32(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*2), Z3
+	VPCMPUW   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 64(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*2), Z3
+	VPCMPUW   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 96(AX)(BX*1)
+	LEAQ      128(BX), BX
+	CMPQ      BX, SI
+	JLE       loop11
+
+done10:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop13:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPUW   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop13
+
+done12:
+	CMPQ         BX, DX
+	JGE          done14
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU16.Z  (CX)(BX*2), K2, Z1
+	VPCMPUW      $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done14:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop16:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPUW   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*2), Z3
+	VPCMPUW   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 32(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*2), Z3
+	VPCMPUW   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 64(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*2), Z3
+	VPCMPUW   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, 96(AX)(BX*1)
+	LEAQ      128(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
+
+done15:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00010001<>+0(SB), Z2
+
+loop18:
+	VMOVUPS   (CX)(BX*2), Z3
+	VPCMPUW   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMW Z2, Z1, K2, Z3
+	VPMOVWB   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop18
 
 done17:
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
-	JGT          done19
-	VXORPS       X1, X1, X1
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
-
-loop20:
-	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x01, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
-	VPMOVQB   Z3, X3
-	VMOVQ     X3, (AX)(BX*1)
-	LEAQ      8(BX), BX
-	CMPQ      BX, SI
-	JLE       loop20
-
-done19:
 	CMPQ         BX, DX
-	JGE          done21
+	JGE          done19
 	SUBQ         BX, DX
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU64.Z  (CX)(BX*8), K1, Z1
-	VPCMPQ       $0x01, Z0, Z1, K2
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	KMOVQ        DX, K2
+	VMOVDQU16.Z  (CX)(BX*2), K2, Z1
+	VPCMPUW      $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
-	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
+	VPBLENDMW    Z0, Z1, K1, Z0
+	VPMOVWB      Z0, Y0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
 
-done21:
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarU32AVX512(dst []bool, a []uint32, b uint32, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareScalarU32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSS b+48(FP), Z0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTD BX, Z1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+	VPCMPUD      $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done5
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop6:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPUD   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*4), Z3
+	VPCMPUD   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 16(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPUD   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPUD   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done7
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop8:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPUD   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop8
+
+done7:
+	CMPQ         BX, DX
+	JGE          done9
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU32.Z  (CX)(BX*4), K2, Z1
+	VPCMPUD      $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done9:
+	JMP done3
+
+done4:
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop11:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPUD   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*4), Z3
+	VPCMPUD   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 16(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPUD   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPUD   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop11
+
+done10:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done12
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop13:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPUD   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop13
+
+done12:
+	CMPQ         BX, DX
+	JGE          done14
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU32.Z  (CX)(BX*4), K2, Z1
+	VPCMPUD      $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done14:
 done3:
 	JMP done1
 
 done2:
-	CMPQ         DX, $+4
-	JGT          done23
-	CMPQ         DX, $+3
-	JGT          done25
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done15
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop16:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPUD   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	VMOVUPS   64(CX)(BX*4), Z3
+	VPCMPUD   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 16(AX)(BX*1)
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPUD   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPUD   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
+
+done15:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+
+loop18:
+	VMOVUPS   (CX)(BX*4), Z3
+	VPCMPUD   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMD Z2, Z1, K2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, DX
+	JGE          done19
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K2
+	VMOVDQU32.Z  (CX)(BX*4), K2, Z1
+	VPCMPUD      $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
+
+done19:
+done1:
+	VZEROUPPER
+	RET
+
+// func CompareScalarU64AVX512(dst []bool, a []uint64, b uint64, r int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·CompareScalarU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	VBROADCASTSD b+48(FP), Z0
+	MOVQ         r+56(FP), DX
+	LEAQ         const_0000030405020100<>+0(SB), BX
+	MOVBQZX      (BX)(DX*1), DX
+	MOVQ         DX, BX
+	ANDQ         $+1, BX
+	VPBROADCASTQ BX, Z1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
+	VPCMPUQ      $0x00, Z2, Z1, K1
+	SHRQ         $0x01, DX
+	CMPQ         DX, $+1
+	JGT          done2
+	CMPQ         DX, $+0
+	JGT          done4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
-	JGT          done26
+	JGT          done5
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
 
-loop27:
+loop6:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x02, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
 	VMOVUPS   64(CX)(BX*8), Z3
-	VPCMPQ    $0x02, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
 	VMOVUPS   128(CX)(BX*8), Z3
-	VPCMPQ    $0x02, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 16(AX)(BX*1)
 	VMOVUPS   192(CX)(BX*8), Z3
-	VPCMPQ    $0x02, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 24(AX)(BX*1)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop27
+	JLE       loop6
 
-done26:
+done5:
 	LEAQ         -8(DX), SI
 	CMPQ         BX, SI
-	JGT          done28
+	JGT          done7
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
 
-loop29:
+loop8:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x02, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x00, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop29
+	JLE       loop8
 
-done28:
+done7:
 	CMPQ         BX, DX
-	JGE          done30
+	JGE          done9
 	SUBQ         BX, DX
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU64.Z  (CX)(BX*8), K1, Z1
-	VPCMPQ       $0x02, Z0, Z1, K2
+	KMOVQ        DX, K2
+	VMOVDQU64.Z  (CX)(BX*8), K2, Z1
+	VPCMPUQ      $0x00, Z0, Z1, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
 
-done30:
-	JMP done24
+done9:
+	JMP done3
 
-done25:
+done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
-	JGT          done31
+	JGT          done10
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
 
-loop32:
+loop11:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x06, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
 	VMOVUPS   64(CX)(BX*8), Z3
-	VPCMPQ    $0x06, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
 	VMOVUPS   128(CX)(BX*8), Z3
-	VPCMPQ    $0x06, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 16(AX)(BX*1)
 	VMOVUPS   192(CX)(BX*8), Z3
-	VPCMPQ    $0x06, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 24(AX)(BX*1)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop32
+	JLE       loop11
 
-done31:
+done10:
 	LEAQ         -8(DX), SI
 	CMPQ         BX, SI
-	JGT          done33
+	JGT          done12
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
 
-loop34:
+loop13:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x06, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x01, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop34
+	JLE       loop13
 
-done33:
+done12:
 	CMPQ         BX, DX
-	JGE          done35
+	JGE          done14
 	SUBQ         BX, DX
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU64.Z  (CX)(BX*8), K1, Z1
-	VPCMPQ       $0x06, Z0, Z1, K2
+	KMOVQ        DX, K2
+	VMOVDQU64.Z  (CX)(BX*8), K2, Z1
+	VPCMPUQ      $0x01, Z0, Z1, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
 
-done35:
-done24:
-	JMP done22
+done14:
+done3:
+	JMP done1
 
-done23:
+done2:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
-	JGT          done36
+	JGT          done15
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
 
-loop37:
+loop16:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x05, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
 	VMOVUPS   64(CX)(BX*8), Z3
-	VPCMPQ    $0x05, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
 	VMOVUPS   128(CX)(BX*8), Z3
-	VPCMPQ    $0x05, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 16(AX)(BX*1)
 	VMOVUPS   192(CX)(BX*8), Z3
-	VPCMPQ    $0x05, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 24(AX)(BX*1)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop37
+	JLE       loop16
 
-done36:
+done15:
 	LEAQ         -8(DX), SI
 	CMPQ         BX, SI
-	JGT          done38
+	JGT          done17
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
 
-loop39:
+loop18:
 	VMOVUPS   (CX)(BX*8), Z3
-	VPCMPQ    $0x05, Z0, Z3, K1
-	VPBLENDMQ Z2, Z1, K1, Z3
+	VPCMPUQ   $0x06, Z0, Z3, K2
+	KXORQ     K2, K1, K2
+	VPBLENDMQ Z2, Z1, K2, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, (AX)(BX*1)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop39
+	JLE       loop18
 
-done38:
+done17:
 	CMPQ         BX, DX
-	JGE          done40
+	JGE          done19
 	SUBQ         BX, DX
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU64.Z  (CX)(BX*8), K1, Z1
-	VPCMPQ       $0x05, Z0, Z1, K2
+	KMOVQ        DX, K2
+	VMOVDQU64.Z  (CX)(BX*8), K2, Z1
+	VPCMPUQ      $0x06, Z0, Z1, K3
+	KXORQ        K3, K1, K1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
+	VPBLENDMQ    Z0, Z1, K1, Z0
 	VPMOVQB      Z0, X0
-	VMOVDQU8     Z0, K1, (AX)(BX*1)
+	VMOVDQU8     Z0, K2, (AX)(BX*1)
 
-done40:
-done22:
+done19:
 done1:
 	VZEROUPPER
 	RET
@@ -6530,6 +8722,12 @@ GLOBL const_00000001<>(SB), RODATA|NOPTR, $4
 
 DATA const_00000010<>+0(SB)/4, $0x00000010
 GLOBL const_00000010<>(SB), RODATA|NOPTR, $4
+
+DATA const_0000030405020100<>+0(SB)/8, $0x0000030405020100
+GLOBL const_0000030405020100<>(SB), RODATA|NOPTR, $8
+
+DATA const_00010001<>+0(SB)/4, $0x00010001
+GLOBL const_00010001<>(SB), RODATA|NOPTR, $4
 
 DATA const_01010101<>+0(SB)/4, $0x01010101
 GLOBL const_01010101<>(SB), RODATA|NOPTR, $4

@@ -3481,266 +3481,1224 @@ done31:
 done1:
 	RET
 
-// func CompareI32NEON(dst []bool, a, b []int32, r int)
-TEXT ·CompareI32NEON(SB), NOSPLIT, $0-80
+// func CompareI8NEON(dst []bool, a, b []int8, r int)
+TEXT ·CompareI8NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
 	MOVD  a_base+24(FP), R1
 	MOVD  b_base+48(FP), R2
 	MOVD  r+72(FP), R3
-	CMP   $2, R3
-	BGT   done2
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.B16
+	VMOVI $1, V1.B16
+	WORD  $0x6e218c00 // cmeq v0.16b, v0.16b, v1.16b
+	LSR   $1, R3, R3
 	CMP   $1, R3
-	BGT   done4
+	BGT   done2
 	CMP   $0, R3
-	BGT   done6
+	BGT   done4
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done5
+	VMOVI $1, V1.B16
+
+loop6:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop6
+
+done5:
 	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done7
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	VMOVI $1, V1.B16
 
 loop8:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	FMOVS F1, 0(R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 4(R8)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 8(R8)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 12(R8)
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F2, 0(R6)
 	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop8
 
 done7:
-	SUB   $4, R3, R5
-	CMP   R5, R4
-	BGT   done9
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
-
-loop10:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	FMOVS F1, 0(R6)
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLE   loop10
-
-done9:
 	CMP   R3, R4
-	BGE   done11
+	BGE   done9
 	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
-	ADD   R4<<2, R1, R1
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R1, R1
 	TST   $1, R3
-	BEQ   done12
+	BEQ   done10
 	AND   $-2, R3, R5
-	ADD   R5<<2, R1, R5
-	FMOVS 0(R5), F0
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done12:
-	TST   $2, R3
+	TST   $8, R3
 	BEQ   done13
-	AND   $-4, R3, R5
-	ADD   R5<<2, R1, R1
-	FMOVD 0(R1), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done13:
-	VMOVI $0, V1.B16
-	ADD   R4<<2, R2, R1
-	TST   $1, R3
-	BEQ   done14
-	AND   $-2, R3, R2
-	ADD   R2<<2, R1, R2
-	FMOVS 0(R2), F1
-
-done14:
-	TST   $2, R3
-	BEQ   done15
-	AND   $-4, R3, R2
-	ADD   R2<<2, R1, R1
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
 	FMOVD 0(R1), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done15:
-	WORD  $0x6ea18c00 // cmeq v0.4s, v0.4s, v1.4s
-	MOVD  $table_1b897dddd4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R4<<0, R0, R0
+done13:
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done14
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done14:
 	TST   $2, R3
+	BEQ   done15
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R3
 	BEQ   done16
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $8, R3
+	BEQ   done17
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	WORD  $0x6e228c21 // cmeq v1.16b, v1.16b, v2.16b
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done18
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done18:
+	TST   $4, R3
+	BEQ   done19
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done19:
+	TST   $2, R3
+	BEQ   done20
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done16:
+done20:
 	TST   $1, R3
-	BEQ   done17
+	BEQ   done21
 	VST1  V0.B[0], (R0)
 
-done17:
+done21:
 
-done11:
-	JMP   done5
+done9:
+	JMP   done3
 
-done6:
+done4:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done22
+	VMOVI $1, V1.B16
+
+loop23:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x4e223462 // cmgt v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4e223462 // cmgt v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4e223462 // cmgt v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4e223462 // cmgt v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop23
+
+done22:
 	SUB   $16, R3, R5
 	CMP   R5, R4
-	BGT   done18
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	BGT   done24
+	VMOVI $1, V1.B16
 
-loop19:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	FMOVS F1, 0(R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 4(R8)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 8(R8)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 12(R8)
+loop25:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4e223462 // cmgt v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F2, 0(R6)
 	ADD   $16, R4, R4
 	CMP   R5, R4
-	BLE   loop19
-
-done18:
-	SUB   $4, R3, R5
-	CMP   R5, R4
-	BGT   done20
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
-
-loop21:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	FMOVS F1, 0(R6)
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLE   loop21
-
-done20:
-	CMP   R3, R4
-	BGE   done22
-	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
-	ADD   R4<<2, R1, R1
-	TST   $1, R3
-	BEQ   done23
-	AND   $-2, R3, R5
-	ADD   R5<<2, R1, R5
-	FMOVS 0(R5), F0
-
-done23:
-	TST   $2, R3
-	BEQ   done24
-	AND   $-4, R3, R5
-	ADD   R5<<2, R1, R1
-	FMOVD 0(R1), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	BLE   loop25
 
 done24:
+	CMP   R3, R4
+	BGE   done26
+	SUB   R4, R3, R3
 	VMOVI $0, V1.B16
-	ADD   R4<<2, R2, R1
+	ADD   R4<<0, R1, R1
 	TST   $1, R3
-	BEQ   done25
+	BEQ   done27
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F1
+
+done27:
+	TST   $2, R3
+	BEQ   done28
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done28:
+	TST   $4, R3
+	BEQ   done29
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done29:
+	TST   $8, R3
+	BEQ   done30
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done30:
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done31
 	AND   $-2, R3, R2
-	ADD   R2<<2, R1, R2
-	FMOVS 0(R2), F1
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done31:
+	TST   $2, R3
+	BEQ   done32
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done32:
+	TST   $4, R3
+	BEQ   done33
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done33:
+	TST   $8, R3
+	BEQ   done34
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done34:
+	WORD  $0x4e213441 // cmgt v1.16b, v2.16b, v1.16b
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done35
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done35:
+	TST   $4, R3
+	BEQ   done36
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done36:
+	TST   $2, R3
+	BEQ   done37
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done37:
+	TST   $1, R3
+	BEQ   done38
+	VST1  V0.B[0], (R0)
+
+done38:
+
+done26:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done39
+	VMOVI $1, V1.B16
+
+loop40:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x4e233442 // cmgt v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4e233442 // cmgt v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4e233442 // cmgt v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4e233442 // cmgt v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop40
+
+done39:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done41
+	VMOVI $1, V1.B16
+
+loop42:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4e233442 // cmgt v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop42
+
+done41:
+	CMP   R3, R4
+	BGE   done43
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done44
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F1
+
+done44:
+	TST   $2, R3
+	BEQ   done45
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done45:
+	TST   $4, R3
+	BEQ   done46
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done46:
+	TST   $8, R3
+	BEQ   done47
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done47:
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done48
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done48:
+	TST   $2, R3
+	BEQ   done49
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done49:
+	TST   $4, R3
+	BEQ   done50
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done50:
+	TST   $8, R3
+	BEQ   done51
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	WORD  $0x4e223421 // cmgt v1.16b, v1.16b, v2.16b
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done52
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done52:
+	TST   $4, R3
+	BEQ   done53
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done53:
+	TST   $2, R3
+	BEQ   done54
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done54:
+	TST   $1, R3
+	BEQ   done55
+	VST1  V0.B[0], (R0)
+
+done55:
+
+done43:
+
+done1:
+	RET
+
+// func CompareI16NEON(dst []bool, a, b []int16, r int)
+TEXT ·CompareI16NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  r+72(FP), R3
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.H8
+	MOVD  $table_278abfb53c<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6e618c00 // cmeq v0.8h, v0.8h, v1.8h
+	LSR   $1, R3, R3
+	CMP   $1, R3
+	BGT   done2
+	CMP   $0, R3
+	BGT   done4
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done5
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop6:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVD F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 8(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 16(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 24(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop6
+
+done5:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done7
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop8:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVD F2, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop8
+
+done7:
+	CMP   R3, R4
+	BGE   done9
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done13
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+
+done13:
+	TST   $2, R3
+	BEQ   done14
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	WORD  $0x6e628c21 // cmeq v1.8h, v1.8h, v2.8h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $4, R3
+	BEQ   done16
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done16:
+	TST   $2, R3
+	BEQ   done17
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done17:
+	TST   $1, R3
+	BEQ   done18
+	VST1  V0.B[0], (R0)
+
+done18:
+
+done9:
+	JMP   done3
+
+done4:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done19
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop20:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x4e623462 // cmgt v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVD F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4e623462 // cmgt v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 8(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4e623462 // cmgt v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 16(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4e623462 // cmgt v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 24(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop20
+
+done19:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done21
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop22:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4e623462 // cmgt v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVD F2, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop22
+
+done21:
+	CMP   R3, R4
+	BGE   done23
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done24
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+
+done24:
+	TST   $2, R3
+	BEQ   done25
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done25:
-	TST   $2, R3
+	TST   $4, R3
 	BEQ   done26
-	AND   $-4, R3, R2
-	ADD   R2<<2, R1, R1
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
 	FMOVD 0(R1), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done26:
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done27
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+
+done27:
+	TST   $2, R3
+	BEQ   done28
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done28:
+	TST   $4, R3
+	BEQ   done29
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done29:
+	WORD  $0x4e613441 // cmgt v1.8h, v2.8h, v1.8h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $4, R3
+	BEQ   done30
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done30:
+	TST   $2, R3
+	BEQ   done31
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done31:
+	TST   $1, R3
+	BEQ   done32
+	VST1  V0.B[0], (R0)
+
+done32:
+
+done23:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done33
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop34:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x4e633442 // cmgt v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVD F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4e633442 // cmgt v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 8(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4e633442 // cmgt v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 16(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4e633442 // cmgt v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 24(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop34
+
+done33:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done35
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop36:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4e633442 // cmgt v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVD F2, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop36
+
+done35:
+	CMP   R3, R4
+	BGE   done37
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done38
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+
+done38:
+	TST   $2, R3
+	BEQ   done39
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done39:
+	TST   $4, R3
+	BEQ   done40
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done40:
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done41
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+
+done41:
+	TST   $2, R3
+	BEQ   done42
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done42:
+	TST   $4, R3
+	BEQ   done43
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done43:
+	WORD  $0x4e623421 // cmgt v1.8h, v1.8h, v2.8h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $4, R3
+	BEQ   done44
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done44:
+	TST   $2, R3
+	BEQ   done45
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done45:
+	TST   $1, R3
+	BEQ   done46
+	VST1  V0.B[0], (R0)
+
+done46:
+
+done37:
+
+done1:
+	RET
+
+// func CompareI32NEON(dst []bool, a, b []int32, r int)
+TEXT ·CompareI32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  r+72(FP), R3
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.S4
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F1
 	WORD  $0x6ea18c00 // cmeq v0.4s, v0.4s, v1.4s
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
+	LSR   $1, R3, R3
+	CMP   $1, R3
+	BGT   done2
+	CMP   $0, R3
+	BGT   done4
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done5
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop6:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVS F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 4(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R8)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop6
+
+done5:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done7
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop8:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVS F2, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop8
+
+done7:
+	CMP   R3, R4
+	BGE   done9
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R5
+	ADD   R5<<2, R1, R5
+	FMOVS 0(R5), F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R5
+	ADD   R5<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done12
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done13:
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
 	MOVD  $table_1b897dddd4<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -3748,22 +4706,20 @@ done26:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R4<<0, R0, R0
 	TST   $2, R3
-	BEQ   done27
+	BEQ   done14
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done27:
+done14:
 	TST   $1, R3
-	BEQ   done28
+	BEQ   done15
 	VST1  V0.B[0], (R0)
 
-done28:
+done15:
 
-done22:
-
-done5:
+done9:
 	JMP   done3
 
 done4:
@@ -3771,111 +4727,117 @@ done4:
 	MOVD  $0, R4
 	SUB   $16, R3, R5
 	CMP   R5, R4
-	BGT   done29
+	BGT   done16
 	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop30:
+loop17:
 	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R6), F2
 	ADD   R4<<2, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ 0(R7), F3
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R8
-	FMOVS F1, 0(R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 4(R8)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 8(R8)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 12(R8)
+	FMOVS F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 4(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R8)
 	ADD   $16, R4, R4
 	CMP   R5, R4
-	BLE   loop30
+	BLE   loop17
 
-done29:
+done16:
 	SUB   $4, R3, R5
 	CMP   R5, R4
-	BGT   done31
+	BGT   done18
 	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop32:
+loop19:
 	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R6
 	FMOVQ 0(R6), F2
-	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R6
-	FMOVS F1, 0(R6)
+	FMOVS F2, 0(R6)
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLE   loop32
+	BLE   loop19
 
-done31:
+done18:
 	CMP   R3, R4
-	BGE   done33
+	BGE   done20
 	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	ADD   R4<<2, R1, R1
 	TST   $1, R3
-	BEQ   done34
+	BEQ   done21
 	AND   $-2, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVS 0(R5), F0
+	FMOVS 0(R5), F1
 
-done34:
+done21:
 	TST   $2, R3
-	BEQ   done35
+	BEQ   done22
 	AND   $-4, R3, R5
 	ADD   R5<<2, R1, R1
-	FMOVD 0(R1), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done35:
-	VMOVI $0, V1.B16
-	ADD   R4<<2, R2, R1
-	TST   $1, R3
-	BEQ   done36
-	AND   $-2, R3, R2
-	ADD   R2<<2, R1, R2
-	FMOVS 0(R2), F1
-
-done36:
-	TST   $2, R3
-	BEQ   done37
-	AND   $-4, R3, R2
-	ADD   R2<<2, R1, R1
 	FMOVD 0(R1), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done37:
-	WORD  $0x4ea03420 // cmgt v0.4s, v1.4s, v0.4s
+done22:
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done23
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done23:
+	TST   $2, R3
+	BEQ   done24
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done24:
+	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
 	MOVD  $table_1b897dddd4<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -3883,138 +4845,140 @@ done37:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R4<<0, R0, R0
 	TST   $2, R3
-	BEQ   done38
+	BEQ   done25
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done38:
+done25:
 	TST   $1, R3
-	BEQ   done39
+	BEQ   done26
 	VST1  V0.B[0], (R0)
 
-done39:
+done26:
 
-done33:
+done20:
 
 done3:
 	JMP   done1
 
 done2:
-	CMP   $4, R3
-	BGT   done41
-	CMP   $3, R3
-	BGT   done43
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	SUB   $16, R3, R5
 	CMP   R5, R4
-	BGT   done44
+	BGT   done27
 	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop45:
+loop28:
 	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R6), F2
 	ADD   R4<<2, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ea13c41 // cmge v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ 0(R7), F3
+	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R8
-	FMOVS F1, 0(R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ea13c41 // cmge v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 4(R8)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ea13c41 // cmge v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 8(R8)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ea13c41 // cmge v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 12(R8)
+	FMOVS F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 4(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R8)
 	ADD   $16, R4, R4
 	CMP   R5, R4
-	BLE   loop45
+	BLE   loop28
 
-done44:
+done27:
 	SUB   $4, R3, R5
 	CMP   R5, R4
-	BGT   done46
+	BGT   done29
 	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop47:
+loop30:
 	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R6
 	FMOVQ 0(R6), F2
-	WORD  $0x4ea13c41 // cmge v1.4s, v2.4s, v1.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R6
-	FMOVS F1, 0(R6)
+	FMOVS F2, 0(R6)
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLE   loop47
+	BLE   loop30
 
-done46:
+done29:
 	CMP   R3, R4
-	BGE   done48
+	BGE   done31
 	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	ADD   R4<<2, R1, R1
 	TST   $1, R3
-	BEQ   done49
+	BEQ   done32
 	AND   $-2, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVS 0(R5), F0
+	FMOVS 0(R5), F1
 
-done49:
+done32:
 	TST   $2, R3
-	BEQ   done50
+	BEQ   done33
 	AND   $-4, R3, R5
 	ADD   R5<<2, R1, R1
-	FMOVD 0(R1), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done50:
-	VMOVI $0, V1.B16
-	ADD   R4<<2, R2, R1
-	TST   $1, R3
-	BEQ   done51
-	AND   $-2, R3, R2
-	ADD   R2<<2, R1, R2
-	FMOVS 0(R2), F1
-
-done51:
-	TST   $2, R3
-	BEQ   done52
-	AND   $-4, R3, R2
-	ADD   R2<<2, R1, R1
 	FMOVD 0(R1), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done52:
-	WORD  $0x4ea03c20 // cmge v0.4s, v1.4s, v0.4s
+done33:
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done34
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done34:
+	TST   $2, R3
+	BEQ   done35
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done35:
+	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
 	MOVD  $table_1b897dddd4<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -4022,290 +4986,20 @@ done52:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R4<<0, R0, R0
 	TST   $2, R3
-	BEQ   done53
+	BEQ   done36
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done53:
+done36:
 	TST   $1, R3
-	BEQ   done54
+	BEQ   done37
 	VST1  V0.B[0], (R0)
 
-done54:
+done37:
 
-done48:
-	JMP   done42
-
-done43:
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	SUB   $16, R3, R5
-	CMP   R5, R4
-	BGT   done55
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
-
-loop56:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	FMOVS F1, 0(R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 4(R8)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 8(R8)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 12(R8)
-	ADD   $16, R4, R4
-	CMP   R5, R4
-	BLE   loop56
-
-done55:
-	SUB   $4, R3, R5
-	CMP   R5, R4
-	BGT   done57
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
-
-loop58:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	FMOVS F1, 0(R6)
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLE   loop58
-
-done57:
-	CMP   R3, R4
-	BGE   done59
-	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
-	ADD   R4<<2, R1, R1
-	TST   $1, R3
-	BEQ   done60
-	AND   $-2, R3, R5
-	ADD   R5<<2, R1, R5
-	FMOVS 0(R5), F0
-
-done60:
-	TST   $2, R3
-	BEQ   done61
-	AND   $-4, R3, R5
-	ADD   R5<<2, R1, R1
-	FMOVD 0(R1), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done61:
-	VMOVI $0, V1.B16
-	ADD   R4<<2, R2, R1
-	TST   $1, R3
-	BEQ   done62
-	AND   $-2, R3, R2
-	ADD   R2<<2, R1, R2
-	FMOVS 0(R2), F1
-
-done62:
-	TST   $2, R3
-	BEQ   done63
-	AND   $-4, R3, R2
-	ADD   R2<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-
-done63:
-	WORD  $0x4ea13400 // cmgt v0.4s, v0.4s, v1.4s
-	MOVD  $table_1b897dddd4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R4<<0, R0, R0
-	TST   $2, R3
-	BEQ   done64
-	VST1  V0.H[0], (R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R0, R0
-
-done64:
-	TST   $1, R3
-	BEQ   done65
-	VST1  V0.B[0], (R0)
-
-done65:
-
-done59:
-
-done42:
-	JMP   done40
-
-done41:
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	SUB   $16, R3, R5
-	CMP   R5, R4
-	BGT   done66
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
-
-loop67:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ea23c21 // cmge v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	FMOVS F1, 0(R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ea23c21 // cmge v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 4(R8)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ea23c21 // cmge v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 8(R8)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ea23c21 // cmge v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 12(R8)
-	ADD   $16, R4, R4
-	CMP   R5, R4
-	BLE   loop67
-
-done66:
-	SUB   $4, R3, R5
-	CMP   R5, R4
-	BGT   done68
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
-
-loop69:
-	ADD   R4<<2, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<2, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x4ea23c21 // cmge v1.4s, v1.4s, v2.4s
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	FMOVS F1, 0(R6)
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLE   loop69
-
-done68:
-	CMP   R3, R4
-	BGE   done70
-	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
-	ADD   R4<<2, R1, R1
-	TST   $1, R3
-	BEQ   done71
-	AND   $-2, R3, R5
-	ADD   R5<<2, R1, R5
-	FMOVS 0(R5), F0
-
-done71:
-	TST   $2, R3
-	BEQ   done72
-	AND   $-4, R3, R5
-	ADD   R5<<2, R1, R1
-	FMOVD 0(R1), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done72:
-	VMOVI $0, V1.B16
-	ADD   R4<<2, R2, R1
-	TST   $1, R3
-	BEQ   done73
-	AND   $-2, R3, R2
-	ADD   R2<<2, R1, R2
-	FMOVS 0(R2), F1
-
-done73:
-	TST   $2, R3
-	BEQ   done74
-	AND   $-4, R3, R2
-	ADD   R2<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-
-done74:
-	WORD  $0x4ea13c00 // cmge v0.4s, v0.4s, v1.4s
-	MOVD  $table_1b897dddd4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R4<<0, R0, R0
-	TST   $2, R3
-	BEQ   done75
-	VST1  V0.H[0], (R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R0, R0
-
-done75:
-	TST   $1, R3
-	BEQ   done76
-	VST1  V0.B[0], (R0)
-
-done76:
-
-done70:
-
-done40:
+done31:
 
 done1:
 	RET
@@ -4316,229 +5010,122 @@ TEXT ·CompareI64NEON(SB), NOSPLIT, $0-80
 	MOVD  a_base+24(FP), R1
 	MOVD  b_base+48(FP), R2
 	MOVD  r+72(FP), R3
-	CMP   $2, R3
-	BGT   done2
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.D2
+	MOVD  $table_814dd7b978<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6ee18c00 // cmeq v0.2d, v0.2d, v1.2d
+	LSR   $1, R3, R3
 	CMP   $1, R3
-	BGT   done4
+	BGT   done2
 	CMP   $0, R3
-	BGT   done6
+	BGT   done4
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	SUB   $8, R3, R5
 	CMP   R5, R4
+	BGT   done5
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F1
+
+loop6:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	VST1  V2.H[0], (R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $2, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R8, R6
+	VST1  V2.H[0], (R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop6
+
+done5:
+	SUB   $2, R3, R5
+	CMP   R5, R4
 	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
 loop8:
 	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	VST1  V1.H[0], (R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $4, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $6, R8, R6
-	VST1  V1.H[0], (R6)
-	ADD   $8, R4, R4
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	VST1  V2.H[0], (R6)
+	ADD   $2, R4, R4
 	CMP   R5, R4
 	BLE   loop8
 
 done7:
-	SUB   $2, R3, R5
-	CMP   R5, R4
-	BGT   done9
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
-
-loop10:
-	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	VST1  V1.H[0], (R6)
-	ADD   $2, R4, R4
-	CMP   R5, R4
-	BLE   loop10
-
-done9:
 	CMP   R3, R4
-	BGE   done11
+	BGE   done9
 	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	ADD   R4<<3, R1, R1
 	TST   $1, R3
-	BEQ   done12
+	BEQ   done10
 	AND   $-2, R3, R5
 	ADD   R5<<3, R1, R1
-	FMOVD 0(R1), F0
-
-done12:
-	VMOVI $0, V1.B16
-	ADD   R4<<3, R2, R1
-	TST   $1, R3
-	BEQ   done13
-	AND   $-2, R3, R2
-	ADD   R2<<3, R1, R1
 	FMOVD 0(R1), F1
 
-done13:
-	WORD  $0x6ee18c00 // cmeq v0.2d, v0.2d, v1.2d
-	MOVD  $table_814dd7b978<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R4<<0, R0, R0
+done10:
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R1
 	TST   $1, R3
-	BEQ   done14
-	VST1  V0.B[0], (R0)
-
-done14:
+	BEQ   done11
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
 
 done11:
-	JMP   done5
-
-done6:
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	SUB   $8, R3, R5
-	CMP   R5, R4
-	BGT   done15
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
-
-loop16:
-	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R7
-	FMOVQ 0(R7), F2
 	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	VST1  V1.H[0], (R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $4, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $6, R8, R6
-	VST1  V1.H[0], (R6)
-	ADD   $8, R4, R4
-	CMP   R5, R4
-	BLE   loop16
-
-done15:
-	SUB   $2, R3, R5
-	CMP   R5, R4
-	BGT   done17
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
-
-loop18:
-	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	VST1  V1.H[0], (R6)
-	ADD   $2, R4, R4
-	CMP   R5, R4
-	BLE   loop18
-
-done17:
-	CMP   R3, R4
-	BGE   done19
-	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
-	ADD   R4<<3, R1, R1
-	TST   $1, R3
-	BEQ   done20
-	AND   $-2, R3, R5
-	ADD   R5<<3, R1, R1
-	FMOVD 0(R1), F0
-
-done20:
-	VMOVI $0, V1.B16
-	ADD   R4<<3, R2, R1
-	TST   $1, R3
-	BEQ   done21
-	AND   $-2, R3, R2
-	ADD   R2<<3, R1, R1
-	FMOVD 0(R1), F1
-
-done21:
-	WORD  $0x6ee18c00 // cmeq v0.2d, v0.2d, v1.2d
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
 	MOVD  $table_814dd7b978<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -4547,14 +5134,12 @@ done21:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R4<<0, R0, R0
 	TST   $1, R3
-	BEQ   done22
+	BEQ   done12
 	VST1  V0.B[0], (R0)
 
-done22:
+done12:
 
-done19:
-
-done5:
+done9:
 	JMP   done3
 
 done4:
@@ -4562,99 +5147,105 @@ done4:
 	MOVD  $0, R4
 	SUB   $8, R3, R5
 	CMP   R5, R4
-	BGT   done23
+	BGT   done13
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop24:
+loop14:
 	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R6), F2
 	ADD   R4<<3, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ 0(R7), F3
+	WORD  $0x4ee23462 // cmgt v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R8
-	VST1  V1.H[0], (R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	VST1  V2.H[0], (R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4ee23462 // cmgt v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   $2, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	VST1  V2.H[0], (R9)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4ee23462 // cmgt v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   $4, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	VST1  V2.H[0], (R9)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4ee23462 // cmgt v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   $6, R8, R6
-	VST1  V1.H[0], (R6)
+	VST1  V2.H[0], (R6)
 	ADD   $8, R4, R4
 	CMP   R5, R4
-	BLE   loop24
+	BLE   loop14
 
-done23:
+done13:
 	SUB   $2, R3, R5
 	CMP   R5, R4
-	BGT   done25
+	BGT   done15
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop26:
+loop16:
 	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R6
 	FMOVQ 0(R6), F2
-	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4ee23462 // cmgt v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R6
-	VST1  V1.H[0], (R6)
+	VST1  V2.H[0], (R6)
 	ADD   $2, R4, R4
 	CMP   R5, R4
-	BLE   loop26
+	BLE   loop16
 
-done25:
+done15:
 	CMP   R3, R4
-	BGE   done27
+	BGE   done17
 	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	ADD   R4<<3, R1, R1
 	TST   $1, R3
-	BEQ   done28
+	BEQ   done18
 	AND   $-2, R3, R5
 	ADD   R5<<3, R1, R1
-	FMOVD 0(R1), F0
-
-done28:
-	VMOVI $0, V1.B16
-	ADD   R4<<3, R2, R1
-	TST   $1, R3
-	BEQ   done29
-	AND   $-2, R3, R2
-	ADD   R2<<3, R1, R1
 	FMOVD 0(R1), F1
 
-done29:
-	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
+done18:
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done19
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done19:
+	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
 	MOVD  $table_814dd7b978<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -4663,348 +5254,1783 @@ done29:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R4<<0, R0, R0
 	TST   $1, R3
-	BEQ   done30
+	BEQ   done20
 	VST1  V0.B[0], (R0)
 
-done30:
+done20:
 
-done27:
+done17:
 
 done3:
 	JMP   done1
 
 done2:
-	CMP   $4, R3
-	BGT   done32
-	CMP   $3, R3
-	BGT   done34
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	SUB   $8, R3, R5
 	CMP   R5, R4
-	BGT   done35
+	BGT   done21
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
+
+loop22:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	VST1  V2.H[0], (R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $2, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R8, R6
+	VST1  V2.H[0], (R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop22
+
+done21:
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done23
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F1
+
+loop24:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	VST1  V2.H[0], (R6)
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop24
+
+done23:
+	CMP   R3, R4
+	BGE   done25
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R1, R1
+	TST   $1, R3
+	BEQ   done26
+	AND   $-2, R3, R5
+	ADD   R5<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done26:
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done27
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done27:
+	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_814dd7b978<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $1, R3
+	BEQ   done28
+	VST1  V0.B[0], (R0)
+
+done28:
+
+done25:
+
+done1:
+	RET
+
+// func CompareU8NEON(dst []bool, a, b []uint8, r int)
+TEXT ·CompareU8NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  r+72(FP), R3
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.B16
+	VMOVI $1, V1.B16
+	WORD  $0x6e218c00 // cmeq v0.16b, v0.16b, v1.16b
+	LSR   $1, R3, R3
+	CMP   $1, R3
+	BGT   done2
+	CMP   $0, R3
+	BGT   done4
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done5
+	VMOVI $1, V1.B16
+
+loop6:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop6
+
+done5:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done7
+	VMOVI $1, V1.B16
+
+loop8:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e238c42 // cmeq v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop8
+
+done7:
+	CMP   R3, R4
+	BGE   done9
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $8, R3
+	BEQ   done13
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done14
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done14:
+	TST   $2, R3
+	BEQ   done15
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R3
+	BEQ   done16
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $8, R3
+	BEQ   done17
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	WORD  $0x6e228c21 // cmeq v1.16b, v1.16b, v2.16b
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done18
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done18:
+	TST   $4, R3
+	BEQ   done19
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done19:
+	TST   $2, R3
+	BEQ   done20
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done20:
+	TST   $1, R3
+	BEQ   done21
+	VST1  V0.B[0], (R0)
+
+done21:
+
+done9:
+	JMP   done3
+
+done4:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done22
+	VMOVI $1, V1.B16
+
+loop23:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e223462 // cmhi v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e223462 // cmhi v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e223462 // cmhi v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e223462 // cmhi v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop23
+
+done22:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done24
+	VMOVI $1, V1.B16
+
+loop25:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e223462 // cmhi v2.16b, v3.16b, v2.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop25
+
+done24:
+	CMP   R3, R4
+	BGE   done26
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done27
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F1
+
+done27:
+	TST   $2, R3
+	BEQ   done28
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done28:
+	TST   $4, R3
+	BEQ   done29
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done29:
+	TST   $8, R3
+	BEQ   done30
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done30:
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done31
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done31:
+	TST   $2, R3
+	BEQ   done32
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done32:
+	TST   $4, R3
+	BEQ   done33
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done33:
+	TST   $8, R3
+	BEQ   done34
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done34:
+	WORD  $0x6e213441 // cmhi v1.16b, v2.16b, v1.16b
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done35
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done35:
+	TST   $4, R3
+	BEQ   done36
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done36:
+	TST   $2, R3
+	BEQ   done37
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done37:
+	TST   $1, R3
+	BEQ   done38
+	VST1  V0.B[0], (R0)
+
+done38:
+
+done26:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $64, R3, R5
+	CMP   R5, R4
+	BGT   done39
+	VMOVI $1, V1.B16
+
+loop40:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e233442 // cmhi v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e233442 // cmhi v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 16(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e233442 // cmhi v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 32(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e233442 // cmhi v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 48(R8)
+	ADD   $64, R4, R4
+	CMP   R5, R4
+	BLE   loop40
+
+done39:
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done41
+	VMOVI $1, V1.B16
+
+loop42:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<0, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e233442 // cmhi v2.16b, v2.16b, v3.16b
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	ADD   R4<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop42
+
+done41:
+	CMP   R3, R4
+	BGE   done43
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R1, R1
+	TST   $1, R3
+	BEQ   done44
+	AND   $-2, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F1
+
+done44:
+	TST   $2, R3
+	BEQ   done45
+	AND   $-4, R3, R5
+	ADD   R5<<0, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done45:
+	TST   $4, R3
+	BEQ   done46
+	AND   $-8, R3, R5
+	ADD   R5<<0, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done46:
+	TST   $8, R3
+	BEQ   done47
+	AND   $-16, R3, R5
+	ADD   R5<<0, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done47:
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R1
+	TST   $1, R3
+	BEQ   done48
+	AND   $-2, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVBU 0(R2), R2
+	FMOVS R2, F2
+
+done48:
+	TST   $2, R3
+	BEQ   done49
+	AND   $-4, R3, R2
+	ADD   R2<<0, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done49:
+	TST   $4, R3
+	BEQ   done50
+	AND   $-8, R3, R2
+	ADD   R2<<0, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done50:
+	TST   $8, R3
+	BEQ   done51
+	AND   $-16, R3, R2
+	ADD   R2<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	WORD  $0x6e223421 // cmhi v1.16b, v1.16b, v2.16b
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R4<<0, R0, R0
+	TST   $8, R3
+	BEQ   done52
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done52:
+	TST   $4, R3
+	BEQ   done53
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done53:
+	TST   $2, R3
+	BEQ   done54
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done54:
+	TST   $1, R3
+	BEQ   done55
+	VST1  V0.B[0], (R0)
+
+done55:
+
+done43:
+
+done1:
+	RET
+
+// func CompareU16NEON(dst []bool, a, b []uint16, r int)
+TEXT ·CompareU16NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  r+72(FP), R3
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.H8
+	MOVD  $table_278abfb53c<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6e618c00 // cmeq v0.8h, v0.8h, v1.8h
+	LSR   $1, R3, R3
+	CMP   $1, R3
+	BGT   done2
+	CMP   $0, R3
+	BGT   done4
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done5
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop6:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVD F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 8(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 16(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 24(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop6
+
+done5:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done7
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop8:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e638c42 // cmeq v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVD F2, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop8
+
+done7:
+	CMP   R3, R4
+	BGE   done9
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	TST   $4, R3
+	BEQ   done12
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done13
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+
+done13:
+	TST   $2, R3
+	BEQ   done14
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	TST   $4, R3
+	BEQ   done15
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	WORD  $0x6e628c21 // cmeq v1.8h, v1.8h, v2.8h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $4, R3
+	BEQ   done16
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done16:
+	TST   $2, R3
+	BEQ   done17
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done17:
+	TST   $1, R3
+	BEQ   done18
+	VST1  V0.B[0], (R0)
+
+done18:
+
+done9:
+	JMP   done3
+
+done4:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done19
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop20:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e623462 // cmhi v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVD F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e623462 // cmhi v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 8(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e623462 // cmhi v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 16(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e623462 // cmhi v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 24(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop20
+
+done19:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done21
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop22:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e623462 // cmhi v2.8h, v3.8h, v2.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVD F2, 0(R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop22
+
+done21:
+	CMP   R3, R4
+	BGE   done23
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R1, R1
+	TST   $1, R3
+	BEQ   done24
+	AND   $-2, R3, R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+
+done24:
+	TST   $2, R3
+	BEQ   done25
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done25:
+	TST   $4, R3
+	BEQ   done26
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done26:
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R1
+	TST   $1, R3
+	BEQ   done27
+	AND   $-2, R3, R2
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
+
+done27:
+	TST   $2, R3
+	BEQ   done28
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done28:
+	TST   $4, R3
+	BEQ   done29
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done29:
+	WORD  $0x6e613441 // cmhi v1.8h, v2.8h, v1.8h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $4, R3
+	BEQ   done30
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done30:
+	TST   $2, R3
+	BEQ   done31
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done31:
+	TST   $1, R3
+	BEQ   done32
+	VST1  V0.B[0], (R0)
+
+done32:
+
+done23:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $32, R3, R5
+	CMP   R5, R4
+	BGT   done33
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
+
+loop34:
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6e633442 // cmhi v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVD F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6e633442 // cmhi v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 8(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6e633442 // cmhi v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 16(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6e633442 // cmhi v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVD F2, 24(R8)
+	ADD   $32, R4, R4
+	CMP   R5, R4
+	BLE   loop34
+
+done33:
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done35
+	MOVD  $table_278abfb53c<>(SB), R6
+	FMOVQ (R6), F1
 
 loop36:
-	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ee13c41 // cmge v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	VST1  V1.H[0], (R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ee13c41 // cmge v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ee13c41 // cmge v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $4, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ee13c41 // cmge v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $6, R8, R6
-	VST1  V1.H[0], (R6)
+	ADD   R4<<1, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<1, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e633442 // cmhi v2.8h, v2.8h, v3.8h
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVD F2, 0(R6)
 	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop36
 
 done35:
-	SUB   $2, R3, R5
-	CMP   R5, R4
-	BGT   done37
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
-
-loop38:
-	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x4ee13c41 // cmge v1.2d, v2.2d, v1.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	VST1  V1.H[0], (R6)
-	ADD   $2, R4, R4
-	CMP   R5, R4
-	BLE   loop38
-
-done37:
 	CMP   R3, R4
-	BGE   done39
+	BGE   done37
 	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
-	ADD   R4<<3, R1, R1
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R1, R1
 	TST   $1, R3
-	BEQ   done40
+	BEQ   done38
 	AND   $-2, R3, R5
-	ADD   R5<<3, R1, R1
-	FMOVD 0(R1), F0
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+
+done38:
+	TST   $2, R3
+	BEQ   done39
+	AND   $-4, R3, R5
+	ADD   R5<<1, R1, R5
+	FMOVS 0(R5), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done39:
+	TST   $4, R3
+	BEQ   done40
+	AND   $-8, R3, R5
+	ADD   R5<<1, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done40:
-	VMOVI $0, V1.B16
-	ADD   R4<<3, R2, R1
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R1
 	TST   $1, R3
 	BEQ   done41
 	AND   $-2, R3, R2
-	ADD   R2<<3, R1, R1
-	FMOVD 0(R1), F1
+	ADD   R2<<1, R1, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F2
 
 done41:
-	WORD  $0x4ee03c20 // cmge v0.2d, v1.2d, v0.2d
-	MOVD  $table_814dd7b978<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R4<<0, R0, R0
-	TST   $1, R3
+	TST   $2, R3
 	BEQ   done42
-	VST1  V0.B[0], (R0)
+	AND   $-4, R3, R2
+	ADD   R2<<1, R1, R2
+	FMOVS 0(R2), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done42:
-
-done39:
-	JMP   done33
-
-done34:
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	SUB   $8, R3, R5
-	CMP   R5, R4
-	BGT   done43
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
-
-loop44:
-	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R8
-	VST1  V1.H[0], (R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $4, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $6, R8, R6
-	VST1  V1.H[0], (R6)
-	ADD   $8, R4, R4
-	CMP   R5, R4
-	BLE   loop44
+	TST   $4, R3
+	BEQ   done43
+	AND   $-8, R3, R2
+	ADD   R2<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done43:
-	SUB   $2, R3, R5
-	CMP   R5, R4
-	BGT   done45
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
-
-loop46:
-	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R6
-	FMOVQ 0(R6), F2
-	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   R4<<0, R0, R6
-	VST1  V1.H[0], (R6)
-	ADD   $2, R4, R4
-	CMP   R5, R4
-	BLE   loop46
-
-done45:
-	CMP   R3, R4
-	BGE   done47
-	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
-	ADD   R4<<3, R1, R1
-	TST   $1, R3
-	BEQ   done48
-	AND   $-2, R3, R5
-	ADD   R5<<3, R1, R1
-	FMOVD 0(R1), F0
-
-done48:
-	VMOVI $0, V1.B16
-	ADD   R4<<3, R2, R1
-	TST   $1, R3
-	BEQ   done49
-	AND   $-2, R3, R2
-	ADD   R2<<3, R1, R1
-	FMOVD 0(R1), F1
-
-done49:
-	WORD  $0x4ee13400 // cmgt v0.2d, v0.2d, v1.2d
-	MOVD  $table_814dd7b978<>(SB), R1
+	WORD  $0x6e623421 // cmhi v1.8h, v1.8h, v2.8h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_278abfb53c<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $4, R3
+	BEQ   done44
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done44:
+	TST   $2, R3
+	BEQ   done45
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done45:
+	TST   $1, R3
+	BEQ   done46
+	VST1  V0.B[0], (R0)
+
+done46:
+
+done37:
+
+done1:
+	RET
+
+// func CompareU32NEON(dst []bool, a, b []uint32, r int)
+TEXT ·CompareU32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  r+72(FP), R3
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.S4
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6ea18c00 // cmeq v0.4s, v0.4s, v1.4s
+	LSR   $1, R3, R3
+	CMP   $1, R3
+	BGT   done2
+	CMP   $0, R3
+	BGT   done4
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done5
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop6:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVS F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 4(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R8)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop6
+
+done5:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done7
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop8:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ea38c42 // cmeq v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVS F2, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop8
+
+done7:
+	CMP   R3, R4
+	BGE   done9
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R5
+	ADD   R5<<2, R1, R5
+	FMOVS 0(R5), F1
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R5
+	ADD   R5<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done11:
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done12
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done12:
+	TST   $2, R3
+	BEQ   done13
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done13:
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
 	WORD  $0x0e612800 // xtn v0.4h, v0.4s
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R4<<0, R0, R0
+	TST   $2, R3
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done14:
 	TST   $1, R3
-	BEQ   done50
+	BEQ   done15
 	VST1  V0.B[0], (R0)
 
-done50:
+done15:
 
-done47:
+done9:
+	JMP   done3
 
-done33:
-	JMP   done31
+done4:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done16
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop17:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6ea23462 // cmhi v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVS F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ea23462 // cmhi v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 4(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ea23462 // cmhi v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ea23462 // cmhi v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R8)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop17
+
+done16:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done18
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop19:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ea23462 // cmhi v2.4s, v3.4s, v2.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVS F2, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop19
+
+done18:
+	CMP   R3, R4
+	BGE   done20
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done21
+	AND   $-2, R3, R5
+	ADD   R5<<2, R1, R5
+	FMOVS 0(R5), F1
+
+done21:
+	TST   $2, R3
+	BEQ   done22
+	AND   $-4, R3, R5
+	ADD   R5<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done22:
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done23
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done23:
+	TST   $2, R3
+	BEQ   done24
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done24:
+	WORD  $0x6ea13441 // cmhi v1.4s, v2.4s, v1.4s
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $2, R3
+	BEQ   done25
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done25:
+	TST   $1, R3
+	BEQ   done26
+	VST1  V0.B[0], (R0)
+
+done26:
+
+done20:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done27
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop28:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6ea33442 // cmhi v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	FMOVS F2, 0(R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ea33442 // cmhi v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 4(R8)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ea33442 // cmhi v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R8)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ea33442 // cmhi v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R8)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop28
+
+done27:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done29
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F1
+
+loop30:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ea33442 // cmhi v2.4s, v2.4s, v3.4s
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	FMOVS F2, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop30
+
+done29:
+	CMP   R3, R4
+	BGE   done31
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done32
+	AND   $-2, R3, R5
+	ADD   R5<<2, R1, R5
+	FMOVS 0(R5), F1
 
 done32:
+	TST   $2, R3
+	BEQ   done33
+	AND   $-4, R3, R5
+	ADD   R5<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done33:
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R1
+	TST   $1, R3
+	BEQ   done34
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done34:
+	TST   $2, R3
+	BEQ   done35
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done35:
+	WORD  $0x6ea23421 // cmhi v1.4s, v1.4s, v2.4s
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $2, R3
+	BEQ   done36
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done36:
+	TST   $1, R3
+	BEQ   done37
+	VST1  V0.B[0], (R0)
+
+done37:
+
+done31:
+
+done1:
+	RET
+
+// func CompareU64NEON(dst []bool, a, b []uint64, r int)
+TEXT ·CompareU64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b_base+48(FP), R2
+	MOVD  r+72(FP), R3
+	MOVD  $const_0000030405020100<>(SB), R4
+	ADD   R3<<0, R4, R3
+	MOVBU 0(R3), R3
+	AND   $1, R3, R4
+	VDUP  R4, V0.D2
+	MOVD  $table_814dd7b978<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6ee18c00 // cmeq v0.2d, v0.2d, v1.2d
+	LSR   $1, R3, R3
+	CMP   $1, R3
+	BGT   done2
+	CMP   $0, R3
+	BGT   done4
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	SUB   $8, R3, R5
 	CMP   R5, R4
-	BGT   done51
+	BGT   done5
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop52:
+loop6:
 	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R6), F2
 	ADD   R4<<3, R2, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4ee23c21 // cmge v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVQ 0(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R8
-	VST1  V1.H[0], (R8)
-	FMOVQ 16(R6), F1
-	FMOVQ 16(R7), F2
-	WORD  $0x4ee23c21 // cmge v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	VST1  V2.H[0], (R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   $2, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 32(R6), F1
-	FMOVQ 32(R7), F2
-	WORD  $0x4ee23c21 // cmge v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	VST1  V2.H[0], (R9)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   $4, R8, R9
-	VST1  V1.H[0], (R9)
-	FMOVQ 48(R6), F1
-	FMOVQ 48(R7), F2
-	WORD  $0x4ee23c21 // cmge v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	VST1  V2.H[0], (R9)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   $6, R8, R6
-	VST1  V1.H[0], (R6)
+	VST1  V2.H[0], (R6)
 	ADD   $8, R4, R4
 	CMP   R5, R4
-	BLE   loop52
+	BLE   loop6
 
-done51:
+done5:
 	SUB   $2, R3, R5
 	CMP   R5, R4
-	BGT   done53
+	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	FMOVQ (R6), F1
 
-loop54:
+loop8:
 	ADD   R4<<3, R1, R6
-	FMOVQ 0(R6), F1
-	ADD   R4<<3, R2, R6
 	FMOVQ 0(R6), F2
-	WORD  $0x4ee23c21 // cmge v1.2d, v1.2d, v2.2d
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ee38c42 // cmeq v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R4<<0, R0, R6
-	VST1  V1.H[0], (R6)
+	VST1  V2.H[0], (R6)
 	ADD   $2, R4, R4
 	CMP   R5, R4
-	BLE   loop54
+	BLE   loop8
 
-done53:
+done7:
 	CMP   R3, R4
-	BGE   done55
+	BGE   done9
 	SUB   R4, R3, R3
-	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	ADD   R4<<3, R1, R1
 	TST   $1, R3
-	BEQ   done56
+	BEQ   done10
 	AND   $-2, R3, R5
 	ADD   R5<<3, R1, R1
-	FMOVD 0(R1), F0
-
-done56:
-	VMOVI $0, V1.B16
-	ADD   R4<<3, R2, R1
-	TST   $1, R3
-	BEQ   done57
-	AND   $-2, R3, R2
-	ADD   R2<<3, R1, R1
 	FMOVD 0(R1), F1
 
-done57:
-	WORD  $0x4ee13c00 // cmge v0.2d, v0.2d, v1.2d
+done10:
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done11
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done11:
+	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
 	MOVD  $table_814dd7b978<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -5013,14 +7039,254 @@ done57:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R4<<0, R0, R0
 	TST   $1, R3
-	BEQ   done58
+	BEQ   done12
 	VST1  V0.B[0], (R0)
 
-done58:
+done12:
 
-done55:
+done9:
+	JMP   done3
 
-done31:
+done4:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done13
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F1
+
+loop14:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6ee23462 // cmhi v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	VST1  V2.H[0], (R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ee23462 // cmhi v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $2, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ee23462 // cmhi v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ee23462 // cmhi v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R8, R6
+	VST1  V2.H[0], (R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop14
+
+done13:
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done15
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F1
+
+loop16:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ee23462 // cmhi v2.2d, v3.2d, v2.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	VST1  V2.H[0], (R6)
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop16
+
+done15:
+	CMP   R3, R4
+	BGE   done17
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R1, R1
+	TST   $1, R3
+	BEQ   done18
+	AND   $-2, R3, R5
+	ADD   R5<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done18:
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done19
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done19:
+	WORD  $0x6ee13441 // cmhi v1.2d, v2.2d, v1.2d
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_814dd7b978<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $1, R3
+	BEQ   done20
+	VST1  V0.B[0], (R0)
+
+done20:
+
+done17:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done21
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F1
+
+loop22:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x6ee33442 // cmhi v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R8
+	VST1  V2.H[0], (R8)
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD  $0x6ee33442 // cmhi v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $2, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 32(R6), F2
+	FMOVQ 32(R7), F3
+	WORD  $0x6ee33442 // cmhi v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R8, R9
+	VST1  V2.H[0], (R9)
+	FMOVQ 48(R6), F2
+	FMOVQ 48(R7), F3
+	WORD  $0x6ee33442 // cmhi v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R8, R6
+	VST1  V2.H[0], (R6)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop22
+
+done21:
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done23
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F1
+
+loop24:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F2
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6ee33442 // cmhi v2.2d, v2.2d, v3.2d
+	WORD  $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R4<<0, R0, R6
+	VST1  V2.H[0], (R6)
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop24
+
+done23:
+	CMP   R3, R4
+	BGE   done25
+	SUB   R4, R3, R3
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R1, R1
+	TST   $1, R3
+	BEQ   done26
+	AND   $-2, R3, R5
+	ADD   R5<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done26:
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R1
+	TST   $1, R3
+	BEQ   done27
+	AND   $-2, R3, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done27:
+	WORD  $0x6ee23421 // cmhi v1.2d, v1.2d, v2.2d
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	MOVD  $table_814dd7b978<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R4<<0, R0, R0
+	TST   $1, R3
+	BEQ   done28
+	VST1  V0.B[0], (R0)
+
+done28:
+
+done25:
 
 done1:
 	RET
@@ -6319,108 +8585,564 @@ done28:
 done1:
 	RET
 
-// func CompareScalarI32NEON(dst []bool, a []int32, b int32, r int)
-TEXT ·CompareScalarI32NEON(SB), NOSPLIT, $0-64
+// func CompareScalarI8NEON(dst []bool, a []int8, b int8, r int)
+TEXT ·CompareScalarI8NEON(SB), NOSPLIT, $0-64
 	MOVD  dst_base+0(FP), R0
 	MOVD  a_base+24(FP), R1
-	MOVW  b+48(FP), R2
-	VDUP  R2, V0.S4
+	MOVB  b+48(FP), R2
+	VDUP  R2, V0.B16
 	MOVD  r+56(FP), R2
-	CMP   $2, R2
-	BGT   done2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.B16
+	VMOVI $1, V2.B16
+	WORD  $0x6e228c21 // cmeq v1.16b, v1.16b, v2.16b
+	LSR   $1, R2, R2
 	CMP   $1, R2
-	BGT   done4
+	BGT   done2
 	CMP   $0, R2
-	BGT   done6
+	BGT   done4
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done5
+	VMOVI $1, V2.B16
+
+loop6:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 32(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
 	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done7
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
+	VMOVI $1, V2.B16
 
 loop8:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R6
-	FMOVS F2, 0(R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 4(R6)
-	FMOVQ 32(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 8(R6)
-	FMOVQ 48(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 12(R6)
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F3, 0(R5)
 	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop8
 
 done7:
-	SUB   $4, R2, R4
-	CMP   R4, R3
-	BGT   done9
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
-
-loop10:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R5
-	FMOVS F2, 0(R5)
-	ADD   $4, R3, R3
-	CMP   R4, R3
-	BLE   loop10
-
-done9:
 	CMP   R2, R3
-	BGE   done11
+	BGE   done9
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
-	ADD   R3<<2, R1, R1
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
 	TST   $1, R2
-	BEQ   done12
+	BEQ   done10
 	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F1
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done10:
+	TST   $2, R2
+	BEQ   done11
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	TST   $4, R2
+	BEQ   done12
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done12:
-	TST   $2, R2
+	TST   $8, R2
 	BEQ   done13
-	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done13:
-	WORD  $0x6ea08c20 // cmeq v0.4s, v1.4s, v0.4s
-	MOVD  $table_1b897dddd4<>(SB), R1
+	WORD  $0x6e208c40 // cmeq v0.16b, v2.16b, v0.16b
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R2
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R2
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R2
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done9:
+	JMP   done3
+
+done4:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done18
+	VMOVI $1, V2.B16
+
+loop19:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e233403 // cmgt v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4e233403 // cmgt v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x4e233403 // cmgt v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 32(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x4e233403 // cmgt v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop19
+
+done18:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done20
+	VMOVI $1, V2.B16
+
+loop21:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e233403 // cmgt v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F3, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop21
+
+done20:
+	CMP   R2, R3
+	BGE   done22
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done23
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done23:
+	TST   $2, R2
+	BEQ   done24
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done24:
+	TST   $4, R2
+	BEQ   done25
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done25:
+	TST   $8, R2
+	BEQ   done26
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done26:
+	WORD  $0x4e223400 // cmgt v0.16b, v0.16b, v2.16b
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done27
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done27:
+	TST   $4, R2
+	BEQ   done28
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done28:
+	TST   $2, R2
+	BEQ   done29
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done29:
+	TST   $1, R2
+	BEQ   done30
+	VST1  V0.B[0], (R0)
+
+done30:
+
+done22:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done31
+	VMOVI $1, V2.B16
+
+loop32:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 32(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop32
+
+done31:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done33
+	VMOVI $1, V2.B16
+
+loop34:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F3, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop34
+
+done33:
+	CMP   R2, R3
+	BGE   done35
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done36
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R2
+	BEQ   done37
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R2
+	BEQ   done38
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done38:
+	TST   $8, R2
+	BEQ   done39
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done39:
+	WORD  $0x4e203440 // cmgt v0.16b, v2.16b, v0.16b
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done40
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done40:
+	TST   $4, R2
+	BEQ   done41
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done41:
+	TST   $2, R2
+	BEQ   done42
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done42:
+	TST   $1, R2
+	BEQ   done43
+	VST1  V0.B[0], (R0)
+
+done43:
+
+done35:
+
+done1:
+	RET
+
+// func CompareScalarI16NEON(dst []bool, a []int16, b int16, r int)
+TEXT ·CompareScalarI16NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVH  b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  r+56(FP), R2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.H8
+	MOVD  $table_278abfb53c<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6e628c21 // cmeq v1.8h, v1.8h, v2.8h
+	LSR   $1, R2, R2
+	CMP   $1, R2
+	BGT   done2
+	CMP   $0, R2
+	BGT   done4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done5
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop6:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVD F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 8(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 16(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 24(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done7
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop8:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVD F3, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop8
+
+done7:
+	CMP   R2, R3
+	BGE   done9
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done10
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done10:
+	TST   $2, R2
+	BEQ   done11
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	TST   $4, R2
+	BEQ   done12
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done12:
+	WORD  $0x6e608c40 // cmeq v0.8h, v2.8h, v0.8h
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_278abfb53c<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
+	TST   $4, R2
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
 	TST   $2, R2
 	BEQ   done14
 	VST1  V0.H[0], (R0)
@@ -6435,71 +9157,66 @@ done14:
 
 done15:
 
-done11:
-	JMP   done5
+done9:
+	JMP   done3
 
-done6:
+done4:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $16, R2, R4
+	SUB   $32, R2, R4
 	CMP   R4, R3
 	BGT   done16
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
 
 loop17:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e633403 // cmgt v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R6
-	FMOVS F2, 0(R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 4(R6)
-	FMOVQ 32(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 8(R6)
-	FMOVQ 48(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 12(R6)
-	ADD   $16, R3, R3
+	FMOVD F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4e633403 // cmgt v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 8(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x4e633403 // cmgt v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 16(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x4e633403 // cmgt v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 24(R6)
+	ADD   $32, R3, R3
 	CMP   R4, R3
 	BLE   loop17
 
 done16:
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done18
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
 
 loop19:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e633403 // cmgt v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R5
-	FMOVS F2, 0(R5)
-	ADD   $4, R3, R3
+	FMOVD F3, 0(R5)
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop19
 
@@ -6507,27 +9224,307 @@ done18:
 	CMP   R2, R3
 	BGE   done20
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
-	ADD   R3<<2, R1, R1
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
 	TST   $1, R2
 	BEQ   done21
 	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F1
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
 
 done21:
 	TST   $2, R2
 	BEQ   done22
 	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done22:
-	WORD  $0x6ea08c20 // cmeq v0.4s, v1.4s, v0.4s
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
+	TST   $4, R2
+	BEQ   done23
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done23:
+	WORD  $0x4e623400 // cmgt v0.8h, v0.8h, v2.8h
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $4, R2
+	BEQ   done24
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done24:
+	TST   $2, R2
+	BEQ   done25
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done25:
+	TST   $1, R2
+	BEQ   done26
+	VST1  V0.B[0], (R0)
+
+done26:
+
+done20:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop28:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e603463 // cmgt v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVD F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4e603463 // cmgt v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 8(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x4e603463 // cmgt v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 16(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x4e603463 // cmgt v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 24(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done29
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop30:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4e603463 // cmgt v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVD F3, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop30
+
+done29:
+	CMP   R2, R3
+	BGE   done31
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done32
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done32:
+	TST   $2, R2
+	BEQ   done33
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done33:
+	TST   $4, R2
+	BEQ   done34
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done34:
+	WORD  $0x4e603440 // cmgt v0.8h, v2.8h, v0.8h
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $4, R2
+	BEQ   done35
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done35:
+	TST   $2, R2
+	BEQ   done36
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done36:
+	TST   $1, R2
+	BEQ   done37
+	VST1  V0.B[0], (R0)
+
+done37:
+
+done31:
+
+done1:
+	RET
+
+// func CompareScalarI32NEON(dst []bool, a []int32, b int32, r int)
+TEXT ·CompareScalarI32NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVW  b+48(FP), R2
+	VDUP  R2, V0.S4
+	MOVD  r+56(FP), R2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.S4
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	LSR   $1, R2, R2
+	CMP   $1, R2
+	BGT   done2
+	CMP   $0, R2
+	BGT   done4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done5
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop6:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVS F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done7
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop8:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F3, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop8
+
+done7:
+	CMP   R2, R3
+	BGE   done9
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done10
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F2
+
+done10:
+	TST   $2, R2
+	BEQ   done11
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	WORD  $0x6ea08c40 // cmeq v0.4s, v2.4s, v0.4s
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  $table_1b897dddd4<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -6535,22 +9532,20 @@ done22:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
 	TST   $2, R2
-	BEQ   done23
+	BEQ   done12
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done23:
+done12:
 	TST   $1, R2
-	BEQ   done24
+	BEQ   done13
 	VST1  V0.B[0], (R0)
 
-done24:
+done13:
 
-done20:
-
-done5:
+done9:
 	JMP   done3
 
 done4:
@@ -6558,85 +9553,91 @@ done4:
 	MOVD  $0, R3
 	SUB   $16, R2, R4
 	CMP   R4, R3
-	BGT   done25
+	BGT   done14
 	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop26:
+loop15:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ea33403 // cmgt v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R6
-	FMOVS F2, 0(R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 4(R6)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 8(R6)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 12(R6)
+	FMOVS F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4ea33403 // cmgt v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x4ea33403 // cmgt v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x4ea33403 // cmgt v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R6)
 	ADD   $16, R3, R3
 	CMP   R4, R3
-	BLE   loop26
+	BLE   loop15
 
-done25:
+done14:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done27
+	BGT   done16
 	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop28:
+loop17:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ea33403 // cmgt v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R5
-	FMOVS F2, 0(R5)
+	FMOVS F3, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop28
+	BLE   loop17
 
-done27:
+done16:
 	CMP   R2, R3
-	BGE   done29
+	BGE   done18
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done30
+	BEQ   done19
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F1
+	FMOVS 0(R4), F2
 
-done30:
+done19:
 	TST   $2, R2
-	BEQ   done31
+	BEQ   done20
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done31:
-	WORD  $0x4ea13400 // cmgt v0.4s, v0.4s, v1.4s
+done20:
+	WORD  $0x4ea23400 // cmgt v0.4s, v0.4s, v2.4s
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  $table_1b897dddd4<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -6644,112 +9645,114 @@ done31:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
 	TST   $2, R2
-	BEQ   done32
+	BEQ   done21
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done32:
+done21:
 	TST   $1, R2
-	BEQ   done33
+	BEQ   done22
 	VST1  V0.B[0], (R0)
 
-done33:
+done22:
 
-done29:
+done18:
 
 done3:
 	JMP   done1
 
 done2:
-	CMP   $4, R2
-	BGT   done35
-	CMP   $3, R2
-	BGT   done37
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $16, R2, R4
 	CMP   R4, R3
-	BGT   done38
+	BGT   done23
 	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop39:
+loop24:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea23c02 // cmge v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ea03463 // cmgt v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R6
-	FMOVS F2, 0(R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ea23c02 // cmge v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 4(R6)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ea23c02 // cmge v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 8(R6)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ea23c02 // cmge v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 12(R6)
+	FMOVS F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4ea03463 // cmgt v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x4ea03463 // cmgt v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x4ea03463 // cmgt v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R6)
 	ADD   $16, R3, R3
 	CMP   R4, R3
-	BLE   loop39
+	BLE   loop24
 
-done38:
+done23:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done40
+	BGT   done25
 	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop41:
+loop26:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea23c02 // cmge v2.4s, v0.4s, v2.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ea03463 // cmgt v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R5
-	FMOVS F2, 0(R5)
+	FMOVS F3, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop41
+	BLE   loop26
 
-done40:
+done25:
 	CMP   R2, R3
-	BGE   done42
+	BGE   done27
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done43
+	BEQ   done28
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F1
+	FMOVS 0(R4), F2
 
-done43:
+done28:
 	TST   $2, R2
-	BEQ   done44
+	BEQ   done29
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done44:
-	WORD  $0x4ea13c00 // cmge v0.4s, v0.4s, v1.4s
+done29:
+	WORD  $0x4ea03440 // cmgt v0.4s, v2.4s, v0.4s
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  $table_1b897dddd4<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -6757,238 +9760,20 @@ done44:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
 	TST   $2, R2
-	BEQ   done45
+	BEQ   done30
 	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
 	ADD   $2, R0, R0
 
-done45:
+done30:
 	TST   $1, R2
-	BEQ   done46
+	BEQ   done31
 	VST1  V0.B[0], (R0)
 
-done46:
+done31:
 
-done42:
-	JMP   done36
-
-done37:
-	MOVD  dst_len+8(FP), R2
-	MOVD  $0, R3
-	SUB   $16, R2, R4
-	CMP   R4, R3
-	BGT   done47
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
-
-loop48:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R6
-	FMOVS F2, 0(R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 4(R6)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 8(R6)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 12(R6)
-	ADD   $16, R3, R3
-	CMP   R4, R3
-	BLE   loop48
-
-done47:
-	SUB   $4, R2, R4
-	CMP   R4, R3
-	BGT   done49
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
-
-loop50:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R5
-	FMOVS F2, 0(R5)
-	ADD   $4, R3, R3
-	CMP   R4, R3
-	BLE   loop50
-
-done49:
-	CMP   R2, R3
-	BGE   done51
-	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
-	ADD   R3<<2, R1, R1
-	TST   $1, R2
-	BEQ   done52
-	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F1
-
-done52:
-	TST   $2, R2
-	BEQ   done53
-	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-
-done53:
-	WORD  $0x4ea03420 // cmgt v0.4s, v1.4s, v0.4s
-	MOVD  $table_1b897dddd4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R3<<0, R0, R0
-	TST   $2, R2
-	BEQ   done54
-	VST1  V0.H[0], (R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R0, R0
-
-done54:
-	TST   $1, R2
-	BEQ   done55
-	VST1  V0.B[0], (R0)
-
-done55:
-
-done51:
-
-done36:
-	JMP   done34
-
-done35:
-	MOVD  dst_len+8(FP), R2
-	MOVD  $0, R3
-	SUB   $16, R2, R4
-	CMP   R4, R3
-	BGT   done56
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
-
-loop57:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea03c42 // cmge v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R6
-	FMOVS F2, 0(R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ea03c42 // cmge v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 4(R6)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ea03c42 // cmge v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 8(R6)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ea03c42 // cmge v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 12(R6)
-	ADD   $16, R3, R3
-	CMP   R4, R3
-	BLE   loop57
-
-done56:
-	SUB   $4, R2, R4
-	CMP   R4, R3
-	BGT   done58
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F1
-
-loop59:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ea03c42 // cmge v2.4s, v2.4s, v0.4s
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R5
-	FMOVS F2, 0(R5)
-	ADD   $4, R3, R3
-	CMP   R4, R3
-	BLE   loop59
-
-done58:
-	CMP   R2, R3
-	BGE   done60
-	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
-	ADD   R3<<2, R1, R1
-	TST   $1, R2
-	BEQ   done61
-	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F1
-
-done61:
-	TST   $2, R2
-	BEQ   done62
-	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-
-done62:
-	WORD  $0x4ea03c20 // cmge v0.4s, v1.4s, v0.4s
-	MOVD  $table_1b897dddd4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R3<<0, R0, R0
-	TST   $2, R2
-	BEQ   done63
-	VST1  V0.H[0], (R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R0, R0
-
-done63:
-	TST   $1, R2
-	BEQ   done64
-	VST1  V0.B[0], (R0)
-
-done64:
-
-done60:
-
-done34:
+done27:
 
 done1:
 	RET
@@ -7000,93 +9785,106 @@ TEXT ·CompareScalarI64NEON(SB), NOSPLIT, $0-64
 	MOVD  b+48(FP), R2
 	VDUP  R2, V0.D2
 	MOVD  r+56(FP), R2
-	CMP   $2, R2
-	BGT   done2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.D2
+	MOVD  $table_814dd7b978<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
+	LSR   $1, R2, R2
 	CMP   $1, R2
-	BGT   done4
+	BGT   done2
 	CMP   $0, R2
-	BGT   done6
+	BGT   done4
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
+	BGT   done5
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F2
+
+loop6:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	VST1  V3.H[0], (R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $2, R6, R7
+	VST1  V3.H[0], (R7)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $4, R6, R7
+	VST1  V3.H[0], (R7)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $6, R6, R5
+	VST1  V3.H[0], (R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	SUB   $2, R2, R4
+	CMP   R4, R3
 	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
 loop8:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R6
-	VST1  V2.H[0], (R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 32(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $4, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 48(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $6, R6, R5
-	VST1  V2.H[0], (R5)
-	ADD   $8, R3, R3
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	VST1  V3.H[0], (R5)
+	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop8
 
 done7:
-	SUB   $2, R2, R4
-	CMP   R4, R3
-	BGT   done9
-	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
-
-loop10:
-	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R5
-	VST1  V2.H[0], (R5)
-	ADD   $2, R3, R3
-	CMP   R4, R3
-	BLE   loop10
-
-done9:
 	CMP   R2, R3
-	BGE   done11
+	BGE   done9
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done12
+	BEQ   done10
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
-	FMOVD 0(R1), F1
+	FMOVD 0(R1), F2
 
-done12:
-	WORD  $0x6ee08c20 // cmeq v0.2d, v1.2d, v0.2d
+done10:
+	WORD  $0x6ee08c40 // cmeq v0.2d, v2.2d, v0.2d
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  $table_814dd7b978<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -7095,118 +9893,12 @@ done12:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
 	TST   $1, R2
-	BEQ   done13
+	BEQ   done11
 	VST1  V0.B[0], (R0)
-
-done13:
 
 done11:
-	JMP   done5
 
-done6:
-	MOVD  dst_len+8(FP), R2
-	MOVD  $0, R3
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done14
-	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
-
-loop15:
-	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R6
-	VST1  V2.H[0], (R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 32(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $4, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 48(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $6, R6, R5
-	VST1  V2.H[0], (R5)
-	ADD   $8, R3, R3
-	CMP   R4, R3
-	BLE   loop15
-
-done14:
-	SUB   $2, R2, R4
-	CMP   R4, R3
-	BGT   done16
-	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
-
-loop17:
-	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R5
-	VST1  V2.H[0], (R5)
-	ADD   $2, R3, R3
-	CMP   R4, R3
-	BLE   loop17
-
-done16:
-	CMP   R2, R3
-	BGE   done18
-	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
-	ADD   R3<<3, R1, R1
-	TST   $1, R2
-	BEQ   done19
-	AND   $-2, R2, R4
-	ADD   R4<<3, R1, R1
-	FMOVD 0(R1), F1
-
-done19:
-	WORD  $0x6ee08c20 // cmeq v0.2d, v1.2d, v0.2d
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
-	MOVD  $table_814dd7b978<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R3<<0, R0, R0
-	TST   $1, R2
-	BEQ   done20
-	VST1  V0.B[0], (R0)
-
-done20:
-
-done18:
-
-done5:
+done9:
 	JMP   done3
 
 done4:
@@ -7214,83 +9906,89 @@ done4:
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done21
+	BGT   done12
 	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop22:
+loop13:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ee33403 // cmgt v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R6
-	VST1  V2.H[0], (R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4ee33403 // cmgt v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $2, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R7)
+	FMOVQ 32(R5), F3
+	WORD  $0x4ee33403 // cmgt v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $4, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R7)
+	FMOVQ 48(R5), F3
+	WORD  $0x4ee33403 // cmgt v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $6, R6, R5
-	VST1  V2.H[0], (R5)
+	VST1  V3.H[0], (R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop22
+	BLE   loop13
 
-done21:
+done12:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done23
+	BGT   done14
 	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop24:
+loop15:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ee33403 // cmgt v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R5
-	VST1  V2.H[0], (R5)
+	VST1  V3.H[0], (R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop24
+	BLE   loop15
 
-done23:
+done14:
 	CMP   R2, R3
-	BGE   done25
+	BGE   done16
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done26
+	BEQ   done17
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
-	FMOVD 0(R1), F1
+	FMOVD 0(R1), F2
 
-done26:
-	WORD  $0x4ee13400 // cmgt v0.2d, v0.2d, v1.2d
+done17:
+	WORD  $0x4ee23400 // cmgt v0.2d, v0.2d, v2.2d
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  $table_814dd7b978<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -7299,102 +9997,104 @@ done26:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
 	TST   $1, R2
-	BEQ   done27
+	BEQ   done18
 	VST1  V0.B[0], (R0)
 
-done27:
+done18:
 
-done25:
+done16:
 
 done3:
 	JMP   done1
 
 done2:
-	CMP   $4, R2
-	BGT   done29
-	CMP   $3, R2
-	BGT   done31
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done32
+	BGT   done19
 	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop33:
+loop20:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee23c02 // cmge v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ee03463 // cmgt v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R6
-	VST1  V2.H[0], (R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ee23c02 // cmge v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x4ee03463 // cmgt v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $2, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ee23c02 // cmge v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R7)
+	FMOVQ 32(R5), F3
+	WORD  $0x4ee03463 // cmgt v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $4, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ee23c02 // cmge v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R7)
+	FMOVQ 48(R5), F3
+	WORD  $0x4ee03463 // cmgt v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $6, R6, R5
-	VST1  V2.H[0], (R5)
+	VST1  V3.H[0], (R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop33
+	BLE   loop20
 
-done32:
+done19:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done34
+	BGT   done21
 	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop35:
+loop22:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee23c02 // cmge v2.2d, v0.2d, v2.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x4ee03463 // cmgt v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R5
-	VST1  V2.H[0], (R5)
+	VST1  V3.H[0], (R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop35
+	BLE   loop22
 
-done34:
+done21:
 	CMP   R2, R3
-	BGE   done36
+	BGE   done23
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done37
+	BEQ   done24
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
-	FMOVD 0(R1), F1
+	FMOVD 0(R1), F2
 
-done37:
-	WORD  $0x4ee13c00 // cmge v0.2d, v0.2d, v1.2d
+done24:
+	WORD  $0x4ee03440 // cmgt v0.2d, v2.2d, v0.2d
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  $table_814dd7b978<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -7403,196 +10103,1316 @@ done37:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
 	TST   $1, R2
-	BEQ   done38
+	BEQ   done25
 	VST1  V0.B[0], (R0)
 
-done38:
+done25:
 
-done36:
-	JMP   done30
+done23:
+
+done1:
+	RET
+
+// func CompareScalarU8NEON(dst []bool, a []uint8, b uint8, r int)
+TEXT ·CompareScalarU8NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVBU b+48(FP), R2
+	VDUP  R2, V0.B16
+	MOVD  r+56(FP), R2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.B16
+	VMOVI $1, V2.B16
+	WORD  $0x6e228c21 // cmeq v1.16b, v1.16b, v2.16b
+	LSR   $1, R2, R2
+	CMP   $1, R2
+	BGT   done2
+	CMP   $0, R2
+	BGT   done4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done5
+	VMOVI $1, V2.B16
+
+loop6:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 32(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done7
+	VMOVI $1, V2.B16
+
+loop8:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F3, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop8
+
+done7:
+	CMP   R2, R3
+	BGE   done9
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done10
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done10:
+	TST   $2, R2
+	BEQ   done11
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	TST   $4, R2
+	BEQ   done12
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done12:
+	TST   $8, R2
+	BEQ   done13
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done13:
+	WORD  $0x6e208c40 // cmeq v0.16b, v2.16b, v0.16b
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $4, R2
+	BEQ   done15
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done15:
+	TST   $2, R2
+	BEQ   done16
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done16:
+	TST   $1, R2
+	BEQ   done17
+	VST1  V0.B[0], (R0)
+
+done17:
+
+done9:
+	JMP   done3
+
+done4:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done18
+	VMOVI $1, V2.B16
+
+loop19:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e233403 // cmhi v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e233403 // cmhi v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e233403 // cmhi v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 32(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e233403 // cmhi v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop19
+
+done18:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done20
+	VMOVI $1, V2.B16
+
+loop21:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e233403 // cmhi v3.16b, v0.16b, v3.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F3, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop21
+
+done20:
+	CMP   R2, R3
+	BGE   done22
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done23
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done23:
+	TST   $2, R2
+	BEQ   done24
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done24:
+	TST   $4, R2
+	BEQ   done25
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done25:
+	TST   $8, R2
+	BEQ   done26
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done26:
+	WORD  $0x6e223400 // cmhi v0.16b, v0.16b, v2.16b
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done27
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done27:
+	TST   $4, R2
+	BEQ   done28
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done28:
+	TST   $2, R2
+	BEQ   done29
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done29:
+	TST   $1, R2
+	BEQ   done30
+	VST1  V0.B[0], (R0)
+
+done30:
+
+done22:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done31
+	VMOVI $1, V2.B16
+
+loop32:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e203463 // cmhi v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e203463 // cmhi v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e203463 // cmhi v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 32(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e203463 // cmhi v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	FMOVQ F3, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop32
 
 done31:
-	MOVD  dst_len+8(FP), R2
-	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
-	BGT   done39
-	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	BGT   done33
+	VMOVI $1, V2.B16
 
-loop40:
-	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R6
-	VST1  V2.H[0], (R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $4, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $6, R6, R5
-	VST1  V2.H[0], (R5)
-	ADD   $8, R3, R3
+loop34:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e203463 // cmhi v3.16b, v3.16b, v0.16b
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F3, 0(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
-	BLE   loop40
+	BLE   loop34
+
+done33:
+	CMP   R2, R3
+	BGE   done35
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done36
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R2
+	BEQ   done37
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R2
+	BEQ   done38
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done38:
+	TST   $8, R2
+	BEQ   done39
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done39:
-	SUB   $2, R2, R4
-	CMP   R4, R3
-	BGT   done41
-	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	WORD  $0x6e203440 // cmhi v0.16b, v2.16b, v0.16b
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done40
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
 
-loop42:
-	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   R3<<0, R0, R5
-	VST1  V2.H[0], (R5)
-	ADD   $2, R3, R3
-	CMP   R4, R3
-	BLE   loop42
+done40:
+	TST   $4, R2
+	BEQ   done41
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
 
 done41:
-	CMP   R2, R3
-	BGE   done43
-	SUB   R3, R2, R2
+	TST   $2, R2
+	BEQ   done42
+	VST1  V0.H[0], (R0)
 	VMOVI $0, V1.B16
-	ADD   R3<<3, R1, R1
-	TST   $1, R2
-	BEQ   done44
-	AND   $-2, R2, R4
-	ADD   R4<<3, R1, R1
-	FMOVD 0(R1), F1
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
 
-done44:
-	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
-	MOVD  $table_814dd7b978<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	ADD   R3<<0, R0, R0
+done42:
 	TST   $1, R2
-	BEQ   done45
+	BEQ   done43
 	VST1  V0.B[0], (R0)
-
-done45:
 
 done43:
 
-done30:
-	JMP   done28
+done35:
+
+done1:
+	RET
+
+// func CompareScalarU16NEON(dst []bool, a []uint16, b uint16, r int)
+TEXT ·CompareScalarU16NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVHU b+48(FP), R2
+	VDUP  R2, V0.H8
+	MOVD  r+56(FP), R2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.H8
+	MOVD  $table_278abfb53c<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6e628c21 // cmeq v1.8h, v1.8h, v2.8h
+	LSR   $1, R2, R2
+	CMP   $1, R2
+	BGT   done2
+	CMP   $0, R2
+	BGT   done4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done5
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop6:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVD F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 8(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 16(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 24(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done7
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop8:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVD F3, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop8
+
+done7:
+	CMP   R2, R3
+	BGE   done9
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done10
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done10:
+	TST   $2, R2
+	BEQ   done11
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	TST   $4, R2
+	BEQ   done12
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done12:
+	WORD  $0x6e608c40 // cmeq v0.8h, v2.8h, v0.8h
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $4, R2
+	BEQ   done13
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done13:
+	TST   $2, R2
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done14:
+	TST   $1, R2
+	BEQ   done15
+	VST1  V0.B[0], (R0)
+
+done15:
+
+done9:
+	JMP   done3
+
+done4:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done16
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop17:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e633403 // cmhi v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVD F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e633403 // cmhi v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 8(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e633403 // cmhi v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 16(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e633403 // cmhi v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 24(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop17
+
+done16:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done18
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop19:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e633403 // cmhi v3.8h, v0.8h, v3.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVD F3, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop19
+
+done18:
+	CMP   R2, R3
+	BGE   done20
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done21
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done21:
+	TST   $2, R2
+	BEQ   done22
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done22:
+	TST   $4, R2
+	BEQ   done23
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done23:
+	WORD  $0x6e623400 // cmhi v0.8h, v0.8h, v2.8h
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $4, R2
+	BEQ   done24
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done24:
+	TST   $2, R2
+	BEQ   done25
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done25:
+	TST   $1, R2
+	BEQ   done26
+	VST1  V0.B[0], (R0)
+
+done26:
+
+done20:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop28:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e603463 // cmhi v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVD F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6e603463 // cmhi v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 8(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6e603463 // cmhi v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 16(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6e603463 // cmhi v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVD F3, 24(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done29
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F2
+
+loop30:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e603463 // cmhi v3.8h, v3.8h, v0.8h
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVD F3, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop30
 
 done29:
+	CMP   R2, R3
+	BGE   done31
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done32
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done32:
+	TST   $2, R2
+	BEQ   done33
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done33:
+	TST   $4, R2
+	BEQ   done34
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done34:
+	WORD  $0x6e603440 // cmhi v0.8h, v2.8h, v0.8h
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $4, R2
+	BEQ   done35
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done35:
+	TST   $2, R2
+	BEQ   done36
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done36:
+	TST   $1, R2
+	BEQ   done37
+	VST1  V0.B[0], (R0)
+
+done37:
+
+done31:
+
+done1:
+	RET
+
+// func CompareScalarU32NEON(dst []bool, a []uint32, b uint32, r int)
+TEXT ·CompareScalarU32NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVWU b+48(FP), R2
+	VDUP  R2, V0.S4
+	MOVD  r+56(FP), R2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.S4
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	LSR   $1, R2, R2
+	CMP   $1, R2
+	BGT   done2
+	CMP   $0, R2
+	BGT   done4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done5
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop6:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVS F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done7
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop8:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F3, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop8
+
+done7:
+	CMP   R2, R3
+	BGE   done9
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done10
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F2
+
+done10:
+	TST   $2, R2
+	BEQ   done11
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	WORD  $0x6ea08c40 // cmeq v0.4s, v2.4s, v0.4s
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done9:
+	JMP   done3
+
+done4:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop15:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea33403 // cmhi v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVS F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ea33403 // cmhi v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ea33403 // cmhi v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ea33403 // cmhi v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done16
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop17:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea33403 // cmhi v3.4s, v0.4s, v3.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F3, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop17
+
+done16:
+	CMP   R2, R3
+	BGE   done18
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done19
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F2
+
+done19:
+	TST   $2, R2
+	BEQ   done20
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done20:
+	WORD  $0x6ea23400 // cmhi v0.4s, v0.4s, v2.4s
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R2
+	BEQ   done21
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done21:
+	TST   $1, R2
+	BEQ   done22
+	VST1  V0.B[0], (R0)
+
+done22:
+
+done18:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done23
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop24:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea03463 // cmhi v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	FMOVS F3, 0(R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ea03463 // cmhi v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R6)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ea03463 // cmhi v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R6)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ea03463 // cmhi v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop24
+
+done23:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done25
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F2
+
+loop26:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ea03463 // cmhi v3.4s, v3.4s, v0.4s
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F3, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop26
+
+done25:
+	CMP   R2, R3
+	BGE   done27
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done28
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F2
+
+done28:
+	TST   $2, R2
+	BEQ   done29
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done29:
+	WORD  $0x6ea03440 // cmhi v0.4s, v2.4s, v0.4s
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R2
+	BEQ   done30
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done30:
+	TST   $1, R2
+	BEQ   done31
+	VST1  V0.B[0], (R0)
+
+done31:
+
+done27:
+
+done1:
+	RET
+
+// func CompareScalarU64NEON(dst []bool, a []uint64, b uint64, r int)
+TEXT ·CompareScalarU64NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  a_base+24(FP), R1
+	MOVD  b+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  r+56(FP), R2
+	MOVD  $const_0000030405020100<>(SB), R3
+	ADD   R2<<0, R3, R2
+	MOVBU 0(R2), R2
+	AND   $1, R2, R3
+	VDUP  R3, V1.D2
+	MOVD  $table_814dd7b978<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
+	LSR   $1, R2, R2
+	CMP   $1, R2
+	BGT   done2
+	CMP   $0, R2
+	BGT   done4
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done46
+	BGT   done5
 	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop47:
+loop6:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee03c42 // cmge v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R6
-	VST1  V2.H[0], (R6)
-	FMOVQ 16(R5), F2
-	WORD  $0x4ee03c42 // cmge v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $2, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 32(R5), F2
-	WORD  $0x4ee03c42 // cmge v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R7)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $4, R6, R7
-	VST1  V2.H[0], (R7)
-	FMOVQ 48(R5), F2
-	WORD  $0x4ee03c42 // cmge v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	VST1  V3.H[0], (R7)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   $6, R6, R5
-	VST1  V2.H[0], (R5)
+	VST1  V3.H[0], (R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop47
+	BLE   loop6
 
-done46:
+done5:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done48
+	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F1
+	FMOVQ (R5), F2
 
-loop49:
+loop8:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F2
-	WORD  $0x4ee03c42 // cmge v2.2d, v2.2d, v0.2d
-	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD  $0x0e612842 // xtn v2.4h, v2.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R3<<0, R0, R5
-	VST1  V2.H[0], (R5)
+	VST1  V3.H[0], (R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop49
+	BLE   loop8
 
-done48:
+done7:
 	CMP   R2, R3
-	BGE   done50
+	BGE   done9
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done51
+	BEQ   done10
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
-	FMOVD 0(R1), F1
+	FMOVD 0(R1), F2
 
-done51:
-	WORD  $0x4ee03c20 // cmge v0.2d, v1.2d, v0.2d
+done10:
+	WORD  $0x6ee08c40 // cmeq v0.2d, v2.2d, v0.2d
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  $table_814dd7b978<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
@@ -7601,14 +11421,222 @@ done51:
 	WORD  $0x0e212800 // xtn v0.8b, v0.8h
 	ADD   R3<<0, R0, R0
 	TST   $1, R2
-	BEQ   done52
+	BEQ   done11
 	VST1  V0.B[0], (R0)
 
-done52:
+done11:
 
-done50:
+done9:
+	JMP   done3
 
-done28:
+done4:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done12
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F2
+
+loop13:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee33403 // cmhi v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	VST1  V3.H[0], (R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ee33403 // cmhi v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $2, R6, R7
+	VST1  V3.H[0], (R7)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ee33403 // cmhi v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $4, R6, R7
+	VST1  V3.H[0], (R7)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ee33403 // cmhi v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $6, R6, R5
+	VST1  V3.H[0], (R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F2
+
+loop15:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee33403 // cmhi v3.2d, v0.2d, v3.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	VST1  V3.H[0], (R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R2, R3
+	BGE   done16
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done17
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done17:
+	WORD  $0x6ee23400 // cmhi v0.2d, v0.2d, v2.2d
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_814dd7b978<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $1, R2
+	BEQ   done18
+	VST1  V0.B[0], (R0)
+
+done18:
+
+done16:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done19
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F2
+
+loop20:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee03463 // cmhi v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R6
+	VST1  V3.H[0], (R6)
+	FMOVQ 16(R5), F3
+	WORD  $0x6ee03463 // cmhi v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $2, R6, R7
+	VST1  V3.H[0], (R7)
+	FMOVQ 32(R5), F3
+	WORD  $0x6ee03463 // cmhi v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $4, R6, R7
+	VST1  V3.H[0], (R7)
+	FMOVQ 48(R5), F3
+	WORD  $0x6ee03463 // cmhi v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   $6, R6, R5
+	VST1  V3.H[0], (R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop20
+
+done19:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done21
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F2
+
+loop22:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6ee03463 // cmhi v3.2d, v3.2d, v0.2d
+	WORD  $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R3<<0, R0, R5
+	VST1  V3.H[0], (R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop22
+
+done21:
+	CMP   R2, R3
+	BGE   done23
+	SUB   R3, R2, R2
+	VMOVI $0, V2.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done24
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F2
+
+done24:
+	WORD  $0x6ee03440 // cmhi v0.2d, v2.2d, v0.2d
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_814dd7b978<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $1, R2
+	BEQ   done25
+	VST1  V0.B[0], (R0)
+
+done25:
+
+done23:
 
 done1:
 	RET
@@ -11449,6 +15477,9 @@ done139:
 	MOVD  R1, count+56(FP)
 	RET
 
+DATA const_0000030405020100<>+0(SB)/8, $0x0000030405020100
+GLOBL const_0000030405020100<>(SB), RODATA|NOPTR, $8
+
 DATA table_0c730b6990<>+0(SB)/8, $0x0000000000000001
 DATA table_0c730b6990<>+8(SB)/8, $0x0000000000000002
 GLOBL table_0c730b6990<>(SB), RODATA|NOPTR, $16
@@ -11456,6 +15487,10 @@ GLOBL table_0c730b6990<>(SB), RODATA|NOPTR, $16
 DATA table_1b897dddd4<>+0(SB)/8, $0x0000000100000001
 DATA table_1b897dddd4<>+8(SB)/8, $0x0000000100000001
 GLOBL table_1b897dddd4<>(SB), RODATA|NOPTR, $16
+
+DATA table_278abfb53c<>+0(SB)/8, $0x0001000100010001
+DATA table_278abfb53c<>+8(SB)/8, $0x0001000100010001
+GLOBL table_278abfb53c<>(SB), RODATA|NOPTR, $16
 
 DATA table_42183e5adf<>+0(SB)/8, $0x0000000200000001
 DATA table_42183e5adf<>+8(SB)/8, $0x0000000800000004

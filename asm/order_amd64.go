@@ -9,10 +9,35 @@ package asm
 //go:noescape
 func OrderKeys32F32AVX2(dst []int32, x []float32, descending bool)
 
+// OrderKeys32I8AVX2 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32I8AVX2(dst []int32, x []int8, descending bool)
+
+// OrderKeys32I16AVX2 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32I16AVX2(dst []int32, x []int16, descending bool)
+
 // OrderKeys32I32AVX2 is generic.OrderKeys32 in assembly.
 //
 //go:noescape
 func OrderKeys32I32AVX2(dst, x []int32, descending bool)
+
+// OrderKeys32U8AVX2 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U8AVX2(dst []int32, x []uint8, descending bool)
+
+// OrderKeys32U16AVX2 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U16AVX2(dst []int32, x []uint16, descending bool)
+
+// OrderKeys32U32AVX2 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U32AVX2(dst []int32, x []uint32, descending bool)
 
 // OrderKeys64F64AVX2 is generic.OrderKeys64 in assembly.
 //
@@ -23,6 +48,11 @@ func OrderKeys64F64AVX2(dst []int64, x []float64, descending bool)
 //
 //go:noescape
 func OrderKeys64I64AVX2(dst, x []int64, descending bool)
+
+// OrderKeys64U64AVX2 is generic.OrderKeys64 in assembly.
+//
+//go:noescape
+func OrderKeys64U64AVX2(dst []int64, x []uint64, descending bool)
 
 // NegativeKeysI32AVX2 is generic.NegativeKeys in assembly.
 //
@@ -89,10 +119,35 @@ func FilterKeysI64AVX2(dst, keys []int64, lo, hi int64) (below, count int)
 //go:noescape
 func OrderKeys32F32AVX512(dst []int32, x []float32, descending bool)
 
+// OrderKeys32I8AVX512 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32I8AVX512(dst []int32, x []int8, descending bool)
+
+// OrderKeys32I16AVX512 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32I16AVX512(dst []int32, x []int16, descending bool)
+
 // OrderKeys32I32AVX512 is generic.OrderKeys32 in assembly.
 //
 //go:noescape
 func OrderKeys32I32AVX512(dst, x []int32, descending bool)
+
+// OrderKeys32U8AVX512 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U8AVX512(dst []int32, x []uint8, descending bool)
+
+// OrderKeys32U16AVX512 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U16AVX512(dst []int32, x []uint16, descending bool)
+
+// OrderKeys32U32AVX512 is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U32AVX512(dst []int32, x []uint32, descending bool)
 
 // OrderKeys64F64AVX512 is generic.OrderKeys64 in assembly.
 //
@@ -103,6 +158,11 @@ func OrderKeys64F64AVX512(dst []int64, x []float64, descending bool)
 //
 //go:noescape
 func OrderKeys64I64AVX512(dst, x []int64, descending bool)
+
+// OrderKeys64U64AVX512 is generic.OrderKeys64 in assembly.
+//
+//go:noescape
+func OrderKeys64U64AVX512(dst []int64, x []uint64, descending bool)
 
 // NegativeKeysI32AVX512 is generic.NegativeKeys in assembly.
 //

@@ -9,10 +9,35 @@ package asm
 //go:noescape
 func OrderKeys32F32NEON(dst []int32, x []float32, descending bool)
 
+// OrderKeys32I8NEON is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32I8NEON(dst []int32, x []int8, descending bool)
+
+// OrderKeys32I16NEON is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32I16NEON(dst []int32, x []int16, descending bool)
+
 // OrderKeys32I32NEON is generic.OrderKeys32 in assembly.
 //
 //go:noescape
 func OrderKeys32I32NEON(dst, x []int32, descending bool)
+
+// OrderKeys32U8NEON is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U8NEON(dst []int32, x []uint8, descending bool)
+
+// OrderKeys32U16NEON is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U16NEON(dst []int32, x []uint16, descending bool)
+
+// OrderKeys32U32NEON is generic.OrderKeys32 in assembly.
+//
+//go:noescape
+func OrderKeys32U32NEON(dst []int32, x []uint32, descending bool)
 
 // OrderKeys64F64NEON is generic.OrderKeys64 in assembly.
 //
@@ -23,6 +48,11 @@ func OrderKeys64F64NEON(dst []int64, x []float64, descending bool)
 //
 //go:noescape
 func OrderKeys64I64NEON(dst, x []int64, descending bool)
+
+// OrderKeys64U64NEON is generic.OrderKeys64 in assembly.
+//
+//go:noescape
+func OrderKeys64U64NEON(dst []int64, x []uint64, descending bool)
 
 // NegativeKeysI32NEON is generic.NegativeKeys in assembly.
 //

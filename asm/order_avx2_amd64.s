@@ -128,6 +128,215 @@ done5:
 	VZEROUPPER
 	RET
 
+// func OrderKeys32I8AVX2(dst []int32, x []int8, descending bool)
+// Requires: AVX, AVX2
+TEXT ·OrderKeys32I8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVSXBD (CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPMOVSXBD 8(CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 32(AX)(BX*4)
+	VPMOVSXBD 16(CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 64(AX)(BX*4)
+	VPMOVSXBD 24(CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 96(AX)(BX*4)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVSXBD (CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	VPMOVSXBD    X1, Y1
+	VXORPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32I16AVX2(dst []int32, x []int16, descending bool)
+// Requires: AVX, AVX2
+TEXT ·OrderKeys32I16AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVSXWD (CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPMOVSXWD 16(CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 32(AX)(BX*4)
+	VPMOVSXWD 32(CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 64(AX)(BX*4)
+	VPMOVSXWD 48(CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 96(AX)(BX*4)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVSXWD (CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	VPMOVSXWD    X1, Y1
+	VXORPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done5:
+	VZEROUPPER
+	RET
+
 // func OrderKeys32I32AVX2(dst []int32, x []int32, descending bool)
 // Requires: AVX, AVX2
 TEXT ·OrderKeys32I32AVX2(SB), NOSPLIT, $0-49
@@ -138,6 +347,295 @@ TEXT ·OrderKeys32I32AVX2(SB), NOSPLIT, $0-49
 	SUBQ         DX, BX
 	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VXORPS  (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VXORPS  32(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VXORPS  64(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VXORPS  96(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VXORPS  (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   (CX)(BX*4), Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32U8AVX2(dst []int32, x []uint8, descending bool)
+// Requires: AVX, AVX2
+TEXT ·OrderKeys32U8AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVZXBD (CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPMOVZXBD 8(CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 32(AX)(BX*4)
+	VPMOVZXBD 16(CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 64(AX)(BX*4)
+	VPMOVZXBD 24(CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 96(AX)(BX*4)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVZXBD (CX)(BX*1), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	VPMOVZXBD    X1, Y1
+	VXORPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32U16AVX2(dst []int32, x []uint16, descending bool)
+// Requires: AVX, AVX2
+TEXT ·OrderKeys32U16AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVZXWD (CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPMOVZXWD 16(CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 32(AX)(BX*4)
+	VPMOVZXWD 32(CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 64(AX)(BX*4)
+	VPMOVZXWD 48(CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 96(AX)(BX*4)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVZXWD (CX)(BX*2), Y1
+	VXORPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X1
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done8:
+	VPMOVZXWD    X1, Y1
+	VXORPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, DX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32U32AVX2(dst []int32, x []uint32, descending bool)
+// Requires: AVX, AVX2
+TEXT ·OrderKeys32U32AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -328,6 +826,75 @@ TEXT ·OrderKeys64I64AVX2(SB), NOSPLIT, $0-49
 	SUBQ         DX, BX
 	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VXORPS  (CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	VXORPS  32(CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*8)
+	VXORPS  64(CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*8)
+	VXORPS  96(CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*8)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VXORPS  (CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	LEAQ    4(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VXORPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys64U64AVX2(dst []int64, x []uint64, descending bool)
+// Requires: AVX, AVX2
+TEXT ·OrderKeys64U64AVX2(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2983,6 +3550,9 @@ GLOBL const_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 DATA const_80000000<>+0(SB)/4, $0x80000000
 GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA const_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4

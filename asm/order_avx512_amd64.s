@@ -109,6 +109,128 @@ done5:
 	VZEROUPPER
 	RET
 
+// func OrderKeys32I8AVX512(dst []int32, x []int8, descending bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·OrderKeys32I8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VPBROADCASTD BX, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVSXBD (CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	VPMOVSXBD 16(CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 64(AX)(BX*4)
+	VPMOVSXBD 32(CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 128(AX)(BX*4)
+	VPMOVSXBD 48(CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 192(AX)(BX*4)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVSXBD (CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMOVSXBD  X1, Z1
+	VXORPS     Z0, Z1, Z0
+	VMOVDQU32  Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32I16AVX512(dst []int32, x []int16, descending bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·OrderKeys32I16AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VPBROADCASTD BX, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVSXWD (CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	VPMOVSXWD 32(CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 64(AX)(BX*4)
+	VPMOVSXWD 64(CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 128(AX)(BX*4)
+	VPMOVSXWD 96(CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 192(AX)(BX*4)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVSXWD (CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMOVSXWD   Y1, Z1
+	VXORPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func OrderKeys32I32AVX512(dst []int32, x []int32, descending bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·OrderKeys32I32AVX512(SB), NOSPLIT, $0-49
@@ -118,6 +240,189 @@ TEXT ·OrderKeys32I32AVX512(SB), NOSPLIT, $0-49
 	MOVQ         $+0, BX
 	SUBQ         DX, BX
 	VPBROADCASTD BX, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VXORPS  (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VXORPS  64(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VXORPS  128(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*4)
+	VXORPS  192(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*4)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VXORPS  (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z1
+	VXORPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32U8AVX512(dst []int32, x []uint8, descending bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·OrderKeys32U8AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VPBROADCASTD BX, Z0
+	VBROADCASTSS const_80000000<>+0(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVZXBD (CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	VPMOVZXBD 16(CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 64(AX)(BX*4)
+	VPMOVZXBD 32(CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 128(AX)(BX*4)
+	VPMOVZXBD 48(CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 192(AX)(BX*4)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVZXBD (CX)(BX*1), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z1
+	VPMOVZXBD  X1, Z1
+	VXORPS     Z0, Z1, Z0
+	VMOVDQU32  Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32U16AVX512(dst []int32, x []uint16, descending bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·OrderKeys32U16AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VPBROADCASTD BX, Z0
+	VBROADCASTSS const_80000000<>+0(SB), Z1
+	VXORPS       Z1, Z0, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VPMOVZXWD (CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	VPMOVZXWD 32(CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 64(AX)(BX*4)
+	VPMOVZXWD 64(CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 128(AX)(BX*4)
+	VPMOVZXWD 96(CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 192(AX)(BX*4)
+	LEAQ      64(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VPMOVZXWD (CX)(BX*2), Z1
+	VXORPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z1
+	VPMOVZXWD   Y1, Z1
+	VXORPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys32U32AVX512(dst []int32, x []uint32, descending bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·OrderKeys32U32AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VPBROADCASTD BX, Z0
+	VBROADCASTSS const_80000000<>+0(SB), Z1
+	VXORPS       Z1, Z0, Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -277,6 +582,63 @@ TEXT ·OrderKeys64I64AVX512(SB), NOSPLIT, $0-49
 	MOVQ         $+0, BX
 	SUBQ         DX, BX
 	VPBROADCASTQ BX, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VXORPS  (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	VXORPS  64(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*8)
+	VXORPS  128(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*8)
+	VXORPS  192(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VXORPS  (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VXORPS      Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func OrderKeys64U64AVX512(dst []int64, x []uint64, descending bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·OrderKeys64U64AVX512(SB), NOSPLIT, $0-49
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVBQZX      descending+48(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         DX, BX
+	VPBROADCASTQ BX, Z0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
+	VXORPS       Z1, Z0, Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2306,6 +2668,9 @@ GLOBL const_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 DATA const_80000000<>+0(SB)/4, $0x80000000
 GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA const_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4

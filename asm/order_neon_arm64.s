@@ -149,6 +149,207 @@ done9:
 done5:
 	RET
 
+// func OrderKeys32I8NEON(dst []int32, x []int8, descending bool)
+TEXT ·OrderKeys32I8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVBU descending+48(FP), R2
+	MOVD  $0, R3
+	SUB   R2, R3, R2
+	VDUP  R2, V0.S4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVS 4(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVS 8(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVS 12(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R1
+	MOVHU 0(R1), R1
+	FMOVS R1, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func OrderKeys32I16NEON(dst []int32, x []int16, descending bool)
+TEXT ·OrderKeys32I16NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVBU descending+48(FP), R2
+	MOVD  $0, R3
+	SUB   R2, R3, R2
+	VDUP  R2, V0.S4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVD 8(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVD 16(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVD 24(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVS 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
 // func OrderKeys32I32NEON(dst, x []int32, descending bool)
 TEXT ·OrderKeys32I32NEON(SB), NOSPLIT, $0-49
 	MOVD  dst_base+0(FP), R0
@@ -157,6 +358,306 @@ TEXT ·OrderKeys32I32NEON(SB), NOSPLIT, $0-49
 	MOVD  $0, R3
 	SUB   R2, R3, R2
 	VDUP  R2, V0.S4
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func OrderKeys32U8NEON(dst []int32, x []uint8, descending bool)
+TEXT ·OrderKeys32U8NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVBU descending+48(FP), R2
+	MOVD  $0, R3
+	SUB   R2, R3, R2
+	VDUP  R2, V0.S4
+	MOVD  $table_df14177347<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVS 4(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVS 8(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVS 12(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R1
+	MOVHU 0(R1), R1
+	FMOVS R1, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func OrderKeys32U16NEON(dst []int32, x []uint16, descending bool)
+TEXT ·OrderKeys32U16NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVBU descending+48(FP), R2
+	MOVD  $0, R3
+	SUB   R2, R3, R2
+	VDUP  R2, V0.S4
+	MOVD  $table_df14177347<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVD 8(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVD 16(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVD 24(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVS 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done7:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func OrderKeys32U32NEON(dst []int32, x []uint32, descending bool)
+TEXT ·OrderKeys32U32NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVBU descending+48(FP), R2
+	MOVD  $0, R3
+	SUB   R2, R3, R2
+	VDUP  R2, V0.S4
+	MOVD  $table_df14177347<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $16, R2, R4
@@ -373,6 +874,81 @@ TEXT ·OrderKeys64I64NEON(SB), NOSPLIT, $0-49
 	MOVD  $0, R3
 	SUB   R2, R3, R2
 	VDUP  R2, V0.D2
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done6:
+	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F0, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func OrderKeys64U64NEON(dst []int64, x []uint64, descending bool)
+TEXT ·OrderKeys64U64NEON(SB), NOSPLIT, $0-49
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVBU descending+48(FP), R2
+	MOVD  $0, R3
+	SUB   R2, R3, R2
+	VDUP  R2, V0.D2
+	MOVD  $table_8a5f16f43d<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
@@ -3701,6 +4277,10 @@ GLOBL table_6db4845ea3<>(SB), RODATA|NOPTR, $16
 DATA table_814dd7b978<>+0(SB)/8, $0x0000000000000001
 DATA table_814dd7b978<>+8(SB)/8, $0x0000000000000001
 GLOBL table_814dd7b978<>(SB), RODATA|NOPTR, $16
+
+DATA table_8a5f16f43d<>+0(SB)/8, $0x8000000000000000
+DATA table_8a5f16f43d<>+8(SB)/8, $0x8000000000000000
+GLOBL table_8a5f16f43d<>(SB), RODATA|NOPTR, $16
 
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001

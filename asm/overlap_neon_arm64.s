@@ -1553,72 +1553,79 @@ TEXT ·DecayScoresNEON(SB), NOSPLIT, $0-108
 	FMOVQ (R10), F20
 	MOVD  $table_a6d7bcd28f<>(SB), R10
 	FMOVQ (R10), F21
+	MOVD  $table_a2dc3c12a6<>(SB), R10
+	FMOVQ (R10), F22
 
 loop4:
 	ADD   R8<<2, R3, R10
-	FMOVQ 0(R10), F22
-	WORD  $0x4eb6f476 // fmin v22.4s, v3.4s, v22.4s
+	FMOVQ 0(R10), F23
+	WORD  $0x4eb7f477 // fmin v23.4s, v3.4s, v23.4s
 	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x4e37f437 // fmax v23.4s, v1.4s, v23.4s
-	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4e28f6d6 // fmax v22.4s, v22.4s, v8.4s
-	ADD   R8<<2, R4, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x4eb7f497 // fmin v23.4s, v4.4s, v23.4s
-	ADD   R8<<2, R2, R10
 	FMOVQ 0(R10), F24
-	WORD  $0x4e38f458 // fmax v24.4s, v2.4s, v24.4s
+	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x4e28f6f7 // fmax v23.4s, v23.4s, v8.4s
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	ADD   R8<<2, R5, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x4e37d4b7 // fadd v23.4s, v5.4s, v23.4s
-	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
-	WORD  $0x6e37fed6 // fdiv v22.4s, v22.4s, v23.4s
-	WORD  $0x6ea7e6d7 // fcmgt v23.4s, v22.4s, v7.4s
-	ADD   R8<<2, R7, R10
+	ADD   R8<<2, R4, R10
 	FMOVQ 0(R10), F24
-	WORD  $0x6ea08f18 // cmeq v24.4s, v24.4s, v0.4s
-	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
-	WORD  $0x6eb7a6f8 // umaxp v24.4s, v23.4s, v23.4s
-	VMOV  V24.D[0], R10
+	WORD  $0x4eb8f498 // fmin v24.4s, v4.4s, v24.4s
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F25
+	WORD  $0x4e39f459 // fmax v25.4s, v2.4s, v25.4s
+	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD  $0x4e28f718 // fmax v24.4s, v24.4s, v8.4s
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	ADD   R8<<2, R5, R10
+	FMOVQ 0(R10), F24
+	WORD  $0x4e38d4b8 // fadd v24.4s, v5.4s, v24.4s
+	WORD  $0x4eb7d718 // fsub v24.4s, v24.4s, v23.4s
+	WORD  $0x6e38fef7 // fdiv v23.4s, v23.4s, v24.4s
+	WORD  $0x6ea7e6f8 // fcmgt v24.4s, v23.4s, v7.4s
+	ADD   R8<<2, R7, R10
+	FMOVQ 0(R10), F25
+	WORD  $0x6ea08f39 // cmeq v25.4s, v25.4s, v0.4s
+	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
+	WORD  $0x6eb8a719 // umaxp v25.4s, v24.4s, v24.4s
+	VMOV  V25.D[0], R10
 	CMP   $0, R10
 	BEQ   done5
 	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e36ded6 // fmul v22.4s, v22.4s, v22.4s
-	WORD  $0x6e26fed6 // fdiv v22.4s, v22.4s, v6.4s
-	WORD  $0x6e2a1ed6 // eor v22.16b, v22.16b, v10.16b
-	WORD  $0x4e36f616 // fmax v22.4s, v16.4s, v22.4s
-	WORD  $0x4eb6f5f6 // fmin v22.4s, v15.4s, v22.4s
-	VMOV  V20.B16, V25.B16
-	WORD  $0x4e2dced9 // fmla v25.4s, v22.4s, v13.4s
-	WORD  $0x4eb4d73a // fsub v26.4s, v25.4s, v20.4s
-	WORD  $0x6f3f073b // ushr v27.4s, v25.4s, #1
-	WORD  $0x6ebb8739 // sub v25.4s, v25.4s, v27.4s
-	WORD  $0x4eabcf56 // fmls v22.4s, v26.4s, v11.4s
-	WORD  $0x4eb2cf56 // fmls v22.4s, v26.4s, v18.4s
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e36ce7a // fmla v26.4s, v19.4s, v22.4s
-	VMOV  V17.B16, V28.B16
-	WORD  $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e36cf9a // fmla v26.4s, v28.4s, v22.4s
-	VMOV  V21.B16, V28.B16
-	WORD  $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e36cf9a // fmla v26.4s, v28.4s, v22.4s
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
-	WORD  $0x4f375776 // shl v22.4s, v27.4s, #23
-	WORD  $0x6e36df96 // fmul v22.4s, v28.4s, v22.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
-	WORD  $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
-	WORD  $0x6e781ed7 // bsl v23.16b, v22.16b, v24.16b
-	FMOVQ F23, 0(R10)
+	FMOVQ 0(R10), F25
+	WORD  $0x6e37def7 // fmul v23.4s, v23.4s, v23.4s
+	WORD  $0x6e26fef7 // fdiv v23.4s, v23.4s, v6.4s
+	WORD  $0x6e2a1ef7 // eor v23.16b, v23.16b, v10.16b
+	WORD  $0x4e37f617 // fmax v23.4s, v16.4s, v23.4s
+	WORD  $0x4eb7f5f7 // fmin v23.4s, v15.4s, v23.4s
+	VMOV  V20.B16, V26.B16
+	WORD  $0x4e2dcefa // fmla v26.4s, v23.4s, v13.4s
+	WORD  $0x4eb4d75b // fsub v27.4s, v26.4s, v20.4s
+	WORD  $0x6f3f075c // ushr v28.4s, v26.4s, #1
+	WORD  $0x6ebc875a // sub v26.4s, v26.4s, v28.4s
+	WORD  $0x4eabcf77 // fmls v23.4s, v27.4s, v11.4s
+	WORD  $0x4eb2cf77 // fmls v23.4s, v27.4s, v18.4s
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e37ce7b // fmla v27.4s, v19.4s, v23.4s
+	VMOV  V17.B16, V29.B16
+	WORD  $0x4e37cf7d // fmla v29.4s, v27.4s, v23.4s
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e37cfbb // fmla v27.4s, v29.4s, v23.4s
+	VMOV  V21.B16, V29.B16
+	WORD  $0x4e37cf7d // fmla v29.4s, v27.4s, v23.4s
+	VMOV  V9.B16, V27.B16
+	WORD  $0x4e37cfbb // fmla v27.4s, v29.4s, v23.4s
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e37cf7d // fmla v29.4s, v27.4s, v23.4s
+	WORD  $0x4f375797 // shl v23.4s, v28.4s, #23
+	WORD  $0x6e37dfb7 // fmul v23.4s, v29.4s, v23.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
+	WORD  $0x6e37ff3a // fdiv v26.4s, v25.4s, v23.4s
+	WORD  $0x4e36f75a // fmax v26.4s, v26.4s, v22.4s
+	WORD  $0x4eb9f75a // fmin v26.4s, v26.4s, v25.4s
+	WORD  $0x6eb9e51b // fcmgt v27.4s, v8.4s, v25.4s
+	WORD  $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
+	WORD  $0x6e771f5b // bsl v27.16b, v26.16b, v23.16b
+	WORD  $0x6e791f78 // bsl v24.16b, v27.16b, v25.16b
+	FMOVQ F24, 0(R10)
 
 done5:
 	ADD   $4, R8, R8
@@ -1833,8 +1840,16 @@ done21:
 	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
 	WORD  $0x4f3754a3 // shl v3.4s, v5.4s, #23
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD  $0x6e21fc43 // fdiv v3.4s, v2.4s, v1.4s
+	MOVD  $table_a2dc3c12a6<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea2f463 // fmin v3.4s, v3.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD  $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
 	WORD  $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
-	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	WORD  $0x6e621c80 // bsl v0.16b, v4.16b, v2.16b
 	ADD   R8<<2, R6, R1
 	TST   $2, R0
 	BEQ   done22
@@ -1865,45 +1880,52 @@ done2:
 	VMOVI $0, V7.B16
 	MOVD  $table_f6bb1294da<>(SB), R10
 	FMOVQ (R10), F8
+	MOVD  $table_a2dc3c12a6<>(SB), R10
+	FMOVQ (R10), F9
 
 loop25:
 	ADD   R8<<2, R3, R10
-	FMOVQ 0(R10), F9
-	WORD  $0x4ea9f469 // fmin v9.4s, v3.4s, v9.4s
+	FMOVQ 0(R10), F10
+	WORD  $0x4eaaf46a // fmin v10.4s, v3.4s, v10.4s
 	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F10
-	WORD  $0x4e2af42a // fmax v10.4s, v1.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e27f529 // fmax v9.4s, v9.4s, v7.4s
-	ADD   R8<<2, R4, R10
-	FMOVQ 0(R10), F10
-	WORD  $0x4eaaf48a // fmin v10.4s, v4.4s, v10.4s
-	ADD   R8<<2, R2, R10
 	FMOVQ 0(R10), F11
-	WORD  $0x4e2bf44b // fmax v11.4s, v2.4s, v11.4s
+	WORD  $0x4e2bf42b // fmax v11.4s, v1.4s, v11.4s
 	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
 	WORD  $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	ADD   R8<<2, R5, R10
-	FMOVQ 0(R10), F10
-	WORD  $0x4e2ad4aa // fadd v10.4s, v5.4s, v10.4s
-	WORD  $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
-	WORD  $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
-	WORD  $0x6ea6e52a // fcmgt v10.4s, v9.4s, v6.4s
-	ADD   R8<<2, R7, R10
+	ADD   R8<<2, R4, R10
 	FMOVQ 0(R10), F11
-	WORD  $0x6ea08d6b // cmeq v11.4s, v11.4s, v0.4s
-	WORD  $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	WORD  $0x6eaaa54b // umaxp v11.4s, v10.4s, v10.4s
-	VMOV  V11.D[0], R10
+	WORD  $0x4eabf48b // fmin v11.4s, v4.4s, v11.4s
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F12
+	WORD  $0x4e2cf44c // fmax v12.4s, v2.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e27f56b // fmax v11.4s, v11.4s, v7.4s
+	WORD  $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	ADD   R8<<2, R5, R10
+	FMOVQ 0(R10), F11
+	WORD  $0x4e2bd4ab // fadd v11.4s, v5.4s, v11.4s
+	WORD  $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x6ea6e54b // fcmgt v11.4s, v10.4s, v6.4s
+	ADD   R8<<2, R7, R10
+	FMOVQ 0(R10), F12
+	WORD  $0x6ea08d8c // cmeq v12.4s, v12.4s, v0.4s
+	WORD  $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD  $0x6eaba56c // umaxp v12.4s, v11.4s, v11.4s
+	VMOV  V12.D[0], R10
 	CMP   $0, R10
 	BEQ   done26
 	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F11
-	WORD  $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	WORD  $0x6e29dd69 // fmul v9.4s, v11.4s, v9.4s
-	WORD  $0x6e6b1d2a // bsl v10.16b, v9.16b, v11.16b
-	FMOVQ F10, 0(R10)
+	FMOVQ 0(R10), F12
+	WORD  $0x4eaad50a // fsub v10.4s, v8.4s, v10.4s
+	WORD  $0x6e2afd8d // fdiv v13.4s, v12.4s, v10.4s
+	WORD  $0x4e29f5ad // fmax v13.4s, v13.4s, v9.4s
+	WORD  $0x4eacf5ad // fmin v13.4s, v13.4s, v12.4s
+	WORD  $0x6eace4ee // fcmgt v14.4s, v7.4s, v12.4s
+	WORD  $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
+	WORD  $0x6e6a1dae // bsl v14.16b, v13.16b, v10.16b
+	WORD  $0x6e6c1dcb // bsl v11.16b, v14.16b, v12.16b
+	FMOVQ F11, 0(R10)
 
 done26:
 	ADD   $4, R8, R8
@@ -2071,8 +2093,16 @@ done42:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F3
 	WORD  $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	WORD  $0x6e21fc43 // fdiv v3.4s, v2.4s, v1.4s
+	MOVD  $table_a2dc3c12a6<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea2f463 // fmin v3.4s, v3.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD  $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
 	WORD  $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
-	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	WORD  $0x6e621c80 // bsl v0.16b, v4.16b, v2.16b
 	ADD   R8<<2, R6, R1
 	TST   $2, R0
 	BEQ   done43
@@ -2134,6 +2164,10 @@ GLOBL table_6c067f9878<>(SB), RODATA|NOPTR, $16
 DATA table_77f116e469<>+0(SB)/8, $0x4b4000fe4b4000fe
 DATA table_77f116e469<>+8(SB)/8, $0x4b4000fe4b4000fe
 GLOBL table_77f116e469<>(SB), RODATA|NOPTR, $16
+
+DATA table_a2dc3c12a6<>+0(SB)/8, $0xff7fffffff7fffff
+DATA table_a2dc3c12a6<>+8(SB)/8, $0xff7fffffff7fffff
+GLOBL table_a2dc3c12a6<>(SB), RODATA|NOPTR, $16
 
 DATA table_a6d7bcd28f<>+0(SB)/8, $0x3efffffe3efffffe
 DATA table_a6d7bcd28f<>+8(SB)/8, $0x3efffffe3efffffe

@@ -119,6 +119,16 @@ func FillU64AVX2(dst []uint64, value uint64)
 //go:noescape
 func FillU64StreamAVX2(dst []uint64, value uint64)
 
+// RepeatFewU8AVX2 is generic.RepeatFew in assembly.
+//
+//go:noescape
+func RepeatFewU8AVX2(dst, x []uint8, times int)
+
+// RepeatFewU16AVX2 is generic.RepeatFew in assembly.
+//
+//go:noescape
+func RepeatFewU16AVX2(dst, x []uint16, times int)
+
 // RepeatFewU32AVX2 is generic.RepeatFew in assembly.
 //
 //go:noescape
@@ -243,6 +253,16 @@ func FillU64AVX512(dst []uint64, value uint64)
 //
 //go:noescape
 func FillU64StreamAVX512(dst []uint64, value uint64)
+
+// RepeatFewU8AVX512 is generic.RepeatFew in assembly.
+//
+//go:noescape
+func RepeatFewU8AVX512(dst, x []uint8, times int)
+
+// RepeatFewU16AVX512 is generic.RepeatFew in assembly.
+//
+//go:noescape
+func RepeatFewU16AVX512(dst, x []uint16, times int)
 
 // RepeatFewU32AVX512 is generic.RepeatFew in assembly.
 //

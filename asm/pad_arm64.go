@@ -94,6 +94,16 @@ func FillU32NEON(dst []uint32, value uint32)
 //go:noescape
 func FillU64NEON(dst []uint64, value uint64)
 
+// RepeatFewU8NEON is generic.RepeatFew in assembly.
+//
+//go:noescape
+func RepeatFewU8NEON(dst, x []uint8, times int)
+
+// RepeatFewU16NEON is generic.RepeatFew in assembly.
+//
+//go:noescape
+func RepeatFewU16NEON(dst, x []uint16, times int)
+
 // RepeatFewU32NEON is generic.RepeatFew in assembly.
 //
 //go:noescape

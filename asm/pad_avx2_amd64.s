@@ -21,146 +21,338 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
-	MOVBQZX (R8), R10
-	VMOVD   R10, X0
+loop5:
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
 	VPEXTRB $0x00, X0, (DI)
 	LEAQ    (DI)(BX*1), DI
 	LEAQ    (R8)(SI*1), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*1), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	MOVBQZX (R8), R11
+	VMOVD   R11, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	MOVWQZX (R8), R10
-	VMOVD   R10, X0
-	VPEXTRW $0x00, X0, (DI)
-	LEAQ    (DI)(BX*1), DI
-	LEAQ    (R8)(SI*1), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*1), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	MOVWQZX (R9), R11
-	VMOVD   R11, X0
-	VPEXTRW $0x00, X0, (R8)
-	MOVWQZX -2(R9)(DI*1), R11
-	VMOVD   R11, X0
-	VPEXTRW $0x00, X0, -2(R8)(DI*1)
-	LEAQ    (R8)(BX*1), R8
-	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVD (R8), X0
-	VMOVD X0, (DI)
-	LEAQ  (DI)(BX*1), DI
-	LEAQ  (R8)(SI*1), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop13
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*1), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*1), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop12
-	JMP   done1
+	MOVWQZX (R8), R11
+	VMOVD   R11, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVWQZX (R9), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
 	VMOVD (R9), X0
 	VMOVD X0, (R8)
 	VMOVD -4(R9)(DI*1), X0
 	VMOVD X0, -4(R8)(DI*1)
 	LEAQ  (R8)(BX*1), R8
 	LEAQ  (R9)(SI*1), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop16
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*1), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*1), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop15
-	JMP   done1
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ DI, $+15
-	JGT  done17
+	JGT  done32
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	VMOVQ (R9), X0
 	VMOVQ X0, (R8)
 	VMOVQ -8(R9)(DI*1), X0
@@ -169,26 +361,26 @@ loop19:
 	LEAQ  (R9)(SI*1), R9
 	LEAQ  -1(R10), R10
 	CMPQ  R10, $+0
-	JNE   loop19
+	JNE   loop34
 	MOVQ  dstPlane+88(FP), R8
 	LEAQ  (AX)(R8*1), AX
 	MOVQ  xPlane+96(FP), R8
 	LEAQ  (CX)(R8*1), CX
 	LEAQ  -1(DX), DX
 	CMPQ  DX, $+0
-	JNE   loop18
+	JNE   loop33
 	JMP   done1
 
-done17:
+done32:
 	CMPQ DI, $+31
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (R8)
 	VMOVUPS -16(R9)(DI*1), X0
@@ -197,26 +389,26 @@ loop22:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ DI, $+63
-	JGT  done23
+	JGT  done38
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS -32(R9)(DI*1), Y0
@@ -225,26 +417,26 @@ loop25:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	CMPQ DI, $+96
-	JGT  done26
+	JGT  done41
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(R9), Y0
@@ -255,26 +447,26 @@ loop28:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop43
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop42
 	JMP     done1
 
-done26:
+done41:
 	CMPQ DI, $+128
-	JGT  done29
+	JGT  done44
 
-loop30:
+loop45:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop46:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(R9), Y0
@@ -287,35 +479,35 @@ loop31:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop31
+	JNE     loop46
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop30
+	JNE     loop45
 	JMP     done1
 
-done29:
+done44:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+262144
-	JLT  done33
+	JLT  done48
 
-loop34:
+loop49:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop35:
+loop50:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done36
+	JGE  done51
 
-loop37:
+loop52:
 	PREFETCHT0 2048(R8)(R12*1)
 	PREFETCHT0 2048(R9)(R12*1)
 	VMOVUPS    (R9)(R12*1), Y0
@@ -324,9 +516,9 @@ loop37:
 	VMOVUPS    Y0, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop37
+	JLT        loop52
 
-done36:
+done51:
 	VMOVUPS -64(R9)(DI*1), Y0
 	VMOVUPS Y0, -64(R8)(DI*1)
 	VMOVUPS -32(R9)(DI*1), Y0
@@ -335,38 +527,38 @@ done36:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop35
+	JNE     loop50
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop34
-	JMP     done32
+	JNE     loop49
+	JMP     done47
 
-done33:
-loop38:
+done48:
+loop53:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop39:
+loop54:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done40
+	JGE  done55
 
-loop41:
+loop56:
 	VMOVUPS (R9)(R12*1), Y0
 	VMOVUPS Y0, (R8)(R12*1)
 	VMOVUPS 32(R9)(R12*1), Y0
 	VMOVUPS Y0, 32(R8)(R12*1)
 	LEAQ    64(R12), R12
 	CMPQ    R12, R11
-	JLT     loop41
+	JLT     loop56
 
-done40:
+done55:
 	VMOVUPS -64(R9)(DI*1), Y0
 	VMOVUPS Y0, -64(R8)(DI*1)
 	VMOVUPS -32(R9)(DI*1), Y0
@@ -375,16 +567,16 @@ done40:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop39
+	JNE     loop54
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop38
+	JNE     loop53
 
-done32:
+done47:
 done1:
 	VZEROUPPER
 	RET
@@ -396,7 +588,9 @@ TEXT ·CopyRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x01, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x01, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -405,229 +599,409 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
-	MOVWQZX (R8), R10
-	VMOVD   R10, X0
+loop5:
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
 	VPEXTRW $0x00, X0, (DI)
-	LEAQ    (DI)(BX*2), DI
-	LEAQ    (R8)(SI*2), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*2), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	MOVWQZX (R8), R11
+	VMOVD   R11, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	VMOVD (R8), X0
-	VMOVD X0, (DI)
-	LEAQ  (DI)(BX*2), DI
-	LEAQ  (R8)(SI*2), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop7
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*2), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop6
-	JMP   done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VMOVD (R9), X0
-	VMOVD X0, (R8)
-	VMOVD -4(R9)(DI*2), X0
-	VMOVD X0, -4(R8)(DI*2)
-	LEAQ  (R8)(BX*2), R8
-	LEAQ  (R9)(SI*2), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop10
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*2), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop9
-	JMP   done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVQ (R8), X0
-	VMOVQ X0, (DI)
-	LEAQ  (DI)(BX*2), DI
-	LEAQ  (R8)(SI*2), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop13
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*2), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop12
-	JMP   done1
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	VMOVQ (R9), X0
-	VMOVQ X0, (R8)
-	VMOVQ -8(R9)(DI*2), X0
-	VMOVQ X0, -8(R8)(DI*2)
-	LEAQ  (R8)(BX*2), R8
-	LEAQ  (R9)(SI*2), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop16
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*2), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop15
-	JMP   done1
+loop17:
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
-	VMOVUPS (R9), X0
-	VMOVUPS X0, (R8)
-	VMOVUPS -16(R9)(DI*2), X0
-	VMOVUPS X0, -16(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop19
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop18
-	JMP     done1
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop19
 
-done17:
-	CMPQ DI, $+31
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
 	JGT  done20
 
 loop21:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
 
-loop22:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	VMOVUPS -32(R9)(DI*2), Y0
-	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop22
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop21
-	JMP     done1
+loop23:
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop23
 
-done20:
-	CMPQ DI, $+48
-	JGT  done23
-
-loop24:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done22:
+	CMPQ R10, R9
+	JGE  done24
 
 loop25:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	VMOVUPS 32(R9), Y0
-	VMOVUPS Y0, 32(R8)
-	VMOVUPS -32(R9)(DI*2), Y0
-	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop25
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop24
-	JMP     done1
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop25
 
-done23:
-	CMPQ DI, $+64
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
 	JGT  done26
 
 loop27:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
-loop28:
+loop29:
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*2), X0
+	VMOVUPS X0, -16(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop34
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop33
+	JMP     done1
+
+done32:
+	CMPQ DI, $+31
+	JGT  done35
+
+loop36:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*2), Y0
+	VMOVUPS Y0, -32(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop37
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop36
+	JMP     done1
+
+done35:
+	CMPQ DI, $+48
+	JGT  done38
+
+loop39:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop40:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS -32(R9)(DI*2), Y0
+	VMOVUPS Y0, -32(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop40
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop39
+	JMP     done1
+
+done38:
+	CMPQ DI, $+64
+	JGT  done41
+
+loop42:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop43:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(R9), Y0
@@ -636,39 +1010,39 @@ loop28:
 	VMOVUPS Y0, 64(R8)
 	VMOVUPS -32(R9)(DI*2), Y0
 	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop43
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop42
 	JMP     done1
 
-done26:
+done41:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+131072
-	JLT  done30
+	JLT  done45
 
-loop31:
+loop46:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop32:
+loop47:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done33
+	JGE  done48
 
-loop34:
+loop49:
 	PREFETCHT0 2048(R8)(R12*2)
 	PREFETCHT0 2048(R9)(R12*2)
 	VMOVUPS    (R9)(R12*2), Y0
@@ -677,67 +1051,67 @@ loop34:
 	VMOVUPS    Y0, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop34
+	JLT        loop49
 
-done33:
+done48:
 	VMOVUPS -64(R9)(DI*2), Y0
 	VMOVUPS Y0, -64(R8)(DI*2)
 	VMOVUPS -32(R9)(DI*2), Y0
 	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop32
+	JNE     loop47
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop31
-	JMP     done29
+	JNE     loop46
+	JMP     done44
 
-done30:
-loop35:
+done45:
+loop50:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop51:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done37
+	JGE  done52
 
-loop38:
+loop53:
 	VMOVUPS (R9)(R12*2), Y0
 	VMOVUPS Y0, (R8)(R12*2)
 	VMOVUPS 32(R9)(R12*2), Y0
 	VMOVUPS Y0, 32(R8)(R12*2)
 	LEAQ    32(R12), R12
 	CMPQ    R12, R11
-	JLT     loop38
+	JLT     loop53
 
-done37:
+done52:
 	VMOVUPS -64(R9)(DI*2), Y0
 	VMOVUPS Y0, -64(R8)(DI*2)
 	VMOVUPS -32(R9)(DI*2), Y0
 	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop51
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop50
 
-done29:
+done44:
 done1:
 	VZEROUPPER
 	RET
@@ -749,7 +1123,9 @@ TEXT ·CopyRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x02, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x02, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -758,200 +1134,376 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VMOVD (R8), X0
 	VMOVD X0, (DI)
-	LEAQ  (DI)(BX*4), DI
-	LEAQ  (R8)(SI*4), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*4), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	VMOVQ (R8), X0
-	VMOVQ X0, (DI)
-	LEAQ  (DI)(BX*4), DI
-	LEAQ  (R8)(SI*4), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop7
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*4), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop6
-	JMP   done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VMOVQ (R9), X0
-	VMOVQ X0, (R8)
-	VMOVQ -8(R9)(DI*4), X0
-	VMOVQ X0, -8(R8)(DI*4)
-	LEAQ  (R8)(BX*4), R8
-	LEAQ  (R9)(SI*4), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop10
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*4), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop9
-	JMP   done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVUPS (R8), X0
-	VMOVUPS X0, (DI)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    (R8)(SI*4), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*4), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (R8)
 	VMOVUPS -16(R9)(DI*4), X0
 	VMOVUPS X0, -16(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ DI, $+15
-	JGT  done17
+	JGT  done32
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS -32(R9)(DI*4), Y0
 	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ DI, $+24
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(R9), Y0
 	VMOVUPS Y0, 32(R8)
 	VMOVUPS -32(R9)(DI*4), Y0
 	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ DI, $+32
-	JGT  done23
+	JGT  done38
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(R9), Y0
@@ -960,39 +1512,39 @@ loop25:
 	VMOVUPS Y0, 64(R8)
 	VMOVUPS -32(R9)(DI*4), Y0
 	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+65536
-	JLT  done27
+	JLT  done42
 
-loop28:
+loop43:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop29:
+loop44:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done45
 
-loop31:
+loop46:
 	PREFETCHT0 2048(R8)(R12*4)
 	PREFETCHT0 2048(R9)(R12*4)
 	VMOVUPS    (R9)(R12*4), Y0
@@ -1001,67 +1553,67 @@ loop31:
 	VMOVUPS    Y0, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop31
+	JLT        loop46
 
-done30:
+done45:
 	VMOVUPS -64(R9)(DI*4), Y0
 	VMOVUPS Y0, -64(R8)(DI*4)
 	VMOVUPS -32(R9)(DI*4), Y0
 	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop29
+	JNE     loop44
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop28
-	JMP     done26
+	JNE     loop43
+	JMP     done41
 
-done27:
-loop32:
+done42:
+loop47:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop48:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done49
 
-loop35:
+loop50:
 	VMOVUPS (R9)(R12*4), Y0
 	VMOVUPS Y0, (R8)(R12*4)
 	VMOVUPS 32(R9)(R12*4), Y0
 	VMOVUPS Y0, 32(R8)(R12*4)
 	LEAQ    16(R12), R12
 	CMPQ    R12, R11
-	JLT     loop35
+	JLT     loop50
 
-done34:
+done49:
 	VMOVUPS -64(R9)(DI*4), Y0
 	VMOVUPS Y0, -64(R8)(DI*4)
 	VMOVUPS -32(R9)(DI*4), Y0
 	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop48
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop47
 
-done26:
+done41:
 done1:
 	VZEROUPPER
 	RET
@@ -1073,7 +1625,9 @@ TEXT ·CopyRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x03, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x03, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -1082,172 +1636,348 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VMOVQ (R8), X0
 	VMOVQ X0, (DI)
-	LEAQ  (DI)(BX*8), DI
-	LEAQ  (R8)(SI*8), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*8), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*8), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	VMOVUPS (R8), X0
-	VMOVUPS X0, (DI)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    (R8)(SI*8), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*8), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VMOVUPS (R9), X0
-	VMOVUPS X0, (R8)
-	VMOVUPS -16(R9)(DI*8), X0
-	VMOVUPS X0, -16(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (DI)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    (R8)(SI*8), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*8), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS -32(R9)(DI*8), Y0
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ DI, $+12
-	JGT  done17
+	JGT  done32
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(R9), Y0
 	VMOVUPS Y0, 32(R8)
 	VMOVUPS -32(R9)(DI*8), Y0
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ DI, $+16
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(R9), Y0
@@ -1256,39 +1986,39 @@ loop22:
 	VMOVUPS Y0, 64(R8)
 	VMOVUPS -32(R9)(DI*8), Y0
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+32768
-	JLT  done24
+	JLT  done39
 
-loop25:
+loop40:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop26:
+loop41:
 	LEAQ -8(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done27
+	JGE  done42
 
-loop28:
+loop43:
 	PREFETCHT0 2048(R8)(R12*8)
 	PREFETCHT0 2048(R9)(R12*8)
 	VMOVUPS    (R9)(R12*8), Y0
@@ -1297,67 +2027,67 @@ loop28:
 	VMOVUPS    Y0, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
 	CMPQ       R12, R11
-	JLT        loop28
+	JLT        loop43
 
-done27:
+done42:
 	VMOVUPS -64(R9)(DI*8), Y0
 	VMOVUPS Y0, -64(R8)(DI*8)
 	VMOVUPS -32(R9)(DI*8), Y0
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop26
+	JNE     loop41
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop25
-	JMP     done23
+	JNE     loop40
+	JMP     done38
 
-done24:
-loop29:
+done39:
+loop44:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop45:
 	LEAQ -8(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done31
+	JGE  done46
 
-loop32:
+loop47:
 	VMOVUPS (R9)(R12*8), Y0
 	VMOVUPS Y0, (R8)(R12*8)
 	VMOVUPS 32(R9)(R12*8), Y0
 	VMOVUPS Y0, 32(R8)(R12*8)
 	LEAQ    8(R12), R12
 	CMPQ    R12, R11
-	JLT     loop32
+	JLT     loop47
 
-done31:
+done46:
 	VMOVUPS -64(R9)(DI*8), Y0
 	VMOVUPS Y0, -64(R8)(DI*8)
 	VMOVUPS -32(R9)(DI*8), Y0
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop45
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop44
 
-done23:
+done38:
 done1:
 	VZEROUPPER
 	RET
@@ -1378,60 +2108,73 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVBQZX -1(R9)(R11*1), R11
-	VMOVD   R11, X0
+loop5:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
 	VPEXTRB $0x00, X0, (R8)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVBQZX -1(R9)(R12*1), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ    DI, $+2
-	JGT     done5
-	VMOVUPS table_c5b292b2da<>+0(SB), Y0
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVWQZX -2(R9)(R11*1), R11
-	VMOVD   R11, X1
-	VPSHUFB Y0, Y1, Y1
-	VPEXTRW $0x00, X1, (R8)
-	LEAQ    (R8)(BX*1), R8
-	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ    DI, $+3
 	JGT     done8
 	VMOVUPS table_c5b292b2da<>+0(SB), Y0
 
@@ -1439,110 +2182,369 @@ loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVWQZX -2(R9)(R11*1), R11
-	VMOVD   R11, X1
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
 	VPSHUFB Y0, Y1, Y1
 	VPEXTRW $0x00, X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	MOVWQZX (R9)(R11*1), R11
-	VMOVD   R11, X1
-	VPSHUFB Y0, Y1, Y1
-	VPEXTRW $0x00, X1, -2(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ    DI, $+4
-	JGT     done11
-	VMOVUPS table_d48bb9a293<>+0(SB), Y0
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*1), X1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVWQZX -2(R9)(R12*1), R12
+	VMOVD   R12, X1
 	VPSHUFB Y0, Y1, Y1
-	VMOVD   X1, (R8)
+	VPEXTRW $0x00, X1, (R8)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ    DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ    DI, $+3
 	JGT     done14
-	VMOVUPS table_d48bb9a293<>+0(SB), Y0
+	VMOVUPS table_c5b292b2da<>+0(SB), Y0
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*1), X1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVWQZX -2(R9)(R12*1), R12
+	VMOVD   R12, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	MOVWQZX (R9)(R12*1), R12
+	VMOVD   R12, X1
+	VPSHUFB Y0, Y1, Y1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ    DI, $+4
+	JGT     done20
+	VMOVUPS table_d48bb9a293<>+0(SB), Y0
+
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
 	VPSHUFB Y0, Y1, Y1
 	VMOVD   X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVD   (R9)(R11*1), X1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ    DI, $+7
+	JGT     done26
+	VMOVUPS table_d48bb9a293<>+0(SB), Y0
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
 	VPSHUFB Y0, Y1, Y1
 	VMOVD   X1, -4(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVD   (R9)(R12*1), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ    DI, $+15
-	JGT     done17
+	JGT     done32
 	VMOVUPS table_662f85f7ec<>+0(SB), Y0
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVQ   -8(R9)(R11*1), X1
@@ -1557,27 +2559,27 @@ loop19:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+31
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_66034213c1<>+0(SB), Y0
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -16(R9)(R11*1), X1
@@ -1592,27 +2594,27 @@ loop22:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ    DI, $+63
-	JGT     done23
+	JGT     done38
 	VMOVUPS table_66034213c1<>+0(SB), Y0
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	MOVQ       DI, R11
 	SUBQ       $+0, R11
 	VMOVUPS    -32(R9)(R11*1), Y1
@@ -1629,27 +2631,27 @@ loop25:
 	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop25
+	JNE        loop40
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*1), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*1), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop24
+	JNE        loop39
 	JMP        done1
 
-done23:
+done38:
 	CMPQ    DI, $+96
-	JGT     done26
+	JGT     done41
 	VMOVUPS table_66034213c1<>+0(SB), Y0
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	MOVQ       DI, R11
 	SUBQ       $+0, R11
 	VMOVUPS    -32(R9)(R11*1), Y1
@@ -1672,27 +2674,27 @@ loop28:
 	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop28
+	JNE        loop43
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*1), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*1), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop27
+	JNE        loop42
 	JMP        done1
 
-done26:
+done41:
 	CMPQ    DI, $+128
-	JGT     done29
+	JGT     done44
 	VMOVUPS table_66034213c1<>+0(SB), Y0
 
-loop30:
+loop45:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop46:
 	MOVQ       DI, R11
 	SUBQ       $+0, R11
 	VMOVUPS    -32(R9)(R11*1), Y1
@@ -1721,36 +2723,36 @@ loop31:
 	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop31
+	JNE        loop46
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*1), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*1), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop30
+	JNE        loop45
 	JMP        done1
 
-done29:
+done44:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+262144
-	JLT     done33
+	JLT     done48
 	VMOVUPS table_66034213c1<>+0(SB), Y0
 
-loop34:
+loop49:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop35:
+loop50:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done36
+	JGE  done51
 
-loop37:
+loop52:
 	PREFETCHT0 2048(R8)(R12*1)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -1766,9 +2768,9 @@ loop37:
 	VMOVUPS    Y1, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop37
+	JLT        loop52
 
-done36:
+done51:
 	MOVQ       DI, R11
 	SUBQ       DI, R11
 	VMOVUPS    32(R9)(R11*1), Y1
@@ -1785,31 +2787,31 @@ done36:
 	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop35
+	JNE        loop50
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*1), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*1), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop34
-	JMP        done32
+	JNE        loop49
+	JMP        done47
 
-done33:
+done48:
 	VMOVUPS table_66034213c1<>+0(SB), Y0
 
-loop38:
+loop53:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop39:
+loop54:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done40
+	JGE  done55
 
-loop41:
+loop56:
 	MOVQ       DI, R13
 	SUBQ       R12, R13
 	VMOVUPS    -32(R9)(R13*1), Y1
@@ -1824,9 +2826,9 @@ loop41:
 	VMOVUPS    Y1, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop41
+	JLT        loop56
 
-done40:
+done55:
 	MOVQ       DI, R11
 	SUBQ       DI, R11
 	VMOVUPS    32(R9)(R11*1), Y1
@@ -1843,16 +2845,16 @@ done40:
 	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop39
+	JNE        loop54
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*1), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*1), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop38
+	JNE        loop53
 
-done32:
+done47:
 done1:
 	VZEROUPPER
 	RET
@@ -1864,7 +2866,9 @@ TEXT ·ReverseRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x01, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x01, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -1873,59 +2877,73 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVWQZX -2(R9)(R11*2), R11
-	VMOVD   R11, X0
+loop5:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
 	VPEXTRW $0x00, X0, (R8)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVWQZX -2(R9)(R12*2), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ    DI, $+2
-	JGT     done5
-	VMOVUPS table_84ab6179a7<>+0(SB), Y0
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*2), X1
-	VPSHUFB Y0, Y1, Y1
-	VMOVD   X1, (R8)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ    DI, $+3
 	JGT     done8
 	VMOVUPS table_84ab6179a7<>+0(SB), Y0
 
@@ -1933,108 +2951,354 @@ loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*2), X1
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
 	VPSHUFB Y0, Y1, Y1
 	VMOVD   X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVD   (R9)(R11*2), X1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
 	VPSHUFB Y0, Y1, Y1
-	VMOVD   X1, -4(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ    DI, $+4
-	JGT     done11
-	VMOVUPS table_272f02f017<>+0(SB), Y0
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*2), X1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*2), X1
 	VPSHUFB Y0, Y1, Y1
-	VMOVQ   X1, (R8)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ    DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ    DI, $+3
 	JGT     done14
-	VMOVUPS table_272f02f017<>+0(SB), Y0
+	VMOVUPS table_84ab6179a7<>+0(SB), Y0
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*2), X1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
 	VPSHUFB Y0, Y1, Y1
-	VMOVQ   X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVQ   (R9)(R11*2), X1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
 	VPSHUFB Y0, Y1, Y1
-	VMOVQ   X1, -8(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVD   (R9)(R12*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
 
 done14:
+	CMPQ    DI, $+4
+	JGT     done20
+	VMOVUPS table_272f02f017<>+0(SB), Y0
+
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ    DI, $+7
+	JGT     done26
+	VMOVUPS table_272f02f017<>+0(SB), Y0
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVQ   (R9)(R12*2), X1
+	VPSHUFB Y0, Y1, Y1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ    DI, $+15
-	JGT     done17
+	JGT     done32
 	VMOVUPS table_3ac8463017<>+0(SB), Y0
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -16(R9)(R11*2), X1
@@ -2045,31 +3309,31 @@ loop19:
 	VMOVUPS (R9)(R11*2), X1
 	VPSHUFB Y0, Y1, Y1
 	VMOVUPS X1, -16(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+31
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_3ac8463017<>+0(SB), Y0
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ       DI, R11
 	SUBQ       $+0, R11
 	VMOVUPS    -32(R9)(R11*2), Y1
@@ -2082,31 +3346,31 @@ loop22:
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
 	VMOVUPS    Y1, -32(R8)(DI*2)
-	LEAQ       (R8)(BX*2), R8
-	LEAQ       (R9)(SI*2), R9
+	LEAQ       (R8)(BX*1), R8
+	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop22
+	JNE        loop37
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*2), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*2), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop21
+	JNE        loop36
 	JMP        done1
 
-done20:
+done35:
 	CMPQ    DI, $+48
-	JGT     done23
+	JGT     done38
 	VMOVUPS table_3ac8463017<>+0(SB), Y0
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	MOVQ       DI, R11
 	SUBQ       $+0, R11
 	VMOVUPS    -32(R9)(R11*2), Y1
@@ -2125,31 +3389,31 @@ loop25:
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
 	VMOVUPS    Y1, -32(R8)(DI*2)
-	LEAQ       (R8)(BX*2), R8
-	LEAQ       (R9)(SI*2), R9
+	LEAQ       (R8)(BX*1), R8
+	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop25
+	JNE        loop40
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*2), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*2), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop24
+	JNE        loop39
 	JMP        done1
 
-done23:
+done38:
 	CMPQ    DI, $+64
-	JGT     done26
+	JGT     done41
 	VMOVUPS table_3ac8463017<>+0(SB), Y0
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	MOVQ       DI, R11
 	SUBQ       $+0, R11
 	VMOVUPS    -32(R9)(R11*2), Y1
@@ -2174,40 +3438,40 @@ loop28:
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
 	VMOVUPS    Y1, -32(R8)(DI*2)
-	LEAQ       (R8)(BX*2), R8
-	LEAQ       (R9)(SI*2), R9
+	LEAQ       (R8)(BX*1), R8
+	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop28
+	JNE        loop43
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*2), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*2), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop27
+	JNE        loop42
 	JMP        done1
 
-done26:
+done41:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+131072
-	JLT     done30
+	JLT     done45
 	VMOVUPS table_3ac8463017<>+0(SB), Y0
 
-loop31:
+loop46:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop32:
+loop47:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done33
+	JGE  done48
 
-loop34:
+loop49:
 	PREFETCHT0 2048(R8)(R12*2)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2223,9 +3487,9 @@ loop34:
 	VMOVUPS    Y1, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop34
+	JLT        loop49
 
-done33:
+done48:
 	MOVQ       DI, R11
 	SUBQ       DI, R11
 	VMOVUPS    32(R9)(R11*2), Y1
@@ -2238,35 +3502,35 @@ done33:
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
 	VMOVUPS    Y1, -32(R8)(DI*2)
-	LEAQ       (R8)(BX*2), R8
-	LEAQ       (R9)(SI*2), R9
+	LEAQ       (R8)(BX*1), R8
+	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop32
+	JNE        loop47
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*2), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*2), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop31
-	JMP        done29
+	JNE        loop46
+	JMP        done44
 
-done30:
+done45:
 	VMOVUPS table_3ac8463017<>+0(SB), Y0
 
-loop35:
+loop50:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop51:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done37
+	JGE  done52
 
-loop38:
+loop53:
 	MOVQ       DI, R13
 	SUBQ       R12, R13
 	VMOVUPS    -32(R9)(R13*2), Y1
@@ -2281,9 +3545,9 @@ loop38:
 	VMOVUPS    Y1, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop38
+	JLT        loop53
 
-done37:
+done52:
 	MOVQ       DI, R11
 	SUBQ       DI, R11
 	VMOVUPS    32(R9)(R11*2), Y1
@@ -2296,20 +3560,20 @@ done37:
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
 	VMOVUPS    Y1, -32(R8)(DI*2)
-	LEAQ       (R8)(BX*2), R8
-	LEAQ       (R9)(SI*2), R9
+	LEAQ       (R8)(BX*1), R8
+	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop36
+	JNE        loop51
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*2), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*2), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop35
+	JNE        loop50
 
-done29:
+done44:
 done1:
 	VZEROUPPER
 	RET
@@ -2321,7 +3585,9 @@ TEXT ·ReverseRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x02, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x02, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -2330,163 +3596,419 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ  DI, R11
-	SUBQ  $+0, R11
-	VMOVD -4(R9)(R11*4), X0
+loop5:
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
 	VMOVD X0, (R8)
-	LEAQ  (R8)(BX*4), R8
-	LEAQ  (R9)(SI*4), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*4), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ  DI, R12
+	SUBQ  $+0, R12
+	VMOVD -4(R9)(R12*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*4), X0
-	VPSHUFD $0xb1, Y0, Y0
-	VMOVQ   X0, (R8)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*4), X0
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
 	VPSHUFD $0xb1, Y0, Y0
 	VMOVQ   X0, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVQ   (R9)(R11*4), X0
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
 	VPSHUFD $0xb1, Y0, Y0
-	VMOVQ   X0, -8(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*4), X0
-	VPSHUFD $0x1b, Y0, Y0
-	VMOVUPS X0, (R8)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*4), X0
-	VPSHUFD $0x1b, Y0, Y0
-	VMOVUPS X0, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVUPS (R9)(R11*4), X0
-	VPSHUFD $0x1b, Y0, Y0
-	VMOVUPS X0, -16(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVQ   (R9)(R12*4), X0
+	VPSHUFD $0xb1, Y0, Y0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
 
 done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVUPS (R9)(R12*4), X0
+	VPSHUFD $0x1b, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ    DI, $+15
-	JGT     done17
+	JGT     done32
 	VMOVUPS table_df905b7279<>+0(SB), Y0
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*4), Y1
@@ -2497,31 +4019,31 @@ loop19:
 	VMOVUPS (R9)(R11*4), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+24
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_df905b7279<>+0(SB), Y0
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*4), Y1
@@ -2537,31 +4059,31 @@ loop22:
 	VMOVUPS (R9)(R11*4), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ    DI, $+32
-	JGT     done23
+	JGT     done38
 	VMOVUPS table_df905b7279<>+0(SB), Y0
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*4), Y1
@@ -2582,40 +4104,40 @@ loop25:
 	VMOVUPS (R9)(R11*4), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+65536
-	JLT     done27
+	JLT     done42
 	VMOVUPS table_df905b7279<>+0(SB), Y0
 
-loop28:
+loop43:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop29:
+loop44:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done45
 
-loop31:
+loop46:
 	PREFETCHT0 2048(R8)(R12*4)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2629,9 +4151,9 @@ loop31:
 	VMOVUPS    Y1, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop31
+	JLT        loop46
 
-done30:
+done45:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 32(R9)(R11*4), Y1
@@ -2642,35 +4164,35 @@ done30:
 	VMOVUPS (R9)(R11*4), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop29
+	JNE     loop44
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop28
-	JMP     done26
+	JNE     loop43
+	JMP     done41
 
-done27:
+done42:
 	VMOVUPS table_df905b7279<>+0(SB), Y0
 
-loop32:
+loop47:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop48:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done49
 
-loop35:
+loop50:
 	MOVQ    DI, R13
 	SUBQ    R12, R13
 	VMOVUPS -32(R9)(R13*4), Y1
@@ -2683,9 +4205,9 @@ loop35:
 	VMOVUPS Y1, 32(R8)(R12*4)
 	LEAQ    16(R12), R12
 	CMPQ    R12, R11
-	JLT     loop35
+	JLT     loop50
 
-done34:
+done49:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 32(R9)(R11*4), Y1
@@ -2696,20 +4218,20 @@ done34:
 	VMOVUPS (R9)(R11*4), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop48
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop47
 
-done26:
+done41:
 done1:
 	VZEROUPPER
 	RET
@@ -2721,7 +4243,9 @@ TEXT ·ReverseRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x03, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x03, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -2730,165 +4254,421 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ  DI, R11
-	SUBQ  $+0, R11
-	VMOVQ -8(R9)(R11*8), X0
+loop5:
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
 	VMOVQ X0, (R8)
-	LEAQ  (R8)(BX*8), R8
-	LEAQ  (R9)(SI*8), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*8), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*8), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ  DI, R12
+	SUBQ  $+0, R12
+	VMOVQ -8(R9)(R12*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*8), X0
-	VPSHUFD $0x4e, Y0, Y0
-	VMOVUPS X0, (R8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*8), X0
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
 	VPSHUFD $0x4e, Y0, Y0
 	VMOVUPS X0, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVUPS (R9)(R11*8), X0
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
 	VPSHUFD $0x4e, Y0, Y0
-	VMOVUPS X0, -16(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ    DI, $+4
-	JGT     done11
-	VMOVUPS table_0dfa285f55<>+0(SB), Y0
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -32(R9)(R11*8), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, (R8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ    DI, $+7
-	JGT     done14
-	VMOVUPS table_0dfa285f55<>+0(SB), Y0
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
+	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -32(R9)(R11*8), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVUPS (R9)(R11*8), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVUPS (R9)(R12*8), X0
+	VPSHUFD $0x4e, Y0, Y0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
 
 done14:
-	CMPQ    DI, $+12
-	JGT     done17
+	CMPQ    DI, $+4
+	JGT     done20
 	VMOVUPS table_0dfa285f55<>+0(SB), Y0
 
-loop18:
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -32(R9)(R12*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ    DI, $+7
+	JGT     done26
+	VMOVUPS table_0dfa285f55<>+0(SB), Y0
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -32(R9)(R12*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVUPS (R9)(R12*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ    DI, $+12
+	JGT     done32
+	VMOVUPS table_0dfa285f55<>+0(SB), Y0
+
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*8), Y1
@@ -2904,31 +4684,31 @@ loop19:
 	VMOVUPS (R9)(R11*8), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+16
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_0dfa285f55<>+0(SB), Y0
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*8), Y1
@@ -2949,40 +4729,40 @@ loop22:
 	VMOVUPS (R9)(R11*8), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+32768
-	JLT     done24
+	JLT     done39
 	VMOVUPS table_0dfa285f55<>+0(SB), Y0
 
-loop25:
+loop40:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop26:
+loop41:
 	LEAQ -8(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done27
+	JGE  done42
 
-loop28:
+loop43:
 	PREFETCHT0 2048(R8)(R12*8)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2996,9 +4776,9 @@ loop28:
 	VMOVUPS    Y1, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
 	CMPQ       R12, R11
-	JLT        loop28
+	JLT        loop43
 
-done27:
+done42:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 32(R9)(R11*8), Y1
@@ -3009,35 +4789,35 @@ done27:
 	VMOVUPS (R9)(R11*8), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop26
+	JNE     loop41
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop25
-	JMP     done23
+	JNE     loop40
+	JMP     done38
 
-done24:
+done39:
 	VMOVUPS table_0dfa285f55<>+0(SB), Y0
 
-loop29:
+loop44:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop45:
 	LEAQ -8(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done31
+	JGE  done46
 
-loop32:
+loop47:
 	MOVQ    DI, R13
 	SUBQ    R12, R13
 	VMOVUPS -32(R9)(R13*8), Y1
@@ -3050,9 +4830,9 @@ loop32:
 	VMOVUPS Y1, 32(R8)(R12*8)
 	LEAQ    8(R12), R12
 	CMPQ    R12, R11
-	JLT     loop32
+	JLT     loop47
 
-done31:
+done46:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 32(R9)(R11*8), Y1
@@ -3063,20 +4843,20 @@ done31:
 	VMOVUPS (R9)(R11*8), Y1
 	VPERMD  Y1, Y0, Y1
 	VMOVUPS Y1, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop45
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop44
 
-done23:
+done38:
 done1:
 	VZEROUPPER
 	RET
@@ -3097,140 +4877,308 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VPBROADCASTB (R8), Y0
 	VPEXTRB      $0x00, X0, (DI)
 	LEAQ         (DI)(BX*1), DI
 	LEAQ         (R8)(SI*1), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*1), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	VPBROADCASTB (R8), Y0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Y0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Y0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	VPBROADCASTB (R8), Y0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
+	JGT  done8
 
-loop6:
+loop9:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
 
-loop7:
+loop11:
 	VPBROADCASTB (R8), Y0
 	VPEXTRW      $0x00, X0, (DI)
 	LEAQ         (DI)(BX*1), DI
 	LEAQ         (R8)(SI*1), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*1), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VPBROADCASTB (R8), Y0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Y0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Y0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
 
-done5:
-	CMPQ DI, $+3
-	JGT  done8
-
-loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VPBROADCASTB (R9), Y0
-	VPEXTRW      $0x00, X0, (R8)
-	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
-	LEAQ         (R8)(BX*1), R8
-	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VPBROADCASTB (R8), Y0
-	VMOVD        X0, (DI)
+	VPEXTRW      $0x00, X0, (DI)
 	LEAQ         (DI)(BX*1), DI
 	LEAQ         (R8)(SI*1), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*1), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
+	VPBROADCASTB (R9), Y0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Y0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Y0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Y0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	VPBROADCASTB (R9), Y0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VPBROADCASTB (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VPBROADCASTB (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
 	VPBROADCASTB (R9), Y0
 	VMOVD        X0, (R8)
 	VMOVD        X0, -4(R8)(DI*1)
 	LEAQ         (R8)(BX*1), R8
 	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	VPBROADCASTB (R9), Y0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Y0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Y0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VPBROADCASTB (R9), Y0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ DI, $+15
-	JGT  done17
+	JGT  done32
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	VPBROADCASTB (R9), Y0
 	VMOVQ        X0, (R8)
 	VMOVQ        X0, -8(R8)(DI*1)
@@ -3238,26 +5186,26 @@ loop19:
 	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop19
+	JNE          loop34
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*1), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*1), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop18
+	JNE          loop33
 	JMP          done1
 
-done17:
+done32:
 	CMPQ DI, $+31
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VPBROADCASTB (R9), Y0
 	VMOVUPS      X0, (R8)
 	VMOVUPS      X0, -16(R8)(DI*1)
@@ -3265,26 +5213,26 @@ loop22:
 	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop22
+	JNE          loop37
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*1), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*1), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop21
+	JNE          loop36
 	JMP          done1
 
-done20:
+done35:
 	CMPQ DI, $+63
-	JGT  done23
+	JGT  done38
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	VPBROADCASTB (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, -32(R8)(DI*1)
@@ -3292,26 +5240,26 @@ loop25:
 	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop25
+	JNE          loop40
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*1), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*1), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop24
+	JNE          loop39
 	JMP          done1
 
-done23:
+done38:
 	CMPQ DI, $+96
-	JGT  done26
+	JGT  done41
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	VPBROADCASTB (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
@@ -3320,26 +5268,26 @@ loop28:
 	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop28
+	JNE          loop43
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*1), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*1), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop27
+	JNE          loop42
 	JMP          done1
 
-done26:
+done41:
 	CMPQ DI, $+128
-	JGT  done29
+	JGT  done44
 
-loop30:
+loop45:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop46:
 	VPBROADCASTB (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
@@ -3349,97 +5297,97 @@ loop31:
 	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop31
+	JNE          loop46
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*1), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*1), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop30
+	JNE          loop45
 	JMP          done1
 
-done29:
+done44:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+262144
-	JLT  done33
+	JLT  done48
 
-loop34:
+loop49:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop35:
+loop50:
 	VPBROADCASTB (R9), Y0
 	LEAQ         -64(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done36
+	JGE          done51
 
-loop37:
+loop52:
 	PREFETCHT0 2048(R8)(R12*1)
 	VMOVUPS    Y0, (R8)(R12*1)
 	VMOVUPS    Y0, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop37
+	JLT        loop52
 
-done36:
+done51:
 	VMOVUPS Y0, -64(R8)(DI*1)
 	VMOVUPS Y0, -32(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop35
+	JNE     loop50
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop34
-	JMP     done32
+	JNE     loop49
+	JMP     done47
 
-done33:
-loop38:
+done48:
+loop53:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop39:
+loop54:
 	VPBROADCASTB (R9), Y0
 	LEAQ         -64(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done40
+	JGE          done55
 
-loop41:
+loop56:
 	VMOVUPS Y0, (R8)(R12*1)
 	VMOVUPS Y0, 32(R8)(R12*1)
 	LEAQ    64(R12), R12
 	CMPQ    R12, R11
-	JLT     loop41
+	JLT     loop56
 
-done40:
+done55:
 	VMOVUPS Y0, -64(R8)(DI*1)
 	VMOVUPS Y0, -32(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop39
+	JNE     loop54
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop38
+	JNE     loop53
 
-done32:
+done47:
 done1:
 	VZEROUPPER
 	RET
@@ -3451,7 +5399,9 @@ TEXT ·SplatRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x01, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x01, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -3460,322 +5410,490 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VPBROADCASTW (R8), Y0
 	VPEXTRW      $0x00, X0, (DI)
-	LEAQ         (DI)(BX*2), DI
-	LEAQ         (R8)(SI*2), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*2), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
 
-done2:
-	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done4:
+	CMPQ R10, R9
+	JGE  done6
 
 loop7:
 	VPBROADCASTW (R8), Y0
-	VMOVD        X0, (DI)
-	LEAQ         (DI)(BX*2), DI
-	LEAQ         (R8)(SI*2), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*2), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
 
-done5:
-	CMPQ DI, $+3
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
+
+done2:
+	CMPQ DI, $+2
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VPBROADCASTW (R9), Y0
-	VMOVD        X0, (R8)
-	VMOVD        X0, -4(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VPBROADCASTW (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VPBROADCASTW (R8), Y0
-	VMOVQ        X0, (DI)
-	LEAQ         (DI)(BX*2), DI
-	LEAQ         (R8)(SI*2), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*2), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
 	VPBROADCASTW (R9), Y0
-	VMOVQ        X0, (R8)
-	VMOVQ        X0, -8(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Y0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Y0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Y0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
 	VPBROADCASTW (R9), Y0
-	VMOVUPS      X0, (R8)
-	VMOVUPS      X0, -16(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop19
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop18
-	JMP          done1
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
 
-done17:
-	CMPQ DI, $+31
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
 	JGT  done20
 
 loop21:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
 
-loop22:
-	VPBROADCASTW (R9), Y0
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y0, -32(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop22
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop21
-	JMP          done1
+loop23:
+	VPBROADCASTW (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
 
-done20:
-	CMPQ DI, $+48
-	JGT  done23
-
-loop24:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done22:
+	CMPQ R10, R9
+	JGE  done24
 
 loop25:
-	VPBROADCASTW (R9), Y0
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y0, 32(R8)
-	VMOVUPS      Y0, -32(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop25
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop24
-	JMP          done1
+	VPBROADCASTW (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
 
-done23:
-	CMPQ DI, $+64
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
 	JGT  done26
 
 loop27:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
-loop28:
+loop29:
 	VPBROADCASTW (R9), Y0
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y0, 32(R8)
-	VMOVUPS      Y0, 64(R8)
-	VMOVUPS      Y0, -32(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VPBROADCASTW (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VPBROADCASTW (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop28
+	JNE          loop34
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*2), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*2), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop27
+	JNE          loop33
 	JMP          done1
 
-done26:
-	MOVQ dst_len+8(FP), R8
-	MOVQ x_len+32(FP), R9
-	LEAQ (R8)(R9*1), R8
-	CMPQ R8, $+131072
-	JLT  done30
+done32:
+	CMPQ DI, $+31
+	JGT  done35
 
-loop31:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop32:
+loop37:
+	VPBROADCASTW (R9), Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop37
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*2), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*2), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop36
+	JMP          done1
+
+done35:
+	CMPQ DI, $+48
+	JGT  done38
+
+loop39:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop40:
+	VPBROADCASTW (R9), Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      Y0, -32(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop40
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*2), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*2), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop39
+	JMP          done1
+
+done38:
+	CMPQ DI, $+64
+	JGT  done41
+
+loop42:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop43:
+	VPBROADCASTW (R9), Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      Y0, -32(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop43
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*2), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*2), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop42
+	JMP          done1
+
+done41:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+131072
+	JLT  done45
+
+loop46:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop47:
 	VPBROADCASTW (R9), Y0
 	LEAQ         -32(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done33
+	JGE          done48
 
-loop34:
+loop49:
 	PREFETCHT0 2048(R8)(R12*2)
 	VMOVUPS    Y0, (R8)(R12*2)
 	VMOVUPS    Y0, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop34
+	JLT        loop49
 
-done33:
+done48:
 	VMOVUPS Y0, -64(R8)(DI*2)
 	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop32
+	JNE     loop47
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop31
-	JMP     done29
+	JNE     loop46
+	JMP     done44
 
-done30:
-loop35:
+done45:
+loop50:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop51:
 	VPBROADCASTW (R9), Y0
 	LEAQ         -32(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done37
+	JGE          done52
 
-loop38:
+loop53:
 	VMOVUPS Y0, (R8)(R12*2)
 	VMOVUPS Y0, 32(R8)(R12*2)
 	LEAQ    32(R12), R12
 	CMPQ    R12, R11
-	JLT     loop38
+	JLT     loop53
 
-done37:
+done52:
 	VMOVUPS Y0, -64(R8)(DI*2)
 	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop51
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop50
 
-done29:
+done44:
 done1:
 	VZEROUPPER
 	RET
@@ -3787,7 +5905,9 @@ TEXT ·SplatRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x02, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x02, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -3796,295 +5916,463 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VBROADCASTSS (R8), Y0
 	VMOVD        X0, (DI)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*4), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
 
-done2:
-	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done4:
+	CMPQ R10, R9
+	JGE  done6
 
 loop7:
 	VBROADCASTSS (R8), Y0
-	VMOVQ        X0, (DI)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*4), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
 
-done5:
-	CMPQ DI, $+3
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
+
+done2:
+	CMPQ DI, $+2
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VBROADCASTSS (R9), Y0
-	VMOVQ        X0, (R8)
-	VMOVQ        X0, -8(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*4), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VBROADCASTSS (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VBROADCASTSS (R8), Y0
-	VMOVUPS      X0, (DI)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*4), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
 	VBROADCASTSS (R9), Y0
-	VMOVUPS      X0, (R8)
-	VMOVUPS      X0, -16(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*4), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
 	VBROADCASTSS (R9), Y0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VBROADCASTSS (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VBROADCASTSS (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	VBROADCASTSS (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VBROADCASTSS (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VBROADCASTSS (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, -32(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop19
+	JNE          loop34
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*4), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*4), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop18
+	JNE          loop33
 	JMP          done1
 
-done17:
+done32:
 	CMPQ DI, $+24
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VBROADCASTSS (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	VMOVUPS      Y0, -32(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop22
+	JNE          loop37
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*4), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*4), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop21
+	JNE          loop36
 	JMP          done1
 
-done20:
+done35:
 	CMPQ DI, $+32
-	JGT  done23
+	JGT  done38
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	VBROADCASTSS (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	VMOVUPS      Y0, 64(R8)
 	VMOVUPS      Y0, -32(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop25
+	JNE          loop40
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*4), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*4), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop24
+	JNE          loop39
 	JMP          done1
 
-done23:
+done38:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+65536
-	JLT  done27
+	JLT  done42
 
-loop28:
+loop43:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop29:
+loop44:
 	VBROADCASTSS (R9), Y0
 	LEAQ         -16(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done30
+	JGE          done45
 
-loop31:
+loop46:
 	PREFETCHT0 2048(R8)(R12*4)
 	VMOVUPS    Y0, (R8)(R12*4)
 	VMOVUPS    Y0, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop31
+	JLT        loop46
 
-done30:
+done45:
 	VMOVUPS Y0, -64(R8)(DI*4)
 	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop29
+	JNE     loop44
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop28
-	JMP     done26
+	JNE     loop43
+	JMP     done41
 
-done27:
-loop32:
+done42:
+loop47:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop48:
 	VBROADCASTSS (R9), Y0
 	LEAQ         -16(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done34
+	JGE          done49
 
-loop35:
+loop50:
 	VMOVUPS Y0, (R8)(R12*4)
 	VMOVUPS Y0, 32(R8)(R12*4)
 	LEAQ    16(R12), R12
 	CMPQ    R12, R11
-	JLT     loop35
+	JLT     loop50
 
-done34:
+done49:
 	VMOVUPS Y0, -64(R8)(DI*4)
 	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop48
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop47
 
-done26:
+done41:
 done1:
 	VZEROUPPER
 	RET
@@ -4096,7 +6384,9 @@ TEXT ·SplatRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x03, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x03, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -4105,268 +6395,436 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VBROADCASTSD (R8), Y0
 	VMOVQ        X0, (DI)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*8), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
 
-done2:
-	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done4:
+	CMPQ R10, R9
+	JGE  done6
 
 loop7:
 	VBROADCASTSD (R8), Y0
-	VMOVUPS      X0, (DI)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*8), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
 
-done5:
-	CMPQ DI, $+3
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
+
+done2:
+	CMPQ DI, $+2
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VBROADCASTSD (R9), Y0
-	VMOVUPS      X0, (R8)
-	VMOVUPS      X0, -16(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*8), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VBROADCASTSD (R8), Y0
-	VMOVUPS      Y0, (DI)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*8), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VBROADCASTSD (R8), Y0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
 	VBROADCASTSD (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, -32(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*8), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VBROADCASTSD (R9), Y0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ DI, $+12
-	JGT  done17
+	JGT  done32
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	VBROADCASTSD (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	VMOVUPS      Y0, -32(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop19
+	JNE          loop34
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*8), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*8), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop18
+	JNE          loop33
 	JMP          done1
 
-done17:
+done32:
 	CMPQ DI, $+16
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VBROADCASTSD (R9), Y0
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	VMOVUPS      Y0, 64(R8)
 	VMOVUPS      Y0, -32(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop22
+	JNE          loop37
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*8), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*8), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop21
+	JNE          loop36
 	JMP          done1
 
-done20:
+done35:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+32768
-	JLT  done24
+	JLT  done39
 
-loop25:
+loop40:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop26:
+loop41:
 	VBROADCASTSD (R9), Y0
 	LEAQ         -8(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done27
+	JGE          done42
 
-loop28:
+loop43:
 	PREFETCHT0 2048(R8)(R12*8)
 	VMOVUPS    Y0, (R8)(R12*8)
 	VMOVUPS    Y0, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
 	CMPQ       R12, R11
-	JLT        loop28
+	JLT        loop43
 
-done27:
+done42:
 	VMOVUPS Y0, -64(R8)(DI*8)
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop26
+	JNE     loop41
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop25
-	JMP     done23
+	JNE     loop40
+	JMP     done38
 
-done24:
-loop29:
+done39:
+loop44:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop45:
 	VBROADCASTSD (R9), Y0
 	LEAQ         -8(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done31
+	JGE          done46
 
-loop32:
+loop47:
 	VMOVUPS Y0, (R8)(R12*8)
 	VMOVUPS Y0, 32(R8)(R12*8)
 	LEAQ    8(R12), R12
 	CMPQ    R12, R11
-	JLT     loop32
+	JLT     loop47
 
-done31:
+done46:
 	VMOVUPS Y0, -64(R8)(DI*8)
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop45
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop44
 
-done23:
+done38:
 done1:
 	VZEROUPPER
 	RET
@@ -5750,6 +8208,1099 @@ done6:
 done7:
 done5:
 	SFENCE
+	VZEROUPPER
+	RET
+
+// func RepeatFewU8AVX2(dst []uint8, x []uint8, times int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·RepeatFewU8AVX2(SB), NOSPLIT, $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    times+48(FP), DX
+	CMPQ    DX, $+3
+	JGT     done2
+	CMPQ    DX, $+2
+	JGT     done4
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -8(DX), SI
+	CMPQ    BX, SI
+	JGT     done5
+	VMOVUPS table_daa961c1c1<>+0(SB), Y0
+	VMOVUPS table_0730b1ac2a<>+0(SB), Y1
+
+loop6:
+	VPMOVZXBD    (CX)(BX*1), Y2
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPERMD       Y2, Y0, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(DI*1)
+	VPERMD       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, 8(AX)(DI*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop6
+
+done5:
+	CMPQ    BX, DX
+	JGE     done7
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done8:
+	TESTQ   $+2, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ   $+4, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	VPMOVZXBD    X0, Y0
+	SHLQ         $0x01, BX
+	SHLQ         $0x01, DX
+	MOVQ         $+0, CX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, CX
+	MOVQ         $+8, SI
+	CMPQ         CX, $+8
+	CMOVQLT      CX, SI
+	LEAQ         -8(DX), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DX
+	MOVQ         $+8, CX
+	CMPQ         DX, $+8
+	CMOVQLT      DX, CX
+	VMOVUPS      table_daa961c1c1<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         (AX)(BX*1), DX
+	TESTQ        $+8, SI
+	JEQ          done11
+	VMOVQ        X1, (DX)
+
+done11:
+	TESTQ   $+4, SI
+	JEQ     done12
+	VMOVD   X1, (DX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(DX), DX
+
+done12:
+	TESTQ   $+2, SI
+	JEQ     done13
+	VPEXTRW $0x00, X1, (DX)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(DX), DX
+
+done13:
+	TESTQ   $+1, SI
+	JEQ     done14
+	VPEXTRB $0x00, X1, (DX)
+
+done14:
+	VMOVUPS      table_0730b1ac2a<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         8(AX)(BX*1), AX
+	TESTQ        $+8, CX
+	JEQ          done15
+	VMOVQ        X0, (AX)
+
+done15:
+	TESTQ   $+4, CX
+	JEQ     done16
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done16:
+	TESTQ   $+2, CX
+	JEQ     done17
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done17:
+	TESTQ   $+1, CX
+	JEQ     done18
+	VPEXTRB $0x00, X0, (AX)
+
+done18:
+done7:
+	JMP done3
+
+done4:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -8(DX), SI
+	CMPQ    BX, SI
+	JGT     done19
+	VMOVUPS table_01f3e0a52f<>+0(SB), Y0
+	VMOVUPS table_5f264937e0<>+0(SB), Y1
+	VMOVUPS table_b92bf191a1<>+0(SB), Y2
+
+loop20:
+	VPMOVZXBD    (CX)(BX*1), Y3
+	IMUL3Q       $+3, BX, DI
+	VPERMD       Y3, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(DI*1)
+	VPERMD       Y3, Y1, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, 8(AX)(DI*1)
+	VPERMD       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, 16(AX)(DI*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop20
+
+done19:
+	CMPQ    BX, DX
+	JGE     done21
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done22
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done22:
+	TESTQ   $+2, DX
+	JEQ     done23
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done23:
+	TESTQ   $+4, DX
+	JEQ     done24
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done24:
+	VPMOVZXBD    X0, Y0
+	IMUL3Q       $+3, BX, CX
+	IMUL3Q       $+3, DX, DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, BX
+	MOVQ         $+8, SI
+	CMPQ         BX, $+8
+	CMOVQLT      BX, SI
+	LEAQ         -8(DX), BX
+	MOVQ         $+0, DI
+	CMPQ         BX, $+0
+	CMOVQGT      BX, DI
+	MOVQ         $+8, BX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, BX
+	LEAQ         -16(DX), DX
+	MOVQ         $+0, DI
+	CMPQ         DX, $+0
+	CMOVQGT      DX, DI
+	MOVQ         $+8, DX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, DX
+	VMOVUPS      table_01f3e0a52f<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         (AX)(CX*1), DI
+	TESTQ        $+8, SI
+	JEQ          done25
+	VMOVQ        X1, (DI)
+
+done25:
+	TESTQ   $+4, SI
+	JEQ     done26
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(DI), DI
+
+done26:
+	TESTQ   $+2, SI
+	JEQ     done27
+	VPEXTRW $0x00, X1, (DI)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(DI), DI
+
+done27:
+	TESTQ   $+1, SI
+	JEQ     done28
+	VPEXTRB $0x00, X1, (DI)
+
+done28:
+	VMOVUPS      table_5f264937e0<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         8(AX)(CX*1), SI
+	TESTQ        $+8, BX
+	JEQ          done29
+	VMOVQ        X1, (SI)
+
+done29:
+	TESTQ   $+4, BX
+	JEQ     done30
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done30:
+	TESTQ   $+2, BX
+	JEQ     done31
+	VPEXTRW $0x00, X1, (SI)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(SI), SI
+
+done31:
+	TESTQ   $+1, BX
+	JEQ     done32
+	VPEXTRB $0x00, X1, (SI)
+
+done32:
+	VMOVUPS      table_b92bf191a1<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         16(AX)(CX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done33
+	VMOVQ        X0, (AX)
+
+done33:
+	TESTQ   $+4, DX
+	JEQ     done34
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done34:
+	TESTQ   $+2, DX
+	JEQ     done35
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done35:
+	TESTQ   $+1, DX
+	JEQ     done36
+	VPEXTRB $0x00, X0, (AX)
+
+done36:
+done21:
+done3:
+	JMP done1
+
+done2:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -8(DX), SI
+	CMPQ    BX, SI
+	JGT     done37
+	VMOVUPS table_eeb59ffe1a<>+0(SB), Y0
+	VMOVUPS table_67d22608ca<>+0(SB), Y1
+	VMOVUPS table_9a0c86b09d<>+0(SB), Y2
+	VMOVUPS table_b48e418e49<>+0(SB), Y3
+
+loop38:
+	VPMOVZXBD    (CX)(BX*1), Y4
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPERMD       Y4, Y0, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKSSDW    X6, X5, X5
+	VPACKUSWB    X5, X5, X5
+	VMOVQ        X5, (AX)(DI*1)
+	VPERMD       Y4, Y1, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKSSDW    X6, X5, X5
+	VPACKUSWB    X5, X5, X5
+	VMOVQ        X5, 8(AX)(DI*1)
+	VPERMD       Y4, Y2, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKSSDW    X6, X5, X5
+	VPACKUSWB    X5, X5, X5
+	VMOVQ        X5, 16(AX)(DI*1)
+	VPERMD       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, 24(AX)(DI*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop38
+
+done37:
+	CMPQ    BX, DX
+	JGE     done39
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done40
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done40:
+	TESTQ   $+2, DX
+	JEQ     done41
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done41:
+	TESTQ   $+4, DX
+	JEQ     done42
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done42:
+	VPMOVZXBD    X0, Y0
+	SHLQ         $0x02, BX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, CX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, CX
+	MOVQ         $+8, SI
+	CMPQ         CX, $+8
+	CMOVQLT      CX, SI
+	LEAQ         -8(DX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, CX
+	LEAQ         -16(DX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	LEAQ         -24(DX), DX
+	MOVQ         $+0, R8
+	CMPQ         DX, $+0
+	CMOVQGT      DX, R8
+	MOVQ         $+8, DX
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DX
+	VMOVUPS      table_eeb59ffe1a<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         (AX)(BX*1), R8
+	TESTQ        $+8, SI
+	JEQ          done43
+	VMOVQ        X1, (R8)
+
+done43:
+	TESTQ   $+4, SI
+	JEQ     done44
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done44:
+	TESTQ   $+2, SI
+	JEQ     done45
+	VPEXTRW $0x00, X1, (R8)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R8), R8
+
+done45:
+	TESTQ   $+1, SI
+	JEQ     done46
+	VPEXTRB $0x00, X1, (R8)
+
+done46:
+	VMOVUPS      table_67d22608ca<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         8(AX)(BX*1), SI
+	TESTQ        $+8, CX
+	JEQ          done47
+	VMOVQ        X1, (SI)
+
+done47:
+	TESTQ   $+4, CX
+	JEQ     done48
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done48:
+	TESTQ   $+2, CX
+	JEQ     done49
+	VPEXTRW $0x00, X1, (SI)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(SI), SI
+
+done49:
+	TESTQ   $+1, CX
+	JEQ     done50
+	VPEXTRB $0x00, X1, (SI)
+
+done50:
+	VMOVUPS      table_9a0c86b09d<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         16(AX)(BX*1), CX
+	TESTQ        $+8, DI
+	JEQ          done51
+	VMOVQ        X1, (CX)
+
+done51:
+	TESTQ   $+4, DI
+	JEQ     done52
+	VMOVD   X1, (CX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(CX), CX
+
+done52:
+	TESTQ   $+2, DI
+	JEQ     done53
+	VPEXTRW $0x00, X1, (CX)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(CX), CX
+
+done53:
+	TESTQ   $+1, DI
+	JEQ     done54
+	VPEXTRB $0x00, X1, (CX)
+
+done54:
+	VMOVUPS      table_b48e418e49<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         24(AX)(BX*1), AX
+	TESTQ        $+8, DX
+	JEQ          done55
+	VMOVQ        X0, (AX)
+
+done55:
+	TESTQ   $+4, DX
+	JEQ     done56
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done56:
+	TESTQ   $+2, DX
+	JEQ     done57
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done57:
+	TESTQ   $+1, DX
+	JEQ     done58
+	VPEXTRB $0x00, X0, (AX)
+
+done58:
+done39:
+done1:
+	VZEROUPPER
+	RET
+
+// func RepeatFewU16AVX2(dst []uint16, x []uint16, times int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·RepeatFewU16AVX2(SB), NOSPLIT, $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    times+48(FP), DX
+	CMPQ    DX, $+3
+	JGT     done2
+	CMPQ    DX, $+2
+	JGT     done4
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -8(DX), SI
+	CMPQ    BX, SI
+	JGT     done5
+	VMOVUPS table_daa961c1c1<>+0(SB), Y0
+	VMOVUPS table_0730b1ac2a<>+0(SB), Y1
+
+loop6:
+	VPMOVZXWD    (CX)(BX*2), Y2
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPERMD       Y2, Y0, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	VMOVUPS      X3, (AX)(DI*2)
+	VPERMD       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VMOVUPS      X2, 16(AX)(DI*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop6
+
+done5:
+	CMPQ    BX, DX
+	JGE     done7
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done8:
+	TESTQ   $+2, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ   $+4, DX
+	JEQ     done10
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	VPMOVZXWD    X0, Y0
+	SHLQ         $0x01, BX
+	SHLQ         $0x01, DX
+	MOVQ         $+0, CX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, CX
+	MOVQ         $+8, SI
+	CMPQ         CX, $+8
+	CMOVQLT      CX, SI
+	LEAQ         -8(DX), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DX
+	MOVQ         $+8, CX
+	CMPQ         DX, $+8
+	CMOVQLT      DX, CX
+	VMOVUPS      table_daa961c1c1<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         (AX)(BX*2), DX
+	TESTQ        $+8, SI
+	JEQ          done11
+	VMOVUPS      X1, (DX)
+
+done11:
+	TESTQ   $+4, SI
+	JEQ     done12
+	VMOVQ   X1, (DX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(DX), DX
+
+done12:
+	TESTQ   $+2, SI
+	JEQ     done13
+	VMOVD   X1, (DX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(DX), DX
+
+done13:
+	TESTQ   $+1, SI
+	JEQ     done14
+	VPEXTRW $0x00, X1, (DX)
+
+done14:
+	VMOVUPS      table_0730b1ac2a<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         16(AX)(BX*2), AX
+	TESTQ        $+8, CX
+	JEQ          done15
+	VMOVUPS      X0, (AX)
+
+done15:
+	TESTQ   $+4, CX
+	JEQ     done16
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done16:
+	TESTQ   $+2, CX
+	JEQ     done17
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done17:
+	TESTQ   $+1, CX
+	JEQ     done18
+	VPEXTRW $0x00, X0, (AX)
+
+done18:
+done7:
+	JMP done3
+
+done4:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -8(DX), SI
+	CMPQ    BX, SI
+	JGT     done19
+	VMOVUPS table_01f3e0a52f<>+0(SB), Y0
+	VMOVUPS table_5f264937e0<>+0(SB), Y1
+	VMOVUPS table_b92bf191a1<>+0(SB), Y2
+
+loop20:
+	VPMOVZXWD    (CX)(BX*2), Y3
+	IMUL3Q       $+3, BX, DI
+	VPERMD       Y3, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (AX)(DI*2)
+	VPERMD       Y3, Y1, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, 16(AX)(DI*2)
+	VPERMD       Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	VMOVUPS      X3, 32(AX)(DI*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop20
+
+done19:
+	CMPQ    BX, DX
+	JGE     done21
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done22
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done22:
+	TESTQ   $+2, DX
+	JEQ     done23
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done23:
+	TESTQ   $+4, DX
+	JEQ     done24
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done24:
+	VPMOVZXWD    X0, Y0
+	IMUL3Q       $+3, BX, CX
+	IMUL3Q       $+3, DX, DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, BX
+	MOVQ         $+8, SI
+	CMPQ         BX, $+8
+	CMOVQLT      BX, SI
+	LEAQ         -8(DX), BX
+	MOVQ         $+0, DI
+	CMPQ         BX, $+0
+	CMOVQGT      BX, DI
+	MOVQ         $+8, BX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, BX
+	LEAQ         -16(DX), DX
+	MOVQ         $+0, DI
+	CMPQ         DX, $+0
+	CMOVQGT      DX, DI
+	MOVQ         $+8, DX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, DX
+	VMOVUPS      table_01f3e0a52f<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         (AX)(CX*2), DI
+	TESTQ        $+8, SI
+	JEQ          done25
+	VMOVUPS      X1, (DI)
+
+done25:
+	TESTQ   $+4, SI
+	JEQ     done26
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(DI), DI
+
+done26:
+	TESTQ   $+2, SI
+	JEQ     done27
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(DI), DI
+
+done27:
+	TESTQ   $+1, SI
+	JEQ     done28
+	VPEXTRW $0x00, X1, (DI)
+
+done28:
+	VMOVUPS      table_5f264937e0<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         16(AX)(CX*2), SI
+	TESTQ        $+8, BX
+	JEQ          done29
+	VMOVUPS      X1, (SI)
+
+done29:
+	TESTQ   $+4, BX
+	JEQ     done30
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done30:
+	TESTQ   $+2, BX
+	JEQ     done31
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done31:
+	TESTQ   $+1, BX
+	JEQ     done32
+	VPEXTRW $0x00, X1, (SI)
+
+done32:
+	VMOVUPS      table_b92bf191a1<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         32(AX)(CX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done33
+	VMOVUPS      X0, (AX)
+
+done33:
+	TESTQ   $+4, DX
+	JEQ     done34
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done34:
+	TESTQ   $+2, DX
+	JEQ     done35
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done35:
+	TESTQ   $+1, DX
+	JEQ     done36
+	VPEXTRW $0x00, X0, (AX)
+
+done36:
+done21:
+done3:
+	JMP done1
+
+done2:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -8(DX), SI
+	CMPQ    BX, SI
+	JGT     done37
+	VMOVUPS table_eeb59ffe1a<>+0(SB), Y0
+	VMOVUPS table_67d22608ca<>+0(SB), Y1
+	VMOVUPS table_9a0c86b09d<>+0(SB), Y2
+	VMOVUPS table_b48e418e49<>+0(SB), Y3
+
+loop38:
+	VPMOVZXWD    (CX)(BX*2), Y4
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPERMD       Y4, Y0, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKUSDW    X6, X5, X5
+	VMOVUPS      X5, (AX)(DI*2)
+	VPERMD       Y4, Y1, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKUSDW    X6, X5, X5
+	VMOVUPS      X5, 16(AX)(DI*2)
+	VPERMD       Y4, Y2, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKUSDW    X6, X5, X5
+	VMOVUPS      X5, 32(AX)(DI*2)
+	VPERMD       Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, 48(AX)(DI*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop38
+
+done37:
+	CMPQ    BX, DX
+	JGE     done39
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done40
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done40:
+	TESTQ   $+2, DX
+	JEQ     done41
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done41:
+	TESTQ   $+4, DX
+	JEQ     done42
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done42:
+	VPMOVZXWD    X0, Y0
+	SHLQ         $0x02, BX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, CX
+	CMPQ         DX, $+0
+	CMOVQGT      DX, CX
+	MOVQ         $+8, SI
+	CMPQ         CX, $+8
+	CMOVQLT      CX, SI
+	LEAQ         -8(DX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, CX
+	LEAQ         -16(DX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	LEAQ         -24(DX), DX
+	MOVQ         $+0, R8
+	CMPQ         DX, $+0
+	CMOVQGT      DX, R8
+	MOVQ         $+8, DX
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DX
+	VMOVUPS      table_eeb59ffe1a<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         (AX)(BX*2), R8
+	TESTQ        $+8, SI
+	JEQ          done43
+	VMOVUPS      X1, (R8)
+
+done43:
+	TESTQ   $+4, SI
+	JEQ     done44
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done44:
+	TESTQ   $+2, SI
+	JEQ     done45
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done45:
+	TESTQ   $+1, SI
+	JEQ     done46
+	VPEXTRW $0x00, X1, (R8)
+
+done46:
+	VMOVUPS      table_67d22608ca<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         16(AX)(BX*2), SI
+	TESTQ        $+8, CX
+	JEQ          done47
+	VMOVUPS      X1, (SI)
+
+done47:
+	TESTQ   $+4, CX
+	JEQ     done48
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done48:
+	TESTQ   $+2, CX
+	JEQ     done49
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done49:
+	TESTQ   $+1, CX
+	JEQ     done50
+	VPEXTRW $0x00, X1, (SI)
+
+done50:
+	VMOVUPS      table_9a0c86b09d<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         32(AX)(BX*2), CX
+	TESTQ        $+8, DI
+	JEQ          done51
+	VMOVUPS      X1, (CX)
+
+done51:
+	TESTQ   $+4, DI
+	JEQ     done52
+	VMOVQ   X1, (CX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(CX), CX
+
+done52:
+	TESTQ   $+2, DI
+	JEQ     done53
+	VMOVD   X1, (CX)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(CX), CX
+
+done53:
+	TESTQ   $+1, DI
+	JEQ     done54
+	VPEXTRW $0x00, X1, (CX)
+
+done54:
+	VMOVUPS      table_b48e418e49<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         48(AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done55
+	VMOVUPS      X0, (AX)
+
+done55:
+	TESTQ   $+4, DX
+	JEQ     done56
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done56:
+	TESTQ   $+2, DX
+	JEQ     done57
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done57:
+	TESTQ   $+1, DX
+	JEQ     done58
+	VPEXTRW $0x00, X0, (AX)
+
+done58:
+done39:
+done1:
 	VZEROUPPER
 	RET
 

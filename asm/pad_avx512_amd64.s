@@ -21,146 +21,338 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
-	MOVBQZX (R8), R10
-	VMOVD   R10, X0
+loop5:
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
 	VPEXTRB $0x00, X0, (DI)
 	LEAQ    (DI)(BX*1), DI
 	LEAQ    (R8)(SI*1), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*1), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVBQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	MOVBQZX (R8), R11
+	VMOVD   R11, X0
+	VPEXTRB $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	MOVWQZX (R8), R10
-	VMOVD   R10, X0
-	VPEXTRW $0x00, X0, (DI)
-	LEAQ    (DI)(BX*1), DI
-	LEAQ    (R8)(SI*1), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*1), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	MOVWQZX (R9), R11
-	VMOVD   R11, X0
-	VPEXTRW $0x00, X0, (R8)
-	MOVWQZX -2(R9)(DI*1), R11
-	VMOVD   R11, X0
-	VPEXTRW $0x00, X0, -2(R8)(DI*1)
-	LEAQ    (R8)(BX*1), R8
-	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVD (R8), X0
-	VMOVD X0, (DI)
-	LEAQ  (DI)(BX*1), DI
-	LEAQ  (R8)(SI*1), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop13
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*1), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*1), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop12
-	JMP   done1
+	MOVWQZX (R8), R11
+	VMOVD   R11, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVWQZX (R9), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVWQZX (R9), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (R8)
+	MOVWQZX -2(R9)(DI*1), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
 	VMOVD (R9), X0
 	VMOVD X0, (R8)
 	VMOVD -4(R9)(DI*1), X0
 	VMOVD X0, -4(R8)(DI*1)
 	LEAQ  (R8)(BX*1), R8
 	LEAQ  (R9)(SI*1), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop16
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*1), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*1), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop15
-	JMP   done1
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*1), X0
+	VMOVD X0, -4(R8)(DI*1)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ DI, $+15
-	JGT  done17
+	JGT  done32
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	VMOVQ (R9), X0
 	VMOVQ X0, (R8)
 	VMOVQ -8(R9)(DI*1), X0
@@ -169,26 +361,26 @@ loop19:
 	LEAQ  (R9)(SI*1), R9
 	LEAQ  -1(R10), R10
 	CMPQ  R10, $+0
-	JNE   loop19
+	JNE   loop34
 	MOVQ  dstPlane+88(FP), R8
 	LEAQ  (AX)(R8*1), AX
 	MOVQ  xPlane+96(FP), R8
 	LEAQ  (CX)(R8*1), CX
 	LEAQ  -1(DX), DX
 	CMPQ  DX, $+0
-	JNE   loop18
+	JNE   loop33
 	JMP   done1
 
-done17:
+done32:
 	CMPQ DI, $+31
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (R8)
 	VMOVUPS -16(R9)(DI*1), X0
@@ -197,26 +389,26 @@ loop22:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ DI, $+63
-	JGT  done23
+	JGT  done38
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS -32(R9)(DI*1), Y0
@@ -225,26 +417,26 @@ loop25:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	CMPQ DI, $+127
-	JGT  done26
+	JGT  done41
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS -64(R9)(DI*1), Z0
@@ -253,26 +445,26 @@ loop28:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop43
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop42
 	JMP     done1
 
-done26:
+done41:
 	CMPQ DI, $+192
-	JGT  done29
+	JGT  done44
 
-loop30:
+loop45:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop46:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(R9), Z0
@@ -283,26 +475,26 @@ loop31:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop31
+	JNE     loop46
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop30
+	JNE     loop45
 	JMP     done1
 
-done29:
+done44:
 	CMPQ DI, $+256
-	JGT  done32
+	JGT  done47
 
-loop33:
+loop48:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop34:
+loop49:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(R9), Z0
@@ -315,35 +507,35 @@ loop34:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop34
+	JNE     loop49
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop33
+	JNE     loop48
 	JMP     done1
 
-done32:
+done47:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+262144
-	JLT  done36
+	JLT  done51
 
-loop37:
+loop52:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop38:
+loop53:
 	LEAQ -128(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done39
+	JGE  done54
 
-loop40:
+loop55:
 	PREFETCHT0 2048(R8)(R12*1)
 	PREFETCHT0 2048(R9)(R12*1)
 	VMOVUPS    (R9)(R12*1), Z0
@@ -354,9 +546,9 @@ loop40:
 	VMOVUPS    Z0, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
 	CMPQ       R12, R11
-	JLT        loop40
+	JLT        loop55
 
-done39:
+done54:
 	VMOVUPS -128(R9)(DI*1), Z0
 	VMOVUPS Z0, -128(R8)(DI*1)
 	VMOVUPS -64(R9)(DI*1), Z0
@@ -365,38 +557,38 @@ done39:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop38
+	JNE     loop53
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop37
-	JMP     done35
+	JNE     loop52
+	JMP     done50
 
-done36:
-loop41:
+done51:
+loop56:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop42:
+loop57:
 	LEAQ -128(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done43
+	JGE  done58
 
-loop44:
+loop59:
 	VMOVUPS (R9)(R12*1), Z0
 	VMOVUPS Z0, (R8)(R12*1)
 	VMOVUPS 64(R9)(R12*1), Z0
 	VMOVUPS Z0, 64(R8)(R12*1)
 	LEAQ    128(R12), R12
 	CMPQ    R12, R11
-	JLT     loop44
+	JLT     loop59
 
-done43:
+done58:
 	VMOVUPS -128(R9)(DI*1), Z0
 	VMOVUPS Z0, -128(R8)(DI*1)
 	VMOVUPS -64(R9)(DI*1), Z0
@@ -405,16 +597,16 @@ done43:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop42
+	JNE     loop57
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop41
+	JNE     loop56
 
-done35:
+done50:
 done1:
 	VZEROUPPER
 	RET
@@ -426,7 +618,9 @@ TEXT ·CopyRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x01, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x01, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -435,257 +629,437 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
-	MOVWQZX (R8), R10
-	VMOVD   R10, X0
+loop5:
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
 	VPEXTRW $0x00, X0, (DI)
-	LEAQ    (DI)(BX*2), DI
-	LEAQ    (R8)(SI*2), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*2), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	MOVWQZX (R8), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	MOVWQZX (R8), R11
+	VMOVD   R11, X0
+	VPEXTRW $0x00, X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	VMOVD (R8), X0
-	VMOVD X0, (DI)
-	LEAQ  (DI)(BX*2), DI
-	LEAQ  (R8)(SI*2), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop7
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*2), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop6
-	JMP   done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VMOVD (R9), X0
-	VMOVD X0, (R8)
-	VMOVD -4(R9)(DI*2), X0
-	VMOVD X0, -4(R8)(DI*2)
-	LEAQ  (R8)(BX*2), R8
-	LEAQ  (R9)(SI*2), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop10
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*2), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop9
-	JMP   done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVQ (R8), X0
-	VMOVQ X0, (DI)
-	LEAQ  (DI)(BX*2), DI
-	LEAQ  (R8)(SI*2), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop13
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*2), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop12
-	JMP   done1
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	VMOVQ (R9), X0
-	VMOVQ X0, (R8)
-	VMOVQ -8(R9)(DI*2), X0
-	VMOVQ X0, -8(R8)(DI*2)
-	LEAQ  (R8)(BX*2), R8
-	LEAQ  (R9)(SI*2), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop16
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*2), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*2), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop15
-	JMP   done1
+loop17:
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
-	VMOVUPS (R9), X0
-	VMOVUPS X0, (R8)
-	VMOVUPS -16(R9)(DI*2), X0
-	VMOVUPS X0, -16(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop19
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop18
-	JMP     done1
+	VMOVD (R9), X0
+	VMOVD X0, (R8)
+	VMOVD -4(R9)(DI*2), X0
+	VMOVD X0, -4(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop19
 
-done17:
-	CMPQ DI, $+31
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
 	JGT  done20
 
 loop21:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
 
-loop22:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	VMOVUPS -32(R9)(DI*2), Y0
-	VMOVUPS Y0, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop22
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop21
-	JMP     done1
+loop23:
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop23
 
-done20:
-	CMPQ DI, $+63
-	JGT  done23
-
-loop24:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done22:
+	CMPQ R10, R9
+	JGE  done24
 
 loop25:
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (R8)
-	VMOVUPS -64(R9)(DI*2), Z0
-	VMOVUPS Z0, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop25
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop24
-	JMP     done1
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop25
 
-done23:
-	CMPQ DI, $+96
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
 	JGT  done26
 
 loop27:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
-loop28:
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (R8)
-	VMOVUPS 64(R9), Z0
-	VMOVUPS Z0, 64(R8)
-	VMOVUPS -64(R9)(DI*2), Z0
-	VMOVUPS Z0, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+loop29:
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*2), X0
+	VMOVQ X0, -8(R8)(DI*2)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*2), X0
+	VMOVUPS X0, -16(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop33
 	JMP     done1
 
-done26:
-	CMPQ DI, $+128
-	JGT  done29
+done32:
+	CMPQ DI, $+31
+	JGT  done35
 
-loop30:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*2), Y0
+	VMOVUPS Y0, -32(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop37
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop36
+	JMP     done1
+
+done35:
+	CMPQ DI, $+63
+	JGT  done38
+
+loop39:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop40:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS -64(R9)(DI*2), Z0
+	VMOVUPS Z0, -64(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop40
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop39
+	JMP     done1
+
+done38:
+	CMPQ DI, $+96
+	JGT  done41
+
+loop42:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop43:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS -64(R9)(DI*2), Z0
+	VMOVUPS Z0, -64(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop43
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop42
+	JMP     done1
+
+done41:
+	CMPQ DI, $+128
+	JGT  done44
+
+loop45:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop46:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(R9), Z0
@@ -694,39 +1068,39 @@ loop31:
 	VMOVUPS Z0, 128(R8)
 	VMOVUPS -64(R9)(DI*2), Z0
 	VMOVUPS Z0, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop31
+	JNE     loop46
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop30
+	JNE     loop45
 	JMP     done1
 
-done29:
+done44:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+131072
-	JLT  done33
+	JLT  done48
 
-loop34:
+loop49:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop35:
+loop50:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done36
+	JGE  done51
 
-loop37:
+loop52:
 	PREFETCHT0 2048(R8)(R12*2)
 	PREFETCHT0 2048(R9)(R12*2)
 	VMOVUPS    (R9)(R12*2), Z0
@@ -737,67 +1111,67 @@ loop37:
 	VMOVUPS    Z0, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop37
+	JLT        loop52
 
-done36:
+done51:
 	VMOVUPS -128(R9)(DI*2), Z0
 	VMOVUPS Z0, -128(R8)(DI*2)
 	VMOVUPS -64(R9)(DI*2), Z0
 	VMOVUPS Z0, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop35
+	JNE     loop50
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop34
-	JMP     done32
+	JNE     loop49
+	JMP     done47
 
-done33:
-loop38:
+done48:
+loop53:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop39:
+loop54:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done40
+	JGE  done55
 
-loop41:
+loop56:
 	VMOVUPS (R9)(R12*2), Z0
 	VMOVUPS Z0, (R8)(R12*2)
 	VMOVUPS 64(R9)(R12*2), Z0
 	VMOVUPS Z0, 64(R8)(R12*2)
 	LEAQ    64(R12), R12
 	CMPQ    R12, R11
-	JLT     loop41
+	JLT     loop56
 
-done40:
+done55:
 	VMOVUPS -128(R9)(DI*2), Z0
 	VMOVUPS Z0, -128(R8)(DI*2)
 	VMOVUPS -64(R9)(DI*2), Z0
 	VMOVUPS Z0, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop39
+	JNE     loop54
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop38
+	JNE     loop53
 
-done32:
+done47:
 done1:
 	VZEROUPPER
 	RET
@@ -809,7 +1183,9 @@ TEXT ·CopyRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x02, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x02, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -818,228 +1194,404 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VMOVD (R8), X0
 	VMOVD X0, (DI)
-	LEAQ  (DI)(BX*4), DI
-	LEAQ  (R8)(SI*4), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*4), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	VMOVD (R8), X0
+	VMOVD X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	VMOVQ (R8), X0
-	VMOVQ X0, (DI)
-	LEAQ  (DI)(BX*4), DI
-	LEAQ  (R8)(SI*4), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop7
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*4), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop6
-	JMP   done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VMOVQ (R9), X0
-	VMOVQ X0, (R8)
-	VMOVQ -8(R9)(DI*4), X0
-	VMOVQ X0, -8(R8)(DI*4)
-	LEAQ  (R8)(BX*4), R8
-	LEAQ  (R9)(SI*4), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop10
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*4), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop9
-	JMP   done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVUPS (R8), X0
-	VMOVUPS X0, (DI)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    (R8)(SI*4), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*4), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	VMOVUPS (R9), X0
-	VMOVUPS X0, (R8)
-	VMOVUPS -16(R9)(DI*4), X0
-	VMOVUPS X0, -16(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+loop17:
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	VMOVUPS -32(R9)(DI*4), Y0
-	VMOVUPS Y0, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop19
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop18
-	JMP     done1
+	VMOVQ (R9), X0
+	VMOVQ X0, (R8)
+	VMOVQ -8(R9)(DI*4), X0
+	VMOVQ X0, -8(R8)(DI*4)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop19
 
-done17:
-	CMPQ DI, $+31
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
 	JGT  done20
 
 loop21:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
 
-loop22:
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (R8)
-	VMOVUPS -64(R9)(DI*4), Z0
-	VMOVUPS Z0, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop22
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop21
-	JMP     done1
+loop23:
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop23
 
-done20:
-	CMPQ DI, $+48
-	JGT  done23
-
-loop24:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done22:
+	CMPQ R10, R9
+	JGE  done24
 
 loop25:
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (R8)
-	VMOVUPS 64(R9), Z0
-	VMOVUPS Z0, 64(R8)
-	VMOVUPS -64(R9)(DI*4), Z0
-	VMOVUPS Z0, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop25
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop24
-	JMP     done1
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop25
 
-done23:
-	CMPQ DI, $+64
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
 	JGT  done26
 
 loop27:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
-loop28:
+loop29:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*4), X0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*4), Y0
+	VMOVUPS Y0, -32(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop34
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop33
+	JMP     done1
+
+done32:
+	CMPQ DI, $+31
+	JGT  done35
+
+loop36:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop37:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS -64(R9)(DI*4), Z0
+	VMOVUPS Z0, -64(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop37
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop36
+	JMP     done1
+
+done35:
+	CMPQ DI, $+48
+	JGT  done38
+
+loop39:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop40:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS -64(R9)(DI*4), Z0
+	VMOVUPS Z0, -64(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop40
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop39
+	JMP     done1
+
+done38:
+	CMPQ DI, $+64
+	JGT  done41
+
+loop42:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop43:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(R9), Z0
@@ -1048,39 +1600,39 @@ loop28:
 	VMOVUPS Z0, 128(R8)
 	VMOVUPS -64(R9)(DI*4), Z0
 	VMOVUPS Z0, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop43
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop42
 	JMP     done1
 
-done26:
+done41:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+65536
-	JLT  done30
+	JLT  done45
 
-loop31:
+loop46:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop32:
+loop47:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done33
+	JGE  done48
 
-loop34:
+loop49:
 	PREFETCHT0 2048(R8)(R12*4)
 	PREFETCHT0 2048(R9)(R12*4)
 	VMOVUPS    (R9)(R12*4), Z0
@@ -1091,67 +1643,67 @@ loop34:
 	VMOVUPS    Z0, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop34
+	JLT        loop49
 
-done33:
+done48:
 	VMOVUPS -128(R9)(DI*4), Z0
 	VMOVUPS Z0, -128(R8)(DI*4)
 	VMOVUPS -64(R9)(DI*4), Z0
 	VMOVUPS Z0, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop32
+	JNE     loop47
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop31
-	JMP     done29
+	JNE     loop46
+	JMP     done44
 
-done30:
-loop35:
+done45:
+loop50:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop51:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done37
+	JGE  done52
 
-loop38:
+loop53:
 	VMOVUPS (R9)(R12*4), Z0
 	VMOVUPS Z0, (R8)(R12*4)
 	VMOVUPS 64(R9)(R12*4), Z0
 	VMOVUPS Z0, 64(R8)(R12*4)
 	LEAQ    32(R12), R12
 	CMPQ    R12, R11
-	JLT     loop38
+	JLT     loop53
 
-done37:
+done52:
 	VMOVUPS -128(R9)(DI*4), Z0
 	VMOVUPS Z0, -128(R8)(DI*4)
 	VMOVUPS -64(R9)(DI*4), Z0
 	VMOVUPS Z0, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop51
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop50
 
-done29:
+done44:
 done1:
 	VZEROUPPER
 	RET
@@ -1163,7 +1715,9 @@ TEXT ·CopyRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x03, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x03, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -1172,200 +1726,376 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VMOVQ (R8), X0
 	VMOVQ X0, (DI)
-	LEAQ  (DI)(BX*8), DI
-	LEAQ  (R8)(SI*8), R8
-	LEAQ  -1(R9), R9
-	CMPQ  R9, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), DI
-	LEAQ  (AX)(DI*8), AX
-	MOVQ  xPlane+96(FP), DI
-	LEAQ  (CX)(DI*8), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  4(R11), R11
+	CMPQ  R11, R10
+	JLT   loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	VMOVQ (R8), X0
+	VMOVQ X0, (DI)
+	LEAQ  (DI)(BX*1), DI
+	LEAQ  (R8)(SI*1), R8
+	LEAQ  1(R10), R10
+	CMPQ  R10, R9
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
-
-loop7:
-	VMOVUPS (R8), X0
-	VMOVUPS X0, (DI)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    (R8)(SI*8), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*8), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VMOVUPS (R9), X0
-	VMOVUPS X0, (R8)
-	VMOVUPS -16(R9)(DI*8), X0
-	VMOVUPS X0, -16(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (DI)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    (R8)(SI*8), R8
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), DI
-	LEAQ    (AX)(DI*8), AX
-	MOVQ    xPlane+96(FP), DI
-	LEAQ    (CX)(DI*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	VMOVUPS (R8), X0
+	VMOVUPS X0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R8)
+	VMOVUPS -16(R9)(DI*8), X0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JLT     loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(BX*1), DI
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS -32(R9)(DI*8), Y0
 	VMOVUPS Y0, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ DI, $+15
-	JGT  done17
+	JGT  done32
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS -64(R9)(DI*8), Z0
 	VMOVUPS Z0, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ DI, $+24
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(R9), Z0
 	VMOVUPS Z0, 64(R8)
 	VMOVUPS -64(R9)(DI*8), Z0
 	VMOVUPS Z0, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ DI, $+32
-	JGT  done23
+	JGT  done38
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(R9), Z0
@@ -1374,39 +2104,39 @@ loop25:
 	VMOVUPS Z0, 128(R8)
 	VMOVUPS -64(R9)(DI*8), Z0
 	VMOVUPS Z0, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+32768
-	JLT  done27
+	JLT  done42
 
-loop28:
+loop43:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop29:
+loop44:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done45
 
-loop31:
+loop46:
 	PREFETCHT0 2048(R8)(R12*8)
 	PREFETCHT0 2048(R9)(R12*8)
 	VMOVUPS    (R9)(R12*8), Z0
@@ -1417,67 +2147,67 @@ loop31:
 	VMOVUPS    Z0, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop31
+	JLT        loop46
 
-done30:
+done45:
 	VMOVUPS -128(R9)(DI*8), Z0
 	VMOVUPS Z0, -128(R8)(DI*8)
 	VMOVUPS -64(R9)(DI*8), Z0
 	VMOVUPS Z0, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop29
+	JNE     loop44
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop28
-	JMP     done26
+	JNE     loop43
+	JMP     done41
 
-done27:
-loop32:
+done42:
+loop47:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop48:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done49
 
-loop35:
+loop50:
 	VMOVUPS (R9)(R12*8), Z0
 	VMOVUPS Z0, (R8)(R12*8)
 	VMOVUPS 64(R9)(R12*8), Z0
 	VMOVUPS Z0, 64(R8)(R12*8)
 	LEAQ    16(R12), R12
 	CMPQ    R12, R11
-	JLT     loop35
+	JLT     loop50
 
-done34:
+done49:
 	VMOVUPS -128(R9)(DI*8), Z0
 	VMOVUPS Z0, -128(R8)(DI*8)
 	VMOVUPS -64(R9)(DI*8), Z0
 	VMOVUPS Z0, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop48
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop47
 
-done26:
+done41:
 done1:
 	VZEROUPPER
 	RET
@@ -1498,60 +2228,73 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVBQZX -1(R9)(R11*1), R11
-	VMOVD   R11, X0
+loop5:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
 	VPEXTRB $0x00, X0, (R8)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVBQZX -1(R9)(R13*1), R13
+	VMOVD   R13, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVBQZX -1(R9)(R12*1), R12
+	VMOVD   R12, X0
+	VPEXTRB $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ    DI, $+2
-	JGT     done5
-	VMOVUPS table_719d8e7781<>+0(SB), Z0
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVWQZX -2(R9)(R11*1), R11
-	VMOVD   R11, X1
-	VPSHUFB Z0, Z1, Z1
-	VPEXTRW $0x00, X1, (R8)
-	LEAQ    (R8)(BX*1), R8
-	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ    DI, $+3
 	JGT     done8
 	VMOVUPS table_719d8e7781<>+0(SB), Z0
 
@@ -1559,110 +2302,369 @@ loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVWQZX -2(R9)(R11*1), R11
-	VMOVD   R11, X1
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
 	VPSHUFB Z0, Z1, Z1
 	VPEXTRW $0x00, X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	MOVWQZX (R9)(R11*1), R11
-	VMOVD   R11, X1
-	VPSHUFB Z0, Z1, Z1
-	VPEXTRW $0x00, X1, -2(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ    DI, $+4
-	JGT     done11
-	VMOVUPS table_c6a1ec1f2c<>+0(SB), Z0
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*1), X1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVWQZX -2(R9)(R12*1), R12
+	VMOVD   R12, X1
 	VPSHUFB Z0, Z1, Z1
-	VMOVD   X1, (R8)
+	VPEXTRW $0x00, X1, (R8)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ    DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ    DI, $+3
 	JGT     done14
-	VMOVUPS table_c6a1ec1f2c<>+0(SB), Z0
+	VMOVUPS table_719d8e7781<>+0(SB), Z0
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*1), X1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	MOVWQZX (R9)(R13*1), R13
+	VMOVD   R13, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVWQZX -2(R9)(R12*1), R12
+	VMOVD   R12, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	MOVWQZX (R9)(R12*1), R12
+	VMOVD   R12, X1
+	VPSHUFB Z0, Z1, Z1
+	VPEXTRW $0x00, X1, -2(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ    DI, $+4
+	JGT     done20
+	VMOVUPS table_c6a1ec1f2c<>+0(SB), Z0
+
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
 	VPSHUFB Z0, Z1, Z1
 	VMOVD   X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVD   (R9)(R11*1), X1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ    DI, $+7
+	JGT     done26
+	VMOVUPS table_c6a1ec1f2c<>+0(SB), Z0
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
 	VPSHUFB Z0, Z1, Z1
 	VMOVD   X1, -4(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*1), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*1), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
 
-done14:
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVD   (R9)(R12*1), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ    DI, $+15
-	JGT     done17
+	JGT     done32
 	VMOVUPS table_08a9b5571e<>+0(SB), Z0
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVQ   -8(R9)(R11*1), X1
@@ -1677,27 +2679,27 @@ loop19:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+31
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_029785a5a0<>+0(SB), Z0
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -16(R9)(R11*1), X1
@@ -1712,28 +2714,28 @@ loop22:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ    DI, $+63
-	JGT     done23
+	JGT     done38
 	VMOVUPS table_ba7745a22f<>+0(SB), Z0
 	VMOVUPS table_029785a5a0<>+0(SB), Z1
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*1), Y2
@@ -1750,28 +2752,28 @@ loop25:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	CMPQ    DI, $+127
-	JGT     done26
+	JGT     done41
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_029785a5a0<>+0(SB), Z1
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*1), Z2
@@ -1788,28 +2790,28 @@ loop28:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop43
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop42
 	JMP     done1
 
-done26:
+done41:
 	CMPQ    DI, $+192
-	JGT     done29
+	JGT     done44
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_029785a5a0<>+0(SB), Z1
 
-loop30:
+loop45:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop46:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*1), Z2
@@ -1832,28 +2834,28 @@ loop31:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop31
+	JNE     loop46
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop30
+	JNE     loop45
 	JMP     done1
 
-done29:
+done44:
 	CMPQ    DI, $+256
-	JGT     done32
+	JGT     done47
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_029785a5a0<>+0(SB), Z1
 
-loop33:
+loop48:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop34:
+loop49:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*1), Z2
@@ -1882,37 +2884,37 @@ loop34:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop34
+	JNE     loop49
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop33
+	JNE     loop48
 	JMP     done1
 
-done32:
+done47:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+262144
-	JLT     done36
+	JLT     done51
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_029785a5a0<>+0(SB), Z1
 
-loop37:
+loop52:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop38:
+loop53:
 	LEAQ -128(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done39
+	JGE  done54
 
-loop40:
+loop55:
 	PREFETCHT0 2048(R8)(R12*1)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -1929,9 +2931,9 @@ loop40:
 	VMOVUPS    Z2, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
 	CMPQ       R12, R11
-	JLT        loop40
+	JLT        loop55
 
-done39:
+done54:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*1), Z2
@@ -1948,32 +2950,32 @@ done39:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop38
+	JNE     loop53
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop37
-	JMP     done35
+	JNE     loop52
+	JMP     done50
 
-done36:
+done51:
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_029785a5a0<>+0(SB), Z1
 
-loop41:
+loop56:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop42:
+loop57:
 	LEAQ -128(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done43
+	JGE  done58
 
-loop44:
+loop59:
 	MOVQ    DI, R13
 	SUBQ    R12, R13
 	VMOVUPS -64(R9)(R13*1), Z2
@@ -1988,9 +2990,9 @@ loop44:
 	VMOVUPS Z2, 64(R8)(R12*1)
 	LEAQ    128(R12), R12
 	CMPQ    R12, R11
-	JLT     loop44
+	JLT     loop59
 
-done43:
+done58:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*1), Z2
@@ -2007,16 +3009,16 @@ done43:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop42
+	JNE     loop57
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop41
+	JNE     loop56
 
-done35:
+done50:
 done1:
 	VZEROUPPER
 	RET
@@ -2028,7 +3030,9 @@ TEXT ·ReverseRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x01, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x01, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -2037,59 +3041,73 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	MOVWQZX -2(R9)(R11*2), R11
-	VMOVD   R11, X0
+loop5:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
 	VPEXTRW $0x00, X0, (R8)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop4
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop3
-	JMP     done1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	MOVWQZX -2(R9)(R13*2), R13
+	VMOVD   R13, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	MOVWQZX -2(R9)(R12*2), R12
+	VMOVD   R12, X0
+	VPEXTRW $0x00, X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ    DI, $+2
-	JGT     done5
-	VMOVUPS table_d72079450b<>+0(SB), Z0
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*2), X1
-	VPSHUFB Z0, Z1, Z1
-	VMOVD   X1, (R8)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ    DI, $+3
 	JGT     done8
 	VMOVUPS table_d72079450b<>+0(SB), Z0
 
@@ -2097,108 +3115,354 @@ loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVD   -4(R9)(R11*2), X1
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
 	VPSHUFB Z0, Z1, Z1
 	VMOVD   X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVD   (R9)(R11*2), X1
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
 	VPSHUFB Z0, Z1, Z1
-	VMOVD   X1, -4(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ    DI, $+4
-	JGT     done11
-	VMOVUPS table_0b0bdf24ef<>+0(SB), Z0
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*2), X1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*2), X1
 	VPSHUFB Z0, Z1, Z1
-	VMOVQ   X1, (R8)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	VMOVD   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ    DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ    DI, $+3
 	JGT     done14
-	VMOVUPS table_0b0bdf24ef<>+0(SB), Z0
+	VMOVUPS table_d72079450b<>+0(SB), Z0
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*2), X1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
 	VPSHUFB Z0, Z1, Z1
-	VMOVQ   X1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVQ   (R9)(R11*2), X1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
 	VPSHUFB Z0, Z1, Z1
-	VMOVQ   X1, -8(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*2), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*2), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVD   -4(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVD   (R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVD   -4(R9)(R12*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVD   (R9)(R12*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVD   X1, -4(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
 
 done14:
+	CMPQ    DI, $+4
+	JGT     done20
+	VMOVUPS table_0b0bdf24ef<>+0(SB), Z0
+
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ    DI, $+7
+	JGT     done26
+	VMOVUPS table_0b0bdf24ef<>+0(SB), Z0
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVQ   (R9)(R12*2), X1
+	VPSHUFB Z0, Z1, Z1
+	VMOVQ   X1, -8(R8)(DI*2)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ    DI, $+15
-	JGT     done17
+	JGT     done32
 	VMOVUPS table_401b1eaf57<>+0(SB), Z0
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -16(R9)(R11*2), X1
@@ -2209,32 +3473,32 @@ loop19:
 	VMOVUPS (R9)(R11*2), X1
 	VPSHUFB Z0, Z1, Z1
 	VMOVUPS X1, -16(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+31
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_ba7745a22f<>+0(SB), Z0
 	VMOVUPS table_401b1eaf57<>+0(SB), Z1
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*2), Y2
@@ -2247,32 +3511,32 @@ loop22:
 	VPSHUFB Z1, Z2, Z2
 	VPERMD  Z2, Z0, Z2
 	VMOVUPS Y2, -32(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ    DI, $+63
-	JGT     done23
+	JGT     done38
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_401b1eaf57<>+0(SB), Z1
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*2), Z2
@@ -2285,32 +3549,32 @@ loop25:
 	VPSHUFB Z1, Z2, Z2
 	VPERMD  Z2, Z0, Z2
 	VMOVUPS Z2, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	CMPQ    DI, $+96
-	JGT     done26
+	JGT     done41
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_401b1eaf57<>+0(SB), Z1
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*2), Z2
@@ -2329,32 +3593,32 @@ loop28:
 	VPSHUFB Z1, Z2, Z2
 	VPERMD  Z2, Z0, Z2
 	VMOVUPS Z2, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop43
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop42
 	JMP     done1
 
-done26:
+done41:
 	CMPQ    DI, $+128
-	JGT     done29
+	JGT     done44
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_401b1eaf57<>+0(SB), Z1
 
-loop30:
+loop45:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop46:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*2), Z2
@@ -2379,41 +3643,41 @@ loop31:
 	VPSHUFB Z1, Z2, Z2
 	VPERMD  Z2, Z0, Z2
 	VMOVUPS Z2, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop31
+	JNE     loop46
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop30
+	JNE     loop45
 	JMP     done1
 
-done29:
+done44:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+131072
-	JLT     done33
+	JLT     done48
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_401b1eaf57<>+0(SB), Z1
 
-loop34:
+loop49:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop35:
+loop50:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done36
+	JGE  done51
 
-loop37:
+loop52:
 	PREFETCHT0 2048(R8)(R12*2)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2430,9 +3694,9 @@ loop37:
 	VMOVUPS    Z2, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop37
+	JLT        loop52
 
-done36:
+done51:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*2), Z2
@@ -2445,36 +3709,36 @@ done36:
 	VPSHUFB Z1, Z2, Z2
 	VPERMD  Z2, Z0, Z2
 	VMOVUPS Z2, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop35
+	JNE     loop50
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop34
-	JMP     done32
+	JNE     loop49
+	JMP     done47
 
-done33:
+done48:
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_401b1eaf57<>+0(SB), Z1
 
-loop38:
+loop53:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop39:
+loop54:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done40
+	JGE  done55
 
-loop41:
+loop56:
 	MOVQ    DI, R13
 	SUBQ    R12, R13
 	VMOVUPS -64(R9)(R13*2), Z2
@@ -2489,9 +3753,9 @@ loop41:
 	VMOVUPS Z2, 64(R8)(R12*2)
 	LEAQ    64(R12), R12
 	CMPQ    R12, R11
-	JLT     loop41
+	JLT     loop56
 
-done40:
+done55:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*2), Z2
@@ -2504,20 +3768,20 @@ done40:
 	VPSHUFB Z1, Z2, Z2
 	VPERMD  Z2, Z0, Z2
 	VMOVUPS Z2, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop39
+	JNE     loop54
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop38
+	JNE     loop53
 
-done32:
+done47:
 done1:
 	VZEROUPPER
 	RET
@@ -2529,7 +3793,9 @@ TEXT ·ReverseRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x02, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x02, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -2538,163 +3804,419 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ  DI, R11
-	SUBQ  $+0, R11
-	VMOVD -4(R9)(R11*4), X0
+loop5:
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
 	VMOVD X0, (R8)
-	LEAQ  (R8)(BX*4), R8
-	LEAQ  (R9)(SI*4), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*4), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*4), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVD -4(R9)(R13*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ  DI, R12
+	SUBQ  $+0, R12
+	VMOVD -4(R9)(R12*4), X0
+	VMOVD X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*4), X0
-	VPSHUFD $0xb1, Z0, Z0
-	VMOVQ   X0, (R8)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVQ   -8(R9)(R11*4), X0
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
 	VPSHUFD $0xb1, Z0, Z0
 	VMOVQ   X0, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVQ   (R9)(R11*4), X0
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
 	VPSHUFD $0xb1, Z0, Z0
-	VMOVQ   X0, -8(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*4), X0
-	VPSHUFD $0x1b, Z0, Z0
-	VMOVUPS X0, (R8)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*4), X0
-	VPSHUFD $0x1b, Z0, Z0
-	VMOVUPS X0, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVUPS (R9)(R11*4), X0
-	VPSHUFD $0x1b, Z0, Z0
-	VMOVUPS X0, -16(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*4), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*4), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVQ   -8(R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVQ   (R9)(R13*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVQ   -8(R9)(R12*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVQ   (R9)(R12*4), X0
+	VPSHUFD $0xb1, Z0, Z0
+	VMOVQ   X0, -8(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
 
 done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVUPS (R9)(R12*4), X0
+	VPSHUFD $0x1b, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*4)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ    DI, $+15
-	JGT     done17
+	JGT     done32
 	VMOVUPS table_b4e94b346e<>+0(SB), Z0
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -32(R9)(R11*4), Y1
@@ -2705,31 +4227,31 @@ loop19:
 	VMOVUPS (R9)(R11*4), Y1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Y1, -32(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+31
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z0
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*4), Z1
@@ -2740,31 +4262,31 @@ loop22:
 	VMOVUPS (R9)(R11*4), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ    DI, $+48
-	JGT     done23
+	JGT     done38
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z0
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*4), Z1
@@ -2780,31 +4302,31 @@ loop25:
 	VMOVUPS (R9)(R11*4), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	CMPQ    DI, $+64
-	JGT     done26
+	JGT     done41
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z0
 
-loop27:
+loop42:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop28:
+loop43:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*4), Z1
@@ -2825,40 +4347,40 @@ loop28:
 	VMOVUPS (R9)(R11*4), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop28
+	JNE     loop43
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop27
+	JNE     loop42
 	JMP     done1
 
-done26:
+done41:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+65536
-	JLT     done30
+	JLT     done45
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z0
 
-loop31:
+loop46:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop32:
+loop47:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done33
+	JGE  done48
 
-loop34:
+loop49:
 	PREFETCHT0 2048(R8)(R12*4)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2873,9 +4395,9 @@ loop34:
 	VMOVUPS    Z1, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop34
+	JLT        loop49
 
-done33:
+done48:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*4), Z1
@@ -2886,35 +4408,35 @@ done33:
 	VMOVUPS (R9)(R11*4), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop32
+	JNE     loop47
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop31
-	JMP     done29
+	JNE     loop46
+	JMP     done44
 
-done30:
+done45:
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z0
 
-loop35:
+loop50:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop51:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done37
+	JGE  done52
 
-loop38:
+loop53:
 	MOVQ    DI, R13
 	SUBQ    R12, R13
 	VMOVUPS -64(R9)(R13*4), Z1
@@ -2927,9 +4449,9 @@ loop38:
 	VMOVUPS Z1, 64(R8)(R12*4)
 	LEAQ    32(R12), R12
 	CMPQ    R12, R11
-	JLT     loop38
+	JLT     loop53
 
-done37:
+done52:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*4), Z1
@@ -2940,20 +4462,20 @@ done37:
 	VMOVUPS (R9)(R11*4), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop51
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop50
 
-done29:
+done44:
 done1:
 	VZEROUPPER
 	RET
@@ -2965,7 +4487,9 @@ TEXT ·ReverseRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x03, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x03, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -2974,165 +4498,421 @@ loop3:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done4
 
-loop4:
-	MOVQ  DI, R11
-	SUBQ  $+0, R11
-	VMOVQ -8(R9)(R11*8), X0
+loop5:
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
 	VMOVQ X0, (R8)
-	LEAQ  (R8)(BX*8), R8
-	LEAQ  (R9)(SI*8), R9
-	LEAQ  -1(R10), R10
-	CMPQ  R10, $+0
-	JNE   loop4
-	MOVQ  dstPlane+88(FP), R8
-	LEAQ  (AX)(R8*8), AX
-	MOVQ  xPlane+96(FP), R8
-	LEAQ  (CX)(R8*8), CX
-	LEAQ  -1(DX), DX
-	CMPQ  DX, $+0
-	JNE   loop3
-	JMP   done1
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	MOVQ  DI, R13
+	SUBQ  $+0, R13
+	VMOVQ -8(R9)(R13*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  4(R12), R12
+	CMPQ  R12, R11
+	JLT   loop5
+
+done4:
+	CMPQ R11, R10
+	JGE  done6
+
+loop7:
+	MOVQ  DI, R12
+	SUBQ  $+0, R12
+	VMOVQ -8(R9)(R12*8), X0
+	VMOVQ X0, (R8)
+	LEAQ  (R8)(BX*1), R8
+	LEAQ  (R9)(SI*1), R9
+	LEAQ  1(R11), R11
+	CMPQ  R11, R10
+	JLT   loop7
+
+done6:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop7:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*8), X0
-	VPSHUFD $0x4e, Z0, Z0
-	VMOVUPS X0, (R8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop7
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop6
-	JMP     done1
-
-done5:
-	CMPQ DI, $+3
 	JGT  done8
 
 loop9:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
 
-loop10:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -16(R9)(R11*8), X0
+loop11:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
 	VPSHUFD $0x4e, Z0, Z0
 	VMOVUPS X0, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVUPS (R9)(R11*8), X0
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
 	VPSHUFD $0x4e, Z0, Z0
-	VMOVUPS X0, -16(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop10
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop9
-	JMP     done1
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop11
 
-done8:
-	CMPQ    DI, $+4
-	JGT     done11
-	VMOVUPS table_44806a3f1f<>+0(SB), Z0
-
-loop12:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done10:
+	CMPQ R11, R10
+	JGE  done12
 
 loop13:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -32(R9)(R11*8), Y1
-	VPERMD  Z1, Z0, Z1
-	VMOVUPS Y1, (R8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop13
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop12
-	JMP     done1
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop13
 
-done11:
-	CMPQ    DI, $+7
-	JGT     done14
-	VMOVUPS table_44806a3f1f<>+0(SB), Z0
+done12:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
+	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
-	MOVQ    DI, R11
-	SUBQ    $+0, R11
-	VMOVUPS -32(R9)(R11*8), Y1
-	VPERMD  Z1, Z0, Z1
-	VMOVUPS Y1, (R8)
-	MOVQ    DI, R11
-	SUBQ    DI, R11
-	VMOVUPS (R9)(R11*8), Y1
-	VPERMD  Z1, Z0, Z1
-	VMOVUPS Y1, -32(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop16
-	MOVQ    dstPlane+88(FP), R8
-	LEAQ    (AX)(R8*8), AX
-	MOVQ    xPlane+96(FP), R8
-	LEAQ    (CX)(R8*8), CX
-	LEAQ    -1(DX), DX
-	CMPQ    DX, $+0
-	JNE     loop15
-	JMP     done1
+loop17:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -16(R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop17
+
+done16:
+	CMPQ R11, R10
+	JGE  done18
+
+loop19:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -16(R9)(R12*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVUPS (R9)(R12*8), X0
+	VPSHUFD $0x4e, Z0, Z0
+	VMOVUPS X0, -16(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
 
 done14:
+	CMPQ    DI, $+4
+	JGT     done20
+	VMOVUPS table_44806a3f1f<>+0(SB), Z0
+
+loop21:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done22
+
+loop23:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop23
+
+done22:
+	CMPQ R11, R10
+	JGE  done24
+
+loop25:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -32(R9)(R12*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop25
+
+done24:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ    DI, $+7
+	JGT     done26
+	VMOVUPS table_44806a3f1f<>+0(SB), Z0
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    DI, R13
+	SUBQ    $+0, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R13
+	SUBQ    DI, R13
+	VMOVUPS (R9)(R13*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    4(R12), R12
+	CMPQ    R12, R11
+	JLT     loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	MOVQ    DI, R12
+	SUBQ    $+0, R12
+	VMOVUPS -32(R9)(R12*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, (R8)
+	MOVQ    DI, R12
+	SUBQ    DI, R12
+	VMOVUPS (R9)(R12*8), Y1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, R10
+	JLT     loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
 	CMPQ    DI, $+15
-	JGT     done17
+	JGT     done32
 	VMOVUPS table_ac4de2c7d9<>+0(SB), Z0
 
-loop18:
+loop33:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop19:
+loop34:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*8), Z1
@@ -3143,31 +4923,31 @@ loop19:
 	VMOVUPS (R9)(R11*8), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop19
+	JNE     loop34
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop18
+	JNE     loop33
 	JMP     done1
 
-done17:
+done32:
 	CMPQ    DI, $+24
-	JGT     done20
+	JGT     done35
 	VMOVUPS table_ac4de2c7d9<>+0(SB), Z0
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*8), Z1
@@ -3183,31 +4963,31 @@ loop22:
 	VMOVUPS (R9)(R11*8), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop22
+	JNE     loop37
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop21
+	JNE     loop36
 	JMP     done1
 
-done20:
+done35:
 	CMPQ    DI, $+32
-	JGT     done23
+	JGT     done38
 	VMOVUPS table_ac4de2c7d9<>+0(SB), Z0
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	MOVQ    DI, R11
 	SUBQ    $+0, R11
 	VMOVUPS -64(R9)(R11*8), Z1
@@ -3228,40 +5008,40 @@ loop25:
 	VMOVUPS (R9)(R11*8), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop25
+	JNE     loop40
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop24
+	JNE     loop39
 	JMP     done1
 
-done23:
+done38:
 	MOVQ    dst_len+8(FP), R8
 	MOVQ    x_len+32(FP), R9
 	LEAQ    (R8)(R9*1), R8
 	CMPQ    R8, $+32768
-	JLT     done27
+	JLT     done42
 	VMOVUPS table_ac4de2c7d9<>+0(SB), Z0
 
-loop28:
+loop43:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop29:
+loop44:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done45
 
-loop31:
+loop46:
 	PREFETCHT0 2048(R8)(R12*8)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -3276,9 +5056,9 @@ loop31:
 	VMOVUPS    Z1, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop31
+	JLT        loop46
 
-done30:
+done45:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*8), Z1
@@ -3289,35 +5069,35 @@ done30:
 	VMOVUPS (R9)(R11*8), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop29
+	JNE     loop44
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop28
-	JMP     done26
+	JNE     loop43
+	JMP     done41
 
-done27:
+done42:
 	VMOVUPS table_ac4de2c7d9<>+0(SB), Z0
 
-loop32:
+loop47:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop48:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done49
 
-loop35:
+loop50:
 	MOVQ    DI, R13
 	SUBQ    R12, R13
 	VMOVUPS -64(R9)(R13*8), Z1
@@ -3330,9 +5110,9 @@ loop35:
 	VMOVUPS Z1, 64(R8)(R12*8)
 	LEAQ    16(R12), R12
 	CMPQ    R12, R11
-	JLT     loop35
+	JLT     loop50
 
-done34:
+done49:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*8), Z1
@@ -3343,20 +5123,20 @@ done34:
 	VMOVUPS (R9)(R11*8), Z1
 	VPERMD  Z1, Z0, Z1
 	VMOVUPS Z1, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop48
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop47
 
-done26:
+done41:
 done1:
 	VZEROUPPER
 	RET
@@ -3377,268 +5157,300 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VPBROADCASTB (R8), Z0
 	VPEXTRB      $0x00, X0, (DI)
 	LEAQ         (DI)(BX*1), DI
 	LEAQ         (R8)(SI*1), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*1), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	VPBROADCASTB (R8), Z0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Z0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Z0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
+
+done4:
+	CMPQ R10, R9
+	JGE  done6
+
+loop7:
+	VPBROADCASTB (R8), Z0
+	VPEXTRB      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
+
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
 
 done2:
 	CMPQ DI, $+2
-	JGT  done5
+	JGT  done8
 
-loop6:
+loop9:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
 
-loop7:
+loop11:
 	VPBROADCASTB (R8), Z0
 	VPEXTRW      $0x00, X0, (DI)
 	LEAQ         (DI)(BX*1), DI
 	LEAQ         (R8)(SI*1), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*1), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VPBROADCASTB (R8), Z0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Z0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Z0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
 
-done5:
-	CMPQ DI, $+3
-	JGT  done8
-
-loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VPBROADCASTB (R9), Z0
-	VPEXTRW      $0x00, X0, (R8)
-	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
-	LEAQ         (R8)(BX*1), R8
-	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VPBROADCASTB (R8), Z0
-	VMOVD        X0, (DI)
+	VPEXTRW      $0x00, X0, (DI)
 	LEAQ         (DI)(BX*1), DI
 	LEAQ         (R8)(SI*1), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*1), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
 	VPBROADCASTB (R9), Z0
-	VMOVD        X0, (R8)
-	VMOVD        X0, -4(R8)(DI*1)
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
 	LEAQ         (R8)(BX*1), R8
 	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	VPBROADCASTB (R9), Z0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Z0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Z0
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
 	VPBROADCASTB (R9), Z0
-	VMOVQ        X0, (R8)
-	VMOVQ        X0, -8(R8)(DI*1)
+	VPEXTRW      $0x00, X0, (R8)
+	VPEXTRW      $0x00, X0, -2(R8)(DI*1)
 	LEAQ         (R8)(BX*1), R8
 	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop19
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop18
-	JMP          done1
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
 
-done17:
-	CMPQ DI, $+31
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
 	JGT  done20
 
 loop21:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
 
-loop22:
-	VPBROADCASTB (R9), Z0
-	VMOVUPS      X0, (R8)
-	VMOVUPS      X0, -16(R8)(DI*1)
-	LEAQ         (R8)(BX*1), R8
-	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop22
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop21
-	JMP          done1
+loop23:
+	VPBROADCASTB (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTB (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
 
-done20:
-	CMPQ DI, $+63
-	JGT  done23
-
-loop24:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done22:
+	CMPQ R10, R9
+	JGE  done24
 
 loop25:
-	VPBROADCASTB (R9), Z0
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y0, -32(R8)(DI*1)
-	LEAQ         (R8)(BX*1), R8
-	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop25
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop24
-	JMP          done1
+	VPBROADCASTB (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
 
-done23:
-	CMPQ DI, $+127
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*1), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
 	JGT  done26
 
 loop27:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
-loop28:
+loop29:
 	VPBROADCASTB (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, -64(R8)(DI*1)
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
 	LEAQ         (R8)(BX*1), R8
 	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop28
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop27
-	JMP          done1
+	VPBROADCASTB (R9), Z0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Z0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTB (R9), Z0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
 
-done26:
-	CMPQ DI, $+192
-	JGT  done29
-
-loop30:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done28:
+	CMPQ R11, R10
+	JGE  done30
 
 loop31:
 	VPBROADCASTB (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, 64(R8)
-	VMOVUPS      Z0, -64(R8)(DI*1)
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*1)
 	LEAQ         (R8)(BX*1), R8
 	LEAQ         (R9)(SI*1), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop31
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*1), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop30
-	JMP          done1
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
 
-done29:
-	CMPQ DI, $+256
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
 	JGT  done32
 
 loop33:
@@ -3648,10 +5460,8 @@ loop33:
 
 loop34:
 	VPBROADCASTB (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, 64(R8)
-	VMOVUPS      Z0, 128(R8)
-	VMOVUPS      Z0, -64(R8)(DI*1)
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*1)
 	LEAQ         (R8)(BX*1), R8
 	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
@@ -3667,87 +5477,225 @@ loop34:
 	JMP          done1
 
 done32:
-	MOVQ dst_len+8(FP), R8
-	MOVQ x_len+32(FP), R9
-	LEAQ (R8)(R9*1), R8
-	CMPQ R8, $+262144
-	JLT  done36
+	CMPQ DI, $+31
+	JGT  done35
 
-loop37:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop38:
+loop37:
+	VPBROADCASTB (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop37
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*1), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*1), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop36
+	JMP          done1
+
+done35:
+	CMPQ DI, $+63
+	JGT  done38
+
+loop39:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop40:
+	VPBROADCASTB (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop40
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*1), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*1), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop39
+	JMP          done1
+
+done38:
+	CMPQ DI, $+127
+	JGT  done41
+
+loop42:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop43:
+	VPBROADCASTB (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, -64(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop43
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*1), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*1), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop42
+	JMP          done1
+
+done41:
+	CMPQ DI, $+192
+	JGT  done44
+
+loop45:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop46:
+	VPBROADCASTB (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, -64(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop46
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*1), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*1), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop45
+	JMP          done1
+
+done44:
+	CMPQ DI, $+256
+	JGT  done47
+
+loop48:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop49:
+	VPBROADCASTB (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      Z0, -64(R8)(DI*1)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop49
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*1), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*1), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop48
+	JMP          done1
+
+done47:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done51
+
+loop52:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop53:
 	VPBROADCASTB (R9), Z0
 	LEAQ         -128(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done39
+	JGE          done54
 
-loop40:
+loop55:
 	PREFETCHT0 2048(R8)(R12*1)
 	VMOVUPS    Z0, (R8)(R12*1)
 	PREFETCHT0 2112(R8)(R12*1)
 	VMOVUPS    Z0, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
 	CMPQ       R12, R11
-	JLT        loop40
+	JLT        loop55
 
-done39:
+done54:
 	VMOVUPS Z0, -128(R8)(DI*1)
 	VMOVUPS Z0, -64(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop38
+	JNE     loop53
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop37
-	JMP     done35
+	JNE     loop52
+	JMP     done50
 
-done36:
-loop41:
+done51:
+loop56:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop42:
+loop57:
 	VPBROADCASTB (R9), Z0
 	LEAQ         -128(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done43
+	JGE          done58
 
-loop44:
+loop59:
 	VMOVUPS Z0, (R8)(R12*1)
 	VMOVUPS Z0, 64(R8)(R12*1)
 	LEAQ    128(R12), R12
 	CMPQ    R12, R11
-	JLT     loop44
+	JLT     loop59
 
-done43:
+done58:
 	VMOVUPS Z0, -128(R8)(DI*1)
 	VMOVUPS Z0, -64(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop42
+	JNE     loop57
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop41
+	JNE     loop56
 
-done35:
+done50:
 done1:
 	VZEROUPPER
 	RET
@@ -3759,7 +5707,9 @@ TEXT ·SplatRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x01, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x01, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -3768,350 +5718,518 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VPBROADCASTW (R8), Z0
 	VPEXTRW      $0x00, X0, (DI)
-	LEAQ         (DI)(BX*2), DI
-	LEAQ         (R8)(SI*2), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*2), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
 
-done2:
-	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done4:
+	CMPQ R10, R9
+	JGE  done6
 
 loop7:
 	VPBROADCASTW (R8), Z0
-	VMOVD        X0, (DI)
-	LEAQ         (DI)(BX*2), DI
-	LEAQ         (R8)(SI*2), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*2), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VPEXTRW      $0x00, X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
 
-done5:
-	CMPQ DI, $+3
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
+
+done2:
+	CMPQ DI, $+2
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VPBROADCASTW (R9), Z0
-	VMOVD        X0, (R8)
-	VMOVD        X0, -4(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VPBROADCASTW (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VPBROADCASTW (R8), Z0
-	VMOVQ        X0, (DI)
-	LEAQ         (DI)(BX*2), DI
-	LEAQ         (R8)(SI*2), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*2), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
 	VPBROADCASTW (R9), Z0
-	VMOVQ        X0, (R8)
-	VMOVQ        X0, -8(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Z0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Z0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Z0
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
 	VPBROADCASTW (R9), Z0
-	VMOVUPS      X0, (R8)
-	VMOVUPS      X0, -16(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop19
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop18
-	JMP          done1
+	VMOVD        X0, (R8)
+	VMOVD        X0, -4(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
 
-done17:
-	CMPQ DI, $+31
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
 	JGT  done20
 
 loop21:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
 
-loop22:
-	VPBROADCASTW (R9), Z0
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y0, -32(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop22
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop21
-	JMP          done1
+loop23:
+	VPBROADCASTW (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTW (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
 
-done20:
-	CMPQ DI, $+63
-	JGT  done23
-
-loop24:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done22:
+	CMPQ R10, R9
+	JGE  done24
 
 loop25:
-	VPBROADCASTW (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, -64(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop25
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*2), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*2), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop24
-	JMP          done1
+	VPBROADCASTW (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
 
-done23:
-	CMPQ DI, $+96
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*2), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
 	JGT  done26
 
 loop27:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
-loop28:
+loop29:
 	VPBROADCASTW (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, 64(R8)
-	VMOVUPS      Z0, -64(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Z0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Z0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTW (R9), Z0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VPBROADCASTW (R9), Z0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*2), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*2), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VPBROADCASTW (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop28
+	JNE          loop34
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*2), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*2), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop27
+	JNE          loop33
 	JMP          done1
 
-done26:
-	CMPQ DI, $+128
-	JGT  done29
+done32:
+	CMPQ DI, $+31
+	JGT  done35
 
-loop30:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop31:
+loop37:
+	VPBROADCASTW (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop37
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*2), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*2), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop36
+	JMP          done1
+
+done35:
+	CMPQ DI, $+63
+	JGT  done38
+
+loop39:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop40:
+	VPBROADCASTW (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, -64(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop40
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*2), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*2), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop39
+	JMP          done1
+
+done38:
+	CMPQ DI, $+96
+	JGT  done41
+
+loop42:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop43:
+	VPBROADCASTW (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, -64(R8)(DI*2)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop43
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*2), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*2), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop42
+	JMP          done1
+
+done41:
+	CMPQ DI, $+128
+	JGT  done44
+
+loop45:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop46:
 	VPBROADCASTW (R9), Z0
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z0, 64(R8)
 	VMOVUPS      Z0, 128(R8)
 	VMOVUPS      Z0, -64(R8)(DI*2)
-	LEAQ         (R8)(BX*2), R8
-	LEAQ         (R9)(SI*2), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop31
+	JNE          loop46
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*2), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*2), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop30
+	JNE          loop45
 	JMP          done1
 
-done29:
+done44:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+131072
-	JLT  done33
+	JLT  done48
 
-loop34:
+loop49:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop35:
+loop50:
 	VPBROADCASTW (R9), Z0
 	LEAQ         -64(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done36
+	JGE          done51
 
-loop37:
+loop52:
 	PREFETCHT0 2048(R8)(R12*2)
 	VMOVUPS    Z0, (R8)(R12*2)
 	PREFETCHT0 2112(R8)(R12*2)
 	VMOVUPS    Z0, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop37
+	JLT        loop52
 
-done36:
+done51:
 	VMOVUPS Z0, -128(R8)(DI*2)
 	VMOVUPS Z0, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop35
+	JNE     loop50
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop34
-	JMP     done32
+	JNE     loop49
+	JMP     done47
 
-done33:
-loop38:
+done48:
+loop53:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop39:
+loop54:
 	VPBROADCASTW (R9), Z0
 	LEAQ         -64(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done40
+	JGE          done55
 
-loop41:
+loop56:
 	VMOVUPS Z0, (R8)(R12*2)
 	VMOVUPS Z0, 64(R8)(R12*2)
 	LEAQ    64(R12), R12
 	CMPQ    R12, R11
-	JLT     loop41
+	JLT     loop56
 
-done40:
+done55:
 	VMOVUPS Z0, -128(R8)(DI*2)
 	VMOVUPS Z0, -64(R8)(DI*2)
-	LEAQ    (R8)(BX*2), R8
-	LEAQ    (R9)(SI*2), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop39
+	JNE     loop54
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop38
+	JNE     loop53
 
-done32:
+done47:
 done1:
 	VZEROUPPER
 	RET
@@ -4123,7 +6241,9 @@ TEXT ·SplatRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x02, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x02, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -4132,323 +6252,491 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VBROADCASTSS (R8), Z0
 	VMOVD        X0, (DI)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*4), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
 
-done2:
-	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done4:
+	CMPQ R10, R9
+	JGE  done6
 
 loop7:
 	VBROADCASTSS (R8), Z0
-	VMOVQ        X0, (DI)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*4), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VMOVD        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
 
-done5:
-	CMPQ DI, $+3
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
+
+done2:
+	CMPQ DI, $+2
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VBROADCASTSS (R9), Z0
-	VMOVQ        X0, (R8)
-	VMOVQ        X0, -8(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*4), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VBROADCASTSS (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VBROADCASTSS (R8), Z0
-	VMOVUPS      X0, (DI)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*4), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
 	VBROADCASTSS (R9), Z0
-	VMOVUPS      X0, (R8)
-	VMOVUPS      X0, -16(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*4), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Z0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Z0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Z0
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
 	VBROADCASTSS (R9), Z0
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y0, -32(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop19
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*4), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop18
-	JMP          done1
+	VMOVQ        X0, (R8)
+	VMOVQ        X0, -8(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
 
-done17:
-	CMPQ DI, $+31
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
 	JGT  done20
 
 loop21:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
 
-loop22:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, -64(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop22
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*4), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop21
-	JMP          done1
+loop23:
+	VBROADCASTSS (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSS (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
 
-done20:
-	CMPQ DI, $+48
-	JGT  done23
-
-loop24:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done22:
+	CMPQ R10, R9
+	JGE  done24
 
 loop25:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, 64(R8)
-	VMOVUPS      Z0, -64(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop25
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*4), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*4), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop24
-	JMP          done1
+	VBROADCASTSS (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
 
-done23:
-	CMPQ DI, $+64
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
 	JGT  done26
 
 loop27:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
-loop28:
+loop29:
 	VBROADCASTSS (R9), Z0
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z0, 64(R8)
-	VMOVUPS      Z0, 128(R8)
-	VMOVUPS      Z0, -64(R8)(DI*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*4), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop28
+	JNE          loop34
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*4), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*4), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop27
+	JNE          loop33
 	JMP          done1
 
-done26:
-	MOVQ dst_len+8(FP), R8
-	MOVQ x_len+32(FP), R9
-	LEAQ (R8)(R9*1), R8
-	CMPQ R8, $+65536
-	JLT  done30
+done32:
+	CMPQ DI, $+31
+	JGT  done35
 
-loop31:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop32:
+loop37:
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, -64(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop37
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*4), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*4), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop36
+	JMP          done1
+
+done35:
+	CMPQ DI, $+48
+	JGT  done38
+
+loop39:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop40:
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, -64(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop40
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*4), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*4), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop39
+	JMP          done1
+
+done38:
+	CMPQ DI, $+64
+	JGT  done41
+
+loop42:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop43:
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      Z0, -64(R8)(DI*4)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop43
+	MOVQ         dstPlane+88(FP), R8
+	LEAQ         (AX)(R8*4), AX
+	MOVQ         xPlane+96(FP), R8
+	LEAQ         (CX)(R8*4), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+0
+	JNE          loop42
+	JMP          done1
+
+done41:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+65536
+	JLT  done45
+
+loop46:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop47:
 	VBROADCASTSS (R9), Z0
 	LEAQ         -32(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done33
+	JGE          done48
 
-loop34:
+loop49:
 	PREFETCHT0 2048(R8)(R12*4)
 	VMOVUPS    Z0, (R8)(R12*4)
 	PREFETCHT0 2112(R8)(R12*4)
 	VMOVUPS    Z0, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop34
+	JLT        loop49
 
-done33:
+done48:
 	VMOVUPS Z0, -128(R8)(DI*4)
 	VMOVUPS Z0, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop32
+	JNE     loop47
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop31
-	JMP     done29
+	JNE     loop46
+	JMP     done44
 
-done30:
-loop35:
+done45:
+loop50:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop51:
 	VBROADCASTSS (R9), Z0
 	LEAQ         -32(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done37
+	JGE          done52
 
-loop38:
+loop53:
 	VMOVUPS Z0, (R8)(R12*4)
 	VMOVUPS Z0, 64(R8)(R12*4)
 	LEAQ    32(R12), R12
 	CMPQ    R12, R11
-	JLT     loop38
+	JLT     loop53
 
-done37:
+done52:
 	VMOVUPS Z0, -128(R8)(DI*4)
 	VMOVUPS Z0, -64(R8)(DI*4)
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop51
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop50
 
-done29:
+done44:
 done1:
 	VZEROUPPER
 	RET
@@ -4460,7 +6748,9 @@ TEXT ·SplatRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+24(FP), CX
 	MOVQ planes+80(FP), DX
 	MOVQ dstStride+64(FP), BX
+	SHLQ $0x03, BX
 	MOVQ xStride+72(FP), SI
+	SHLQ $0x03, SI
 	MOVQ width+48(FP), DI
 	CMPQ DI, $+1
 	JGT  done2
@@ -4469,296 +6759,464 @@ loop3:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done4
 
-loop4:
+loop5:
 	VBROADCASTSD (R8), Z0
 	VMOVQ        X0, (DI)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop4
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*8), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop3
-	JMP          done1
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop5
 
-done2:
-	CMPQ DI, $+2
-	JGT  done5
-
-loop6:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ rows+56(FP), R9
+done4:
+	CMPQ R10, R9
+	JGE  done6
 
 loop7:
 	VBROADCASTSD (R8), Z0
-	VMOVUPS      X0, (DI)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop7
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*8), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop6
-	JMP          done1
+	VMOVQ        X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop7
 
-done5:
-	CMPQ DI, $+3
+done6:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
+
+done2:
+	CMPQ DI, $+2
 	JGT  done8
 
 loop9:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VBROADCASTSD (R9), Z0
-	VMOVUPS      X0, (R8)
-	VMOVUPS      X0, -16(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop10
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*8), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop9
-	JMP          done1
-
-done8:
-	CMPQ DI, $+4
-	JGT  done11
-
-loop12:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done10
+
+loop11:
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop11
+
+done10:
+	CMPQ R10, R9
+	JGE  done12
 
 loop13:
 	VBROADCASTSD (R8), Z0
-	VMOVUPS      Y0, (DI)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop13
-	MOVQ         dstPlane+88(FP), DI
-	LEAQ         (AX)(DI*8), AX
-	MOVQ         xPlane+96(FP), DI
-	LEAQ         (CX)(DI*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop12
-	JMP          done1
+	VMOVUPS      X0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop13
 
-done11:
-	CMPQ DI, $+7
+done12:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop9
+	JMP  done1
+
+done8:
+	CMPQ DI, $+3
 	JGT  done14
 
 loop15:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done16
 
-loop16:
+loop17:
 	VBROADCASTSD (R9), Z0
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y0, -32(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop16
-	MOVQ         dstPlane+88(FP), R8
-	LEAQ         (AX)(R8*8), AX
-	MOVQ         xPlane+96(FP), R8
-	LEAQ         (CX)(R8*8), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+0
-	JNE          loop15
-	JMP          done1
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop17
 
-done14:
-	CMPQ DI, $+15
-	JGT  done17
-
-loop18:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ rows+56(FP), R10
+done16:
+	CMPQ R11, R10
+	JGE  done18
 
 loop19:
 	VBROADCASTSD (R9), Z0
+	VMOVUPS      X0, (R8)
+	VMOVUPS      X0, -16(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop19
+
+done18:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop15
+	JMP  done1
+
+done14:
+	CMPQ DI, $+4
+	JGT  done20
+
+loop21:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+56(FP), R9
+	MOVQ R9, R10
+	ANDQ $-4, R10
+	MOVQ $+0, R11
+	CMPQ R11, R10
+	JGE  done22
+
+loop23:
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         4(R11), R11
+	CMPQ         R11, R10
+	JLT          loop23
+
+done22:
+	CMPQ R10, R9
+	JGE  done24
+
+loop25:
+	VBROADCASTSD (R8), Z0
+	VMOVUPS      Y0, (DI)
+	LEAQ         (DI)(BX*1), DI
+	LEAQ         (R8)(SI*1), R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R9
+	JLT          loop25
+
+done24:
+	MOVQ dstPlane+88(FP), DI
+	LEAQ (AX)(DI*8), AX
+	MOVQ xPlane+96(FP), DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop21
+	JMP  done1
+
+done20:
+	CMPQ DI, $+7
+	JGT  done26
+
+loop27:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+	MOVQ R10, R11
+	ANDQ $-4, R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
+
+loop29:
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         4(R12), R12
+	CMPQ         R12, R11
+	JLT          loop29
+
+done28:
+	CMPQ R11, R10
+	JGE  done30
+
+loop31:
+	VBROADCASTSD (R9), Z0
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, -32(R8)(DI*8)
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
+	LEAQ         1(R11), R11
+	CMPQ         R11, R10
+	JLT          loop31
+
+done30:
+	MOVQ dstPlane+88(FP), R8
+	LEAQ (AX)(R8*8), AX
+	MOVQ xPlane+96(FP), R8
+	LEAQ (CX)(R8*8), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+	JMP  done1
+
+done26:
+	CMPQ DI, $+15
+	JGT  done32
+
+loop33:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop34:
+	VBROADCASTSD (R9), Z0
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z0, -64(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop19
+	JNE          loop34
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*8), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*8), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop18
+	JNE          loop33
 	JMP          done1
 
-done17:
+done32:
 	CMPQ DI, $+24
-	JGT  done20
+	JGT  done35
 
-loop21:
+loop36:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop22:
+loop37:
 	VBROADCASTSD (R9), Z0
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z0, 64(R8)
 	VMOVUPS      Z0, -64(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop22
+	JNE          loop37
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*8), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*8), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop21
+	JNE          loop36
 	JMP          done1
 
-done20:
+done35:
 	CMPQ DI, $+32
-	JGT  done23
+	JGT  done38
 
-loop24:
+loop39:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop25:
+loop40:
 	VBROADCASTSD (R9), Z0
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z0, 64(R8)
 	VMOVUPS      Z0, 128(R8)
 	VMOVUPS      Z0, -64(R8)(DI*8)
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R8)(BX*1), R8
+	LEAQ         (R9)(SI*1), R9
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+0
-	JNE          loop25
+	JNE          loop40
 	MOVQ         dstPlane+88(FP), R8
 	LEAQ         (AX)(R8*8), AX
 	MOVQ         xPlane+96(FP), R8
 	LEAQ         (CX)(R8*8), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+0
-	JNE          loop24
+	JNE          loop39
 	JMP          done1
 
-done23:
+done38:
 	MOVQ dst_len+8(FP), R8
 	MOVQ x_len+32(FP), R9
 	LEAQ (R8)(R9*1), R8
 	CMPQ R8, $+32768
-	JLT  done27
+	JLT  done42
 
-loop28:
+loop43:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop29:
+loop44:
 	VBROADCASTSD (R9), Z0
 	LEAQ         -16(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done30
+	JGE          done45
 
-loop31:
+loop46:
 	PREFETCHT0 2048(R8)(R12*8)
 	VMOVUPS    Z0, (R8)(R12*8)
 	PREFETCHT0 2112(R8)(R12*8)
 	VMOVUPS    Z0, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop31
+	JLT        loop46
 
-done30:
+done45:
 	VMOVUPS Z0, -128(R8)(DI*8)
 	VMOVUPS Z0, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop29
+	JNE     loop44
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop28
-	JMP     done26
+	JNE     loop43
+	JMP     done41
 
-done27:
-loop32:
+done42:
+loop47:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop48:
 	VBROADCASTSD (R9), Z0
 	LEAQ         -16(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done34
+	JGE          done49
 
-loop35:
+loop50:
 	VMOVUPS Z0, (R8)(R12*8)
 	VMOVUPS Z0, 64(R8)(R12*8)
 	LEAQ    16(R12), R12
 	CMPQ    R12, R11
-	JLT     loop35
+	JLT     loop50
 
-done34:
+done49:
 	VMOVUPS Z0, -128(R8)(DI*8)
 	VMOVUPS Z0, -64(R8)(DI*8)
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop48
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop47
 
-done26:
+done41:
 done1:
 	VZEROUPPER
 	RET
@@ -5924,6 +8382,526 @@ done3:
 
 done5:
 	SFENCE
+	VZEROUPPER
+	RET
+
+// func RepeatFewU8AVX512(dst []uint8, x []uint8, times int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·RepeatFewU8AVX512(SB), NOSPLIT, $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    times+48(FP), DX
+	CMPQ    DX, $+3
+	JGT     done2
+	CMPQ    DX, $+2
+	JGT     done4
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -16(DX), SI
+	CMPQ    BX, SI
+	JGT     done5
+	VMOVUPS table_c9f5bb1f3c<>+0(SB), Z0
+	VMOVUPS table_f5b21a6b5b<>+0(SB), Z1
+
+loop6:
+	VPMOVZXBD (CX)(BX*1), Z2
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPERMD    Z2, Z0, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(DI*1)
+	VPERMD    Z2, Z1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 16(AX)(DI*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	CMPQ       BX, DX
+	JGE        done7
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VPMOVZXBD  X0, Z0
+	SHLQ       $0x01, BX
+	SHLQ       $0x01, DX
+	MOVQ       $+0, CX
+	CMPQ       DX, $+0
+	CMOVQGT    DX, CX
+	MOVQ       $+16, SI
+	CMPQ       CX, $+16
+	CMOVQLT    CX, SI
+	MOVQ       $-1, CX
+	BZHIQ      SI, CX, CX
+	KMOVQ      CX, K1
+	LEAQ       -16(DX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+0
+	CMOVQGT    CX, DX
+	MOVQ       $+16, CX
+	CMPQ       DX, $+16
+	CMOVQLT    DX, CX
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, CX
+	KMOVQ      CX, K2
+	VMOVUPS    table_c9f5bb1f3c<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVDQU8   Z1, K1, (AX)(BX*1)
+	VMOVUPS    table_f5b21a6b5b<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z0
+	VPMOVDB    Z0, X0
+	VMOVDQU8   Z0, K2, 16(AX)(BX*1)
+
+done7:
+	JMP done3
+
+done4:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -16(DX), SI
+	CMPQ    BX, SI
+	JGT     done8
+	VMOVUPS table_51a3fb2bb1<>+0(SB), Z0
+	VMOVUPS table_00b089873e<>+0(SB), Z1
+	VMOVUPS table_cf62805dc1<>+0(SB), Z2
+
+loop9:
+	VPMOVZXBD (CX)(BX*1), Z3
+	IMUL3Q    $+3, BX, DI
+	VPERMD    Z3, Z0, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(DI*1)
+	VPERMD    Z3, Z1, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, 16(AX)(DI*1)
+	VPERMD    Z3, Z2, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(DI*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop9
+
+done8:
+	CMPQ       BX, DX
+	JGE        done10
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VPMOVZXBD  X0, Z0
+	IMUL3Q     $+3, BX, CX
+	IMUL3Q     $+3, DX, DX
+	MOVQ       $+0, BX
+	CMPQ       DX, $+0
+	CMOVQGT    DX, BX
+	MOVQ       $+16, SI
+	CMPQ       BX, $+16
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	LEAQ       -16(DX), BX
+	MOVQ       $+0, SI
+	CMPQ       BX, $+0
+	CMOVQGT    BX, SI
+	MOVQ       $+16, BX
+	CMPQ       SI, $+16
+	CMOVQLT    SI, BX
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, BX
+	KMOVQ      BX, K2
+	LEAQ       -32(DX), DX
+	MOVQ       $+0, BX
+	CMPQ       DX, $+0
+	CMOVQGT    DX, BX
+	MOVQ       $+16, DX
+	CMPQ       BX, $+16
+	CMOVQLT    BX, DX
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, DX
+	KMOVQ      DX, K3
+	VMOVUPS    table_51a3fb2bb1<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVDQU8   Z1, K1, (AX)(CX*1)
+	VMOVUPS    table_00b089873e<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVDQU8   Z1, K2, 16(AX)(CX*1)
+	VMOVUPS    table_cf62805dc1<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z0
+	VPMOVDB    Z0, X0
+	VMOVDQU8   Z0, K3, 32(AX)(CX*1)
+
+done10:
+done3:
+	JMP done1
+
+done2:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -16(DX), SI
+	CMPQ    BX, SI
+	JGT     done11
+	VMOVUPS table_59577af14c<>+0(SB), Z0
+	VMOVUPS table_c5991f0052<>+0(SB), Z1
+	VMOVUPS table_736e582fbc<>+0(SB), Z2
+	VMOVUPS table_8009feb9fa<>+0(SB), Z3
+
+loop12:
+	VPMOVZXBD (CX)(BX*1), Z4
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPERMD    Z4, Z0, Z5
+	VPMOVDB   Z5, X5
+	VMOVUPS   X5, (AX)(DI*1)
+	VPERMD    Z4, Z1, Z5
+	VPMOVDB   Z5, X5
+	VMOVUPS   X5, 16(AX)(DI*1)
+	VPERMD    Z4, Z2, Z5
+	VPMOVDB   Z5, X5
+	VMOVUPS   X5, 32(AX)(DI*1)
+	VPERMD    Z4, Z3, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, 48(AX)(DI*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop12
+
+done11:
+	CMPQ       BX, DX
+	JGE        done13
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VPMOVZXBD  X0, Z0
+	SHLQ       $0x02, BX
+	SHLQ       $0x02, DX
+	MOVQ       $+0, CX
+	CMPQ       DX, $+0
+	CMOVQGT    DX, CX
+	MOVQ       $+16, SI
+	CMPQ       CX, $+16
+	CMOVQLT    CX, SI
+	MOVQ       $-1, CX
+	BZHIQ      SI, CX, CX
+	KMOVQ      CX, K1
+	LEAQ       -16(DX), CX
+	MOVQ       $+0, SI
+	CMPQ       CX, $+0
+	CMOVQGT    CX, SI
+	MOVQ       $+16, CX
+	CMPQ       SI, $+16
+	CMOVQLT    SI, CX
+	MOVQ       $-1, SI
+	BZHIQ      CX, SI, CX
+	KMOVQ      CX, K2
+	LEAQ       -32(DX), CX
+	MOVQ       $+0, SI
+	CMPQ       CX, $+0
+	CMOVQGT    CX, SI
+	MOVQ       $+16, CX
+	CMPQ       SI, $+16
+	CMOVQLT    SI, CX
+	MOVQ       $-1, SI
+	BZHIQ      CX, SI, CX
+	KMOVQ      CX, K3
+	LEAQ       -48(DX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+0
+	CMOVQGT    CX, DX
+	MOVQ       $+16, CX
+	CMPQ       DX, $+16
+	CMOVQLT    DX, CX
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, CX
+	KMOVQ      CX, K4
+	VMOVUPS    table_59577af14c<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVDQU8   Z1, K1, (AX)(BX*1)
+	VMOVUPS    table_c5991f0052<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVDQU8   Z1, K2, 16(AX)(BX*1)
+	VMOVUPS    table_736e582fbc<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVDQU8   Z1, K3, 32(AX)(BX*1)
+	VMOVUPS    table_8009feb9fa<>+0(SB), Z1
+	VPERMD     Z0, Z1, Z0
+	VPMOVDB    Z0, X0
+	VMOVDQU8   Z0, K4, 48(AX)(BX*1)
+
+done13:
+done1:
+	VZEROUPPER
+	RET
+
+// func RepeatFewU16AVX512(dst []uint16, x []uint16, times int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·RepeatFewU16AVX512(SB), NOSPLIT, $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    times+48(FP), DX
+	CMPQ    DX, $+3
+	JGT     done2
+	CMPQ    DX, $+2
+	JGT     done4
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -16(DX), SI
+	CMPQ    BX, SI
+	JGT     done5
+	VMOVUPS table_c9f5bb1f3c<>+0(SB), Z0
+	VMOVUPS table_f5b21a6b5b<>+0(SB), Z1
+
+loop6:
+	VPMOVZXWD (CX)(BX*2), Z2
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPERMD    Z2, Z0, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(DI*2)
+	VPERMD    Z2, Z1, Z2
+	VPMOVDW   Z2, Y2
+	VMOVUPS   Y2, 32(AX)(DI*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop6
+
+done5:
+	CMPQ        BX, DX
+	JGE         done7
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VPMOVZXWD   Y0, Z0
+	SHLQ        $0x01, BX
+	SHLQ        $0x01, DX
+	MOVQ        $+0, CX
+	CMPQ        DX, $+0
+	CMOVQGT     DX, CX
+	MOVQ        $+16, SI
+	CMPQ        CX, $+16
+	CMOVQLT     CX, SI
+	MOVQ        $-1, CX
+	BZHIQ       SI, CX, CX
+	KMOVQ       CX, K1
+	LEAQ        -16(DX), CX
+	MOVQ        $+0, DX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DX
+	MOVQ        $+16, CX
+	CMPQ        DX, $+16
+	CMOVQLT     DX, CX
+	MOVQ        $-1, DX
+	BZHIQ       CX, DX, CX
+	KMOVQ       CX, K2
+	VMOVUPS     table_c9f5bb1f3c<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z1
+	VPMOVDW     Z1, Y1
+	VMOVDQU16   Z1, K1, (AX)(BX*2)
+	VMOVUPS     table_f5b21a6b5b<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPMOVDW     Z0, Y0
+	VMOVDQU16   Z0, K2, 32(AX)(BX*2)
+
+done7:
+	JMP done3
+
+done4:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -16(DX), SI
+	CMPQ    BX, SI
+	JGT     done8
+	VMOVUPS table_51a3fb2bb1<>+0(SB), Z0
+	VMOVUPS table_00b089873e<>+0(SB), Z1
+	VMOVUPS table_cf62805dc1<>+0(SB), Z2
+
+loop9:
+	VPMOVZXWD (CX)(BX*2), Z3
+	IMUL3Q    $+3, BX, DI
+	VPERMD    Z3, Z0, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(DI*2)
+	VPERMD    Z3, Z1, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, 32(AX)(DI*2)
+	VPERMD    Z3, Z2, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, 64(AX)(DI*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop9
+
+done8:
+	CMPQ        BX, DX
+	JGE         done10
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VPMOVZXWD   Y0, Z0
+	IMUL3Q      $+3, BX, CX
+	IMUL3Q      $+3, DX, DX
+	MOVQ        $+0, BX
+	CMPQ        DX, $+0
+	CMOVQGT     DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVQ       BX, K1
+	LEAQ        -16(DX), BX
+	MOVQ        $+0, SI
+	CMPQ        BX, $+0
+	CMOVQGT     BX, SI
+	MOVQ        $+16, BX
+	CMPQ        SI, $+16
+	CMOVQLT     SI, BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K2
+	LEAQ        -32(DX), DX
+	MOVQ        $+0, BX
+	CMPQ        DX, $+0
+	CMOVQGT     DX, BX
+	MOVQ        $+16, DX
+	CMPQ        BX, $+16
+	CMOVQLT     BX, DX
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, DX
+	KMOVQ       DX, K3
+	VMOVUPS     table_51a3fb2bb1<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z1
+	VPMOVDW     Z1, Y1
+	VMOVDQU16   Z1, K1, (AX)(CX*2)
+	VMOVUPS     table_00b089873e<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z1
+	VPMOVDW     Z1, Y1
+	VMOVDQU16   Z1, K2, 32(AX)(CX*2)
+	VMOVUPS     table_cf62805dc1<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPMOVDW     Z0, Y0
+	VMOVDQU16   Z0, K3, 64(AX)(CX*2)
+
+done10:
+done3:
+	JMP done1
+
+done2:
+	MOVQ    x_len+32(FP), DX
+	MOVQ    $+0, BX
+	LEAQ    -16(DX), SI
+	CMPQ    BX, SI
+	JGT     done11
+	VMOVUPS table_59577af14c<>+0(SB), Z0
+	VMOVUPS table_c5991f0052<>+0(SB), Z1
+	VMOVUPS table_736e582fbc<>+0(SB), Z2
+	VMOVUPS table_8009feb9fa<>+0(SB), Z3
+
+loop12:
+	VPMOVZXWD (CX)(BX*2), Z4
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPERMD    Z4, Z0, Z5
+	VPMOVDW   Z5, Y5
+	VMOVUPS   Y5, (AX)(DI*2)
+	VPERMD    Z4, Z1, Z5
+	VPMOVDW   Z5, Y5
+	VMOVUPS   Y5, 32(AX)(DI*2)
+	VPERMD    Z4, Z2, Z5
+	VPMOVDW   Z5, Y5
+	VMOVUPS   Y5, 64(AX)(DI*2)
+	VPERMD    Z4, Z3, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, 96(AX)(DI*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop12
+
+done11:
+	CMPQ        BX, DX
+	JGE         done13
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VPMOVZXWD   Y0, Z0
+	SHLQ        $0x02, BX
+	SHLQ        $0x02, DX
+	MOVQ        $+0, CX
+	CMPQ        DX, $+0
+	CMOVQGT     DX, CX
+	MOVQ        $+16, SI
+	CMPQ        CX, $+16
+	CMOVQLT     CX, SI
+	MOVQ        $-1, CX
+	BZHIQ       SI, CX, CX
+	KMOVQ       CX, K1
+	LEAQ        -16(DX), CX
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
+	CMPQ        SI, $+16
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
+	LEAQ        -32(DX), CX
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
+	CMPQ        SI, $+16
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K3
+	LEAQ        -48(DX), CX
+	MOVQ        $+0, DX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DX
+	MOVQ        $+16, CX
+	CMPQ        DX, $+16
+	CMOVQLT     DX, CX
+	MOVQ        $-1, DX
+	BZHIQ       CX, DX, CX
+	KMOVQ       CX, K4
+	VMOVUPS     table_59577af14c<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z1
+	VPMOVDW     Z1, Y1
+	VMOVDQU16   Z1, K1, (AX)(BX*2)
+	VMOVUPS     table_c5991f0052<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z1
+	VPMOVDW     Z1, Y1
+	VMOVDQU16   Z1, K2, 32(AX)(BX*2)
+	VMOVUPS     table_736e582fbc<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z1
+	VPMOVDW     Z1, Y1
+	VMOVDQU16   Z1, K3, 64(AX)(BX*2)
+	VMOVUPS     table_8009feb9fa<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPMOVDW     Z0, Y0
+	VMOVDQU16   Z0, K4, 96(AX)(BX*2)
+
+done13:
+done1:
 	VZEROUPPER
 	RET
 

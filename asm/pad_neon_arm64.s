@@ -20,16 +20,51 @@ loop3:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
 
-loop4:
-	MOVBU 0(R6), R8
-	FMOVS R8, F0
+loop5:
+	MOVBU 0(R6), R10
+	FMOVS R10, F0
 	VST1  V0.B[0], (R5)
 	ADD   R3<<0, R5, R5
 	ADD   R4<<0, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
+	MOVBU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	MOVBU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	MOVBU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	MOVBU 0(R6), R9
+	FMOVS R9, F0
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<0, R0, R0
 	MOVD  xPlane+96(FP), R5
@@ -41,111 +76,149 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
+	BGT   done8
 
-loop6:
+loop9:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
 
-loop7:
-	MOVHU 0(R6), R8
-	FMOVS R8, F0
+loop11:
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
 	VST1  V0.H[0], (R5)
 	ADD   R3<<0, R5, R5
 	ADD   R4<<0, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	MOVHU 0(R6), R9
+	FMOVS R9, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<0, R0, R0
 	MOVD  xPlane+96(FP), R5
 	ADD   R5<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	MOVHU 0(R7), R9
-	FMOVS R9, F0
-	VST1  V0.H[0], (R6)
-	ADD   R5<<0, R7, R9
-	MOVHU -2(R9), R9
-	FMOVS R9, F0
-	ADD   R5<<0, R6, R9
-	SUB   $2, R9, R9
-	VST1  V0.H[0], (R9)
-	ADD   R3<<0, R6, R6
-	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop9
 	JMP   done1
 
 done8:
-	CMP   $4, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop13:
-	FMOVS 0(R6), F0
-	FMOVS F0, 0(R5)
-	ADD   R3<<0, R5, R5
-	ADD   R4<<0, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<0, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
+	CMP   $3, R5
 	BGT   done14
 
 loop15:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
 
-loop16:
-	FMOVS 0(R7), F0
-	FMOVS F0, 0(R6)
-	ADD   R5<<0, R7, R9
-	FMOVS -4(R9), F0
-	ADD   R5<<0, R6, R9
-	FMOVS F0, -4(R9)
+loop17:
+	MOVHU 0(R7), R11
+	FMOVS R11, F0
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
 	ADD   R3<<0, R6, R6
 	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
+	MOVHU 0(R7), R11
+	FMOVS R11, F0
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	MOVHU 0(R7), R11
+	FMOVS R11, F0
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	MOVHU 0(R7), R11
+	FMOVS R11, F0
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	MOVHU 0(R7), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R7, R10
+	MOVHU -2(R10), R10
+	FMOVS R10, F0
+	ADD   R5<<0, R6, R10
+	SUB   $2, R10, R10
+	VST1  V0.H[0], (R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -156,15 +229,149 @@ loop16:
 	JMP   done1
 
 done14:
-	CMP   $15, R5
-	BGT   done17
+	CMP   $4, R5
+	BGT   done20
 
-loop18:
+loop21:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done22
+
+loop23:
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop23
+
+done22:
+	CMP   R7, R8
+	BGE   done24
+
+loop25:
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<0, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+
+loop27:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
+
+loop29:
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R7, R10
+	FMOVS -4(R10), F0
+	ADD   R5<<0, R6, R10
+	FMOVS F0, -4(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop27
+	JMP   done1
+
+done26:
+	CMP   $15, R5
+	BGT   done32
+
+loop33:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop19:
+loop34:
 	FMOVD 0(R7), F0
 	FMOVD F0, 0(R6)
 	ADD   R5<<0, R7, R9
@@ -175,26 +382,26 @@ loop19:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop19
+	BNE   loop34
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop18
+	BNE   loop33
 	JMP   done1
 
-done17:
+done32:
 	CMP   $31, R5
-	BGT   done20
+	BGT   done35
 
-loop21:
+loop36:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop22:
+loop37:
 	FMOVQ 0(R7), F0
 	FMOVQ F0, 0(R6)
 	ADD   R5<<0, R7, R9
@@ -205,26 +412,26 @@ loop22:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop22
+	BNE   loop37
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop21
+	BNE   loop36
 	JMP   done1
 
-done20:
+done35:
 	CMP   $48, R5
-	BGT   done23
+	BGT   done38
 
-loop24:
+loop39:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop25:
+loop40:
 	FMOVQ 0(R7), F0
 	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F0
@@ -237,26 +444,26 @@ loop25:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop25
+	BNE   loop40
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop24
+	BNE   loop39
 	JMP   done1
 
-done23:
+done38:
 	CMP   $64, R5
-	BGT   done26
+	BGT   done41
 
-loop27:
+loop42:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop28:
+loop43:
 	FMOVQ 0(R7), F0
 	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F0
@@ -271,35 +478,35 @@ loop28:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop28
+	BNE   loop43
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop27
+	BNE   loop42
 	JMP   done1
 
-done26:
+done41:
 	MOVD  dst_len+8(FP), R6
 	MOVD  x_len+32(FP), R7
 	ADD   R7, R6, R6
 	CMP   $262144, R6
-	BLT   done30
+	BLT   done45
 
-loop31:
+loop46:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop32:
+loop47:
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done33
+	BGE   done48
 
-loop34:
+loop49:
 	ADD   R10<<0, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -312,9 +519,9 @@ loop34:
 	FMOVQ F0, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop34
+	BLT   loop49
 
-done33:
+done48:
 	ADD   R5<<0, R7, R9
 	FMOVQ -32(R9), F0
 	ADD   R5<<0, R6, R10
@@ -325,30 +532,30 @@ done33:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop32
+	BNE   loop47
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop31
-	JMP   done29
+	BNE   loop46
+	JMP   done44
 
-done30:
+done45:
 
-loop35:
+loop50:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop36:
+loop51:
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done37
+	BGE   done52
 
-loop38:
+loop53:
 	ADD   R10<<0, R7, R11
 	FMOVQ 0(R11), F0
 	ADD   R10<<0, R6, R12
@@ -357,9 +564,9 @@ loop38:
 	FMOVQ F0, 16(R12)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop38
+	BLT   loop53
 
-done37:
+done52:
 	ADD   R5<<0, R7, R9
 	FMOVQ -32(R9), F0
 	ADD   R5<<0, R6, R10
@@ -370,16 +577,16 @@ done37:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop36
+	BNE   loop51
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop35
+	BNE   loop50
 
-done29:
+done44:
 
 done1:
 	RET
@@ -390,7 +597,9 @@ TEXT ·CopyRowsU16NEON(SB), NOSPLIT, $0-104
 	MOVD  x_base+24(FP), R1
 	MOVD  planes+80(FP), R2
 	MOVD  dstStride+64(FP), R3
+	LSL   $1, R3, R3
 	MOVD  xStride+72(FP), R4
+	LSL   $1, R4, R4
 	MOVD  width+48(FP), R5
 	CMP   $1, R5
 	BGT   done2
@@ -399,16 +608,51 @@ loop3:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
 
-loop4:
-	MOVHU 0(R6), R8
-	FMOVS R8, F0
+loop5:
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
 	VST1  V0.H[0], (R5)
-	ADD   R3<<1, R5, R5
-	ADD   R4<<1, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	MOVHU 0(R6), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	MOVHU 0(R6), R9
+	FMOVS R9, F0
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<1, R0, R0
 	MOVD  xPlane+96(FP), R5
@@ -420,107 +664,129 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
+	BGT   done8
 
-loop6:
+loop9:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
 
-loop7:
+loop11:
 	FMOVS 0(R6), F0
 	FMOVS F0, 0(R5)
-	ADD   R3<<1, R5, R5
-	ADD   R4<<1, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<1, R0, R0
 	MOVD  xPlane+96(FP), R5
 	ADD   R5<<1, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	FMOVS 0(R7), F0
-	FMOVS F0, 0(R6)
-	ADD   R5<<1, R7, R9
-	FMOVS -4(R9), F0
-	ADD   R5<<1, R6, R9
-	FMOVS F0, -4(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop9
 	JMP   done1
 
 done8:
-	CMP   $4, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop13:
-	FMOVD 0(R6), F0
-	FMOVD F0, 0(R5)
-	ADD   R3<<1, R5, R5
-	ADD   R4<<1, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<1, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<1, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
+	CMP   $3, R5
 	BGT   done14
 
 loop15:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
 
-loop16:
-	FMOVD 0(R7), F0
-	FMOVD F0, 0(R6)
-	ADD   R5<<1, R7, R9
-	FMOVD -8(R9), F0
-	ADD   R5<<1, R6, R9
-	FMOVD F0, -8(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
+loop17:
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVS -4(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	FMOVS 0(R7), F0
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R7, R10
+	FMOVS -4(R10), F0
+	ADD   R5<<1, R6, R10
+	FMOVS F0, -4(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -531,37 +797,1043 @@ loop16:
 	JMP   done1
 
 done14:
-	CMP   $15, R5
-	BGT   done17
+	CMP   $4, R5
+	BGT   done20
 
-loop18:
+loop21:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done22
+
+loop23:
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop23
+
+done22:
+	CMP   R7, R8
+	BGE   done24
+
+loop25:
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<1, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+
+loop27:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
 
-loop19:
-	FMOVQ 0(R7), F0
-	FMOVQ F0, 0(R6)
-	ADD   R5<<1, R7, R9
-	FMOVQ -16(R9), F0
-	ADD   R5<<1, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop19
+loop29:
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R7, R10
+	FMOVD -8(R10), F0
+	ADD   R5<<1, R6, R10
+	FMOVD F0, -8(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop18
+	BNE   loop27
 	JMP   done1
 
-done17:
+done26:
+	CMP   $15, R5
+	BGT   done32
+
+loop33:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop34:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<1, R7, R9
+	FMOVQ -16(R9), F0
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop34
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop33
+	JMP   done1
+
+done32:
 	CMP   $24, R5
+	BGT   done35
+
+loop36:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop37:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R6)
+	ADD   R5<<1, R7, R9
+	FMOVQ -16(R9), F0
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop37
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop36
+	JMP   done1
+
+done35:
+	CMP   $32, R5
+	BGT   done38
+
+loop39:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop40:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R7), F0
+	FMOVQ F0, 32(R6)
+	ADD   R5<<1, R7, R9
+	FMOVQ -16(R9), F0
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop40
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop39
+	JMP   done1
+
+done38:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $131072, R6
+	BLT   done42
+
+loop43:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop44:
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done45
+
+loop46:
+	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<1, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
+	BLT   loop46
+
+done45:
+	ADD   R5<<1, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<1, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop44
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop43
+	JMP   done41
+
+done42:
+
+loop47:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop48:
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done49
+
+loop50:
+	ADD   R10<<1, R7, R11
+	FMOVQ 0(R11), F0
+	ADD   R10<<1, R6, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ 16(R11), F0
+	FMOVQ F0, 16(R12)
+	ADD   $16, R10, R10
+	CMP   R9, R10
+	BLT   loop50
+
+done49:
+	ADD   R5<<1, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<1, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop48
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop47
+
+done41:
+
+done1:
+	RET
+
+// func CopyRowsU32NEON(dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
+TEXT ·CopyRowsU32NEON(SB), NOSPLIT, $0-104
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  planes+80(FP), R2
+	MOVD  dstStride+64(FP), R3
+	LSL   $2, R3, R3
+	MOVD  xStride+72(FP), R4
+	LSL   $2, R4, R4
+	MOVD  width+48(FP), R5
+	CMP   $1, R5
+	BGT   done2
+
+loop3:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
+
+loop5:
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	FMOVS 0(R6), F0
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<2, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop3
+	JMP   done1
+
+done2:
+	CMP   $2, R5
+	BGT   done8
+
+loop9:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
+
+loop11:
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<2, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop9
+	JMP   done1
+
+done8:
+	CMP   $3, R5
+	BGT   done14
+
+loop15:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
+
+loop17:
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVD -8(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	FMOVD 0(R7), F0
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R7, R10
+	FMOVD -8(R10), F0
+	ADD   R5<<2, R6, R10
+	FMOVD F0, -8(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop15
+	JMP   done1
+
+done14:
+	CMP   $4, R5
+	BGT   done20
+
+loop21:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop23
+
+done22:
+	CMP   R7, R8
+	BGE   done24
+
+loop25:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<2, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+
+loop27:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
+
+loop29:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R7, R10
+	FMOVQ -16(R10), F0
+	ADD   R5<<2, R6, R10
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop27
+	JMP   done1
+
+done26:
+	CMP   $12, R5
+	BGT   done32
+
+loop33:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop34:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R6)
+	ADD   R5<<2, R7, R9
+	FMOVQ -16(R9), F0
+	ADD   R5<<2, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop34
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop33
+	JMP   done1
+
+done32:
+	CMP   $16, R5
+	BGT   done35
+
+loop36:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop37:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R7), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R7), F0
+	FMOVQ F0, 32(R6)
+	ADD   R5<<2, R7, R9
+	FMOVQ -16(R9), F0
+	ADD   R5<<2, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop37
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop36
+	JMP   done1
+
+done35:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $65536, R6
+	BLT   done39
+
+loop40:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop41:
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done42
+
+loop43:
+	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop43
+
+done42:
+	ADD   R5<<2, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<2, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop41
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop40
+	JMP   done38
+
+done39:
+
+loop44:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop45:
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done46
+
+loop47:
+	ADD   R10<<2, R7, R11
+	FMOVQ 0(R11), F0
+	ADD   R10<<2, R6, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ 16(R11), F0
+	FMOVQ F0, 16(R12)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop47
+
+done46:
+	ADD   R5<<2, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<2, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop45
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop44
+
+done38:
+
+done1:
+	RET
+
+// func CopyRowsU64NEON(dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
+TEXT ·CopyRowsU64NEON(SB), NOSPLIT, $0-104
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  planes+80(FP), R2
+	MOVD  dstStride+64(FP), R3
+	LSL   $3, R3, R3
+	MOVD  xStride+72(FP), R4
+	LSL   $3, R4, R4
+	MOVD  width+48(FP), R5
+	CMP   $1, R5
+	BGT   done2
+
+loop3:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
+
+loop5:
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	FMOVD 0(R6), F0
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<3, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop3
+	JMP   done1
+
+done2:
+	CMP   $2, R5
+	BGT   done8
+
+loop9:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
+
+loop11:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<3, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop9
+	JMP   done1
+
+done8:
+	CMP   $3, R5
+	BGT   done14
+
+loop15:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
+
+loop17:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R7, R11
+	FMOVQ -16(R11), F0
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R7, R10
+	FMOVQ -16(R10), F0
+	ADD   R5<<3, R6, R10
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<3, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop15
+	JMP   done1
+
+done14:
+	CMP   $6, R5
 	BGT   done20
 
 loop21:
@@ -574,26 +1846,26 @@ loop22:
 	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F0
 	FMOVQ F0, 16(R6)
-	ADD   R5<<1, R7, R9
+	ADD   R5<<3, R7, R9
 	FMOVQ -16(R9), F0
-	ADD   R5<<1, R6, R9
+	ADD   R5<<3, R6, R9
 	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop22
 	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
+	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
+	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop21
 	JMP   done1
 
 done20:
-	CMP   $32, R5
+	CMP   $8, R5
 	BGT   done23
 
 loop24:
@@ -608,19 +1880,19 @@ loop25:
 	FMOVQ F0, 16(R6)
 	FMOVQ 32(R7), F0
 	FMOVQ F0, 32(R6)
-	ADD   R5<<1, R7, R9
+	ADD   R5<<3, R7, R9
 	FMOVQ -16(R9), F0
-	ADD   R5<<1, R6, R9
+	ADD   R5<<3, R6, R9
 	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop25
 	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
+	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
+	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop24
@@ -630,7 +1902,7 @@ done23:
 	MOVD  dst_len+8(FP), R6
 	MOVD  x_len+32(FP), R7
 	ADD   R7, R6, R6
-	CMP   $131072, R6
+	CMP   $32768, R6
 	BLT   done27
 
 loop28:
@@ -639,42 +1911,42 @@ loop28:
 	MOVD  rows+56(FP), R8
 
 loop29:
-	SUB   $16, R5, R9
+	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
 	BGE   done30
 
 loop31:
-	ADD   R10<<1, R6, R11
+	ADD   R10<<3, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R10<<1, R7, R12
+	ADD   R10<<3, R7, R12
 	ADD   $2048, R12, R13
 	PRFM  (R13), PLDL1KEEP
 	FMOVQ 0(R12), F0
 	FMOVQ F0, 0(R11)
 	FMOVQ 16(R12), F0
 	FMOVQ F0, 16(R11)
-	ADD   $16, R10, R10
+	ADD   $4, R10, R10
 	CMP   R9, R10
 	BLT   loop31
 
 done30:
-	ADD   R5<<1, R7, R9
+	ADD   R5<<3, R7, R9
 	FMOVQ -32(R9), F0
-	ADD   R5<<1, R6, R10
+	ADD   R5<<3, R6, R10
 	FMOVQ F0, -32(R10)
 	FMOVQ -16(R9), F0
 	FMOVQ F0, -16(R10)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop29
 	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
+	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
+	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop28
@@ -688,584 +1960,12 @@ loop32:
 	MOVD  rows+56(FP), R8
 
 loop33:
-	SUB   $16, R5, R9
+	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
 	BGE   done34
 
 loop35:
-	ADD   R10<<1, R7, R11
-	FMOVQ 0(R11), F0
-	ADD   R10<<1, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ 16(R11), F0
-	FMOVQ F0, 16(R12)
-	ADD   $16, R10, R10
-	CMP   R9, R10
-	BLT   loop35
-
-done34:
-	ADD   R5<<1, R7, R9
-	FMOVQ -32(R9), F0
-	ADD   R5<<1, R6, R10
-	FMOVQ F0, -32(R10)
-	FMOVQ -16(R9), F0
-	FMOVQ F0, -16(R10)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop33
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop32
-
-done26:
-
-done1:
-	RET
-
-// func CopyRowsU32NEON(dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
-TEXT ·CopyRowsU32NEON(SB), NOSPLIT, $0-104
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  planes+80(FP), R2
-	MOVD  dstStride+64(FP), R3
-	MOVD  xStride+72(FP), R4
-	MOVD  width+48(FP), R5
-	CMP   $1, R5
-	BGT   done2
-
-loop3:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop4:
-	FMOVS 0(R6), F0
-	FMOVS F0, 0(R5)
-	ADD   R3<<2, R5, R5
-	ADD   R4<<2, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<2, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop3
-	JMP   done1
-
-done2:
-	CMP   $2, R5
-	BGT   done5
-
-loop6:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop7:
-	FMOVD 0(R6), F0
-	FMOVD F0, 0(R5)
-	ADD   R3<<2, R5, R5
-	ADD   R4<<2, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<2, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	FMOVD 0(R7), F0
-	FMOVD F0, 0(R6)
-	ADD   R5<<2, R7, R9
-	FMOVD -8(R9), F0
-	ADD   R5<<2, R6, R9
-	FMOVD F0, -8(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop9
-	JMP   done1
-
-done8:
-	CMP   $4, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop13:
-	FMOVQ 0(R6), F0
-	FMOVQ F0, 0(R5)
-	ADD   R3<<2, R5, R5
-	ADD   R4<<2, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<2, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
-	BGT   done14
-
-loop15:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop16:
-	FMOVQ 0(R7), F0
-	FMOVQ F0, 0(R6)
-	ADD   R5<<2, R7, R9
-	FMOVQ -16(R9), F0
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop15
-	JMP   done1
-
-done14:
-	CMP   $12, R5
-	BGT   done17
-
-loop18:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop19:
-	FMOVQ 0(R7), F0
-	FMOVQ F0, 0(R6)
-	FMOVQ 16(R7), F0
-	FMOVQ F0, 16(R6)
-	ADD   R5<<2, R7, R9
-	FMOVQ -16(R9), F0
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop19
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop18
-	JMP   done1
-
-done17:
-	CMP   $16, R5
-	BGT   done20
-
-loop21:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop22:
-	FMOVQ 0(R7), F0
-	FMOVQ F0, 0(R6)
-	FMOVQ 16(R7), F0
-	FMOVQ F0, 16(R6)
-	FMOVQ 32(R7), F0
-	FMOVQ F0, 32(R6)
-	ADD   R5<<2, R7, R9
-	FMOVQ -16(R9), F0
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop22
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop21
-	JMP   done1
-
-done20:
-	MOVD  dst_len+8(FP), R6
-	MOVD  x_len+32(FP), R7
-	ADD   R7, R6, R6
-	CMP   $65536, R6
-	BLT   done24
-
-loop25:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop26:
-	SUB   $8, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done27
-
-loop28:
-	ADD   R10<<2, R6, R11
-	ADD   $2048, R11, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R10<<2, R7, R12
-	ADD   $2048, R12, R13
-	PRFM  (R13), PLDL1KEEP
-	FMOVQ 0(R12), F0
-	FMOVQ F0, 0(R11)
-	FMOVQ 16(R12), F0
-	FMOVQ F0, 16(R11)
-	ADD   $8, R10, R10
-	CMP   R9, R10
-	BLT   loop28
-
-done27:
-	ADD   R5<<2, R7, R9
-	FMOVQ -32(R9), F0
-	ADD   R5<<2, R6, R10
-	FMOVQ F0, -32(R10)
-	FMOVQ -16(R9), F0
-	FMOVQ F0, -16(R10)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop26
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop25
-	JMP   done23
-
-done24:
-
-loop29:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop30:
-	SUB   $8, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done31
-
-loop32:
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F0
-	ADD   R10<<2, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ 16(R11), F0
-	FMOVQ F0, 16(R12)
-	ADD   $8, R10, R10
-	CMP   R9, R10
-	BLT   loop32
-
-done31:
-	ADD   R5<<2, R7, R9
-	FMOVQ -32(R9), F0
-	ADD   R5<<2, R6, R10
-	FMOVQ F0, -32(R10)
-	FMOVQ -16(R9), F0
-	FMOVQ F0, -16(R10)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop30
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop29
-
-done23:
-
-done1:
-	RET
-
-// func CopyRowsU64NEON(dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
-TEXT ·CopyRowsU64NEON(SB), NOSPLIT, $0-104
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  planes+80(FP), R2
-	MOVD  dstStride+64(FP), R3
-	MOVD  xStride+72(FP), R4
-	MOVD  width+48(FP), R5
-	CMP   $1, R5
-	BGT   done2
-
-loop3:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop4:
-	FMOVD 0(R6), F0
-	FMOVD F0, 0(R5)
-	ADD   R3<<3, R5, R5
-	ADD   R4<<3, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<3, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop3
-	JMP   done1
-
-done2:
-	CMP   $2, R5
-	BGT   done5
-
-loop6:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop7:
-	FMOVQ 0(R6), F0
-	FMOVQ F0, 0(R5)
-	ADD   R3<<3, R5, R5
-	ADD   R4<<3, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<3, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	FMOVQ 0(R7), F0
-	FMOVQ F0, 0(R6)
-	ADD   R5<<3, R7, R9
-	FMOVQ -16(R9), F0
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop9
-	JMP   done1
-
-done8:
-	CMP   $6, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop13:
-	FMOVQ 0(R7), F0
-	FMOVQ F0, 0(R6)
-	FMOVQ 16(R7), F0
-	FMOVQ F0, 16(R6)
-	ADD   R5<<3, R7, R9
-	FMOVQ -16(R9), F0
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $8, R5
-	BGT   done14
-
-loop15:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop16:
-	FMOVQ 0(R7), F0
-	FMOVQ F0, 0(R6)
-	FMOVQ 16(R7), F0
-	FMOVQ F0, 16(R6)
-	FMOVQ 32(R7), F0
-	FMOVQ F0, 32(R6)
-	ADD   R5<<3, R7, R9
-	FMOVQ -16(R9), F0
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop15
-	JMP   done1
-
-done14:
-	MOVD  dst_len+8(FP), R6
-	MOVD  x_len+32(FP), R7
-	ADD   R7, R6, R6
-	CMP   $32768, R6
-	BLT   done18
-
-loop19:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop20:
-	SUB   $4, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done21
-
-loop22:
-	ADD   R10<<3, R6, R11
-	ADD   $2048, R11, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R10<<3, R7, R12
-	ADD   $2048, R12, R13
-	PRFM  (R13), PLDL1KEEP
-	FMOVQ 0(R12), F0
-	FMOVQ F0, 0(R11)
-	FMOVQ 16(R12), F0
-	FMOVQ F0, 16(R11)
-	ADD   $4, R10, R10
-	CMP   R9, R10
-	BLT   loop22
-
-done21:
-	ADD   R5<<3, R7, R9
-	FMOVQ -32(R9), F0
-	ADD   R5<<3, R6, R10
-	FMOVQ F0, -32(R10)
-	FMOVQ -16(R9), F0
-	FMOVQ F0, -16(R10)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop20
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop19
-	JMP   done17
-
-done18:
-
-loop23:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop24:
-	SUB   $4, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done25
-
-loop26:
 	ADD   R10<<3, R7, R11
 	FMOVQ 0(R11), F0
 	ADD   R10<<3, R6, R12
@@ -1274,29 +1974,29 @@ loop26:
 	FMOVQ F0, 16(R12)
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop26
+	BLT   loop35
 
-done25:
+done34:
 	ADD   R5<<3, R7, R9
 	FMOVQ -32(R9), F0
 	ADD   R5<<3, R6, R10
 	FMOVQ F0, -32(R10)
 	FMOVQ -16(R9), F0
 	FMOVQ F0, -16(R10)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop24
+	BNE   loop33
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop23
+	BNE   loop32
 
-done17:
+done26:
 
 done1:
 	RET
@@ -1316,18 +2016,61 @@ loop3:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done4
 
-loop4:
-	SUB   $0, R5, R9
-	ADD   R9<<0, R7, R9
-	MOVBU -1(R9), R9
-	FMOVS R9, F0
+loop5:
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVBU -1(R11), R11
+	FMOVS R11, F0
 	VST1  V0.B[0], (R6)
 	ADD   R3<<0, R6, R6
 	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop4
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVBU -1(R11), R11
+	FMOVS R11, F0
+	VST1  V0.B[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVBU -1(R11), R11
+	FMOVS R11, F0
+	VST1  V0.B[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVBU -1(R11), R11
+	FMOVS R11, F0
+	VST1  V0.B[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop5
+
+done4:
+	CMP   R8, R9
+	BGE   done6
+
+loop7:
+	SUB   $0, R5, R10
+	ADD   R10<<0, R7, R10
+	MOVBU -1(R10), R10
+	FMOVS R10, F0
+	VST1  V0.B[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -1339,38 +2082,6 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
-	MOVD  $table_11885c89c4<>(SB), R6
-	FMOVQ (R6), F0
-
-loop6:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop7:
-	SUB   $0, R5, R9
-	ADD   R9<<0, R7, R9
-	MOVHU -2(R9), R9
-	FMOVS R9, F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	VST1  V1.H[0], (R6)
-	ADD   R3<<0, R6, R6
-	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
 	BGT   done8
 	MOVD  $table_11885c89c4<>(SB), R6
 	FMOVQ (R6), F0
@@ -1379,27 +2090,66 @@ loop9:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done10
 
-loop10:
-	SUB   $0, R5, R9
-	ADD   R9<<0, R7, R9
-	MOVHU -2(R9), R9
-	FMOVS R9, F1
+loop11:
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	VST1  V1.H[0], (R6)
-	SUB   R5, R5, R9
-	ADD   R9<<0, R7, R9
-	MOVHU 0(R9), R9
-	FMOVS R9, F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R5<<0, R6, R9
-	SUB   $2, R9, R9
-	VST1  V1.H[0], (R9)
 	ADD   R3<<0, R6, R6
 	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop11
+
+done10:
+	CMP   R8, R9
+	BGE   done12
+
+loop13:
+	SUB   $0, R5, R10
+	ADD   R10<<0, R7, R10
+	MOVHU -2(R10), R10
+	FMOVS R10, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -1410,64 +2160,115 @@ loop10:
 	JMP   done1
 
 done8:
-	CMP   $4, R5
-	BGT   done11
-	MOVD  $table_40db4eb2ea<>(SB), R6
-	FMOVQ (R6), F0
-
-loop12:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop13:
-	SUB   $0, R5, R9
-	ADD   R9<<0, R7, R9
-	FMOVS -4(R9), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVS F1, 0(R6)
-	ADD   R3<<0, R6, R6
-	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
+	CMP   $3, R5
 	BGT   done14
-	MOVD  $table_40db4eb2ea<>(SB), R6
+	MOVD  $table_11885c89c4<>(SB), R6
 	FMOVQ (R6), F0
 
 loop15:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
 
-loop16:
-	SUB   $0, R5, R9
-	ADD   R9<<0, R7, R9
-	FMOVS -4(R9), F1
+loop17:
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVS F1, 0(R6)
-	SUB   R5, R5, R9
-	ADD   R9<<0, R7, R9
-	FMOVS 0(R9), F1
+	VST1  V1.H[0], (R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R5<<0, R6, R9
-	FMOVS F1, -4(R9)
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V1.H[0], (R11)
 	ADD   R3<<0, R6, R6
 	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V1.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V1.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V1.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	SUB   $0, R5, R10
+	ADD   R10<<0, R7, R10
+	MOVHU -2(R10), R10
+	FMOVS R10, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	VST1  V1.H[0], (R6)
+	SUB   R5, R5, R10
+	ADD   R10<<0, R7, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R10
+	SUB   $2, R10, R10
+	VST1  V1.H[0], (R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -1478,17 +2279,195 @@ loop16:
 	JMP   done1
 
 done14:
+	CMP   $4, R5
+	BGT   done20
+	MOVD  $table_40db4eb2ea<>(SB), R6
+	FMOVQ (R6), F0
+
+loop21:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done22
+
+loop23:
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop23
+
+done22:
+	CMP   R8, R9
+	BGE   done24
+
+loop25:
+	SUB   $0, R5, R10
+	ADD   R10<<0, R7, R10
+	FMOVS -4(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+	MOVD  $table_40db4eb2ea<>(SB), R6
+	FMOVQ (R6), F0
+
+loop27:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
+
+loop29:
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVS 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	SUB   $0, R5, R10
+	ADD   R10<<0, R7, R10
+	FMOVS -4(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R10
+	ADD   R10<<0, R7, R10
+	FMOVS 0(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R10
+	FMOVS F1, -4(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop27
+	JMP   done1
+
+done26:
 	CMP   $15, R5
-	BGT   done17
+	BGT   done32
 	MOVD  $table_b288572de4<>(SB), R6
 	FMOVQ (R6), F0
 
-loop18:
+loop33:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop19:
+loop34:
 	SUB   $0, R5, R9
 	ADD   R9<<0, R7, R9
 	FMOVD -8(R9), F1
@@ -1504,28 +2483,28 @@ loop19:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop19
+	BNE   loop34
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop18
+	BNE   loop33
 	JMP   done1
 
-done17:
+done32:
 	CMP   $31, R5
-	BGT   done20
+	BGT   done35
 	MOVD  $table_1f919296ba<>(SB), R6
 	FMOVQ (R6), F0
 
-loop21:
+loop36:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop22:
+loop37:
 	SUB   $0, R5, R9
 	ADD   R9<<0, R7, R9
 	FMOVQ -16(R9), F1
@@ -1541,28 +2520,28 @@ loop22:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop22
+	BNE   loop37
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop21
+	BNE   loop36
 	JMP   done1
 
-done20:
+done35:
 	CMP   $48, R5
-	BGT   done23
+	BGT   done38
 	MOVD  $table_1f919296ba<>(SB), R6
 	FMOVQ (R6), F0
 
-loop24:
+loop39:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop25:
+loop40:
 	SUB   $0, R5, R9
 	ADD   R9<<0, R7, R9
 	FMOVQ -16(R9), F1
@@ -1583,28 +2562,28 @@ loop25:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop25
+	BNE   loop40
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop24
+	BNE   loop39
 	JMP   done1
 
-done23:
+done38:
 	CMP   $64, R5
-	BGT   done26
+	BGT   done41
 	MOVD  $table_1f919296ba<>(SB), R6
 	FMOVQ (R6), F0
 
-loop27:
+loop42:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop28:
+loop43:
 	SUB   $0, R5, R9
 	ADD   R9<<0, R7, R9
 	FMOVQ -16(R9), F1
@@ -1630,37 +2609,37 @@ loop28:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop28
+	BNE   loop43
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop27
+	BNE   loop42
 	JMP   done1
 
-done26:
+done41:
 	MOVD  dst_len+8(FP), R6
 	MOVD  x_len+32(FP), R7
 	ADD   R7, R6, R6
 	CMP   $262144, R6
-	BLT   done30
+	BLT   done45
 	MOVD  $table_1f919296ba<>(SB), R6
 	FMOVQ (R6), F0
 
-loop31:
+loop46:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop32:
+loop47:
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done33
+	BGE   done48
 
-loop34:
+loop49:
 	ADD   R10<<0, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -1676,9 +2655,9 @@ loop34:
 	FMOVQ F1, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop34
+	BLT   loop49
 
-done33:
+done48:
 	SUB   R5, R5, R9
 	ADD   R9<<0, R7, R9
 	FMOVQ 16(R9), F1
@@ -1694,32 +2673,32 @@ done33:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop32
+	BNE   loop47
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop31
-	JMP   done29
+	BNE   loop46
+	JMP   done44
 
-done30:
+done45:
 	MOVD  $table_1f919296ba<>(SB), R6
 	FMOVQ (R6), F0
 
-loop35:
+loop50:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop36:
+loop51:
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done37
+	BGE   done52
 
-loop38:
+loop53:
 	SUB   R10, R5, R11
 	ADD   R11<<0, R7, R11
 	FMOVQ -16(R11), F1
@@ -1733,9 +2712,9 @@ loop38:
 	FMOVQ F1, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop38
+	BLT   loop53
 
-done37:
+done52:
 	SUB   R5, R5, R9
 	ADD   R9<<0, R7, R9
 	FMOVQ 16(R9), F1
@@ -1751,16 +2730,16 @@ done37:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop36
+	BNE   loop51
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop35
+	BNE   loop50
 
-done29:
+done44:
 
 done1:
 	RET
@@ -1771,7 +2750,9 @@ TEXT ·ReverseRowsU16NEON(SB), NOSPLIT, $0-104
 	MOVD  x_base+24(FP), R1
 	MOVD  planes+80(FP), R2
 	MOVD  dstStride+64(FP), R3
+	LSL   $1, R3, R3
 	MOVD  xStride+72(FP), R4
+	LSL   $1, R4, R4
 	MOVD  width+48(FP), R5
 	CMP   $1, R5
 	BGT   done2
@@ -1780,18 +2761,61 @@ loop3:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done4
 
-loop4:
-	SUB   $0, R5, R9
-	ADD   R9<<1, R7, R9
-	MOVHU -2(R9), R9
-	FMOVS R9, F0
+loop5:
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
 	VST1  V0.H[0], (R6)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop4
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
+	VST1  V0.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
+	VST1  V0.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	MOVHU -2(R11), R11
+	FMOVS R11, F0
+	VST1  V0.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop5
+
+done4:
+	CMP   R8, R9
+	BGE   done6
+
+loop7:
+	SUB   $0, R5, R10
+	ADD   R10<<1, R7, R10
+	MOVHU -2(R10), R10
+	FMOVS R10, F0
+	VST1  V0.H[0], (R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -1803,37 +2827,6 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
-	MOVD  $table_f44b9c029b<>(SB), R6
-	FMOVQ (R6), F0
-
-loop6:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop7:
-	SUB   $0, R5, R9
-	ADD   R9<<1, R7, R9
-	FMOVS -4(R9), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVS F1, 0(R6)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
 	BGT   done8
 	MOVD  $table_f44b9c029b<>(SB), R6
 	FMOVQ (R6), F0
@@ -1842,24 +2835,61 @@ loop9:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done10
 
-loop10:
-	SUB   $0, R5, R9
-	ADD   R9<<1, R7, R9
-	FMOVS -4(R9), F1
+loop11:
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVS F1, 0(R6)
-	SUB   R5, R5, R9
-	ADD   R9<<1, R7, R9
-	FMOVS 0(R9), F1
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R5<<1, R6, R9
-	FMOVS F1, -4(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop11
+
+done10:
+	CMP   R8, R9
+	BGE   done12
+
+loop13:
+	SUB   $0, R5, R10
+	ADD   R10<<1, R7, R10
+	FMOVS -4(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -1870,64 +2900,100 @@ loop10:
 	JMP   done1
 
 done8:
-	CMP   $4, R5
-	BGT   done11
-	MOVD  $table_536bd70d65<>(SB), R6
-	FMOVQ (R6), F0
-
-loop12:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop13:
-	SUB   $0, R5, R9
-	ADD   R9<<1, R7, R9
-	FMOVD -8(R9), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVD F1, 0(R6)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
+	CMP   $3, R5
 	BGT   done14
-	MOVD  $table_536bd70d65<>(SB), R6
+	MOVD  $table_f44b9c029b<>(SB), R6
 	FMOVQ (R6), F0
 
 loop15:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
 
-loop16:
-	SUB   $0, R5, R9
-	ADD   R9<<1, R7, R9
-	FMOVD -8(R9), F1
+loop17:
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVD F1, 0(R6)
-	SUB   R5, R5, R9
-	ADD   R9<<1, R7, R9
-	FMOVD 0(R9), F1
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS 0(R11), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R5<<1, R6, R9
-	FMOVD F1, -8(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
+	ADD   R5<<1, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS -4(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVS 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R11
+	FMOVS F1, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	SUB   $0, R5, R10
+	ADD   R10<<1, R7, R10
+	FMOVS -4(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVS F1, 0(R6)
+	SUB   R5, R5, R10
+	ADD   R10<<1, R7, R10
+	FMOVS 0(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R10
+	FMOVS F1, -4(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -1938,17 +3004,195 @@ loop16:
 	JMP   done1
 
 done14:
+	CMP   $4, R5
+	BGT   done20
+	MOVD  $table_536bd70d65<>(SB), R6
+	FMOVQ (R6), F0
+
+loop21:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done22
+
+loop23:
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop23
+
+done22:
+	CMP   R8, R9
+	BGE   done24
+
+loop25:
+	SUB   $0, R5, R10
+	ADD   R10<<1, R7, R10
+	FMOVD -8(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+	MOVD  $table_536bd70d65<>(SB), R6
+	FMOVQ (R6), F0
+
+loop27:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
+
+loop29:
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R11
+	FMOVD F1, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R11
+	FMOVD F1, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R11
+	FMOVD F1, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD -8(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVD 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R11
+	FMOVD F1, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	SUB   $0, R5, R10
+	ADD   R10<<1, R7, R10
+	FMOVD -8(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVD F1, 0(R6)
+	SUB   R5, R5, R10
+	ADD   R10<<1, R7, R10
+	FMOVD 0(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R10
+	FMOVD F1, -8(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop27
+	JMP   done1
+
+done26:
 	CMP   $15, R5
-	BGT   done17
+	BGT   done32
 	MOVD  $table_9b38b5c367<>(SB), R6
 	FMOVQ (R6), F0
 
-loop18:
+loop33:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop19:
+loop34:
 	SUB   $0, R5, R9
 	ADD   R9<<1, R7, R9
 	FMOVQ -16(R9), F1
@@ -1960,32 +3204,32 @@ loop19:
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R5<<1, R6, R9
 	FMOVQ F1, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop19
+	BNE   loop34
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop18
+	BNE   loop33
 	JMP   done1
 
-done17:
+done32:
 	CMP   $24, R5
-	BGT   done20
+	BGT   done35
 	MOVD  $table_9b38b5c367<>(SB), R6
 	FMOVQ (R6), F0
 
-loop21:
+loop36:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop22:
+loop37:
 	SUB   $0, R5, R9
 	ADD   R9<<1, R7, R9
 	FMOVQ -16(R9), F1
@@ -2002,32 +3246,32 @@ loop22:
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R5<<1, R6, R9
 	FMOVQ F1, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop22
+	BNE   loop37
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop21
+	BNE   loop36
 	JMP   done1
 
-done20:
+done35:
 	CMP   $32, R5
-	BGT   done23
+	BGT   done38
 	MOVD  $table_9b38b5c367<>(SB), R6
 	FMOVQ (R6), F0
 
-loop24:
+loop39:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop25:
+loop40:
 	SUB   $0, R5, R9
 	ADD   R9<<1, R7, R9
 	FMOVQ -16(R9), F1
@@ -2049,41 +3293,41 @@ loop25:
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R5<<1, R6, R9
 	FMOVQ F1, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop25
+	BNE   loop40
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop24
+	BNE   loop39
 	JMP   done1
 
-done23:
+done38:
 	MOVD  dst_len+8(FP), R6
 	MOVD  x_len+32(FP), R7
 	ADD   R7, R6, R6
 	CMP   $131072, R6
-	BLT   done27
+	BLT   done42
 	MOVD  $table_9b38b5c367<>(SB), R6
 	FMOVQ (R6), F0
 
-loop28:
+loop43:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop29:
+loop44:
 	SUB   $16, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done30
+	BGE   done45
 
-loop31:
+loop46:
 	ADD   R10<<1, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -2099,9 +3343,9 @@ loop31:
 	FMOVQ F1, 16(R11)
 	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop31
+	BLT   loop46
 
-done30:
+done45:
 	SUB   R5, R5, R9
 	ADD   R9<<1, R7, R9
 	FMOVQ 16(R9), F1
@@ -2113,36 +3357,36 @@ done30:
 	FMOVQ 0(R10), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop29
+	BNE   loop44
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop28
-	JMP   done26
+	BNE   loop43
+	JMP   done41
 
-done27:
+done42:
 	MOVD  $table_9b38b5c367<>(SB), R6
 	FMOVQ (R6), F0
 
-loop32:
+loop47:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop33:
+loop48:
 	SUB   $16, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done34
+	BGE   done49
 
-loop35:
+loop50:
 	SUB   R10, R5, R11
 	ADD   R11<<1, R7, R11
 	FMOVQ -16(R11), F1
@@ -2156,9 +3400,9 @@ loop35:
 	FMOVQ F1, 16(R11)
 	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop35
+	BLT   loop50
 
-done34:
+done49:
 	SUB   R5, R5, R9
 	ADD   R9<<1, R7, R9
 	FMOVQ 16(R9), F1
@@ -2170,20 +3414,20 @@ done34:
 	FMOVQ 0(R10), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop33
+	BNE   loop48
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop32
+	BNE   loop47
 
-done26:
+done41:
 
 done1:
 	RET
@@ -2194,7 +3438,9 @@ TEXT ·ReverseRowsU32NEON(SB), NOSPLIT, $0-104
 	MOVD  x_base+24(FP), R1
 	MOVD  planes+80(FP), R2
 	MOVD  dstStride+64(FP), R3
+	LSL   $2, R3, R3
 	MOVD  xStride+72(FP), R4
+	LSL   $2, R4, R4
 	MOVD  width+48(FP), R5
 	CMP   $1, R5
 	BGT   done2
@@ -2203,17 +3449,56 @@ loop3:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done4
 
-loop4:
-	SUB   $0, R5, R9
-	ADD   R9<<2, R7, R9
-	FMOVS -4(R9), F0
+loop5:
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVS -4(R11), F0
 	FMOVS F0, 0(R6)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop4
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVS -4(R11), F0
+	FMOVS F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVS -4(R11), F0
+	FMOVS F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVS -4(R11), F0
+	FMOVS F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop5
+
+done4:
+	CMP   R8, R9
+	BGE   done6
+
+loop7:
+	SUB   $0, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVS -4(R10), F0
+	FMOVS F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -2225,59 +3510,67 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
-
-loop6:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop7:
-	SUB   $0, R5, R9
-	ADD   R9<<2, R7, R9
-	FMOVD -8(R9), F0
-	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
-	FMOVD F0, 0(R6)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
 	BGT   done8
 
 loop9:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done10
 
-loop10:
-	SUB   $0, R5, R9
-	ADD   R9<<2, R7, R9
-	FMOVD -8(R9), F0
+loop11:
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
 	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
 	FMOVD F0, 0(R6)
-	SUB   R5, R5, R9
-	ADD   R9<<2, R7, R9
-	FMOVD 0(R9), F0
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
 	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
-	ADD   R5<<2, R6, R9
-	FMOVD F0, -8(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop11
+
+done10:
+	CMP   R8, R9
+	BGE   done12
+
+loop13:
+	SUB   $0, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVD -8(R10), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -2288,64 +3581,98 @@ loop10:
 	JMP   done1
 
 done8:
-	CMP   $4, R5
-	BGT   done11
-	MOVD  $table_10f74dafc8<>(SB), R6
-	FMOVQ (R6), F0
-
-loop12:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop13:
-	SUB   $0, R5, R9
-	ADD   R9<<2, R7, R9
-	FMOVQ -16(R9), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVQ F1, 0(R6)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
+	CMP   $3, R5
 	BGT   done14
-	MOVD  $table_10f74dafc8<>(SB), R6
-	FMOVQ (R6), F0
 
 loop15:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
 
-loop16:
-	SUB   $0, R5, R9
-	ADD   R9<<2, R7, R9
-	FMOVQ -16(R9), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVQ F1, 0(R6)
-	SUB   R5, R5, R9
-	ADD   R9<<2, R7, R9
-	FMOVQ 0(R9), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R5<<2, R6, R9
-	FMOVQ F1, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
+loop17:
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD 0(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD 0(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD 0(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD -8(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVD 0(R11), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	SUB   $0, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVD -8(R10), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	FMOVD F0, 0(R6)
+	SUB   R5, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVD 0(R10), F0
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	ADD   R5<<2, R6, R10
+	FMOVD F0, -8(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -2356,17 +3683,195 @@ loop16:
 	JMP   done1
 
 done14:
-	CMP   $12, R5
-	BGT   done17
+	CMP   $4, R5
+	BGT   done20
 	MOVD  $table_10f74dafc8<>(SB), R6
 	FMOVQ (R6), F0
 
-loop18:
+loop21:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done22
+
+loop23:
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop23
+
+done22:
+	CMP   R8, R9
+	BGE   done24
+
+loop25:
+	SUB   $0, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVQ -16(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+	MOVD  $table_10f74dafc8<>(SB), R6
+	FMOVQ (R6), F0
+
+loop27:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
+
+loop29:
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<2, R6, R11
+	FMOVQ F1, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<2, R6, R11
+	FMOVQ F1, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<2, R6, R11
+	FMOVQ F1, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ 0(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<2, R6, R11
+	FMOVQ F1, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	SUB   $0, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVQ -16(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	SUB   R5, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVQ 0(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<2, R6, R10
+	FMOVQ F1, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop27
+	JMP   done1
+
+done26:
+	CMP   $12, R5
+	BGT   done32
+	MOVD  $table_10f74dafc8<>(SB), R6
+	FMOVQ (R6), F0
+
+loop33:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop19:
+loop34:
 	SUB   $0, R5, R9
 	ADD   R9<<2, R7, R9
 	FMOVQ -16(R9), F1
@@ -2383,32 +3888,32 @@ loop19:
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R5<<2, R6, R9
 	FMOVQ F1, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop19
+	BNE   loop34
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<2, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop18
+	BNE   loop33
 	JMP   done1
 
-done17:
+done32:
 	CMP   $16, R5
-	BGT   done20
+	BGT   done35
 	MOVD  $table_10f74dafc8<>(SB), R6
 	FMOVQ (R6), F0
 
-loop21:
+loop36:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop22:
+loop37:
 	SUB   $0, R5, R9
 	ADD   R9<<2, R7, R9
 	FMOVQ -16(R9), F1
@@ -2430,41 +3935,41 @@ loop22:
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R5<<2, R6, R9
 	FMOVQ F1, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop22
+	BNE   loop37
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<2, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop21
+	BNE   loop36
 	JMP   done1
 
-done20:
+done35:
 	MOVD  dst_len+8(FP), R6
 	MOVD  x_len+32(FP), R7
 	ADD   R7, R6, R6
 	CMP   $65536, R6
-	BLT   done24
+	BLT   done39
 	MOVD  $table_10f74dafc8<>(SB), R6
 	FMOVQ (R6), F0
 
-loop25:
+loop40:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop26:
+loop41:
 	SUB   $8, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done27
+	BGE   done42
 
-loop28:
+loop43:
 	ADD   R10<<2, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -2480,9 +3985,9 @@ loop28:
 	FMOVQ F1, 16(R11)
 	ADD   $8, R10, R10
 	CMP   R9, R10
-	BLT   loop28
+	BLT   loop43
 
-done27:
+done42:
 	SUB   R5, R5, R9
 	ADD   R9<<2, R7, R9
 	FMOVQ 16(R9), F1
@@ -2494,36 +3999,36 @@ done27:
 	FMOVQ 0(R10), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop26
+	BNE   loop41
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<2, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop25
-	JMP   done23
+	BNE   loop40
+	JMP   done38
 
-done24:
+done39:
 	MOVD  $table_10f74dafc8<>(SB), R6
 	FMOVQ (R6), F0
 
-loop29:
+loop44:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop30:
+loop45:
 	SUB   $8, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done31
+	BGE   done46
 
-loop32:
+loop47:
 	SUB   R10, R5, R11
 	ADD   R11<<2, R7, R11
 	FMOVQ -16(R11), F1
@@ -2537,9 +4042,9 @@ loop32:
 	FMOVQ F1, 16(R11)
 	ADD   $8, R10, R10
 	CMP   R9, R10
-	BLT   loop32
+	BLT   loop47
 
-done31:
+done46:
 	SUB   R5, R5, R9
 	ADD   R9<<2, R7, R9
 	FMOVQ 16(R9), F1
@@ -2551,20 +4056,20 @@ done31:
 	FMOVQ 0(R10), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop30
+	BNE   loop45
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<2, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop29
+	BNE   loop44
 
-done23:
+done38:
 
 done1:
 	RET
@@ -2575,7 +4080,9 @@ TEXT ·ReverseRowsU64NEON(SB), NOSPLIT, $0-104
 	MOVD  x_base+24(FP), R1
 	MOVD  planes+80(FP), R2
 	MOVD  dstStride+64(FP), R3
+	LSL   $3, R3, R3
 	MOVD  xStride+72(FP), R4
+	LSL   $3, R4, R4
 	MOVD  width+48(FP), R5
 	CMP   $1, R5
 	BGT   done2
@@ -2584,17 +4091,56 @@ loop3:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done4
 
-loop4:
-	SUB   $0, R5, R9
-	ADD   R9<<3, R7, R9
-	FMOVD -8(R9), F0
+loop5:
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVD -8(R11), F0
 	FMOVD F0, 0(R6)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop4
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVD -8(R11), F0
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVD -8(R11), F0
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVD -8(R11), F0
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop5
+
+done4:
+	CMP   R8, R9
+	BGE   done6
+
+loop7:
+	SUB   $0, R5, R10
+	ADD   R10<<3, R7, R10
+	FMOVD -8(R10), F0
+	FMOVD F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -2606,59 +4152,67 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
-
-loop6:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop7:
-	SUB   $0, R5, R9
-	ADD   R9<<3, R7, R9
-	FMOVQ -16(R9), F0
-	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	FMOVQ F0, 0(R6)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
 	BGT   done8
 
 loop9:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done10
 
-loop10:
-	SUB   $0, R5, R9
-	ADD   R9<<3, R7, R9
-	FMOVQ -16(R9), F0
+loop11:
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	FMOVQ F0, 0(R6)
-	SUB   R5, R5, R9
-	ADD   R9<<3, R7, R9
-	FMOVQ 0(R9), F0
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
+	FMOVQ F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop11
+
+done10:
+	CMP   R8, R9
+	BGE   done12
+
+loop13:
+	SUB   $0, R5, R10
+	ADD   R10<<3, R7, R10
+	FMOVQ -16(R10), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -2669,15 +4223,117 @@ loop10:
 	JMP   done1
 
 done8:
-	CMP   $6, R5
-	BGT   done11
+	CMP   $3, R5
+	BGT   done14
 
-loop12:
+loop15:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
+
+loop17:
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ 0(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ 0(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ 0(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $0, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	SUB   R5, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ 0(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	SUB   $0, R5, R10
+	ADD   R10<<3, R7, R10
+	FMOVQ -16(R10), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 0(R6)
+	SUB   R5, R5, R10
+	ADD   R10<<3, R7, R10
+	FMOVQ 0(R10), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD   R5<<3, R6, R10
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<3, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop15
+	JMP   done1
+
+done14:
+	CMP   $6, R5
+	BGT   done20
+
+loop21:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop13:
+loop22:
 	SUB   $0, R5, R9
 	ADD   R9<<3, R7, R9
 	FMOVQ -16(R9), F0
@@ -2694,30 +4350,30 @@ loop13:
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD   R5<<3, R6, R9
 	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop13
+	BNE   loop22
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop12
+	BNE   loop21
 	JMP   done1
 
-done11:
+done20:
 	CMP   $8, R5
-	BGT   done14
+	BGT   done23
 
-loop15:
+loop24:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop16:
+loop25:
 	SUB   $0, R5, R9
 	ADD   R9<<3, R7, R9
 	FMOVQ -16(R9), F0
@@ -2739,39 +4395,39 @@ loop16:
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD   R5<<3, R6, R9
 	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop16
+	BNE   loop25
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop15
+	BNE   loop24
 	JMP   done1
 
-done14:
+done23:
 	MOVD  dst_len+8(FP), R6
 	MOVD  x_len+32(FP), R7
 	ADD   R7, R6, R6
 	CMP   $32768, R6
-	BLT   done18
+	BLT   done27
 
-loop19:
+loop28:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop20:
+loop29:
 	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done21
+	BGE   done30
 
-loop22:
+loop31:
 	ADD   R10<<3, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -2787,9 +4443,9 @@ loop22:
 	FMOVQ F0, 16(R11)
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop22
+	BLT   loop31
 
-done21:
+done30:
 	SUB   R5, R5, R9
 	ADD   R9<<3, R7, R9
 	FMOVQ 16(R9), F0
@@ -2801,34 +4457,34 @@ done21:
 	FMOVQ 0(R10), F0
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop20
+	BNE   loop29
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop19
-	JMP   done17
+	BNE   loop28
+	JMP   done26
 
-done18:
+done27:
 
-loop23:
+loop32:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop24:
+loop33:
 	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done25
+	BGE   done34
 
-loop26:
+loop35:
 	SUB   R10, R5, R11
 	ADD   R11<<3, R7, R11
 	FMOVQ -16(R11), F0
@@ -2842,9 +4498,9 @@ loop26:
 	FMOVQ F0, 16(R11)
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop26
+	BLT   loop35
 
-done25:
+done34:
 	SUB   R5, R5, R9
 	ADD   R9<<3, R7, R9
 	FMOVQ 16(R9), F0
@@ -2856,20 +4512,20 @@ done25:
 	FMOVQ 0(R10), F0
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop24
+	BNE   loop33
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop23
+	BNE   loop32
 
-done17:
+done26:
 
 done1:
 	RET
@@ -2889,15 +4545,46 @@ loop3:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
 
-loop4:
+loop5:
 	VLD1R (R6), [V0.B16]
 	VST1  V0.B[0], (R5)
 	ADD   R3<<0, R5, R5
 	ADD   R4<<0, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
+	VLD1R (R6), [V0.B16]
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.B16]
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.B16]
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	VLD1R (R6), [V0.B16]
+	VST1  V0.B[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<0, R0, R0
 	MOVD  xPlane+96(FP), R5
@@ -2909,104 +4596,124 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
+	BGT   done8
 
-loop6:
+loop9:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
 
-loop7:
+loop11:
 	VLD1R (R6), [V0.B16]
 	VST1  V0.H[0], (R5)
 	ADD   R3<<0, R5, R5
 	ADD   R4<<0, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
+	VLD1R (R6), [V0.B16]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.B16]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.B16]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	VLD1R (R6), [V0.B16]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<0, R0, R0
 	MOVD  xPlane+96(FP), R5
 	ADD   R5<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	VLD1R (R7), [V0.B16]
-	VST1  V0.H[0], (R6)
-	ADD   R5<<0, R6, R9
-	SUB   $2, R9, R9
-	VST1  V0.H[0], (R9)
-	ADD   R3<<0, R6, R6
-	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop9
 	JMP   done1
 
 done8:
-	CMP   $4, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop13:
-	VLD1R (R6), [V0.B16]
-	FMOVS F0, 0(R5)
-	ADD   R3<<0, R5, R5
-	ADD   R4<<0, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<0, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
+	CMP   $3, R5
 	BGT   done14
 
 loop15:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
 
-loop16:
+loop17:
 	VLD1R (R7), [V0.B16]
-	FMOVS F0, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVS F0, -4(R9)
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
 	ADD   R3<<0, R6, R6
 	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
+	VLD1R (R7), [V0.B16]
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.B16]
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.B16]
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R6, R11
+	SUB   $2, R11, R11
+	VST1  V0.H[0], (R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	VLD1R (R7), [V0.B16]
+	VST1  V0.H[0], (R6)
+	ADD   R5<<0, R6, R10
+	SUB   $2, R10, R10
+	VST1  V0.H[0], (R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -3017,111 +4724,120 @@ loop16:
 	JMP   done1
 
 done14:
-	CMP   $15, R5
-	BGT   done17
-
-loop18:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop19:
-	VLD1R (R7), [V0.B16]
-	FMOVD F0, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVD F0, -8(R9)
-	ADD   R3<<0, R6, R6
-	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop19
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop18
-	JMP   done1
-
-done17:
-	CMP   $31, R5
+	CMP   $4, R5
 	BGT   done20
 
 loop21:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done22
 
-loop22:
-	VLD1R (R7), [V0.B16]
-	FMOVQ F0, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<0, R6, R6
-	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop22
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<0, R1, R1
+loop23:
+	VLD1R (R6), [V0.B16]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.B16]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.B16]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.B16]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop23
+
+done22:
+	CMP   R7, R8
+	BGE   done24
+
+loop25:
+	VLD1R (R6), [V0.B16]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<0, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop21
 	JMP   done1
 
 done20:
-	CMP   $48, R5
-	BGT   done23
-
-loop24:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop25:
-	VLD1R (R7), [V0.B16]
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<0, R6, R6
-	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop25
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop24
-	JMP   done1
-
-done23:
-	CMP   $64, R5
+	CMP   $7, R5
 	BGT   done26
 
 loop27:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
 
-loop28:
+loop29:
 	VLD1R (R7), [V0.B16]
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F0, 32(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F0, -16(R9)
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
 	ADD   R3<<0, R6, R6
 	ADD   R4<<0, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop28
+	VLD1R (R7), [V0.B16]
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.B16]
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.B16]
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	VLD1R (R7), [V0.B16]
+	FMOVS F0, 0(R6)
+	ADD   R5<<0, R6, R10
+	FMOVS F0, -4(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -3132,25 +4848,140 @@ loop28:
 	JMP   done1
 
 done26:
-	MOVD  dst_len+8(FP), R6
-	MOVD  x_len+32(FP), R7
-	ADD   R7, R6, R6
-	CMP   $262144, R6
-	BLT   done30
+	CMP   $15, R5
+	BGT   done32
 
-loop31:
+loop33:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop32:
+loop34:
+	VLD1R (R7), [V0.B16]
+	FMOVD F0, 0(R6)
+	ADD   R5<<0, R6, R9
+	FMOVD F0, -8(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop34
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop33
+	JMP   done1
+
+done32:
+	CMP   $31, R5
+	BGT   done35
+
+loop36:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop37:
+	VLD1R (R7), [V0.B16]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop37
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop36
+	JMP   done1
+
+done35:
+	CMP   $48, R5
+	BGT   done38
+
+loop39:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop40:
+	VLD1R (R7), [V0.B16]
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop40
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop39
+	JMP   done1
+
+done38:
+	CMP   $64, R5
+	BGT   done41
+
+loop42:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop43:
+	VLD1R (R7), [V0.B16]
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop43
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop42
+	JMP   done1
+
+done41:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $262144, R6
+	BLT   done45
+
+loop46:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop47:
 	VLD1R (R7), [V0.B16]
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done33
+	BGE   done48
 
-loop34:
+loop49:
 	ADD   R10<<0, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -3158,9 +4989,9 @@ loop34:
 	FMOVQ F0, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop34
+	BLT   loop49
 
-done33:
+done48:
 	ADD   R5<<0, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
@@ -3168,39 +4999,39 @@ done33:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop32
+	BNE   loop47
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop31
-	JMP   done29
+	BNE   loop46
+	JMP   done44
 
-done30:
+done45:
 
-loop35:
+loop50:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop36:
+loop51:
 	VLD1R (R7), [V0.B16]
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done37
+	BGE   done52
 
-loop38:
+loop53:
 	ADD   R10<<0, R6, R11
 	FMOVQ F0, 0(R11)
 	FMOVQ F0, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop38
+	BLT   loop53
 
-done37:
+done52:
 	ADD   R5<<0, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
@@ -3208,16 +5039,16 @@ done37:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop36
+	BNE   loop51
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop35
+	BNE   loop50
 
-done29:
+done44:
 
 done1:
 	RET
@@ -3228,7 +5059,9 @@ TEXT ·SplatRowsU16NEON(SB), NOSPLIT, $0-104
 	MOVD  x_base+24(FP), R1
 	MOVD  planes+80(FP), R2
 	MOVD  dstStride+64(FP), R3
+	LSL   $1, R3, R3
 	MOVD  xStride+72(FP), R4
+	LSL   $1, R4, R4
 	MOVD  width+48(FP), R5
 	CMP   $1, R5
 	BGT   done2
@@ -3237,15 +5070,46 @@ loop3:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
 
-loop4:
+loop5:
 	VLD1R (R6), [V0.H8]
 	VST1  V0.H[0], (R5)
-	ADD   R3<<1, R5, R5
-	ADD   R4<<1, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	VLD1R (R6), [V0.H8]
+	VST1  V0.H[0], (R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<1, R0, R0
 	MOVD  xPlane+96(FP), R5
@@ -3257,103 +5121,119 @@ loop4:
 
 done2:
 	CMP   $2, R5
-	BGT   done5
+	BGT   done8
 
-loop6:
+loop9:
 	MOVD  R0, R5
 	MOVD  R1, R6
 	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
 
-loop7:
+loop11:
 	VLD1R (R6), [V0.H8]
 	FMOVS F0, 0(R5)
-	ADD   R3<<1, R5, R5
-	ADD   R4<<1, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	VLD1R (R6), [V0.H8]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
 	MOVD  dstPlane+88(FP), R5
 	ADD   R5<<1, R0, R0
 	MOVD  xPlane+96(FP), R5
 	ADD   R5<<1, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	VLD1R (R7), [V0.H8]
-	FMOVS F0, 0(R6)
-	ADD   R5<<1, R6, R9
-	FMOVS F0, -4(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop9
 	JMP   done1
 
 done8:
-	CMP   $4, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop13:
-	VLD1R (R6), [V0.H8]
-	FMOVD F0, 0(R5)
-	ADD   R3<<1, R5, R5
-	ADD   R4<<1, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<1, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<1, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
+	CMP   $3, R5
 	BGT   done14
 
 loop15:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
 
-loop16:
+loop17:
 	VLD1R (R7), [V0.H8]
-	FMOVD F0, 0(R6)
-	ADD   R5<<1, R6, R9
-	FMOVD F0, -8(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.H8]
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.H8]
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.H8]
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVS F0, -4(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	VLD1R (R7), [V0.H8]
+	FMOVS F0, 0(R6)
+	ADD   R5<<1, R6, R10
+	FMOVS F0, -4(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
@@ -3364,35 +5244,963 @@ loop16:
 	JMP   done1
 
 done14:
-	CMP   $15, R5
-	BGT   done17
+	CMP   $4, R5
+	BGT   done20
 
-loop18:
+loop21:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done22
+
+loop23:
+	VLD1R (R6), [V0.H8]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.H8]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop23
+
+done22:
+	CMP   R7, R8
+	BGE   done24
+
+loop25:
+	VLD1R (R6), [V0.H8]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<1, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+
+loop27:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
 
-loop19:
+loop29:
 	VLD1R (R7), [V0.H8]
-	FMOVQ F0, 0(R6)
-	ADD   R5<<1, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop19
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.H8]
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.H8]
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.H8]
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	VLD1R (R7), [V0.H8]
+	FMOVD F0, 0(R6)
+	ADD   R5<<1, R6, R10
+	FMOVD F0, -8(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop18
+	BNE   loop27
 	JMP   done1
 
-done17:
+done26:
+	CMP   $15, R5
+	BGT   done32
+
+loop33:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop34:
+	VLD1R (R7), [V0.H8]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop34
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop33
+	JMP   done1
+
+done32:
 	CMP   $24, R5
+	BGT   done35
+
+loop36:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop37:
+	VLD1R (R7), [V0.H8]
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop37
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop36
+	JMP   done1
+
+done35:
+	CMP   $32, R5
+	BGT   done38
+
+loop39:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop40:
+	VLD1R (R7), [V0.H8]
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop40
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop39
+	JMP   done1
+
+done38:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $131072, R6
+	BLT   done42
+
+loop43:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop44:
+	VLD1R (R7), [V0.H8]
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done45
+
+loop46:
+	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
+	BLT   loop46
+
+done45:
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop44
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop43
+	JMP   done41
+
+done42:
+
+loop47:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop48:
+	VLD1R (R7), [V0.H8]
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done49
+
+loop50:
+	ADD   R10<<1, R6, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
+	BLT   loop50
+
+done49:
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop48
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop47
+
+done41:
+
+done1:
+	RET
+
+// func SplatRowsU32NEON(dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
+TEXT ·SplatRowsU32NEON(SB), NOSPLIT, $0-104
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  planes+80(FP), R2
+	MOVD  dstStride+64(FP), R3
+	LSL   $2, R3, R3
+	MOVD  xStride+72(FP), R4
+	LSL   $2, R4, R4
+	MOVD  width+48(FP), R5
+	CMP   $1, R5
+	BGT   done2
+
+loop3:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
+
+loop5:
+	VLD1R (R6), [V0.S4]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	VLD1R (R6), [V0.S4]
+	FMOVS F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<2, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop3
+	JMP   done1
+
+done2:
+	CMP   $2, R5
+	BGT   done8
+
+loop9:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
+
+loop11:
+	VLD1R (R6), [V0.S4]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	VLD1R (R6), [V0.S4]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<2, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop9
+	JMP   done1
+
+done8:
+	CMP   $3, R5
+	BGT   done14
+
+loop15:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
+
+loop17:
+	VLD1R (R7), [V0.S4]
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.S4]
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.S4]
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.S4]
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVD F0, -8(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	VLD1R (R7), [V0.S4]
+	FMOVD F0, 0(R6)
+	ADD   R5<<2, R6, R10
+	FMOVD F0, -8(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop15
+	JMP   done1
+
+done14:
+	CMP   $4, R5
+	BGT   done20
+
+loop21:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done22
+
+loop23:
+	VLD1R (R6), [V0.S4]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.S4]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop23
+
+done22:
+	CMP   R7, R8
+	BGE   done24
+
+loop25:
+	VLD1R (R6), [V0.S4]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop25
+
+done24:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<2, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop21
+	JMP   done1
+
+done20:
+	CMP   $7, R5
+	BGT   done26
+
+loop27:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done28
+
+loop29:
+	VLD1R (R7), [V0.S4]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.S4]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.S4]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.S4]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done30
+
+loop31:
+	VLD1R (R7), [V0.S4]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<2, R6, R10
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop31
+
+done30:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop27
+	JMP   done1
+
+done26:
+	CMP   $12, R5
+	BGT   done32
+
+loop33:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop34:
+	VLD1R (R7), [V0.S4]
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	ADD   R5<<2, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop34
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop33
+	JMP   done1
+
+done32:
+	CMP   $16, R5
+	BGT   done35
+
+loop36:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop37:
+	VLD1R (R7), [V0.S4]
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	ADD   R5<<2, R6, R9
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop37
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop36
+	JMP   done1
+
+done35:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $65536, R6
+	BLT   done39
+
+loop40:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop41:
+	VLD1R (R7), [V0.S4]
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done42
+
+loop43:
+	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop43
+
+done42:
+	ADD   R5<<2, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop41
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop40
+	JMP   done38
+
+done39:
+
+loop44:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop45:
+	VLD1R (R7), [V0.S4]
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done46
+
+loop47:
+	ADD   R10<<2, R6, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop47
+
+done46:
+	ADD   R5<<2, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop45
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop44
+
+done38:
+
+done1:
+	RET
+
+// func SplatRowsU64NEON(dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
+TEXT ·SplatRowsU64NEON(SB), NOSPLIT, $0-104
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  planes+80(FP), R2
+	MOVD  dstStride+64(FP), R3
+	LSL   $3, R3, R3
+	MOVD  xStride+72(FP), R4
+	LSL   $3, R4, R4
+	MOVD  width+48(FP), R5
+	CMP   $1, R5
+	BGT   done2
+
+loop3:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done4
+
+loop5:
+	VLD1R (R6), [V0.D2]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.D2]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.D2]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.D2]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop5
+
+done4:
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	VLD1R (R6), [V0.D2]
+	FMOVD F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<3, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop3
+	JMP   done1
+
+done2:
+	CMP   $2, R5
+	BGT   done8
+
+loop9:
+	MOVD  R0, R5
+	MOVD  R1, R6
+	MOVD  rows+56(FP), R7
+	AND   $-4, R7, R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done10
+
+loop11:
+	VLD1R (R6), [V0.D2]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.D2]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.D2]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	VLD1R (R6), [V0.D2]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R8, R9
+	BLT   loop11
+
+done10:
+	CMP   R7, R8
+	BGE   done12
+
+loop13:
+	VLD1R (R6), [V0.D2]
+	FMOVQ F0, 0(R5)
+	ADD   R3<<0, R5, R5
+	ADD   R4<<0, R6, R6
+	ADD   $1, R8, R8
+	CMP   R7, R8
+	BLT   loop13
+
+done12:
+	MOVD  dstPlane+88(FP), R5
+	ADD   R5<<3, R0, R0
+	MOVD  xPlane+96(FP), R5
+	ADD   R5<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop9
+	JMP   done1
+
+done8:
+	CMP   $3, R5
+	BGT   done14
+
+loop15:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+	AND   $-4, R8, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done16
+
+loop17:
+	VLD1R (R7), [V0.D2]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.D2]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.D2]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	VLD1R (R7), [V0.D2]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R6, R11
+	FMOVQ F0, -16(R11)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop17
+
+done16:
+	CMP   R8, R9
+	BGE   done18
+
+loop19:
+	VLD1R (R7), [V0.D2]
+	FMOVQ F0, 0(R6)
+	ADD   R5<<3, R6, R10
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	ADD   $1, R9, R9
+	CMP   R8, R9
+	BLT   loop19
+
+done18:
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<3, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop15
+	JMP   done1
+
+done14:
+	CMP   $6, R5
 	BGT   done20
 
 loop21:
@@ -3401,27 +6209,27 @@ loop21:
 	MOVD  rows+56(FP), R8
 
 loop22:
-	VLD1R (R7), [V0.H8]
+	VLD1R (R7), [V0.D2]
 	FMOVQ F0, 0(R6)
 	FMOVQ F0, 16(R6)
-	ADD   R5<<1, R6, R9
+	ADD   R5<<3, R6, R9
 	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop22
 	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
+	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
+	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop21
 	JMP   done1
 
 done20:
-	CMP   $32, R5
+	CMP   $8, R5
 	BGT   done23
 
 loop24:
@@ -3430,21 +6238,21 @@ loop24:
 	MOVD  rows+56(FP), R8
 
 loop25:
-	VLD1R (R7), [V0.H8]
+	VLD1R (R7), [V0.D2]
 	FMOVQ F0, 0(R6)
 	FMOVQ F0, 16(R6)
 	FMOVQ F0, 32(R6)
-	ADD   R5<<1, R6, R9
+	ADD   R5<<3, R6, R9
 	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop25
 	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
+	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
+	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop24
@@ -3454,7 +6262,7 @@ done23:
 	MOVD  dst_len+8(FP), R6
 	MOVD  x_len+32(FP), R7
 	ADD   R7, R6, R6
-	CMP   $131072, R6
+	CMP   $32768, R6
 	BLT   done27
 
 loop28:
@@ -3463,35 +6271,35 @@ loop28:
 	MOVD  rows+56(FP), R8
 
 loop29:
-	VLD1R (R7), [V0.H8]
-	SUB   $16, R5, R9
+	VLD1R (R7), [V0.D2]
+	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
 	BGE   done30
 
 loop31:
-	ADD   R10<<1, R6, R11
+	ADD   R10<<3, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
 	FMOVQ F0, 0(R11)
 	FMOVQ F0, 16(R11)
-	ADD   $16, R10, R10
+	ADD   $4, R10, R10
 	CMP   R9, R10
 	BLT   loop31
 
 done30:
-	ADD   R5<<1, R6, R9
+	ADD   R5<<3, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop29
 	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
+	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
+	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop28
@@ -3505,566 +6313,38 @@ loop32:
 	MOVD  rows+56(FP), R8
 
 loop33:
-	VLD1R (R7), [V0.H8]
-	SUB   $16, R5, R9
+	VLD1R (R7), [V0.D2]
+	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
 	BGE   done34
 
 loop35:
-	ADD   R10<<1, R6, R11
+	ADD   R10<<3, R6, R11
 	FMOVQ F0, 0(R11)
 	FMOVQ F0, 16(R11)
-	ADD   $16, R10, R10
+	ADD   $4, R10, R10
 	CMP   R9, R10
 	BLT   loop35
 
 done34:
-	ADD   R5<<1, R6, R9
+	ADD   R5<<3, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
-	ADD   R3<<1, R6, R6
-	ADD   R4<<1, R7, R7
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop33
 	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<1, R0, R0
+	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
-	ADD   R6<<1, R1, R1
+	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
 	BNE   loop32
 
 done26:
-
-done1:
-	RET
-
-// func SplatRowsU32NEON(dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
-TEXT ·SplatRowsU32NEON(SB), NOSPLIT, $0-104
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  planes+80(FP), R2
-	MOVD  dstStride+64(FP), R3
-	MOVD  xStride+72(FP), R4
-	MOVD  width+48(FP), R5
-	CMP   $1, R5
-	BGT   done2
-
-loop3:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop4:
-	VLD1R (R6), [V0.S4]
-	FMOVS F0, 0(R5)
-	ADD   R3<<2, R5, R5
-	ADD   R4<<2, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<2, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop3
-	JMP   done1
-
-done2:
-	CMP   $2, R5
-	BGT   done5
-
-loop6:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop7:
-	VLD1R (R6), [V0.S4]
-	FMOVD F0, 0(R5)
-	ADD   R3<<2, R5, R5
-	ADD   R4<<2, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<2, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	VLD1R (R7), [V0.S4]
-	FMOVD F0, 0(R6)
-	ADD   R5<<2, R6, R9
-	FMOVD F0, -8(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop9
-	JMP   done1
-
-done8:
-	CMP   $4, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop13:
-	VLD1R (R6), [V0.S4]
-	FMOVQ F0, 0(R5)
-	ADD   R3<<2, R5, R5
-	ADD   R4<<2, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<2, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $7, R5
-	BGT   done14
-
-loop15:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop16:
-	VLD1R (R7), [V0.S4]
-	FMOVQ F0, 0(R6)
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop15
-	JMP   done1
-
-done14:
-	CMP   $12, R5
-	BGT   done17
-
-loop18:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop19:
-	VLD1R (R7), [V0.S4]
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop19
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop18
-	JMP   done1
-
-done17:
-	CMP   $16, R5
-	BGT   done20
-
-loop21:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop22:
-	VLD1R (R7), [V0.S4]
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F0, 32(R6)
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop22
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop21
-	JMP   done1
-
-done20:
-	MOVD  dst_len+8(FP), R6
-	MOVD  x_len+32(FP), R7
-	ADD   R7, R6, R6
-	CMP   $65536, R6
-	BLT   done24
-
-loop25:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop26:
-	VLD1R (R7), [V0.S4]
-	SUB   $8, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done27
-
-loop28:
-	ADD   R10<<2, R6, R11
-	ADD   $2048, R11, R12
-	PRFM  (R12), PLDL1KEEP
-	FMOVQ F0, 0(R11)
-	FMOVQ F0, 16(R11)
-	ADD   $8, R10, R10
-	CMP   R9, R10
-	BLT   loop28
-
-done27:
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -32(R9)
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop26
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop25
-	JMP   done23
-
-done24:
-
-loop29:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop30:
-	VLD1R (R7), [V0.S4]
-	SUB   $8, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done31
-
-loop32:
-	ADD   R10<<2, R6, R11
-	FMOVQ F0, 0(R11)
-	FMOVQ F0, 16(R11)
-	ADD   $8, R10, R10
-	CMP   R9, R10
-	BLT   loop32
-
-done31:
-	ADD   R5<<2, R6, R9
-	FMOVQ F0, -32(R9)
-	FMOVQ F0, -16(R9)
-	ADD   R3<<2, R6, R6
-	ADD   R4<<2, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop30
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<2, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<2, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop29
-
-done23:
-
-done1:
-	RET
-
-// func SplatRowsU64NEON(dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
-TEXT ·SplatRowsU64NEON(SB), NOSPLIT, $0-104
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  planes+80(FP), R2
-	MOVD  dstStride+64(FP), R3
-	MOVD  xStride+72(FP), R4
-	MOVD  width+48(FP), R5
-	CMP   $1, R5
-	BGT   done2
-
-loop3:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop4:
-	VLD1R (R6), [V0.D2]
-	FMOVD F0, 0(R5)
-	ADD   R3<<3, R5, R5
-	ADD   R4<<3, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop4
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<3, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop3
-	JMP   done1
-
-done2:
-	CMP   $2, R5
-	BGT   done5
-
-loop6:
-	MOVD  R0, R5
-	MOVD  R1, R6
-	MOVD  rows+56(FP), R7
-
-loop7:
-	VLD1R (R6), [V0.D2]
-	FMOVQ F0, 0(R5)
-	ADD   R3<<3, R5, R5
-	ADD   R4<<3, R6, R6
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop7
-	MOVD  dstPlane+88(FP), R5
-	ADD   R5<<3, R0, R0
-	MOVD  xPlane+96(FP), R5
-	ADD   R5<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop6
-	JMP   done1
-
-done5:
-	CMP   $3, R5
-	BGT   done8
-
-loop9:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop10:
-	VLD1R (R7), [V0.D2]
-	FMOVQ F0, 0(R6)
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop10
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop9
-	JMP   done1
-
-done8:
-	CMP   $6, R5
-	BGT   done11
-
-loop12:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop13:
-	VLD1R (R7), [V0.D2]
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop13
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop12
-	JMP   done1
-
-done11:
-	CMP   $8, R5
-	BGT   done14
-
-loop15:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop16:
-	VLD1R (R7), [V0.D2]
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F0, 32(R6)
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop16
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop15
-	JMP   done1
-
-done14:
-	MOVD  dst_len+8(FP), R6
-	MOVD  x_len+32(FP), R7
-	ADD   R7, R6, R6
-	CMP   $32768, R6
-	BLT   done18
-
-loop19:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop20:
-	VLD1R (R7), [V0.D2]
-	SUB   $4, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done21
-
-loop22:
-	ADD   R10<<3, R6, R11
-	ADD   $2048, R11, R12
-	PRFM  (R12), PLDL1KEEP
-	FMOVQ F0, 0(R11)
-	FMOVQ F0, 16(R11)
-	ADD   $4, R10, R10
-	CMP   R9, R10
-	BLT   loop22
-
-done21:
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -32(R9)
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop20
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop19
-	JMP   done17
-
-done18:
-
-loop23:
-	MOVD  R0, R6
-	MOVD  R1, R7
-	MOVD  rows+56(FP), R8
-
-loop24:
-	VLD1R (R7), [V0.D2]
-	SUB   $4, R5, R9
-	MOVD  $0, R10
-	CMP   R9, R10
-	BGE   done25
-
-loop26:
-	ADD   R10<<3, R6, R11
-	FMOVQ F0, 0(R11)
-	FMOVQ F0, 16(R11)
-	ADD   $4, R10, R10
-	CMP   R9, R10
-	BLT   loop26
-
-done25:
-	ADD   R5<<3, R6, R9
-	FMOVQ F0, -32(R9)
-	FMOVQ F0, -16(R9)
-	ADD   R3<<3, R6, R6
-	ADD   R4<<3, R7, R7
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop24
-	MOVD  dstPlane+88(FP), R6
-	ADD   R6<<3, R0, R0
-	MOVD  xPlane+96(FP), R6
-	ADD   R6<<3, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
-	BNE   loop23
-
-done17:
 
 done1:
 	RET
@@ -4904,6 +7184,939 @@ done3:
 done6:
 
 done5:
+	RET
+
+// func RepeatFewU8NEON(dst, x []uint8, times int)
+TEXT ·RepeatFewU8NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  times+48(FP), R2
+	CMP   $3, R2
+	BGT   done2
+	CMP   $2, R2
+	BGT   done4
+	MOVD  x_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done5
+
+loop6:
+	ADD   R3<<0, R1, R5
+	FMOVS 0(R5), F0
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $1, R3, R5
+	WORD  $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R5<<0, R0, R5
+	FMOVS F1, 0(R5)
+	WORD  $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVS F0, 4(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	CMP   R2, R3
+	BGE   done7
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done8
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done8:
+	TST   $2, R2
+	BEQ   done9
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R1
+	MOVHU 0(R1), R1
+	FMOVS R1, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $1, R3, R1
+	LSL   $1, R2, R2
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $4, R4
+	CMP   $4, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $4, R2, R2
+	MOVD  $0, R4
+	CMP   $0, R2
+	CSEL  GT, R2, R4, R2
+	MOVD  $4, R4
+	CMP   $4, R2
+	CSEL  LT, R2, R4, R2
+	WORD  $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R1<<0, R0, R4
+	TST   $4, R3
+	BEQ   done10
+	FMOVS F1, 0(R4)
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	VST1  V1.H[0], (R4)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	ADD   $2, R4, R4
+
+done11:
+	TST   $1, R3
+	BEQ   done12
+	VST1  V1.B[0], (R4)
+
+done12:
+	WORD  $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R1<<0, R0, R0
+	ADD   $4, R0, R0
+	TST   $4, R2
+	BEQ   done13
+	FMOVS F0, 0(R0)
+
+done13:
+	TST   $2, R2
+	BEQ   done14
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done14:
+	TST   $1, R2
+	BEQ   done15
+	VST1  V0.B[0], (R0)
+
+done15:
+
+done7:
+	JMP   done3
+
+done4:
+	MOVD  x_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done16
+	MOVD  $table_19576dc344<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_c9fe3b0a02<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_ba68f56d44<>(SB), R5
+	FMOVQ (R5), F2
+
+loop17:
+	ADD   R3<<0, R1, R5
+	FMOVS 0(R5), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	WORD  $0x4e000064 // tbl v4.16b, {v3.16b}, v0.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	ADD   R5<<0, R0, R5
+	FMOVS F4, 0(R5)
+	WORD  $0x4e010064 // tbl v4.16b, {v3.16b}, v1.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	FMOVS F4, 4(R5)
+	WORD  $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop17
+
+done16:
+	CMP   R2, R3
+	BGE   done18
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done19
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done19:
+	TST   $2, R2
+	BEQ   done20
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R1
+	MOVHU 0(R1), R1
+	FMOVS R1, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done20:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	MOVD  $3, R1
+	MUL   R1, R3, R1
+	MOVD  $3, R3
+	MUL   R3, R2, R2
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $4, R4
+	CMP   $4, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $4, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $8, R2, R2
+	MOVD  $0, R5
+	CMP   $0, R2
+	CSEL  GT, R2, R5, R2
+	MOVD  $4, R5
+	CMP   $4, R2
+	CSEL  LT, R2, R5, R2
+	MOVD  $table_19576dc344<>(SB), R5
+	FMOVQ (R5), F1
+	WORD  $0x4e010001 // tbl v1.16b, {v0.16b}, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R1<<0, R0, R5
+	TST   $4, R3
+	BEQ   done21
+	FMOVS F1, 0(R5)
+
+done21:
+	TST   $2, R3
+	BEQ   done22
+	VST1  V1.H[0], (R5)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	ADD   $2, R5, R5
+
+done22:
+	TST   $1, R3
+	BEQ   done23
+	VST1  V1.B[0], (R5)
+
+done23:
+	MOVD  $table_c9fe3b0a02<>(SB), R3
+	FMOVQ (R3), F1
+	WORD  $0x4e010001 // tbl v1.16b, {v0.16b}, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R1<<0, R0, R3
+	ADD   $4, R3, R3
+	TST   $4, R4
+	BEQ   done24
+	FMOVS F1, 0(R3)
+
+done24:
+	TST   $2, R4
+	BEQ   done25
+	VST1  V1.H[0], (R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	ADD   $2, R3, R3
+
+done25:
+	TST   $1, R4
+	BEQ   done26
+	VST1  V1.B[0], (R3)
+
+done26:
+	MOVD  $table_ba68f56d44<>(SB), R3
+	FMOVQ (R3), F1
+	WORD  $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R1<<0, R0, R0
+	ADD   $8, R0, R0
+	TST   $4, R2
+	BEQ   done27
+	FMOVS F0, 0(R0)
+
+done27:
+	TST   $2, R2
+	BEQ   done28
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done28:
+	TST   $1, R2
+	BEQ   done29
+	VST1  V0.B[0], (R0)
+
+done29:
+
+done18:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  x_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done30
+
+loop31:
+	ADD   R3<<0, R1, R5
+	FMOVS 0(R5), F0
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $2, R3, R5
+	WORD  $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R5<<0, R0, R5
+	FMOVS F1, 0(R5)
+	WORD  $0x4e0c0401 // dup v1.4s, v0.s[1]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 4(R5)
+	WORD  $0x4e140401 // dup v1.4s, v0.s[2]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R5)
+	WORD  $0x4e1c0400 // dup v0.4s, v0.s[3]
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVS F0, 12(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop31
+
+done30:
+	CMP   R2, R3
+	BGE   done32
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done33
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done33:
+	TST   $2, R2
+	BEQ   done34
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R1
+	MOVHU 0(R1), R1
+	FMOVS R1, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done34:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $2, R3, R1
+	LSL   $2, R2, R2
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $4, R4
+	CMP   $4, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $4, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $8, R2, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	SUB   $12, R2, R2
+	MOVD  $0, R6
+	CMP   $0, R2
+	CSEL  GT, R2, R6, R2
+	MOVD  $4, R6
+	CMP   $4, R2
+	CSEL  LT, R2, R6, R2
+	WORD  $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R1<<0, R0, R6
+	TST   $4, R3
+	BEQ   done35
+	FMOVS F1, 0(R6)
+
+done35:
+	TST   $2, R3
+	BEQ   done36
+	VST1  V1.H[0], (R6)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	ADD   $2, R6, R6
+
+done36:
+	TST   $1, R3
+	BEQ   done37
+	VST1  V1.B[0], (R6)
+
+done37:
+	WORD  $0x4e0c0401 // dup v1.4s, v0.s[1]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R1<<0, R0, R3
+	ADD   $4, R3, R3
+	TST   $4, R4
+	BEQ   done38
+	FMOVS F1, 0(R3)
+
+done38:
+	TST   $2, R4
+	BEQ   done39
+	VST1  V1.H[0], (R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	ADD   $2, R3, R3
+
+done39:
+	TST   $1, R4
+	BEQ   done40
+	VST1  V1.B[0], (R3)
+
+done40:
+	WORD  $0x4e140401 // dup v1.4s, v0.s[2]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R1<<0, R0, R3
+	ADD   $8, R3, R3
+	TST   $4, R5
+	BEQ   done41
+	FMOVS F1, 0(R3)
+
+done41:
+	TST   $2, R5
+	BEQ   done42
+	VST1  V1.H[0], (R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e021021 // ext v1.16b, v1.16b, v2.16b, #2
+	ADD   $2, R3, R3
+
+done42:
+	TST   $1, R5
+	BEQ   done43
+	VST1  V1.B[0], (R3)
+
+done43:
+	WORD  $0x4e1c0400 // dup v0.4s, v0.s[3]
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R1<<0, R0, R0
+	ADD   $12, R0, R0
+	TST   $4, R2
+	BEQ   done44
+	FMOVS F0, 0(R0)
+
+done44:
+	TST   $2, R2
+	BEQ   done45
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done45:
+	TST   $1, R2
+	BEQ   done46
+	VST1  V0.B[0], (R0)
+
+done46:
+
+done32:
+
+done1:
+	RET
+
+// func RepeatFewU16NEON(dst, x []uint16, times int)
+TEXT ·RepeatFewU16NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  times+48(FP), R2
+	CMP   $3, R2
+	BGT   done2
+	CMP   $2, R2
+	BGT   done4
+	MOVD  x_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done5
+
+loop6:
+	ADD   R3<<1, R1, R5
+	FMOVD 0(R5), F0
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $1, R3, R5
+	WORD  $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R5<<1, R0, R5
+	FMOVD F1, 0(R5)
+	WORD  $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, 8(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop6
+
+done5:
+	CMP   R2, R3
+	BGE   done7
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done8
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done8:
+	TST   $2, R2
+	BEQ   done9
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVS 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $1, R3, R1
+	LSL   $1, R2, R2
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $4, R4
+	CMP   $4, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $4, R2, R2
+	MOVD  $0, R4
+	CMP   $0, R2
+	CSEL  GT, R2, R4, R2
+	MOVD  $4, R4
+	CMP   $4, R2
+	CSEL  LT, R2, R4, R2
+	WORD  $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R1<<1, R0, R4
+	TST   $4, R3
+	BEQ   done10
+	FMOVD F1, 0(R4)
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	FMOVS F1, 0(R4)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R4, R4
+
+done11:
+	TST   $1, R3
+	BEQ   done12
+	VST1  V1.H[0], (R4)
+
+done12:
+	WORD  $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R1<<1, R0, R0
+	ADD   $8, R0, R0
+	TST   $4, R2
+	BEQ   done13
+	FMOVD F0, 0(R0)
+
+done13:
+	TST   $2, R2
+	BEQ   done14
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done14:
+	TST   $1, R2
+	BEQ   done15
+	VST1  V0.H[0], (R0)
+
+done15:
+
+done7:
+	JMP   done3
+
+done4:
+	MOVD  x_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done16
+	MOVD  $table_19576dc344<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_c9fe3b0a02<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_ba68f56d44<>(SB), R5
+	FMOVQ (R5), F2
+
+loop17:
+	ADD   R3<<1, R1, R5
+	FMOVD 0(R5), F3
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	WORD  $0x4e000064 // tbl v4.16b, {v3.16b}, v0.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	ADD   R5<<1, R0, R5
+	FMOVD F4, 0(R5)
+	WORD  $0x4e010064 // tbl v4.16b, {v3.16b}, v1.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 8(R5)
+	WORD  $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 16(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop17
+
+done16:
+	CMP   R2, R3
+	BGE   done18
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done19
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done19:
+	TST   $2, R2
+	BEQ   done20
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVS 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done20:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	MOVD  $3, R1
+	MUL   R1, R3, R1
+	MOVD  $3, R3
+	MUL   R3, R2, R2
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $4, R4
+	CMP   $4, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $4, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $8, R2, R2
+	MOVD  $0, R5
+	CMP   $0, R2
+	CSEL  GT, R2, R5, R2
+	MOVD  $4, R5
+	CMP   $4, R2
+	CSEL  LT, R2, R5, R2
+	MOVD  $table_19576dc344<>(SB), R5
+	FMOVQ (R5), F1
+	WORD  $0x4e010001 // tbl v1.16b, {v0.16b}, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R1<<1, R0, R5
+	TST   $4, R3
+	BEQ   done21
+	FMOVD F1, 0(R5)
+
+done21:
+	TST   $2, R3
+	BEQ   done22
+	FMOVS F1, 0(R5)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R5, R5
+
+done22:
+	TST   $1, R3
+	BEQ   done23
+	VST1  V1.H[0], (R5)
+
+done23:
+	MOVD  $table_c9fe3b0a02<>(SB), R3
+	FMOVQ (R3), F1
+	WORD  $0x4e010001 // tbl v1.16b, {v0.16b}, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R1<<1, R0, R3
+	ADD   $8, R3, R3
+	TST   $4, R4
+	BEQ   done24
+	FMOVD F1, 0(R3)
+
+done24:
+	TST   $2, R4
+	BEQ   done25
+	FMOVS F1, 0(R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R3, R3
+
+done25:
+	TST   $1, R4
+	BEQ   done26
+	VST1  V1.H[0], (R3)
+
+done26:
+	MOVD  $table_ba68f56d44<>(SB), R3
+	FMOVQ (R3), F1
+	WORD  $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R1<<1, R0, R0
+	ADD   $16, R0, R0
+	TST   $4, R2
+	BEQ   done27
+	FMOVD F0, 0(R0)
+
+done27:
+	TST   $2, R2
+	BEQ   done28
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done28:
+	TST   $1, R2
+	BEQ   done29
+	VST1  V0.H[0], (R0)
+
+done29:
+
+done18:
+
+done3:
+	JMP   done1
+
+done2:
+	MOVD  x_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done30
+
+loop31:
+	ADD   R3<<1, R1, R5
+	FMOVD 0(R5), F0
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $2, R3, R5
+	WORD  $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R5<<1, R0, R5
+	FMOVD F1, 0(R5)
+	WORD  $0x4e0c0401 // dup v1.4s, v0.s[1]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 8(R5)
+	WORD  $0x4e140401 // dup v1.4s, v0.s[2]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 16(R5)
+	WORD  $0x4e1c0400 // dup v0.4s, v0.s[3]
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, 24(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop31
+
+done30:
+	CMP   R2, R3
+	BGE   done32
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done33
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done33:
+	TST   $2, R2
+	BEQ   done34
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVS 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done34:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	LSL   $2, R3, R1
+	LSL   $2, R2, R2
+	MOVD  $0, R3
+	CMP   $0, R2
+	CSEL  GT, R2, R3, R3
+	MOVD  $4, R4
+	CMP   $4, R3
+	CSEL  LT, R3, R4, R3
+	SUB   $4, R2, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	SUB   $8, R2, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	SUB   $12, R2, R2
+	MOVD  $0, R6
+	CMP   $0, R2
+	CSEL  GT, R2, R6, R2
+	MOVD  $4, R6
+	CMP   $4, R2
+	CSEL  LT, R2, R6, R2
+	WORD  $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R1<<1, R0, R6
+	TST   $4, R3
+	BEQ   done35
+	FMOVD F1, 0(R6)
+
+done35:
+	TST   $2, R3
+	BEQ   done36
+	FMOVS F1, 0(R6)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R6, R6
+
+done36:
+	TST   $1, R3
+	BEQ   done37
+	VST1  V1.H[0], (R6)
+
+done37:
+	WORD  $0x4e0c0401 // dup v1.4s, v0.s[1]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R1<<1, R0, R3
+	ADD   $8, R3, R3
+	TST   $4, R4
+	BEQ   done38
+	FMOVD F1, 0(R3)
+
+done38:
+	TST   $2, R4
+	BEQ   done39
+	FMOVS F1, 0(R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R3, R3
+
+done39:
+	TST   $1, R4
+	BEQ   done40
+	VST1  V1.H[0], (R3)
+
+done40:
+	WORD  $0x4e140401 // dup v1.4s, v0.s[2]
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R1<<1, R0, R3
+	ADD   $16, R3, R3
+	TST   $4, R5
+	BEQ   done41
+	FMOVD F1, 0(R3)
+
+done41:
+	TST   $2, R5
+	BEQ   done42
+	FMOVS F1, 0(R3)
+	VMOVI $0, V2.B16
+	WORD  $0x6e022021 // ext v1.16b, v1.16b, v2.16b, #4
+	ADD   $4, R3, R3
+
+done42:
+	TST   $1, R5
+	BEQ   done43
+	VST1  V1.H[0], (R3)
+
+done43:
+	WORD  $0x4e1c0400 // dup v0.4s, v0.s[3]
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R1<<1, R0, R0
+	ADD   $24, R0, R0
+	TST   $4, R2
+	BEQ   done44
+	FMOVD F0, 0(R0)
+
+done44:
+	TST   $2, R2
+	BEQ   done45
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done45:
+	TST   $1, R2
+	BEQ   done46
+	VST1  V0.H[0], (R0)
+
+done46:
+
+done32:
+
+done1:
 	RET
 
 // func RepeatFewU32NEON(dst, x []uint32, times int)

@@ -463,8 +463,11 @@ loop2:
 	WORD  $0x4ea2d6f7 // fsub v23.4s, v23.4s, v2.4s
 	WORD  $0x4eb7d6b7 // fsub v23.4s, v21.4s, v23.4s
 	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x4e21e6d7 // fcmeq v23.4s, v22.4s, v1.4s
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x4e251e9a // and v26.16b, v20.16b, v5.16b
+	WORD  $0x4e371f57 // and v23.16b, v26.16b, v23.16b
 	WORD  $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
-	WORD  $0x4e251e97 // and v23.16b, v20.16b, v5.16b
 	WORD  $0x4e36cef9 // fmla v25.4s, v23.4s, v22.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e231e94 // and v20.16b, v20.16b, v3.16b
@@ -632,10 +635,14 @@ done7:
 	WORD  $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
 	WORD  $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
 	WORD  $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e23e483 // fcmeq v3.4s, v4.4s, v3.4s
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
 	MOVD  $table_c66856d362<>(SB), R2
-	FMOVQ (R2), F3
-	WORD  $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	FMOVQ (R2), F5
+	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e231ca3 // and v3.16b, v5.16b, v3.16b
+	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD  $0x4e24cc67 // fmla v7.4s, v3.4s, v4.4s
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	MOVD  $table_df14177347<>(SB), R2
@@ -716,9 +723,9 @@ TEXT ·SigmoidCrossEntropyF64NEON(SB), NOSPLIT, $0-128
 	SUB   $2, R5, R7
 	CMP   R7, R6
 	BGT   done1
+	VMOVI $0, V1.B16
 	MOVD  $table_5f07eef034<>(SB), R8
-	FMOVQ (R8), F1
-	VMOVI $0, V2.B16
+	FMOVQ (R8), F2
 	MOVD  $table_8a5f16f43d<>(SB), R8
 	FMOVQ (R8), F3
 	MOVD  $table_dd5d6a4a57<>(SB), R8
@@ -757,8 +764,8 @@ loop2:
 	FMOVQ 0(R8), F19
 	ADD   R6<<3, R3, R8
 	FMOVQ 0(R8), F20
-	WORD  $0x4ef33455 // cmgt v21.2d, v2.2d, v19.2d
-	WORD  $0x4ef4d436 // fsub v22.2d, v1.2d, v20.2d
+	WORD  $0x4ef33435 // cmgt v21.2d, v1.2d, v19.2d
+	WORD  $0x4ef4d456 // fsub v22.2d, v2.2d, v20.2d
 	WORD  $0x6e761e95 // bsl v21.16b, v20.16b, v22.16b
 	WORD  $0x4e261e74 // and v20.16b, v19.16b, v6.16b
 	WORD  $0x6e231e94 // eor v20.16b, v20.16b, v3.16b
@@ -802,14 +809,14 @@ loop2:
 	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
 	VMOV  V9.B16, V22.B16
 	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V1.B16, V23.B16
+	VMOV  V2.B16, V23.B16
 	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V1.B16, V22.B16
+	VMOV  V2.B16, V22.B16
 	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
 	WORD  $0x4f745714 // shl v20.2d, v24.2d, #52
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
-	WORD  $0x4e74d436 // fadd v22.2d, v1.2d, v20.2d
-	WORD  $0x6e76fc37 // fdiv v23.2d, v1.2d, v22.2d
+	WORD  $0x4e74d456 // fadd v22.2d, v2.2d, v20.2d
+	WORD  $0x6e76fc57 // fdiv v23.2d, v2.2d, v22.2d
 	MOVD  $table_a79009788d<>(SB), R8
 	FMOVQ (R8), F24
 	MOVD  $table_89bd8db1b7<>(SB), R8
@@ -824,7 +831,7 @@ loop2:
 	MOVD  $table_92b727a9ad<>(SB), R8
 	FMOVQ (R8), F26
 	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
-	WORD  $0x4ee1d718 // fsub v24.2d, v24.2d, v1.2d
+	WORD  $0x4ee2d718 // fsub v24.2d, v24.2d, v2.2d
 	WORD  $0x6e65df3a // fmul v26.2d, v25.2d, v5.2d
 	WORD  $0x4e67d71b // fadd v27.2d, v24.2d, v7.2d
 	WORD  $0x6e7bff1b // fdiv v27.2d, v24.2d, v27.2d
@@ -858,12 +865,15 @@ loop2:
 	WORD  $0x4efecf7a // fmls v26.2d, v27.2d, v30.2d
 	WORD  $0x4e78d758 // fadd v24.2d, v26.2d, v24.2d
 	WORD  $0x4e64cf38 // fmla v24.2d, v25.2d, v4.2d
-	WORD  $0x4e62ced8 // fmla v24.2d, v22.2d, v2.2d
-	WORD  $0x4ee1d6d6 // fsub v22.2d, v22.2d, v1.2d
+	WORD  $0x4e61ced8 // fmla v24.2d, v22.2d, v1.2d
+	WORD  $0x4ee2d6d6 // fsub v22.2d, v22.2d, v2.2d
 	WORD  $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD  $0x4e77ced8 // fmla v24.2d, v22.2d, v23.2d
+	WORD  $0x4e61e6b6 // fcmeq v22.2d, v21.2d, v1.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4e261e79 // and v25.16b, v19.16b, v6.16b
+	WORD  $0x4e361f36 // and v22.16b, v25.16b, v22.16b
 	WORD  $0x6e77de94 // fmul v20.2d, v20.2d, v23.2d
-	WORD  $0x4e261e76 // and v22.16b, v19.16b, v6.16b
 	WORD  $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
 	WORD  $0x4ef4d6b4 // fsub v20.2d, v21.2d, v20.2d
 	WORD  $0x4e231e73 // and v19.16b, v19.16b, v3.16b
@@ -874,7 +884,7 @@ loop2:
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
-	WORD  $0x4ee23694 // cmgt v20.2d, v20.2d, v2.2d
+	WORD  $0x4ee13694 // cmgt v20.2d, v20.2d, v1.2d
 	WORD  $0x4e341f15 // and v21.16b, v24.16b, v20.16b
 	ADD   R6<<3, R0, R8
 	FMOVQ F21, 0(R8)
@@ -1049,10 +1059,14 @@ done5:
 	WORD  $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
 	WORD  $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD  $0x4e66cc67 // fmla v7.2d, v3.2d, v6.2d
-	WORD  $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	VMOVI $0, V3.B16
+	WORD  $0x4e63e483 // fcmeq v3.2d, v4.2d, v3.2d
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
 	MOVD  $table_6db4845ea3<>(SB), R2
-	FMOVQ (R2), F3
-	WORD  $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	FMOVQ (R2), F5
+	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	WORD  $0x4e231ca3 // and v3.16b, v5.16b, v3.16b
+	WORD  $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD  $0x4e64cc67 // fmla v7.2d, v3.2d, v4.2d
 	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	MOVD  $table_8a5f16f43d<>(SB), R2
@@ -1116,9 +1130,9 @@ TEXT ·SigmoidFocalF32NEON(SB), NOSPLIT, $0-136
 	SUB   $4, R5, R7
 	CMP   R7, R6
 	BGT   done3
+	VMOVI $0, V1.B16
 	MOVD  $table_f6bb1294da<>(SB), R8
-	FMOVQ (R8), F1
-	VMOVI $0, V2.B16
+	FMOVQ (R8), F2
 	MOVD  $table_df14177347<>(SB), R8
 	FMOVQ (R8), F3
 	MOVD  $table_16e5acc3b6<>(SB), R8
@@ -1127,29 +1141,29 @@ TEXT ·SigmoidFocalF32NEON(SB), NOSPLIT, $0-136
 	FMOVQ (R8), F5
 	MOVD  $table_c5a7c77c2b<>(SB), R8
 	FMOVQ (R8), F6
-	MOVD  $table_5b058a4582<>(SB), R8
+	MOVD  $table_c9f0c78bc4<>(SB), R8
 	FMOVQ (R8), F7
-	MOVD  $table_e4982c16bb<>(SB), R8
+	MOVD  $table_5b058a4582<>(SB), R8
 	FMOVQ (R8), F8
-	MOVD  $table_88fb017f70<>(SB), R8
+	MOVD  $table_e4982c16bb<>(SB), R8
 	FMOVQ (R8), F9
-	MOVD  $table_d7accf65d6<>(SB), R8
+	MOVD  $table_88fb017f70<>(SB), R8
 	FMOVQ (R8), F10
-	MOVD  $table_78a45234b8<>(SB), R8
+	MOVD  $table_d7accf65d6<>(SB), R8
 	FMOVQ (R8), F11
-	MOVD  $table_280c1b80bb<>(SB), R8
+	MOVD  $table_78a45234b8<>(SB), R8
 	FMOVQ (R8), F12
-	MOVD  $table_a6c446a552<>(SB), R8
+	MOVD  $table_280c1b80bb<>(SB), R8
 	FMOVQ (R8), F13
-	MOVD  $table_f392e1881c<>(SB), R8
+	MOVD  $table_a6c446a552<>(SB), R8
 	FMOVQ (R8), F14
-	MOVD  $table_b1e6985c0c<>(SB), R8
+	MOVD  $table_f392e1881c<>(SB), R8
 	FMOVQ (R8), F15
-	MOVD  $table_332f37df13<>(SB), R8
+	MOVD  $table_b1e6985c0c<>(SB), R8
 	FMOVQ (R8), F16
-	MOVD  $table_b49c75a7cc<>(SB), R8
+	MOVD  $table_332f37df13<>(SB), R8
 	FMOVQ (R8), F17
-	MOVD  $table_dcd77d70ef<>(SB), R8
+	MOVD  $table_b49c75a7cc<>(SB), R8
 	FMOVQ (R8), F18
 
 loop4:
@@ -1162,50 +1176,50 @@ loop4:
 	WORD  $0x6e34deb5 // fmul v21.4s, v21.4s, v20.4s
 	MOVWU negative+124(FP), R8
 	VDUP  R8, V22.S4
-	WORD  $0x4eb4d437 // fsub v23.4s, v1.4s, v20.4s
+	WORD  $0x4eb4d457 // fsub v23.4s, v2.4s, v20.4s
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4eb33456 // cmgt v22.4s, v2.4s, v19.4s
-	WORD  $0x4eb4d437 // fsub v23.4s, v1.4s, v20.4s
+	WORD  $0x4eb33436 // cmgt v22.4s, v1.4s, v19.4s
+	WORD  $0x4eb4d457 // fsub v23.4s, v2.4s, v20.4s
 	WORD  $0x6e771e96 // bsl v22.16b, v20.16b, v23.16b
 	WORD  $0x4e251e74 // and v20.16b, v19.16b, v5.16b
 	WORD  $0x6e231e94 // eor v20.16b, v20.16b, v3.16b
-	WORD  $0x4e34f574 // fmax v20.4s, v11.4s, v20.4s
-	VMOV  V15.B16, V23.B16
+	WORD  $0x4e34f594 // fmax v20.4s, v12.4s, v20.4s
+	VMOV  V16.B16, V23.B16
 	WORD  $0x4e24ce97 // fmla v23.4s, v20.4s, v4.4s
-	WORD  $0x4eafd6f8 // fsub v24.4s, v23.4s, v15.4s
+	WORD  $0x4eb0d6f8 // fsub v24.4s, v23.4s, v16.4s
 	WORD  $0x4ea4ce98 // fmls v24.4s, v20.4s, v4.4s
 	MOVD  $table_40b4846c00<>(SB), R8
 	FMOVQ (R8), F20
-	WORD  $0x4e38ce34 // fmla v20.4s, v17.4s, v24.4s
+	WORD  $0x4e38ce54 // fmla v20.4s, v18.4s, v24.4s
 	MOVD  $table_3aceb31091<>(SB), R8
 	FMOVQ (R8), F25
 	WORD  $0x4e38ce99 // fmla v25.4s, v20.4s, v24.4s
 	MOVD  $table_f9067f660a<>(SB), R8
 	FMOVQ (R8), F20
 	WORD  $0x4e38cf34 // fmla v20.4s, v25.4s, v24.4s
-	VMOV  V10.B16, V25.B16
+	VMOV  V11.B16, V25.B16
 	WORD  $0x4e38ce99 // fmla v25.4s, v20.4s, v24.4s
-	VMOV  V1.B16, V20.B16
+	VMOV  V2.B16, V20.B16
 	WORD  $0x4e38cf34 // fmla v20.4s, v25.4s, v24.4s
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD  $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
-	WORD  $0x4e34d437 // fadd v23.4s, v1.4s, v20.4s
-	WORD  $0x6e37fc38 // fdiv v24.4s, v1.4s, v23.4s
+	WORD  $0x4e34d457 // fadd v23.4s, v2.4s, v20.4s
+	WORD  $0x6e37fc58 // fdiv v24.4s, v2.4s, v23.4s
 	MOVD  $table_332bcbbe6c<>(SB), R8
 	FMOVQ (R8), F25
-	WORD  $0x4ea886fa // add v26.4s, v23.4s, v8.4s
+	WORD  $0x4ea986fa // add v26.4s, v23.4s, v9.4s
 	MOVD  $table_1a198ab2b4<>(SB), R8
 	FMOVQ (R8), F27
 	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
 	WORD  $0x4eb98779 // add v25.4s, v27.4s, v25.4s
 	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
 	WORD  $0x4ea61f5a // orr v26.16b, v26.16b, v6.16b
-	WORD  $0x4eaed75a // fsub v26.4s, v26.4s, v14.4s
-	WORD  $0x4ea1d739 // fsub v25.4s, v25.4s, v1.4s
-	WORD  $0x6e30df5b // fmul v27.4s, v26.4s, v16.4s
+	WORD  $0x4eafd75a // fsub v26.4s, v26.4s, v15.4s
+	WORD  $0x4ea2d739 // fsub v25.4s, v25.4s, v2.4s
+	WORD  $0x6e31df5b // fmul v27.4s, v26.4s, v17.4s
 	WORD  $0x6e39df3c // fmul v28.4s, v25.4s, v25.4s
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e39cdbd // fmla v29.4s, v13.4s, v25.4s
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e39cddd // fmla v29.4s, v14.4s, v25.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R8
 	FMOVQ (R8), F30
 	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
@@ -1218,24 +1232,28 @@ loop4:
 	MOVD  $table_a02de0527e<>(SB), R8
 	FMOVQ (R8), F29
 	WORD  $0x4e39cfdd // fmla v29.4s, v30.4s, v25.4s
-	VMOV  V9.B16, V30.B16
+	VMOV  V10.B16, V30.B16
 	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	VMOV  V18.B16, V29.B16
+	MOVD  $table_dcd77d70ef<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e39cfdd // fmla v29.4s, v30.4s, v25.4s
 	MOVD  $table_253e1accb8<>(SB), R8
 	FMOVQ (R8), F30
 	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
 	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
 	WORD  $0x4e39d779 // fadd v25.4s, v27.4s, v25.4s
-	WORD  $0x4e27cf59 // fmla v25.4s, v26.4s, v7.4s
-	WORD  $0x4e22cef9 // fmla v25.4s, v23.4s, v2.4s
-	WORD  $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
+	WORD  $0x4e28cf59 // fmla v25.4s, v26.4s, v8.4s
+	WORD  $0x4e21cef9 // fmla v25.4s, v23.4s, v1.4s
+	WORD  $0x4ea2d6f7 // fsub v23.4s, v23.4s, v2.4s
 	WORD  $0x4eb7d697 // fsub v23.4s, v20.4s, v23.4s
 	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x4e21e6d7 // fcmeq v23.4s, v22.4s, v1.4s
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x4e251e7a // and v26.16b, v19.16b, v5.16b
+	WORD  $0x4e371f57 // and v23.16b, v26.16b, v23.16b
 	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
-	WORD  $0x4e251e77 // and v23.16b, v19.16b, v5.16b
 	WORD  $0x4e36cef9 // fmla v25.4s, v23.4s, v22.4s
-	WORD  $0x4eb6d437 // fsub v23.4s, v1.4s, v22.4s
+	WORD  $0x4eb6d457 // fsub v23.4s, v2.4s, v22.4s
 	WORD  $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
 	WORD  $0x4e37ce9a // fmla v26.4s, v20.4s, v23.4s
 	WORD  $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
@@ -1244,11 +1262,19 @@ loop4:
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x6e3adf56 // fmul v22.4s, v26.4s, v26.4s
 	WORD  $0x4e3ad758 // fadd v24.4s, v26.4s, v26.4s
+	WORD  $0x4e27e73a // fcmeq v26.4s, v25.4s, v7.4s
+	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD  $0x4e3a1f3b // and v27.16b, v25.16b, v26.16b
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
-	WORD  $0x4e39cef4 // fmla v20.4s, v23.4s, v25.4s
+	WORD  $0x4e3bcef4 // fmla v20.4s, v23.4s, v27.4s
 	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
-	WORD  $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
+	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
+	WORD  $0x4e21e6b7 // fcmeq v23.4s, v21.4s, v1.4s
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x6e39deb8 // fmul v24.4s, v21.4s, v25.4s
+	WORD  $0x4e371f17 // and v23.16b, v24.16b, v23.16b
+	WORD  $0x6e771eda // bsl v26.16b, v22.16b, v23.16b
 	WORD  $0x6e34deb4 // fmul v20.4s, v21.4s, v20.4s
 	WORD  $0x4e231e73 // and v19.16b, v19.16b, v3.16b
 	WORD  $0x6e331e93 // eor v19.16b, v20.16b, v19.16b
@@ -1256,8 +1282,8 @@ loop4:
 	FMOVS 0(R8), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD  $0x4ea23694 // cmgt v20.4s, v20.4s, v2.4s
-	WORD  $0x4e341ed5 // and v21.16b, v22.16b, v20.16b
+	WORD  $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
+	WORD  $0x4e341f55 // and v21.16b, v26.16b, v20.16b
 	ADD   R6<<2, R0, R8
 	FMOVQ F21, 0(R8)
 	WORD  $0x6e20de73 // fmul v19.4s, v19.4s, v0.4s
@@ -1424,10 +1450,14 @@ done9:
 	WORD  $0x4ea4d4c4 // fsub v4.4s, v6.4s, v4.4s
 	WORD  $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
 	WORD  $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
-	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e24e4a4 // fcmeq v4.4s, v5.4s, v4.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
 	MOVD  $table_c66856d362<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e241c24 // and v4.16b, v1.16b, v4.16b
+	FMOVQ (R2), F6
+	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e241cc4 // and v4.16b, v6.16b, v4.16b
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
 	WORD  $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
 	MOVD  $table_f6bb1294da<>(SB), R2
 	FMOVQ (R2), F4
@@ -1440,11 +1470,22 @@ done9:
 	WORD  $0x4ea2d4a2 // fsub v2.4s, v5.4s, v2.4s
 	WORD  $0x6e26dcc5 // fmul v5.4s, v6.4s, v6.4s
 	WORD  $0x4e26d4c6 // fadd v6.4s, v6.4s, v6.4s
+	MOVD  $table_c9f0c78bc4<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e27e507 // fcmeq v7.4s, v8.4s, v7.4s
+	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD  $0x4e271d09 // and v9.16b, v8.16b, v7.16b
 	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
 	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	WORD  $0x4e28cc82 // fmla v2.4s, v4.4s, v8.4s
+	WORD  $0x4e29cc82 // fmla v2.4s, v4.4s, v9.4s
 	WORD  $0x6e25dc64 // fmul v4.4s, v3.4s, v5.4s
-	WORD  $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e25e465 // fcmeq v5.4s, v3.4s, v5.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e28dc66 // fmul v6.4s, v3.4s, v8.4s
+	WORD  $0x4e251cc5 // and v5.16b, v6.16b, v5.16b
+	WORD  $0x6e651c87 // bsl v7.16b, v4.16b, v5.16b
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	MOVD  $table_df14177347<>(SB), R2
 	FMOVQ (R2), F3
@@ -1466,8 +1507,8 @@ done10:
 	ADD   R3<<0, R2, R2
 	MOVHU 0(R2), R2
 	FMOVS R2, F3
-	VMOVI $0, V5.B16
-	WORD  $0x6e0270a2 // ext v2.16b, v5.16b, v2.16b, #14
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done11:
@@ -1475,7 +1516,7 @@ done11:
 	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
 	VMOVI $0, V3.B16
 	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
-	WORD  $0x4e221c83 // and v3.16b, v4.16b, v2.16b
+	WORD  $0x4e221ce3 // and v3.16b, v7.16b, v2.16b
 	ADD   R6<<2, R0, R0
 	TST   $2, R5
 	BEQ   done12
@@ -1641,8 +1682,11 @@ loop17:
 	WORD  $0x4ea2d6f7 // fsub v23.4s, v23.4s, v2.4s
 	WORD  $0x4eb7d697 // fsub v23.4s, v20.4s, v23.4s
 	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x4e23e6d7 // fcmeq v23.4s, v22.4s, v3.4s
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x4e281e7a // and v26.16b, v19.16b, v8.16b
+	WORD  $0x4e371f57 // and v23.16b, v26.16b, v23.16b
 	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
-	WORD  $0x4e281e77 // and v23.16b, v19.16b, v8.16b
 	WORD  $0x4e36cef9 // fmla v25.4s, v23.4s, v22.4s
 	WORD  $0x4eb6d457 // fsub v23.4s, v2.4s, v22.4s
 	WORD  $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
@@ -1732,11 +1776,21 @@ loop17:
 	WORD  $0x6e36ff76 // fdiv v22.4s, v27.4s, v22.4s
 	WORD  $0x4e241f5a // and v26.16b, v26.16b, v4.16b
 	WORD  $0x6e3a1ed6 // eor v22.16b, v22.16b, v26.16b
+	MOVD  $table_c9f0c78bc4<>(SB), R8
+	FMOVQ (R8), F26
+	WORD  $0x4e3ae73a // fcmeq v26.4s, v25.4s, v26.4s
+	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD  $0x4e3a1f3b // and v27.16b, v25.16b, v26.16b
 	WORD  $0x6e34df14 // fmul v20.4s, v24.4s, v20.4s
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4e39ced4 // fmla v20.4s, v22.4s, v25.4s
+	WORD  $0x4e3bced4 // fmla v20.4s, v22.4s, v27.4s
 	WORD  $0x6e38deb6 // fmul v22.4s, v21.4s, v24.4s
-	WORD  $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
+	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
+	WORD  $0x4e23e6b7 // fcmeq v23.4s, v21.4s, v3.4s
+	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD  $0x6e39deb8 // fmul v24.4s, v21.4s, v25.4s
+	WORD  $0x4e371f17 // and v23.16b, v24.16b, v23.16b
+	WORD  $0x6e771eda // bsl v26.16b, v22.16b, v23.16b
 	WORD  $0x6e34deb4 // fmul v20.4s, v21.4s, v20.4s
 	WORD  $0x4e241e73 // and v19.16b, v19.16b, v4.16b
 	WORD  $0x6e331e93 // eor v19.16b, v20.16b, v19.16b
@@ -1745,7 +1799,7 @@ loop17:
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea33694 // cmgt v20.4s, v20.4s, v3.4s
-	WORD  $0x4e341ed5 // and v21.16b, v22.16b, v20.16b
+	WORD  $0x4e341f55 // and v21.16b, v26.16b, v20.16b
 	ADD   R6<<2, R0, R8
 	FMOVQ F21, 0(R8)
 	WORD  $0x6e21de73 // fmul v19.4s, v19.4s, v1.4s
@@ -1912,10 +1966,14 @@ done22:
 	WORD  $0x4ea5d4e5 // fsub v5.4s, v7.4s, v5.4s
 	WORD  $0x4ea5d465 // fsub v5.4s, v3.4s, v5.4s
 	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e25e4c5 // fcmeq v5.4s, v6.4s, v5.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
 	MOVD  $table_c66856d362<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	FMOVQ (R2), F7
+	WORD  $0x4e271c47 // and v7.16b, v2.16b, v7.16b
+	WORD  $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
 	WORD  $0x4e26cca9 // fmla v9.4s, v5.4s, v6.4s
 	MOVD  $table_f6bb1294da<>(SB), R2
 	FMOVQ (R2), F5
@@ -2040,24 +2098,35 @@ done22:
 	FMOVQ (R2), F6
 	WORD  $0x4e261ce6 // and v6.16b, v7.16b, v6.16b
 	WORD  $0x6e261c00 // eor v0.16b, v0.16b, v6.16b
+	MOVD  $table_c9f0c78bc4<>(SB), R2
+	FMOVQ (R2), F6
+	WORD  $0x4e26e526 // fcmeq v6.4s, v9.4s, v6.4s
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x4e261d27 // and v7.16b, v9.16b, v6.16b
 	WORD  $0x6e23dd03 // fmul v3.4s, v8.4s, v3.4s
 	WORD  $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
-	WORD  $0x4e29cc03 // fmla v3.4s, v0.4s, v9.4s
+	WORD  $0x4e27cc03 // fmla v3.4s, v0.4s, v7.4s
 	WORD  $0x6e28dc80 // fmul v0.4s, v4.4s, v8.4s
-	WORD  $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
-	WORD  $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD  $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e25e485 // fcmeq v5.4s, v4.4s, v5.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e29dc87 // fmul v7.4s, v4.4s, v9.4s
+	WORD  $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	WORD  $0x6e651c06 // bsl v6.16b, v0.16b, v5.16b
+	WORD  $0x6e23dc80 // fmul v0.4s, v4.4s, v3.4s
 	MOVD  $table_df14177347<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD  $0x6e221c62 // eor v2.16b, v3.16b, v2.16b
-	VMOVI $0, V3.B16
+	FMOVQ (R2), F3
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
+	VMOVI $0, V2.B16
 	ADD   R6<<0, R4, R2
 	TST   $1, R5
 	BEQ   done23
 	AND   $-2, R5, R3
 	ADD   R3<<0, R2, R3
 	MOVBU 0(R3), R3
-	FMOVS R3, F3
+	FMOVS R3, F2
 
 done23:
 	TST   $2, R5
@@ -2065,33 +2134,33 @@ done23:
 	AND   $-4, R5, R3
 	ADD   R3<<0, R2, R2
 	MOVHU 0(R2), R2
-	FMOVS R2, F4
-	VMOVI $0, V5.B16
-	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+	FMOVS R2, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done24:
-	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	VMOVI $0, V4.B16
-	WORD  $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
+	WORD  $0x4e221cc3 // and v3.16b, v6.16b, v2.16b
 	ADD   R6<<2, R0, R0
 	TST   $2, R5
 	BEQ   done25
-	FMOVD F0, 0(R0)
+	FMOVD F3, 0(R0)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044000 // ext v0.16b, v0.16b, v4.16b, #8
+	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
 	ADD   $8, R0, R0
 
 done25:
 	TST   $1, R5
 	BEQ   done26
-	FMOVS F0, 0(R0)
+	FMOVS F3, 0(R0)
 
 done26:
-	WORD  $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	ADD   R6<<2, R1, R0
 	TST   $2, R5
 	BEQ   done27
@@ -2152,21 +2221,21 @@ TEXT ·SigmoidFocalF64NEON(SB), NOSPLIT, $0-152
 	FMOVQ (R8), F8
 	MOVD  $table_606e516698<>(SB), R8
 	FMOVQ (R8), F9
-	MOVD  $table_d53d34b446<>(SB), R8
+	MOVD  $table_e28b770450<>(SB), R8
 	FMOVQ (R8), F10
-	MOVD  $table_93b64f62c9<>(SB), R8
+	MOVD  $table_d53d34b446<>(SB), R8
 	FMOVQ (R8), F11
-	MOVD  $table_3c01c84f86<>(SB), R8
+	MOVD  $table_93b64f62c9<>(SB), R8
 	FMOVQ (R8), F12
-	MOVD  $table_cf7ecccb00<>(SB), R8
+	MOVD  $table_3c01c84f86<>(SB), R8
 	FMOVQ (R8), F13
-	MOVD  $table_09b9d7df5b<>(SB), R8
+	MOVD  $table_cf7ecccb00<>(SB), R8
 	FMOVQ (R8), F14
-	MOVD  $table_0ec7a06584<>(SB), R8
+	MOVD  $table_09b9d7df5b<>(SB), R8
 	FMOVQ (R8), F15
-	MOVD  $table_8a131a88fd<>(SB), R8
+	MOVD  $table_0ec7a06584<>(SB), R8
 	FMOVQ (R8), F16
-	MOVD  $table_20b49f749c<>(SB), R8
+	MOVD  $table_8a131a88fd<>(SB), R8
 	FMOVQ (R8), F17
 
 loop4:
@@ -2200,7 +2269,7 @@ loop4:
 	WORD  $0x4ee5ced3 // fmls v19.2d, v22.2d, v5.2d
 	MOVD  $table_6aab3597ef<>(SB), R8
 	FMOVQ (R8), F22
-	WORD  $0x4e73cd56 // fmla v22.2d, v10.2d, v19.2d
+	WORD  $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
 	MOVD  $table_c2035e79d2<>(SB), R8
 	FMOVQ (R8), F23
 	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
@@ -2210,13 +2279,14 @@ loop4:
 	MOVD  $table_c77e522403<>(SB), R8
 	FMOVQ (R8), F23
 	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	VMOV  V17.B16, V22.B16
+	MOVD  $table_20b49f749c<>(SB), R8
+	FMOVQ (R8), F22
 	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
-	VMOV  V16.B16, V23.B16
+	VMOV  V17.B16, V23.B16
 	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	VMOV  V14.B16, V22.B16
+	VMOV  V15.B16, V22.B16
 	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
-	VMOV  V11.B16, V23.B16
+	VMOV  V12.B16, V23.B16
 	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
 	MOVD  $table_605b44ff3a<>(SB), R8
 	FMOVQ (R8), F22
@@ -2255,13 +2325,13 @@ loop4:
 	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
 	MOVD  $table_9aed76e083<>(SB), R8
 	FMOVQ (R8), F29
-	WORD  $0x4e7ccdfd // fmla v29.2d, v15.2d, v28.2d
+	WORD  $0x4e7cce1d // fmla v29.2d, v16.2d, v28.2d
 	MOVD  $table_f135ec0563<>(SB), R8
 	FMOVQ (R8), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V12.B16, V29.B16
+	VMOV  V13.B16, V29.B16
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V13.B16, V30.B16
+	VMOV  V14.B16, V30.B16
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	MOVD  $table_2c44f04107<>(SB), R8
 	FMOVQ (R8), F29
@@ -2287,8 +2357,11 @@ loop4:
 	WORD  $0x4ee1d6d6 // fsub v22.2d, v22.2d, v1.2d
 	WORD  $0x4ef6d676 // fsub v22.2d, v19.2d, v22.2d
 	WORD  $0x4e77ced8 // fmla v24.2d, v22.2d, v23.2d
+	WORD  $0x4e62e6b6 // fcmeq v22.2d, v21.2d, v2.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4e261e59 // and v25.16b, v18.16b, v6.16b
+	WORD  $0x4e361f36 // and v22.16b, v25.16b, v22.16b
 	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	WORD  $0x4e261e56 // and v22.16b, v18.16b, v6.16b
 	WORD  $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
 	WORD  $0x4ef5d436 // fsub v22.2d, v1.2d, v21.2d
 	WORD  $0x6e75def9 // fmul v25.2d, v23.2d, v21.2d
@@ -2299,11 +2372,19 @@ loop4:
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x6e79df35 // fmul v21.2d, v25.2d, v25.2d
 	WORD  $0x4e79d737 // fadd v23.2d, v25.2d, v25.2d
+	WORD  $0x4e6ae719 // fcmeq v25.2d, v24.2d, v10.2d
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x4e391f1a // and v26.16b, v24.16b, v25.16b
 	WORD  $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
 	WORD  $0x6e76def6 // fmul v22.2d, v23.2d, v22.2d
-	WORD  $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
+	WORD  $0x4e7aced3 // fmla v19.2d, v22.2d, v26.2d
 	WORD  $0x6e75de95 // fmul v21.2d, v20.2d, v21.2d
-	WORD  $0x6e78deb5 // fmul v21.2d, v21.2d, v24.2d
+	WORD  $0x6e7adeb5 // fmul v21.2d, v21.2d, v26.2d
+	WORD  $0x4e62e696 // fcmeq v22.2d, v20.2d, v2.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e78de97 // fmul v23.2d, v20.2d, v24.2d
+	WORD  $0x4e361ef6 // and v22.16b, v23.16b, v22.16b
+	WORD  $0x6e761eb9 // bsl v25.16b, v21.16b, v22.16b
 	WORD  $0x6e73de93 // fmul v19.2d, v20.2d, v19.2d
 	WORD  $0x4e231e52 // and v18.16b, v18.16b, v3.16b
 	WORD  $0x6e321e72 // eor v18.16b, v19.16b, v18.16b
@@ -2314,7 +2395,7 @@ loop4:
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
 	WORD  $0x4ee23673 // cmgt v19.2d, v19.2d, v2.2d
-	WORD  $0x4e331eb4 // and v20.16b, v21.16b, v19.16b
+	WORD  $0x4e331f34 // and v20.16b, v25.16b, v19.16b
 	ADD   R6<<3, R0, R8
 	FMOVQ F20, 0(R8)
 	WORD  $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
@@ -2497,10 +2578,14 @@ done7:
 	WORD  $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
 	WORD  $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD  $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
-	WORD  $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	VMOVI $0, V4.B16
+	WORD  $0x4e64e4a4 // fcmeq v4.2d, v5.2d, v4.2d
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
 	MOVD  $table_6db4845ea3<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e241c24 // and v4.16b, v1.16b, v4.16b
+	FMOVQ (R2), F6
+	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD  $0x4e241cc4 // and v4.16b, v6.16b, v4.16b
+	WORD  $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
 	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
 	MOVD  $table_5f07eef034<>(SB), R2
 	FMOVQ (R2), F4
@@ -2513,11 +2598,22 @@ done7:
 	WORD  $0x4ee2d4a2 // fsub v2.2d, v5.2d, v2.2d
 	WORD  $0x6e66dcc5 // fmul v5.2d, v6.2d, v6.2d
 	WORD  $0x4e66d4c6 // fadd v6.2d, v6.2d, v6.2d
+	MOVD  $table_e28b770450<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
+	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD  $0x4e271d09 // and v9.16b, v8.16b, v7.16b
 	WORD  $0x6e62dca2 // fmul v2.2d, v5.2d, v2.2d
 	WORD  $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
-	WORD  $0x4e68cc82 // fmla v2.2d, v4.2d, v8.2d
+	WORD  $0x4e69cc82 // fmla v2.2d, v4.2d, v9.2d
 	WORD  $0x6e65dc64 // fmul v4.2d, v3.2d, v5.2d
-	WORD  $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD  $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
+	VMOVI $0, V5.B16
+	WORD  $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e68dc66 // fmul v6.2d, v3.2d, v8.2d
+	WORD  $0x4e251cc5 // and v5.16b, v6.16b, v5.16b
+	WORD  $0x6e651c87 // bsl v7.16b, v4.16b, v5.16b
 	WORD  $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
 	MOVD  $table_8a5f16f43d<>(SB), R2
 	FMOVQ (R2), F3
@@ -2538,7 +2634,7 @@ done8:
 	WORD  $0x2f20a442 // uxtl v2.2d, v2.2s
 	VMOVI $0, V3.B16
 	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
-	WORD  $0x4e221c83 // and v3.16b, v4.16b, v2.16b
+	WORD  $0x4e221ce3 // and v3.16b, v7.16b, v2.16b
 	ADD   R6<<3, R0, R0
 	TST   $1, R5
 	BEQ   done9
@@ -2721,8 +2817,11 @@ loop12:
 	WORD  $0x4ee2d6d6 // fsub v22.2d, v22.2d, v2.2d
 	WORD  $0x4ef6d676 // fsub v22.2d, v19.2d, v22.2d
 	WORD  $0x4e77ced8 // fmla v24.2d, v22.2d, v23.2d
+	WORD  $0x4e63e6b6 // fcmeq v22.2d, v21.2d, v3.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4e271e59 // and v25.16b, v18.16b, v7.16b
+	WORD  $0x4e361f36 // and v22.16b, v25.16b, v22.16b
 	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	WORD  $0x4e271e56 // and v22.16b, v18.16b, v7.16b
 	WORD  $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
 	WORD  $0x4ef5d456 // fsub v22.2d, v2.2d, v21.2d
 	WORD  $0x6e75def9 // fmul v25.2d, v23.2d, v21.2d
@@ -2844,11 +2943,21 @@ loop12:
 	WORD  $0x6e75ff55 // fdiv v21.2d, v26.2d, v21.2d
 	WORD  $0x4e261f39 // and v25.16b, v25.16b, v6.16b
 	WORD  $0x6e391eb5 // eor v21.16b, v21.16b, v25.16b
+	MOVD  $table_e28b770450<>(SB), R8
+	FMOVQ (R8), F25
+	WORD  $0x4e79e719 // fcmeq v25.2d, v24.2d, v25.2d
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x4e391f1a // and v26.16b, v24.16b, v25.16b
 	WORD  $0x6e73def3 // fmul v19.2d, v23.2d, v19.2d
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD  $0x4e78ceb3 // fmla v19.2d, v21.2d, v24.2d
+	WORD  $0x4e7aceb3 // fmla v19.2d, v21.2d, v26.2d
 	WORD  $0x6e77de95 // fmul v21.2d, v20.2d, v23.2d
-	WORD  $0x6e78deb5 // fmul v21.2d, v21.2d, v24.2d
+	WORD  $0x6e7adeb5 // fmul v21.2d, v21.2d, v26.2d
+	WORD  $0x4e63e696 // fcmeq v22.2d, v20.2d, v3.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e78de97 // fmul v23.2d, v20.2d, v24.2d
+	WORD  $0x4e361ef6 // and v22.16b, v23.16b, v22.16b
+	WORD  $0x6e761eb9 // bsl v25.16b, v21.16b, v22.16b
 	WORD  $0x6e73de93 // fmul v19.2d, v20.2d, v19.2d
 	WORD  $0x4e261e52 // and v18.16b, v18.16b, v6.16b
 	WORD  $0x6e321e72 // eor v18.16b, v19.16b, v18.16b
@@ -2859,7 +2968,7 @@ loop12:
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
 	WORD  $0x4ee33673 // cmgt v19.2d, v19.2d, v3.2d
-	WORD  $0x4e331eb4 // and v20.16b, v21.16b, v19.16b
+	WORD  $0x4e331f34 // and v20.16b, v25.16b, v19.16b
 	ADD   R6<<3, R0, R8
 	FMOVQ F20, 0(R8)
 	WORD  $0x6e61de52 // fmul v18.2d, v18.2d, v1.2d
@@ -3042,10 +3151,14 @@ done15:
 	WORD  $0x4ee5d4e5 // fsub v5.2d, v7.2d, v5.2d
 	WORD  $0x4ee5d465 // fsub v5.2d, v3.2d, v5.2d
 	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	WORD  $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	VMOVI $0, V5.B16
+	WORD  $0x4e65e4c5 // fcmeq v5.2d, v6.2d, v5.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
 	MOVD  $table_6db4845ea3<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	FMOVQ (R2), F7
+	WORD  $0x4e271c47 // and v7.16b, v2.16b, v7.16b
+	WORD  $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	WORD  $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
 	WORD  $0x4e66cca9 // fmla v9.2d, v5.2d, v6.2d
 	MOVD  $table_5f07eef034<>(SB), R2
 	FMOVQ (R2), F5
@@ -3200,40 +3313,51 @@ done15:
 	FMOVQ (R2), F6
 	WORD  $0x4e261ce6 // and v6.16b, v7.16b, v6.16b
 	WORD  $0x6e261c00 // eor v0.16b, v0.16b, v6.16b
+	MOVD  $table_e28b770450<>(SB), R2
+	FMOVQ (R2), F6
+	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x4e261d27 // and v7.16b, v9.16b, v6.16b
 	WORD  $0x6e63dd03 // fmul v3.2d, v8.2d, v3.2d
 	WORD  $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
-	WORD  $0x4e69cc03 // fmla v3.2d, v0.2d, v9.2d
+	WORD  $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
 	WORD  $0x6e68dc80 // fmul v0.2d, v4.2d, v8.2d
-	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
-	WORD  $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+	WORD  $0x6e67dc00 // fmul v0.2d, v0.2d, v7.2d
+	VMOVI $0, V5.B16
+	WORD  $0x4e65e485 // fcmeq v5.2d, v4.2d, v5.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x6e69dc87 // fmul v7.2d, v4.2d, v9.2d
+	WORD  $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	WORD  $0x6e651c06 // bsl v6.16b, v0.16b, v5.16b
+	WORD  $0x6e63dc80 // fmul v0.2d, v4.2d, v3.2d
 	MOVD  $table_8a5f16f43d<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD  $0x6e221c62 // eor v2.16b, v3.16b, v2.16b
-	VMOVI $0, V3.B16
+	FMOVQ (R2), F3
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
+	VMOVI $0, V2.B16
 	ADD   R6<<0, R4, R2
 	TST   $1, R5
 	BEQ   done16
 	AND   $-2, R5, R3
 	ADD   R3<<0, R2, R2
 	MOVBU 0(R2), R2
-	FMOVS R2, F3
+	FMOVS R2, F2
 
 done16:
-	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x2f20a463 // uxtl v3.2d, v3.2s
-	VMOVI $0, V4.B16
-	WORD  $0x4ee43463 // cmgt v3.2d, v3.2d, v4.2d
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x2f20a442 // uxtl v2.2d, v2.2s
+	VMOVI $0, V3.B16
+	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
+	WORD  $0x4e221cc3 // and v3.16b, v6.16b, v2.16b
 	ADD   R6<<3, R0, R0
 	TST   $1, R5
 	BEQ   done17
-	FMOVD F0, 0(R0)
+	FMOVD F3, 0(R0)
 
 done17:
-	WORD  $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	ADD   R6<<3, R1, R0
 	TST   $1, R5
 	BEQ   done18
@@ -3630,6 +3754,10 @@ DATA table_c77e522403<>+0(SB)/8, $0x3ec71de3a556c734
 DATA table_c77e522403<>+8(SB)/8, $0x3ec71de3a556c734
 GLOBL table_c77e522403<>(SB), RODATA|NOPTR, $16
 
+DATA table_c9f0c78bc4<>+0(SB)/8, $0x7f8000007f800000
+DATA table_c9f0c78bc4<>+8(SB)/8, $0x7f8000007f800000
+GLOBL table_c9f0c78bc4<>(SB), RODATA|NOPTR, $16
+
 DATA table_cf7ecccb00<>+0(SB)/8, $0x3fc3b13b13b13b14
 DATA table_cf7ecccb00<>+8(SB)/8, $0x3fc3b13b13b13b14
 GLOBL table_cf7ecccb00<>(SB), RODATA|NOPTR, $16
@@ -3661,6 +3789,10 @@ GLOBL table_dd5d6a4a57<>(SB), RODATA|NOPTR, $16
 DATA table_df14177347<>+0(SB)/8, $0x8000000080000000
 DATA table_df14177347<>+8(SB)/8, $0x8000000080000000
 GLOBL table_df14177347<>(SB), RODATA|NOPTR, $16
+
+DATA table_e28b770450<>+0(SB)/8, $0x7ff0000000000000
+DATA table_e28b770450<>+8(SB)/8, $0x7ff0000000000000
+GLOBL table_e28b770450<>(SB), RODATA|NOPTR, $16
 
 DATA table_e4982c16bb<>+0(SB)/8, $0x004afb0d004afb0d
 DATA table_e4982c16bb<>+8(SB)/8, $0x004afb0d004afb0d

@@ -1351,20 +1351,180 @@ done5:
 	RET
 
 // func AffineQuantizeRowsI8AVX2(dst []int8, x []float32, scales []float32, zeros []int8, cols int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·AffineQuantizeRowsI8AVX2(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+16
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         cols+96(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VBROADCASTSS const_41000000<>+0(SB), Y1
+	VBROADCASTSS const_437f0000<>+0(SB), Y2
+	VBROADCASTSS const_ffffff80<>+0(SB), Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VXORPS       X5, X5, X5
+	VMOVUPS      table_0571cfe42b<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+
+loop4:
+	MOVQ         scales_len+56(FP), SI
+	SUBQ         BX, SI
+	MOVQ         $+8, DI
+	CMPQ         SI, $+8
+	CMOVQLT      SI, DI
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     Y4, Y8, Y8
+	MOVQ         scales_base+48(FP), SI
+	VMASKMOVPS   (SI)(BX*4), Y8, Y8
+	MOVQ         zeros_base+72(FP), SI
+	VMOVAPS      Y5, Y9
+	LEAQ         (SI)(BX*1), SI
+	TESTQ        $+1, DI
+	JEQ          done5
+	MOVQ         DI, R8
+	ANDQ         $-2, R8
+	MOVBQZX      (SI)(R8*1), R8
+	VMOVD        R8, X9
+
+done5:
+	TESTQ   $+2, DI
+	JEQ     done6
+	MOVQ    DI, R8
+	ANDQ    $-4, R8
+	MOVWQZX (SI)(R8*1), R8
+	VMOVD   R8, X10
+	VPSLLDQ $0x02, X9, X9
+	VORPS   Y9, Y10, Y9
+
+done6:
+	TESTQ   $+4, DI
+	JEQ     done7
+	MOVQ    DI, R8
+	ANDQ    $-8, R8
+	VMOVD   (SI)(R8*1), X10
+	VPSLLDQ $0x04, X9, X9
+	VORPS   Y9, Y10, Y9
+
+done7:
+	TESTQ $+8, DI
+	JEQ   done8
+	VMOVQ (SI), X9
+
+done8:
+	VPMOVSXBD X9, Y9
+	MOVQ      cols+96(FP), SI
+	IMULQ     SI, DI
+	VADDPS    Y7, Y6, Y10
+	MOVQ      $+0, SI
+	LEAQ      -8(DI), R8
+	CMPQ      SI, R8
+	JGT       done9
+
+loop10:
+	VMULPS       Y0, Y10, Y11
+	VCVTTPS2DQ   Y11, Y11
+	VPERMD       Y8, Y11, Y12
+	VPERMD       Y9, Y11, Y11
+	VPSUBD       Y11, Y3, Y13
+	VCVTDQ2PS    Y13, Y13
+	VADDPS       Y2, Y13, Y14
+	VMOVUPS      (CX)(SI*4), Y15
+	VDIVPS       Y12, Y15, Y12
+	VCMPPS       $0x00, Y12, Y12, Y15
+	VANDPS       Y15, Y12, Y12
+	VMAXPS       Y12, Y13, Y12
+	VMINPS       Y12, Y14, Y12
+	VCVTPS2DQ    Y12, Y12
+	VPADDD       Y11, Y12, Y11
+	VEXTRACTI128 $0x01, Y11, X12
+	VPACKSSDW    X12, X11, X11
+	VPACKSSWB    X11, X11, X11
+	VMOVQ        X11, (AX)(SI*1)
+	VADDPS       Y1, Y10, Y10
+	LEAQ         8(SI), SI
+	CMPQ         SI, R8
+	JLE          loop10
+
+done9:
+	CMPQ         SI, DI
+	JGE          done11
+	MOVQ         DI, R8
+	SUBQ         SI, R8
+	VMOVQ        R8, X11
+	VPBROADCASTD X11, Y11
+	VPCMPGTD     Y4, Y11, Y11
+	VMULPS       Y0, Y10, Y10
+	VCVTTPS2DQ   Y10, Y10
+	VPERMD       Y8, Y10, Y8
+	VPERMD       Y9, Y10, Y9
+	VPSUBD       Y9, Y3, Y10
+	VCVTDQ2PS    Y10, Y10
+	VADDPS       Y2, Y10, Y12
+	VMASKMOVPS   (CX)(SI*4), Y11, Y11
+	VDIVPS       Y8, Y11, Y8
+	VCMPPS       $0x00, Y8, Y8, Y11
+	VANDPS       Y11, Y8, Y8
+	VMAXPS       Y8, Y10, Y8
+	VMINPS       Y8, Y12, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y9, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VPACKSSDW    X9, X8, X8
+	VPACKSSWB    X8, X8, X8
+	LEAQ         (AX)(SI*1), SI
+	TESTQ        $+4, R8
+	JEQ          done12
+	VMOVD        X8, (SI)
+	VPSRLDQ      $0x04, X8, X8
+	LEAQ         4(SI), SI
+
+done12:
+	TESTQ   $+2, R8
+	JEQ     done13
+	VPEXTRW $0x00, X8, (SI)
+	VPSRLDQ $0x02, X8, X8
+	LEAQ    2(SI), SI
+
+done13:
+	TESTQ   $+1, R8
+	JEQ     done14
+	VPEXTRB $0x00, X8, (SI)
+
+done14:
+done11:
+	LEAQ (AX)(DI*1), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         cols+96(FP), DX
 	MOVQ         scales_len+56(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done1
+	JGE          done15
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VBROADCASTSS const_437f0000<>+0(SB), Y1
 	VBROADCASTSS const_ffffff80<>+0(SB), Y2
 
-loop2:
+loop16:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y3
 	MOVQ         zeros_base+72(FP), DI
@@ -1377,9 +1537,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -32(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done17
 
-loop4:
+loop18:
 	VMOVUPS      (CX)(DI*4), Y7
 	VDIVPS       Y3, Y7, Y7
 	VCMPPS       $0x00, Y7, Y7, Y8
@@ -1430,14 +1590,14 @@ loop4:
 	VMOVQ        X7, 24(AX)(DI*1)
 	LEAQ         32(DI), DI
 	CMPQ         DI, R8
-	JLE          loop4
+	JLE          loop18
 
-done3:
+done17:
 	LEAQ -8(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done19
 
-loop6:
+loop20:
 	VMOVUPS      (CX)(DI*4), Y7
 	VDIVPS       Y3, Y7, Y7
 	VCMPPS       $0x00, Y7, Y7, Y8
@@ -1452,11 +1612,11 @@ loop6:
 	VMOVQ        X7, (AX)(DI*1)
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLE          loop6
+	JLE          loop20
 
-done5:
+done19:
 	CMPQ         DI, DX
-	JGE          done7
+	JGE          done21
 	MOVQ         DX, R8
 	SUBQ         DI, R8
 	VMOVQ        R8, X7
@@ -1475,50 +1635,210 @@ done5:
 	VPACKSSWB    X3, X3, X3
 	LEAQ         (AX)(DI*1), DI
 	TESTQ        $+4, R8
-	JEQ          done8
+	JEQ          done22
 	VMOVD        X3, (DI)
 	VPSRLDQ      $0x04, X3, X3
 	LEAQ         4(DI), DI
 
-done8:
+done22:
 	TESTQ   $+2, R8
-	JEQ     done9
+	JEQ     done23
 	VPEXTRW $0x00, X3, (DI)
 	VPSRLDQ $0x02, X3, X3
 	LEAQ    2(DI), DI
 
-done9:
+done23:
 	TESTQ   $+1, R8
-	JEQ     done10
+	JEQ     done24
 	VPEXTRB $0x00, X3, (DI)
 
-done10:
-done7:
+done24:
+done21:
 	LEAQ (AX)(DX*1), AX
 	LEAQ (CX)(DX*4), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop16
 
+done15:
 done1:
 	VZEROUPPER
 	RET
 
 // func AffineQuantizeRowsU8AVX2(dst []uint8, x []float32, scales []float32, zeros []uint8, cols int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·AffineQuantizeRowsU8AVX2(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+16
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         cols+96(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_41000000<>+0(SB), Y2
+	VBROADCASTSS const_437f0000<>+0(SB), Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVUPS      table_0571cfe42b<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+
+loop4:
+	MOVQ         scales_len+56(FP), SI
+	SUBQ         BX, SI
+	MOVQ         $+8, DI
+	CMPQ         SI, $+8
+	CMOVQLT      SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y4, Y7, Y7
+	MOVQ         scales_base+48(FP), SI
+	VMASKMOVPS   (SI)(BX*4), Y7, Y7
+	MOVQ         zeros_base+72(FP), SI
+	VMOVAPS      Y1, Y8
+	LEAQ         (SI)(BX*1), SI
+	TESTQ        $+1, DI
+	JEQ          done5
+	MOVQ         DI, R8
+	ANDQ         $-2, R8
+	MOVBQZX      (SI)(R8*1), R8
+	VMOVD        R8, X8
+
+done5:
+	TESTQ   $+2, DI
+	JEQ     done6
+	MOVQ    DI, R8
+	ANDQ    $-4, R8
+	MOVWQZX (SI)(R8*1), R8
+	VMOVD   R8, X9
+	VPSLLDQ $0x02, X8, X8
+	VORPS   Y8, Y9, Y8
+
+done6:
+	TESTQ   $+4, DI
+	JEQ     done7
+	MOVQ    DI, R8
+	ANDQ    $-8, R8
+	VMOVD   (SI)(R8*1), X9
+	VPSLLDQ $0x04, X8, X8
+	VORPS   Y8, Y9, Y8
+
+done7:
+	TESTQ $+8, DI
+	JEQ   done8
+	VMOVQ (SI), X8
+
+done8:
+	VPMOVZXBD X8, Y8
+	MOVQ      cols+96(FP), SI
+	IMULQ     SI, DI
+	VADDPS    Y6, Y5, Y9
+	MOVQ      $+0, SI
+	LEAQ      -8(DI), R8
+	CMPQ      SI, R8
+	JGT       done9
+
+loop10:
+	VMULPS       Y0, Y9, Y10
+	VCVTTPS2DQ   Y10, Y10
+	VPERMD       Y7, Y10, Y11
+	VPERMD       Y8, Y10, Y10
+	VPSUBD       Y10, Y1, Y12
+	VCVTDQ2PS    Y12, Y12
+	VADDPS       Y3, Y12, Y13
+	VMOVUPS      (CX)(SI*4), Y14
+	VDIVPS       Y11, Y14, Y11
+	VCMPPS       $0x00, Y11, Y11, Y14
+	VANDPS       Y14, Y11, Y11
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VCVTPS2DQ    Y11, Y11
+	VPADDD       Y10, Y11, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VPACKSSDW    X11, X10, X10
+	VPACKUSWB    X10, X10, X10
+	VMOVQ        X10, (AX)(SI*1)
+	VADDPS       Y2, Y9, Y9
+	LEAQ         8(SI), SI
+	CMPQ         SI, R8
+	JLE          loop10
+
+done9:
+	CMPQ         SI, DI
+	JGE          done11
+	MOVQ         DI, R8
+	SUBQ         SI, R8
+	VMOVQ        R8, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y4, Y10, Y10
+	VMULPS       Y0, Y9, Y9
+	VCVTTPS2DQ   Y9, Y9
+	VPERMD       Y7, Y9, Y7
+	VPERMD       Y8, Y9, Y8
+	VPSUBD       Y8, Y1, Y9
+	VCVTDQ2PS    Y9, Y9
+	VADDPS       Y3, Y9, Y11
+	VMASKMOVPS   (CX)(SI*4), Y10, Y10
+	VDIVPS       Y7, Y10, Y7
+	VCMPPS       $0x00, Y7, Y7, Y10
+	VANDPS       Y10, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMINPS       Y7, Y11, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y8, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X8
+	VPACKSSDW    X8, X7, X7
+	VPACKUSWB    X7, X7, X7
+	LEAQ         (AX)(SI*1), SI
+	TESTQ        $+4, R8
+	JEQ          done12
+	VMOVD        X7, (SI)
+	VPSRLDQ      $0x04, X7, X7
+	LEAQ         4(SI), SI
+
+done12:
+	TESTQ   $+2, R8
+	JEQ     done13
+	VPEXTRW $0x00, X7, (SI)
+	VPSRLDQ $0x02, X7, X7
+	LEAQ    2(SI), SI
+
+done13:
+	TESTQ   $+1, R8
+	JEQ     done14
+	VPEXTRB $0x00, X7, (SI)
+
+done14:
+done11:
+	LEAQ (AX)(DI*1), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         cols+96(FP), DX
 	MOVQ         scales_len+56(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done1
+	JGE          done15
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VBROADCASTSS const_437f0000<>+0(SB), Y2
 
-loop2:
+loop16:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y3
 	MOVQ         zeros_base+72(FP), DI
@@ -1531,9 +1851,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -32(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done17
 
-loop4:
+loop18:
 	VMOVUPS      (CX)(DI*4), Y7
 	VDIVPS       Y3, Y7, Y7
 	VCMPPS       $0x00, Y7, Y7, Y8
@@ -1584,14 +1904,14 @@ loop4:
 	VMOVQ        X7, 24(AX)(DI*1)
 	LEAQ         32(DI), DI
 	CMPQ         DI, R8
-	JLE          loop4
+	JLE          loop18
 
-done3:
+done17:
 	LEAQ -8(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done19
 
-loop6:
+loop20:
 	VMOVUPS      (CX)(DI*4), Y7
 	VDIVPS       Y3, Y7, Y7
 	VCMPPS       $0x00, Y7, Y7, Y8
@@ -1606,11 +1926,11 @@ loop6:
 	VMOVQ        X7, (AX)(DI*1)
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLE          loop6
+	JLE          loop20
 
-done5:
+done19:
 	CMPQ         DI, DX
-	JGE          done7
+	JGE          done21
 	MOVQ         DX, R8
 	SUBQ         DI, R8
 	VMOVQ        R8, X7
@@ -1629,31 +1949,32 @@ done5:
 	VPACKUSWB    X3, X3, X3
 	LEAQ         (AX)(DI*1), DI
 	TESTQ        $+4, R8
-	JEQ          done8
+	JEQ          done22
 	VMOVD        X3, (DI)
 	VPSRLDQ      $0x04, X3, X3
 	LEAQ         4(DI), DI
 
-done8:
+done22:
 	TESTQ   $+2, R8
-	JEQ     done9
+	JEQ     done23
 	VPEXTRW $0x00, X3, (DI)
 	VPSRLDQ $0x02, X3, X3
 	LEAQ    2(DI), DI
 
-done9:
+done23:
 	TESTQ   $+1, R8
-	JEQ     done10
+	JEQ     done24
 	VPEXTRB $0x00, X3, (DI)
 
-done10:
-done7:
+done24:
+done21:
 	LEAQ (AX)(DX*1), AX
 	LEAQ (CX)(DX*4), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop16
 
+done15:
 done1:
 	VZEROUPPER
 	RET
@@ -1941,18 +2262,182 @@ done5:
 	RET
 
 // func AffineDequantizeRowsI8AVX2(dst []float32, x []int8, scales []float32, zeros []int8, cols int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·AffineDequantizeRowsI8AVX2(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+16
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         cols+96(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VBROADCASTSS const_41000000<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+	VMOVUPS      table_0571cfe42b<>+0(SB), Y4
+	VBROADCASTSS const_3f000000<>+0(SB), Y5
+
+loop4:
+	MOVQ         scales_len+56(FP), SI
+	SUBQ         BX, SI
+	MOVQ         $+8, DI
+	CMPQ         SI, $+8
+	CMOVQLT      SI, DI
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y3, Y6, Y6
+	MOVQ         scales_base+48(FP), SI
+	VMASKMOVPS   (SI)(BX*4), Y6, Y6
+	MOVQ         zeros_base+72(FP), SI
+	VMOVAPS      Y2, Y7
+	LEAQ         (SI)(BX*1), SI
+	TESTQ        $+1, DI
+	JEQ          done5
+	MOVQ         DI, R8
+	ANDQ         $-2, R8
+	MOVBQZX      (SI)(R8*1), R8
+	VMOVD        R8, X7
+
+done5:
+	TESTQ   $+2, DI
+	JEQ     done6
+	MOVQ    DI, R8
+	ANDQ    $-4, R8
+	MOVWQZX (SI)(R8*1), R8
+	VMOVD   R8, X8
+	VPSLLDQ $0x02, X7, X7
+	VORPS   Y7, Y8, Y7
+
+done6:
+	TESTQ   $+4, DI
+	JEQ     done7
+	MOVQ    DI, R8
+	ANDQ    $-8, R8
+	VMOVD   (SI)(R8*1), X8
+	VPSLLDQ $0x04, X7, X7
+	VORPS   Y7, Y8, Y7
+
+done7:
+	TESTQ $+8, DI
+	JEQ   done8
+	VMOVQ (SI), X7
+
+done8:
+	VPMOVSXBD X7, Y7
+	MOVQ      cols+96(FP), SI
+	IMULQ     SI, DI
+	VADDPS    Y5, Y4, Y8
+	MOVQ      $+0, SI
+	LEAQ      -8(DI), R8
+	CMPQ      SI, R8
+	JGT       done9
+
+loop10:
+	VMULPS     Y0, Y8, Y9
+	VCVTTPS2DQ Y9, Y9
+	VPERMD     Y6, Y9, Y10
+	VPERMD     Y7, Y9, Y9
+	VPMOVSXBD  (CX)(SI*1), Y11
+	VPSUBD     Y9, Y11, Y9
+	VCVTDQ2PS  Y9, Y9
+	VMULPS     Y10, Y9, Y9
+	VMOVUPS    Y9, (AX)(SI*4)
+	VADDPS     Y1, Y8, Y8
+	LEAQ       8(SI), SI
+	CMPQ       SI, R8
+	JLE        loop10
+
+done9:
+	CMPQ       SI, DI
+	JGE        done11
+	MOVQ       DI, R8
+	SUBQ       SI, R8
+	VMULPS     Y0, Y8, Y8
+	VCVTTPS2DQ Y8, Y8
+	VPERMD     Y6, Y8, Y6
+	VPERMD     Y7, Y8, Y7
+	VMOVAPS    Y2, Y8
+	LEAQ       (CX)(SI*1), R9
+	TESTQ      $+1, R8
+	JEQ        done12
+	MOVQ       R8, R10
+	ANDQ       $-2, R10
+	MOVBQZX    (R9)(R10*1), R10
+	VMOVD      R10, X8
+
+done12:
+	TESTQ   $+2, R8
+	JEQ     done13
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X9
+	VPSLLDQ $0x02, X8, X8
+	VORPS   Y8, Y9, Y8
+
+done13:
+	TESTQ   $+4, R8
+	JEQ     done14
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X9
+	VPSLLDQ $0x04, X8, X8
+	VORPS   Y8, Y9, Y8
+
+done14:
+	VPMOVSXBD    X8, Y8
+	VPSUBD       Y7, Y8, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y6, Y7, Y6
+	LEAQ         (AX)(SI*4), SI
+	TESTQ        $+4, R8
+	JEQ          done15
+	VMOVUPS      X6, (SI)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(SI), SI
+
+done15:
+	TESTQ   $+2, R8
+	JEQ     done16
+	VMOVQ   X6, (SI)
+	VPSRLDQ $0x08, X6, X6
+	LEAQ    8(SI), SI
+
+done16:
+	TESTQ $+1, R8
+	JEQ   done17
+	VMOVD X6, (SI)
+
+done17:
+done11:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*1), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
 	MOVQ   cols+96(FP), DX
 	MOVQ   scales_len+56(FP), BX
 	MOVQ   $+0, SI
 	CMPQ   SI, BX
-	JGE    done1
+	JGE    done18
 	VXORPS X0, X0, X0
 
-loop2:
+loop19:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y1
 	MOVQ         zeros_base+72(FP), DI
@@ -1962,9 +2447,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -32(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done20
 
-loop4:
+loop21:
 	VPMOVSXBD (CX)(DI*1), Y3
 	VPSUBD    Y2, Y3, Y3
 	VCVTDQ2PS Y3, Y3
@@ -1987,14 +2472,14 @@ loop4:
 	VMOVUPS   Y3, 96(AX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
-	JLE       loop4
+	JLE       loop21
 
-done3:
+done20:
 	LEAQ -8(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done22
 
-loop6:
+loop23:
 	VPMOVSXBD (CX)(DI*1), Y3
 	VPSUBD    Y2, Y3, Y3
 	VCVTDQ2PS Y3, Y3
@@ -2002,25 +2487,25 @@ loop6:
 	VMOVUPS   Y3, (AX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
-	JLE       loop6
+	JLE       loop23
 
-done5:
+done22:
 	CMPQ    DI, DX
-	JGE     done7
+	JGE     done24
 	MOVQ    DX, R8
 	SUBQ    DI, R8
 	VMOVAPS Y0, Y3
 	LEAQ    (CX)(DI*1), R9
 	TESTQ   $+1, R8
-	JEQ     done8
+	JEQ     done25
 	MOVQ    R8, R10
 	ANDQ    $-2, R10
 	MOVBQZX (R9)(R10*1), R10
 	VMOVD   R10, X3
 
-done8:
+done25:
 	TESTQ   $+2, R8
-	JEQ     done9
+	JEQ     done26
 	MOVQ    R8, R10
 	ANDQ    $-4, R10
 	MOVWQZX (R9)(R10*1), R10
@@ -2028,64 +2513,229 @@ done8:
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done9:
+done26:
 	TESTQ   $+4, R8
-	JEQ     done10
+	JEQ     done27
 	MOVQ    R8, R10
 	ANDQ    $-8, R10
 	VMOVD   (R9)(R10*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done10:
+done27:
 	VPMOVSXBD    X3, Y3
 	VPSUBD       Y2, Y3, Y2
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y1, Y2, Y1
 	LEAQ         (AX)(DI*4), DI
 	TESTQ        $+4, R8
-	JEQ          done11
+	JEQ          done28
 	VMOVUPS      X1, (DI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DI), DI
 
-done11:
+done28:
 	TESTQ   $+2, R8
-	JEQ     done12
+	JEQ     done29
 	VMOVQ   X1, (DI)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(DI), DI
 
-done12:
+done29:
 	TESTQ $+1, R8
-	JEQ   done13
+	JEQ   done30
 	VMOVD X1, (DI)
 
-done13:
-done7:
+done30:
+done24:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(DX*1), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop19
 
+done18:
 done1:
 	VZEROUPPER
 	RET
 
 // func AffineDequantizeRowsU8AVX2(dst []float32, x []uint8, scales []float32, zeros []uint8, cols int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·AffineDequantizeRowsU8AVX2(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+16
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         cols+96(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VBROADCASTSS const_41000000<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+	VMOVUPS      table_0571cfe42b<>+0(SB), Y4
+	VBROADCASTSS const_3f000000<>+0(SB), Y5
+
+loop4:
+	MOVQ         scales_len+56(FP), SI
+	SUBQ         BX, SI
+	MOVQ         $+8, DI
+	CMPQ         SI, $+8
+	CMOVQLT      SI, DI
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y3, Y6, Y6
+	MOVQ         scales_base+48(FP), SI
+	VMASKMOVPS   (SI)(BX*4), Y6, Y6
+	MOVQ         zeros_base+72(FP), SI
+	VMOVAPS      Y2, Y7
+	LEAQ         (SI)(BX*1), SI
+	TESTQ        $+1, DI
+	JEQ          done5
+	MOVQ         DI, R8
+	ANDQ         $-2, R8
+	MOVBQZX      (SI)(R8*1), R8
+	VMOVD        R8, X7
+
+done5:
+	TESTQ   $+2, DI
+	JEQ     done6
+	MOVQ    DI, R8
+	ANDQ    $-4, R8
+	MOVWQZX (SI)(R8*1), R8
+	VMOVD   R8, X8
+	VPSLLDQ $0x02, X7, X7
+	VORPS   Y7, Y8, Y7
+
+done6:
+	TESTQ   $+4, DI
+	JEQ     done7
+	MOVQ    DI, R8
+	ANDQ    $-8, R8
+	VMOVD   (SI)(R8*1), X8
+	VPSLLDQ $0x04, X7, X7
+	VORPS   Y7, Y8, Y7
+
+done7:
+	TESTQ $+8, DI
+	JEQ   done8
+	VMOVQ (SI), X7
+
+done8:
+	VPMOVZXBD X7, Y7
+	MOVQ      cols+96(FP), SI
+	IMULQ     SI, DI
+	VADDPS    Y5, Y4, Y8
+	MOVQ      $+0, SI
+	LEAQ      -8(DI), R8
+	CMPQ      SI, R8
+	JGT       done9
+
+loop10:
+	VMULPS     Y0, Y8, Y9
+	VCVTTPS2DQ Y9, Y9
+	VPERMD     Y6, Y9, Y10
+	VPERMD     Y7, Y9, Y9
+	VPMOVZXBD  (CX)(SI*1), Y11
+	VPSUBD     Y9, Y11, Y9
+	VCVTDQ2PS  Y9, Y9
+	VMULPS     Y10, Y9, Y9
+	VMOVUPS    Y9, (AX)(SI*4)
+	VADDPS     Y1, Y8, Y8
+	LEAQ       8(SI), SI
+	CMPQ       SI, R8
+	JLE        loop10
+
+done9:
+	CMPQ       SI, DI
+	JGE        done11
+	MOVQ       DI, R8
+	SUBQ       SI, R8
+	VMULPS     Y0, Y8, Y8
+	VCVTTPS2DQ Y8, Y8
+	VPERMD     Y6, Y8, Y6
+	VPERMD     Y7, Y8, Y7
+	VMOVAPS    Y2, Y8
+	LEAQ       (CX)(SI*1), R9
+	TESTQ      $+1, R8
+	JEQ        done12
+	MOVQ       R8, R10
+	ANDQ       $-2, R10
+	MOVBQZX    (R9)(R10*1), R10
+	VMOVD      R10, X8
+
+done12:
+	TESTQ   $+2, R8
+	JEQ     done13
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X9
+	VPSLLDQ $0x02, X8, X8
+	VORPS   Y8, Y9, Y8
+
+done13:
+	TESTQ   $+4, R8
+	JEQ     done14
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X9
+	VPSLLDQ $0x04, X8, X8
+	VORPS   Y8, Y9, Y8
+
+done14:
+	VPMOVZXBD    X8, Y8
+	VPSUBD       Y7, Y8, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y6, Y7, Y6
+	LEAQ         (AX)(SI*4), SI
+	TESTQ        $+4, R8
+	JEQ          done15
+	VMOVUPS      X6, (SI)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(SI), SI
+
+done15:
+	TESTQ   $+2, R8
+	JEQ     done16
+	VMOVQ   X6, (SI)
+	VPSRLDQ $0x08, X6, X6
+	LEAQ    8(SI), SI
+
+done16:
+	TESTQ $+1, R8
+	JEQ   done17
+	VMOVD X6, (SI)
+
+done17:
+done11:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*1), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
 	MOVQ   cols+96(FP), DX
 	MOVQ   scales_len+56(FP), BX
 	MOVQ   $+0, SI
 	CMPQ   SI, BX
-	JGE    done1
+	JGE    done18
 	VXORPS X0, X0, X0
 
-loop2:
+loop19:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y1
 	MOVQ         zeros_base+72(FP), DI
@@ -2095,9 +2745,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -32(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done20
 
-loop4:
+loop21:
 	VPMOVZXBD (CX)(DI*1), Y3
 	VPSUBD    Y2, Y3, Y3
 	VCVTDQ2PS Y3, Y3
@@ -2120,14 +2770,14 @@ loop4:
 	VMOVUPS   Y3, 96(AX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
-	JLE       loop4
+	JLE       loop21
 
-done3:
+done20:
 	LEAQ -8(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done22
 
-loop6:
+loop23:
 	VPMOVZXBD (CX)(DI*1), Y3
 	VPSUBD    Y2, Y3, Y3
 	VCVTDQ2PS Y3, Y3
@@ -2135,25 +2785,25 @@ loop6:
 	VMOVUPS   Y3, (AX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
-	JLE       loop6
+	JLE       loop23
 
-done5:
+done22:
 	CMPQ    DI, DX
-	JGE     done7
+	JGE     done24
 	MOVQ    DX, R8
 	SUBQ    DI, R8
 	VMOVAPS Y0, Y3
 	LEAQ    (CX)(DI*1), R9
 	TESTQ   $+1, R8
-	JEQ     done8
+	JEQ     done25
 	MOVQ    R8, R10
 	ANDQ    $-2, R10
 	MOVBQZX (R9)(R10*1), R10
 	VMOVD   R10, X3
 
-done8:
+done25:
 	TESTQ   $+2, R8
-	JEQ     done9
+	JEQ     done26
 	MOVQ    R8, R10
 	ANDQ    $-4, R10
 	MOVWQZX (R9)(R10*1), R10
@@ -2161,53 +2811,63 @@ done8:
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done9:
+done26:
 	TESTQ   $+4, R8
-	JEQ     done10
+	JEQ     done27
 	MOVQ    R8, R10
 	ANDQ    $-8, R10
 	VMOVD   (R9)(R10*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done10:
+done27:
 	VPMOVZXBD    X3, Y3
 	VPSUBD       Y2, Y3, Y2
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y1, Y2, Y1
 	LEAQ         (AX)(DI*4), DI
 	TESTQ        $+4, R8
-	JEQ          done11
+	JEQ          done28
 	VMOVUPS      X1, (DI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DI), DI
 
-done11:
+done28:
 	TESTQ   $+2, R8
-	JEQ     done12
+	JEQ     done29
 	VMOVQ   X1, (DI)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(DI), DI
 
-done12:
+done29:
 	TESTQ $+1, R8
-	JEQ   done13
+	JEQ   done30
 	VMOVD X1, (DI)
 
-done13:
-done7:
+done30:
+done24:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(DX*1), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop19
 
+done18:
 done1:
 	VZEROUPPER
 	RET
 
 DATA const_3effffff<>+0(SB)/4, $0x3effffff
 GLOBL const_3effffff<>(SB), RODATA|NOPTR, $4
+
+DATA const_3f000000<>+0(SB)/4, $0x3f000000
+GLOBL const_3f000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_3f800000<>+0(SB)/4, $0x3f800000
+GLOBL const_3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA const_41000000<>+0(SB)/4, $0x41000000
+GLOBL const_41000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL const_437f0000<>(SB), RODATA|NOPTR, $4
@@ -2217,6 +2877,12 @@ GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_ffffff80<>+0(SB)/4, $0xffffff80
 GLOBL const_ffffff80<>(SB), RODATA|NOPTR, $4
+
+DATA table_0571cfe42b<>+0(SB)/8, $0x3f80000000000000
+DATA table_0571cfe42b<>+8(SB)/8, $0x4040000040000000
+DATA table_0571cfe42b<>+16(SB)/8, $0x40a0000040800000
+DATA table_0571cfe42b<>+24(SB)/8, $0x40e0000040c00000
+GLOBL table_0571cfe42b<>(SB), RODATA|NOPTR, $32
 
 DATA table_ff1f6ee5d6<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d6<>+8(SB)/8, $0x0000000300000002

@@ -1023,20 +1023,123 @@ done5:
 	RET
 
 // func AffineQuantizeRowsI8AVX512(dst []int8, x []float32, scales []float32, zeros []int8, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·AffineQuantizeRowsI8AVX512(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+32
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         cols+96(FP), DX
+	VPBROADCASTD DX, Z1
+	VCVTDQ2PS    Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_437f0000<>+0(SB), Z2
+	VBROADCASTSS const_41800000<>+0(SB), Z3
+	VBROADCASTSS const_ffffff80<>+0(SB), Z4
+	VMOVUPS      table_58dda32859<>+0(SB), Z5
+	VBROADCASTSS const_3f000000<>+0(SB), Z6
+
+loop4:
+	MOVQ        scales_len+56(FP), SI
+	SUBQ        BX, SI
+	MOVQ        $+16, DI
+	CMPQ        SI, $+16
+	CMOVQLT     SI, DI
+	MOVQ        $-1, SI
+	BZHIQ       DI, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        scales_base+48(FP), SI
+	VMOVDQU32.Z (SI)(BX*4), K1, Z7
+	MOVQ        zeros_base+72(FP), SI
+	VMOVDQU8.Z  (SI)(BX*1), K1, Z8
+	VPMOVSXBD   X8, Z8
+	MOVQ        cols+96(FP), SI
+	IMULQ       SI, DI
+	VADDPS      Z6, Z5, Z9
+	MOVQ        $+0, SI
+	LEAQ        -16(DI), R8
+	CMPQ        SI, R8
+	JGT         done5
+
+loop6:
+	VMULPS     Z0, Z9, Z10
+	VCVTTPS2DQ Z10, Z10
+	VPERMD     Z7, Z10, Z11
+	VPERMD     Z8, Z10, Z10
+	VPSUBD     Z10, Z4, Z12
+	VCVTDQ2PS  Z12, Z12
+	VADDPS     Z2, Z12, Z13
+	VMOVUPS    (CX)(SI*4), Z14
+	VDIVPS     Z11, Z14, Z11
+	VCMPPS     $0x00, Z11, Z11, K1
+	VPBLENDMD  Z11, Z1, K1, Z11
+	VMAXPS     Z11, Z12, Z11
+	VMINPS     Z11, Z13, Z11
+	VCVTPS2DQ  Z11, Z11
+	VPADDD     Z10, Z11, Z10
+	VPMOVDB    Z10, X10
+	VMOVUPS    X10, (AX)(SI*1)
+	VADDPS     Z3, Z9, Z9
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop6
+
+done5:
+	CMPQ        SI, DI
+	JGE         done7
+	MOVQ        DI, R8
+	SUBQ        SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMULPS      Z0, Z9, Z9
+	VCVTTPS2DQ  Z9, Z9
+	VPERMD      Z7, Z9, Z7
+	VPERMD      Z8, Z9, Z8
+	VPSUBD      Z8, Z4, Z9
+	VCVTDQ2PS   Z9, Z9
+	VADDPS      Z2, Z9, Z10
+	VMOVDQU32.Z (CX)(SI*4), K1, Z11
+	VDIVPS      Z7, Z11, Z7
+	VCMPPS      $0x00, Z7, Z7, K2
+	VPBLENDMD   Z7, Z1, K2, Z7
+	VMAXPS      Z7, Z9, Z7
+	VMINPS      Z7, Z10, Z7
+	VCVTPS2DQ   Z7, Z7
+	VPADDD      Z8, Z7, Z7
+	VPMOVDB     Z7, X7
+	VMOVDQU8    Z7, K1, (AX)(SI*1)
+
+done7:
+	LEAQ (AX)(DI*1), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         cols+96(FP), DX
 	MOVQ         scales_len+56(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done1
+	JGE          done8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_437f0000<>+0(SB), Z1
 	VBROADCASTSS const_ffffff80<>+0(SB), Z2
 
-loop2:
+loop9:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Z3
 	MOVQ         zeros_base+72(FP), DI
@@ -1048,9 +1151,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -64(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done10
 
-loop4:
+loop11:
 	VMOVUPS   (CX)(DI*4), Z7
 	VDIVPS    Z3, Z7, Z7
 	VCMPPS    $0x00, Z7, Z7, K1
@@ -1093,14 +1196,14 @@ loop4:
 	VMOVUPS   X7, 48(AX)(DI*1)
 	LEAQ      64(DI), DI
 	CMPQ      DI, R8
-	JLE       loop4
+	JLE       loop11
 
-done3:
+done10:
 	LEAQ -16(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done12
 
-loop6:
+loop13:
 	VMOVUPS   (CX)(DI*4), Z7
 	VDIVPS    Z3, Z7, Z7
 	VCMPPS    $0x00, Z7, Z7, K1
@@ -1113,11 +1216,11 @@ loop6:
 	VMOVUPS   X7, (AX)(DI*1)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
-	JLE       loop6
+	JLE       loop13
 
-done5:
+done12:
 	CMPQ        DI, DX
-	JGE         done7
+	JGE         done14
 	MOVQ        DX, R8
 	SUBQ        DI, R8
 	MOVQ        $-1, R9
@@ -1134,31 +1237,134 @@ done5:
 	VPMOVDB     Z3, X3
 	VMOVDQU8    Z3, K1, (AX)(DI*1)
 
-done7:
+done14:
 	LEAQ (AX)(DX*1), AX
 	LEAQ (CX)(DX*4), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop9
 
+done8:
 done1:
 	VZEROUPPER
 	RET
 
 // func AffineQuantizeRowsU8AVX512(dst []uint8, x []float32, scales []float32, zeros []uint8, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·AffineQuantizeRowsU8AVX512(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+32
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         cols+96(FP), DX
+	VPBROADCASTD DX, Z1
+	VCVTDQ2PS    Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_437f0000<>+0(SB), Z2
+	VBROADCASTSS const_41800000<>+0(SB), Z3
+	VMOVUPS      table_58dda32859<>+0(SB), Z4
+	VBROADCASTSS const_3f000000<>+0(SB), Z5
+
+loop4:
+	MOVQ        scales_len+56(FP), SI
+	SUBQ        BX, SI
+	MOVQ        $+16, DI
+	CMPQ        SI, $+16
+	CMOVQLT     SI, DI
+	MOVQ        $-1, SI
+	BZHIQ       DI, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        scales_base+48(FP), SI
+	VMOVDQU32.Z (SI)(BX*4), K1, Z6
+	MOVQ        zeros_base+72(FP), SI
+	VMOVDQU8.Z  (SI)(BX*1), K1, Z7
+	VPMOVZXBD   X7, Z7
+	MOVQ        cols+96(FP), SI
+	IMULQ       SI, DI
+	VADDPS      Z5, Z4, Z8
+	MOVQ        $+0, SI
+	LEAQ        -16(DI), R8
+	CMPQ        SI, R8
+	JGT         done5
+
+loop6:
+	VMULPS     Z0, Z8, Z9
+	VCVTTPS2DQ Z9, Z9
+	VPERMD     Z6, Z9, Z10
+	VPERMD     Z7, Z9, Z9
+	VPSUBD     Z9, Z1, Z11
+	VCVTDQ2PS  Z11, Z11
+	VADDPS     Z2, Z11, Z12
+	VMOVUPS    (CX)(SI*4), Z13
+	VDIVPS     Z10, Z13, Z10
+	VCMPPS     $0x00, Z10, Z10, K1
+	VPBLENDMD  Z10, Z1, K1, Z10
+	VMAXPS     Z10, Z11, Z10
+	VMINPS     Z10, Z12, Z10
+	VCVTPS2DQ  Z10, Z10
+	VPADDD     Z9, Z10, Z9
+	VPMOVDB    Z9, X9
+	VMOVUPS    X9, (AX)(SI*1)
+	VADDPS     Z3, Z8, Z8
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop6
+
+done5:
+	CMPQ        SI, DI
+	JGE         done7
+	MOVQ        DI, R8
+	SUBQ        SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMULPS      Z0, Z8, Z8
+	VCVTTPS2DQ  Z8, Z8
+	VPERMD      Z6, Z8, Z6
+	VPERMD      Z7, Z8, Z7
+	VPSUBD      Z7, Z1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VADDPS      Z2, Z8, Z9
+	VMOVDQU32.Z (CX)(SI*4), K1, Z10
+	VDIVPS      Z6, Z10, Z6
+	VCMPPS      $0x00, Z6, Z6, K2
+	VPBLENDMD   Z6, Z1, K2, Z6
+	VMAXPS      Z6, Z8, Z6
+	VMINPS      Z6, Z9, Z6
+	VCVTPS2DQ   Z6, Z6
+	VPADDD      Z7, Z6, Z6
+	VPMOVDB     Z6, X6
+	VMOVDQU8    Z6, K1, (AX)(SI*1)
+
+done7:
+	LEAQ (AX)(DI*1), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         cols+96(FP), DX
 	MOVQ         scales_len+56(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done1
+	JGE          done8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_437f0000<>+0(SB), Z1
 
-loop2:
+loop9:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Z2
 	MOVQ         zeros_base+72(FP), DI
@@ -1170,9 +1376,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -64(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done10
 
-loop4:
+loop11:
 	VMOVUPS   (CX)(DI*4), Z6
 	VDIVPS    Z2, Z6, Z6
 	VCMPPS    $0x00, Z6, Z6, K1
@@ -1215,14 +1421,14 @@ loop4:
 	VMOVUPS   X6, 48(AX)(DI*1)
 	LEAQ      64(DI), DI
 	CMPQ      DI, R8
-	JLE       loop4
+	JLE       loop11
 
-done3:
+done10:
 	LEAQ -16(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done12
 
-loop6:
+loop13:
 	VMOVUPS   (CX)(DI*4), Z6
 	VDIVPS    Z2, Z6, Z6
 	VCMPPS    $0x00, Z6, Z6, K1
@@ -1235,11 +1441,11 @@ loop6:
 	VMOVUPS   X6, (AX)(DI*1)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
-	JLE       loop6
+	JLE       loop13
 
-done5:
+done12:
 	CMPQ        DI, DX
-	JGE         done7
+	JGE         done14
 	MOVQ        DX, R8
 	SUBQ        DI, R8
 	MOVQ        $-1, R9
@@ -1256,13 +1462,14 @@ done5:
 	VPMOVDB     Z2, X2
 	VMOVDQU8    Z2, K1, (AX)(DI*1)
 
-done7:
+done14:
 	LEAQ (AX)(DX*1), AX
 	LEAQ (CX)(DX*4), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop9
 
+done8:
 done1:
 	VZEROUPPER
 	RET
@@ -1402,17 +1609,102 @@ done5:
 	RET
 
 // func AffineDequantizeRowsI8AVX512(dst []float32, x []int8, scales []float32, zeros []int8, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·AffineDequantizeRowsI8AVX512(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+32
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         cols+96(FP), DX
+	VPBROADCASTD DX, Z1
+	VCVTDQ2PS    Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VBROADCASTSS const_41800000<>+0(SB), Z1
+	VMOVUPS      table_58dda32859<>+0(SB), Z2
+	VBROADCASTSS const_3f000000<>+0(SB), Z3
+
+loop4:
+	MOVQ        scales_len+56(FP), SI
+	SUBQ        BX, SI
+	MOVQ        $+16, DI
+	CMPQ        SI, $+16
+	CMOVQLT     SI, DI
+	MOVQ        $-1, SI
+	BZHIQ       DI, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        scales_base+48(FP), SI
+	VMOVDQU32.Z (SI)(BX*4), K1, Z4
+	MOVQ        zeros_base+72(FP), SI
+	VMOVDQU8.Z  (SI)(BX*1), K1, Z5
+	VPMOVSXBD   X5, Z5
+	MOVQ        cols+96(FP), SI
+	IMULQ       SI, DI
+	VADDPS      Z3, Z2, Z6
+	MOVQ        $+0, SI
+	LEAQ        -16(DI), R8
+	CMPQ        SI, R8
+	JGT         done5
+
+loop6:
+	VMULPS     Z0, Z6, Z7
+	VCVTTPS2DQ Z7, Z7
+	VPERMD     Z4, Z7, Z8
+	VPERMD     Z5, Z7, Z7
+	VPMOVSXBD  (CX)(SI*1), Z9
+	VPSUBD     Z7, Z9, Z7
+	VCVTDQ2PS  Z7, Z7
+	VMULPS     Z8, Z7, Z7
+	VMOVUPS    Z7, (AX)(SI*4)
+	VADDPS     Z1, Z6, Z6
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop6
+
+done5:
+	CMPQ       SI, DI
+	JGE        done7
+	MOVQ       DI, R8
+	SUBQ       SI, R8
+	MOVQ       $-1, R9
+	BZHIQ      R8, R9, R8
+	KMOVQ      R8, K1
+	VMULPS     Z0, Z6, Z6
+	VCVTTPS2DQ Z6, Z6
+	VPERMD     Z4, Z6, Z4
+	VPERMD     Z5, Z6, Z5
+	VMOVDQU8.Z (CX)(SI*1), K1, Z6
+	VPMOVSXBD  X6, Z6
+	VPSUBD     Z5, Z6, Z5
+	VCVTDQ2PS  Z5, Z5
+	VMULPS     Z4, Z5, Z4
+	VMOVDQU32  Z4, K1, (AX)(SI*4)
+
+done7:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ cols+96(FP), DX
 	MOVQ scales_len+56(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done1
+	JGE  done8
 
-loop2:
+loop9:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Z0
 	MOVQ         zeros_base+72(FP), DI
@@ -1421,9 +1713,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -64(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done10
 
-loop4:
+loop11:
 	VPMOVSXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z2
 	VCVTDQ2PS Z2, Z2
@@ -1446,14 +1738,14 @@ loop4:
 	VMOVUPS   Z2, 192(AX)(DI*4)
 	LEAQ      64(DI), DI
 	CMPQ      DI, R8
-	JLE       loop4
+	JLE       loop11
 
-done3:
+done10:
 	LEAQ -16(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done12
 
-loop6:
+loop13:
 	VPMOVSXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z2
 	VCVTDQ2PS Z2, Z2
@@ -1461,11 +1753,11 @@ loop6:
 	VMOVUPS   Z2, (AX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
-	JLE       loop6
+	JLE       loop13
 
-done5:
+done12:
 	CMPQ       DI, DX
-	JGE        done7
+	JGE        done14
 	MOVQ       DX, R8
 	SUBQ       DI, R8
 	MOVQ       $-1, R9
@@ -1478,29 +1770,115 @@ done5:
 	VMULPS     Z0, Z1, Z0
 	VMOVDQU32  Z0, K1, (AX)(DI*4)
 
-done7:
+done14:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(DX*1), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop9
 
+done8:
 done1:
 	VZEROUPPER
 	RET
 
 // func AffineDequantizeRowsU8AVX512(dst []float32, x []uint8, scales []float32, zeros []uint8, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·AffineDequantizeRowsU8AVX512(SB), NOSPLIT, $0-104
+	MOVQ         cols+96(FP), AX
+	CMPQ         AX, $+32
+	JGE          done2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         cols+96(FP), DX
+	VPBROADCASTD DX, Z1
+	VCVTDQ2PS    Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         scales_len+56(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done3
+	VBROADCASTSS const_41800000<>+0(SB), Z1
+	VMOVUPS      table_58dda32859<>+0(SB), Z2
+	VBROADCASTSS const_3f000000<>+0(SB), Z3
+
+loop4:
+	MOVQ        scales_len+56(FP), SI
+	SUBQ        BX, SI
+	MOVQ        $+16, DI
+	CMPQ        SI, $+16
+	CMOVQLT     SI, DI
+	MOVQ        $-1, SI
+	BZHIQ       DI, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        scales_base+48(FP), SI
+	VMOVDQU32.Z (SI)(BX*4), K1, Z4
+	MOVQ        zeros_base+72(FP), SI
+	VMOVDQU8.Z  (SI)(BX*1), K1, Z5
+	VPMOVZXBD   X5, Z5
+	MOVQ        cols+96(FP), SI
+	IMULQ       SI, DI
+	VADDPS      Z3, Z2, Z6
+	MOVQ        $+0, SI
+	LEAQ        -16(DI), R8
+	CMPQ        SI, R8
+	JGT         done5
+
+loop6:
+	VMULPS     Z0, Z6, Z7
+	VCVTTPS2DQ Z7, Z7
+	VPERMD     Z4, Z7, Z8
+	VPERMD     Z5, Z7, Z7
+	VPMOVZXBD  (CX)(SI*1), Z9
+	VPSUBD     Z7, Z9, Z7
+	VCVTDQ2PS  Z7, Z7
+	VMULPS     Z8, Z7, Z7
+	VMOVUPS    Z7, (AX)(SI*4)
+	VADDPS     Z1, Z6, Z6
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop6
+
+done5:
+	CMPQ       SI, DI
+	JGE        done7
+	MOVQ       DI, R8
+	SUBQ       SI, R8
+	MOVQ       $-1, R9
+	BZHIQ      R8, R9, R8
+	KMOVQ      R8, K1
+	VMULPS     Z0, Z6, Z6
+	VCVTTPS2DQ Z6, Z6
+	VPERMD     Z4, Z6, Z4
+	VPERMD     Z5, Z6, Z5
+	VMOVDQU8.Z (CX)(SI*1), K1, Z6
+	VPMOVZXBD  X6, Z6
+	VPSUBD     Z5, Z6, Z5
+	VCVTDQ2PS  Z5, Z5
+	VMULPS     Z4, Z5, Z4
+	VMOVDQU32  Z4, K1, (AX)(SI*4)
+
+done7:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop4
+
+done3:
+	JMP done1
+
+done2:
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ cols+96(FP), DX
 	MOVQ scales_len+56(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done1
+	JGE  done8
 
-loop2:
+loop9:
 	MOVQ         scales_base+48(FP), DI
 	VBROADCASTSS (DI)(SI*4), Z0
 	MOVQ         zeros_base+72(FP), DI
@@ -1509,9 +1887,9 @@ loop2:
 	MOVQ         $+0, DI
 	LEAQ         -64(DX), R8
 	CMPQ         DI, R8
-	JGT          done3
+	JGT          done10
 
-loop4:
+loop11:
 	VPMOVZXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z2
 	VCVTDQ2PS Z2, Z2
@@ -1534,14 +1912,14 @@ loop4:
 	VMOVUPS   Z2, 192(AX)(DI*4)
 	LEAQ      64(DI), DI
 	CMPQ      DI, R8
-	JLE       loop4
+	JLE       loop11
 
-done3:
+done10:
 	LEAQ -16(DX), R8
 	CMPQ DI, R8
-	JGT  done5
+	JGT  done12
 
-loop6:
+loop13:
 	VPMOVZXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z2
 	VCVTDQ2PS Z2, Z2
@@ -1549,11 +1927,11 @@ loop6:
 	VMOVUPS   Z2, (AX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
-	JLE       loop6
+	JLE       loop13
 
-done5:
+done12:
 	CMPQ       DI, DX
-	JGE        done7
+	JGE        done14
 	MOVQ       DX, R8
 	SUBQ       DI, R8
 	MOVQ       $-1, R9
@@ -1566,19 +1944,29 @@ done5:
 	VMULPS     Z0, Z1, Z0
 	VMOVDQU32  Z0, K1, (AX)(DI*4)
 
-done7:
+done14:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(DX*1), CX
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop2
+	JLT  loop9
 
+done8:
 done1:
 	VZEROUPPER
 	RET
 
 DATA const_3effffff<>+0(SB)/4, $0x3effffff
 GLOBL const_3effffff<>(SB), RODATA|NOPTR, $4
+
+DATA const_3f000000<>+0(SB)/4, $0x3f000000
+GLOBL const_3f000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_3f800000<>+0(SB)/4, $0x3f800000
+GLOBL const_3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA const_41800000<>+0(SB)/4, $0x41800000
+GLOBL const_41800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL const_437f0000<>(SB), RODATA|NOPTR, $4
@@ -1588,3 +1976,13 @@ GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_ffffff80<>+0(SB)/4, $0xffffff80
 GLOBL const_ffffff80<>(SB), RODATA|NOPTR, $4
+
+DATA table_58dda32859<>+0(SB)/8, $0x3f80000000000000
+DATA table_58dda32859<>+8(SB)/8, $0x4040000040000000
+DATA table_58dda32859<>+16(SB)/8, $0x40a0000040800000
+DATA table_58dda32859<>+24(SB)/8, $0x40e0000040c00000
+DATA table_58dda32859<>+32(SB)/8, $0x4110000041000000
+DATA table_58dda32859<>+40(SB)/8, $0x4130000041200000
+DATA table_58dda32859<>+48(SB)/8, $0x4150000041400000
+DATA table_58dda32859<>+56(SB)/8, $0x4170000041600000
+GLOBL table_58dda32859<>(SB), RODATA|NOPTR, $64

@@ -1556,20 +1556,213 @@ done5:
 
 // func AffineQuantizeRowsI8NEON(dst []int8, x, scales []float32, zeros []int8, cols int)
 TEXT ·AffineQuantizeRowsI8NEON(SB), NOSPLIT, $0-104
+	MOVD  cols+96(FP), R0
+	CMP   $8, R0
+	BGE   done2
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  cols+96(FP), R2
+	VDUP  R2, V1.S4
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	MOVD  scales_len+56(FP), R2
+	MOVD  $0, R3
+	CMP   R2, R3
+	BGE   done3
+	MOVD  $table_55764fd4e1<>(SB), R4
+	FMOVQ (R4), F1
+	VMOVI $4, V2.B16
+	MOVD  $table_f154e4a717<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_cfd5cd0554<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_6cdda25cd9<>(SB), R4
+	FMOVQ (R4), F5
+	VMOVI $0, V6.B16
+	MOVD  $table_4c9c4f354e<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_1dc5c8e021<>(SB), R4
+	FMOVQ (R4), F8
+
+loop4:
+	MOVD  scales_len+56(FP), R4
+	SUB   R3, R4, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	MOVD  scales_base+48(FP), R5
+	VMOV  V6.B16, V9.B16
+	ADD   R3<<2, R5, R5
+	TST   $1, R4
+	BEQ   done5
+	AND   $-2, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVS 0(R6), F9
+
+done5:
+	TST   $2, R4
+	BEQ   done6
+	AND   $-4, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVD 0(R6), F10
+	WORD  $0x6e0940c9 // ext v9.16b, v6.16b, v9.16b, #8
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
+
+done6:
+	TST   $4, R4
+	BEQ   done7
+	FMOVQ 0(R5), F9
+
+done7:
+	MOVD  zeros_base+72(FP), R5
+	VMOV  V6.B16, V10.B16
+	ADD   R3<<0, R5, R5
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F10
+
+done8:
+	TST   $2, R4
+	BEQ   done9
+	AND   $-4, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F11
+	WORD  $0x6e0a70ca // ext v10.16b, v6.16b, v10.16b, #14
+	WORD  $0x4eaa1d6a // orr v10.16b, v11.16b, v10.16b
+
+done9:
+	TST   $4, R4
+	BEQ   done10
+	FMOVS 0(R5), F10
+
+done10:
+	WORD  $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD  $0x0f10a54a // sxtl v10.4s, v10.4h
+	MOVD  cols+96(FP), R5
+	MUL   R5, R4, R4
+	WORD  $0x4e28d4eb // fadd v11.4s, v7.4s, v8.4s
+	MOVD  $0, R5
+	SUB   $4, R4, R6
+	CMP   R6, R5
+	BGT   done11
+
+loop12:
+	WORD  $0x6e20dd6c // fmul v12.4s, v11.4s, v0.4s
+	WORD  $0x4ea1b98c // fcvtzs v12.4s, v12.4s
+	WORD  $0x4ea29d8d // mul v13.4s, v12.4s, v2.4s
+	WORD  $0x4ea185ad // add v13.4s, v13.4s, v1.4s
+	WORD  $0x4e0d012d // tbl v13.16b, {v9.16b}, v13.16b
+	WORD  $0x4ea29d8c // mul v12.4s, v12.4s, v2.4s
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e0c014c // tbl v12.16b, {v10.16b}, v12.16b
+	WORD  $0x6eac84ae // sub v14.4s, v5.4s, v12.4s
+	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD  $0x4e23d5cf // fadd v15.4s, v14.4s, v3.4s
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F16
+	WORD  $0x6e2dfe0d // fdiv v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2de5b0 // fcmeq v16.4s, v13.4s, v13.4s
+	WORD  $0x4e301dad // and v13.16b, v13.16b, v16.16b
+	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	WORD  $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
+	WORD  $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD  $0x4eac85ac // add v12.4s, v13.4s, v12.4s
+	WORD  $0x0e61298c // xtn v12.4h, v12.4s
+	WORD  $0x0e21298c // xtn v12.8b, v12.8h
+	ADD   R5<<0, R0, R7
+	FMOVS F12, 0(R7)
+	WORD  $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop12
+
+done11:
+	CMP   R4, R5
+	BGE   done13
+	SUB   R5, R4, R6
+	WORD  $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea1b96b // fcvtzs v11.4s, v11.4s
+	WORD  $0x4ea29d6c // mul v12.4s, v11.4s, v2.4s
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	WORD  $0x4ea29d6b // mul v11.4s, v11.4s, v2.4s
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e0b014a // tbl v10.16b, {v10.16b}, v11.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x4e23d56c // fadd v12.4s, v11.4s, v3.4s
+	VMOV  V6.B16, V13.B16
+	ADD   R5<<2, R1, R7
+	TST   $1, R6
+	BEQ   done14
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F13
+
+done14:
+	TST   $2, R6
+	BEQ   done15
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R7
+	FMOVD 0(R7), F14
+	WORD  $0x6e0d40cd // ext v13.16b, v6.16b, v13.16b, #8
+	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
+
+done15:
+	WORD  $0x6e29fda9 // fdiv v9.4s, v13.4s, v9.4s
+	WORD  $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
+	WORD  $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
+	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
+	WORD  $0x4ea9f589 // fmin v9.4s, v12.4s, v9.4s
+	WORD  $0x4e21a929 // fcvtns v9.4s, v9.4s
+	WORD  $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD  $0x0e612929 // xtn v9.4h, v9.4s
+	WORD  $0x0e212929 // xtn v9.8b, v9.8h
+	ADD   R5<<0, R0, R5
+	TST   $2, R6
+	BEQ   done16
+	VST1  V9.H[0], (R5)
+	WORD  $0x6e061129 // ext v9.16b, v9.16b, v6.16b, #2
+	ADD   $2, R5, R5
+
+done16:
+	TST   $1, R6
+	BEQ   done17
+	VST1  V9.B[0], (R5)
+
+done17:
+
+done13:
+	ADD   R4<<0, R0, R0
+	ADD   R4<<2, R1, R1
+	ADD   $4, R3, R3
+	CMP   R2, R3
+	BLT   loop4
+
+done3:
+	JMP   done1
+
+done2:
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  cols+96(FP), R2
 	MOVD  scales_len+56(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done1
+	BGE   done18
 	VMOVI $0, V0.B16
 	MOVD  $table_f154e4a717<>(SB), R5
 	FMOVQ (R5), F1
 	MOVD  $table_6cdda25cd9<>(SB), R5
 	FMOVQ (R5), F2
 
-loop2:
+loop19:
 	MOVD  scales_base+48(FP), R5
 	ADD   R4<<2, R5, R5
 	VLD1R (R5), [V3.S4]
@@ -1583,9 +1776,9 @@ loop2:
 	MOVD  $0, R5
 	SUB   $16, R2, R6
 	CMP   R6, R5
-	BGT   done3
+	BGT   done20
 
-loop4:
+loop21:
 	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F7
 	WORD  $0x6e23fce7 // fdiv v7.4s, v7.4s, v3.4s
@@ -1634,14 +1827,14 @@ loop4:
 	FMOVS F7, 12(R8)
 	ADD   $16, R5, R5
 	CMP   R6, R5
-	BLE   loop4
+	BLE   loop21
 
-done3:
+done20:
 	SUB   $4, R2, R6
 	CMP   R6, R5
-	BGT   done5
+	BGT   done22
 
-loop6:
+loop23:
 	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F7
 	WORD  $0x6e23fce7 // fdiv v7.4s, v7.4s, v3.4s
@@ -1657,30 +1850,30 @@ loop6:
 	FMOVS F7, 0(R7)
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLE   loop6
+	BLE   loop23
 
-done5:
+done22:
 	CMP   R2, R5
-	BGE   done7
+	BGE   done24
 	SUB   R5, R2, R6
 	VMOV  V0.B16, V7.B16
 	ADD   R5<<2, R1, R7
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done25
 	AND   $-2, R6, R8
 	ADD   R8<<2, R7, R8
 	FMOVS 0(R8), F7
 
-done8:
+done25:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done26
 	AND   $-4, R6, R8
 	ADD   R8<<2, R7, R7
 	FMOVD 0(R7), F8
 	WORD  $0x6e074007 // ext v7.16b, v0.16b, v7.16b, #8
 	WORD  $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
 
-done9:
+done26:
 	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
 	WORD  $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
@@ -1692,42 +1885,235 @@ done9:
 	WORD  $0x0e212863 // xtn v3.8b, v3.8h
 	ADD   R5<<0, R0, R5
 	TST   $2, R6
-	BEQ   done10
+	BEQ   done27
 	VST1  V3.H[0], (R5)
 	WORD  $0x6e001063 // ext v3.16b, v3.16b, v0.16b, #2
 	ADD   $2, R5, R5
 
-done10:
+done27:
 	TST   $1, R6
-	BEQ   done11
+	BEQ   done28
 	VST1  V3.B[0], (R5)
 
-done11:
+done28:
 
-done7:
+done24:
 	ADD   R2<<0, R0, R0
 	ADD   R2<<2, R1, R1
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop2
+	BLT   loop19
+
+done18:
 
 done1:
 	RET
 
 // func AffineQuantizeRowsU8NEON(dst []uint8, x, scales []float32, zeros []uint8, cols int)
 TEXT ·AffineQuantizeRowsU8NEON(SB), NOSPLIT, $0-104
+	MOVD  cols+96(FP), R0
+	CMP   $8, R0
+	BGE   done2
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  cols+96(FP), R2
+	VDUP  R2, V1.S4
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	MOVD  scales_len+56(FP), R2
+	MOVD  $0, R3
+	CMP   R2, R3
+	BGE   done3
+	MOVD  $table_55764fd4e1<>(SB), R4
+	FMOVQ (R4), F1
+	VMOVI $4, V2.B16
+	VMOVI $0, V3.B16
+	MOVD  $table_f154e4a717<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_cfd5cd0554<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_4c9c4f354e<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_1dc5c8e021<>(SB), R4
+	FMOVQ (R4), F7
+
+loop4:
+	MOVD  scales_len+56(FP), R4
+	SUB   R3, R4, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	MOVD  scales_base+48(FP), R5
+	VMOV  V3.B16, V8.B16
+	ADD   R3<<2, R5, R5
+	TST   $1, R4
+	BEQ   done5
+	AND   $-2, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVS 0(R6), F8
+
+done5:
+	TST   $2, R4
+	BEQ   done6
+	AND   $-4, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVD 0(R6), F9
+	WORD  $0x6e084068 // ext v8.16b, v3.16b, v8.16b, #8
+	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+
+done6:
+	TST   $4, R4
+	BEQ   done7
+	FMOVQ 0(R5), F8
+
+done7:
+	MOVD  zeros_base+72(FP), R5
+	VMOV  V3.B16, V9.B16
+	ADD   R3<<0, R5, R5
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F9
+
+done8:
+	TST   $2, R4
+	BEQ   done9
+	AND   $-4, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F10
+	WORD  $0x6e097069 // ext v9.16b, v3.16b, v9.16b, #14
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
+
+done9:
+	TST   $4, R4
+	BEQ   done10
+	FMOVS 0(R5), F9
+
+done10:
+	WORD  $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD  $0x2f10a529 // uxtl v9.4s, v9.4h
+	MOVD  cols+96(FP), R5
+	MUL   R5, R4, R4
+	WORD  $0x4e27d4ca // fadd v10.4s, v6.4s, v7.4s
+	MOVD  $0, R5
+	SUB   $4, R4, R6
+	CMP   R6, R5
+	BGT   done11
+
+loop12:
+	WORD  $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
+	WORD  $0x4ea1b96b // fcvtzs v11.4s, v11.4s
+	WORD  $0x4ea29d6c // mul v12.4s, v11.4s, v2.4s
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e0c010c // tbl v12.16b, {v8.16b}, v12.16b
+	WORD  $0x4ea29d6b // mul v11.4s, v11.4s, v2.4s
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	WORD  $0x6eab846d // sub v13.4s, v3.4s, v11.4s
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x4e24d5ae // fadd v14.4s, v13.4s, v4.4s
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F15
+	WORD  $0x6e2cfdec // fdiv v12.4s, v15.4s, v12.4s
+	WORD  $0x4e2ce58f // fcmeq v15.4s, v12.4s, v12.4s
+	WORD  $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
+	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
+	WORD  $0x4eacf5cc // fmin v12.4s, v14.4s, v12.4s
+	WORD  $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD  $0x4eab858b // add v11.4s, v12.4s, v11.4s
+	WORD  $0x0e61296b // xtn v11.4h, v11.4s
+	WORD  $0x0e21296b // xtn v11.8b, v11.8h
+	ADD   R5<<0, R0, R7
+	FMOVS F11, 0(R7)
+	WORD  $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop12
+
+done11:
+	CMP   R4, R5
+	BGE   done13
+	SUB   R5, R4, R6
+	WORD  $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	WORD  $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD  $0x4ea29d4b // mul v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
+	WORD  $0x4ea29d4a // mul v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	WORD  $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
+	WORD  $0x6ea9846a // sub v10.4s, v3.4s, v9.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x4e24d54b // fadd v11.4s, v10.4s, v4.4s
+	VMOV  V3.B16, V12.B16
+	ADD   R5<<2, R1, R7
+	TST   $1, R6
+	BEQ   done14
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F12
+
+done14:
+	TST   $2, R6
+	BEQ   done15
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R7
+	FMOVD 0(R7), F13
+	WORD  $0x6e0c406c // ext v12.16b, v3.16b, v12.16b, #8
+	WORD  $0x4eac1dac // orr v12.16b, v13.16b, v12.16b
+
+done15:
+	WORD  $0x6e28fd88 // fdiv v8.4s, v12.4s, v8.4s
+	WORD  $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD  $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
+	WORD  $0x4ea8f568 // fmin v8.4s, v11.4s, v8.4s
+	WORD  $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD  $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD  $0x0e612908 // xtn v8.4h, v8.4s
+	WORD  $0x0e212908 // xtn v8.8b, v8.8h
+	ADD   R5<<0, R0, R5
+	TST   $2, R6
+	BEQ   done16
+	VST1  V8.H[0], (R5)
+	WORD  $0x6e031108 // ext v8.16b, v8.16b, v3.16b, #2
+	ADD   $2, R5, R5
+
+done16:
+	TST   $1, R6
+	BEQ   done17
+	VST1  V8.B[0], (R5)
+
+done17:
+
+done13:
+	ADD   R4<<0, R0, R0
+	ADD   R4<<2, R1, R1
+	ADD   $4, R3, R3
+	CMP   R2, R3
+	BLT   loop4
+
+done3:
+	JMP   done1
+
+done2:
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  cols+96(FP), R2
 	MOVD  scales_len+56(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done1
+	BGE   done18
 	VMOVI $0, V0.B16
 	MOVD  $table_f154e4a717<>(SB), R5
 	FMOVQ (R5), F1
 
-loop2:
+loop19:
 	MOVD  scales_base+48(FP), R5
 	ADD   R4<<2, R5, R5
 	VLD1R (R5), [V2.S4]
@@ -1741,9 +2127,9 @@ loop2:
 	MOVD  $0, R5
 	SUB   $16, R2, R6
 	CMP   R6, R5
-	BGT   done3
+	BGT   done20
 
-loop4:
+loop21:
 	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F6
 	WORD  $0x6e22fcc6 // fdiv v6.4s, v6.4s, v2.4s
@@ -1792,14 +2178,14 @@ loop4:
 	FMOVS F6, 12(R8)
 	ADD   $16, R5, R5
 	CMP   R6, R5
-	BLE   loop4
+	BLE   loop21
 
-done3:
+done20:
 	SUB   $4, R2, R6
 	CMP   R6, R5
-	BGT   done5
+	BGT   done22
 
-loop6:
+loop23:
 	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F6
 	WORD  $0x6e22fcc6 // fdiv v6.4s, v6.4s, v2.4s
@@ -1815,30 +2201,30 @@ loop6:
 	FMOVS F6, 0(R7)
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLE   loop6
+	BLE   loop23
 
-done5:
+done22:
 	CMP   R2, R5
-	BGE   done7
+	BGE   done24
 	SUB   R5, R2, R6
 	VMOV  V0.B16, V6.B16
 	ADD   R5<<2, R1, R7
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done25
 	AND   $-2, R6, R8
 	ADD   R8<<2, R7, R8
 	FMOVS 0(R8), F6
 
-done8:
+done25:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done26
 	AND   $-4, R6, R8
 	ADD   R8<<2, R7, R7
 	FMOVD 0(R7), F7
 	WORD  $0x6e064006 // ext v6.16b, v0.16b, v6.16b, #8
 	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
 
-done9:
+done26:
 	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
 	WORD  $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
 	WORD  $0x4e261c42 // and v2.16b, v2.16b, v6.16b
@@ -1850,24 +2236,26 @@ done9:
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	ADD   R5<<0, R0, R5
 	TST   $2, R6
-	BEQ   done10
+	BEQ   done27
 	VST1  V2.H[0], (R5)
 	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
 	ADD   $2, R5, R5
 
-done10:
+done27:
 	TST   $1, R6
-	BEQ   done11
+	BEQ   done28
 	VST1  V2.B[0], (R5)
 
-done11:
+done28:
 
-done7:
+done24:
 	ADD   R2<<0, R0, R0
 	ADD   R2<<2, R1, R1
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop2
+	BLT   loop19
+
+done18:
 
 done1:
 	RET
@@ -2190,16 +2578,193 @@ done5:
 
 // func AffineDequantizeRowsI8NEON(dst []float32, x []int8, scales []float32, zeros []int8, cols int)
 TEXT ·AffineDequantizeRowsI8NEON(SB), NOSPLIT, $0-104
+	MOVD  cols+96(FP), R0
+	CMP   $8, R0
+	BGE   done2
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  cols+96(FP), R2
+	VDUP  R2, V1.S4
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	MOVD  scales_len+56(FP), R2
+	MOVD  $0, R3
+	CMP   R2, R3
+	BGE   done3
+	MOVD  $table_55764fd4e1<>(SB), R4
+	FMOVQ (R4), F1
+	VMOVI $4, V2.B16
+	MOVD  $table_cfd5cd0554<>(SB), R4
+	FMOVQ (R4), F3
+	VMOVI $0, V4.B16
+	MOVD  $table_4c9c4f354e<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_1dc5c8e021<>(SB), R4
+	FMOVQ (R4), F6
+
+loop4:
+	MOVD  scales_len+56(FP), R4
+	SUB   R3, R4, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	MOVD  scales_base+48(FP), R5
+	VMOV  V4.B16, V7.B16
+	ADD   R3<<2, R5, R5
+	TST   $1, R4
+	BEQ   done5
+	AND   $-2, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVS 0(R6), F7
+
+done5:
+	TST   $2, R4
+	BEQ   done6
+	AND   $-4, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVD 0(R6), F8
+	WORD  $0x6e074087 // ext v7.16b, v4.16b, v7.16b, #8
+	WORD  $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
+
+done6:
+	TST   $4, R4
+	BEQ   done7
+	FMOVQ 0(R5), F7
+
+done7:
+	MOVD  zeros_base+72(FP), R5
+	VMOV  V4.B16, V8.B16
+	ADD   R3<<0, R5, R5
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F8
+
+done8:
+	TST   $2, R4
+	BEQ   done9
+	AND   $-4, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F9
+	WORD  $0x6e087088 // ext v8.16b, v4.16b, v8.16b, #14
+	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+
+done9:
+	TST   $4, R4
+	BEQ   done10
+	FMOVS 0(R5), F8
+
+done10:
+	WORD  $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD  $0x0f10a508 // sxtl v8.4s, v8.4h
+	MOVD  cols+96(FP), R5
+	MUL   R5, R4, R4
+	WORD  $0x4e26d4a9 // fadd v9.4s, v5.4s, v6.4s
+	MOVD  $0, R5
+	SUB   $4, R4, R6
+	CMP   R6, R5
+	BGT   done11
+
+loop12:
+	WORD  $0x6e20dd2a // fmul v10.4s, v9.4s, v0.4s
+	WORD  $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD  $0x4ea29d4b // mul v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e0b00eb // tbl v11.16b, {v7.16b}, v11.16b
+	WORD  $0x4ea29d4a // mul v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	WORD  $0x4e0a010a // tbl v10.16b, {v8.16b}, v10.16b
+	ADD   R5<<0, R1, R7
+	FMOVS 0(R7), F12
+	WORD  $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD  $0x0f10a58c // sxtl v12.4s, v12.4h
+	WORD  $0x6eaa858a // sub v10.4s, v12.4s, v10.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	ADD   R5<<2, R0, R7
+	FMOVQ F10, 0(R7)
+	WORD  $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop12
+
+done11:
+	CMP   R4, R5
+	BGE   done13
+	SUB   R5, R4, R6
+	WORD  $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD  $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD  $0x4ea29d2a // mul v10.4s, v9.4s, v2.4s
+	WORD  $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	WORD  $0x4e0a00e7 // tbl v7.16b, {v7.16b}, v10.16b
+	WORD  $0x4ea29d29 // mul v9.4s, v9.4s, v2.4s
+	WORD  $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD  $0x4e090108 // tbl v8.16b, {v8.16b}, v9.16b
+	VMOV  V4.B16, V9.B16
+	ADD   R5<<0, R1, R7
+	TST   $1, R6
+	BEQ   done14
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F9
+
+done14:
+	TST   $2, R6
+	BEQ   done15
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F10
+	WORD  $0x6e097089 // ext v9.16b, v4.16b, v9.16b, #14
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
+
+done15:
+	WORD  $0x0f08a529 // sxtl v9.8h, v9.8b
+	WORD  $0x0f10a529 // sxtl v9.4s, v9.4h
+	WORD  $0x6ea88528 // sub v8.4s, v9.4s, v8.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
+	ADD   R5<<2, R0, R5
+	TST   $2, R6
+	BEQ   done16
+	FMOVD F7, 0(R5)
+	WORD  $0x6e0440e7 // ext v7.16b, v7.16b, v4.16b, #8
+	ADD   $8, R5, R5
+
+done16:
+	TST   $1, R6
+	BEQ   done17
+	FMOVS F7, 0(R5)
+
+done17:
+
+done13:
+	ADD   R4<<2, R0, R0
+	ADD   R4<<0, R1, R1
+	ADD   $4, R3, R3
+	CMP   R2, R3
+	BLT   loop4
+
+done3:
+	JMP   done1
+
+done2:
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  cols+96(FP), R2
 	MOVD  scales_len+56(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done1
+	BGE   done18
 	VMOVI $0, V0.B16
 
-loop2:
+loop19:
 	MOVD  scales_base+48(FP), R5
 	ADD   R4<<2, R5, R5
 	VLD1R (R5), [V1.S4]
@@ -2210,9 +2775,9 @@ loop2:
 	MOVD  $0, R5
 	SUB   $16, R2, R6
 	CMP   R6, R5
-	BGT   done3
+	BGT   done20
 
-loop4:
+loop21:
 	ADD   R5<<0, R1, R7
 	FMOVS 0(R7), F3
 	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
@@ -2245,14 +2810,14 @@ loop4:
 	FMOVQ F3, 48(R8)
 	ADD   $16, R5, R5
 	CMP   R6, R5
-	BLE   loop4
+	BLE   loop21
 
-done3:
+done20:
 	SUB   $4, R2, R6
 	CMP   R6, R5
-	BGT   done5
+	BGT   done22
 
-loop6:
+loop23:
 	ADD   R5<<0, R1, R7
 	FMOVS 0(R7), F3
 	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
@@ -2264,24 +2829,24 @@ loop6:
 	FMOVQ F3, 0(R7)
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLE   loop6
+	BLE   loop23
 
-done5:
+done22:
 	CMP   R2, R5
-	BGE   done7
+	BGE   done24
 	SUB   R5, R2, R6
 	VMOV  V0.B16, V3.B16
 	ADD   R5<<0, R1, R7
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done25
 	AND   $-2, R6, R8
 	ADD   R8<<0, R7, R8
 	MOVBU 0(R8), R8
 	FMOVS R8, F3
 
-done8:
+done25:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done26
 	AND   $-4, R6, R8
 	ADD   R8<<0, R7, R7
 	MOVHU 0(R7), R7
@@ -2289,7 +2854,7 @@ done8:
 	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done9:
+done26:
 	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
 	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
 	WORD  $0x6ea28462 // sub v2.4s, v3.4s, v2.4s
@@ -2297,40 +2862,219 @@ done9:
 	WORD  $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
 	ADD   R5<<2, R0, R5
 	TST   $2, R6
-	BEQ   done10
+	BEQ   done27
 	FMOVD F1, 0(R5)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R5, R5
 
-done10:
+done27:
 	TST   $1, R6
-	BEQ   done11
+	BEQ   done28
 	FMOVS F1, 0(R5)
 
-done11:
+done28:
 
-done7:
+done24:
 	ADD   R2<<2, R0, R0
 	ADD   R2<<0, R1, R1
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop2
+	BLT   loop19
+
+done18:
 
 done1:
 	RET
 
 // func AffineDequantizeRowsU8NEON(dst []float32, x []uint8, scales []float32, zeros []uint8, cols int)
 TEXT ·AffineDequantizeRowsU8NEON(SB), NOSPLIT, $0-104
+	MOVD  cols+96(FP), R0
+	CMP   $8, R0
+	BGE   done2
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  cols+96(FP), R2
+	VDUP  R2, V1.S4
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	MOVD  scales_len+56(FP), R2
+	MOVD  $0, R3
+	CMP   R2, R3
+	BGE   done3
+	MOVD  $table_55764fd4e1<>(SB), R4
+	FMOVQ (R4), F1
+	VMOVI $4, V2.B16
+	MOVD  $table_cfd5cd0554<>(SB), R4
+	FMOVQ (R4), F3
+	VMOVI $0, V4.B16
+	MOVD  $table_4c9c4f354e<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_1dc5c8e021<>(SB), R4
+	FMOVQ (R4), F6
+
+loop4:
+	MOVD  scales_len+56(FP), R4
+	SUB   R3, R4, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	MOVD  scales_base+48(FP), R5
+	VMOV  V4.B16, V7.B16
+	ADD   R3<<2, R5, R5
+	TST   $1, R4
+	BEQ   done5
+	AND   $-2, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVS 0(R6), F7
+
+done5:
+	TST   $2, R4
+	BEQ   done6
+	AND   $-4, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVD 0(R6), F8
+	WORD  $0x6e074087 // ext v7.16b, v4.16b, v7.16b, #8
+	WORD  $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
+
+done6:
+	TST   $4, R4
+	BEQ   done7
+	FMOVQ 0(R5), F7
+
+done7:
+	MOVD  zeros_base+72(FP), R5
+	VMOV  V4.B16, V8.B16
+	ADD   R3<<0, R5, R5
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F8
+
+done8:
+	TST   $2, R4
+	BEQ   done9
+	AND   $-4, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F9
+	WORD  $0x6e087088 // ext v8.16b, v4.16b, v8.16b, #14
+	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+
+done9:
+	TST   $4, R4
+	BEQ   done10
+	FMOVS 0(R5), F8
+
+done10:
+	WORD  $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD  $0x2f10a508 // uxtl v8.4s, v8.4h
+	MOVD  cols+96(FP), R5
+	MUL   R5, R4, R4
+	WORD  $0x4e26d4a9 // fadd v9.4s, v5.4s, v6.4s
+	MOVD  $0, R5
+	SUB   $4, R4, R6
+	CMP   R6, R5
+	BGT   done11
+
+loop12:
+	WORD  $0x6e20dd2a // fmul v10.4s, v9.4s, v0.4s
+	WORD  $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD  $0x4ea29d4b // mul v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e0b00eb // tbl v11.16b, {v7.16b}, v11.16b
+	WORD  $0x4ea29d4a // mul v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	WORD  $0x4e0a010a // tbl v10.16b, {v8.16b}, v10.16b
+	ADD   R5<<0, R1, R7
+	FMOVS 0(R7), F12
+	WORD  $0x2f08a58c // uxtl v12.8h, v12.8b
+	WORD  $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD  $0x6eaa858a // sub v10.4s, v12.4s, v10.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	ADD   R5<<2, R0, R7
+	FMOVQ F10, 0(R7)
+	WORD  $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop12
+
+done11:
+	CMP   R4, R5
+	BGE   done13
+	SUB   R5, R4, R6
+	WORD  $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD  $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD  $0x4ea29d2a // mul v10.4s, v9.4s, v2.4s
+	WORD  $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	WORD  $0x4e0a00e7 // tbl v7.16b, {v7.16b}, v10.16b
+	WORD  $0x4ea29d29 // mul v9.4s, v9.4s, v2.4s
+	WORD  $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD  $0x4e090108 // tbl v8.16b, {v8.16b}, v9.16b
+	VMOV  V4.B16, V9.B16
+	ADD   R5<<0, R1, R7
+	TST   $1, R6
+	BEQ   done14
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F9
+
+done14:
+	TST   $2, R6
+	BEQ   done15
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F10
+	WORD  $0x6e097089 // ext v9.16b, v4.16b, v9.16b, #14
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
+
+done15:
+	WORD  $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD  $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD  $0x6ea88528 // sub v8.4s, v9.4s, v8.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
+	ADD   R5<<2, R0, R5
+	TST   $2, R6
+	BEQ   done16
+	FMOVD F7, 0(R5)
+	WORD  $0x6e0440e7 // ext v7.16b, v7.16b, v4.16b, #8
+	ADD   $8, R5, R5
+
+done16:
+	TST   $1, R6
+	BEQ   done17
+	FMOVS F7, 0(R5)
+
+done17:
+
+done13:
+	ADD   R4<<2, R0, R0
+	ADD   R4<<0, R1, R1
+	ADD   $4, R3, R3
+	CMP   R2, R3
+	BLT   loop4
+
+done3:
+	JMP   done1
+
+done2:
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  cols+96(FP), R2
 	MOVD  scales_len+56(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done1
+	BGE   done18
 	VMOVI $0, V0.B16
 
-loop2:
+loop19:
 	MOVD  scales_base+48(FP), R5
 	ADD   R4<<2, R5, R5
 	VLD1R (R5), [V1.S4]
@@ -2341,9 +3085,9 @@ loop2:
 	MOVD  $0, R5
 	SUB   $16, R2, R6
 	CMP   R6, R5
-	BGT   done3
+	BGT   done20
 
-loop4:
+loop21:
 	ADD   R5<<0, R1, R7
 	FMOVS 0(R7), F3
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
@@ -2376,14 +3120,14 @@ loop4:
 	FMOVQ F3, 48(R8)
 	ADD   $16, R5, R5
 	CMP   R6, R5
-	BLE   loop4
+	BLE   loop21
 
-done3:
+done20:
 	SUB   $4, R2, R6
 	CMP   R6, R5
-	BGT   done5
+	BGT   done22
 
-loop6:
+loop23:
 	ADD   R5<<0, R1, R7
 	FMOVS 0(R7), F3
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
@@ -2395,24 +3139,24 @@ loop6:
 	FMOVQ F3, 0(R7)
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLE   loop6
+	BLE   loop23
 
-done5:
+done22:
 	CMP   R2, R5
-	BGE   done7
+	BGE   done24
 	SUB   R5, R2, R6
 	VMOV  V0.B16, V3.B16
 	ADD   R5<<0, R1, R7
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done25
 	AND   $-2, R6, R8
 	ADD   R8<<0, R7, R8
 	MOVBU 0(R8), R8
 	FMOVS R8, F3
 
-done8:
+done25:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done26
 	AND   $-4, R6, R8
 	ADD   R8<<0, R7, R7
 	MOVHU 0(R7), R7
@@ -2420,7 +3164,7 @@ done8:
 	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done9:
+done26:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD  $0x6ea28462 // sub v2.4s, v3.4s, v2.4s
@@ -2428,31 +3172,49 @@ done9:
 	WORD  $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
 	ADD   R5<<2, R0, R5
 	TST   $2, R6
-	BEQ   done10
+	BEQ   done27
 	FMOVD F1, 0(R5)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R5, R5
 
-done10:
+done27:
 	TST   $1, R6
-	BEQ   done11
+	BEQ   done28
 	FMOVS F1, 0(R5)
 
-done11:
+done28:
 
-done7:
+done24:
 	ADD   R2<<2, R0, R0
 	ADD   R2<<0, R1, R1
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop2
+	BLT   loop19
+
+done18:
 
 done1:
 	RET
 
+DATA table_1dc5c8e021<>+0(SB)/8, $0x3f0000003f000000
+DATA table_1dc5c8e021<>+8(SB)/8, $0x3f0000003f000000
+GLOBL table_1dc5c8e021<>(SB), RODATA|NOPTR, $16
+
+DATA table_4c9c4f354e<>+0(SB)/8, $0x3f80000000000000
+DATA table_4c9c4f354e<>+8(SB)/8, $0x4040000040000000
+GLOBL table_4c9c4f354e<>(SB), RODATA|NOPTR, $16
+
+DATA table_55764fd4e1<>+0(SB)/8, $0x0302010003020100
+DATA table_55764fd4e1<>+8(SB)/8, $0x0302010003020100
+GLOBL table_55764fd4e1<>(SB), RODATA|NOPTR, $16
+
 DATA table_6cdda25cd9<>+0(SB)/8, $0xffffff80ffffff80
 DATA table_6cdda25cd9<>+8(SB)/8, $0xffffff80ffffff80
 GLOBL table_6cdda25cd9<>(SB), RODATA|NOPTR, $16
+
+DATA table_cfd5cd0554<>+0(SB)/8, $0x4080000040800000
+DATA table_cfd5cd0554<>+8(SB)/8, $0x4080000040800000
+GLOBL table_cfd5cd0554<>(SB), RODATA|NOPTR, $16
 
 DATA table_df14177347<>+0(SB)/8, $0x8000000080000000
 DATA table_df14177347<>+8(SB)/8, $0x8000000080000000
@@ -2465,3 +3227,7 @@ GLOBL table_f154e4a717<>(SB), RODATA|NOPTR, $16
 DATA table_f27847fbc6<>+0(SB)/8, $0x3effffff3effffff
 DATA table_f27847fbc6<>+8(SB)/8, $0x3effffff3effffff
 GLOBL table_f27847fbc6<>(SB), RODATA|NOPTR, $16
+
+DATA table_f6bb1294da<>+0(SB)/8, $0x3f8000003f800000
+DATA table_f6bb1294da<>+8(SB)/8, $0x3f8000003f800000
+GLOBL table_f6bb1294da<>(SB), RODATA|NOPTR, $16

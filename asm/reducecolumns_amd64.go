@@ -14,6 +14,16 @@ func SumColumnsF32AVX2(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func SumColumnsF64AVX2(dst, x []float64, rows, cols, stride int)
 
+// SumColumnsI8AVX2 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsI8AVX2(dst, x []int8, rows, cols, stride int)
+
+// SumColumnsI16AVX2 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsI16AVX2(dst, x []int16, rows, cols, stride int)
+
 // SumColumnsI32AVX2 is generic.SumColumns in assembly.
 //
 //go:noescape
@@ -23,6 +33,26 @@ func SumColumnsI32AVX2(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func SumColumnsI64AVX2(dst, x []int64, rows, cols, stride int)
+
+// SumColumnsU8AVX2 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU8AVX2(dst, x []uint8, rows, cols, stride int)
+
+// SumColumnsU16AVX2 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU16AVX2(dst, x []uint16, rows, cols, stride int)
+
+// SumColumnsU32AVX2 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU32AVX2(dst, x []uint32, rows, cols, stride int)
+
+// SumColumnsU64AVX2 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU64AVX2(dst, x []uint64, rows, cols, stride int)
 
 // MinColumnsF32AVX2 is generic.MinColumns in assembly.
 //
@@ -34,6 +64,16 @@ func MinColumnsF32AVX2(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func MinColumnsF64AVX2(dst, x []float64, rows, cols, stride int)
 
+// MinColumnsI8AVX2 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsI8AVX2(dst, x []int8, rows, cols, stride int)
+
+// MinColumnsI16AVX2 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsI16AVX2(dst, x []int16, rows, cols, stride int)
+
 // MinColumnsI32AVX2 is generic.MinColumns in assembly.
 //
 //go:noescape
@@ -43,6 +83,26 @@ func MinColumnsI32AVX2(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func MinColumnsI64AVX2(dst, x []int64, rows, cols, stride int)
+
+// MinColumnsU8AVX2 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU8AVX2(dst, x []uint8, rows, cols, stride int)
+
+// MinColumnsU16AVX2 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU16AVX2(dst, x []uint16, rows, cols, stride int)
+
+// MinColumnsU32AVX2 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU32AVX2(dst, x []uint32, rows, cols, stride int)
+
+// MinColumnsU64AVX2 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU64AVX2(dst, x []uint64, rows, cols, stride int)
 
 // MaxColumnsF32AVX2 is generic.MaxColumns in assembly.
 //
@@ -54,6 +114,16 @@ func MaxColumnsF32AVX2(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func MaxColumnsF64AVX2(dst, x []float64, rows, cols, stride int)
 
+// MaxColumnsI8AVX2 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsI8AVX2(dst, x []int8, rows, cols, stride int)
+
+// MaxColumnsI16AVX2 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsI16AVX2(dst, x []int16, rows, cols, stride int)
+
 // MaxColumnsI32AVX2 is generic.MaxColumns in assembly.
 //
 //go:noescape
@@ -63,6 +133,26 @@ func MaxColumnsI32AVX2(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func MaxColumnsI64AVX2(dst, x []int64, rows, cols, stride int)
+
+// MaxColumnsU8AVX2 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU8AVX2(dst, x []uint8, rows, cols, stride int)
+
+// MaxColumnsU16AVX2 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU16AVX2(dst, x []uint16, rows, cols, stride int)
+
+// MaxColumnsU32AVX2 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU32AVX2(dst, x []uint32, rows, cols, stride int)
+
+// MaxColumnsU64AVX2 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU64AVX2(dst, x []uint64, rows, cols, stride int)
 
 // AbsMaxColumnsF32AVX2 is generic.AbsMaxColumns in assembly.
 //
@@ -94,6 +184,16 @@ func SumColumnsF32AVX512(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func SumColumnsF64AVX512(dst, x []float64, rows, cols, stride int)
 
+// SumColumnsI8AVX512 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsI8AVX512(dst, x []int8, rows, cols, stride int)
+
+// SumColumnsI16AVX512 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsI16AVX512(dst, x []int16, rows, cols, stride int)
+
 // SumColumnsI32AVX512 is generic.SumColumns in assembly.
 //
 //go:noescape
@@ -103,6 +203,26 @@ func SumColumnsI32AVX512(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func SumColumnsI64AVX512(dst, x []int64, rows, cols, stride int)
+
+// SumColumnsU8AVX512 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU8AVX512(dst, x []uint8, rows, cols, stride int)
+
+// SumColumnsU16AVX512 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU16AVX512(dst, x []uint16, rows, cols, stride int)
+
+// SumColumnsU32AVX512 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU32AVX512(dst, x []uint32, rows, cols, stride int)
+
+// SumColumnsU64AVX512 is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU64AVX512(dst, x []uint64, rows, cols, stride int)
 
 // MinColumnsF32AVX512 is generic.MinColumns in assembly.
 //
@@ -114,6 +234,16 @@ func MinColumnsF32AVX512(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func MinColumnsF64AVX512(dst, x []float64, rows, cols, stride int)
 
+// MinColumnsI8AVX512 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsI8AVX512(dst, x []int8, rows, cols, stride int)
+
+// MinColumnsI16AVX512 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsI16AVX512(dst, x []int16, rows, cols, stride int)
+
 // MinColumnsI32AVX512 is generic.MinColumns in assembly.
 //
 //go:noescape
@@ -123,6 +253,26 @@ func MinColumnsI32AVX512(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func MinColumnsI64AVX512(dst, x []int64, rows, cols, stride int)
+
+// MinColumnsU8AVX512 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU8AVX512(dst, x []uint8, rows, cols, stride int)
+
+// MinColumnsU16AVX512 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU16AVX512(dst, x []uint16, rows, cols, stride int)
+
+// MinColumnsU32AVX512 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU32AVX512(dst, x []uint32, rows, cols, stride int)
+
+// MinColumnsU64AVX512 is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU64AVX512(dst, x []uint64, rows, cols, stride int)
 
 // MaxColumnsF32AVX512 is generic.MaxColumns in assembly.
 //
@@ -134,6 +284,16 @@ func MaxColumnsF32AVX512(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func MaxColumnsF64AVX512(dst, x []float64, rows, cols, stride int)
 
+// MaxColumnsI8AVX512 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsI8AVX512(dst, x []int8, rows, cols, stride int)
+
+// MaxColumnsI16AVX512 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsI16AVX512(dst, x []int16, rows, cols, stride int)
+
 // MaxColumnsI32AVX512 is generic.MaxColumns in assembly.
 //
 //go:noescape
@@ -143,6 +303,26 @@ func MaxColumnsI32AVX512(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func MaxColumnsI64AVX512(dst, x []int64, rows, cols, stride int)
+
+// MaxColumnsU8AVX512 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU8AVX512(dst, x []uint8, rows, cols, stride int)
+
+// MaxColumnsU16AVX512 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU16AVX512(dst, x []uint16, rows, cols, stride int)
+
+// MaxColumnsU32AVX512 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU32AVX512(dst, x []uint32, rows, cols, stride int)
+
+// MaxColumnsU64AVX512 is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU64AVX512(dst, x []uint64, rows, cols, stride int)
 
 // AbsMaxColumnsF32AVX512 is generic.AbsMaxColumns in assembly.
 //

@@ -14,6 +14,16 @@ func SumColumnsF32NEON(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func SumColumnsF64NEON(dst, x []float64, rows, cols, stride int)
 
+// SumColumnsI8NEON is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsI8NEON(dst, x []int8, rows, cols, stride int)
+
+// SumColumnsI16NEON is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsI16NEON(dst, x []int16, rows, cols, stride int)
+
 // SumColumnsI32NEON is generic.SumColumns in assembly.
 //
 //go:noescape
@@ -23,6 +33,26 @@ func SumColumnsI32NEON(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func SumColumnsI64NEON(dst, x []int64, rows, cols, stride int)
+
+// SumColumnsU8NEON is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU8NEON(dst, x []uint8, rows, cols, stride int)
+
+// SumColumnsU16NEON is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU16NEON(dst, x []uint16, rows, cols, stride int)
+
+// SumColumnsU32NEON is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU32NEON(dst, x []uint32, rows, cols, stride int)
+
+// SumColumnsU64NEON is generic.SumColumns in assembly.
+//
+//go:noescape
+func SumColumnsU64NEON(dst, x []uint64, rows, cols, stride int)
 
 // MinColumnsF32NEON is generic.MinColumns in assembly.
 //
@@ -34,6 +64,16 @@ func MinColumnsF32NEON(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func MinColumnsF64NEON(dst, x []float64, rows, cols, stride int)
 
+// MinColumnsI8NEON is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsI8NEON(dst, x []int8, rows, cols, stride int)
+
+// MinColumnsI16NEON is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsI16NEON(dst, x []int16, rows, cols, stride int)
+
 // MinColumnsI32NEON is generic.MinColumns in assembly.
 //
 //go:noescape
@@ -43,6 +83,26 @@ func MinColumnsI32NEON(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func MinColumnsI64NEON(dst, x []int64, rows, cols, stride int)
+
+// MinColumnsU8NEON is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU8NEON(dst, x []uint8, rows, cols, stride int)
+
+// MinColumnsU16NEON is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU16NEON(dst, x []uint16, rows, cols, stride int)
+
+// MinColumnsU32NEON is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU32NEON(dst, x []uint32, rows, cols, stride int)
+
+// MinColumnsU64NEON is generic.MinColumns in assembly.
+//
+//go:noescape
+func MinColumnsU64NEON(dst, x []uint64, rows, cols, stride int)
 
 // MaxColumnsF32NEON is generic.MaxColumns in assembly.
 //
@@ -54,6 +114,16 @@ func MaxColumnsF32NEON(dst, x []float32, rows, cols, stride int)
 //go:noescape
 func MaxColumnsF64NEON(dst, x []float64, rows, cols, stride int)
 
+// MaxColumnsI8NEON is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsI8NEON(dst, x []int8, rows, cols, stride int)
+
+// MaxColumnsI16NEON is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsI16NEON(dst, x []int16, rows, cols, stride int)
+
 // MaxColumnsI32NEON is generic.MaxColumns in assembly.
 //
 //go:noescape
@@ -63,6 +133,26 @@ func MaxColumnsI32NEON(dst, x []int32, rows, cols, stride int)
 //
 //go:noescape
 func MaxColumnsI64NEON(dst, x []int64, rows, cols, stride int)
+
+// MaxColumnsU8NEON is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU8NEON(dst, x []uint8, rows, cols, stride int)
+
+// MaxColumnsU16NEON is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU16NEON(dst, x []uint16, rows, cols, stride int)
+
+// MaxColumnsU32NEON is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU32NEON(dst, x []uint32, rows, cols, stride int)
+
+// MaxColumnsU64NEON is generic.MaxColumns in assembly.
+//
+//go:noescape
+func MaxColumnsU64NEON(dst, x []uint64, rows, cols, stride int)
 
 // AbsMaxColumnsF32NEON is generic.AbsMaxColumns in assembly.
 //

@@ -274,6 +274,377 @@ done1:
 	VZEROUPPER
 	RET
 
+// func SumColumnsI8AVX2(dst []int8, x []int8, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumColumnsI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDB (R10)(R8*1), Y1, Y1
+	VPADDB 32(R10)(R8*1), Y2, Y2
+	VPADDB 64(R10)(R8*1), Y3, Y3
+	VPADDB 96(R10)(R8*1), Y4, Y4
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDB  Y0, Y1, Y1
+	VPADDB  Y0, Y2, Y2
+	VPADDB  Y0, Y3, Y3
+	VPADDB  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(R8*1)
+	VMOVUPS Y2, 32(AX)(R8*1)
+	VMOVUPS Y3, 64(AX)(R8*1)
+	VMOVUPS Y4, 96(AX)(R8*1)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDB (R10)(R8*1), Y1, Y1
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDB  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(R8*1)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y0, Y2
+	LEAQ    (R9)(R8*1), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+8, DI
+	JEQ     done17
+	MOVQ    DI, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ      $+16, DI
+	JEQ        done18
+	MOVQ       DI, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VPADDB Y2, Y1, Y1
+	LEAQ   (R9)(BX*1), R9
+	LEAQ   1(R10), R10
+	CMPQ   R10, SI
+	JLT    loop13
+
+done12:
+	VPADDB       Y0, Y1, Y1
+	LEAQ         (AX)(R8*1), SI
+	TESTQ        $+16, DI
+	JEQ          done19
+	VMOVUPS      X1, (SI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(SI), SI
+
+done19:
+	TESTQ   $+8, DI
+	JEQ     done20
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done20:
+	TESTQ   $+4, DI
+	JEQ     done21
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done21:
+	TESTQ   $+2, DI
+	JEQ     done22
+	VPEXTRW $0x00, X1, (SI)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(SI), SI
+
+done22:
+	TESTQ   $+1, DI
+	JEQ     done23
+	VPEXTRB $0x00, X1, (SI)
+
+done23:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsI16AVX2(dst []int16, x []int16, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumColumnsI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDW (R10)(R8*2), Y1, Y1
+	VPADDW 32(R10)(R8*2), Y2, Y2
+	VPADDW 64(R10)(R8*2), Y3, Y3
+	VPADDW 96(R10)(R8*2), Y4, Y4
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDW  Y0, Y1, Y1
+	VPADDW  Y0, Y2, Y2
+	VPADDW  Y0, Y3, Y3
+	VPADDW  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(R8*2)
+	VMOVUPS Y2, 32(AX)(R8*2)
+	VMOVUPS Y3, 64(AX)(R8*2)
+	VMOVUPS Y4, 96(AX)(R8*2)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDW (R10)(R8*2), Y1, Y1
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDW  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(R8*2)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y0, Y2
+	LEAQ    (R9)(R8*2), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, DI
+	JEQ        done17
+	MOVQ       DI, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPADDW Y2, Y1, Y1
+	LEAQ   (R9)(BX*2), R9
+	LEAQ   1(R10), R10
+	CMPQ   R10, SI
+	JLT    loop13
+
+done12:
+	VPADDW       Y0, Y1, Y1
+	LEAQ         (AX)(R8*2), SI
+	TESTQ        $+8, DI
+	JEQ          done18
+	VMOVUPS      X1, (SI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(SI), SI
+
+done18:
+	TESTQ   $+4, DI
+	JEQ     done19
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done19:
+	TESTQ   $+2, DI
+	JEQ     done20
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done20:
+	TESTQ   $+1, DI
+	JEQ     done21
+	VPEXTRW $0x00, X1, (SI)
+
+done21:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func SumColumnsI32AVX2(dst []int32, x []int32, rows int, cols int, stride int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·SumColumnsI32AVX2(SB), NOSPLIT, $0-72
@@ -415,6 +786,646 @@ done1:
 // func SumColumnsI64AVX2(dst []int64, x []int64, rows int, cols int, stride int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·SumColumnsI64AVX2(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    rows+48(FP), DX
+	MOVQ    stride+64(FP), BX
+	CMPQ    DX, $+0
+	JLE     done1
+	VXORPS  X0, X0, X0
+	VMOVUPS table_a1e03200f1<>+0(SB), Y1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -16(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDQ (R10)(R8*8), Y2, Y2
+	VPADDQ 32(R10)(R8*8), Y3, Y3
+	VPADDQ 64(R10)(R8*8), Y4, Y4
+	VPADDQ 96(R10)(R8*8), Y5, Y5
+	LEAQ   (R10)(BX*8), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDQ  Y0, Y2, Y2
+	VPADDQ  Y0, Y3, Y3
+	VPADDQ  Y0, Y4, Y4
+	VPADDQ  Y0, Y5, Y5
+	VMOVUPS Y2, (AX)(R8*8)
+	VMOVUPS Y3, 32(AX)(R8*8)
+	VMOVUPS Y4, 64(AX)(R8*8)
+	VMOVUPS Y5, 96(AX)(R8*8)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -4(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDQ (R10)(R8*8), Y2, Y2
+	LEAQ   (R10)(BX*8), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDQ  Y0, Y2, Y2
+	VMOVUPS Y2, (AX)(R8*8)
+	LEAQ    4(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ         R8, DI
+	JGE          done11
+	SUBQ         R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y2
+	VMOVAPS      Y0, Y3
+	MOVQ         CX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done12
+
+loop13:
+	VMASKMOVPD (R9)(R8*8), Y2, Y4
+	VPADDQ     Y4, Y3, Y3
+	LEAQ       (R9)(BX*8), R9
+	LEAQ       1(R10), R10
+	CMPQ       R10, SI
+	JLT        loop13
+
+done12:
+	VPADDQ       Y0, Y3, Y2
+	LEAQ         (AX)(R8*8), SI
+	TESTQ        $+2, DI
+	JEQ          done14
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done14:
+	TESTQ $+1, DI
+	JEQ   done15
+	VMOVQ X2, (SI)
+
+done15:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*8), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU8AVX2(dst []uint8, x []uint8, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumColumnsU8AVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDB (R10)(R8*1), Y1, Y1
+	VPADDB 32(R10)(R8*1), Y2, Y2
+	VPADDB 64(R10)(R8*1), Y3, Y3
+	VPADDB 96(R10)(R8*1), Y4, Y4
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDB  Y0, Y1, Y1
+	VPADDB  Y0, Y2, Y2
+	VPADDB  Y0, Y3, Y3
+	VPADDB  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(R8*1)
+	VMOVUPS Y2, 32(AX)(R8*1)
+	VMOVUPS Y3, 64(AX)(R8*1)
+	VMOVUPS Y4, 96(AX)(R8*1)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDB (R10)(R8*1), Y1, Y1
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDB  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(R8*1)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y0, Y2
+	LEAQ    (R9)(R8*1), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+8, DI
+	JEQ     done17
+	MOVQ    DI, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ      $+16, DI
+	JEQ        done18
+	MOVQ       DI, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VPADDB Y2, Y1, Y1
+	LEAQ   (R9)(BX*1), R9
+	LEAQ   1(R10), R10
+	CMPQ   R10, SI
+	JLT    loop13
+
+done12:
+	VPADDB       Y0, Y1, Y1
+	LEAQ         (AX)(R8*1), SI
+	TESTQ        $+16, DI
+	JEQ          done19
+	VMOVUPS      X1, (SI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(SI), SI
+
+done19:
+	TESTQ   $+8, DI
+	JEQ     done20
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done20:
+	TESTQ   $+4, DI
+	JEQ     done21
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done21:
+	TESTQ   $+2, DI
+	JEQ     done22
+	VPEXTRW $0x00, X1, (SI)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(SI), SI
+
+done22:
+	TESTQ   $+1, DI
+	JEQ     done23
+	VPEXTRB $0x00, X1, (SI)
+
+done23:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU16AVX2(dst []uint16, x []uint16, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumColumnsU16AVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDW (R10)(R8*2), Y1, Y1
+	VPADDW 32(R10)(R8*2), Y2, Y2
+	VPADDW 64(R10)(R8*2), Y3, Y3
+	VPADDW 96(R10)(R8*2), Y4, Y4
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDW  Y0, Y1, Y1
+	VPADDW  Y0, Y2, Y2
+	VPADDW  Y0, Y3, Y3
+	VPADDW  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(R8*2)
+	VMOVUPS Y2, 32(AX)(R8*2)
+	VMOVUPS Y3, 64(AX)(R8*2)
+	VMOVUPS Y4, 96(AX)(R8*2)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDW (R10)(R8*2), Y1, Y1
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDW  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(R8*2)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y0, Y2
+	LEAQ    (R9)(R8*2), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, DI
+	JEQ        done17
+	MOVQ       DI, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPADDW Y2, Y1, Y1
+	LEAQ   (R9)(BX*2), R9
+	LEAQ   1(R10), R10
+	CMPQ   R10, SI
+	JLT    loop13
+
+done12:
+	VPADDW       Y0, Y1, Y1
+	LEAQ         (AX)(R8*2), SI
+	TESTQ        $+8, DI
+	JEQ          done18
+	VMOVUPS      X1, (SI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(SI), SI
+
+done18:
+	TESTQ   $+4, DI
+	JEQ     done19
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done19:
+	TESTQ   $+2, DI
+	JEQ     done20
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done20:
+	TESTQ   $+1, DI
+	JEQ     done21
+	VPEXTRW $0x00, X1, (SI)
+
+done21:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU32AVX2(dst []uint32, x []uint32, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumColumnsU32AVX2(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    rows+48(FP), DX
+	MOVQ    stride+64(FP), BX
+	CMPQ    DX, $+0
+	JLE     done1
+	VXORPS  X0, X0, X0
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -32(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDD (R10)(R8*4), Y2, Y2
+	VPADDD 32(R10)(R8*4), Y3, Y3
+	VPADDD 64(R10)(R8*4), Y4, Y4
+	VPADDD 96(R10)(R8*4), Y5, Y5
+	LEAQ   (R10)(BX*4), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDD  Y0, Y2, Y2
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y0, Y4, Y4
+	VPADDD  Y0, Y5, Y5
+	VMOVUPS Y2, (AX)(R8*4)
+	VMOVUPS Y3, 32(AX)(R8*4)
+	VMOVUPS Y4, 64(AX)(R8*4)
+	VMOVUPS Y5, 96(AX)(R8*4)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -8(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDD (R10)(R8*4), Y2, Y2
+	LEAQ   (R10)(BX*4), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDD  Y0, Y2, Y2
+	VMOVUPS Y2, (AX)(R8*4)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ         R8, DI
+	JGE          done11
+	SUBQ         R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y2
+	VMOVAPS      Y0, Y3
+	MOVQ         CX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done12
+
+loop13:
+	VMASKMOVPS (R9)(R8*4), Y2, Y4
+	VPADDD     Y4, Y3, Y3
+	LEAQ       (R9)(BX*4), R9
+	LEAQ       1(R10), R10
+	CMPQ       R10, SI
+	JLT        loop13
+
+done12:
+	VPADDD       Y0, Y3, Y2
+	LEAQ         (AX)(R8*4), SI
+	TESTQ        $+4, DI
+	JEQ          done14
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done15:
+	TESTQ $+1, DI
+	JEQ   done16
+	VMOVD X2, (SI)
+
+done16:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU64AVX2(dst []uint64, x []uint64, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumColumnsU64AVX2(SB), NOSPLIT, $0-72
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    rows+48(FP), DX
@@ -834,6 +1845,367 @@ done1:
 	VZEROUPPER
 	RET
 
+// func MinColumnsI8AVX2(dst []int8, x []int8, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinColumnsI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_7f7f7f7f<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINSB (R10)(R8*1), Y2, Y2
+	VPMINSB 32(R10)(R8*1), Y3, Y3
+	VPMINSB 64(R10)(R8*1), Y4, Y4
+	VPMINSB 96(R10)(R8*1), Y5, Y5
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*1)
+	VMOVUPS Y3, 32(AX)(R8*1)
+	VMOVUPS Y4, 64(AX)(R8*1)
+	VMOVUPS Y5, 96(AX)(R8*1)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINSB (R10)(R8*1), Y2, Y2
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*1)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y1, Y3
+	LEAQ    (R9)(R8*1), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done16:
+	TESTQ   $+8, DI
+	JEQ     done17
+	MOVQ    DI, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done17:
+	TESTQ      $+16, DI
+	JEQ        done18
+	MOVQ       DI, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done18:
+	VPMINSB Y3, Y2, Y2
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*1), SI
+	TESTQ        $+16, DI
+	JEQ          done19
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done19:
+	TESTQ   $+8, DI
+	JEQ     done20
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done20:
+	TESTQ   $+4, DI
+	JEQ     done21
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(SI), SI
+
+done21:
+	TESTQ   $+2, DI
+	JEQ     done22
+	VPEXTRW $0x00, X2, (SI)
+	VPSRLDQ $0x02, X2, X2
+	LEAQ    2(SI), SI
+
+done22:
+	TESTQ   $+1, DI
+	JEQ     done23
+	VPEXTRB $0x00, X2, (SI)
+
+done23:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsI16AVX2(dst []int16, x []int16, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinColumnsI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_7fff7fff<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINSW (R10)(R8*2), Y2, Y2
+	VPMINSW 32(R10)(R8*2), Y3, Y3
+	VPMINSW 64(R10)(R8*2), Y4, Y4
+	VPMINSW 96(R10)(R8*2), Y5, Y5
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*2)
+	VMOVUPS Y3, 32(AX)(R8*2)
+	VMOVUPS Y4, 64(AX)(R8*2)
+	VMOVUPS Y5, 96(AX)(R8*2)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINSW (R10)(R8*2), Y2, Y2
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*2)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y1, Y3
+	LEAQ    (R9)(R8*2), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X3
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done16:
+	TESTQ      $+8, DI
+	JEQ        done17
+	MOVQ       DI, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done17:
+	VPMINSW Y3, Y2, Y2
+	LEAQ    (R9)(BX*2), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*2), SI
+	TESTQ        $+8, DI
+	JEQ          done18
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done18:
+	TESTQ   $+4, DI
+	JEQ     done19
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done19:
+	TESTQ   $+2, DI
+	JEQ     done20
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(SI), SI
+
+done20:
+	TESTQ   $+1, DI
+	JEQ     done21
+	VPEXTRW $0x00, X2, (SI)
+
+done21:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func MinColumnsI32AVX2(dst []int32, x []int32, rows int, cols int, stride int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·MinColumnsI32AVX2(SB), NOSPLIT, $0-72
@@ -1086,6 +2458,648 @@ done14:
 	TESTQ $+1, DI
 	JEQ   done15
 	VMOVQ X3, (SI)
+
+done15:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*8), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU8AVX2(dst []uint8, x []uint8, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinColumnsU8AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINUB (R10)(R8*1), Y2, Y2
+	VPMINUB 32(R10)(R8*1), Y3, Y3
+	VPMINUB 64(R10)(R8*1), Y4, Y4
+	VPMINUB 96(R10)(R8*1), Y5, Y5
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*1)
+	VMOVUPS Y3, 32(AX)(R8*1)
+	VMOVUPS Y4, 64(AX)(R8*1)
+	VMOVUPS Y5, 96(AX)(R8*1)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINUB (R10)(R8*1), Y2, Y2
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*1)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y1, Y3
+	LEAQ    (R9)(R8*1), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done16:
+	TESTQ   $+8, DI
+	JEQ     done17
+	MOVQ    DI, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done17:
+	TESTQ      $+16, DI
+	JEQ        done18
+	MOVQ       DI, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done18:
+	VPMINUB Y3, Y2, Y2
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*1), SI
+	TESTQ        $+16, DI
+	JEQ          done19
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done19:
+	TESTQ   $+8, DI
+	JEQ     done20
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done20:
+	TESTQ   $+4, DI
+	JEQ     done21
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(SI), SI
+
+done21:
+	TESTQ   $+2, DI
+	JEQ     done22
+	VPEXTRW $0x00, X2, (SI)
+	VPSRLDQ $0x02, X2, X2
+	LEAQ    2(SI), SI
+
+done22:
+	TESTQ   $+1, DI
+	JEQ     done23
+	VPEXTRB $0x00, X2, (SI)
+
+done23:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU16AVX2(dst []uint16, x []uint16, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinColumnsU16AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINUW (R10)(R8*2), Y2, Y2
+	VPMINUW 32(R10)(R8*2), Y3, Y3
+	VPMINUW 64(R10)(R8*2), Y4, Y4
+	VPMINUW 96(R10)(R8*2), Y5, Y5
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*2)
+	VMOVUPS Y3, 32(AX)(R8*2)
+	VMOVUPS Y4, 64(AX)(R8*2)
+	VMOVUPS Y5, 96(AX)(R8*2)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINUW (R10)(R8*2), Y2, Y2
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*2)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y1, Y3
+	LEAQ    (R9)(R8*2), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X3
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done16:
+	TESTQ      $+8, DI
+	JEQ        done17
+	MOVQ       DI, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done17:
+	VPMINUW Y3, Y2, Y2
+	LEAQ    (R9)(BX*2), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*2), SI
+	TESTQ        $+8, DI
+	JEQ          done18
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done18:
+	TESTQ   $+4, DI
+	JEQ     done19
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done19:
+	TESTQ   $+2, DI
+	JEQ     done20
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(SI), SI
+
+done20:
+	TESTQ   $+1, DI
+	JEQ     done21
+	VPEXTRW $0x00, X2, (SI)
+
+done21:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU32AVX2(dst []uint32, x []uint32, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinColumnsU32AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -32(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINUD (R10)(R8*4), Y2, Y2
+	VPMINUD 32(R10)(R8*4), Y3, Y3
+	VPMINUD 64(R10)(R8*4), Y4, Y4
+	VPMINUD 96(R10)(R8*4), Y5, Y5
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*4)
+	VMOVUPS Y3, 32(AX)(R8*4)
+	VMOVUPS Y4, 64(AX)(R8*4)
+	VMOVUPS Y5, 96(AX)(R8*4)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -8(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINUD (R10)(R8*4), Y2, Y2
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*4)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ         R8, DI
+	JGE          done11
+	SUBQ         R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y2
+	VMOVAPS      Y0, Y3
+	MOVQ         CX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done12
+
+loop13:
+	VMASKMOVPS (R9)(R8*4), Y2, Y4
+	VPMINUD    Y4, Y3, Y3
+	LEAQ       (R9)(BX*4), R9
+	LEAQ       1(R10), R10
+	CMPQ       R10, SI
+	JLT        loop13
+
+done12:
+	LEAQ         (AX)(R8*4), SI
+	TESTQ        $+4, DI
+	JEQ          done14
+	VMOVUPS      X3, (SI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(SI), SI
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	VMOVQ   X3, (SI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(SI), SI
+
+done15:
+	TESTQ $+1, DI
+	JEQ   done16
+	VMOVD X3, (SI)
+
+done16:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU64AVX2(dst []uint64, x []uint64, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinColumnsU64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -16(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y1, Y3
+	VMOVAPS Y1, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VMOVUPS   (R10)(R8*8), Y7
+	VXORPS    Y0, Y7, Y8
+	VXORPS    Y0, Y3, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y3, Y7, Y3
+	VMOVUPS   32(R10)(R8*8), Y7
+	VXORPS    Y0, Y7, Y8
+	VXORPS    Y0, Y4, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y4, Y7, Y4
+	VMOVUPS   64(R10)(R8*8), Y7
+	VXORPS    Y0, Y7, Y8
+	VXORPS    Y0, Y5, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y5, Y7, Y5
+	VMOVUPS   96(R10)(R8*8), Y7
+	VXORPS    Y0, Y7, Y8
+	VXORPS    Y0, Y6, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y6, Y7, Y6
+	LEAQ      (R10)(BX*8), R10
+	LEAQ      1(R11), R11
+	CMPQ      R11, SI
+	JLT       loop6
+
+done5:
+	VMOVUPS Y3, (AX)(R8*8)
+	VMOVUPS Y4, 32(AX)(R8*8)
+	VMOVUPS Y5, 64(AX)(R8*8)
+	VMOVUPS Y6, 96(AX)(R8*8)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -4(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y1, Y3
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VMOVUPS   (R10)(R8*8), Y4
+	VXORPS    Y0, Y4, Y5
+	VXORPS    Y0, Y3, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y4, Y3
+	LEAQ      (R10)(BX*8), R10
+	LEAQ      1(R11), R11
+	CMPQ      R11, SI
+	JLT       loop10
+
+done9:
+	VMOVUPS Y3, (AX)(R8*8)
+	LEAQ    4(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ         R8, DI
+	JGE          done11
+	SUBQ         R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         CX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done12
+
+loop13:
+	VMASKMOVPD (R9)(R8*8), Y3, Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y6, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	LEAQ       (R9)(BX*8), R9
+	LEAQ       1(R10), R10
+	CMPQ       R10, SI
+	JLT        loop13
+
+done12:
+	LEAQ         (AX)(R8*8), SI
+	TESTQ        $+2, DI
+	JEQ          done14
+	VMOVUPS      X4, (SI)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(SI), SI
+
+done14:
+	TESTQ $+1, DI
+	JEQ   done15
+	VMOVQ X4, (SI)
 
 done15:
 done11:
@@ -1409,6 +3423,367 @@ done1:
 	VZEROUPPER
 	RET
 
+// func MaxColumnsI8AVX2(dst []int8, x []int8, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxColumnsI8AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_80808080<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXSB (R10)(R8*1), Y2, Y2
+	VPMAXSB 32(R10)(R8*1), Y3, Y3
+	VPMAXSB 64(R10)(R8*1), Y4, Y4
+	VPMAXSB 96(R10)(R8*1), Y5, Y5
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*1)
+	VMOVUPS Y3, 32(AX)(R8*1)
+	VMOVUPS Y4, 64(AX)(R8*1)
+	VMOVUPS Y5, 96(AX)(R8*1)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXSB (R10)(R8*1), Y2, Y2
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*1)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y1, Y3
+	LEAQ    (R9)(R8*1), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done16:
+	TESTQ   $+8, DI
+	JEQ     done17
+	MOVQ    DI, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done17:
+	TESTQ      $+16, DI
+	JEQ        done18
+	MOVQ       DI, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done18:
+	VPMAXSB Y3, Y2, Y2
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*1), SI
+	TESTQ        $+16, DI
+	JEQ          done19
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done19:
+	TESTQ   $+8, DI
+	JEQ     done20
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done20:
+	TESTQ   $+4, DI
+	JEQ     done21
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(SI), SI
+
+done21:
+	TESTQ   $+2, DI
+	JEQ     done22
+	VPEXTRW $0x00, X2, (SI)
+	VPSRLDQ $0x02, X2, X2
+	LEAQ    2(SI), SI
+
+done22:
+	TESTQ   $+1, DI
+	JEQ     done23
+	VPEXTRB $0x00, X2, (SI)
+
+done23:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsI16AVX2(dst []int16, x []int16, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxColumnsI16AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_80008000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXSW (R10)(R8*2), Y2, Y2
+	VPMAXSW 32(R10)(R8*2), Y3, Y3
+	VPMAXSW 64(R10)(R8*2), Y4, Y4
+	VPMAXSW 96(R10)(R8*2), Y5, Y5
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*2)
+	VMOVUPS Y3, 32(AX)(R8*2)
+	VMOVUPS Y4, 64(AX)(R8*2)
+	VMOVUPS Y5, 96(AX)(R8*2)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXSW (R10)(R8*2), Y2, Y2
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*2)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y1, Y3
+	LEAQ    (R9)(R8*2), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X3
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done16:
+	TESTQ      $+8, DI
+	JEQ        done17
+	MOVQ       DI, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done17:
+	VPMAXSW Y3, Y2, Y2
+	LEAQ    (R9)(BX*2), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*2), SI
+	TESTQ        $+8, DI
+	JEQ          done18
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done18:
+	TESTQ   $+4, DI
+	JEQ     done19
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done19:
+	TESTQ   $+2, DI
+	JEQ     done20
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	LEAQ    4(SI), SI
+
+done20:
+	TESTQ   $+1, DI
+	JEQ     done21
+	VPEXTRW $0x00, X2, (SI)
+
+done21:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func MaxColumnsI32AVX2(dst []int32, x []int32, rows int, cols int, stride int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·MaxColumnsI32AVX2(SB), NOSPLIT, $0-72
@@ -1661,6 +4036,646 @@ done14:
 	TESTQ $+1, DI
 	JEQ   done15
 	VMOVQ X3, (SI)
+
+done15:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*8), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU8AVX2(dst []uint8, x []uint8, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxColumnsU8AVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXUB (R10)(R8*1), Y1, Y1
+	VPMAXUB 32(R10)(R8*1), Y2, Y2
+	VPMAXUB 64(R10)(R8*1), Y3, Y3
+	VPMAXUB 96(R10)(R8*1), Y4, Y4
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y1, (AX)(R8*1)
+	VMOVUPS Y2, 32(AX)(R8*1)
+	VMOVUPS Y3, 64(AX)(R8*1)
+	VMOVUPS Y4, 96(AX)(R8*1)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXUB (R10)(R8*1), Y1, Y1
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y1, (AX)(R8*1)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y0, Y2
+	LEAQ    (R9)(R8*1), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+8, DI
+	JEQ     done17
+	MOVQ    DI, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ      $+16, DI
+	JEQ        done18
+	MOVQ       DI, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VPMAXUB Y2, Y1, Y1
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*1), SI
+	TESTQ        $+16, DI
+	JEQ          done19
+	VMOVUPS      X1, (SI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(SI), SI
+
+done19:
+	TESTQ   $+8, DI
+	JEQ     done20
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done20:
+	TESTQ   $+4, DI
+	JEQ     done21
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done21:
+	TESTQ   $+2, DI
+	JEQ     done22
+	VPEXTRW $0x00, X1, (SI)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(SI), SI
+
+done22:
+	TESTQ   $+1, DI
+	JEQ     done23
+	VPEXTRB $0x00, X1, (SI)
+
+done23:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU16AVX2(dst []uint16, x []uint16, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxColumnsU16AVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXUW (R10)(R8*2), Y1, Y1
+	VPMAXUW 32(R10)(R8*2), Y2, Y2
+	VPMAXUW 64(R10)(R8*2), Y3, Y3
+	VPMAXUW 96(R10)(R8*2), Y4, Y4
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y1, (AX)(R8*2)
+	VMOVUPS Y2, 32(AX)(R8*2)
+	VMOVUPS Y3, 64(AX)(R8*2)
+	VMOVUPS Y4, 96(AX)(R8*2)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXUW (R10)(R8*2), Y1, Y1
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y1, (AX)(R8*2)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	VMOVAPS Y0, Y1
+	MOVQ    CX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done12
+
+loop13:
+	VMOVAPS Y0, Y2
+	LEAQ    (R9)(R8*2), R11
+	TESTQ   $+1, DI
+	JEQ     done14
+	MOVQ    DI, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	MOVQ    DI, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done15:
+	TESTQ   $+4, DI
+	JEQ     done16
+	MOVQ    DI, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ      $+8, DI
+	JEQ        done17
+	MOVQ       DI, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done17:
+	VPMAXUW Y2, Y1, Y1
+	LEAQ    (R9)(BX*2), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop13
+
+done12:
+	LEAQ         (AX)(R8*2), SI
+	TESTQ        $+8, DI
+	JEQ          done18
+	VMOVUPS      X1, (SI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(SI), SI
+
+done18:
+	TESTQ   $+4, DI
+	JEQ     done19
+	VMOVQ   X1, (SI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(SI), SI
+
+done19:
+	TESTQ   $+2, DI
+	JEQ     done20
+	VMOVD   X1, (SI)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(SI), SI
+
+done20:
+	TESTQ   $+1, DI
+	JEQ     done21
+	VPEXTRW $0x00, X1, (SI)
+
+done21:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU32AVX2(dst []uint32, x []uint32, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxColumnsU32AVX2(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    rows+48(FP), DX
+	MOVQ    stride+64(FP), BX
+	CMPQ    DX, $+0
+	JLE     done1
+	VXORPS  X0, X0, X0
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y1
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -32(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXUD (R10)(R8*4), Y2, Y2
+	VPMAXUD 32(R10)(R8*4), Y3, Y3
+	VPMAXUD 64(R10)(R8*4), Y4, Y4
+	VPMAXUD 96(R10)(R8*4), Y5, Y5
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Y2, (AX)(R8*4)
+	VMOVUPS Y3, 32(AX)(R8*4)
+	VMOVUPS Y4, 64(AX)(R8*4)
+	VMOVUPS Y5, 96(AX)(R8*4)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -8(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y0, Y2
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXUD (R10)(R8*4), Y2, Y2
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Y2, (AX)(R8*4)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ         R8, DI
+	JGE          done11
+	SUBQ         R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y2
+	VMOVAPS      Y0, Y3
+	MOVQ         CX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done12
+
+loop13:
+	VMASKMOVPS (R9)(R8*4), Y2, Y4
+	VPMAXUD    Y4, Y3, Y3
+	LEAQ       (R9)(BX*4), R9
+	LEAQ       1(R10), R10
+	CMPQ       R10, SI
+	JLT        loop13
+
+done12:
+	LEAQ         (AX)(R8*4), SI
+	TESTQ        $+4, DI
+	JEQ          done14
+	VMOVUPS      X3, (SI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(SI), SI
+
+done14:
+	TESTQ   $+2, DI
+	JEQ     done15
+	VMOVQ   X3, (SI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(SI), SI
+
+done15:
+	TESTQ $+1, DI
+	JEQ   done16
+	VMOVD X3, (SI)
+
+done16:
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU64AVX2(dst []uint64, x []uint64, rows int, cols int, stride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxColumnsU64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -16(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Y1, Y3
+	VMOVAPS Y1, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VMOVUPS   (R10)(R8*8), Y7
+	VXORPS    Y0, Y3, Y8
+	VXORPS    Y0, Y7, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y3, Y7, Y3
+	VMOVUPS   32(R10)(R8*8), Y7
+	VXORPS    Y0, Y4, Y8
+	VXORPS    Y0, Y7, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y4, Y7, Y4
+	VMOVUPS   64(R10)(R8*8), Y7
+	VXORPS    Y0, Y5, Y8
+	VXORPS    Y0, Y7, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y5, Y7, Y5
+	VMOVUPS   96(R10)(R8*8), Y7
+	VXORPS    Y0, Y6, Y8
+	VXORPS    Y0, Y7, Y9
+	VPCMPGTQ  Y9, Y8, Y8
+	VBLENDVPD Y8, Y6, Y7, Y6
+	LEAQ      (R10)(BX*8), R10
+	LEAQ      1(R11), R11
+	CMPQ      R11, SI
+	JLT       loop6
+
+done5:
+	VMOVUPS Y3, (AX)(R8*8)
+	VMOVUPS Y4, 32(AX)(R8*8)
+	VMOVUPS Y5, 64(AX)(R8*8)
+	VMOVUPS Y6, 96(AX)(R8*8)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -4(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Y1, Y3
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VMOVUPS   (R10)(R8*8), Y4
+	VXORPS    Y0, Y3, Y5
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y5, Y5
+	VBLENDVPD Y5, Y3, Y4, Y3
+	LEAQ      (R10)(BX*8), R10
+	LEAQ      1(R11), R11
+	CMPQ      R11, SI
+	JLT       loop10
+
+done9:
+	VMOVUPS Y3, (AX)(R8*8)
+	LEAQ    4(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ         R8, DI
+	JGE          done11
+	SUBQ         R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         CX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done12
+
+loop13:
+	VMASKMOVPD (R9)(R8*8), Y3, Y5
+	VXORPS     Y0, Y4, Y6
+	VXORPS     Y0, Y5, Y7
+	VPCMPGTQ   Y7, Y6, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	LEAQ       (R9)(BX*8), R9
+	LEAQ       1(R10), R10
+	CMPQ       R10, SI
+	JLT        loop13
+
+done12:
+	LEAQ         (AX)(R8*8), SI
+	TESTQ        $+2, DI
+	JEQ          done14
+	VMOVUPS      X4, (SI)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(SI), SI
+
+done14:
+	TESTQ $+1, DI
+	JEQ   done15
+	VMOVQ X4, (SI)
 
 done15:
 done11:
@@ -3489,11 +6504,17 @@ GLOBL const_4b00007f<>(SB), RODATA|NOPTR, $4
 DATA const_4b40007f<>+0(SB)/4, $0x4b40007f
 GLOBL const_4b40007f<>(SB), RODATA|NOPTR, $4
 
+DATA const_7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
+GLOBL const_7f7f7f7f<>(SB), RODATA|NOPTR, $4
+
 DATA const_7f800000<>+0(SB)/4, $0x7f800000
 GLOBL const_7f800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
 GLOBL const_7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_7fff7fff<>+0(SB)/4, $0x7fff7fff
+GLOBL const_7fff7fff<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
@@ -3506,6 +6527,12 @@ GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_80008000<>+0(SB)/4, $0x80008000
+GLOBL const_80008000<>(SB), RODATA|NOPTR, $4
+
+DATA const_80808080<>+0(SB)/4, $0x80808080
+GLOBL const_80808080<>(SB), RODATA|NOPTR, $4
 
 DATA const_baaddc95<>+0(SB)/4, $0xbaaddc95
 GLOBL const_baaddc95<>(SB), RODATA|NOPTR, $4
@@ -3536,6 +6563,9 @@ GLOBL const_c08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
 
 DATA const_c2b00f34<>+0(SB)/4, $0xc2b00f34
 GLOBL const_c2b00f34<>(SB), RODATA|NOPTR, $4
+
+DATA const_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4
 
 DATA table_a1e03200f1<>+0(SB)/8, $0x0000000000000000
 DATA table_a1e03200f1<>+8(SB)/8, $0x0000000000000001

@@ -243,6 +243,244 @@ done1:
 	VZEROUPPER
 	RET
 
+// func SumColumnsI8AVX512(dst []int8, x []int8, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumColumnsI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -256(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDB (R10)(R8*1), Z1, Z1
+	VPADDB 64(R10)(R8*1), Z2, Z2
+	VPADDB 128(R10)(R8*1), Z3, Z3
+	VPADDB 192(R10)(R8*1), Z4, Z4
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDB  Z0, Z1, Z1
+	VPADDB  Z0, Z2, Z2
+	VPADDB  Z0, Z3, Z3
+	VPADDB  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(R8*1)
+	VMOVUPS Z2, 64(AX)(R8*1)
+	VMOVUPS Z3, 128(AX)(R8*1)
+	VMOVUPS Z4, 192(AX)(R8*1)
+	LEAQ    256(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -64(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDB (R10)(R8*1), Z1, Z1
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDB  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(R8*1)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU8.Z (DI)(R8*1), K1, Z2
+	VPADDB     Z2, Z1, Z1
+	LEAQ       (DI)(BX*1), DI
+	LEAQ       1(R9), R9
+	CMPQ       R9, SI
+	JLT        loop13
+
+done12:
+	VPADDB   Z0, Z1, Z1
+	VMOVDQU8 Z1, K1, (AX)(R8*1)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsI16AVX512(dst []int16, x []int16, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumColumnsI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDW (R10)(R8*2), Z1, Z1
+	VPADDW 64(R10)(R8*2), Z2, Z2
+	VPADDW 128(R10)(R8*2), Z3, Z3
+	VPADDW 192(R10)(R8*2), Z4, Z4
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDW  Z0, Z1, Z1
+	VPADDW  Z0, Z2, Z2
+	VPADDW  Z0, Z3, Z3
+	VPADDW  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(R8*2)
+	VMOVUPS Z2, 64(AX)(R8*2)
+	VMOVUPS Z3, 128(AX)(R8*2)
+	VMOVUPS Z4, 192(AX)(R8*2)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDW (R10)(R8*2), Z1, Z1
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDW  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(R8*2)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU16.Z (DI)(R8*2), K1, Z2
+	VPADDW      Z2, Z1, Z1
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VPADDW    Z0, Z1, Z1
+	VMOVDQU16 Z1, K1, (AX)(R8*2)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func SumColumnsI32AVX512(dst []int32, x []int32, rows int, cols int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·SumColumnsI32AVX512(SB), NOSPLIT, $0-72
@@ -365,6 +603,482 @@ done1:
 // func SumColumnsI64AVX512(dst []int64, x []int64, rows int, cols int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·SumColumnsI64AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -32(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDQ (R10)(R8*8), Z1, Z1
+	VPADDQ 64(R10)(R8*8), Z2, Z2
+	VPADDQ 128(R10)(R8*8), Z3, Z3
+	VPADDQ 192(R10)(R8*8), Z4, Z4
+	LEAQ   (R10)(BX*8), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDQ  Z0, Z1, Z1
+	VPADDQ  Z0, Z2, Z2
+	VPADDQ  Z0, Z3, Z3
+	VPADDQ  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(R8*8)
+	VMOVUPS Z2, 64(AX)(R8*8)
+	VMOVUPS Z3, 128(AX)(R8*8)
+	VMOVUPS Z4, 192(AX)(R8*8)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -8(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDQ (R10)(R8*8), Z1, Z1
+	LEAQ   (R10)(BX*8), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDQ  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(R8*8)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU64.Z (DI)(R8*8), K1, Z2
+	VPADDQ      Z2, Z1, Z1
+	LEAQ        (DI)(BX*8), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VPADDQ    Z0, Z1, Z1
+	VMOVDQU64 Z1, K1, (AX)(R8*8)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*8), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU8AVX512(dst []uint8, x []uint8, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumColumnsU8AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -256(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDB (R10)(R8*1), Z1, Z1
+	VPADDB 64(R10)(R8*1), Z2, Z2
+	VPADDB 128(R10)(R8*1), Z3, Z3
+	VPADDB 192(R10)(R8*1), Z4, Z4
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDB  Z0, Z1, Z1
+	VPADDB  Z0, Z2, Z2
+	VPADDB  Z0, Z3, Z3
+	VPADDB  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(R8*1)
+	VMOVUPS Z2, 64(AX)(R8*1)
+	VMOVUPS Z3, 128(AX)(R8*1)
+	VMOVUPS Z4, 192(AX)(R8*1)
+	LEAQ    256(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -64(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDB (R10)(R8*1), Z1, Z1
+	LEAQ   (R10)(BX*1), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDB  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(R8*1)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU8.Z (DI)(R8*1), K1, Z2
+	VPADDB     Z2, Z1, Z1
+	LEAQ       (DI)(BX*1), DI
+	LEAQ       1(R9), R9
+	CMPQ       R9, SI
+	JLT        loop13
+
+done12:
+	VPADDB   Z0, Z1, Z1
+	VMOVDQU8 Z1, K1, (AX)(R8*1)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU16AVX512(dst []uint16, x []uint16, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumColumnsU16AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDW (R10)(R8*2), Z1, Z1
+	VPADDW 64(R10)(R8*2), Z2, Z2
+	VPADDW 128(R10)(R8*2), Z3, Z3
+	VPADDW 192(R10)(R8*2), Z4, Z4
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDW  Z0, Z1, Z1
+	VPADDW  Z0, Z2, Z2
+	VPADDW  Z0, Z3, Z3
+	VPADDW  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(R8*2)
+	VMOVUPS Z2, 64(AX)(R8*2)
+	VMOVUPS Z3, 128(AX)(R8*2)
+	VMOVUPS Z4, 192(AX)(R8*2)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDW (R10)(R8*2), Z1, Z1
+	LEAQ   (R10)(BX*2), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDW  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(R8*2)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU16.Z (DI)(R8*2), K1, Z2
+	VPADDW      Z2, Z1, Z1
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VPADDW    Z0, Z1, Z1
+	VMOVDQU16 Z1, K1, (AX)(R8*2)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU32AVX512(dst []uint32, x []uint32, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumColumnsU32AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPADDD (R10)(R8*4), Z1, Z1
+	VPADDD 64(R10)(R8*4), Z2, Z2
+	VPADDD 128(R10)(R8*4), Z3, Z3
+	VPADDD 192(R10)(R8*4), Z4, Z4
+	LEAQ   (R10)(BX*4), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop6
+
+done5:
+	VPADDD  Z0, Z1, Z1
+	VPADDD  Z0, Z2, Z2
+	VPADDD  Z0, Z3, Z3
+	VPADDD  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPADDD (R10)(R8*4), Z1, Z1
+	LEAQ   (R10)(BX*4), R10
+	LEAQ   1(R11), R11
+	CMPQ   R11, SI
+	JLT    loop10
+
+done9:
+	VPADDD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(R8*4)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU32.Z (DI)(R8*4), K1, Z2
+	VPADDD      Z2, Z1, Z1
+	LEAQ        (DI)(BX*4), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VPADDD    Z0, Z1, Z1
+	VMOVDQU32 Z1, K1, (AX)(R8*4)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func SumColumnsU64AVX512(dst []uint64, x []uint64, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumColumnsU64AVX512(SB), NOSPLIT, $0-72
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
 	MOVQ   rows+48(FP), DX
@@ -741,6 +1455,232 @@ done1:
 	VZEROUPPER
 	RET
 
+// func MinColumnsI8AVX512(dst []int8, x []int8, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinColumnsI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_7f7f7f7f<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -256(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINSB (R10)(R8*1), Z1, Z1
+	VPMINSB 64(R10)(R8*1), Z2, Z2
+	VPMINSB 128(R10)(R8*1), Z3, Z3
+	VPMINSB 192(R10)(R8*1), Z4, Z4
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*1)
+	VMOVUPS Z2, 64(AX)(R8*1)
+	VMOVUPS Z3, 128(AX)(R8*1)
+	VMOVUPS Z4, 192(AX)(R8*1)
+	LEAQ    256(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -64(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINSB (R10)(R8*1), Z1, Z1
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*1)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU8.Z (DI)(R8*1), K1, Z2
+	VPMINSB    Z2, Z1, Z1
+	LEAQ       (DI)(BX*1), DI
+	LEAQ       1(R9), R9
+	CMPQ       R9, SI
+	JLT        loop13
+
+done12:
+	VMOVDQU8 Z1, K1, (AX)(R8*1)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsI16AVX512(dst []int16, x []int16, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinColumnsI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_7fff7fff<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINSW (R10)(R8*2), Z1, Z1
+	VPMINSW 64(R10)(R8*2), Z2, Z2
+	VPMINSW 128(R10)(R8*2), Z3, Z3
+	VPMINSW 192(R10)(R8*2), Z4, Z4
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*2)
+	VMOVUPS Z2, 64(AX)(R8*2)
+	VMOVUPS Z3, 128(AX)(R8*2)
+	VMOVUPS Z4, 192(AX)(R8*2)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINSW (R10)(R8*2), Z1, Z1
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*2)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU16.Z (DI)(R8*2), K1, Z2
+	VPMINSW     Z2, Z1, Z1
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU16 Z1, K1, (AX)(R8*2)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func MinColumnsI32AVX512(dst []int32, x []int32, rows int, cols int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·MinColumnsI32AVX512(SB), NOSPLIT, $0-72
@@ -945,6 +1885,458 @@ done7:
 loop13:
 	VMOVDQU64.Z (DI)(R8*8), K1, Z2
 	VPMINSQ     Z2, Z1, Z1
+	LEAQ        (DI)(BX*8), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU64 Z1, K1, (AX)(R8*8)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*8), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU8AVX512(dst []uint8, x []uint8, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinColumnsU8AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -256(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINUB (R10)(R8*1), Z1, Z1
+	VPMINUB 64(R10)(R8*1), Z2, Z2
+	VPMINUB 128(R10)(R8*1), Z3, Z3
+	VPMINUB 192(R10)(R8*1), Z4, Z4
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*1)
+	VMOVUPS Z2, 64(AX)(R8*1)
+	VMOVUPS Z3, 128(AX)(R8*1)
+	VMOVUPS Z4, 192(AX)(R8*1)
+	LEAQ    256(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -64(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINUB (R10)(R8*1), Z1, Z1
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*1)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU8.Z (DI)(R8*1), K1, Z2
+	VPMINUB    Z2, Z1, Z1
+	LEAQ       (DI)(BX*1), DI
+	LEAQ       1(R9), R9
+	CMPQ       R9, SI
+	JLT        loop13
+
+done12:
+	VMOVDQU8 Z1, K1, (AX)(R8*1)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU16AVX512(dst []uint16, x []uint16, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinColumnsU16AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINUW (R10)(R8*2), Z1, Z1
+	VPMINUW 64(R10)(R8*2), Z2, Z2
+	VPMINUW 128(R10)(R8*2), Z3, Z3
+	VPMINUW 192(R10)(R8*2), Z4, Z4
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*2)
+	VMOVUPS Z2, 64(AX)(R8*2)
+	VMOVUPS Z3, 128(AX)(R8*2)
+	VMOVUPS Z4, 192(AX)(R8*2)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINUW (R10)(R8*2), Z1, Z1
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*2)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU16.Z (DI)(R8*2), K1, Z2
+	VPMINUW     Z2, Z1, Z1
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU16 Z1, K1, (AX)(R8*2)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU32AVX512(dst []uint32, x []uint32, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinColumnsU32AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINUD (R10)(R8*4), Z1, Z1
+	VPMINUD 64(R10)(R8*4), Z2, Z2
+	VPMINUD 128(R10)(R8*4), Z3, Z3
+	VPMINUD 192(R10)(R8*4), Z4, Z4
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINUD (R10)(R8*4), Z1, Z1
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*4)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU32.Z (DI)(R8*4), K1, Z2
+	VPMINUD     Z2, Z1, Z1
+	LEAQ        (DI)(BX*4), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU32 Z1, K1, (AX)(R8*4)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MinColumnsU64AVX512(dst []uint64, x []uint64, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinColumnsU64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -32(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMINUQ (R10)(R8*8), Z1, Z1
+	VPMINUQ 64(R10)(R8*8), Z2, Z2
+	VPMINUQ 128(R10)(R8*8), Z3, Z3
+	VPMINUQ 192(R10)(R8*8), Z4, Z4
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*8)
+	VMOVUPS Z2, 64(AX)(R8*8)
+	VMOVUPS Z3, 128(AX)(R8*8)
+	VMOVUPS Z4, 192(AX)(R8*8)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -8(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMINUQ (R10)(R8*8), Z1, Z1
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*8)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU64.Z (DI)(R8*8), K1, Z2
+	VPMINUQ     Z2, Z1, Z1
 	LEAQ        (DI)(BX*8), DI
 	LEAQ        1(R9), R9
 	CMPQ        R9, SI
@@ -1243,6 +2635,232 @@ done1:
 	VZEROUPPER
 	RET
 
+// func MaxColumnsI8AVX512(dst []int8, x []int8, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxColumnsI8AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_80808080<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -256(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXSB (R10)(R8*1), Z1, Z1
+	VPMAXSB 64(R10)(R8*1), Z2, Z2
+	VPMAXSB 128(R10)(R8*1), Z3, Z3
+	VPMAXSB 192(R10)(R8*1), Z4, Z4
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*1)
+	VMOVUPS Z2, 64(AX)(R8*1)
+	VMOVUPS Z3, 128(AX)(R8*1)
+	VMOVUPS Z4, 192(AX)(R8*1)
+	LEAQ    256(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -64(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXSB (R10)(R8*1), Z1, Z1
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*1)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU8.Z (DI)(R8*1), K1, Z2
+	VPMAXSB    Z2, Z1, Z1
+	LEAQ       (DI)(BX*1), DI
+	LEAQ       1(R9), R9
+	CMPQ       R9, SI
+	JLT        loop13
+
+done12:
+	VMOVDQU8 Z1, K1, (AX)(R8*1)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsI16AVX512(dst []int16, x []int16, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxColumnsI16AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+64(FP), BX
+	CMPQ         DX, $+0
+	JLE          done1
+	VBROADCASTSS const_80008000<>+0(SB), Z0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXSW (R10)(R8*2), Z1, Z1
+	VPMAXSW 64(R10)(R8*2), Z2, Z2
+	VPMAXSW 128(R10)(R8*2), Z3, Z3
+	VPMAXSW 192(R10)(R8*2), Z4, Z4
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*2)
+	VMOVUPS Z2, 64(AX)(R8*2)
+	VMOVUPS Z3, 128(AX)(R8*2)
+	VMOVUPS Z4, 192(AX)(R8*2)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXSW (R10)(R8*2), Z1, Z1
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*2)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU16.Z (DI)(R8*2), K1, Z2
+	VPMAXSW     Z2, Z1, Z1
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU16 Z1, K1, (AX)(R8*2)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func MaxColumnsI32AVX512(dst []int32, x []int32, rows int, cols int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·MaxColumnsI32AVX512(SB), NOSPLIT, $0-72
@@ -1447,6 +3065,458 @@ done7:
 loop13:
 	VMOVDQU64.Z (DI)(R8*8), K1, Z2
 	VPMAXSQ     Z2, Z1, Z1
+	LEAQ        (DI)(BX*8), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU64 Z1, K1, (AX)(R8*8)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*8), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU8AVX512(dst []uint8, x []uint8, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxColumnsU8AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -256(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXUB (R10)(R8*1), Z1, Z1
+	VPMAXUB 64(R10)(R8*1), Z2, Z2
+	VPMAXUB 128(R10)(R8*1), Z3, Z3
+	VPMAXUB 192(R10)(R8*1), Z4, Z4
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*1)
+	VMOVUPS Z2, 64(AX)(R8*1)
+	VMOVUPS Z3, 128(AX)(R8*1)
+	VMOVUPS Z4, 192(AX)(R8*1)
+	LEAQ    256(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -64(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXUB (R10)(R8*1), Z1, Z1
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*1)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU8.Z (DI)(R8*1), K1, Z2
+	VPMAXUB    Z2, Z1, Z1
+	LEAQ       (DI)(BX*1), DI
+	LEAQ       1(R9), R9
+	CMPQ       R9, SI
+	JLT        loop13
+
+done12:
+	VMOVDQU8 Z1, K1, (AX)(R8*1)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU16AVX512(dst []uint16, x []uint16, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxColumnsU16AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -128(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXUW (R10)(R8*2), Z1, Z1
+	VPMAXUW 64(R10)(R8*2), Z2, Z2
+	VPMAXUW 128(R10)(R8*2), Z3, Z3
+	VPMAXUW 192(R10)(R8*2), Z4, Z4
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*2)
+	VMOVUPS Z2, 64(AX)(R8*2)
+	VMOVUPS Z3, 128(AX)(R8*2)
+	VMOVUPS Z4, 192(AX)(R8*2)
+	LEAQ    128(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -32(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXUW (R10)(R8*2), Z1, Z1
+	LEAQ    (R10)(BX*2), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*2)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU16.Z (DI)(R8*2), K1, Z2
+	VPMAXUW     Z2, Z1, Z1
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU16 Z1, K1, (AX)(R8*2)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*2), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU32AVX512(dst []uint32, x []uint32, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxColumnsU32AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -64(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXUD (R10)(R8*4), Z1, Z1
+	VPMAXUD 64(R10)(R8*4), Z2, Z2
+	VPMAXUD 128(R10)(R8*4), Z3, Z3
+	VPMAXUD 192(R10)(R8*4), Z4, Z4
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	LEAQ    64(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -16(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXUD (R10)(R8*4), Z1, Z1
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*4)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU32.Z (DI)(R8*4), K1, Z2
+	VPMAXUD     Z2, Z1, Z1
+	LEAQ        (DI)(BX*4), DI
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop13
+
+done12:
+	VMOVDQU32 Z1, K1, (AX)(R8*4)
+
+done11:
+	MOVQ cols+56(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ BX, SI
+	SHLQ $0x05, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -32(DX), DX
+	CMPQ DX, $+0
+	JGT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func MaxColumnsU64AVX512(dst []uint64, x []uint64, rows int, cols int, stride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxColumnsU64AVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   stride+64(FP), BX
+	CMPQ   DX, $+0
+	JLE    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    $+32, SI
+	CMPQ    DX, $+32
+	CMOVQLT DX, SI
+	MOVQ    cols+56(FP), DI
+	MOVQ    $+0, R8
+	LEAQ    -32(DI), R9
+	CMPQ    R8, R9
+	JGT     done3
+
+loop4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done5
+
+loop6:
+	VPMAXUQ (R10)(R8*8), Z1, Z1
+	VPMAXUQ 64(R10)(R8*8), Z2, Z2
+	VPMAXUQ 128(R10)(R8*8), Z3, Z3
+	VPMAXUQ 192(R10)(R8*8), Z4, Z4
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop6
+
+done5:
+	VMOVUPS Z1, (AX)(R8*8)
+	VMOVUPS Z2, 64(AX)(R8*8)
+	VMOVUPS Z3, 128(AX)(R8*8)
+	VMOVUPS Z4, 192(AX)(R8*8)
+	LEAQ    32(R8), R8
+	CMPQ    R8, R9
+	JLE     loop4
+
+done3:
+	LEAQ -8(DI), R9
+	CMPQ R8, R9
+	JGT  done7
+
+loop8:
+	VMOVAPS Z0, Z1
+	MOVQ    CX, R10
+	MOVQ    $+0, R11
+	CMPQ    R11, SI
+	JGE     done9
+
+loop10:
+	VPMAXUQ (R10)(R8*8), Z1, Z1
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop10
+
+done9:
+	VMOVUPS Z1, (AX)(R8*8)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop8
+
+done7:
+	CMPQ    R8, DI
+	JGE     done11
+	SUBQ    R8, DI
+	MOVQ    $-1, R9
+	BZHIQ   DI, R9, DI
+	KMOVQ   DI, K1
+	VMOVAPS Z0, Z1
+	MOVQ    CX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done12
+
+loop13:
+	VMOVDQU64.Z (DI)(R8*8), K1, Z2
+	VPMAXUQ     Z2, Z1, Z1
 	LEAQ        (DI)(BX*8), DI
 	LEAQ        1(R9), R9
 	CMPQ        R9, SI
@@ -3021,11 +5091,17 @@ GLOBL const_4b00007f<>(SB), RODATA|NOPTR, $4
 DATA const_4b40007f<>+0(SB)/4, $0x4b40007f
 GLOBL const_4b40007f<>(SB), RODATA|NOPTR, $4
 
+DATA const_7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
+GLOBL const_7f7f7f7f<>(SB), RODATA|NOPTR, $4
+
 DATA const_7f800000<>+0(SB)/4, $0x7f800000
 GLOBL const_7f800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
 GLOBL const_7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_7fff7fff<>+0(SB)/4, $0x7fff7fff
+GLOBL const_7fff7fff<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
@@ -3038,6 +5114,12 @@ GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_80008000<>+0(SB)/4, $0x80008000
+GLOBL const_80008000<>(SB), RODATA|NOPTR, $4
+
+DATA const_80808080<>+0(SB)/4, $0x80808080
+GLOBL const_80808080<>(SB), RODATA|NOPTR, $4
 
 DATA const_baaddc95<>+0(SB)/4, $0xbaaddc95
 GLOBL const_baaddc95<>(SB), RODATA|NOPTR, $4
@@ -3068,3 +5150,6 @@ GLOBL const_c08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
 
 DATA const_c2b00f34<>+0(SB)/4, $0xc2b00f34
 GLOBL const_c2b00f34<>(SB), RODATA|NOPTR, $4
+
+DATA const_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4

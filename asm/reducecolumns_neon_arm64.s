@@ -291,6 +291,359 @@ done11:
 done1:
 	RET
 
+// func SumColumnsI8NEON(dst, x []int8, rows, cols, stride int)
+TEXT ·SumColumnsI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $64, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e258421 // add v1.16b, v1.16b, v5.16b
+	FMOVQ 16(R10), F5
+	WORD  $0x4e258442 // add v2.16b, v2.16b, v5.16b
+	FMOVQ 32(R10), F5
+	WORD  $0x4e258463 // add v3.16b, v3.16b, v5.16b
+	FMOVQ 48(R10), F5
+	WORD  $0x4e258484 // add v4.16b, v4.16b, v5.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	WORD  $0x4e208442 // add v2.16b, v2.16b, v0.16b
+	WORD  $0x4e208463 // add v3.16b, v3.16b, v0.16b
+	WORD  $0x4e208484 // add v4.16b, v4.16b, v0.16b
+	ADD   R6<<0, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $64, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	ADD   R6<<0, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<0, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $8, R5
+	BEQ   done17
+	AND   $-16, R5, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	ADD   R6<<0, R0, R4
+	TST   $8, R5
+	BEQ   done18
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done18:
+	TST   $4, R5
+	BEQ   done19
+	FMOVS F1, 0(R4)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done19:
+	TST   $2, R5
+	BEQ   done20
+	VST1  V1.H[0], (R4)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R4, R4
+
+done20:
+	TST   $1, R5
+	BEQ   done21
+	VST1  V1.B[0], (R4)
+
+done21:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<0, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<0, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func SumColumnsI16NEON(dst, x []int16, rows, cols, stride int)
+TEXT ·SumColumnsI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $32, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e658421 // add v1.8h, v1.8h, v5.8h
+	FMOVQ 16(R10), F5
+	WORD  $0x4e658442 // add v2.8h, v2.8h, v5.8h
+	FMOVQ 32(R10), F5
+	WORD  $0x4e658463 // add v3.8h, v3.8h, v5.8h
+	FMOVQ 48(R10), F5
+	WORD  $0x4e658484 // add v4.8h, v4.8h, v5.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	WORD  $0x4e608442 // add v2.8h, v2.8h, v0.8h
+	WORD  $0x4e608463 // add v3.8h, v3.8h, v0.8h
+	WORD  $0x4e608484 // add v4.8h, v4.8h, v0.8h
+	ADD   R6<<1, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $32, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	ADD   R6<<1, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<1, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	ADD   R6<<1, R0, R4
+	TST   $4, R5
+	BEQ   done17
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVS F1, 0(R4)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done18:
+	TST   $1, R5
+	BEQ   done19
+	VST1  V1.H[0], (R4)
+
+done19:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<1, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<1, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
 // func SumColumnsI32NEON(dst, x []int32, rows, cols, stride int)
 TEXT ·SumColumnsI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
@@ -444,6 +797,645 @@ done1:
 
 // func SumColumnsI64NEON(dst, x []int64, rows, cols, stride int)
 TEXT ·SumColumnsI64NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	FMOVQ 16(R10), F5
+	WORD  $0x4ee58442 // add v2.2d, v2.2d, v5.2d
+	FMOVQ 32(R10), F5
+	WORD  $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	FMOVQ 48(R10), F5
+	WORD  $0x4ee58484 // add v4.2d, v4.2d, v5.2d
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	WORD  $0x4ee08442 // add v2.2d, v2.2d, v0.2d
+	WORD  $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD  $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	ADD   R6<<3, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $2, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	ADD   R6<<3, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $2, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<3, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F2
+
+done14:
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD   R3<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	ADD   R6<<3, R0, R4
+	TST   $1, R5
+	BEQ   done15
+	FMOVD F1, 0(R4)
+
+done15:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<3, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<3, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func SumColumnsU8NEON(dst, x []uint8, rows, cols, stride int)
+TEXT ·SumColumnsU8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $64, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e258421 // add v1.16b, v1.16b, v5.16b
+	FMOVQ 16(R10), F5
+	WORD  $0x4e258442 // add v2.16b, v2.16b, v5.16b
+	FMOVQ 32(R10), F5
+	WORD  $0x4e258463 // add v3.16b, v3.16b, v5.16b
+	FMOVQ 48(R10), F5
+	WORD  $0x4e258484 // add v4.16b, v4.16b, v5.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	WORD  $0x4e208442 // add v2.16b, v2.16b, v0.16b
+	WORD  $0x4e208463 // add v3.16b, v3.16b, v0.16b
+	WORD  $0x4e208484 // add v4.16b, v4.16b, v0.16b
+	ADD   R6<<0, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $64, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	ADD   R6<<0, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<0, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $8, R5
+	BEQ   done17
+	AND   $-16, R5, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	WORD  $0x4e208421 // add v1.16b, v1.16b, v0.16b
+	ADD   R6<<0, R0, R4
+	TST   $8, R5
+	BEQ   done18
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done18:
+	TST   $4, R5
+	BEQ   done19
+	FMOVS F1, 0(R4)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done19:
+	TST   $2, R5
+	BEQ   done20
+	VST1  V1.H[0], (R4)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R4, R4
+
+done20:
+	TST   $1, R5
+	BEQ   done21
+	VST1  V1.B[0], (R4)
+
+done21:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<0, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<0, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func SumColumnsU16NEON(dst, x []uint16, rows, cols, stride int)
+TEXT ·SumColumnsU16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $32, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e658421 // add v1.8h, v1.8h, v5.8h
+	FMOVQ 16(R10), F5
+	WORD  $0x4e658442 // add v2.8h, v2.8h, v5.8h
+	FMOVQ 32(R10), F5
+	WORD  $0x4e658463 // add v3.8h, v3.8h, v5.8h
+	FMOVQ 48(R10), F5
+	WORD  $0x4e658484 // add v4.8h, v4.8h, v5.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	WORD  $0x4e608442 // add v2.8h, v2.8h, v0.8h
+	WORD  $0x4e608463 // add v3.8h, v3.8h, v0.8h
+	WORD  $0x4e608484 // add v4.8h, v4.8h, v0.8h
+	ADD   R6<<1, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $32, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	ADD   R6<<1, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<1, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	WORD  $0x4e608421 // add v1.8h, v1.8h, v0.8h
+	ADD   R6<<1, R0, R4
+	TST   $4, R5
+	BEQ   done17
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVS F1, 0(R4)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done18:
+	TST   $1, R5
+	BEQ   done19
+	VST1  V1.H[0], (R4)
+
+done19:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<1, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<1, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func SumColumnsU32NEON(dst, x []uint32, rows, cols, stride int)
+TEXT ·SumColumnsU32NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R10), F5
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R10), F5
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R10), F5
+	WORD  $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4ea08463 // add v3.4s, v3.4s, v0.4s
+	WORD  $0x4ea08484 // add v4.4s, v4.4s, v0.4s
+	ADD   R6<<2, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $4, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	ADD   R6<<2, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<2, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD   R3<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	ADD   R6<<2, R0, R4
+	TST   $2, R5
+	BEQ   done16
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done16:
+	TST   $1, R5
+	BEQ   done17
+	FMOVS F1, 0(R4)
+
+done17:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<2, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<2, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func SumColumnsU64NEON(dst, x []uint64, rows, cols, stride int)
+TEXT ·SumColumnsU64NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  rows+48(FP), R2
@@ -855,6 +1847,350 @@ done11:
 done1:
 	RET
 
+// func MinColumnsI8NEON(dst, x []int8, rows, cols, stride int)
+TEXT ·MinColumnsI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+	VMOVI $127, V1.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $64, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x4e266c42 // smin v2.16b, v2.16b, v6.16b
+	FMOVQ 16(R10), F6
+	WORD  $0x4e266c63 // smin v3.16b, v3.16b, v6.16b
+	FMOVQ 32(R10), F6
+	WORD  $0x4e266c84 // smin v4.16b, v4.16b, v6.16b
+	FMOVQ 48(R10), F6
+	WORD  $0x4e266ca5 // smin v5.16b, v5.16b, v6.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $64, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V3.B16
+	ADD   R6<<0, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F3
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F4
+	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done16:
+	TST   $8, R5
+	BEQ   done17
+	AND   $-16, R5, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done17:
+	WORD  $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	ADD   R3<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<0, R0, R4
+	TST   $8, R5
+	BEQ   done18
+	FMOVD F2, 0(R4)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done18:
+	TST   $4, R5
+	BEQ   done19
+	FMOVS F2, 0(R4)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done19:
+	TST   $2, R5
+	BEQ   done20
+	VST1  V2.H[0], (R4)
+	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
+	ADD   $2, R4, R4
+
+done20:
+	TST   $1, R5
+	BEQ   done21
+	VST1  V2.B[0], (R4)
+
+done21:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<0, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<0, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MinColumnsI16NEON(dst, x []int16, rows, cols, stride int)
+TEXT ·MinColumnsI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+	MOVD  $table_5d8ad97f11<>(SB), R4
+	FMOVQ (R4), F1
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $32, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x4e666c42 // smin v2.8h, v2.8h, v6.8h
+	FMOVQ 16(R10), F6
+	WORD  $0x4e666c63 // smin v3.8h, v3.8h, v6.8h
+	FMOVQ 32(R10), F6
+	WORD  $0x4e666c84 // smin v4.8h, v4.8h, v6.8h
+	FMOVQ 48(R10), F6
+	WORD  $0x4e666ca5 // smin v5.8h, v5.8h, v6.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<1, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $32, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x4e636c42 // smin v2.8h, v2.8h, v3.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<1, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V3.B16
+	ADD   R6<<1, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done16:
+	WORD  $0x4e636c42 // smin v2.8h, v2.8h, v3.8h
+	ADD   R3<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<1, R0, R4
+	TST   $4, R5
+	BEQ   done17
+	FMOVD F2, 0(R4)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVS F2, 0(R4)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done18:
+	TST   $1, R5
+	BEQ   done19
+	VST1  V2.H[0], (R4)
+
+done19:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<1, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<1, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
 // func MinColumnsI32NEON(dst, x []int32, rows, cols, stride int)
 TEXT ·MinColumnsI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
@@ -1118,6 +2454,637 @@ loop13:
 
 done14:
 	WORD  $0x4ee23464 // cmgt v4.2d, v3.2d, v2.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	VMOV  V4.B16, V2.B16
+	ADD   R3<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<3, R0, R4
+	TST   $1, R5
+	BEQ   done15
+	FMOVD F2, 0(R4)
+
+done15:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<3, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<3, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MinColumnsU8NEON(dst, x []uint8, rows, cols, stride int)
+TEXT ·MinColumnsU8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+	VMOVI $255, V1.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $64, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x6e266c42 // umin v2.16b, v2.16b, v6.16b
+	FMOVQ 16(R10), F6
+	WORD  $0x6e266c63 // umin v3.16b, v3.16b, v6.16b
+	FMOVQ 32(R10), F6
+	WORD  $0x6e266c84 // umin v4.16b, v4.16b, v6.16b
+	FMOVQ 48(R10), F6
+	WORD  $0x6e266ca5 // umin v5.16b, v5.16b, v6.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $64, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V3.B16
+	ADD   R6<<0, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F3
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F4
+	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done16:
+	TST   $8, R5
+	BEQ   done17
+	AND   $-16, R5, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done17:
+	WORD  $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	ADD   R3<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<0, R0, R4
+	TST   $8, R5
+	BEQ   done18
+	FMOVD F2, 0(R4)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done18:
+	TST   $4, R5
+	BEQ   done19
+	FMOVS F2, 0(R4)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done19:
+	TST   $2, R5
+	BEQ   done20
+	VST1  V2.H[0], (R4)
+	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
+	ADD   $2, R4, R4
+
+done20:
+	TST   $1, R5
+	BEQ   done21
+	VST1  V2.B[0], (R4)
+
+done21:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<0, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<0, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MinColumnsU16NEON(dst, x []uint16, rows, cols, stride int)
+TEXT ·MinColumnsU16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+	VMOVI $255, V1.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $32, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x6e666c42 // umin v2.8h, v2.8h, v6.8h
+	FMOVQ 16(R10), F6
+	WORD  $0x6e666c63 // umin v3.8h, v3.8h, v6.8h
+	FMOVQ 32(R10), F6
+	WORD  $0x6e666c84 // umin v4.8h, v4.8h, v6.8h
+	FMOVQ 48(R10), F6
+	WORD  $0x6e666ca5 // umin v5.8h, v5.8h, v6.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<1, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $32, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x6e636c42 // umin v2.8h, v2.8h, v3.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<1, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V3.B16
+	ADD   R6<<1, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done16:
+	WORD  $0x6e636c42 // umin v2.8h, v2.8h, v3.8h
+	ADD   R3<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<1, R0, R4
+	TST   $4, R5
+	BEQ   done17
+	FMOVD F2, 0(R4)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVS F2, 0(R4)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done18:
+	TST   $1, R5
+	BEQ   done19
+	VST1  V2.H[0], (R4)
+
+done19:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<1, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<1, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MinColumnsU32NEON(dst, x []uint32, rows, cols, stride int)
+TEXT ·MinColumnsU32NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+	VMOVI $255, V1.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x6ea66c42 // umin v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R10), F6
+	WORD  $0x6ea66c63 // umin v3.4s, v3.4s, v6.4s
+	FMOVQ 32(R10), F6
+	WORD  $0x6ea66c84 // umin v4.4s, v4.4s, v6.4s
+	FMOVQ 48(R10), F6
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<2, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $4, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x6ea36c42 // umin v2.4s, v2.4s, v3.4s
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<2, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V3.B16
+	ADD   R6<<2, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F3
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	WORD  $0x6ea36c42 // umin v2.4s, v2.4s, v3.4s
+	ADD   R3<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<2, R0, R4
+	TST   $2, R5
+	BEQ   done16
+	FMOVD F2, 0(R4)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done16:
+	TST   $1, R5
+	BEQ   done17
+	FMOVS F2, 0(R4)
+
+done17:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<2, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<2, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MinColumnsU64NEON(dst, x []uint64, rows, cols, stride int)
+TEXT ·MinColumnsU64NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $255, V0.B16
+	VMOVI $0, V1.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	VMOV  V0.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x6ee234c7 // cmhi v7.2d, v6.2d, v2.2d
+	WORD  $0x6e661c47 // bsl v7.16b, v2.16b, v6.16b
+	VMOV  V7.B16, V2.B16
+	FMOVQ 16(R10), F6
+	WORD  $0x6ee334c7 // cmhi v7.2d, v6.2d, v3.2d
+	WORD  $0x6e661c67 // bsl v7.16b, v3.16b, v6.16b
+	VMOV  V7.B16, V3.B16
+	FMOVQ 32(R10), F6
+	WORD  $0x6ee434c7 // cmhi v7.2d, v6.2d, v4.2d
+	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
+	VMOV  V7.B16, V4.B16
+	FMOVQ 48(R10), F6
+	WORD  $0x6ee534c7 // cmhi v7.2d, v6.2d, v5.2d
+	WORD  $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
+	VMOV  V7.B16, V5.B16
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $2, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x6ee23464 // cmhi v4.2d, v3.2d, v2.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	VMOV  V4.B16, V2.B16
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $2, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V1.B16, V3.B16
+	ADD   R6<<3, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F3
+
+done14:
+	WORD  $0x6ee23464 // cmhi v4.2d, v3.2d, v2.2d
 	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
 	VMOV  V4.B16, V2.B16
 	ADD   R3<<3, R7, R7
@@ -1423,6 +3390,350 @@ done11:
 done1:
 	RET
 
+// func MaxColumnsI8NEON(dst, x []int8, rows, cols, stride int)
+TEXT ·MaxColumnsI8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+	VMOVI $128, V1.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $64, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x4e266442 // smax v2.16b, v2.16b, v6.16b
+	FMOVQ 16(R10), F6
+	WORD  $0x4e266463 // smax v3.16b, v3.16b, v6.16b
+	FMOVQ 32(R10), F6
+	WORD  $0x4e266484 // smax v4.16b, v4.16b, v6.16b
+	FMOVQ 48(R10), F6
+	WORD  $0x4e2664a5 // smax v5.16b, v5.16b, v6.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $64, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<0, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V3.B16
+	ADD   R6<<0, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F3
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F4
+	WORD  $0x6e037003 // ext v3.16b, v0.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done16:
+	TST   $8, R5
+	BEQ   done17
+	AND   $-16, R5, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done17:
+	WORD  $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	ADD   R3<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<0, R0, R4
+	TST   $8, R5
+	BEQ   done18
+	FMOVD F2, 0(R4)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done18:
+	TST   $4, R5
+	BEQ   done19
+	FMOVS F2, 0(R4)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done19:
+	TST   $2, R5
+	BEQ   done20
+	VST1  V2.H[0], (R4)
+	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
+	ADD   $2, R4, R4
+
+done20:
+	TST   $1, R5
+	BEQ   done21
+	VST1  V2.B[0], (R4)
+
+done21:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<0, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<0, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MaxColumnsI16NEON(dst, x []int16, rows, cols, stride int)
+TEXT ·MaxColumnsI16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+	MOVD  $table_9892c8c74e<>(SB), R4
+	FMOVQ (R4), F1
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $32, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x4e666442 // smax v2.8h, v2.8h, v6.8h
+	FMOVQ 16(R10), F6
+	WORD  $0x4e666463 // smax v3.8h, v3.8h, v6.8h
+	FMOVQ 32(R10), F6
+	WORD  $0x4e666484 // smax v4.8h, v4.8h, v6.8h
+	FMOVQ 48(R10), F6
+	WORD  $0x4e6664a5 // smax v5.8h, v5.8h, v6.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<1, R0, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F3, 16(R8)
+	FMOVQ F4, 32(R8)
+	FMOVQ F5, 48(R8)
+	ADD   $32, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x4e636442 // smax v2.8h, v2.8h, v3.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<1, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V1.B16, V2.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V3.B16
+	ADD   R6<<1, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F4
+	WORD  $0x6e036003 // ext v3.16b, v0.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done16:
+	WORD  $0x4e636442 // smax v2.8h, v2.8h, v3.8h
+	ADD   R3<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<1, R0, R4
+	TST   $4, R5
+	BEQ   done17
+	FMOVD F2, 0(R4)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVS F2, 0(R4)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done18:
+	TST   $1, R5
+	BEQ   done19
+	VST1  V2.H[0], (R4)
+
+done19:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<1, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<1, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
 // func MaxColumnsI32NEON(dst, x []int32, rows, cols, stride int)
 TEXT ·MaxColumnsI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
@@ -1698,6 +4009,633 @@ done12:
 	TST   $1, R5
 	BEQ   done15
 	FMOVD F2, 0(R4)
+
+done15:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<3, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<3, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MaxColumnsU8NEON(dst, x []uint8, rows, cols, stride int)
+TEXT ·MaxColumnsU8NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $64, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	FMOVQ 16(R10), F5
+	WORD  $0x6e256442 // umax v2.16b, v2.16b, v5.16b
+	FMOVQ 32(R10), F5
+	WORD  $0x6e256463 // umax v3.16b, v3.16b, v5.16b
+	FMOVQ 48(R10), F5
+	WORD  $0x6e256484 // umax v4.16b, v4.16b, v5.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<0, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $64, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<0, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x6e226421 // umax v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<0, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<0, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $8, R5
+	BEQ   done17
+	AND   $-16, R5, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	WORD  $0x6e226421 // umax v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<0, R0, R4
+	TST   $8, R5
+	BEQ   done18
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done18:
+	TST   $4, R5
+	BEQ   done19
+	FMOVS F1, 0(R4)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done19:
+	TST   $2, R5
+	BEQ   done20
+	VST1  V1.H[0], (R4)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R4, R4
+
+done20:
+	TST   $1, R5
+	BEQ   done21
+	VST1  V1.B[0], (R4)
+
+done21:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<0, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<0, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MaxColumnsU16NEON(dst, x []uint16, rows, cols, stride int)
+TEXT ·MaxColumnsU16NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $32, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x6e656421 // umax v1.8h, v1.8h, v5.8h
+	FMOVQ 16(R10), F5
+	WORD  $0x6e656442 // umax v2.8h, v2.8h, v5.8h
+	FMOVQ 32(R10), F5
+	WORD  $0x6e656463 // umax v3.8h, v3.8h, v5.8h
+	FMOVQ 48(R10), F5
+	WORD  $0x6e656484 // umax v4.8h, v4.8h, v5.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<1, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $32, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<1, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x6e626421 // umax v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<1, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<1, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R5
+	BEQ   done16
+	AND   $-8, R5, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	WORD  $0x6e626421 // umax v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<1, R0, R4
+	TST   $4, R5
+	BEQ   done17
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVS F1, 0(R4)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R4, R4
+
+done18:
+	TST   $1, R5
+	BEQ   done19
+	VST1  V1.H[0], (R4)
+
+done19:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<1, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<1, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MaxColumnsU32NEON(dst, x []uint32, rows, cols, stride int)
+TEXT ·MaxColumnsU32NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $16, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R10), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R10), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R10), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<2, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $4, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<2, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<2, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F2
+
+done14:
+	TST   $2, R5
+	BEQ   done15
+	AND   $-4, R5, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	ADD   R3<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<2, R0, R4
+	TST   $2, R5
+	BEQ   done16
+	FMOVD F1, 0(R4)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R4, R4
+
+done16:
+	TST   $1, R5
+	BEQ   done17
+	FMOVS F1, 0(R4)
+
+done17:
+
+done11:
+	MOVD  cols+56(FP), R4
+	ADD   R4<<2, R0, R0
+	LSL   $5, R3, R4
+	ADD   R4<<2, R1, R1
+	SUB   $32, R2, R2
+	CMP   $0, R2
+	BGT   loop2
+
+done1:
+	RET
+
+// func MaxColumnsU64NEON(dst, x []uint64, rows, cols, stride int)
+TEXT ·MaxColumnsU64NEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  rows+48(FP), R2
+	MOVD  stride+64(FP), R3
+	CMP   $0, R2
+	BLE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $32, R4
+	CMP   $32, R2
+	CSEL  LT, R2, R4, R4
+	MOVD  cols+56(FP), R5
+	MOVD  $0, R6
+	SUB   $8, R5, R7
+	CMP   R7, R6
+	BGT   done3
+
+loop4:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done5
+
+loop6:
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x6ee53426 // cmhi v6.2d, v1.2d, v5.2d
+	WORD  $0x6e651c26 // bsl v6.16b, v1.16b, v5.16b
+	VMOV  V6.B16, V1.B16
+	FMOVQ 16(R10), F5
+	WORD  $0x6ee53446 // cmhi v6.2d, v2.2d, v5.2d
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	VMOV  V6.B16, V2.B16
+	FMOVQ 32(R10), F5
+	WORD  $0x6ee53466 // cmhi v6.2d, v3.2d, v5.2d
+	WORD  $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
+	VMOV  V6.B16, V3.B16
+	FMOVQ 48(R10), F5
+	WORD  $0x6ee53486 // cmhi v6.2d, v4.2d, v5.2d
+	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	VMOV  V6.B16, V4.B16
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop6
+
+done5:
+	ADD   R6<<3, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	ADD   $8, R6, R6
+	CMP   R7, R6
+	BLE   loop4
+
+done3:
+	SUB   $2, R5, R7
+	CMP   R7, R6
+	BGT   done7
+
+loop8:
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done9
+
+loop10:
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	VMOV  V3.B16, V1.B16
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop10
+
+done9:
+	ADD   R6<<3, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   $2, R6, R6
+	CMP   R7, R6
+	BLE   loop8
+
+done7:
+	CMP   R5, R6
+	BGE   done11
+	SUB   R6, R5, R5
+	VMOV  V0.B16, V1.B16
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done12
+
+loop13:
+	VMOV  V0.B16, V2.B16
+	ADD   R6<<3, R7, R9
+	TST   $1, R5
+	BEQ   done14
+	AND   $-2, R5, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F2
+
+done14:
+	WORD  $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	VMOV  V3.B16, V1.B16
+	ADD   R3<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop13
+
+done12:
+	ADD   R6<<3, R0, R4
+	TST   $1, R5
+	BEQ   done15
+	FMOVD F1, 0(R4)
 
 done15:
 
@@ -3621,6 +6559,10 @@ DATA table_5b058a4582<>+0(SB)/8, $0x3f3172003f317200
 DATA table_5b058a4582<>+8(SB)/8, $0x3f3172003f317200
 GLOBL table_5b058a4582<>(SB), RODATA|NOPTR, $16
 
+DATA table_5d8ad97f11<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table_5d8ad97f11<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL table_5d8ad97f11<>(SB), RODATA|NOPTR, $16
+
 DATA table_5f07eef034<>+0(SB)/8, $0x3ff0000000000000
 DATA table_5f07eef034<>+8(SB)/8, $0x3ff0000000000000
 GLOBL table_5f07eef034<>(SB), RODATA|NOPTR, $16
@@ -3684,6 +6626,10 @@ GLOBL table_92b727a9ad<>(SB), RODATA|NOPTR, $16
 DATA table_93b64f62c9<>+0(SB)/8, $0x3f81111111111111
 DATA table_93b64f62c9<>+8(SB)/8, $0x3f81111111111111
 GLOBL table_93b64f62c9<>(SB), RODATA|NOPTR, $16
+
+DATA table_9892c8c74e<>+0(SB)/8, $0x8000800080008000
+DATA table_9892c8c74e<>+8(SB)/8, $0x8000800080008000
+GLOBL table_9892c8c74e<>(SB), RODATA|NOPTR, $16
 
 DATA table_9aed76e083<>+0(SB)/8, $0x3fbaf286bca1af28
 DATA table_9aed76e083<>+8(SB)/8, $0x3fbaf286bca1af28

@@ -14,6 +14,16 @@ func SumRowsF32AVX2(dst, x []float32, cols int)
 //go:noescape
 func SumRowsF64AVX2(dst, x []float64, cols int)
 
+// SumRowsI8AVX2 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsI8AVX2(dst, x []int8, cols int)
+
+// SumRowsI16AVX2 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsI16AVX2(dst, x []int16, cols int)
+
 // SumRowsI32AVX2 is generic.SumRows in assembly.
 //
 //go:noescape
@@ -23,6 +33,26 @@ func SumRowsI32AVX2(dst, x []int32, cols int)
 //
 //go:noescape
 func SumRowsI64AVX2(dst, x []int64, cols int)
+
+// SumRowsU8AVX2 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU8AVX2(dst, x []uint8, cols int)
+
+// SumRowsU16AVX2 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU16AVX2(dst, x []uint16, cols int)
+
+// SumRowsU32AVX2 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU32AVX2(dst, x []uint32, cols int)
+
+// SumRowsU64AVX2 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU64AVX2(dst, x []uint64, cols int)
 
 // MinRowsF32AVX2 is generic.MinRows in assembly.
 //
@@ -34,6 +64,16 @@ func MinRowsF32AVX2(dst, x []float32, cols int)
 //go:noescape
 func MinRowsF64AVX2(dst, x []float64, cols int)
 
+// MinRowsI8AVX2 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsI8AVX2(dst, x []int8, cols int)
+
+// MinRowsI16AVX2 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsI16AVX2(dst, x []int16, cols int)
+
 // MinRowsI32AVX2 is generic.MinRows in assembly.
 //
 //go:noescape
@@ -43,6 +83,26 @@ func MinRowsI32AVX2(dst, x []int32, cols int)
 //
 //go:noescape
 func MinRowsI64AVX2(dst, x []int64, cols int)
+
+// MinRowsU8AVX2 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU8AVX2(dst, x []uint8, cols int)
+
+// MinRowsU16AVX2 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU16AVX2(dst, x []uint16, cols int)
+
+// MinRowsU32AVX2 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU32AVX2(dst, x []uint32, cols int)
+
+// MinRowsU64AVX2 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU64AVX2(dst, x []uint64, cols int)
 
 // MaxRowsF32AVX2 is generic.MaxRows in assembly.
 //
@@ -54,6 +114,16 @@ func MaxRowsF32AVX2(dst, x []float32, cols int)
 //go:noescape
 func MaxRowsF64AVX2(dst, x []float64, cols int)
 
+// MaxRowsI8AVX2 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsI8AVX2(dst, x []int8, cols int)
+
+// MaxRowsI16AVX2 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsI16AVX2(dst, x []int16, cols int)
+
 // MaxRowsI32AVX2 is generic.MaxRows in assembly.
 //
 //go:noescape
@@ -63,6 +133,26 @@ func MaxRowsI32AVX2(dst, x []int32, cols int)
 //
 //go:noescape
 func MaxRowsI64AVX2(dst, x []int64, cols int)
+
+// MaxRowsU8AVX2 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU8AVX2(dst, x []uint8, cols int)
+
+// MaxRowsU16AVX2 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU16AVX2(dst, x []uint16, cols int)
+
+// MaxRowsU32AVX2 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU32AVX2(dst, x []uint32, cols int)
+
+// MaxRowsU64AVX2 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU64AVX2(dst, x []uint64, cols int)
 
 // AbsMaxRowsF32AVX2 is generic.AbsMaxRows in assembly.
 //
@@ -84,6 +174,16 @@ func SumRowsF32AVX512(dst, x []float32, cols int)
 //go:noescape
 func SumRowsF64AVX512(dst, x []float64, cols int)
 
+// SumRowsI8AVX512 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsI8AVX512(dst, x []int8, cols int)
+
+// SumRowsI16AVX512 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsI16AVX512(dst, x []int16, cols int)
+
 // SumRowsI32AVX512 is generic.SumRows in assembly.
 //
 //go:noescape
@@ -93,6 +193,26 @@ func SumRowsI32AVX512(dst, x []int32, cols int)
 //
 //go:noescape
 func SumRowsI64AVX512(dst, x []int64, cols int)
+
+// SumRowsU8AVX512 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU8AVX512(dst, x []uint8, cols int)
+
+// SumRowsU16AVX512 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU16AVX512(dst, x []uint16, cols int)
+
+// SumRowsU32AVX512 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU32AVX512(dst, x []uint32, cols int)
+
+// SumRowsU64AVX512 is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU64AVX512(dst, x []uint64, cols int)
 
 // MinRowsF32AVX512 is generic.MinRows in assembly.
 //
@@ -104,6 +224,16 @@ func MinRowsF32AVX512(dst, x []float32, cols int)
 //go:noescape
 func MinRowsF64AVX512(dst, x []float64, cols int)
 
+// MinRowsI8AVX512 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsI8AVX512(dst, x []int8, cols int)
+
+// MinRowsI16AVX512 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsI16AVX512(dst, x []int16, cols int)
+
 // MinRowsI32AVX512 is generic.MinRows in assembly.
 //
 //go:noescape
@@ -113,6 +243,26 @@ func MinRowsI32AVX512(dst, x []int32, cols int)
 //
 //go:noescape
 func MinRowsI64AVX512(dst, x []int64, cols int)
+
+// MinRowsU8AVX512 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU8AVX512(dst, x []uint8, cols int)
+
+// MinRowsU16AVX512 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU16AVX512(dst, x []uint16, cols int)
+
+// MinRowsU32AVX512 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU32AVX512(dst, x []uint32, cols int)
+
+// MinRowsU64AVX512 is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU64AVX512(dst, x []uint64, cols int)
 
 // MaxRowsF32AVX512 is generic.MaxRows in assembly.
 //
@@ -124,6 +274,16 @@ func MaxRowsF32AVX512(dst, x []float32, cols int)
 //go:noescape
 func MaxRowsF64AVX512(dst, x []float64, cols int)
 
+// MaxRowsI8AVX512 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsI8AVX512(dst, x []int8, cols int)
+
+// MaxRowsI16AVX512 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsI16AVX512(dst, x []int16, cols int)
+
 // MaxRowsI32AVX512 is generic.MaxRows in assembly.
 //
 //go:noescape
@@ -133,6 +293,26 @@ func MaxRowsI32AVX512(dst, x []int32, cols int)
 //
 //go:noescape
 func MaxRowsI64AVX512(dst, x []int64, cols int)
+
+// MaxRowsU8AVX512 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU8AVX512(dst, x []uint8, cols int)
+
+// MaxRowsU16AVX512 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU16AVX512(dst, x []uint16, cols int)
+
+// MaxRowsU32AVX512 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU32AVX512(dst, x []uint32, cols int)
+
+// MaxRowsU64AVX512 is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU64AVX512(dst, x []uint64, cols int)
 
 // AbsMaxRowsF32AVX512 is generic.AbsMaxRows in assembly.
 //

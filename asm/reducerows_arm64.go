@@ -14,6 +14,16 @@ func SumRowsF32NEON(dst, x []float32, cols int)
 //go:noescape
 func SumRowsF64NEON(dst, x []float64, cols int)
 
+// SumRowsI8NEON is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsI8NEON(dst, x []int8, cols int)
+
+// SumRowsI16NEON is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsI16NEON(dst, x []int16, cols int)
+
 // SumRowsI32NEON is generic.SumRows in assembly.
 //
 //go:noescape
@@ -23,6 +33,26 @@ func SumRowsI32NEON(dst, x []int32, cols int)
 //
 //go:noescape
 func SumRowsI64NEON(dst, x []int64, cols int)
+
+// SumRowsU8NEON is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU8NEON(dst, x []uint8, cols int)
+
+// SumRowsU16NEON is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU16NEON(dst, x []uint16, cols int)
+
+// SumRowsU32NEON is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU32NEON(dst, x []uint32, cols int)
+
+// SumRowsU64NEON is generic.SumRows in assembly.
+//
+//go:noescape
+func SumRowsU64NEON(dst, x []uint64, cols int)
 
 // MinRowsF32NEON is generic.MinRows in assembly.
 //
@@ -34,6 +64,16 @@ func MinRowsF32NEON(dst, x []float32, cols int)
 //go:noescape
 func MinRowsF64NEON(dst, x []float64, cols int)
 
+// MinRowsI8NEON is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsI8NEON(dst, x []int8, cols int)
+
+// MinRowsI16NEON is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsI16NEON(dst, x []int16, cols int)
+
 // MinRowsI32NEON is generic.MinRows in assembly.
 //
 //go:noescape
@@ -43,6 +83,26 @@ func MinRowsI32NEON(dst, x []int32, cols int)
 //
 //go:noescape
 func MinRowsI64NEON(dst, x []int64, cols int)
+
+// MinRowsU8NEON is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU8NEON(dst, x []uint8, cols int)
+
+// MinRowsU16NEON is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU16NEON(dst, x []uint16, cols int)
+
+// MinRowsU32NEON is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU32NEON(dst, x []uint32, cols int)
+
+// MinRowsU64NEON is generic.MinRows in assembly.
+//
+//go:noescape
+func MinRowsU64NEON(dst, x []uint64, cols int)
 
 // MaxRowsF32NEON is generic.MaxRows in assembly.
 //
@@ -54,6 +114,16 @@ func MaxRowsF32NEON(dst, x []float32, cols int)
 //go:noescape
 func MaxRowsF64NEON(dst, x []float64, cols int)
 
+// MaxRowsI8NEON is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsI8NEON(dst, x []int8, cols int)
+
+// MaxRowsI16NEON is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsI16NEON(dst, x []int16, cols int)
+
 // MaxRowsI32NEON is generic.MaxRows in assembly.
 //
 //go:noescape
@@ -63,6 +133,26 @@ func MaxRowsI32NEON(dst, x []int32, cols int)
 //
 //go:noescape
 func MaxRowsI64NEON(dst, x []int64, cols int)
+
+// MaxRowsU8NEON is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU8NEON(dst, x []uint8, cols int)
+
+// MaxRowsU16NEON is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU16NEON(dst, x []uint16, cols int)
+
+// MaxRowsU32NEON is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU32NEON(dst, x []uint32, cols int)
+
+// MaxRowsU64NEON is generic.MaxRows in assembly.
+//
+//go:noescape
+func MaxRowsU64NEON(dst, x []uint64, cols int)
 
 // AbsMaxRowsF32NEON is generic.AbsMaxRows in assembly.
 //

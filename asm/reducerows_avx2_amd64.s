@@ -1439,6 +1439,2136 @@ done38:
 	VZEROUPPER
 	RET
 
+// func SumRowsI8AVX2(dst []int8, x []int8, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumRowsI8AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+
+loop7:
+	VPMOVSXBD    (DX)(BX*1), Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*1), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVBQZX (DX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	MOVWQZX (DX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ $+8, SI
+	JEQ   done12
+	VMOVQ (DX), X0
+
+done12:
+	VPMOVSXBD    X0, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVSXBD    (DX)(DI*1), Y2
+	VPMOVSXBD    8(DX)(DI*1), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y2, Y4, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVBQZX (R8)(R10*1), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R8)(R10*1), R10
+	VMOVD   R10, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVD   (R8)(R10*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ $+8, R9
+	JEQ   done22
+	VMOVQ (R8), X0
+
+done22:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ $+8, DI
+	JEQ   done26
+	VMOVQ (DX), X1
+
+done26:
+	VPMOVSXBD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRB $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_5bae4856af<>+0(SB), Y1
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y2
+	VMOVUPS      table_94358a1a39<>+0(SB), Y3
+	VBROADCASTSS const_000000ff<>+0(SB), Y4
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVSXBD    (DX)(DI*1), Y5
+	VPMOVSXBD    8(DX)(DI*1), Y6
+	VPMOVSXBD    16(DX)(DI*1), Y7
+	VPBLENDD     $0x92, Y6, Y5, Y8
+	VPBLENDD     $0x24, Y7, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x92, Y5, Y7, Y9
+	VPBLENDD     $0x24, Y6, Y9, Y9
+	VPERMD       Y9, Y2, Y9
+	VPBLENDD     $0x24, Y5, Y6, Y5
+	VPBLENDD     $0x92, Y7, Y5, Y5
+	VPERMD       Y5, Y3, Y5
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y5, Y8, Y5
+	VPADDD       Y0, Y5, Y5
+	VANDPS       Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKSSDW    X6, X5, X5
+	VPACKUSWB    X5, X5, X5
+	VMOVQ        X5, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ $+8, R9
+	JEQ   done38
+	VMOVQ (R10), X0
+
+done38:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVBQZX   (R9)(R10*1), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ $+8, R8
+	JEQ   done42
+	VMOVQ (R9), X1
+
+done42:
+	VPMOVSXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ $+8, DI
+	JEQ   done46
+	VMOVQ (DX), X2
+
+done46:
+	VPMOVSXBD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y3, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVSXBD    (DX)(DI*1), Y2
+	VPMOVSXBD    8(DX)(DI*1), Y3
+	VPMOVSXBD    16(DX)(DI*1), Y4
+	VPMOVSXBD    24(DX)(DI*1), Y5
+	VSHUFPS      $0x88, Y3, Y2, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y5, Y4, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VPERMQ       $0xd8, Y8, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y5, Y4, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y4, Y8, Y3
+	VPADDD       Y2, Y6, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ $+8, R9
+	JEQ   done56
+	VMOVQ (R11), X0
+
+done56:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVBQZX   (R9)(R11*1), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ $+8, R8
+	JEQ   done60
+	VMOVQ (R9), X1
+
+done60:
+	VPMOVSXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVBQZX   (R8)(R9*1), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ $+8, R10
+	JEQ   done64
+	VMOVQ (R8), X2
+
+done64:
+	VPMOVSXBD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      24(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ $+8, DI
+	JEQ   done68
+	VMOVQ (DX), X3
+
+done68:
+	VPMOVSXBD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y2, Y6, Y1
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y1, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRB $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_000000ff<>+0(SB), Y2
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y3
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R9)(R11*1), R11
+	VMOVD   R11, X3
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done79:
+	TESTQ   $+8, CX
+	JEQ     done80
+	MOVQ    CX, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R9)(R11*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done80:
+	TESTQ      $+16, CX
+	JEQ        done81
+	MOVQ       CX, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R9)(R11*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done81:
+	TESTQ   $+32, CX
+	JEQ     done82
+	VMOVUPS (R9), Y3
+
+done82:
+	VPBLENDVB Y0, Y3, Y1, Y3
+	MOVQ      R10, R11
+	SHLQ      $0x05, R11
+	VMOVUPS   Y3, (AX)(R11*1)
+	LEAQ      (R9)(DI*1), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDB       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPSRAD       $0x08, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPADDB       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done84
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (DI)(SI*1)
+	JMP          done83
+
+done84:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	LEAQ         (DI)(SI*1), DI
+	TESTQ        $+8, R8
+	JEQ          done85
+	VMOVQ        X3, (DI)
+
+done85:
+	TESTQ   $+4, R8
+	JEQ     done86
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+2, R8
+	JEQ     done87
+	VPEXTRW $0x00, X3, (DI)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(DI), DI
+
+done87:
+	TESTQ   $+1, R8
+	JEQ     done88
+	VPEXTRB $0x00, X3, (DI)
+
+done88:
+done83:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*1), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	LEAQ         32(DX), SI
+	SUBQ         CX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done89
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_000000ff<>+0(SB), Y2
+
+loop90:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done91
+
+loop92:
+	VMOVUPS   -32(R11)(CX*1), Y3
+	VPBLENDVB Y0, Y1, Y3, Y3
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done93
+
+loop94:
+	VMOVUPS 32(R11)(R13*1), Y5
+	VMOVUPS 96(R11)(R13*1), Y7
+	VPADDB  (R11)(R13*1), Y5, Y4
+	VPADDB  64(R11)(R13*1), Y7, Y5
+	VPADDB  Y5, Y4, Y4
+	VPADDB  Y4, Y3, Y3
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop94
+
+done93:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done95
+
+loop96:
+	VPADDB (R11)(R13*1), Y3, Y3
+	LEAQ   32(R13), R13
+	CMPQ   R13, DX
+	JLT    loop96
+
+done95:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Y3, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop92
+
+done91:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDB       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPSRAD       $0x08, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPADDB       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done98
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (R9)(R8*1)
+	JMP          done97
+
+done98:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	LEAQ         (R9)(R8*1), R9
+	TESTQ        $+8, R10
+	JEQ          done99
+	VMOVQ        X3, (R9)
+
+done99:
+	TESTQ   $+4, R10
+	JEQ     done100
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+2, R10
+	JEQ     done101
+	VPEXTRW $0x00, X3, (R9)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(R9), R9
+
+done101:
+	TESTQ   $+1, R10
+	JEQ     done102
+	VPEXTRB $0x00, X3, (R9)
+
+done102:
+done97:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop90
+
+done89:
+	VZEROUPPER
+	RET
+
+// func SumRowsI16AVX2(dst []int16, x []int16, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumRowsI16AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+
+loop7:
+	VPMOVSXWD    (DX)(BX*2), Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*2), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVWQZX (DX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	VMOVD   (DX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVQ   (DX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, SI
+	JEQ     done12
+	VMOVUPS (DX), X0
+
+done12:
+	VPMOVSXWD    X0, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRW $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVSXWD    (DX)(DI*2), Y2
+	VPMOVSXWD    16(DX)(DI*2), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y2, Y4, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVWQZX (R8)(R10*2), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	VMOVD   (R8)(R10*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R8)(R10*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ   $+8, R9
+	JEQ     done22
+	VMOVUPS (R8), X0
+
+done22:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ   $+8, DI
+	JEQ     done26
+	VMOVUPS (DX), X1
+
+done26:
+	VPMOVSXWD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_5bae4856af<>+0(SB), Y1
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y2
+	VMOVUPS      table_94358a1a39<>+0(SB), Y3
+	VBROADCASTSS const_0000ffff<>+0(SB), Y4
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVSXWD    (DX)(DI*2), Y5
+	VPMOVSXWD    16(DX)(DI*2), Y6
+	VPMOVSXWD    32(DX)(DI*2), Y7
+	VPBLENDD     $0x92, Y6, Y5, Y8
+	VPBLENDD     $0x24, Y7, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x92, Y5, Y7, Y9
+	VPBLENDD     $0x24, Y6, Y9, Y9
+	VPERMD       Y9, Y2, Y9
+	VPBLENDD     $0x24, Y5, Y6, Y5
+	VPBLENDD     $0x92, Y7, Y5, Y5
+	VPERMD       Y5, Y3, Y5
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y5, Y8, Y5
+	VPADDD       Y0, Y5, Y5
+	VANDPS       Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKUSDW    X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ   $+8, R9
+	JEQ     done38
+	VMOVUPS (R10), X0
+
+done38:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVWQZX   (R9)(R10*2), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	VMOVD   (R9)(R10*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R9)(R10*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ   $+8, R8
+	JEQ     done42
+	VMOVUPS (R9), X1
+
+done42:
+	VPMOVSXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ   $+8, DI
+	JEQ     done46
+	VMOVUPS (DX), X2
+
+done46:
+	VPMOVSXWD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y3, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRW $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVSXWD    (DX)(DI*2), Y2
+	VPMOVSXWD    16(DX)(DI*2), Y3
+	VPMOVSXWD    32(DX)(DI*2), Y4
+	VPMOVSXWD    48(DX)(DI*2), Y5
+	VSHUFPS      $0x88, Y3, Y2, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y5, Y4, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VPERMQ       $0xd8, Y8, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y5, Y4, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y4, Y8, Y3
+	VPADDD       Y2, Y6, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ   $+8, R9
+	JEQ     done56
+	VMOVUPS (R11), X0
+
+done56:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVWQZX   (R9)(R11*2), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ   $+8, R8
+	JEQ     done60
+	VMOVUPS (R9), X1
+
+done60:
+	VPMOVSXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVWQZX   (R8)(R9*2), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	VMOVD   (R8)(R9*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVQ   (R8)(R9*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ   $+8, R10
+	JEQ     done64
+	VMOVUPS (R8), X2
+
+done64:
+	VPMOVSXWD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      48(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ   $+8, DI
+	JEQ     done68
+	VMOVUPS (DX), X3
+
+done68:
+	VPMOVSXWD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y2, Y6, Y1
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y1, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRW $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+16
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_0000ffff<>+0(SB), Y2
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y3
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R9)(R11*2), R11
+	VMOVD   R11, X3
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done79:
+	TESTQ      $+8, CX
+	JEQ        done80
+	MOVQ       CX, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R9)(R11*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done80:
+	TESTQ   $+16, CX
+	JEQ     done81
+	VMOVUPS (R9), Y3
+
+done81:
+	VPBLENDVB Y0, Y3, Y1, Y3
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Y3, (AX)(R11*2)
+	LEAQ      (R9)(DI*2), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDW       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDW       Y4, Y3, Y3
+	VPADDW       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done83
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	VMOVUPS      X3, (DI)(SI*2)
+	JMP          done82
+
+done83:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	LEAQ         (DI)(SI*2), DI
+	TESTQ        $+8, R8
+	JEQ          done84
+	VMOVUPS      X3, (DI)
+
+done84:
+	TESTQ   $+4, R8
+	JEQ     done85
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(DI), DI
+
+done85:
+	TESTQ   $+2, R8
+	JEQ     done86
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+1, R8
+	JEQ     done87
+	VPEXTRW $0x00, X3, (DI)
+
+done87:
+done82:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*2), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, BX
+	ANDQ         $-64, BX
+	LEAQ         16(DX), SI
+	SUBQ         CX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done88
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_0000ffff<>+0(SB), Y2
+
+loop89:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done90
+
+loop91:
+	VMOVUPS   -32(R11)(CX*2), Y3
+	VPBLENDVB Y0, Y1, Y3, Y3
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done92
+
+loop93:
+	VMOVUPS 32(R11)(R13*2), Y5
+	VMOVUPS 96(R11)(R13*2), Y7
+	VPADDW  (R11)(R13*2), Y5, Y4
+	VPADDW  64(R11)(R13*2), Y7, Y5
+	VPADDW  Y5, Y4, Y4
+	VPADDW  Y4, Y3, Y3
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop93
+
+done92:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done94
+
+loop95:
+	VPADDW (R11)(R13*2), Y3, Y3
+	LEAQ   16(R13), R13
+	CMPQ   R13, DX
+	JLT    loop95
+
+done94:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Y3, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop91
+
+done90:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDW       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDW       Y4, Y3, Y3
+	VPADDW       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done97
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	VMOVUPS      X3, (R9)(R8*2)
+	JMP          done96
+
+done97:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	LEAQ         (R9)(R8*2), R9
+	TESTQ        $+8, R10
+	JEQ          done98
+	VMOVUPS      X3, (R9)
+
+done98:
+	TESTQ   $+4, R10
+	JEQ     done99
+	VMOVQ   X3, (R9)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R9), R9
+
+done99:
+	TESTQ   $+2, R10
+	JEQ     done100
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+1, R10
+	JEQ     done101
+	VPEXTRW $0x00, X3, (R9)
+
+done101:
+done96:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop89
+
+done88:
+	VZEROUPPER
+	RET
+
 // func SumRowsI32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·SumRowsI32AVX2(SB), $320-56
@@ -2870,6 +5000,3340 @@ done46:
 	JLT  loop39
 
 done38:
+	VZEROUPPER
+	RET
+
+// func SumRowsU8AVX2(dst []uint8, x []uint8, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumRowsU8AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+
+loop7:
+	VPMOVZXBD    (DX)(BX*1), Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*1), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVBQZX (DX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	MOVWQZX (DX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ $+8, SI
+	JEQ   done12
+	VMOVQ (DX), X0
+
+done12:
+	VPMOVZXBD    X0, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVZXBD    (DX)(DI*1), Y2
+	VPMOVZXBD    8(DX)(DI*1), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y2, Y4, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVBQZX (R8)(R10*1), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R8)(R10*1), R10
+	VMOVD   R10, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVD   (R8)(R10*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ $+8, R9
+	JEQ   done22
+	VMOVQ (R8), X0
+
+done22:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ $+8, DI
+	JEQ   done26
+	VMOVQ (DX), X1
+
+done26:
+	VPMOVZXBD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRB $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_5bae4856af<>+0(SB), Y1
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y2
+	VMOVUPS      table_94358a1a39<>+0(SB), Y3
+	VBROADCASTSS const_000000ff<>+0(SB), Y4
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVZXBD    (DX)(DI*1), Y5
+	VPMOVZXBD    8(DX)(DI*1), Y6
+	VPMOVZXBD    16(DX)(DI*1), Y7
+	VPBLENDD     $0x92, Y6, Y5, Y8
+	VPBLENDD     $0x24, Y7, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x92, Y5, Y7, Y9
+	VPBLENDD     $0x24, Y6, Y9, Y9
+	VPERMD       Y9, Y2, Y9
+	VPBLENDD     $0x24, Y5, Y6, Y5
+	VPBLENDD     $0x92, Y7, Y5, Y5
+	VPERMD       Y5, Y3, Y5
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y5, Y8, Y5
+	VPADDD       Y0, Y5, Y5
+	VANDPS       Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKSSDW    X6, X5, X5
+	VPACKUSWB    X5, X5, X5
+	VMOVQ        X5, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ $+8, R9
+	JEQ   done38
+	VMOVQ (R10), X0
+
+done38:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVBQZX   (R9)(R10*1), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ $+8, R8
+	JEQ   done42
+	VMOVQ (R9), X1
+
+done42:
+	VPMOVZXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ $+8, DI
+	JEQ   done46
+	VMOVQ (DX), X2
+
+done46:
+	VPMOVZXBD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y3, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVZXBD    (DX)(DI*1), Y2
+	VPMOVZXBD    8(DX)(DI*1), Y3
+	VPMOVZXBD    16(DX)(DI*1), Y4
+	VPMOVZXBD    24(DX)(DI*1), Y5
+	VSHUFPS      $0x88, Y3, Y2, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y5, Y4, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VPERMQ       $0xd8, Y8, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y5, Y4, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y4, Y8, Y3
+	VPADDD       Y2, Y6, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ $+8, R9
+	JEQ   done56
+	VMOVQ (R11), X0
+
+done56:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVBQZX   (R9)(R11*1), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ $+8, R8
+	JEQ   done60
+	VMOVQ (R9), X1
+
+done60:
+	VPMOVZXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVBQZX   (R8)(R9*1), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ $+8, R10
+	JEQ   done64
+	VMOVQ (R8), X2
+
+done64:
+	VPMOVZXBD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      24(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ $+8, DI
+	JEQ   done68
+	VMOVQ (DX), X3
+
+done68:
+	VPMOVZXBD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y2, Y6, Y1
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y1, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRB $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_000000ff<>+0(SB), Y2
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y3
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R9)(R11*1), R11
+	VMOVD   R11, X3
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done79:
+	TESTQ   $+8, CX
+	JEQ     done80
+	MOVQ    CX, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R9)(R11*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done80:
+	TESTQ      $+16, CX
+	JEQ        done81
+	MOVQ       CX, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R9)(R11*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done81:
+	TESTQ   $+32, CX
+	JEQ     done82
+	VMOVUPS (R9), Y3
+
+done82:
+	VPBLENDVB Y0, Y3, Y1, Y3
+	MOVQ      R10, R11
+	SHLQ      $0x05, R11
+	VMOVUPS   Y3, (AX)(R11*1)
+	LEAQ      (R9)(DI*1), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDB       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPSRAD       $0x08, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPADDB       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done84
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (DI)(SI*1)
+	JMP          done83
+
+done84:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	LEAQ         (DI)(SI*1), DI
+	TESTQ        $+8, R8
+	JEQ          done85
+	VMOVQ        X3, (DI)
+
+done85:
+	TESTQ   $+4, R8
+	JEQ     done86
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+2, R8
+	JEQ     done87
+	VPEXTRW $0x00, X3, (DI)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(DI), DI
+
+done87:
+	TESTQ   $+1, R8
+	JEQ     done88
+	VPEXTRB $0x00, X3, (DI)
+
+done88:
+done83:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*1), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	LEAQ         32(DX), SI
+	SUBQ         CX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done89
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_000000ff<>+0(SB), Y2
+
+loop90:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done91
+
+loop92:
+	VMOVUPS   -32(R11)(CX*1), Y3
+	VPBLENDVB Y0, Y1, Y3, Y3
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done93
+
+loop94:
+	VMOVUPS 32(R11)(R13*1), Y5
+	VMOVUPS 96(R11)(R13*1), Y7
+	VPADDB  (R11)(R13*1), Y5, Y4
+	VPADDB  64(R11)(R13*1), Y7, Y5
+	VPADDB  Y5, Y4, Y4
+	VPADDB  Y4, Y3, Y3
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop94
+
+done93:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done95
+
+loop96:
+	VPADDB (R11)(R13*1), Y3, Y3
+	LEAQ   32(R13), R13
+	CMPQ   R13, DX
+	JLT    loop96
+
+done95:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Y3, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop92
+
+done91:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDB       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDB       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDB       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPSRAD       $0x08, Y3, Y4
+	VPADDB       Y4, Y3, Y3
+	VPADDB       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done98
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (R9)(R8*1)
+	JMP          done97
+
+done98:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	LEAQ         (R9)(R8*1), R9
+	TESTQ        $+8, R10
+	JEQ          done99
+	VMOVQ        X3, (R9)
+
+done99:
+	TESTQ   $+4, R10
+	JEQ     done100
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+2, R10
+	JEQ     done101
+	VPEXTRW $0x00, X3, (R9)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(R9), R9
+
+done101:
+	TESTQ   $+1, R10
+	JEQ     done102
+	VPEXTRB $0x00, X3, (R9)
+
+done102:
+done97:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop90
+
+done89:
+	VZEROUPPER
+	RET
+
+// func SumRowsU16AVX2(dst []uint16, x []uint16, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumRowsU16AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+
+loop7:
+	VPMOVZXWD    (DX)(BX*2), Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*2), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVWQZX (DX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	VMOVD   (DX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVQ   (DX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, SI
+	JEQ     done12
+	VMOVUPS (DX), X0
+
+done12:
+	VPMOVZXWD    X0, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRW $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVZXWD    (DX)(DI*2), Y2
+	VPMOVZXWD    16(DX)(DI*2), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y2, Y4, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVWQZX (R8)(R10*2), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	VMOVD   (R8)(R10*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R8)(R10*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ   $+8, R9
+	JEQ     done22
+	VMOVUPS (R8), X0
+
+done22:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ   $+8, DI
+	JEQ     done26
+	VMOVUPS (DX), X1
+
+done26:
+	VPMOVZXWD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_5bae4856af<>+0(SB), Y1
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y2
+	VMOVUPS      table_94358a1a39<>+0(SB), Y3
+	VBROADCASTSS const_0000ffff<>+0(SB), Y4
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVZXWD    (DX)(DI*2), Y5
+	VPMOVZXWD    16(DX)(DI*2), Y6
+	VPMOVZXWD    32(DX)(DI*2), Y7
+	VPBLENDD     $0x92, Y6, Y5, Y8
+	VPBLENDD     $0x24, Y7, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x92, Y5, Y7, Y9
+	VPBLENDD     $0x24, Y6, Y9, Y9
+	VPERMD       Y9, Y2, Y9
+	VPBLENDD     $0x24, Y5, Y6, Y5
+	VPBLENDD     $0x92, Y7, Y5, Y5
+	VPERMD       Y5, Y3, Y5
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y5, Y8, Y5
+	VPADDD       Y0, Y5, Y5
+	VANDPS       Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKUSDW    X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ   $+8, R9
+	JEQ     done38
+	VMOVUPS (R10), X0
+
+done38:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVWQZX   (R9)(R10*2), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	VMOVD   (R9)(R10*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R9)(R10*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ   $+8, R8
+	JEQ     done42
+	VMOVUPS (R9), X1
+
+done42:
+	VPMOVZXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ   $+8, DI
+	JEQ     done46
+	VMOVUPS (DX), X2
+
+done46:
+	VPMOVZXWD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y3, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRW $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVZXWD    (DX)(DI*2), Y2
+	VPMOVZXWD    16(DX)(DI*2), Y3
+	VPMOVZXWD    32(DX)(DI*2), Y4
+	VPMOVZXWD    48(DX)(DI*2), Y5
+	VSHUFPS      $0x88, Y3, Y2, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y5, Y4, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VPERMQ       $0xd8, Y8, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y5, Y4, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPADDD       Y4, Y8, Y3
+	VPADDD       Y2, Y6, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       Y0, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ   $+8, R9
+	JEQ     done56
+	VMOVUPS (R11), X0
+
+done56:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVWQZX   (R9)(R11*2), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ   $+8, R8
+	JEQ     done60
+	VMOVUPS (R9), X1
+
+done60:
+	VPMOVZXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVWQZX   (R8)(R9*2), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	VMOVD   (R8)(R9*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVQ   (R8)(R9*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ   $+8, R10
+	JEQ     done64
+	VMOVUPS (R8), X2
+
+done64:
+	VPMOVZXWD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      48(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ   $+8, DI
+	JEQ     done68
+	VMOVUPS (DX), X3
+
+done68:
+	VPMOVZXWD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y2, Y6, Y1
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y1, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRW $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+16
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_0000ffff<>+0(SB), Y2
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y3
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R9)(R11*2), R11
+	VMOVD   R11, X3
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done79:
+	TESTQ      $+8, CX
+	JEQ        done80
+	MOVQ       CX, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R9)(R11*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done80:
+	TESTQ   $+16, CX
+	JEQ     done81
+	VMOVUPS (R9), Y3
+
+done81:
+	VPBLENDVB Y0, Y3, Y1, Y3
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Y3, (AX)(R11*2)
+	LEAQ      (R9)(DI*2), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDW       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDW       Y4, Y3, Y3
+	VPADDW       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done83
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	VMOVUPS      X3, (DI)(SI*2)
+	JMP          done82
+
+done83:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	LEAQ         (DI)(SI*2), DI
+	TESTQ        $+8, R8
+	JEQ          done84
+	VMOVUPS      X3, (DI)
+
+done84:
+	TESTQ   $+4, R8
+	JEQ     done85
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(DI), DI
+
+done85:
+	TESTQ   $+2, R8
+	JEQ     done86
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+1, R8
+	JEQ     done87
+	VPEXTRW $0x00, X3, (DI)
+
+done87:
+done82:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*2), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, BX
+	ANDQ         $-64, BX
+	LEAQ         16(DX), SI
+	SUBQ         CX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done88
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_0000ffff<>+0(SB), Y2
+
+loop89:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done90
+
+loop91:
+	VMOVUPS   -32(R11)(CX*2), Y3
+	VPBLENDVB Y0, Y1, Y3, Y3
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done92
+
+loop93:
+	VMOVUPS 32(R11)(R13*2), Y5
+	VMOVUPS 96(R11)(R13*2), Y7
+	VPADDW  (R11)(R13*2), Y5, Y4
+	VPADDW  64(R11)(R13*2), Y7, Y5
+	VPADDW  Y5, Y4, Y4
+	VPADDW  Y4, Y3, Y3
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop93
+
+done92:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done94
+
+loop95:
+	VPADDW (R11)(R13*2), Y3, Y3
+	LEAQ   16(R13), R13
+	CMPQ   R13, DX
+	JLT    loop95
+
+done94:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Y3, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop91
+
+done90:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPADDW       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPADDW       Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPADDW       Y4, Y3, Y3
+	VPADDW       Y1, Y3, Y3
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done97
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	VMOVUPS      X3, (R9)(R8*2)
+	JMP          done96
+
+done97:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	LEAQ         (R9)(R8*2), R9
+	TESTQ        $+8, R10
+	JEQ          done98
+	VMOVUPS      X3, (R9)
+
+done98:
+	TESTQ   $+4, R10
+	JEQ     done99
+	VMOVQ   X3, (R9)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R9), R9
+
+done99:
+	TESTQ   $+2, R10
+	JEQ     done100
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+1, R10
+	JEQ     done101
+	VPEXTRW $0x00, X3, (R9)
+
+done101:
+done96:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop89
+
+done88:
+	VZEROUPPER
+	RET
+
+// func SumRowsU32AVX2(dst []uint32, x []uint32, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumRowsU32AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
+	JGT    done1
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), DX
+	CMPQ   CX, $+2
+	JGT    done3
+	CMPQ   CX, $+1
+	JGT    done5
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, BX
+	LEAQ   -8(CX), SI
+	CMPQ   BX, SI
+	JGT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	VMOVUPS (DX)(BX*4), Y1
+	VPADDD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+8, SI
+	CMPQ         DI, $+8
+	CMOVQLT      DI, SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(BX*4), Y0, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, CX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, CX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	JMP done4
+
+done5:
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, BX
+	LEAQ   -8(CX), SI
+	CMPQ   BX, SI
+	JGT    done12
+	VXORPS X0, X0, X0
+
+loop13:
+	MOVQ    BX, DI
+	SHLQ    $0x01, DI
+	VMOVUPS (DX)(DI*4), Y1
+	VMOVUPS 32(DX)(DI*4), Y2
+	VSHUFPS $0x88, Y2, Y1, Y3
+	VPERMQ  $0xd8, Y3, Y3
+	VSHUFPS $0xdd, Y2, Y1, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VPADDD  Y1, Y3, Y1
+	VPADDD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop13
+
+done12:
+	CMPQ         BX, CX
+	JGE          done14
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done15
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done15:
+	TESTQ   $+2, CX
+	JEQ     done16
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done16:
+	TESTQ $+1, CX
+	JEQ   done17
+	VMOVD X0, (AX)
+
+done17:
+done14:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done19
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done20
+	VXORPS  X0, X0, X0
+	VMOVUPS table_5bae4856af<>+0(SB), Y1
+	VMOVUPS table_3b7da095e9<>+0(SB), Y2
+	VMOVUPS table_94358a1a39<>+0(SB), Y3
+
+loop21:
+	IMUL3Q   $+3, BX, DI
+	VMOVUPS  (DX)(DI*4), Y4
+	VMOVUPS  32(DX)(DI*4), Y5
+	VMOVUPS  64(DX)(DI*4), Y6
+	VPBLENDD $0x92, Y5, Y4, Y7
+	VPBLENDD $0x24, Y6, Y7, Y7
+	VPERMD   Y7, Y1, Y7
+	VPBLENDD $0x92, Y4, Y6, Y8
+	VPBLENDD $0x24, Y5, Y8, Y8
+	VPERMD   Y8, Y2, Y8
+	VPBLENDD $0x24, Y4, Y5, Y4
+	VPBLENDD $0x92, Y6, Y4, Y4
+	VPERMD   Y4, Y3, Y4
+	VPADDD   Y4, Y8, Y4
+	VPADDD   Y4, Y7, Y4
+	VPADDD   Y0, Y4, Y4
+	VMOVUPS  Y4, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop21
+
+done20:
+	CMPQ         BX, CX
+	JGE          done22
+	SUBQ         BX, CX
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	LEAQ         -16(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y3, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done23
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done23:
+	TESTQ   $+2, CX
+	JEQ     done24
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done24:
+	TESTQ $+1, CX
+	JEQ   done25
+	VMOVD X0, (AX)
+
+done25:
+done22:
+	JMP done18
+
+done19:
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, BX
+	LEAQ   -8(CX), SI
+	CMPQ   BX, SI
+	JGT    done26
+	VXORPS X0, X0, X0
+
+loop27:
+	MOVQ    BX, DI
+	SHLQ    $0x02, DI
+	VMOVUPS (DX)(DI*4), Y1
+	VMOVUPS 32(DX)(DI*4), Y2
+	VMOVUPS 64(DX)(DI*4), Y3
+	VMOVUPS 96(DX)(DI*4), Y4
+	VSHUFPS $0x88, Y2, Y1, Y5
+	VPERMQ  $0xd8, Y5, Y5
+	VSHUFPS $0x88, Y4, Y3, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VSHUFPS $0x88, Y6, Y5, Y7
+	VPERMQ  $0xd8, Y7, Y7
+	VSHUFPS $0xdd, Y6, Y5, Y5
+	VPERMQ  $0xd8, Y5, Y5
+	VSHUFPS $0xdd, Y2, Y1, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VSHUFPS $0xdd, Y4, Y3, Y2
+	VPERMQ  $0xd8, Y2, Y2
+	VSHUFPS $0x88, Y2, Y1, Y3
+	VPERMQ  $0xd8, Y3, Y3
+	VSHUFPS $0xdd, Y2, Y1, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VPADDD  Y3, Y7, Y2
+	VPADDD  Y1, Y5, Y1
+	VPADDD  Y1, Y2, Y1
+	VPADDD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop27
+
+done26:
+	CMPQ         BX, CX
+	JGE          done28
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	LEAQ         -16(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
+	LEAQ         -24(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPADDD       Y2, Y6, Y1
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y0, Y1, Y0
+	VXORPS       X1, X1, X1
+	VPADDD       Y1, Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done29
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done29:
+	TESTQ   $+2, CX
+	JEQ     done30
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done30:
+	TESTQ $+1, CX
+	JEQ   done31
+	VMOVD X0, (AX)
+
+done31:
+done28:
+done18:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+8
+	JGT          done32
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done33
+	VXORPS       X1, X1, X1
+
+loop34:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+8, DI
+	CMPQ    SI, $+8
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done35
+
+loop36:
+	VMASKMOVPS (R8), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	MOVQ       R9, R10
+	SHLQ       $0x03, R10
+	VMOVUPS    Y2, (AX)(R10*4)
+	LEAQ       (R8)(SI*4), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop36
+
+done35:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPADDD     Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VPADDD     Y1, Y2, Y2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+8
+	JNE        done38
+	VMOVUPS    Y2, (SI)(BX*4)
+	JMP        done37
+
+done38:
+	LEAQ    (SI)(BX*4), SI
+	TESTQ   $+8, DI
+	JEQ     done39
+	VMOVUPS Y2, (SI)
+
+done39:
+	TESTQ        $+4, DI
+	JEQ          done40
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done40:
+	TESTQ   $+2, DI
+	JEQ     done41
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done41:
+	TESTQ $+1, DI
+	JEQ   done42
+	VMOVD X2, (SI)
+
+done42:
+done37:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop34
+
+done33:
+	VZEROUPPER
+	RET
+
+done32:
+	LEAQ         -1(CX), DX
+	ANDQ         $-8, DX
+	MOVQ         DX, BX
+	ANDQ         $-32, BX
+	LEAQ         8(DX), SI
+	SUBQ         CX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done43
+	VXORPS       X1, X1, X1
+
+loop44:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done45
+
+loop46:
+	VMOVUPS   -32(R11)(CX*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done47
+
+loop48:
+	VMOVUPS 32(R11)(R13*4), Y4
+	VMOVUPS 96(R11)(R13*4), Y6
+	VPADDD  (R11)(R13*4), Y4, Y3
+	VPADDD  64(R11)(R13*4), Y6, Y4
+	VPADDD  Y4, Y3, Y3
+	VPADDD  Y3, Y2, Y2
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop48
+
+done47:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done49
+
+loop50:
+	VPADDD (R11)(R13*4), Y2, Y2
+	LEAQ   8(R13), R13
+	CMPQ   R13, DX
+	JLT    loop50
+
+done49:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y2, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPADDD     Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VPADDD     Y1, Y2, Y2
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+8
+	JNE        done52
+	VMOVUPS    Y2, (R9)(R8*4)
+	JMP        done51
+
+done52:
+	LEAQ    (R9)(R8*4), R9
+	TESTQ   $+8, R10
+	JEQ     done53
+	VMOVUPS Y2, (R9)
+
+done53:
+	TESTQ        $+4, R10
+	JEQ          done54
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done54:
+	TESTQ   $+2, R10
+	JEQ     done55
+	VMOVQ   X2, (R9)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R9), R9
+
+done55:
+	TESTQ $+1, R10
+	JEQ   done56
+	VMOVD X2, (R9)
+
+done56:
+done51:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop44
+
+done43:
+	VZEROUPPER
+	RET
+
+// func SumRowsU64AVX2(dst []uint64, x []uint64, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·SumRowsU64AVX2(SB), $192-56
+	NO_LOCAL_POINTERS
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
+	JGT    done1
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), DX
+	CMPQ   CX, $+2
+	JGT    done3
+	CMPQ   CX, $+1
+	JGT    done5
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, BX
+	LEAQ   -4(CX), SI
+	CMPQ   BX, SI
+	JGT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	VMOVUPS (DX)(BX*8), Y1
+	VPADDQ  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	LEAQ    4(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+4, SI
+	CMPQ         DI, $+4
+	CMOVQLT      DI, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(BX*8), Y0, Y0
+	VXORPS       X1, X1, X1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, CX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	JMP done4
+
+done5:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -4(CX), SI
+	CMPQ    BX, SI
+	JGT     done11
+	VXORPS  X0, X0, X0
+	VMOVUPS table_44511bd364<>+0(SB), Y1
+	VMOVUPS table_f419718da2<>+0(SB), Y2
+	VMOVUPS table_294cb0a79b<>+0(SB), Y3
+	VMOVUPS table_c5cf12d616<>+0(SB), Y4
+
+loop12:
+	MOVQ     BX, DI
+	SHLQ     $0x01, DI
+	VMOVUPS  (DX)(DI*8), Y5
+	VMOVUPS  32(DX)(DI*8), Y6
+	VPERMD   Y5, Y3, Y7
+	VPERMD   Y6, Y1, Y8
+	VPBLENDD $0xf0, Y8, Y7, Y7
+	VPERMD   Y5, Y4, Y5
+	VPERMD   Y6, Y2, Y6
+	VPBLENDD $0xf0, Y6, Y5, Y5
+	VPADDQ   Y5, Y7, Y5
+	VPADDQ   Y0, Y5, Y5
+	VMOVUPS  Y5, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop12
+
+done11:
+	CMPQ         BX, CX
+	JGE          done13
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VPERMD       Y0, Y2, Y2
+	VMOVUPS      table_44511bd364<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VPERMD       Y0, Y3, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VPADDQ       Y0, Y2, Y0
+	VXORPS       X1, X1, X1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ $+1, CX
+	JEQ   done15
+	VMOVQ X0, (AX)
+
+done15:
+done13:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done17
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -4(CX), SI
+	CMPQ    BX, SI
+	JGT     done18
+	VXORPS  X0, X0, X0
+	VMOVUPS table_469a7e7587<>+0(SB), Y1
+	VMOVUPS table_0b88adb5e9<>+0(SB), Y2
+
+loop19:
+	IMUL3Q   $+3, BX, DI
+	VMOVUPS  (DX)(DI*8), Y3
+	VMOVUPS  32(DX)(DI*8), Y4
+	VMOVUPS  64(DX)(DI*8), Y5
+	VPBLENDD $0x30, Y4, Y3, Y6
+	VPBLENDD $0x0c, Y5, Y6, Y6
+	VPERMD   Y6, Y1, Y6
+	VPBLENDD $0x0c, Y3, Y4, Y7
+	VPBLENDD $0x30, Y5, Y7, Y7
+	VPSHUFD  $0x4e, Y7, Y7
+	VPBLENDD $0x30, Y3, Y5, Y3
+	VPBLENDD $0x0c, Y4, Y3, Y3
+	VPERMD   Y3, Y2, Y3
+	VPADDQ   Y3, Y7, Y3
+	VPADDQ   Y3, Y6, Y3
+	VPADDQ   Y0, Y3, Y3
+	VMOVUPS  Y3, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop19
+
+done18:
+	CMPQ         BX, CX
+	JGE          done20
+	SUBQ         BX, CX
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	LEAQ         -8(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
+	VPBLENDD     $0x30, Y1, Y0, Y3
+	VPBLENDD     $0x0c, Y2, Y3, Y3
+	VMOVUPS      table_469a7e7587<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x0c, Y0, Y1, Y4
+	VPBLENDD     $0x30, Y2, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y4
+	VPBLENDD     $0x30, Y0, Y2, Y0
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VMOVUPS      table_0b88adb5e9<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPADDQ       Y0, Y4, Y0
+	VPADDQ       Y0, Y3, Y0
+	VXORPS       X1, X1, X1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done21
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done21:
+	TESTQ $+1, CX
+	JEQ   done22
+	VMOVQ X0, (AX)
+
+done22:
+done20:
+	JMP done16
+
+done17:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -4(CX), SI
+	CMPQ    BX, SI
+	JGT     done23
+	VMOVUPS table_44511bd364<>+0(SB), Y0
+	VMOVUPS table_f419718da2<>+0(SB), Y1
+	VMOVUPS table_294cb0a79b<>+0(SB), Y2
+	VMOVUPS table_c5cf12d616<>+0(SB), Y3
+	VXORPS  X4, X4, X4
+
+loop24:
+	MOVQ     BX, DI
+	SHLQ     $0x02, DI
+	VMOVUPS  (DX)(DI*8), Y5
+	VMOVUPS  32(DX)(DI*8), Y6
+	VMOVUPS  64(DX)(DI*8), Y7
+	VMOVUPS  96(DX)(DI*8), Y8
+	VPERMD   Y5, Y2, Y9
+	VPERMD   Y6, Y0, Y10
+	VPBLENDD $0xf0, Y10, Y9, Y9
+	VPERMD   Y7, Y2, Y10
+	VPERMD   Y8, Y0, Y11
+	VPBLENDD $0xf0, Y11, Y10, Y10
+	VPERMD   Y9, Y2, Y11
+	VPERMD   Y10, Y0, Y12
+	VPBLENDD $0xf0, Y12, Y11, Y11
+	VPERMD   Y9, Y3, Y9
+	VPERMD   Y10, Y1, Y10
+	VPBLENDD $0xf0, Y10, Y9, Y9
+	VPERMD   Y5, Y3, Y5
+	VPERMD   Y6, Y1, Y6
+	VPBLENDD $0xf0, Y6, Y5, Y5
+	VPERMD   Y7, Y3, Y6
+	VPERMD   Y8, Y1, Y7
+	VPBLENDD $0xf0, Y7, Y6, Y6
+	VPERMD   Y5, Y2, Y7
+	VPERMD   Y6, Y0, Y8
+	VPBLENDD $0xf0, Y8, Y7, Y7
+	VPERMD   Y5, Y3, Y5
+	VPERMD   Y6, Y1, Y6
+	VPBLENDD $0xf0, Y6, Y5, Y5
+	VPADDQ   Y7, Y11, Y6
+	VPADDQ   Y5, Y9, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y4, Y5, Y5
+	VMOVUPS  Y5, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop24
+
+done23:
+	CMPQ         BX, CX
+	JGE          done25
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
+	LEAQ         -12(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
+	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
+	VPERMD       Y0, Y4, Y4
+	VMOVUPS      table_44511bd364<>+0(SB), Y5
+	VPERMD       Y1, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y5
+	VPERMD       Y2, Y5, Y5
+	VMOVUPS      table_44511bd364<>+0(SB), Y6
+	VPERMD       Y3, Y6, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y6
+	VPERMD       Y4, Y6, Y6
+	VMOVUPS      table_44511bd364<>+0(SB), Y7
+	VPERMD       Y5, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y7
+	VPERMD       Y4, Y7, Y4
+	VMOVUPS      table_f419718da2<>+0(SB), Y7
+	VPERMD       Y5, Y7, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y5
+	VPERMD       Y0, Y5, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y5
+	VPERMD       Y1, Y5, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y1
+	VPERMD       Y2, Y1, Y1
+	VMOVUPS      table_f419718da2<>+0(SB), Y2
+	VPERMD       Y3, Y2, Y2
+	VPBLENDD     $0xf0, Y2, Y1, Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VPERMD       Y0, Y2, Y2
+	VMOVUPS      table_44511bd364<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VPERMD       Y0, Y3, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VPADDQ       Y2, Y6, Y1
+	VPADDQ       Y0, Y4, Y0
+	VPADDQ       Y0, Y1, Y0
+	VXORPS       X1, X1, X1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done26
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done26:
+	TESTQ $+1, CX
+	JEQ   done27
+	VMOVQ X0, (AX)
+
+done27:
+done25:
+done16:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ         -1(CX), DX
+	ANDQ         $-4, DX
+	MOVQ         DX, BX
+	ANDQ         $-16, BX
+	LEAQ         4(DX), SI
+	SUBQ         CX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done28
+	VXORPS       X1, X1, X1
+
+loop29:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+4, R10
+	CMPQ    R9, $+4
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done30
+
+loop31:
+	VMOVUPS   -32(R11)(CX*8), Y2
+	VBLENDVPD Y0, Y1, Y2, Y2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done32
+
+loop33:
+	VMOVUPS 32(R11)(R13*8), Y4
+	VMOVUPS 96(R11)(R13*8), Y6
+	VPADDQ  (R11)(R13*8), Y4, Y3
+	VPADDQ  64(R11)(R13*8), Y6, Y4
+	VPADDQ  Y4, Y3, Y3
+	VPADDQ  Y3, Y2, Y2
+	LEAQ    16(R13), R13
+	CMPQ    R13, BX
+	JLT     loop33
+
+done32:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done34
+
+loop35:
+	VPADDQ (R11)(R13*8), Y2, Y2
+	LEAQ   4(R13), R13
+	CMPQ   R13, DX
+	JLT    loop35
+
+done34:
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y2, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop31
+
+done30:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VPADDQ     Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x44, Y4, Y3, Y5
+	VSHUFPS    $0xee, Y4, Y3, Y3
+	VPADDQ     Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VPADDQ     Y2, Y4, Y2
+	VPADDQ     Y1, Y2, Y2
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+4
+	JNE        done37
+	VMOVUPS    Y2, (R9)(R8*8)
+	JMP        done36
+
+done37:
+	LEAQ    (R9)(R8*8), R9
+	TESTQ   $+4, R10
+	JEQ     done38
+	VMOVUPS Y2, (R9)
+
+done38:
+	TESTQ        $+2, R10
+	JEQ          done39
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done39:
+	TESTQ $+1, R10
+	JEQ   done40
+	VMOVQ X2, (R9)
+
+done40:
+done36:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 4(R8), R8
+	CMPQ R8, DI
+	JLT  loop29
+
+done28:
 	VZEROUPPER
 	RET
 
@@ -4376,6 +9840,2088 @@ done38:
 	VZEROUPPER
 	RET
 
+// func MinRowsI8AVX2(dst []int8, x []int8, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinRowsI8AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop7:
+	VPMOVSXBD    (DX)(BX*1), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*1), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVBQZX (DX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	MOVWQZX (DX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ $+8, SI
+	JEQ   done12
+	VMOVQ (DX), X0
+
+done12:
+	VPMOVSXBD    X0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVSXBD    (DX)(DI*1), Y1
+	VPMOVSXBD    8(DX)(DI*1), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVBQZX (R8)(R10*1), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R8)(R10*1), R10
+	VMOVD   R10, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVD   (R8)(R10*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ $+8, R9
+	JEQ   done22
+	VMOVQ (R8), X0
+
+done22:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ $+8, DI
+	JEQ   done26
+	VMOVQ (DX), X1
+
+done26:
+	VPMOVSXBD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y0, Y2, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRB $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_000000ff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVSXBD    (DX)(DI*1), Y4
+	VPMOVSXBD    8(DX)(DI*1), Y5
+	VPMOVSXBD    16(DX)(DI*1), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ $+8, R9
+	JEQ   done38
+	VMOVQ (R10), X0
+
+done38:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVBQZX   (R9)(R10*1), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ $+8, R8
+	JEQ   done42
+	VMOVQ (R9), X1
+
+done42:
+	VPMOVSXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ $+8, DI
+	JEQ   done46
+	VMOVQ (DX), X2
+
+done46:
+	VPMOVSXBD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y3, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVSXBD    (DX)(DI*1), Y1
+	VPMOVSXBD    8(DX)(DI*1), Y2
+	VPMOVSXBD    16(DX)(DI*1), Y3
+	VPMOVSXBD    24(DX)(DI*1), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y3, Y7, Y2
+	VPMINSD      Y1, Y5, Y1
+	VPMINSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ $+8, R9
+	JEQ   done56
+	VMOVQ (R11), X0
+
+done56:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVBQZX   (R9)(R11*1), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ $+8, R8
+	JEQ   done60
+	VMOVQ (R9), X1
+
+done60:
+	VPMOVSXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVBQZX   (R8)(R9*1), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ $+8, R10
+	JEQ   done64
+	VMOVQ (R8), X2
+
+done64:
+	VPMOVSXBD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      24(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ $+8, DI
+	JEQ   done68
+	VMOVQ (DX), X3
+
+done68:
+	VPMOVSXBD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y2, Y6, Y1
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y1, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRB $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_7f7f7f7f<>+0(SB), Y2
+	VBROADCASTSS const_000000ff<>+0(SB), Y3
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y4
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R9)(R11*1), R11
+	VMOVD   R11, X4
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done79:
+	TESTQ   $+8, CX
+	JEQ     done80
+	MOVQ    CX, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R9)(R11*1), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done80:
+	TESTQ      $+16, CX
+	JEQ        done81
+	MOVQ       CX, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R9)(R11*1), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done81:
+	TESTQ   $+32, CX
+	JEQ     done82
+	VMOVUPS (R9), Y4
+
+done82:
+	VPBLENDVB Y0, Y4, Y2, Y4
+	MOVQ      R10, R11
+	SHLQ      $0x05, R11
+	VMOVUPS   Y4, (AX)(R11*1)
+	LEAQ      (R9)(DI*1), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINSB      Y4, Y6, Y4
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINSB      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINSB      Y4, Y6, Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINSB      Y5, Y7, Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINSB      Y6, Y8, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINSB      Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VPMINSB      Y4, Y6, Y4
+	VPSRAD       $0x10, Y4, Y5
+	VPMINSB      Y5, Y4, Y4
+	VPSRAD       $0x08, Y4, Y5
+	VPMINSB      Y5, Y4, Y4
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done84
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (DI)(SI*1)
+	JMP          done83
+
+done84:
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	LEAQ         (DI)(SI*1), DI
+	TESTQ        $+8, R8
+	JEQ          done85
+	VMOVQ        X4, (DI)
+
+done85:
+	TESTQ   $+4, R8
+	JEQ     done86
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+2, R8
+	JEQ     done87
+	VPEXTRW $0x00, X4, (DI)
+	VPSRLDQ $0x02, X4, X4
+	LEAQ    2(DI), DI
+
+done87:
+	TESTQ   $+1, R8
+	JEQ     done88
+	VPEXTRB $0x00, X4, (DI)
+
+done88:
+done83:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*1), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done89
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop90:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done91
+
+loop92:
+	VMOVUPS -32(R11)(CX*1), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done93
+
+loop94:
+	VMOVUPS 32(R11)(R13*1), Y3
+	VMOVUPS 96(R11)(R13*1), Y5
+	VPMINSB (R11)(R13*1), Y3, Y2
+	VPMINSB 64(R11)(R13*1), Y5, Y3
+	VPMINSB Y3, Y2, Y2
+	VPMINSB Y2, Y1, Y1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop94
+
+done93:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done95
+
+loop96:
+	VPMINSB (R11)(R13*1), Y1, Y1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop96
+
+done95:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Y1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop92
+
+done91:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINSB      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINSB      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINSB      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINSB      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMINSB      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINSB      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMINSB      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMINSB      Y2, Y1, Y1
+	VPSRAD       $0x08, Y1, Y2
+	VPMINSB      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done98
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R9)(R8*1)
+	JMP          done97
+
+done98:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         (R9)(R8*1), R9
+	TESTQ        $+8, R10
+	JEQ          done99
+	VMOVQ        X1, (R9)
+
+done99:
+	TESTQ   $+4, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+2, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done101:
+	TESTQ   $+1, R10
+	JEQ     done102
+	VPEXTRB $0x00, X1, (R9)
+
+done102:
+done97:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop90
+
+done89:
+	VZEROUPPER
+	RET
+
+// func MinRowsI16AVX2(dst []int16, x []int16, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinRowsI16AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop7:
+	VPMOVSXWD    (DX)(BX*2), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*2), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVWQZX (DX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	VMOVD   (DX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVQ   (DX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, SI
+	JEQ     done12
+	VMOVUPS (DX), X0
+
+done12:
+	VPMOVSXWD    X0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRW $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVSXWD    (DX)(DI*2), Y1
+	VPMOVSXWD    16(DX)(DI*2), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVWQZX (R8)(R10*2), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	VMOVD   (R8)(R10*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R8)(R10*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ   $+8, R9
+	JEQ     done22
+	VMOVUPS (R8), X0
+
+done22:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ   $+8, DI
+	JEQ     done26
+	VMOVUPS (DX), X1
+
+done26:
+	VPMOVSXWD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y0, Y2, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_0000ffff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVSXWD    (DX)(DI*2), Y4
+	VPMOVSXWD    16(DX)(DI*2), Y5
+	VPMOVSXWD    32(DX)(DI*2), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ   $+8, R9
+	JEQ     done38
+	VMOVUPS (R10), X0
+
+done38:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVWQZX   (R9)(R10*2), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	VMOVD   (R9)(R10*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R9)(R10*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ   $+8, R8
+	JEQ     done42
+	VMOVUPS (R9), X1
+
+done42:
+	VPMOVSXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ   $+8, DI
+	JEQ     done46
+	VMOVUPS (DX), X2
+
+done46:
+	VPMOVSXWD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y3, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRW $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVSXWD    (DX)(DI*2), Y1
+	VPMOVSXWD    16(DX)(DI*2), Y2
+	VPMOVSXWD    32(DX)(DI*2), Y3
+	VPMOVSXWD    48(DX)(DI*2), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y3, Y7, Y2
+	VPMINSD      Y1, Y5, Y1
+	VPMINSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ   $+8, R9
+	JEQ     done56
+	VMOVUPS (R11), X0
+
+done56:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVWQZX   (R9)(R11*2), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ   $+8, R8
+	JEQ     done60
+	VMOVUPS (R9), X1
+
+done60:
+	VPMOVSXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVWQZX   (R8)(R9*2), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	VMOVD   (R8)(R9*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVQ   (R8)(R9*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ   $+8, R10
+	JEQ     done64
+	VMOVUPS (R8), X2
+
+done64:
+	VPMOVSXWD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      48(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ   $+8, DI
+	JEQ     done68
+	VMOVUPS (DX), X3
+
+done68:
+	VPMOVSXWD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y2, Y6, Y1
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y1, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRW $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+16
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_7fff7fff<>+0(SB), Y2
+	VBROADCASTSS const_0000ffff<>+0(SB), Y3
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y4
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R9)(R11*2), R11
+	VMOVD   R11, X4
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done79:
+	TESTQ      $+8, CX
+	JEQ        done80
+	MOVQ       CX, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R9)(R11*2), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done80:
+	TESTQ   $+16, CX
+	JEQ     done81
+	VMOVUPS (R9), Y4
+
+done81:
+	VPBLENDVB Y0, Y4, Y2, Y4
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Y4, (AX)(R11*2)
+	LEAQ      (R9)(DI*2), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINSW      Y4, Y6, Y4
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINSW      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINSW      Y4, Y6, Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINSW      Y5, Y7, Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINSW      Y6, Y8, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINSW      Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VPMINSW      Y4, Y6, Y4
+	VPSRAD       $0x10, Y4, Y5
+	VPMINSW      Y5, Y4, Y4
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done83
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (DI)(SI*2)
+	JMP          done82
+
+done83:
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	LEAQ         (DI)(SI*2), DI
+	TESTQ        $+8, R8
+	JEQ          done84
+	VMOVUPS      X4, (DI)
+
+done84:
+	TESTQ   $+4, R8
+	JEQ     done85
+	VMOVQ   X4, (DI)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(DI), DI
+
+done85:
+	TESTQ   $+2, R8
+	JEQ     done86
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+1, R8
+	JEQ     done87
+	VPEXTRW $0x00, X4, (DI)
+
+done87:
+done82:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*2), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, BX
+	ANDQ         $-64, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done88
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop89:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done90
+
+loop91:
+	VMOVUPS -32(R11)(CX*2), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done92
+
+loop93:
+	VMOVUPS 32(R11)(R13*2), Y3
+	VMOVUPS 96(R11)(R13*2), Y5
+	VPMINSW (R11)(R13*2), Y3, Y2
+	VPMINSW 64(R11)(R13*2), Y5, Y3
+	VPMINSW Y3, Y2, Y2
+	VPMINSW Y2, Y1, Y1
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop93
+
+done92:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done94
+
+loop95:
+	VPMINSW (R11)(R13*2), Y1, Y1
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop95
+
+done94:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Y1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop91
+
+done90:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINSW      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINSW      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINSW      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINSW      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMINSW      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINSW      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMINSW      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMINSW      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done97
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (R9)(R8*2)
+	JMP          done96
+
+done97:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         (R9)(R8*2), R9
+	TESTQ        $+8, R10
+	JEQ          done98
+	VMOVUPS      X1, (R9)
+
+done98:
+	TESTQ   $+4, R10
+	JEQ     done99
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done99:
+	TESTQ   $+2, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+1, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+
+done101:
+done96:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop89
+
+done88:
+	VZEROUPPER
+	RET
+
 // func MinRowsI32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·MinRowsI32AVX2(SB), $320-56
@@ -5770,6 +13316,3316 @@ done46:
 	JLT  loop39
 
 done38:
+	VZEROUPPER
+	RET
+
+// func MinRowsU8AVX2(dst []uint8, x []uint8, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinRowsU8AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop7:
+	VPMOVZXBD    (DX)(BX*1), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*1), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVBQZX (DX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	MOVWQZX (DX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ $+8, SI
+	JEQ   done12
+	VMOVQ (DX), X0
+
+done12:
+	VPMOVZXBD    X0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVZXBD    (DX)(DI*1), Y1
+	VPMOVZXBD    8(DX)(DI*1), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVBQZX (R8)(R10*1), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R8)(R10*1), R10
+	VMOVD   R10, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVD   (R8)(R10*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ $+8, R9
+	JEQ   done22
+	VMOVQ (R8), X0
+
+done22:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ $+8, DI
+	JEQ   done26
+	VMOVQ (DX), X1
+
+done26:
+	VPMOVZXBD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y0, Y2, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRB $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_000000ff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVZXBD    (DX)(DI*1), Y4
+	VPMOVZXBD    8(DX)(DI*1), Y5
+	VPMOVZXBD    16(DX)(DI*1), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ $+8, R9
+	JEQ   done38
+	VMOVQ (R10), X0
+
+done38:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVBQZX   (R9)(R10*1), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ $+8, R8
+	JEQ   done42
+	VMOVQ (R9), X1
+
+done42:
+	VPMOVZXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ $+8, DI
+	JEQ   done46
+	VMOVQ (DX), X2
+
+done46:
+	VPMOVZXBD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y3, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVZXBD    (DX)(DI*1), Y1
+	VPMOVZXBD    8(DX)(DI*1), Y2
+	VPMOVZXBD    16(DX)(DI*1), Y3
+	VPMOVZXBD    24(DX)(DI*1), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y3, Y7, Y2
+	VPMINSD      Y1, Y5, Y1
+	VPMINSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ $+8, R9
+	JEQ   done56
+	VMOVQ (R11), X0
+
+done56:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVBQZX   (R9)(R11*1), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ $+8, R8
+	JEQ   done60
+	VMOVQ (R9), X1
+
+done60:
+	VPMOVZXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVBQZX   (R8)(R9*1), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ $+8, R10
+	JEQ   done64
+	VMOVQ (R8), X2
+
+done64:
+	VPMOVZXBD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      24(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ $+8, DI
+	JEQ   done68
+	VMOVQ (DX), X3
+
+done68:
+	VPMOVZXBD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y2, Y6, Y1
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y1, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRB $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VBROADCASTSS const_000000ff<>+0(SB), Y3
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y4
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R9)(R11*1), R11
+	VMOVD   R11, X4
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done79:
+	TESTQ   $+8, CX
+	JEQ     done80
+	MOVQ    CX, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R9)(R11*1), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done80:
+	TESTQ      $+16, CX
+	JEQ        done81
+	MOVQ       CX, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R9)(R11*1), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done81:
+	TESTQ   $+32, CX
+	JEQ     done82
+	VMOVUPS (R9), Y4
+
+done82:
+	VPBLENDVB Y0, Y4, Y2, Y4
+	MOVQ      R10, R11
+	SHLQ      $0x05, R11
+	VMOVUPS   Y4, (AX)(R11*1)
+	LEAQ      (R9)(DI*1), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINUB      Y4, Y6, Y4
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINUB      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINUB      Y4, Y6, Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINUB      Y5, Y7, Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINUB      Y6, Y8, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINUB      Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VPMINUB      Y4, Y6, Y4
+	VPSRAD       $0x10, Y4, Y5
+	VPMINUB      Y5, Y4, Y4
+	VPSRAD       $0x08, Y4, Y5
+	VPMINUB      Y5, Y4, Y4
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done84
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (DI)(SI*1)
+	JMP          done83
+
+done84:
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	LEAQ         (DI)(SI*1), DI
+	TESTQ        $+8, R8
+	JEQ          done85
+	VMOVQ        X4, (DI)
+
+done85:
+	TESTQ   $+4, R8
+	JEQ     done86
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+2, R8
+	JEQ     done87
+	VPEXTRW $0x00, X4, (DI)
+	VPSRLDQ $0x02, X4, X4
+	LEAQ    2(DI), DI
+
+done87:
+	TESTQ   $+1, R8
+	JEQ     done88
+	VPEXTRB $0x00, X4, (DI)
+
+done88:
+done83:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*1), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done89
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop90:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done91
+
+loop92:
+	VMOVUPS -32(R11)(CX*1), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done93
+
+loop94:
+	VMOVUPS 32(R11)(R13*1), Y3
+	VMOVUPS 96(R11)(R13*1), Y5
+	VPMINUB (R11)(R13*1), Y3, Y2
+	VPMINUB 64(R11)(R13*1), Y5, Y3
+	VPMINUB Y3, Y2, Y2
+	VPMINUB Y2, Y1, Y1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop94
+
+done93:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done95
+
+loop96:
+	VPMINUB (R11)(R13*1), Y1, Y1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop96
+
+done95:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Y1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop92
+
+done91:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINUB      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINUB      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINUB      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINUB      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMINUB      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINUB      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMINUB      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMINUB      Y2, Y1, Y1
+	VPSRAD       $0x08, Y1, Y2
+	VPMINUB      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done98
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R9)(R8*1)
+	JMP          done97
+
+done98:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         (R9)(R8*1), R9
+	TESTQ        $+8, R10
+	JEQ          done99
+	VMOVQ        X1, (R9)
+
+done99:
+	TESTQ   $+4, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+2, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done101:
+	TESTQ   $+1, R10
+	JEQ     done102
+	VPEXTRB $0x00, X1, (R9)
+
+done102:
+done97:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop90
+
+done89:
+	VZEROUPPER
+	RET
+
+// func MinRowsU16AVX2(dst []uint16, x []uint16, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinRowsU16AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop7:
+	VPMOVZXWD    (DX)(BX*2), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*2), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVWQZX (DX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	VMOVD   (DX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVQ   (DX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, SI
+	JEQ     done12
+	VMOVUPS (DX), X0
+
+done12:
+	VPMOVZXWD    X0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRW $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVZXWD    (DX)(DI*2), Y1
+	VPMOVZXWD    16(DX)(DI*2), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVWQZX (R8)(R10*2), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	VMOVD   (R8)(R10*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R8)(R10*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ   $+8, R9
+	JEQ     done22
+	VMOVUPS (R8), X0
+
+done22:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ   $+8, DI
+	JEQ     done26
+	VMOVUPS (DX), X1
+
+done26:
+	VPMOVZXWD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y0, Y2, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_0000ffff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVZXWD    (DX)(DI*2), Y4
+	VPMOVZXWD    16(DX)(DI*2), Y5
+	VPMOVZXWD    32(DX)(DI*2), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ   $+8, R9
+	JEQ     done38
+	VMOVUPS (R10), X0
+
+done38:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVWQZX   (R9)(R10*2), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	VMOVD   (R9)(R10*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R9)(R10*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ   $+8, R8
+	JEQ     done42
+	VMOVUPS (R9), X1
+
+done42:
+	VPMOVZXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ   $+8, DI
+	JEQ     done46
+	VMOVUPS (DX), X2
+
+done46:
+	VPMOVZXWD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y3, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRW $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVZXWD    (DX)(DI*2), Y1
+	VPMOVZXWD    16(DX)(DI*2), Y2
+	VPMOVZXWD    32(DX)(DI*2), Y3
+	VPMOVZXWD    48(DX)(DI*2), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMINSD      Y3, Y7, Y2
+	VPMINSD      Y1, Y5, Y1
+	VPMINSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ   $+8, R9
+	JEQ     done56
+	VMOVUPS (R11), X0
+
+done56:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVWQZX   (R9)(R11*2), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ   $+8, R8
+	JEQ     done60
+	VMOVUPS (R9), X1
+
+done60:
+	VPMOVZXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVWQZX   (R8)(R9*2), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	VMOVD   (R8)(R9*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVQ   (R8)(R9*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ   $+8, R10
+	JEQ     done64
+	VMOVUPS (R8), X2
+
+done64:
+	VPMOVZXWD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      48(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ   $+8, DI
+	JEQ     done68
+	VMOVUPS (DX), X3
+
+done68:
+	VPMOVZXWD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINSD      Y2, Y6, Y1
+	VPMINSD      Y0, Y4, Y0
+	VPMINSD      Y0, Y1, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRW $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+16
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VBROADCASTSS const_0000ffff<>+0(SB), Y3
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y4
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R9)(R11*2), R11
+	VMOVD   R11, X4
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done79:
+	TESTQ      $+8, CX
+	JEQ        done80
+	MOVQ       CX, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R9)(R11*2), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done80:
+	TESTQ   $+16, CX
+	JEQ     done81
+	VMOVUPS (R9), Y4
+
+done81:
+	VPBLENDVB Y0, Y4, Y2, Y4
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Y4, (AX)(R11*2)
+	LEAQ      (R9)(DI*2), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINUW      Y4, Y6, Y4
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINUW      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMINUW      Y4, Y6, Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINUW      Y5, Y7, Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINUW      Y6, Y8, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMINUW      Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VPMINUW      Y4, Y6, Y4
+	VPSRAD       $0x10, Y4, Y5
+	VPMINUW      Y5, Y4, Y4
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done83
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (DI)(SI*2)
+	JMP          done82
+
+done83:
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	LEAQ         (DI)(SI*2), DI
+	TESTQ        $+8, R8
+	JEQ          done84
+	VMOVUPS      X4, (DI)
+
+done84:
+	TESTQ   $+4, R8
+	JEQ     done85
+	VMOVQ   X4, (DI)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(DI), DI
+
+done85:
+	TESTQ   $+2, R8
+	JEQ     done86
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+1, R8
+	JEQ     done87
+	VPEXTRW $0x00, X4, (DI)
+
+done87:
+done82:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*2), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, BX
+	ANDQ         $-64, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done88
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop89:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done90
+
+loop91:
+	VMOVUPS -32(R11)(CX*2), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done92
+
+loop93:
+	VMOVUPS 32(R11)(R13*2), Y3
+	VMOVUPS 96(R11)(R13*2), Y5
+	VPMINUW (R11)(R13*2), Y3, Y2
+	VPMINUW 64(R11)(R13*2), Y5, Y3
+	VPMINUW Y3, Y2, Y2
+	VPMINUW Y2, Y1, Y1
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop93
+
+done92:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done94
+
+loop95:
+	VPMINUW (R11)(R13*2), Y1, Y1
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop95
+
+done94:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Y1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop91
+
+done90:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINUW      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINUW      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMINUW      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINUW      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMINUW      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMINUW      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMINUW      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMINUW      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done97
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (R9)(R8*2)
+	JMP          done96
+
+done97:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         (R9)(R8*2), R9
+	TESTQ        $+8, R10
+	JEQ          done98
+	VMOVUPS      X1, (R9)
+
+done98:
+	TESTQ   $+4, R10
+	JEQ     done99
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done99:
+	TESTQ   $+2, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+1, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+
+done101:
+done96:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop89
+
+done88:
+	VZEROUPPER
+	RET
+
+// func MinRowsU32AVX2(dst []uint32, x []uint32, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinRowsU32AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*4), Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+8, SI
+	CMPQ         DI, $+8
+	CMOVQLT      DI, SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(BX*4), Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, CX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, CX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	JMP done4
+
+done5:
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done12
+
+loop13:
+	MOVQ    BX, DI
+	SHLQ    $0x01, DI
+	VMOVUPS (DX)(DI*4), Y0
+	VMOVUPS 32(DX)(DI*4), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMQ  $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMQ  $0xd8, Y0, Y0
+	VPMINUD Y0, Y2, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop13
+
+done12:
+	CMPQ         BX, CX
+	JGE          done14
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINUD      Y0, Y2, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done15
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done15:
+	TESTQ   $+2, CX
+	JEQ     done16
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done16:
+	TESTQ $+1, CX
+	JEQ   done17
+	VMOVD X0, (AX)
+
+done17:
+done14:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done19
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done20
+	VMOVUPS table_5bae4856af<>+0(SB), Y0
+	VMOVUPS table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS table_94358a1a39<>+0(SB), Y2
+
+loop21:
+	IMUL3Q   $+3, BX, DI
+	VMOVUPS  (DX)(DI*4), Y3
+	VMOVUPS  32(DX)(DI*4), Y4
+	VMOVUPS  64(DX)(DI*4), Y5
+	VPBLENDD $0x92, Y4, Y3, Y6
+	VPBLENDD $0x24, Y5, Y6, Y6
+	VPERMD   Y6, Y0, Y6
+	VPBLENDD $0x92, Y3, Y5, Y7
+	VPBLENDD $0x24, Y4, Y7, Y7
+	VPERMD   Y7, Y1, Y7
+	VPBLENDD $0x24, Y3, Y4, Y3
+	VPBLENDD $0x92, Y5, Y3, Y3
+	VPERMD   Y3, Y2, Y3
+	VPMINUD  Y3, Y7, Y3
+	VPMINUD  Y3, Y6, Y3
+	VMOVUPS  Y3, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop21
+
+done20:
+	CMPQ         BX, CX
+	JGE          done22
+	SUBQ         BX, CX
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	LEAQ         -16(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMINUD      Y0, Y4, Y0
+	VPMINUD      Y0, Y3, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done23
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done23:
+	TESTQ   $+2, CX
+	JEQ     done24
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done24:
+	TESTQ $+1, CX
+	JEQ   done25
+	VMOVD X0, (AX)
+
+done25:
+done22:
+	JMP done18
+
+done19:
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done26
+
+loop27:
+	MOVQ    BX, DI
+	SHLQ    $0x02, DI
+	VMOVUPS (DX)(DI*4), Y0
+	VMOVUPS 32(DX)(DI*4), Y1
+	VMOVUPS 64(DX)(DI*4), Y2
+	VMOVUPS 96(DX)(DI*4), Y3
+	VSHUFPS $0x88, Y1, Y0, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VSHUFPS $0x88, Y3, Y2, Y5
+	VPERMQ  $0xd8, Y5, Y5
+	VSHUFPS $0x88, Y5, Y4, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMQ  $0xd8, Y0, Y0
+	VSHUFPS $0xdd, Y3, Y2, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMQ  $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMQ  $0xd8, Y0, Y0
+	VPMINUD Y2, Y6, Y1
+	VPMINUD Y0, Y4, Y0
+	VPMINUD Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop27
+
+done26:
+	CMPQ         BX, CX
+	JGE          done28
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	LEAQ         -16(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
+	LEAQ         -24(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMINUD      Y2, Y6, Y1
+	VPMINUD      Y0, Y4, Y0
+	VPMINUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done29
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done29:
+	TESTQ   $+2, CX
+	JEQ     done30
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done30:
+	TESTQ $+1, CX
+	JEQ   done31
+	VMOVD X0, (AX)
+
+done31:
+done28:
+done18:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+8
+	JGT          done32
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done33
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop34:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+8, DI
+	CMPQ    SI, $+8
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done35
+
+loop36:
+	VMASKMOVPS (R8), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	MOVQ       R9, R10
+	SHLQ       $0x03, R10
+	VMOVUPS    Y2, (AX)(R10*4)
+	LEAQ       (R8)(SI*4), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop36
+
+done35:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINUD    Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMINUD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINUD    Y2, Y4, Y2
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMINUD    Y3, Y5, Y3
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMINUD    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMINUD    Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VPMINUD    Y2, Y4, Y2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+8
+	JNE        done38
+	VMOVUPS    Y2, (SI)(BX*4)
+	JMP        done37
+
+done38:
+	LEAQ    (SI)(BX*4), SI
+	TESTQ   $+8, DI
+	JEQ     done39
+	VMOVUPS Y2, (SI)
+
+done39:
+	TESTQ        $+4, DI
+	JEQ          done40
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done40:
+	TESTQ   $+2, DI
+	JEQ     done41
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done41:
+	TESTQ $+1, DI
+	JEQ   done42
+	VMOVD X2, (SI)
+
+done42:
+done37:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop34
+
+done33:
+	VZEROUPPER
+	RET
+
+done32:
+	LEAQ -1(CX), DX
+	ANDQ $-8, DX
+	MOVQ DX, BX
+	ANDQ $-32, BX
+	MOVQ x_base+24(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done43
+
+loop44:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done45
+
+loop46:
+	VMOVUPS -32(R11)(CX*4), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done47
+
+loop48:
+	VMOVUPS 32(R11)(R13*4), Y2
+	VMOVUPS 96(R11)(R13*4), Y4
+	VPMINUD (R11)(R13*4), Y2, Y1
+	VPMINUD 64(R11)(R13*4), Y4, Y2
+	VPMINUD Y2, Y1, Y1
+	VPMINUD Y1, Y0, Y0
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop48
+
+done47:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done49
+
+loop50:
+	VPMINUD (R11)(R13*4), Y0, Y0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop50
+
+done49:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y0, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINUD    Y0, Y2, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINUD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINUD    Y0, Y2, Y0
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINUD    Y1, Y3, Y1
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINUD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINUD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINUD    Y0, Y2, Y0
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+8
+	JNE        done52
+	VMOVUPS    Y0, (R9)(R8*4)
+	JMP        done51
+
+done52:
+	LEAQ    (R9)(R8*4), R9
+	TESTQ   $+8, R10
+	JEQ     done53
+	VMOVUPS Y0, (R9)
+
+done53:
+	TESTQ        $+4, R10
+	JEQ          done54
+	VMOVUPS      X0, (R9)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(R9), R9
+
+done54:
+	TESTQ   $+2, R10
+	JEQ     done55
+	VMOVQ   X0, (R9)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(R9), R9
+
+done55:
+	TESTQ $+1, R10
+	JEQ   done56
+	VMOVD X0, (R9)
+
+done56:
+done51:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop44
+
+done43:
+	VZEROUPPER
+	RET
+
+// func MinRowsU64AVX2(dst []uint64, x []uint64, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MinRowsU64AVX2(SB), $192-56
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -4(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*8), Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    4(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+4, SI
+	CMPQ         DI, $+4
+	CMOVQLT      DI, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(BX*8), Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, CX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -4(CX), SI
+	CMPQ         BX, SI
+	JGT          done11
+	VMOVUPS      table_44511bd364<>+0(SB), Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y3
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y4
+
+loop12:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VMOVUPS   (DX)(DI*8), Y5
+	VMOVUPS   32(DX)(DI*8), Y6
+	VPERMD    Y5, Y3, Y7
+	VPERMD    Y6, Y0, Y8
+	VPBLENDD  $0xf0, Y8, Y7, Y7
+	VPERMD    Y5, Y4, Y5
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0xf0, Y6, Y5, Y5
+	VXORPS    Y2, Y5, Y6
+	VXORPS    Y2, Y7, Y8
+	VPCMPGTQ  Y8, Y6, Y6
+	VBLENDVPD Y6, Y7, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop12
+
+done11:
+	CMPQ         BX, CX
+	JGE          done13
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VPERMD       Y0, Y2, Y2
+	VMOVUPS      table_44511bd364<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VPERMD       Y0, Y3, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y3
+	VXORPS       Y1, Y2, Y1
+	VPCMPGTQ     Y1, Y3, Y1
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ $+1, CX
+	JEQ   done15
+	VMOVQ X0, (AX)
+
+done15:
+done13:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done17
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -4(CX), SI
+	CMPQ         BX, SI
+	JGT          done18
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VMOVUPS      table_469a7e7587<>+0(SB), Y1
+	VMOVUPS      table_0b88adb5e9<>+0(SB), Y2
+
+loop19:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*8), Y3
+	VMOVUPS   32(DX)(DI*8), Y4
+	VMOVUPS   64(DX)(DI*8), Y5
+	VPBLENDD  $0x30, Y4, Y3, Y6
+	VPBLENDD  $0x0c, Y5, Y6, Y6
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0x0c, Y3, Y4, Y7
+	VPBLENDD  $0x30, Y5, Y7, Y7
+	VPSHUFD   $0x4e, Y7, Y7
+	VPBLENDD  $0x30, Y3, Y5, Y3
+	VPBLENDD  $0x0c, Y4, Y3, Y3
+	VPERMD    Y3, Y2, Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y7, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y7, Y3, Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y6, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y6, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop19
+
+done18:
+	CMPQ         BX, CX
+	JGE          done20
+	SUBQ         BX, CX
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	LEAQ         -8(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
+	VPBLENDD     $0x30, Y1, Y0, Y3
+	VPBLENDD     $0x0c, Y2, Y3, Y3
+	VMOVUPS      table_469a7e7587<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x0c, Y0, Y1, Y4
+	VPBLENDD     $0x30, Y2, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y4
+	VPBLENDD     $0x30, Y0, Y2, Y0
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VMOVUPS      table_0b88adb5e9<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y2
+	VXORPS       Y1, Y4, Y1
+	VPCMPGTQ     Y1, Y2, Y1
+	VBLENDVPD    Y1, Y4, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y2
+	VXORPS       Y1, Y3, Y1
+	VPCMPGTQ     Y1, Y2, Y1
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done21
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done21:
+	TESTQ $+1, CX
+	JEQ   done22
+	VMOVQ X0, (AX)
+
+done22:
+done20:
+	JMP done16
+
+done17:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -4(CX), SI
+	CMPQ         BX, SI
+	JGT          done23
+	VMOVUPS      table_44511bd364<>+0(SB), Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
+
+loop24:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VMOVUPS   (DX)(DI*8), Y5
+	VMOVUPS   32(DX)(DI*8), Y6
+	VMOVUPS   64(DX)(DI*8), Y7
+	VMOVUPS   96(DX)(DI*8), Y8
+	VPERMD    Y5, Y2, Y9
+	VPERMD    Y6, Y0, Y10
+	VPBLENDD  $0xf0, Y10, Y9, Y9
+	VPERMD    Y7, Y2, Y10
+	VPERMD    Y8, Y0, Y11
+	VPBLENDD  $0xf0, Y11, Y10, Y10
+	VPERMD    Y9, Y2, Y11
+	VPERMD    Y10, Y0, Y12
+	VPBLENDD  $0xf0, Y12, Y11, Y11
+	VPERMD    Y9, Y3, Y9
+	VPERMD    Y10, Y1, Y10
+	VPBLENDD  $0xf0, Y10, Y9, Y9
+	VPERMD    Y5, Y3, Y5
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0xf0, Y6, Y5, Y5
+	VPERMD    Y7, Y3, Y6
+	VPERMD    Y8, Y1, Y7
+	VPBLENDD  $0xf0, Y7, Y6, Y6
+	VPERMD    Y5, Y2, Y7
+	VPERMD    Y6, Y0, Y8
+	VPBLENDD  $0xf0, Y8, Y7, Y7
+	VPERMD    Y5, Y3, Y5
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0xf0, Y6, Y5, Y5
+	VXORPS    Y4, Y7, Y6
+	VXORPS    Y4, Y11, Y8
+	VPCMPGTQ  Y8, Y6, Y6
+	VBLENDVPD Y6, Y11, Y7, Y6
+	VXORPS    Y4, Y5, Y7
+	VXORPS    Y4, Y9, Y8
+	VPCMPGTQ  Y8, Y7, Y7
+	VBLENDVPD Y7, Y9, Y5, Y5
+	VXORPS    Y4, Y5, Y7
+	VXORPS    Y4, Y6, Y8
+	VPCMPGTQ  Y8, Y7, Y7
+	VBLENDVPD Y7, Y6, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop24
+
+done23:
+	CMPQ         BX, CX
+	JGE          done25
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
+	LEAQ         -12(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
+	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
+	VPERMD       Y0, Y4, Y4
+	VMOVUPS      table_44511bd364<>+0(SB), Y5
+	VPERMD       Y1, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y5
+	VPERMD       Y2, Y5, Y5
+	VMOVUPS      table_44511bd364<>+0(SB), Y6
+	VPERMD       Y3, Y6, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y6
+	VPERMD       Y4, Y6, Y6
+	VMOVUPS      table_44511bd364<>+0(SB), Y7
+	VPERMD       Y5, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y7
+	VPERMD       Y4, Y7, Y4
+	VMOVUPS      table_f419718da2<>+0(SB), Y7
+	VPERMD       Y5, Y7, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y5
+	VPERMD       Y0, Y5, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y5
+	VPERMD       Y1, Y5, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y1
+	VPERMD       Y2, Y1, Y1
+	VMOVUPS      table_f419718da2<>+0(SB), Y2
+	VPERMD       Y3, Y2, Y2
+	VPBLENDD     $0xf0, Y2, Y1, Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VPERMD       Y0, Y2, Y2
+	VMOVUPS      table_44511bd364<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VPERMD       Y0, Y3, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y3
+	VXORPS       Y1, Y6, Y1
+	VPCMPGTQ     Y1, Y3, Y1
+	VBLENDVPD    Y1, Y6, Y2, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y4, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y4, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done26
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done26:
+	TESTQ $+1, CX
+	JEQ   done27
+	VMOVQ X0, (AX)
+
+done27:
+done25:
+done16:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ         -1(CX), DX
+	ANDQ         $-4, DX
+	MOVQ         DX, BX
+	ANDQ         $-16, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done28
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop29:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+4, R10
+	CMPQ    R9, $+4
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done30
+
+loop31:
+	VMOVUPS -32(R11)(CX*8), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done32
+
+loop33:
+	VMOVUPS   (R11)(R13*8), Y2
+	VMOVUPS   32(R11)(R13*8), Y3
+	VMOVUPS   64(R11)(R13*8), Y4
+	VMOVUPS   96(R11)(R13*8), Y5
+	VXORPS    Y0, Y3, Y6
+	VXORPS    Y0, Y2, Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VBLENDVPD Y6, Y2, Y3, Y2
+	VXORPS    Y0, Y5, Y3
+	VXORPS    Y0, Y4, Y6
+	VPCMPGTQ  Y6, Y3, Y3
+	VBLENDVPD Y3, Y4, Y5, Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y2, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y2, Y3, Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	LEAQ      16(R13), R13
+	CMPQ      R13, BX
+	JLT       loop33
+
+done32:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done34
+
+loop35:
+	VMOVUPS   (R11)(R13*8), Y2
+	VXORPS    Y0, Y2, Y3
+	VXORPS    Y0, Y1, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	LEAQ      4(R13), R13
+	CMPQ      R13, DX
+	JLT       loop35
+
+done34:
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y1, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop31
+
+done30:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VXORPS     Y0, Y1, Y2
+	VXORPS     Y0, Y3, Y4
+	VPCMPGTQ   Y4, Y2, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y4, Y5
+	VPCMPGTQ   Y5, Y3, Y3
+	VBLENDVPD  Y3, Y4, Y2, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VXORPS     Y0, Y1, Y2
+	VXORPS     Y0, Y3, Y4
+	VPCMPGTQ   Y4, Y2, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+4
+	JNE        done37
+	VMOVUPS    Y1, (R9)(R8*8)
+	JMP        done36
+
+done37:
+	LEAQ    (R9)(R8*8), R9
+	TESTQ   $+4, R10
+	JEQ     done38
+	VMOVUPS Y1, (R9)
+
+done38:
+	TESTQ        $+2, R10
+	JEQ          done39
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done39:
+	TESTQ $+1, R10
+	JEQ   done40
+	VMOVQ X1, (R9)
+
+done40:
+done36:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 4(R8), R8
+	CMPQ R8, DI
+	JLT  loop29
+
+done28:
 	VZEROUPPER
 	RET
 
@@ -7386,6 +18242,2088 @@ done38:
 	VZEROUPPER
 	RET
 
+// func MaxRowsI8AVX2(dst []int8, x []int8, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxRowsI8AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop7:
+	VPMOVSXBD    (DX)(BX*1), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*1), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVBQZX (DX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	MOVWQZX (DX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ $+8, SI
+	JEQ   done12
+	VMOVQ (DX), X0
+
+done12:
+	VPMOVSXBD    X0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVSXBD    (DX)(DI*1), Y1
+	VPMOVSXBD    8(DX)(DI*1), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVBQZX (R8)(R10*1), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R8)(R10*1), R10
+	VMOVD   R10, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVD   (R8)(R10*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ $+8, R9
+	JEQ   done22
+	VMOVQ (R8), X0
+
+done22:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ $+8, DI
+	JEQ   done26
+	VMOVQ (DX), X1
+
+done26:
+	VPMOVSXBD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y0, Y2, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRB $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_000000ff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVSXBD    (DX)(DI*1), Y4
+	VPMOVSXBD    8(DX)(DI*1), Y5
+	VPMOVSXBD    16(DX)(DI*1), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMAXSD      Y4, Y8, Y4
+	VPMAXSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ $+8, R9
+	JEQ   done38
+	VMOVQ (R10), X0
+
+done38:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVBQZX   (R9)(R10*1), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ $+8, R8
+	JEQ   done42
+	VMOVQ (R9), X1
+
+done42:
+	VPMOVSXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ $+8, DI
+	JEQ   done46
+	VMOVQ (DX), X2
+
+done46:
+	VPMOVSXBD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y3, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVSXBD    (DX)(DI*1), Y1
+	VPMOVSXBD    8(DX)(DI*1), Y2
+	VPMOVSXBD    16(DX)(DI*1), Y3
+	VPMOVSXBD    24(DX)(DI*1), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y3, Y7, Y2
+	VPMAXSD      Y1, Y5, Y1
+	VPMAXSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ $+8, R9
+	JEQ   done56
+	VMOVQ (R11), X0
+
+done56:
+	VPMOVSXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVBQZX   (R9)(R11*1), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ $+8, R8
+	JEQ   done60
+	VMOVQ (R9), X1
+
+done60:
+	VPMOVSXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVBQZX   (R8)(R9*1), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ $+8, R10
+	JEQ   done64
+	VMOVQ (R8), X2
+
+done64:
+	VPMOVSXBD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      24(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ $+8, DI
+	JEQ   done68
+	VMOVQ (DX), X3
+
+done68:
+	VPMOVSXBD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y2, Y6, Y1
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y1, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRB $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_80808080<>+0(SB), Y2
+	VBROADCASTSS const_000000ff<>+0(SB), Y3
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y4
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R9)(R11*1), R11
+	VMOVD   R11, X4
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done79:
+	TESTQ   $+8, CX
+	JEQ     done80
+	MOVQ    CX, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R9)(R11*1), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done80:
+	TESTQ      $+16, CX
+	JEQ        done81
+	MOVQ       CX, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R9)(R11*1), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done81:
+	TESTQ   $+32, CX
+	JEQ     done82
+	VMOVUPS (R9), Y4
+
+done82:
+	VPBLENDVB Y0, Y4, Y2, Y4
+	MOVQ      R10, R11
+	SHLQ      $0x05, R11
+	VMOVUPS   Y4, (AX)(R11*1)
+	LEAQ      (R9)(DI*1), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSB      Y4, Y6, Y4
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXSB      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSB      Y4, Y6, Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXSB      Y5, Y7, Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMAXSB      Y6, Y8, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXSB      Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VPMAXSB      Y4, Y6, Y4
+	VPSRAD       $0x10, Y4, Y5
+	VPMAXSB      Y5, Y4, Y4
+	VPSRAD       $0x08, Y4, Y5
+	VPMAXSB      Y5, Y4, Y4
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done84
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (DI)(SI*1)
+	JMP          done83
+
+done84:
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	LEAQ         (DI)(SI*1), DI
+	TESTQ        $+8, R8
+	JEQ          done85
+	VMOVQ        X4, (DI)
+
+done85:
+	TESTQ   $+4, R8
+	JEQ     done86
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+2, R8
+	JEQ     done87
+	VPEXTRW $0x00, X4, (DI)
+	VPSRLDQ $0x02, X4, X4
+	LEAQ    2(DI), DI
+
+done87:
+	TESTQ   $+1, R8
+	JEQ     done88
+	VPEXTRB $0x00, X4, (DI)
+
+done88:
+done83:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*1), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done89
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop90:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done91
+
+loop92:
+	VMOVUPS -32(R11)(CX*1), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done93
+
+loop94:
+	VMOVUPS 32(R11)(R13*1), Y3
+	VMOVUPS 96(R11)(R13*1), Y5
+	VPMAXSB (R11)(R13*1), Y3, Y2
+	VPMAXSB 64(R11)(R13*1), Y5, Y3
+	VPMAXSB Y3, Y2, Y2
+	VPMAXSB Y2, Y1, Y1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop94
+
+done93:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done95
+
+loop96:
+	VPMAXSB (R11)(R13*1), Y1, Y1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop96
+
+done95:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Y1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop92
+
+done91:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSB      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSB      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSB      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSB      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSB      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSB      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMAXSB      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMAXSB      Y2, Y1, Y1
+	VPSRAD       $0x08, Y1, Y2
+	VPMAXSB      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done98
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R9)(R8*1)
+	JMP          done97
+
+done98:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         (R9)(R8*1), R9
+	TESTQ        $+8, R10
+	JEQ          done99
+	VMOVQ        X1, (R9)
+
+done99:
+	TESTQ   $+4, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+2, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done101:
+	TESTQ   $+1, R10
+	JEQ     done102
+	VPEXTRB $0x00, X1, (R9)
+
+done102:
+done97:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop90
+
+done89:
+	VZEROUPPER
+	RET
+
+// func MaxRowsI16AVX2(dst []int16, x []int16, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxRowsI16AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop7:
+	VPMOVSXWD    (DX)(BX*2), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*2), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVWQZX (DX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	VMOVD   (DX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVQ   (DX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, SI
+	JEQ     done12
+	VMOVUPS (DX), X0
+
+done12:
+	VPMOVSXWD    X0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRW $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVSXWD    (DX)(DI*2), Y1
+	VPMOVSXWD    16(DX)(DI*2), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVWQZX (R8)(R10*2), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	VMOVD   (R8)(R10*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R8)(R10*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ   $+8, R9
+	JEQ     done22
+	VMOVUPS (R8), X0
+
+done22:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ   $+8, DI
+	JEQ     done26
+	VMOVUPS (DX), X1
+
+done26:
+	VPMOVSXWD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y0, Y2, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_0000ffff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVSXWD    (DX)(DI*2), Y4
+	VPMOVSXWD    16(DX)(DI*2), Y5
+	VPMOVSXWD    32(DX)(DI*2), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMAXSD      Y4, Y8, Y4
+	VPMAXSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ   $+8, R9
+	JEQ     done38
+	VMOVUPS (R10), X0
+
+done38:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVWQZX   (R9)(R10*2), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	VMOVD   (R9)(R10*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R9)(R10*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ   $+8, R8
+	JEQ     done42
+	VMOVUPS (R9), X1
+
+done42:
+	VPMOVSXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ   $+8, DI
+	JEQ     done46
+	VMOVUPS (DX), X2
+
+done46:
+	VPMOVSXWD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y3, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRW $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVSXWD    (DX)(DI*2), Y1
+	VPMOVSXWD    16(DX)(DI*2), Y2
+	VPMOVSXWD    32(DX)(DI*2), Y3
+	VPMOVSXWD    48(DX)(DI*2), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y3, Y7, Y2
+	VPMAXSD      Y1, Y5, Y1
+	VPMAXSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ   $+8, R9
+	JEQ     done56
+	VMOVUPS (R11), X0
+
+done56:
+	VPMOVSXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVWQZX   (R9)(R11*2), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ   $+8, R8
+	JEQ     done60
+	VMOVUPS (R9), X1
+
+done60:
+	VPMOVSXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVWQZX   (R8)(R9*2), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	VMOVD   (R8)(R9*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVQ   (R8)(R9*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ   $+8, R10
+	JEQ     done64
+	VMOVUPS (R8), X2
+
+done64:
+	VPMOVSXWD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      48(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ   $+8, DI
+	JEQ     done68
+	VMOVUPS (DX), X3
+
+done68:
+	VPMOVSXWD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y2, Y6, Y1
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y1, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRW $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+16
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_80008000<>+0(SB), Y2
+	VBROADCASTSS const_0000ffff<>+0(SB), Y3
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y4
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R9)(R11*2), R11
+	VMOVD   R11, X4
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done79:
+	TESTQ      $+8, CX
+	JEQ        done80
+	MOVQ       CX, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R9)(R11*2), X5
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VORPS      Y4, Y5, Y4
+
+done80:
+	TESTQ   $+16, CX
+	JEQ     done81
+	VMOVUPS (R9), Y4
+
+done81:
+	VPBLENDVB Y0, Y4, Y2, Y4
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Y4, (AX)(R11*2)
+	LEAQ      (R9)(DI*2), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSW      Y4, Y6, Y4
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXSW      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSW      Y4, Y6, Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXSW      Y5, Y7, Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMAXSW      Y6, Y8, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXSW      Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VPMAXSW      Y4, Y6, Y4
+	VPSRAD       $0x10, Y4, Y5
+	VPMAXSW      Y5, Y4, Y4
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done83
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (DI)(SI*2)
+	JMP          done82
+
+done83:
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	LEAQ         (DI)(SI*2), DI
+	TESTQ        $+8, R8
+	JEQ          done84
+	VMOVUPS      X4, (DI)
+
+done84:
+	TESTQ   $+4, R8
+	JEQ     done85
+	VMOVQ   X4, (DI)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(DI), DI
+
+done85:
+	TESTQ   $+2, R8
+	JEQ     done86
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+1, R8
+	JEQ     done87
+	VPEXTRW $0x00, X4, (DI)
+
+done87:
+done82:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*2), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, BX
+	ANDQ         $-64, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done88
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop89:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done90
+
+loop91:
+	VMOVUPS -32(R11)(CX*2), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done92
+
+loop93:
+	VMOVUPS 32(R11)(R13*2), Y3
+	VMOVUPS 96(R11)(R13*2), Y5
+	VPMAXSW (R11)(R13*2), Y3, Y2
+	VPMAXSW 64(R11)(R13*2), Y5, Y3
+	VPMAXSW Y3, Y2, Y2
+	VPMAXSW Y2, Y1, Y1
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop93
+
+done92:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done94
+
+loop95:
+	VPMAXSW (R11)(R13*2), Y1, Y1
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop95
+
+done94:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Y1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop91
+
+done90:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSW      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSW      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSW      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSW      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSW      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSW      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMAXSW      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMAXSW      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done97
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (R9)(R8*2)
+	JMP          done96
+
+done97:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         (R9)(R8*2), R9
+	TESTQ        $+8, R10
+	JEQ          done98
+	VMOVUPS      X1, (R9)
+
+done98:
+	TESTQ   $+4, R10
+	JEQ     done99
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done99:
+	TESTQ   $+2, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+1, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+
+done101:
+done96:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop89
+
+done88:
+	VZEROUPPER
+	RET
+
 // func MaxRowsI32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·MaxRowsI32AVX2(SB), $320-56
@@ -8780,6 +21718,3314 @@ done46:
 	JLT  loop39
 
 done38:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU8AVX2(dst []uint8, x []uint8, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxRowsU8AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop7:
+	VPMOVZXBD    (DX)(BX*1), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*1), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVBQZX (DX)(DI*1), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	MOVWQZX (DX)(DI*1), DI
+	VMOVD   DI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ $+8, SI
+	JEQ   done12
+	VMOVQ (DX), X0
+
+done12:
+	VPMOVZXBD    X0, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVZXBD    (DX)(DI*1), Y1
+	VPMOVZXBD    8(DX)(DI*1), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVBQZX (R8)(R10*1), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R8)(R10*1), R10
+	VMOVD   R10, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVD   (R8)(R10*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ $+8, R9
+	JEQ   done22
+	VMOVQ (R8), X0
+
+done22:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ $+8, DI
+	JEQ   done26
+	VMOVQ (DX), X1
+
+done26:
+	VPMOVZXBD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y0, Y2, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRB $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_000000ff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVZXBD    (DX)(DI*1), Y4
+	VPMOVZXBD    8(DX)(DI*1), Y5
+	VPMOVZXBD    16(DX)(DI*1), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMAXSD      Y4, Y8, Y4
+	VPMAXSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R10)(R11*1), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ $+8, R9
+	JEQ   done38
+	VMOVQ (R10), X0
+
+done38:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVBQZX   (R9)(R10*1), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ $+8, R8
+	JEQ   done42
+	VMOVQ (R9), X1
+
+done42:
+	VPMOVZXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ $+8, DI
+	JEQ   done46
+	VMOVQ (DX), X2
+
+done46:
+	VPMOVZXBD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y3, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRB $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVZXBD    (DX)(DI*1), Y1
+	VPMOVZXBD    8(DX)(DI*1), Y2
+	VPMOVZXBD    16(DX)(DI*1), Y3
+	VPMOVZXBD    24(DX)(DI*1), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y3, Y7, Y2
+	VPMAXSD      Y1, Y5, Y1
+	VPMAXSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*1), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ $+8, R9
+	JEQ   done56
+	VMOVQ (R11), X0
+
+done56:
+	VPMOVZXBD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      8(DX)(SI*1), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVBQZX   (R9)(R11*1), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ $+8, R8
+	JEQ   done60
+	VMOVQ (R9), X1
+
+done60:
+	VPMOVZXBD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      16(DX)(SI*1), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVBQZX   (R8)(R9*1), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ $+8, R10
+	JEQ   done64
+	VMOVQ (R8), X2
+
+done64:
+	VPMOVZXBD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      24(DX)(SI*1), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVBQZX   (DX)(SI*1), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (DX)(SI*1), SI
+	VMOVD   SI, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVD   (DX)(SI*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ $+8, DI
+	JEQ   done68
+	VMOVQ (DX), X3
+
+done68:
+	VPMOVZXBD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y2, Y6, Y1
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y1, Y0
+	VBROADCASTSS const_000000ff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRB $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTB X1, Y1
+	VPCMPGTB     table_630dcd2966<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_000000ff<>+0(SB), Y2
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y3
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVBQZX (R9)(R11*1), R11
+	VMOVD   R11, X3
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R9)(R11*1), R11
+	VMOVD   R11, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R9)(R11*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done79:
+	TESTQ   $+8, CX
+	JEQ     done80
+	MOVQ    CX, R11
+	ANDQ    $-16, R11
+	VMOVQ   (R9)(R11*1), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done80:
+	TESTQ      $+16, CX
+	JEQ        done81
+	MOVQ       CX, R11
+	ANDQ       $-32, R11
+	VMOVUPS    (R9)(R11*1), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done81:
+	TESTQ   $+32, CX
+	JEQ     done82
+	VMOVUPS (R9), Y3
+
+done82:
+	VPBLENDVB Y0, Y3, Y1, Y3
+	MOVQ      R10, R11
+	SHLQ      $0x05, R11
+	VMOVUPS   Y3, (AX)(R11*1)
+	LEAQ      (R9)(DI*1), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXUB      Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXUB      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXUB      Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXUB      Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXUB      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXUB      Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPMAXUB      Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPMAXUB      Y4, Y3, Y3
+	VPSRAD       $0x08, Y3, Y4
+	VPMAXUB      Y4, Y3, Y3
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done84
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (DI)(SI*1)
+	JMP          done83
+
+done84:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	LEAQ         (DI)(SI*1), DI
+	TESTQ        $+8, R8
+	JEQ          done85
+	VMOVQ        X3, (DI)
+
+done85:
+	TESTQ   $+4, R8
+	JEQ     done86
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+2, R8
+	JEQ     done87
+	VPEXTRW $0x00, X3, (DI)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(DI), DI
+
+done87:
+	TESTQ   $+1, R8
+	JEQ     done88
+	VPEXTRB $0x00, X3, (DI)
+
+done88:
+done83:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*1), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done89
+	VBROADCASTSS const_000000ff<>+0(SB), Y0
+
+loop90:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done91
+
+loop92:
+	VMOVUPS -32(R11)(CX*1), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done93
+
+loop94:
+	VMOVUPS 32(R11)(R13*1), Y3
+	VMOVUPS 96(R11)(R13*1), Y5
+	VPMAXUB (R11)(R13*1), Y3, Y2
+	VPMAXUB 64(R11)(R13*1), Y5, Y3
+	VPMAXUB Y3, Y2, Y2
+	VPMAXUB Y2, Y1, Y1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop94
+
+done93:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done95
+
+loop96:
+	VPMAXUB (R11)(R13*1), Y1, Y1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop96
+
+done95:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Y1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop92
+
+done91:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXUB      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXUB      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXUB      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXUB      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXUB      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXUB      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMAXUB      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMAXUB      Y2, Y1, Y1
+	VPSRAD       $0x08, Y1, Y2
+	VPMAXUB      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done98
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R9)(R8*1)
+	JMP          done97
+
+done98:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	LEAQ         (R9)(R8*1), R9
+	TESTQ        $+8, R10
+	JEQ          done99
+	VMOVQ        X1, (R9)
+
+done99:
+	TESTQ   $+4, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+2, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R9), R9
+
+done101:
+	TESTQ   $+1, R10
+	JEQ     done102
+	VPEXTRB $0x00, X1, (R9)
+
+done102:
+done97:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop90
+
+done89:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU16AVX2(dst []uint16, x []uint16, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxRowsU16AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop7:
+	VPMOVZXWD    (DX)(BX*2), Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop7
+
+done6:
+	CMPQ    BX, CX
+	JGE     done8
+	SUBQ    BX, CX
+	MOVQ    CX, SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+0
+	CMOVQGT SI, DI
+	MOVQ    $+8, SI
+	CMPQ    DI, $+8
+	CMOVQLT DI, SI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(BX*2), DX
+	TESTQ   $+1, SI
+	JEQ     done9
+	MOVQ    SI, DI
+	ANDQ    $-2, DI
+	MOVWQZX (DX)(DI*2), DI
+	VMOVD   DI, X0
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	MOVQ    SI, DI
+	ANDQ    $-4, DI
+	VMOVD   (DX)(DI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done10:
+	TESTQ   $+4, SI
+	JEQ     done11
+	MOVQ    SI, DI
+	ANDQ    $-8, DI
+	VMOVQ   (DX)(DI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done11:
+	TESTQ   $+8, SI
+	JEQ     done12
+	VMOVUPS (DX), X0
+
+done12:
+	VPMOVZXWD    X0, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done13
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done13:
+	TESTQ   $+2, CX
+	JEQ     done14
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done14:
+	TESTQ   $+1, CX
+	JEQ     done15
+	VPEXTRW $0x00, X0, (AX)
+
+done15:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done16
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop17:
+	MOVQ         BX, DI
+	SHLQ         $0x01, DI
+	VPMOVZXWD    (DX)(DI*2), Y1
+	VPMOVZXWD    16(DX)(DI*2), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop17
+
+done16:
+	CMPQ    BX, CX
+	JGE     done18
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x01, SI
+	MOVQ    CX, DI
+	SHLQ    $0x01, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, DI
+	CMPQ    R8, $+8
+	CMOVQLT R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R8
+	TESTQ   $+1, R9
+	JEQ     done19
+	MOVQ    R9, R10
+	ANDQ    $-2, R10
+	MOVWQZX (R8)(R10*2), R10
+	VMOVD   R10, X0
+
+done19:
+	TESTQ   $+2, R9
+	JEQ     done20
+	MOVQ    R9, R10
+	ANDQ    $-4, R10
+	VMOVD   (R8)(R10*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done20:
+	TESTQ   $+4, R9
+	JEQ     done21
+	MOVQ    R9, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R8)(R10*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done21:
+	TESTQ   $+8, R9
+	JEQ     done22
+	VMOVUPS (R8), X0
+
+done22:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done23
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X1
+
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done25:
+	TESTQ   $+8, DI
+	JEQ     done26
+	VMOVUPS (DX), X1
+
+done26:
+	VPMOVZXWD    X1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y0, Y2, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done27
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done27:
+	TESTQ   $+2, CX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+1, CX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+
+done29:
+done18:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done31
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done32
+	VMOVUPS      table_5bae4856af<>+0(SB), Y0
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS      table_94358a1a39<>+0(SB), Y2
+	VBROADCASTSS const_0000ffff<>+0(SB), Y3
+
+loop33:
+	IMUL3Q       $+3, BX, DI
+	VPMOVZXWD    (DX)(DI*2), Y4
+	VPMOVZXWD    16(DX)(DI*2), Y5
+	VPMOVZXWD    32(DX)(DI*2), Y6
+	VPBLENDD     $0x92, Y5, Y4, Y7
+	VPBLENDD     $0x24, Y6, Y7, Y7
+	VPERMD       Y7, Y0, Y7
+	VPBLENDD     $0x92, Y4, Y6, Y8
+	VPBLENDD     $0x24, Y5, Y8, Y8
+	VPERMD       Y8, Y1, Y8
+	VPBLENDD     $0x24, Y4, Y5, Y4
+	VPBLENDD     $0x92, Y6, Y4, Y4
+	VPERMD       Y4, Y2, Y4
+	VPMAXSD      Y4, Y8, Y4
+	VPMAXSD      Y4, Y7, Y4
+	VANDPS       Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKUSDW    X5, X4, X4
+	VMOVUPS      X4, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop33
+
+done32:
+	CMPQ    BX, CX
+	JGE     done34
+	SUBQ    BX, CX
+	IMUL3Q  $+3, BX, SI
+	IMUL3Q  $+3, CX, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), DI
+	MOVQ    $+0, R10
+	CMPQ    DI, $+0
+	CMOVQGT DI, R10
+	MOVQ    $+8, DI
+	CMPQ    R10, $+8
+	CMOVQLT R10, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R10
+	TESTQ   $+1, R9
+	JEQ     done35
+	MOVQ    R9, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R10)(R11*2), R11
+	VMOVD   R11, X0
+
+done35:
+	TESTQ   $+2, R9
+	JEQ     done36
+	MOVQ    R9, R11
+	ANDQ    $-4, R11
+	VMOVD   (R10)(R11*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done36:
+	TESTQ   $+4, R9
+	JEQ     done37
+	MOVQ    R9, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R10)(R11*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ   $+8, R9
+	JEQ     done38
+	VMOVUPS (R10), X0
+
+done38:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done39
+	MOVQ      R8, R10
+	ANDQ      $-2, R10
+	MOVWQZX   (R9)(R10*2), R10
+	VMOVD     R10, X1
+
+done39:
+	TESTQ   $+2, R8
+	JEQ     done40
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	VMOVD   (R9)(R10*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done40:
+	TESTQ   $+4, R8
+	JEQ     done41
+	MOVQ    R8, R10
+	ANDQ    $-8, R10
+	VMOVQ   (R9)(R10*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done41:
+	TESTQ   $+8, R8
+	JEQ     done42
+	VMOVUPS (R9), X1
+
+done42:
+	VPMOVZXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done43
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X2
+
+done43:
+	TESTQ   $+2, DI
+	JEQ     done44
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done44:
+	TESTQ   $+4, DI
+	JEQ     done45
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done45:
+	TESTQ   $+8, DI
+	JEQ     done46
+	VMOVUPS (DX), X2
+
+done46:
+	VPMOVZXWD    X2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y3, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done47
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done47:
+	TESTQ   $+2, CX
+	JEQ     done48
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done48:
+	TESTQ   $+1, CX
+	JEQ     done49
+	VPEXTRW $0x00, X0, (AX)
+
+done49:
+done34:
+	JMP done30
+
+done31:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -8(CX), SI
+	CMPQ         BX, SI
+	JGT          done50
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop51:
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	VPMOVZXWD    (DX)(DI*2), Y1
+	VPMOVZXWD    16(DX)(DI*2), Y2
+	VPMOVZXWD    32(DX)(DI*2), Y3
+	VPMOVZXWD    48(DX)(DI*2), Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0xdd, Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPMAXSD      Y3, Y7, Y2
+	VPMAXSD      Y1, Y5, Y1
+	VPMAXSD      Y1, Y2, Y1
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop51
+
+done50:
+	CMPQ    BX, CX
+	JGE     done52
+	SUBQ    BX, CX
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	SHLQ    $0x02, DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+0
+	CMOVQGT DI, R8
+	MOVQ    $+8, R9
+	CMPQ    R8, $+8
+	CMOVQLT R8, R9
+	LEAQ    -8(DI), R8
+	MOVQ    $+0, R10
+	CMPQ    R8, $+0
+	CMOVQGT R8, R10
+	MOVQ    $+8, R8
+	CMPQ    R10, $+8
+	CMOVQLT R10, R8
+	LEAQ    -16(DI), R10
+	MOVQ    $+0, R11
+	CMPQ    R10, $+0
+	CMOVQGT R10, R11
+	MOVQ    $+8, R10
+	CMPQ    R11, $+8
+	CMOVQLT R11, R10
+	LEAQ    -24(DI), DI
+	MOVQ    $+0, R11
+	CMPQ    DI, $+0
+	CMOVQGT DI, R11
+	MOVQ    $+8, DI
+	CMPQ    R11, $+8
+	CMOVQLT R11, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DX)(SI*2), R11
+	TESTQ   $+1, R9
+	JEQ     done53
+	MOVQ    R9, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X0
+
+done53:
+	TESTQ   $+2, R9
+	JEQ     done54
+	MOVQ    R9, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done54:
+	TESTQ   $+4, R9
+	JEQ     done55
+	MOVQ    R9, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done55:
+	TESTQ   $+8, R9
+	JEQ     done56
+	VMOVUPS (R11), X0
+
+done56:
+	VPMOVZXWD X0, Y0
+	VXORPS    X1, X1, X1
+	LEAQ      16(DX)(SI*2), R9
+	TESTQ     $+1, R8
+	JEQ       done57
+	MOVQ      R8, R11
+	ANDQ      $-2, R11
+	MOVWQZX   (R9)(R11*2), R11
+	VMOVD     R11, X1
+
+done57:
+	TESTQ   $+2, R8
+	JEQ     done58
+	MOVQ    R8, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done58:
+	TESTQ   $+4, R8
+	JEQ     done59
+	MOVQ    R8, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done59:
+	TESTQ   $+8, R8
+	JEQ     done60
+	VMOVUPS (R9), X1
+
+done60:
+	VPMOVZXWD X1, Y1
+	VXORPS    X2, X2, X2
+	LEAQ      32(DX)(SI*2), R8
+	TESTQ     $+1, R10
+	JEQ       done61
+	MOVQ      R10, R9
+	ANDQ      $-2, R9
+	MOVWQZX   (R8)(R9*2), R9
+	VMOVD     R9, X2
+
+done61:
+	TESTQ   $+2, R10
+	JEQ     done62
+	MOVQ    R10, R9
+	ANDQ    $-4, R9
+	VMOVD   (R8)(R9*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done62:
+	TESTQ   $+4, R10
+	JEQ     done63
+	MOVQ    R10, R9
+	ANDQ    $-8, R9
+	VMOVQ   (R8)(R9*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done63:
+	TESTQ   $+8, R10
+	JEQ     done64
+	VMOVUPS (R8), X2
+
+done64:
+	VPMOVZXWD X2, Y2
+	VXORPS    X3, X3, X3
+	LEAQ      48(DX)(SI*2), DX
+	TESTQ     $+1, DI
+	JEQ       done65
+	MOVQ      DI, SI
+	ANDQ      $-2, SI
+	MOVWQZX   (DX)(SI*2), SI
+	VMOVD     SI, X3
+
+done65:
+	TESTQ   $+2, DI
+	JEQ     done66
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	VMOVD   (DX)(SI*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done66:
+	TESTQ   $+4, DI
+	JEQ     done67
+	MOVQ    DI, SI
+	ANDQ    $-8, SI
+	VMOVQ   (DX)(SI*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done67:
+	TESTQ   $+8, DI
+	JEQ     done68
+	VMOVUPS (DX), X3
+
+done68:
+	VPMOVZXWD    X3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXSD      Y2, Y6, Y1
+	VPMAXSD      Y0, Y4, Y0
+	VPMAXSD      Y0, Y1, Y0
+	VBROADCASTSS const_0000ffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+4, CX
+	JEQ          done69
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done69:
+	TESTQ   $+2, CX
+	JEQ     done70
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done70:
+	TESTQ   $+1, CX
+	JEQ     done71
+	VPEXTRW $0x00, X0, (AX)
+
+done71:
+done52:
+done30:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+16
+	JGT          done72
+	VMOVQ        CX, X1
+	VPBROADCASTW X1, Y1
+	VPCMPGTW     table_64a240d34d<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done73
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_0000ffff<>+0(SB), Y2
+
+loop74:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done75
+
+loop76:
+	VMOVAPS Y1, Y3
+	TESTQ   $+1, CX
+	JEQ     done77
+	MOVQ    CX, R11
+	ANDQ    $-2, R11
+	MOVWQZX (R9)(R11*2), R11
+	VMOVD   R11, X3
+
+done77:
+	TESTQ   $+2, CX
+	JEQ     done78
+	MOVQ    CX, R11
+	ANDQ    $-4, R11
+	VMOVD   (R9)(R11*2), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done78:
+	TESTQ   $+4, CX
+	JEQ     done79
+	MOVQ    CX, R11
+	ANDQ    $-8, R11
+	VMOVQ   (R9)(R11*2), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done79:
+	TESTQ      $+8, CX
+	JEQ        done80
+	MOVQ       CX, R11
+	ANDQ       $-16, R11
+	VMOVUPS    (R9)(R11*2), X4
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VORPS      Y3, Y4, Y3
+
+done80:
+	TESTQ   $+16, CX
+	JEQ     done81
+	VMOVUPS (R9), Y3
+
+done81:
+	VPBLENDVB Y0, Y3, Y1, Y3
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Y3, (AX)(R11*2)
+	LEAQ      (R9)(DI*2), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop76
+
+done75:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXUW      Y3, Y5, Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXUW      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXUW      Y3, Y5, Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXUW      Y4, Y6, Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VPMAXUW      Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXUW      Y4, Y6, Y4
+	VPERM2I128   $0x20, Y4, Y3, Y5
+	VPERM2I128   $0x31, Y4, Y3, Y3
+	VPMAXUW      Y3, Y5, Y3
+	VPSRAD       $0x10, Y3, Y4
+	VPMAXUW      Y4, Y3, Y3
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done83
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	VMOVUPS      X3, (DI)(SI*2)
+	JMP          done82
+
+done83:
+	VANDPS       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X3
+	LEAQ         (DI)(SI*2), DI
+	TESTQ        $+8, R8
+	JEQ          done84
+	VMOVUPS      X3, (DI)
+
+done84:
+	TESTQ   $+4, R8
+	JEQ     done85
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(DI), DI
+
+done85:
+	TESTQ   $+2, R8
+	JEQ     done86
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	LEAQ    4(DI), DI
+
+done86:
+	TESTQ   $+1, R8
+	JEQ     done87
+	VPEXTRW $0x00, X3, (DI)
+
+done87:
+done82:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*2), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop74
+
+done73:
+	VZEROUPPER
+	RET
+
+done72:
+	LEAQ         -1(CX), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, BX
+	ANDQ         $-64, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done88
+	VBROADCASTSS const_0000ffff<>+0(SB), Y0
+
+loop89:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done90
+
+loop91:
+	VMOVUPS -32(R11)(CX*2), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done92
+
+loop93:
+	VMOVUPS 32(R11)(R13*2), Y3
+	VMOVUPS 96(R11)(R13*2), Y5
+	VPMAXUW (R11)(R13*2), Y3, Y2
+	VPMAXUW 64(R11)(R13*2), Y5, Y3
+	VPMAXUW Y3, Y2, Y2
+	VPMAXUW Y2, Y1, Y1
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop93
+
+done92:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done94
+
+loop95:
+	VPMAXUW (R11)(R13*2), Y1, Y1
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop95
+
+done94:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Y1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop91
+
+done90:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXUW      Y1, Y3, Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXUW      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXUW      Y1, Y3, Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      160(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXUW      Y2, Y4, Y2
+	VMOVUPS      192(AX), Y3
+	VMOVUPS      224(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXUW      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXUW      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMAXUW      Y1, Y3, Y1
+	VPSRAD       $0x10, Y1, Y2
+	VPMAXUW      Y2, Y1, Y1
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
+	JNE          done97
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	VMOVUPS      X1, (R9)(R8*2)
+	JMP          done96
+
+done97:
+	VANDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	LEAQ         (R9)(R8*2), R9
+	TESTQ        $+8, R10
+	JEQ          done98
+	VMOVUPS      X1, (R9)
+
+done98:
+	TESTQ   $+4, R10
+	JEQ     done99
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done99:
+	TESTQ   $+2, R10
+	JEQ     done100
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R9), R9
+
+done100:
+	TESTQ   $+1, R10
+	JEQ     done101
+	VPEXTRW $0x00, X1, (R9)
+
+done101:
+done96:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop89
+
+done88:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU32AVX2(dst []uint32, x []uint32, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxRowsU32AVX2(SB), $320-56
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*4), Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+8, SI
+	CMPQ         DI, $+8
+	CMOVQLT      DI, SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(BX*4), Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, CX
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, CX
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+done8:
+	JMP done4
+
+done5:
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done12
+
+loop13:
+	MOVQ    BX, DI
+	SHLQ    $0x01, DI
+	VMOVUPS (DX)(DI*4), Y0
+	VMOVUPS 32(DX)(DI*4), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMQ  $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMQ  $0xd8, Y0, Y0
+	VPMAXUD Y0, Y2, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop13
+
+done12:
+	CMPQ         BX, CX
+	JGE          done14
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXUD      Y0, Y2, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done15
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done15:
+	TESTQ   $+2, CX
+	JEQ     done16
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done16:
+	TESTQ $+1, CX
+	JEQ   done17
+	VMOVD X0, (AX)
+
+done17:
+done14:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done19
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done20
+	VMOVUPS table_5bae4856af<>+0(SB), Y0
+	VMOVUPS table_3b7da095e9<>+0(SB), Y1
+	VMOVUPS table_94358a1a39<>+0(SB), Y2
+
+loop21:
+	IMUL3Q   $+3, BX, DI
+	VMOVUPS  (DX)(DI*4), Y3
+	VMOVUPS  32(DX)(DI*4), Y4
+	VMOVUPS  64(DX)(DI*4), Y5
+	VPBLENDD $0x92, Y4, Y3, Y6
+	VPBLENDD $0x24, Y5, Y6, Y6
+	VPERMD   Y6, Y0, Y6
+	VPBLENDD $0x92, Y3, Y5, Y7
+	VPBLENDD $0x24, Y4, Y7, Y7
+	VPERMD   Y7, Y1, Y7
+	VPBLENDD $0x24, Y3, Y4, Y3
+	VPBLENDD $0x92, Y5, Y3, Y3
+	VPERMD   Y3, Y2, Y3
+	VPMAXUD  Y3, Y7, Y3
+	VPMAXUD  Y3, Y6, Y3
+	VMOVUPS  Y3, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop21
+
+done20:
+	CMPQ         BX, CX
+	JGE          done22
+	SUBQ         BX, CX
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	LEAQ         -16(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
+	VPBLENDD     $0x92, Y1, Y0, Y3
+	VPBLENDD     $0x24, Y2, Y3, Y3
+	VMOVUPS      table_5bae4856af<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x92, Y0, Y2, Y4
+	VPBLENDD     $0x24, Y1, Y4, Y4
+	VMOVUPS      table_3b7da095e9<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VPBLENDD     $0x24, Y0, Y1, Y0
+	VPBLENDD     $0x92, Y2, Y0, Y0
+	VMOVUPS      table_94358a1a39<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPMAXUD      Y0, Y4, Y0
+	VPMAXUD      Y0, Y3, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done23
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done23:
+	TESTQ   $+2, CX
+	JEQ     done24
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done24:
+	TESTQ $+1, CX
+	JEQ   done25
+	VMOVD X0, (AX)
+
+done25:
+done22:
+	JMP done18
+
+done19:
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done26
+
+loop27:
+	MOVQ    BX, DI
+	SHLQ    $0x02, DI
+	VMOVUPS (DX)(DI*4), Y0
+	VMOVUPS 32(DX)(DI*4), Y1
+	VMOVUPS 64(DX)(DI*4), Y2
+	VMOVUPS 96(DX)(DI*4), Y3
+	VSHUFPS $0x88, Y1, Y0, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VSHUFPS $0x88, Y3, Y2, Y5
+	VPERMQ  $0xd8, Y5, Y5
+	VSHUFPS $0x88, Y5, Y4, Y6
+	VPERMQ  $0xd8, Y6, Y6
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPERMQ  $0xd8, Y4, Y4
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMQ  $0xd8, Y0, Y0
+	VSHUFPS $0xdd, Y3, Y2, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VPERMQ  $0xd8, Y2, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMQ  $0xd8, Y0, Y0
+	VPMAXUD Y2, Y6, Y1
+	VPMAXUD Y0, Y4, Y0
+	VPMAXUD Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop27
+
+done26:
+	CMPQ         BX, CX
+	JGE          done28
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y0
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
+	LEAQ         -16(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
+	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
+	LEAQ         -24(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+8, DI
+	CMPQ         R8, $+8
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0x88, Y3, Y2, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPMAXUD      Y2, Y6, Y1
+	VPMAXUD      Y0, Y4, Y0
+	VPMAXUD      Y0, Y1, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done29
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done29:
+	TESTQ   $+2, CX
+	JEQ     done30
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done30:
+	TESTQ $+1, CX
+	JEQ   done31
+	VMOVD X0, (AX)
+
+done31:
+done28:
+done18:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+8
+	JGT          done32
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done33
+	VXORPS       X1, X1, X1
+
+loop34:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+8, DI
+	CMPQ    SI, $+8
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done35
+
+loop36:
+	VMASKMOVPS (R8), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	MOVQ       R9, R10
+	SHLQ       $0x03, R10
+	VMOVUPS    Y2, (AX)(R10*4)
+	LEAQ       (R8)(SI*4), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop36
+
+done35:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXUD    Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXUD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXUD    Y2, Y4, Y2
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXUD    Y3, Y5, Y3
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXUD    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXUD    Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VPMAXUD    Y2, Y4, Y2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+8
+	JNE        done38
+	VMOVUPS    Y2, (SI)(BX*4)
+	JMP        done37
+
+done38:
+	LEAQ    (SI)(BX*4), SI
+	TESTQ   $+8, DI
+	JEQ     done39
+	VMOVUPS Y2, (SI)
+
+done39:
+	TESTQ        $+4, DI
+	JEQ          done40
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done40:
+	TESTQ   $+2, DI
+	JEQ     done41
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done41:
+	TESTQ $+1, DI
+	JEQ   done42
+	VMOVD X2, (SI)
+
+done42:
+done37:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop34
+
+done33:
+	VZEROUPPER
+	RET
+
+done32:
+	LEAQ -1(CX), DX
+	ANDQ $-8, DX
+	MOVQ DX, BX
+	ANDQ $-32, BX
+	MOVQ x_base+24(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done43
+
+loop44:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done45
+
+loop46:
+	VMOVUPS -32(R11)(CX*4), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done47
+
+loop48:
+	VMOVUPS 32(R11)(R13*4), Y2
+	VMOVUPS 96(R11)(R13*4), Y4
+	VPMAXUD (R11)(R13*4), Y2, Y1
+	VPMAXUD 64(R11)(R13*4), Y4, Y2
+	VPMAXUD Y2, Y1, Y1
+	VPMAXUD Y1, Y0, Y0
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop48
+
+done47:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done49
+
+loop50:
+	VPMAXUD (R11)(R13*4), Y0, Y0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop50
+
+done49:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y0, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMAXUD    Y0, Y2, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXUD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMAXUD    Y0, Y2, Y0
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXUD    Y1, Y3, Y1
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXUD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXUD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMAXUD    Y0, Y2, Y0
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+8
+	JNE        done52
+	VMOVUPS    Y0, (R9)(R8*4)
+	JMP        done51
+
+done52:
+	LEAQ    (R9)(R8*4), R9
+	TESTQ   $+8, R10
+	JEQ     done53
+	VMOVUPS Y0, (R9)
+
+done53:
+	TESTQ        $+4, R10
+	JEQ          done54
+	VMOVUPS      X0, (R9)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(R9), R9
+
+done54:
+	TESTQ   $+2, R10
+	JEQ     done55
+	VMOVQ   X0, (R9)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(R9), R9
+
+done55:
+	TESTQ $+1, R10
+	JEQ   done56
+	VMOVD X0, (R9)
+
+done56:
+done51:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop44
+
+done43:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU64AVX2(dst []uint64, x []uint64, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·MaxRowsU64AVX2(SB), $192-56
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -4(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*8), Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    4(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+4, SI
+	CMPQ         DI, $+4
+	CMOVQLT      DI, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(BX*8), Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, CX
+	JEQ   done10
+	VMOVQ X0, (AX)
+
+done10:
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -4(CX), SI
+	CMPQ         BX, SI
+	JGT          done11
+	VMOVUPS      table_44511bd364<>+0(SB), Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y3
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y4
+
+loop12:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VMOVUPS   (DX)(DI*8), Y5
+	VMOVUPS   32(DX)(DI*8), Y6
+	VPERMD    Y5, Y3, Y7
+	VPERMD    Y6, Y0, Y8
+	VPBLENDD  $0xf0, Y8, Y7, Y7
+	VPERMD    Y5, Y4, Y5
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0xf0, Y6, Y5, Y5
+	VXORPS    Y2, Y7, Y6
+	VXORPS    Y2, Y5, Y8
+	VPCMPGTQ  Y8, Y6, Y6
+	VBLENDVPD Y6, Y7, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop12
+
+done11:
+	CMPQ         BX, CX
+	JGE          done13
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VPERMD       Y0, Y2, Y2
+	VMOVUPS      table_44511bd364<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VPERMD       Y0, Y3, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y3
+	VXORPS       Y1, Y0, Y1
+	VPCMPGTQ     Y1, Y3, Y1
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done14
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done14:
+	TESTQ $+1, CX
+	JEQ   done15
+	VMOVQ X0, (AX)
+
+done15:
+done13:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done17
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -4(CX), SI
+	CMPQ         BX, SI
+	JGT          done18
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VMOVUPS      table_469a7e7587<>+0(SB), Y1
+	VMOVUPS      table_0b88adb5e9<>+0(SB), Y2
+
+loop19:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*8), Y3
+	VMOVUPS   32(DX)(DI*8), Y4
+	VMOVUPS   64(DX)(DI*8), Y5
+	VPBLENDD  $0x30, Y4, Y3, Y6
+	VPBLENDD  $0x0c, Y5, Y6, Y6
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0x0c, Y3, Y4, Y7
+	VPBLENDD  $0x30, Y5, Y7, Y7
+	VPSHUFD   $0x4e, Y7, Y7
+	VPBLENDD  $0x30, Y3, Y5, Y3
+	VPBLENDD  $0x0c, Y4, Y3, Y3
+	VPERMD    Y3, Y2, Y3
+	VXORPS    Y0, Y7, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y7, Y3, Y3
+	VXORPS    Y0, Y6, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y6, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop19
+
+done18:
+	CMPQ         BX, CX
+	JGE          done20
+	SUBQ         BX, CX
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	LEAQ         -8(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
+	VPBLENDD     $0x30, Y1, Y0, Y3
+	VPBLENDD     $0x0c, Y2, Y3, Y3
+	VMOVUPS      table_469a7e7587<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VPBLENDD     $0x0c, Y0, Y1, Y4
+	VPBLENDD     $0x30, Y2, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y4
+	VPBLENDD     $0x30, Y0, Y2, Y0
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VMOVUPS      table_0b88adb5e9<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y4, Y2
+	VXORPS       Y1, Y0, Y1
+	VPCMPGTQ     Y1, Y2, Y1
+	VBLENDVPD    Y1, Y4, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y3, Y2
+	VXORPS       Y1, Y0, Y1
+	VPCMPGTQ     Y1, Y2, Y1
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done21
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done21:
+	TESTQ $+1, CX
+	JEQ   done22
+	VMOVQ X0, (AX)
+
+done22:
+done20:
+	JMP done16
+
+done17:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -4(CX), SI
+	CMPQ         BX, SI
+	JGT          done23
+	VMOVUPS      table_44511bd364<>+0(SB), Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
+
+loop24:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VMOVUPS   (DX)(DI*8), Y5
+	VMOVUPS   32(DX)(DI*8), Y6
+	VMOVUPS   64(DX)(DI*8), Y7
+	VMOVUPS   96(DX)(DI*8), Y8
+	VPERMD    Y5, Y2, Y9
+	VPERMD    Y6, Y0, Y10
+	VPBLENDD  $0xf0, Y10, Y9, Y9
+	VPERMD    Y7, Y2, Y10
+	VPERMD    Y8, Y0, Y11
+	VPBLENDD  $0xf0, Y11, Y10, Y10
+	VPERMD    Y9, Y2, Y11
+	VPERMD    Y10, Y0, Y12
+	VPBLENDD  $0xf0, Y12, Y11, Y11
+	VPERMD    Y9, Y3, Y9
+	VPERMD    Y10, Y1, Y10
+	VPBLENDD  $0xf0, Y10, Y9, Y9
+	VPERMD    Y5, Y3, Y5
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0xf0, Y6, Y5, Y5
+	VPERMD    Y7, Y3, Y6
+	VPERMD    Y8, Y1, Y7
+	VPBLENDD  $0xf0, Y7, Y6, Y6
+	VPERMD    Y5, Y2, Y7
+	VPERMD    Y6, Y0, Y8
+	VPBLENDD  $0xf0, Y8, Y7, Y7
+	VPERMD    Y5, Y3, Y5
+	VPERMD    Y6, Y1, Y6
+	VPBLENDD  $0xf0, Y6, Y5, Y5
+	VXORPS    Y4, Y11, Y6
+	VXORPS    Y4, Y7, Y8
+	VPCMPGTQ  Y8, Y6, Y6
+	VBLENDVPD Y6, Y11, Y7, Y6
+	VXORPS    Y4, Y9, Y7
+	VXORPS    Y4, Y5, Y8
+	VPCMPGTQ  Y8, Y7, Y7
+	VBLENDVPD Y7, Y9, Y5, Y5
+	VXORPS    Y4, Y6, Y7
+	VXORPS    Y4, Y5, Y8
+	VPCMPGTQ  Y8, Y7, Y7
+	VBLENDVPD Y7, Y6, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop24
+
+done23:
+	CMPQ         BX, CX
+	JGE          done25
+	SUBQ         BX, CX
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
+	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
+	LEAQ         -12(DI), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
+	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
+	VPERMD       Y0, Y4, Y4
+	VMOVUPS      table_44511bd364<>+0(SB), Y5
+	VPERMD       Y1, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y5
+	VPERMD       Y2, Y5, Y5
+	VMOVUPS      table_44511bd364<>+0(SB), Y6
+	VPERMD       Y3, Y6, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y6
+	VPERMD       Y4, Y6, Y6
+	VMOVUPS      table_44511bd364<>+0(SB), Y7
+	VPERMD       Y5, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y7
+	VPERMD       Y4, Y7, Y4
+	VMOVUPS      table_f419718da2<>+0(SB), Y7
+	VPERMD       Y5, Y7, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y5
+	VPERMD       Y0, Y5, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y5
+	VPERMD       Y1, Y5, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y1
+	VPERMD       Y2, Y1, Y1
+	VMOVUPS      table_f419718da2<>+0(SB), Y2
+	VPERMD       Y3, Y2, Y2
+	VPBLENDD     $0xf0, Y2, Y1, Y1
+	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
+	VPERMD       Y0, Y2, Y2
+	VMOVUPS      table_44511bd364<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y2
+	VMOVUPS      table_c5cf12d616<>+0(SB), Y3
+	VPERMD       Y0, Y3, Y0
+	VMOVUPS      table_f419718da2<>+0(SB), Y3
+	VPERMD       Y1, Y3, Y1
+	VPBLENDD     $0xf0, Y1, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y6, Y3
+	VXORPS       Y1, Y2, Y1
+	VPCMPGTQ     Y1, Y3, Y1
+	VBLENDVPD    Y1, Y6, Y2, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y4, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y4, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done26
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done26:
+	TESTQ $+1, CX
+	JEQ   done27
+	VMOVQ X0, (AX)
+
+done27:
+done25:
+done16:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ         -1(CX), DX
+	ANDQ         $-4, DX
+	MOVQ         DX, BX
+	ANDQ         $-16, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done28
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop29:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+4, R10
+	CMPQ    R9, $+4
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done30
+
+loop31:
+	VMOVUPS -32(R11)(CX*8), Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done32
+
+loop33:
+	VMOVUPS   (R11)(R13*8), Y2
+	VMOVUPS   32(R11)(R13*8), Y3
+	VMOVUPS   64(R11)(R13*8), Y4
+	VMOVUPS   96(R11)(R13*8), Y5
+	VXORPS    Y0, Y2, Y6
+	VXORPS    Y0, Y3, Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VBLENDVPD Y6, Y2, Y3, Y2
+	VXORPS    Y0, Y4, Y3
+	VXORPS    Y0, Y5, Y6
+	VPCMPGTQ  Y6, Y3, Y3
+	VBLENDVPD Y3, Y4, Y5, Y3
+	VXORPS    Y0, Y2, Y4
+	VXORPS    Y0, Y3, Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VBLENDVPD Y4, Y2, Y3, Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	LEAQ      16(R13), R13
+	CMPQ      R13, BX
+	JLT       loop33
+
+done32:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done34
+
+loop35:
+	VMOVUPS   (R11)(R13*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	LEAQ      4(R13), R13
+	CMPQ      R13, DX
+	JLT       loop35
+
+done34:
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y1, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop31
+
+done30:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VXORPS     Y0, Y3, Y2
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y4, Y2, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VXORPS     Y0, Y4, Y3
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y5, Y3, Y3
+	VBLENDVPD  Y3, Y4, Y2, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VXORPS     Y0, Y3, Y2
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y4, Y2, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+4
+	JNE        done37
+	VMOVUPS    Y1, (R9)(R8*8)
+	JMP        done36
+
+done37:
+	LEAQ    (R9)(R8*8), R9
+	TESTQ   $+4, R10
+	JEQ     done38
+	VMOVUPS Y1, (R9)
+
+done38:
+	TESTQ        $+2, R10
+	JEQ          done39
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done39:
+	TESTQ $+1, R10
+	JEQ   done40
+	VMOVQ X1, (R9)
+
+done40:
+done36:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 4(R8), R8
+	CMPQ R8, DI
+	JLT  loop29
+
+done28:
 	VZEROUPPER
 	RET
 
@@ -10265,8 +26511,20 @@ done38:
 	VZEROUPPER
 	RET
 
+DATA const_000000ff<>+0(SB)/4, $0x000000ff
+GLOBL const_000000ff<>(SB), RODATA|NOPTR, $4
+
+DATA const_0000ffff<>+0(SB)/4, $0x0000ffff
+GLOBL const_0000ffff<>(SB), RODATA|NOPTR, $4
+
+DATA const_7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
+GLOBL const_7f7f7f7f<>(SB), RODATA|NOPTR, $4
+
 DATA const_7f800000<>+0(SB)/4, $0x7f800000
 GLOBL const_7f800000<>(SB), RODATA|NOPTR, $4
+
+DATA const_7fff7fff<>+0(SB)/4, $0x7fff7fff
+GLOBL const_7fff7fff<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
@@ -10279,6 +26537,15 @@ GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_80008000<>+0(SB)/4, $0x80008000
+GLOBL const_80008000<>(SB), RODATA|NOPTR, $4
+
+DATA const_80808080<>+0(SB)/4, $0x80808080
+GLOBL const_80808080<>(SB), RODATA|NOPTR, $4
+
+DATA const_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4
 
 DATA table_0b88adb5e9<>+0(SB)/8, $0x0000000500000004
 DATA table_0b88adb5e9<>+8(SB)/8, $0x0000000300000002
@@ -10315,6 +26582,18 @@ DATA table_5bae4856af<>+8(SB)/8, $0x0000000100000006
 DATA table_5bae4856af<>+16(SB)/8, $0x0000000700000004
 DATA table_5bae4856af<>+24(SB)/8, $0x0000000500000002
 GLOBL table_5bae4856af<>(SB), RODATA|NOPTR, $32
+
+DATA table_630dcd2966<>+0(SB)/8, $0x0706050403020100
+DATA table_630dcd2966<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_630dcd2966<>+16(SB)/8, $0x1716151413121110
+DATA table_630dcd2966<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+GLOBL table_630dcd2966<>(SB), RODATA|NOPTR, $32
+
+DATA table_64a240d34d<>+0(SB)/8, $0x0003000200010000
+DATA table_64a240d34d<>+8(SB)/8, $0x0007000600050004
+DATA table_64a240d34d<>+16(SB)/8, $0x000b000a00090008
+DATA table_64a240d34d<>+24(SB)/8, $0x000f000e000d000c
+GLOBL table_64a240d34d<>(SB), RODATA|NOPTR, $32
 
 DATA table_94358a1a39<>+0(SB)/8, $0x0000000500000002
 DATA table_94358a1a39<>+8(SB)/8, $0x0000000300000000

@@ -1526,6 +1526,1374 @@ done32:
 	VZEROUPPER
 	RET
 
+// func SumRowsI8AVX512(dst []int8, x []int8, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·SumRowsI8AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop7:
+	VPMOVSXBD (DX)(BX*1), Z2
+	VPADDD    Z0, Z2, Z2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU8.Z   (DX)(BX*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVSXBD (DX)(DI*1), Z4
+	VPMOVSXBD 16(DX)(DI*1), Z5
+	VMOVAPS   Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VPERMT2D  Z5, Z2, Z4
+	VPADDD    Z4, Z6, Z4
+	VPADDD    Z0, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z1
+	VMOVUPS      table_b01e188976<>+0(SB), Z2
+	VMOVUPS      table_51ef40786d<>+0(SB), Z3
+	VBROADCASTSS const_000000ff<>+0(SB), Z4
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVSXBD (DX)(DI*1), Z5
+	VPMOVSXBD 16(DX)(DI*1), Z6
+	VPMOVSXBD 32(DX)(DI*1), Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z7, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z7, Z9, K1, Z9
+	VPERMD    Z9, Z2, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z7, K1, Z5
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z5
+	VPERMD    Z5, Z3, Z5
+	VPADDD    Z5, Z9, Z5
+	VPADDD    Z5, Z8, Z5
+	VPADDD    Z0, Z5, Z5
+	VANDPS    Z4, Z5, Z5
+	VPMOVDB   Z5, X5
+	VMOVUPS   X5, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVSXBD    X2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPADDD       Z0, Z4, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVSXBD (DX)(DI*1), Z4
+	VPMOVSXBD 16(DX)(DI*1), Z5
+	VPMOVSXBD 32(DX)(DI*1), Z6
+	VPMOVSXBD 48(DX)(DI*1), Z7
+	VMOVAPS   Z4, Z8
+	VPERMT2D  Z5, Z0, Z8
+	VMOVAPS   Z6, Z9
+	VPERMT2D  Z7, Z0, Z9
+	VMOVAPS   Z8, Z10
+	VPERMT2D  Z9, Z0, Z10
+	VPERMT2D  Z9, Z1, Z8
+	VPERMT2D  Z5, Z1, Z4
+	VPERMT2D  Z7, Z1, Z6
+	VMOVAPS   Z4, Z5
+	VPERMT2D  Z6, Z0, Z5
+	VPERMT2D  Z6, Z1, Z4
+	VPADDD    Z5, Z10, Z5
+	VPADDD    Z4, Z8, Z4
+	VPADDD    Z4, Z5, Z4
+	VPADDD    Z2, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVSXBD    X2, Z2
+	VMOVDQU8.Z   48(DX)(SI*1), K5, Z3
+	VPMOVSXBD    X3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPADDD       Z3, Z7, Z1
+	VPADDD       Z0, Z5, Z0
+	VPADDD       Z0, Z1, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+64
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU8.Z (R8), K1, Z2
+	VPBLENDMB  Z2, Z0, K1, Z2
+	MOVQ       R9, R10
+	SHLQ       $0x06, R10
+	VMOVUPS    Z2, (AX)(R10*1)
+	LEAQ       (R8)(SI*1), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDB     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPADDB     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (SI)(BX*1)
+	JMP        done25
+
+done26:
+	MOVQ     $-1, R8
+	BZHIQ    DI, R8, DI
+	KMOVQ    DI, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (SI)(BX*1)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, BX
+	ANDQ         $-256, BX
+	LEAQ         64(DX), SI
+	SUBQ         CX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R11)(CX*1), Z2
+	VPBLENDMB Z0, Z2, K1, Z2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*1), Z4
+	VMOVUPS 192(R11)(R13*1), Z6
+	VPADDB  (R11)(R13*1), Z4, Z3
+	VPADDB  128(R11)(R13*1), Z6, Z4
+	VPADDB  Z4, Z3, Z3
+	VPADDB  Z3, Z2, Z2
+	LEAQ    256(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPADDB (R11)(R13*1), Z2, Z2
+	LEAQ   64(R13), R13
+	CMPQ   R13, DX
+	JLT    loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x06, R13
+	VMOVUPS Z2, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDB     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPADDB     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (R9)(R8*1)
+	JMP        done35
+
+done36:
+	MOVQ     $-1, R11
+	BZHIQ    R10, R11, R10
+	KMOVQ    R10, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (R9)(R8*1)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func SumRowsI16AVX512(dst []int16, x []int16, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·SumRowsI16AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop7:
+	VPMOVSXWD (DX)(BX*2), Z2
+	VPADDD    Z0, Z2, Z2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVUPS   Y2, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU16.Z  (DX)(BX*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVSXWD (DX)(DI*2), Z4
+	VPMOVSXWD 32(DX)(DI*2), Z5
+	VMOVAPS   Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VPERMT2D  Z5, Z2, Z4
+	VPADDD    Z4, Z6, Z4
+	VPADDD    Z0, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z1
+	VMOVUPS      table_b01e188976<>+0(SB), Z2
+	VMOVUPS      table_51ef40786d<>+0(SB), Z3
+	VBROADCASTSS const_0000ffff<>+0(SB), Z4
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVSXWD (DX)(DI*2), Z5
+	VPMOVSXWD 32(DX)(DI*2), Z6
+	VPMOVSXWD 64(DX)(DI*2), Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z7, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z7, Z9, K1, Z9
+	VPERMD    Z9, Z2, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z7, K1, Z5
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z5
+	VPERMD    Z5, Z3, Z5
+	VPADDD    Z5, Z9, Z5
+	VPADDD    Z5, Z8, Z5
+	VPADDD    Z0, Z5, Z5
+	VANDPS    Z4, Z5, Z5
+	VPMOVDW   Z5, Y5
+	VMOVUPS   Y5, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVSXWD    Y2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPADDD       Z0, Z4, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVSXWD (DX)(DI*2), Z4
+	VPMOVSXWD 32(DX)(DI*2), Z5
+	VPMOVSXWD 64(DX)(DI*2), Z6
+	VPMOVSXWD 96(DX)(DI*2), Z7
+	VMOVAPS   Z4, Z8
+	VPERMT2D  Z5, Z0, Z8
+	VMOVAPS   Z6, Z9
+	VPERMT2D  Z7, Z0, Z9
+	VMOVAPS   Z8, Z10
+	VPERMT2D  Z9, Z0, Z10
+	VPERMT2D  Z9, Z1, Z8
+	VPERMT2D  Z5, Z1, Z4
+	VPERMT2D  Z7, Z1, Z6
+	VMOVAPS   Z4, Z5
+	VPERMT2D  Z6, Z0, Z5
+	VPERMT2D  Z6, Z1, Z4
+	VPADDD    Z5, Z10, Z5
+	VPADDD    Z4, Z8, Z4
+	VPADDD    Z4, Z5, Z4
+	VPADDD    Z2, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVSXWD    Y2, Z2
+	VMOVDQU16.Z  96(DX)(SI*2), K5, Z3
+	VPMOVSXWD    Y3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPADDD       Z3, Z7, Z1
+	VPADDD       Z0, Z5, Z0
+	VPADDD       Z0, Z1, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU16.Z (R8), K1, Z2
+	VPBLENDMW   Z2, Z0, K1, Z2
+	MOVQ        R9, R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Z2, (AX)(R10*2)
+	LEAQ        (R8)(SI*2), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDW     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDW     Z3, Z2, Z2
+	VPADDW     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (SI)(BX*2)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (SI)(BX*2)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	LEAQ         32(DX), SI
+	SUBQ         CX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R11)(CX*2), Z2
+	VPBLENDMW Z0, Z2, K1, Z2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*2), Z4
+	VMOVUPS 192(R11)(R13*2), Z6
+	VPADDW  (R11)(R13*2), Z4, Z3
+	VPADDW  128(R11)(R13*2), Z6, Z4
+	VPADDW  Z4, Z3, Z3
+	VPADDW  Z3, Z2, Z2
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPADDW (R11)(R13*2), Z2, Z2
+	LEAQ   32(R13), R13
+	CMPQ   R13, DX
+	JLT    loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Z2, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDW     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDW     Z3, Z2, Z2
+	VPADDW     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (R9)(R8*2)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (R9)(R8*2)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
 // func SumRowsI32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·SumRowsI32AVX512(SB), $1152-56
@@ -3044,6 +4412,2584 @@ done40:
 	JLT  loop33
 
 done32:
+	VZEROUPPER
+	RET
+
+// func SumRowsU8AVX512(dst []uint8, x []uint8, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·SumRowsU8AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop7:
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPADDD    Z0, Z2, Z2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU8.Z   (DX)(BX*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVZXBD (DX)(DI*1), Z4
+	VPMOVZXBD 16(DX)(DI*1), Z5
+	VMOVAPS   Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VPERMT2D  Z5, Z2, Z4
+	VPADDD    Z4, Z6, Z4
+	VPADDD    Z0, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z1
+	VMOVUPS      table_b01e188976<>+0(SB), Z2
+	VMOVUPS      table_51ef40786d<>+0(SB), Z3
+	VBROADCASTSS const_000000ff<>+0(SB), Z4
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVZXBD (DX)(DI*1), Z5
+	VPMOVZXBD 16(DX)(DI*1), Z6
+	VPMOVZXBD 32(DX)(DI*1), Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z7, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z7, Z9, K1, Z9
+	VPERMD    Z9, Z2, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z7, K1, Z5
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z5
+	VPERMD    Z5, Z3, Z5
+	VPADDD    Z5, Z9, Z5
+	VPADDD    Z5, Z8, Z5
+	VPADDD    Z0, Z5, Z5
+	VANDPS    Z4, Z5, Z5
+	VPMOVDB   Z5, X5
+	VMOVUPS   X5, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVZXBD    X2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPADDD       Z0, Z4, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVZXBD (DX)(DI*1), Z4
+	VPMOVZXBD 16(DX)(DI*1), Z5
+	VPMOVZXBD 32(DX)(DI*1), Z6
+	VPMOVZXBD 48(DX)(DI*1), Z7
+	VMOVAPS   Z4, Z8
+	VPERMT2D  Z5, Z0, Z8
+	VMOVAPS   Z6, Z9
+	VPERMT2D  Z7, Z0, Z9
+	VMOVAPS   Z8, Z10
+	VPERMT2D  Z9, Z0, Z10
+	VPERMT2D  Z9, Z1, Z8
+	VPERMT2D  Z5, Z1, Z4
+	VPERMT2D  Z7, Z1, Z6
+	VMOVAPS   Z4, Z5
+	VPERMT2D  Z6, Z0, Z5
+	VPERMT2D  Z6, Z1, Z4
+	VPADDD    Z5, Z10, Z5
+	VPADDD    Z4, Z8, Z4
+	VPADDD    Z4, Z5, Z4
+	VPADDD    Z2, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVZXBD    X2, Z2
+	VMOVDQU8.Z   48(DX)(SI*1), K5, Z3
+	VPMOVZXBD    X3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPADDD       Z3, Z7, Z1
+	VPADDD       Z0, Z5, Z0
+	VPADDD       Z0, Z1, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+64
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU8.Z (R8), K1, Z2
+	VPBLENDMB  Z2, Z0, K1, Z2
+	MOVQ       R9, R10
+	SHLQ       $0x06, R10
+	VMOVUPS    Z2, (AX)(R10*1)
+	LEAQ       (R8)(SI*1), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDB     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPADDB     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (SI)(BX*1)
+	JMP        done25
+
+done26:
+	MOVQ     $-1, R8
+	BZHIQ    DI, R8, DI
+	KMOVQ    DI, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (SI)(BX*1)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, BX
+	ANDQ         $-256, BX
+	LEAQ         64(DX), SI
+	SUBQ         CX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R11)(CX*1), Z2
+	VPBLENDMB Z0, Z2, K1, Z2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*1), Z4
+	VMOVUPS 192(R11)(R13*1), Z6
+	VPADDB  (R11)(R13*1), Z4, Z3
+	VPADDB  128(R11)(R13*1), Z6, Z4
+	VPADDB  Z4, Z3, Z3
+	VPADDB  Z3, Z2, Z2
+	LEAQ    256(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPADDB (R11)(R13*1), Z2, Z2
+	LEAQ   64(R13), R13
+	CMPQ   R13, DX
+	JLT    loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x06, R13
+	VMOVUPS Z2, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDB     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDB     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDB     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDB     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPADDB     Z3, Z2, Z2
+	VPADDB     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (R9)(R8*1)
+	JMP        done35
+
+done36:
+	MOVQ     $-1, R11
+	BZHIQ    R10, R11, R10
+	KMOVQ    R10, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (R9)(R8*1)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func SumRowsU16AVX512(dst []uint16, x []uint16, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·SumRowsU16AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop7:
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPADDD    Z0, Z2, Z2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVUPS   Y2, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU16.Z  (DX)(BX*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVZXWD (DX)(DI*2), Z4
+	VPMOVZXWD 32(DX)(DI*2), Z5
+	VMOVAPS   Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VPERMT2D  Z5, Z2, Z4
+	VPADDD    Z4, Z6, Z4
+	VPADDD    Z0, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z1
+	VMOVUPS      table_b01e188976<>+0(SB), Z2
+	VMOVUPS      table_51ef40786d<>+0(SB), Z3
+	VBROADCASTSS const_0000ffff<>+0(SB), Z4
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVZXWD (DX)(DI*2), Z5
+	VPMOVZXWD 32(DX)(DI*2), Z6
+	VPMOVZXWD 64(DX)(DI*2), Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z7, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z7, Z9, K1, Z9
+	VPERMD    Z9, Z2, Z9
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z7, K1, Z5
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z5, K1, Z5
+	VPERMD    Z5, Z3, Z5
+	VPADDD    Z5, Z9, Z5
+	VPADDD    Z5, Z8, Z5
+	VPADDD    Z0, Z5, Z5
+	VANDPS    Z4, Z5, Z5
+	VPMOVDW   Z5, Y5
+	VMOVUPS   Y5, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVZXWD    Y2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPADDD       Z0, Z4, Z0
+	VPADDD       Z0, Z3, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVZXWD (DX)(DI*2), Z4
+	VPMOVZXWD 32(DX)(DI*2), Z5
+	VPMOVZXWD 64(DX)(DI*2), Z6
+	VPMOVZXWD 96(DX)(DI*2), Z7
+	VMOVAPS   Z4, Z8
+	VPERMT2D  Z5, Z0, Z8
+	VMOVAPS   Z6, Z9
+	VPERMT2D  Z7, Z0, Z9
+	VMOVAPS   Z8, Z10
+	VPERMT2D  Z9, Z0, Z10
+	VPERMT2D  Z9, Z1, Z8
+	VPERMT2D  Z5, Z1, Z4
+	VPERMT2D  Z7, Z1, Z6
+	VMOVAPS   Z4, Z5
+	VPERMT2D  Z6, Z0, Z5
+	VPERMT2D  Z6, Z1, Z4
+	VPADDD    Z5, Z10, Z5
+	VPADDD    Z4, Z8, Z4
+	VPADDD    Z4, Z5, Z4
+	VPADDD    Z2, Z4, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVZXWD    Y2, Z2
+	VMOVDQU16.Z  96(DX)(SI*2), K5, Z3
+	VPMOVZXWD    Y3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPADDD       Z3, Z7, Z1
+	VPADDD       Z0, Z5, Z0
+	VPADDD       Z0, Z1, Z0
+	VXORPS       X1, X1, X1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU16.Z (R8), K1, Z2
+	VPBLENDMW   Z2, Z0, K1, Z2
+	MOVQ        R9, R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Z2, (AX)(R10*2)
+	LEAQ        (R8)(SI*2), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDW     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDW     Z3, Z2, Z2
+	VPADDW     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (SI)(BX*2)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (SI)(BX*2)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	LEAQ         32(DX), SI
+	SUBQ         CX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R11)(CX*2), Z2
+	VPBLENDMW Z0, Z2, K1, Z2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*2), Z4
+	VMOVUPS 192(R11)(R13*2), Z6
+	VPADDW  (R11)(R13*2), Z4, Z3
+	VPADDW  128(R11)(R13*2), Z6, Z4
+	VPADDW  Z4, Z3, Z3
+	VPADDW  Z3, Z2, Z2
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPADDW (R11)(R13*2), Z2, Z2
+	LEAQ   32(R13), R13
+	CMPQ   R13, DX
+	JLT    loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Z2, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPADDW     Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDW     Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDW     Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDW     Z3, Z2, Z2
+	VPADDW     Z0, Z2, Z2
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (R9)(R8*2)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (R9)(R8*2)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func SumRowsU32AVX512(dst []uint32, x []uint32, cols int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumRowsU32AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
+	JGT    done1
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), DX
+	CMPQ   CX, $+2
+	JGT    done3
+	CMPQ   CX, $+1
+	JGT    done5
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, BX
+	LEAQ   -16(CX), SI
+	CMPQ   BX, SI
+	JGT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	VMOVUPS (DX)(BX*4), Z1
+	VPADDD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ        BX, CX
+	JGE         done8
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
+	CMPQ        SI, $+16
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z (DX)(BX*4), K2, Z0
+	VXORPS      X1, X1, X1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done9
+	VXORPS  X0, X0, X0
+	VMOVUPS table_8f60ea53f5<>+0(SB), Z1
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z2
+
+loop10:
+	MOVQ     BX, DI
+	SHLQ     $0x01, DI
+	VMOVUPS  (DX)(DI*4), Z3
+	VMOVUPS  64(DX)(DI*4), Z4
+	VMOVAPS  Z3, Z5
+	VPERMT2D Z4, Z1, Z5
+	VPERMT2D Z4, Z2, Z3
+	VPADDD   Z3, Z5, Z3
+	VPADDD   Z0, Z3, Z3
+	VMOVUPS  Z3, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop10
+
+done9:
+	CMPQ        BX, CX
+	JGE         done11
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x01, SI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z1, Z2, Z3
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D    Z1, Z2, Z0
+	VPADDD      Z0, Z3, Z0
+	VXORPS      X1, X1, X1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done13
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done14
+	VXORPS  X0, X0, X0
+	VMOVUPS table_7c05454fa2<>+0(SB), Z1
+	VMOVUPS table_b01e188976<>+0(SB), Z2
+	VMOVUPS table_51ef40786d<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*4), Z4
+	VMOVUPS   64(DX)(DI*4), Z5
+	VMOVUPS   128(DX)(DI*4), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z2, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z3, Z4
+	VPADDD    Z4, Z8, Z4
+	VPADDD    Z4, Z7, Z4
+	VPADDD    Z0, Z4, Z4
+	VMOVUPS   Z4, (AX)(BX*4)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ        BX, CX
+	JGE         done16
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	IMUL3Q      $+3, BX, SI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	LEAQ        -32(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z3
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z2, Z3, K2, Z3
+	VMOVUPS     table_7c05454fa2<>+0(SB), Z4
+	VPERMD      Z3, Z4, Z3
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z0, Z1, K2, Z4
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z2, Z4, K2, Z4
+	VMOVUPS     table_b01e188976<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z0, Z2, K2, Z0
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z0
+	VMOVUPS     table_51ef40786d<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPADDD      Z0, Z4, Z0
+	VPADDD      Z0, Z3, Z0
+	VXORPS      X1, X1, X1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done17
+	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+	VXORPS  X2, X2, X2
+
+loop18:
+	MOVQ     BX, DI
+	SHLQ     $0x02, DI
+	VMOVUPS  (DX)(DI*4), Z3
+	VMOVUPS  64(DX)(DI*4), Z4
+	VMOVUPS  128(DX)(DI*4), Z5
+	VMOVUPS  192(DX)(DI*4), Z6
+	VMOVAPS  Z3, Z7
+	VPERMT2D Z4, Z0, Z7
+	VMOVAPS  Z5, Z8
+	VPERMT2D Z6, Z0, Z8
+	VMOVAPS  Z7, Z9
+	VPERMT2D Z8, Z0, Z9
+	VPERMT2D Z8, Z1, Z7
+	VPERMT2D Z4, Z1, Z3
+	VPERMT2D Z6, Z1, Z5
+	VMOVAPS  Z3, Z4
+	VPERMT2D Z5, Z0, Z4
+	VPERMT2D Z5, Z1, Z3
+	VPADDD   Z4, Z9, Z4
+	VPADDD   Z3, Z7, Z3
+	VPADDD   Z3, Z4, Z3
+	VPADDD   Z2, Z3, Z3
+	VMOVUPS  Z3, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop18
+
+done17:
+	CMPQ        BX, CX
+	JGE         done19
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x02, SI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	LEAQ        -32(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
+	LEAQ        -48(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z0, Z5
+	VPERMT2D    Z1, Z4, Z5
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z2, Z6
+	VPERMT2D    Z3, Z4, Z6
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z5, Z7
+	VPERMT2D    Z6, Z4, Z7
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D    Z6, Z4, Z5
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D    Z1, Z4, Z0
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D    Z3, Z1, Z2
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z2, Z1, Z3
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D    Z2, Z1, Z0
+	VPADDD      Z3, Z7, Z1
+	VPADDD      Z0, Z5, Z0
+	VPADDD      Z0, Z1, Z0
+	VXORPS      X1, X1, X1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ   CX, $+16
+	JGT    done20
+	MOVQ   $-1, DX
+	BZHIQ  CX, DX, CX
+	KMOVQ  CX, K1
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   BX, DX
+	JGE    done21
+	VXORPS X0, X0, X0
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU32.Z (R8), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	MOVQ        R9, R10
+	SHLQ        $0x04, R10
+	VMOVUPS     Z1, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDD     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VPADDD     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VMOVUPS    Z1, (SI)(BX*4)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VMOVDQU32 Z1, K2, (SI)(BX*4)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ   -1(CX), DX
+	ANDQ   $-16, DX
+	MOVQ   DX, BX
+	ANDQ   $-64, BX
+	LEAQ   16(DX), SI
+	SUBQ   CX, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   x_base+24(FP), SI
+	MOVQ   dst_len+8(FP), DI
+	MOVQ   $+0, R8
+	CMPQ   R8, DI
+	JGE    done27
+	VXORPS X0, X0, X0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R11)(CX*4), Z1
+	VPBLENDMD Z0, Z1, K1, Z1
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*4), Z3
+	VMOVUPS 192(R11)(R13*4), Z5
+	VPADDD  (R11)(R13*4), Z3, Z2
+	VPADDD  128(R11)(R13*4), Z5, Z3
+	VPADDD  Z3, Z2, Z2
+	VPADDD  Z2, Z1, Z1
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPADDD (R11)(R13*4), Z1, Z1
+	LEAQ   16(R13), R13
+	CMPQ   R13, DX
+	JLT    loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z1, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDD     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VPADDD     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VMOVUPS    Z1, (R9)(R8*4)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K2
+	VMOVDQU32 Z1, K2, (R9)(R8*4)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func SumRowsU64AVX512(dst []uint64, x []uint64, cols int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·SumRowsU64AVX512(SB), $640-56
+	NO_LOCAL_POINTERS
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
+	JGT    done1
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), DX
+	CMPQ   CX, $+2
+	JGT    done3
+	CMPQ   CX, $+1
+	JGT    done5
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, BX
+	LEAQ   -8(CX), SI
+	CMPQ   BX, SI
+	JGT    done6
+	VXORPS X0, X0, X0
+
+loop7:
+	VMOVUPS (DX)(BX*8), Z1
+	VPADDQ  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ        BX, CX
+	JGE         done8
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
+	CMPQ        SI, $+8
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z (DX)(BX*8), K2, Z0
+	VXORPS      X1, X1, X1
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done9
+	VXORPS  X0, X0, X0
+	VMOVUPS table_946d9b60e8<>+0(SB), Z1
+	VMOVUPS table_1b94c54310<>+0(SB), Z2
+
+loop10:
+	MOVQ     BX, DI
+	SHLQ     $0x01, DI
+	VMOVUPS  (DX)(DI*8), Z3
+	VMOVUPS  64(DX)(DI*8), Z4
+	VMOVAPS  Z3, Z5
+	VPERMT2D Z4, Z1, Z5
+	VPERMT2D Z4, Z2, Z3
+	VPADDQ   Z3, Z5, Z3
+	VPADDQ   Z0, Z3, Z3
+	VMOVUPS  Z3, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop10
+
+done9:
+	CMPQ        BX, CX
+	JGE         done11
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x01, SI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z1, Z2, Z3
+	VMOVUPS     table_1b94c54310<>+0(SB), Z2
+	VPERMT2D    Z1, Z2, Z0
+	VPADDQ      Z0, Z3, Z0
+	VXORPS      X1, X1, X1
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done13
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done14
+	VXORPS  X0, X0, X0
+	VMOVUPS table_5cd9a094cf<>+0(SB), Z1
+	VMOVUPS table_b908dce0ad<>+0(SB), Z2
+	VMOVUPS table_9200717bcf<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*8), Z4
+	VMOVUPS   64(DX)(DI*8), Z5
+	VMOVUPS   128(DX)(DI*8), Z6
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z1, Z7
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z8
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z5, Z8, K1, Z8
+	VPERMD    Z8, Z2, Z8
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z4
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z6, Z4, K1, Z4
+	VPERMD    Z4, Z3, Z4
+	VPADDQ    Z4, Z8, Z4
+	VPADDQ    Z4, Z7, Z4
+	VPADDQ    Z0, Z4, Z4
+	VMOVUPS   Z4, (AX)(BX*8)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ        BX, CX
+	JGE         done16
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	IMUL3Q      $+3, BX, SI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	LEAQ        -16(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z3
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z2, Z3, K2, Z3
+	VMOVUPS     table_5cd9a094cf<>+0(SB), Z4
+	VPERMD      Z3, Z4, Z3
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z0, Z2, K2, Z4
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z1, Z4, K2, Z4
+	VMOVUPS     table_b908dce0ad<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z0, Z1, K2, Z0
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z2, Z0, K2, Z0
+	VMOVUPS     table_9200717bcf<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPADDQ      Z0, Z4, Z0
+	VPADDQ      Z0, Z3, Z0
+	VXORPS      X1, X1, X1
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done17
+	VMOVUPS table_946d9b60e8<>+0(SB), Z0
+	VMOVUPS table_1b94c54310<>+0(SB), Z1
+	VXORPS  X2, X2, X2
+
+loop18:
+	MOVQ     BX, DI
+	SHLQ     $0x02, DI
+	VMOVUPS  (DX)(DI*8), Z3
+	VMOVUPS  64(DX)(DI*8), Z4
+	VMOVUPS  128(DX)(DI*8), Z5
+	VMOVUPS  192(DX)(DI*8), Z6
+	VMOVAPS  Z3, Z7
+	VPERMT2D Z4, Z0, Z7
+	VMOVAPS  Z5, Z8
+	VPERMT2D Z6, Z0, Z8
+	VMOVAPS  Z7, Z9
+	VPERMT2D Z8, Z0, Z9
+	VPERMT2D Z8, Z1, Z7
+	VPERMT2D Z4, Z1, Z3
+	VPERMT2D Z6, Z1, Z5
+	VMOVAPS  Z3, Z4
+	VPERMT2D Z5, Z0, Z4
+	VPERMT2D Z5, Z1, Z3
+	VPADDQ   Z4, Z9, Z4
+	VPADDQ   Z3, Z7, Z3
+	VPADDQ   Z3, Z4, Z3
+	VPADDQ   Z2, Z3, Z3
+	VMOVUPS  Z3, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop18
+
+done17:
+	CMPQ        BX, CX
+	JGE         done19
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x02, SI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
+	LEAQ        -24(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z0, Z5
+	VPERMT2D    Z1, Z4, Z5
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z2, Z6
+	VPERMT2D    Z3, Z4, Z6
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z5, Z7
+	VPERMT2D    Z6, Z4, Z7
+	VMOVUPS     table_1b94c54310<>+0(SB), Z4
+	VPERMT2D    Z6, Z4, Z5
+	VMOVUPS     table_1b94c54310<>+0(SB), Z4
+	VPERMT2D    Z1, Z4, Z0
+	VMOVUPS     table_1b94c54310<>+0(SB), Z1
+	VPERMT2D    Z3, Z1, Z2
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z1
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z2, Z1, Z3
+	VMOVUPS     table_1b94c54310<>+0(SB), Z1
+	VPERMT2D    Z2, Z1, Z0
+	VPADDQ      Z3, Z7, Z1
+	VPADDQ      Z0, Z5, Z0
+	VPADDQ      Z0, Z1, Z0
+	VXORPS      X1, X1, X1
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ   CX, $+8
+	JGT    done20
+	MOVQ   $-1, DX
+	BZHIQ  CX, DX, CX
+	KMOVQ  CX, K1
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   BX, DX
+	JGE    done21
+	VXORPS X0, X0, X0
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+8, DI
+	CMPQ    SI, $+8
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU64.Z (R8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	MOVQ        R9, R10
+	SHLQ        $0x03, R10
+	VMOVUPS     Z1, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VPADDQ     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VPADDQ     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+8
+	JNE        done26
+	VMOVUPS    Z1, (SI)(BX*8)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VMOVDQU64 Z1, K2, (SI)(BX*8)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ   -1(CX), DX
+	ANDQ   $-8, DX
+	MOVQ   DX, BX
+	ANDQ   $-32, BX
+	LEAQ   8(DX), SI
+	SUBQ   CX, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   x_base+24(FP), SI
+	MOVQ   dst_len+8(FP), DI
+	MOVQ   $+0, R8
+	CMPQ   R8, DI
+	JGE    done27
+	VXORPS X0, X0, X0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R11)(CX*8), Z1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*8), Z3
+	VMOVUPS 192(R11)(R13*8), Z5
+	VPADDQ  (R11)(R13*8), Z3, Z2
+	VPADDQ  128(R11)(R13*8), Z5, Z3
+	VPADDQ  Z3, Z2, Z2
+	VPADDQ  Z2, Z1, Z1
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPADDQ (R11)(R13*8), Z1, Z1
+	LEAQ   8(R13), R13
+	CMPQ   R13, DX
+	JLT    loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z1, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VPADDQ     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VPADDQ     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+8
+	JNE        done36
+	VMOVUPS    Z1, (R9)(R8*8)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K2
+	VMOVDQU64 Z1, K2, (R9)(R8*8)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
 	VZEROUPPER
 	RET
 
@@ -4714,6 +8660,1324 @@ done32:
 	VZEROUPPER
 	RET
 
+// func MinRowsI8AVX512(dst []int8, x []int8, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MinRowsI8AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop7:
+	VPMOVSXBD (DX)(BX*1), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDB   Z1, X1
+	VMOVUPS   X1, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU8.Z   (DX)(BX*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVSXBD (DX)(DI*1), Z3
+	VPMOVSXBD 16(DX)(DI*1), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMINSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVSXBD (DX)(DI*1), Z4
+	VPMOVSXBD 16(DX)(DI*1), Z5
+	VPMOVSXBD 32(DX)(DI*1), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMINSD   Z4, Z8, Z4
+	VPMINSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVSXBD    X2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMINSD      Z0, Z4, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVSXBD (DX)(DI*1), Z3
+	VPMOVSXBD 16(DX)(DI*1), Z4
+	VPMOVSXBD 32(DX)(DI*1), Z5
+	VPMOVSXBD 48(DX)(DI*1), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMINSD   Z4, Z9, Z4
+	VPMINSD   Z3, Z7, Z3
+	VPMINSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVSXBD    X2, Z2
+	VMOVDQU8.Z   48(DX)(SI*1), K5, Z3
+	VPMOVSXBD    X3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMINSD      Z3, Z7, Z1
+	VPMINSD      Z0, Z5, Z0
+	VPMINSD      Z0, Z1, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+64
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU8.Z (R8), K1, Z2
+	VPBLENDMB  Z2, Z0, K1, Z2
+	MOVQ       R9, R10
+	SHLQ       $0x06, R10
+	VMOVUPS    Z2, (AX)(R10*1)
+	LEAQ       (R8)(SI*1), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSB    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMINSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMINSB    Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPMINSB    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (SI)(BX*1)
+	JMP        done25
+
+done26:
+	MOVQ     $-1, R8
+	BZHIQ    DI, R8, DI
+	KMOVQ    DI, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (SI)(BX*1)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, BX
+	ANDQ         $-256, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*1), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*1), Z3
+	VMOVUPS 192(R11)(R13*1), Z5
+	VPMINSB (R11)(R13*1), Z3, Z2
+	VPMINSB 128(R11)(R13*1), Z5, Z3
+	VPMINSB Z3, Z2, Z2
+	VPMINSB Z2, Z1, Z1
+	LEAQ    256(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMINSB (R11)(R13*1), Z1, Z1
+	LEAQ    64(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x06, R13
+	VMOVUPS Z1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSB    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSB    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSB    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINSB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSB    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMINSB    Z2, Z1, Z1
+	VPSRAD     $0x08, Z1, Z2
+	VPMINSB    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVUPS    X1, (R9)(R8*1)
+	JMP        done35
+
+done36:
+	MOVQ     $-1, R11
+	BZHIQ    R10, R11, R10
+	KMOVQ    R10, K1
+	VANDPS   Z0, Z1, Z1
+	VPMOVDB  Z1, X1
+	VMOVDQU8 Z1, K1, (R9)(R8*1)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MinRowsI16AVX512(dst []int16, x []int16, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MinRowsI16AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop7:
+	VPMOVSXWD (DX)(BX*2), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVUPS   Y1, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU16.Z  (DX)(BX*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVSXWD (DX)(DI*2), Z3
+	VPMOVSXWD 32(DX)(DI*2), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMINSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVSXWD (DX)(DI*2), Z4
+	VPMOVSXWD 32(DX)(DI*2), Z5
+	VPMOVSXWD 64(DX)(DI*2), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMINSD   Z4, Z8, Z4
+	VPMINSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVSXWD    Y2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMINSD      Z0, Z4, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVSXWD (DX)(DI*2), Z3
+	VPMOVSXWD 32(DX)(DI*2), Z4
+	VPMOVSXWD 64(DX)(DI*2), Z5
+	VPMOVSXWD 96(DX)(DI*2), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMINSD   Z4, Z9, Z4
+	VPMINSD   Z3, Z7, Z3
+	VPMINSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVSXWD    Y2, Z2
+	VMOVDQU16.Z  96(DX)(SI*2), K5, Z3
+	VPMOVSXWD    Y3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMINSD      Z3, Z7, Z1
+	VPMINSD      Z0, Z5, Z0
+	VPMINSD      Z0, Z1, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_7fff7fff<>+0(SB), Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU16.Z (R8), K1, Z2
+	VPBLENDMW   Z2, Z0, K1, Z2
+	MOVQ        R9, R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Z2, (AX)(R10*2)
+	LEAQ        (R8)(SI*2), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSW    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMINSW    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSW    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMINSW    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (SI)(BX*2)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (SI)(BX*2)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*2), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*2), Z3
+	VMOVUPS 192(R11)(R13*2), Z5
+	VPMINSW (R11)(R13*2), Z3, Z2
+	VPMINSW 128(R11)(R13*2), Z5, Z3
+	VPMINSW Z3, Z2, Z2
+	VPMINSW Z2, Z1, Z1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMINSW (R11)(R13*2), Z1, Z1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Z1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSW    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSW    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSW    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINSW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINSW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSW    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMINSW    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDW    Z1, Y1
+	VMOVUPS    Y1, (R9)(R8*2)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVDQU16 Z1, K1, (R9)(R8*2)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
 // func MinRowsI32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·MinRowsI32AVX512(SB), $1152-56
@@ -6166,6 +11430,2484 @@ done40:
 	JLT  loop33
 
 done32:
+	VZEROUPPER
+	RET
+
+// func MinRowsU8AVX512(dst []uint8, x []uint8, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MinRowsU8AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop7:
+	VPMOVZXBD (DX)(BX*1), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDB   Z1, X1
+	VMOVUPS   X1, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU8.Z   (DX)(BX*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVZXBD (DX)(DI*1), Z3
+	VPMOVZXBD 16(DX)(DI*1), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMINSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVZXBD (DX)(DI*1), Z4
+	VPMOVZXBD 16(DX)(DI*1), Z5
+	VPMOVZXBD 32(DX)(DI*1), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMINSD   Z4, Z8, Z4
+	VPMINSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVZXBD    X2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMINSD      Z0, Z4, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVZXBD (DX)(DI*1), Z3
+	VPMOVZXBD 16(DX)(DI*1), Z4
+	VPMOVZXBD 32(DX)(DI*1), Z5
+	VPMOVZXBD 48(DX)(DI*1), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMINSD   Z4, Z9, Z4
+	VPMINSD   Z3, Z7, Z3
+	VPMINSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVZXBD    X2, Z2
+	VMOVDQU8.Z   48(DX)(SI*1), K5, Z3
+	VPMOVZXBD    X3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMINSD      Z3, Z7, Z1
+	VPMINSD      Z0, Z5, Z0
+	VPMINSD      Z0, Z1, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+64
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU8.Z (R8), K1, Z2
+	VPBLENDMB  Z2, Z0, K1, Z2
+	MOVQ       R9, R10
+	SHLQ       $0x06, R10
+	VMOVUPS    Z2, (AX)(R10*1)
+	LEAQ       (R8)(SI*1), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUB    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMINUB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMINUB    Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPMINUB    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (SI)(BX*1)
+	JMP        done25
+
+done26:
+	MOVQ     $-1, R8
+	BZHIQ    DI, R8, DI
+	KMOVQ    DI, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (SI)(BX*1)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, BX
+	ANDQ         $-256, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*1), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*1), Z3
+	VMOVUPS 192(R11)(R13*1), Z5
+	VPMINUB (R11)(R13*1), Z3, Z2
+	VPMINUB 128(R11)(R13*1), Z5, Z3
+	VPMINUB Z3, Z2, Z2
+	VPMINUB Z2, Z1, Z1
+	LEAQ    256(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMINUB (R11)(R13*1), Z1, Z1
+	LEAQ    64(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x06, R13
+	VMOVUPS Z1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUB    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUB    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUB    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUB    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMINUB    Z2, Z1, Z1
+	VPSRAD     $0x08, Z1, Z2
+	VPMINUB    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVUPS    X1, (R9)(R8*1)
+	JMP        done35
+
+done36:
+	MOVQ     $-1, R11
+	BZHIQ    R10, R11, R10
+	KMOVQ    R10, K1
+	VANDPS   Z0, Z1, Z1
+	VPMOVDB  Z1, X1
+	VMOVDQU8 Z1, K1, (R9)(R8*1)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MinRowsU16AVX512(dst []uint16, x []uint16, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MinRowsU16AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop7:
+	VPMOVZXWD (DX)(BX*2), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVUPS   Y1, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU16.Z  (DX)(BX*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVZXWD (DX)(DI*2), Z3
+	VPMOVZXWD 32(DX)(DI*2), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMINSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVZXWD (DX)(DI*2), Z4
+	VPMOVZXWD 32(DX)(DI*2), Z5
+	VPMOVZXWD 64(DX)(DI*2), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMINSD   Z4, Z8, Z4
+	VPMINSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVZXWD    Y2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMINSD      Z0, Z4, Z0
+	VPMINSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVZXWD (DX)(DI*2), Z3
+	VPMOVZXWD 32(DX)(DI*2), Z4
+	VPMOVZXWD 64(DX)(DI*2), Z5
+	VPMOVZXWD 96(DX)(DI*2), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMINSD   Z4, Z9, Z4
+	VPMINSD   Z3, Z7, Z3
+	VPMINSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVZXWD    Y2, Z2
+	VMOVDQU16.Z  96(DX)(SI*2), K5, Z3
+	VPMOVZXWD    Y3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMINSD      Z3, Z7, Z1
+	VPMINSD      Z0, Z5, Z0
+	VPMINSD      Z0, Z1, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU16.Z (R8), K1, Z2
+	VPBLENDMW   Z2, Z0, K1, Z2
+	MOVQ        R9, R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Z2, (AX)(R10*2)
+	LEAQ        (R8)(SI*2), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUW    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMINUW    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUW    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMINUW    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (SI)(BX*2)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (SI)(BX*2)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*2), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*2), Z3
+	VMOVUPS 192(R11)(R13*2), Z5
+	VPMINUW (R11)(R13*2), Z3, Z2
+	VPMINUW 128(R11)(R13*2), Z5, Z3
+	VPMINUW Z3, Z2, Z2
+	VPMINUW Z2, Z1, Z1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMINUW (R11)(R13*2), Z1, Z1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Z1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUW    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUW    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUW    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUW    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMINUW    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDW    Z1, Y1
+	VMOVUPS    Y1, (R9)(R8*2)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVDQU16 Z1, K1, (R9)(R8*2)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MinRowsU32AVX512(dst []uint32, x []uint32, cols int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinRowsU32AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -16(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*4), Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ        BX, CX
+	JGE         done8
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
+	CMPQ        SI, $+16
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z (DX)(BX*4), K2, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done9
+	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+
+loop10:
+	MOVQ     BX, DI
+	SHLQ     $0x01, DI
+	VMOVUPS  (DX)(DI*4), Z2
+	VMOVUPS  64(DX)(DI*4), Z3
+	VMOVAPS  Z2, Z4
+	VPERMT2D Z3, Z0, Z4
+	VPERMT2D Z3, Z1, Z2
+	VPMINUD  Z2, Z4, Z2
+	VMOVUPS  Z2, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop10
+
+done9:
+	CMPQ        BX, CX
+	JGE         done11
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x01, SI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z1, Z2, Z3
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D    Z1, Z2, Z0
+	VPMINUD     Z0, Z3, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done13
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done14
+	VMOVUPS table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS table_b01e188976<>+0(SB), Z1
+	VMOVUPS table_51ef40786d<>+0(SB), Z2
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*4), Z3
+	VMOVUPS   64(DX)(DI*4), Z4
+	VMOVUPS   128(DX)(DI*4), Z5
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z3, K1, Z6
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z6
+	VPERMD    Z6, Z0, Z6
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z3, Z4, K1, Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z7, K1, Z7
+	VPERMD    Z7, Z1, Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z3, Z5, K1, Z3
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z3, K1, Z3
+	VPERMD    Z3, Z2, Z3
+	VPMINUD   Z3, Z7, Z3
+	VPMINUD   Z3, Z6, Z3
+	VMOVUPS   Z3, (AX)(BX*4)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ        BX, CX
+	JGE         done16
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	IMUL3Q      $+3, BX, SI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	LEAQ        -32(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z3
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z2, Z3, K2, Z3
+	VMOVUPS     table_7c05454fa2<>+0(SB), Z4
+	VPERMD      Z3, Z4, Z3
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z0, Z1, K2, Z4
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z2, Z4, K2, Z4
+	VMOVUPS     table_b01e188976<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z0, Z2, K2, Z0
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z0
+	VMOVUPS     table_51ef40786d<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPMINUD     Z0, Z4, Z0
+	VPMINUD     Z0, Z3, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done17
+	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+
+loop18:
+	MOVQ     BX, DI
+	SHLQ     $0x02, DI
+	VMOVUPS  (DX)(DI*4), Z2
+	VMOVUPS  64(DX)(DI*4), Z3
+	VMOVUPS  128(DX)(DI*4), Z4
+	VMOVUPS  192(DX)(DI*4), Z5
+	VMOVAPS  Z2, Z6
+	VPERMT2D Z3, Z0, Z6
+	VMOVAPS  Z4, Z7
+	VPERMT2D Z5, Z0, Z7
+	VMOVAPS  Z6, Z8
+	VPERMT2D Z7, Z0, Z8
+	VPERMT2D Z7, Z1, Z6
+	VPERMT2D Z3, Z1, Z2
+	VPERMT2D Z5, Z1, Z4
+	VMOVAPS  Z2, Z3
+	VPERMT2D Z4, Z0, Z3
+	VPERMT2D Z4, Z1, Z2
+	VPMINUD  Z3, Z8, Z3
+	VPMINUD  Z2, Z6, Z2
+	VPMINUD  Z2, Z3, Z2
+	VMOVUPS  Z2, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop18
+
+done17:
+	CMPQ        BX, CX
+	JGE         done19
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x02, SI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	LEAQ        -32(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
+	LEAQ        -48(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z0, Z5
+	VPERMT2D    Z1, Z4, Z5
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z2, Z6
+	VPERMT2D    Z3, Z4, Z6
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z5, Z7
+	VPERMT2D    Z6, Z4, Z7
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D    Z6, Z4, Z5
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D    Z1, Z4, Z0
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D    Z3, Z1, Z2
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z2, Z1, Z3
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D    Z2, Z1, Z0
+	VPMINUD     Z3, Z7, Z1
+	VPMINUD     Z0, Z5, Z0
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+16
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU32.Z (R8), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	MOVQ        R9, R10
+	SHLQ        $0x04, R10
+	VMOVUPS     Z1, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUD    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMINUD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VMOVUPS    Z1, (SI)(BX*4)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VMOVDQU32 Z1, K2, (SI)(BX*4)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ -1(CX), DX
+	ANDQ $-16, DX
+	MOVQ DX, BX
+	ANDQ $-64, BX
+	MOVQ x_base+24(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*4), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*4), Z2
+	VMOVUPS 192(R11)(R13*4), Z4
+	VPMINUD (R11)(R13*4), Z2, Z1
+	VPMINUD 128(R11)(R13*4), Z4, Z2
+	VPMINUD Z2, Z1, Z1
+	VPMINUD Z1, Z0, Z0
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMINUD (R11)(R13*4), Z0, Z0
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z0, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINUD    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINUD    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINUD    Z0, Z2, Z0
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINUD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINUD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINUD    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VMOVUPS    Z0, (R9)(R8*4)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VMOVDQU32 Z0, K1, (R9)(R8*4)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MinRowsU64AVX512(dst []uint64, x []uint64, cols int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MinRowsU64AVX512(SB), $640-56
+	NO_LOCAL_POINTERS
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*8), Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ        BX, CX
+	JGE         done8
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
+	CMPQ        SI, $+8
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z (DX)(BX*8), K2, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done9
+	VMOVUPS table_946d9b60e8<>+0(SB), Z0
+	VMOVUPS table_1b94c54310<>+0(SB), Z1
+
+loop10:
+	MOVQ     BX, DI
+	SHLQ     $0x01, DI
+	VMOVUPS  (DX)(DI*8), Z2
+	VMOVUPS  64(DX)(DI*8), Z3
+	VMOVAPS  Z2, Z4
+	VPERMT2D Z3, Z0, Z4
+	VPERMT2D Z3, Z1, Z2
+	VPMINUQ  Z2, Z4, Z2
+	VMOVUPS  Z2, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop10
+
+done9:
+	CMPQ        BX, CX
+	JGE         done11
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x01, SI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z1, Z2, Z3
+	VMOVUPS     table_1b94c54310<>+0(SB), Z2
+	VPERMT2D    Z1, Z2, Z0
+	VPMINUQ     Z0, Z3, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done13
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done14
+	VMOVUPS table_5cd9a094cf<>+0(SB), Z0
+	VMOVUPS table_b908dce0ad<>+0(SB), Z1
+	VMOVUPS table_9200717bcf<>+0(SB), Z2
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*8), Z3
+	VMOVUPS   64(DX)(DI*8), Z4
+	VMOVUPS   128(DX)(DI*8), Z5
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z4, Z3, K1, Z6
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z6
+	VPERMD    Z6, Z0, Z6
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z3, Z5, K1, Z7
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z4, Z7, K1, Z7
+	VPERMD    Z7, Z1, Z7
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z3, Z4, K1, Z3
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z5, Z3, K1, Z3
+	VPERMD    Z3, Z2, Z3
+	VPMINUQ   Z3, Z7, Z3
+	VPMINUQ   Z3, Z6, Z3
+	VMOVUPS   Z3, (AX)(BX*8)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ        BX, CX
+	JGE         done16
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	IMUL3Q      $+3, BX, SI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	LEAQ        -16(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z3
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z2, Z3, K2, Z3
+	VMOVUPS     table_5cd9a094cf<>+0(SB), Z4
+	VPERMD      Z3, Z4, Z3
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z0, Z2, K2, Z4
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z1, Z4, K2, Z4
+	VMOVUPS     table_b908dce0ad<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z0, Z1, K2, Z0
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z2, Z0, K2, Z0
+	VMOVUPS     table_9200717bcf<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPMINUQ     Z0, Z4, Z0
+	VPMINUQ     Z0, Z3, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done17
+	VMOVUPS table_946d9b60e8<>+0(SB), Z0
+	VMOVUPS table_1b94c54310<>+0(SB), Z1
+
+loop18:
+	MOVQ     BX, DI
+	SHLQ     $0x02, DI
+	VMOVUPS  (DX)(DI*8), Z2
+	VMOVUPS  64(DX)(DI*8), Z3
+	VMOVUPS  128(DX)(DI*8), Z4
+	VMOVUPS  192(DX)(DI*8), Z5
+	VMOVAPS  Z2, Z6
+	VPERMT2D Z3, Z0, Z6
+	VMOVAPS  Z4, Z7
+	VPERMT2D Z5, Z0, Z7
+	VMOVAPS  Z6, Z8
+	VPERMT2D Z7, Z0, Z8
+	VPERMT2D Z7, Z1, Z6
+	VPERMT2D Z3, Z1, Z2
+	VPERMT2D Z5, Z1, Z4
+	VMOVAPS  Z2, Z3
+	VPERMT2D Z4, Z0, Z3
+	VPERMT2D Z4, Z1, Z2
+	VPMINUQ  Z3, Z8, Z3
+	VPMINUQ  Z2, Z6, Z2
+	VPMINUQ  Z2, Z3, Z2
+	VMOVUPS  Z2, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop18
+
+done17:
+	CMPQ        BX, CX
+	JGE         done19
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x02, SI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
+	LEAQ        -24(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z0, Z5
+	VPERMT2D    Z1, Z4, Z5
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z2, Z6
+	VPERMT2D    Z3, Z4, Z6
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z5, Z7
+	VPERMT2D    Z6, Z4, Z7
+	VMOVUPS     table_1b94c54310<>+0(SB), Z4
+	VPERMT2D    Z6, Z4, Z5
+	VMOVUPS     table_1b94c54310<>+0(SB), Z4
+	VPERMT2D    Z1, Z4, Z0
+	VMOVUPS     table_1b94c54310<>+0(SB), Z1
+	VPERMT2D    Z3, Z1, Z2
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z1
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z2, Z1, Z3
+	VMOVUPS     table_1b94c54310<>+0(SB), Z1
+	VPERMT2D    Z2, Z1, Z0
+	VPMINUQ     Z3, Z7, Z1
+	VPMINUQ     Z0, Z5, Z0
+	VPMINUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+8
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+8, DI
+	CMPQ    SI, $+8
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU64.Z (R8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	MOVQ        R9, R10
+	SHLQ        $0x03, R10
+	VMOVUPS     Z1, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMINUQ    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMINUQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUQ    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMINUQ    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VPMINUQ    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMINUQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUQ    Z1, Z3, Z1
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+8
+	JNE        done26
+	VMOVUPS    Z1, (SI)(BX*8)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VMOVDQU64 Z1, K2, (SI)(BX*8)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ -1(CX), DX
+	ANDQ $-8, DX
+	MOVQ DX, BX
+	ANDQ $-32, BX
+	MOVQ x_base+24(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*8), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*8), Z2
+	VMOVUPS 192(R11)(R13*8), Z4
+	VPMINUQ (R11)(R13*8), Z2, Z1
+	VPMINUQ 128(R11)(R13*8), Z4, Z2
+	VPMINUQ Z2, Z1, Z1
+	VPMINUQ Z1, Z0, Z0
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMINUQ (R11)(R13*8), Z0, Z0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z0, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x44, Z1, Z0, Z2
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VPMINUQ    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMINUQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINUQ    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMINUQ    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMINUQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINUQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINUQ    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+8
+	JNE        done36
+	VMOVUPS    Z0, (R9)(R8*8)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z0, K1, (R9)(R8*8)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
 	VZEROUPPER
 	RET
 
@@ -7964,6 +15706,1324 @@ done32:
 	VZEROUPPER
 	RET
 
+// func MaxRowsI8AVX512(dst []int8, x []int8, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MaxRowsI8AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop7:
+	VPMOVSXBD (DX)(BX*1), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDB   Z1, X1
+	VMOVUPS   X1, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU8.Z   (DX)(BX*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVSXBD (DX)(DI*1), Z3
+	VPMOVSXBD 16(DX)(DI*1), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMAXSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVSXBD (DX)(DI*1), Z4
+	VPMOVSXBD 16(DX)(DI*1), Z5
+	VPMOVSXBD 32(DX)(DI*1), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMAXSD   Z4, Z8, Z4
+	VPMAXSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVSXBD    X2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVSXBD (DX)(DI*1), Z3
+	VPMOVSXBD 16(DX)(DI*1), Z4
+	VPMOVSXBD 32(DX)(DI*1), Z5
+	VPMOVSXBD 48(DX)(DI*1), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMAXSD   Z4, Z9, Z4
+	VPMAXSD   Z3, Z7, Z3
+	VPMAXSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVSXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVSXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVSXBD    X2, Z2
+	VMOVDQU8.Z   48(DX)(SI*1), K5, Z3
+	VPMOVSXBD    X3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMAXSD      Z3, Z7, Z1
+	VPMAXSD      Z0, Z5, Z0
+	VPMAXSD      Z0, Z1, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+64
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_80808080<>+0(SB), Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU8.Z (R8), K1, Z2
+	VPBLENDMB  Z2, Z0, K1, Z2
+	MOVQ       R9, R10
+	SHLQ       $0x06, R10
+	VMOVUPS    Z2, (AX)(R10*1)
+	LEAQ       (R8)(SI*1), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMAXSB    Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPMAXSB    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (SI)(BX*1)
+	JMP        done25
+
+done26:
+	MOVQ     $-1, R8
+	BZHIQ    DI, R8, DI
+	KMOVQ    DI, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (SI)(BX*1)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, BX
+	ANDQ         $-256, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*1), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*1), Z3
+	VMOVUPS 192(R11)(R13*1), Z5
+	VPMAXSB (R11)(R13*1), Z3, Z2
+	VPMAXSB 128(R11)(R13*1), Z5, Z3
+	VPMAXSB Z3, Z2, Z2
+	VPMAXSB Z2, Z1, Z1
+	LEAQ    256(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMAXSB (R11)(R13*1), Z1, Z1
+	LEAQ    64(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x06, R13
+	VMOVUPS Z1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSB    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSB    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSB    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSB    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMAXSB    Z2, Z1, Z1
+	VPSRAD     $0x08, Z1, Z2
+	VPMAXSB    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVUPS    X1, (R9)(R8*1)
+	JMP        done35
+
+done36:
+	MOVQ     $-1, R11
+	BZHIQ    R10, R11, R10
+	KMOVQ    R10, K1
+	VANDPS   Z0, Z1, Z1
+	VPMOVDB  Z1, X1
+	VMOVDQU8 Z1, K1, (R9)(R8*1)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MaxRowsI16AVX512(dst []int16, x []int16, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MaxRowsI16AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop7:
+	VPMOVSXWD (DX)(BX*2), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVUPS   Y1, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU16.Z  (DX)(BX*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVSXWD (DX)(DI*2), Z3
+	VPMOVSXWD 32(DX)(DI*2), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMAXSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVSXWD (DX)(DI*2), Z4
+	VPMOVSXWD 32(DX)(DI*2), Z5
+	VPMOVSXWD 64(DX)(DI*2), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMAXSD   Z4, Z8, Z4
+	VPMAXSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVSXWD    Y2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVSXWD (DX)(DI*2), Z3
+	VPMOVSXWD 32(DX)(DI*2), Z4
+	VPMOVSXWD 64(DX)(DI*2), Z5
+	VPMOVSXWD 96(DX)(DI*2), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMAXSD   Z4, Z9, Z4
+	VPMAXSD   Z3, Z7, Z3
+	VPMAXSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVSXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVSXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVSXWD    Y2, Z2
+	VMOVDQU16.Z  96(DX)(SI*2), K5, Z3
+	VPMOVSXWD    Y3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMAXSD      Z3, Z7, Z1
+	VPMAXSD      Z0, Z5, Z0
+	VPMAXSD      Z0, Z1, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VBROADCASTSS const_80008000<>+0(SB), Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU16.Z (R8), K1, Z2
+	VPBLENDMW   Z2, Z0, K1, Z2
+	MOVQ        R9, R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Z2, (AX)(R10*2)
+	LEAQ        (R8)(SI*2), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSW    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSW    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSW    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMAXSW    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (SI)(BX*2)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (SI)(BX*2)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*2), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*2), Z3
+	VMOVUPS 192(R11)(R13*2), Z5
+	VPMAXSW (R11)(R13*2), Z3, Z2
+	VPMAXSW 128(R11)(R13*2), Z5, Z3
+	VPMAXSW Z3, Z2, Z2
+	VPMAXSW Z2, Z1, Z1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMAXSW (R11)(R13*2), Z1, Z1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Z1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSW    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSW    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSW    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSW    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMAXSW    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDW    Z1, Y1
+	VMOVUPS    Y1, (R9)(R8*2)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVDQU16 Z1, K1, (R9)(R8*2)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
 // func MaxRowsI32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·MaxRowsI32AVX512(SB), $1152-56
@@ -9416,6 +18476,2484 @@ done40:
 	JLT  loop33
 
 done32:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU8AVX512(dst []uint8, x []uint8, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MaxRowsU8AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop7:
+	VPMOVZXBD (DX)(BX*1), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDB   Z1, X1
+	VMOVUPS   X1, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU8.Z   (DX)(BX*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVZXBD (DX)(DI*1), Z3
+	VPMOVZXBD 16(DX)(DI*1), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMAXSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_000000ff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVZXBD (DX)(DI*1), Z4
+	VPMOVZXBD 16(DX)(DI*1), Z5
+	VPMOVZXBD 32(DX)(DI*1), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMAXSD   Z4, Z8, Z4
+	VPMAXSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDB   Z4, X4
+	VMOVUPS   X4, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVZXBD    X2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_000000ff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVZXBD (DX)(DI*1), Z3
+	VPMOVZXBD 16(DX)(DI*1), Z4
+	VPMOVZXBD 32(DX)(DI*1), Z5
+	VPMOVZXBD 48(DX)(DI*1), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMAXSD   Z4, Z9, Z4
+	VPMAXSD   Z3, Z7, Z3
+	VPMAXSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, (AX)(BX*1)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU8.Z   (DX)(SI*1), K2, Z0
+	VPMOVZXBD    X0, Z0
+	VMOVDQU8.Z   16(DX)(SI*1), K3, Z1
+	VPMOVZXBD    X1, Z1
+	VMOVDQU8.Z   32(DX)(SI*1), K4, Z2
+	VPMOVZXBD    X2, Z2
+	VMOVDQU8.Z   48(DX)(SI*1), K5, Z3
+	VPMOVZXBD    X3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMAXSD      Z3, Z7, Z1
+	VPMAXSD      Z0, Z5, Z0
+	VPMAXSD      Z0, Z1, Z0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+64
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_000000ff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU8.Z (R8), K1, Z2
+	VPBLENDMB  Z2, Z0, K1, Z2
+	MOVQ       R9, R10
+	SHLQ       $0x06, R10
+	VMOVUPS    Z2, (AX)(R10*1)
+	LEAQ       (R8)(SI*1), R8
+	LEAQ       1(R9), R9
+	CMPQ       R9, DI
+	JLT        loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUB    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXUB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMAXUB    Z3, Z2, Z2
+	VPSRAD     $0x08, Z2, Z3
+	VPMAXUB    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDB    Z2, X2
+	VMOVUPS    X2, (SI)(BX*1)
+	JMP        done25
+
+done26:
+	MOVQ     $-1, R8
+	BZHIQ    DI, R8, DI
+	KMOVQ    DI, K2
+	VANDPS   Z1, Z2, Z2
+	VPMOVDB  Z2, X2
+	VMOVDQU8 Z2, K2, (SI)(BX*1)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*1), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, BX
+	ANDQ         $-256, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_000000ff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*1), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*1), Z3
+	VMOVUPS 192(R11)(R13*1), Z5
+	VPMAXUB (R11)(R13*1), Z3, Z2
+	VPMAXUB 128(R11)(R13*1), Z5, Z3
+	VPMAXUB Z3, Z2, Z2
+	VPMAXUB Z2, Z1, Z1
+	LEAQ    256(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMAXUB (R11)(R13*1), Z1, Z1
+	LEAQ    64(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x06, R13
+	VMOVUPS Z1, (AX)(R13*1)
+	LEAQ    (R11)(R9*1), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUB    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUB    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUB    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUB    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUB    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUB    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMAXUB    Z2, Z1, Z1
+	VPSRAD     $0x08, Z1, Z2
+	VPMAXUB    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDB    Z1, X1
+	VMOVUPS    X1, (R9)(R8*1)
+	JMP        done35
+
+done36:
+	MOVQ     $-1, R11
+	BZHIQ    R10, R11, R10
+	KMOVQ    R10, K1
+	VANDPS   Z0, Z1, Z1
+	VPMOVDB  Z1, X1
+	VMOVDQU8 Z1, K1, (R9)(R8*1)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*1), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU16AVX512(dst []uint16, x []uint16, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·MaxRowsU16AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
+	JGT          done1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         CX, $+2
+	JGT          done3
+	CMPQ         CX, $+1
+	JGT          done5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done6
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop7:
+	VPMOVZXWD (DX)(BX*2), Z1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVUPS   Y1, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop7
+
+done6:
+	CMPQ         BX, CX
+	JGE          done8
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
+	VMOVDQU16.Z  (DX)(BX*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done9
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop10:
+	MOVQ      BX, DI
+	SHLQ      $0x01, DI
+	VPMOVZXWD (DX)(DI*2), Z3
+	VPMOVZXWD 32(DX)(DI*2), Z4
+	VMOVAPS   Z3, Z5
+	VPERMT2D  Z4, Z0, Z5
+	VPERMT2D  Z4, Z1, Z3
+	VPMAXSD   Z3, Z5, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop10
+
+done9:
+	CMPQ         BX, CX
+	JGE          done11
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x01, SI
+	SHLQ         $0x01, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K3
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z1, Z2, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ         CX, $+3
+	JGT          done13
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done14
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS      table_b01e188976<>+0(SB), Z1
+	VMOVUPS      table_51ef40786d<>+0(SB), Z2
+	VBROADCASTSS const_0000ffff<>+0(SB), Z3
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VPMOVZXWD (DX)(DI*2), Z4
+	VPMOVZXWD 32(DX)(DI*2), Z5
+	VPMOVZXWD 64(DX)(DI*2), Z6
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z6, Z7, K1, Z7
+	VPERMD    Z7, Z0, Z7
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z5, K1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z6, Z8, K1, Z8
+	VPERMD    Z8, Z1, Z8
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z6, K1, Z4
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z4, K1, Z4
+	VPERMD    Z4, Z2, Z4
+	VPMAXSD   Z4, Z8, Z4
+	VPMAXSD   Z4, Z7, Z4
+	VANDPS    Z3, Z4, Z4
+	VPMOVDW   Z4, Y4
+	VMOVUPS   Y4, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ         BX, CX
+	JGE          done16
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	IMUL3Q       $+3, BX, SI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K4
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVZXWD    Y2, Z2
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z2, Z3, K2, Z3
+	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z0, Z1, K2, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z2, Z4, K2, Z4
+	VMOVUPS      table_b01e188976<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	KMOVW        const_00004924<>+0(SB), K2
+	VPBLENDMD    Z0, Z2, K2, Z0
+	KMOVW        const_00002492<>+0(SB), K2
+	VPBLENDMD    Z1, Z0, K2, Z0
+	VMOVUPS      table_51ef40786d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	LEAQ         -16(CX), SI
+	CMPQ         BX, SI
+	JGT          done17
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VBROADCASTSS const_0000ffff<>+0(SB), Z2
+
+loop18:
+	MOVQ      BX, DI
+	SHLQ      $0x02, DI
+	VPMOVZXWD (DX)(DI*2), Z3
+	VPMOVZXWD 32(DX)(DI*2), Z4
+	VPMOVZXWD 64(DX)(DI*2), Z5
+	VPMOVZXWD 96(DX)(DI*2), Z6
+	VMOVAPS   Z3, Z7
+	VPERMT2D  Z4, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMT2D  Z6, Z0, Z8
+	VMOVAPS   Z7, Z9
+	VPERMT2D  Z8, Z0, Z9
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z4, Z1, Z3
+	VPERMT2D  Z6, Z1, Z5
+	VMOVAPS   Z3, Z4
+	VPERMT2D  Z5, Z0, Z4
+	VPERMT2D  Z5, Z1, Z3
+	VPMAXSD   Z4, Z9, Z4
+	VPMAXSD   Z3, Z7, Z3
+	VPMAXSD   Z3, Z4, Z3
+	VANDPS    Z2, Z3, Z3
+	VPMOVDW   Z3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop18
+
+done17:
+	CMPQ         BX, CX
+	JGE          done19
+	SUBQ         BX, CX
+	MOVQ         $-1, SI
+	BZHIQ        CX, SI, SI
+	KMOVQ        SI, K1
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	SHLQ         $0x02, CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -16(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K3
+	LEAQ         -32(CX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+16, DI
+	CMPQ         R8, $+16
+	CMOVQLT      R8, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, DI
+	KMOVQ        DI, K4
+	LEAQ         -48(CX), CX
+	MOVQ         $+0, DI
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
+	CMPQ         DI, $+16
+	CMOVQLT      DI, CX
+	MOVQ         $-1, DI
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K5
+	VMOVDQU16.Z  (DX)(SI*2), K2, Z0
+	VPMOVZXWD    Y0, Z0
+	VMOVDQU16.Z  32(DX)(SI*2), K3, Z1
+	VPMOVZXWD    Y1, Z1
+	VMOVDQU16.Z  64(DX)(SI*2), K4, Z2
+	VPMOVZXWD    Y2, Z2
+	VMOVDQU16.Z  96(DX)(SI*2), K5, Z3
+	VPMOVZXWD    Y3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z0, Z5
+	VPERMT2D     Z1, Z4, Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z6
+	VPERMT2D     Z3, Z4, Z6
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z5, Z7
+	VPERMT2D     Z6, Z4, Z7
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z6, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z1, Z4, Z0
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS      Z0, Z3
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z0
+	VPMAXSD      Z3, Z7, Z1
+	VPMAXSD      Z0, Z5, Z0
+	VPMAXSD      Z0, Z1, Z0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done20
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done21
+	VXORPS       X0, X0, X0
+	VBROADCASTSS const_0000ffff<>+0(SB), Z1
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU16.Z (R8), K1, Z2
+	VPBLENDMW   Z2, Z0, K1, Z2
+	MOVQ        R9, R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Z2, (AX)(R10*2)
+	LEAQ        (R8)(SI*2), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VMOVUPS    128(AX), Z3
+	VMOVUPS    192(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VMOVUPS    256(AX), Z3
+	VMOVUPS    320(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VMOVUPS    384(AX), Z4
+	VMOVUPS    448(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VMOVUPS    512(AX), Z3
+	VMOVUPS    576(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VMOVUPS    640(AX), Z4
+	VMOVUPS    704(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VMOVUPS    768(AX), Z4
+	VMOVUPS    832(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUW    Z4, Z6, Z4
+	VMOVUPS    896(AX), Z5
+	VMOVUPS    960(AX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXUW    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUW    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPMAXUW    Z3, Z2, Z2
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VANDPS     Z1, Z2, Z2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    Y2, (SI)(BX*2)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VANDPS    Z1, Z2, Z2
+	VPMOVDW   Z2, Y2
+	VMOVDQU16 Z2, K2, (SI)(BX*2)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*2), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ         -1(CX), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, BX
+	ANDQ         $-128, BX
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done27
+	VBROADCASTSS const_0000ffff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*2), Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*2), Z3
+	VMOVUPS 192(R11)(R13*2), Z5
+	VPMAXUW (R11)(R13*2), Z3, Z2
+	VPMAXUW 128(R11)(R13*2), Z5, Z3
+	VPMAXUW Z3, Z2, Z2
+	VPMAXUW Z2, Z1, Z1
+	LEAQ    128(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMAXUW (R11)(R13*2), Z1, Z1
+	LEAQ    32(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x05, R13
+	VMOVUPS Z1, (AX)(R13*2)
+	LEAQ    (R11)(R9*2), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUW    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUW    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUW    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUW    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUW    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUW    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUW    Z1, Z3, Z1
+	VPSRAD     $0x10, Z1, Z2
+	VPMAXUW    Z2, Z1, Z1
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VANDPS     Z0, Z1, Z1
+	VPMOVDW    Z1, Y1
+	VMOVUPS    Y1, (R9)(R8*2)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VANDPS    Z0, Z1, Z1
+	VPMOVDW   Z1, Y1
+	VMOVDQU16 Z1, K1, (R9)(R8*2)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*2), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU32AVX512(dst []uint32, x []uint32, cols int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxRowsU32AVX512(SB), $1152-56
+	NO_LOCAL_POINTERS
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -16(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*4), Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ        BX, CX
+	JGE         done8
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
+	CMPQ        SI, $+16
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z (DX)(BX*4), K2, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done9
+	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+
+loop10:
+	MOVQ     BX, DI
+	SHLQ     $0x01, DI
+	VMOVUPS  (DX)(DI*4), Z2
+	VMOVUPS  64(DX)(DI*4), Z3
+	VMOVAPS  Z2, Z4
+	VPERMT2D Z3, Z0, Z4
+	VPERMT2D Z3, Z1, Z2
+	VPMAXUD  Z2, Z4, Z2
+	VMOVUPS  Z2, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop10
+
+done9:
+	CMPQ        BX, CX
+	JGE         done11
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x01, SI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z1, Z2, Z3
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D    Z1, Z2, Z0
+	VPMAXUD     Z0, Z3, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done13
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done14
+	VMOVUPS table_7c05454fa2<>+0(SB), Z0
+	VMOVUPS table_b01e188976<>+0(SB), Z1
+	VMOVUPS table_51ef40786d<>+0(SB), Z2
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*4), Z3
+	VMOVUPS   64(DX)(DI*4), Z4
+	VMOVUPS   128(DX)(DI*4), Z5
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z4, Z3, K1, Z6
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z6
+	VPERMD    Z6, Z0, Z6
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z3, Z4, K1, Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z5, Z7, K1, Z7
+	VPERMD    Z7, Z1, Z7
+	KMOVW     const_00004924<>+0(SB), K1
+	VPBLENDMD Z3, Z5, K1, Z3
+	KMOVW     const_00002492<>+0(SB), K1
+	VPBLENDMD Z4, Z3, K1, Z3
+	VPERMD    Z3, Z2, Z3
+	VPMAXUD   Z3, Z7, Z3
+	VPMAXUD   Z3, Z6, Z3
+	VMOVUPS   Z3, (AX)(BX*4)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ        BX, CX
+	JGE         done16
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	IMUL3Q      $+3, BX, SI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	LEAQ        -32(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z3
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z2, Z3, K2, Z3
+	VMOVUPS     table_7c05454fa2<>+0(SB), Z4
+	VPERMD      Z3, Z4, Z3
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z0, Z1, K2, Z4
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z2, Z4, K2, Z4
+	VMOVUPS     table_b01e188976<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	KMOVW       const_00004924<>+0(SB), K2
+	VPBLENDMD   Z0, Z2, K2, Z0
+	KMOVW       const_00002492<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z0
+	VMOVUPS     table_51ef40786d<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPMAXUD     Z0, Z4, Z0
+	VPMAXUD     Z0, Z3, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -16(CX), SI
+	CMPQ    BX, SI
+	JGT     done17
+	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
+	VMOVUPS table_8aa367b6f6<>+0(SB), Z1
+
+loop18:
+	MOVQ     BX, DI
+	SHLQ     $0x02, DI
+	VMOVUPS  (DX)(DI*4), Z2
+	VMOVUPS  64(DX)(DI*4), Z3
+	VMOVUPS  128(DX)(DI*4), Z4
+	VMOVUPS  192(DX)(DI*4), Z5
+	VMOVAPS  Z2, Z6
+	VPERMT2D Z3, Z0, Z6
+	VMOVAPS  Z4, Z7
+	VPERMT2D Z5, Z0, Z7
+	VMOVAPS  Z6, Z8
+	VPERMT2D Z7, Z0, Z8
+	VPERMT2D Z7, Z1, Z6
+	VPERMT2D Z3, Z1, Z2
+	VPERMT2D Z5, Z1, Z4
+	VMOVAPS  Z2, Z3
+	VPERMT2D Z4, Z0, Z3
+	VPERMT2D Z4, Z1, Z2
+	VPMAXUD  Z3, Z8, Z3
+	VPMAXUD  Z2, Z6, Z2
+	VPMAXUD  Z2, Z3, Z2
+	VMOVUPS  Z2, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop18
+
+done17:
+	CMPQ        BX, CX
+	JGE         done19
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x02, SI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z (DX)(SI*4), K2, Z0
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
+	LEAQ        -32(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+16, DI
+	CMPQ        R8, $+16
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
+	LEAQ        -48(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
+	CMPQ        DI, $+16
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z0, Z5
+	VPERMT2D    Z1, Z4, Z5
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z2, Z6
+	VPERMT2D    Z3, Z4, Z6
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS     Z5, Z7
+	VPERMT2D    Z6, Z4, Z7
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D    Z6, Z4, Z5
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D    Z1, Z4, Z0
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D    Z3, Z1, Z2
+	VMOVUPS     table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z2, Z1, Z3
+	VMOVUPS     table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D    Z2, Z1, Z0
+	VPMAXUD     Z3, Z7, Z1
+	VPMAXUD     Z0, Z5, Z0
+	VPMAXUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ   CX, $+16
+	JGT    done20
+	MOVQ   $-1, DX
+	BZHIQ  CX, DX, CX
+	KMOVQ  CX, K1
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   BX, DX
+	JGE    done21
+	VXORPS X0, X0, X0
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU32.Z (R8), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	MOVQ        R9, R10
+	SHLQ        $0x04, R10
+	VMOVUPS     Z1, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUD    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXUD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+16
+	JNE        done26
+	VMOVUPS    Z1, (SI)(BX*4)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VMOVDQU32 Z1, K2, (SI)(BX*4)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x04, SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ 16(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ -1(CX), DX
+	ANDQ $-16, DX
+	MOVQ DX, BX
+	ANDQ $-64, BX
+	MOVQ x_base+24(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*4), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*4), Z2
+	VMOVUPS 192(R11)(R13*4), Z4
+	VPMAXUD (R11)(R13*4), Z2, Z1
+	VPMAXUD 128(R11)(R13*4), Z4, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z1, Z0, Z0
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMAXUD (R11)(R13*4), Z0, Z0
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z0, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMAXUD    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMAXUD    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXUD    Z0, Z2, Z0
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXUD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXUD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXUD    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+16
+	JNE        done36
+	VMOVUPS    Z0, (R9)(R8*4)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VMOVDQU32 Z0, K1, (R9)(R8*4)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
+	VZEROUPPER
+	RET
+
+// func MaxRowsU64AVX512(dst []uint64, x []uint64, cols int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·MaxRowsU64AVX512(SB), $640-56
+	NO_LOCAL_POINTERS
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
+	JGT  done1
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $+2
+	JGT  done3
+	CMPQ CX, $+1
+	JGT  done5
+	MOVQ dst_len+8(FP), CX
+	MOVQ $+0, BX
+	LEAQ -8(CX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS (DX)(BX*8), Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop7
+
+done6:
+	CMPQ        BX, CX
+	JGE         done8
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        $+0, SI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
+	CMPQ        SI, $+8
+	CMOVQLT     SI, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z (DX)(BX*8), K2, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done8:
+	JMP done4
+
+done5:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done9
+	VMOVUPS table_946d9b60e8<>+0(SB), Z0
+	VMOVUPS table_1b94c54310<>+0(SB), Z1
+
+loop10:
+	MOVQ     BX, DI
+	SHLQ     $0x01, DI
+	VMOVUPS  (DX)(DI*8), Z2
+	VMOVUPS  64(DX)(DI*8), Z3
+	VMOVAPS  Z2, Z4
+	VPERMT2D Z3, Z0, Z4
+	VPERMT2D Z3, Z1, Z2
+	VPMAXUQ  Z2, Z4, Z2
+	VMOVUPS  Z2, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop10
+
+done9:
+	CMPQ        BX, CX
+	JGE         done11
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x01, SI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z1, Z2, Z3
+	VMOVUPS     table_1b94c54310<>+0(SB), Z2
+	VPERMT2D    Z1, Z2, Z0
+	VPMAXUQ     Z0, Z3, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done11:
+done4:
+	JMP done2
+
+done3:
+	CMPQ    CX, $+3
+	JGT     done13
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done14
+	VMOVUPS table_5cd9a094cf<>+0(SB), Z0
+	VMOVUPS table_b908dce0ad<>+0(SB), Z1
+	VMOVUPS table_9200717bcf<>+0(SB), Z2
+
+loop15:
+	IMUL3Q    $+3, BX, DI
+	VMOVUPS   (DX)(DI*8), Z3
+	VMOVUPS   64(DX)(DI*8), Z4
+	VMOVUPS   128(DX)(DI*8), Z5
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z4, Z3, K1, Z6
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z5, Z6, K1, Z6
+	VPERMD    Z6, Z0, Z6
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z3, Z5, K1, Z7
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z4, Z7, K1, Z7
+	VPERMD    Z7, Z1, Z7
+	KMOVW     const_00000c30<>+0(SB), K1
+	VPBLENDMD Z3, Z4, K1, Z3
+	KMOVW     const_0000c30c<>+0(SB), K1
+	VPBLENDMD Z5, Z3, K1, Z3
+	VPERMD    Z3, Z2, Z3
+	VPMAXUQ   Z3, Z7, Z3
+	VPMAXUQ   Z3, Z6, Z3
+	VMOVUPS   Z3, (AX)(BX*8)
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop15
+
+done14:
+	CMPQ        BX, CX
+	JGE         done16
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	IMUL3Q      $+3, BX, SI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	LEAQ        -16(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z1, Z0, K2, Z3
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z2, Z3, K2, Z3
+	VMOVUPS     table_5cd9a094cf<>+0(SB), Z4
+	VPERMD      Z3, Z4, Z3
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z0, Z2, K2, Z4
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z1, Z4, K2, Z4
+	VMOVUPS     table_b908dce0ad<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	KMOVW       const_00000c30<>+0(SB), K2
+	VPBLENDMD   Z0, Z1, K2, Z0
+	KMOVW       const_0000c30c<>+0(SB), K2
+	VPBLENDMD   Z2, Z0, K2, Z0
+	VMOVUPS     table_9200717bcf<>+0(SB), Z1
+	VPERMD      Z0, Z1, Z0
+	VPMAXUQ     Z0, Z4, Z0
+	VPMAXUQ     Z0, Z3, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done16:
+	JMP done12
+
+done13:
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    $+0, BX
+	LEAQ    -8(CX), SI
+	CMPQ    BX, SI
+	JGT     done17
+	VMOVUPS table_946d9b60e8<>+0(SB), Z0
+	VMOVUPS table_1b94c54310<>+0(SB), Z1
+
+loop18:
+	MOVQ     BX, DI
+	SHLQ     $0x02, DI
+	VMOVUPS  (DX)(DI*8), Z2
+	VMOVUPS  64(DX)(DI*8), Z3
+	VMOVUPS  128(DX)(DI*8), Z4
+	VMOVUPS  192(DX)(DI*8), Z5
+	VMOVAPS  Z2, Z6
+	VPERMT2D Z3, Z0, Z6
+	VMOVAPS  Z4, Z7
+	VPERMT2D Z5, Z0, Z7
+	VMOVAPS  Z6, Z8
+	VPERMT2D Z7, Z0, Z8
+	VPERMT2D Z7, Z1, Z6
+	VPERMT2D Z3, Z1, Z2
+	VPERMT2D Z5, Z1, Z4
+	VMOVAPS  Z2, Z3
+	VPERMT2D Z4, Z0, Z3
+	VPERMT2D Z4, Z1, Z2
+	VPMAXUQ  Z3, Z8, Z3
+	VPMAXUQ  Z2, Z6, Z2
+	VPMAXUQ  Z2, Z3, Z2
+	VMOVUPS  Z2, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop18
+
+done17:
+	CMPQ        BX, CX
+	JGE         done19
+	SUBQ        BX, CX
+	MOVQ        $-1, SI
+	BZHIQ       CX, SI, SI
+	KMOVQ       SI, K1
+	MOVQ        BX, SI
+	SHLQ        $0x02, SI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z (DX)(SI*8), K2, Z0
+	LEAQ        -8(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
+	LEAQ        -16(CX), DI
+	MOVQ        $+0, R8
+	CMPQ        DI, $+0
+	CMOVQGT     DI, R8
+	MOVQ        $+8, DI
+	CMPQ        R8, $+8
+	CMOVQLT     R8, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K2
+	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
+	LEAQ        -24(CX), CX
+	MOVQ        $+0, DI
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
+	CMPQ        DI, $+8
+	CMOVQLT     DI, CX
+	MOVQ        $-1, DI
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
+	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z0, Z5
+	VPERMT2D    Z1, Z4, Z5
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z2, Z6
+	VPERMT2D    Z3, Z4, Z6
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
+	VMOVAPS     Z5, Z7
+	VPERMT2D    Z6, Z4, Z7
+	VMOVUPS     table_1b94c54310<>+0(SB), Z4
+	VPERMT2D    Z6, Z4, Z5
+	VMOVUPS     table_1b94c54310<>+0(SB), Z4
+	VPERMT2D    Z1, Z4, Z0
+	VMOVUPS     table_1b94c54310<>+0(SB), Z1
+	VPERMT2D    Z3, Z1, Z2
+	VMOVUPS     table_946d9b60e8<>+0(SB), Z1
+	VMOVAPS     Z0, Z3
+	VPERMT2D    Z2, Z1, Z3
+	VMOVUPS     table_1b94c54310<>+0(SB), Z1
+	VPERMT2D    Z2, Z1, Z0
+	VPMAXUQ     Z3, Z7, Z1
+	VPMAXUQ     Z0, Z5, Z0
+	VPMAXUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done19:
+done12:
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ   CX, $+8
+	JGT    done20
+	MOVQ   $-1, DX
+	BZHIQ  CX, DX, CX
+	KMOVQ  CX, K1
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   BX, DX
+	JGE    done21
+	VXORPS X0, X0, X0
+
+loop22:
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    BX, SI
+	MOVQ    $+8, DI
+	CMPQ    SI, $+8
+	CMOVQLT SI, DI
+	MOVQ    cols+48(FP), SI
+	MOVQ    CX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DI
+	JGE     done23
+
+loop24:
+	VMOVDQU64.Z (R8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	MOVQ        R9, R10
+	SHLQ        $0x03, R10
+	VMOVUPS     Z1, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop24
+
+done23:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMAXUQ    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMAXUQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUQ    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMAXUQ    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VPMAXUQ    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXUQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUQ    Z1, Z3, Z1
+	MOVQ       dst_base+0(FP), SI
+	CMPQ       DI, $+8
+	JNE        done26
+	VMOVUPS    Z1, (SI)(BX*8)
+	JMP        done25
+
+done26:
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, DI
+	KMOVQ     DI, K2
+	VMOVDQU64 Z1, K2, (SI)(BX*8)
+
+done25:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*8), CX
+	LEAQ 8(BX), BX
+	CMPQ BX, DX
+	JLT  loop22
+
+done21:
+	VZEROUPPER
+	RET
+
+done20:
+	LEAQ -1(CX), DX
+	ANDQ $-8, DX
+	MOVQ DX, BX
+	ANDQ $-32, BX
+	MOVQ x_base+24(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ R8, DI
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R11)(CX*8), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
+	JGE     done31
+
+loop32:
+	VMOVUPS 64(R11)(R13*8), Z2
+	VMOVUPS 192(R11)(R13*8), Z4
+	VPMAXUQ (R11)(R13*8), Z2, Z1
+	VPMAXUQ 128(R11)(R13*8), Z4, Z2
+	VPMAXUQ Z2, Z1, Z1
+	VPMAXUQ Z1, Z0, Z0
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop32
+
+done31:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done33
+
+loop34:
+	VPMAXUQ (R11)(R13*8), Z0, Z0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop34
+
+done33:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z0, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x44, Z1, Z0, Z2
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VPMAXUQ    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMAXUQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXUQ    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMAXUQ    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMAXUQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXUQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXUQ    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), R9
+	CMPQ       R10, $+8
+	JNE        done36
+	VMOVUPS    Z0, (R9)(R8*8)
+	JMP        done35
+
+done36:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z0, K1, (R9)(R8*8)
+
+done35:
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
+	JLT  loop28
+
+done27:
 	VZEROUPPER
 	RET
 
@@ -10980,6 +22518,9 @@ done32:
 	VZEROUPPER
 	RET
 
+DATA const_000000ff<>+0(SB)/4, $0x000000ff
+GLOBL const_000000ff<>(SB), RODATA|NOPTR, $4
+
 DATA const_00000c30<>+0(SB)/4, $0x00000c30
 GLOBL const_00000c30<>(SB), RODATA|NOPTR, $4
 
@@ -10992,11 +22533,20 @@ GLOBL const_00004924<>(SB), RODATA|NOPTR, $4
 DATA const_0000c30c<>+0(SB)/4, $0x0000c30c
 GLOBL const_0000c30c<>(SB), RODATA|NOPTR, $4
 
+DATA const_0000ffff<>+0(SB)/4, $0x0000ffff
+GLOBL const_0000ffff<>(SB), RODATA|NOPTR, $4
+
+DATA const_7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
+GLOBL const_7f7f7f7f<>(SB), RODATA|NOPTR, $4
+
 DATA const_7f800000<>+0(SB)/4, $0x7f800000
 GLOBL const_7f800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
 GLOBL const_7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_7fff7fff<>+0(SB)/4, $0x7fff7fff
+GLOBL const_7fff7fff<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
@@ -11009,6 +22559,15 @@ GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_80008000<>+0(SB)/4, $0x80008000
+GLOBL const_80008000<>(SB), RODATA|NOPTR, $4
+
+DATA const_80808080<>+0(SB)/4, $0x80808080
+GLOBL const_80808080<>(SB), RODATA|NOPTR, $4
+
+DATA const_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4
 
 DATA table_1b94c54310<>+0(SB)/8, $0x0000000300000002
 DATA table_1b94c54310<>+8(SB)/8, $0x0000000700000006

@@ -1384,6 +1384,1912 @@ done52:
 done44:
 	RET
 
+// func SumRowsI8NEON(dst, x []int8, cols int)
+TEXT ·SumRowsI8NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F1
+
+loop7:
+	ADD   R3<<0, R2, R5
+	FMOVS 0(R5), F2
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVS 0(R2), F0
+
+done11:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F1
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F2
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVS 4(R5), F3
+	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVS 0(R7), F0
+
+done19:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVS 0(R2), F1
+
+done22:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.B[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F5
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F6
+	WORD  $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD  $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVS 4(R5), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD  $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	FMOVS 8(R5), F8
+	WORD  $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD  $0x0f10a508 // sxtl v8.4s, v8.4h
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4e001109 // tbx v9.16b, {v8.16b}, v0.16b
+	WORD  $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e0010ca // tbx v10.16b, {v6.16b}, v0.16b
+	WORD  $0x4e01110a // tbx v10.16b, {v8.16b}, v1.16b
+	WORD  $0x4ea0094a // rev64 v10.4s, v10.4s
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e040106 // tbl v6.16b, {v8.16b}, v4.16b
+	WORD  $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD  $0x4ea68526 // add v6.4s, v9.4s, v6.4s
+	WORD  $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD  $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
+	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
+	WORD  $0x0e2128c6 // xtn v6.8b, v6.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F6, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVS 0(R8), F0
+
+done32:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVS 0(R6), F1
+
+done35:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVS 0(R2), F2
+
+done38:
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.B[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F1
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F2
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVS 4(R5), F3
+	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	FMOVS 8(R5), F4
+	WORD  $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD  $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVS 12(R5), F5
+	WORD  $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD  $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD  $0x4e831846 // uzp1 v6.4s, v2.4s, v3.4s
+	WORD  $0x4e851887 // uzp1 v7.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD  $0x4e8758c6 // uzp2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e855883 // uzp2 v3.4s, v4.4s, v5.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea48503 // add v3.4s, v8.4s, v4.4s
+	WORD  $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVS 0(R9), F0
+
+done46:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVS 0(R6), F1
+
+done49:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVS 0(R6), F2
+
+done52:
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<0, R2, R2
+	ADD   $12, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVS 0(R2), F3
+
+done55:
+	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea284c1 // add v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.B[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $16, R1
+	BGT   done58
+	MOVD  $table_be45cb2605<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F2
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V3.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F3
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+	WORD  $0x6e037023 // ext v3.16b, v1.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036023 // ext v3.16b, v1.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	AND   $-16, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done66:
+	TST   $16, R1
+	BEQ   done67
+	FMOVQ 0(R7), F3
+
+done67:
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	LSL   $4, R8, R9
+	ADD   R9<<0, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD   R6<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e2484c4 // add v4.16b, v6.16b, v4.16b
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4f380464 // sshr v4.4s, v3.4s, #8
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4e218463 // add v3.16b, v3.16b, v1.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done69
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R4<<0, R6, R5
+	FMOVS F3, 0(R5)
+	JMP   done68
+
+done69:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R4<<0, R6, R6
+	TST   $4, R5
+	BEQ   done70
+	FMOVS F3, 0(R6)
+
+done70:
+	TST   $2, R5
+	BEQ   done71
+	VST1  V3.H[0], (R6)
+	WORD  $0x6e011063 // ext v3.16b, v3.16b, v1.16b, #2
+	ADD   $2, R6, R6
+
+done71:
+	TST   $1, R5
+	BEQ   done72
+	VST1  V3.B[0], (R6)
+
+done72:
+
+done68:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<0, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-16, R2, R2
+	AND   $-64, R2, R3
+	ADD   $16, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_be45cb2605<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done73
+	VMOVI $0, V1.B16
+	MOVD  $table_d349d24f97<>(SB), R7
+	FMOVQ (R7), F2
+
+loop74:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done75
+
+loop76:
+	ADD   R1<<0, R9, R11
+	FMOVQ -16(R11), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done77
+
+loop78:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD  $0x4e258463 // add v3.16b, v3.16b, v5.16b
+	WORD  $0x4e2784c5 // add v5.16b, v6.16b, v7.16b
+	WORD  $0x4e258463 // add v3.16b, v3.16b, v5.16b
+	WORD  $0x4e238484 // add v4.16b, v4.16b, v3.16b
+	ADD   $64, R11, R11
+	CMP   R3, R11
+	BLT   loop78
+
+done77:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done79
+
+loop80:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e238484 // add v4.16b, v4.16b, v3.16b
+	ADD   $16, R11, R11
+	CMP   R2, R11
+	BLT   loop80
+
+done79:
+	LSL   $4, R10, R11
+	ADD   R11<<0, R0, R11
+	FMOVQ F4, 0(R11)
+	ADD   R8<<0, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop76
+
+done75:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e2484c4 // add v4.16b, v6.16b, v4.16b
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4f380464 // sshr v4.4s, v3.4s, #8
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4e218463 // add v3.16b, v3.16b, v1.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done82
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R6<<0, R8, R7
+	FMOVS F3, 0(R7)
+	JMP   done81
+
+done82:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R6<<0, R8, R8
+	TST   $4, R7
+	BEQ   done83
+	FMOVS F3, 0(R8)
+
+done83:
+	TST   $2, R7
+	BEQ   done84
+	VST1  V3.H[0], (R8)
+	WORD  $0x6e011063 // ext v3.16b, v3.16b, v1.16b, #2
+	ADD   $2, R8, R8
+
+done84:
+	TST   $1, R7
+	BEQ   done85
+	VST1  V3.B[0], (R8)
+
+done85:
+
+done81:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<0, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop74
+
+done73:
+	RET
+
+// func SumRowsI16NEON(dst, x []int16, cols int)
+TEXT ·SumRowsI16NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F1
+
+loop7:
+	ADD   R3<<1, R2, R5
+	FMOVD 0(R5), F2
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<1, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<1, R2, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVD 0(R2), F0
+
+done11:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.H[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F1
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F2
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVD 8(R5), F3
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<1, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<1, R7, R8
+	FMOVS 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVD 0(R7), F0
+
+done19:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVD 0(R2), F1
+
+done22:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.H[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F5
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F6
+	WORD  $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVD 8(R5), F7
+	WORD  $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	FMOVD 16(R5), F8
+	WORD  $0x0f10a508 // sxtl v8.4s, v8.4h
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4e001109 // tbx v9.16b, {v8.16b}, v0.16b
+	WORD  $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e0010ca // tbx v10.16b, {v6.16b}, v0.16b
+	WORD  $0x4e01110a // tbx v10.16b, {v8.16b}, v1.16b
+	WORD  $0x4ea0094a // rev64 v10.4s, v10.4s
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e040106 // tbl v6.16b, {v8.16b}, v4.16b
+	WORD  $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD  $0x4ea68526 // add v6.4s, v9.4s, v6.4s
+	WORD  $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD  $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
+	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F6, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVD 0(R8), F0
+
+done32:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<1, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<1, R6, R8
+	FMOVS 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVD 0(R6), F1
+
+done35:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVD 0(R2), F2
+
+done38:
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.H[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F1
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F2
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVD 8(R5), F3
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	FMOVD 16(R5), F4
+	WORD  $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVD 24(R5), F5
+	WORD  $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD  $0x4e831846 // uzp1 v6.4s, v2.4s, v3.4s
+	WORD  $0x4e851887 // uzp1 v7.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD  $0x4e8758c6 // uzp2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e855883 // uzp2 v3.4s, v4.4s, v5.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea48503 // add v3.4s, v8.4s, v4.4s
+	WORD  $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVD 0(R9), F0
+
+done46:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<1, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<1, R6, R9
+	FMOVS 0(R9), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVD 0(R6), F1
+
+done49:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R6
+	ADD   $16, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<1, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<1, R6, R7
+	FMOVS 0(R7), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVD 0(R6), F2
+
+done52:
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<1, R2, R2
+	ADD   $24, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVD 0(R2), F3
+
+done55:
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea284c1 // add v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.H[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $8, R1
+	BGT   done58
+	MOVD  $table_6ba866520d<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F2
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V3.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<1, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F3
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036023 // ext v3.16b, v1.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	FMOVQ 0(R7), F3
+
+done66:
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	LSL   $3, R8, R9
+	ADD   R9<<1, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD   R6<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e6484c4 // add v4.8h, v6.8h, v4.8h
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e648463 // add v3.8h, v3.8h, v4.8h
+	WORD  $0x4e618463 // add v3.8h, v3.8h, v1.8h
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done68
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R4<<1, R6, R5
+	FMOVD F3, 0(R5)
+	JMP   done67
+
+done68:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R4<<1, R6, R6
+	TST   $4, R5
+	BEQ   done69
+	FMOVD F3, 0(R6)
+
+done69:
+	TST   $2, R5
+	BEQ   done70
+	FMOVS F3, 0(R6)
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R6, R6
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	VST1  V3.H[0], (R6)
+
+done71:
+
+done67:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<1, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-8, R2, R2
+	AND   $-32, R2, R3
+	ADD   $8, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_6ba866520d<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done72
+	VMOVI $0, V1.B16
+	MOVD  $table_a91f078733<>(SB), R7
+	FMOVQ (R7), F2
+
+loop73:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done74
+
+loop75:
+	ADD   R1<<1, R9, R11
+	FMOVQ -16(R11), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done76
+
+loop77:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD  $0x4e658463 // add v3.8h, v3.8h, v5.8h
+	WORD  $0x4e6784c5 // add v5.8h, v6.8h, v7.8h
+	WORD  $0x4e658463 // add v3.8h, v3.8h, v5.8h
+	WORD  $0x4e638484 // add v4.8h, v4.8h, v3.8h
+	ADD   $32, R11, R11
+	CMP   R3, R11
+	BLT   loop77
+
+done76:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done78
+
+loop79:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e638484 // add v4.8h, v4.8h, v3.8h
+	ADD   $8, R11, R11
+	CMP   R2, R11
+	BLT   loop79
+
+done78:
+	LSL   $3, R10, R11
+	ADD   R11<<1, R0, R11
+	FMOVQ F4, 0(R11)
+	ADD   R8<<1, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop75
+
+done74:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e6484c4 // add v4.8h, v6.8h, v4.8h
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e648463 // add v3.8h, v3.8h, v4.8h
+	WORD  $0x4e618463 // add v3.8h, v3.8h, v1.8h
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done81
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R6<<1, R8, R7
+	FMOVD F3, 0(R7)
+	JMP   done80
+
+done81:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R6<<1, R8, R8
+	TST   $4, R7
+	BEQ   done82
+	FMOVD F3, 0(R8)
+
+done82:
+	TST   $2, R7
+	BEQ   done83
+	FMOVS F3, 0(R8)
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R8, R8
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	VST1  V3.H[0], (R8)
+
+done84:
+
+done80:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<1, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop73
+
+done72:
+	RET
+
 // func SumRowsI32NEON(dst, x []int32, cols int)
 TEXT ·SumRowsI32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
@@ -2210,6 +4116,3195 @@ done68:
 
 // func SumRowsI64NEON(dst, x []int64, cols int)
 TEXT ·SumRowsI64NEON(SB), $64-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<3, R2, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $2, R5
+	CMP   $2, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<3, R2, R5
+	FMOVD 0(R5), F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	FMOVQ 0(R2), F0
+
+done10:
+	VMOVI $0, V1.B16
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done11
+	FMOVD F0, 0(R0)
+
+done11:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done12
+	VMOVI $0, V0.B16
+
+loop13:
+	LSL   $1, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F2
+	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD  $0x4ee18461 // add v1.2d, v3.2d, v1.2d
+	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	CMP   R1, R3
+	BGE   done14
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done15
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done15:
+	TST   $2, R6
+	BEQ   done16
+	FMOVQ 0(R7), F0
+
+done16:
+	SUB   $2, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done17
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F1
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVQ 0(R2), F1
+
+done18:
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ee08440 // add v0.2d, v2.2d, v0.2d
+	VMOVI $0, V1.B16
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done19
+	FMOVD F0, 0(R0)
+
+done19:
+
+done14:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done21
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done22
+	MOVD  $table_a97d3a3ff5<>(SB), R5
+	FMOVQ (R5), F0
+	VMOVI $0, V1.B16
+
+loop23:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e001065 // tbx v5.16b, {v3.16b}, v0.16b
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e001046 // tbx v6.16b, {v2.16b}, v0.16b
+	WORD  $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
+	WORD  $0x4e001083 // tbx v3.16b, {v4.16b}, v0.16b
+	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee284a2 // add v2.2d, v5.2d, v2.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop23
+
+done22:
+	CMP   R1, R3
+	BGE   done24
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done25
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done25:
+	TST   $2, R6
+	BEQ   done26
+	FMOVQ 0(R7), F0
+
+done26:
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done27
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F1
+
+done27:
+	TST   $2, R6
+	BEQ   done28
+	FMOVQ 0(R7), F1
+
+done28:
+	SUB   $4, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R2
+	ADD   $32, R2, R2
+	TST   $1, R5
+	BEQ   done29
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F2
+
+done29:
+	TST   $2, R5
+	BEQ   done30
+	FMOVQ 0(R2), F2
+
+done30:
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
+	WORD  $0x6e0540a0 // ext v0.16b, v5.16b, v5.16b, #8
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031041 // tbx v1.16b, {v2.16b}, v3.16b
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	WORD  $0x4ee08480 // add v0.2d, v4.2d, v0.2d
+	VMOVI $0, V1.B16
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done31
+	FMOVD F0, 0(R0)
+
+done31:
+
+done24:
+	JMP   done20
+
+done21:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done32
+	VMOVI $0, V0.B16
+
+loop33:
+	LSL   $2, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F2
+	FMOVQ 32(R5), F3
+	FMOVQ 48(R5), F4
+	WORD  $0x4ec23825 // zip1 v5.2d, v1.2d, v2.2d
+	WORD  $0x4ec43866 // zip1 v6.2d, v3.2d, v4.2d
+	WORD  $0x4ec638a7 // zip1 v7.2d, v5.2d, v6.2d
+	WORD  $0x4ec678a5 // zip2 v5.2d, v5.2d, v6.2d
+	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD  $0x4ec47862 // zip2 v2.2d, v3.2d, v4.2d
+	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD  $0x4ee384e2 // add v2.2d, v7.2d, v3.2d
+	WORD  $0x4ee184a1 // add v1.2d, v5.2d, v1.2d
+	WORD  $0x4ee18441 // add v1.2d, v2.2d, v1.2d
+	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop33
+
+done32:
+	CMP   R1, R3
+	BGE   done34
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done35
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done35:
+	TST   $2, R6
+	BEQ   done36
+	FMOVQ 0(R7), F0
+
+done36:
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done37
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F1
+
+done37:
+	TST   $2, R6
+	BEQ   done38
+	FMOVQ 0(R7), F1
+
+done38:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
+	BEQ   done39
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F2
+
+done39:
+	TST   $2, R6
+	BEQ   done40
+	FMOVQ 0(R7), F2
+
+done40:
+	SUB   $6, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V3.B16
+	ADD   R4<<3, R2, R2
+	ADD   $48, R2, R2
+	TST   $1, R5
+	BEQ   done41
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F3
+
+done41:
+	TST   $2, R5
+	BEQ   done42
+	FMOVQ 0(R2), F3
+
+done42:
+	WORD  $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD  $0x4ec33845 // zip1 v5.2d, v2.2d, v3.2d
+	WORD  $0x4ec53886 // zip1 v6.2d, v4.2d, v5.2d
+	WORD  $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ee284c1 // add v1.2d, v6.2d, v2.2d
+	WORD  $0x4ee08480 // add v0.2d, v4.2d, v0.2d
+	WORD  $0x4ee08420 // add v0.2d, v1.2d, v0.2d
+	VMOVI $0, V1.B16
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done43
+	FMOVD F0, 0(R0)
+
+done43:
+
+done34:
+
+done20:
+
+done2:
+	RET
+
+done1:
+	SUB   $1, R1, R2
+	AND   $-2, R2, R2
+	AND   $-8, R2, R3
+	ADD   $2, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_9d34149fbd<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.D2
+	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done44
+	VMOVI $0, V1.B16
+
+loop45:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done46
+
+loop47:
+	ADD   R1<<3, R9, R11
+	FMOVQ -16(R11), F2
+	VMOV  V0.B16, V3.B16
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done48
+
+loop49:
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	WORD  $0x4ee684a4 // add v4.2d, v5.2d, v6.2d
+	WORD  $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
+	ADD   $8, R11, R11
+	CMP   R3, R11
+	BLT   loop49
+
+done48:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done50
+
+loop51:
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
+	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
+	ADD   $2, R11, R11
+	CMP   R2, R11
+	BLT   loop51
+
+done50:
+	LSL   $1, R10, R11
+	ADD   R11<<3, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop47
+
+done46:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee28482 // add v2.2d, v4.2d, v2.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	MOVD  dst_base+0(FP), R8
+	CMP   $2, R7
+	BNE   done53
+	ADD   R6<<3, R8, R7
+	FMOVQ F2, 0(R7)
+	JMP   done52
+
+done53:
+	ADD   R6<<3, R8, R8
+	TST   $2, R7
+	BEQ   done54
+	FMOVQ F2, 0(R8)
+
+done54:
+	TST   $1, R7
+	BEQ   done55
+	FMOVD F2, 0(R8)
+
+done55:
+
+done52:
+	MOVD  cols+48(FP), R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R4, R4
+	ADD   $2, R6, R6
+	CMP   R5, R6
+	BLT   loop45
+
+done44:
+	RET
+
+// func SumRowsU8NEON(dst, x []uint8, cols int)
+TEXT ·SumRowsU8NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F1
+
+loop7:
+	ADD   R3<<0, R2, R5
+	FMOVS 0(R5), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVS 0(R2), F0
+
+done11:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F1
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVS 4(R5), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVS 0(R7), F0
+
+done19:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVS 0(R2), F1
+
+done22:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.B[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F5
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F6
+	WORD  $0x2f08a4c6 // uxtl v6.8h, v6.8b
+	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	FMOVS 4(R5), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	FMOVS 8(R5), F8
+	WORD  $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD  $0x2f10a508 // uxtl v8.4s, v8.4h
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4e001109 // tbx v9.16b, {v8.16b}, v0.16b
+	WORD  $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e0010ca // tbx v10.16b, {v6.16b}, v0.16b
+	WORD  $0x4e01110a // tbx v10.16b, {v8.16b}, v1.16b
+	WORD  $0x4ea0094a // rev64 v10.4s, v10.4s
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e040106 // tbl v6.16b, {v8.16b}, v4.16b
+	WORD  $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD  $0x4ea68526 // add v6.4s, v9.4s, v6.4s
+	WORD  $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD  $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
+	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
+	WORD  $0x0e2128c6 // xtn v6.8b, v6.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F6, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVS 0(R8), F0
+
+done32:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVS 0(R6), F1
+
+done35:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVS 0(R2), F2
+
+done38:
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.B[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F1
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVS 4(R5), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	FMOVS 8(R5), F4
+	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	FMOVS 12(R5), F5
+	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
+	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD  $0x4e831846 // uzp1 v6.4s, v2.4s, v3.4s
+	WORD  $0x4e851887 // uzp1 v7.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD  $0x4e8758c6 // uzp2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e855883 // uzp2 v3.4s, v4.4s, v5.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea48503 // add v3.4s, v8.4s, v4.4s
+	WORD  $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVS 0(R9), F0
+
+done46:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVS 0(R6), F1
+
+done49:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVS 0(R6), F2
+
+done52:
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<0, R2, R2
+	ADD   $12, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVS 0(R2), F3
+
+done55:
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea284c1 // add v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.B[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $16, R1
+	BGT   done58
+	MOVD  $table_be45cb2605<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F2
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V3.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F3
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+	WORD  $0x6e037023 // ext v3.16b, v1.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036023 // ext v3.16b, v1.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	AND   $-16, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done66:
+	TST   $16, R1
+	BEQ   done67
+	FMOVQ 0(R7), F3
+
+done67:
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	LSL   $4, R8, R9
+	ADD   R9<<0, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD   R6<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e2484c4 // add v4.16b, v6.16b, v4.16b
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4f380464 // sshr v4.4s, v3.4s, #8
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4e218463 // add v3.16b, v3.16b, v1.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done69
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R4<<0, R6, R5
+	FMOVS F3, 0(R5)
+	JMP   done68
+
+done69:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R4<<0, R6, R6
+	TST   $4, R5
+	BEQ   done70
+	FMOVS F3, 0(R6)
+
+done70:
+	TST   $2, R5
+	BEQ   done71
+	VST1  V3.H[0], (R6)
+	WORD  $0x6e011063 // ext v3.16b, v3.16b, v1.16b, #2
+	ADD   $2, R6, R6
+
+done71:
+	TST   $1, R5
+	BEQ   done72
+	VST1  V3.B[0], (R6)
+
+done72:
+
+done68:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<0, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-16, R2, R2
+	AND   $-64, R2, R3
+	ADD   $16, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_be45cb2605<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done73
+	VMOVI $0, V1.B16
+	MOVD  $table_d349d24f97<>(SB), R7
+	FMOVQ (R7), F2
+
+loop74:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done75
+
+loop76:
+	ADD   R1<<0, R9, R11
+	FMOVQ -16(R11), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done77
+
+loop78:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD  $0x4e258463 // add v3.16b, v3.16b, v5.16b
+	WORD  $0x4e2784c5 // add v5.16b, v6.16b, v7.16b
+	WORD  $0x4e258463 // add v3.16b, v3.16b, v5.16b
+	WORD  $0x4e238484 // add v4.16b, v4.16b, v3.16b
+	ADD   $64, R11, R11
+	CMP   R3, R11
+	BLT   loop78
+
+done77:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done79
+
+loop80:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e238484 // add v4.16b, v4.16b, v3.16b
+	ADD   $16, R11, R11
+	CMP   R2, R11
+	BLT   loop80
+
+done79:
+	LSL   $4, R10, R11
+	ADD   R11<<0, R0, R11
+	FMOVQ F4, 0(R11)
+	ADD   R8<<0, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop76
+
+done75:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e2484c4 // add v4.16b, v6.16b, v4.16b
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2384a3 // add v3.16b, v5.16b, v3.16b
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4f380464 // sshr v4.4s, v3.4s, #8
+	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
+	WORD  $0x4e218463 // add v3.16b, v3.16b, v1.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done82
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R6<<0, R8, R7
+	FMOVS F3, 0(R7)
+	JMP   done81
+
+done82:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R6<<0, R8, R8
+	TST   $4, R7
+	BEQ   done83
+	FMOVS F3, 0(R8)
+
+done83:
+	TST   $2, R7
+	BEQ   done84
+	VST1  V3.H[0], (R8)
+	WORD  $0x6e011063 // ext v3.16b, v3.16b, v1.16b, #2
+	ADD   $2, R8, R8
+
+done84:
+	TST   $1, R7
+	BEQ   done85
+	VST1  V3.B[0], (R8)
+
+done85:
+
+done81:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<0, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop74
+
+done73:
+	RET
+
+// func SumRowsU16NEON(dst, x []uint16, cols int)
+TEXT ·SumRowsU16NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F1
+
+loop7:
+	ADD   R3<<1, R2, R5
+	FMOVD 0(R5), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<1, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<1, R2, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVD 0(R2), F0
+
+done11:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.H[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F1
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVD 8(R5), F3
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<1, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<1, R7, R8
+	FMOVS 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVD 0(R7), F0
+
+done19:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVD 0(R2), F1
+
+done22:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.H[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F5
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F6
+	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	FMOVD 8(R5), F7
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	FMOVD 16(R5), F8
+	WORD  $0x2f10a508 // uxtl v8.4s, v8.4h
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4e001109 // tbx v9.16b, {v8.16b}, v0.16b
+	WORD  $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e0010ca // tbx v10.16b, {v6.16b}, v0.16b
+	WORD  $0x4e01110a // tbx v10.16b, {v8.16b}, v1.16b
+	WORD  $0x4ea0094a // rev64 v10.4s, v10.4s
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e040106 // tbl v6.16b, {v8.16b}, v4.16b
+	WORD  $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD  $0x4ea68526 // add v6.4s, v9.4s, v6.4s
+	WORD  $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD  $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
+	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F6, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVD 0(R8), F0
+
+done32:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<1, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<1, R6, R8
+	FMOVS 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVD 0(R6), F1
+
+done35:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVD 0(R2), F2
+
+done38:
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.H[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F1
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVD 8(R5), F3
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	FMOVD 16(R5), F4
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	FMOVD 24(R5), F5
+	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD  $0x4e831846 // uzp1 v6.4s, v2.4s, v3.4s
+	WORD  $0x4e851887 // uzp1 v7.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD  $0x4e8758c6 // uzp2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e855883 // uzp2 v3.4s, v4.4s, v5.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea48503 // add v3.4s, v8.4s, v4.4s
+	WORD  $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	WORD  $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F2, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVD 0(R9), F0
+
+done46:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<1, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<1, R6, R9
+	FMOVS 0(R9), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVD 0(R6), F1
+
+done49:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R6
+	ADD   $16, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<1, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<1, R6, R7
+	FMOVS 0(R7), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVD 0(R6), F2
+
+done52:
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<1, R2, R2
+	ADD   $24, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVD 0(R2), F3
+
+done55:
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea284c1 // add v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.H[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $8, R1
+	BGT   done58
+	MOVD  $table_6ba866520d<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F2
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V3.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<1, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F3
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036023 // ext v3.16b, v1.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	FMOVQ 0(R7), F3
+
+done66:
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	LSL   $3, R8, R9
+	ADD   R9<<1, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD   R6<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e6484c4 // add v4.8h, v6.8h, v4.8h
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e648463 // add v3.8h, v3.8h, v4.8h
+	WORD  $0x4e618463 // add v3.8h, v3.8h, v1.8h
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done68
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R4<<1, R6, R5
+	FMOVD F3, 0(R5)
+	JMP   done67
+
+done68:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R4<<1, R6, R6
+	TST   $4, R5
+	BEQ   done69
+	FMOVD F3, 0(R6)
+
+done69:
+	TST   $2, R5
+	BEQ   done70
+	FMOVS F3, 0(R6)
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R6, R6
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	VST1  V3.H[0], (R6)
+
+done71:
+
+done67:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<1, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-8, R2, R2
+	AND   $-32, R2, R3
+	ADD   $8, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_6ba866520d<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done72
+	VMOVI $0, V1.B16
+	MOVD  $table_a91f078733<>(SB), R7
+	FMOVQ (R7), F2
+
+loop73:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done74
+
+loop75:
+	ADD   R1<<1, R9, R11
+	FMOVQ -16(R11), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done76
+
+loop77:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD  $0x4e658463 // add v3.8h, v3.8h, v5.8h
+	WORD  $0x4e6784c5 // add v5.8h, v6.8h, v7.8h
+	WORD  $0x4e658463 // add v3.8h, v3.8h, v5.8h
+	WORD  $0x4e638484 // add v4.8h, v4.8h, v3.8h
+	ADD   $32, R11, R11
+	CMP   R3, R11
+	BLT   loop77
+
+done76:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done78
+
+loop79:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e638484 // add v4.8h, v4.8h, v3.8h
+	ADD   $8, R11, R11
+	CMP   R2, R11
+	BLT   loop79
+
+done78:
+	LSL   $3, R10, R11
+	ADD   R11<<1, R0, R11
+	FMOVQ F4, 0(R11)
+	ADD   R8<<1, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop75
+
+done74:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e6484c4 // add v4.8h, v6.8h, v4.8h
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6384a3 // add v3.8h, v5.8h, v3.8h
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x4e648463 // add v3.8h, v3.8h, v4.8h
+	WORD  $0x4e618463 // add v3.8h, v3.8h, v1.8h
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done81
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R6<<1, R8, R7
+	FMOVD F3, 0(R7)
+	JMP   done80
+
+done81:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R6<<1, R8, R8
+	TST   $4, R7
+	BEQ   done82
+	FMOVD F3, 0(R8)
+
+done82:
+	TST   $2, R7
+	BEQ   done83
+	FMOVS F3, 0(R8)
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R8, R8
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	VST1  V3.H[0], (R8)
+
+done84:
+
+done80:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<1, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop73
+
+done72:
+	RET
+
+// func SumRowsU32NEON(dst, x []uint32, cols int)
+TEXT ·SumRowsU32NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	ADD   R3<<2, R2, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<2, R2, R5
+	FMOVS 0(R5), F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<2, R2, R5
+	FMOVD 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVQ 0(R2), F0
+
+done11:
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	FMOVS F0, 0(R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	VMOVI $0, V0.B16
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F2
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVQ 0(R7), F0
+
+done19:
+	SUB   $4, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVQ 0(R2), F1
+
+done22:
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	FMOVS F0, 0(R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0400e5 // tbl v5.16b, {v7.16b}, v4.16b
+	WORD  $0x4ea58525 // add v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea58505 // add v5.4s, v8.4s, v5.4s
+	WORD  $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVQ 0(R7), F0
+
+done32:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done33
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
+
+done33:
+	TST   $2, R6
+	BEQ   done34
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R6
+	BEQ   done35
+	FMOVQ 0(R7), F1
+
+done35:
+	SUB   $8, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R2
+	ADD   $32, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVQ 0(R2), F2
+
+done38:
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	FMOVS F0, 0(R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	VMOVI $0, V0.B16
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F2
+	FMOVQ 32(R5), F3
+	FMOVQ 48(R5), F4
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea384e2 // add v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea184a1 // add v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea18441 // add v1.4s, v2.4s, v1.4s
+	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVQ 0(R7), F0
+
+done46:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done47
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
+
+done47:
+	TST   $2, R6
+	BEQ   done48
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R6
+	BEQ   done49
+	FMOVQ 0(R7), F1
+
+done49:
+	SUB   $8, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
+	BEQ   done50
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F2
+
+done50:
+	TST   $2, R6
+	BEQ   done51
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R6
+	BEQ   done52
+	FMOVQ 0(R7), F2
+
+done52:
+	SUB   $12, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V3.B16
+	ADD   R4<<2, R2, R2
+	ADD   $48, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVQ 0(R2), F3
+
+done55:
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea284c1 // add v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	FMOVS F0, 0(R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	SUB   $1, R1, R2
+	AND   $-4, R2, R2
+	AND   $-16, R2, R3
+	ADD   $4, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_baed642339<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.S4
+	WORD  $0x4ea03420 // cmgt v0.4s, v1.4s, v0.4s
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done58
+	VMOVI $0, V1.B16
+
+loop59:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done60
+
+loop61:
+	ADD   R1<<2, R9, R11
+	FMOVQ -16(R11), F2
+	VMOV  V0.B16, V3.B16
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done62
+
+loop63:
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea684a4 // add v4.4s, v5.4s, v6.4s
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	ADD   $16, R11, R11
+	CMP   R3, R11
+	BLT   loop63
+
+done62:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done64
+
+loop65:
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	ADD   $4, R11, R11
+	CMP   R2, R11
+	BLT   loop65
+
+done64:
+	LSL   $2, R10, R11
+	ADD   R11<<2, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop61
+
+done60:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done67
+	ADD   R6<<2, R8, R7
+	FMOVQ F2, 0(R7)
+	JMP   done66
+
+done67:
+	ADD   R6<<2, R8, R8
+	TST   $4, R7
+	BEQ   done68
+	FMOVQ F2, 0(R8)
+
+done68:
+	TST   $2, R7
+	BEQ   done69
+	FMOVD F2, 0(R8)
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done69:
+	TST   $1, R7
+	BEQ   done70
+	FMOVS F2, 0(R8)
+
+done70:
+
+done66:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<2, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop59
+
+done58:
+	RET
+
+// func SumRowsU64NEON(dst, x []uint64, cols int)
+TEXT ·SumRowsU64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -4082,6 +9177,1863 @@ done52:
 done44:
 	RET
 
+// func MinRowsI8NEON(dst, x []int8, cols int)
+TEXT ·MinRowsI8NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVS 0(R2), F0
+
+done11:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVS 0(R7), F0
+
+done19:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVS 0(R2), F1
+
+done22:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06c40 // smin v0.4s, v2.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.B[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F5
+	WORD  $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD  $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	FMOVS 4(R5), F6
+	WORD  $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD  $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVS 8(R5), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD  $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56d25 // smin v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56d05 // smin v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	WORD  $0x0e2128a5 // xtn v5.8b, v5.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVS 0(R8), F0
+
+done32:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVS 0(R6), F1
+
+done35:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVS 0(R2), F2
+
+done38:
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c60 // smin v0.4s, v3.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.B[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVS 8(R5), F3
+	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	FMOVS 12(R5), F4
+	WORD  $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD  $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea36ce2 // smin v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea16ca1 // smin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVS 0(R9), F0
+
+done46:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVS 0(R6), F1
+
+done49:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVS 0(R6), F2
+
+done52:
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<0, R2, R2
+	ADD   $12, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVS 0(R2), F3
+
+done55:
+	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea26cc1 // smin v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.B[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $16, R1
+	BGT   done58
+	MOVD  $table_be45cb2605<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	VMOVI $127, V2.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F3
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V4.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F4
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F5
+	WORD  $0x6e047024 // ext v4.16b, v1.16b, v4.16b, #14
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVS 0(R9), F5
+	WORD  $0x6e046024 // ext v4.16b, v1.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	AND   $-16, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVD 0(R9), F5
+	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done66:
+	TST   $16, R1
+	BEQ   done67
+	FMOVQ 0(R7), F4
+
+done67:
+	VMOV  V0.B16, V5.B16
+	WORD  $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	LSL   $4, R8, R9
+	ADD   R9<<0, R0, R9
+	FMOVQ F5, 0(R9)
+	ADD   R6<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F4
+	FMOVQ 16(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e246cc4 // smin v4.16b, v6.16b, v4.16b
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e256ce5 // smin v5.16b, v7.16b, v5.16b
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e246cc4 // smin v4.16b, v6.16b, v4.16b
+	WORD  $0x4f300485 // sshr v5.4s, v4.4s, #16
+	WORD  $0x4e256c84 // smin v4.16b, v4.16b, v5.16b
+	WORD  $0x4f380485 // sshr v5.4s, v4.4s, #8
+	WORD  $0x4e256c84 // smin v4.16b, v4.16b, v5.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done69
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	ADD   R4<<0, R6, R5
+	FMOVS F4, 0(R5)
+	JMP   done68
+
+done69:
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	ADD   R4<<0, R6, R6
+	TST   $4, R5
+	BEQ   done70
+	FMOVS F4, 0(R6)
+
+done70:
+	TST   $2, R5
+	BEQ   done71
+	VST1  V4.H[0], (R6)
+	WORD  $0x6e011084 // ext v4.16b, v4.16b, v1.16b, #2
+	ADD   $2, R6, R6
+
+done71:
+	TST   $1, R5
+	BEQ   done72
+	VST1  V4.B[0], (R6)
+
+done72:
+
+done68:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<0, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-16, R2, R2
+	AND   $-64, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done73
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R7
+	FMOVQ (R7), F1
+
+loop74:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done75
+
+loop76:
+	ADD   R1<<0, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done77
+
+loop78:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
+	WORD  $0x4e266ca4 // smin v4.16b, v5.16b, v6.16b
+	WORD  $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
+	WORD  $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	ADD   $64, R11, R11
+	CMP   R3, R11
+	BLT   loop78
+
+done77:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done79
+
+loop80:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	ADD   $16, R11, R11
+	CMP   R2, R11
+	BLT   loop80
+
+done79:
+	LSL   $4, R10, R11
+	ADD   R11<<0, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<0, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop76
+
+done75:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e226c82 // smin v2.16b, v4.16b, v2.16b
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e236ca3 // smin v3.16b, v5.16b, v3.16b
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e226c82 // smin v2.16b, v4.16b, v2.16b
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	WORD  $0x4f380443 // sshr v3.4s, v2.4s, #8
+	WORD  $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done82
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R7
+	FMOVS F2, 0(R7)
+	JMP   done81
+
+done82:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R8
+	TST   $4, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+
+done83:
+	TST   $2, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
+	ADD   $2, R8, R8
+
+done84:
+	TST   $1, R7
+	BEQ   done85
+	VST1  V2.B[0], (R8)
+
+done85:
+
+done81:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<0, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop74
+
+done73:
+	RET
+
+// func MinRowsI16NEON(dst, x []int16, cols int)
+TEXT ·MinRowsI16NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<1, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<1, R2, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVD 0(R2), F0
+
+done11:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.H[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<1, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<1, R7, R8
+	FMOVS 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVD 0(R7), F0
+
+done19:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVD 0(R2), F1
+
+done22:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06c40 // smin v0.4s, v2.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.H[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F5
+	WORD  $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	FMOVD 8(R5), F6
+	WORD  $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVD 16(R5), F7
+	WORD  $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56d25 // smin v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56d05 // smin v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVD 0(R8), F0
+
+done32:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<1, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<1, R6, R8
+	FMOVS 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVD 0(R6), F1
+
+done35:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVD 0(R2), F2
+
+done38:
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c60 // smin v0.4s, v3.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.H[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVD 16(R5), F3
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	FMOVD 24(R5), F4
+	WORD  $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea36ce2 // smin v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea16ca1 // smin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVD 0(R9), F0
+
+done46:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<1, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<1, R6, R9
+	FMOVS 0(R9), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVD 0(R6), F1
+
+done49:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R6
+	ADD   $16, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<1, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<1, R6, R7
+	FMOVS 0(R7), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVD 0(R6), F2
+
+done52:
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<1, R2, R2
+	ADD   $24, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVD 0(R2), F3
+
+done55:
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea26cc1 // smin v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.H[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $8, R1
+	BGT   done58
+	MOVD  $table_6ba866520d<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_5d8ad97f11<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F3
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V4.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<1, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVS 0(R9), F5
+	WORD  $0x6e046024 // ext v4.16b, v1.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVD 0(R9), F5
+	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	FMOVQ 0(R7), F4
+
+done66:
+	VMOV  V0.B16, V5.B16
+	WORD  $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	LSL   $3, R8, R9
+	ADD   R9<<1, R0, R9
+	FMOVQ F5, 0(R9)
+	ADD   R6<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F4
+	FMOVQ 16(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e646cc4 // smin v4.8h, v6.8h, v4.8h
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e656ce5 // smin v5.8h, v7.8h, v5.8h
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e646cc4 // smin v4.8h, v6.8h, v4.8h
+	WORD  $0x4f300485 // sshr v5.4s, v4.4s, #16
+	WORD  $0x4e656c84 // smin v4.8h, v4.8h, v5.8h
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done68
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	ADD   R4<<1, R6, R5
+	FMOVD F4, 0(R5)
+	JMP   done67
+
+done68:
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	ADD   R4<<1, R6, R6
+	TST   $4, R5
+	BEQ   done69
+	FMOVD F4, 0(R6)
+
+done69:
+	TST   $2, R5
+	BEQ   done70
+	FMOVS F4, 0(R6)
+	WORD  $0x6e012084 // ext v4.16b, v4.16b, v1.16b, #4
+	ADD   $4, R6, R6
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	VST1  V4.H[0], (R6)
+
+done71:
+
+done67:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<1, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-8, R2, R2
+	AND   $-32, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done72
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R7
+	FMOVQ (R7), F1
+
+loop73:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done74
+
+loop75:
+	ADD   R1<<1, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done76
+
+loop77:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
+	WORD  $0x4e666ca4 // smin v4.8h, v5.8h, v6.8h
+	WORD  $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
+	WORD  $0x4e636c42 // smin v2.8h, v2.8h, v3.8h
+	ADD   $32, R11, R11
+	CMP   R3, R11
+	BLT   loop77
+
+done76:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done78
+
+loop79:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e636c42 // smin v2.8h, v2.8h, v3.8h
+	ADD   $8, R11, R11
+	CMP   R2, R11
+	BLT   loop79
+
+done78:
+	LSL   $3, R10, R11
+	ADD   R11<<1, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<1, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop75
+
+done74:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e626c82 // smin v2.8h, v4.8h, v2.8h
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e636ca3 // smin v3.8h, v5.8h, v3.8h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e626c82 // smin v2.8h, v4.8h, v2.8h
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x4e636c42 // smin v2.8h, v2.8h, v3.8h
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done81
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R7
+	FMOVD F2, 0(R7)
+	JMP   done80
+
+done81:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R8
+	TST   $4, R7
+	BEQ   done82
+	FMOVD F2, 0(R8)
+
+done82:
+	TST   $2, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+
+done84:
+
+done80:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<1, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop73
+
+done72:
+	RET
+
 // func MinRowsI32NEON(dst, x []int32, cols int)
 TEXT ·MinRowsI32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
@@ -5389,6 +12341,3114 @@ done46:
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $2, R7
+	BNE   done53
+	ADD   R6<<3, R8, R7
+	FMOVQ F1, 0(R7)
+	JMP   done52
+
+done53:
+	ADD   R6<<3, R8, R8
+	TST   $2, R7
+	BEQ   done54
+	FMOVQ F1, 0(R8)
+
+done54:
+	TST   $1, R7
+	BEQ   done55
+	FMOVD F1, 0(R8)
+
+done55:
+
+done52:
+	MOVD  cols+48(FP), R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R4, R4
+	ADD   $2, R6, R6
+	CMP   R5, R6
+	BLT   loop45
+
+done44:
+	RET
+
+// func MinRowsU8NEON(dst, x []uint8, cols int)
+TEXT ·MinRowsU8NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVS 0(R2), F0
+
+done11:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVS 0(R7), F0
+
+done19:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVS 0(R2), F1
+
+done22:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06c40 // smin v0.4s, v2.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.B[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F5
+	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
+	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	FMOVS 4(R5), F6
+	WORD  $0x2f08a4c6 // uxtl v6.8h, v6.8b
+	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	FMOVS 8(R5), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56d25 // smin v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56d05 // smin v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	WORD  $0x0e2128a5 // xtn v5.8b, v5.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVS 0(R8), F0
+
+done32:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVS 0(R6), F1
+
+done35:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVS 0(R2), F2
+
+done38:
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c60 // smin v0.4s, v3.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.B[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVS 8(R5), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	FMOVS 12(R5), F4
+	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea36ce2 // smin v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea16ca1 // smin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVS 0(R9), F0
+
+done46:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVS 0(R6), F1
+
+done49:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVS 0(R6), F2
+
+done52:
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<0, R2, R2
+	ADD   $12, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVS 0(R2), F3
+
+done55:
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea26cc1 // smin v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.B[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $16, R1
+	BGT   done58
+	MOVD  $table_be45cb2605<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	VMOVI $255, V2.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F3
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V4.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F4
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F5
+	WORD  $0x6e047024 // ext v4.16b, v1.16b, v4.16b, #14
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVS 0(R9), F5
+	WORD  $0x6e046024 // ext v4.16b, v1.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	AND   $-16, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVD 0(R9), F5
+	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done66:
+	TST   $16, R1
+	BEQ   done67
+	FMOVQ 0(R7), F4
+
+done67:
+	VMOV  V0.B16, V5.B16
+	WORD  $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	LSL   $4, R8, R9
+	ADD   R9<<0, R0, R9
+	FMOVQ F5, 0(R9)
+	ADD   R6<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F4
+	FMOVQ 16(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x6e246cc4 // umin v4.16b, v6.16b, v4.16b
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x6e256ce5 // umin v5.16b, v7.16b, v5.16b
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x6e246cc4 // umin v4.16b, v6.16b, v4.16b
+	WORD  $0x4f300485 // sshr v5.4s, v4.4s, #16
+	WORD  $0x6e256c84 // umin v4.16b, v4.16b, v5.16b
+	WORD  $0x4f380485 // sshr v5.4s, v4.4s, #8
+	WORD  $0x6e256c84 // umin v4.16b, v4.16b, v5.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done69
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	ADD   R4<<0, R6, R5
+	FMOVS F4, 0(R5)
+	JMP   done68
+
+done69:
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	ADD   R4<<0, R6, R6
+	TST   $4, R5
+	BEQ   done70
+	FMOVS F4, 0(R6)
+
+done70:
+	TST   $2, R5
+	BEQ   done71
+	VST1  V4.H[0], (R6)
+	WORD  $0x6e011084 // ext v4.16b, v4.16b, v1.16b, #2
+	ADD   $2, R6, R6
+
+done71:
+	TST   $1, R5
+	BEQ   done72
+	VST1  V4.B[0], (R6)
+
+done72:
+
+done68:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<0, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-16, R2, R2
+	AND   $-64, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done73
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R7
+	FMOVQ (R7), F1
+
+loop74:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done75
+
+loop76:
+	ADD   R1<<0, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done77
+
+loop78:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
+	WORD  $0x6e266ca4 // umin v4.16b, v5.16b, v6.16b
+	WORD  $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
+	WORD  $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	ADD   $64, R11, R11
+	CMP   R3, R11
+	BLT   loop78
+
+done77:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done79
+
+loop80:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	ADD   $16, R11, R11
+	CMP   R2, R11
+	BLT   loop80
+
+done79:
+	LSL   $4, R10, R11
+	ADD   R11<<0, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<0, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop76
+
+done75:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e226c82 // umin v2.16b, v4.16b, v2.16b
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e236ca3 // umin v3.16b, v5.16b, v3.16b
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e226c82 // umin v2.16b, v4.16b, v2.16b
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	WORD  $0x4f380443 // sshr v3.4s, v2.4s, #8
+	WORD  $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done82
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R7
+	FMOVS F2, 0(R7)
+	JMP   done81
+
+done82:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R8
+	TST   $4, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+
+done83:
+	TST   $2, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
+	ADD   $2, R8, R8
+
+done84:
+	TST   $1, R7
+	BEQ   done85
+	VST1  V2.B[0], (R8)
+
+done85:
+
+done81:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<0, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop74
+
+done73:
+	RET
+
+// func MinRowsU16NEON(dst, x []uint16, cols int)
+TEXT ·MinRowsU16NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<1, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<1, R2, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVD 0(R2), F0
+
+done11:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.H[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<1, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<1, R7, R8
+	FMOVS 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVD 0(R7), F0
+
+done19:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVD 0(R2), F1
+
+done22:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06c40 // smin v0.4s, v2.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.H[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F5
+	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	FMOVD 8(R5), F6
+	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	FMOVD 16(R5), F7
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56d25 // smin v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56d05 // smin v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVD 0(R8), F0
+
+done32:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<1, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<1, R6, R8
+	FMOVS 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVD 0(R6), F1
+
+done35:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVD 0(R2), F2
+
+done38:
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c60 // smin v0.4s, v3.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.H[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVD 16(R5), F3
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	FMOVD 24(R5), F4
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea36ce2 // smin v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea16ca1 // smin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVD 0(R9), F0
+
+done46:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<1, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<1, R6, R9
+	FMOVS 0(R9), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVD 0(R6), F1
+
+done49:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R6
+	ADD   $16, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<1, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<1, R6, R7
+	FMOVS 0(R7), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVD 0(R6), F2
+
+done52:
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<1, R2, R2
+	ADD   $24, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVD 0(R2), F3
+
+done55:
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea26cc1 // smin v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.H[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $8, R1
+	BGT   done58
+	MOVD  $table_6ba866520d<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	VMOVI $255, V2.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F3
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V4.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<1, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVS 0(R9), F5
+	WORD  $0x6e046024 // ext v4.16b, v1.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVD 0(R9), F5
+	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	FMOVQ 0(R7), F4
+
+done66:
+	VMOV  V0.B16, V5.B16
+	WORD  $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	LSL   $3, R8, R9
+	ADD   R9<<1, R0, R9
+	FMOVQ F5, 0(R9)
+	ADD   R6<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F4
+	FMOVQ 16(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x6e646cc4 // umin v4.8h, v6.8h, v4.8h
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x6e656ce5 // umin v5.8h, v7.8h, v5.8h
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x6e646cc4 // umin v4.8h, v6.8h, v4.8h
+	WORD  $0x4f300485 // sshr v5.4s, v4.4s, #16
+	WORD  $0x6e656c84 // umin v4.8h, v4.8h, v5.8h
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done68
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	ADD   R4<<1, R6, R5
+	FMOVD F4, 0(R5)
+	JMP   done67
+
+done68:
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	ADD   R4<<1, R6, R6
+	TST   $4, R5
+	BEQ   done69
+	FMOVD F4, 0(R6)
+
+done69:
+	TST   $2, R5
+	BEQ   done70
+	FMOVS F4, 0(R6)
+	WORD  $0x6e012084 // ext v4.16b, v4.16b, v1.16b, #4
+	ADD   $4, R6, R6
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	VST1  V4.H[0], (R6)
+
+done71:
+
+done67:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<1, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-8, R2, R2
+	AND   $-32, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done72
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R7
+	FMOVQ (R7), F1
+
+loop73:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done74
+
+loop75:
+	ADD   R1<<1, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done76
+
+loop77:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
+	WORD  $0x6e666ca4 // umin v4.8h, v5.8h, v6.8h
+	WORD  $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
+	WORD  $0x6e636c42 // umin v2.8h, v2.8h, v3.8h
+	ADD   $32, R11, R11
+	CMP   R3, R11
+	BLT   loop77
+
+done76:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done78
+
+loop79:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x6e636c42 // umin v2.8h, v2.8h, v3.8h
+	ADD   $8, R11, R11
+	CMP   R2, R11
+	BLT   loop79
+
+done78:
+	LSL   $3, R10, R11
+	ADD   R11<<1, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<1, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop75
+
+done74:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e626c82 // umin v2.8h, v4.8h, v2.8h
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e636ca3 // umin v3.8h, v5.8h, v3.8h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e626c82 // umin v2.8h, v4.8h, v2.8h
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x6e636c42 // umin v2.8h, v2.8h, v3.8h
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done81
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R7
+	FMOVD F2, 0(R7)
+	JMP   done80
+
+done81:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R8
+	TST   $4, R7
+	BEQ   done82
+	FMOVD F2, 0(R8)
+
+done82:
+	TST   $2, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+
+done84:
+
+done80:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<1, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop73
+
+done72:
+	RET
+
+// func MinRowsU32NEON(dst, x []uint32, cols int)
+TEXT ·MinRowsU32NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+
+loop7:
+	ADD   R3<<2, R2, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<2, R2, R5
+	FMOVS 0(R5), F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<2, R2, R5
+	FMOVD 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVQ 0(R2), F0
+
+done11:
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	FMOVS F0, 0(R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea06c40 // umin v0.4s, v2.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVQ 0(R7), F0
+
+done19:
+	SUB   $4, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVQ 0(R2), F1
+
+done22:
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea06c40 // umin v0.4s, v2.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	FMOVS F0, 0(R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e001088 // tbx v8.16b, {v4.16b}, v0.16b
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4ea00908 // rev64 v8.4s, v8.4s
+	WORD  $0x4e011086 // tbx v6.16b, {v4.16b}, v1.16b
+	WORD  $0x4e0010a6 // tbx v6.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
+	WORD  $0x6ea46d04 // umin v4.4s, v8.4s, v4.4s
+	WORD  $0x6ea46ce4 // umin v4.4s, v7.4s, v4.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F4, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVQ 0(R7), F0
+
+done32:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done33
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
+
+done33:
+	TST   $2, R6
+	BEQ   done34
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R6
+	BEQ   done35
+	FMOVQ 0(R7), F1
+
+done35:
+	SUB   $8, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R2
+	ADD   $32, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVQ 0(R2), F2
+
+done38:
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x6ea06c80 // umin v0.4s, v4.4s, v0.4s
+	WORD  $0x6ea06c60 // umin v0.4s, v3.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	FMOVS F0, 0(R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea26cc1 // umin v1.4s, v6.4s, v2.4s
+	WORD  $0x6ea06c80 // umin v0.4s, v4.4s, v0.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVQ 0(R7), F0
+
+done46:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done47
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
+
+done47:
+	TST   $2, R6
+	BEQ   done48
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R6
+	BEQ   done49
+	FMOVQ 0(R7), F1
+
+done49:
+	SUB   $8, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
+	BEQ   done50
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F2
+
+done50:
+	TST   $2, R6
+	BEQ   done51
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R6
+	BEQ   done52
+	FMOVQ 0(R7), F2
+
+done52:
+	SUB   $12, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V3.B16
+	ADD   R4<<2, R2, R2
+	ADD   $48, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVQ 0(R2), F3
+
+done55:
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea26cc1 // umin v1.4s, v6.4s, v2.4s
+	WORD  $0x6ea06c80 // umin v0.4s, v4.4s, v0.4s
+	WORD  $0x6ea06c20 // umin v0.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	FMOVS F0, 0(R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	SUB   $1, R1, R2
+	AND   $-4, R2, R2
+	AND   $-16, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done58
+	VMOVI $0, V0.B16
+
+loop59:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done60
+
+loop61:
+	ADD   R1<<2, R9, R11
+	FMOVQ -16(R11), F1
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done62
+
+loop63:
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F5
+	WORD  $0x6ea36c42 // umin v2.4s, v2.4s, v3.4s
+	WORD  $0x6ea56c83 // umin v3.4s, v4.4s, v5.4s
+	WORD  $0x6ea36c42 // umin v2.4s, v2.4s, v3.4s
+	WORD  $0x6ea26c21 // umin v1.4s, v1.4s, v2.4s
+	ADD   $16, R11, R11
+	CMP   R3, R11
+	BLT   loop63
+
+done62:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done64
+
+loop65:
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	WORD  $0x6ea26c21 // umin v1.4s, v1.4s, v2.4s
+	ADD   $4, R11, R11
+	CMP   R2, R11
+	BLT   loop65
+
+done64:
+	LSL   $2, R10, R11
+	ADD   R11<<2, R0, R11
+	FMOVQ F1, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop61
+
+done60:
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea16c61 // umin v1.4s, v3.4s, v1.4s
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6ea26c82 // umin v2.4s, v4.4s, v2.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea16c61 // umin v1.4s, v3.4s, v1.4s
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done67
+	ADD   R6<<2, R8, R7
+	FMOVQ F1, 0(R7)
+	JMP   done66
+
+done67:
+	ADD   R6<<2, R8, R8
+	TST   $4, R7
+	BEQ   done68
+	FMOVQ F1, 0(R8)
+
+done68:
+	TST   $2, R7
+	BEQ   done69
+	FMOVD F1, 0(R8)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done69:
+	TST   $1, R7
+	BEQ   done70
+	FMOVS F1, 0(R8)
+
+done70:
+
+done66:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<2, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop59
+
+done58:
+	RET
+
+// func MinRowsU64NEON(dst, x []uint64, cols int)
+TEXT ·MinRowsU64NEON(SB), $64-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done6
+
+loop7:
+	ADD   R3<<3, R2, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $2, R5
+	CMP   $2, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<3, R2, R5
+	FMOVD 0(R5), F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	FMOVQ 0(R2), F0
+
+done10:
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done11
+	FMOVD F0, 0(R0)
+
+done11:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	LSL   $1, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	CMP   R1, R3
+	BGE   done14
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done15
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done15:
+	TST   $2, R6
+	BEQ   done16
+	FMOVQ 0(R7), F0
+
+done16:
+	SUB   $2, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done17
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F1
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVQ 0(R2), F1
+
+done18:
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done19
+	FMOVD F1, 0(R0)
+
+done19:
+
+done14:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done21
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done22
+	MOVD  $table_a97d3a3ff5<>(SB), R5
+	FMOVQ (R5), F0
+
+loop23:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F2
+	FMOVQ 32(R5), F3
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e001044 // tbx v4.16b, {v2.16b}, v0.16b
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e001025 // tbx v5.16b, {v1.16b}, v0.16b
+	WORD  $0x6e0540a1 // ext v1.16b, v5.16b, v5.16b, #8
+	WORD  $0x4e001062 // tbx v2.16b, {v3.16b}, v0.16b
+	WORD  $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD  $0x6ee43461 // cmhi v1.2d, v3.2d, v4.2d
+	WORD  $0x6e631c81 // bsl v1.16b, v4.16b, v3.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop23
+
+done22:
+	CMP   R1, R3
+	BGE   done24
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done25
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done25:
+	TST   $2, R6
+	BEQ   done26
+	FMOVQ 0(R7), F0
+
+done26:
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done27
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F1
+
+done27:
+	TST   $2, R6
+	BEQ   done28
+	FMOVQ 0(R7), F1
+
+done28:
+	SUB   $4, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R2
+	ADD   $32, R2, R2
+	TST   $1, R5
+	BEQ   done29
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F2
+
+done29:
+	TST   $2, R5
+	BEQ   done30
+	FMOVQ 0(R2), F2
+
+done30:
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
+	WORD  $0x6e0540a0 // ext v0.16b, v5.16b, v5.16b, #8
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031041 // tbx v1.16b, {v2.16b}, v3.16b
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD  $0x6ee43440 // cmhi v0.2d, v2.2d, v4.2d
+	WORD  $0x6e621c80 // bsl v0.16b, v4.16b, v2.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done31
+	FMOVD F0, 0(R0)
+
+done31:
+
+done24:
+	JMP   done20
+
+done21:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done32
+
+loop33:
+	LSL   $2, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	WORD  $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD  $0x4ec33845 // zip1 v5.2d, v2.2d, v3.2d
+	WORD  $0x4ec53886 // zip1 v6.2d, v4.2d, v5.2d
+	WORD  $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee63441 // cmhi v1.2d, v2.2d, v6.2d
+	WORD  $0x6e621cc1 // bsl v1.16b, v6.16b, v2.16b
+	WORD  $0x6ee43402 // cmhi v2.2d, v0.2d, v4.2d
+	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	WORD  $0x6ee13440 // cmhi v0.2d, v2.2d, v1.2d
+	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop33
+
+done32:
+	CMP   R1, R3
+	BGE   done34
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done35
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done35:
+	TST   $2, R6
+	BEQ   done36
+	FMOVQ 0(R7), F0
+
+done36:
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done37
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F1
+
+done37:
+	TST   $2, R6
+	BEQ   done38
+	FMOVQ 0(R7), F1
+
+done38:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
+	BEQ   done39
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F2
+
+done39:
+	TST   $2, R6
+	BEQ   done40
+	FMOVQ 0(R7), F2
+
+done40:
+	SUB   $6, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V3.B16
+	ADD   R4<<3, R2, R2
+	ADD   $48, R2, R2
+	TST   $1, R5
+	BEQ   done41
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F3
+
+done41:
+	TST   $2, R5
+	BEQ   done42
+	FMOVQ 0(R2), F3
+
+done42:
+	WORD  $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD  $0x4ec33845 // zip1 v5.2d, v2.2d, v3.2d
+	WORD  $0x4ec53886 // zip1 v6.2d, v4.2d, v5.2d
+	WORD  $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee63441 // cmhi v1.2d, v2.2d, v6.2d
+	WORD  $0x6e621cc1 // bsl v1.16b, v6.16b, v2.16b
+	WORD  $0x6ee43402 // cmhi v2.2d, v0.2d, v4.2d
+	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	WORD  $0x6ee13440 // cmhi v0.2d, v2.2d, v1.2d
+	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done43
+	FMOVD F0, 0(R0)
+
+done43:
+
+done34:
+
+done20:
+
+done2:
+	RET
+
+done1:
+	SUB   $1, R1, R2
+	AND   $-2, R2, R2
+	AND   $-8, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done44
+
+loop45:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done46
+
+loop47:
+	ADD   R1<<3, R9, R11
+	FMOVQ -16(R11), F0
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done48
+
+loop49:
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	WORD  $0x6ee13445 // cmhi v5.2d, v2.2d, v1.2d
+	WORD  $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD  $0x6ee33481 // cmhi v1.2d, v4.2d, v3.2d
+	WORD  $0x6e641c61 // bsl v1.16b, v3.16b, v4.16b
+	WORD  $0x6ee53422 // cmhi v2.2d, v1.2d, v5.2d
+	WORD  $0x6e611ca2 // bsl v2.16b, v5.16b, v1.16b
+	WORD  $0x6ee03441 // cmhi v1.2d, v2.2d, v0.2d
+	WORD  $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	VMOV  V1.B16, V0.B16
+	ADD   $8, R11, R11
+	CMP   R3, R11
+	BLT   loop49
+
+done48:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done50
+
+loop51:
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	VMOV  V2.B16, V0.B16
+	ADD   $2, R11, R11
+	CMP   R2, R11
+	BLT   loop51
+
+done50:
+	LSL   $1, R10, R11
+	ADD   R11<<3, R0, R11
+	FMOVQ F0, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop47
+
+done46:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
@@ -6740,6 +16800,1863 @@ done52:
 done44:
 	RET
 
+// func MaxRowsI8NEON(dst, x []int8, cols int)
+TEXT ·MaxRowsI8NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVS 0(R2), F0
+
+done11:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVS 0(R7), F0
+
+done19:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVS 0(R2), F1
+
+done22:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.B[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F5
+	WORD  $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD  $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	FMOVS 4(R5), F6
+	WORD  $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD  $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVS 8(R5), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD  $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56505 // smax v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	WORD  $0x0e2128a5 // xtn v5.8b, v5.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVS 0(R8), F0
+
+done32:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVS 0(R6), F1
+
+done35:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVS 0(R2), F2
+
+done38:
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.B[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVS 8(R5), F3
+	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	FMOVS 12(R5), F4
+	WORD  $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD  $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea364e2 // smax v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea164a1 // smax v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVS 0(R9), F0
+
+done46:
+	WORD  $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVS 0(R6), F1
+
+done49:
+	WORD  $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVS 0(R6), F2
+
+done52:
+	WORD  $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<0, R2, R2
+	ADD   $12, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVS 0(R2), F3
+
+done55:
+	WORD  $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea264c1 // smax v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.B[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $16, R1
+	BGT   done58
+	MOVD  $table_be45cb2605<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	VMOVI $128, V2.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F3
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V4.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F4
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F5
+	WORD  $0x6e047024 // ext v4.16b, v1.16b, v4.16b, #14
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVS 0(R9), F5
+	WORD  $0x6e046024 // ext v4.16b, v1.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	AND   $-16, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVD 0(R9), F5
+	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done66:
+	TST   $16, R1
+	BEQ   done67
+	FMOVQ 0(R7), F4
+
+done67:
+	VMOV  V0.B16, V5.B16
+	WORD  $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	LSL   $4, R8, R9
+	ADD   R9<<0, R0, R9
+	FMOVQ F5, 0(R9)
+	ADD   R6<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F4
+	FMOVQ 16(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e2464c4 // smax v4.16b, v6.16b, v4.16b
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e2564e5 // smax v5.16b, v7.16b, v5.16b
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e2464c4 // smax v4.16b, v6.16b, v4.16b
+	WORD  $0x4f300485 // sshr v5.4s, v4.4s, #16
+	WORD  $0x4e256484 // smax v4.16b, v4.16b, v5.16b
+	WORD  $0x4f380485 // sshr v5.4s, v4.4s, #8
+	WORD  $0x4e256484 // smax v4.16b, v4.16b, v5.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done69
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	ADD   R4<<0, R6, R5
+	FMOVS F4, 0(R5)
+	JMP   done68
+
+done69:
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	ADD   R4<<0, R6, R6
+	TST   $4, R5
+	BEQ   done70
+	FMOVS F4, 0(R6)
+
+done70:
+	TST   $2, R5
+	BEQ   done71
+	VST1  V4.H[0], (R6)
+	WORD  $0x6e011084 // ext v4.16b, v4.16b, v1.16b, #2
+	ADD   $2, R6, R6
+
+done71:
+	TST   $1, R5
+	BEQ   done72
+	VST1  V4.B[0], (R6)
+
+done72:
+
+done68:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<0, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-16, R2, R2
+	AND   $-64, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done73
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R7
+	FMOVQ (R7), F1
+
+loop74:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done75
+
+loop76:
+	ADD   R1<<0, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done77
+
+loop78:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x4e246463 // smax v3.16b, v3.16b, v4.16b
+	WORD  $0x4e2664a4 // smax v4.16b, v5.16b, v6.16b
+	WORD  $0x4e246463 // smax v3.16b, v3.16b, v4.16b
+	WORD  $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	ADD   $64, R11, R11
+	CMP   R3, R11
+	BLT   loop78
+
+done77:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done79
+
+loop80:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	ADD   $16, R11, R11
+	CMP   R2, R11
+	BLT   loop80
+
+done79:
+	LSL   $4, R10, R11
+	ADD   R11<<0, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<0, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop76
+
+done75:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e226482 // smax v2.16b, v4.16b, v2.16b
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e2364a3 // smax v3.16b, v5.16b, v3.16b
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e226482 // smax v2.16b, v4.16b, v2.16b
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	WORD  $0x4f380443 // sshr v3.4s, v2.4s, #8
+	WORD  $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done82
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R7
+	FMOVS F2, 0(R7)
+	JMP   done81
+
+done82:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R8
+	TST   $4, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+
+done83:
+	TST   $2, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
+	ADD   $2, R8, R8
+
+done84:
+	TST   $1, R7
+	BEQ   done85
+	VST1  V2.B[0], (R8)
+
+done85:
+
+done81:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<0, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop74
+
+done73:
+	RET
+
+// func MaxRowsI16NEON(dst, x []int16, cols int)
+TEXT ·MaxRowsI16NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<1, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<1, R2, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVD 0(R2), F0
+
+done11:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.H[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<1, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<1, R7, R8
+	FMOVS 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVD 0(R7), F0
+
+done19:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVD 0(R2), F1
+
+done22:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.H[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F5
+	WORD  $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	FMOVD 8(R5), F6
+	WORD  $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVD 16(R5), F7
+	WORD  $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56505 // smax v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVD 0(R8), F0
+
+done32:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<1, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<1, R6, R8
+	FMOVS 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVD 0(R6), F1
+
+done35:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVD 0(R2), F2
+
+done38:
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.H[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVD 16(R5), F3
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	FMOVD 24(R5), F4
+	WORD  $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea364e2 // smax v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea164a1 // smax v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVD 0(R9), F0
+
+done46:
+	WORD  $0x0f10a400 // sxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<1, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<1, R6, R9
+	FMOVS 0(R9), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVD 0(R6), F1
+
+done49:
+	WORD  $0x0f10a421 // sxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R6
+	ADD   $16, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<1, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<1, R6, R7
+	FMOVS 0(R7), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVD 0(R6), F2
+
+done52:
+	WORD  $0x0f10a442 // sxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<1, R2, R2
+	ADD   $24, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVD 0(R2), F3
+
+done55:
+	WORD  $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea264c1 // smax v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.H[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $8, R1
+	BGT   done58
+	MOVD  $table_6ba866520d<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_9892c8c74e<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F3
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V4.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<1, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVS 0(R9), F5
+	WORD  $0x6e046024 // ext v4.16b, v1.16b, v4.16b, #12
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVD 0(R9), F5
+	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	FMOVQ 0(R7), F4
+
+done66:
+	VMOV  V0.B16, V5.B16
+	WORD  $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	LSL   $3, R8, R9
+	ADD   R9<<1, R0, R9
+	FMOVQ F5, 0(R9)
+	ADD   R6<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F4
+	FMOVQ 16(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e6464c4 // smax v4.8h, v6.8h, v4.8h
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e6564e5 // smax v5.8h, v7.8h, v5.8h
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e6464c4 // smax v4.8h, v6.8h, v4.8h
+	WORD  $0x4f300485 // sshr v5.4s, v4.4s, #16
+	WORD  $0x4e656484 // smax v4.8h, v4.8h, v5.8h
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done68
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	ADD   R4<<1, R6, R5
+	FMOVD F4, 0(R5)
+	JMP   done67
+
+done68:
+	WORD  $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	ADD   R4<<1, R6, R6
+	TST   $4, R5
+	BEQ   done69
+	FMOVD F4, 0(R6)
+
+done69:
+	TST   $2, R5
+	BEQ   done70
+	FMOVS F4, 0(R6)
+	WORD  $0x6e012084 // ext v4.16b, v4.16b, v1.16b, #4
+	ADD   $4, R6, R6
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	VST1  V4.H[0], (R6)
+
+done71:
+
+done67:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<1, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-8, R2, R2
+	AND   $-32, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done72
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R7
+	FMOVQ (R7), F1
+
+loop73:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done74
+
+loop75:
+	ADD   R1<<1, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done76
+
+loop77:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x4e646463 // smax v3.8h, v3.8h, v4.8h
+	WORD  $0x4e6664a4 // smax v4.8h, v5.8h, v6.8h
+	WORD  $0x4e646463 // smax v3.8h, v3.8h, v4.8h
+	WORD  $0x4e636442 // smax v2.8h, v2.8h, v3.8h
+	ADD   $32, R11, R11
+	CMP   R3, R11
+	BLT   loop77
+
+done76:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done78
+
+loop79:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x4e636442 // smax v2.8h, v2.8h, v3.8h
+	ADD   $8, R11, R11
+	CMP   R2, R11
+	BLT   loop79
+
+done78:
+	LSL   $3, R10, R11
+	ADD   R11<<1, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<1, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop75
+
+done74:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e626482 // smax v2.8h, v4.8h, v2.8h
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e6364a3 // smax v3.8h, v5.8h, v3.8h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e626482 // smax v2.8h, v4.8h, v2.8h
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x4e636442 // smax v2.8h, v2.8h, v3.8h
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done81
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R7
+	FMOVD F2, 0(R7)
+	JMP   done80
+
+done81:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R8
+	TST   $4, R7
+	BEQ   done82
+	FMOVD F2, 0(R8)
+
+done82:
+	TST   $2, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+
+done84:
+
+done80:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<1, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop73
+
+done72:
+	RET
+
 // func MaxRowsI32NEON(dst, x []int32, cols int)
 TEXT ·MaxRowsI32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
@@ -8047,6 +19964,3112 @@ done46:
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $2, R7
+	BNE   done53
+	ADD   R6<<3, R8, R7
+	FMOVQ F1, 0(R7)
+	JMP   done52
+
+done53:
+	ADD   R6<<3, R8, R8
+	TST   $2, R7
+	BEQ   done54
+	FMOVQ F1, 0(R8)
+
+done54:
+	TST   $1, R7
+	BEQ   done55
+	FMOVD F1, 0(R8)
+
+done55:
+
+done52:
+	MOVD  cols+48(FP), R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R4, R4
+	ADD   $2, R6, R6
+	CMP   R5, R6
+	BLT   loop45
+
+done44:
+	RET
+
+// func MaxRowsU8NEON(dst, x []uint8, cols int)
+TEXT ·MaxRowsU8NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVBU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<0, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVS 0(R2), F0
+
+done11:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<0, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVS 0(R7), F0
+
+done19:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVS 0(R2), F1
+
+done22:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.B[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F5
+	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
+	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	FMOVS 4(R5), F6
+	WORD  $0x2f08a4c6 // uxtl v6.8h, v6.8b
+	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	FMOVS 8(R5), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56505 // smax v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	WORD  $0x0e2128a5 // xtn v5.8b, v5.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<0, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVS 0(R8), F0
+
+done32:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<0, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVS 0(R6), F1
+
+done35:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVS 0(R2), F2
+
+done38:
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.B[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<0, R2, R5
+	FMOVS 0(R5), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVS 4(R5), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVS 8(R5), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	FMOVS 12(R5), F4
+	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea364e2 // smax v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea164a1 // smax v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R3<<0, R0, R5
+	FMOVS F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVS 0(R9), F0
+
+done46:
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<0, R2, R6
+	ADD   $4, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<0, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVS 0(R6), F1
+
+done49:
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<0, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e027082 // ext v2.16b, v4.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVS 0(R6), F2
+
+done52:
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<0, R2, R2
+	ADD   $12, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<0, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0370a3 // ext v3.16b, v5.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVS 0(R2), F3
+
+done55:
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea264c1 // smax v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	MOVD  $table_d349d24f97<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R3<<0, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.B[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $16, R1
+	BGT   done58
+	MOVD  $table_be45cb2605<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.B16
+	WORD  $0x4e203420 // cmgt v0.16b, v1.16b, v0.16b
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_d349d24f97<>(SB), R5
+	FMOVQ (R5), F2
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V3.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F3
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<0, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F4
+	WORD  $0x6e037023 // ext v3.16b, v1.16b, v3.16b, #14
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036023 // ext v3.16b, v1.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	AND   $-16, R1, R9
+	ADD   R9<<0, R7, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done66:
+	TST   $16, R1
+	BEQ   done67
+	FMOVQ 0(R7), F3
+
+done67:
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	LSL   $4, R8, R9
+	ADD   R9<<0, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD   R6<<0, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e2364a3 // umax v3.16b, v5.16b, v3.16b
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x6e2464c4 // umax v4.16b, v6.16b, v4.16b
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e2364a3 // umax v3.16b, v5.16b, v3.16b
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x6e246463 // umax v3.16b, v3.16b, v4.16b
+	WORD  $0x4f380464 // sshr v4.4s, v3.4s, #8
+	WORD  $0x6e246463 // umax v3.16b, v3.16b, v4.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done69
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R4<<0, R6, R5
+	FMOVS F3, 0(R5)
+	JMP   done68
+
+done69:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	WORD  $0x0e212863 // xtn v3.8b, v3.8h
+	ADD   R4<<0, R6, R6
+	TST   $4, R5
+	BEQ   done70
+	FMOVS F3, 0(R6)
+
+done70:
+	TST   $2, R5
+	BEQ   done71
+	VST1  V3.H[0], (R6)
+	WORD  $0x6e011063 // ext v3.16b, v3.16b, v1.16b, #2
+	ADD   $2, R6, R6
+
+done71:
+	TST   $1, R5
+	BEQ   done72
+	VST1  V3.B[0], (R6)
+
+done72:
+
+done68:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<0, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-16, R2, R2
+	AND   $-64, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done73
+	VMOVI $0, V0.B16
+	MOVD  $table_d349d24f97<>(SB), R7
+	FMOVQ (R7), F1
+
+loop74:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done75
+
+loop76:
+	ADD   R1<<0, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done77
+
+loop78:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x6e246463 // umax v3.16b, v3.16b, v4.16b
+	WORD  $0x6e2664a4 // umax v4.16b, v5.16b, v6.16b
+	WORD  $0x6e246463 // umax v3.16b, v3.16b, v4.16b
+	WORD  $0x6e236442 // umax v2.16b, v2.16b, v3.16b
+	ADD   $64, R11, R11
+	CMP   R3, R11
+	BLT   loop78
+
+done77:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done79
+
+loop80:
+	ADD   R11<<0, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x6e236442 // umax v2.16b, v2.16b, v3.16b
+	ADD   $16, R11, R11
+	CMP   R2, R11
+	BLT   loop80
+
+done79:
+	LSL   $4, R10, R11
+	ADD   R11<<0, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<0, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop76
+
+done75:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e226482 // umax v2.16b, v4.16b, v2.16b
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e2364a3 // umax v3.16b, v5.16b, v3.16b
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e226482 // umax v2.16b, v4.16b, v2.16b
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x6e236442 // umax v2.16b, v2.16b, v3.16b
+	WORD  $0x4f380443 // sshr v3.4s, v2.4s, #8
+	WORD  $0x6e236442 // umax v2.16b, v2.16b, v3.16b
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done82
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R7
+	FMOVS F2, 0(R7)
+	JMP   done81
+
+done82:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   R6<<0, R8, R8
+	TST   $4, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+
+done83:
+	TST   $2, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+	WORD  $0x6e001042 // ext v2.16b, v2.16b, v0.16b, #2
+	ADD   $2, R8, R8
+
+done84:
+	TST   $1, R7
+	BEQ   done85
+	VST1  V2.B[0], (R8)
+
+done85:
+
+done81:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<0, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop74
+
+done73:
+	RET
+
+// func MaxRowsU16NEON(dst, x []uint16, cols int)
+TEXT ·MaxRowsU16NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop7:
+	ADD   R3<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<1, R2, R5
+	MOVHU 0(R5), R5
+	FMOVS R5, F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<1, R2, R5
+	FMOVS 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVD 0(R2), F0
+
+done11:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	VST1  V0.H[0], (R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R5
+	MOVD  $0, R7
+	CMP   $0, R5
+	CSEL  GT, R5, R7, R5
+	MOVD  $4, R7
+	CMP   $4, R5
+	CSEL  LT, R5, R7, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<1, R7, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<1, R7, R8
+	FMOVS 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVD 0(R7), F0
+
+done19:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R2
+	ADD   $8, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVD 0(R2), F1
+
+done22:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	VST1  V0.H[0], (R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F4
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F5
+	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	FMOVD 8(R5), F6
+	WORD  $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	FMOVD 16(R5), F7
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4e0010e8 // tbx v8.16b, {v7.16b}, v0.16b
+	WORD  $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e0010a9 // tbx v9.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0110e9 // tbx v9.16b, {v7.16b}, v1.16b
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0300e5 // tbl v5.16b, {v7.16b}, v3.16b
+	WORD  $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea56505 // smax v5.4s, v8.4s, v5.4s
+	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD  $0x0e6128a5 // xtn v5.4h, v5.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F5, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R5
+	MOVD  $0, R8
+	CMP   $0, R5
+	CSEL  GT, R5, R8, R5
+	MOVD  $4, R8
+	CMP   $4, R5
+	CSEL  LT, R5, R8, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R8
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R9
+	ADD   R9<<1, R8, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R9
+	ADD   R9<<1, R8, R9
+	FMOVS 0(R9), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVD 0(R8), F0
+
+done32:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done33
+	AND   $-2, R7, R8
+	ADD   R8<<1, R6, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F1
+
+done33:
+	TST   $2, R7
+	BEQ   done34
+	AND   $-4, R7, R8
+	ADD   R8<<1, R6, R8
+	FMOVS 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R7
+	BEQ   done35
+	FMOVD 0(R6), F1
+
+done35:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVD 0(R2), F2
+
+done38:
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	VST1  V0.H[0], (R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F0
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<1, R2, R5
+	FMOVD 0(R5), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVD 8(R5), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVD 16(R5), F3
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	FMOVD 24(R5), F4
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4e821825 // uzp1 v5.4s, v1.4s, v2.4s
+	WORD  $0x4e841866 // uzp1 v6.4s, v3.4s, v4.4s
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e845862 // uzp2 v2.4s, v3.4s, v4.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea364e2 // smax v2.4s, v7.4s, v3.4s
+	WORD  $0x4ea164a1 // smax v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	ADD   R3<<1, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	SUB   $8, R5, R8
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
+	SUB   $12, R5, R5
+	MOVD  $0, R9
+	CMP   $0, R5
+	CSEL  GT, R5, R9, R5
+	MOVD  $4, R9
+	CMP   $4, R5
+	CSEL  LT, R5, R9, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<1, R2, R9
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVD 0(R9), F0
+
+done46:
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	VMOVI $0, V1.B16
+	ADD   R4<<1, R2, R6
+	ADD   $8, R6, R6
+	TST   $1, R7
+	BEQ   done47
+	AND   $-2, R7, R9
+	ADD   R9<<1, R6, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F1
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	AND   $-4, R7, R9
+	ADD   R9<<1, R6, R9
+	FMOVS 0(R9), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e016061 // ext v1.16b, v3.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R7
+	BEQ   done49
+	FMOVD 0(R6), F1
+
+done49:
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	VMOVI $0, V2.B16
+	ADD   R4<<1, R2, R6
+	ADD   $16, R6, R6
+	TST   $1, R8
+	BEQ   done50
+	AND   $-2, R8, R7
+	ADD   R7<<1, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F2
+
+done50:
+	TST   $2, R8
+	BEQ   done51
+	AND   $-4, R8, R7
+	ADD   R7<<1, R6, R7
+	FMOVS 0(R7), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e026082 // ext v2.16b, v4.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R8
+	BEQ   done52
+	FMOVD 0(R6), F2
+
+done52:
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	VMOVI $0, V3.B16
+	ADD   R4<<1, R2, R2
+	ADD   $24, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<1, R2, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<1, R2, R4
+	FMOVS 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVD 0(R2), F3
+
+done55:
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea264c1 // smax v1.4s, v6.4s, v2.4s
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	MOVD  $table_a91f078733<>(SB), R2
+	FMOVQ (R2), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	ADD   R3<<1, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	VST1  V0.H[0], (R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	CMP   $8, R1
+	BGT   done58
+	MOVD  $table_6ba866520d<>(SB), R2
+	FMOVQ (R2), F0
+	VDUP  R1, V1.H8
+	WORD  $0x4e603420 // cmgt v0.8h, v1.8h, v0.8h
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done59
+	VMOVI $0, V1.B16
+	MOVD  $table_a91f078733<>(SB), R5
+	FMOVQ (R5), F2
+
+loop60:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done61
+
+loop62:
+	VMOV  V1.B16, V3.B16
+	TST   $1, R1
+	BEQ   done63
+	AND   $-2, R1, R9
+	ADD   R9<<1, R7, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F3
+
+done63:
+	TST   $2, R1
+	BEQ   done64
+	AND   $-4, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVS 0(R9), F4
+	WORD  $0x6e036023 // ext v3.16b, v1.16b, v3.16b, #12
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done64:
+	TST   $4, R1
+	BEQ   done65
+	AND   $-8, R1, R9
+	ADD   R9<<1, R7, R9
+	FMOVD 0(R9), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done65:
+	TST   $8, R1
+	BEQ   done66
+	FMOVQ 0(R7), F3
+
+done66:
+	VMOV  V0.B16, V4.B16
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	LSL   $3, R8, R9
+	ADD   R9<<1, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD   R6<<1, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop62
+
+done61:
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e6364a3 // umax v3.8h, v5.8h, v3.8h
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x6e6464c4 // umax v4.8h, v6.8h, v4.8h
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e6364a3 // umax v3.8h, v5.8h, v3.8h
+	WORD  $0x4f300464 // sshr v4.4s, v3.4s, #16
+	WORD  $0x6e646463 // umax v3.8h, v3.8h, v4.8h
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done68
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R4<<1, R6, R5
+	FMOVD F3, 0(R5)
+	JMP   done67
+
+done68:
+	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x0e612863 // xtn v3.4h, v3.4s
+	ADD   R4<<1, R6, R6
+	TST   $4, R5
+	BEQ   done69
+	FMOVD F3, 0(R6)
+
+done69:
+	TST   $2, R5
+	BEQ   done70
+	FMOVS F3, 0(R6)
+	WORD  $0x6e012063 // ext v3.16b, v3.16b, v1.16b, #4
+	ADD   $4, R6, R6
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	VST1  V3.H[0], (R6)
+
+done71:
+
+done67:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<1, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop60
+
+done59:
+	RET
+
+done58:
+	SUB   $1, R1, R2
+	AND   $-8, R2, R2
+	AND   $-32, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done72
+	VMOVI $0, V0.B16
+	MOVD  $table_a91f078733<>(SB), R7
+	FMOVQ (R7), F1
+
+loop73:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done74
+
+loop75:
+	ADD   R1<<1, R9, R11
+	FMOVQ -16(R11), F2
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done76
+
+loop77:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	WORD  $0x6e646463 // umax v3.8h, v3.8h, v4.8h
+	WORD  $0x6e6664a4 // umax v4.8h, v5.8h, v6.8h
+	WORD  $0x6e646463 // umax v3.8h, v3.8h, v4.8h
+	WORD  $0x6e636442 // umax v2.8h, v2.8h, v3.8h
+	ADD   $32, R11, R11
+	CMP   R3, R11
+	BLT   loop77
+
+done76:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done78
+
+loop79:
+	ADD   R11<<1, R9, R12
+	FMOVQ 0(R12), F3
+	WORD  $0x6e636442 // umax v2.8h, v2.8h, v3.8h
+	ADD   $8, R11, R11
+	CMP   R2, R11
+	BLT   loop79
+
+done78:
+	LSL   $3, R10, R11
+	ADD   R11<<1, R0, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<1, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop75
+
+done74:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e626482 // umax v2.8h, v4.8h, v2.8h
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x6e6364a3 // umax v3.8h, v5.8h, v3.8h
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6e626482 // umax v2.8h, v4.8h, v2.8h
+	WORD  $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD  $0x6e636442 // umax v2.8h, v2.8h, v3.8h
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done81
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R7
+	FMOVD F2, 0(R7)
+	JMP   done80
+
+done81:
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	ADD   R6<<1, R8, R8
+	TST   $4, R7
+	BEQ   done82
+	FMOVD F2, 0(R8)
+
+done82:
+	TST   $2, R7
+	BEQ   done83
+	FMOVS F2, 0(R8)
+	WORD  $0x6e002042 // ext v2.16b, v2.16b, v0.16b, #4
+	ADD   $4, R8, R8
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	VST1  V2.H[0], (R8)
+
+done84:
+
+done80:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<1, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop73
+
+done72:
+	RET
+
+// func MaxRowsU32NEON(dst, x []uint32, cols int)
+TEXT ·MaxRowsU32NEON(SB), $96-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done6
+
+loop7:
+	ADD   R3<<2, R2, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<2, R2, R5
+	FMOVS 0(R5), F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	AND   $-4, R4, R5
+	ADD   R5<<2, R2, R5
+	FMOVD 0(R5), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done10:
+	TST   $4, R4
+	BEQ   done11
+	FMOVQ 0(R2), F0
+
+done11:
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $1, R1
+	BEQ   done13
+	FMOVS F0, 0(R0)
+
+done13:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done14
+
+loop15:
+	LSL   $1, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea06440 // umax v0.4s, v2.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R1, R3
+	BGE   done16
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done17
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done17:
+	TST   $2, R6
+	BEQ   done18
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R6
+	BEQ   done19
+	FMOVQ 0(R7), F0
+
+done19:
+	SUB   $4, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done20
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F1
+
+done20:
+	TST   $2, R5
+	BEQ   done21
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done21:
+	TST   $4, R5
+	BEQ   done22
+	FMOVQ 0(R2), F1
+
+done22:
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea06440 // umax v0.4s, v2.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done23
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done23:
+	TST   $1, R1
+	BEQ   done24
+	FMOVS F0, 0(R0)
+
+done24:
+
+done16:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done26
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done27
+	MOVD  $table_d149dd691f<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_01bba62d7a<>(SB), R5
+	FMOVQ (R5), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F2
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F3
+
+loop28:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e0110a7 // tbx v7.16b, {v5.16b}, v1.16b
+	WORD  $0x4e0010c7 // tbx v7.16b, {v6.16b}, v0.16b
+	WORD  $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e001088 // tbx v8.16b, {v4.16b}, v0.16b
+	WORD  $0x4e0110c8 // tbx v8.16b, {v6.16b}, v1.16b
+	WORD  $0x4ea00908 // rev64 v8.4s, v8.4s
+	WORD  $0x4e011086 // tbx v6.16b, {v4.16b}, v1.16b
+	WORD  $0x4e0010a6 // tbx v6.16b, {v5.16b}, v0.16b
+	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
+	WORD  $0x6ea46504 // umax v4.4s, v8.4s, v4.4s
+	WORD  $0x6ea464e4 // umax v4.4s, v7.4s, v4.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F4, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop28
+
+done27:
+	CMP   R1, R3
+	BGE   done29
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done30
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done30:
+	TST   $2, R6
+	BEQ   done31
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done31:
+	TST   $4, R6
+	BEQ   done32
+	FMOVQ 0(R7), F0
+
+done32:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done33
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
+
+done33:
+	TST   $2, R6
+	BEQ   done34
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done34:
+	TST   $4, R6
+	BEQ   done35
+	FMOVQ 0(R7), F1
+
+done35:
+	SUB   $8, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R2
+	ADD   $32, R2, R2
+	TST   $1, R5
+	BEQ   done36
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F2
+
+done36:
+	TST   $2, R5
+	BEQ   done37
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done37:
+	TST   $4, R5
+	BEQ   done38
+	FMOVQ 0(R2), F2
+
+done38:
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
+	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
+	MOVD  $table_01bba62d7a<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
+	MOVD  $table_d149dd691f<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R2
+	FMOVQ (R2), F0
+	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
+	WORD  $0x6ea06480 // umax v0.4s, v4.4s, v0.4s
+	WORD  $0x6ea06460 // umax v0.4s, v3.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done39
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done39:
+	TST   $1, R1
+	BEQ   done40
+	FMOVS F0, 0(R0)
+
+done40:
+
+done29:
+	JMP   done25
+
+done26:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done41
+
+loop42:
+	LSL   $2, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea264c1 // umax v1.4s, v6.4s, v2.4s
+	WORD  $0x6ea06480 // umax v0.4s, v4.4s, v0.4s
+	WORD  $0x6ea06420 // umax v0.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	CMP   R1, R3
+	BGE   done43
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R2, R7
+	TST   $1, R6
+	BEQ   done44
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done44:
+	TST   $2, R6
+	BEQ   done45
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done45:
+	TST   $4, R6
+	BEQ   done46
+	FMOVQ 0(R7), F0
+
+done46:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done47
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
+
+done47:
+	TST   $2, R6
+	BEQ   done48
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done48:
+	TST   $4, R6
+	BEQ   done49
+	FMOVQ 0(R7), F1
+
+done49:
+	SUB   $8, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R2, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
+	BEQ   done50
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F2
+
+done50:
+	TST   $2, R6
+	BEQ   done51
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done51:
+	TST   $4, R6
+	BEQ   done52
+	FMOVQ 0(R7), F2
+
+done52:
+	SUB   $12, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V3.B16
+	ADD   R4<<2, R2, R2
+	ADD   $48, R2, R2
+	TST   $1, R5
+	BEQ   done53
+	AND   $-2, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVS 0(R4), F3
+
+done53:
+	TST   $2, R5
+	BEQ   done54
+	AND   $-4, R5, R4
+	ADD   R4<<2, R2, R4
+	FMOVD 0(R4), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done54:
+	TST   $4, R5
+	BEQ   done55
+	FMOVQ 0(R2), F3
+
+done55:
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea264c1 // umax v1.4s, v6.4s, v2.4s
+	WORD  $0x6ea06480 // umax v0.4s, v4.4s, v0.4s
+	WORD  $0x6ea06420 // umax v0.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
+	BEQ   done56
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done56:
+	TST   $1, R1
+	BEQ   done57
+	FMOVS F0, 0(R0)
+
+done57:
+
+done43:
+
+done25:
+
+done2:
+	RET
+
+done1:
+	SUB   $1, R1, R2
+	AND   $-4, R2, R2
+	AND   $-16, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done58
+	VMOVI $0, V0.B16
+
+loop59:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done60
+
+loop61:
+	ADD   R1<<2, R9, R11
+	FMOVQ -16(R11), F1
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done62
+
+loop63:
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F5
+	WORD  $0x6ea36442 // umax v2.4s, v2.4s, v3.4s
+	WORD  $0x6ea56483 // umax v3.4s, v4.4s, v5.4s
+	WORD  $0x6ea36442 // umax v2.4s, v2.4s, v3.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	ADD   $16, R11, R11
+	CMP   R3, R11
+	BLT   loop63
+
+done62:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done64
+
+loop65:
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	ADD   $4, R11, R11
+	CMP   R2, R11
+	BLT   loop65
+
+done64:
+	LSL   $2, R10, R11
+	ADD   R11<<2, R0, R11
+	FMOVQ F1, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop61
+
+done60:
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea16461 // umax v1.4s, v3.4s, v1.4s
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x6ea26482 // umax v2.4s, v4.4s, v2.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea16461 // umax v1.4s, v3.4s, v1.4s
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
+	BNE   done67
+	ADD   R6<<2, R8, R7
+	FMOVQ F1, 0(R7)
+	JMP   done66
+
+done67:
+	ADD   R6<<2, R8, R8
+	TST   $4, R7
+	BEQ   done68
+	FMOVQ F1, 0(R8)
+
+done68:
+	TST   $2, R7
+	BEQ   done69
+	FMOVD F1, 0(R8)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done69:
+	TST   $1, R7
+	BEQ   done70
+	FMOVS F1, 0(R8)
+
+done70:
+
+done66:
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<2, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
+	BLT   loop59
+
+done58:
+	RET
+
+// func MaxRowsU64NEON(dst, x []uint64, cols int)
+TEXT ·MaxRowsU64NEON(SB), $64-56
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
+	BGT   done1
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R2
+	CMP   $2, R1
+	BGT   done3
+	CMP   $1, R1
+	BGT   done5
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done6
+
+loop7:
+	ADD   R3<<3, R2, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop7
+
+done6:
+	CMP   R1, R3
+	BGE   done8
+	SUB   R3, R1, R1
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $2, R5
+	CMP   $2, R4
+	CSEL  LT, R4, R5, R4
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R2, R2
+	TST   $1, R4
+	BEQ   done9
+	AND   $-2, R4, R5
+	ADD   R5<<3, R2, R5
+	FMOVD 0(R5), F0
+
+done9:
+	TST   $2, R4
+	BEQ   done10
+	FMOVQ 0(R2), F0
+
+done10:
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done11
+	FMOVD F0, 0(R0)
+
+done11:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	LSL   $1, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee03441 // cmhi v1.2d, v2.2d, v0.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	CMP   R1, R3
+	BGE   done14
+	SUB   R3, R1, R1
+	LSL   $1, R3, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done15
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done15:
+	TST   $2, R6
+	BEQ   done16
+	FMOVQ 0(R7), F0
+
+done16:
+	SUB   $2, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R5
+	BEQ   done17
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F1
+
+done17:
+	TST   $2, R5
+	BEQ   done18
+	FMOVQ 0(R2), F1
+
+done18:
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee03441 // cmhi v1.2d, v2.2d, v0.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done19
+	FMOVD F1, 0(R0)
+
+done19:
+
+done14:
+
+done4:
+	JMP   done2
+
+done3:
+	CMP   $3, R1
+	BGT   done21
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done22
+	MOVD  $table_a97d3a3ff5<>(SB), R5
+	FMOVQ (R5), F0
+
+loop23:
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F2
+	FMOVQ 32(R5), F3
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e001044 // tbx v4.16b, {v2.16b}, v0.16b
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e001025 // tbx v5.16b, {v1.16b}, v0.16b
+	WORD  $0x6e0540a1 // ext v1.16b, v5.16b, v5.16b, #8
+	WORD  $0x4e001062 // tbx v2.16b, {v3.16b}, v0.16b
+	WORD  $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD  $0x6ee33481 // cmhi v1.2d, v4.2d, v3.2d
+	WORD  $0x6e631c81 // bsl v1.16b, v4.16b, v3.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop23
+
+done22:
+	CMP   R1, R3
+	BGE   done24
+	SUB   R3, R1, R1
+	MOVD  $3, R4
+	MUL   R4, R3, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done25
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done25:
+	TST   $2, R6
+	BEQ   done26
+	FMOVQ 0(R7), F0
+
+done26:
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done27
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F1
+
+done27:
+	TST   $2, R6
+	BEQ   done28
+	FMOVQ 0(R7), F1
+
+done28:
+	SUB   $4, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R2
+	ADD   $32, R2, R2
+	TST   $1, R5
+	BEQ   done29
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F2
+
+done29:
+	TST   $2, R5
+	BEQ   done30
+	FMOVQ 0(R2), F2
+
+done30:
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
+	WORD  $0x6e0540a0 // ext v0.16b, v5.16b, v5.16b, #8
+	MOVD  $table_a97d3a3ff5<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4e031041 // tbx v1.16b, {v2.16b}, v3.16b
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD  $0x6ee23480 // cmhi v0.2d, v4.2d, v2.2d
+	WORD  $0x6e621c80 // bsl v0.16b, v4.16b, v2.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done31
+	FMOVD F0, 0(R0)
+
+done31:
+
+done24:
+	JMP   done20
+
+done21:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R3
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done32
+
+loop33:
+	LSL   $2, R3, R5
+	ADD   R5<<3, R2, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	WORD  $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD  $0x4ec33845 // zip1 v5.2d, v2.2d, v3.2d
+	WORD  $0x4ec53886 // zip1 v6.2d, v4.2d, v5.2d
+	WORD  $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee234c1 // cmhi v1.2d, v6.2d, v2.2d
+	WORD  $0x6e621cc1 // bsl v1.16b, v6.16b, v2.16b
+	WORD  $0x6ee03482 // cmhi v2.2d, v4.2d, v0.2d
+	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	WORD  $0x6ee23420 // cmhi v0.2d, v1.2d, v2.2d
+	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop33
+
+done32:
+	CMP   R1, R3
+	BGE   done34
+	SUB   R3, R1, R1
+	LSL   $2, R3, R4
+	LSL   $2, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R6
+	BEQ   done35
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done35:
+	TST   $2, R6
+	BEQ   done36
+	FMOVQ 0(R7), F0
+
+done36:
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R2, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done37
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F1
+
+done37:
+	TST   $2, R6
+	BEQ   done38
+	FMOVQ 0(R7), F1
+
+done38:
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V2.B16
+	ADD   R4<<3, R2, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
+	BEQ   done39
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F2
+
+done39:
+	TST   $2, R6
+	BEQ   done40
+	FMOVQ 0(R7), F2
+
+done40:
+	SUB   $6, R5, R5
+	MOVD  $0, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	VMOVI $0, V3.B16
+	ADD   R4<<3, R2, R2
+	ADD   $48, R2, R2
+	TST   $1, R5
+	BEQ   done41
+	AND   $-2, R5, R4
+	ADD   R4<<3, R2, R4
+	FMOVD 0(R4), F3
+
+done41:
+	TST   $2, R5
+	BEQ   done42
+	FMOVQ 0(R2), F3
+
+done42:
+	WORD  $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD  $0x4ec33845 // zip1 v5.2d, v2.2d, v3.2d
+	WORD  $0x4ec53886 // zip1 v6.2d, v4.2d, v5.2d
+	WORD  $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee234c1 // cmhi v1.2d, v6.2d, v2.2d
+	WORD  $0x6e621cc1 // bsl v1.16b, v6.16b, v2.16b
+	WORD  $0x6ee03482 // cmhi v2.2d, v4.2d, v0.2d
+	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	WORD  $0x6ee23420 // cmhi v0.2d, v1.2d, v2.2d
+	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done43
+	FMOVD F0, 0(R0)
+
+done43:
+
+done34:
+
+done20:
+
+done2:
+	RET
+
+done1:
+	SUB   $1, R1, R2
+	AND   $-2, R2, R2
+	AND   $-8, R2, R3
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done44
+
+loop45:
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
+	BGE   done46
+
+loop47:
+	ADD   R1<<3, R9, R11
+	FMOVQ -16(R11), F0
+	MOVD  $0, R11
+	CMP   R3, R11
+	BGE   done48
+
+loop49:
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	WORD  $0x6ee23425 // cmhi v5.2d, v1.2d, v2.2d
+	WORD  $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD  $0x6ee43461 // cmhi v1.2d, v3.2d, v4.2d
+	WORD  $0x6e641c61 // bsl v1.16b, v3.16b, v4.16b
+	WORD  $0x6ee134a2 // cmhi v2.2d, v5.2d, v1.2d
+	WORD  $0x6e611ca2 // bsl v2.16b, v5.16b, v1.16b
+	WORD  $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
+	WORD  $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	VMOV  V1.B16, V0.B16
+	ADD   $8, R11, R11
+	CMP   R3, R11
+	BLT   loop49
+
+done48:
+	MOVD  R3, R11
+	CMP   R2, R11
+	BGE   done50
+
+loop51:
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	VMOV  V2.B16, V0.B16
+	ADD   $2, R11, R11
+	CMP   R2, R11
+	BLT   loop51
+
+done50:
+	LSL   $1, R10, R11
+	ADD   R11<<3, R0, R11
+	FMOVQ F0, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
+	BLT   loop47
+
+done46:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee03441 // cmhi v1.2d, v2.2d, v0.2d
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
@@ -9538,13 +24561,29 @@ DATA table_01bba62d7a<>+0(SB)/8, $0xfffefdfcfffefdfc
 DATA table_01bba62d7a<>+8(SB)/8, $0xfffefdfc0b0a0908
 GLOBL table_01bba62d7a<>(SB), RODATA|NOPTR, $16
 
+DATA table_5d8ad97f11<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table_5d8ad97f11<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL table_5d8ad97f11<>(SB), RODATA|NOPTR, $16
+
+DATA table_6ba866520d<>+0(SB)/8, $0x0003000200010000
+DATA table_6ba866520d<>+8(SB)/8, $0x0007000600050004
+GLOBL table_6ba866520d<>(SB), RODATA|NOPTR, $16
+
 DATA table_6db4845ea3<>+0(SB)/8, $0x7fffffffffffffff
 DATA table_6db4845ea3<>+8(SB)/8, $0x7fffffffffffffff
 GLOBL table_6db4845ea3<>(SB), RODATA|NOPTR, $16
 
+DATA table_9892c8c74e<>+0(SB)/8, $0x8000800080008000
+DATA table_9892c8c74e<>+8(SB)/8, $0x8000800080008000
+GLOBL table_9892c8c74e<>(SB), RODATA|NOPTR, $16
+
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
 GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
+
+DATA table_a91f078733<>+0(SB)/8, $0x0000ffff0000ffff
+DATA table_a91f078733<>+8(SB)/8, $0x0000ffff0000ffff
+GLOBL table_a91f078733<>(SB), RODATA|NOPTR, $16
 
 DATA table_a97d3a3ff5<>+0(SB)/8, $0xfffefdfcfffefdfc
 DATA table_a97d3a3ff5<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -9553,6 +24592,10 @@ GLOBL table_a97d3a3ff5<>(SB), RODATA|NOPTR, $16
 DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
 DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
 GLOBL table_baed642339<>(SB), RODATA|NOPTR, $16
+
+DATA table_be45cb2605<>+0(SB)/8, $0x0706050403020100
+DATA table_be45cb2605<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table_be45cb2605<>(SB), RODATA|NOPTR, $16
 
 DATA table_c66856d362<>+0(SB)/8, $0x7fffffff7fffffff
 DATA table_c66856d362<>+8(SB)/8, $0x7fffffff7fffffff
@@ -9565,6 +24608,10 @@ GLOBL table_c7ed30e6a4<>(SB), RODATA|NOPTR, $16
 DATA table_d149dd691f<>+0(SB)/8, $0x07060504fffefdfc
 DATA table_d149dd691f<>+8(SB)/8, $0xfffefdfcfffefdfc
 GLOBL table_d149dd691f<>(SB), RODATA|NOPTR, $16
+
+DATA table_d349d24f97<>+0(SB)/8, $0x000000ff000000ff
+DATA table_d349d24f97<>+8(SB)/8, $0x000000ff000000ff
+GLOBL table_d349d24f97<>(SB), RODATA|NOPTR, $16
 
 DATA table_f83f6c0ad9<>+0(SB)/8, $0x070605040b0a0908
 DATA table_f83f6c0ad9<>+8(SB)/8, $0x0f0e0d0c03020100

@@ -24,6 +24,26 @@ func ScatterAddRowsF64I32AVX2(dst, x []float64, cols int, idx []int32)
 //go:noescape
 func ScatterAddRowsF64I64AVX2(dst, x []float64, cols int, idx []int64)
 
+// ScatterAddRowsI8I32AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI8I32AVX2(dst, x []int8, cols int, idx []int32)
+
+// ScatterAddRowsI8I64AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI8I64AVX2(dst, x []int8, cols int, idx []int64)
+
+// ScatterAddRowsI16I32AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI16I32AVX2(dst, x []int16, cols int, idx []int32)
+
+// ScatterAddRowsI16I64AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI16I64AVX2(dst, x []int16, cols int, idx []int64)
+
 // ScatterAddRowsI32I32AVX2 is generic.ScatterAddRows in assembly.
 //
 //go:noescape
@@ -43,6 +63,46 @@ func ScatterAddRowsI64I32AVX2(dst, x []int64, cols int, idx []int32)
 //
 //go:noescape
 func ScatterAddRowsI64I64AVX2(dst, x []int64, cols int, idx []int64)
+
+// ScatterAddRowsU8I32AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU8I32AVX2(dst, x []uint8, cols int, idx []int32)
+
+// ScatterAddRowsU8I64AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU8I64AVX2(dst, x []uint8, cols int, idx []int64)
+
+// ScatterAddRowsU16I32AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU16I32AVX2(dst, x []uint16, cols int, idx []int32)
+
+// ScatterAddRowsU16I64AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU16I64AVX2(dst, x []uint16, cols int, idx []int64)
+
+// ScatterAddRowsU32I32AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU32I32AVX2(dst, x []uint32, cols int, idx []int32)
+
+// ScatterAddRowsU32I64AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU32I64AVX2(dst, x []uint32, cols int, idx []int64)
+
+// ScatterAddRowsU64I32AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU64I32AVX2(dst, x []uint64, cols int, idx []int32)
+
+// ScatterAddRowsU64I64AVX2 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU64I64AVX2(dst, x []uint64, cols int, idx []int64)
 
 // ScatterAddRowsF32I32AVX512 is generic.ScatterAddRows in assembly.
 //
@@ -64,6 +124,26 @@ func ScatterAddRowsF64I32AVX512(dst, x []float64, cols int, idx []int32)
 //go:noescape
 func ScatterAddRowsF64I64AVX512(dst, x []float64, cols int, idx []int64)
 
+// ScatterAddRowsI8I32AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI8I32AVX512(dst, x []int8, cols int, idx []int32)
+
+// ScatterAddRowsI8I64AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI8I64AVX512(dst, x []int8, cols int, idx []int64)
+
+// ScatterAddRowsI16I32AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI16I32AVX512(dst, x []int16, cols int, idx []int32)
+
+// ScatterAddRowsI16I64AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI16I64AVX512(dst, x []int16, cols int, idx []int64)
+
 // ScatterAddRowsI32I32AVX512 is generic.ScatterAddRows in assembly.
 //
 //go:noescape
@@ -83,3 +163,43 @@ func ScatterAddRowsI64I32AVX512(dst, x []int64, cols int, idx []int32)
 //
 //go:noescape
 func ScatterAddRowsI64I64AVX512(dst, x []int64, cols int, idx []int64)
+
+// ScatterAddRowsU8I32AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU8I32AVX512(dst, x []uint8, cols int, idx []int32)
+
+// ScatterAddRowsU8I64AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU8I64AVX512(dst, x []uint8, cols int, idx []int64)
+
+// ScatterAddRowsU16I32AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU16I32AVX512(dst, x []uint16, cols int, idx []int32)
+
+// ScatterAddRowsU16I64AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU16I64AVX512(dst, x []uint16, cols int, idx []int64)
+
+// ScatterAddRowsU32I32AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU32I32AVX512(dst, x []uint32, cols int, idx []int32)
+
+// ScatterAddRowsU32I64AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU32I64AVX512(dst, x []uint32, cols int, idx []int64)
+
+// ScatterAddRowsU64I32AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU64I32AVX512(dst, x []uint64, cols int, idx []int32)
+
+// ScatterAddRowsU64I64AVX512 is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU64I64AVX512(dst, x []uint64, cols int, idx []int64)

@@ -24,6 +24,26 @@ func ScatterAddRowsF64I32NEON(dst, x []float64, cols int, idx []int32)
 //go:noescape
 func ScatterAddRowsF64I64NEON(dst, x []float64, cols int, idx []int64)
 
+// ScatterAddRowsI8I32NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI8I32NEON(dst, x []int8, cols int, idx []int32)
+
+// ScatterAddRowsI8I64NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI8I64NEON(dst, x []int8, cols int, idx []int64)
+
+// ScatterAddRowsI16I32NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI16I32NEON(dst, x []int16, cols int, idx []int32)
+
+// ScatterAddRowsI16I64NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsI16I64NEON(dst, x []int16, cols int, idx []int64)
+
 // ScatterAddRowsI32I32NEON is generic.ScatterAddRows in assembly.
 //
 //go:noescape
@@ -43,3 +63,43 @@ func ScatterAddRowsI64I32NEON(dst, x []int64, cols int, idx []int32)
 //
 //go:noescape
 func ScatterAddRowsI64I64NEON(dst, x []int64, cols int, idx []int64)
+
+// ScatterAddRowsU8I32NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU8I32NEON(dst, x []uint8, cols int, idx []int32)
+
+// ScatterAddRowsU8I64NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU8I64NEON(dst, x []uint8, cols int, idx []int64)
+
+// ScatterAddRowsU16I32NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU16I32NEON(dst, x []uint16, cols int, idx []int32)
+
+// ScatterAddRowsU16I64NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU16I64NEON(dst, x []uint16, cols int, idx []int64)
+
+// ScatterAddRowsU32I32NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU32I32NEON(dst, x []uint32, cols int, idx []int32)
+
+// ScatterAddRowsU32I64NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU32I64NEON(dst, x []uint32, cols int, idx []int64)
+
+// ScatterAddRowsU64I32NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU64I32NEON(dst, x []uint64, cols int, idx []int32)
+
+// ScatterAddRowsU64I64NEON is generic.ScatterAddRows in assembly.
+//
+//go:noescape
+func ScatterAddRowsU64I64NEON(dst, x []uint64, cols int, idx []int64)

@@ -451,6 +451,832 @@ done4:
 	VZEROUPPER
 	RET
 
+// func ScatterAddRowsI8I32AVX2(dst []int8, x []int8, cols int, idx []int32)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsI8I32AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Y1, Y0, Y0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*1), R8
+	MOVQ    $+0, R9
+	LEAQ    -128(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	VMOVUPS 32(CX)(R9*1), Y2
+	VPADDB  32(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y2
+	VPADDB  64(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y2
+	VPADDB  96(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*1)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, R10
+	JEQ     done14
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, R10
+	JEQ        done15
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done16:
+	TESTQ   $+2, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, R10
+	JEQ     done18
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, R10
+	JEQ     done19
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, R10
+	JEQ        done20
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPADDB       Y2, Y1, Y1
+	LEAQ         (R8)(R9*1), R8
+	TESTQ        $+16, R10
+	JEQ          done21
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done21:
+	TESTQ   $+8, R10
+	JEQ     done22
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done22:
+	TESTQ   $+4, R10
+	JEQ     done23
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done23:
+	TESTQ   $+2, R10
+	JEQ     done24
+	VPEXTRW $0x00, X1, (R8)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R8), R8
+
+done24:
+	TESTQ   $+1, R10
+	JEQ     done25
+	VPEXTRB $0x00, X1, (R8)
+
+done25:
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsI8I64AVX2(dst []int8, x []int8, cols int, idx []int64)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsI8I64AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Y1, Y0, Y0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*1), R8
+	MOVQ  $+0, R9
+	LEAQ  -128(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	VMOVUPS 32(CX)(R9*1), Y2
+	VPADDB  32(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y2
+	VPADDB  64(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y2
+	VPADDB  96(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*1)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, R10
+	JEQ     done14
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, R10
+	JEQ        done15
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done16:
+	TESTQ   $+2, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, R10
+	JEQ     done18
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, R10
+	JEQ     done19
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, R10
+	JEQ        done20
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPADDB       Y2, Y1, Y1
+	LEAQ         (R8)(R9*1), R8
+	TESTQ        $+16, R10
+	JEQ          done21
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done21:
+	TESTQ   $+8, R10
+	JEQ     done22
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done22:
+	TESTQ   $+4, R10
+	JEQ     done23
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done23:
+	TESTQ   $+2, R10
+	JEQ     done24
+	VPEXTRW $0x00, X1, (R8)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R8), R8
+
+done24:
+	TESTQ   $+1, R10
+	JEQ     done25
+	VPEXTRB $0x00, X1, (R8)
+
+done25:
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsI16I32AVX2(dst []int16, x []int16, cols int, idx []int32)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsI16I32AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Y1, Y0, Y0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*2), R8
+	MOVQ    $+0, R9
+	LEAQ    -64(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	VMOVUPS 32(CX)(R9*2), Y2
+	VPADDW  32(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Y2
+	VPADDW  64(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*2)
+	VMOVUPS 96(CX)(R9*2), Y2
+	VPADDW  96(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*2)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -16(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+8, R10
+	JEQ        done14
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done15
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done15:
+	TESTQ   $+2, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+4, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ      $+8, R10
+	JEQ        done18
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VPADDW       Y2, Y1, Y1
+	LEAQ         (R8)(R9*2), R8
+	TESTQ        $+8, R10
+	JEQ          done19
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done19:
+	TESTQ   $+4, R10
+	JEQ     done20
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done20:
+	TESTQ   $+2, R10
+	JEQ     done21
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done21:
+	TESTQ   $+1, R10
+	JEQ     done22
+	VPEXTRW $0x00, X1, (R8)
+
+done22:
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsI16I64AVX2(dst []int16, x []int16, cols int, idx []int64)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsI16I64AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Y1, Y0, Y0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*2), R8
+	MOVQ  $+0, R9
+	LEAQ  -64(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	VMOVUPS 32(CX)(R9*2), Y2
+	VPADDW  32(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Y2
+	VPADDW  64(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*2)
+	VMOVUPS 96(CX)(R9*2), Y2
+	VPADDW  96(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*2)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -16(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+8, R10
+	JEQ        done14
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done15
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done15:
+	TESTQ   $+2, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+4, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ      $+8, R10
+	JEQ        done18
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VPADDW       Y2, Y1, Y1
+	LEAQ         (R8)(R9*2), R8
+	TESTQ        $+8, R10
+	JEQ          done19
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done19:
+	TESTQ   $+4, R10
+	JEQ     done20
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done20:
+	TESTQ   $+2, R10
+	JEQ     done21
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done21:
+	TESTQ   $+1, R10
+	JEQ     done22
+	VPEXTRW $0x00, X1, (R8)
+
+done22:
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
 // func ScatterAddRowsI32I32AVX2(dst []int32, x []int32, cols int, idx []int32)
 // Requires: AVX, AVX2
 TEXT ·ScatterAddRowsI32I32AVX2(SB), NOSPLIT, $0-80
@@ -792,6 +1618,1278 @@ done4:
 // func ScatterAddRowsI64I64AVX2(dst []int64, x []int64, cols int, idx []int64)
 // Requires: AVX, AVX2
 TEXT ·ScatterAddRowsI64I64AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ   (DX)(SI*8), DI
+	VMOVQ  (AX)(DI*8), X0
+	VMOVQ  (CX)(SI*8), X1
+	VPADDQ Y1, Y0, Y0
+	VMOVQ  X0, (AX)(DI*8)
+	LEAQ   1(SI), SI
+	CMPQ   SI, BX
+	JLT    loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ    idx_len+64(FP), SI
+	MOVQ    $+0, DI
+	CMPQ    DI, SI
+	JGE     done4
+	VMOVUPS table_a1e03200f1<>+0(SB), Y0
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*8), R8
+	MOVQ  $+0, R9
+	LEAQ  -16(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*8), Y2
+	VPADDQ  (R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*8)
+	VMOVUPS 32(CX)(R9*8), Y2
+	VPADDQ  32(R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*8)
+	VMOVUPS 64(CX)(R9*8), Y2
+	VPADDQ  64(R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*8)
+	VMOVUPS 96(CX)(R9*8), Y2
+	VPADDQ  96(R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*8)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -4(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*8), Y2
+	VPADDQ  (R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*8)
+	LEAQ    4(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ         R9, BX
+	JGE          done10
+	MOVQ         BX, R10
+	SUBQ         R9, R10
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y1
+	VMASKMOVPD   (R8)(R9*8), Y1, Y2
+	VMASKMOVPD   (CX)(R9*8), Y1, Y1
+	VPADDQ       Y1, Y2, Y1
+	LEAQ         (R8)(R9*8), R8
+	TESTQ        $+2, R10
+	JEQ          done11
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done11:
+	TESTQ $+1, R10
+	JEQ   done12
+	VMOVQ X1, (R8)
+
+done12:
+done10:
+	LEAQ (CX)(BX*8), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU8I32AVX2(dst []uint8, x []uint8, cols int, idx []int32)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU8I32AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Y1, Y0, Y0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*1), R8
+	MOVQ    $+0, R9
+	LEAQ    -128(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	VMOVUPS 32(CX)(R9*1), Y2
+	VPADDB  32(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y2
+	VPADDB  64(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y2
+	VPADDB  96(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*1)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, R10
+	JEQ     done14
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, R10
+	JEQ        done15
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done16:
+	TESTQ   $+2, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, R10
+	JEQ     done18
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, R10
+	JEQ     done19
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, R10
+	JEQ        done20
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPADDB       Y2, Y1, Y1
+	LEAQ         (R8)(R9*1), R8
+	TESTQ        $+16, R10
+	JEQ          done21
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done21:
+	TESTQ   $+8, R10
+	JEQ     done22
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done22:
+	TESTQ   $+4, R10
+	JEQ     done23
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done23:
+	TESTQ   $+2, R10
+	JEQ     done24
+	VPEXTRW $0x00, X1, (R8)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R8), R8
+
+done24:
+	TESTQ   $+1, R10
+	JEQ     done25
+	VPEXTRB $0x00, X1, (R8)
+
+done25:
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU8I64AVX2(dst []uint8, x []uint8, cols int, idx []int64)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU8I64AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Y1, Y0, Y0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*1), R8
+	MOVQ  $+0, R9
+	LEAQ  -128(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	VMOVUPS 32(CX)(R9*1), Y2
+	VPADDB  32(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y2
+	VPADDB  64(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y2
+	VPADDB  96(R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*1)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Y2
+	VPADDB  (R8)(R9*1), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*1)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ   $+8, R10
+	JEQ     done14
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done14:
+	TESTQ      $+16, R10
+	JEQ        done15
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done15:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*1), R11
+	TESTQ   $+1, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVBQZX (R11)(R12*1), R12
+	VMOVD   R12, X2
+
+done16:
+	TESTQ   $+2, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	MOVWQZX (R11)(R12*1), R12
+	VMOVD   R12, X3
+	VPSLLDQ $0x02, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ   $+4, R10
+	JEQ     done18
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVD   (R11)(R12*1), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done18:
+	TESTQ   $+8, R10
+	JEQ     done19
+	MOVQ    R10, R12
+	ANDQ    $-16, R12
+	VMOVQ   (R11)(R12*1), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done19:
+	TESTQ      $+16, R10
+	JEQ        done20
+	MOVQ       R10, R12
+	ANDQ       $-32, R12
+	VMOVUPS    (R11)(R12*1), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done20:
+	VPADDB       Y2, Y1, Y1
+	LEAQ         (R8)(R9*1), R8
+	TESTQ        $+16, R10
+	JEQ          done21
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done21:
+	TESTQ   $+8, R10
+	JEQ     done22
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done22:
+	TESTQ   $+4, R10
+	JEQ     done23
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done23:
+	TESTQ   $+2, R10
+	JEQ     done24
+	VPEXTRW $0x00, X1, (R8)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R8), R8
+
+done24:
+	TESTQ   $+1, R10
+	JEQ     done25
+	VPEXTRB $0x00, X1, (R8)
+
+done25:
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU16I32AVX2(dst []uint16, x []uint16, cols int, idx []int32)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU16I32AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Y1, Y0, Y0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*2), R8
+	MOVQ    $+0, R9
+	LEAQ    -64(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	VMOVUPS 32(CX)(R9*2), Y2
+	VPADDW  32(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Y2
+	VPADDW  64(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*2)
+	VMOVUPS 96(CX)(R9*2), Y2
+	VPADDW  96(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*2)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -16(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+8, R10
+	JEQ        done14
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done15
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done15:
+	TESTQ   $+2, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+4, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ      $+8, R10
+	JEQ        done18
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VPADDW       Y2, Y1, Y1
+	LEAQ         (R8)(R9*2), R8
+	TESTQ        $+8, R10
+	JEQ          done19
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done19:
+	TESTQ   $+4, R10
+	JEQ     done20
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done20:
+	TESTQ   $+2, R10
+	JEQ     done21
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done21:
+	TESTQ   $+1, R10
+	JEQ     done22
+	VPEXTRW $0x00, X1, (R8)
+
+done22:
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU16I64AVX2(dst []uint16, x []uint16, cols int, idx []int64)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU16I64AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Y1, Y0, Y0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ   idx_len+64(FP), SI
+	MOVQ   $+0, DI
+	CMPQ   DI, SI
+	JGE    done4
+	VXORPS X0, X0, X0
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*2), R8
+	MOVQ  $+0, R9
+	LEAQ  -64(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	VMOVUPS 32(CX)(R9*2), Y2
+	VPADDW  32(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Y2
+	VPADDW  64(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*2)
+	VMOVUPS 96(CX)(R9*2), Y2
+	VPADDW  96(R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*2)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -16(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Y2
+	VPADDW  (R8)(R9*2), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*2)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ    R9, BX
+	JGE     done10
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	VMOVAPS Y0, Y1
+	LEAQ    (R8)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done11
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X1
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done12:
+	TESTQ   $+4, R10
+	JEQ     done13
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done13:
+	TESTQ      $+8, R10
+	JEQ        done14
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X2
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VORPS      Y1, Y2, Y1
+
+done14:
+	VMOVAPS Y0, Y2
+	LEAQ    (CX)(R9*2), R11
+	TESTQ   $+1, R10
+	JEQ     done15
+	MOVQ    R10, R12
+	ANDQ    $-2, R12
+	MOVWQZX (R11)(R12*2), R12
+	VMOVD   R12, X2
+
+done15:
+	TESTQ   $+2, R10
+	JEQ     done16
+	MOVQ    R10, R12
+	ANDQ    $-4, R12
+	VMOVD   (R11)(R12*2), X3
+	VPSLLDQ $0x04, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done16:
+	TESTQ   $+4, R10
+	JEQ     done17
+	MOVQ    R10, R12
+	ANDQ    $-8, R12
+	VMOVQ   (R11)(R12*2), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done17:
+	TESTQ      $+8, R10
+	JEQ        done18
+	MOVQ       R10, R12
+	ANDQ       $-16, R12
+	VMOVUPS    (R11)(R12*2), X3
+	VPERM2I128 $0x08, Y2, Y2, Y2
+	VORPS      Y2, Y3, Y2
+
+done18:
+	VPADDW       Y2, Y1, Y1
+	LEAQ         (R8)(R9*2), R8
+	TESTQ        $+8, R10
+	JEQ          done19
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done19:
+	TESTQ   $+4, R10
+	JEQ     done20
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done20:
+	TESTQ   $+2, R10
+	JEQ     done21
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R8), R8
+
+done21:
+	TESTQ   $+1, R10
+	JEQ     done22
+	VPEXTRW $0x00, X1, (R8)
+
+done22:
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU32I32AVX2(dst []uint32, x []uint32, cols int, idx []int32)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU32I32AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	VMOVD   (AX)(DI*4), X0
+	VMOVD   (CX)(SI*4), X1
+	VPADDD  Y1, Y0, Y0
+	VMOVD   X0, (AX)(DI*4)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ    idx_len+64(FP), SI
+	MOVQ    $+0, DI
+	CMPQ    DI, SI
+	JGE     done4
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    $+0, R9
+	LEAQ    -32(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*4), Y2
+	VPADDD  (R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*4)
+	VMOVUPS 32(CX)(R9*4), Y2
+	VPADDD  32(R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*4)
+	VMOVUPS 64(CX)(R9*4), Y2
+	VPADDD  64(R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*4)
+	VMOVUPS 96(CX)(R9*4), Y2
+	VPADDD  96(R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*4)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -8(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*4), Y2
+	VPADDD  (R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*4)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ         R9, BX
+	JGE          done10
+	MOVQ         BX, R10
+	SUBQ         R9, R10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y1
+	VMASKMOVPS   (R8)(R9*4), Y1, Y2
+	VMASKMOVPS   (CX)(R9*4), Y1, Y1
+	VPADDD       Y1, Y2, Y1
+	LEAQ         (R8)(R9*4), R8
+	TESTQ        $+4, R10
+	JEQ          done11
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done12:
+	TESTQ $+1, R10
+	JEQ   done13
+	VMOVD X1, (R8)
+
+done13:
+done10:
+	LEAQ (CX)(BX*4), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU32I64AVX2(dst []uint32, x []uint32, cols int, idx []int64)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU32I64AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ   (DX)(SI*8), DI
+	VMOVD  (AX)(DI*4), X0
+	VMOVD  (CX)(SI*4), X1
+	VPADDD Y1, Y0, Y0
+	VMOVD  X0, (AX)(DI*4)
+	LEAQ   1(SI), SI
+	CMPQ   SI, BX
+	JLT    loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ    idx_len+64(FP), SI
+	MOVQ    $+0, DI
+	CMPQ    DI, SI
+	JGE     done4
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*4), R8
+	MOVQ  $+0, R9
+	LEAQ  -32(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*4), Y2
+	VPADDD  (R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*4)
+	VMOVUPS 32(CX)(R9*4), Y2
+	VPADDD  32(R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*4)
+	VMOVUPS 64(CX)(R9*4), Y2
+	VPADDD  64(R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*4)
+	VMOVUPS 96(CX)(R9*4), Y2
+	VPADDD  96(R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*4)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -8(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*4), Y2
+	VPADDD  (R8)(R9*4), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*4)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ         R9, BX
+	JGE          done10
+	MOVQ         BX, R10
+	SUBQ         R9, R10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y1
+	VMASKMOVPS   (R8)(R9*4), Y1, Y2
+	VMASKMOVPS   (CX)(R9*4), Y1, Y1
+	VPADDD       Y1, Y2, Y1
+	LEAQ         (R8)(R9*4), R8
+	TESTQ        $+4, R10
+	JEQ          done11
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done11:
+	TESTQ   $+2, R10
+	JEQ     done12
+	VMOVQ   X1, (R8)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R8), R8
+
+done12:
+	TESTQ $+1, R10
+	JEQ   done13
+	VMOVD X1, (R8)
+
+done13:
+done10:
+	LEAQ (CX)(BX*4), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU64I32AVX2(dst []uint64, x []uint64, cols int, idx []int32)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU64I32AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	VMOVQ   (AX)(DI*8), X0
+	VMOVQ   (CX)(SI*8), X1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, (AX)(DI*8)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ    idx_len+64(FP), SI
+	MOVQ    $+0, DI
+	CMPQ    DI, SI
+	JGE     done4
+	VMOVUPS table_a1e03200f1<>+0(SB), Y0
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*8), R8
+	MOVQ    $+0, R9
+	LEAQ    -16(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*8), Y2
+	VPADDQ  (R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*8)
+	VMOVUPS 32(CX)(R9*8), Y2
+	VPADDQ  32(R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, 32(R8)(R9*8)
+	VMOVUPS 64(CX)(R9*8), Y2
+	VPADDQ  64(R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, 64(R8)(R9*8)
+	VMOVUPS 96(CX)(R9*8), Y2
+	VPADDQ  96(R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, 96(R8)(R9*8)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -4(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*8), Y2
+	VPADDQ  (R8)(R9*8), Y2, Y1
+	VMOVUPS Y1, (R8)(R9*8)
+	LEAQ    4(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ         R9, BX
+	JGE          done10
+	MOVQ         BX, R10
+	SUBQ         R9, R10
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y1
+	VMASKMOVPD   (R8)(R9*8), Y1, Y2
+	VMASKMOVPD   (CX)(R9*8), Y1, Y1
+	VPADDQ       Y1, Y2, Y1
+	LEAQ         (R8)(R9*8), R8
+	TESTQ        $+2, R10
+	JEQ          done11
+	VMOVUPS      X1, (R8)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R8), R8
+
+done11:
+	TESTQ $+1, R10
+	JEQ   done12
+	VMOVQ X1, (R8)
+
+done12:
+done10:
+	LEAQ (CX)(BX*8), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU64I64AVX2(dst []uint64, x []uint64, cols int, idx []int64)
+// Requires: AVX, AVX2
+TEXT ·ScatterAddRowsU64I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ idx_base+56(FP), DX

@@ -389,6 +389,398 @@ done4:
 	VZEROUPPER
 	RET
 
+// func ScatterAddRowsI8I32AVX512(dst []int8, x []int8, cols int, idx []int32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsI8I32AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Z1, Z0, Z0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*1), R8
+	MOVQ    $+0, R9
+	LEAQ    -256(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Z1
+	VPADDB  64(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*1)
+	VMOVUPS 128(CX)(R9*1), Z1
+	VPADDB  128(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*1)
+	VMOVUPS 192(CX)(R9*1), Z1
+	VPADDB  192(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*1)
+	LEAQ    256(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -64(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ       R9, BX
+	JGE        done10
+	MOVQ       BX, R10
+	SUBQ       R9, R10
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R10
+	KMOVQ      R10, K1
+	VMOVDQU8.Z (R8)(R9*1), K1, Z0
+	VMOVDQU8.Z (CX)(R9*1), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (R8)(R9*1)
+
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsI8I64AVX512(dst []int8, x []int8, cols int, idx []int64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsI8I64AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Z1, Z0, Z0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*1), R8
+	MOVQ  $+0, R9
+	LEAQ  -256(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Z1
+	VPADDB  64(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*1)
+	VMOVUPS 128(CX)(R9*1), Z1
+	VPADDB  128(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*1)
+	VMOVUPS 192(CX)(R9*1), Z1
+	VPADDB  192(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*1)
+	LEAQ    256(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -64(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ       R9, BX
+	JGE        done10
+	MOVQ       BX, R10
+	SUBQ       R9, R10
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R10
+	KMOVQ      R10, K1
+	VMOVDQU8.Z (R8)(R9*1), K1, Z0
+	VMOVDQU8.Z (CX)(R9*1), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (R8)(R9*1)
+
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsI16I32AVX512(dst []int16, x []int16, cols int, idx []int32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsI16I32AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Z1, Z0, Z0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*2), R8
+	MOVQ    $+0, R9
+	LEAQ    -128(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Z1
+	VPADDW  64(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*2)
+	VMOVUPS 128(CX)(R9*2), Z1
+	VPADDW  128(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*2)
+	VMOVUPS 192(CX)(R9*2), Z1
+	VPADDW  192(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*2)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU16.Z (R8)(R9*2), K1, Z0
+	VMOVDQU16.Z (CX)(R9*2), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (R8)(R9*2)
+
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsI16I64AVX512(dst []int16, x []int16, cols int, idx []int64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsI16I64AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Z1, Z0, Z0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*2), R8
+	MOVQ  $+0, R9
+	LEAQ  -128(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Z1
+	VPADDW  64(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*2)
+	VMOVUPS 128(CX)(R9*2), Z1
+	VPADDW  128(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*2)
+	VMOVUPS 192(CX)(R9*2), Z1
+	VPADDW  192(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*2)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU16.Z (R8)(R9*2), K1, Z0
+	VMOVDQU16.Z (CX)(R9*2), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (R8)(R9*2)
+
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
 // func ScatterAddRowsI32I32AVX512(dst []int32, x []int32, cols int, idx []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScatterAddRowsI32I32AVX512(SB), NOSPLIT, $0-80
@@ -680,6 +1072,782 @@ done4:
 // func ScatterAddRowsI64I64AVX512(dst []int64, x []int64, cols int, idx []int64)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScatterAddRowsI64I64AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ   (DX)(SI*8), DI
+	VMOVQ  (AX)(DI*8), X0
+	VMOVQ  (CX)(SI*8), X1
+	VPADDQ Z1, Z0, Z0
+	VMOVQ  X0, (AX)(DI*8)
+	LEAQ   1(SI), SI
+	CMPQ   SI, BX
+	JLT    loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*8), R8
+	MOVQ  $+0, R9
+	LEAQ  -32(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*8), Z1
+	VPADDQ  (R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*8)
+	VMOVUPS 64(CX)(R9*8), Z1
+	VPADDQ  64(R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*8)
+	VMOVUPS 128(CX)(R9*8), Z1
+	VPADDQ  128(R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*8)
+	VMOVUPS 192(CX)(R9*8), Z1
+	VPADDQ  192(R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*8)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -8(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*8), Z1
+	VPADDQ  (R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*8)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU64.Z (R8)(R9*8), K1, Z0
+	VMOVDQU64.Z (CX)(R9*8), K1, Z1
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (R8)(R9*8)
+
+done10:
+	LEAQ (CX)(BX*8), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU8I32AVX512(dst []uint8, x []uint8, cols int, idx []int32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU8I32AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Z1, Z0, Z0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*1), R8
+	MOVQ    $+0, R9
+	LEAQ    -256(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Z1
+	VPADDB  64(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*1)
+	VMOVUPS 128(CX)(R9*1), Z1
+	VPADDB  128(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*1)
+	VMOVUPS 192(CX)(R9*1), Z1
+	VPADDB  192(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*1)
+	LEAQ    256(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -64(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ       R9, BX
+	JGE        done10
+	MOVQ       BX, R10
+	SUBQ       R9, R10
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R10
+	KMOVQ      R10, K1
+	VMOVDQU8.Z (R8)(R9*1), K1, Z0
+	VMOVDQU8.Z (CX)(R9*1), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (R8)(R9*1)
+
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU8I64AVX512(dst []uint8, x []uint8, cols int, idx []int64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU8I64AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVBQZX (AX)(DI*1), R8
+	VMOVD   R8, X0
+	MOVBQZX (CX)(SI*1), R8
+	VMOVD   R8, X1
+	VPADDB  Z1, Z0, Z0
+	VPEXTRB $0x00, X0, (AX)(DI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*1), R8
+	MOVQ  $+0, R9
+	LEAQ  -256(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Z1
+	VPADDB  64(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*1)
+	VMOVUPS 128(CX)(R9*1), Z1
+	VPADDB  128(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*1)
+	VMOVUPS 192(CX)(R9*1), Z1
+	VPADDB  192(R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*1)
+	LEAQ    256(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -64(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*1), Z1
+	VPADDB  (R8)(R9*1), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ       R9, BX
+	JGE        done10
+	MOVQ       BX, R10
+	SUBQ       R9, R10
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R10
+	KMOVQ      R10, K1
+	VMOVDQU8.Z (R8)(R9*1), K1, Z0
+	VMOVDQU8.Z (CX)(R9*1), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (R8)(R9*1)
+
+done10:
+	LEAQ (CX)(BX*1), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU16I32AVX512(dst []uint16, x []uint16, cols int, idx []int32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU16I32AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Z1, Z0, Z0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*2), R8
+	MOVQ    $+0, R9
+	LEAQ    -128(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Z1
+	VPADDW  64(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*2)
+	VMOVUPS 128(CX)(R9*2), Z1
+	VPADDW  128(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*2)
+	VMOVUPS 192(CX)(R9*2), Z1
+	VPADDW  192(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*2)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU16.Z (R8)(R9*2), K1, Z0
+	VMOVDQU16.Z (CX)(R9*2), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (R8)(R9*2)
+
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU16I64AVX512(dst []uint16, x []uint16, cols int, idx []int64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU16I64AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ    (DX)(SI*8), DI
+	MOVWQZX (AX)(DI*2), R8
+	VMOVD   R8, X0
+	MOVWQZX (CX)(SI*2), R8
+	VMOVD   R8, X1
+	VPADDW  Z1, Z0, Z0
+	VPEXTRW $0x00, X0, (AX)(DI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*2), R8
+	MOVQ  $+0, R9
+	LEAQ  -128(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	VMOVUPS 64(CX)(R9*2), Z1
+	VPADDW  64(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*2)
+	VMOVUPS 128(CX)(R9*2), Z1
+	VPADDW  128(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*2)
+	VMOVUPS 192(CX)(R9*2), Z1
+	VPADDW  192(R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*2)
+	LEAQ    128(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -32(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*2), Z1
+	VPADDW  (R8)(R9*2), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*2)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU16.Z (R8)(R9*2), K1, Z0
+	VMOVDQU16.Z (CX)(R9*2), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (R8)(R9*2)
+
+done10:
+	LEAQ (CX)(BX*2), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU32I32AVX512(dst []uint32, x []uint32, cols int, idx []int32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU32I32AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	VMOVD   (AX)(DI*4), X0
+	VMOVD   (CX)(SI*4), X1
+	VPADDD  Z1, Z0, Z0
+	VMOVD   X0, (AX)(DI*4)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*4), R8
+	MOVQ    $+0, R9
+	LEAQ    -64(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*4), Z1
+	VPADDD  (R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*4)
+	VMOVUPS 64(CX)(R9*4), Z1
+	VPADDD  64(R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*4)
+	VMOVUPS 128(CX)(R9*4), Z1
+	VPADDD  128(R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*4)
+	VMOVUPS 192(CX)(R9*4), Z1
+	VPADDD  192(R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*4)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -16(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*4), Z1
+	VPADDD  (R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*4)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (R8)(R9*4), K1, Z0
+	VMOVDQU32.Z (CX)(R9*4), K1, Z1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (R8)(R9*4)
+
+done10:
+	LEAQ (CX)(BX*4), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU32I64AVX512(dst []uint32, x []uint32, cols int, idx []int64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU32I64AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVQ   (DX)(SI*8), DI
+	VMOVD  (AX)(DI*4), X0
+	VMOVD  (CX)(SI*4), X1
+	VPADDD Z1, Z0, Z0
+	VMOVD  X0, (AX)(DI*4)
+	LEAQ   1(SI), SI
+	CMPQ   SI, BX
+	JLT    loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVQ  (DX)(DI*8), R8
+	IMULQ BX, R8
+	LEAQ  (AX)(R8*4), R8
+	MOVQ  $+0, R9
+	LEAQ  -64(BX), R10
+	CMPQ  R9, R10
+	JGT   done6
+
+loop7:
+	VMOVUPS (CX)(R9*4), Z1
+	VPADDD  (R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*4)
+	VMOVUPS 64(CX)(R9*4), Z1
+	VPADDD  64(R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*4)
+	VMOVUPS 128(CX)(R9*4), Z1
+	VPADDD  128(R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*4)
+	VMOVUPS 192(CX)(R9*4), Z1
+	VPADDD  192(R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*4)
+	LEAQ    64(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -16(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*4), Z1
+	VPADDD  (R8)(R9*4), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*4)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (R8)(R9*4), K1, Z0
+	VMOVDQU32.Z (CX)(R9*4), K1, Z1
+	VPADDD      Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (R8)(R9*4)
+
+done10:
+	LEAQ (CX)(BX*4), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU64I32AVX512(dst []uint64, x []uint64, cols int, idx []int32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU64I32AVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+56(FP), DX
+	MOVQ cols+48(FP), BX
+	CMPQ BX, $+1
+	JNE  done1
+	MOVQ idx_len+64(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done2
+
+loop3:
+	MOVLQSX (DX)(SI*4), DI
+	VMOVQ   (AX)(DI*8), X0
+	VMOVQ   (CX)(SI*8), X1
+	VPADDQ  Z1, Z0, Z0
+	VMOVQ   X0, (AX)(DI*8)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
+	MOVLQSX (DX)(DI*4), R8
+	IMULQ   BX, R8
+	LEAQ    (AX)(R8*8), R8
+	MOVQ    $+0, R9
+	LEAQ    -32(BX), R10
+	CMPQ    R9, R10
+	JGT     done6
+
+loop7:
+	VMOVUPS (CX)(R9*8), Z1
+	VPADDQ  (R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*8)
+	VMOVUPS 64(CX)(R9*8), Z1
+	VPADDQ  64(R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, 64(R8)(R9*8)
+	VMOVUPS 128(CX)(R9*8), Z1
+	VPADDQ  128(R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, 128(R8)(R9*8)
+	VMOVUPS 192(CX)(R9*8), Z1
+	VPADDQ  192(R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, 192(R8)(R9*8)
+	LEAQ    32(R9), R9
+	CMPQ    R9, R10
+	JLE     loop7
+
+done6:
+	LEAQ -8(BX), R10
+	CMPQ R9, R10
+	JGT  done8
+
+loop9:
+	VMOVUPS (CX)(R9*8), Z1
+	VPADDQ  (R8)(R9*8), Z1, Z0
+	VMOVUPS Z0, (R8)(R9*8)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop9
+
+done8:
+	CMPQ        R9, BX
+	JGE         done10
+	MOVQ        BX, R10
+	SUBQ        R9, R10
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU64.Z (R8)(R9*8), K1, Z0
+	VMOVDQU64.Z (CX)(R9*8), K1, Z1
+	VPADDQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (R8)(R9*8)
+
+done10:
+	LEAQ (CX)(BX*8), CX
+	LEAQ 1(DI), DI
+	CMPQ DI, SI
+	JLT  loop5
+
+done4:
+	VZEROUPPER
+	RET
+
+// func ScatterAddRowsU64I64AVX512(dst []uint64, x []uint64, cols int, idx []int64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ScatterAddRowsU64I64AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ idx_base+56(FP), DX

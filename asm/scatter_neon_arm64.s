@@ -551,6 +551,772 @@ done10:
 done4:
 	RET
 
+// func ScatterAddRowsI8I32NEON(dst, x []int8, cols int, idx []int32)
+TEXT ·ScatterAddRowsI8I32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<0, R0, R5
+	MOVBU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<0, R1, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	VST1  V0.B[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<0, R0, R6
+	MOVD  $0, R7
+	SUB   $64, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 48(R9)
+	ADD   $64, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $16, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<0, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	TST   $8, R8
+	BEQ   done14
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<0, R1, R9
+	TST   $1, R8
+	BEQ   done15
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F2
+
+done15:
+	TST   $2, R8
+	BEQ   done16
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $4, R8
+	BEQ   done17
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $8, R8
+	BEQ   done18
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R7<<0, R6, R6
+	TST   $8, R8
+	BEQ   done19
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done19:
+	TST   $4, R8
+	BEQ   done20
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done20:
+	TST   $2, R8
+	BEQ   done21
+	VST1  V1.H[0], (R6)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R6, R6
+
+done21:
+	TST   $1, R8
+	BEQ   done22
+	VST1  V1.B[0], (R6)
+
+done22:
+
+done10:
+	ADD   R3<<0, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsI8I64NEON(dst, x []int8, cols int, idx []int64)
+TEXT ·ScatterAddRowsI8I64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<0, R0, R5
+	MOVBU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<0, R1, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	VST1  V0.B[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<0, R0, R6
+	MOVD  $0, R7
+	SUB   $64, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 48(R9)
+	ADD   $64, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $16, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<0, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	TST   $8, R8
+	BEQ   done14
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<0, R1, R9
+	TST   $1, R8
+	BEQ   done15
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F2
+
+done15:
+	TST   $2, R8
+	BEQ   done16
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $4, R8
+	BEQ   done17
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $8, R8
+	BEQ   done18
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R7<<0, R6, R6
+	TST   $8, R8
+	BEQ   done19
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done19:
+	TST   $4, R8
+	BEQ   done20
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done20:
+	TST   $2, R8
+	BEQ   done21
+	VST1  V1.H[0], (R6)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R6, R6
+
+done21:
+	TST   $1, R8
+	BEQ   done22
+	VST1  V1.B[0], (R6)
+
+done22:
+
+done10:
+	ADD   R3<<0, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsI16I32NEON(dst, x []int16, cols int, idx []int32)
+TEXT ·ScatterAddRowsI16I32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<1, R0, R5
+	MOVHU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<1, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	VST1  V0.H[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<1, R0, R6
+	MOVD  $0, R7
+	SUB   $32, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 48(R9)
+	ADD   $32, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $8, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<1, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<1, R1, R9
+	TST   $1, R8
+	BEQ   done14
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R8
+	BEQ   done15
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R8
+	BEQ   done16
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R7<<1, R6, R6
+	TST   $4, R8
+	BEQ   done17
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done17:
+	TST   $2, R8
+	BEQ   done18
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done18:
+	TST   $1, R8
+	BEQ   done19
+	VST1  V1.H[0], (R6)
+
+done19:
+
+done10:
+	ADD   R3<<1, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsI16I64NEON(dst, x []int16, cols int, idx []int64)
+TEXT ·ScatterAddRowsI16I64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<1, R0, R5
+	MOVHU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<1, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	VST1  V0.H[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<1, R0, R6
+	MOVD  $0, R7
+	SUB   $32, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 48(R9)
+	ADD   $32, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $8, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<1, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<1, R1, R9
+	TST   $1, R8
+	BEQ   done14
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R8
+	BEQ   done15
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R8
+	BEQ   done16
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R7<<1, R6, R6
+	TST   $4, R8
+	BEQ   done17
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done17:
+	TST   $2, R8
+	BEQ   done18
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done18:
+	TST   $1, R8
+	BEQ   done19
+	VST1  V1.H[0], (R6)
+
+done19:
+
+done10:
+	ADD   R3<<1, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
 // func ScatterAddRowsI32I32NEON(dst, x []int32, cols int, idx []int32)
 TEXT ·ScatterAddRowsI32I32NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
@@ -975,6 +1741,1318 @@ done4:
 
 // func ScatterAddRowsI64I64NEON(dst, x []int64, cols int, idx []int64)
 TEXT ·ScatterAddRowsI64I64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<3, R0, R5
+	FMOVD 0(R5), F0
+	ADD   R4<<3, R1, R6
+	FMOVD 0(R6), F1
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<3, R0, R6
+	MOVD  $0, R7
+	SUB   $8, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<3, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<3, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 48(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $2, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<3, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<3, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 0(R9)
+	ADD   $2, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<3, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F1
+
+done11:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<3, R1, R9
+	TST   $1, R8
+	BEQ   done12
+	AND   $-2, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F2
+
+done12:
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD   R7<<3, R6, R6
+	TST   $1, R8
+	BEQ   done13
+	FMOVD F1, 0(R6)
+
+done13:
+
+done10:
+	ADD   R3<<3, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU8I32NEON(dst, x []uint8, cols int, idx []int32)
+TEXT ·ScatterAddRowsU8I32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<0, R0, R5
+	MOVBU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<0, R1, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	VST1  V0.B[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<0, R0, R6
+	MOVD  $0, R7
+	SUB   $64, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 48(R9)
+	ADD   $64, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $16, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<0, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	TST   $8, R8
+	BEQ   done14
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<0, R1, R9
+	TST   $1, R8
+	BEQ   done15
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F2
+
+done15:
+	TST   $2, R8
+	BEQ   done16
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $4, R8
+	BEQ   done17
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $8, R8
+	BEQ   done18
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R7<<0, R6, R6
+	TST   $8, R8
+	BEQ   done19
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done19:
+	TST   $4, R8
+	BEQ   done20
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done20:
+	TST   $2, R8
+	BEQ   done21
+	VST1  V1.H[0], (R6)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R6, R6
+
+done21:
+	TST   $1, R8
+	BEQ   done22
+	VST1  V1.B[0], (R6)
+
+done22:
+
+done10:
+	ADD   R3<<0, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU8I64NEON(dst, x []uint8, cols int, idx []int64)
+TEXT ·ScatterAddRowsU8I64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<0, R0, R5
+	MOVBU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<0, R1, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	VST1  V0.B[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<0, R0, R6
+	MOVD  $0, R7
+	SUB   $64, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 48(R9)
+	ADD   $64, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $16, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<0, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<0, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<0, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	TST   $8, R8
+	BEQ   done14
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<0, R1, R9
+	TST   $1, R8
+	BEQ   done15
+	AND   $-2, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F2
+
+done15:
+	TST   $2, R8
+	BEQ   done16
+	AND   $-4, R8, R10
+	ADD   R10<<0, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F3
+	WORD  $0x6e027002 // ext v2.16b, v0.16b, v2.16b, #14
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	TST   $4, R8
+	BEQ   done17
+	AND   $-8, R8, R10
+	ADD   R10<<0, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done17:
+	TST   $8, R8
+	BEQ   done18
+	AND   $-16, R8, R10
+	ADD   R10<<0, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done18:
+	WORD  $0x4e228421 // add v1.16b, v1.16b, v2.16b
+	ADD   R7<<0, R6, R6
+	TST   $8, R8
+	BEQ   done19
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done19:
+	TST   $4, R8
+	BEQ   done20
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done20:
+	TST   $2, R8
+	BEQ   done21
+	VST1  V1.H[0], (R6)
+	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
+	ADD   $2, R6, R6
+
+done21:
+	TST   $1, R8
+	BEQ   done22
+	VST1  V1.B[0], (R6)
+
+done22:
+
+done10:
+	ADD   R3<<0, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU16I32NEON(dst, x []uint16, cols int, idx []int32)
+TEXT ·ScatterAddRowsU16I32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<1, R0, R5
+	MOVHU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<1, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	VST1  V0.H[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<1, R0, R6
+	MOVD  $0, R7
+	SUB   $32, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 48(R9)
+	ADD   $32, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $8, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<1, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<1, R1, R9
+	TST   $1, R8
+	BEQ   done14
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R8
+	BEQ   done15
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R8
+	BEQ   done16
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R7<<1, R6, R6
+	TST   $4, R8
+	BEQ   done17
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done17:
+	TST   $2, R8
+	BEQ   done18
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done18:
+	TST   $1, R8
+	BEQ   done19
+	VST1  V1.H[0], (R6)
+
+done19:
+
+done10:
+	ADD   R3<<1, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU16I64NEON(dst, x []uint16, cols int, idx []int64)
+TEXT ·ScatterAddRowsU16I64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<1, R0, R5
+	MOVHU 0(R5), R6
+	FMOVS R6, F0
+	ADD   R4<<1, R1, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F1
+	WORD  $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	VST1  V0.H[0], (R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<1, R0, R6
+	MOVD  $0, R7
+	SUB   $32, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 48(R9)
+	ADD   $32, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $8, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<1, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<1, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 0(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<1, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F2
+	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	TST   $4, R8
+	BEQ   done13
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<1, R1, R9
+	TST   $1, R8
+	BEQ   done14
+	AND   $-2, R8, R10
+	ADD   R10<<1, R9, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F2
+
+done14:
+	TST   $2, R8
+	BEQ   done15
+	AND   $-4, R8, R10
+	ADD   R10<<1, R9, R10
+	FMOVS 0(R10), F3
+	WORD  $0x6e026002 // ext v2.16b, v0.16b, v2.16b, #12
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	TST   $4, R8
+	BEQ   done16
+	AND   $-8, R8, R10
+	ADD   R10<<1, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	WORD  $0x4e628421 // add v1.8h, v1.8h, v2.8h
+	ADD   R7<<1, R6, R6
+	TST   $4, R8
+	BEQ   done17
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done17:
+	TST   $2, R8
+	BEQ   done18
+	FMOVS F1, 0(R6)
+	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
+	ADD   $4, R6, R6
+
+done18:
+	TST   $1, R8
+	BEQ   done19
+	VST1  V1.H[0], (R6)
+
+done19:
+
+done10:
+	ADD   R3<<1, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU32I32NEON(dst, x []uint32, cols int, idx []int32)
+TEXT ·ScatterAddRowsU32I32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<2, R0, R5
+	FMOVS 0(R5), F0
+	ADD   R4<<2, R1, R6
+	FMOVS 0(R6), F1
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<2, R0, R6
+	MOVD  $0, R7
+	SUB   $16, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<2, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<2, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 48(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $4, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<2, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<2, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R9)
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<2, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<2, R1, R9
+	TST   $1, R8
+	BEQ   done13
+	AND   $-2, R8, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F2
+
+done13:
+	TST   $2, R8
+	BEQ   done14
+	AND   $-4, R8, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD   R7<<2, R6, R6
+	TST   $2, R8
+	BEQ   done15
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done15:
+	TST   $1, R8
+	BEQ   done16
+	FMOVS F1, 0(R6)
+
+done16:
+
+done10:
+	ADD   R3<<2, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU32I64NEON(dst, x []uint32, cols int, idx []int64)
+TEXT ·ScatterAddRowsU32I64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<2, R0, R5
+	FMOVS 0(R5), F0
+	ADD   R4<<2, R1, R6
+	FMOVS 0(R6), F1
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<2, R0, R6
+	MOVD  $0, R7
+	SUB   $16, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<2, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<2, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 48(R9)
+	ADD   $16, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $4, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<2, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<2, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R9)
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<2, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F1
+
+done11:
+	TST   $2, R8
+	BEQ   done12
+	AND   $-4, R8, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done12:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<2, R1, R9
+	TST   $1, R8
+	BEQ   done13
+	AND   $-2, R8, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F2
+
+done13:
+	TST   $2, R8
+	BEQ   done14
+	AND   $-4, R8, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD   R7<<2, R6, R6
+	TST   $2, R8
+	BEQ   done15
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done15:
+	TST   $1, R8
+	BEQ   done16
+	FMOVS F1, 0(R6)
+
+done16:
+
+done10:
+	ADD   R3<<2, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU64I32NEON(dst, x []uint64, cols int, idx []int32)
+TEXT ·ScatterAddRowsU64I32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+56(FP), R2
+	MOVD  cols+48(FP), R3
+	CMP   $1, R3
+	BNE   done1
+	MOVD  idx_len+64(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done2
+
+loop3:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<3, R0, R5
+	FMOVD 0(R5), F0
+	ADD   R4<<3, R1, R6
+	FMOVD 0(R6), F1
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R5)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done4
+	VMOVI $0, V0.B16
+
+loop5:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R6
+	MUL   R3, R6, R6
+	ADD   R6<<3, R0, R6
+	MOVD  $0, R7
+	SUB   $8, R3, R8
+	CMP   R8, R7
+	BGT   done6
+
+loop7:
+	ADD   R7<<3, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<3, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	FMOVQ 16(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	FMOVQ 32(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	FMOVQ 48(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 48(R9)
+	ADD   $8, R7, R7
+	CMP   R8, R7
+	BLE   loop7
+
+done6:
+	SUB   $2, R3, R8
+	CMP   R8, R7
+	BGT   done8
+
+loop9:
+	ADD   R7<<3, R6, R9
+	FMOVQ 0(R9), F1
+	ADD   R7<<3, R1, R10
+	FMOVQ 0(R10), F2
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 0(R9)
+	ADD   $2, R7, R7
+	CMP   R8, R7
+	BLE   loop9
+
+done8:
+	CMP   R3, R7
+	BGE   done10
+	SUB   R7, R3, R8
+	VMOV  V0.B16, V1.B16
+	ADD   R7<<3, R6, R9
+	TST   $1, R8
+	BEQ   done11
+	AND   $-2, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F1
+
+done11:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<3, R1, R9
+	TST   $1, R8
+	BEQ   done12
+	AND   $-2, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F2
+
+done12:
+	WORD  $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD   R7<<3, R6, R6
+	TST   $1, R8
+	BEQ   done13
+	FMOVD F1, 0(R6)
+
+done13:
+
+done10:
+	ADD   R3<<3, R1, R1
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop5
+
+done4:
+	RET
+
+// func ScatterAddRowsU64I64NEON(dst, x []uint64, cols int, idx []int64)
+TEXT ·ScatterAddRowsU64I64NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  idx_base+56(FP), R2

@@ -54,6 +54,16 @@ func SoftmaxTermsF32AVX2(x []float32) (peak, sum float32)
 //go:noescape
 func SoftmaxTermsF64AVX2(x []float64) (peak, sum float64)
 
+// SoftmaxKeptTermsF32AVX2 is generic.SoftmaxKeptTerms in assembly.
+//
+//go:noescape
+func SoftmaxKeptTermsF32AVX2(dst, x []float32) (peak, sum float32)
+
+// SoftmaxKeptTermsF64AVX2 is generic.SoftmaxKeptTerms in assembly.
+//
+//go:noescape
+func SoftmaxKeptTermsF64AVX2(dst, x []float64) (peak, sum float64)
+
 // SoftmaxF32AVX512 is generic.Softmax in assembly.
 //
 //go:noescape
@@ -103,3 +113,13 @@ func SoftmaxTermsF32AVX512(x []float32) (peak, sum float32)
 //
 //go:noescape
 func SoftmaxTermsF64AVX512(x []float64) (peak, sum float64)
+
+// SoftmaxKeptTermsF32AVX512 is generic.SoftmaxKeptTerms in assembly.
+//
+//go:noescape
+func SoftmaxKeptTermsF32AVX512(dst, x []float32) (peak, sum float32)
+
+// SoftmaxKeptTermsF64AVX512 is generic.SoftmaxKeptTerms in assembly.
+//
+//go:noescape
+func SoftmaxKeptTermsF64AVX512(dst, x []float64) (peak, sum float64)

@@ -43,3 +43,13 @@ func SoftmaxTermsF32NEON(x []float32) (peak, sum float32)
 //
 //go:noescape
 func SoftmaxTermsF64NEON(x []float64) (peak, sum float64)
+
+// SoftmaxKeptTermsF32NEON is generic.SoftmaxKeptTerms in assembly.
+//
+//go:noescape
+func SoftmaxKeptTermsF32NEON(dst, x []float32) (peak, sum float32)
+
+// SoftmaxKeptTermsF64NEON is generic.SoftmaxKeptTerms in assembly.
+//
+//go:noescape
+func SoftmaxKeptTermsF64NEON(dst, x []float64) (peak, sum float64)

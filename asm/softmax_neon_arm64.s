@@ -12521,6 +12521,815 @@ done11:
 	MOVD  R1, sum+32(FP)
 	RET
 
+// func SoftmaxKeptTermsF32NEON(dst, x []float32) (peak, sum float32)
+TEXT ·SoftmaxKeptTermsF32NEON(SB), NOSPLIT, $0-56
+	MOVD  x_base+24(FP), R0
+	MOVD  x_len+32(FP), R1
+	MOVD  dst_base+0(FP), R2
+	MOVD  $table_a2dc3c12a6<>(SB), R3
+	FMOVQ (R3), F0
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  $0, R3
+	SUB   $16, R1, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<2, R0, R5
+	FMOVQ 0(R5), F5
+	WORD  $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R5), F5
+	WORD  $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R5), F5
+	WORD  $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R5), F5
+	WORD  $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<2, R0, R5
+	FMOVQ 0(R5), F5
+	WORD  $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R1, R3
+	BGE   done5
+	SUB   R3, R1, R4
+	MOVD  $table_baed642339<>(SB), R5
+	FMOVQ (R5), F5
+	VDUP  R4, V6.S4
+	WORD  $0x4ea534c5 // cmgt v5.4s, v6.4s, v5.4s
+	VMOVI $0, V6.B16
+	ADD   R3<<2, R0, R3
+	TST   $1, R4
+	BEQ   done6
+	AND   $-2, R4, R5
+	ADD   R5<<2, R3, R5
+	FMOVS 0(R5), F6
+
+done6:
+	TST   $2, R4
+	BEQ   done7
+	AND   $-4, R4, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F7
+	VMOVI $0, V8.B16
+	WORD  $0x6e064106 // ext v6.16b, v8.16b, v6.16b, #8
+	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
+
+done7:
+	WORD  $0x6e601cc5 // bsl v5.16b, v6.16b, v0.16b
+	WORD  $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x4e22f420 // fmax v0.4s, v1.4s, v2.4s
+	WORD  $0x4e24f461 // fmax v1.4s, v3.4s, v4.4s
+	WORD  $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD  $0, R3
+	SUB   $16, R1, R4
+	CMP   R4, R3
+	BGT   done8
+	MOVD  $table_16e5acc3b6<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_f6bb1294da<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_d7accf65d6<>(SB), R5
+	FMOVQ (R5), F5
+	MOVD  $table_78a45234b8<>(SB), R5
+	FMOVQ (R5), F6
+	MOVD  $table_b1e6985c0c<>(SB), R5
+	FMOVQ (R5), F7
+	MOVD  $table_b49c75a7cc<>(SB), R5
+	FMOVQ (R5), F8
+	MOVD  $table_3aceb31091<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  $table_40b4846c00<>(SB), R5
+	FMOVQ (R5), F10
+	MOVD  $table_f9067f660a<>(SB), R5
+	FMOVQ (R5), F11
+
+loop9:
+	ADD   R3<<2, R0, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
+	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
+	WORD  $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
+	WORD  $0x4ea0d5ef // fsub v15.4s, v15.4s, v0.4s
+	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
+	WORD  $0x4e2df4cd // fmax v13.4s, v6.4s, v13.4s
+	WORD  $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
+	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e23cdb1 // fmla v17.4s, v13.4s, v3.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e23cdd2 // fmla v18.4s, v14.4s, v3.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e23cdf3 // fmla v19.4s, v15.4s, v3.4s
+	WORD  $0x4ea7d614 // fsub v20.4s, v16.4s, v7.4s
+	WORD  $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
+	WORD  $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
+	WORD  $0x4ea7d677 // fsub v23.4s, v19.4s, v7.4s
+	WORD  $0x4ea3cd94 // fmls v20.4s, v12.4s, v3.4s
+	WORD  $0x4ea3cdb5 // fmls v21.4s, v13.4s, v3.4s
+	WORD  $0x4ea3cdd6 // fmls v22.4s, v14.4s, v3.4s
+	WORD  $0x4ea3cdf7 // fmls v23.4s, v15.4s, v3.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e35cd0d // fmla v13.4s, v8.4s, v21.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e34cd98 // fmla v24.4s, v12.4s, v20.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e34cf0f // fmla v15.4s, v24.4s, v20.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e35cd98 // fmla v24.4s, v12.4s, v21.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e37cdcd // fmla v13.4s, v14.4s, v23.4s
+	VMOV  V5.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e35cf0f // fmla v15.4s, v24.4s, v21.4s
+	VMOV  V5.B16, V24.B16
+	WORD  $0x4e36cd98 // fmla v24.4s, v12.4s, v22.4s
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e37cdac // fmla v12.4s, v13.4s, v23.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V4.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e36cf0f // fmla v15.4s, v24.4s, v22.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e37cd94 // fmla v20.4s, v12.4s, v23.4s
+	WORD  $0x4f37560c // shl v12.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31ddee // fmul v14.4s, v15.4s, v17.4s
+	WORD  $0x6e32de8f // fmul v15.4s, v20.4s, v18.4s
+	ADD   R3<<2, R2, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	FMOVQ F14, 32(R5)
+	WORD  $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	FMOVQ F15, 48(R5)
+	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	WORD  $0x4ea2d582 // fsub v2.4s, v12.4s, v2.4s
+	WORD  $0x4e22d42c // fadd v12.4s, v1.4s, v2.4s
+	WORD  $0x4ea1d581 // fsub v1.4s, v12.4s, v1.4s
+	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	VMOV  V12.B16, V1.B16
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop9
+
+done8:
+	SUB   $4, R1, R4
+	CMP   R4, R3
+	BGT   done10
+	MOVD  $table_16e5acc3b6<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_f6bb1294da<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_d7accf65d6<>(SB), R5
+	FMOVQ (R5), F5
+	MOVD  $table_78a45234b8<>(SB), R5
+	FMOVQ (R5), F6
+	MOVD  $table_b1e6985c0c<>(SB), R5
+	FMOVQ (R5), F7
+	MOVD  $table_b49c75a7cc<>(SB), R5
+	FMOVQ (R5), F8
+	MOVD  $table_3aceb31091<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  $table_40b4846c00<>(SB), R5
+	FMOVQ (R5), F10
+	MOVD  $table_f9067f660a<>(SB), R5
+	FMOVQ (R5), F11
+
+loop11:
+	ADD   R3<<2, R0, R5
+	FMOVQ 0(R5), F12
+	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
+	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
+	WORD  $0x4ea7d5ae // fsub v14.4s, v13.4s, v7.4s
+	WORD  $0x4ea3cd8e // fmls v14.4s, v12.4s, v3.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e2ecd0c // fmla v12.4s, v8.4s, v14.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	ADD   R3<<2, R2, R5
+	FMOVQ F12, 0(R5)
+	WORD  $0x4ea2d582 // fsub v2.4s, v12.4s, v2.4s
+	WORD  $0x4e22d42c // fadd v12.4s, v1.4s, v2.4s
+	WORD  $0x4ea1d581 // fsub v1.4s, v12.4s, v1.4s
+	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	VMOV  V12.B16, V1.B16
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop11
+
+done10:
+	CMP   R1, R3
+	BGE   done12
+	SUB   R3, R1, R1
+	MOVD  $table_baed642339<>(SB), R4
+	FMOVQ (R4), F3
+	VDUP  R1, V4.S4
+	WORD  $0x4ea33483 // cmgt v3.4s, v4.4s, v3.4s
+	VMOVI $0, V4.B16
+	ADD   R3<<2, R0, R0
+	TST   $1, R1
+	BEQ   done13
+	AND   $-2, R1, R4
+	ADD   R4<<2, R0, R4
+	FMOVS 0(R4), F4
+
+done13:
+	TST   $2, R1
+	BEQ   done14
+	AND   $-4, R1, R4
+	ADD   R4<<2, R0, R0
+	FMOVD 0(R0), F5
+	VMOVI $0, V6.B16
+	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done14:
+	MOVD  $table_61528b82bf<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD  $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	MOVD  $table_78a45234b8<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	MOVD  $table_b1e6985c0c<>(SB), R0
+	FMOVQ (R0), F4
+	MOVD  $table_16e5acc3b6<>(SB), R0
+	FMOVQ (R0), F5
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	WORD  $0x4ea4d4c4 // fsub v4.4s, v6.4s, v4.4s
+	MOVD  $table_16e5acc3b6<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4ea5cc64 // fmls v4.4s, v3.4s, v5.4s
+	MOVD  $table_b49c75a7cc<>(SB), R0
+	FMOVQ (R0), F3
+	MOVD  $table_40b4846c00<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	MOVD  $table_3aceb31091<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	MOVD  $table_f9067f660a<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	MOVD  $table_d7accf65d6<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	MOVD  $table_f6bb1294da<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD  $0x4f3754c3 // shl v3.4s, v6.4s, #23
+	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	ADD   R3<<2, R2, R0
+	VMOV  V3.B16, V4.B16
+	TST   $2, R1
+	BEQ   done15
+	FMOVD F4, 0(R0)
+	VMOVI $0, V5.B16
+	WORD  $0x6e054084 // ext v4.16b, v4.16b, v5.16b, #8
+	ADD   $8, R0, R0
+
+done15:
+	TST   $1, R1
+	BEQ   done16
+	FMOVS F4, 0(R0)
+
+done16:
+	WORD  $0x4ea2d462 // fsub v2.4s, v3.4s, v2.4s
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+done12:
+	VMOV  V0.S[0], R0
+	WORD  $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD  $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R1
+	MOVW  R0, peak+48(FP)
+	MOVW  R1, sum+52(FP)
+	RET
+
+// func SoftmaxKeptTermsF64NEON(dst, x []float64) (peak, sum float64)
+TEXT ·SoftmaxKeptTermsF64NEON(SB), NOSPLIT, $0-64
+	MOVD  x_base+24(FP), R0
+	MOVD  x_len+32(FP), R1
+	MOVD  dst_base+0(FP), R2
+	MOVD  $table_90b411ff22<>(SB), R3
+	FMOVQ (R3), F0
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  $0, R3
+	SUB   $8, R1, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R0, R5
+	FMOVQ 0(R5), F5
+	WORD  $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	FMOVQ 16(R5), F5
+	WORD  $0x4e65f442 // fmax v2.2d, v2.2d, v5.2d
+	FMOVQ 32(R5), F5
+	WORD  $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	FMOVQ 48(R5), F5
+	WORD  $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R0, R5
+	FMOVQ 0(R5), F5
+	WORD  $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R1, R3
+	BGE   done5
+	SUB   R3, R1, R4
+	MOVD  $table_9d34149fbd<>(SB), R5
+	FMOVQ (R5), F5
+	VDUP  R4, V6.D2
+	WORD  $0x4ee534c5 // cmgt v5.2d, v6.2d, v5.2d
+	VMOVI $0, V6.B16
+	ADD   R3<<3, R0, R3
+	TST   $1, R4
+	BEQ   done6
+	AND   $-2, R4, R4
+	ADD   R4<<3, R3, R3
+	FMOVD 0(R3), F6
+
+done6:
+	WORD  $0x6e601cc5 // bsl v5.16b, v6.16b, v0.16b
+	WORD  $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+
+done5:
+	WORD  $0x4e62f420 // fmax v0.2d, v1.2d, v2.2d
+	WORD  $0x4e64f461 // fmax v1.2d, v3.2d, v4.2d
+	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD  $0, R3
+	SUB   $8, R1, R4
+	CMP   R4, R3
+	BGT   done7
+	MOVD  $table_5f07eef034<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_606e516698<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_dd5d6a4a57<>(SB), R5
+	FMOVQ (R5), F5
+	MOVD  $table_d53d34b446<>(SB), R5
+	FMOVQ (R5), F6
+	MOVD  $table_93b64f62c9<>(SB), R5
+	FMOVQ (R5), F7
+	MOVD  $table_09b9d7df5b<>(SB), R5
+	FMOVQ (R5), F8
+	MOVD  $table_8a131a88fd<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  $table_20b49f749c<>(SB), R5
+	FMOVQ (R5), F10
+	MOVD  $table_c77e522403<>(SB), R5
+	FMOVQ (R5), F11
+	MOVD  $table_605b44ff3a<>(SB), R5
+	FMOVQ (R5), F12
+	MOVD  $table_49dd4d9516<>(SB), R5
+	FMOVQ (R5), F13
+	MOVD  $table_bf7a66c780<>(SB), R5
+	FMOVQ (R5), F14
+	MOVD  $table_38959d8e5f<>(SB), R5
+	FMOVQ (R5), F15
+	MOVD  $table_c7642b7c3c<>(SB), R5
+	FMOVQ (R5), F16
+
+loop8:
+	ADD   R3<<3, R0, R5
+	FMOVQ 0(R5), F17
+	FMOVQ 16(R5), F18
+	FMOVQ 32(R5), F19
+	FMOVQ 48(R5), F20
+	WORD  $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
+	WORD  $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
+	WORD  $0x4e73f5f3 // fmax v19.2d, v15.2d, v19.2d
+	WORD  $0x4e74f5f4 // fmax v20.2d, v15.2d, v20.2d
+	MOVD  $table_82be11deef<>(SB), R5
+	FMOVQ (R5), F21
+	MOVD  $table_32add2f61b<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V21.B16, V23.B16
+	WORD  $0x4e76ce37 // fmla v23.2d, v17.2d, v22.2d
+	VMOV  V21.B16, V24.B16
+	WORD  $0x4e76ce58 // fmla v24.2d, v18.2d, v22.2d
+	VMOV  V21.B16, V25.B16
+	WORD  $0x4e76ce79 // fmla v25.2d, v19.2d, v22.2d
+	VMOV  V21.B16, V26.B16
+	WORD  $0x4e76ce9a // fmla v26.2d, v20.2d, v22.2d
+	WORD  $0x4ef5d6f6 // fsub v22.2d, v23.2d, v21.2d
+	WORD  $0x4ef5d71b // fsub v27.2d, v24.2d, v21.2d
+	WORD  $0x4ef5d73c // fsub v28.2d, v25.2d, v21.2d
+	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
+	WORD  $0x4ee5ced1 // fmls v17.2d, v22.2d, v5.2d
+	WORD  $0x4ee5cf72 // fmls v18.2d, v27.2d, v5.2d
+	WORD  $0x4ee5cf93 // fmls v19.2d, v28.2d, v5.2d
+	WORD  $0x4ee5ceb4 // fmls v20.2d, v21.2d, v5.2d
+	WORD  $0x4ef0ced1 // fmls v17.2d, v22.2d, v16.2d
+	WORD  $0x4ef0cf72 // fmls v18.2d, v27.2d, v16.2d
+	WORD  $0x4ef0cf93 // fmls v19.2d, v28.2d, v16.2d
+	WORD  $0x4ef0ceb4 // fmls v20.2d, v21.2d, v16.2d
+	MOVD  $table_6aab3597ef<>(SB), R5
+	FMOVQ (R5), F21
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e71ccd6 // fmla v22.2d, v6.2d, v17.2d
+	VMOV  V21.B16, V27.B16
+	WORD  $0x4e72ccdb // fmla v27.2d, v6.2d, v18.2d
+	VMOV  V21.B16, V28.B16
+	WORD  $0x4e73ccdc // fmla v28.2d, v6.2d, v19.2d
+	WORD  $0x4e74ccd5 // fmla v21.2d, v6.2d, v20.2d
+	MOVD  $table_c2035e79d2<>(SB), R5
+	FMOVQ (R5), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e71cede // fmla v30.2d, v22.2d, v17.2d
+	VMOV  V29.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V29.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e71cfd5 // fmla v21.2d, v30.2d, v17.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e72cf95 // fmla v21.2d, v28.2d, v18.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e71cfbb // fmla v27.2d, v29.2d, v17.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e73cf95 // fmla v21.2d, v28.2d, v19.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e74cedc // fmla v28.2d, v22.2d, v20.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
+	VMOV  V9.B16, V27.B16
+	WORD  $0x4e72cfbb // fmla v27.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
+	VMOV  V9.B16, V21.B16
+	WORD  $0x4e74cf95 // fmla v21.2d, v28.2d, v20.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e71cedc // fmla v28.2d, v22.2d, v17.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e73cfbb // fmla v27.2d, v29.2d, v19.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e71cf95 // fmla v21.2d, v28.2d, v17.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e72cf95 // fmla v21.2d, v28.2d, v18.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V13.B16, V27.B16
+	WORD  $0x4e71cfbb // fmla v27.2d, v29.2d, v17.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V13.B16, V21.B16
+	WORD  $0x4e73cf95 // fmla v21.2d, v28.2d, v19.2d
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e74cedc // fmla v28.2d, v22.2d, v20.2d
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e72cfbb // fmla v27.2d, v29.2d, v18.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e74cf95 // fmla v21.2d, v28.2d, v20.2d
+	VMOV  V3.B16, V28.B16
+	WORD  $0x4e71cedc // fmla v28.2d, v22.2d, v17.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V3.B16, V27.B16
+	WORD  $0x4e73cfbb // fmla v27.2d, v29.2d, v19.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V3.B16, V21.B16
+	WORD  $0x4e71cf95 // fmla v21.2d, v28.2d, v17.2d
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e72ced1 // fmla v17.2d, v22.2d, v18.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
+	WORD  $0x4f745716 // shl v22.2d, v24.2d, #52
+	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
+	WORD  $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	ADD   R3<<3, R2, R5
+	FMOVQ F20, 0(R5)
+	FMOVQ F17, 16(R5)
+	WORD  $0x4e71d691 // fadd v17.2d, v20.2d, v17.2d
+	FMOVQ F18, 32(R5)
+	WORD  $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
+	FMOVQ F19, 48(R5)
+	WORD  $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	WORD  $0x4ee2d622 // fsub v2.2d, v17.2d, v2.2d
+	WORD  $0x4e62d431 // fadd v17.2d, v1.2d, v2.2d
+	WORD  $0x4ee1d621 // fsub v1.2d, v17.2d, v1.2d
+	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	VMOV  V17.B16, V1.B16
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop8
+
+done7:
+	SUB   $2, R1, R4
+	CMP   R4, R3
+	BGT   done9
+	MOVD  $table_5f07eef034<>(SB), R5
+	FMOVQ (R5), F3
+	MOVD  $table_606e516698<>(SB), R5
+	FMOVQ (R5), F4
+	MOVD  $table_dd5d6a4a57<>(SB), R5
+	FMOVQ (R5), F5
+	MOVD  $table_d53d34b446<>(SB), R5
+	FMOVQ (R5), F6
+	MOVD  $table_93b64f62c9<>(SB), R5
+	FMOVQ (R5), F7
+	MOVD  $table_09b9d7df5b<>(SB), R5
+	FMOVQ (R5), F8
+	MOVD  $table_8a131a88fd<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  $table_20b49f749c<>(SB), R5
+	FMOVQ (R5), F10
+	MOVD  $table_c77e522403<>(SB), R5
+	FMOVQ (R5), F11
+	MOVD  $table_605b44ff3a<>(SB), R5
+	FMOVQ (R5), F12
+	MOVD  $table_49dd4d9516<>(SB), R5
+	FMOVQ (R5), F13
+	MOVD  $table_bf7a66c780<>(SB), R5
+	FMOVQ (R5), F14
+	MOVD  $table_38959d8e5f<>(SB), R5
+	FMOVQ (R5), F15
+	MOVD  $table_c7642b7c3c<>(SB), R5
+	FMOVQ (R5), F16
+	MOVD  $table_6aab3597ef<>(SB), R5
+	FMOVQ (R5), F17
+	MOVD  $table_c2035e79d2<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  $table_32add2f61b<>(SB), R5
+	FMOVQ (R5), F19
+	MOVD  $table_82be11deef<>(SB), R5
+	FMOVQ (R5), F20
+
+loop10:
+	ADD   R3<<3, R0, R5
+	FMOVQ 0(R5), F21
+	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
+	WORD  $0x4e75f5f5 // fmax v21.2d, v15.2d, v21.2d
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD  $0x4ef4d6d7 // fsub v23.2d, v22.2d, v20.2d
+	WORD  $0x4ee5cef5 // fmls v21.2d, v23.2d, v5.2d
+	WORD  $0x4ef0cef5 // fmls v21.2d, v23.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e75ccd7 // fmla v23.2d, v6.2d, v21.2d
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V3.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
+	ADD   R3<<3, R2, R5
+	FMOVQ F21, 0(R5)
+	WORD  $0x4ee2d6a2 // fsub v2.2d, v21.2d, v2.2d
+	WORD  $0x4e62d435 // fadd v21.2d, v1.2d, v2.2d
+	WORD  $0x4ee1d6a1 // fsub v1.2d, v21.2d, v1.2d
+	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	VMOV  V21.B16, V1.B16
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop10
+
+done9:
+	CMP   R1, R3
+	BGE   done11
+	SUB   R3, R1, R1
+	MOVD  $table_9d34149fbd<>(SB), R4
+	FMOVQ (R4), F3
+	VDUP  R1, V4.D2
+	WORD  $0x4ee33483 // cmgt v3.2d, v4.2d, v3.2d
+	VMOVI $0, V4.B16
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
+	BEQ   done12
+	AND   $-2, R1, R4
+	ADD   R4<<3, R0, R0
+	FMOVD 0(R0), F4
+
+done12:
+	MOVD  $table_735c9c1d84<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD  $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	MOVD  $table_38959d8e5f<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e63f483 // fmax v3.2d, v4.2d, v3.2d
+	MOVD  $table_82be11deef<>(SB), R0
+	FMOVQ (R0), F4
+	MOVD  $table_32add2f61b<>(SB), R0
+	FMOVQ (R0), F5
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
+	WORD  $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
+	MOVD  $table_dd5d6a4a57<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4ee5cc83 // fmls v3.2d, v4.2d, v5.2d
+	MOVD  $table_c7642b7c3c<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4ee5cc83 // fmls v3.2d, v4.2d, v5.2d
+	MOVD  $table_d53d34b446<>(SB), R0
+	FMOVQ (R0), F4
+	MOVD  $table_6aab3597ef<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	MOVD  $table_c2035e79d2<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	MOVD  $table_bf7a66c780<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	MOVD  $table_c77e522403<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	MOVD  $table_20b49f749c<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	MOVD  $table_8a131a88fd<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	MOVD  $table_09b9d7df5b<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	MOVD  $table_93b64f62c9<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	MOVD  $table_605b44ff3a<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	MOVD  $table_49dd4d9516<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	MOVD  $table_606e516698<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	MOVD  $table_5f07eef034<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	MOVD  $table_5f07eef034<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD  $0x4f7454c3 // shl v3.2d, v6.2d, #52
+	WORD  $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
+	ADD   R3<<3, R2, R0
+	TST   $1, R1
+	BEQ   done13
+	FMOVD F3, 0(R0)
+
+done13:
+	WORD  $0x4ee2d462 // fsub v2.2d, v3.2d, v2.2d
+	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+
+done11:
+	VMOV  V0.D[0], R0
+	WORD  $0x6e014020 // ext v0.16b, v1.16b, v1.16b, #8
+	WORD  $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	VMOV  V0.D[0], R1
+	MOVD  R0, peak+48(FP)
+	MOVD  R1, sum+56(FP)
+	RET
+
 DATA table_01bba62d7a<>+0(SB)/8, $0xfffefdfcfffefdfc
 DATA table_01bba62d7a<>+8(SB)/8, $0xfffefdfc0b0a0908
 GLOBL table_01bba62d7a<>(SB), RODATA|NOPTR, $16

@@ -9,187 +9,205 @@
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU8AVX2(SB), $288-80
 	NO_LOCAL_POINTERS
-	LEAQ    31(SP), AX
-	ANDQ    $-32, AX
-	MOVQ    rows+48(FP), CX
-	MOVQ    cols+56(FP), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	CMPQ    DX, $+8
-	JGE     done1
-	MOVQ    cols+56(FP), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     done2
-	VXORPS  X0, X0, X0
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+32
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+8
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
 
 loop3:
-	MOVQ rows+48(FP), BX
-	MOVQ $+0, SI
-	CMPQ SI, BX
-	JGE  done4
+	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
 
 loop5:
-	MOVQ    rows+48(FP), DI
-	SUBQ    SI, DI
-	MOVQ    $+8, R8
-	CMPQ    DI, $+8
-	CMOVQLT DI, R8
-	MOVQ    cols+56(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+8, R9
-	CMPQ    DI, $+8
-	CMOVQLT DI, R9
-	MOVQ    x_base+24(FP), DI
-	MOVQ    xStride+72(FP), R10
-	MOVQ    SI, R11
-	IMULQ   R10, R11
-	LEAQ    (R11)(DX*1), R10
-	LEAQ    (DI)(R10*1), DI
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    dstStride+64(FP), R11
-	MOVQ    DX, R12
-	IMULQ   R11, R12
-	LEAQ    (R12)(SI*1), R11
-	LEAQ    (R10)(R11*1), R10
-	MOVQ    R8, R11
-	SHLQ    $0x03, R11
-	MOVQ    $+0, R12
-	CMPQ    R12, R11
-	JGE     done6
-
-loop7:
-	VMOVAPS Y0, Y1
-	TESTQ   $+1, R9
-	JEQ     done8
-	MOVQ    R9, R13
-	ANDQ    $-2, R13
-	MOVBQZX (DI)(R13*1), R13
-	VMOVD   R13, X1
-
-done8:
-	TESTQ   $+2, R9
-	JEQ     done9
-	MOVQ    R9, R13
-	ANDQ    $-4, R13
-	MOVWQZX (DI)(R13*1), R13
-	VMOVD   R13, X2
-	VPSLLDQ $0x02, X1, X1
-	VORPS   Y1, Y2, Y1
-
-done9:
-	TESTQ   $+4, R9
-	JEQ     done10
-	MOVQ    R9, R13
-	ANDQ    $-8, R13
-	VMOVD   (DI)(R13*1), X2
-	VPSLLDQ $0x04, X1, X1
-	VORPS   Y1, Y2, Y1
-
-done10:
-	TESTQ $+8, R9
-	JEQ   done11
-	VMOVQ (DI), X1
-
-done11:
-	VPMOVZXBD X1, Y1
-	VMOVUPS   Y1, (AX)(R12*4)
-	MOVQ      xStride+72(FP), R13
-	LEAQ      (DI)(R13*1), DI
-	LEAQ      8(R12), R12
-	CMPQ      R12, R11
-	JLT       loop7
-
-done6:
-	VMOVUPS    (AX), Y1
-	VMOVUPS    32(AX), Y2
-	VMOVUPS    64(AX), Y3
-	VMOVUPS    96(AX), Y4
-	VMOVUPS    128(AX), Y5
-	VMOVUPS    160(AX), Y6
-	VMOVUPS    192(AX), Y7
-	VMOVUPS    224(AX), Y8
-	VSHUFPS    $0x88, Y2, Y1, Y9
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VSHUFPS    $0x88, Y4, Y3, Y2
-	VSHUFPS    $0xdd, Y4, Y3, Y3
-	VSHUFPS    $0x88, Y6, Y5, Y4
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VSHUFPS    $0x88, Y8, Y7, Y6
-	VSHUFPS    $0xdd, Y8, Y7, Y7
-	VSHUFPS    $0x88, Y2, Y9, Y8
-	VSHUFPS    $0xdd, Y2, Y9, Y2
-	VSHUFPS    $0x88, Y6, Y4, Y9
+	MOVQ       rows+48(FP), DI
+	LEAQ       -32(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*1), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*1), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VPMOVZXBD  (R8), Y0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y1
+	VPSLLD     $0x08, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y1
+	VPSLLD     $0x18, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y2
+	VPSLLD     $0x08, Y2, Y2
+	VORPS      Y2, Y1, Y1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y2
+	VPSLLD     $0x10, Y2, Y2
+	VORPS      Y2, Y1, Y1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y2
+	VPSLLD     $0x18, Y2, Y2
+	VORPS      Y2, Y1, Y1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y3
+	VPSLLD     $0x08, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y3
+	VPSLLD     $0x18, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y4
+	VPSLLD     $0x08, Y4, Y4
+	VORPS      Y4, Y3, Y3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VORPS      Y4, Y3, Y3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y4
+	VPSLLD     $0x18, Y4, Y4
+	VORPS      Y4, Y3, Y3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y5
+	VPSLLD     $0x08, Y5, Y5
+	VORPS      Y5, Y4, Y4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VORPS      Y5, Y4, Y4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VORPS      Y5, Y4, Y4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y6
+	VPSLLD     $0x08, Y6, Y6
+	VORPS      Y6, Y5, Y5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VORPS      Y6, Y5, Y5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y6
+	VPSLLD     $0x18, Y6, Y6
+	VORPS      Y6, Y5, Y5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y7
+	VPSLLD     $0x08, Y7, Y7
+	VORPS      Y7, Y6, Y6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VORPS      Y7, Y6, Y6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y7
+	VPSLLD     $0x18, Y7, Y7
+	VORPS      Y7, Y6, Y6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y8
+	VPSLLD     $0x08, Y8, Y8
+	VORPS      Y8, Y7, Y7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VORPS      Y8, Y7, Y7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Y8
+	VPSLLD     $0x18, Y8, Y8
+	VORPS      Y8, Y7, Y7
+	VSHUFPS    $0x88, Y1, Y0, Y8
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VSHUFPS    $0x88, Y7, Y6, Y5
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VSHUFPS    $0x88, Y1, Y8, Y7
+	VSHUFPS    $0xdd, Y1, Y8, Y1
+	VSHUFPS    $0x88, Y5, Y3, Y8
+	VSHUFPS    $0xdd, Y5, Y3, Y3
+	VSHUFPS    $0x88, Y2, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y0, Y0
+	VSHUFPS    $0x88, Y6, Y4, Y2
 	VSHUFPS    $0xdd, Y6, Y4, Y4
-	VSHUFPS    $0x88, Y3, Y1, Y6
-	VSHUFPS    $0xdd, Y3, Y1, Y1
-	VSHUFPS    $0x88, Y7, Y5, Y3
-	VSHUFPS    $0xdd, Y7, Y5, Y5
-	VPERM2I128 $0x20, Y9, Y8, Y7
-	VPERM2I128 $0x31, Y9, Y8, Y8
-	VPERM2I128 $0x20, Y3, Y6, Y9
-	VPERM2I128 $0x31, Y3, Y6, Y3
-	VPERM2I128 $0x20, Y4, Y2, Y6
-	VPERM2I128 $0x31, Y4, Y2, Y2
-	VPERM2I128 $0x20, Y5, Y1, Y4
-	VPERM2I128 $0x31, Y5, Y1, Y1
-	VMOVUPS    Y7, (AX)
-	VMOVUPS    Y9, 32(AX)
-	VMOVUPS    Y6, 64(AX)
-	VMOVUPS    Y4, 96(AX)
-	VMOVUPS    Y8, 128(AX)
-	VMOVUPS    Y3, 160(AX)
-	VMOVUPS    Y2, 192(AX)
-	VMOVUPS    Y1, 224(AX)
-	SHLQ       $0x03, R9
-	MOVQ       $+0, DI
-	CMPQ       DI, R9
-	JGE        done12
-
-loop13:
-	VMOVUPS      (AX)(DI*4), Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	MOVQ         R10, R11
-	TESTQ        $+8, R8
-	JEQ          done14
-	VMOVQ        X1, (R11)
-
-done14:
-	TESTQ   $+4, R8
-	JEQ     done15
-	VMOVD   X1, (R11)
-	VPSRLDQ $0x04, X1, X1
-	LEAQ    4(R11), R11
-
-done15:
-	TESTQ   $+2, R8
-	JEQ     done16
-	VPEXTRW $0x00, X1, (R11)
-	VPSRLDQ $0x02, X1, X1
-	LEAQ    2(R11), R11
-
-done16:
-	TESTQ   $+1, R8
-	JEQ     done17
-	VPEXTRB $0x00, X1, (R11)
-
-done17:
-	MOVQ dstStride+64(FP), R11
-	LEAQ (R10)(R11*1), R10
-	LEAQ 8(DI), DI
-	CMPQ DI, R9
-	JLT  loop13
-
-done12:
-	LEAQ 8(SI), SI
-	CMPQ SI, BX
-	JLT  loop5
+	VPERM2I128 $0x20, Y8, Y7, Y6
+	VPERM2I128 $0x31, Y8, Y7, Y7
+	VPERM2I128 $0x20, Y2, Y5, Y8
+	VPERM2I128 $0x31, Y2, Y5, Y2
+	VPERM2I128 $0x20, Y3, Y1, Y5
+	VPERM2I128 $0x31, Y3, Y1, Y1
+	VPERM2I128 $0x20, Y4, Y0, Y3
+	VPERM2I128 $0x31, Y4, Y0, Y0
+	VMOVUPS    Y6, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Y5, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Y3, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Y7, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Y2, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Y1, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Y0, (DI)
+	LEAQ       32(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
 
 done4:
-	LEAQ 8(DX), DX
-	CMPQ DX, CX
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
 	JLT  loop3
 
 done2:
@@ -197,55 +215,61 @@ done2:
 	RET
 
 done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done18
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+8
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+8
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
 
-loop19:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -8(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done20
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
 
-loop21:
-	MOVQ         rows+48(FP), R9
-	LEAQ         -8(R9), R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVQ         x_base+24(FP), R10
-	MOVQ         xStride+72(FP), R11
-	MOVQ         R9, R12
-	IMULQ        R11, R12
-	LEAQ         (R12)(SI*1), R11
-	LEAQ         (R10)(R11*1), R10
-	MOVQ         dst_base+0(FP), R11
-	MOVQ         dstStride+64(FP), R12
-	MOVQ         SI, R13
-	IMULQ        R12, R13
-	LEAQ         (R13)(R9*1), R9
-	LEAQ         (R11)(R9*1), R9
-	VPMOVZXBD    (R10), Y0
-	LEAQ         (R10)(CX*1), R10
-	VPMOVZXBD    (R10), Y1
-	LEAQ         (R10)(CX*1), R10
-	VPMOVZXBD    (R10), Y2
-	LEAQ         (R10)(CX*1), R10
-	VPMOVZXBD    (R10), Y3
-	LEAQ         (R10)(CX*1), R10
-	VPMOVZXBD    (R10), Y4
-	LEAQ         (R10)(CX*1), R10
-	VPMOVZXBD    (R10), Y5
-	LEAQ         (R10)(CX*1), R10
-	VPMOVZXBD    (R10), Y6
-	LEAQ         (R10)(CX*1), R10
-	VPMOVZXBD    (R10), Y7
+loop10:
+	MOVQ         rows+48(FP), DI
+	LEAQ         -8(DI), DI
+	CMPQ         SI, DI
+	CMOVQLT      SI, DI
+	MOVQ         x_base+24(FP), R8
+	MOVQ         xStride+72(FP), R9
+	MOVQ         DI, R10
+	IMULQ        R9, R10
+	LEAQ         (R10)(DX*1), R9
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         dstStride+64(FP), R10
+	MOVQ         DX, R11
+	IMULQ        R10, R11
+	LEAQ         (R11)(DI*1), DI
+	LEAQ         (R9)(DI*1), DI
+	MOVQ         dstStride+64(FP), R9
+	MOVQ         xStride+72(FP), R10
+	VPMOVZXBD    (R8), Y0
+	LEAQ         (R8)(R10*1), R8
+	VPMOVZXBD    (R8), Y1
+	LEAQ         (R8)(R10*1), R8
+	VPMOVZXBD    (R8), Y2
+	LEAQ         (R8)(R10*1), R8
+	VPMOVZXBD    (R8), Y3
+	LEAQ         (R8)(R10*1), R8
+	VPMOVZXBD    (R8), Y4
+	LEAQ         (R8)(R10*1), R8
+	VPMOVZXBD    (R8), Y5
+	LEAQ         (R8)(R10*1), R8
+	VPMOVZXBD    (R8), Y6
+	LEAQ         (R8)(R10*1), R8
+	VPMOVZXBD    (R8), Y7
 	VSHUFPS      $0x88, Y1, Y0, Y8
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VSHUFPS      $0x88, Y3, Y2, Y1
@@ -273,80 +297,69 @@ loop21:
 	VEXTRACTI128 $0x01, Y6, X4
 	VPACKSSDW    X4, X6, X4
 	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, (R9)
-	LEAQ         (R9)(AX*1), R9
+	VMOVQ        X4, (DI)
+	LEAQ         (DI)(R9*1), DI
 	VEXTRACTI128 $0x01, Y8, X4
 	VPACKSSDW    X4, X8, X4
 	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, (R9)
-	LEAQ         (R9)(AX*1), R9
+	VMOVQ        X4, (DI)
+	LEAQ         (DI)(R9*1), DI
 	VEXTRACTI128 $0x01, Y5, X4
 	VPACKSSDW    X4, X5, X4
 	VPACKUSWB    X4, X4, X4
-	VMOVQ        X4, (R9)
-	LEAQ         (R9)(AX*1), R9
+	VMOVQ        X4, (DI)
+	LEAQ         (DI)(R9*1), DI
 	VEXTRACTI128 $0x01, Y3, X4
 	VPACKSSDW    X4, X3, X3
 	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (R9)
-	LEAQ         (R9)(AX*1), R9
+	VMOVQ        X3, (DI)
+	LEAQ         (DI)(R9*1), DI
 	VEXTRACTI128 $0x01, Y7, X3
 	VPACKSSDW    X3, X7, X3
 	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (R9)
-	LEAQ         (R9)(AX*1), R9
+	VMOVQ        X3, (DI)
+	LEAQ         (DI)(R9*1), DI
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (R9)
-	LEAQ         (R9)(AX*1), R9
+	VMOVQ        X2, (DI)
+	LEAQ         (DI)(R9*1), DI
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (R9)
-	LEAQ         (R9)(AX*1), R9
+	VMOVQ        X1, (DI)
+	LEAQ         (DI)(R9*1), DI
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKSSDW    X1, X0, X0
 	VPACKUSWB    X0, X0, X0
-	VMOVQ        X0, (R9)
-	LEAQ         8(R8), R8
-	CMPQ         R8, DI
-	JLT          loop21
+	VMOVQ        X0, (DI)
+	LEAQ         8(SI), SI
+	CMPQ         SI, BX
+	JLT          loop10
 
-done20:
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
-	JLT  loop19
+done9:
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
 
-done18:
+done7:
 	VZEROUPPER
 	RET
 
-// func TransposeU16AVX2(dst []uint16, x []uint16, rows int, cols int, dstStride int, xStride int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·TransposeU16AVX2(SB), $288-80
-	NO_LOCAL_POINTERS
-	LEAQ    31(SP), AX
-	ANDQ    $-32, AX
-	MOVQ    rows+48(FP), CX
-	MOVQ    cols+56(FP), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	CMPQ    DX, $+8
-	JGE     done1
-	MOVQ    cols+56(FP), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     done2
-	VXORPS  X0, X0, X0
+done6:
+	MOVQ   cols+56(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
+	JGE    done11
+	VXORPS X0, X0, X0
 
-loop3:
+loop12:
 	MOVQ rows+48(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done4
+	JGE  done13
 
-loop5:
+loop14:
 	MOVQ    rows+48(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -362,61 +375,62 @@ loop5:
 	MOVQ    SI, R11
 	IMULQ   R10, R11
 	LEAQ    (R11)(DX*1), R10
-	LEAQ    (DI)(R10*2), DI
+	LEAQ    (DI)(R10*1), DI
 	MOVQ    dst_base+0(FP), R10
 	MOVQ    dstStride+64(FP), R11
 	MOVQ    DX, R12
 	IMULQ   R11, R12
 	LEAQ    (R12)(SI*1), R11
-	LEAQ    (R10)(R11*2), R10
+	LEAQ    (R10)(R11*1), R10
 	MOVQ    R8, R11
 	SHLQ    $0x03, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R11
-	JGE     done6
+	JGE     done15
 
-loop7:
+loop16:
 	VMOVAPS Y0, Y1
 	TESTQ   $+1, R9
-	JEQ     done8
+	JEQ     done17
 	MOVQ    R9, R13
 	ANDQ    $-2, R13
-	MOVWQZX (DI)(R13*2), R13
+	MOVBQZX (DI)(R13*1), R13
 	VMOVD   R13, X1
 
-done8:
+done17:
 	TESTQ   $+2, R9
-	JEQ     done9
+	JEQ     done18
 	MOVQ    R9, R13
 	ANDQ    $-4, R13
-	VMOVD   (DI)(R13*2), X2
+	MOVWQZX (DI)(R13*1), R13
+	VMOVD   R13, X2
+	VPSLLDQ $0x02, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done18:
+	TESTQ   $+4, R9
+	JEQ     done19
+	MOVQ    R9, R13
+	ANDQ    $-8, R13
+	VMOVD   (DI)(R13*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done9:
-	TESTQ   $+4, R9
-	JEQ     done10
-	MOVQ    R9, R13
-	ANDQ    $-8, R13
-	VMOVQ   (DI)(R13*2), X2
-	VPSLLDQ $0x08, X1, X1
-	VORPS   Y1, Y2, Y1
+done19:
+	TESTQ $+8, R9
+	JEQ   done20
+	VMOVQ (DI), X1
 
-done10:
-	TESTQ   $+8, R9
-	JEQ     done11
-	VMOVUPS (DI), X1
-
-done11:
-	VPMOVZXWD X1, Y1
+done20:
+	VPMOVZXBD X1, Y1
 	VMOVUPS   Y1, (AX)(R12*4)
 	MOVQ      xStride+72(FP), R13
-	LEAQ      (DI)(R13*2), DI
+	LEAQ      (DI)(R13*1), DI
 	LEAQ      8(R12), R12
 	CMPQ      R12, R11
-	JLT       loop7
+	JLT       loop16
 
-done6:
+done15:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VMOVUPS    64(AX), Y3
@@ -460,51 +474,197 @@ done6:
 	SHLQ       $0x03, R9
 	MOVQ       $+0, DI
 	CMPQ       DI, R9
-	JGE        done12
+	JGE        done21
 
-loop13:
+loop22:
 	VMOVUPS      (AX)(DI*4), Y1
 	VEXTRACTI128 $0x01, Y1, X2
-	VPACKUSDW    X2, X1, X1
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
 	MOVQ         R10, R11
 	TESTQ        $+8, R8
-	JEQ          done14
-	VMOVUPS      X1, (R11)
+	JEQ          done23
+	VMOVQ        X1, (R11)
 
-done14:
+done23:
 	TESTQ   $+4, R8
-	JEQ     done15
-	VMOVQ   X1, (R11)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(R11), R11
-
-done15:
-	TESTQ   $+2, R8
-	JEQ     done16
+	JEQ     done24
 	VMOVD   X1, (R11)
 	VPSRLDQ $0x04, X1, X1
 	LEAQ    4(R11), R11
 
-done16:
-	TESTQ   $+1, R8
-	JEQ     done17
+done24:
+	TESTQ   $+2, R8
+	JEQ     done25
 	VPEXTRW $0x00, X1, (R11)
+	VPSRLDQ $0x02, X1, X1
+	LEAQ    2(R11), R11
 
-done17:
+done25:
+	TESTQ   $+1, R8
+	JEQ     done26
+	VPEXTRB $0x00, X1, (R11)
+
+done26:
 	MOVQ dstStride+64(FP), R11
-	LEAQ (R10)(R11*2), R10
+	LEAQ (R10)(R11*1), R10
 	LEAQ 8(DI), DI
 	CMPQ DI, R9
-	JLT  loop13
+	JLT  loop22
 
-done12:
+done21:
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop5
+	JLT  loop14
 
-done4:
+done13:
 	LEAQ 8(DX), DX
 	CMPQ DX, CX
+	JLT  loop12
+
+done11:
+	VZEROUPPER
+	RET
+
+// func TransposeU16AVX2(dst []uint16, x []uint16, rows int, cols int, dstStride int, xStride int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·TransposeU16AVX2(SB), $288-80
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+16
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+8
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
+
+loop3:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
+
+loop5:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -16(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*2), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*2), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VPMOVZXWD  (R8), Y0
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y1
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y2
+	VPSLLD     $0x10, Y2, Y2
+	VORPS      Y2, Y1, Y1
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y2
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y3
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VORPS      Y4, Y3, Y3
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y4
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VORPS      Y5, Y4, Y4
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y5
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VORPS      Y6, Y5, Y5
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y6
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VORPS      Y7, Y6, Y6
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y7
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VORPS      Y8, Y7, Y7
+	VSHUFPS    $0x88, Y1, Y0, Y8
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VSHUFPS    $0x88, Y7, Y6, Y5
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VSHUFPS    $0x88, Y1, Y8, Y7
+	VSHUFPS    $0xdd, Y1, Y8, Y1
+	VSHUFPS    $0x88, Y5, Y3, Y8
+	VSHUFPS    $0xdd, Y5, Y3, Y3
+	VSHUFPS    $0x88, Y2, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y0, Y0
+	VSHUFPS    $0x88, Y6, Y4, Y2
+	VSHUFPS    $0xdd, Y6, Y4, Y4
+	VPERM2I128 $0x20, Y8, Y7, Y6
+	VPERM2I128 $0x31, Y8, Y7, Y7
+	VPERM2I128 $0x20, Y2, Y5, Y8
+	VPERM2I128 $0x31, Y2, Y5, Y2
+	VPERM2I128 $0x20, Y3, Y1, Y5
+	VPERM2I128 $0x31, Y3, Y1, Y1
+	VPERM2I128 $0x20, Y4, Y0, Y3
+	VPERM2I128 $0x31, Y4, Y0, Y0
+	VMOVUPS    Y6, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Y5, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Y3, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Y7, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Y2, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Y1, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Y0, (DI)
+	LEAQ       16(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
+
+done4:
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
 	JLT  loop3
 
 done2:
@@ -512,55 +672,61 @@ done2:
 	RET
 
 done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done18
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+8
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+8
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
 
-loop19:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -8(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done20
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
 
-loop21:
-	MOVQ         rows+48(FP), R9
-	LEAQ         -8(R9), R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVQ         x_base+24(FP), R10
-	MOVQ         xStride+72(FP), R11
-	MOVQ         R9, R12
-	IMULQ        R11, R12
-	LEAQ         (R12)(SI*1), R11
-	LEAQ         (R10)(R11*2), R10
-	MOVQ         dst_base+0(FP), R11
-	MOVQ         dstStride+64(FP), R12
-	MOVQ         SI, R13
-	IMULQ        R12, R13
-	LEAQ         (R13)(R9*1), R9
-	LEAQ         (R11)(R9*2), R9
-	VPMOVZXWD    (R10), Y0
-	LEAQ         (R10)(CX*2), R10
-	VPMOVZXWD    (R10), Y1
-	LEAQ         (R10)(CX*2), R10
-	VPMOVZXWD    (R10), Y2
-	LEAQ         (R10)(CX*2), R10
-	VPMOVZXWD    (R10), Y3
-	LEAQ         (R10)(CX*2), R10
-	VPMOVZXWD    (R10), Y4
-	LEAQ         (R10)(CX*2), R10
-	VPMOVZXWD    (R10), Y5
-	LEAQ         (R10)(CX*2), R10
-	VPMOVZXWD    (R10), Y6
-	LEAQ         (R10)(CX*2), R10
-	VPMOVZXWD    (R10), Y7
+loop10:
+	MOVQ         rows+48(FP), DI
+	LEAQ         -8(DI), DI
+	CMPQ         SI, DI
+	CMOVQLT      SI, DI
+	MOVQ         x_base+24(FP), R8
+	MOVQ         xStride+72(FP), R9
+	MOVQ         DI, R10
+	IMULQ        R9, R10
+	LEAQ         (R10)(DX*1), R9
+	LEAQ         (R8)(R9*2), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         dstStride+64(FP), R10
+	MOVQ         DX, R11
+	IMULQ        R10, R11
+	LEAQ         (R11)(DI*1), DI
+	LEAQ         (R9)(DI*2), DI
+	MOVQ         dstStride+64(FP), R9
+	MOVQ         xStride+72(FP), R10
+	VPMOVZXWD    (R8), Y0
+	LEAQ         (R8)(R10*2), R8
+	VPMOVZXWD    (R8), Y1
+	LEAQ         (R8)(R10*2), R8
+	VPMOVZXWD    (R8), Y2
+	LEAQ         (R8)(R10*2), R8
+	VPMOVZXWD    (R8), Y3
+	LEAQ         (R8)(R10*2), R8
+	VPMOVZXWD    (R8), Y4
+	LEAQ         (R8)(R10*2), R8
+	VPMOVZXWD    (R8), Y5
+	LEAQ         (R8)(R10*2), R8
+	VPMOVZXWD    (R8), Y6
+	LEAQ         (R8)(R10*2), R8
+	VPMOVZXWD    (R8), Y7
 	VSHUFPS      $0x88, Y1, Y0, Y8
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VSHUFPS      $0x88, Y3, Y2, Y1
@@ -587,45 +753,223 @@ loop21:
 	VPERM2I128   $0x31, Y4, Y0, Y0
 	VEXTRACTI128 $0x01, Y6, X4
 	VPACKUSDW    X4, X6, X4
-	VMOVUPS      X4, (R9)
-	LEAQ         (R9)(AX*2), R9
+	VMOVUPS      X4, (DI)
+	LEAQ         (DI)(R9*2), DI
 	VEXTRACTI128 $0x01, Y8, X4
 	VPACKUSDW    X4, X8, X4
-	VMOVUPS      X4, (R9)
-	LEAQ         (R9)(AX*2), R9
+	VMOVUPS      X4, (DI)
+	LEAQ         (DI)(R9*2), DI
 	VEXTRACTI128 $0x01, Y5, X4
 	VPACKUSDW    X4, X5, X4
-	VMOVUPS      X4, (R9)
-	LEAQ         (R9)(AX*2), R9
+	VMOVUPS      X4, (DI)
+	LEAQ         (DI)(R9*2), DI
 	VEXTRACTI128 $0x01, Y3, X4
 	VPACKUSDW    X4, X3, X3
-	VMOVUPS      X3, (R9)
-	LEAQ         (R9)(AX*2), R9
+	VMOVUPS      X3, (DI)
+	LEAQ         (DI)(R9*2), DI
 	VEXTRACTI128 $0x01, Y7, X3
 	VPACKUSDW    X3, X7, X3
-	VMOVUPS      X3, (R9)
-	LEAQ         (R9)(AX*2), R9
+	VMOVUPS      X3, (DI)
+	LEAQ         (DI)(R9*2), DI
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKUSDW    X3, X2, X2
-	VMOVUPS      X2, (R9)
-	LEAQ         (R9)(AX*2), R9
+	VMOVUPS      X2, (DI)
+	LEAQ         (DI)(R9*2), DI
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKUSDW    X2, X1, X1
-	VMOVUPS      X1, (R9)
-	LEAQ         (R9)(AX*2), R9
+	VMOVUPS      X1, (DI)
+	LEAQ         (DI)(R9*2), DI
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
-	VMOVUPS      X0, (R9)
-	LEAQ         8(R8), R8
-	CMPQ         R8, DI
-	JLT          loop21
+	VMOVUPS      X0, (DI)
+	LEAQ         8(SI), SI
+	CMPQ         SI, BX
+	JLT          loop10
 
-done20:
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
-	JLT  loop19
+done9:
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
+
+done7:
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ   cols+56(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
+	JGE    done11
+	VXORPS X0, X0, X0
+
+loop12:
+	MOVQ rows+48(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done13
+
+loop14:
+	MOVQ    rows+48(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+56(FP), DI
+	SUBQ    DX, DI
+	MOVQ    $+8, R9
+	CMPQ    DI, $+8
+	CMOVQLT DI, R9
+	MOVQ    x_base+24(FP), DI
+	MOVQ    xStride+72(FP), R10
+	MOVQ    SI, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DX*1), R10
+	LEAQ    (DI)(R10*2), DI
+	MOVQ    dst_base+0(FP), R10
+	MOVQ    dstStride+64(FP), R11
+	MOVQ    DX, R12
+	IMULQ   R11, R12
+	LEAQ    (R12)(SI*1), R11
+	LEAQ    (R10)(R11*2), R10
+	MOVQ    R8, R11
+	SHLQ    $0x03, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R11
+	JGE     done15
+
+loop16:
+	VMOVAPS Y0, Y1
+	TESTQ   $+1, R9
+	JEQ     done17
+	MOVQ    R9, R13
+	ANDQ    $-2, R13
+	MOVWQZX (DI)(R13*2), R13
+	VMOVD   R13, X1
+
+done17:
+	TESTQ   $+2, R9
+	JEQ     done18
+	MOVQ    R9, R13
+	ANDQ    $-4, R13
+	VMOVD   (DI)(R13*2), X2
+	VPSLLDQ $0x04, X1, X1
+	VORPS   Y1, Y2, Y1
 
 done18:
+	TESTQ   $+4, R9
+	JEQ     done19
+	MOVQ    R9, R13
+	ANDQ    $-8, R13
+	VMOVQ   (DI)(R13*2), X2
+	VPSLLDQ $0x08, X1, X1
+	VORPS   Y1, Y2, Y1
+
+done19:
+	TESTQ   $+8, R9
+	JEQ     done20
+	VMOVUPS (DI), X1
+
+done20:
+	VPMOVZXWD X1, Y1
+	VMOVUPS   Y1, (AX)(R12*4)
+	MOVQ      xStride+72(FP), R13
+	LEAQ      (DI)(R13*2), DI
+	LEAQ      8(R12), R12
+	CMPQ      R12, R11
+	JLT       loop16
+
+done15:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VMOVUPS    128(AX), Y5
+	VMOVUPS    160(AX), Y6
+	VMOVUPS    192(AX), Y7
+	VMOVUPS    224(AX), Y8
+	VSHUFPS    $0x88, Y2, Y1, Y9
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VSHUFPS    $0x88, Y4, Y3, Y2
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VSHUFPS    $0x88, Y6, Y5, Y4
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VSHUFPS    $0x88, Y8, Y7, Y6
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VSHUFPS    $0x88, Y2, Y9, Y8
+	VSHUFPS    $0xdd, Y2, Y9, Y2
+	VSHUFPS    $0x88, Y6, Y4, Y9
+	VSHUFPS    $0xdd, Y6, Y4, Y4
+	VSHUFPS    $0x88, Y3, Y1, Y6
+	VSHUFPS    $0xdd, Y3, Y1, Y1
+	VSHUFPS    $0x88, Y7, Y5, Y3
+	VSHUFPS    $0xdd, Y7, Y5, Y5
+	VPERM2I128 $0x20, Y9, Y8, Y7
+	VPERM2I128 $0x31, Y9, Y8, Y8
+	VPERM2I128 $0x20, Y3, Y6, Y9
+	VPERM2I128 $0x31, Y3, Y6, Y3
+	VPERM2I128 $0x20, Y4, Y2, Y6
+	VPERM2I128 $0x31, Y4, Y2, Y2
+	VPERM2I128 $0x20, Y5, Y1, Y4
+	VPERM2I128 $0x31, Y5, Y1, Y1
+	VMOVUPS    Y7, (AX)
+	VMOVUPS    Y9, 32(AX)
+	VMOVUPS    Y6, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y8, 128(AX)
+	VMOVUPS    Y3, 160(AX)
+	VMOVUPS    Y2, 192(AX)
+	VMOVUPS    Y1, 224(AX)
+	SHLQ       $0x03, R9
+	MOVQ       $+0, DI
+	CMPQ       DI, R9
+	JGE        done21
+
+loop22:
+	VMOVUPS      (AX)(DI*4), Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X1
+	MOVQ         R10, R11
+	TESTQ        $+8, R8
+	JEQ          done23
+	VMOVUPS      X1, (R11)
+
+done23:
+	TESTQ   $+4, R8
+	JEQ     done24
+	VMOVQ   X1, (R11)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R11), R11
+
+done24:
+	TESTQ   $+2, R8
+	JEQ     done25
+	VMOVD   X1, (R11)
+	VPSRLDQ $0x04, X1, X1
+	LEAQ    4(R11), R11
+
+done25:
+	TESTQ   $+1, R8
+	JEQ     done26
+	VPEXTRW $0x00, X1, (R11)
+
+done26:
+	MOVQ dstStride+64(FP), R11
+	LEAQ (R10)(R11*2), R10
+	LEAQ 8(DI), DI
+	CMPQ DI, R9
+	JLT  loop22
+
+done21:
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop14
+
+done13:
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
+	JLT  loop12
+
+done11:
 	VZEROUPPER
 	RET
 
@@ -633,27 +977,307 @@ done18:
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU32AVX2(SB), $288-80
 	NO_LOCAL_POINTERS
-	LEAQ    31(SP), AX
-	ANDQ    $-32, AX
-	MOVQ    rows+48(FP), CX
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+8
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+8
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
+
+loop3:
 	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
 	CMPQ    CX, DX
 	CMOVQLT CX, DX
-	CMPQ    DX, $+8
-	JGE     done1
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
+
+loop5:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -8(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*4), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VMOVUPS    (R8), Y0
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y1
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y2
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y3
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y4
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y5
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y6
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y7
+	VSHUFPS    $0x88, Y1, Y0, Y8
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VSHUFPS    $0x88, Y7, Y6, Y5
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VSHUFPS    $0x88, Y1, Y8, Y7
+	VSHUFPS    $0xdd, Y1, Y8, Y1
+	VSHUFPS    $0x88, Y5, Y3, Y8
+	VSHUFPS    $0xdd, Y5, Y3, Y3
+	VSHUFPS    $0x88, Y2, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y0, Y0
+	VSHUFPS    $0x88, Y6, Y4, Y2
+	VSHUFPS    $0xdd, Y6, Y4, Y4
+	VPERM2I128 $0x20, Y8, Y7, Y6
+	VPERM2I128 $0x31, Y8, Y7, Y7
+	VPERM2I128 $0x20, Y2, Y5, Y8
+	VPERM2I128 $0x31, Y2, Y5, Y2
+	VPERM2I128 $0x20, Y3, Y1, Y5
+	VPERM2I128 $0x31, Y3, Y1, Y1
+	VPERM2I128 $0x20, Y4, Y0, Y3
+	VPERM2I128 $0x31, Y4, Y0, Y0
+	VMOVUPS    Y6, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Y5, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Y3, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Y7, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Y2, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Y1, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Y0, (DI)
+	LEAQ       8(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
+
+done4:
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
+	JLT  loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+8
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+4
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
+
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -4(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
+
+loop10:
+	MOVQ        rows+48(FP), DI
+	LEAQ        -8(DI), DI
+	CMPQ        SI, DI
+	CMOVQLT     SI, DI
+	MOVQ        x_base+24(FP), R8
+	MOVQ        xStride+72(FP), R9
+	MOVQ        DI, R10
+	IMULQ       R9, R10
+	LEAQ        (R10)(DX*1), R9
+	LEAQ        (R8)(R9*4), R8
+	MOVQ        dst_base+0(FP), R9
+	MOVQ        dstStride+64(FP), R10
+	MOVQ        DX, R11
+	IMULQ       R10, R11
+	LEAQ        (R11)(DI*1), DI
+	LEAQ        (R9)(DI*4), DI
+	MOVQ        dstStride+64(FP), R9
+	MOVQ        xStride+72(FP), R10
+	MOVQ        R10, R11
+	SHLQ        $0x02, R11
+	VMOVUPS     (R8), X0
+	VINSERTI128 $0x01, (R8)(R11*4), Y0, Y0
+	LEAQ        (R8)(R10*4), R8
+	MOVQ        R10, R11
+	SHLQ        $0x02, R11
+	VMOVUPS     (R8), X1
+	VINSERTI128 $0x01, (R8)(R11*4), Y1, Y1
+	LEAQ        (R8)(R10*4), R8
+	MOVQ        R10, R11
+	SHLQ        $0x02, R11
+	VMOVUPS     (R8), X2
+	VINSERTI128 $0x01, (R8)(R11*4), Y2, Y2
+	LEAQ        (R8)(R10*4), R8
+	SHLQ        $0x02, R10
+	VMOVUPS     (R8), X3
+	VINSERTI128 $0x01, (R8)(R10*4), Y3, Y3
+	VSHUFPS     $0x88, Y1, Y0, Y4
+	VSHUFPS     $0xdd, Y1, Y0, Y0
+	VSHUFPS     $0x88, Y3, Y2, Y1
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y1, Y4, Y3
+	VSHUFPS     $0xdd, Y1, Y4, Y1
+	VSHUFPS     $0x88, Y2, Y0, Y4
+	VSHUFPS     $0xdd, Y2, Y0, Y0
+	VMOVUPS     Y3, (DI)
+	LEAQ        (DI)(R9*4), DI
+	VMOVUPS     Y4, (DI)
+	LEAQ        (DI)(R9*4), DI
+	VMOVUPS     Y1, (DI)
+	LEAQ        (DI)(R9*4), DI
+	VMOVUPS     Y0, (DI)
+	LEAQ        8(SI), SI
+	CMPQ        SI, BX
+	JLT         loop10
+
+done9:
+	LEAQ 4(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
+
+done7:
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+4
+	JLT  done11
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+8
+	JLT  done11
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done12
+
+loop13:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done14
+
+loop15:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -4(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*4), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VMOVUPS    (R8), Y0
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y1
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y2
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Y3
+	VSHUFPS    $0x88, Y1, Y0, Y4
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y1, Y4, Y3
+	VSHUFPS    $0xdd, Y1, Y4, Y1
+	VSHUFPS    $0x88, Y2, Y0, Y4
+	VSHUFPS    $0xdd, Y2, Y0, Y0
+	MOVQ       R9, R8
+	SHLQ       $0x02, R8
+	VMOVUPS    X3, (DI)
+	VPERM2I128 $0x01, Y3, Y3, Y2
+	VMOVUPS    X2, (DI)(R8*4)
+	LEAQ       (DI)(R9*4), DI
+	MOVQ       R9, R8
+	SHLQ       $0x02, R8
+	VMOVUPS    X4, (DI)
+	VPERM2I128 $0x01, Y4, Y4, Y2
+	VMOVUPS    X2, (DI)(R8*4)
+	LEAQ       (DI)(R9*4), DI
+	MOVQ       R9, R8
+	SHLQ       $0x02, R8
+	VMOVUPS    X1, (DI)
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    X1, (DI)(R8*4)
+	LEAQ       (DI)(R9*4), DI
+	SHLQ       $0x02, R9
+	VMOVUPS    X0, (DI)
+	VPERM2I128 $0x01, Y0, Y0, Y0
+	VMOVUPS    X0, (DI)(R9*4)
+	LEAQ       4(SI), SI
+	CMPQ       SI, BX
+	JLT        loop15
+
+done14:
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
+	JLT  loop13
+
+done12:
+	VZEROUPPER
+	RET
+
+done11:
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     done2
+	JGE     done16
 	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
 
-loop3:
+loop17:
 	MOVQ rows+48(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done4
+	JGE  done18
 
-loop5:
+loop19:
 	MOVQ         rows+48(FP), DI
 	SUBQ         SI, DI
 	MOVQ         $+8, R8
@@ -683,18 +1307,18 @@ loop5:
 	SHLQ         $0x03, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done6
+	JGE          done20
 
-loop7:
+loop21:
 	VMASKMOVPS (DI), Y1, Y2
 	VMOVUPS    Y2, (AX)(R12*4)
 	MOVQ       xStride+72(FP), R13
 	LEAQ       (DI)(R13*4), DI
 	LEAQ       8(R12), R12
 	CMPQ       R12, R11
-	JLT        loop7
+	JLT        loop21
 
-done6:
+done20:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VMOVUPS    64(AX), Y3
@@ -738,154 +1362,52 @@ done6:
 	SHLQ       $0x03, R9
 	MOVQ       $+0, DI
 	CMPQ       DI, R9
-	JGE        done8
+	JGE        done22
 
-loop9:
+loop23:
 	VMOVUPS (AX)(DI*4), Y1
 	MOVQ    R10, R11
 	TESTQ   $+8, R8
-	JEQ     done10
+	JEQ     done24
 	VMOVUPS Y1, (R11)
 
-done10:
+done24:
 	TESTQ        $+4, R8
-	JEQ          done11
+	JEQ          done25
 	VMOVUPS      X1, (R11)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R11), R11
 
-done11:
+done25:
 	TESTQ   $+2, R8
-	JEQ     done12
+	JEQ     done26
 	VMOVQ   X1, (R11)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R11), R11
 
-done12:
+done26:
 	TESTQ $+1, R8
-	JEQ   done13
+	JEQ   done27
 	VMOVD X1, (R11)
 
-done13:
+done27:
 	MOVQ dstStride+64(FP), R11
 	LEAQ (R10)(R11*4), R10
 	LEAQ 8(DI), DI
 	CMPQ DI, R9
-	JLT  loop9
+	JLT  loop23
 
-done8:
+done22:
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop5
+	JLT  loop19
 
-done4:
+done18:
 	LEAQ 8(DX), DX
 	CMPQ DX, CX
-	JLT  loop3
-
-done2:
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done14
-
-loop15:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -8(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done16
-
-loop17:
-	MOVQ       rows+48(FP), R9
-	LEAQ       -8(R9), R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       x_base+24(FP), R10
-	MOVQ       xStride+72(FP), R11
-	MOVQ       R9, R12
-	IMULQ      R11, R12
-	LEAQ       (R12)(SI*1), R11
-	LEAQ       (R10)(R11*4), R10
-	MOVQ       dst_base+0(FP), R11
-	MOVQ       dstStride+64(FP), R12
-	MOVQ       SI, R13
-	IMULQ      R12, R13
-	LEAQ       (R13)(R9*1), R9
-	LEAQ       (R11)(R9*4), R9
-	VMOVUPS    (R10), Y0
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Y1
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Y2
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Y3
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Y4
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Y5
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Y6
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Y7
-	VSHUFPS    $0x88, Y1, Y0, Y8
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VSHUFPS    $0x88, Y3, Y2, Y1
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VSHUFPS    $0x88, Y5, Y4, Y3
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VSHUFPS    $0x88, Y7, Y6, Y5
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VSHUFPS    $0x88, Y1, Y8, Y7
-	VSHUFPS    $0xdd, Y1, Y8, Y1
-	VSHUFPS    $0x88, Y5, Y3, Y8
-	VSHUFPS    $0xdd, Y5, Y3, Y3
-	VSHUFPS    $0x88, Y2, Y0, Y5
-	VSHUFPS    $0xdd, Y2, Y0, Y0
-	VSHUFPS    $0x88, Y6, Y4, Y2
-	VSHUFPS    $0xdd, Y6, Y4, Y4
-	VPERM2I128 $0x20, Y8, Y7, Y6
-	VPERM2I128 $0x31, Y8, Y7, Y7
-	VPERM2I128 $0x20, Y2, Y5, Y8
-	VPERM2I128 $0x31, Y2, Y5, Y2
-	VPERM2I128 $0x20, Y3, Y1, Y5
-	VPERM2I128 $0x31, Y3, Y1, Y1
-	VPERM2I128 $0x20, Y4, Y0, Y3
-	VPERM2I128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y6, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Y8, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Y5, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Y3, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Y7, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Y2, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Y1, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Y0, (R9)
-	LEAQ       8(R8), R8
-	CMPQ       R8, DI
-	JLT        loop17
+	JLT  loop17
 
 done16:
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
-	JLT  loop15
-
-done14:
 	VZEROUPPER
 	RET
 
@@ -893,27 +1415,233 @@ done14:
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU64AVX2(SB), $160-80
 	NO_LOCAL_POINTERS
-	LEAQ    31(SP), AX
-	ANDQ    $-32, AX
-	MOVQ    rows+48(FP), CX
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+4
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+4
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
+
+loop3:
 	MOVQ    cols+56(FP), DX
+	LEAQ    -4(DX), DX
 	CMPQ    CX, DX
 	CMOVQLT CX, DX
-	CMPQ    DX, $+4
-	JGE     done1
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
+
+loop5:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -4(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*8), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*8), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VMOVUPS    (R8), Y0
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Y1
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Y2
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Y3
+	VSHUFPS    $0x44, Y1, Y0, Y4
+	VSHUFPS    $0xee, Y1, Y0, Y0
+	VSHUFPS    $0x44, Y3, Y2, Y1
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VPERM2I128 $0x20, Y1, Y4, Y3
+	VPERM2I128 $0x31, Y1, Y4, Y1
+	VPERM2I128 $0x20, Y2, Y0, Y4
+	VPERM2I128 $0x31, Y2, Y0, Y0
+	VMOVUPS    Y3, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Y4, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Y1, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Y0, (DI)
+	LEAQ       4(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
+
+done4:
+	LEAQ 4(CX), CX
+	CMPQ CX, AX
+	JLT  loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+4
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+2
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
+
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -2(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
+
+loop10:
+	MOVQ        rows+48(FP), DI
+	LEAQ        -4(DI), DI
+	CMPQ        SI, DI
+	CMOVQLT     SI, DI
+	MOVQ        x_base+24(FP), R8
+	MOVQ        xStride+72(FP), R9
+	MOVQ        DI, R10
+	IMULQ       R9, R10
+	LEAQ        (R10)(DX*1), R9
+	LEAQ        (R8)(R9*8), R8
+	MOVQ        dst_base+0(FP), R9
+	MOVQ        dstStride+64(FP), R10
+	MOVQ        DX, R11
+	IMULQ       R10, R11
+	LEAQ        (R11)(DI*1), DI
+	LEAQ        (R9)(DI*8), DI
+	MOVQ        dstStride+64(FP), R9
+	MOVQ        xStride+72(FP), R10
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (R8), X0
+	VINSERTI128 $0x01, (R8)(R11*8), Y0, Y0
+	LEAQ        (R8)(R10*8), R8
+	SHLQ        $0x01, R10
+	VMOVUPS     (R8), X1
+	VINSERTI128 $0x01, (R8)(R10*8), Y1, Y1
+	VSHUFPS     $0x44, Y1, Y0, Y2
+	VSHUFPS     $0xee, Y1, Y0, Y0
+	VMOVUPS     Y2, (DI)
+	LEAQ        (DI)(R9*8), DI
+	VMOVUPS     Y0, (DI)
+	LEAQ        4(SI), SI
+	CMPQ        SI, BX
+	JLT         loop10
+
+done9:
+	LEAQ 2(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
+
+done7:
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+2
+	JLT  done11
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+4
+	JLT  done11
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done12
+
+loop13:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -4(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done14
+
+loop15:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -2(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*8), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*8), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VMOVUPS    (R8), Y0
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Y1
+	VSHUFPS    $0x44, Y1, Y0, Y2
+	VSHUFPS    $0xee, Y1, Y0, Y0
+	MOVQ       R9, R8
+	SHLQ       $0x01, R8
+	VMOVUPS    X2, (DI)
+	VPERM2I128 $0x01, Y2, Y2, Y1
+	VMOVUPS    X1, (DI)(R8*8)
+	LEAQ       (DI)(R9*8), DI
+	SHLQ       $0x01, R9
+	VMOVUPS    X0, (DI)
+	VPERM2I128 $0x01, Y0, Y0, Y0
+	VMOVUPS    X0, (DI)(R9*8)
+	LEAQ       2(SI), SI
+	CMPQ       SI, BX
+	JLT        loop15
+
+done14:
+	LEAQ 4(CX), CX
+	CMPQ CX, AX
+	JLT  loop13
+
+done12:
+	VZEROUPPER
+	RET
+
+done11:
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     done2
+	JGE     done16
 	VMOVUPS table_a1e03200f1<>+0(SB), Y0
 
-loop3:
+loop17:
 	MOVQ rows+48(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done4
+	JGE  done18
 
-loop5:
+loop19:
 	MOVQ         rows+48(FP), DI
 	SUBQ         SI, DI
 	MOVQ         $+4, R8
@@ -943,18 +1671,18 @@ loop5:
 	SHLQ         $0x02, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done6
+	JGE          done20
 
-loop7:
+loop21:
 	VMASKMOVPD (DI), Y1, Y2
 	VMOVUPS    Y2, (AX)(R12*8)
 	MOVQ       xStride+72(FP), R13
 	LEAQ       (DI)(R13*8), DI
 	LEAQ       4(R12), R12
 	CMPQ       R12, R11
-	JLT        loop7
+	JLT        loop21
 
-done6:
+done20:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VMOVUPS    64(AX), Y3
@@ -974,115 +1702,45 @@ done6:
 	SHLQ       $0x02, R9
 	MOVQ       $+0, DI
 	CMPQ       DI, R9
-	JGE        done8
+	JGE        done22
 
-loop9:
+loop23:
 	VMOVUPS (AX)(DI*8), Y1
 	MOVQ    R10, R11
 	TESTQ   $+4, R8
-	JEQ     done10
+	JEQ     done24
 	VMOVUPS Y1, (R11)
 
-done10:
+done24:
 	TESTQ        $+2, R8
-	JEQ          done11
+	JEQ          done25
 	VMOVUPS      X1, (R11)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R11), R11
 
-done11:
+done25:
 	TESTQ $+1, R8
-	JEQ   done12
+	JEQ   done26
 	VMOVQ X1, (R11)
 
-done12:
+done26:
 	MOVQ dstStride+64(FP), R11
 	LEAQ (R10)(R11*8), R10
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT  loop9
+	JLT  loop23
 
-done8:
+done22:
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop5
+	JLT  loop19
 
-done4:
+done18:
 	LEAQ 4(DX), DX
 	CMPQ DX, CX
-	JLT  loop3
+	JLT  loop17
 
-done2:
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done13
-
-loop14:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -4(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done15
-
-loop16:
-	MOVQ       rows+48(FP), R9
-	LEAQ       -4(R9), R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       x_base+24(FP), R10
-	MOVQ       xStride+72(FP), R11
-	MOVQ       R9, R12
-	IMULQ      R11, R12
-	LEAQ       (R12)(SI*1), R11
-	LEAQ       (R10)(R11*8), R10
-	MOVQ       dst_base+0(FP), R11
-	MOVQ       dstStride+64(FP), R12
-	MOVQ       SI, R13
-	IMULQ      R12, R13
-	LEAQ       (R13)(R9*1), R9
-	LEAQ       (R11)(R9*8), R9
-	VMOVUPS    (R10), Y0
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Y1
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Y2
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Y3
-	VSHUFPS    $0x44, Y1, Y0, Y4
-	VSHUFPS    $0xee, Y1, Y0, Y0
-	VSHUFPS    $0x44, Y3, Y2, Y1
-	VSHUFPS    $0xee, Y3, Y2, Y2
-	VPERM2I128 $0x20, Y1, Y4, Y3
-	VPERM2I128 $0x31, Y1, Y4, Y1
-	VPERM2I128 $0x20, Y2, Y0, Y4
-	VPERM2I128 $0x31, Y2, Y0, Y0
-	VMOVUPS    Y3, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Y4, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Y1, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Y0, (R9)
-	LEAQ       4(R8), R8
-	CMPQ       R8, DI
-	JLT        loop16
-
-done15:
-	LEAQ 4(BX), BX
-	CMPQ BX, DX
-	JLT  loop14
-
-done13:
+done16:
 	VZEROUPPER
 	RET
 

@@ -6,87 +6,274 @@
 #include "textflag.h"
 
 // func TransposeU8AVX512(dst []uint8, x []uint8, rows int, cols int, dstStride int, xStride int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·TransposeU8AVX512(SB), $1088-80
 	NO_LOCAL_POINTERS
-	LEAQ    63(SP), AX
-	ANDQ    $-64, AX
-	MOVQ    rows+48(FP), CX
-	MOVQ    cols+56(FP), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	CMPQ    DX, $+16
-	JGE     done1
-	MOVQ    cols+56(FP), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     done2
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+64
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+16
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
 
 loop3:
-	MOVQ rows+48(FP), BX
-	MOVQ $+0, SI
-	CMPQ SI, BX
-	JGE  done4
+	MOVQ    cols+56(FP), DX
+	LEAQ    -16(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
 
 loop5:
-	MOVQ    rows+48(FP), DI
-	SUBQ    SI, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	MOVQ    cols+56(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+16, R9
-	CMPQ    DI, $+16
-	CMOVQLT DI, R9
-	MOVQ    x_base+24(FP), DI
-	MOVQ    xStride+72(FP), R10
-	MOVQ    SI, R11
-	IMULQ   R10, R11
-	LEAQ    (R11)(DX*1), R10
-	LEAQ    (DI)(R10*1), DI
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    dstStride+64(FP), R11
-	MOVQ    DX, R12
-	IMULQ   R11, R12
-	LEAQ    (R12)(SI*1), R11
-	LEAQ    (R10)(R11*1), R10
-	MOVQ    $-1, R11
-	BZHIQ   R9, R11, R11
-	KMOVQ   R11, K1
-	MOVQ    R8, R11
-	SHLQ    $0x04, R11
-	MOVQ    $+0, R12
-	CMPQ    R12, R11
-	JGE     done6
-
-loop7:
-	VMOVDQU8.Z (DI), K1, Z0
-	VPMOVZXBD  X0, Z0
-	VMOVUPS    Z0, (AX)(R12*4)
-	MOVQ       xStride+72(FP), R13
-	LEAQ       (DI)(R13*1), DI
-	LEAQ       16(R12), R12
-	CMPQ       R12, R11
-	JLT        loop7
-
-done6:
-	VMOVUPS    (AX), Z0
-	VMOVUPS    64(AX), Z1
-	VMOVUPS    128(AX), Z2
-	VMOVUPS    192(AX), Z3
-	VMOVUPS    256(AX), Z4
-	VMOVUPS    320(AX), Z5
-	VMOVUPS    384(AX), Z6
-	VMOVUPS    448(AX), Z7
-	VMOVUPS    512(AX), Z8
-	VMOVUPS    576(AX), Z9
-	VMOVUPS    640(AX), Z10
-	VMOVUPS    704(AX), Z11
-	VMOVUPS    768(AX), Z12
-	VMOVUPS    832(AX), Z13
-	VMOVUPS    896(AX), Z14
-	VMOVUPS    960(AX), Z15
+	MOVQ       rows+48(FP), DI
+	LEAQ       -64(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*1), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*1), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VPMOVZXBD  (R8), Z0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z1
+	VPSLLD     $0x08, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z1
+	VPSLLD     $0x10, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z1
+	VPSLLD     $0x18, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z2
+	VPSLLD     $0x08, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z2
+	VPSLLD     $0x10, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z2
+	VPSLLD     $0x18, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z3
+	VPSLLD     $0x08, Z3, Z3
+	VORPS      Z3, Z2, Z2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z3
+	VPSLLD     $0x10, Z3, Z3
+	VORPS      Z3, Z2, Z2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z3
+	VPSLLD     $0x18, Z3, Z3
+	VORPS      Z3, Z2, Z2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z4
+	VPSLLD     $0x08, Z4, Z4
+	VORPS      Z4, Z3, Z3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z4
+	VPSLLD     $0x10, Z4, Z4
+	VORPS      Z4, Z3, Z3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z4
+	VPSLLD     $0x18, Z4, Z4
+	VORPS      Z4, Z3, Z3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z5
+	VPSLLD     $0x08, Z5, Z5
+	VORPS      Z5, Z4, Z4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z5
+	VPSLLD     $0x10, Z5, Z5
+	VORPS      Z5, Z4, Z4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z5
+	VPSLLD     $0x18, Z5, Z5
+	VORPS      Z5, Z4, Z4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z6
+	VPSLLD     $0x08, Z6, Z6
+	VORPS      Z6, Z5, Z5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VORPS      Z6, Z5, Z5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z6
+	VPSLLD     $0x18, Z6, Z6
+	VORPS      Z6, Z5, Z5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z7
+	VPSLLD     $0x08, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z7
+	VPSLLD     $0x18, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z8
+	VPSLLD     $0x08, Z8, Z8
+	VORPS      Z8, Z7, Z7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VORPS      Z8, Z7, Z7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z8
+	VPSLLD     $0x18, Z8, Z8
+	VORPS      Z8, Z7, Z7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z8
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z9
+	VPSLLD     $0x08, Z9, Z9
+	VORPS      Z9, Z8, Z8
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VORPS      Z9, Z8, Z8
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z9
+	VPSLLD     $0x18, Z9, Z9
+	VORPS      Z9, Z8, Z8
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z9
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z10
+	VPSLLD     $0x08, Z10, Z10
+	VORPS      Z10, Z9, Z9
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VORPS      Z10, Z9, Z9
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z10
+	VPSLLD     $0x18, Z10, Z10
+	VORPS      Z10, Z9, Z9
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z10
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z11
+	VPSLLD     $0x08, Z11, Z11
+	VORPS      Z11, Z10, Z10
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VORPS      Z11, Z10, Z10
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z11
+	VPSLLD     $0x18, Z11, Z11
+	VORPS      Z11, Z10, Z10
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z11
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z12
+	VPSLLD     $0x08, Z12, Z12
+	VORPS      Z12, Z11, Z11
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z12
+	VPSLLD     $0x10, Z12, Z12
+	VORPS      Z12, Z11, Z11
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z12
+	VPSLLD     $0x18, Z12, Z12
+	VORPS      Z12, Z11, Z11
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z12
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z13
+	VPSLLD     $0x08, Z13, Z13
+	VORPS      Z13, Z12, Z12
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z13
+	VPSLLD     $0x10, Z13, Z13
+	VORPS      Z13, Z12, Z12
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z13
+	VPSLLD     $0x18, Z13, Z13
+	VORPS      Z13, Z12, Z12
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z13
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z14
+	VPSLLD     $0x08, Z14, Z14
+	VORPS      Z14, Z13, Z13
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VORPS      Z14, Z13, Z13
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z14
+	VPSLLD     $0x18, Z14, Z14
+	VORPS      Z14, Z13, Z13
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z14
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z15
+	VPSLLD     $0x08, Z15, Z15
+	VORPS      Z15, Z14, Z14
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z15
+	VPSLLD     $0x10, Z15, Z15
+	VORPS      Z15, Z14, Z14
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z15
+	VPSLLD     $0x18, Z15, Z15
+	VORPS      Z15, Z14, Z14
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z15
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z16
+	VPSLLD     $0x08, Z16, Z16
+	VORPS      Z16, Z15, Z15
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z16
+	VPSLLD     $0x10, Z16, Z16
+	VORPS      Z16, Z15, Z15
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z16
+	VPSLLD     $0x18, Z16, Z16
+	VORPS      Z16, Z15, Z15
 	VSHUFPS    $0x88, Z1, Z0, Z16
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VSHUFPS    $0x88, Z3, Z2, Z1
@@ -151,48 +338,44 @@ done6:
 	VSHUFI32X4 $0xdd, Z7, Z1, Z1
 	VSHUFI32X4 $0x88, Z8, Z0, Z7
 	VSHUFI32X4 $0xdd, Z8, Z0, Z0
-	VMOVUPS    Z12, (AX)
-	VMOVUPS    Z16, 64(AX)
-	VMOVUPS    Z13, 128(AX)
-	VMOVUPS    Z10, 192(AX)
-	VMOVUPS    Z11, 256(AX)
-	VMOVUPS    Z15, 320(AX)
-	VMOVUPS    Z6, 384(AX)
-	VMOVUPS    Z7, 448(AX)
-	VMOVUPS    Z14, 512(AX)
-	VMOVUPS    Z9, 576(AX)
-	VMOVUPS    Z3, 640(AX)
-	VMOVUPS    Z4, 704(AX)
-	VMOVUPS    Z5, 768(AX)
-	VMOVUPS    Z2, 832(AX)
-	VMOVUPS    Z1, 896(AX)
-	VMOVUPS    Z0, 960(AX)
-	MOVQ       $-1, DI
-	BZHIQ      R8, DI, DI
-	KMOVQ      DI, K1
-	SHLQ       $0x04, R9
-	MOVQ       $+0, DI
-	CMPQ       DI, R9
-	JGE        done8
-
-loop9:
-	VMOVUPS  (AX)(DI*4), Z0
-	VPMOVDB  Z0, X0
-	VMOVDQU8 Z0, K1, (R10)
-	MOVQ     dstStride+64(FP), R8
-	LEAQ     (R10)(R8*1), R10
-	LEAQ     16(DI), DI
-	CMPQ     DI, R9
-	JLT      loop9
-
-done8:
-	LEAQ 16(SI), SI
-	CMPQ SI, BX
-	JLT  loop5
+	VMOVUPS    Z12, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z16, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z13, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z10, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z11, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z15, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z6, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z7, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z14, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z9, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z3, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z4, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z5, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z2, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z1, (DI)
+	LEAQ       (DI)(R9*1), DI
+	VMOVUPS    Z0, (DI)
+	LEAQ       64(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
 
 done4:
-	LEAQ 16(DX), DX
-	CMPQ DX, CX
+	LEAQ 16(CX), CX
+	CMPQ CX, AX
 	JLT  loop3
 
 done2:
@@ -200,71 +383,77 @@ done2:
 	RET
 
 done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done10
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+16
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+16
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
 
-loop11:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -16(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done12
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -16(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
 
-loop13:
-	MOVQ       rows+48(FP), R9
-	LEAQ       -16(R9), R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       x_base+24(FP), R10
-	MOVQ       xStride+72(FP), R11
-	MOVQ       R9, R12
-	IMULQ      R11, R12
-	LEAQ       (R12)(SI*1), R11
-	LEAQ       (R10)(R11*1), R10
-	MOVQ       dst_base+0(FP), R11
-	MOVQ       dstStride+64(FP), R12
-	MOVQ       SI, R13
-	IMULQ      R12, R13
-	LEAQ       (R13)(R9*1), R9
-	LEAQ       (R11)(R9*1), R9
-	VPMOVZXBD  (R10), Z0
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z1
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z2
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z3
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z4
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z5
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z6
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z7
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z8
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z9
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z10
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z11
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z12
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z13
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z14
-	LEAQ       (R10)(CX*1), R10
-	VPMOVZXBD  (R10), Z15
+loop10:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -16(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*1), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*1), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VPMOVZXBD  (R8), Z0
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z1
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z2
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z3
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z4
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z5
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z6
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z7
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z8
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z9
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z10
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z11
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z12
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z13
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z14
+	LEAQ       (R8)(R10*1), R8
+	VPMOVZXBD  (R8), Z15
 	VSHUFPS    $0x88, Z1, Z0, Z16
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VSHUFPS    $0x88, Z3, Z2, Z1
@@ -330,89 +519,78 @@ loop13:
 	VSHUFI32X4 $0x88, Z8, Z0, Z7
 	VSHUFI32X4 $0xdd, Z8, Z0, Z0
 	VPMOVDB    Z12, X8
-	VMOVUPS    X8, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X8, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z16, X8
-	VMOVUPS    X8, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X8, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z13, X8
-	VMOVUPS    X8, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X8, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z10, X8
-	VMOVUPS    X8, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X8, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z11, X8
-	VMOVUPS    X8, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X8, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z15, X8
-	VMOVUPS    X8, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X8, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z6, X6
-	VMOVUPS    X6, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X6, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z7, X6
-	VMOVUPS    X6, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X6, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z14, X6
-	VMOVUPS    X6, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X6, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z9, X6
-	VMOVUPS    X6, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X6, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z3, X3
-	VMOVUPS    X3, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X3, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z4, X3
-	VMOVUPS    X3, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X3, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z5, X3
-	VMOVUPS    X3, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X3, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z2, X2
-	VMOVUPS    X2, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X2, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z1, X1
-	VMOVUPS    X1, (R9)
-	LEAQ       (R9)(AX*1), R9
+	VMOVUPS    X1, (DI)
+	LEAQ       (DI)(R9*1), DI
 	VPMOVDB    Z0, X0
-	VMOVUPS    X0, (R9)
-	LEAQ       16(R8), R8
-	CMPQ       R8, DI
-	JLT        loop13
+	VMOVUPS    X0, (DI)
+	LEAQ       16(SI), SI
+	CMPQ       SI, BX
+	JLT        loop10
 
-done12:
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
-	JLT  loop11
+done9:
+	LEAQ 16(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
 
-done10:
+done7:
 	VZEROUPPER
 	RET
 
-// func TransposeU16AVX512(dst []uint16, x []uint16, rows int, cols int, dstStride int, xStride int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·TransposeU16AVX512(SB), $1088-80
-	NO_LOCAL_POINTERS
-	LEAQ    63(SP), AX
-	ANDQ    $-64, AX
-	MOVQ    rows+48(FP), CX
-	MOVQ    cols+56(FP), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	CMPQ    DX, $+16
-	JGE     done1
-	MOVQ    cols+56(FP), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     done2
+done6:
+	MOVQ cols+56(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
+	JGE  done11
 
-loop3:
+loop12:
 	MOVQ rows+48(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done4
+	JGE  done13
 
-loop5:
+loop14:
 	MOVQ    rows+48(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -428,13 +606,13 @@ loop5:
 	MOVQ    SI, R11
 	IMULQ   R10, R11
 	LEAQ    (R11)(DX*1), R10
-	LEAQ    (DI)(R10*2), DI
+	LEAQ    (DI)(R10*1), DI
 	MOVQ    dst_base+0(FP), R10
 	MOVQ    dstStride+64(FP), R11
 	MOVQ    DX, R12
 	IMULQ   R11, R12
 	LEAQ    (R12)(SI*1), R11
-	LEAQ    (R10)(R11*2), R10
+	LEAQ    (R10)(R11*1), R10
 	MOVQ    $-1, R11
 	BZHIQ   R9, R11, R11
 	KMOVQ   R11, K1
@@ -442,19 +620,19 @@ loop5:
 	SHLQ    $0x04, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R11
-	JGE     done6
+	JGE     done15
 
-loop7:
-	VMOVDQU16.Z (DI), K1, Z0
-	VPMOVZXWD   Y0, Z0
-	VMOVUPS     Z0, (AX)(R12*4)
-	MOVQ        xStride+72(FP), R13
-	LEAQ        (DI)(R13*2), DI
-	LEAQ        16(R12), R12
-	CMPQ        R12, R11
-	JLT         loop7
+loop16:
+	VMOVDQU8.Z (DI), K1, Z0
+	VPMOVZXBD  X0, Z0
+	VMOVUPS    Z0, (AX)(R12*4)
+	MOVQ       xStride+72(FP), R13
+	LEAQ       (DI)(R13*1), DI
+	LEAQ       16(R12), R12
+	CMPQ       R12, R11
+	JLT        loop16
 
-done6:
+done15:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -557,26 +735,275 @@ done6:
 	SHLQ       $0x04, R9
 	MOVQ       $+0, DI
 	CMPQ       DI, R9
-	JGE        done8
+	JGE        done17
 
-loop9:
-	VMOVUPS   (AX)(DI*4), Z0
-	VPMOVDW   Z0, Y0
-	VMOVDQU16 Z0, K1, (R10)
-	MOVQ      dstStride+64(FP), R8
-	LEAQ      (R10)(R8*2), R10
-	LEAQ      16(DI), DI
-	CMPQ      DI, R9
-	JLT       loop9
+loop18:
+	VMOVUPS  (AX)(DI*4), Z0
+	VPMOVDB  Z0, X0
+	VMOVDQU8 Z0, K1, (R10)
+	MOVQ     dstStride+64(FP), R8
+	LEAQ     (R10)(R8*1), R10
+	LEAQ     16(DI), DI
+	CMPQ     DI, R9
+	JLT      loop18
 
-done8:
+done17:
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop5
+	JLT  loop14
 
-done4:
+done13:
 	LEAQ 16(DX), DX
 	CMPQ DX, CX
+	JLT  loop12
+
+done11:
+	VZEROUPPER
+	RET
+
+// func TransposeU16AVX512(dst []uint16, x []uint16, rows int, cols int, dstStride int, xStride int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·TransposeU16AVX512(SB), $1088-80
+	NO_LOCAL_POINTERS
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+32
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+16
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
+
+loop3:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -16(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
+
+loop5:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -32(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*2), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*2), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VPMOVZXWD  (R8), Z0
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z1
+	VPSLLD     $0x10, Z1, Z1
+	VORPS      Z1, Z0, Z0
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z1
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z2
+	VPSLLD     $0x10, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z2
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z3
+	VPSLLD     $0x10, Z3, Z3
+	VORPS      Z3, Z2, Z2
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z3
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z4
+	VPSLLD     $0x10, Z4, Z4
+	VORPS      Z4, Z3, Z3
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z4
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z5
+	VPSLLD     $0x10, Z5, Z5
+	VORPS      Z5, Z4, Z4
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z5
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VORPS      Z6, Z5, Z5
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z6
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VORPS      Z7, Z6, Z6
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z7
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VORPS      Z8, Z7, Z7
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z8
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VORPS      Z9, Z8, Z8
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z9
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VORPS      Z10, Z9, Z9
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z10
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VORPS      Z11, Z10, Z10
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z11
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z12
+	VPSLLD     $0x10, Z12, Z12
+	VORPS      Z12, Z11, Z11
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z12
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z13
+	VPSLLD     $0x10, Z13, Z13
+	VORPS      Z13, Z12, Z12
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z13
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VORPS      Z14, Z13, Z13
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z14
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z15
+	VPSLLD     $0x10, Z15, Z15
+	VORPS      Z15, Z14, Z14
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z15
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z16
+	VPSLLD     $0x10, Z16, Z16
+	VORPS      Z16, Z15, Z15
+	VSHUFPS    $0x88, Z1, Z0, Z16
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VSHUFPS    $0x88, Z3, Z2, Z1
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VSHUFPS    $0x88, Z5, Z4, Z3
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VSHUFPS    $0x88, Z7, Z6, Z5
+	VSHUFPS    $0xdd, Z7, Z6, Z6
+	VSHUFPS    $0x88, Z9, Z8, Z7
+	VSHUFPS    $0xdd, Z9, Z8, Z8
+	VSHUFPS    $0x88, Z11, Z10, Z9
+	VSHUFPS    $0xdd, Z11, Z10, Z10
+	VSHUFPS    $0x88, Z13, Z12, Z11
+	VSHUFPS    $0xdd, Z13, Z12, Z12
+	VSHUFPS    $0x88, Z15, Z14, Z13
+	VSHUFPS    $0xdd, Z15, Z14, Z14
+	VSHUFPS    $0x88, Z1, Z16, Z15
+	VSHUFPS    $0xdd, Z1, Z16, Z1
+	VSHUFPS    $0x88, Z5, Z3, Z16
+	VSHUFPS    $0xdd, Z5, Z3, Z3
+	VSHUFPS    $0x88, Z9, Z7, Z5
+	VSHUFPS    $0xdd, Z9, Z7, Z7
+	VSHUFPS    $0x88, Z13, Z11, Z9
+	VSHUFPS    $0xdd, Z13, Z11, Z11
+	VSHUFPS    $0x88, Z2, Z0, Z13
+	VSHUFPS    $0xdd, Z2, Z0, Z0
+	VSHUFPS    $0x88, Z6, Z4, Z2
+	VSHUFPS    $0xdd, Z6, Z4, Z4
+	VSHUFPS    $0x88, Z10, Z8, Z6
+	VSHUFPS    $0xdd, Z10, Z8, Z8
+	VSHUFPS    $0x88, Z14, Z12, Z10
+	VSHUFPS    $0xdd, Z14, Z12, Z12
+	VSHUFI32X4 $0x88, Z16, Z15, Z14
+	VSHUFI32X4 $0xdd, Z16, Z15, Z15
+	VSHUFI32X4 $0x88, Z9, Z5, Z16
+	VSHUFI32X4 $0xdd, Z9, Z5, Z5
+	VSHUFI32X4 $0x88, Z2, Z13, Z9
+	VSHUFI32X4 $0xdd, Z2, Z13, Z2
+	VSHUFI32X4 $0x88, Z10, Z6, Z13
+	VSHUFI32X4 $0xdd, Z10, Z6, Z6
+	VSHUFI32X4 $0x88, Z3, Z1, Z10
+	VSHUFI32X4 $0xdd, Z3, Z1, Z1
+	VSHUFI32X4 $0x88, Z11, Z7, Z3
+	VSHUFI32X4 $0xdd, Z11, Z7, Z7
+	VSHUFI32X4 $0x88, Z4, Z0, Z11
+	VSHUFI32X4 $0xdd, Z4, Z0, Z0
+	VSHUFI32X4 $0x88, Z12, Z8, Z4
+	VSHUFI32X4 $0xdd, Z12, Z8, Z8
+	VSHUFI32X4 $0x88, Z16, Z14, Z12
+	VSHUFI32X4 $0xdd, Z16, Z14, Z14
+	VSHUFI32X4 $0x88, Z13, Z9, Z16
+	VSHUFI32X4 $0xdd, Z13, Z9, Z9
+	VSHUFI32X4 $0x88, Z3, Z10, Z13
+	VSHUFI32X4 $0xdd, Z3, Z10, Z3
+	VSHUFI32X4 $0x88, Z4, Z11, Z10
+	VSHUFI32X4 $0xdd, Z4, Z11, Z4
+	VSHUFI32X4 $0x88, Z5, Z15, Z11
+	VSHUFI32X4 $0xdd, Z5, Z15, Z5
+	VSHUFI32X4 $0x88, Z6, Z2, Z15
+	VSHUFI32X4 $0xdd, Z6, Z2, Z2
+	VSHUFI32X4 $0x88, Z7, Z1, Z6
+	VSHUFI32X4 $0xdd, Z7, Z1, Z1
+	VSHUFI32X4 $0x88, Z8, Z0, Z7
+	VSHUFI32X4 $0xdd, Z8, Z0, Z0
+	VMOVUPS    Z12, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z16, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z13, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z10, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z11, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z15, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z6, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z7, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z14, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z9, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z3, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z4, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z5, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z2, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z1, (DI)
+	LEAQ       (DI)(R9*2), DI
+	VMOVUPS    Z0, (DI)
+	LEAQ       32(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
+
+done4:
+	LEAQ 16(CX), CX
+	CMPQ CX, AX
 	JLT  loop3
 
 done2:
@@ -584,71 +1011,77 @@ done2:
 	RET
 
 done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done10
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+16
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+16
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
 
-loop11:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -16(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done12
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -16(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
 
-loop13:
-	MOVQ       rows+48(FP), R9
-	LEAQ       -16(R9), R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       x_base+24(FP), R10
-	MOVQ       xStride+72(FP), R11
-	MOVQ       R9, R12
-	IMULQ      R11, R12
-	LEAQ       (R12)(SI*1), R11
-	LEAQ       (R10)(R11*2), R10
-	MOVQ       dst_base+0(FP), R11
-	MOVQ       dstStride+64(FP), R12
-	MOVQ       SI, R13
-	IMULQ      R12, R13
-	LEAQ       (R13)(R9*1), R9
-	LEAQ       (R11)(R9*2), R9
-	VPMOVZXWD  (R10), Z0
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z1
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z2
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z3
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z4
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z5
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z6
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z7
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z8
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z9
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z10
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z11
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z12
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z13
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z14
-	LEAQ       (R10)(CX*2), R10
-	VPMOVZXWD  (R10), Z15
+loop10:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -16(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*2), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*2), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VPMOVZXWD  (R8), Z0
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z1
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z2
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z3
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z4
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z5
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z6
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z7
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z8
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z9
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z10
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z11
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z12
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z13
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z14
+	LEAQ       (R8)(R10*2), R8
+	VPMOVZXWD  (R8), Z15
 	VSHUFPS    $0x88, Z1, Z0, Z16
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VSHUFPS    $0x88, Z3, Z2, Z1
@@ -714,89 +1147,78 @@ loop13:
 	VSHUFI32X4 $0x88, Z8, Z0, Z7
 	VSHUFI32X4 $0xdd, Z8, Z0, Z0
 	VPMOVDW    Z12, Y8
-	VMOVUPS    Y8, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z16, Y8
-	VMOVUPS    Y8, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z13, Y8
-	VMOVUPS    Y8, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z10, Y8
-	VMOVUPS    Y8, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z11, Y8
-	VMOVUPS    Y8, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z15, Y8
-	VMOVUPS    Y8, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y8, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z6, Y6
-	VMOVUPS    Y6, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y6, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z7, Y6
-	VMOVUPS    Y6, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y6, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z14, Y6
-	VMOVUPS    Y6, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y6, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z9, Y6
-	VMOVUPS    Y6, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y6, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z3, Y3
-	VMOVUPS    Y3, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y3, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z4, Y3
-	VMOVUPS    Y3, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y3, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z5, Y3
-	VMOVUPS    Y3, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y3, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z2, Y2
-	VMOVUPS    Y2, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y2, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z1, Y1
-	VMOVUPS    Y1, (R9)
-	LEAQ       (R9)(AX*2), R9
+	VMOVUPS    Y1, (DI)
+	LEAQ       (DI)(R9*2), DI
 	VPMOVDW    Z0, Y0
-	VMOVUPS    Y0, (R9)
-	LEAQ       16(R8), R8
-	CMPQ       R8, DI
-	JLT        loop13
+	VMOVUPS    Y0, (DI)
+	LEAQ       16(SI), SI
+	CMPQ       SI, BX
+	JLT        loop10
 
-done12:
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
-	JLT  loop11
+done9:
+	LEAQ 16(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
 
-done10:
+done7:
 	VZEROUPPER
 	RET
 
-// func TransposeU32AVX512(dst []uint32, x []uint32, rows int, cols int, dstStride int, xStride int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·TransposeU32AVX512(SB), $1088-80
-	NO_LOCAL_POINTERS
-	LEAQ    63(SP), AX
-	ANDQ    $-64, AX
-	MOVQ    rows+48(FP), CX
-	MOVQ    cols+56(FP), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	CMPQ    DX, $+16
-	JGE     done1
-	MOVQ    cols+56(FP), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     done2
+done6:
+	MOVQ cols+56(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
+	JGE  done11
 
-loop3:
+loop12:
 	MOVQ rows+48(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done4
+	JGE  done13
 
-loop5:
+loop14:
 	MOVQ    rows+48(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -812,13 +1234,13 @@ loop5:
 	MOVQ    SI, R11
 	IMULQ   R10, R11
 	LEAQ    (R11)(DX*1), R10
-	LEAQ    (DI)(R10*4), DI
+	LEAQ    (DI)(R10*2), DI
 	MOVQ    dst_base+0(FP), R10
 	MOVQ    dstStride+64(FP), R11
 	MOVQ    DX, R12
 	IMULQ   R11, R12
 	LEAQ    (R12)(SI*1), R11
-	LEAQ    (R10)(R11*4), R10
+	LEAQ    (R10)(R11*2), R10
 	MOVQ    $-1, R11
 	BZHIQ   R9, R11, R11
 	KMOVQ   R11, K1
@@ -826,18 +1248,19 @@ loop5:
 	SHLQ    $0x04, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R11
-	JGE     done6
+	JGE     done15
 
-loop7:
-	VMOVDQU32.Z (DI), K1, Z0
+loop16:
+	VMOVDQU16.Z (DI), K1, Z0
+	VPMOVZXWD   Y0, Z0
 	VMOVUPS     Z0, (AX)(R12*4)
 	MOVQ        xStride+72(FP), R13
-	LEAQ        (DI)(R13*4), DI
+	LEAQ        (DI)(R13*2), DI
 	LEAQ        16(R12), R12
 	CMPQ        R12, R11
-	JLT         loop7
+	JLT         loop16
 
-done6:
+done15:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -940,97 +1363,109 @@ done6:
 	SHLQ       $0x04, R9
 	MOVQ       $+0, DI
 	CMPQ       DI, R9
-	JGE        done8
+	JGE        done17
 
-loop9:
+loop18:
 	VMOVUPS   (AX)(DI*4), Z0
-	VMOVDQU32 Z0, K1, (R10)
+	VPMOVDW   Z0, Y0
+	VMOVDQU16 Z0, K1, (R10)
 	MOVQ      dstStride+64(FP), R8
-	LEAQ      (R10)(R8*4), R10
+	LEAQ      (R10)(R8*2), R10
 	LEAQ      16(DI), DI
 	CMPQ      DI, R9
-	JLT       loop9
+	JLT       loop18
 
-done8:
+done17:
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop5
+	JLT  loop14
 
-done4:
+done13:
 	LEAQ 16(DX), DX
 	CMPQ DX, CX
-	JLT  loop3
+	JLT  loop12
 
-done2:
+done11:
 	VZEROUPPER
 	RET
 
-done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done10
+// func TransposeU32AVX512(dst []uint32, x []uint32, rows int, cols int, dstStride int, xStride int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·TransposeU32AVX512(SB), $1088-80
+	NO_LOCAL_POINTERS
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+16
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+16
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
 
-loop11:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -16(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done12
+loop3:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -16(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
 
-loop13:
-	MOVQ       rows+48(FP), R9
-	LEAQ       -16(R9), R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       x_base+24(FP), R10
-	MOVQ       xStride+72(FP), R11
-	MOVQ       R9, R12
-	IMULQ      R11, R12
-	LEAQ       (R12)(SI*1), R11
-	LEAQ       (R10)(R11*4), R10
-	MOVQ       dst_base+0(FP), R11
-	MOVQ       dstStride+64(FP), R12
-	MOVQ       SI, R13
-	IMULQ      R12, R13
-	LEAQ       (R13)(R9*1), R9
-	LEAQ       (R11)(R9*4), R9
-	VMOVUPS    (R10), Z0
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z1
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z2
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z3
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z4
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z5
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z6
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z7
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z8
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z9
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z10
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z11
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z12
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z13
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z14
-	LEAQ       (R10)(CX*4), R10
-	VMOVUPS    (R10), Z15
+loop5:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -16(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*4), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VMOVUPS    (R8), Z0
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z1
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z2
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z3
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z4
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z5
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z6
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z7
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z8
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z9
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z10
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z11
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z12
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z13
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z14
+	LEAQ       (R8)(R10*4), R8
+	VMOVUPS    (R8), Z15
 	VSHUFPS    $0x88, Z1, Z0, Z16
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VSHUFPS    $0x88, Z3, Z2, Z1
@@ -1095,47 +1530,457 @@ loop13:
 	VSHUFI32X4 $0xdd, Z7, Z1, Z1
 	VSHUFI32X4 $0x88, Z8, Z0, Z7
 	VSHUFI32X4 $0xdd, Z8, Z0, Z0
-	VMOVUPS    Z12, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z16, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z13, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z10, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z11, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z15, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z6, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z7, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z14, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z9, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z3, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z4, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z5, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z2, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z1, (R9)
-	LEAQ       (R9)(AX*4), R9
-	VMOVUPS    Z0, (R9)
-	LEAQ       16(R8), R8
-	CMPQ       R8, DI
-	JLT        loop13
+	VMOVUPS    Z12, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z16, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z13, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z10, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z11, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z15, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z6, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z7, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z14, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z9, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z3, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z4, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z5, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z2, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z1, (DI)
+	LEAQ       (DI)(R9*4), DI
+	VMOVUPS    Z0, (DI)
+	LEAQ       16(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
+
+done4:
+	LEAQ 16(CX), CX
+	CMPQ CX, AX
+	JLT  loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+16
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+4
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
+
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -4(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
+
+loop10:
+	MOVQ         rows+48(FP), DI
+	LEAQ         -16(DI), DI
+	CMPQ         SI, DI
+	CMOVQLT      SI, DI
+	MOVQ         x_base+24(FP), R8
+	MOVQ         xStride+72(FP), R9
+	MOVQ         DI, R10
+	IMULQ        R9, R10
+	LEAQ         (R10)(DX*1), R9
+	LEAQ         (R8)(R9*4), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         dstStride+64(FP), R10
+	MOVQ         DX, R11
+	IMULQ        R10, R11
+	LEAQ         (R11)(DI*1), DI
+	LEAQ         (R9)(DI*4), DI
+	MOVQ         dstStride+64(FP), R9
+	MOVQ         xStride+72(FP), R10
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (R8), X0
+	VINSERTI32X4 $0x01, (R8)(R11*4), Z0, Z0
+	MOVQ         R11, R12
+	SHLQ         $0x01, R12
+	LEAQ         (R8)(R12*4), R12
+	VINSERTI32X4 $0x02, (R12), Z0, Z0
+	VINSERTI32X4 $0x03, (R12)(R11*4), Z0, Z0
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (R8), X1
+	VINSERTI32X4 $0x01, (R8)(R11*4), Z1, Z1
+	MOVQ         R11, R12
+	SHLQ         $0x01, R12
+	LEAQ         (R8)(R12*4), R12
+	VINSERTI32X4 $0x02, (R12), Z1, Z1
+	VINSERTI32X4 $0x03, (R12)(R11*4), Z1, Z1
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (R8), X2
+	VINSERTI32X4 $0x01, (R8)(R11*4), Z2, Z2
+	MOVQ         R11, R12
+	SHLQ         $0x01, R12
+	LEAQ         (R8)(R12*4), R12
+	VINSERTI32X4 $0x02, (R12), Z2, Z2
+	VINSERTI32X4 $0x03, (R12)(R11*4), Z2, Z2
+	LEAQ         (R8)(R10*4), R8
+	SHLQ         $0x02, R10
+	VMOVUPS      (R8), X3
+	VINSERTI32X4 $0x01, (R8)(R10*4), Z3, Z3
+	MOVQ         R10, R11
+	SHLQ         $0x01, R11
+	LEAQ         (R8)(R11*4), R8
+	VINSERTI32X4 $0x02, (R8), Z3, Z3
+	VINSERTI32X4 $0x03, (R8)(R10*4), Z3, Z3
+	VSHUFPS      $0x88, Z1, Z0, Z4
+	VSHUFPS      $0xdd, Z1, Z0, Z0
+	VSHUFPS      $0x88, Z3, Z2, Z1
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VSHUFPS      $0x88, Z1, Z4, Z3
+	VSHUFPS      $0xdd, Z1, Z4, Z1
+	VSHUFPS      $0x88, Z2, Z0, Z4
+	VSHUFPS      $0xdd, Z2, Z0, Z0
+	VMOVUPS      Z3, (DI)
+	LEAQ         (DI)(R9*4), DI
+	VMOVUPS      Z4, (DI)
+	LEAQ         (DI)(R9*4), DI
+	VMOVUPS      Z1, (DI)
+	LEAQ         (DI)(R9*4), DI
+	VMOVUPS      Z0, (DI)
+	LEAQ         16(SI), SI
+	CMPQ         SI, BX
+	JLT          loop10
+
+done9:
+	LEAQ 4(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
+
+done7:
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ    rows+48(FP), CX
+	CMPQ    CX, $+4
+	JLT     done11
+	MOVQ    cols+56(FP), CX
+	CMPQ    CX, $+16
+	JLT     done11
+	MOVQ    cols+56(FP), AX
+	MOVQ    $+0, CX
+	CMPQ    CX, AX
+	JGE     done12
+	VMOVUPS table_427e143639<>+0(SB), Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VMOVUPS table_037e805f84<>+0(SB), Z2
+
+loop13:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -16(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done14
+
+loop15:
+	MOVQ    rows+48(FP), DI
+	LEAQ    -4(DI), DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    x_base+24(FP), R8
+	MOVQ    xStride+72(FP), R9
+	MOVQ    DI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    dstStride+64(FP), R10
+	MOVQ    DX, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DI*1), DI
+	LEAQ    (R9)(DI*4), DI
+	MOVQ    dstStride+64(FP), R9
+	MOVQ    xStride+72(FP), R10
+	VMOVUPS (R8), Z3
+	LEAQ    (R8)(R10*4), R8
+	VMOVUPS (R8), Z4
+	LEAQ    (R8)(R10*4), R8
+	VMOVUPS (R8), Z5
+	LEAQ    (R8)(R10*4), R8
+	VMOVUPS (R8), Z6
+	VSHUFPS $0x88, Z4, Z3, Z7
+	VSHUFPS $0xdd, Z4, Z3, Z3
+	VSHUFPS $0x88, Z6, Z5, Z4
+	VSHUFPS $0xdd, Z6, Z5, Z5
+	VSHUFPS $0x88, Z4, Z7, Z6
+	VSHUFPS $0xdd, Z4, Z7, Z4
+	VSHUFPS $0x88, Z5, Z3, Z7
+	VSHUFPS $0xdd, Z5, Z3, Z3
+	MOVQ    R9, R8
+	SHLQ    $0x02, R8
+	VMOVUPS X6, (DI)
+	VPERMD  Z6, Z0, Z5
+	VMOVUPS X5, (DI)(R8*4)
+	MOVQ    R8, R10
+	SHLQ    $0x01, R10
+	LEAQ    (DI)(R10*4), R10
+	VPERMD  Z6, Z1, Z5
+	VMOVUPS X5, (R10)
+	VPERMD  Z6, Z2, Z5
+	VMOVUPS X5, (R10)(R8*4)
+	LEAQ    (DI)(R9*4), DI
+	MOVQ    R9, R8
+	SHLQ    $0x02, R8
+	VMOVUPS X7, (DI)
+	VPERMD  Z7, Z0, Z5
+	VMOVUPS X5, (DI)(R8*4)
+	MOVQ    R8, R10
+	SHLQ    $0x01, R10
+	LEAQ    (DI)(R10*4), R10
+	VPERMD  Z7, Z1, Z5
+	VMOVUPS X5, (R10)
+	VPERMD  Z7, Z2, Z5
+	VMOVUPS X5, (R10)(R8*4)
+	LEAQ    (DI)(R9*4), DI
+	MOVQ    R9, R8
+	SHLQ    $0x02, R8
+	VMOVUPS X4, (DI)
+	VPERMD  Z4, Z0, Z5
+	VMOVUPS X5, (DI)(R8*4)
+	MOVQ    R8, R10
+	SHLQ    $0x01, R10
+	LEAQ    (DI)(R10*4), R10
+	VPERMD  Z4, Z1, Z5
+	VMOVUPS X5, (R10)
+	VPERMD  Z4, Z2, Z4
+	VMOVUPS X4, (R10)(R8*4)
+	LEAQ    (DI)(R9*4), DI
+	SHLQ    $0x02, R9
+	VMOVUPS X3, (DI)
+	VPERMD  Z3, Z0, Z4
+	VMOVUPS X4, (DI)(R9*4)
+	MOVQ    R9, R8
+	SHLQ    $0x01, R8
+	LEAQ    (DI)(R8*4), DI
+	VPERMD  Z3, Z1, Z4
+	VMOVUPS X4, (DI)
+	VPERMD  Z3, Z2, Z3
+	VMOVUPS X3, (DI)(R9*4)
+	LEAQ    4(SI), SI
+	CMPQ    SI, BX
+	JLT     loop15
+
+done14:
+	LEAQ 16(CX), CX
+	CMPQ CX, AX
+	JLT  loop13
 
 done12:
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
-	JLT  loop11
+	VZEROUPPER
+	RET
 
-done10:
+done11:
+	MOVQ cols+56(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
+	JGE  done16
+
+loop17:
+	MOVQ rows+48(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done18
+
+loop19:
+	MOVQ    rows+48(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+56(FP), DI
+	SUBQ    DX, DI
+	MOVQ    $+16, R9
+	CMPQ    DI, $+16
+	CMOVQLT DI, R9
+	MOVQ    x_base+24(FP), DI
+	MOVQ    xStride+72(FP), R10
+	MOVQ    SI, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DX*1), R10
+	LEAQ    (DI)(R10*4), DI
+	MOVQ    dst_base+0(FP), R10
+	MOVQ    dstStride+64(FP), R11
+	MOVQ    DX, R12
+	IMULQ   R11, R12
+	LEAQ    (R12)(SI*1), R11
+	LEAQ    (R10)(R11*4), R10
+	MOVQ    $-1, R11
+	BZHIQ   R9, R11, R11
+	KMOVQ   R11, K1
+	MOVQ    R8, R11
+	SHLQ    $0x04, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R11
+	JGE     done20
+
+loop21:
+	VMOVDQU32.Z (DI), K1, Z0
+	VMOVUPS     Z0, (AX)(R12*4)
+	MOVQ        xStride+72(FP), R13
+	LEAQ        (DI)(R13*4), DI
+	LEAQ        16(R12), R12
+	CMPQ        R12, R11
+	JLT         loop21
+
+done20:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VMOVUPS    256(AX), Z4
+	VMOVUPS    320(AX), Z5
+	VMOVUPS    384(AX), Z6
+	VMOVUPS    448(AX), Z7
+	VMOVUPS    512(AX), Z8
+	VMOVUPS    576(AX), Z9
+	VMOVUPS    640(AX), Z10
+	VMOVUPS    704(AX), Z11
+	VMOVUPS    768(AX), Z12
+	VMOVUPS    832(AX), Z13
+	VMOVUPS    896(AX), Z14
+	VMOVUPS    960(AX), Z15
+	VSHUFPS    $0x88, Z1, Z0, Z16
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VSHUFPS    $0x88, Z3, Z2, Z1
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VSHUFPS    $0x88, Z5, Z4, Z3
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VSHUFPS    $0x88, Z7, Z6, Z5
+	VSHUFPS    $0xdd, Z7, Z6, Z6
+	VSHUFPS    $0x88, Z9, Z8, Z7
+	VSHUFPS    $0xdd, Z9, Z8, Z8
+	VSHUFPS    $0x88, Z11, Z10, Z9
+	VSHUFPS    $0xdd, Z11, Z10, Z10
+	VSHUFPS    $0x88, Z13, Z12, Z11
+	VSHUFPS    $0xdd, Z13, Z12, Z12
+	VSHUFPS    $0x88, Z15, Z14, Z13
+	VSHUFPS    $0xdd, Z15, Z14, Z14
+	VSHUFPS    $0x88, Z1, Z16, Z15
+	VSHUFPS    $0xdd, Z1, Z16, Z1
+	VSHUFPS    $0x88, Z5, Z3, Z16
+	VSHUFPS    $0xdd, Z5, Z3, Z3
+	VSHUFPS    $0x88, Z9, Z7, Z5
+	VSHUFPS    $0xdd, Z9, Z7, Z7
+	VSHUFPS    $0x88, Z13, Z11, Z9
+	VSHUFPS    $0xdd, Z13, Z11, Z11
+	VSHUFPS    $0x88, Z2, Z0, Z13
+	VSHUFPS    $0xdd, Z2, Z0, Z0
+	VSHUFPS    $0x88, Z6, Z4, Z2
+	VSHUFPS    $0xdd, Z6, Z4, Z4
+	VSHUFPS    $0x88, Z10, Z8, Z6
+	VSHUFPS    $0xdd, Z10, Z8, Z8
+	VSHUFPS    $0x88, Z14, Z12, Z10
+	VSHUFPS    $0xdd, Z14, Z12, Z12
+	VSHUFI32X4 $0x88, Z16, Z15, Z14
+	VSHUFI32X4 $0xdd, Z16, Z15, Z15
+	VSHUFI32X4 $0x88, Z9, Z5, Z16
+	VSHUFI32X4 $0xdd, Z9, Z5, Z5
+	VSHUFI32X4 $0x88, Z2, Z13, Z9
+	VSHUFI32X4 $0xdd, Z2, Z13, Z2
+	VSHUFI32X4 $0x88, Z10, Z6, Z13
+	VSHUFI32X4 $0xdd, Z10, Z6, Z6
+	VSHUFI32X4 $0x88, Z3, Z1, Z10
+	VSHUFI32X4 $0xdd, Z3, Z1, Z1
+	VSHUFI32X4 $0x88, Z11, Z7, Z3
+	VSHUFI32X4 $0xdd, Z11, Z7, Z7
+	VSHUFI32X4 $0x88, Z4, Z0, Z11
+	VSHUFI32X4 $0xdd, Z4, Z0, Z0
+	VSHUFI32X4 $0x88, Z12, Z8, Z4
+	VSHUFI32X4 $0xdd, Z12, Z8, Z8
+	VSHUFI32X4 $0x88, Z16, Z14, Z12
+	VSHUFI32X4 $0xdd, Z16, Z14, Z14
+	VSHUFI32X4 $0x88, Z13, Z9, Z16
+	VSHUFI32X4 $0xdd, Z13, Z9, Z9
+	VSHUFI32X4 $0x88, Z3, Z10, Z13
+	VSHUFI32X4 $0xdd, Z3, Z10, Z3
+	VSHUFI32X4 $0x88, Z4, Z11, Z10
+	VSHUFI32X4 $0xdd, Z4, Z11, Z4
+	VSHUFI32X4 $0x88, Z5, Z15, Z11
+	VSHUFI32X4 $0xdd, Z5, Z15, Z5
+	VSHUFI32X4 $0x88, Z6, Z2, Z15
+	VSHUFI32X4 $0xdd, Z6, Z2, Z2
+	VSHUFI32X4 $0x88, Z7, Z1, Z6
+	VSHUFI32X4 $0xdd, Z7, Z1, Z1
+	VSHUFI32X4 $0x88, Z8, Z0, Z7
+	VSHUFI32X4 $0xdd, Z8, Z0, Z0
+	VMOVUPS    Z12, (AX)
+	VMOVUPS    Z16, 64(AX)
+	VMOVUPS    Z13, 128(AX)
+	VMOVUPS    Z10, 192(AX)
+	VMOVUPS    Z11, 256(AX)
+	VMOVUPS    Z15, 320(AX)
+	VMOVUPS    Z6, 384(AX)
+	VMOVUPS    Z7, 448(AX)
+	VMOVUPS    Z14, 512(AX)
+	VMOVUPS    Z9, 576(AX)
+	VMOVUPS    Z3, 640(AX)
+	VMOVUPS    Z4, 704(AX)
+	VMOVUPS    Z5, 768(AX)
+	VMOVUPS    Z2, 832(AX)
+	VMOVUPS    Z1, 896(AX)
+	VMOVUPS    Z0, 960(AX)
+	MOVQ       $-1, DI
+	BZHIQ      R8, DI, DI
+	KMOVQ      DI, K1
+	SHLQ       $0x04, R9
+	MOVQ       $+0, DI
+	CMPQ       DI, R9
+	JGE        done22
+
+loop23:
+	VMOVUPS   (AX)(DI*4), Z0
+	VMOVDQU32 Z0, K1, (R10)
+	MOVQ      dstStride+64(FP), R8
+	LEAQ      (R10)(R8*4), R10
+	LEAQ      16(DI), DI
+	CMPQ      DI, R9
+	JLT       loop23
+
+done22:
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop19
+
+done18:
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
+	JLT  loop17
+
+done16:
 	VZEROUPPER
 	RET
 
@@ -1143,26 +1988,291 @@ done10:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·TransposeU64AVX512(SB), $576-80
 	NO_LOCAL_POINTERS
-	LEAQ    63(SP), AX
-	ANDQ    $-64, AX
-	MOVQ    rows+48(FP), CX
-	MOVQ    cols+56(FP), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	CMPQ    DX, $+8
-	JGE     done1
-	MOVQ    cols+56(FP), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     done2
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+8
+	JLT  done1
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+8
+	JLT  done1
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done2
 
 loop3:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done4
+
+loop5:
+	MOVQ       rows+48(FP), DI
+	LEAQ       -8(DI), DI
+	CMPQ       SI, DI
+	CMOVQLT    SI, DI
+	MOVQ       x_base+24(FP), R8
+	MOVQ       xStride+72(FP), R9
+	MOVQ       DI, R10
+	IMULQ      R9, R10
+	LEAQ       (R10)(DX*1), R9
+	LEAQ       (R8)(R9*8), R8
+	MOVQ       dst_base+0(FP), R9
+	MOVQ       dstStride+64(FP), R10
+	MOVQ       DX, R11
+	IMULQ      R10, R11
+	LEAQ       (R11)(DI*1), DI
+	LEAQ       (R9)(DI*8), DI
+	MOVQ       dstStride+64(FP), R9
+	MOVQ       xStride+72(FP), R10
+	VMOVUPS    (R8), Z0
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Z1
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Z2
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Z3
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Z4
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Z5
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Z6
+	LEAQ       (R8)(R10*8), R8
+	VMOVUPS    (R8), Z7
+	VSHUFPS    $0x44, Z1, Z0, Z8
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VSHUFPS    $0x44, Z3, Z2, Z1
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VSHUFPS    $0x44, Z5, Z4, Z3
+	VSHUFPS    $0xee, Z5, Z4, Z4
+	VSHUFPS    $0x44, Z7, Z6, Z5
+	VSHUFPS    $0xee, Z7, Z6, Z6
+	VSHUFI32X4 $0x88, Z1, Z8, Z7
+	VSHUFI32X4 $0xdd, Z1, Z8, Z1
+	VSHUFI32X4 $0x88, Z5, Z3, Z8
+	VSHUFI32X4 $0xdd, Z5, Z3, Z3
+	VSHUFI32X4 $0x88, Z2, Z0, Z5
+	VSHUFI32X4 $0xdd, Z2, Z0, Z0
+	VSHUFI32X4 $0x88, Z6, Z4, Z2
+	VSHUFI32X4 $0xdd, Z6, Z4, Z4
+	VSHUFI32X4 $0x88, Z8, Z7, Z6
+	VSHUFI32X4 $0xdd, Z8, Z7, Z7
+	VSHUFI32X4 $0x88, Z2, Z5, Z8
+	VSHUFI32X4 $0xdd, Z2, Z5, Z2
+	VSHUFI32X4 $0x88, Z3, Z1, Z5
+	VSHUFI32X4 $0xdd, Z3, Z1, Z1
+	VSHUFI32X4 $0x88, Z4, Z0, Z3
+	VSHUFI32X4 $0xdd, Z4, Z0, Z0
+	VMOVUPS    Z6, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Z8, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Z5, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Z3, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Z7, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Z2, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Z1, (DI)
+	LEAQ       (DI)(R9*8), DI
+	VMOVUPS    Z0, (DI)
+	LEAQ       8(SI), SI
+	CMPQ       SI, BX
+	JLT        loop5
+
+done4:
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
+	JLT  loop3
+
+done2:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ rows+48(FP), CX
+	CMPQ CX, $+8
+	JLT  done6
+	MOVQ cols+56(FP), CX
+	CMPQ CX, $+2
+	JLT  done6
+	MOVQ cols+56(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  done7
+
+loop8:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -2(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done9
+
+loop10:
+	MOVQ         rows+48(FP), DI
+	LEAQ         -8(DI), DI
+	CMPQ         SI, DI
+	CMOVQLT      SI, DI
+	MOVQ         x_base+24(FP), R8
+	MOVQ         xStride+72(FP), R9
+	MOVQ         DI, R10
+	IMULQ        R9, R10
+	LEAQ         (R10)(DX*1), R9
+	LEAQ         (R8)(R9*8), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         dstStride+64(FP), R10
+	MOVQ         DX, R11
+	IMULQ        R10, R11
+	LEAQ         (R11)(DI*1), DI
+	LEAQ         (R9)(DI*8), DI
+	MOVQ         dstStride+64(FP), R9
+	MOVQ         xStride+72(FP), R10
+	MOVQ         R10, R11
+	SHLQ         $0x01, R11
+	VMOVUPS      (R8), X0
+	VINSERTI32X4 $0x01, (R8)(R11*8), Z0, Z0
+	MOVQ         R11, R12
+	SHLQ         $0x01, R12
+	LEAQ         (R8)(R12*8), R12
+	VINSERTI32X4 $0x02, (R12), Z0, Z0
+	VINSERTI32X4 $0x03, (R12)(R11*8), Z0, Z0
+	LEAQ         (R8)(R10*8), R8
+	SHLQ         $0x01, R10
+	VMOVUPS      (R8), X1
+	VINSERTI32X4 $0x01, (R8)(R10*8), Z1, Z1
+	MOVQ         R10, R11
+	SHLQ         $0x01, R11
+	LEAQ         (R8)(R11*8), R8
+	VINSERTI32X4 $0x02, (R8), Z1, Z1
+	VINSERTI32X4 $0x03, (R8)(R10*8), Z1, Z1
+	VSHUFPS      $0x44, Z1, Z0, Z2
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VMOVUPS      Z2, (DI)
+	LEAQ         (DI)(R9*8), DI
+	VMOVUPS      Z0, (DI)
+	LEAQ         8(SI), SI
+	CMPQ         SI, BX
+	JLT          loop10
+
+done9:
+	LEAQ 2(CX), CX
+	CMPQ CX, AX
+	JLT  loop8
+
+done7:
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ    rows+48(FP), CX
+	CMPQ    CX, $+2
+	JLT     done11
+	MOVQ    cols+56(FP), CX
+	CMPQ    CX, $+8
+	JLT     done11
+	MOVQ    cols+56(FP), AX
+	MOVQ    $+0, CX
+	CMPQ    CX, AX
+	JGE     done12
+	VMOVUPS table_427e143639<>+0(SB), Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VMOVUPS table_037e805f84<>+0(SB), Z2
+
+loop13:
+	MOVQ    cols+56(FP), DX
+	LEAQ    -8(DX), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	MOVQ    rows+48(FP), BX
+	MOVQ    $+0, SI
+	CMPQ    SI, BX
+	JGE     done14
+
+loop15:
+	MOVQ    rows+48(FP), DI
+	LEAQ    -2(DI), DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    x_base+24(FP), R8
+	MOVQ    xStride+72(FP), R9
+	MOVQ    DI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    dstStride+64(FP), R10
+	MOVQ    DX, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DI*1), DI
+	LEAQ    (R9)(DI*8), DI
+	MOVQ    dstStride+64(FP), R9
+	MOVQ    xStride+72(FP), R10
+	VMOVUPS (R8), Z3
+	LEAQ    (R8)(R10*8), R8
+	VMOVUPS (R8), Z4
+	VSHUFPS $0x44, Z4, Z3, Z5
+	VSHUFPS $0xee, Z4, Z3, Z3
+	MOVQ    R9, R8
+	SHLQ    $0x01, R8
+	VMOVUPS X5, (DI)
+	VPERMD  Z5, Z0, Z4
+	VMOVUPS X4, (DI)(R8*8)
+	MOVQ    R8, R10
+	SHLQ    $0x01, R10
+	LEAQ    (DI)(R10*8), R10
+	VPERMD  Z5, Z1, Z4
+	VMOVUPS X4, (R10)
+	VPERMD  Z5, Z2, Z4
+	VMOVUPS X4, (R10)(R8*8)
+	LEAQ    (DI)(R9*8), DI
+	SHLQ    $0x01, R9
+	VMOVUPS X3, (DI)
+	VPERMD  Z3, Z0, Z4
+	VMOVUPS X4, (DI)(R9*8)
+	MOVQ    R9, R8
+	SHLQ    $0x01, R8
+	LEAQ    (DI)(R8*8), DI
+	VPERMD  Z3, Z1, Z4
+	VMOVUPS X4, (DI)
+	VPERMD  Z3, Z2, Z3
+	VMOVUPS X3, (DI)(R9*8)
+	LEAQ    2(SI), SI
+	CMPQ    SI, BX
+	JLT     loop15
+
+done14:
+	LEAQ 8(CX), CX
+	CMPQ CX, AX
+	JLT  loop13
+
+done12:
+	VZEROUPPER
+	RET
+
+done11:
+	MOVQ cols+56(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
+	JGE  done16
+
+loop17:
 	MOVQ rows+48(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done4
+	JGE  done18
 
-loop5:
+loop19:
 	MOVQ    rows+48(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -1192,18 +2302,18 @@ loop5:
 	SHLQ    $0x03, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R11
-	JGE     done6
+	JGE     done20
 
-loop7:
+loop21:
 	VMOVDQU64.Z (DI), K1, Z0
 	VMOVUPS     Z0, (AX)(R12*8)
 	MOVQ        xStride+72(FP), R13
 	LEAQ        (DI)(R13*8), DI
 	LEAQ        8(R12), R12
 	CMPQ        R12, R11
-	JLT         loop7
+	JLT         loop21
 
-done6:
+done20:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -1250,129 +2360,57 @@ done6:
 	SHLQ       $0x03, R9
 	MOVQ       $+0, DI
 	CMPQ       DI, R9
-	JGE        done8
+	JGE        done22
 
-loop9:
+loop23:
 	VMOVUPS   (AX)(DI*8), Z0
 	VMOVDQU64 Z0, K1, (R10)
 	MOVQ      dstStride+64(FP), R8
 	LEAQ      (R10)(R8*8), R10
 	LEAQ      8(DI), DI
 	CMPQ      DI, R9
-	JLT       loop9
+	JLT       loop23
 
-done8:
+done22:
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop5
+	JLT  loop19
 
-done4:
+done18:
 	LEAQ 8(DX), DX
 	CMPQ DX, CX
-	JLT  loop3
+	JLT  loop17
 
-done2:
+done16:
 	VZEROUPPER
 	RET
 
-done1:
-	MOVQ dstStride+64(FP), AX
-	MOVQ xStride+72(FP), CX
-	MOVQ cols+56(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done10
+DATA table_037e805f84<>+0(SB)/8, $0x0000000d0000000c
+DATA table_037e805f84<>+8(SB)/8, $0x0000000f0000000e
+DATA table_037e805f84<>+16(SB)/8, $0x0000000100000000
+DATA table_037e805f84<>+24(SB)/8, $0x0000000300000002
+DATA table_037e805f84<>+32(SB)/8, $0x0000000500000004
+DATA table_037e805f84<>+40(SB)/8, $0x0000000700000006
+DATA table_037e805f84<>+48(SB)/8, $0x0000000900000008
+DATA table_037e805f84<>+56(SB)/8, $0x0000000b0000000a
+GLOBL table_037e805f84<>(SB), RODATA|NOPTR, $64
 
-loop11:
-	MOVQ    cols+56(FP), SI
-	LEAQ    -8(SI), SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done12
+DATA table_427e143639<>+0(SB)/8, $0x0000000500000004
+DATA table_427e143639<>+8(SB)/8, $0x0000000700000006
+DATA table_427e143639<>+16(SB)/8, $0x0000000900000008
+DATA table_427e143639<>+24(SB)/8, $0x0000000b0000000a
+DATA table_427e143639<>+32(SB)/8, $0x0000000d0000000c
+DATA table_427e143639<>+40(SB)/8, $0x0000000f0000000e
+DATA table_427e143639<>+48(SB)/8, $0x0000000100000000
+DATA table_427e143639<>+56(SB)/8, $0x0000000300000002
+GLOBL table_427e143639<>(SB), RODATA|NOPTR, $64
 
-loop13:
-	MOVQ       rows+48(FP), R9
-	LEAQ       -8(R9), R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       x_base+24(FP), R10
-	MOVQ       xStride+72(FP), R11
-	MOVQ       R9, R12
-	IMULQ      R11, R12
-	LEAQ       (R12)(SI*1), R11
-	LEAQ       (R10)(R11*8), R10
-	MOVQ       dst_base+0(FP), R11
-	MOVQ       dstStride+64(FP), R12
-	MOVQ       SI, R13
-	IMULQ      R12, R13
-	LEAQ       (R13)(R9*1), R9
-	LEAQ       (R11)(R9*8), R9
-	VMOVUPS    (R10), Z0
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Z1
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Z2
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Z3
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Z4
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Z5
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Z6
-	LEAQ       (R10)(CX*8), R10
-	VMOVUPS    (R10), Z7
-	VSHUFPS    $0x44, Z1, Z0, Z8
-	VSHUFPS    $0xee, Z1, Z0, Z0
-	VSHUFPS    $0x44, Z3, Z2, Z1
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VSHUFPS    $0x44, Z5, Z4, Z3
-	VSHUFPS    $0xee, Z5, Z4, Z4
-	VSHUFPS    $0x44, Z7, Z6, Z5
-	VSHUFPS    $0xee, Z7, Z6, Z6
-	VSHUFI32X4 $0x88, Z1, Z8, Z7
-	VSHUFI32X4 $0xdd, Z1, Z8, Z1
-	VSHUFI32X4 $0x88, Z5, Z3, Z8
-	VSHUFI32X4 $0xdd, Z5, Z3, Z3
-	VSHUFI32X4 $0x88, Z2, Z0, Z5
-	VSHUFI32X4 $0xdd, Z2, Z0, Z0
-	VSHUFI32X4 $0x88, Z6, Z4, Z2
-	VSHUFI32X4 $0xdd, Z6, Z4, Z4
-	VSHUFI32X4 $0x88, Z8, Z7, Z6
-	VSHUFI32X4 $0xdd, Z8, Z7, Z7
-	VSHUFI32X4 $0x88, Z2, Z5, Z8
-	VSHUFI32X4 $0xdd, Z2, Z5, Z2
-	VSHUFI32X4 $0x88, Z3, Z1, Z5
-	VSHUFI32X4 $0xdd, Z3, Z1, Z1
-	VSHUFI32X4 $0x88, Z4, Z0, Z3
-	VSHUFI32X4 $0xdd, Z4, Z0, Z0
-	VMOVUPS    Z6, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Z8, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Z5, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Z3, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Z7, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Z2, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Z1, (R9)
-	LEAQ       (R9)(AX*8), R9
-	VMOVUPS    Z0, (R9)
-	LEAQ       8(R8), R8
-	CMPQ       R8, DI
-	JLT        loop13
-
-done12:
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
-	JLT  loop11
-
-done10:
-	VZEROUPPER
-	RET
+DATA table_526c0f193a<>+0(SB)/8, $0x0000000900000008
+DATA table_526c0f193a<>+8(SB)/8, $0x0000000b0000000a
+DATA table_526c0f193a<>+16(SB)/8, $0x0000000d0000000c
+DATA table_526c0f193a<>+24(SB)/8, $0x0000000f0000000e
+DATA table_526c0f193a<>+32(SB)/8, $0x0000000100000000
+DATA table_526c0f193a<>+40(SB)/8, $0x0000000300000002
+DATA table_526c0f193a<>+48(SB)/8, $0x0000000500000004
+DATA table_526c0f193a<>+56(SB)/8, $0x0000000700000006
+GLOBL table_526c0f193a<>(SB), RODATA|NOPTR, $64

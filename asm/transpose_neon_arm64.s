@@ -11,24 +11,260 @@ TEXT ·TransposeU8NEON(SB), $80-80
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
 	MOVD  rows+48(FP), R1
-	MOVD  cols+56(FP), R2
-	CMP   R2, R1
-	CSEL  LT, R1, R2, R1
-	CMP   $4, R1
-	BGE   done1
+	CMP   $16, R1
+	BLT   done1
 	MOVD  cols+56(FP), R1
-	MOVD  $0, R2
-	CMP   R1, R2
+	CMP   $4, R1
+	BLT   done1
+	MOVD  cols+56(FP), R0
+	MOVD  $0, R1
+	CMP   R0, R1
 	BGE   done2
-	VMOVI $0, V0.B16
 
 loop3:
+	MOVD  cols+56(FP), R2
+	SUB   $4, R2, R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R2
 	MOVD  rows+48(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
 	BGE   done4
 
 loop5:
+	MOVD  rows+48(FP), R5
+	SUB   $16, R5, R5
+	CMP   R5, R4
+	CSEL  LT, R4, R5, R5
+	MOVD  x_base+24(FP), R6
+	MOVD  xStride+72(FP), R7
+	MUL   R7, R5, R7
+	ADD   R2, R7, R7
+	ADD   R7<<0, R6, R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  dstStride+64(FP), R8
+	MUL   R8, R2, R8
+	ADD   R5, R8, R5
+	ADD   R5<<0, R7, R5
+	MOVD  dstStride+64(FP), R7
+	MOVD  xStride+72(FP), R8
+	FMOVS 0(R6), F0
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4f285421 // shl v1.4s, v1.4s, #8
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4f305421 // shl v1.4s, v1.4s, #16
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4f385421 // shl v1.4s, v1.4s, #24
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4f285442 // shl v2.4s, v2.4s, #8
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4f385442 // shl v2.4s, v2.4s, #24
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4f285463 // shl v3.4s, v3.4s, #8
+	WORD  $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD  $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4f385463 // shl v3.4s, v3.4s, #24
+	WORD  $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F4
+	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4f285484 // shl v4.4s, v4.4s, #8
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F4
+	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F4
+	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4f385484 // shl v4.4s, v4.4s, #24
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e811883 // uzp1 v3.4s, v4.4s, v1.4s
+	WORD  $0x4e815881 // uzp2 v1.4s, v4.4s, v1.4s
+	WORD  $0x4e821804 // uzp1 v4.4s, v0.4s, v2.4s
+	WORD  $0x4e825800 // uzp2 v0.4s, v0.4s, v2.4s
+	FMOVQ F3, 0(R5)
+	ADD   R7<<0, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD   R7<<0, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD   R7<<0, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD   $16, R4, R4
+	CMP   R3, R4
+	BLT   loop5
+
+done4:
+	ADD   $4, R1, R1
+	CMP   R0, R1
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  rows+48(FP), R1
+	CMP   $4, R1
+	BLT   done6
+	MOVD  cols+56(FP), R1
+	CMP   $4, R1
+	BLT   done6
+	MOVD  cols+56(FP), R0
+	MOVD  $0, R1
+	CMP   R0, R1
+	BGE   done7
+
+loop8:
+	MOVD  cols+56(FP), R2
+	SUB   $4, R2, R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R2
+	MOVD  rows+48(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done9
+
+loop10:
+	MOVD  rows+48(FP), R5
+	SUB   $4, R5, R5
+	CMP   R5, R4
+	CSEL  LT, R4, R5, R5
+	MOVD  x_base+24(FP), R6
+	MOVD  xStride+72(FP), R7
+	MUL   R7, R5, R7
+	ADD   R2, R7, R7
+	ADD   R7<<0, R6, R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  dstStride+64(FP), R8
+	MUL   R8, R2, R8
+	ADD   R5, R8, R5
+	ADD   R5<<0, R7, R5
+	MOVD  dstStride+64(FP), R7
+	MOVD  xStride+72(FP), R8
+	FMOVS 0(R6), F0
+	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F1
+	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F2
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	ADD   R8<<0, R6, R6
+	FMOVS 0(R6), F3
+	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e811883 // uzp1 v3.4s, v4.4s, v1.4s
+	WORD  $0x4e815881 // uzp2 v1.4s, v4.4s, v1.4s
+	WORD  $0x4e821804 // uzp1 v4.4s, v0.4s, v2.4s
+	WORD  $0x4e825800 // uzp2 v0.4s, v0.4s, v2.4s
+	WORD  $0x0e612862 // xtn v2.4h, v3.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 0(R5)
+	ADD   R7<<0, R5, R5
+	WORD  $0x0e612882 // xtn v2.4h, v4.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 0(R5)
+	ADD   R7<<0, R5, R5
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 0(R5)
+	ADD   R7<<0, R5, R5
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVS F0, 0(R5)
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop10
+
+done9:
+	ADD   $4, R1, R1
+	CMP   R0, R1
+	BLT   loop8
+
+done7:
+	RET
+
+done6:
+	MOVD  cols+56(FP), R1
+	MOVD  $0, R2
+	CMP   R1, R2
+	BGE   done11
+	VMOVI $0, V0.B16
+
+loop12:
+	MOVD  rows+48(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done13
+
+loop14:
 	MOVD  rows+48(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -52,20 +288,20 @@ loop5:
 	LSL   $2, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done6
+	BGE   done15
 
-loop7:
+loop16:
 	VMOV  V0.B16, V1.B16
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done17
 	AND   $-2, R6, R11
 	ADD   R11<<0, R7, R11
 	MOVBU 0(R11), R11
 	FMOVS R11, F1
 
-done8:
+done17:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done18
 	AND   $-4, R6, R11
 	ADD   R11<<0, R7, R11
 	MOVHU 0(R11), R11
@@ -73,12 +309,12 @@ done8:
 	WORD  $0x6e017001 // ext v1.16b, v0.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done9:
+done18:
 	TST   $4, R6
-	BEQ   done10
+	BEQ   done19
 	FMOVS 0(R7), F1
 
-done10:
+done19:
 	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	ADD   R10<<2, R0, R11
@@ -87,9 +323,9 @@ done10:
 	ADD   R11<<0, R7, R7
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop7
+	BLT   loop16
 
-done6:
+done15:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	FMOVQ 32(R0), F3
@@ -109,97 +345,200 @@ done6:
 	LSL   $2, R6, R6
 	MOVD  $0, R7
 	CMP   R6, R7
-	BGE   done11
+	BGE   done20
 
-loop12:
+loop21:
 	ADD   R7<<2, R0, R9
 	FMOVQ 0(R9), F1
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	MOVD  R8, R9
 	TST   $4, R5
-	BEQ   done13
+	BEQ   done22
 	FMOVS F1, 0(R9)
 
-done13:
+done22:
 	TST   $2, R5
-	BEQ   done14
+	BEQ   done23
 	VST1  V1.H[0], (R9)
 	WORD  $0x6e001021 // ext v1.16b, v1.16b, v0.16b, #2
 	ADD   $2, R9, R9
 
-done14:
+done23:
 	TST   $1, R5
-	BEQ   done15
+	BEQ   done24
 	VST1  V1.B[0], (R9)
 
-done15:
+done24:
 	MOVD  dstStride+64(FP), R9
 	ADD   R9<<0, R8, R8
 	ADD   $4, R7, R7
 	CMP   R6, R7
+	BLT   loop21
+
+done20:
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop14
+
+done13:
+	ADD   $4, R2, R2
+	CMP   R1, R2
 	BLT   loop12
 
 done11:
-	ADD   $4, R4, R4
+	RET
+
+// func TransposeU16NEON(dst, x []uint16, rows, cols, dstStride, xStride int)
+TEXT ·TransposeU16NEON(SB), $80-80
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
+	CMP   $8, R1
+	BLT   done1
+	MOVD  cols+56(FP), R1
+	CMP   $4, R1
+	BLT   done1
+	MOVD  cols+56(FP), R0
+	MOVD  $0, R1
+	CMP   R0, R1
+	BGE   done2
+
+loop3:
+	MOVD  cols+56(FP), R2
+	SUB   $4, R2, R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R2
+	MOVD  rows+48(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done4
+
+loop5:
+	MOVD  rows+48(FP), R5
+	SUB   $8, R5, R5
+	CMP   R5, R4
+	CSEL  LT, R4, R5, R5
+	MOVD  x_base+24(FP), R6
+	MOVD  xStride+72(FP), R7
+	MUL   R7, R5, R7
+	ADD   R2, R7, R7
+	ADD   R7<<1, R6, R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  dstStride+64(FP), R8
+	MUL   R8, R2, R8
+	ADD   R5, R8, R5
+	ADD   R5<<1, R7, R5
+	MOVD  dstStride+64(FP), R7
+	MOVD  xStride+72(FP), R8
+	FMOVD 0(R6), F0
+	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD  $0x4f305421 // shl v1.4s, v1.4s, #16
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F1
+	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F2
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F3
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD  $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD  $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F3
+	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F4
+	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD  $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e811883 // uzp1 v3.4s, v4.4s, v1.4s
+	WORD  $0x4e815881 // uzp2 v1.4s, v4.4s, v1.4s
+	WORD  $0x4e821804 // uzp1 v4.4s, v0.4s, v2.4s
+	WORD  $0x4e825800 // uzp2 v0.4s, v0.4s, v2.4s
+	FMOVQ F3, 0(R5)
+	ADD   R7<<1, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD   R7<<1, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD   R7<<1, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD   $8, R4, R4
 	CMP   R3, R4
 	BLT   loop5
 
 done4:
-	ADD   $4, R2, R2
-	CMP   R1, R2
+	ADD   $4, R1, R1
+	CMP   R0, R1
 	BLT   loop3
 
 done2:
 	RET
 
 done1:
-	MOVD  dstStride+64(FP), R0
-	MOVD  xStride+72(FP), R1
+	MOVD  rows+48(FP), R1
+	CMP   $4, R1
+	BLT   done6
+	MOVD  cols+56(FP), R1
+	CMP   $4, R1
+	BLT   done6
+	MOVD  cols+56(FP), R0
+	MOVD  $0, R1
+	CMP   R0, R1
+	BGE   done7
+
+loop8:
 	MOVD  cols+56(FP), R2
-	MOVD  $0, R3
-	CMP   R2, R3
-	BGE   done16
+	SUB   $4, R2, R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R2
+	MOVD  rows+48(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done9
 
-loop17:
-	MOVD  cols+56(FP), R4
-	SUB   $4, R4, R4
-	CMP   R4, R3
-	CSEL  LT, R3, R4, R4
+loop10:
 	MOVD  rows+48(FP), R5
-	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done18
-
-loop19:
-	MOVD  rows+48(FP), R7
-	SUB   $4, R7, R7
-	CMP   R7, R6
-	CSEL  LT, R6, R7, R7
-	MOVD  x_base+24(FP), R8
-	MOVD  xStride+72(FP), R9
-	MUL   R9, R7, R9
-	ADD   R4, R9, R9
-	ADD   R9<<0, R8, R8
-	MOVD  dst_base+0(FP), R9
-	MOVD  dstStride+64(FP), R10
-	MUL   R10, R4, R10
-	ADD   R7, R10, R7
-	ADD   R7<<0, R9, R7
-	FMOVS 0(R8), F0
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
+	SUB   $4, R5, R5
+	CMP   R5, R4
+	CSEL  LT, R4, R5, R5
+	MOVD  x_base+24(FP), R6
+	MOVD  xStride+72(FP), R7
+	MUL   R7, R5, R7
+	ADD   R2, R7, R7
+	ADD   R7<<1, R6, R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  dstStride+64(FP), R8
+	MUL   R8, R2, R8
+	ADD   R5, R8, R5
+	ADD   R5<<1, R7, R5
+	MOVD  dstStride+64(FP), R7
+	MOVD  xStride+72(FP), R8
+	FMOVD 0(R6), F0
 	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	ADD   R1<<0, R8, R8
-	FMOVS 0(R8), F1
-	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F1
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	ADD   R1<<0, R8, R8
-	FMOVS 0(R8), F2
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F2
 	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	ADD   R1<<0, R8, R8
-	FMOVS 0(R8), F3
-	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
+	ADD   R8<<1, R6, R6
+	FMOVD 0(R6), F3
 	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
@@ -210,56 +549,42 @@ loop19:
 	WORD  $0x4e821804 // uzp1 v4.4s, v0.4s, v2.4s
 	WORD  $0x4e825800 // uzp2 v0.4s, v0.4s, v2.4s
 	WORD  $0x0e612862 // xtn v2.4h, v3.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 0(R7)
-	ADD   R0<<0, R7, R7
+	FMOVD F2, 0(R5)
+	ADD   R7<<1, R5, R5
 	WORD  $0x0e612882 // xtn v2.4h, v4.4s
-	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 0(R7)
-	ADD   R0<<0, R7, R7
+	FMOVD F2, 0(R5)
+	ADD   R7<<1, R5, R5
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	FMOVS F1, 0(R7)
-	ADD   R0<<0, R7, R7
+	FMOVD F1, 0(R5)
+	ADD   R7<<1, R5, R5
 	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	WORD  $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS F0, 0(R7)
-	ADD   $4, R6, R6
-	CMP   R5, R6
-	BLT   loop19
+	FMOVD F0, 0(R5)
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop10
 
-done18:
-	ADD   $4, R3, R3
-	CMP   R2, R3
-	BLT   loop17
+done9:
+	ADD   $4, R1, R1
+	CMP   R0, R1
+	BLT   loop8
 
-done16:
+done7:
 	RET
 
-// func TransposeU16NEON(dst, x []uint16, rows, cols, dstStride, xStride int)
-TEXT ·TransposeU16NEON(SB), $80-80
-	NO_LOCAL_POINTERS
-	ADD   $23, RSP, R0
-	AND   $-16, R0, R0
-	MOVD  rows+48(FP), R1
-	MOVD  cols+56(FP), R2
-	CMP   R2, R1
-	CSEL  LT, R1, R2, R1
-	CMP   $4, R1
-	BGE   done1
+done6:
 	MOVD  cols+56(FP), R1
 	MOVD  $0, R2
 	CMP   R1, R2
-	BGE   done2
+	BGE   done11
 	VMOVI $0, V0.B16
 
-loop3:
+loop12:
 	MOVD  rows+48(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done4
+	BGE   done13
 
-loop5:
+loop14:
 	MOVD  rows+48(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -283,32 +608,32 @@ loop5:
 	LSL   $2, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done6
+	BGE   done15
 
-loop7:
+loop16:
 	VMOV  V0.B16, V1.B16
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done17
 	AND   $-2, R6, R11
 	ADD   R11<<1, R7, R11
 	MOVHU 0(R11), R11
 	FMOVS R11, F1
 
-done8:
+done17:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done18
 	AND   $-4, R6, R11
 	ADD   R11<<1, R7, R11
 	FMOVS 0(R11), F2
 	WORD  $0x6e016001 // ext v1.16b, v0.16b, v1.16b, #12
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done9:
+done18:
 	TST   $4, R6
-	BEQ   done10
+	BEQ   done19
 	FMOVD 0(R7), F1
 
-done10:
+done19:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	ADD   R10<<2, R0, R11
 	FMOVQ F1, 0(R11)
@@ -316,9 +641,9 @@ done10:
 	ADD   R11<<1, R7, R7
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop7
+	BLT   loop16
 
-done6:
+done15:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	FMOVQ 32(R0), F3
@@ -338,122 +663,47 @@ done6:
 	LSL   $2, R6, R6
 	MOVD  $0, R7
 	CMP   R6, R7
-	BGE   done11
+	BGE   done20
 
-loop12:
+loop21:
 	ADD   R7<<2, R0, R9
 	FMOVQ 0(R9), F1
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	MOVD  R8, R9
 	TST   $4, R5
-	BEQ   done13
+	BEQ   done22
 	FMOVD F1, 0(R9)
 
-done13:
+done22:
 	TST   $2, R5
-	BEQ   done14
+	BEQ   done23
 	FMOVS F1, 0(R9)
 	WORD  $0x6e002021 // ext v1.16b, v1.16b, v0.16b, #4
 	ADD   $4, R9, R9
 
-done14:
+done23:
 	TST   $1, R5
-	BEQ   done15
+	BEQ   done24
 	VST1  V1.H[0], (R9)
 
-done15:
+done24:
 	MOVD  dstStride+64(FP), R9
 	ADD   R9<<1, R8, R8
 	ADD   $4, R7, R7
 	CMP   R6, R7
+	BLT   loop21
+
+done20:
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop14
+
+done13:
+	ADD   $4, R2, R2
+	CMP   R1, R2
 	BLT   loop12
 
 done11:
-	ADD   $4, R4, R4
-	CMP   R3, R4
-	BLT   loop5
-
-done4:
-	ADD   $4, R2, R2
-	CMP   R1, R2
-	BLT   loop3
-
-done2:
-	RET
-
-done1:
-	MOVD  dstStride+64(FP), R0
-	MOVD  xStride+72(FP), R1
-	MOVD  cols+56(FP), R2
-	MOVD  $0, R3
-	CMP   R2, R3
-	BGE   done16
-
-loop17:
-	MOVD  cols+56(FP), R4
-	SUB   $4, R4, R4
-	CMP   R4, R3
-	CSEL  LT, R3, R4, R4
-	MOVD  rows+48(FP), R5
-	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done18
-
-loop19:
-	MOVD  rows+48(FP), R7
-	SUB   $4, R7, R7
-	CMP   R7, R6
-	CSEL  LT, R6, R7, R7
-	MOVD  x_base+24(FP), R8
-	MOVD  xStride+72(FP), R9
-	MUL   R9, R7, R9
-	ADD   R4, R9, R9
-	ADD   R9<<1, R8, R8
-	MOVD  dst_base+0(FP), R9
-	MOVD  dstStride+64(FP), R10
-	MUL   R10, R4, R10
-	ADD   R7, R10, R7
-	ADD   R7<<1, R9, R7
-	FMOVD 0(R8), F0
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	ADD   R1<<1, R8, R8
-	FMOVD 0(R8), F1
-	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
-	ADD   R1<<1, R8, R8
-	FMOVD 0(R8), F2
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	ADD   R1<<1, R8, R8
-	FMOVD 0(R8), F3
-	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
-	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
-	WORD  $0x4e811883 // uzp1 v3.4s, v4.4s, v1.4s
-	WORD  $0x4e815881 // uzp2 v1.4s, v4.4s, v1.4s
-	WORD  $0x4e821804 // uzp1 v4.4s, v0.4s, v2.4s
-	WORD  $0x4e825800 // uzp2 v0.4s, v0.4s, v2.4s
-	WORD  $0x0e612862 // xtn v2.4h, v3.4s
-	FMOVD F2, 0(R7)
-	ADD   R0<<1, R7, R7
-	WORD  $0x0e612882 // xtn v2.4h, v4.4s
-	FMOVD F2, 0(R7)
-	ADD   R0<<1, R7, R7
-	WORD  $0x0e612821 // xtn v1.4h, v1.4s
-	FMOVD F1, 0(R7)
-	ADD   R0<<1, R7, R7
-	WORD  $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, 0(R7)
-	ADD   $4, R6, R6
-	CMP   R5, R6
-	BLT   loop19
-
-done18:
-	ADD   $4, R3, R3
-	CMP   R2, R3
-	BLT   loop17
-
-done16:
 	RET
 
 // func TransposeU32NEON(dst, x []uint32, rows, cols, dstStride, xStride int)
@@ -462,24 +712,91 @@ TEXT ·TransposeU32NEON(SB), $80-80
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
 	MOVD  rows+48(FP), R1
-	MOVD  cols+56(FP), R2
-	CMP   R2, R1
-	CSEL  LT, R1, R2, R1
 	CMP   $4, R1
-	BGE   done1
+	BLT   done1
 	MOVD  cols+56(FP), R1
-	MOVD  $0, R2
-	CMP   R1, R2
+	CMP   $4, R1
+	BLT   done1
+	MOVD  cols+56(FP), R0
+	MOVD  $0, R1
+	CMP   R0, R1
 	BGE   done2
-	VMOVI $0, V0.B16
 
 loop3:
+	MOVD  cols+56(FP), R2
+	SUB   $4, R2, R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R2
 	MOVD  rows+48(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
 	BGE   done4
 
 loop5:
+	MOVD  rows+48(FP), R5
+	SUB   $4, R5, R5
+	CMP   R5, R4
+	CSEL  LT, R4, R5, R5
+	MOVD  x_base+24(FP), R6
+	MOVD  xStride+72(FP), R7
+	MUL   R7, R5, R7
+	ADD   R2, R7, R7
+	ADD   R7<<2, R6, R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  dstStride+64(FP), R8
+	MUL   R8, R2, R8
+	ADD   R5, R8, R5
+	ADD   R5<<2, R7, R5
+	MOVD  dstStride+64(FP), R7
+	MOVD  xStride+72(FP), R8
+	FMOVQ 0(R6), F0
+	ADD   R8<<2, R6, R6
+	FMOVQ 0(R6), F1
+	ADD   R8<<2, R6, R6
+	FMOVQ 0(R6), F2
+	ADD   R8<<2, R6, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e811883 // uzp1 v3.4s, v4.4s, v1.4s
+	WORD  $0x4e815881 // uzp2 v1.4s, v4.4s, v1.4s
+	WORD  $0x4e821804 // uzp1 v4.4s, v0.4s, v2.4s
+	WORD  $0x4e825800 // uzp2 v0.4s, v0.4s, v2.4s
+	FMOVQ F3, 0(R5)
+	ADD   R7<<2, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD   R7<<2, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD   R7<<2, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop5
+
+done4:
+	ADD   $4, R1, R1
+	CMP   R0, R1
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  cols+56(FP), R1
+	MOVD  $0, R2
+	CMP   R1, R2
+	BGE   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	MOVD  rows+48(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done8
+
+loop9:
 	MOVD  rows+48(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -503,40 +820,40 @@ loop5:
 	LSL   $2, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done6
+	BGE   done10
 
-loop7:
+loop11:
 	VMOV  V0.B16, V1.B16
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done12
 	AND   $-2, R6, R11
 	ADD   R11<<2, R7, R11
 	FMOVS 0(R11), F1
 
-done8:
+done12:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done13
 	AND   $-4, R6, R11
 	ADD   R11<<2, R7, R11
 	FMOVD 0(R11), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done9:
+done13:
 	TST   $4, R6
-	BEQ   done10
+	BEQ   done14
 	FMOVQ 0(R7), F1
 
-done10:
+done14:
 	ADD   R10<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	MOVD  xStride+72(FP), R11
 	ADD   R11<<2, R7, R7
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop7
+	BLT   loop11
 
-done6:
+done10:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	FMOVQ 32(R0), F3
@@ -556,113 +873,46 @@ done6:
 	LSL   $2, R6, R6
 	MOVD  $0, R7
 	CMP   R6, R7
-	BGE   done11
+	BGE   done15
 
-loop12:
+loop16:
 	ADD   R7<<2, R0, R9
 	FMOVQ 0(R9), F1
 	MOVD  R8, R9
 	TST   $4, R5
-	BEQ   done13
+	BEQ   done17
 	FMOVQ F1, 0(R9)
 
-done13:
+done17:
 	TST   $2, R5
-	BEQ   done14
+	BEQ   done18
 	FMOVD F1, 0(R9)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R9, R9
 
-done14:
+done18:
 	TST   $1, R5
-	BEQ   done15
+	BEQ   done19
 	FMOVS F1, 0(R9)
 
-done15:
+done19:
 	MOVD  dstStride+64(FP), R9
 	ADD   R9<<2, R8, R8
 	ADD   $4, R7, R7
 	CMP   R6, R7
-	BLT   loop12
+	BLT   loop16
 
-done11:
+done15:
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop5
+	BLT   loop9
 
-done4:
+done8:
 	ADD   $4, R2, R2
 	CMP   R1, R2
-	BLT   loop3
+	BLT   loop7
 
-done2:
-	RET
-
-done1:
-	MOVD  dstStride+64(FP), R0
-	MOVD  xStride+72(FP), R1
-	MOVD  cols+56(FP), R2
-	MOVD  $0, R3
-	CMP   R2, R3
-	BGE   done16
-
-loop17:
-	MOVD  cols+56(FP), R4
-	SUB   $4, R4, R4
-	CMP   R4, R3
-	CSEL  LT, R3, R4, R4
-	MOVD  rows+48(FP), R5
-	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done18
-
-loop19:
-	MOVD  rows+48(FP), R7
-	SUB   $4, R7, R7
-	CMP   R7, R6
-	CSEL  LT, R6, R7, R7
-	MOVD  x_base+24(FP), R8
-	MOVD  xStride+72(FP), R9
-	MUL   R9, R7, R9
-	ADD   R4, R9, R9
-	ADD   R9<<2, R8, R8
-	MOVD  dst_base+0(FP), R9
-	MOVD  dstStride+64(FP), R10
-	MUL   R10, R4, R10
-	ADD   R7, R10, R7
-	ADD   R7<<2, R9, R7
-	FMOVQ 0(R8), F0
-	ADD   R1<<2, R8, R8
-	FMOVQ 0(R8), F1
-	ADD   R1<<2, R8, R8
-	FMOVQ 0(R8), F2
-	ADD   R1<<2, R8, R8
-	FMOVQ 0(R8), F3
-	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
-	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
-	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
-	WORD  $0x4e811883 // uzp1 v3.4s, v4.4s, v1.4s
-	WORD  $0x4e815881 // uzp2 v1.4s, v4.4s, v1.4s
-	WORD  $0x4e821804 // uzp1 v4.4s, v0.4s, v2.4s
-	WORD  $0x4e825800 // uzp2 v0.4s, v0.4s, v2.4s
-	FMOVQ F3, 0(R7)
-	ADD   R0<<2, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD   R0<<2, R7, R7
-	FMOVQ F1, 0(R7)
-	ADD   R0<<2, R7, R7
-	FMOVQ F0, 0(R7)
-	ADD   $4, R6, R6
-	CMP   R5, R6
-	BLT   loop19
-
-done18:
-	ADD   $4, R3, R3
-	CMP   R2, R3
-	BLT   loop17
-
-done16:
+done6:
 	RET
 
 // func TransposeU64NEON(dst, x []uint64, rows, cols, dstStride, xStride int)
@@ -671,24 +921,77 @@ TEXT ·TransposeU64NEON(SB), $48-80
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
 	MOVD  rows+48(FP), R1
-	MOVD  cols+56(FP), R2
-	CMP   R2, R1
-	CSEL  LT, R1, R2, R1
 	CMP   $2, R1
-	BGE   done1
+	BLT   done1
 	MOVD  cols+56(FP), R1
-	MOVD  $0, R2
-	CMP   R1, R2
+	CMP   $2, R1
+	BLT   done1
+	MOVD  cols+56(FP), R0
+	MOVD  $0, R1
+	CMP   R0, R1
 	BGE   done2
-	VMOVI $0, V0.B16
 
 loop3:
+	MOVD  cols+56(FP), R2
+	SUB   $2, R2, R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R2
 	MOVD  rows+48(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
 	BGE   done4
 
 loop5:
+	MOVD  rows+48(FP), R5
+	SUB   $2, R5, R5
+	CMP   R5, R4
+	CSEL  LT, R4, R5, R5
+	MOVD  x_base+24(FP), R6
+	MOVD  xStride+72(FP), R7
+	MUL   R7, R5, R7
+	ADD   R2, R7, R7
+	ADD   R7<<3, R6, R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  dstStride+64(FP), R8
+	MUL   R8, R2, R8
+	ADD   R5, R8, R5
+	ADD   R5<<3, R7, R5
+	MOVD  dstStride+64(FP), R7
+	MOVD  xStride+72(FP), R8
+	FMOVQ 0(R6), F0
+	ADD   R8<<3, R6, R6
+	FMOVQ 0(R6), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R5)
+	ADD   R7<<3, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop5
+
+done4:
+	ADD   $2, R1, R1
+	CMP   R0, R1
+	BLT   loop3
+
+done2:
+	RET
+
+done1:
+	MOVD  cols+56(FP), R1
+	MOVD  $0, R2
+	CMP   R1, R2
+	BGE   done6
+	VMOVI $0, V0.B16
+
+loop7:
+	MOVD  rows+48(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done8
+
+loop9:
 	MOVD  rows+48(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $2, R6
@@ -712,31 +1015,31 @@ loop5:
 	LSL   $1, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done6
+	BGE   done10
 
-loop7:
+loop11:
 	VMOV  V0.B16, V1.B16
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done12
 	AND   $-2, R6, R11
 	ADD   R11<<3, R7, R11
 	FMOVD 0(R11), F1
 
-done8:
+done12:
 	TST   $2, R6
-	BEQ   done9
+	BEQ   done13
 	FMOVQ 0(R7), F1
 
-done9:
+done13:
 	ADD   R10<<3, R0, R11
 	FMOVQ F1, 0(R11)
 	MOVD  xStride+72(FP), R11
 	ADD   R11<<3, R7, R7
 	ADD   $2, R10, R10
 	CMP   R9, R10
-	BLT   loop7
+	BLT   loop11
 
-done6:
+done10:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
@@ -746,89 +1049,36 @@ done6:
 	LSL   $1, R6, R6
 	MOVD  $0, R7
 	CMP   R6, R7
-	BGE   done10
+	BGE   done14
 
-loop11:
+loop15:
 	ADD   R7<<3, R0, R9
 	FMOVQ 0(R9), F1
 	TST   $2, R5
-	BEQ   done12
+	BEQ   done16
 	FMOVQ F1, 0(R8)
 
-done12:
+done16:
 	TST   $1, R5
-	BEQ   done13
+	BEQ   done17
 	FMOVD F1, 0(R8)
 
-done13:
+done17:
 	MOVD  dstStride+64(FP), R9
 	ADD   R9<<3, R8, R8
 	ADD   $2, R7, R7
 	CMP   R6, R7
-	BLT   loop11
-
-done10:
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop5
-
-done4:
-	ADD   $2, R2, R2
-	CMP   R1, R2
-	BLT   loop3
-
-done2:
-	RET
-
-done1:
-	MOVD  dstStride+64(FP), R0
-	MOVD  xStride+72(FP), R1
-	MOVD  cols+56(FP), R2
-	MOVD  $0, R3
-	CMP   R2, R3
-	BGE   done14
-
-loop15:
-	MOVD  cols+56(FP), R4
-	SUB   $2, R4, R4
-	CMP   R4, R3
-	CSEL  LT, R3, R4, R4
-	MOVD  rows+48(FP), R5
-	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done16
-
-loop17:
-	MOVD  rows+48(FP), R7
-	SUB   $2, R7, R7
-	CMP   R7, R6
-	CSEL  LT, R6, R7, R7
-	MOVD  x_base+24(FP), R8
-	MOVD  xStride+72(FP), R9
-	MUL   R9, R7, R9
-	ADD   R4, R9, R9
-	ADD   R9<<3, R8, R8
-	MOVD  dst_base+0(FP), R9
-	MOVD  dstStride+64(FP), R10
-	MUL   R10, R4, R10
-	ADD   R7, R10, R7
-	ADD   R7<<3, R9, R7
-	FMOVQ 0(R8), F0
-	ADD   R1<<3, R8, R8
-	FMOVQ 0(R8), F1
-	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R7)
-	ADD   R0<<3, R7, R7
-	FMOVQ F0, 0(R7)
-	ADD   $2, R6, R6
-	CMP   R5, R6
-	BLT   loop17
-
-done16:
-	ADD   $2, R3, R3
-	CMP   R2, R3
 	BLT   loop15
 
 done14:
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop9
+
+done8:
+	ADD   $2, R2, R2
+	CMP   R1, R2
+	BLT   loop7
+
+done6:
 	RET

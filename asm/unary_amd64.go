@@ -24,6 +24,26 @@ func AbsF64AVX2(dst, x []float64)
 //go:noescape
 func AbsF64StreamAVX2(dst, x []float64)
 
+// AbsI8AVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI8AVX2(dst, x []int8)
+
+// AbsI8StreamAVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI8StreamAVX2(dst, x []int8)
+
+// AbsI16AVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI16AVX2(dst, x []int16)
+
+// AbsI16StreamAVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI16StreamAVX2(dst, x []int16)
+
 // AbsI32AVX2 is generic.Abs in assembly.
 //
 //go:noescape
@@ -43,6 +63,46 @@ func AbsI64AVX2(dst, x []int64)
 //
 //go:noescape
 func AbsI64StreamAVX2(dst, x []int64)
+
+// AbsU8AVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU8AVX2(dst, x []uint8)
+
+// AbsU8StreamAVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU8StreamAVX2(dst, x []uint8)
+
+// AbsU16AVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU16AVX2(dst, x []uint16)
+
+// AbsU16StreamAVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU16StreamAVX2(dst, x []uint16)
+
+// AbsU32AVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU32AVX2(dst, x []uint32)
+
+// AbsU32StreamAVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU32StreamAVX2(dst, x []uint32)
+
+// AbsU64AVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU64AVX2(dst, x []uint64)
+
+// AbsU64StreamAVX2 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU64StreamAVX2(dst, x []uint64)
 
 // SignF32AVX2 is generic.Sign in assembly.
 //
@@ -64,6 +124,26 @@ func SignF64AVX2(dst, x []float64)
 //go:noescape
 func SignF64StreamAVX2(dst, x []float64)
 
+// SignI8AVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI8AVX2(dst, x []int8)
+
+// SignI8StreamAVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI8StreamAVX2(dst, x []int8)
+
+// SignI16AVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI16AVX2(dst, x []int16)
+
+// SignI16StreamAVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI16StreamAVX2(dst, x []int16)
+
 // SignI32AVX2 is generic.Sign in assembly.
 //
 //go:noescape
@@ -83,6 +163,46 @@ func SignI64AVX2(dst, x []int64)
 //
 //go:noescape
 func SignI64StreamAVX2(dst, x []int64)
+
+// SignU8AVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU8AVX2(dst, x []uint8)
+
+// SignU8StreamAVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU8StreamAVX2(dst, x []uint8)
+
+// SignU16AVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU16AVX2(dst, x []uint16)
+
+// SignU16StreamAVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU16StreamAVX2(dst, x []uint16)
+
+// SignU32AVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU32AVX2(dst, x []uint32)
+
+// SignU32StreamAVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU32StreamAVX2(dst, x []uint32)
+
+// SignU64AVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU64AVX2(dst, x []uint64)
+
+// SignU64StreamAVX2 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU64StreamAVX2(dst, x []uint64)
 
 // SquareF32AVX2 is generic.Square in assembly.
 //
@@ -104,6 +224,26 @@ func SquareF64AVX2(dst, x []float64)
 //go:noescape
 func SquareF64StreamAVX2(dst, x []float64)
 
+// SquareI8AVX2 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI8AVX2(dst, x []int8)
+
+// SquareI8StreamAVX2 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI8StreamAVX2(dst, x []int8)
+
+// SquareI16AVX2 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI16AVX2(dst, x []int16)
+
+// SquareI16StreamAVX2 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI16StreamAVX2(dst, x []int16)
+
 // SquareI32AVX2 is generic.Square in assembly.
 //
 //go:noescape
@@ -113,6 +253,16 @@ func SquareI32AVX2(dst, x []int32)
 //
 //go:noescape
 func SquareI32StreamAVX2(dst, x []int32)
+
+// SquareI64AVX2 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI64AVX2(dst, x []int64)
+
+// SquareI64StreamAVX2 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI64StreamAVX2(dst, x []int64)
 
 // FloorF32AVX2 is generic.Floor in assembly.
 //
@@ -194,6 +344,26 @@ func AbsF64AVX512(dst, x []float64)
 //go:noescape
 func AbsF64StreamAVX512(dst, x []float64)
 
+// AbsI8AVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI8AVX512(dst, x []int8)
+
+// AbsI8StreamAVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI8StreamAVX512(dst, x []int8)
+
+// AbsI16AVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI16AVX512(dst, x []int16)
+
+// AbsI16StreamAVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI16StreamAVX512(dst, x []int16)
+
 // AbsI32AVX512 is generic.Abs in assembly.
 //
 //go:noescape
@@ -213,6 +383,46 @@ func AbsI64AVX512(dst, x []int64)
 //
 //go:noescape
 func AbsI64StreamAVX512(dst, x []int64)
+
+// AbsU8AVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU8AVX512(dst, x []uint8)
+
+// AbsU8StreamAVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU8StreamAVX512(dst, x []uint8)
+
+// AbsU16AVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU16AVX512(dst, x []uint16)
+
+// AbsU16StreamAVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU16StreamAVX512(dst, x []uint16)
+
+// AbsU32AVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU32AVX512(dst, x []uint32)
+
+// AbsU32StreamAVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU32StreamAVX512(dst, x []uint32)
+
+// AbsU64AVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU64AVX512(dst, x []uint64)
+
+// AbsU64StreamAVX512 is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU64StreamAVX512(dst, x []uint64)
 
 // SignF32AVX512 is generic.Sign in assembly.
 //
@@ -234,6 +444,26 @@ func SignF64AVX512(dst, x []float64)
 //go:noescape
 func SignF64StreamAVX512(dst, x []float64)
 
+// SignI8AVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI8AVX512(dst, x []int8)
+
+// SignI8StreamAVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI8StreamAVX512(dst, x []int8)
+
+// SignI16AVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI16AVX512(dst, x []int16)
+
+// SignI16StreamAVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignI16StreamAVX512(dst, x []int16)
+
 // SignI32AVX512 is generic.Sign in assembly.
 //
 //go:noescape
@@ -253,6 +483,46 @@ func SignI64AVX512(dst, x []int64)
 //
 //go:noescape
 func SignI64StreamAVX512(dst, x []int64)
+
+// SignU8AVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU8AVX512(dst, x []uint8)
+
+// SignU8StreamAVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU8StreamAVX512(dst, x []uint8)
+
+// SignU16AVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU16AVX512(dst, x []uint16)
+
+// SignU16StreamAVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU16StreamAVX512(dst, x []uint16)
+
+// SignU32AVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU32AVX512(dst, x []uint32)
+
+// SignU32StreamAVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU32StreamAVX512(dst, x []uint32)
+
+// SignU64AVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU64AVX512(dst, x []uint64)
+
+// SignU64StreamAVX512 is generic.Sign in assembly.
+//
+//go:noescape
+func SignU64StreamAVX512(dst, x []uint64)
 
 // SquareF32AVX512 is generic.Square in assembly.
 //
@@ -274,6 +544,26 @@ func SquareF64AVX512(dst, x []float64)
 //go:noescape
 func SquareF64StreamAVX512(dst, x []float64)
 
+// SquareI8AVX512 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI8AVX512(dst, x []int8)
+
+// SquareI8StreamAVX512 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI8StreamAVX512(dst, x []int8)
+
+// SquareI16AVX512 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI16AVX512(dst, x []int16)
+
+// SquareI16StreamAVX512 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI16StreamAVX512(dst, x []int16)
+
 // SquareI32AVX512 is generic.Square in assembly.
 //
 //go:noescape
@@ -283,6 +573,16 @@ func SquareI32AVX512(dst, x []int32)
 //
 //go:noescape
 func SquareI32StreamAVX512(dst, x []int32)
+
+// SquareI64AVX512 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI64AVX512(dst, x []int64)
+
+// SquareI64StreamAVX512 is generic.Square in assembly.
+//
+//go:noescape
+func SquareI64StreamAVX512(dst, x []int64)
 
 // FloorF32AVX512 is generic.Floor in assembly.
 //

@@ -14,6 +14,16 @@ func AbsF32NEON(dst, x []float32)
 //go:noescape
 func AbsF64NEON(dst, x []float64)
 
+// AbsI8NEON is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI8NEON(dst, x []int8)
+
+// AbsI16NEON is generic.Abs in assembly.
+//
+//go:noescape
+func AbsI16NEON(dst, x []int16)
+
 // AbsI32NEON is generic.Abs in assembly.
 //
 //go:noescape
@@ -23,6 +33,26 @@ func AbsI32NEON(dst, x []int32)
 //
 //go:noescape
 func AbsI64NEON(dst, x []int64)
+
+// AbsU8NEON is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU8NEON(dst, x []uint8)
+
+// AbsU16NEON is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU16NEON(dst, x []uint16)
+
+// AbsU32NEON is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU32NEON(dst, x []uint32)
+
+// AbsU64NEON is generic.Abs in assembly.
+//
+//go:noescape
+func AbsU64NEON(dst, x []uint64)
 
 // SignF32NEON is generic.Sign in assembly.
 //
@@ -34,6 +64,16 @@ func SignF32NEON(dst, x []float32)
 //go:noescape
 func SignF64NEON(dst, x []float64)
 
+// SignI8NEON is generic.Sign in assembly.
+//
+//go:noescape
+func SignI8NEON(dst, x []int8)
+
+// SignI16NEON is generic.Sign in assembly.
+//
+//go:noescape
+func SignI16NEON(dst, x []int16)
+
 // SignI32NEON is generic.Sign in assembly.
 //
 //go:noescape
@@ -43,6 +83,26 @@ func SignI32NEON(dst, x []int32)
 //
 //go:noescape
 func SignI64NEON(dst, x []int64)
+
+// SignU8NEON is generic.Sign in assembly.
+//
+//go:noescape
+func SignU8NEON(dst, x []uint8)
+
+// SignU16NEON is generic.Sign in assembly.
+//
+//go:noescape
+func SignU16NEON(dst, x []uint16)
+
+// SignU32NEON is generic.Sign in assembly.
+//
+//go:noescape
+func SignU32NEON(dst, x []uint32)
+
+// SignU64NEON is generic.Sign in assembly.
+//
+//go:noescape
+func SignU64NEON(dst, x []uint64)
 
 // SquareF32NEON is generic.Square in assembly.
 //
@@ -54,10 +114,25 @@ func SquareF32NEON(dst, x []float32)
 //go:noescape
 func SquareF64NEON(dst, x []float64)
 
+// SquareI8NEON is generic.Square in assembly.
+//
+//go:noescape
+func SquareI8NEON(dst, x []int8)
+
+// SquareI16NEON is generic.Square in assembly.
+//
+//go:noescape
+func SquareI16NEON(dst, x []int16)
+
 // SquareI32NEON is generic.Square in assembly.
 //
 //go:noescape
 func SquareI32NEON(dst, x []int32)
+
+// SquareI64NEON is generic.Square in assembly.
+//
+//go:noescape
+func SquareI64NEON(dst, x []int64)
 
 // FloorF32NEON is generic.Floor in assembly.
 //

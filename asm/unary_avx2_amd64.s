@@ -281,6 +281,534 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AbsI8AVX2(dst []int8, x []int8)
+// Requires: AVX, AVX2
+TEXT ·AbsI8AVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -128(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS (CX)(BX*1), Y1
+	VPSUBB  Y1, Y0, Y2
+	VPMAXSB Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VMOVUPS 32(CX)(BX*1), Y1
+	VPSUBB  Y1, Y0, Y2
+	VPMAXSB Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Y1
+	VPSUBB  Y1, Y0, Y2
+	VPMAXSB Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VMOVUPS 96(CX)(BX*1), Y1
+	VPSUBB  Y1, Y0, Y2
+	VPMAXSB Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ   -32(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS (CX)(BX*1), Y1
+	VPSUBB  Y1, Y0, Y2
+	VPMAXSB Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS       X1, X1, X1
+	VPSUBB       Y0, Y1, Y1
+	VPMAXSB      Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsI8StreamAVX2(dst []int8, x []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AbsI8StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -128(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Y1
+	VPSUBB   Y1, Y0, Y2
+	VPMAXSB  Y2, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y1
+	VPSUBB   Y1, Y0, Y2
+	VPMAXSB  Y2, Y1, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y1
+	VPSUBB   Y1, Y0, Y2
+	VPMAXSB  Y2, Y1, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y1
+	VPSUBB   Y1, Y0, Y2
+	VPMAXSB  Y2, Y1, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ   -32(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Y1
+	VPSUBB   Y1, Y0, Y2
+	VPMAXSB  Y2, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VXORPS       X1, X1, X1
+	VPSUBB       Y0, Y1, Y1
+	VPMAXSB      Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsI16AVX2(dst []int16, x []int16)
+// Requires: AVX, AVX2
+TEXT ·AbsI16AVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -64(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS (CX)(BX*2), Y1
+	VPSUBW  Y1, Y0, Y2
+	VPMAXSW Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VMOVUPS 32(CX)(BX*2), Y1
+	VPSUBW  Y1, Y0, Y2
+	VPMAXSW Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Y1
+	VPSUBW  Y1, Y0, Y2
+	VPMAXSW Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VMOVUPS 96(CX)(BX*2), Y1
+	VPSUBW  Y1, Y0, Y2
+	VPMAXSW Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ   -16(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS (CX)(BX*2), Y1
+	VPSUBW  Y1, Y0, Y2
+	VPMAXSW Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS       X1, X1, X1
+	VPSUBW       Y0, Y1, Y1
+	VPMAXSW      Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsI16StreamAVX2(dst []int16, x []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AbsI16StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -64(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Y1
+	VPSUBW   Y1, Y0, Y2
+	VPMAXSW  Y2, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VMOVUPS  32(CX)(BX*2), Y1
+	VPSUBW   Y1, Y0, Y2
+	VPMAXSW  Y2, Y1, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Y1
+	VPSUBW   Y1, Y0, Y2
+	VPMAXSW  Y2, Y1, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VMOVUPS  96(CX)(BX*2), Y1
+	VPSUBW   Y1, Y0, Y2
+	VPMAXSW  Y2, Y1, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ   -16(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Y1
+	VPSUBW   Y1, Y0, Y2
+	VPMAXSW  Y2, Y1, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VXORPS       X1, X1, X1
+	VPSUBW       Y0, Y1, Y1
+	VPMAXSW      Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func AbsI32AVX2(dst []int32, x []int32)
 // Requires: AVX, AVX2
 TEXT ·AbsI32AVX2(SB), NOSPLIT, $0-48
@@ -595,6 +1123,734 @@ done3:
 	VPSUBQ       Y0, Y1, Y1
 	VPCMPGTQ     Y1, Y0, Y2
 	VBLENDVPD    Y2, Y0, Y1, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU8AVX2(dst []uint8, x []uint8)
+// Requires: AVX, AVX2
+TEXT ·AbsU8AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*1), Y0
+	VMOVUPS Y0, (AX)(BX*1)
+	VMOVUPS 32(CX)(BX*1), Y0
+	VMOVUPS Y0, 32(AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Y0
+	VMOVUPS Y0, 64(AX)(BX*1)
+	VMOVUPS 96(CX)(BX*1), Y0
+	VMOVUPS Y0, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*1), Y0
+	VMOVUPS Y0, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU8StreamAVX2(dst []uint8, x []uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AbsU8StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Y0
+	VMOVNTPS Y0, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y0
+	VMOVNTPS Y0, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y0
+	VMOVNTPS Y0, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y0
+	VMOVNTPS Y0, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Y0
+	VMOVNTPS Y0, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU16AVX2(dst []uint16, x []uint16)
+// Requires: AVX, AVX2
+TEXT ·AbsU16AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Y0
+	VMOVUPS Y0, (AX)(BX*2)
+	VMOVUPS 32(CX)(BX*2), Y0
+	VMOVUPS Y0, 32(AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Y0
+	VMOVUPS Y0, 64(AX)(BX*2)
+	VMOVUPS 96(CX)(BX*2), Y0
+	VMOVUPS Y0, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Y0
+	VMOVUPS Y0, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU16StreamAVX2(dst []uint16, x []uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AbsU16StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Y0
+	VMOVNTPS Y0, (AX)(BX*2)
+	VMOVUPS  32(CX)(BX*2), Y0
+	VMOVNTPS Y0, 32(AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Y0
+	VMOVNTPS Y0, 64(AX)(BX*2)
+	VMOVUPS  96(CX)(BX*2), Y0
+	VMOVNTPS Y0, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Y0
+	VMOVNTPS Y0, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU32AVX2(dst []uint32, x []uint32)
+// Requires: AVX, AVX2
+TEXT ·AbsU32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS 32(CX)(BX*4), Y0
+	VMOVUPS Y0, 32(AX)(BX*4)
+	VMOVUPS 64(CX)(BX*4), Y0
+	VMOVUPS Y0, 64(AX)(BX*4)
+	VMOVUPS 96(CX)(BX*4), Y0
+	VMOVUPS Y0, 96(AX)(BX*4)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU32StreamAVX2(dst []uint32, x []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AbsU32StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*4), Y0
+	VMOVNTPS Y0, (AX)(BX*4)
+	VMOVUPS  32(CX)(BX*4), Y0
+	VMOVNTPS Y0, 32(AX)(BX*4)
+	VMOVUPS  64(CX)(BX*4), Y0
+	VMOVNTPS Y0, 64(AX)(BX*4)
+	VMOVUPS  96(CX)(BX*4), Y0
+	VMOVNTPS Y0, 96(AX)(BX*4)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*4), Y0
+	VMOVNTPS Y0, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU64AVX2(dst []uint64, x []uint64)
+// Requires: AVX, AVX2
+TEXT ·AbsU64AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*8), Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	VMOVUPS 32(CX)(BX*8), Y0
+	VMOVUPS Y0, 32(AX)(BX*8)
+	VMOVUPS 64(CX)(BX*8), Y0
+	VMOVUPS Y0, 64(AX)(BX*8)
+	VMOVUPS 96(CX)(BX*8), Y0
+	VMOVUPS Y0, 96(AX)(BX*8)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*8), Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    4(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU64StreamAVX2(dst []uint64, x []uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·AbsU64StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Y0
+	VMOVNTPS Y0, (AX)(BX*8)
+	VMOVUPS  32(CX)(BX*8), Y0
+	VMOVNTPS Y0, 32(AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Y0
+	VMOVNTPS Y0, 64(AX)(BX*8)
+	VMOVUPS  96(CX)(BX*8), Y0
+	VMOVNTPS Y0, 96(AX)(BX*8)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Y0
+	VMOVNTPS Y0, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
 	JEQ          done6
@@ -1041,6 +2297,526 @@ done5:
 	VZEROUPPER
 	RET
 
+// func SignI8AVX2(dst []int8, x []int8)
+// Requires: AVX, AVX2
+TEXT ·SignI8AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop2:
+	VPMAXSB (CX)(BX*1), Y1, Y2
+	VPMINSB Y0, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	VPMAXSB 32(CX)(BX*1), Y1, Y2
+	VPMINSB Y0, Y2, Y2
+	VMOVUPS Y2, 32(AX)(BX*1)
+	VPMAXSB 64(CX)(BX*1), Y1, Y2
+	VPMINSB Y0, Y2, Y2
+	VMOVUPS Y2, 64(AX)(BX*1)
+	VPMAXSB 96(CX)(BX*1), Y1, Y2
+	VPMINSB Y0, Y2, Y2
+	VMOVUPS Y2, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop4:
+	VPMAXSB (CX)(BX*1), Y1, Y2
+	VPMINSB Y0, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VPMAXSB      Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VPMINSB      Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	VZEROUPPER
+	RET
+
+// func SignI8StreamAVX2(dst []int8, x []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SignI8StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop2:
+	VPMAXSB  (CX)(BX*1), Y1, Y2
+	VPMINSB  Y0, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	VPMAXSB  32(CX)(BX*1), Y1, Y2
+	VPMINSB  Y0, Y2, Y2
+	VMOVNTPS Y2, 32(AX)(BX*1)
+	VPMAXSB  64(CX)(BX*1), Y1, Y2
+	VPMINSB  Y0, Y2, Y2
+	VMOVNTPS Y2, 64(AX)(BX*1)
+	VPMAXSB  96(CX)(BX*1), Y1, Y2
+	VPMINSB  Y0, Y2, Y2
+	VMOVNTPS Y2, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop4:
+	VPMAXSB  (CX)(BX*1), Y1, Y2
+	VPMINSB  Y0, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VPMAXSB      Y1, Y0, Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VPMINSB      Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignI16AVX2(dst []int16, x []int16)
+// Requires: AVX, AVX2
+TEXT ·SignI16AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop2:
+	VPMAXSW (CX)(BX*2), Y1, Y2
+	VPMINSW Y0, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	VPMAXSW 32(CX)(BX*2), Y1, Y2
+	VPMINSW Y0, Y2, Y2
+	VMOVUPS Y2, 32(AX)(BX*2)
+	VPMAXSW 64(CX)(BX*2), Y1, Y2
+	VPMINSW Y0, Y2, Y2
+	VMOVUPS Y2, 64(AX)(BX*2)
+	VPMAXSW 96(CX)(BX*2), Y1, Y2
+	VPMINSW Y0, Y2, Y2
+	VMOVUPS Y2, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop4:
+	VPMAXSW (CX)(BX*2), Y1, Y2
+	VPMINSW Y0, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VPMAXSW      Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VPMINSW      Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	VZEROUPPER
+	RET
+
+// func SignI16StreamAVX2(dst []int16, x []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SignI16StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop2:
+	VPMAXSW  (CX)(BX*2), Y1, Y2
+	VPMINSW  Y0, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	VPMAXSW  32(CX)(BX*2), Y1, Y2
+	VPMINSW  Y0, Y2, Y2
+	VMOVNTPS Y2, 32(AX)(BX*2)
+	VPMAXSW  64(CX)(BX*2), Y1, Y2
+	VPMINSW  Y0, Y2, Y2
+	VMOVNTPS Y2, 64(AX)(BX*2)
+	VPMAXSW  96(CX)(BX*2), Y1, Y2
+	VPMINSW  Y0, Y2, Y2
+	VMOVNTPS Y2, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+
+loop4:
+	VPMAXSW  (CX)(BX*2), Y1, Y2
+	VPMINSW  Y0, Y2, Y2
+	VMOVNTPS Y2, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VPMAXSW      Y1, Y0, Y0
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VPMINSW      Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func SignI32AVX2(dst []int32, x []int32)
 // Requires: AVX, AVX2
 TEXT ·SignI32AVX2(SB), NOSPLIT, $0-48
@@ -1387,6 +3163,818 @@ done5:
 	VZEROUPPER
 	RET
 
+// func SignU8AVX2(dst []uint8, x []uint8)
+// Requires: AVX, AVX2
+TEXT ·SignU8AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+
+loop2:
+	VPMINUB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VPMINUB 32(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VPMINUB 64(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VPMINUB 96(CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+
+loop4:
+	VPMINUB (CX)(BX*1), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VPMINUB      Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU8StreamAVX2(dst []uint8, x []uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SignU8StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+
+loop2:
+	VPMINUB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VPMINUB  32(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VPMINUB  64(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VPMINUB  96(CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Y0
+
+loop4:
+	VPMINUB  (CX)(BX*1), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VBROADCASTSS const_01010101<>+0(SB), Y1
+	VPMINUB      Y1, Y0, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignU16AVX2(dst []uint16, x []uint16)
+// Requires: AVX, AVX2
+TEXT ·SignU16AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+
+loop2:
+	VPMINUW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	VPMINUW 32(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*2)
+	VPMINUW 64(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*2)
+	VPMINUW 96(CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+
+loop4:
+	VPMINUW (CX)(BX*2), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VPMINUW      Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU16StreamAVX2(dst []uint16, x []uint16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SignU16StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+
+loop2:
+	VPMINUW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	VPMINUW  32(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*2)
+	VPMINUW  64(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*2)
+	VPMINUW  96(CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Y0
+
+loop4:
+	VPMINUW  (CX)(BX*2), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VBROADCASTSS const_00010001<>+0(SB), Y1
+	VPMINUW      Y1, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignU32AVX2(dst []uint32, x []uint32)
+// Requires: AVX, AVX2
+TEXT ·SignU32AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Y0
+
+loop2:
+	VPMINUD (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VPMINUD 32(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VPMINUD 64(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VPMINUD 96(CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Y0
+
+loop4:
+	VPMINUD (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VPMINUD      Y1, Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU32StreamAVX2(dst []uint32, x []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SignU32StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Y0
+
+loop2:
+	VPMINUD  (CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*4)
+	VPMINUD  32(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 32(AX)(BX*4)
+	VPMINUD  64(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 64(AX)(BX*4)
+	VPMINUD  96(CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, 96(AX)(BX*4)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Y0
+
+loop4:
+	VPMINUD  (CX)(BX*4), Y0, Y1
+	VMOVNTPS Y1, (AX)(BX*4)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VPMINUD      Y1, Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignU64AVX2(dst []uint64, x []uint64)
+// Requires: AVX, AVX2
+TEXT ·SignU64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop2:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVUPS   Y2, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVUPS   Y2, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVUPS   Y2, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVUPS   Y2, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop4:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVUPS   Y2, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU64StreamAVX2(dst []uint64, x []uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SignU64StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop2:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVNTPS  Y2, (AX)(BX*8)
+	VMOVUPS   32(CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVNTPS  Y2, 32(AX)(BX*8)
+	VMOVUPS   64(CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVNTPS  Y2, 64(AX)(BX*8)
+	VMOVUPS   96(CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVNTPS  Y2, 96(AX)(BX*8)
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+
+loop4:
+	VMOVUPS   (CX)(BX*8), Y2
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y0, Y2, Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VBLENDVPD Y3, Y2, Y1, Y2
+	VMOVNTPS  Y2, (AX)(BX*8)
+	LEAQ      4(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y3
+	VXORPS       Y2, Y0, Y2
+	VPCMPGTQ     Y2, Y3, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func SquareF32AVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2
 TEXT ·SquareF32AVX2(SB), NOSPLIT, $0-48
@@ -1671,6 +4259,564 @@ done5:
 	VZEROUPPER
 	RET
 
+// func SquareI8AVX2(dst []int8, x []int8)
+// Requires: AVX, AVX2
+TEXT ·SquareI8AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop2:
+	VMOVUPS (CX)(BX*1), Y1
+	VPMULLW Y1, Y1, Y2
+	VANDPS  Y0, Y2, Y2
+	VPSRLW  $0x08, Y1, Y3
+	VANDNPS Y1, Y0, Y1
+	VPMULLW Y1, Y3, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	VMOVUPS 32(CX)(BX*1), Y1
+	VPMULLW Y1, Y1, Y2
+	VANDPS  Y0, Y2, Y2
+	VPSRLW  $0x08, Y1, Y3
+	VANDNPS Y1, Y0, Y1
+	VPMULLW Y1, Y3, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Y1
+	VPMULLW Y1, Y1, Y2
+	VANDPS  Y0, Y2, Y2
+	VPSRLW  $0x08, Y1, Y3
+	VANDNPS Y1, Y0, Y1
+	VPMULLW Y1, Y3, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(BX*1)
+	VMOVUPS 96(CX)(BX*1), Y1
+	VPMULLW Y1, Y1, Y2
+	VANDPS  Y0, Y2, Y2
+	VPSRLW  $0x08, Y1, Y3
+	VANDNPS Y1, Y0, Y1
+	VPMULLW Y1, Y3, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop4:
+	VMOVUPS (CX)(BX*1), Y1
+	VPMULLW Y1, Y1, Y2
+	VANDPS  Y0, Y2, Y2
+	VPSRLW  $0x08, Y1, Y3
+	VANDNPS Y1, Y0, Y1
+	VPMULLW Y1, Y3, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y1
+	VPMULLW      Y0, Y0, Y2
+	VANDPS       Y1, Y2, Y2
+	VPSRLW       $0x08, Y0, Y3
+	VANDNPS      Y0, Y1, Y0
+	VPMULLW      Y0, Y3, Y0
+	VORPS        Y0, Y2, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	VZEROUPPER
+	RET
+
+// func SquareI8StreamAVX2(dst []int8, x []int8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SquareI8StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Y1
+	VPMULLW  Y1, Y1, Y2
+	VANDPS   Y0, Y2, Y2
+	VPSRLW   $0x08, Y1, Y3
+	VANDNPS  Y1, Y0, Y1
+	VPMULLW  Y1, Y3, Y1
+	VORPS    Y1, Y2, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y1
+	VPMULLW  Y1, Y1, Y2
+	VANDPS   Y0, Y2, Y2
+	VPSRLW   $0x08, Y1, Y3
+	VANDNPS  Y1, Y0, Y1
+	VPMULLW  Y1, Y3, Y1
+	VORPS    Y1, Y2, Y1
+	VMOVNTPS Y1, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y1
+	VPMULLW  Y1, Y1, Y2
+	VANDPS   Y0, Y2, Y2
+	VPSRLW   $0x08, Y1, Y3
+	VANDNPS  Y1, Y0, Y1
+	VPMULLW  Y1, Y3, Y1
+	VORPS    Y1, Y2, Y1
+	VMOVNTPS Y1, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y1
+	VPMULLW  Y1, Y1, Y2
+	VANDPS   Y0, Y2, Y2
+	VPSRLW   $0x08, Y1, Y3
+	VANDNPS  Y1, Y0, Y1
+	VPMULLW  Y1, Y3, Y1
+	VORPS    Y1, Y2, Y1
+	VMOVNTPS Y1, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y0
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Y1
+	VPMULLW  Y1, Y1, Y2
+	VANDPS   Y0, Y2, Y2
+	VPSRLW   $0x08, Y1, Y3
+	VANDNPS  Y1, Y0, Y1
+	VPMULLW  Y1, Y3, Y1
+	VORPS    Y1, Y2, Y1
+	VMOVNTPS Y1, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ   $+8, DX
+	JEQ     done9
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done9:
+	TESTQ      $+16, DX
+	JEQ        done10
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done10:
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y1
+	VPMULLW      Y0, Y0, Y2
+	VANDPS       Y1, Y2, Y2
+	VPSRLW       $0x08, Y0, Y3
+	VANDNPS      Y0, Y1, Y0
+	VPMULLW      Y0, Y3, Y0
+	VORPS        Y0, Y2, Y0
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done11
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ   $+8, DX
+	JEQ     done12
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done12:
+	TESTQ   $+4, DX
+	JEQ     done13
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done13:
+	TESTQ   $+2, DX
+	JEQ     done14
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done14:
+	TESTQ   $+1, DX
+	JEQ     done15
+	VPEXTRB $0x00, X0, (AX)
+
+done15:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SquareI16AVX2(dst []int16, x []int16)
+// Requires: AVX, AVX2
+TEXT ·SquareI16AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Y0
+	VPMULLW Y0, Y0, Y0
+	VMOVUPS Y0, (AX)(BX*2)
+	VMOVUPS 32(CX)(BX*2), Y0
+	VPMULLW Y0, Y0, Y0
+	VMOVUPS Y0, 32(AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Y0
+	VPMULLW Y0, Y0, Y0
+	VMOVUPS Y0, 64(AX)(BX*2)
+	VMOVUPS 96(CX)(BX*2), Y0
+	VPMULLW Y0, Y0, Y0
+	VMOVUPS Y0, 96(AX)(BX*2)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Y0
+	VPMULLW Y0, Y0, Y0
+	VMOVUPS Y0, (AX)(BX*2)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VPMULLW      Y0, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	VZEROUPPER
+	RET
+
+// func SquareI16StreamAVX2(dst []int16, x []int16)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SquareI16StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Y0
+	VPMULLW  Y0, Y0, Y0
+	VMOVNTPS Y0, (AX)(BX*2)
+	VMOVUPS  32(CX)(BX*2), Y0
+	VPMULLW  Y0, Y0, Y0
+	VMOVNTPS Y0, 32(AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Y0
+	VPMULLW  Y0, Y0, Y0
+	VMOVNTPS Y0, 64(AX)(BX*2)
+	VMOVUPS  96(CX)(BX*2), Y0
+	VPMULLW  Y0, Y0, Y0
+	VMOVNTPS Y0, 96(AX)(BX*2)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Y0
+	VPMULLW  Y0, Y0, Y0
+	VMOVNTPS Y0, (AX)(BX*2)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ    BX, DX
+	JGE     done5
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*2), CX
+	TESTQ   $+1, DX
+	JEQ     done6
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVWQZX (CX)(SI*2), SI
+	VMOVD   SI, X0
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVD   (CX)(SI*2), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ   $+4, DX
+	JEQ     done8
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVQ   (CX)(SI*2), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done8:
+	TESTQ      $+8, DX
+	JEQ        done9
+	MOVQ       DX, SI
+	ANDQ       $-16, SI
+	VMOVUPS    (CX)(SI*2), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done9:
+	VPMULLW      Y0, Y0, Y0
+	LEAQ         (AX)(BX*2), AX
+	TESTQ        $+8, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+4, DX
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ   $+2, DX
+	JEQ     done12
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done12:
+	TESTQ   $+1, DX
+	JEQ     done13
+	VPEXTRW $0x00, X0, (AX)
+
+done13:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func SquareI32AVX2(dst []int32, x []int32)
 // Requires: AVX, AVX2
 TEXT ·SquareI32AVX2(SB), NOSPLIT, $0-48
@@ -1815,6 +4961,225 @@ done7:
 	VMOVD X0, (AX)
 
 done8:
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SquareI64AVX2(dst []int64, x []int64)
+// Requires: AVX, AVX2
+TEXT ·SquareI64AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*8)
+	VMOVUPS  32(CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, 32(AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, 64(AX)(BX*8)
+	VMOVUPS  96(CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, 96(AX)(BX*8)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y0
+	VPSRLQ       $0x20, Y0, Y1
+	VPMULUDQ     Y0, Y1, Y1
+	VPSRLQ       $0x20, Y0, Y2
+	VPMULUDQ     Y2, Y0, Y2
+	VPADDQ       Y2, Y1, Y1
+	VPMULUDQ     Y0, Y0, Y0
+	VPSLLQ       $0x20, Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func SquareI64StreamAVX2(dst []int64, x []int64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·SquareI64StreamAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, (AX)(BX*8)
+	VMOVUPS  32(CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, 32(AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, 64(AX)(BX*8)
+	VMOVUPS  96(CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, 96(AX)(BX*8)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y2, Y0, Y2
+	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y0, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVNTPS Y0, (AX)(BX*8)
+	LEAQ     4(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y0
+	VPSRLQ       $0x20, Y0, Y1
+	VPMULUDQ     Y0, Y1, Y1
+	VPSRLQ       $0x20, Y0, Y2
+	VPMULUDQ     Y2, Y0, Y2
+	VPADDQ       Y2, Y1, Y1
+	VPMULUDQ     Y0, Y0, Y0
+	VPSLLQ       $0x20, Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
 done5:
 	SFENCE
 	VZEROUPPER
@@ -2677,6 +6042,15 @@ GLOBL const_0000000000000001<>(SB), RODATA|NOPTR, $8
 
 DATA const_00000001<>+0(SB)/4, $0x00000001
 GLOBL const_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA const_00010001<>+0(SB)/4, $0x00010001
+GLOBL const_00010001<>(SB), RODATA|NOPTR, $4
+
+DATA const_00ff00ff<>+0(SB)/4, $0x00ff00ff
+GLOBL const_00ff00ff<>(SB), RODATA|NOPTR, $4
+
+DATA const_01010101<>+0(SB)/4, $0x01010101
+GLOBL const_01010101<>(SB), RODATA|NOPTR, $4
 
 DATA const_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL const_3f800000<>(SB), RODATA|NOPTR, $4

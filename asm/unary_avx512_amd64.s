@@ -223,6 +223,268 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AbsI8AVX512(dst []int8, x []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AbsI8AVX512(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -256(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS (CX)(BX*1), Z1
+	VPSUBB  Z1, Z0, Z2
+	VPMAXSB Z2, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Z1
+	VPSUBB  Z1, Z0, Z2
+	VPMAXSB Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VMOVUPS 128(CX)(BX*1), Z1
+	VPSUBB  Z1, Z0, Z2
+	VPMAXSB Z2, Z1, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VMOVUPS 192(CX)(BX*1), Z1
+	VPSUBB  Z1, Z0, Z2
+	VPMAXSB Z2, Z1, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ   -64(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS (CX)(BX*1), Z1
+	VPSUBB  Z1, Z0, Z2
+	VPMAXSB Z2, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VXORPS     X1, X1, X1
+	VPSUBB     Z0, Z1, Z1
+	VPMAXSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsI8StreamAVX512(dst []int8, x []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AbsI8StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -256(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Z1
+	VPSUBB   Z1, Z0, Z2
+	VPMAXSB  Z2, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Z1
+	VPSUBB   Z1, Z0, Z2
+	VPMAXSB  Z2, Z1, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VMOVUPS  128(CX)(BX*1), Z1
+	VPSUBB   Z1, Z0, Z2
+	VPMAXSB  Z2, Z1, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VMOVUPS  192(CX)(BX*1), Z1
+	VPSUBB   Z1, Z0, Z2
+	VPMAXSB  Z2, Z1, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ   -64(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Z1
+	VPSUBB   Z1, Z0, Z2
+	VPMAXSB  Z2, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VXORPS     X1, X1, X1
+	VPSUBB     Z0, Z1, Z1
+	VPMAXSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsI16AVX512(dst []int16, x []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AbsI16AVX512(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -128(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS (CX)(BX*2), Z1
+	VPSUBW  Z1, Z0, Z2
+	VPMAXSW Z2, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Z1
+	VPSUBW  Z1, Z0, Z2
+	VPMAXSW Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VMOVUPS 128(CX)(BX*2), Z1
+	VPSUBW  Z1, Z0, Z2
+	VPMAXSW Z2, Z1, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VMOVUPS 192(CX)(BX*2), Z1
+	VPSUBW  Z1, Z0, Z2
+	VPMAXSW Z2, Z1, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ   -32(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS (CX)(BX*2), Z1
+	VPSUBW  Z1, Z0, Z2
+	VPMAXSW Z2, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VXORPS      X1, X1, X1
+	VPSUBW      Z0, Z1, Z1
+	VPMAXSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsI16StreamAVX512(dst []int16, x []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AbsI16StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	MOVQ   $+0, BX
+	LEAQ   -128(DX), SI
+	CMPQ   BX, SI
+	JGT    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Z1
+	VPSUBW   Z1, Z0, Z2
+	VPMAXSW  Z2, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Z1
+	VPSUBW   Z1, Z0, Z2
+	VPMAXSW  Z2, Z1, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VMOVUPS  128(CX)(BX*2), Z1
+	VPSUBW   Z1, Z0, Z2
+	VPMAXSW  Z2, Z1, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VMOVUPS  192(CX)(BX*2), Z1
+	VPSUBW   Z1, Z0, Z2
+	VPMAXSW  Z2, Z1, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ   -32(DX), SI
+	CMPQ   BX, SI
+	JGT    done3
+	VXORPS X0, X0, X0
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Z1
+	VPSUBW   Z1, Z0, Z2
+	VPMAXSW  Z2, Z1, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VXORPS      X1, X1, X1
+	VPSUBW      Z0, Z1, Z1
+	VPMAXSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func AbsI32AVX512(dst []int32, x []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AbsI32AVX512(SB), NOSPLIT, $0-48
@@ -478,6 +740,410 @@ done3:
 	VXORPS      X1, X1, X1
 	VPSUBQ      Z0, Z1, Z1
 	VPMAXSQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU8AVX512(dst []uint8, x []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AbsU8AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -256(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*1), Z0
+	VMOVUPS Z0, (AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Z0
+	VMOVUPS Z0, 64(AX)(BX*1)
+	VMOVUPS 128(CX)(BX*1), Z0
+	VMOVUPS Z0, 128(AX)(BX*1)
+	VMOVUPS 192(CX)(BX*1), Z0
+	VMOVUPS Z0, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*1), Z0
+	VMOVUPS Z0, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU8StreamAVX512(dst []uint8, x []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AbsU8StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -256(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Z0
+	VMOVNTPS Z0, (AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Z0
+	VMOVNTPS Z0, 64(AX)(BX*1)
+	VMOVUPS  128(CX)(BX*1), Z0
+	VMOVNTPS Z0, 128(AX)(BX*1)
+	VMOVUPS  192(CX)(BX*1), Z0
+	VMOVNTPS Z0, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Z0
+	VMOVNTPS Z0, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ       BX, DX
+	JGE        done5
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU16AVX512(dst []uint16, x []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AbsU16AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Z0
+	VMOVUPS Z0, (AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Z0
+	VMOVUPS Z0, 64(AX)(BX*2)
+	VMOVUPS 128(CX)(BX*2), Z0
+	VMOVUPS Z0, 128(AX)(BX*2)
+	VMOVUPS 192(CX)(BX*2), Z0
+	VMOVUPS Z0, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Z0
+	VMOVUPS Z0, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU16StreamAVX512(dst []uint16, x []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AbsU16StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Z0
+	VMOVNTPS Z0, (AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Z0
+	VMOVNTPS Z0, 64(AX)(BX*2)
+	VMOVUPS  128(CX)(BX*2), Z0
+	VMOVNTPS Z0, 128(AX)(BX*2)
+	VMOVUPS  192(CX)(BX*2), Z0
+	VMOVNTPS Z0, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Z0
+	VMOVNTPS Z0, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU32AVX512(dst []uint32, x []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AbsU32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*4), Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	VMOVUPS 64(CX)(BX*4), Z0
+	VMOVUPS Z0, 64(AX)(BX*4)
+	VMOVUPS 128(CX)(BX*4), Z0
+	VMOVUPS Z0, 128(AX)(BX*4)
+	VMOVUPS 192(CX)(BX*4), Z0
+	VMOVUPS Z0, 192(AX)(BX*4)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*4), Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU32StreamAVX512(dst []uint32, x []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AbsU32StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*4), Z0
+	VMOVNTPS Z0, (AX)(BX*4)
+	VMOVUPS  64(CX)(BX*4), Z0
+	VMOVNTPS Z0, 64(AX)(BX*4)
+	VMOVUPS  128(CX)(BX*4), Z0
+	VMOVNTPS Z0, 128(AX)(BX*4)
+	VMOVUPS  192(CX)(BX*4), Z0
+	VMOVNTPS Z0, 192(AX)(BX*4)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*4), Z0
+	VMOVNTPS Z0, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func AbsU64AVX512(dst []uint64, x []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·AbsU64AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*8), Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	VMOVUPS 64(CX)(BX*8), Z0
+	VMOVUPS Z0, 64(AX)(BX*8)
+	VMOVUPS 128(CX)(BX*8), Z0
+	VMOVUPS Z0, 128(AX)(BX*8)
+	VMOVUPS 192(CX)(BX*8), Z0
+	VMOVUPS Z0, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*8), Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func AbsU64StreamAVX512(dst []uint64, x []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·AbsU64StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Z0
+	VMOVNTPS Z0, (AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Z0
+	VMOVNTPS Z0, 64(AX)(BX*8)
+	VMOVUPS  128(CX)(BX*8), Z0
+	VMOVNTPS Z0, 128(AX)(BX*8)
+	VMOVUPS  192(CX)(BX*8), Z0
+	VMOVNTPS Z0, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Z0
+	VMOVNTPS Z0, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done5:
@@ -859,6 +1525,260 @@ done5:
 	VZEROUPPER
 	RET
 
+// func SignI8AVX512(dst []int8, x []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SignI8AVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop2:
+	VPMAXSB (CX)(BX*1), Z1, Z2
+	VPMINSB Z0, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	VPMAXSB 64(CX)(BX*1), Z1, Z2
+	VPMINSB Z0, Z2, Z2
+	VMOVUPS Z2, 64(AX)(BX*1)
+	VPMAXSB 128(CX)(BX*1), Z1, Z2
+	VPMINSB Z0, Z2, Z2
+	VMOVUPS Z2, 128(AX)(BX*1)
+	VPMAXSB 192(CX)(BX*1), Z1, Z2
+	VPMINSB Z0, Z2, Z2
+	VMOVUPS Z2, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop4:
+	VPMAXSB (CX)(BX*1), Z1, Z2
+	VPMINSB Z0, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+	VPMAXSB      Z1, Z0, Z0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+	VPMINSB      Z1, Z0, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SignI8StreamAVX512(dst []int8, x []int8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SignI8StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop2:
+	VPMAXSB  (CX)(BX*1), Z1, Z2
+	VPMINSB  Z0, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	VPMAXSB  64(CX)(BX*1), Z1, Z2
+	VPMINSB  Z0, Z2, Z2
+	VMOVNTPS Z2, 64(AX)(BX*1)
+	VPMAXSB  128(CX)(BX*1), Z1, Z2
+	VPMINSB  Z0, Z2, Z2
+	VMOVNTPS Z2, 128(AX)(BX*1)
+	VPMAXSB  192(CX)(BX*1), Z1, Z2
+	VPMINSB  Z0, Z2, Z2
+	VMOVNTPS Z2, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop4:
+	VPMAXSB  (CX)(BX*1), Z1, Z2
+	VPMINSB  Z0, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+	VPMAXSB      Z1, Z0, Z0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+	VPMINSB      Z1, Z0, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignI16AVX512(dst []int16, x []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SignI16AVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop2:
+	VPMAXSW (CX)(BX*2), Z1, Z2
+	VPMINSW Z0, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	VPMAXSW 64(CX)(BX*2), Z1, Z2
+	VPMINSW Z0, Z2, Z2
+	VMOVUPS Z2, 64(AX)(BX*2)
+	VPMAXSW 128(CX)(BX*2), Z1, Z2
+	VPMINSW Z0, Z2, Z2
+	VMOVUPS Z2, 128(AX)(BX*2)
+	VPMAXSW 192(CX)(BX*2), Z1, Z2
+	VPMINSW Z0, Z2, Z2
+	VMOVUPS Z2, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop4:
+	VPMAXSW (CX)(BX*2), Z1, Z2
+	VPMINSW Z0, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+	VPMAXSW      Z1, Z0, Z0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+	VPMINSW      Z1, Z0, Z0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SignI16StreamAVX512(dst []int16, x []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SignI16StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop2:
+	VPMAXSW  (CX)(BX*2), Z1, Z2
+	VPMINSW  Z0, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	VPMAXSW  64(CX)(BX*2), Z1, Z2
+	VPMINSW  Z0, Z2, Z2
+	VMOVNTPS Z2, 64(AX)(BX*2)
+	VPMAXSW  128(CX)(BX*2), Z1, Z2
+	VPMINSW  Z0, Z2, Z2
+	VMOVNTPS Z2, 128(AX)(BX*2)
+	VPMAXSW  192(CX)(BX*2), Z1, Z2
+	VPMINSW  Z0, Z2, Z2
+	VMOVNTPS Z2, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+
+loop4:
+	VPMAXSW  (CX)(BX*2), Z1, Z2
+	VPMINSW  Z0, Z2, Z2
+	VMOVNTPS Z2, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Z0
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
+	VPMAXSW      Z1, Z0, Z0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+	VPMINSW      Z1, Z0, Z0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func SignI32AVX512(dst []int32, x []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SignI32AVX512(SB), NOSPLIT, $0-48
@@ -1113,6 +2033,442 @@ done5:
 	VZEROUPPER
 	RET
 
+// func SignU8AVX512(dst []uint8, x []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SignU8AVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+
+loop2:
+	VPMINUB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VPMINUB 64(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VPMINUB 128(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VPMINUB 192(CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+
+loop4:
+	VPMINUB (CX)(BX*1), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+	VPMINUB      Z1, Z0, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU8StreamAVX512(dst []uint8, x []uint8)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SignU8StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+
+loop2:
+	VPMINUB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VPMINUB  64(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VPMINUB  128(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VPMINUB  192(CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_01010101<>+0(SB), Z0
+
+loop4:
+	VPMINUB  (CX)(BX*1), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z0
+	VBROADCASTSS const_01010101<>+0(SB), Z1
+	VPMINUB      Z1, Z0, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignU16AVX512(dst []uint16, x []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SignU16AVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+
+loop2:
+	VPMINUW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	VPMINUW 64(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*2)
+	VPMINUW 128(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*2)
+	VPMINUW 192(CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+
+loop4:
+	VPMINUW (CX)(BX*2), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Z0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+	VPMINUW      Z1, Z0, Z0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU16StreamAVX512(dst []uint16, x []uint16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SignU16StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -128(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+
+loop2:
+	VPMINUW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	VPMINUW  64(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*2)
+	VPMINUW  128(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*2)
+	VPMINUW  192(CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00010001<>+0(SB), Z0
+
+loop4:
+	VPMINUW  (CX)(BX*2), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Z0
+	VBROADCASTSS const_00010001<>+0(SB), Z1
+	VPMINUW      Z1, Z0, Z0
+	VMOVDQU16    Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignU32AVX512(dst []uint32, x []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SignU32AVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+
+loop2:
+	VPMINUD (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VPMINUD 64(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VPMINUD 128(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*4)
+	VPMINUD 192(CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*4)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+
+loop4:
+	VPMINUD (CX)(BX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU32.Z  (CX)(BX*4), K1, Z0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+	VPMINUD      Z1, Z0, Z0
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU32StreamAVX512(dst []uint32, x []uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SignU32StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+
+loop2:
+	VPMINUD  (CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*4)
+	VPMINUD  64(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*4)
+	VPMINUD  128(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*4)
+	VPMINUD  192(CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*4)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+
+loop4:
+	VPMINUD  (CX)(BX*4), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*4)
+	LEAQ     16(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU32.Z  (CX)(BX*4), K1, Z0
+	VBROADCASTSS const_00000001<>+0(SB), Z1
+	VPMINUD      Z1, Z0, Z0
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SignU64AVX512(dst []uint64, x []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SignU64AVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+
+loop2:
+	VPMINUQ (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	VPMINUQ 64(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*8)
+	VPMINUQ 128(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*8)
+	VPMINUQ 192(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+
+loop4:
+	VPMINUQ (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU64.Z  (CX)(BX*8), K1, Z0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+	VPMINUQ      Z1, Z0, Z0
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SignU64StreamAVX512(dst []uint64, x []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SignU64StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+
+loop2:
+	VPMINUQ  (CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	VPMINUQ  64(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 64(AX)(BX*8)
+	VPMINUQ  128(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 128(AX)(BX*8)
+	VPMINUQ  192(CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+
+loop4:
+	VPMINUQ  (CX)(BX*8), Z0, Z1
+	VMOVNTPS Z1, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU64.Z  (CX)(BX*8), K1, Z0
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+	VPMINUQ      Z1, Z0, Z0
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func SquareF32AVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SquareF32AVX512(SB), NOSPLIT, $0-48
@@ -1339,6 +2695,298 @@ done5:
 	VZEROUPPER
 	RET
 
+// func SquareI8AVX512(dst []int8, x []int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·SquareI8AVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop2:
+	VMOVUPS (CX)(BX*1), Z1
+	VPMULLW Z1, Z1, Z2
+	VANDPS  Z0, Z2, Z2
+	VPSRLW  $0x08, Z1, Z3
+	VANDNPS Z1, Z0, Z1
+	VPMULLW Z1, Z3, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Z1
+	VPMULLW Z1, Z1, Z2
+	VANDPS  Z0, Z2, Z2
+	VPSRLW  $0x08, Z1, Z3
+	VANDNPS Z1, Z0, Z1
+	VPMULLW Z1, Z3, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, 64(AX)(BX*1)
+	VMOVUPS 128(CX)(BX*1), Z1
+	VPMULLW Z1, Z1, Z2
+	VANDPS  Z0, Z2, Z2
+	VPSRLW  $0x08, Z1, Z3
+	VANDNPS Z1, Z0, Z1
+	VPMULLW Z1, Z3, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, 128(AX)(BX*1)
+	VMOVUPS 192(CX)(BX*1), Z1
+	VPMULLW Z1, Z1, Z2
+	VANDPS  Z0, Z2, Z2
+	VPSRLW  $0x08, Z1, Z3
+	VANDNPS Z1, Z0, Z1
+	VPMULLW Z1, Z3, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop4:
+	VMOVUPS (CX)(BX*1), Z1
+	VPMULLW Z1, Z1, Z2
+	VANDPS  Z0, Z2, Z2
+	VPSRLW  $0x08, Z1, Z3
+	VANDNPS Z1, Z0, Z1
+	VPMULLW Z1, Z3, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z0
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z1
+	VPMULLW      Z0, Z0, Z2
+	VANDPS       Z1, Z2, Z2
+	VPSRLW       $0x08, Z0, Z3
+	VANDNPS      Z0, Z1, Z0
+	VPMULLW      Z0, Z3, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SquareI8StreamAVX512(dst []int8, x []int8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·SquareI8StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -256(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop2:
+	VMOVUPS  (CX)(BX*1), Z1
+	VPMULLW  Z1, Z1, Z2
+	VANDPS   Z0, Z2, Z2
+	VPSRLW   $0x08, Z1, Z3
+	VANDNPS  Z1, Z0, Z1
+	VPMULLW  Z1, Z3, Z1
+	VORPS    Z1, Z2, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Z1
+	VPMULLW  Z1, Z1, Z2
+	VANDPS   Z0, Z2, Z2
+	VPSRLW   $0x08, Z1, Z3
+	VANDNPS  Z1, Z0, Z1
+	VPMULLW  Z1, Z3, Z1
+	VORPS    Z1, Z2, Z1
+	VMOVNTPS Z1, 64(AX)(BX*1)
+	VMOVUPS  128(CX)(BX*1), Z1
+	VPMULLW  Z1, Z1, Z2
+	VANDPS   Z0, Z2, Z2
+	VPSRLW   $0x08, Z1, Z3
+	VANDNPS  Z1, Z0, Z1
+	VPMULLW  Z1, Z3, Z1
+	VORPS    Z1, Z2, Z1
+	VMOVNTPS Z1, 128(AX)(BX*1)
+	VMOVUPS  192(CX)(BX*1), Z1
+	VPMULLW  Z1, Z1, Z2
+	VANDPS   Z0, Z2, Z2
+	VPSRLW   $0x08, Z1, Z3
+	VANDNPS  Z1, Z0, Z1
+	VPMULLW  Z1, Z3, Z1
+	VORPS    Z1, Z2, Z1
+	VMOVNTPS Z1, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z0
+
+loop4:
+	VMOVUPS  (CX)(BX*1), Z1
+	VPMULLW  Z1, Z1, Z2
+	VANDPS   Z0, Z2, Z2
+	VPSRLW   $0x08, Z1, Z3
+	VANDNPS  Z1, Z0, Z1
+	VPMULLW  Z1, Z3, Z1
+	VORPS    Z1, Z2, Z1
+	VMOVNTPS Z1, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (CX)(BX*1), K1, Z0
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z1
+	VPMULLW      Z0, Z0, Z2
+	VANDPS       Z1, Z2, Z2
+	VPSRLW       $0x08, Z0, Z3
+	VANDNPS      Z0, Z1, Z0
+	VPMULLW      Z0, Z3, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVDQU8     Z0, K1, (AX)(BX*1)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SquareI16AVX512(dst []int16, x []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SquareI16AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*2), Z0
+	VPMULLW Z0, Z0, Z0
+	VMOVUPS Z0, (AX)(BX*2)
+	VMOVUPS 64(CX)(BX*2), Z0
+	VPMULLW Z0, Z0, Z0
+	VMOVUPS Z0, 64(AX)(BX*2)
+	VMOVUPS 128(CX)(BX*2), Z0
+	VPMULLW Z0, Z0, Z0
+	VMOVUPS Z0, 128(AX)(BX*2)
+	VMOVUPS 192(CX)(BX*2), Z0
+	VPMULLW Z0, Z0, Z0
+	VMOVUPS Z0, 192(AX)(BX*2)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*2), Z0
+	VPMULLW Z0, Z0, Z0
+	VMOVUPS Z0, (AX)(BX*2)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VPMULLW     Z0, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SquareI16StreamAVX512(dst []int16, x []int16)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·SquareI16StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*2), Z0
+	VPMULLW  Z0, Z0, Z0
+	VMOVNTPS Z0, (AX)(BX*2)
+	VMOVUPS  64(CX)(BX*2), Z0
+	VPMULLW  Z0, Z0, Z0
+	VMOVNTPS Z0, 64(AX)(BX*2)
+	VMOVUPS  128(CX)(BX*2), Z0
+	VPMULLW  Z0, Z0, Z0
+	VMOVNTPS Z0, 128(AX)(BX*2)
+	VMOVUPS  192(CX)(BX*2), Z0
+	VPMULLW  Z0, Z0, Z0
+	VMOVNTPS Z0, 192(AX)(BX*2)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*2), Z0
+	VPMULLW  Z0, Z0, Z0
+	VMOVNTPS Z0, (AX)(BX*2)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU16.Z (CX)(BX*2), K1, Z0
+	VPMULLW     Z0, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)(BX*2)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func SquareI32AVX512(dst []int32, x []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SquareI32AVX512(SB), NOSPLIT, $0-48
@@ -1446,6 +3094,119 @@ done3:
 	VMOVDQU32.Z (CX)(BX*4), K1, Z0
 	VPMULLD     Z0, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func SquareI64AVX512(dst []int64, x []int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·SquareI64AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS (CX)(BX*8), Z0
+	VPMULLQ Z0, Z0, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	VMOVUPS 64(CX)(BX*8), Z0
+	VPMULLQ Z0, Z0, Z0
+	VMOVUPS Z0, 64(AX)(BX*8)
+	VMOVUPS 128(CX)(BX*8), Z0
+	VPMULLQ Z0, Z0, Z0
+	VMOVUPS Z0, 128(AX)(BX*8)
+	VMOVUPS 192(CX)(BX*8), Z0
+	VPMULLQ Z0, Z0, Z0
+	VMOVUPS Z0, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS (CX)(BX*8), Z0
+	VPMULLQ Z0, Z0, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z0
+	VPMULLQ     Z0, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SquareI64StreamAVX512(dst []int64, x []int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·SquareI64StreamAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done1
+
+loop2:
+	VMOVUPS  (CX)(BX*8), Z0
+	VPMULLQ  Z0, Z0, Z0
+	VMOVNTPS Z0, (AX)(BX*8)
+	VMOVUPS  64(CX)(BX*8), Z0
+	VPMULLQ  Z0, Z0, Z0
+	VMOVNTPS Z0, 64(AX)(BX*8)
+	VMOVUPS  128(CX)(BX*8), Z0
+	VPMULLQ  Z0, Z0, Z0
+	VMOVNTPS Z0, 128(AX)(BX*8)
+	VMOVUPS  192(CX)(BX*8), Z0
+	VPMULLQ  Z0, Z0, Z0
+	VMOVNTPS Z0, 192(AX)(BX*8)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VMOVUPS  (CX)(BX*8), Z0
+	VPMULLQ  Z0, Z0, Z0
+	VMOVNTPS Z0, (AX)(BX*8)
+	LEAQ     8(BX), BX
+	CMPQ     BX, SI
+	JLE      loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z0
+	VPMULLQ     Z0, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done5:
 	SFENCE
@@ -2135,6 +3896,15 @@ GLOBL const_0000000000000001<>(SB), RODATA|NOPTR, $8
 
 DATA const_00000001<>+0(SB)/4, $0x00000001
 GLOBL const_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA const_00010001<>+0(SB)/4, $0x00010001
+GLOBL const_00010001<>(SB), RODATA|NOPTR, $4
+
+DATA const_00ff00ff<>+0(SB)/4, $0x00ff00ff
+GLOBL const_00ff00ff<>(SB), RODATA|NOPTR, $4
+
+DATA const_01010101<>+0(SB)/4, $0x01010101
+GLOBL const_01010101<>(SB), RODATA|NOPTR, $4
 
 DATA const_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL const_3f800000<>(SB), RODATA|NOPTR, $4

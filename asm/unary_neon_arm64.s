@@ -171,6 +171,253 @@ done7:
 done5:
 	RET
 
+// func AbsI8NEON(dst, x []int8)
+TEXT ·AbsI8NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e218402 // sub v2.16b, v0.16b, v1.16b
+	WORD  $0x4e226421 // smax v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e218402 // sub v2.16b, v0.16b, v1.16b
+	WORD  $0x4e226421 // smax v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e218402 // sub v2.16b, v0.16b, v1.16b
+	WORD  $0x4e226421 // smax v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e218402 // sub v2.16b, v0.16b, v1.16b
+	WORD  $0x4e226421 // smax v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	VMOVI $0, V0.B16
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e218402 // sub v2.16b, v0.16b, v1.16b
+	WORD  $0x4e226421 // smax v1.16b, v1.16b, v2.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $0, V1.B16
+	WORD  $0x6e208421 // sub v1.16b, v1.16b, v0.16b
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func AbsI16NEON(dst, x []int16)
+TEXT ·AbsI16NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e618402 // sub v2.8h, v0.8h, v1.8h
+	WORD  $0x4e626421 // smax v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e618402 // sub v2.8h, v0.8h, v1.8h
+	WORD  $0x4e626421 // smax v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e618402 // sub v2.8h, v0.8h, v1.8h
+	WORD  $0x4e626421 // smax v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e618402 // sub v2.8h, v0.8h, v1.8h
+	WORD  $0x4e626421 // smax v1.8h, v1.8h, v2.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	VMOVI $0, V0.B16
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e618402 // sub v2.8h, v0.8h, v1.8h
+	WORD  $0x4e626421 // smax v1.8h, v1.8h, v2.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $0, V1.B16
+	WORD  $0x6e608421 // sub v1.8h, v1.8h, v0.8h
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func AbsI32NEON(dst, x []int32)
 TEXT ·AbsI32NEON(SB), NOSPLIT, $0-48
 	MOVD  dst_base+0(FP), R0
@@ -343,6 +590,365 @@ done6:
 	TST   $1, R2
 	BEQ   done7
 	FMOVD F2, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func AbsU8NEON(dst, x []uint8)
+TEXT ·AbsU8NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	FMOVQ F0, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<0, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func AbsU16NEON(dst, x []uint16)
+TEXT ·AbsU16NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	FMOVQ F0, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<1, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
+// func AbsU32NEON(dst, x []uint32)
+TEXT ·AbsU32NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<2, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	FMOVQ F0, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func AbsU64NEON(dst, x []uint64)
+TEXT ·AbsU64NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<3, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	FMOVQ F0, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F0
+
+done6:
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F0, 0(R0)
 
 done7:
 
@@ -593,6 +1199,262 @@ done7:
 done5:
 	RET
 
+// func SignI8NEON(dst, x []int8)
+TEXT ·SignI8NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	VMOVI $1, V0.B16
+	VMOVI $255, V1.B16
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e216442 // smax v2.16b, v2.16b, v1.16b
+	WORD  $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x4e216442 // smax v2.16b, v2.16b, v1.16b
+	WORD  $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e216442 // smax v2.16b, v2.16b, v1.16b
+	WORD  $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e216442 // smax v2.16b, v2.16b, v1.16b
+	WORD  $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	VMOVI $1, V0.B16
+	VMOVI $255, V1.B16
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e216442 // smax v2.16b, v2.16b, v1.16b
+	WORD  $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $255, V1.B16
+	WORD  $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	VMOVI $1, V1.B16
+	WORD  $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func SignI16NEON(dst, x []int16)
+TEXT ·SignI16NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F0
+	VMOVI $255, V1.B16
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e616442 // smax v2.8h, v2.8h, v1.8h
+	WORD  $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F2
+	WORD  $0x4e616442 // smax v2.8h, v2.8h, v1.8h
+	WORD  $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e616442 // smax v2.8h, v2.8h, v1.8h
+	WORD  $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e616442 // smax v2.8h, v2.8h, v1.8h
+	WORD  $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
+	FMOVQ F2, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F0
+	VMOVI $255, V1.B16
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F2
+	WORD  $0x4e616442 // smax v2.8h, v2.8h, v1.8h
+	WORD  $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	VMOVI $255, V1.B16
+	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func SignI32NEON(dst, x []int32)
 TEXT ·SignI32NEON(SB), NOSPLIT, $0-48
 	MOVD  dst_base+0(FP), R0
@@ -789,6 +1651,416 @@ done7:
 done5:
 	RET
 
+// func SignU8NEON(dst, x []uint8)
+TEXT ·SignU8NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	VMOVI $1, V0.B16
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	VMOVI $1, V0.B16
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	VMOVI $1, V1.B16
+	WORD  $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func SignU16NEON(dst, x []uint16)
+TEXT ·SignU16NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F0
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	MOVD  $table_278abfb53c<>(SB), R5
+	FMOVQ (R5), F0
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	MOVD  $table_278abfb53c<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
+// func SignU32NEON(dst, x []uint32)
+TEXT ·SignU32NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F0
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F0
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func SignU64NEON(dst, x []uint64)
+TEXT ·SignU64NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F0
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F0
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F0
+
+done6:
+	MOVD  $table_814dd7b978<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F2, 0(R0)
+
+done7:
+
+done5:
+	RET
+
 // func SquareF32NEON(dst, x []float32)
 TEXT ·SquareF32NEON(SB), NOSPLIT, $0-48
 	MOVD  dst_base+0(FP), R0
@@ -943,6 +2215,235 @@ done7:
 done5:
 	RET
 
+// func SquareI8NEON(dst, x []int8)
+TEXT ·SquareI8NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F0
+	WORD  $0x4e209c00 // mul v0.16b, v0.16b, v0.16b
+	ADD   R3<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	WORD  $0x4e209c00 // mul v0.16b, v0.16b, v0.16b
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	WORD  $0x4e209c00 // mul v0.16b, v0.16b, v0.16b
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	WORD  $0x4e209c00 // mul v0.16b, v0.16b, v0.16b
+	FMOVQ F0, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F0
+	WORD  $0x4e209c00 // mul v0.16b, v0.16b, v0.16b
+	ADD   R3<<0, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	TST   $8, R2
+	BEQ   done9
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done9:
+	WORD  $0x4e209c00 // mul v0.16b, v0.16b, v0.16b
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $4, R2
+	BEQ   done11
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done11:
+	TST   $2, R2
+	BEQ   done12
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done12:
+	TST   $1, R2
+	BEQ   done13
+	VST1  V0.B[0], (R0)
+
+done13:
+
+done5:
+	RET
+
+// func SquareI16NEON(dst, x []int16)
+TEXT ·SquareI16NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $32, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F0
+	WORD  $0x4e609c00 // mul v0.8h, v0.8h, v0.8h
+	ADD   R3<<1, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	WORD  $0x4e609c00 // mul v0.8h, v0.8h, v0.8h
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	WORD  $0x4e609c00 // mul v0.8h, v0.8h, v0.8h
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	WORD  $0x4e609c00 // mul v0.8h, v0.8h, v0.8h
+	FMOVQ F0, 48(R6)
+	ADD   $32, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<1, R1, R5
+	FMOVQ 0(R5), F0
+	WORD  $0x4e609c00 // mul v0.8h, v0.8h, v0.8h
+	ADD   R3<<1, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<1, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<1, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F0
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<1, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	TST   $4, R2
+	BEQ   done8
+	AND   $-8, R2, R4
+	ADD   R4<<1, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done8:
+	WORD  $0x4e609c00 // mul v0.8h, v0.8h, v0.8h
+	ADD   R3<<1, R0, R0
+	TST   $4, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $2, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	VST1  V0.H[0], (R0)
+
+done11:
+
+done5:
+	RET
+
 // func SquareI32NEON(dst, x []int32)
 TEXT ·SquareI32NEON(SB), NOSPLIT, $0-48
 	MOVD  dst_base+0(FP), R0
@@ -1025,6 +2526,116 @@ done8:
 	FMOVS F0, 0(R0)
 
 done9:
+
+done5:
+	RET
+
+// func SquareI64NEON(dst, x []int64)
+TEXT ·SquareI64NEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F0
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
+	WORD  $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD  $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c040 // umull v0.2d, v2.2s, v0.2s
+	WORD  $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
+	WORD  $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD  $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c040 // umull v0.2d, v2.2s, v0.2s
+	WORD  $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
+	WORD  $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD  $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c040 // umull v0.2d, v2.2s, v0.2s
+	WORD  $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
+	WORD  $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD  $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c040 // umull v0.2d, v2.2s, v0.2s
+	WORD  $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F0
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
+	WORD  $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD  $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c040 // umull v0.2d, v2.2s, v0.2s
+	WORD  $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F0
+
+done6:
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
+	WORD  $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD  $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD  $0x2ea0c040 // umull v0.2d, v2.2s, v0.2s
+	WORD  $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F0, 0(R0)
+
+done7:
 
 done5:
 	RET
@@ -1494,6 +3105,10 @@ done5:
 DATA table_1b897dddd4<>+0(SB)/8, $0x0000000100000001
 DATA table_1b897dddd4<>+8(SB)/8, $0x0000000100000001
 GLOBL table_1b897dddd4<>(SB), RODATA|NOPTR, $16
+
+DATA table_278abfb53c<>+0(SB)/8, $0x0001000100010001
+DATA table_278abfb53c<>+8(SB)/8, $0x0001000100010001
+GLOBL table_278abfb53c<>(SB), RODATA|NOPTR, $16
 
 DATA table_5f07eef034<>+0(SB)/8, $0x3ff0000000000000
 DATA table_5f07eef034<>+8(SB)/8, $0x3ff0000000000000

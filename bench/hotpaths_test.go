@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/bench/internal/workload"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 )
 
 // BenchmarkHotPath times the public functions at their usual shapes.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/testers"
-	"github.com/lanes/lanes/internal/testkit"
-	"github.com/lanes/lanes/internal/trial"
+	"github.com/lanes/lanes/internal/test/testers"
+	"github.com/lanes/lanes/internal/test/testkit"
+	"github.com/lanes/lanes/internal/test/trial"
 )
 
 // BenchmarkKernel times every enrolled kernel by itself, on data that stays in the caches.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/loss"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -57,7 +57,10 @@ func BenchmarkMultiBox(b *testing.B) {
 }
 
 func BenchmarkCrossEntropy(b *testing.B) {
-	for _, shape := range [][3]int{{2, 19, 256 * 256}, {2, 150, 128 * 128}, {8, 2, 256 * 256}, {8732, 21, 1}, {256, 1000, 1}, {32, 50257, 1}} {
+	for _, shape := range [][3]int{
+		{2, 19, 256 * 256}, {2, 150, 128 * 128}, {8, 2, 256 * 256}, {8732, 21, 1}, {256, 1000, 1}, {32, 50257, 1},
+		{2, 4, 65536}, {131072, 4, 1}, {65536, 4, 2}, {65536, 2, 3}, {4096, 19, 7}, {8192, 4, 17}, {2048, 5, 49}, {256, 1000, 2}, {32, 5000, 3},
+	} {
 		logits, targets := lossInput(shape[:]...), lossInput(shape[:]...)
 		testkit.Must(b, tensor.Fill(targets, 1/float32(shape[1])))
 		r, classes := testkit.Rand(0), make([]int64, shape[0]*shape[2])
@@ -70,6 +73,14 @@ func BenchmarkCrossEntropy(b *testing.B) {
 		})
 		timeLoss(b, "dense", logits, func(grad tensor.View[float32]) error {
 			return lossFailure(loss.DenseCrossEntropy(lossResult{Grad: grad}, logits, targets, nil, loss.DefaultCrossEntropy()))
+		})
+		holed := lossInput(shape[:]...)
+		testkit.Must(b, tensor.Copy(holed, targets))
+		for at := 0; at < holed.Len(); at += 10*shape[1] + 1 {
+			holed.Data()[at] = -1
+		}
+		timeLoss(b, "denseIgnoring", logits, func(grad tensor.View[float32]) error {
+			return lossFailure(loss.DenseCrossEntropy(lossResult{Grad: grad}, logits, holed, nil, loss.DefaultCrossEntropy()))
 		})
 		if shape[2] > 1 {
 			timeLoss(b, "mined", logits, func(grad tensor.View[float32]) error {
@@ -90,6 +101,16 @@ func BenchmarkElementwiseLoss(b *testing.B) {
 	timeLoss(b, "SigmoidFocal", x, func(grad tensor.View[float32]) error {
 		return lossFailure(loss.SigmoidFocal(lossResult{Grad: grad}, x, targets, all, loss.DefaultFocal()))
 	})
+}
+
+func BenchmarkSampleMeans(b *testing.B) {
+	for _, size := range []int{1, 2, 4, 7, 20, 70, 4096} {
+		x := lossInput(1<<18/size, size)
+		means, targets := make([]float32, x.Size(0)), tensor.Of(make([]float32, x.Len()), x.Shape()...)
+		timeLoss(b, "SmoothL1", x, func(grad tensor.View[float32]) error {
+			return lossFailure(loss.SmoothL1(lossResult{Grad: grad, Means: means}, x, targets, tensor.View[bool]{}, loss.DefaultSmoothL1()))
+		})
+	}
 }
 
 // BenchmarkRotation has one slot in eight in use.

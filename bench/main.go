@@ -18,7 +18,7 @@ import (
 	"github.com/lanes/lanes/bench/internal/progress"
 	"github.com/lanes/lanes/bench/internal/workload"
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/npy"
+	"github.com/lanes/lanes/internal/files/npy"
 )
 
 type options struct {
@@ -30,7 +30,7 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.filter, "run", "", "run only the hot paths that match this `regexp`, in any case")
-	flag.StringVar(&o.input, "input", "", "run on the float32 or float64 tensor in this NumPy `file`")
+	flag.StringVar(&o.input, "input", "", "run on the float32 or float64 tensor in this NumPy `file`, which repeated or padded takes at most 512 MiB")
 	flag.BoolVar(&o.json, "json", false, "print JSON instead of a table")
 	flag.BoolVar(&o.sweep, "sweep", false, "run sizes from 64 elements up, and list those slower than generic")
 	flag.Parse()
@@ -97,18 +97,31 @@ func choose(o options) (all []workload.Workload, err error) {
 }
 
 func fromFile(path string) ([]workload.Workload, error) {
-	array, err := npy.ReadFile(path)
+	array, err := npy.ReadFileIf(path, checkInput)
 	switch {
 	case err != nil:
 		return nil, err
-	case array.Type != "float32" && array.Type != "float64":
-		return nil, fmt.Errorf("%s: the element type is %s, want float32 or float64: convert it with astype", path, array.Type)
-	case slices.Contains(array.Shape, 0):
-		return nil, fmt.Errorf("%s: the shape is %v, so there are no elements to time", path, array.Shape)
 	case array.Type == "float32":
 		return fromArray[float32](array)
 	}
 	return fromArray[float64](array)
+}
+
+// maxResultBytes bounds the memory of a run, which holds each result twice.
+const maxResultBytes = 512 << 20
+
+func checkInput(array npy.Array) error {
+	size := map[string]int64{"float32": 4, "float64": 8}[array.Type]
+	switch result := size * workload.LargestResult(array.Shape); {
+	case size == 0:
+		return fmt.Errorf("the element type is %s, want float32 or float64: convert it with astype", array.Type)
+	case slices.Contains(array.Shape, 0):
+		return fmt.Errorf("the shape is %v, so there are no elements to time", array.Shape)
+	case result > maxResultBytes:
+		return fmt.Errorf("the array is too large: repeated or padded, %s%v takes %d bytes, want at most %d: save a part of it",
+			array.Type, array.Shape, result, maxResultBytes)
+	}
+	return nil
 }
 
 func fromArray[T workload.Float](array npy.Array) ([]workload.Workload, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -9,10 +10,11 @@ import (
 
 	"github.com/lanes/lanes/bench/internal/workload"
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/files/npy"
+	"github.com/lanes/lanes/internal/test/testkit"
 )
 
-const numpyFiles = "../internal/npy/testdata/"
+const numpyFiles = "../internal/files/npy/testdata/"
 
 func commandOutput(t *testing.T, o options) string {
 	t.Helper()
@@ -62,6 +64,22 @@ func TestCommandNamesTheCause(t *testing.T) {
 		if err := run(o, &out, &out); err == nil || !strings.Contains(err.Error(), cause) || out.Len() > 0 {
 			t.Errorf("the error is %v after the output %q, want only one that says %q", err, &out, cause)
 		}
+	}
+}
+
+func TestInputIsBoundedByItsLargestResult(t *testing.T) {
+	for _, shape := range [][]int{{}, {7}, {5, 3}, {9, 1, 1, 1}, {20, 20, 20}} {
+		largest := 0
+		for _, w := range workload.HotPathsOn(workload.Normal(0, shape...)) {
+			for _, result := range w.Build().Results() {
+				largest = max(largest, workload.Count(result.Shape))
+			}
+		}
+		testkit.Equal(t, fmt.Sprint(shape), []int64{workload.LargestResult(shape)}, []int64{int64(largest)})
+	}
+	testkit.Must(t, checkInput(npy.Array{Type: "float32", Shape: []int{32, 1024, 1024}}))
+	if err := checkInput(npy.Array{Type: "float32", Shape: []int{8 << 20, 1, 1, 1}}); err == nil || !strings.Contains(err.Error(), "too large") {
+		t.Errorf("the error is %v, want one that says \"too large\"", err)
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/pose"
 	"github.com/lanes/lanes/kernels/tensor"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/metric"
 	"github.com/lanes/lanes/kernels/quant"
 )
@@ -46,8 +46,47 @@ func BenchmarkQuant(b *testing.B) {
 	timeOnOneWorker(b, "DequantizeChannels", 5*n, func() error { return quant.DequantizeChannels(y, q, scales, nil, 256) })
 }
 
+func BenchmarkNarrowChannels(b *testing.B) {
+	const n = 256 << 10
+	for _, inner := range []int{1, 2, 3, 4, 7, 9, 17, 49} {
+		for _, channels := range []int{512, n / inner} {
+			x := testkit.Normal[float32](testkit.Rand(1), n/(channels*inner)*channels*inner)
+			q, scales, zeros := make([]int8, len(x)), slices.Repeat([]float32{0.03}, channels), make([]int8, channels)
+			name := fmt.Sprintf("%dx%dx%d", len(x)/(channels*inner), channels, inner)
+			timeOnOneWorker(b, "Quantize/"+name, 5*len(x), func() error { return quant.QuantizeChannels(q, x, scales, zeros, inner) })
+			timeOnOneWorker(b, "Dequantize/"+name, 5*len(x), func() error { return quant.DequantizeChannels(x, q, scales, zeros, inner) })
+		}
+	}
+}
+
+// BenchmarkRangeAbsMax times steps at which the value that leaves the window is its largest.
+func BenchmarkRangeAbsMax(b *testing.B) {
+	for _, window := range []int{16, 1 << 16} {
+		for _, c := range []struct {
+			name         string
+			start, decay float32
+		}{{"steady", 1, 1}, {"falling", 1e30, 1 - 1e-6}, {"zero", 1, 0}} {
+			quantizer, err := quant.NewQuantizer(quant.Config{Rule: quant.RangeAbsMax, Bits: 8, Window: window})
+			testkit.Must(b, err)
+			x := []float32{c.start}
+			step := func() error {
+				_, err := quantizer.Observe(x)
+				x[0] *= c.decay
+				return err
+			}
+			for range window {
+				testkit.Must(b, step())
+			}
+			timeOnOneWorker(b, fmt.Sprintf("%s_%d", c.name, window), 4, step)
+		}
+	}
+}
+
 func BenchmarkInt8Product(b *testing.B) {
-	for _, s := range []struct{ items, in, out, inner int }{{1, 1024, 1000, 1}, {300, 128, 128, 1}, {1, 256, 128, 169}} {
+	for _, s := range []struct{ items, in, out, inner int }{
+		{1, 1024, 1000, 1}, {300, 128, 128, 1}, {1, 256, 128, 169},
+		{1, 1024, 1000, 2}, {150, 128, 128, 2}, {43, 128, 128, 7}, {19, 128, 128, 16}, {12, 128, 128, 25}, {4096, 8, 8, 3}, {768, 8, 8, 16},
+	} {
 		name := fmt.Sprintf("%dx%dx%d_to_%d", s.items, s.in, s.inner, s.out)
 		r, positions := testkit.Rand(1), s.items*s.inner
 		x, w := testkit.Normal[float32](r, positions*s.in), testkit.Normal[float32](r, s.out*s.in)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/lanes/lanes/bench/internal/stopwatch"
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )

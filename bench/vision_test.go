@@ -1,14 +1,19 @@
 package main
 
 import (
+	"fmt"
 	"image"
 	"image/color"
+	"image/color/palette"
+	"maps"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/vision"
 )
 
@@ -32,7 +37,7 @@ func noisyBGR(w, h int) *vision.Packed {
 // ratio is exactly 3, so that one row of the image in three is read; other sizes need two.
 func BenchmarkLetterbox(b *testing.B) {
 	const w, h = 1920, 1080
-	full, planar := image.Rect(0, 0, w, h), vision.DefaultOptions(640, 640)
+	planar := vision.DefaultOptions(640, 640)
 	for _, c := range []struct {
 		name string
 		src  image.Image
@@ -48,16 +53,42 @@ func BenchmarkLetterbox(b *testing.B) {
 		{"YCbCr_2048x1152", noisyYCbCr(2048, 1152)},
 		{"YCbCr_4032x3024", noisyYCbCr(4032, 3024)},
 		{"NV12_1920x1080", &vision.NV12{Y: noisyBytes(w * h), CbCr: noisyBytes(w * h / 2), Width: w, Height: h}},
-		{"RGBA_1920x1080", &image.RGBA{Pix: noisyBytes(4 * w * h), Stride: 4 * w, Rect: full}},
-		{"NRGBA_1920x1080", &image.NRGBA{Pix: noisyBytes(4 * w * h), Stride: 4 * w, Rect: full}},
-		{"Gray_1920x1080", &image.Gray{Pix: noisyBytes(w * h), Stride: w, Rect: full}},
-		{"CMYK_1920x1080", &image.CMYK{Pix: noisyBytes(4 * w * h), Stride: 4 * w, Rect: full}},
 	} {
 		timeLetterbox[float32](b, c.name, c.src, planar)
 	}
 	interleaved := vision.Options{Width: 640, Height: 640, Layout: vision.Interleaved}
 	timeLetterbox[float32](b, "BGR_1920x1080_interleaved", noisyBGR(w, h), interleaved)
 	timeLetterbox[uint8](b, "BGR_1920x1080_interleaved_uint8", noisyBGR(w, h), interleaved)
+}
+
+// BenchmarkImageTypes has every type of package image, shrunk a little and a lot.
+func BenchmarkImageTypes(b *testing.B) {
+	const w, h = 2048, 1152
+	full, pix := image.Rect(0, 0, w, h), noisyBytes(8*w*h)
+	yCbCr := func(ratio image.YCbCrSubsampleRatio) *image.YCbCr {
+		return &image.YCbCr{Y: pix, Cb: pix[w*h:], Cr: pix[2*w*h:], YStride: w, CStride: w, SubsampleRatio: ratio, Rect: full}
+	}
+	images := map[string]image.Image{
+		"RGBA":     &image.RGBA{Pix: pix, Stride: 4 * w, Rect: full},
+		"NRGBA":    &image.NRGBA{Pix: pix, Stride: 4 * w, Rect: full},
+		"CMYK":     &image.CMYK{Pix: pix, Stride: 4 * w, Rect: full},
+		"RGBA64":   &image.RGBA64{Pix: pix, Stride: 8 * w, Rect: full},
+		"NRGBA64":  &image.NRGBA64{Pix: pix, Stride: 8 * w, Rect: full},
+		"Gray":     &image.Gray{Pix: pix, Stride: w, Rect: full},
+		"Gray16":   &image.Gray16{Pix: pix, Stride: 2 * w, Rect: full},
+		"Alpha":    &image.Alpha{Pix: pix, Stride: w, Rect: full},
+		"Alpha16":  &image.Alpha16{Pix: pix, Stride: 2 * w, Rect: full},
+		"Paletted": &image.Paletted{Pix: pix, Stride: w, Rect: full, Palette: palette.Plan9},
+		"NYCbCrA":  &image.NYCbCrA{YCbCr: *yCbCr(image.YCbCrSubsampleRatio420), A: pix[3*w*h:], AStride: w},
+	}
+	for ratio := range image.YCbCrSubsampleRatio410 + 1 {
+		images[strings.Replace(ratio.String(), "SubsampleRatio", "", 1)] = yCbCr(ratio)
+	}
+	for _, side := range []int{640, 224, 48} {
+		for _, name := range slices.Sorted(maps.Keys(images)) {
+			timeLetterbox[float32](b, fmt.Sprintf("%s_to_%d", name, side), images[name], vision.DefaultOptions(side, side))
+		}
+	}
 }
 
 func timeLetterbox[T float32 | uint8](b *testing.B, name string, src image.Image, o vision.Options) {

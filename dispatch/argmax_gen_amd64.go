@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // ArgMax is [generic.ArgMax] at the given level. It is plumbing: see the package's doc.
@@ -16,17 +17,14 @@ import (
 //go:noinline
 func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF32I32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF32I32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -35,15 +33,11 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF32I64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF32I64AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -52,15 +46,11 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF64I32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF64I32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -69,15 +59,11 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF64I64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF64I64AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -86,15 +72,11 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI32I32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI32I32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -103,15 +85,11 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI32I64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI32I64AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -120,15 +98,11 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI64I32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI64I32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -137,15 +111,11 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), cols):
+		case level == AVX2 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI64I64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), cols):
+		case level == AVX512 && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI64I64AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -157,9 +127,9 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 }
 
 func argMaxF32I32InRuns(level Level, dst []int32, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxF32I32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -170,9 +140,9 @@ func argMaxF32I32InRuns(level Level, dst []int32, x []float32, cols int) {
 }
 
 func argMaxF32I64InRuns(level Level, dst []int64, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxF32I64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -183,9 +153,9 @@ func argMaxF32I64InRuns(level Level, dst []int64, x []float32, cols int) {
 }
 
 func argMaxF64I32InRuns(level Level, dst []int32, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxF64I32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -196,9 +166,9 @@ func argMaxF64I32InRuns(level Level, dst []int32, x []float64, cols int) {
 }
 
 func argMaxF64I64InRuns(level Level, dst []int64, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxF64I64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -209,9 +179,9 @@ func argMaxF64I64InRuns(level Level, dst []int64, x []float64, cols int) {
 }
 
 func argMaxI32I32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxI32I32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -222,9 +192,9 @@ func argMaxI32I32InRuns(level Level, dst, x []int32, cols int) {
 }
 
 func argMaxI32I64InRuns(level Level, dst []int64, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxI32I64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -235,9 +205,9 @@ func argMaxI32I64InRuns(level Level, dst []int64, x []int32, cols int) {
 }
 
 func argMaxI64I32InRuns(level Level, dst []int32, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxI64I32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -248,9 +218,9 @@ func argMaxI64I32InRuns(level Level, dst []int32, x []int64, cols int) {
 }
 
 func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxI64I64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -265,17 +235,14 @@ func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, rows, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF32I32AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF32I32AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -284,15 +251,11 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF32I64AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF32I64AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -301,15 +264,11 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF64I32AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF64I32AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -318,15 +277,11 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF64I64AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF64I64AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -335,15 +290,11 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI32I32AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI32I32AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -352,15 +303,11 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI32I64AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI32I64AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -369,15 +316,11 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI64I32AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI64I32AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -386,15 +329,11 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), rows):
+		case level == AVX2 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI64I64AVX2(dst, x, rows, stride)
 			return
-		case level == AVX512 && isOneRun(len(dst), rows):
+		case level == AVX512 && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI64I64AVX512(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -406,9 +345,9 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 }
 
 func argMaxColumnsF32I32InRuns(level Level, dst []int32, x []float32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsF32I32AVX512(dst[at:end], x[at:], rows, stride)
@@ -419,9 +358,9 @@ func argMaxColumnsF32I32InRuns(level Level, dst []int32, x []float32, rows, stri
 }
 
 func argMaxColumnsF32I64InRuns(level Level, dst []int64, x []float32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsF32I64AVX512(dst[at:end], x[at:], rows, stride)
@@ -432,9 +371,9 @@ func argMaxColumnsF32I64InRuns(level Level, dst []int64, x []float32, rows, stri
 }
 
 func argMaxColumnsF64I32InRuns(level Level, dst []int32, x []float64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsF64I32AVX512(dst[at:end], x[at:], rows, stride)
@@ -445,9 +384,9 @@ func argMaxColumnsF64I32InRuns(level Level, dst []int32, x []float64, rows, stri
 }
 
 func argMaxColumnsF64I64InRuns(level Level, dst []int64, x []float64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsF64I64AVX512(dst[at:end], x[at:], rows, stride)
@@ -458,9 +397,9 @@ func argMaxColumnsF64I64InRuns(level Level, dst []int64, x []float64, rows, stri
 }
 
 func argMaxColumnsI32I32InRuns(level Level, dst, x []int32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsI32I32AVX512(dst[at:end], x[at:], rows, stride)
@@ -471,9 +410,9 @@ func argMaxColumnsI32I32InRuns(level Level, dst, x []int32, rows, stride int) {
 }
 
 func argMaxColumnsI32I64InRuns(level Level, dst []int64, x []int32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsI32I64AVX512(dst[at:end], x[at:], rows, stride)
@@ -484,9 +423,9 @@ func argMaxColumnsI32I64InRuns(level Level, dst []int64, x []int32, rows, stride
 }
 
 func argMaxColumnsI64I32InRuns(level Level, dst []int32, x []int64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsI64I32AVX512(dst[at:end], x[at:], rows, stride)
@@ -497,9 +436,9 @@ func argMaxColumnsI64I32InRuns(level Level, dst []int32, x []int64, rows, stride
 }
 
 func argMaxColumnsI64I64InRuns(level Level, dst, x []int64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsI64I64AVX512(dst[at:end], x[at:], rows, stride)

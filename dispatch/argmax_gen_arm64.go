@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // ArgMax is [generic.ArgMax] at the given level. It is plumbing: see the package's doc.
@@ -16,14 +17,11 @@ import (
 //go:noinline
 func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF32I32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -32,12 +30,8 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF32I64NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -46,12 +40,8 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF64I32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -60,12 +50,8 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxF64I64NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -74,12 +60,8 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI32I32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -88,12 +70,8 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI32I64NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -102,12 +80,8 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI64I32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -116,12 +90,8 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), cols):
+		case level == NEON && runs.IsOne(len(dst), cols):
 			asm.ArgMaxI64I64NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -133,65 +103,65 @@ func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) 
 }
 
 func argMaxF32I32InRuns(level Level, dst []int32, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxF32I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func argMaxF32I64InRuns(level Level, dst []int64, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxF32I64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func argMaxF64I32InRuns(level Level, dst []int32, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxF64I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func argMaxF64I64InRuns(level Level, dst []int64, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxF64I64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func argMaxI32I32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxI32I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func argMaxI32I64InRuns(level Level, dst []int64, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxI32I64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func argMaxI64I32InRuns(level Level, dst []int32, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxI64I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(cols)
+	items, step := len(dst), runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxI64I64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
@@ -201,14 +171,11 @@ func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, rows, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF32I32NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -217,12 +184,8 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF32I64NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -231,12 +194,8 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF64I32NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -245,12 +204,8 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsF64I64NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -259,12 +214,8 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI32I32NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -273,12 +224,8 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI32I64NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -287,12 +234,8 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI64I32NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -301,12 +244,8 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, len(dst), stride)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), rows):
+		case level == NEON && runs.IsOne(len(dst), rows):
 			asm.ArgMaxColumnsI64I64NEON(dst, x, rows, stride)
 			return
 		case level != Generic:
@@ -318,65 +257,65 @@ func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, row
 }
 
 func argMaxColumnsF32I32InRuns(level Level, dst []int32, x []float32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsF32I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
 func argMaxColumnsF32I64InRuns(level Level, dst []int64, x []float32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsF32I64NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
 func argMaxColumnsF64I32InRuns(level Level, dst []int32, x []float64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsF64I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
 func argMaxColumnsF64I64InRuns(level Level, dst []int64, x []float64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsF64I64NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
 func argMaxColumnsI32I32InRuns(level Level, dst, x []int32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsI32I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
 func argMaxColumnsI32I64InRuns(level Level, dst []int64, x []int32, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsI32I64NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
 func argMaxColumnsI64I32InRuns(level Level, dst []int32, x []int64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsI64I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
 func argMaxColumnsI64I64InRuns(level Level, dst, x []int64, rows, stride int) {
-	items, step := len(dst), itemsPerRun(rows)
+	items, step := len(dst), runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ArgMaxColumnsI64I64NEON(dst[at:end], x[at:], rows, stride)
 	}
 }

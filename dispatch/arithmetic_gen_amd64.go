@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Add is [generic.Add] at the given level. It is plumbing: see the package's doc.
@@ -19,15 +20,15 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -37,33 +38,69 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			addF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -73,19 +110,91 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			addI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddI32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -93,10 +202,10 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func addF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -115,10 +224,10 @@ func addF32InRuns(level Level, dst, a, b []float32) {
 }
 
 func addF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -136,11 +245,55 @@ func addF64InRuns(level Level, dst, a, b []float64) {
 	}
 }
 
-func addI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func addI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AddI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func addI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AddI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func addI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -159,10 +312,98 @@ func addI32InRuns(level Level, dst, a, b []int32) {
 }
 
 func addI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddI64AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI64StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AddI64AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI64StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func addU8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AddI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func addU16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AddI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func addU32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddI32AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI32StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AddI32AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.AddI32StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func addU64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -188,15 +429,15 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -206,33 +447,69 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			subtractF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -242,19 +519,91 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			subtractI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractI32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -262,10 +611,10 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func subtractF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -284,10 +633,10 @@ func subtractF32InRuns(level Level, dst, a, b []float32) {
 }
 
 func subtractF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -305,11 +654,55 @@ func subtractF64InRuns(level Level, dst, a, b []float64) {
 	}
 }
 
-func subtractI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func subtractI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SubtractI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func subtractI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SubtractI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func subtractI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -328,10 +721,98 @@ func subtractI32InRuns(level Level, dst, a, b []int32) {
 }
 
 func subtractI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractI64AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI64StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SubtractI64AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI64StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func subtractU8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SubtractI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func subtractU16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SubtractI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func subtractU32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractI32AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI32StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SubtractI32AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.SubtractI32StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func subtractU64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -357,15 +838,15 @@ func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MultiplyF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MultiplyF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -375,37 +856,163 @@ func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MultiplyF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MultiplyF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			multiplyF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MultiplyI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MultiplyI32AVX512(dst, a, b)
 			return
 		case level != Generic:
 			multiplyI32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -413,10 +1020,10 @@ func Multiply[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func multiplyF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -435,10 +1042,10 @@ func multiplyF32InRuns(level Level, dst, a, b []float32) {
 }
 
 func multiplyF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -456,11 +1063,55 @@ func multiplyF64InRuns(level Level, dst, a, b []float64) {
 	}
 }
 
-func multiplyI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func multiplyI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func multiplyI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func multiplyI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -478,6 +1129,116 @@ func multiplyI32InRuns(level Level, dst, a, b []int32) {
 	}
 }
 
+func multiplyI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyI64AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI64StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyI64AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI64StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func multiplyU8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func multiplyU16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func multiplyU32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyI32AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI32StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyI32AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI32StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func multiplyU64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyI64AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI64StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyI64AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MultiplyI64StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
 // Divide is [generic.Divide] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -486,15 +1247,15 @@ func Divide[T elem.Float](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DivideF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DivideF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -504,15 +1265,15 @@ func Divide[T elem.Float](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DivideF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DivideF64AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -524,10 +1285,10 @@ func Divide[T elem.Float](level Level, dst, a, b []T) {
 }
 
 func divideF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -546,10 +1307,10 @@ func divideF32InRuns(level Level, dst, a, b []float32) {
 }
 
 func divideF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -575,14 +1336,14 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddScalarF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddScalarF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -592,31 +1353,65 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddScalarF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddScalarF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			addScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddScalarI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddScalarI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -626,18 +1421,86 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AddScalarI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AddScalarI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			addScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AddScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -645,10 +1508,10 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func addScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -667,10 +1530,10 @@ func addScalarF32InRuns(level Level, dst, a []float32, b float32) {
 }
 
 func addScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -688,11 +1551,55 @@ func addScalarF64InRuns(level Level, dst, a []float64, b float64) {
 	}
 }
 
-func addScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func addScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.AddScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func addScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.AddScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func addScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -711,10 +1618,98 @@ func addScalarI32InRuns(level Level, dst, a []int32, b int32) {
 }
 
 func addScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddScalarI64AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI64StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.AddScalarI64AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI64StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func addScalarU8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.AddScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func addScalarU16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.AddScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func addScalarU32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AddScalarI32AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI32StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.AddScalarI32AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.AddScalarI32StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func addScalarU64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -740,14 +1735,14 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -757,31 +1752,65 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			subtractScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -791,18 +1820,86 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			subtractScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -810,10 +1907,10 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func subtractScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -832,10 +1929,10 @@ func subtractScalarF32InRuns(level Level, dst, a []float32, b float32) {
 }
 
 func subtractScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -853,11 +1950,55 @@ func subtractScalarF64InRuns(level Level, dst, a []float64, b float64) {
 	}
 }
 
-func subtractScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func subtractScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.SubtractScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func subtractScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.SubtractScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func subtractScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -876,10 +2017,98 @@ func subtractScalarI32InRuns(level Level, dst, a []int32, b int32) {
 }
 
 func subtractScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractScalarI64AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI64StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.SubtractScalarI64AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI64StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func subtractScalarU8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.SubtractScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func subtractScalarU16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.SubtractScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func subtractScalarU32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SubtractScalarI32AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI32StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.SubtractScalarI32AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.SubtractScalarI32StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func subtractScalarU64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -905,14 +2134,14 @@ func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -922,35 +2151,154 @@ func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			multiplyScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarI32AVX512(dst, a, b)
 			return
 		case level != Generic:
 			multiplyScalarI32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -958,10 +2306,10 @@ func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func multiplyScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -980,10 +2328,10 @@ func multiplyScalarF32InRuns(level Level, dst, a []float32, b float32) {
 }
 
 func multiplyScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1001,11 +2349,55 @@ func multiplyScalarF64InRuns(level Level, dst, a []float64, b float64) {
 	}
 }
 
-func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func multiplyScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func multiplyScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1023,6 +2415,116 @@ func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
 	}
 }
 
+func multiplyScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyScalarI64AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI64StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyScalarI64AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI64StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func multiplyScalarU8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func multiplyScalarU16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func multiplyScalarU32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyScalarI32AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI32StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyScalarI32AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI32StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func multiplyScalarU64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MultiplyScalarI64AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI64StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MultiplyScalarI64AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MultiplyScalarI64StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
 // DivideScalar is [generic.DivideScalar] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -1031,14 +2533,14 @@ func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DivideScalarF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DivideScalarF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -1048,14 +2550,14 @@ func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DivideScalarF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DivideScalarF64AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -1067,10 +2569,10 @@ func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 }
 
 func divideScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1089,10 +2591,10 @@ func divideScalarF32InRuns(level Level, dst, a []float32, b float32) {
 }
 
 func divideScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1118,14 +2620,14 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -1135,31 +2637,65 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			scalarSubtractF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Bits[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Bits[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -1169,18 +2705,86 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			scalarSubtractI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Bits[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Bits[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -1188,10 +2792,10 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 }
 
 func scalarSubtractF32InRuns(level Level, dst []float32, a float32, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1210,10 +2814,10 @@ func scalarSubtractF32InRuns(level Level, dst []float32, a float32, b []float32)
 }
 
 func scalarSubtractF64InRuns(level Level, dst []float64, a float64, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1231,11 +2835,55 @@ func scalarSubtractF64InRuns(level Level, dst []float64, a float64, b []float64)
 	}
 }
 
-func scalarSubtractI32InRuns(level Level, dst []int32, a int32, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func scalarSubtractI8InRuns(level Level, dst []int8, a int8, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScalarSubtractI8AVX512(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI8StreamAVX512(dst[at:end], a, b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ScalarSubtractI8AVX2(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI8StreamAVX2(dst[at:end], a, b[at:end])
+			}
+		}
+	}
+}
+
+func scalarSubtractI16InRuns(level Level, dst []int16, a int16, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScalarSubtractI16AVX512(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI16StreamAVX512(dst[at:end], a, b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ScalarSubtractI16AVX2(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI16StreamAVX2(dst[at:end], a, b[at:end])
+			}
+		}
+	}
+}
+
+func scalarSubtractI32InRuns(level Level, dst []int32, a int32, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1254,10 +2902,98 @@ func scalarSubtractI32InRuns(level Level, dst []int32, a int32, b []int32) {
 }
 
 func scalarSubtractI64InRuns(level Level, dst []int64, a int64, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScalarSubtractI64AVX512(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI64StreamAVX512(dst[at:end], a, b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ScalarSubtractI64AVX2(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI64StreamAVX2(dst[at:end], a, b[at:end])
+			}
+		}
+	}
+}
+
+func scalarSubtractU8InRuns(level Level, dst []int8, a int8, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScalarSubtractI8AVX512(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI8StreamAVX512(dst[at:end], a, b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ScalarSubtractI8AVX2(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI8StreamAVX2(dst[at:end], a, b[at:end])
+			}
+		}
+	}
+}
+
+func scalarSubtractU16InRuns(level Level, dst []int16, a int16, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScalarSubtractI16AVX512(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI16StreamAVX512(dst[at:end], a, b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ScalarSubtractI16AVX2(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI16StreamAVX2(dst[at:end], a, b[at:end])
+			}
+		}
+	}
+}
+
+func scalarSubtractU32InRuns(level Level, dst []int32, a int32, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScalarSubtractI32AVX512(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI32StreamAVX512(dst[at:end], a, b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ScalarSubtractI32AVX2(dst[at:end], a, b[at:end])
+			} else {
+				asm.ScalarSubtractI32StreamAVX2(dst[at:end], a, b[at:end])
+			}
+		}
+	}
+}
+
+func scalarSubtractU64InRuns(level Level, dst []int64, a int64, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1283,14 +3019,14 @@ func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScalarDivideF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScalarDivideF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -1300,14 +3036,14 @@ func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScalarDivideF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScalarDivideF64AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -1319,10 +3055,10 @@ func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 }
 
 func scalarDivideF32InRuns(level Level, dst []float32, a float32, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1341,10 +3077,10 @@ func scalarDivideF32InRuns(level Level, dst []float32, a float32, b []float32) {
 }
 
 func scalarDivideF64InRuns(level Level, dst []float64, a float64, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1370,14 +3106,14 @@ func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	case elem.Is[float32, T]():
 		dst, x, scale, shift := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftF32AVX2(dst, x, scale, shift)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftF32AVX512(dst, x, scale, shift)
 			return
 		case level != Generic:
@@ -1387,35 +3123,154 @@ func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	case elem.Is[float64, T]():
 		dst, x, scale, shift := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftF64AVX2(dst, x, scale, shift)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftF64AVX512(dst, x, scale, shift)
 			return
 		case level != Generic:
 			scaleShiftF64InRuns(level, dst, x, scale, shift)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, scale, shift := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Bits[int8](scale), elem.Bits[int8](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI8AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI8AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftI8InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, scale, shift := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Bits[int16](scale), elem.Bits[int16](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI16AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI16AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftI16InRuns(level, dst, x, scale, shift)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftI32AVX2(dst, x, scale, shift)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftI32AVX512(dst, x, scale, shift)
 			return
 		case level != Generic:
 			scaleShiftI32InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, x, scale, shift := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](scale), elem.Bits[int64](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI64AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI64AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftI64InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, scale, shift := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Bits[int8](scale), elem.Bits[int8](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI8AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI8AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU8InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, scale, shift := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Bits[int16](scale), elem.Bits[int16](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI16AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI16AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU16InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI32AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI32AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU32InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, scale, shift := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](scale), elem.Bits[int64](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI64AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI64AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU64InRuns(level, dst, x, scale, shift)
 			return
 		}
 	}
@@ -1423,10 +3278,10 @@ func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 }
 
 func scaleShiftF32InRuns(level Level, dst, x []float32, scale, shift float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1445,10 +3300,10 @@ func scaleShiftF32InRuns(level Level, dst, x []float32, scale, shift float32) {
 }
 
 func scaleShiftF64InRuns(level Level, dst, x []float64, scale, shift float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1466,11 +3321,55 @@ func scaleShiftF64InRuns(level Level, dst, x []float64, scale, shift float64) {
 	}
 }
 
-func scaleShiftI32InRuns(level Level, dst, x []int32, scale, shift int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func scaleShiftI8InRuns(level Level, dst, x []int8, scale, shift int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScaleShiftI8AVX512(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI8StreamAVX512(dst[at:end], x[at:end], scale, shift)
+			}
+		default:
+			if at < aligned {
+				asm.ScaleShiftI8AVX2(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI8StreamAVX2(dst[at:end], x[at:end], scale, shift)
+			}
+		}
+	}
+}
+
+func scaleShiftI16InRuns(level Level, dst, x []int16, scale, shift int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScaleShiftI16AVX512(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI16StreamAVX512(dst[at:end], x[at:end], scale, shift)
+			}
+		default:
+			if at < aligned {
+				asm.ScaleShiftI16AVX2(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI16StreamAVX2(dst[at:end], x[at:end], scale, shift)
+			}
+		}
+	}
+}
+
+func scaleShiftI32InRuns(level Level, dst, x []int32, scale, shift int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1483,6 +3382,116 @@ func scaleShiftI32InRuns(level Level, dst, x []int32, scale, shift int32) {
 				asm.ScaleShiftI32AVX2(dst[at:end], x[at:end], scale, shift)
 			} else {
 				asm.ScaleShiftI32StreamAVX2(dst[at:end], x[at:end], scale, shift)
+			}
+		}
+	}
+}
+
+func scaleShiftI64InRuns(level Level, dst, x []int64, scale, shift int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScaleShiftI64AVX512(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI64StreamAVX512(dst[at:end], x[at:end], scale, shift)
+			}
+		default:
+			if at < aligned {
+				asm.ScaleShiftI64AVX2(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI64StreamAVX2(dst[at:end], x[at:end], scale, shift)
+			}
+		}
+	}
+}
+
+func scaleShiftU8InRuns(level Level, dst, x []int8, scale, shift int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScaleShiftI8AVX512(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI8StreamAVX512(dst[at:end], x[at:end], scale, shift)
+			}
+		default:
+			if at < aligned {
+				asm.ScaleShiftI8AVX2(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI8StreamAVX2(dst[at:end], x[at:end], scale, shift)
+			}
+		}
+	}
+}
+
+func scaleShiftU16InRuns(level Level, dst, x []int16, scale, shift int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScaleShiftI16AVX512(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI16StreamAVX512(dst[at:end], x[at:end], scale, shift)
+			}
+		default:
+			if at < aligned {
+				asm.ScaleShiftI16AVX2(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI16StreamAVX2(dst[at:end], x[at:end], scale, shift)
+			}
+		}
+	}
+}
+
+func scaleShiftU32InRuns(level Level, dst, x []int32, scale, shift int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScaleShiftI32AVX512(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI32StreamAVX512(dst[at:end], x[at:end], scale, shift)
+			}
+		default:
+			if at < aligned {
+				asm.ScaleShiftI32AVX2(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI32StreamAVX2(dst[at:end], x[at:end], scale, shift)
+			}
+		}
+	}
+}
+
+func scaleShiftU64InRuns(level Level, dst, x []int64, scale, shift int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ScaleShiftI64AVX512(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI64StreamAVX512(dst[at:end], x[at:end], scale, shift)
+			}
+		default:
+			if at < aligned {
+				asm.ScaleShiftI64AVX2(dst[at:end], x[at:end], scale, shift)
+			} else {
+				asm.ScaleShiftI64StreamAVX2(dst[at:end], x[at:end], scale, shift)
 			}
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Add is [generic.Add] at the given level. It is plumbing: see the package's doc.
@@ -19,12 +20,12 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -34,27 +35,57 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			addF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			addI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			addI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -64,16 +95,76 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			addI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			addU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			addU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddI32NEON(dst, a, b)
+			return
+		case level != Generic:
+			addU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			addU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -81,33 +172,81 @@ func Add[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func addF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AddF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func addF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AddF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-func addI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func addI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.AddI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func addI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func addI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.AddI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func addI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.AddI64NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func addU8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func addU16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func addU32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddI32NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func addU64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.AddI64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
@@ -120,12 +259,12 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -135,27 +274,57 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			subtractF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -165,16 +334,76 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			subtractI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractI32NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -182,33 +411,81 @@ func Subtract[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func subtractF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SubtractF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func subtractF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SubtractF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-func subtractI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func subtractI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SubtractI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func subtractI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func subtractI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SubtractI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func subtractI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SubtractI64NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func subtractU8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func subtractU16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func subtractU32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractI32NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func subtractU64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SubtractI64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
@@ -221,12 +498,12 @@ func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MultiplyF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -236,31 +513,136 @@ func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MultiplyF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			multiplyF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MultiplyI32NEON(dst, a, b)
 			return
 		case level != Generic:
 			multiplyI32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyI32NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -268,26 +650,82 @@ func Multiply[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func multiplyF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MultiplyF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func multiplyF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MultiplyF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-func multiplyI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func multiplyI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MultiplyI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func multiplyI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func multiplyI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MultiplyI32NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func multiplyI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyI64NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func multiplyU8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func multiplyU16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func multiplyU32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyI32NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func multiplyU64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyI64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
@@ -299,12 +737,12 @@ func Divide[T elem.Float](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DivideF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -314,12 +752,12 @@ func Divide[T elem.Float](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DivideF64NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -331,17 +769,17 @@ func Divide[T elem.Float](level Level, dst, a, b []T) {
 }
 
 func divideF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DivideF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func divideF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DivideF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
@@ -354,11 +792,11 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddScalarF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -368,25 +806,53 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddScalarF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			addScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			addScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			addScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddScalarI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -396,15 +862,71 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AddScalarI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			addScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AddScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			addScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -412,33 +934,81 @@ func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func addScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AddScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func addScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AddScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-func addScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
+func addScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.AddScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func addScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func addScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.AddScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func addScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.AddScalarI64NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func addScalarU8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func addScalarU16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func addScalarU32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AddScalarI32NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func addScalarU64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.AddScalarI64NEON(dst[at:end], a[at:end], b)
 	}
 }
@@ -451,11 +1021,11 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -465,25 +1035,53 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			subtractScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -493,15 +1091,71 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SubtractScalarI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			subtractScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SubtractScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			subtractScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -509,33 +1163,81 @@ func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func subtractScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SubtractScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func subtractScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SubtractScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-func subtractScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
+func subtractScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SubtractScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func subtractScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func subtractScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SubtractScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func subtractScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SubtractScalarI64NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func subtractScalarU8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func subtractScalarU16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func subtractScalarU32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SubtractScalarI32NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func subtractScalarU64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SubtractScalarI64NEON(dst[at:end], a[at:end], b)
 	}
 }
@@ -548,11 +1250,11 @@ func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -562,29 +1264,127 @@ func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			multiplyScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MultiplyScalarI32NEON(dst, a, b)
 			return
 		case level != Generic:
 			multiplyScalarI32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MultiplyScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			multiplyScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -592,26 +1392,82 @@ func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func multiplyScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MultiplyScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func multiplyScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MultiplyScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
+func multiplyScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MultiplyScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func multiplyScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MultiplyScalarI32NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func multiplyScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyScalarI64NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func multiplyScalarU8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func multiplyScalarU16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func multiplyScalarU32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyScalarI32NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func multiplyScalarU64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MultiplyScalarI64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
@@ -623,11 +1479,11 @@ func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DivideScalarF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -637,11 +1493,11 @@ func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DivideScalarF64NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -653,17 +1509,17 @@ func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 }
 
 func divideScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DivideScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func divideScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DivideScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
@@ -676,11 +1532,11 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -690,25 +1546,53 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			scalarSubtractF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Bits[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Bits[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -718,15 +1602,71 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScalarSubtractI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			scalarSubtractI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Bits[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Bits[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI32NEON(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScalarSubtractI64NEON(dst, a, b)
+			return
+		case level != Generic:
+			scalarSubtractU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -734,33 +1674,81 @@ func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 }
 
 func scalarSubtractF32InRuns(level Level, dst []float32, a float32, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ScalarSubtractF32NEON(dst[at:end], a, b[at:end])
 	}
 }
 
 func scalarSubtractF64InRuns(level Level, dst []float64, a float64, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ScalarSubtractF64NEON(dst[at:end], a, b[at:end])
 	}
 }
 
-func scalarSubtractI32InRuns(level Level, dst []int32, a int32, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func scalarSubtractI8InRuns(level Level, dst []int8, a int8, b []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.ScalarSubtractI8NEON(dst[at:end], a, b[at:end])
+	}
+}
+
+func scalarSubtractI16InRuns(level Level, dst []int16, a int16, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScalarSubtractI16NEON(dst[at:end], a, b[at:end])
+	}
+}
+
+func scalarSubtractI32InRuns(level Level, dst []int32, a int32, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.ScalarSubtractI32NEON(dst[at:end], a, b[at:end])
 	}
 }
 
 func scalarSubtractI64InRuns(level Level, dst []int64, a int64, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.ScalarSubtractI64NEON(dst[at:end], a, b[at:end])
+	}
+}
+
+func scalarSubtractU8InRuns(level Level, dst []int8, a int8, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScalarSubtractI8NEON(dst[at:end], a, b[at:end])
+	}
+}
+
+func scalarSubtractU16InRuns(level Level, dst []int16, a int16, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScalarSubtractI16NEON(dst[at:end], a, b[at:end])
+	}
+}
+
+func scalarSubtractU32InRuns(level Level, dst []int32, a int32, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScalarSubtractI32NEON(dst[at:end], a, b[at:end])
+	}
+}
+
+func scalarSubtractU64InRuns(level Level, dst []int64, a int64, b []int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.ScalarSubtractI64NEON(dst[at:end], a, b[at:end])
 	}
 }
@@ -773,11 +1761,11 @@ func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScalarDivideF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -787,11 +1775,11 @@ func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScalarDivideF64NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -803,17 +1791,17 @@ func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 }
 
 func scalarDivideF32InRuns(level Level, dst []float32, a float32, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ScalarDivideF32NEON(dst[at:end], a, b[at:end])
 	}
 }
 
 func scalarDivideF64InRuns(level Level, dst []float64, a float64, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ScalarDivideF64NEON(dst[at:end], a, b[at:end])
 	}
 }
@@ -826,11 +1814,11 @@ func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	case elem.Is[float32, T]():
 		dst, x, scale, shift := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftF32NEON(dst, x, scale, shift)
 			return
 		case level != Generic:
@@ -840,29 +1828,127 @@ func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	case elem.Is[float64, T]():
 		dst, x, scale, shift := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftF64NEON(dst, x, scale, shift)
 			return
 		case level != Generic:
 			scaleShiftF64InRuns(level, dst, x, scale, shift)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, scale, shift := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Bits[int8](scale), elem.Bits[int8](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI8NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftI8InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, scale, shift := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Bits[int16](scale), elem.Bits[int16](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI16NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftI16InRuns(level, dst, x, scale, shift)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ScaleShiftI32NEON(dst, x, scale, shift)
 			return
 		case level != Generic:
 			scaleShiftI32InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, x, scale, shift := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](scale), elem.Bits[int64](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI64NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftI64InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, scale, shift := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Bits[int8](scale), elem.Bits[int8](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI8NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU8InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, scale, shift := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Bits[int16](scale), elem.Bits[int16](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI16NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU16InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI32NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU32InRuns(level, dst, x, scale, shift)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, scale, shift := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](scale), elem.Bits[int64](shift)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ScaleShiftI64NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
+			scaleShiftU64InRuns(level, dst, x, scale, shift)
 			return
 		}
 	}
@@ -870,25 +1956,81 @@ func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 }
 
 func scaleShiftF32InRuns(level Level, dst, x []float32, scale, shift float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ScaleShiftF32NEON(dst[at:end], x[at:end], scale, shift)
 	}
 }
 
 func scaleShiftF64InRuns(level Level, dst, x []float64, scale, shift float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ScaleShiftF64NEON(dst[at:end], x[at:end], scale, shift)
 	}
 }
 
-func scaleShiftI32InRuns(level Level, dst, x []int32, scale, shift int32) {
-	items, step := len(dst), itemsPerRun(1)
+func scaleShiftI8InRuns(level Level, dst, x []int8, scale, shift int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.ScaleShiftI8NEON(dst[at:end], x[at:end], scale, shift)
+	}
+}
+
+func scaleShiftI16InRuns(level Level, dst, x []int16, scale, shift int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScaleShiftI16NEON(dst[at:end], x[at:end], scale, shift)
+	}
+}
+
+func scaleShiftI32InRuns(level Level, dst, x []int32, scale, shift int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.ScaleShiftI32NEON(dst[at:end], x[at:end], scale, shift)
+	}
+}
+
+func scaleShiftI64InRuns(level Level, dst, x []int64, scale, shift int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScaleShiftI64NEON(dst[at:end], x[at:end], scale, shift)
+	}
+}
+
+func scaleShiftU8InRuns(level Level, dst, x []int8, scale, shift int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScaleShiftI8NEON(dst[at:end], x[at:end], scale, shift)
+	}
+}
+
+func scaleShiftU16InRuns(level Level, dst, x []int16, scale, shift int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScaleShiftI16NEON(dst[at:end], x[at:end], scale, shift)
+	}
+}
+
+func scaleShiftU32InRuns(level Level, dst, x []int32, scale, shift int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScaleShiftI32NEON(dst[at:end], x[at:end], scale, shift)
+	}
+}
+
+func scaleShiftU64InRuns(level Level, dst, x []int64, scale, shift int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ScaleShiftI64NEON(dst[at:end], x[at:end], scale, shift)
 	}
 }

@@ -7,7 +7,8 @@ package dispatch
 import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // BoxCenters is [generic.BoxCenters] at the given level. It is plumbing: see the package's doc.
@@ -15,16 +16,13 @@ import (
 //go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(boxes)/4, 2):
+		case level == AVX2 && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxCentersAVX2(dst, boxes)
 			return
-		case level == AVX512 && isOneRun(len(boxes)/4, 2):
+		case level == AVX512 && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxCentersAVX512(dst, boxes)
 			return
 		case level != Generic:
@@ -36,9 +34,9 @@ func BoxCenters(level Level, dst, boxes []float32) {
 }
 
 func boxCentersInRuns(level Level, dst, boxes []float32) {
-	items, step := len(boxes)/4, itemsPerRun(2)
+	items, step := len(boxes)/4, runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BoxCentersAVX512(dst[4*at:4*end], boxes[4*at:4*end])
@@ -53,16 +51,13 @@ func boxCentersInRuns(level Level, dst, boxes []float32) {
 //go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(boxes)/4, 2):
+		case level == AVX2 && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxCornersAVX2(dst, boxes)
 			return
-		case level == AVX512 && isOneRun(len(boxes)/4, 2):
+		case level == AVX512 && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxCornersAVX512(dst, boxes)
 			return
 		case level != Generic:
@@ -74,9 +69,9 @@ func BoxCorners(level Level, dst, boxes []float32) {
 }
 
 func boxCornersInRuns(level Level, dst, boxes []float32) {
-	items, step := len(boxes)/4, itemsPerRun(2)
+	items, step := len(boxes)/4, runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BoxCornersAVX512(dst[4*at:4*end], boxes[4*at:4*end])
@@ -91,16 +86,13 @@ func boxCornersInRuns(level Level, dst, boxes []float32) {
 //go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(boxes)/4, 2):
+		case level == AVX2 && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxAreasAVX2(dst, boxes, offset)
 			return
-		case level == AVX512 && isOneRun(len(boxes)/4, 2):
+		case level == AVX512 && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxAreasAVX512(dst, boxes, offset)
 			return
 		case level != Generic:
@@ -112,9 +104,9 @@ func BoxAreas(level Level, dst, boxes []float32, offset float32) {
 }
 
 func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
-	items, step := len(boxes)/4, itemsPerRun(2)
+	items, step := len(boxes)/4, runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BoxAreasAVX512(dst[at:end], boxes[4*at:4*end], offset)
@@ -129,18 +121,13 @@ func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
 //go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-			race.Read(anchors)
-			race.Read(coding)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(boxes)/4, 8):
+		case level == AVX2 && runs.IsOne(len(boxes)/4, 8):
 			asm.EncodeBoxesAVX2(dst, boxes, anchors, coding)
 			return
-		case level == AVX512 && isOneRun(len(boxes)/4, 8):
+		case level == AVX512 && runs.IsOne(len(boxes)/4, 8):
 			asm.EncodeBoxesAVX512(dst, boxes, anchors, coding)
 			return
 		case level != Generic:
@@ -152,9 +139,9 @@ func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
-	items, step := len(boxes)/4, itemsPerRun(8)
+	items, step := len(boxes)/4, runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.EncodeBoxesAVX512(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
@@ -169,18 +156,13 @@ func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-			race.Read(anchors)
-			race.Read(coding)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(boxes)/4, 8):
+		case level == AVX2 && runs.IsOne(len(boxes)/4, 8):
 			asm.DecodeBoxesAVX2(dst, boxes, anchors, coding)
 			return
-		case level == AVX512 && isOneRun(len(boxes)/4, 8):
+		case level == AVX512 && runs.IsOne(len(boxes)/4, 8):
 			asm.DecodeBoxesAVX512(dst, boxes, anchors, coding)
 			return
 		case level != Generic:
@@ -192,9 +174,9 @@ func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
-	items, step := len(boxes)/4, itemsPerRun(8)
+	items, step := len(boxes)/4, runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.DecodeBoxesAVX512(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
@@ -209,19 +191,13 @@ func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-			race.Read(deltas)
-			race.Read(coding)
-			race.Read(bounds)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(boxes)/4, 8*groups):
+		case level == AVX2 && runs.IsOne(len(boxes)/4, 8*groups):
 			asm.RefineBoxesAVX2(dst, boxes, deltas, coding, bounds, groups)
 			return
-		case level == AVX512 && isOneRun(len(boxes)/4, 8*groups):
+		case level == AVX512 && runs.IsOne(len(boxes)/4, 8*groups):
 			asm.RefineBoxesAVX512(dst, boxes, deltas, coding, bounds, groups)
 			return
 		case level != Generic:
@@ -233,9 +209,9 @@ func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, grou
 }
 
 func refineBoxesInRuns(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	items, step := len(boxes)/4, itemsPerRun(8*groups)
+	items, step := len(boxes)/4, runs.Items(8*groups)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.RefineBoxesAVX512(dst[4*groups*at:4*groups*end], boxes[4*at:4*end], deltas[4*groups*at:4*groups*end], coding, bounds, groups)

@@ -7,7 +7,8 @@ package dispatch
 import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // BoxCenters is [generic.BoxCenters] at the given level. It is plumbing: see the package's doc.
@@ -15,13 +16,10 @@ import (
 //go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-		}
 		switch {
-		case level == NEON && isOneRun(len(boxes)/4, 2):
+		case level == NEON && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxCentersNEON(dst, boxes)
 			return
 		case level != Generic:
@@ -33,9 +31,9 @@ func BoxCenters(level Level, dst, boxes []float32) {
 }
 
 func boxCentersInRuns(level Level, dst, boxes []float32) {
-	items, step := len(boxes)/4, itemsPerRun(2)
+	items, step := len(boxes)/4, runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BoxCentersNEON(dst[4*at:4*end], boxes[4*at:4*end])
 	}
 }
@@ -45,13 +43,10 @@ func boxCentersInRuns(level Level, dst, boxes []float32) {
 //go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-		}
 		switch {
-		case level == NEON && isOneRun(len(boxes)/4, 2):
+		case level == NEON && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxCornersNEON(dst, boxes)
 			return
 		case level != Generic:
@@ -63,9 +58,9 @@ func BoxCorners(level Level, dst, boxes []float32) {
 }
 
 func boxCornersInRuns(level Level, dst, boxes []float32) {
-	items, step := len(boxes)/4, itemsPerRun(2)
+	items, step := len(boxes)/4, runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BoxCornersNEON(dst[4*at:4*end], boxes[4*at:4*end])
 	}
 }
@@ -75,13 +70,10 @@ func boxCornersInRuns(level Level, dst, boxes []float32) {
 //go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-		}
 		switch {
-		case level == NEON && isOneRun(len(boxes)/4, 2):
+		case level == NEON && runs.IsOne(len(boxes)/4, 2):
 			asm.BoxAreasNEON(dst, boxes, offset)
 			return
 		case level != Generic:
@@ -93,9 +85,9 @@ func BoxAreas(level Level, dst, boxes []float32, offset float32) {
 }
 
 func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
-	items, step := len(boxes)/4, itemsPerRun(2)
+	items, step := len(boxes)/4, runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BoxAreasNEON(dst[at:end], boxes[4*at:4*end], offset)
 	}
 }
@@ -105,15 +97,10 @@ func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
 //go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-			race.Read(anchors)
-			race.Read(coding)
-		}
 		switch {
-		case level == NEON && isOneRun(len(boxes)/4, 8):
+		case level == NEON && runs.IsOne(len(boxes)/4, 8):
 			asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
 			return
 		case level != Generic:
@@ -125,9 +112,9 @@ func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
-	items, step := len(boxes)/4, itemsPerRun(8)
+	items, step := len(boxes)/4, runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.EncodeBoxesNEON(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
 	}
 }
@@ -137,15 +124,10 @@ func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-			race.Read(anchors)
-			race.Read(coding)
-		}
 		switch {
-		case level == NEON && isOneRun(len(boxes)/4, 8):
+		case level == NEON && runs.IsOne(len(boxes)/4, 8):
 			asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
 			return
 		case level != Generic:
@@ -157,9 +139,9 @@ func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
-	items, step := len(boxes)/4, itemsPerRun(8)
+	items, step := len(boxes)/4, runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DecodeBoxesNEON(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
 	}
 }
@@ -169,16 +151,10 @@ func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-			race.Read(deltas)
-			race.Read(coding)
-			race.Read(bounds)
-		}
 		switch {
-		case level == NEON && isOneRun(len(boxes)/4, 8*groups):
+		case level == NEON && runs.IsOne(len(boxes)/4, 8*groups):
 			asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
 			return
 		case level != Generic:
@@ -190,9 +166,9 @@ func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, grou
 }
 
 func refineBoxesInRuns(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	items, step := len(boxes)/4, itemsPerRun(8*groups)
+	items, step := len(boxes)/4, runs.Items(8*groups)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.RefineBoxesNEON(dst[4*groups*at:4*groups*end], boxes[4*at:4*end], deltas[4*groups*at:4*groups*end], coding, bounds, groups)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Minimum is [generic.Minimum] at the given level. It is plumbing: see the package's doc.
@@ -19,15 +20,15 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -37,33 +38,69 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			minimumF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -73,19 +110,91 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			minimumI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumU8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumU8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumU16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumU16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumU32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumU32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumU64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumU64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -93,10 +202,10 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func minimumF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -115,10 +224,10 @@ func minimumF32InRuns(level Level, dst, a, b []float32) {
 }
 
 func minimumF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -136,11 +245,55 @@ func minimumF64InRuns(level Level, dst, a, b []float64) {
 	}
 }
 
-func minimumI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func minimumI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MinimumI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func minimumI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MinimumI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func minimumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -159,10 +312,10 @@ func minimumI32InRuns(level Level, dst, a, b []int32) {
 }
 
 func minimumI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -180,6 +333,94 @@ func minimumI64InRuns(level Level, dst, a, b []int64) {
 	}
 }
 
+func minimumU8InRuns(level Level, dst, a, b []uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumU8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MinimumU8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func minimumU16InRuns(level Level, dst, a, b []uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumU16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MinimumU16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func minimumU32InRuns(level Level, dst, a, b []uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumU32AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU32StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MinimumU32AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU32StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func minimumU64InRuns(level Level, dst, a, b []uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumU64AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU64StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MinimumU64AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MinimumU64StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
 // Maximum is [generic.Maximum] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -188,15 +429,15 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -206,33 +447,69 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			maximumF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -242,19 +519,91 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			maximumI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumU8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumU8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumU16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumU16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumU32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumU32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumU64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumU64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -262,10 +611,10 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func maximumF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -284,10 +633,10 @@ func maximumF32InRuns(level Level, dst, a, b []float32) {
 }
 
 func maximumF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -305,11 +654,55 @@ func maximumF64InRuns(level Level, dst, a, b []float64) {
 	}
 }
 
-func maximumI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func maximumI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumI8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumI8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MaximumI8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumI8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func maximumI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumI16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumI16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MaximumI16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumI16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func maximumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -328,10 +721,10 @@ func maximumI32InRuns(level Level, dst, a, b []int32) {
 }
 
 func maximumI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -349,6 +742,94 @@ func maximumI64InRuns(level Level, dst, a, b []int64) {
 	}
 }
 
+func maximumU8InRuns(level Level, dst, a, b []uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumU8AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU8StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MaximumU8AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU8StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func maximumU16InRuns(level Level, dst, a, b []uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumU16AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU16StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MaximumU16AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU16StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func maximumU32InRuns(level Level, dst, a, b []uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumU32AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU32StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MaximumU32AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU32StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
+func maximumU64InRuns(level Level, dst, a, b []uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumU64AVX512(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU64StreamAVX512(dst[at:end], a[at:end], b[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.MaximumU64AVX2(dst[at:end], a[at:end], b[at:end])
+			} else {
+				asm.MaximumU64StreamAVX2(dst[at:end], a[at:end], b[at:end])
+			}
+		}
+	}
+}
+
 // MinimumScalar is [generic.MinimumScalar] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -357,14 +838,14 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -374,31 +855,65 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			minimumScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -408,18 +923,86 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			minimumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -427,10 +1010,10 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func minimumScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -449,10 +1032,10 @@ func minimumScalarF32InRuns(level Level, dst, a []float32, b float32) {
 }
 
 func minimumScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -470,11 +1053,55 @@ func minimumScalarF64InRuns(level Level, dst, a []float64, b float64) {
 	}
 }
 
-func minimumScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func minimumScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MinimumScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func minimumScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MinimumScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func minimumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -493,10 +1120,10 @@ func minimumScalarI32InRuns(level Level, dst, a []int32, b int32) {
 }
 
 func minimumScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -514,6 +1141,94 @@ func minimumScalarI64InRuns(level Level, dst, a []int64, b int64) {
 	}
 }
 
+func minimumScalarU8InRuns(level Level, dst, a []uint8, b uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumScalarU8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MinimumScalarU8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func minimumScalarU16InRuns(level Level, dst, a []uint16, b uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumScalarU16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MinimumScalarU16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func minimumScalarU32InRuns(level Level, dst, a []uint32, b uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumScalarU32AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU32StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MinimumScalarU32AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU32StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func minimumScalarU64InRuns(level Level, dst, a []uint64, b uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MinimumScalarU64AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU64StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MinimumScalarU64AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MinimumScalarU64StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
 // MaximumScalar is [generic.MaximumScalar] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -522,14 +1237,14 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarF32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarF32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -539,31 +1254,65 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarF64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarF64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			maximumScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarI8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarI8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarI16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarI16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarI32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarI32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -573,18 +1322,86 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarI64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarI64AVX512(dst, a, b)
 			return
 		case level != Generic:
 			maximumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU8AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU8AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU16AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU16AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU32AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU32AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU64AVX2(dst, a, b)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU64AVX512(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -592,10 +1409,10 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func maximumScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -614,10 +1431,10 @@ func maximumScalarF32InRuns(level Level, dst, a []float32, b float32) {
 }
 
 func maximumScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -635,11 +1452,55 @@ func maximumScalarF64InRuns(level Level, dst, a []float64, b float64) {
 	}
 }
 
-func maximumScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func maximumScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumScalarI8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarI8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MaximumScalarI8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarI8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func maximumScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumScalarI16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarI16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MaximumScalarI16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarI16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func maximumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -658,10 +1519,10 @@ func maximumScalarI32InRuns(level Level, dst, a []int32, b int32) {
 }
 
 func maximumScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -679,6 +1540,94 @@ func maximumScalarI64InRuns(level Level, dst, a []int64, b int64) {
 	}
 }
 
+func maximumScalarU8InRuns(level Level, dst, a []uint8, b uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumScalarU8AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU8StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MaximumScalarU8AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU8StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func maximumScalarU16InRuns(level Level, dst, a []uint16, b uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumScalarU16AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU16StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MaximumScalarU16AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU16StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func maximumScalarU32InRuns(level Level, dst, a []uint32, b uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumScalarU32AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU32StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MaximumScalarU32AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU32StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
+func maximumScalarU64InRuns(level Level, dst, a []uint64, b uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.MaximumScalarU64AVX512(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU64StreamAVX512(dst[at:end], a[at:end], b)
+			}
+		default:
+			if at < aligned {
+				asm.MaximumScalarU64AVX2(dst[at:end], a[at:end], b)
+			} else {
+				asm.MaximumScalarU64StreamAVX2(dst[at:end], a[at:end], b)
+			}
+		}
+	}
+}
+
 // Clip is [generic.Clip] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -687,14 +1636,14 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipF32AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipF32AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -704,31 +1653,65 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipF64AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipF64AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipF64InRuns(level, dst, x, lo, hi)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, lo, hi := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Bits[int8](lo), elem.Bits[int8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipI8AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipI8AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipI8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, lo, hi := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Bits[int16](lo), elem.Bits[int16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipI16AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipI16AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipI16InRuns(level, dst, x, lo, hi)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipI32AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipI32AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -738,18 +1721,86 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipI64AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipI64AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, lo, hi := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Bits[uint8](lo), elem.Bits[uint8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipU8AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipU8AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, lo, hi := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Bits[uint16](lo), elem.Bits[uint16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipU16AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipU16AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU16InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, lo, hi := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Bits[uint32](lo), elem.Bits[uint32](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipU32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipU32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU32InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, lo, hi := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Bits[uint64](lo), elem.Bits[uint64](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipU64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipU64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU64InRuns(level, dst, x, lo, hi)
 			return
 		}
 	}
@@ -757,10 +1808,10 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 }
 
 func clipF32InRuns(level Level, dst, x []float32, lo, hi float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -779,10 +1830,10 @@ func clipF32InRuns(level Level, dst, x []float32, lo, hi float32) {
 }
 
 func clipF64InRuns(level Level, dst, x []float64, lo, hi float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -800,11 +1851,55 @@ func clipF64InRuns(level Level, dst, x []float64, lo, hi float64) {
 	}
 }
 
-func clipI32InRuns(level Level, dst, x []int32, lo, hi int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func clipI8InRuns(level Level, dst, x []int8, lo, hi int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipI8AVX512(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipI8StreamAVX512(dst[at:end], x[at:end], lo, hi)
+			}
+		default:
+			if at < aligned {
+				asm.ClipI8AVX2(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipI8StreamAVX2(dst[at:end], x[at:end], lo, hi)
+			}
+		}
+	}
+}
+
+func clipI16InRuns(level Level, dst, x []int16, lo, hi int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipI16AVX512(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipI16StreamAVX512(dst[at:end], x[at:end], lo, hi)
+			}
+		default:
+			if at < aligned {
+				asm.ClipI16AVX2(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipI16StreamAVX2(dst[at:end], x[at:end], lo, hi)
+			}
+		}
+	}
+}
+
+func clipI32InRuns(level Level, dst, x []int32, lo, hi int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -823,10 +1918,10 @@ func clipI32InRuns(level Level, dst, x []int32, lo, hi int32) {
 }
 
 func clipI64InRuns(level Level, dst, x []int64, lo, hi int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -844,6 +1939,94 @@ func clipI64InRuns(level Level, dst, x []int64, lo, hi int64) {
 	}
 }
 
+func clipU8InRuns(level Level, dst, x []uint8, lo, hi uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipU8AVX512(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU8StreamAVX512(dst[at:end], x[at:end], lo, hi)
+			}
+		default:
+			if at < aligned {
+				asm.ClipU8AVX2(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU8StreamAVX2(dst[at:end], x[at:end], lo, hi)
+			}
+		}
+	}
+}
+
+func clipU16InRuns(level Level, dst, x []uint16, lo, hi uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipU16AVX512(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU16StreamAVX512(dst[at:end], x[at:end], lo, hi)
+			}
+		default:
+			if at < aligned {
+				asm.ClipU16AVX2(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU16StreamAVX2(dst[at:end], x[at:end], lo, hi)
+			}
+		}
+	}
+}
+
+func clipU32InRuns(level Level, dst, x []uint32, lo, hi uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipU32AVX512(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU32StreamAVX512(dst[at:end], x[at:end], lo, hi)
+			}
+		default:
+			if at < aligned {
+				asm.ClipU32AVX2(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU32StreamAVX2(dst[at:end], x[at:end], lo, hi)
+			}
+		}
+	}
+}
+
+func clipU64InRuns(level Level, dst, x []uint64, lo, hi uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipU64AVX512(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU64StreamAVX512(dst[at:end], x[at:end], lo, hi)
+			}
+		default:
+			if at < aligned {
+				asm.ClipU64AVX2(dst[at:end], x[at:end], lo, hi)
+			} else {
+				asm.ClipU64StreamAVX2(dst[at:end], x[at:end], lo, hi)
+			}
+		}
+	}
+}
+
 // ClipEach is [generic.ClipEach] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -852,16 +2035,16 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipEachF32AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipEachF32AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -871,35 +2054,73 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipEachF64AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipEachF64AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipEachF64InRuns(level, dst, x, lo, hi)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, lo, hi := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Slice[int8](lo), elem.Slice[int8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipEachI8AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipEachI8AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachI8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, lo, hi := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Slice[int16](lo), elem.Slice[int16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipEachI16AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipEachI16AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachI16InRuns(level, dst, x, lo, hi)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipEachI32AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipEachI32AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -909,20 +2130,96 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipEachI64AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipEachI64AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipEachI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, lo, hi := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[uint8](lo), elem.Slice[uint8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU8AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU8AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, lo, hi := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[uint16](lo), elem.Slice[uint16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU16AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU16AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU16InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, lo, hi := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[uint32](lo), elem.Slice[uint32](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU32InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, lo, hi := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[uint64](lo), elem.Slice[uint64](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.ClipEachU64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU64InRuns(level, dst, x, lo, hi)
 			return
 		}
 	}
@@ -930,10 +2227,10 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 }
 
 func clipEachF32InRuns(level Level, dst, x, lo, hi []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -952,10 +2249,10 @@ func clipEachF32InRuns(level Level, dst, x, lo, hi []float32) {
 }
 
 func clipEachF64InRuns(level Level, dst, x, lo, hi []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -973,11 +2270,55 @@ func clipEachF64InRuns(level Level, dst, x, lo, hi []float64) {
 	}
 }
 
-func clipEachI32InRuns(level Level, dst, x, lo, hi []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func clipEachI8InRuns(level Level, dst, x, lo, hi []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipEachI8AVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachI8StreamAVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ClipEachI8AVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachI8StreamAVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		}
+	}
+}
+
+func clipEachI16InRuns(level Level, dst, x, lo, hi []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipEachI16AVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachI16StreamAVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ClipEachI16AVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachI16StreamAVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		}
+	}
+}
+
+func clipEachI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -996,10 +2337,10 @@ func clipEachI32InRuns(level Level, dst, x, lo, hi []int32) {
 }
 
 func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -1017,24 +2358,107 @@ func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
 	}
 }
 
+func clipEachU8InRuns(level Level, dst, x, lo, hi []uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipEachU8AVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU8StreamAVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ClipEachU8AVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU8StreamAVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		}
+	}
+}
+
+func clipEachU16InRuns(level Level, dst, x, lo, hi []uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipEachU16AVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU16StreamAVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ClipEachU16AVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU16StreamAVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		}
+	}
+}
+
+func clipEachU32InRuns(level Level, dst, x, lo, hi []uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipEachU32AVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU32StreamAVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ClipEachU32AVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU32StreamAVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		}
+	}
+}
+
+func clipEachU64InRuns(level Level, dst, x, lo, hi []uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.ClipEachU64AVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU64StreamAVX512(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.ClipEachU64AVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			} else {
+				asm.ClipEachU64StreamAVX2(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+			}
+		}
+	}
+}
+
 // ClipColumns is [generic.ClipColumns] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsF32AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsF32AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -1043,36 +2467,50 @@ func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 		}
 	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsF64AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsF64AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipColumnsF64InRuns(level, dst, x, lo, hi)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, lo, hi := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Slice[int8](lo), elem.Slice[int8](hi)
+		switch {
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI8AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI8AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsI8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, lo, hi := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Slice[int16](lo), elem.Slice[int16](hi)
+		switch {
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI16AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI16AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsI16InRuns(level, dst, x, lo, hi)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsI32AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsI32AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -1081,21 +2519,67 @@ func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 		}
 	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsI64AVX2(dst, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsI64AVX512(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipColumnsI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, lo, hi := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[uint8](lo), elem.Slice[uint8](hi)
+		switch {
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU8AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU8AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, lo, hi := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[uint16](lo), elem.Slice[uint16](hi)
+		switch {
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU16AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU16AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU16InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, lo, hi := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[uint32](lo), elem.Slice[uint32](hi)
+		switch {
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU32InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, lo, hi := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[uint64](lo), elem.Slice[uint64](hi)
+		switch {
+		case level == AVX2 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU64InRuns(level, dst, x, lo, hi)
 			return
 		}
 	}
@@ -1103,9 +2587,9 @@ func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 }
 
 func clipColumnsF32InRuns(level Level, dst, x, lo, hi []float32) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipColumnsF32AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
@@ -1116,9 +2600,9 @@ func clipColumnsF32InRuns(level Level, dst, x, lo, hi []float32) {
 }
 
 func clipColumnsF64InRuns(level Level, dst, x, lo, hi []float64) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipColumnsF64AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
@@ -1128,10 +2612,36 @@ func clipColumnsF64InRuns(level Level, dst, x, lo, hi []float64) {
 	}
 }
 
-func clipColumnsI32InRuns(level Level, dst, x, lo, hi []int32) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+func clipColumnsI8InRuns(level Level, dst, x, lo, hi []int8) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ClipColumnsI8AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		default:
+			asm.ClipColumnsI8AVX2(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		}
+	}
+}
+
+func clipColumnsI16InRuns(level Level, dst, x, lo, hi []int16) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ClipColumnsI16AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		default:
+			asm.ClipColumnsI16AVX2(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		}
+	}
+}
+
+func clipColumnsI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipColumnsI32AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
@@ -1142,14 +2652,66 @@ func clipColumnsI32InRuns(level Level, dst, x, lo, hi []int32) {
 }
 
 func clipColumnsI64InRuns(level Level, dst, x, lo, hi []int64) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipColumnsI64AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 		default:
 			asm.ClipColumnsI64AVX2(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		}
+	}
+}
+
+func clipColumnsU8InRuns(level Level, dst, x, lo, hi []uint8) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ClipColumnsU8AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		default:
+			asm.ClipColumnsU8AVX2(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		}
+	}
+}
+
+func clipColumnsU16InRuns(level Level, dst, x, lo, hi []uint16) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ClipColumnsU16AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		default:
+			asm.ClipColumnsU16AVX2(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		}
+	}
+}
+
+func clipColumnsU32InRuns(level Level, dst, x, lo, hi []uint32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ClipColumnsU32AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		default:
+			asm.ClipColumnsU32AVX2(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		}
+	}
+}
+
+func clipColumnsU64InRuns(level Level, dst, x, lo, hi []uint64) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ClipColumnsU64AVX512(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+		default:
+			asm.ClipColumnsU64AVX2(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 		}
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Minimum is [generic.Minimum] at the given level. It is plumbing: see the package's doc.
@@ -19,12 +20,12 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -34,27 +35,57 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			minimumF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -64,16 +95,76 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			minimumI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumU8NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumU16NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumU32NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumU64NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -81,34 +172,82 @@ func Minimum[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func minimumF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinimumF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func minimumF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinimumF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-func minimumI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func minimumI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MinimumI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func minimumI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func minimumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MinimumI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func minimumI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinimumI64NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func minimumU8InRuns(level Level, dst, a, b []uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumU8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func minimumU16InRuns(level Level, dst, a, b []uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumU16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func minimumU32InRuns(level Level, dst, a, b []uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumU32NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func minimumU64InRuns(level Level, dst, a, b []uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumU64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
@@ -120,12 +259,12 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -135,27 +274,57 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			maximumF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Slice[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Slice[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -165,16 +334,76 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			maximumI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumU8NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumU16NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumU32NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumU64NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -182,34 +411,82 @@ func Maximum[T elem.Number](level Level, dst, a, b []T) {
 }
 
 func maximumF32InRuns(level Level, dst, a, b []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaximumF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func maximumF64InRuns(level Level, dst, a, b []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaximumF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-func maximumI32InRuns(level Level, dst, a, b []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func maximumI8InRuns(level Level, dst, a, b []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MaximumI8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func maximumI16InRuns(level Level, dst, a, b []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumI16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func maximumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MaximumI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
 func maximumI64InRuns(level Level, dst, a, b []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaximumI64NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func maximumU8InRuns(level Level, dst, a, b []uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumU8NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func maximumU16InRuns(level Level, dst, a, b []uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumU16NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func maximumU32InRuns(level Level, dst, a, b []uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumU32NEON(dst[at:end], a[at:end], b[at:end])
+	}
+}
+
+func maximumU64InRuns(level Level, dst, a, b []uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumU64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
@@ -221,11 +498,11 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -235,25 +512,53 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			minimumScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -263,15 +568,71 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MinimumScalarI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			minimumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU8NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU16NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU32NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MinimumScalarU64NEON(dst, a, b)
+			return
+		case level != Generic:
+			minimumScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -279,34 +640,82 @@ func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func minimumScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinimumScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func minimumScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinimumScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-func minimumScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
+func minimumScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MinimumScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func minimumScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func minimumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MinimumScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func minimumScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinimumScalarI64NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func minimumScalarU8InRuns(level Level, dst, a []uint8, b uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumScalarU8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func minimumScalarU16InRuns(level Level, dst, a []uint16, b uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumScalarU16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func minimumScalarU32InRuns(level Level, dst, a []uint32, b uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumScalarU32NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func minimumScalarU64InRuns(level Level, dst, a []uint64, b uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinimumScalarU64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
@@ -318,11 +727,11 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarF32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -332,25 +741,53 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarF64NEON(dst, a, b)
 			return
 		case level != Generic:
 			maximumScalarF64InRuns(level, dst, a, b)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, a, b := elem.Slice[int8](dst), elem.Slice[int8](a), elem.Bits[int8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarI8NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarI8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, a, b := elem.Slice[int16](dst), elem.Slice[int16](a), elem.Bits[int16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarI16NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarI16InRuns(level, dst, a, b)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarI32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -360,15 +797,71 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.MaximumScalarI64NEON(dst, a, b)
 			return
 		case level != Generic:
 			maximumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU8NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU8InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU16NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU16InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU32NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU32InRuns(level, dst, a, b)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.MaximumScalarU64NEON(dst, a, b)
+			return
+		case level != Generic:
+			maximumScalarU64InRuns(level, dst, a, b)
 			return
 		}
 	}
@@ -376,34 +869,82 @@ func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 }
 
 func maximumScalarF32InRuns(level Level, dst, a []float32, b float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaximumScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func maximumScalarF64InRuns(level Level, dst, a []float64, b float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaximumScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-func maximumScalarI32InRuns(level Level, dst, a []int32, b int32) {
-	items, step := len(dst), itemsPerRun(1)
+func maximumScalarI8InRuns(level Level, dst, a []int8, b int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MaximumScalarI8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func maximumScalarI16InRuns(level Level, dst, a []int16, b int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumScalarI16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func maximumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MaximumScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
 func maximumScalarI64InRuns(level Level, dst, a []int64, b int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaximumScalarI64NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func maximumScalarU8InRuns(level Level, dst, a []uint8, b uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumScalarU8NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func maximumScalarU16InRuns(level Level, dst, a []uint16, b uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumScalarU16NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func maximumScalarU32InRuns(level Level, dst, a []uint32, b uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumScalarU32NEON(dst[at:end], a[at:end], b)
+	}
+}
+
+func maximumScalarU64InRuns(level Level, dst, a []uint64, b uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaximumScalarU64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
@@ -415,11 +956,11 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipF32NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -429,25 +970,53 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipF64NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipF64InRuns(level, dst, x, lo, hi)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, lo, hi := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Bits[int8](lo), elem.Bits[int8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipI8NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipI8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, lo, hi := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Bits[int16](lo), elem.Bits[int16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipI16NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipI16InRuns(level, dst, x, lo, hi)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipI32NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -457,15 +1026,71 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipI64NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, lo, hi := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Bits[uint8](lo), elem.Bits[uint8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipU8NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, lo, hi := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Bits[uint16](lo), elem.Bits[uint16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipU16NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU16InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, lo, hi := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Bits[uint32](lo), elem.Bits[uint32](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipU32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU32InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, lo, hi := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Bits[uint64](lo), elem.Bits[uint64](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipU64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipU64InRuns(level, dst, x, lo, hi)
 			return
 		}
 	}
@@ -473,34 +1098,82 @@ func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 }
 
 func clipF32InRuns(level Level, dst, x []float32, lo, hi float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipF32NEON(dst[at:end], x[at:end], lo, hi)
 	}
 }
 
 func clipF64InRuns(level Level, dst, x []float64, lo, hi float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipF64NEON(dst[at:end], x[at:end], lo, hi)
 	}
 }
 
-func clipI32InRuns(level Level, dst, x []int32, lo, hi int32) {
-	items, step := len(dst), itemsPerRun(1)
+func clipI8InRuns(level Level, dst, x []int8, lo, hi int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.ClipI8NEON(dst[at:end], x[at:end], lo, hi)
+	}
+}
+
+func clipI16InRuns(level Level, dst, x []int16, lo, hi int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipI16NEON(dst[at:end], x[at:end], lo, hi)
+	}
+}
+
+func clipI32InRuns(level Level, dst, x []int32, lo, hi int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.ClipI32NEON(dst[at:end], x[at:end], lo, hi)
 	}
 }
 
 func clipI64InRuns(level Level, dst, x []int64, lo, hi int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipI64NEON(dst[at:end], x[at:end], lo, hi)
+	}
+}
+
+func clipU8InRuns(level Level, dst, x []uint8, lo, hi uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipU8NEON(dst[at:end], x[at:end], lo, hi)
+	}
+}
+
+func clipU16InRuns(level Level, dst, x []uint16, lo, hi uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipU16NEON(dst[at:end], x[at:end], lo, hi)
+	}
+}
+
+func clipU32InRuns(level Level, dst, x []uint32, lo, hi uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipU32NEON(dst[at:end], x[at:end], lo, hi)
+	}
+}
+
+func clipU64InRuns(level Level, dst, x []uint64, lo, hi uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipU64NEON(dst[at:end], x[at:end], lo, hi)
 	}
 }
 
@@ -512,13 +1185,13 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipEachF32NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -528,29 +1201,61 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipEachF64NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipEachF64InRuns(level, dst, x, lo, hi)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, lo, hi := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Slice[int8](lo), elem.Slice[int8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipEachI8NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachI8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, lo, hi := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Slice[int16](lo), elem.Slice[int16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipEachI16NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachI16InRuns(level, dst, x, lo, hi)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipEachI32NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -560,17 +1265,81 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipEachI64NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipEachI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, lo, hi := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[uint8](lo), elem.Slice[uint8](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipEachU8NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, lo, hi := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[uint16](lo), elem.Slice[uint16](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipEachU16NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU16InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, lo, hi := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[uint32](lo), elem.Slice[uint32](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipEachU32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU32InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, lo, hi := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[uint64](lo), elem.Slice[uint64](hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.ClipEachU64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipEachU64InRuns(level, dst, x, lo, hi)
 			return
 		}
 	}
@@ -578,34 +1347,82 @@ func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 }
 
 func clipEachF32InRuns(level Level, dst, x, lo, hi []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipEachF32NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
 func clipEachF64InRuns(level Level, dst, x, lo, hi []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipEachF64NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
-func clipEachI32InRuns(level Level, dst, x, lo, hi []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func clipEachI8InRuns(level Level, dst, x, lo, hi []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.ClipEachI8NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+	}
+}
+
+func clipEachI16InRuns(level Level, dst, x, lo, hi []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipEachI16NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+	}
+}
+
+func clipEachI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.ClipEachI32NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
 func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipEachI64NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+	}
+}
+
+func clipEachU8InRuns(level Level, dst, x, lo, hi []uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipEachU8NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+	}
+}
+
+func clipEachU16InRuns(level Level, dst, x, lo, hi []uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipEachU16NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+	}
+}
+
+func clipEachU32InRuns(level Level, dst, x, lo, hi []uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipEachU32NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
+	}
+}
+
+func clipEachU64InRuns(level Level, dst, x, lo, hi []uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipEachU64NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
@@ -614,16 +1431,11 @@ func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
 //go:noinline
 func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsF32NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -632,30 +1444,38 @@ func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 		}
 	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsF64NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipColumnsF64InRuns(level, dst, x, lo, hi)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x, lo, hi := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Slice[int8](lo), elem.Slice[int8](hi)
+		switch {
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI8NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsI8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x, lo, hi := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Slice[int16](lo), elem.Slice[int16](hi)
+		switch {
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI16NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsI16InRuns(level, dst, x, lo, hi)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsI32NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
@@ -664,18 +1484,52 @@ func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 		}
 	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
-		}
 		switch {
-		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
 			asm.ClipColumnsI64NEON(dst, x, lo, hi)
 			return
 		case level != Generic:
 			clipColumnsI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x, lo, hi := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[uint8](lo), elem.Slice[uint8](hi)
+		switch {
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU8NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU8InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x, lo, hi := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[uint16](lo), elem.Slice[uint16](hi)
+		switch {
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU16NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU16InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x, lo, hi := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[uint32](lo), elem.Slice[uint32](hi)
+		switch {
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU32InRuns(level, dst, x, lo, hi)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x, lo, hi := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[uint64](lo), elem.Slice[uint64](hi)
+		switch {
+		case level == NEON && runs.IsOne((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsU64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
+			clipColumnsU64InRuns(level, dst, x, lo, hi)
 			return
 		}
 	}
@@ -683,33 +1537,81 @@ func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 }
 
 func clipColumnsF32InRuns(level Level, dst, x, lo, hi []float32) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipColumnsF32NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 	}
 }
 
 func clipColumnsF64InRuns(level Level, dst, x, lo, hi []float64) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipColumnsF64NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 	}
 }
 
-func clipColumnsI32InRuns(level Level, dst, x, lo, hi []int32) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+func clipColumnsI8InRuns(level Level, dst, x, lo, hi []int8) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.ClipColumnsI8NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+	}
+}
+
+func clipColumnsI16InRuns(level Level, dst, x, lo, hi []int16) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipColumnsI16NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+	}
+}
+
+func clipColumnsI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.ClipColumnsI32NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 	}
 }
 
 func clipColumnsI64InRuns(level Level, dst, x, lo, hi []int64) {
-	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipColumnsI64NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+	}
+}
+
+func clipColumnsU8InRuns(level Level, dst, x, lo, hi []uint8) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipColumnsU8NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+	}
+}
+
+func clipColumnsU16InRuns(level Level, dst, x, lo, hi []uint16) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipColumnsU16NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+	}
+}
+
+func clipColumnsU32InRuns(level Level, dst, x, lo, hi []uint32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipColumnsU32NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
+	}
+}
+
+func clipColumnsU64InRuns(level Level, dst, x, lo, hi []uint64) {
+	items, step := (len(x)+len(lo)-1)/len(lo), runs.Items(len(lo))
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.ClipColumnsU64NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // ExtremumGrad is [generic.ExtremumGrad] at the given level. It is plumbing: see the package's doc.
@@ -19,16 +20,16 @@ func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB 
 	case elem.Is[float32, T]():
 		dst, grad, a, b := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ExtremumGradF32AVX2(dst, grad, a, b, maximum, forB)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ExtremumGradF32AVX512(dst, grad, a, b, maximum, forB)
 			return
 		case level != Generic:
@@ -38,16 +39,16 @@ func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB 
 	case elem.Is[float64, T]():
 		dst, grad, a, b := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ExtremumGradF64AVX2(dst, grad, a, b, maximum, forB)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ExtremumGradF64AVX512(dst, grad, a, b, maximum, forB)
 			return
 		case level != Generic:
@@ -59,9 +60,9 @@ func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB 
 }
 
 func extremumGradF32InRuns(level Level, dst, grad, a, b []float32, maximum, forB bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ExtremumGradF32AVX512(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
@@ -72,9 +73,9 @@ func extremumGradF32InRuns(level Level, dst, grad, a, b []float32, maximum, forB
 }
 
 func extremumGradF64InRuns(level Level, dst, grad, a, b []float64, maximum, forB bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ExtremumGradF64AVX512(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
@@ -92,15 +93,15 @@ func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 	case elem.Is[float32, T]():
 		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipGradF32AVX2(dst, grad, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipGradF32AVX512(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -110,15 +111,15 @@ func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 	case elem.Is[float64, T]():
 		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipGradF64AVX2(dst, grad, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipGradF64AVX512(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -130,9 +131,9 @@ func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 }
 
 func clipGradF32InRuns(level Level, dst, grad, x []float32, lo, hi float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipGradF32AVX512(dst[at:end], grad[at:end], x[at:end], lo, hi)
@@ -143,9 +144,9 @@ func clipGradF32InRuns(level Level, dst, grad, x []float32, lo, hi float32) {
 }
 
 func clipGradF64InRuns(level Level, dst, grad, x []float64, lo, hi float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipGradF64AVX512(dst[at:end], grad[at:end], x[at:end], lo, hi)
@@ -163,17 +164,17 @@ func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 	case elem.Is[float32, T]():
 		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipEachGradF32AVX2(dst, grad, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipEachGradF32AVX512(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -183,17 +184,17 @@ func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 	case elem.Is[float64, T]():
 		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClipEachGradF64AVX2(dst, grad, x, lo, hi)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClipEachGradF64AVX512(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -205,9 +206,9 @@ func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 }
 
 func clipEachGradF32InRuns(level Level, dst, grad, x, lo, hi []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipEachGradF32AVX512(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])
@@ -218,9 +219,9 @@ func clipEachGradF32InRuns(level Level, dst, grad, x, lo, hi []float32) {
 }
 
 func clipEachGradF64InRuns(level Level, dst, grad, x, lo, hi []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClipEachGradF64AVX512(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // ExtremumGrad is [generic.ExtremumGrad] at the given level. It is plumbing: see the package's doc.
@@ -19,13 +20,13 @@ func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB 
 	case elem.Is[float32, T]():
 		dst, grad, a, b := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](a), elem.Slice[float32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ExtremumGradF32NEON(dst, grad, a, b, maximum, forB)
 			return
 		case level != Generic:
@@ -35,13 +36,13 @@ func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB 
 	case elem.Is[float64, T]():
 		dst, grad, a, b := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](a), elem.Slice[float64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ExtremumGradF64NEON(dst, grad, a, b, maximum, forB)
 			return
 		case level != Generic:
@@ -53,17 +54,17 @@ func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB 
 }
 
 func extremumGradF32InRuns(level Level, dst, grad, a, b []float32, maximum, forB bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ExtremumGradF32NEON(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
 	}
 }
 
 func extremumGradF64InRuns(level Level, dst, grad, a, b []float64, maximum, forB bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ExtremumGradF64NEON(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
 	}
 }
@@ -76,12 +77,12 @@ func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 	case elem.Is[float32, T]():
 		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipGradF32NEON(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -91,12 +92,12 @@ func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 	case elem.Is[float64, T]():
 		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipGradF64NEON(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -108,17 +109,17 @@ func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 }
 
 func clipGradF32InRuns(level Level, dst, grad, x []float32, lo, hi float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipGradF32NEON(dst[at:end], grad[at:end], x[at:end], lo, hi)
 	}
 }
 
 func clipGradF64InRuns(level Level, dst, grad, x []float64, lo, hi float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipGradF64NEON(dst[at:end], grad[at:end], x[at:end], lo, hi)
 	}
 }
@@ -131,14 +132,14 @@ func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 	case elem.Is[float32, T]():
 		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipEachGradF32NEON(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -148,14 +149,14 @@ func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 	case elem.Is[float64, T]():
 		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(x)
-			race.Read(lo)
-			race.Read(hi)
+			race.Write(dst[:len(dst)])
+			race.Read(grad[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(lo[:len(dst)])
+			race.Read(hi[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClipEachGradF64NEON(dst, grad, x, lo, hi)
 			return
 		case level != Generic:
@@ -167,17 +168,17 @@ func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 }
 
 func clipEachGradF32InRuns(level Level, dst, grad, x, lo, hi []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipEachGradF32NEON(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
 func clipEachGradF64InRuns(level Level, dst, grad, x, lo, hi []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClipEachGradF64NEON(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // FromFloat32 is [generic.FromFloat32] at the given level. It is plumbing: see the package's doc.
@@ -19,14 +20,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[float64, T]():
 		dst := elem.Slice[float64](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32F64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32F64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -36,14 +37,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int8, T]():
 		dst := elem.Slice[int8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I8AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I8AVX512(dst, x)
 			return
 		case level != Generic:
@@ -53,14 +54,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int16, T]():
 		dst := elem.Slice[int16](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -70,14 +71,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int32, T]():
 		dst := elem.Slice[int32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -87,14 +88,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int64, T]():
 		dst := elem.Slice[int64](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -104,14 +105,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U8AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U8AVX512(dst, x)
 			return
 		case level != Generic:
@@ -121,14 +122,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint16, T]():
 		dst := elem.Slice[uint16](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -138,14 +139,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint32, T]():
 		dst := elem.Slice[uint32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -155,14 +156,14 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint64, T]():
 		dst := elem.Slice[uint64](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -174,9 +175,9 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 }
 
 func fromFloat32F64InRuns(level Level, dst []float64, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32F64AVX512(dst[at:end], x[at:end])
@@ -187,9 +188,9 @@ func fromFloat32F64InRuns(level Level, dst []float64, x []float32) {
 }
 
 func fromFloat32I8InRuns(level Level, dst []int8, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32I8AVX512(dst[at:end], x[at:end])
@@ -200,9 +201,9 @@ func fromFloat32I8InRuns(level Level, dst []int8, x []float32) {
 }
 
 func fromFloat32I16InRuns(level Level, dst []int16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32I16AVX512(dst[at:end], x[at:end])
@@ -213,9 +214,9 @@ func fromFloat32I16InRuns(level Level, dst []int16, x []float32) {
 }
 
 func fromFloat32I32InRuns(level Level, dst []int32, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32I32AVX512(dst[at:end], x[at:end])
@@ -226,9 +227,9 @@ func fromFloat32I32InRuns(level Level, dst []int32, x []float32) {
 }
 
 func fromFloat32I64InRuns(level Level, dst []int64, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32I64AVX512(dst[at:end], x[at:end])
@@ -239,9 +240,9 @@ func fromFloat32I64InRuns(level Level, dst []int64, x []float32) {
 }
 
 func fromFloat32U8InRuns(level Level, dst []uint8, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32U8AVX512(dst[at:end], x[at:end])
@@ -252,9 +253,9 @@ func fromFloat32U8InRuns(level Level, dst []uint8, x []float32) {
 }
 
 func fromFloat32U16InRuns(level Level, dst []uint16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32U16AVX512(dst[at:end], x[at:end])
@@ -265,9 +266,9 @@ func fromFloat32U16InRuns(level Level, dst []uint16, x []float32) {
 }
 
 func fromFloat32U32InRuns(level Level, dst []uint32, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32U32AVX512(dst[at:end], x[at:end])
@@ -278,9 +279,9 @@ func fromFloat32U32InRuns(level Level, dst []uint32, x []float32) {
 }
 
 func fromFloat32U64InRuns(level Level, dst []uint64, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FromFloat32U64AVX512(dst[at:end], x[at:end])
@@ -298,14 +299,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[float64, T]():
 		x := elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32F64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32F64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -315,14 +316,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int8, T]():
 		x := elem.Slice[int8](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I8AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I8AVX512(dst, x)
 			return
 		case level != Generic:
@@ -332,14 +333,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int16, T]():
 		x := elem.Slice[int16](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -349,14 +350,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int32, T]():
 		x := elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -366,14 +367,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int64, T]():
 		x := elem.Slice[int64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -383,14 +384,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint8, T]():
 		x := elem.Slice[uint8](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U8AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U8AVX512(dst, x)
 			return
 		case level != Generic:
@@ -400,14 +401,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint16, T]():
 		x := elem.Slice[uint16](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -417,14 +418,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint32, T]():
 		x := elem.Slice[uint32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -434,14 +435,14 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint64, T]():
 		x := elem.Slice[uint64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -453,10 +454,10 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 }
 
 func toFloat32F64InRuns(level Level, dst []float32, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -475,10 +476,10 @@ func toFloat32F64InRuns(level Level, dst []float32, x []float64) {
 }
 
 func toFloat32I8InRuns(level Level, dst []float32, x []int8) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -497,10 +498,10 @@ func toFloat32I8InRuns(level Level, dst []float32, x []int8) {
 }
 
 func toFloat32I16InRuns(level Level, dst []float32, x []int16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -519,10 +520,10 @@ func toFloat32I16InRuns(level Level, dst []float32, x []int16) {
 }
 
 func toFloat32I32InRuns(level Level, dst []float32, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -541,10 +542,10 @@ func toFloat32I32InRuns(level Level, dst []float32, x []int32) {
 }
 
 func toFloat32I64InRuns(level Level, dst []float32, x []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -563,10 +564,10 @@ func toFloat32I64InRuns(level Level, dst []float32, x []int64) {
 }
 
 func toFloat32U8InRuns(level Level, dst []float32, x []uint8) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -585,10 +586,10 @@ func toFloat32U8InRuns(level Level, dst []float32, x []uint8) {
 }
 
 func toFloat32U16InRuns(level Level, dst []float32, x []uint16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -607,10 +608,10 @@ func toFloat32U16InRuns(level Level, dst []float32, x []uint16) {
 }
 
 func toFloat32U32InRuns(level Level, dst []float32, x []uint32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -629,10 +630,10 @@ func toFloat32U32InRuns(level Level, dst []float32, x []uint32) {
 }
 
 func toFloat32U64InRuns(level Level, dst []float32, x []uint64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -657,14 +658,14 @@ func ToFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToFloat16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToFloat16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -676,9 +677,9 @@ func ToFloat16(level Level, dst []uint16, x []float32) {
 }
 
 func toFloat16InRuns(level Level, dst []uint16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ToFloat16AVX512(dst[at:end], x[at:end])
@@ -695,14 +696,14 @@ func ToBFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ToBFloat16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ToBFloat16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -714,9 +715,9 @@ func ToBFloat16(level Level, dst []uint16, x []float32) {
 }
 
 func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ToBFloat16AVX512(dst[at:end], x[at:end])
@@ -733,14 +734,14 @@ func FromFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromFloat16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromFloat16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -752,10 +753,10 @@ func FromFloat16(level Level, dst []float32, x []uint16) {
 }
 
 func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -780,14 +781,14 @@ func FromBFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FromBFloat16AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FromBFloat16AVX512(dst, x)
 			return
 		case level != Generic:
@@ -799,10 +800,10 @@ func FromBFloat16(level Level, dst []float32, x []uint16) {
 }
 
 func fromBFloat16InRuns(level Level, dst []float32, x []uint16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {

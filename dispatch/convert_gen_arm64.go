@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // FromFloat32 is [generic.FromFloat32] at the given level. It is plumbing: see the package's doc.
@@ -19,11 +20,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[float64, T]():
 		dst := elem.Slice[float64](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32F64NEON(dst, x)
 			return
 		case level != Generic:
@@ -33,11 +34,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int8, T]():
 		dst := elem.Slice[int8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I8NEON(dst, x)
 			return
 		case level != Generic:
@@ -47,11 +48,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int16, T]():
 		dst := elem.Slice[int16](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I16NEON(dst, x)
 			return
 		case level != Generic:
@@ -61,11 +62,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int32, T]():
 		dst := elem.Slice[int32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I32NEON(dst, x)
 			return
 		case level != Generic:
@@ -75,11 +76,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[int64, T]():
 		dst := elem.Slice[int64](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32I64NEON(dst, x)
 			return
 		case level != Generic:
@@ -89,11 +90,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U8NEON(dst, x)
 			return
 		case level != Generic:
@@ -103,11 +104,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint16, T]():
 		dst := elem.Slice[uint16](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U16NEON(dst, x)
 			return
 		case level != Generic:
@@ -117,11 +118,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint32, T]():
 		dst := elem.Slice[uint32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U32NEON(dst, x)
 			return
 		case level != Generic:
@@ -131,11 +132,11 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	case elem.Is[uint64, T]():
 		dst := elem.Slice[uint64](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat32U64NEON(dst, x)
 			return
 		case level != Generic:
@@ -147,73 +148,73 @@ func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 }
 
 func fromFloat32F64InRuns(level Level, dst []float64, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32F64NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32I8InRuns(level Level, dst []int8, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32I8NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32I16InRuns(level Level, dst []int16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32I16NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32I32InRuns(level Level, dst []int32, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32I32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32I64InRuns(level Level, dst []int64, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32I64NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32U8InRuns(level Level, dst []uint8, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32U8NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32U16InRuns(level Level, dst []uint16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32U16NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32U32InRuns(level Level, dst []uint32, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32U32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func fromFloat32U64InRuns(level Level, dst []uint64, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat32U64NEON(dst[at:end], x[at:end])
 	}
 }
@@ -226,11 +227,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[float64, T]():
 		x := elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32F64NEON(dst, x)
 			return
 		case level != Generic:
@@ -240,11 +241,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int8, T]():
 		x := elem.Slice[int8](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I8NEON(dst, x)
 			return
 		case level != Generic:
@@ -254,11 +255,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int16, T]():
 		x := elem.Slice[int16](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I16NEON(dst, x)
 			return
 		case level != Generic:
@@ -268,11 +269,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int32, T]():
 		x := elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I32NEON(dst, x)
 			return
 		case level != Generic:
@@ -282,11 +283,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[int64, T]():
 		x := elem.Slice[int64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32I64NEON(dst, x)
 			return
 		case level != Generic:
@@ -296,11 +297,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint8, T]():
 		x := elem.Slice[uint8](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U8NEON(dst, x)
 			return
 		case level != Generic:
@@ -310,11 +311,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint16, T]():
 		x := elem.Slice[uint16](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U16NEON(dst, x)
 			return
 		case level != Generic:
@@ -324,11 +325,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint32, T]():
 		x := elem.Slice[uint32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U32NEON(dst, x)
 			return
 		case level != Generic:
@@ -338,11 +339,11 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	case elem.Is[uint64, T]():
 		x := elem.Slice[uint64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat32U64NEON(dst, x)
 			return
 		case level != Generic:
@@ -354,73 +355,73 @@ func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 }
 
 func toFloat32F64InRuns(level Level, dst []float32, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32F64NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32I8InRuns(level Level, dst []float32, x []int8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32I8NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32I16InRuns(level Level, dst []float32, x []int16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32I16NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32I32InRuns(level Level, dst []float32, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32I32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32I64InRuns(level Level, dst []float32, x []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32I64NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32U8InRuns(level Level, dst []float32, x []uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32U8NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32U16InRuns(level Level, dst []float32, x []uint16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32U16NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32U32InRuns(level Level, dst []float32, x []uint32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32U32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func toFloat32U64InRuns(level Level, dst []float32, x []uint64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat32U64NEON(dst[at:end], x[at:end])
 	}
 }
@@ -432,11 +433,11 @@ func ToFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToFloat16NEON(dst, x)
 			return
 		case level != Generic:
@@ -448,9 +449,9 @@ func ToFloat16(level Level, dst []uint16, x []float32) {
 }
 
 func toFloat16InRuns(level Level, dst []uint16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToFloat16NEON(dst[at:end], x[at:end])
 	}
 }
@@ -462,11 +463,11 @@ func ToBFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ToBFloat16NEON(dst, x)
 			return
 		case level != Generic:
@@ -478,9 +479,9 @@ func ToBFloat16(level Level, dst []uint16, x []float32) {
 }
 
 func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ToBFloat16NEON(dst[at:end], x[at:end])
 	}
 }
@@ -492,11 +493,11 @@ func FromFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromFloat16NEON(dst, x)
 			return
 		case level != Generic:
@@ -508,9 +509,9 @@ func FromFloat16(level Level, dst []float32, x []uint16) {
 }
 
 func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromFloat16NEON(dst[at:end], x[at:end])
 	}
 }
@@ -522,11 +523,11 @@ func FromBFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FromBFloat16NEON(dst, x)
 			return
 		case level != Generic:
@@ -538,9 +539,9 @@ func FromBFloat16(level Level, dst []float32, x []uint16) {
 }
 
 func fromBFloat16InRuns(level Level, dst []float32, x []uint16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FromBFloat16NEON(dst[at:end], x[at:end])
 	}
 }

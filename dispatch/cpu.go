@@ -7,7 +7,7 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/lanes/lanes/internal/tuning"
+	"github.com/lanes/lanes/internal/ground/tuning"
 )
 
 func init() {

@@ -7,7 +7,7 @@ package dispatch
 import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
 )
 
 // CTRSums is [generic.CTRSums] at the given level. It is plumbing: see the package's doc.
@@ -15,11 +15,8 @@ import (
 //go:noinline
 func CTRSums(level Level, p, y []float32) (squared, absolute, predicted, sigmoid, positives float64) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Read(p)
-			race.Read(y)
-		}
 		switch {
 		case level == NEON:
 			return asm.CTRSumsNEON(p, y)

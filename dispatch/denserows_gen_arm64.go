@@ -8,7 +8,7 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
 )
 
 // DenseEntropyRows is [generic.DenseEntropyRows] at the given level. It is plumbing: see the package's doc.
@@ -16,16 +16,9 @@ import (
 //go:noinline
 func DenseEntropyRows[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights []T, classes int, scale T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		terms, grad, logits, targets, weights, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(ignored)
-			race.Read(weights)
-		}
 		switch {
 		case level == NEON:
 			asm.DenseEntropyRowsF32NEON(terms, grad, logits, targets, ignored, weights, classes, scale)
@@ -33,14 +26,6 @@ func DenseEntropyRows[T elem.Float](level Level, terms, grad, logits, targets []
 		}
 	case elem.Is[float64, T]():
 		terms, grad, logits, targets, weights, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(ignored)
-			race.Read(weights)
-		}
 		switch {
 		case level == NEON:
 			asm.DenseEntropyRowsF64NEON(terms, grad, logits, targets, ignored, weights, classes, scale)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // CrossEntropyPlanes is [generic.CrossEntropyPlanes] at the given level. It is plumbing: see the package's doc.
@@ -16,16 +17,9 @@ import (
 //go:noinline
 func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		terms, grad, logits, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.Read(labels)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == AVX2:
 			asm.CrossEntropyPlanesF32AVX2(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
@@ -36,14 +30,6 @@ func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labe
 		}
 	case elem.Is[float64, T]():
 		terms, grad, logits, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.Read(labels)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == AVX2:
 			asm.CrossEntropyPlanesF64AVX2(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
@@ -61,17 +47,9 @@ func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labe
 //go:noinline
 func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		terms, grad, logits, targets, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.ReadRows(targets, len(terms), stride)
-			race.Read(ignored)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == AVX2:
 			asm.DenseEntropyPlanesF32AVX2(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
@@ -82,15 +60,6 @@ func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets 
 		}
 	case elem.Is[float64, T]():
 		terms, grad, logits, targets, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.ReadRows(targets, len(terms), stride)
-			race.Read(ignored)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == AVX2:
 			asm.DenseEntropyPlanesF64AVX2(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
@@ -108,13 +77,9 @@ func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets 
 //go:noinline
 func DenseEntropySums[T elem.Float](level Level, logits, targets, weights []T, top T) (mass, dot float64) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		logits, targets, weights, top := elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top)
-		if race.Enabled && level != Generic {
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
-		}
 		switch {
 		case level == AVX2:
 			return asm.DenseEntropySumsF32AVX2(logits, targets, weights, top)
@@ -123,11 +88,6 @@ func DenseEntropySums[T elem.Float](level Level, logits, targets, weights []T, t
 		}
 	case elem.Is[float64, T]():
 		logits, targets, weights, top := elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top)
-		if race.Enabled && level != Generic {
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
-		}
 		switch {
 		case level == AVX2:
 			return asm.DenseEntropySumsF64AVX2(logits, targets, weights, top)
@@ -146,16 +106,16 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 	case elem.Is[float32, T]():
 		grad, logits, targets, weights, top, share, scale := elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top), elem.Bits[float32](share), elem.Bits[float32](scale)
 		if race.Enabled && level != Generic {
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
+			race.Write(grad[:len(grad)])
+			race.Read(logits[:len(grad)])
+			race.Read(targets[:len(grad)])
+			race.Read(weights[:len(grad)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(grad), 2):
+		case level == AVX2 && runs.IsOne(len(grad), 2):
 			asm.DenseEntropyGradF32AVX2(grad, logits, targets, weights, top, share, scale)
 			return
-		case level == AVX512 && isOneRun(len(grad), 2):
+		case level == AVX512 && runs.IsOne(len(grad), 2):
 			asm.DenseEntropyGradF32AVX512(grad, logits, targets, weights, top, share, scale)
 			return
 		case level != Generic:
@@ -165,16 +125,16 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 	case elem.Is[float64, T]():
 		grad, logits, targets, weights, top, share, scale := elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top), elem.Bits[float64](share), elem.Bits[float64](scale)
 		if race.Enabled && level != Generic {
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
+			race.Write(grad[:len(grad)])
+			race.Read(logits[:len(grad)])
+			race.Read(targets[:len(grad)])
+			race.Read(weights[:len(grad)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(grad), 2):
+		case level == AVX2 && runs.IsOne(len(grad), 2):
 			asm.DenseEntropyGradF64AVX2(grad, logits, targets, weights, top, share, scale)
 			return
-		case level == AVX512 && isOneRun(len(grad), 2):
+		case level == AVX512 && runs.IsOne(len(grad), 2):
 			asm.DenseEntropyGradF64AVX512(grad, logits, targets, weights, top, share, scale)
 			return
 		case level != Generic:
@@ -186,9 +146,9 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 }
 
 func denseEntropyGradF32InRuns(level Level, grad, logits, targets, weights []float32, top, share, scale float32) {
-	items, step := len(grad), itemsPerRun(2)
+	items, step := len(grad), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.DenseEntropyGradF32AVX512(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
@@ -199,9 +159,9 @@ func denseEntropyGradF32InRuns(level Level, grad, logits, targets, weights []flo
 }
 
 func denseEntropyGradF64InRuns(level Level, grad, logits, targets, weights []float64, top, share, scale float64) {
-	items, step := len(grad), itemsPerRun(2)
+	items, step := len(grad), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.DenseEntropyGradF64AVX512(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
@@ -216,12 +176,9 @@ func denseEntropyGradF64InRuns(level Level, grad, logits, targets, weights []flo
 //go:noinline
 func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, last, ignore I) (ignored, outside int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		labels, last, ignore := elem.Slice[int32](labels), elem.Bits[int32](last), elem.Bits[int32](ignore)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(labels)
-		}
 		switch {
 		case level == AVX2:
 			return asm.NarrowLabelsI32AVX2(dst, labels, last, ignore)
@@ -230,10 +187,6 @@ func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, last, igno
 		}
 	case elem.Size[I]() == 8:
 		labels, last, ignore := elem.Slice[int64](labels), elem.Bits[int64](last), elem.Bits[int64](ignore)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(labels)
-		}
 		switch {
 		case level == AVX2:
 			return asm.NarrowLabelsI64AVX2(dst, labels, last, ignore)

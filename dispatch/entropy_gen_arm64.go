@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // CrossEntropyPlanes is [generic.CrossEntropyPlanes] at the given level. It is plumbing: see the package's doc.
@@ -16,16 +17,9 @@ import (
 //go:noinline
 func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		terms, grad, logits, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.Read(labels)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == NEON:
 			asm.CrossEntropyPlanesF32NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
@@ -33,14 +27,6 @@ func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labe
 		}
 	case elem.Is[float64, T]():
 		terms, grad, logits, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.Read(labels)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == NEON:
 			asm.CrossEntropyPlanesF64NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
@@ -55,17 +41,9 @@ func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labe
 //go:noinline
 func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		terms, grad, logits, targets, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.ReadRows(targets, len(terms), stride)
-			race.Read(ignored)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == NEON:
 			asm.DenseEntropyPlanesF32NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
@@ -73,15 +51,6 @@ func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets 
 		}
 	case elem.Is[float64, T]():
 		terms, grad, logits, targets, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.WriteRows(grad, len(terms), stride)
-			race.ReadRows(logits, len(terms), stride)
-			race.ReadRows(targets, len(terms), stride)
-			race.Read(ignored)
-			race.Read(weights)
-			race.Write(work)
-		}
 		switch {
 		case level == NEON:
 			asm.DenseEntropyPlanesF64NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
@@ -96,24 +65,15 @@ func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets 
 //go:noinline
 func DenseEntropySums[T elem.Float](level Level, logits, targets, weights []T, top T) (mass, dot float64) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		logits, targets, weights, top := elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top)
-		if race.Enabled && level != Generic {
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
-		}
 		switch {
 		case level == NEON:
 			return asm.DenseEntropySumsF32NEON(logits, targets, weights, top)
 		}
 	case elem.Is[float64, T]():
 		logits, targets, weights, top := elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top)
-		if race.Enabled && level != Generic {
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
-		}
 		switch {
 		case level == NEON:
 			return asm.DenseEntropySumsF64NEON(logits, targets, weights, top)
@@ -130,13 +90,13 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 	case elem.Is[float32, T]():
 		grad, logits, targets, weights, top, share, scale := elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top), elem.Bits[float32](share), elem.Bits[float32](scale)
 		if race.Enabled && level != Generic {
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
+			race.Write(grad[:len(grad)])
+			race.Read(logits[:len(grad)])
+			race.Read(targets[:len(grad)])
+			race.Read(weights[:len(grad)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(grad), 2):
+		case level == NEON && runs.IsOne(len(grad), 2):
 			asm.DenseEntropyGradF32NEON(grad, logits, targets, weights, top, share, scale)
 			return
 		case level != Generic:
@@ -146,13 +106,13 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 	case elem.Is[float64, T]():
 		grad, logits, targets, weights, top, share, scale := elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top), elem.Bits[float64](share), elem.Bits[float64](scale)
 		if race.Enabled && level != Generic {
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(targets)
-			race.Read(weights)
+			race.Write(grad[:len(grad)])
+			race.Read(logits[:len(grad)])
+			race.Read(targets[:len(grad)])
+			race.Read(weights[:len(grad)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(grad), 2):
+		case level == NEON && runs.IsOne(len(grad), 2):
 			asm.DenseEntropyGradF64NEON(grad, logits, targets, weights, top, share, scale)
 			return
 		case level != Generic:
@@ -164,17 +124,17 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 }
 
 func denseEntropyGradF32InRuns(level Level, grad, logits, targets, weights []float32, top, share, scale float32) {
-	items, step := len(grad), itemsPerRun(2)
+	items, step := len(grad), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DenseEntropyGradF32NEON(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
 	}
 }
 
 func denseEntropyGradF64InRuns(level Level, grad, logits, targets, weights []float64, top, share, scale float64) {
-	items, step := len(grad), itemsPerRun(2)
+	items, step := len(grad), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DenseEntropyGradF64NEON(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
 	}
 }
@@ -184,22 +144,15 @@ func denseEntropyGradF64InRuns(level Level, grad, logits, targets, weights []flo
 //go:noinline
 func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, last, ignore I) (ignored, outside int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		labels, last, ignore := elem.Slice[int32](labels), elem.Bits[int32](last), elem.Bits[int32](ignore)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(labels)
-		}
 		switch {
 		case level == NEON:
 			return asm.NarrowLabelsI32NEON(dst, labels, last, ignore)
 		}
 	case elem.Size[I]() == 8:
 		labels, last, ignore := elem.Slice[int64](labels), elem.Bits[int64](last), elem.Bits[int64](ignore)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(labels)
-		}
 		switch {
 		case level == NEON:
 			return asm.NarrowLabelsI64NEON(dst, labels, last, ignore)

@@ -8,7 +8,7 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
 )
 
 // CrossEntropyRows is [generic.CrossEntropyRows] at the given level. It is plumbing: see the package's doc.
@@ -16,15 +16,9 @@ import (
 //go:noinline
 func CrossEntropyRows[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights []T, classes int, scale T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		terms, grad, logits, weights, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](weights), elem.Bits[float32](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(labels)
-			race.Read(weights)
-		}
 		switch {
 		case level == NEON:
 			asm.CrossEntropyRowsF32NEON(terms, grad, logits, labels, weights, classes, scale)
@@ -32,13 +26,6 @@ func CrossEntropyRows[T elem.Float](level Level, terms, grad, logits []T, labels
 		}
 	case elem.Is[float64, T]():
 		terms, grad, logits, weights, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](weights), elem.Bits[float64](scale)
-		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(logits)
-			race.Read(labels)
-			race.Read(weights)
-		}
 		switch {
 		case level == NEON:
 			asm.CrossEntropyRowsF64NEON(terms, grad, logits, labels, weights, classes, scale)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Exp is [generic.Exp] at the given level. It is plumbing: see the package's doc.
@@ -19,14 +20,14 @@ func Exp[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 2):
+		case level == AVX2 && runs.IsOne(len(dst), 2):
 			asm.ExpF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 2):
+		case level == AVX512 && runs.IsOne(len(dst), 2):
 			asm.ExpF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -36,14 +37,14 @@ func Exp[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 2):
+		case level == AVX2 && runs.IsOne(len(dst), 2):
 			asm.ExpF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 2):
+		case level == AVX512 && runs.IsOne(len(dst), 2):
 			asm.ExpF64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -55,10 +56,10 @@ func Exp[T elem.Float](level Level, dst, x []T) {
 }
 
 func expF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(2)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(2)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -77,10 +78,10 @@ func expF32InRuns(level Level, dst, x []float32) {
 }
 
 func expF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(2)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(2)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -106,14 +107,14 @@ func Log[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 2):
+		case level == AVX2 && runs.IsOne(len(dst), 2):
 			asm.LogF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 2):
+		case level == AVX512 && runs.IsOne(len(dst), 2):
 			asm.LogF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -123,14 +124,14 @@ func Log[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 2):
+		case level == AVX2 && runs.IsOne(len(dst), 2):
 			asm.LogF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 2):
+		case level == AVX512 && runs.IsOne(len(dst), 2):
 			asm.LogF64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -142,10 +143,10 @@ func Log[T elem.Float](level Level, dst, x []T) {
 }
 
 func logF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(2)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(2)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -164,10 +165,10 @@ func logF32InRuns(level Level, dst, x []float32) {
 }
 
 func logF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(2)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(2)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -193,14 +194,14 @@ func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 2):
+		case level == AVX2 && runs.IsOne(len(dst), 2):
 			asm.SigmoidF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 2):
+		case level == AVX512 && runs.IsOne(len(dst), 2):
 			asm.SigmoidF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -210,14 +211,14 @@ func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 2):
+		case level == AVX2 && runs.IsOne(len(dst), 2):
 			asm.SigmoidF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 2):
+		case level == AVX512 && runs.IsOne(len(dst), 2):
 			asm.SigmoidF64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -229,10 +230,10 @@ func Sigmoid[T elem.Float](level Level, dst, x []T) {
 }
 
 func sigmoidF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(2)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(2)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -251,10 +252,10 @@ func sigmoidF32InRuns(level Level, dst, x []float32) {
 }
 
 func sigmoidF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(2)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(2)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Exp is [generic.Exp] at the given level. It is plumbing: see the package's doc.
@@ -19,11 +20,11 @@ func Exp[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 2):
+		case level == NEON && runs.IsOne(len(dst), 2):
 			asm.ExpF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -33,11 +34,11 @@ func Exp[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 2):
+		case level == NEON && runs.IsOne(len(dst), 2):
 			asm.ExpF64NEON(dst, x)
 			return
 		case level != Generic:
@@ -49,17 +50,17 @@ func Exp[T elem.Float](level Level, dst, x []T) {
 }
 
 func expF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(2)
+	items, step := len(dst), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ExpF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func expF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(2)
+	items, step := len(dst), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ExpF64NEON(dst[at:end], x[at:end])
 	}
 }
@@ -72,11 +73,11 @@ func Log[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 2):
+		case level == NEON && runs.IsOne(len(dst), 2):
 			asm.LogF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -86,11 +87,11 @@ func Log[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 2):
+		case level == NEON && runs.IsOne(len(dst), 2):
 			asm.LogF64NEON(dst, x)
 			return
 		case level != Generic:
@@ -102,17 +103,17 @@ func Log[T elem.Float](level Level, dst, x []T) {
 }
 
 func logF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(2)
+	items, step := len(dst), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func logF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(2)
+	items, step := len(dst), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogF64NEON(dst[at:end], x[at:end])
 	}
 }
@@ -125,11 +126,11 @@ func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 2):
+		case level == NEON && runs.IsOne(len(dst), 2):
 			asm.SigmoidF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -139,11 +140,11 @@ func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 2):
+		case level == NEON && runs.IsOne(len(dst), 2):
 			asm.SigmoidF64NEON(dst, x)
 			return
 		case level != Generic:
@@ -155,17 +156,17 @@ func Sigmoid[T elem.Float](level Level, dst, x []T) {
 }
 
 func sigmoidF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(2)
+	items, step := len(dst), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SigmoidF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func sigmoidF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(2)
+	items, step := len(dst), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SigmoidF64NEON(dst[at:end], x[at:end])
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // CountOutside is [generic.CountOutside] at the given level. It is plumbing: see the package's doc.
@@ -19,12 +20,12 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	case elem.Size[I]() == 4:
 		idx, lo, hi := elem.Slice[int32](idx), elem.Bits[int32](lo), elem.Bits[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 1):
+		case level == AVX2 && runs.IsOne(len(idx), 1):
 			return asm.CountOutsideI32AVX2(idx, lo, hi)
-		case level == AVX512 && isOneRun(len(idx), 1):
+		case level == AVX512 && runs.IsOne(len(idx), 1):
 			return asm.CountOutsideI32AVX512(idx, lo, hi)
 		case level != Generic:
 			return countOutsideI32InRuns(level, idx, lo, hi)
@@ -32,12 +33,12 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	case elem.Size[I]() == 8:
 		idx, lo, hi := elem.Slice[int64](idx), elem.Bits[int64](lo), elem.Bits[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 1):
+		case level == AVX2 && runs.IsOne(len(idx), 1):
 			return asm.CountOutsideI64AVX2(idx, lo, hi)
-		case level == AVX512 && isOneRun(len(idx), 1):
+		case level == AVX512 && runs.IsOne(len(idx), 1):
 			return asm.CountOutsideI64AVX512(idx, lo, hi)
 		case level != Generic:
 			return countOutsideI64InRuns(level, idx, lo, hi)
@@ -47,9 +48,9 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 }
 
 func countOutsideI32InRuns(level Level, idx []int32, lo, hi int32) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CountOutsideI32AVX512(idx[at:end], lo, hi)
@@ -61,9 +62,9 @@ func countOutsideI32InRuns(level Level, idx []int32, lo, hi int32) (count int) {
 }
 
 func countOutsideI64InRuns(level Level, idx []int64, lo, hi int64) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CountOutsideI64AVX512(idx[at:end], lo, hi)
@@ -82,12 +83,12 @@ func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 	case elem.Size[I]() == 4:
 		idx, hi := elem.Slice[int32](idx), elem.Bits[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 1):
+		case level == AVX2 && runs.IsOne(len(idx), 1):
 			return asm.AnyOutsideI32AVX2(idx, hi)
-		case level == AVX512 && isOneRun(len(idx), 1):
+		case level == AVX512 && runs.IsOne(len(idx), 1):
 			return asm.AnyOutsideI32AVX512(idx, hi)
 		case level != Generic:
 			return anyOutsideI32InRuns(level, idx, hi)
@@ -95,12 +96,12 @@ func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 	case elem.Size[I]() == 8:
 		idx, hi := elem.Slice[int64](idx), elem.Bits[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 1):
+		case level == AVX2 && runs.IsOne(len(idx), 1):
 			return asm.AnyOutsideI64AVX2(idx, hi)
-		case level == AVX512 && isOneRun(len(idx), 1):
+		case level == AVX512 && runs.IsOne(len(idx), 1):
 			return asm.AnyOutsideI64AVX512(idx, hi)
 		case level != Generic:
 			return anyOutsideI64InRuns(level, idx, hi)
@@ -110,9 +111,9 @@ func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 }
 
 func anyOutsideI32InRuns(level Level, idx []int32, hi int32) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.AnyOutsideI32AVX512(idx[at:end], hi)
@@ -124,9 +125,9 @@ func anyOutsideI32InRuns(level Level, idx []int32, hi int32) (count int) {
 }
 
 func anyOutsideI64InRuns(level Level, idx []int64, hi int64) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.AnyOutsideI64AVX512(idx[at:end], hi)
@@ -145,14 +146,14 @@ func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.IndicesFromEndI32AVX2(dst, idx, n)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.IndicesFromEndI32AVX512(dst, idx, n)
 			return
 		case level != Generic:
@@ -162,14 +163,14 @@ func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.IndicesFromEndI64AVX2(dst, idx, n)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.IndicesFromEndI64AVX512(dst, idx, n)
 			return
 		case level != Generic:
@@ -181,9 +182,9 @@ func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 }
 
 func indicesFromEndI32InRuns(level Level, dst []int64, idx []int32, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.IndicesFromEndI32AVX512(dst[at:end], idx[at:end], n)
@@ -194,9 +195,9 @@ func indicesFromEndI32InRuns(level Level, dst []int64, idx []int32, n int) {
 }
 
 func indicesFromEndI64InRuns(level Level, dst, idx []int64, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.IndicesFromEndI64AVX512(dst[at:end], idx[at:end], n)
@@ -214,14 +215,14 @@ func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClampIndicesI32AVX2(dst, idx, n)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClampIndicesI32AVX512(dst, idx, n)
 			return
 		case level != Generic:
@@ -231,14 +232,14 @@ func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.ClampIndicesI64AVX2(dst, idx, n)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.ClampIndicesI64AVX512(dst, idx, n)
 			return
 		case level != Generic:
@@ -250,9 +251,9 @@ func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 }
 
 func clampIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClampIndicesI32AVX512(dst[at:end], idx[at:end], n)
@@ -263,9 +264,9 @@ func clampIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
 }
 
 func clampIndicesI64InRuns(level Level, dst, idx []int64, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ClampIndicesI64AVX512(dst[at:end], idx[at:end], n)
@@ -283,14 +284,14 @@ func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WrapIndicesI32AVX2(dst, idx, n)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WrapIndicesI32AVX512(dst, idx, n)
 			return
 		case level != Generic:
@@ -300,14 +301,14 @@ func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WrapIndicesI64AVX2(dst, idx, n)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WrapIndicesI64AVX512(dst, idx, n)
 			return
 		case level != Generic:
@@ -319,9 +320,9 @@ func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 }
 
 func wrapIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.WrapIndicesI32AVX512(dst[at:end], idx[at:end], n)
@@ -332,9 +333,9 @@ func wrapIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
 }
 
 func wrapIndicesI64InRuns(level Level, dst, idx []int64, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.WrapIndicesI64AVX512(dst[at:end], idx[at:end], n)
@@ -349,18 +350,14 @@ func wrapIndicesI64InRuns(level Level, dst, idx []int64, n int) {
 //go:noinline
 func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU8I32AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU8I32AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -369,16 +366,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU8I64AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU8I64AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -387,16 +379,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU16I32AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU16I32AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -405,16 +392,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU16I64AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU16I64AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -423,16 +405,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU32I32AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU32I32AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -441,16 +418,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU32I64AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU32I64AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -459,16 +431,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU64I32AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU64I32AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -477,16 +444,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.GatherU64I64AVX2(dst, x, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.GatherU64I64AVX512(dst, x, idx)
 			return
 		case level != Generic:
@@ -498,9 +460,9 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 }
 
 func gatherU8I32InRuns(level Level, dst, x []uint8, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU8I32AVX512(dst[at:end], x, idx[at:end])
@@ -511,9 +473,9 @@ func gatherU8I32InRuns(level Level, dst, x []uint8, idx []int32) {
 }
 
 func gatherU8I64InRuns(level Level, dst, x []uint8, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU8I64AVX512(dst[at:end], x, idx[at:end])
@@ -524,9 +486,9 @@ func gatherU8I64InRuns(level Level, dst, x []uint8, idx []int64) {
 }
 
 func gatherU16I32InRuns(level Level, dst, x []uint16, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU16I32AVX512(dst[at:end], x, idx[at:end])
@@ -537,9 +499,9 @@ func gatherU16I32InRuns(level Level, dst, x []uint16, idx []int32) {
 }
 
 func gatherU16I64InRuns(level Level, dst, x []uint16, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU16I64AVX512(dst[at:end], x, idx[at:end])
@@ -550,9 +512,9 @@ func gatherU16I64InRuns(level Level, dst, x []uint16, idx []int64) {
 }
 
 func gatherU32I32InRuns(level Level, dst, x []uint32, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU32I32AVX512(dst[at:end], x, idx[at:end])
@@ -563,9 +525,9 @@ func gatherU32I32InRuns(level Level, dst, x []uint32, idx []int32) {
 }
 
 func gatherU32I64InRuns(level Level, dst, x []uint32, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU32I64AVX512(dst[at:end], x, idx[at:end])
@@ -576,9 +538,9 @@ func gatherU32I64InRuns(level Level, dst, x []uint32, idx []int64) {
 }
 
 func gatherU64I32InRuns(level Level, dst, x []uint64, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU64I32AVX512(dst[at:end], x, idx[at:end])
@@ -589,9 +551,9 @@ func gatherU64I32InRuns(level Level, dst, x []uint64, idx []int32) {
 }
 
 func gatherU64I64InRuns(level Level, dst, x []uint64, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherU64I64AVX512(dst[at:end], x, idx[at:end])
@@ -606,13 +568,9 @@ func gatherU64I64InRuns(level Level, dst, x []uint64, idx []int64) {
 //go:noinline
 func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) (done bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU8I32AVX2(dst, x, idx)
@@ -621,11 +579,6 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 		}
 	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU8I64AVX2(dst, x, idx)
@@ -634,11 +587,6 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU16I32AVX2(dst, x, idx)
@@ -647,11 +595,6 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU16I64AVX2(dst, x, idx)
@@ -660,11 +603,6 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU32I32AVX2(dst, x, idx)
@@ -673,11 +611,6 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU32I64AVX2(dst, x, idx)
@@ -686,11 +619,6 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU64I32AVX2(dst, x, idx)
@@ -699,11 +627,6 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == AVX2:
 			return asm.GatherIfInsideU64I64AVX2(dst, x, idx)
@@ -719,18 +642,14 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 //go:noinline
 func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU8I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU8I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -739,16 +658,11 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU8I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU8I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -757,16 +671,11 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU16I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU16I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -775,16 +684,11 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU16I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU16I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -793,16 +697,11 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU32I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU32I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -811,16 +710,11 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU32I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU32I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -829,16 +723,11 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU64I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU64I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -847,16 +736,11 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8):
+		case level == AVX2 && runs.IsOne(len(idx), 8):
 			asm.PickU64I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8):
+		case level == AVX512 && runs.IsOne(len(idx), 8):
 			asm.PickU64I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -868,9 +752,9 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 }
 
 func pickU8I32InRuns(level Level, dst, x []uint8, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU8I32AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -881,9 +765,9 @@ func pickU8I32InRuns(level Level, dst, x []uint8, cols int, idx []int32) {
 }
 
 func pickU8I64InRuns(level Level, dst, x []uint8, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU8I64AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -894,9 +778,9 @@ func pickU8I64InRuns(level Level, dst, x []uint8, cols int, idx []int64) {
 }
 
 func pickU16I32InRuns(level Level, dst, x []uint16, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU16I32AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -907,9 +791,9 @@ func pickU16I32InRuns(level Level, dst, x []uint16, cols int, idx []int32) {
 }
 
 func pickU16I64InRuns(level Level, dst, x []uint16, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU16I64AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -920,9 +804,9 @@ func pickU16I64InRuns(level Level, dst, x []uint16, cols int, idx []int64) {
 }
 
 func pickU32I32InRuns(level Level, dst, x []uint32, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU32I32AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -933,9 +817,9 @@ func pickU32I32InRuns(level Level, dst, x []uint32, cols int, idx []int32) {
 }
 
 func pickU32I64InRuns(level Level, dst, x []uint32, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU32I64AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -946,9 +830,9 @@ func pickU32I64InRuns(level Level, dst, x []uint32, cols int, idx []int64) {
 }
 
 func pickU64I32InRuns(level Level, dst, x []uint64, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU64I32AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -959,9 +843,9 @@ func pickU64I32InRuns(level Level, dst, x []uint64, cols int, idx []int32) {
 }
 
 func pickU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PickU64I64AVX512(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -976,18 +860,14 @@ func pickU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
 //go:noinline
 func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8+size/4):
+		case level == AVX2 && runs.IsOne(len(idx), 8+size/4):
 			asm.GatherRowsI32AVX2(dst, x, size, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8+size/4):
+		case level == AVX512 && runs.IsOne(len(idx), 8+size/4):
 			asm.GatherRowsI32AVX512(dst, x, size, idx)
 			return
 		case level != Generic:
@@ -996,16 +876,11 @@ func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 		}
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 8+size/4):
+		case level == AVX2 && runs.IsOne(len(idx), 8+size/4):
 			asm.GatherRowsI64AVX2(dst, x, size, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 8+size/4):
+		case level == AVX512 && runs.IsOne(len(idx), 8+size/4):
 			asm.GatherRowsI64AVX512(dst, x, size, idx)
 			return
 		case level != Generic:
@@ -1017,9 +892,9 @@ func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 }
 
 func gatherRowsI32InRuns(level Level, dst, x []byte, size int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8+size/4)
+	items, step := len(idx), runs.Items(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherRowsI32AVX512(dst[at*size:end*size], x, size, idx[at:end])
@@ -1030,9 +905,9 @@ func gatherRowsI32InRuns(level Level, dst, x []byte, size int, idx []int32) {
 }
 
 func gatherRowsI64InRuns(level Level, dst, x []byte, size int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8+size/4)
+	items, step := len(idx), runs.Items(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.GatherRowsI64AVX512(dst[at*size:end*size], x, size, idx[at:end])

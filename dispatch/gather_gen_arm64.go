@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // CountOutside is [generic.CountOutside] at the given level. It is plumbing: see the package's doc.
@@ -19,10 +20,10 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	case elem.Size[I]() == 4:
 		idx, lo, hi := elem.Slice[int32](idx), elem.Bits[int32](lo), elem.Bits[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 1):
+		case level == NEON && runs.IsOne(len(idx), 1):
 			return asm.CountOutsideI32NEON(idx, lo, hi)
 		case level != Generic:
 			return countOutsideI32InRuns(level, idx, lo, hi)
@@ -30,10 +31,10 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	case elem.Size[I]() == 8:
 		idx, lo, hi := elem.Slice[int64](idx), elem.Bits[int64](lo), elem.Bits[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 1):
+		case level == NEON && runs.IsOne(len(idx), 1):
 			return asm.CountOutsideI64NEON(idx, lo, hi)
 		case level != Generic:
 			return countOutsideI64InRuns(level, idx, lo, hi)
@@ -43,18 +44,18 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 }
 
 func countOutsideI32InRuns(level Level, idx []int32, lo, hi int32) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CountOutsideI32NEON(idx[at:end], lo, hi)
 	}
 	return count
 }
 
 func countOutsideI64InRuns(level Level, idx []int64, lo, hi int64) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CountOutsideI64NEON(idx[at:end], lo, hi)
 	}
 	return count
@@ -68,10 +69,10 @@ func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 	case elem.Size[I]() == 4:
 		idx, hi := elem.Slice[int32](idx), elem.Bits[int32](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 1):
+		case level == NEON && runs.IsOne(len(idx), 1):
 			return asm.AnyOutsideI32NEON(idx, hi)
 		case level != Generic:
 			return anyOutsideI32InRuns(level, idx, hi)
@@ -79,10 +80,10 @@ func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 	case elem.Size[I]() == 8:
 		idx, hi := elem.Slice[int64](idx), elem.Bits[int64](hi)
 		if race.Enabled && level != Generic {
-			race.Read(idx)
+			race.Read(idx[:len(idx)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 1):
+		case level == NEON && runs.IsOne(len(idx), 1):
 			return asm.AnyOutsideI64NEON(idx, hi)
 		case level != Generic:
 			return anyOutsideI64InRuns(level, idx, hi)
@@ -92,18 +93,18 @@ func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 }
 
 func anyOutsideI32InRuns(level Level, idx []int32, hi int32) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.AnyOutsideI32NEON(idx[at:end], hi)
 	}
 	return count
 }
 
 func anyOutsideI64InRuns(level Level, idx []int64, hi int64) (count int) {
-	items, step := len(idx), itemsPerRun(1)
+	items, step := len(idx), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.AnyOutsideI64NEON(idx[at:end], hi)
 	}
 	return count
@@ -117,11 +118,11 @@ func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.IndicesFromEndI32NEON(dst, idx, n)
 			return
 		case level != Generic:
@@ -131,11 +132,11 @@ func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.IndicesFromEndI64NEON(dst, idx, n)
 			return
 		case level != Generic:
@@ -147,17 +148,17 @@ func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 }
 
 func indicesFromEndI32InRuns(level Level, dst []int64, idx []int32, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.IndicesFromEndI32NEON(dst[at:end], idx[at:end], n)
 	}
 }
 
 func indicesFromEndI64InRuns(level Level, dst, idx []int64, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.IndicesFromEndI64NEON(dst[at:end], idx[at:end], n)
 	}
 }
@@ -170,11 +171,11 @@ func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClampIndicesI32NEON(dst, idx, n)
 			return
 		case level != Generic:
@@ -184,11 +185,11 @@ func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.ClampIndicesI64NEON(dst, idx, n)
 			return
 		case level != Generic:
@@ -200,17 +201,17 @@ func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 }
 
 func clampIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClampIndicesI32NEON(dst[at:end], idx[at:end], n)
 	}
 }
 
 func clampIndicesI64InRuns(level Level, dst, idx []int64, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ClampIndicesI64NEON(dst[at:end], idx[at:end], n)
 	}
 }
@@ -223,11 +224,11 @@ func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WrapIndicesI32NEON(dst, idx, n)
 			return
 		case level != Generic:
@@ -237,11 +238,11 @@ func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(idx)
+			race.Write(dst[:len(dst)])
+			race.Read(idx[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WrapIndicesI64NEON(dst, idx, n)
 			return
 		case level != Generic:
@@ -253,17 +254,17 @@ func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 }
 
 func wrapIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WrapIndicesI32NEON(dst[at:end], idx[at:end], n)
 	}
 }
 
 func wrapIndicesI64InRuns(level Level, dst, idx []int64, n int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WrapIndicesI64NEON(dst[at:end], idx[at:end], n)
 	}
 }
@@ -273,15 +274,11 @@ func wrapIndicesI64InRuns(level Level, dst, idx []int64, n int) {
 //go:noinline
 func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU8I32NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -290,13 +287,8 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU8I64NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -305,13 +297,8 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU16I32NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -320,13 +307,8 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU16I64NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -335,13 +317,8 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU32I32NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -350,13 +327,8 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU32I64NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -365,13 +337,8 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU64I32NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -380,13 +347,8 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.GatherU64I64NEON(dst, x, idx)
 			return
 		case level != Generic:
@@ -398,65 +360,65 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 }
 
 func gatherU8I32InRuns(level Level, dst, x []uint8, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU8I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
 func gatherU8I64InRuns(level Level, dst, x []uint8, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU8I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
 func gatherU16I32InRuns(level Level, dst, x []uint16, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU16I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
 func gatherU16I64InRuns(level Level, dst, x []uint16, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU16I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
 func gatherU32I32InRuns(level Level, dst, x []uint32, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU32I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
 func gatherU32I64InRuns(level Level, dst, x []uint32, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU32I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
 func gatherU64I32InRuns(level Level, dst, x []uint64, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU64I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
 func gatherU64I64InRuns(level Level, dst, x []uint64, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherU64I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
@@ -466,90 +428,51 @@ func gatherU64I64InRuns(level Level, dst, x []uint64, idx []int64) {
 //go:noinline
 func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) (done bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU8I32NEON(dst, x, idx)
 		}
 	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU8I64NEON(dst, x, idx)
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU16I32NEON(dst, x, idx)
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU16I64NEON(dst, x, idx)
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU32I32NEON(dst, x, idx)
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU32I64NEON(dst, x, idx)
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU64I32NEON(dst, x, idx)
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
 		case level == NEON:
 			return asm.GatherIfInsideU64I64NEON(dst, x, idx)
@@ -563,15 +486,11 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 //go:noinline
 func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU8I32NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -580,13 +499,8 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU8I64NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -595,13 +509,8 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU16I32NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -610,13 +519,8 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU16I64NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -625,13 +529,8 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU32I32NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -640,13 +539,8 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU32I64NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -655,13 +549,8 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU64I32NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -670,13 +559,8 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 		}
 	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8):
+		case level == NEON && runs.IsOne(len(idx), 8):
 			asm.PickU64I64NEON(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -688,65 +572,65 @@ func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx [
 }
 
 func pickU8I32InRuns(level Level, dst, x []uint8, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU8I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
 func pickU8I64InRuns(level Level, dst, x []uint8, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU8I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
 func pickU16I32InRuns(level Level, dst, x []uint16, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU16I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
 func pickU16I64InRuns(level Level, dst, x []uint16, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU16I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
 func pickU32I32InRuns(level Level, dst, x []uint32, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU32I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
 func pickU32I64InRuns(level Level, dst, x []uint32, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU32I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
 func pickU64I32InRuns(level Level, dst, x []uint64, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU64I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
 func pickU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8)
+	items, step := len(idx), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PickU64I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
@@ -756,15 +640,11 @@ func pickU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
 //go:noinline
 func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8+size/4):
+		case level == NEON && runs.IsOne(len(idx), 8+size/4):
 			asm.GatherRowsI32NEON(dst, x, size, idx)
 			return
 		case level != Generic:
@@ -773,13 +653,8 @@ func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 		}
 	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == NEON && isOneRun(len(idx), 8+size/4):
+		case level == NEON && runs.IsOne(len(idx), 8+size/4):
 			asm.GatherRowsI64NEON(dst, x, size, idx)
 			return
 		case level != Generic:
@@ -791,17 +666,17 @@ func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 }
 
 func gatherRowsI32InRuns(level Level, dst, x []byte, size int, idx []int32) {
-	items, step := len(idx), itemsPerRun(8+size/4)
+	items, step := len(idx), runs.Items(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherRowsI32NEON(dst[at*size:end*size], x, size, idx[at:end])
 	}
 }
 
 func gatherRowsI64InRuns(level Level, dst, x []byte, size int, idx []int64) {
-	items, step := len(idx), itemsPerRun(8+size/4)
+	items, step := len(idx), runs.Items(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.GatherRowsI64NEON(dst[at*size:end*size], x, size, idx[at:end])
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Interleave2 is [generic.Interleave2] at the given level. It is plumbing: see the package's doc.
@@ -16,18 +17,14 @@ import (
 //go:noinline
 func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Interleave2U8AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Interleave2U8AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -36,16 +33,11 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 		}
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Interleave2U16AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Interleave2U16AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -54,16 +46,11 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 		}
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Interleave2U32AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Interleave2U32AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -72,16 +59,11 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 		}
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Interleave2U64AVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Interleave2U64AVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -93,9 +75,9 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 }
 
 func interleave2U8InRuns(level Level, dst, a, b []uint8) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave2U8AVX512(dst[2*at:2*end], a[at:end], b[at:end])
@@ -106,9 +88,9 @@ func interleave2U8InRuns(level Level, dst, a, b []uint8) {
 }
 
 func interleave2U16InRuns(level Level, dst, a, b []uint16) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave2U16AVX512(dst[2*at:2*end], a[at:end], b[at:end])
@@ -119,9 +101,9 @@ func interleave2U16InRuns(level Level, dst, a, b []uint16) {
 }
 
 func interleave2U32InRuns(level Level, dst, a, b []uint32) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave2U32AVX512(dst[2*at:2*end], a[at:end], b[at:end])
@@ -132,9 +114,9 @@ func interleave2U32InRuns(level Level, dst, a, b []uint32) {
 }
 
 func interleave2U64InRuns(level Level, dst, a, b []uint64) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave2U64AVX512(dst[2*at:2*end], a[at:end], b[at:end])
@@ -149,19 +131,14 @@ func interleave2U64InRuns(level Level, dst, a, b []uint64) {
 //go:noinline
 func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, a, b, c := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Interleave3U8AVX2(dst, a, b, c)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Interleave3U8AVX512(dst, a, b, c)
 			return
 		case level != Generic:
@@ -170,17 +147,11 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 		}
 	case elem.Size[T]() == 2:
 		dst, a, b, c := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Interleave3U16AVX2(dst, a, b, c)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Interleave3U16AVX512(dst, a, b, c)
 			return
 		case level != Generic:
@@ -189,17 +160,11 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 		}
 	case elem.Size[T]() == 4:
 		dst, a, b, c := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Interleave3U32AVX2(dst, a, b, c)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Interleave3U32AVX2(dst, a, b, c)
 			return
 		case level != Generic:
@@ -208,17 +173,11 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 		}
 	case elem.Size[T]() == 8:
 		dst, a, b, c := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Interleave3U64AVX2(dst, a, b, c)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Interleave3U64AVX2(dst, a, b, c)
 			return
 		case level != Generic:
@@ -230,9 +189,9 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 }
 
 func interleave3U8InRuns(level Level, dst, a, b, c []uint8) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave3U8AVX512(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -243,9 +202,9 @@ func interleave3U8InRuns(level Level, dst, a, b, c []uint8) {
 }
 
 func interleave3U16InRuns(level Level, dst, a, b, c []uint16) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave3U16AVX512(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -256,9 +215,9 @@ func interleave3U16InRuns(level Level, dst, a, b, c []uint16) {
 }
 
 func interleave3U32InRuns(level Level, dst, a, b, c []uint32) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave3U32AVX2(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -269,9 +228,9 @@ func interleave3U32InRuns(level Level, dst, a, b, c []uint32) {
 }
 
 func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave3U64AVX2(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -286,20 +245,14 @@ func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
 //go:noinline
 func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, a, b, c, d := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Interleave4U8AVX2(dst, a, b, c, d)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Interleave4U8AVX512(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -308,18 +261,11 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 		}
 	case elem.Size[T]() == 2:
 		dst, a, b, c, d := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Interleave4U16AVX2(dst, a, b, c, d)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Interleave4U16AVX512(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -328,18 +274,11 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 		}
 	case elem.Size[T]() == 4:
 		dst, a, b, c, d := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Interleave4U32AVX2(dst, a, b, c, d)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Interleave4U32AVX512(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -348,18 +287,11 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 		}
 	case elem.Size[T]() == 8:
 		dst, a, b, c, d := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Interleave4U64AVX2(dst, a, b, c, d)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Interleave4U64AVX512(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -371,9 +303,9 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 }
 
 func interleave4U8InRuns(level Level, dst, a, b, c, d []uint8) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave4U8AVX512(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -384,9 +316,9 @@ func interleave4U8InRuns(level Level, dst, a, b, c, d []uint8) {
 }
 
 func interleave4U16InRuns(level Level, dst, a, b, c, d []uint16) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave4U16AVX512(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -397,9 +329,9 @@ func interleave4U16InRuns(level Level, dst, a, b, c, d []uint16) {
 }
 
 func interleave4U32InRuns(level Level, dst, a, b, c, d []uint32) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave4U32AVX512(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -410,9 +342,9 @@ func interleave4U32InRuns(level Level, dst, a, b, c, d []uint32) {
 }
 
 func interleave4U64InRuns(level Level, dst, a, b, c, d []uint64) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Interleave4U64AVX512(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -427,18 +359,14 @@ func interleave4U64InRuns(level Level, dst, a, b, c, d []uint64) {
 //go:noinline
 func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		a, b, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U8AVX2(a, b, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U8AVX512(a, b, x)
 			return
 		case level != Generic:
@@ -447,16 +375,11 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 		}
 	case elem.Size[T]() == 2:
 		a, b, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U16AVX2(a, b, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U16AVX512(a, b, x)
 			return
 		case level != Generic:
@@ -465,16 +388,11 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 		}
 	case elem.Size[T]() == 4:
 		a, b, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U32AVX2(a, b, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U32AVX512(a, b, x)
 			return
 		case level != Generic:
@@ -483,16 +401,11 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 		}
 	case elem.Size[T]() == 8:
 		a, b, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 2):
+		case level == AVX2 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U64AVX2(a, b, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 2):
+		case level == AVX512 && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U64AVX512(a, b, x)
 			return
 		case level != Generic:
@@ -504,9 +417,9 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 }
 
 func deinterleave2U8InRuns(level Level, a, b, x []uint8) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave2U8AVX512(a[at:end], b[at:end], x[2*at:2*end])
@@ -517,9 +430,9 @@ func deinterleave2U8InRuns(level Level, a, b, x []uint8) {
 }
 
 func deinterleave2U16InRuns(level Level, a, b, x []uint16) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave2U16AVX512(a[at:end], b[at:end], x[2*at:2*end])
@@ -530,9 +443,9 @@ func deinterleave2U16InRuns(level Level, a, b, x []uint16) {
 }
 
 func deinterleave2U32InRuns(level Level, a, b, x []uint32) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave2U32AVX512(a[at:end], b[at:end], x[2*at:2*end])
@@ -543,9 +456,9 @@ func deinterleave2U32InRuns(level Level, a, b, x []uint32) {
 }
 
 func deinterleave2U64InRuns(level Level, a, b, x []uint64) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave2U64AVX512(a[at:end], b[at:end], x[2*at:2*end])
@@ -560,19 +473,14 @@ func deinterleave2U64InRuns(level Level, a, b, x []uint64) {
 //go:noinline
 func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		a, b, c, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U8AVX2(a, b, c, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U8AVX512(a, b, c, x)
 			return
 		case level != Generic:
@@ -581,17 +489,11 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 		}
 	case elem.Size[T]() == 2:
 		a, b, c, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U16AVX2(a, b, c, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U16AVX512(a, b, c, x)
 			return
 		case level != Generic:
@@ -600,17 +502,11 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 		}
 	case elem.Size[T]() == 4:
 		a, b, c, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U32AVX2(a, b, c, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U32AVX2(a, b, c, x)
 			return
 		case level != Generic:
@@ -619,17 +515,11 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 		}
 	case elem.Size[T]() == 8:
 		a, b, c, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 3):
+		case level == AVX2 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U64AVX2(a, b, c, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 3):
+		case level == AVX512 && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U64AVX2(a, b, c, x)
 			return
 		case level != Generic:
@@ -641,9 +531,9 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 }
 
 func deinterleave3U8InRuns(level Level, a, b, c, x []uint8) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave3U8AVX512(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -654,9 +544,9 @@ func deinterleave3U8InRuns(level Level, a, b, c, x []uint8) {
 }
 
 func deinterleave3U16InRuns(level Level, a, b, c, x []uint16) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave3U16AVX512(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -667,9 +557,9 @@ func deinterleave3U16InRuns(level Level, a, b, c, x []uint16) {
 }
 
 func deinterleave3U32InRuns(level Level, a, b, c, x []uint32) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave3U32AVX2(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -680,9 +570,9 @@ func deinterleave3U32InRuns(level Level, a, b, c, x []uint32) {
 }
 
 func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave3U64AVX2(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -697,20 +587,14 @@ func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
 //go:noinline
 func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		a, b, c, d, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U8AVX2(a, b, c, d, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U8AVX512(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -719,18 +603,11 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 		}
 	case elem.Size[T]() == 2:
 		a, b, c, d, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U16AVX2(a, b, c, d, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U16AVX512(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -739,18 +616,11 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 		}
 	case elem.Size[T]() == 4:
 		a, b, c, d, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U32AVX2(a, b, c, d, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U32AVX512(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -759,18 +629,11 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 		}
 	case elem.Size[T]() == 8:
 		a, b, c, d, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(a), 4):
+		case level == AVX2 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U64AVX2(a, b, c, d, x)
 			return
-		case level == AVX512 && isOneRun(len(a), 4):
+		case level == AVX512 && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U64AVX512(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -782,9 +645,9 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 }
 
 func deinterleave4U8InRuns(level Level, a, b, c, d, x []uint8) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave4U8AVX512(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
@@ -795,9 +658,9 @@ func deinterleave4U8InRuns(level Level, a, b, c, d, x []uint8) {
 }
 
 func deinterleave4U16InRuns(level Level, a, b, c, d, x []uint16) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave4U16AVX512(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
@@ -808,9 +671,9 @@ func deinterleave4U16InRuns(level Level, a, b, c, d, x []uint16) {
 }
 
 func deinterleave4U32InRuns(level Level, a, b, c, d, x []uint32) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave4U32AVX512(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
@@ -821,9 +684,9 @@ func deinterleave4U32InRuns(level Level, a, b, c, d, x []uint32) {
 }
 
 func deinterleave4U64InRuns(level Level, a, b, c, d, x []uint64) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.Deinterleave4U64AVX512(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Interleave2 is [generic.Interleave2] at the given level. It is plumbing: see the package's doc.
@@ -16,15 +17,11 @@ import (
 //go:noinline
 func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Interleave2U8NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -33,13 +30,8 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 		}
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Interleave2U16NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -48,13 +40,8 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 		}
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Interleave2U32NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -63,13 +50,8 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 		}
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Interleave2U64NEON(dst, a, b)
 			return
 		case level != Generic:
@@ -81,33 +63,33 @@ func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 }
 
 func interleave2U8InRuns(level Level, dst, a, b []uint8) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave2U8NEON(dst[2*at:2*end], a[at:end], b[at:end])
 	}
 }
 
 func interleave2U16InRuns(level Level, dst, a, b []uint16) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave2U16NEON(dst[2*at:2*end], a[at:end], b[at:end])
 	}
 }
 
 func interleave2U32InRuns(level Level, dst, a, b []uint32) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave2U32NEON(dst[2*at:2*end], a[at:end], b[at:end])
 	}
 }
 
 func interleave2U64InRuns(level Level, dst, a, b []uint64) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave2U64NEON(dst[2*at:2*end], a[at:end], b[at:end])
 	}
 }
@@ -117,16 +99,11 @@ func interleave2U64InRuns(level Level, dst, a, b []uint64) {
 //go:noinline
 func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, a, b, c := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Interleave3U8NEON(dst, a, b, c)
 			return
 		case level != Generic:
@@ -135,14 +112,8 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 		}
 	case elem.Size[T]() == 2:
 		dst, a, b, c := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Interleave3U16NEON(dst, a, b, c)
 			return
 		case level != Generic:
@@ -151,14 +122,8 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 		}
 	case elem.Size[T]() == 4:
 		dst, a, b, c := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Interleave3U32NEON(dst, a, b, c)
 			return
 		case level != Generic:
@@ -167,14 +132,8 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 		}
 	case elem.Size[T]() == 8:
 		dst, a, b, c := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Interleave3U64NEON(dst, a, b, c)
 			return
 		case level != Generic:
@@ -186,33 +145,33 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 }
 
 func interleave3U8InRuns(level Level, dst, a, b, c []uint8) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave3U8NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 	}
 }
 
 func interleave3U16InRuns(level Level, dst, a, b, c []uint16) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave3U16NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 	}
 }
 
 func interleave3U32InRuns(level Level, dst, a, b, c []uint32) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave3U32NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 	}
 }
 
 func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave3U64NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 	}
 }
@@ -222,17 +181,11 @@ func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
 //go:noinline
 func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, a, b, c, d := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Interleave4U8NEON(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -241,15 +194,8 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 		}
 	case elem.Size[T]() == 2:
 		dst, a, b, c, d := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Interleave4U16NEON(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -258,15 +204,8 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 		}
 	case elem.Size[T]() == 4:
 		dst, a, b, c, d := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Interleave4U32NEON(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -275,15 +214,8 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 		}
 	case elem.Size[T]() == 8:
 		dst, a, b, c, d := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
-			race.Read(c)
-			race.Read(d)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Interleave4U64NEON(dst, a, b, c, d)
 			return
 		case level != Generic:
@@ -295,33 +227,33 @@ func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 }
 
 func interleave4U8InRuns(level Level, dst, a, b, c, d []uint8) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave4U8NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
 	}
 }
 
 func interleave4U16InRuns(level Level, dst, a, b, c, d []uint16) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave4U16NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
 	}
 }
 
 func interleave4U32InRuns(level Level, dst, a, b, c, d []uint32) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave4U32NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
 	}
 }
 
 func interleave4U64InRuns(level Level, dst, a, b, c, d []uint64) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Interleave4U64NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
 	}
 }
@@ -331,15 +263,11 @@ func interleave4U64InRuns(level Level, dst, a, b, c, d []uint64) {
 //go:noinline
 func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		a, b, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U8NEON(a, b, x)
 			return
 		case level != Generic:
@@ -348,13 +276,8 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 		}
 	case elem.Size[T]() == 2:
 		a, b, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U16NEON(a, b, x)
 			return
 		case level != Generic:
@@ -363,13 +286,8 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 		}
 	case elem.Size[T]() == 4:
 		a, b, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U32NEON(a, b, x)
 			return
 		case level != Generic:
@@ -378,13 +296,8 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 		}
 	case elem.Size[T]() == 8:
 		a, b, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 2):
+		case level == NEON && runs.IsOne(len(a), 2):
 			asm.Deinterleave2U64NEON(a, b, x)
 			return
 		case level != Generic:
@@ -396,33 +309,33 @@ func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 }
 
 func deinterleave2U8InRuns(level Level, a, b, x []uint8) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave2U8NEON(a[at:end], b[at:end], x[2*at:2*end])
 	}
 }
 
 func deinterleave2U16InRuns(level Level, a, b, x []uint16) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave2U16NEON(a[at:end], b[at:end], x[2*at:2*end])
 	}
 }
 
 func deinterleave2U32InRuns(level Level, a, b, x []uint32) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave2U32NEON(a[at:end], b[at:end], x[2*at:2*end])
 	}
 }
 
 func deinterleave2U64InRuns(level Level, a, b, x []uint64) {
-	items, step := len(a), itemsPerRun(2)
+	items, step := len(a), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave2U64NEON(a[at:end], b[at:end], x[2*at:2*end])
 	}
 }
@@ -432,16 +345,11 @@ func deinterleave2U64InRuns(level Level, a, b, x []uint64) {
 //go:noinline
 func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		a, b, c, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U8NEON(a, b, c, x)
 			return
 		case level != Generic:
@@ -450,14 +358,8 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 		}
 	case elem.Size[T]() == 2:
 		a, b, c, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U16NEON(a, b, c, x)
 			return
 		case level != Generic:
@@ -466,14 +368,8 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 		}
 	case elem.Size[T]() == 4:
 		a, b, c, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U32NEON(a, b, c, x)
 			return
 		case level != Generic:
@@ -482,14 +378,8 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 		}
 	case elem.Size[T]() == 8:
 		a, b, c, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 3):
+		case level == NEON && runs.IsOne(len(a), 3):
 			asm.Deinterleave3U64NEON(a, b, c, x)
 			return
 		case level != Generic:
@@ -501,33 +391,33 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 }
 
 func deinterleave3U8InRuns(level Level, a, b, c, x []uint8) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave3U8NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 	}
 }
 
 func deinterleave3U16InRuns(level Level, a, b, c, x []uint16) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave3U16NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 	}
 }
 
 func deinterleave3U32InRuns(level Level, a, b, c, x []uint32) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave3U32NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 	}
 }
 
 func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
-	items, step := len(a), itemsPerRun(3)
+	items, step := len(a), runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave3U64NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 	}
 }
@@ -537,17 +427,11 @@ func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
 //go:noinline
 func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		a, b, c, d, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U8NEON(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -556,15 +440,8 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 		}
 	case elem.Size[T]() == 2:
 		a, b, c, d, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U16NEON(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -573,15 +450,8 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 		}
 	case elem.Size[T]() == 4:
 		a, b, c, d, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U32NEON(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -590,15 +460,8 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 		}
 	case elem.Size[T]() == 8:
 		a, b, c, d, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(a)
-			race.Write(b)
-			race.Write(c)
-			race.Write(d)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(a), 4):
+		case level == NEON && runs.IsOne(len(a), 4):
 			asm.Deinterleave4U64NEON(a, b, c, d, x)
 			return
 		case level != Generic:
@@ -610,33 +473,33 @@ func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 }
 
 func deinterleave4U8InRuns(level Level, a, b, c, d, x []uint8) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave4U8NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
 	}
 }
 
 func deinterleave4U16InRuns(level Level, a, b, c, d, x []uint16) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave4U16NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
 	}
 }
 
 func deinterleave4U32InRuns(level Level, a, b, c, d, x []uint32) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave4U32NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
 	}
 }
 
 func deinterleave4U64InRuns(level Level, a, b, c, d, x []uint64) {
-	items, step := len(a), itemsPerRun(4)
+	items, step := len(a), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.Deinterleave4U64NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
 	}
 }

@@ -6,8 +6,8 @@
 // that choice, and the build tag purego leaves the assembly out.
 //
 // The functions that take a Level as their first parameter are plumbing for
-// the other packages, outside the compatibility promise. They check nothing:
-// neither their arguments nor that the level is available.
+// the other packages. They check nothing: neither their arguments nor that the
+// level is available.
 package dispatch
 
 import (
@@ -17,7 +17,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Level is a back end.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 func TestTheEnvironmentCapsTheLevel(t *testing.T) {

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // LogSoftmax is [generic.LogSoftmax] at the given level. It is plumbing: see the package's doc.
@@ -16,17 +17,14 @@ import (
 //go:noinline
 func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(x)/cols, cols):
+		case level == AVX2 && runs.IsOne(len(x)/cols, cols):
 			asm.LogSoftmaxF32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(x)/cols, cols):
+		case level == AVX512 && runs.IsOne(len(x)/cols, cols):
 			asm.LogSoftmaxF32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -35,15 +33,11 @@ func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(x)/cols, cols):
+		case level == AVX2 && runs.IsOne(len(x)/cols, cols):
 			asm.LogSoftmaxF64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(x)/cols, cols):
+		case level == AVX512 && runs.IsOne(len(x)/cols, cols):
 			asm.LogSoftmaxF64AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -55,9 +49,9 @@ func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 }
 
 func logSoftmaxF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(x)/cols, itemsPerRun(cols)
+	items, step := len(x)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxF32AVX512(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
@@ -68,9 +62,9 @@ func logSoftmaxF32InRuns(level Level, dst, x []float32, cols int) {
 }
 
 func logSoftmaxF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(x)/cols, itemsPerRun(cols)
+	items, step := len(x)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxF64AVX512(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
@@ -85,17 +79,14 @@ func logSoftmaxF64InRuns(level Level, dst, x []float64, cols int) {
 //go:noinline
 func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(x, width, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(width, rows):
+		case level == AVX2 && runs.IsOne(width, rows):
 			asm.LogSoftmaxColumnsF32AVX2(dst, x, rows, width, stride, stream)
 			return
-		case level == AVX512 && isOneRun(width, rows):
+		case level == AVX512 && runs.IsOne(width, rows):
 			asm.LogSoftmaxColumnsF32AVX512(dst, x, rows, width, stride, stream)
 			return
 		case level != Generic:
@@ -104,15 +95,11 @@ func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, strid
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(x, width, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(width, rows):
+		case level == AVX2 && runs.IsOne(width, rows):
 			asm.LogSoftmaxColumnsF64AVX2(dst, x, rows, width, stride, stream)
 			return
-		case level == AVX512 && isOneRun(width, rows):
+		case level == AVX512 && runs.IsOne(width, rows):
 			asm.LogSoftmaxColumnsF64AVX512(dst, x, rows, width, stride, stream)
 			return
 		case level != Generic:
@@ -124,9 +111,9 @@ func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, strid
 }
 
 func logSoftmaxColumnsF32InRuns(level Level, dst, x []float32, rows, width, stride int, stream bool) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxColumnsF32AVX512(dst[at:], x[at:], rows, end-at, stride, stream)
@@ -137,9 +124,9 @@ func logSoftmaxColumnsF32InRuns(level Level, dst, x []float32, rows, width, stri
 }
 
 func logSoftmaxColumnsF64InRuns(level Level, dst, x []float64, rows, width, stride int, stream bool) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxColumnsF64AVX512(dst[at:], x[at:], rows, end-at, stride, stream)
@@ -157,14 +144,14 @@ func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	case elem.Is[float32, T]():
 		dst, x, peak, sum := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.LogSoftmaxFinishF32AVX2(dst, x, peak, sum)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.LogSoftmaxFinishF32AVX512(dst, x, peak, sum)
 			return
 		case level != Generic:
@@ -174,14 +161,14 @@ func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	case elem.Is[float64, T]():
 		dst, x, peak, sum := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.LogSoftmaxFinishF64AVX2(dst, x, peak, sum)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.LogSoftmaxFinishF64AVX512(dst, x, peak, sum)
 			return
 		case level != Generic:
@@ -193,10 +180,10 @@ func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 }
 
 func logSoftmaxFinishF32InRuns(level Level, dst, x []float32, peak, sum float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -215,10 +202,10 @@ func logSoftmaxFinishF32InRuns(level Level, dst, x []float32, peak, sum float32)
 }
 
 func logSoftmaxFinishF64InRuns(level Level, dst, x []float64, peak, sum float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {

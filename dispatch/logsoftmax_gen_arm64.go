@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // LogSoftmax is [generic.LogSoftmax] at the given level. It is plumbing: see the package's doc.
@@ -16,14 +17,11 @@ import (
 //go:noinline
 func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(x)/cols, cols):
+		case level == NEON && runs.IsOne(len(x)/cols, cols):
 			asm.LogSoftmaxF32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -32,12 +30,8 @@ func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(x)/cols, cols):
+		case level == NEON && runs.IsOne(len(x)/cols, cols):
 			asm.LogSoftmaxF64NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -49,17 +43,17 @@ func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 }
 
 func logSoftmaxF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(x)/cols, itemsPerRun(cols)
+	items, step := len(x)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSoftmaxF32NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
 	}
 }
 
 func logSoftmaxF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(x)/cols, itemsPerRun(cols)
+	items, step := len(x)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSoftmaxF64NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
 	}
 }
@@ -69,14 +63,11 @@ func logSoftmaxF64InRuns(level Level, dst, x []float64, cols int) {
 //go:noinline
 func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(x, width, stride)
-		}
 		switch {
-		case level == NEON && isOneRun(width, rows):
+		case level == NEON && runs.IsOne(width, rows):
 			asm.LogSoftmaxColumnsF32NEON(dst, x, rows, width, stride, stream)
 			return
 		case level != Generic:
@@ -85,12 +76,8 @@ func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, strid
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(x, width, stride)
-		}
 		switch {
-		case level == NEON && isOneRun(width, rows):
+		case level == NEON && runs.IsOne(width, rows):
 			asm.LogSoftmaxColumnsF64NEON(dst, x, rows, width, stride, stream)
 			return
 		case level != Generic:
@@ -102,17 +89,17 @@ func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, strid
 }
 
 func logSoftmaxColumnsF32InRuns(level Level, dst, x []float32, rows, width, stride int, stream bool) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSoftmaxColumnsF32NEON(dst[at:], x[at:], rows, end-at, stride, stream)
 	}
 }
 
 func logSoftmaxColumnsF64InRuns(level Level, dst, x []float64, rows, width, stride int, stream bool) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSoftmaxColumnsF64NEON(dst[at:], x[at:], rows, end-at, stride, stream)
 	}
 }
@@ -125,11 +112,11 @@ func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	case elem.Is[float32, T]():
 		dst, x, peak, sum := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.LogSoftmaxFinishF32NEON(dst, x, peak, sum)
 			return
 		case level != Generic:
@@ -139,11 +126,11 @@ func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	case elem.Is[float64, T]():
 		dst, x, peak, sum := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.LogSoftmaxFinishF64NEON(dst, x, peak, sum)
 			return
 		case level != Generic:
@@ -155,17 +142,17 @@ func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 }
 
 func logSoftmaxFinishF32InRuns(level Level, dst, x []float32, peak, sum float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSoftmaxFinishF32NEON(dst[at:end], x[at:end], peak, sum)
 	}
 }
 
 func logSoftmaxFinishF64InRuns(level Level, dst, x []float64, peak, sum float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSoftmaxFinishF64NEON(dst[at:end], x[at:end], peak, sum)
 	}
 }

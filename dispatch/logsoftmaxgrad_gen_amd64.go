@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // LogSoftmaxGrad is [generic.LogSoftmaxGrad] at the given level. It is plumbing: see the package's doc.
@@ -16,18 +17,14 @@ import (
 //go:noinline
 func LogSoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(y)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(y)/cols, cols):
+		case level == AVX2 && runs.IsOne(len(y)/cols, cols):
 			asm.LogSoftmaxGradF32AVX2(dst, grad, y, cols)
 			return
-		case level == AVX512 && isOneRun(len(y)/cols, cols):
+		case level == AVX512 && runs.IsOne(len(y)/cols, cols):
 			asm.LogSoftmaxGradF32AVX512(dst, grad, y, cols)
 			return
 		case level != Generic:
@@ -36,16 +33,11 @@ func LogSoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(y)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(y)/cols, cols):
+		case level == AVX2 && runs.IsOne(len(y)/cols, cols):
 			asm.LogSoftmaxGradF64AVX2(dst, grad, y, cols)
 			return
-		case level == AVX512 && isOneRun(len(y)/cols, cols):
+		case level == AVX512 && runs.IsOne(len(y)/cols, cols):
 			asm.LogSoftmaxGradF64AVX512(dst, grad, y, cols)
 			return
 		case level != Generic:
@@ -57,9 +49,9 @@ func LogSoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 }
 
 func logSoftmaxGradF32InRuns(level Level, dst, grad, y []float32, cols int) {
-	items, step := len(y)/cols, itemsPerRun(cols)
+	items, step := len(y)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxGradF32AVX512(dst[at*cols:end*cols], grad[at*cols:end*cols], y[at*cols:end*cols], cols)
@@ -70,9 +62,9 @@ func logSoftmaxGradF32InRuns(level Level, dst, grad, y []float32, cols int) {
 }
 
 func logSoftmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
-	items, step := len(y)/cols, itemsPerRun(cols)
+	items, step := len(y)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxGradF64AVX512(dst[at*cols:end*cols], grad[at*cols:end*cols], y[at*cols:end*cols], cols)
@@ -87,18 +79,14 @@ func logSoftmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
 //go:noinline
 func LogSoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(grad, width, stride)
-			race.ReadRows(y, width, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(width, rows):
+		case level == AVX2 && runs.IsOne(width, rows):
 			asm.LogSoftmaxGradColumnsF32AVX2(dst, grad, y, rows, width, stride)
 			return
-		case level == AVX512 && isOneRun(width, rows):
+		case level == AVX512 && runs.IsOne(width, rows):
 			asm.LogSoftmaxGradColumnsF32AVX512(dst, grad, y, rows, width, stride)
 			return
 		case level != Generic:
@@ -107,16 +95,11 @@ func LogSoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, wi
 		}
 	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(grad, width, stride)
-			race.ReadRows(y, width, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(width, rows):
+		case level == AVX2 && runs.IsOne(width, rows):
 			asm.LogSoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
 			return
-		case level == AVX512 && isOneRun(width, rows):
+		case level == AVX512 && runs.IsOne(width, rows):
 			asm.LogSoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
 			return
 		case level != Generic:
@@ -128,9 +111,9 @@ func LogSoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, wi
 }
 
 func logSoftmaxGradColumnsF32InRuns(level Level, dst, grad, y []float32, rows, width, stride int) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxGradColumnsF32AVX512(dst[at:], grad[at:], y[at:], rows, end-at, stride)
@@ -141,9 +124,9 @@ func logSoftmaxGradColumnsF32InRuns(level Level, dst, grad, y []float32, rows, w
 }
 
 func logSoftmaxGradColumnsF64InRuns(level Level, dst, grad, y []float64, rows, width, stride int) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxGradColumnsF64AVX512(dst[at:], grad[at:], y[at:], rows, end-at, stride)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // LogSumExpRows is [generic.LogSumExpRows] at the given level. It is plumbing: see the package's doc.
@@ -16,17 +17,14 @@ import (
 //go:noinline
 func LogSumExpRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols*2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols*2):
 			asm.LogSumExpRowsF32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols*2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols*2):
 			asm.LogSumExpRowsF32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -35,15 +33,11 @@ func LogSumExpRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols*2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols*2):
 			asm.LogSumExpRowsF64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols*2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols*2):
 			asm.LogSumExpRowsF64AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -55,9 +49,9 @@ func LogSumExpRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func logSumExpRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols*2)
+	items, step := len(dst), runs.Items(1+cols*2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSumExpRowsF32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -68,9 +62,9 @@ func logSumExpRowsF32InRuns(level Level, dst, x []float32, cols int) {
 }
 
 func logSumExpRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols*2)
+	items, step := len(dst), runs.Items(1+cols*2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSumExpRowsF64AVX512(dst[at:end], x[at*cols:end*cols], cols)

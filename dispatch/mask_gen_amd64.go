@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Where is [generic.Where] at the given level. It is plumbing: see the package's doc.
@@ -19,16 +20,16 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereU8AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereU8AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -38,16 +39,16 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereU16AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereU16AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -57,16 +58,16 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereU32AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereU32AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -76,16 +77,16 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereU64AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereU64AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -97,10 +98,10 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 }
 
 func whereU8InRuns(level Level, dst []uint8, cond []bool, a, b []uint8) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -119,10 +120,10 @@ func whereU8InRuns(level Level, dst []uint8, cond []bool, a, b []uint8) {
 }
 
 func whereU16InRuns(level Level, dst []uint16, cond []bool, a, b []uint16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -141,10 +142,10 @@ func whereU16InRuns(level Level, dst []uint16, cond []bool, a, b []uint16) {
 }
 
 func whereU32InRuns(level Level, dst []uint32, cond []bool, a, b []uint32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -163,10 +164,10 @@ func whereU32InRuns(level Level, dst []uint32, cond []bool, a, b []uint32) {
 }
 
 func whereU64InRuns(level Level, dst []uint64, cond []bool, a, b []uint64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -192,15 +193,15 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Bits[uint8](a), elem.Slice[uint8](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU8AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU8AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -210,15 +211,15 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Bits[uint16](a), elem.Slice[uint16](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU16AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU16AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -228,15 +229,15 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Bits[uint32](a), elem.Slice[uint32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU32AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU32AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -246,15 +247,15 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Bits[uint64](a), elem.Slice[uint64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU64AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU64AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -266,10 +267,10 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 }
 
 func whereScalarU8InRuns(level Level, dst []uint8, cond []bool, a uint8, b []uint8) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -288,10 +289,10 @@ func whereScalarU8InRuns(level Level, dst []uint8, cond []bool, a uint8, b []uin
 }
 
 func whereScalarU16InRuns(level Level, dst []uint16, cond []bool, a uint16, b []uint16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -310,10 +311,10 @@ func whereScalarU16InRuns(level Level, dst []uint16, cond []bool, a uint16, b []
 }
 
 func whereScalarU32InRuns(level Level, dst []uint32, cond []bool, a uint32, b []uint32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -332,10 +333,10 @@ func whereScalarU32InRuns(level Level, dst []uint32, cond []bool, a uint32, b []
 }
 
 func whereScalarU64InRuns(level Level, dst []uint64, cond []bool, a uint64, b []uint64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -361,15 +362,15 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU8AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU8AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -379,15 +380,15 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU16AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU16AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -397,15 +398,15 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU32AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU32AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -415,15 +416,15 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU64AVX2(dst, cond, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU64AVX512(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -435,10 +436,10 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 }
 
 func whereElseScalarU8InRuns(level Level, dst []uint8, cond []bool, a []uint8, b uint8) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -457,10 +458,10 @@ func whereElseScalarU8InRuns(level Level, dst []uint8, cond []bool, a []uint8, b
 }
 
 func whereElseScalarU16InRuns(level Level, dst []uint16, cond []bool, a []uint16, b uint16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -479,10 +480,10 @@ func whereElseScalarU16InRuns(level Level, dst []uint16, cond []bool, a []uint16
 }
 
 func whereElseScalarU32InRuns(level Level, dst []uint32, cond []bool, a []uint32, b uint32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -501,10 +502,10 @@ func whereElseScalarU32InRuns(level Level, dst []uint32, cond []bool, a []uint32
 }
 
 func whereElseScalarU64InRuns(level Level, dst []uint64, cond []bool, a []uint64, b uint64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -530,15 +531,15 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 	case elem.Is[float32, T]():
 		a, b, r := elem.Slice[float32](a), elem.Slice[float32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareF32AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareF32AVX512(dst, a, b, r)
 			return
 		case level != Generic:
@@ -548,33 +549,69 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 	case elem.Is[float64, T]():
 		a, b, r := elem.Slice[float64](a), elem.Slice[float64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareF64AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareF64AVX512(dst, a, b, r)
 			return
 		case level != Generic:
 			compareF64InRuns(level, dst, a, b, r)
 			return
 		}
+	case elem.Is[int8, T]():
+		a, b, r := elem.Slice[int8](a), elem.Slice[int8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareI8AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareI8AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareI8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[int16, T]():
+		a, b, r := elem.Slice[int16](a), elem.Slice[int16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareI16AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareI16AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareI16InRuns(level, dst, a, b, r)
+			return
+		}
 	case elem.Is[int32, T]():
 		a, b, r := elem.Slice[int32](a), elem.Slice[int32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareI32AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareI32AVX512(dst, a, b, r)
 			return
 		case level != Generic:
@@ -584,19 +621,91 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 	case elem.Is[int64, T]():
 		a, b, r := elem.Slice[int64](a), elem.Slice[int64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareI64AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareI64AVX512(dst, a, b, r)
 			return
 		case level != Generic:
 			compareI64InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint8, T]():
+		a, b, r := elem.Slice[uint8](a), elem.Slice[uint8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareU8AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareU8AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint16, T]():
+		a, b, r := elem.Slice[uint16](a), elem.Slice[uint16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareU16AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareU16AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU16InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint32, T]():
+		a, b, r := elem.Slice[uint32](a), elem.Slice[uint32](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareU32AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareU32AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU32InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint64, T]():
+		a, b, r := elem.Slice[uint64](a), elem.Slice[uint64](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareU64AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareU64AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU64InRuns(level, dst, a, b, r)
 			return
 		}
 	}
@@ -604,9 +713,9 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 }
 
 func compareF32InRuns(level Level, dst []bool, a, b []float32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareF32AVX512(dst[at:end], a[at:end], b[at:end], r)
@@ -617,9 +726,9 @@ func compareF32InRuns(level Level, dst []bool, a, b []float32, r int) {
 }
 
 func compareF64InRuns(level Level, dst []bool, a, b []float64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareF64AVX512(dst[at:end], a[at:end], b[at:end], r)
@@ -629,10 +738,36 @@ func compareF64InRuns(level Level, dst []bool, a, b []float64, r int) {
 	}
 }
 
-func compareI32InRuns(level Level, dst []bool, a, b []int32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+func compareI8InRuns(level Level, dst []bool, a, b []int8, r int) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareI8AVX512(dst[at:end], a[at:end], b[at:end], r)
+		default:
+			asm.CompareI8AVX2(dst[at:end], a[at:end], b[at:end], r)
+		}
+	}
+}
+
+func compareI16InRuns(level Level, dst []bool, a, b []int16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareI16AVX512(dst[at:end], a[at:end], b[at:end], r)
+		default:
+			asm.CompareI16AVX2(dst[at:end], a[at:end], b[at:end], r)
+		}
+	}
+}
+
+func compareI32InRuns(level Level, dst []bool, a, b []int32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareI32AVX512(dst[at:end], a[at:end], b[at:end], r)
@@ -643,14 +778,66 @@ func compareI32InRuns(level Level, dst []bool, a, b []int32, r int) {
 }
 
 func compareI64InRuns(level Level, dst []bool, a, b []int64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareI64AVX512(dst[at:end], a[at:end], b[at:end], r)
 		default:
 			asm.CompareI64AVX2(dst[at:end], a[at:end], b[at:end], r)
+		}
+	}
+}
+
+func compareU8InRuns(level Level, dst []bool, a, b []uint8, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareU8AVX512(dst[at:end], a[at:end], b[at:end], r)
+		default:
+			asm.CompareU8AVX2(dst[at:end], a[at:end], b[at:end], r)
+		}
+	}
+}
+
+func compareU16InRuns(level Level, dst []bool, a, b []uint16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareU16AVX512(dst[at:end], a[at:end], b[at:end], r)
+		default:
+			asm.CompareU16AVX2(dst[at:end], a[at:end], b[at:end], r)
+		}
+	}
+}
+
+func compareU32InRuns(level Level, dst []bool, a, b []uint32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareU32AVX512(dst[at:end], a[at:end], b[at:end], r)
+		default:
+			asm.CompareU32AVX2(dst[at:end], a[at:end], b[at:end], r)
+		}
+	}
+}
+
+func compareU64InRuns(level Level, dst []bool, a, b []uint64, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareU64AVX512(dst[at:end], a[at:end], b[at:end], r)
+		default:
+			asm.CompareU64AVX2(dst[at:end], a[at:end], b[at:end], r)
 		}
 	}
 }
@@ -663,14 +850,14 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 	case elem.Is[float32, T]():
 		a, b, r := elem.Slice[float32](a), elem.Bits[float32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarF32AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarF32AVX512(dst, a, b, r)
 			return
 		case level != Generic:
@@ -680,31 +867,65 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 	case elem.Is[float64, T]():
 		a, b, r := elem.Slice[float64](a), elem.Bits[float64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarF64AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarF64AVX512(dst, a, b, r)
 			return
 		case level != Generic:
 			compareScalarF64InRuns(level, dst, a, b, r)
 			return
 		}
+	case elem.Is[int8, T]():
+		a, b, r := elem.Slice[int8](a), elem.Bits[int8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarI8AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarI8AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarI8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[int16, T]():
+		a, b, r := elem.Slice[int16](a), elem.Bits[int16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarI16AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarI16AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarI16InRuns(level, dst, a, b, r)
+			return
+		}
 	case elem.Is[int32, T]():
 		a, b, r := elem.Slice[int32](a), elem.Bits[int32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarI32AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarI32AVX512(dst, a, b, r)
 			return
 		case level != Generic:
@@ -714,18 +935,86 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 	case elem.Is[int64, T]():
 		a, b, r := elem.Slice[int64](a), elem.Bits[int64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarI64AVX2(dst, a, b, r)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CompareScalarI64AVX512(dst, a, b, r)
 			return
 		case level != Generic:
 			compareScalarI64InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint8, T]():
+		a, b, r := elem.Slice[uint8](a), elem.Bits[uint8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU8AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU8AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint16, T]():
+		a, b, r := elem.Slice[uint16](a), elem.Bits[uint16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU16AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU16AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU16InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint32, T]():
+		a, b, r := elem.Slice[uint32](a), elem.Bits[uint32](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU32AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU32AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU32InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint64, T]():
+		a, b, r := elem.Slice[uint64](a), elem.Bits[uint64](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU64AVX2(dst, a, b, r)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU64AVX512(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU64InRuns(level, dst, a, b, r)
 			return
 		}
 	}
@@ -733,9 +1022,9 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 }
 
 func compareScalarF32InRuns(level Level, dst []bool, a []float32, b float32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareScalarF32AVX512(dst[at:end], a[at:end], b, r)
@@ -746,9 +1035,9 @@ func compareScalarF32InRuns(level Level, dst []bool, a []float32, b float32, r i
 }
 
 func compareScalarF64InRuns(level Level, dst []bool, a []float64, b float64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareScalarF64AVX512(dst[at:end], a[at:end], b, r)
@@ -758,10 +1047,36 @@ func compareScalarF64InRuns(level Level, dst []bool, a []float64, b float64, r i
 	}
 }
 
-func compareScalarI32InRuns(level Level, dst []bool, a []int32, b int32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+func compareScalarI8InRuns(level Level, dst []bool, a []int8, b int8, r int) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareScalarI8AVX512(dst[at:end], a[at:end], b, r)
+		default:
+			asm.CompareScalarI8AVX2(dst[at:end], a[at:end], b, r)
+		}
+	}
+}
+
+func compareScalarI16InRuns(level Level, dst []bool, a []int16, b int16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareScalarI16AVX512(dst[at:end], a[at:end], b, r)
+		default:
+			asm.CompareScalarI16AVX2(dst[at:end], a[at:end], b, r)
+		}
+	}
+}
+
+func compareScalarI32InRuns(level Level, dst []bool, a []int32, b int32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareScalarI32AVX512(dst[at:end], a[at:end], b, r)
@@ -772,14 +1087,66 @@ func compareScalarI32InRuns(level Level, dst []bool, a []int32, b int32, r int) 
 }
 
 func compareScalarI64InRuns(level Level, dst []bool, a []int64, b int64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.CompareScalarI64AVX512(dst[at:end], a[at:end], b, r)
 		default:
 			asm.CompareScalarI64AVX2(dst[at:end], a[at:end], b, r)
+		}
+	}
+}
+
+func compareScalarU8InRuns(level Level, dst []bool, a []uint8, b uint8, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareScalarU8AVX512(dst[at:end], a[at:end], b, r)
+		default:
+			asm.CompareScalarU8AVX2(dst[at:end], a[at:end], b, r)
+		}
+	}
+}
+
+func compareScalarU16InRuns(level Level, dst []bool, a []uint16, b uint16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareScalarU16AVX512(dst[at:end], a[at:end], b, r)
+		default:
+			asm.CompareScalarU16AVX2(dst[at:end], a[at:end], b, r)
+		}
+	}
+}
+
+func compareScalarU32InRuns(level Level, dst []bool, a []uint32, b uint32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareScalarU32AVX512(dst[at:end], a[at:end], b, r)
+		default:
+			asm.CompareScalarU32AVX2(dst[at:end], a[at:end], b, r)
+		}
+	}
+}
+
+func compareScalarU64InRuns(level Level, dst []bool, a []uint64, b uint64, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CompareScalarU64AVX512(dst[at:end], a[at:end], b, r)
+		default:
+			asm.CompareScalarU64AVX2(dst[at:end], a[at:end], b, r)
 		}
 	}
 }
@@ -791,15 +1158,15 @@ func And(level Level, dst, a, b []bool) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AndAVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AndAVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -811,9 +1178,9 @@ func And(level Level, dst, a, b []bool) {
 }
 
 func andInRuns(level Level, dst, a, b []bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AndAVX512(dst[at:end], a[at:end], b[at:end])
@@ -830,15 +1197,15 @@ func Or(level Level, dst, a, b []bool) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.OrAVX2(dst, a, b)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.OrAVX512(dst, a, b)
 			return
 		case level != Generic:
@@ -850,9 +1217,9 @@ func Or(level Level, dst, a, b []bool) {
 }
 
 func orInRuns(level Level, dst, a, b []bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.OrAVX512(dst[at:end], a[at:end], b[at:end])
@@ -869,14 +1236,14 @@ func Not(level Level, dst, x []bool) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.NotAVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.NotAVX512(dst, x)
 			return
 		case level != Generic:
@@ -888,9 +1255,9 @@ func Not(level Level, dst, x []bool) {
 }
 
 func notInRuns(level Level, dst, x []bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.NotAVX512(dst[at:end], x[at:end])
@@ -907,12 +1274,12 @@ func Count(level Level, mask []bool) (count int) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Read(mask)
+			race.Read(mask[:len(mask)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(mask), 1):
+		case level == AVX2 && runs.IsOne(len(mask), 1):
 			return asm.CountAVX2(mask)
-		case level == AVX512 && isOneRun(len(mask), 1):
+		case level == AVX512 && runs.IsOne(len(mask), 1):
 			return asm.CountAVX512(mask)
 		case level != Generic:
 			return countInRuns(level, mask)
@@ -922,9 +1289,9 @@ func Count(level Level, mask []bool) (count int) {
 }
 
 func countInRuns(level Level, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CountAVX512(mask[at:end])
@@ -940,62 +1307,43 @@ func countInRuns(level Level, mask []bool) (count int) {
 //go:noinline
 func Compact[T elem.Element](level Level, dst, x []T, mask []bool) (count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(mask), 1):
+		case level == AVX2 && runs.IsOne(len(mask), 1):
 			return asm.CompactU8AVX2(dst, x, mask)
-		case level == AVX512 && isOneRun(len(mask), 1):
+		case level == AVX512 && runs.IsOne(len(mask), 1):
 			return asm.CompactU8AVX512(dst, x, mask)
 		case level != Generic:
 			return compactU8InRuns(level, dst, x, mask)
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(mask), 1):
+		case level == AVX2 && runs.IsOne(len(mask), 1):
 			return asm.CompactU16AVX2(dst, x, mask)
-		case level == AVX512 && isOneRun(len(mask), 1):
+		case level == AVX512 && runs.IsOne(len(mask), 1):
 			return asm.CompactU16AVX512(dst, x, mask)
 		case level != Generic:
 			return compactU16InRuns(level, dst, x, mask)
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(mask), 1):
+		case level == AVX2 && runs.IsOne(len(mask), 1):
 			return asm.CompactU32AVX2(dst, x, mask)
-		case level == AVX512 && isOneRun(len(mask), 1):
+		case level == AVX512 && runs.IsOne(len(mask), 1):
 			return asm.CompactU32AVX512(dst, x, mask)
 		case level != Generic:
 			return compactU32InRuns(level, dst, x, mask)
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(mask), 1):
+		case level == AVX2 && runs.IsOne(len(mask), 1):
 			return asm.CompactU64AVX2(dst, x, mask)
-		case level == AVX512 && isOneRun(len(mask), 1):
+		case level == AVX512 && runs.IsOne(len(mask), 1):
 			return asm.CompactU64AVX512(dst, x, mask)
 		case level != Generic:
 			return compactU64InRuns(level, dst, x, mask)
@@ -1005,9 +1353,9 @@ func Compact[T elem.Element](level Level, dst, x []T, mask []bool) (count int) {
 }
 
 func compactU8InRuns(level Level, dst, x []uint8, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CompactU8AVX512(dst[count:], x[at:end], mask[at:end])
@@ -1019,9 +1367,9 @@ func compactU8InRuns(level Level, dst, x []uint8, mask []bool) (count int) {
 }
 
 func compactU16InRuns(level Level, dst, x []uint16, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CompactU16AVX512(dst[count:], x[at:end], mask[at:end])
@@ -1033,9 +1381,9 @@ func compactU16InRuns(level Level, dst, x []uint16, mask []bool) (count int) {
 }
 
 func compactU32InRuns(level Level, dst, x []uint32, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CompactU32AVX512(dst[count:], x[at:end], mask[at:end])
@@ -1047,9 +1395,9 @@ func compactU32InRuns(level Level, dst, x []uint32, mask []bool) (count int) {
 }
 
 func compactU64InRuns(level Level, dst, x []uint64, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CompactU64AVX512(dst[count:], x[at:end], mask[at:end])
@@ -1065,30 +1413,23 @@ func compactU64InRuns(level Level, dst, x []uint64, mask []bool) (count int) {
 //go:noinline
 func CompactIndices[I elem.Index](level Level, dst []I, mask []bool, first int) (count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(mask)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(mask), 1):
+		case level == AVX2 && runs.IsOne(len(mask), 1):
 			return asm.CompactIndicesI32AVX2(dst, mask, first)
-		case level == AVX512 && isOneRun(len(mask), 1):
+		case level == AVX512 && runs.IsOne(len(mask), 1):
 			return asm.CompactIndicesI32AVX512(dst, mask, first)
 		case level != Generic:
 			return compactIndicesI32InRuns(level, dst, mask, first)
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(mask)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(mask), 1):
+		case level == AVX2 && runs.IsOne(len(mask), 1):
 			return asm.CompactIndicesI64AVX2(dst, mask, first)
-		case level == AVX512 && isOneRun(len(mask), 1):
+		case level == AVX512 && runs.IsOne(len(mask), 1):
 			return asm.CompactIndicesI64AVX512(dst, mask, first)
 		case level != Generic:
 			return compactIndicesI64InRuns(level, dst, mask, first)
@@ -1098,9 +1439,9 @@ func CompactIndices[I elem.Index](level Level, dst []I, mask []bool, first int) 
 }
 
 func compactIndicesI32InRuns(level Level, dst []int32, mask []bool, first int) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CompactIndicesI32AVX512(dst[count:], mask[at:end], first+at)
@@ -1112,9 +1453,9 @@ func compactIndicesI32InRuns(level Level, dst []int32, mask []bool, first int) (
 }
 
 func compactIndicesI64InRuns(level Level, dst []int64, mask []bool, first int) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			count += asm.CompactIndicesI64AVX512(dst[count:], mask[at:end], first+at)

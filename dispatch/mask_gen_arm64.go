@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Where is [generic.Where] at the given level. It is plumbing: see the package's doc.
@@ -19,13 +20,13 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereU8NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -35,13 +36,13 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereU16NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -51,13 +52,13 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereU32NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -67,13 +68,13 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereU64NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -85,33 +86,33 @@ func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 }
 
 func whereU8InRuns(level Level, dst []uint8, cond []bool, a, b []uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereU8NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
 	}
 }
 
 func whereU16InRuns(level Level, dst []uint16, cond []bool, a, b []uint16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereU16NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
 	}
 }
 
 func whereU32InRuns(level Level, dst []uint32, cond []bool, a, b []uint32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereU32NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
 	}
 }
 
 func whereU64InRuns(level Level, dst []uint64, cond []bool, a, b []uint64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereU64NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
 	}
 }
@@ -124,12 +125,12 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Bits[uint8](a), elem.Slice[uint8](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU8NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -139,12 +140,12 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Bits[uint16](a), elem.Slice[uint16](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU16NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -154,12 +155,12 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Bits[uint32](a), elem.Slice[uint32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU32NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -169,12 +170,12 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Bits[uint64](a), elem.Slice[uint64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereScalarU64NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -186,33 +187,33 @@ func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) 
 }
 
 func whereScalarU8InRuns(level Level, dst []uint8, cond []bool, a uint8, b []uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereScalarU8NEON(dst[at:end], cond[at:end], a, b[at:end])
 	}
 }
 
 func whereScalarU16InRuns(level Level, dst []uint16, cond []bool, a uint16, b []uint16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereScalarU16NEON(dst[at:end], cond[at:end], a, b[at:end])
 	}
 }
 
 func whereScalarU32InRuns(level Level, dst []uint32, cond []bool, a uint32, b []uint32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereScalarU32NEON(dst[at:end], cond[at:end], a, b[at:end])
 	}
 }
 
 func whereScalarU64InRuns(level Level, dst []uint64, cond []bool, a uint64, b []uint64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereScalarU64NEON(dst[at:end], cond[at:end], a, b[at:end])
 	}
 }
@@ -225,12 +226,12 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU8NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -240,12 +241,12 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU16NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -255,12 +256,12 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU32NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -270,12 +271,12 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(cond)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(cond[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WhereElseScalarU64NEON(dst, cond, a, b)
 			return
 		case level != Generic:
@@ -287,33 +288,33 @@ func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b
 }
 
 func whereElseScalarU8InRuns(level Level, dst []uint8, cond []bool, a []uint8, b uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereElseScalarU8NEON(dst[at:end], cond[at:end], a[at:end], b)
 	}
 }
 
 func whereElseScalarU16InRuns(level Level, dst []uint16, cond []bool, a []uint16, b uint16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereElseScalarU16NEON(dst[at:end], cond[at:end], a[at:end], b)
 	}
 }
 
 func whereElseScalarU32InRuns(level Level, dst []uint32, cond []bool, a []uint32, b uint32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereElseScalarU32NEON(dst[at:end], cond[at:end], a[at:end], b)
 	}
 }
 
 func whereElseScalarU64InRuns(level Level, dst []uint64, cond []bool, a []uint64, b uint64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WhereElseScalarU64NEON(dst[at:end], cond[at:end], a[at:end], b)
 	}
 }
@@ -326,12 +327,12 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 	case elem.Is[float32, T]():
 		a, b, r := elem.Slice[float32](a), elem.Slice[float32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareF32NEON(dst, a, b, r)
 			return
 		case level != Generic:
@@ -341,27 +342,57 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 	case elem.Is[float64, T]():
 		a, b, r := elem.Slice[float64](a), elem.Slice[float64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareF64NEON(dst, a, b, r)
 			return
 		case level != Generic:
 			compareF64InRuns(level, dst, a, b, r)
 			return
 		}
+	case elem.Is[int8, T]():
+		a, b, r := elem.Slice[int8](a), elem.Slice[int8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareI8NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareI8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[int16, T]():
+		a, b, r := elem.Slice[int16](a), elem.Slice[int16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareI16NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareI16InRuns(level, dst, a, b, r)
+			return
+		}
 	case elem.Is[int32, T]():
 		a, b, r := elem.Slice[int32](a), elem.Slice[int32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareI32NEON(dst, a, b, r)
 			return
 		case level != Generic:
@@ -371,16 +402,76 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 	case elem.Is[int64, T]():
 		a, b, r := elem.Slice[int64](a), elem.Slice[int64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareI64NEON(dst, a, b, r)
 			return
 		case level != Generic:
 			compareI64InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint8, T]():
+		a, b, r := elem.Slice[uint8](a), elem.Slice[uint8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareU8NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint16, T]():
+		a, b, r := elem.Slice[uint16](a), elem.Slice[uint16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareU16NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU16InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint32, T]():
+		a, b, r := elem.Slice[uint32](a), elem.Slice[uint32](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareU32NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU32InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint64, T]():
+		a, b, r := elem.Slice[uint64](a), elem.Slice[uint64](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareU64NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareU64InRuns(level, dst, a, b, r)
 			return
 		}
 	}
@@ -388,34 +479,82 @@ func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relatio
 }
 
 func compareF32InRuns(level Level, dst []bool, a, b []float32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.CompareF32NEON(dst[at:end], a[at:end], b[at:end], r)
 	}
 }
 
 func compareF64InRuns(level Level, dst []bool, a, b []float64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.CompareF64NEON(dst[at:end], a[at:end], b[at:end], r)
 	}
 }
 
-func compareI32InRuns(level Level, dst []bool, a, b []int32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+func compareI8InRuns(level Level, dst []bool, a, b []int8, r int) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.CompareI8NEON(dst[at:end], a[at:end], b[at:end], r)
+	}
+}
+
+func compareI16InRuns(level Level, dst []bool, a, b []int16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareI16NEON(dst[at:end], a[at:end], b[at:end], r)
+	}
+}
+
+func compareI32InRuns(level Level, dst []bool, a, b []int32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.CompareI32NEON(dst[at:end], a[at:end], b[at:end], r)
 	}
 }
 
 func compareI64InRuns(level Level, dst []bool, a, b []int64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.CompareI64NEON(dst[at:end], a[at:end], b[at:end], r)
+	}
+}
+
+func compareU8InRuns(level Level, dst []bool, a, b []uint8, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareU8NEON(dst[at:end], a[at:end], b[at:end], r)
+	}
+}
+
+func compareU16InRuns(level Level, dst []bool, a, b []uint16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareU16NEON(dst[at:end], a[at:end], b[at:end], r)
+	}
+}
+
+func compareU32InRuns(level Level, dst []bool, a, b []uint32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareU32NEON(dst[at:end], a[at:end], b[at:end], r)
+	}
+}
+
+func compareU64InRuns(level Level, dst []bool, a, b []uint64, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareU64NEON(dst[at:end], a[at:end], b[at:end], r)
 	}
 }
 
@@ -427,11 +566,11 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 	case elem.Is[float32, T]():
 		a, b, r := elem.Slice[float32](a), elem.Bits[float32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareScalarF32NEON(dst, a, b, r)
 			return
 		case level != Generic:
@@ -441,25 +580,53 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 	case elem.Is[float64, T]():
 		a, b, r := elem.Slice[float64](a), elem.Bits[float64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareScalarF64NEON(dst, a, b, r)
 			return
 		case level != Generic:
 			compareScalarF64InRuns(level, dst, a, b, r)
 			return
 		}
+	case elem.Is[int8, T]():
+		a, b, r := elem.Slice[int8](a), elem.Bits[int8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareScalarI8NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarI8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[int16, T]():
+		a, b, r := elem.Slice[int16](a), elem.Bits[int16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareScalarI16NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarI16InRuns(level, dst, a, b, r)
+			return
+		}
 	case elem.Is[int32, T]():
 		a, b, r := elem.Slice[int32](a), elem.Bits[int32](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareScalarI32NEON(dst, a, b, r)
 			return
 		case level != Generic:
@@ -469,15 +636,71 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 	case elem.Is[int64, T]():
 		a, b, r := elem.Slice[int64](a), elem.Bits[int64](b), int(r)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CompareScalarI64NEON(dst, a, b, r)
 			return
 		case level != Generic:
 			compareScalarI64InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint8, T]():
+		a, b, r := elem.Slice[uint8](a), elem.Bits[uint8](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU8NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU8InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint16, T]():
+		a, b, r := elem.Slice[uint16](a), elem.Bits[uint16](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU16NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU16InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint32, T]():
+		a, b, r := elem.Slice[uint32](a), elem.Bits[uint32](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU32NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU32InRuns(level, dst, a, b, r)
+			return
+		}
+	case elem.Is[uint64, T]():
+		a, b, r := elem.Slice[uint64](a), elem.Bits[uint64](b), int(r)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.CompareScalarU64NEON(dst, a, b, r)
+			return
+		case level != Generic:
+			compareScalarU64InRuns(level, dst, a, b, r)
 			return
 		}
 	}
@@ -485,34 +708,82 @@ func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic
 }
 
 func compareScalarF32InRuns(level Level, dst []bool, a []float32, b float32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.CompareScalarF32NEON(dst[at:end], a[at:end], b, r)
 	}
 }
 
 func compareScalarF64InRuns(level Level, dst []bool, a []float64, b float64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.CompareScalarF64NEON(dst[at:end], a[at:end], b, r)
 	}
 }
 
-func compareScalarI32InRuns(level Level, dst []bool, a []int32, b int32, r int) {
-	items, step := len(dst), itemsPerRun(1)
+func compareScalarI8InRuns(level Level, dst []bool, a []int8, b int8, r int) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.CompareScalarI8NEON(dst[at:end], a[at:end], b, r)
+	}
+}
+
+func compareScalarI16InRuns(level Level, dst []bool, a []int16, b int16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareScalarI16NEON(dst[at:end], a[at:end], b, r)
+	}
+}
+
+func compareScalarI32InRuns(level Level, dst []bool, a []int32, b int32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.CompareScalarI32NEON(dst[at:end], a[at:end], b, r)
 	}
 }
 
 func compareScalarI64InRuns(level Level, dst []bool, a []int64, b int64, r int) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.CompareScalarI64NEON(dst[at:end], a[at:end], b, r)
+	}
+}
+
+func compareScalarU8InRuns(level Level, dst []bool, a []uint8, b uint8, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareScalarU8NEON(dst[at:end], a[at:end], b, r)
+	}
+}
+
+func compareScalarU16InRuns(level Level, dst []bool, a []uint16, b uint16, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareScalarU16NEON(dst[at:end], a[at:end], b, r)
+	}
+}
+
+func compareScalarU32InRuns(level Level, dst []bool, a []uint32, b uint32, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareScalarU32NEON(dst[at:end], a[at:end], b, r)
+	}
+}
+
+func compareScalarU64InRuns(level Level, dst []bool, a []uint64, b uint64, r int) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.CompareScalarU64NEON(dst[at:end], a[at:end], b, r)
 	}
 }
 
@@ -523,12 +794,12 @@ func And(level Level, dst, a, b []bool) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AndNEON(dst, a, b)
 			return
 		case level != Generic:
@@ -540,9 +811,9 @@ func And(level Level, dst, a, b []bool) {
 }
 
 func andInRuns(level Level, dst, a, b []bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AndNEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
@@ -554,12 +825,12 @@ func Or(level Level, dst, a, b []bool) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(a)
-			race.Read(b)
+			race.Write(dst[:len(dst)])
+			race.Read(a[:len(dst)])
+			race.Read(b[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.OrNEON(dst, a, b)
 			return
 		case level != Generic:
@@ -571,9 +842,9 @@ func Or(level Level, dst, a, b []bool) {
 }
 
 func orInRuns(level Level, dst, a, b []bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.OrNEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
@@ -585,11 +856,11 @@ func Not(level Level, dst, x []bool) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.NotNEON(dst, x)
 			return
 		case level != Generic:
@@ -601,9 +872,9 @@ func Not(level Level, dst, x []bool) {
 }
 
 func notInRuns(level Level, dst, x []bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.NotNEON(dst[at:end], x[at:end])
 	}
 }
@@ -615,10 +886,10 @@ func Count(level Level, mask []bool) (count int) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Read(mask)
+			race.Read(mask[:len(mask)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(mask), 1):
+		case level == NEON && runs.IsOne(len(mask), 1):
 			return asm.CountNEON(mask)
 		case level != Generic:
 			return countInRuns(level, mask)
@@ -628,9 +899,9 @@ func Count(level Level, mask []bool) (count int) {
 }
 
 func countInRuns(level Level, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CountNEON(mask[at:end])
 	}
 	return count
@@ -641,54 +912,35 @@ func countInRuns(level Level, mask []bool) (count int) {
 //go:noinline
 func Compact[T elem.Element](level Level, dst, x []T, mask []bool) (count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == NEON && isOneRun(len(mask), 1):
+		case level == NEON && runs.IsOne(len(mask), 1):
 			return asm.CompactU8NEON(dst, x, mask)
 		case level != Generic:
 			return compactU8InRuns(level, dst, x, mask)
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == NEON && isOneRun(len(mask), 1):
+		case level == NEON && runs.IsOne(len(mask), 1):
 			return asm.CompactU16NEON(dst, x, mask)
 		case level != Generic:
 			return compactU16InRuns(level, dst, x, mask)
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == NEON && isOneRun(len(mask), 1):
+		case level == NEON && runs.IsOne(len(mask), 1):
 			return asm.CompactU32NEON(dst, x, mask)
 		case level != Generic:
 			return compactU32InRuns(level, dst, x, mask)
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(mask)
-		}
 		switch {
-		case level == NEON && isOneRun(len(mask), 1):
+		case level == NEON && runs.IsOne(len(mask), 1):
 			return asm.CompactU64NEON(dst, x, mask)
 		case level != Generic:
 			return compactU64InRuns(level, dst, x, mask)
@@ -698,36 +950,36 @@ func Compact[T elem.Element](level Level, dst, x []T, mask []bool) (count int) {
 }
 
 func compactU8InRuns(level Level, dst, x []uint8, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CompactU8NEON(dst[count:], x[at:end], mask[at:end])
 	}
 	return count
 }
 
 func compactU16InRuns(level Level, dst, x []uint16, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CompactU16NEON(dst[count:], x[at:end], mask[at:end])
 	}
 	return count
 }
 
 func compactU32InRuns(level Level, dst, x []uint32, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CompactU32NEON(dst[count:], x[at:end], mask[at:end])
 	}
 	return count
 }
 
 func compactU64InRuns(level Level, dst, x []uint64, mask []bool) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CompactU64NEON(dst[count:], x[at:end], mask[at:end])
 	}
 	return count
@@ -738,26 +990,19 @@ func compactU64InRuns(level Level, dst, x []uint64, mask []bool) (count int) {
 //go:noinline
 func CompactIndices[I elem.Index](level Level, dst []I, mask []bool, first int) (count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(mask)
-		}
 		switch {
-		case level == NEON && isOneRun(len(mask), 1):
+		case level == NEON && runs.IsOne(len(mask), 1):
 			return asm.CompactIndicesI32NEON(dst, mask, first)
 		case level != Generic:
 			return compactIndicesI32InRuns(level, dst, mask, first)
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(mask)
-		}
 		switch {
-		case level == NEON && isOneRun(len(mask), 1):
+		case level == NEON && runs.IsOne(len(mask), 1):
 			return asm.CompactIndicesI64NEON(dst, mask, first)
 		case level != Generic:
 			return compactIndicesI64InRuns(level, dst, mask, first)
@@ -767,18 +1012,18 @@ func CompactIndices[I elem.Index](level Level, dst []I, mask []bool, first int) 
 }
 
 func compactIndicesI32InRuns(level Level, dst []int32, mask []bool, first int) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CompactIndicesI32NEON(dst[count:], mask[at:end], first+at)
 	}
 	return count
 }
 
 func compactIndicesI64InRuns(level Level, dst []int64, mask []bool, first int) (count int) {
-	items, step := len(mask), itemsPerRun(1)
+	items, step := len(mask), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CompactIndicesI64NEON(dst[count:], mask[at:end], first+at)
 	}
 	return count

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // WidenBytes is [generic.WidenBytes] at the given level. It is plumbing: see the package's doc.
@@ -19,14 +20,14 @@ func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 	case elem.Is[int8, A]():
 		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WidenBytesI8AVX2(dst, x, zero)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WidenBytesI8AVX512(dst, x, zero)
 			return
 		case level != Generic:
@@ -36,14 +37,14 @@ func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 	case elem.Is[uint8, A]():
 		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.WidenBytesU8AVX2(dst, x, zero)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.WidenBytesU8AVX512(dst, x, zero)
 			return
 		case level != Generic:
@@ -55,9 +56,9 @@ func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 }
 
 func widenBytesI8InRuns(level Level, dst []int16, x []int8, zero int8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.WidenBytesI8AVX512(dst[at:end], x[at:end], zero)
@@ -68,9 +69,9 @@ func widenBytesI8InRuns(level Level, dst []int16, x []int8, zero int8) {
 }
 
 func widenBytesU8InRuns(level Level, dst []int16, x []uint8, zero uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.WidenBytesU8AVX512(dst[at:end], x[at:end], zero)
@@ -85,17 +86,14 @@ func widenBytesU8InRuns(level Level, dst []int16, x []uint8, zero uint8) {
 //go:noinline
 func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int8, A]():
 		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((depth+1)/2, 16):
+		case level == AVX2 && runs.IsOne((depth+1)/2, 16):
 			asm.PackPanelI8AVX2(dst, x, zero, depth, cols, stride)
 			return
-		case level == AVX512 && isOneRun((depth+1)/2, 16):
+		case level == AVX512 && runs.IsOne((depth+1)/2, 16):
 			asm.PackPanelI8AVX512(dst, x, zero, depth, cols, stride)
 			return
 		case level != Generic:
@@ -104,15 +102,11 @@ func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, c
 		}
 	case elem.Is[uint8, A]():
 		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((depth+1)/2, 16):
+		case level == AVX2 && runs.IsOne((depth+1)/2, 16):
 			asm.PackPanelU8AVX2(dst, x, zero, depth, cols, stride)
 			return
-		case level == AVX512 && isOneRun((depth+1)/2, 16):
+		case level == AVX512 && runs.IsOne((depth+1)/2, 16):
 			asm.PackPanelU8AVX512(dst, x, zero, depth, cols, stride)
 			return
 		case level != Generic:
@@ -124,9 +118,9 @@ func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, c
 }
 
 func packPanelI8InRuns(level Level, dst []int16, x []int8, zero int8, depth, cols, stride int) {
-	items, step := (depth+1)/2, itemsPerRun(16)
+	items, step := (depth+1)/2, runs.Items(16)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PackPanelI8AVX512(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
@@ -137,9 +131,9 @@ func packPanelI8InRuns(level Level, dst []int16, x []int8, zero int8, depth, col
 }
 
 func packPanelU8InRuns(level Level, dst []int16, x []uint8, zero uint8, depth, cols, stride int) {
-	items, step := (depth+1)/2, itemsPerRun(16)
+	items, step := (depth+1)/2, runs.Items(16)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PackPanelU8AVX512(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
@@ -154,20 +148,14 @@ func packPanelU8InRuns(level Level, dst []int16, x []uint8, zero uint8, depth, c
 //go:noinline
 func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int32, D]():
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, depth/2+8):
+		case level == AVX2 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulRowsI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
-		case level == AVX512 && isOneRun(rows, depth/2+8):
+		case level == AVX512 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulRowsI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -176,18 +164,11 @@ func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, sc
 		}
 	case elem.Is[float32, D]():
 		dst := elem.Slice[float32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, depth/2+8):
+		case level == AVX2 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulRowsF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
-		case level == AVX512 && isOneRun(rows, depth/2+8):
+		case level == AVX512 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulRowsF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -199,9 +180,9 @@ func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, sc
 }
 
 func matMulRowsI32InRuns(level Level, dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MatMulRowsI32AVX512(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
@@ -212,9 +193,9 @@ func matMulRowsI32InRuns(level Level, dst []int32, a []int16, panel []int8, scal
 }
 
 func matMulRowsF32InRuns(level Level, dst []float32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MatMulRowsF32AVX512(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
@@ -229,20 +210,14 @@ func matMulRowsF32InRuns(level Level, dst []float32, a []int16, panel []int8, sc
 //go:noinline
 func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int32, D]():
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, depth/2+8):
+		case level == AVX2 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulPlanesI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
-		case level == AVX512 && isOneRun(rows, depth/2+8):
+		case level == AVX512 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulPlanesI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -251,18 +226,11 @@ func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales,
 		}
 	case elem.Is[float32, D]():
 		dst := elem.Slice[float32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, depth/2+8):
+		case level == AVX2 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulPlanesF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
-		case level == AVX512 && isOneRun(rows, depth/2+8):
+		case level == AVX512 && runs.IsOne(rows, depth/2+8):
 			asm.MatMulPlanesF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -274,9 +242,9 @@ func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales,
 }
 
 func matMulPlanesI32InRuns(level Level, dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MatMulPlanesI32AVX512(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)
@@ -287,9 +255,9 @@ func matMulPlanesI32InRuns(level Level, dst []int32, a, panel []int16, scales, b
 }
 
 func matMulPlanesF32InRuns(level Level, dst []float32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MatMulPlanesF32AVX512(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)

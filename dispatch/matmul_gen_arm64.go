@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // WidenBytes is [generic.WidenBytes] at the given level. It is plumbing: see the package's doc.
@@ -19,11 +20,11 @@ func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 	case elem.Is[int8, A]():
 		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WidenBytesI8NEON(dst, x, zero)
 			return
 		case level != Generic:
@@ -33,11 +34,11 @@ func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 	case elem.Is[uint8, A]():
 		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.WidenBytesU8NEON(dst, x, zero)
 			return
 		case level != Generic:
@@ -49,17 +50,17 @@ func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 }
 
 func widenBytesI8InRuns(level Level, dst []int16, x []int8, zero int8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WidenBytesI8NEON(dst[at:end], x[at:end], zero)
 	}
 }
 
 func widenBytesU8InRuns(level Level, dst []int16, x []uint8, zero uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.WidenBytesU8NEON(dst[at:end], x[at:end], zero)
 	}
 }
@@ -69,14 +70,11 @@ func widenBytesU8InRuns(level Level, dst []int16, x []uint8, zero uint8) {
 //go:noinline
 func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int8, A]():
 		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((depth+1)/2, 16):
+		case level == NEON && runs.IsOne((depth+1)/2, 16):
 			asm.PackPanelI8NEON(dst, x, zero, depth, cols, stride)
 			return
 		case level != Generic:
@@ -85,12 +83,8 @@ func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, c
 		}
 	case elem.Is[uint8, A]():
 		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((depth+1)/2, 16):
+		case level == NEON && runs.IsOne((depth+1)/2, 16):
 			asm.PackPanelU8NEON(dst, x, zero, depth, cols, stride)
 			return
 		case level != Generic:
@@ -102,17 +96,17 @@ func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, c
 }
 
 func packPanelI8InRuns(level Level, dst []int16, x []int8, zero int8, depth, cols, stride int) {
-	items, step := (depth+1)/2, itemsPerRun(16)
+	items, step := (depth+1)/2, runs.Items(16)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PackPanelI8NEON(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
 	}
 }
 
 func packPanelU8InRuns(level Level, dst []int16, x []uint8, zero uint8, depth, cols, stride int) {
-	items, step := (depth+1)/2, itemsPerRun(16)
+	items, step := (depth+1)/2, runs.Items(16)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PackPanelU8NEON(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
 	}
 }
@@ -122,17 +116,11 @@ func packPanelU8InRuns(level Level, dst []int16, x []uint8, zero uint8, depth, c
 //go:noinline
 func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int32, D]():
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, depth/2+8):
+		case level == NEON && runs.IsOne(rows, depth/2+8):
 			asm.MatMulRowsI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -141,15 +129,8 @@ func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, sc
 		}
 	case elem.Is[float32, D]():
 		dst := elem.Slice[float32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, depth/2+8):
+		case level == NEON && runs.IsOne(rows, depth/2+8):
 			asm.MatMulRowsF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -161,17 +142,17 @@ func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, sc
 }
 
 func matMulRowsI32InRuns(level Level, dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MatMulRowsI32NEON(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
 	}
 }
 
 func matMulRowsF32InRuns(level Level, dst []float32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MatMulRowsF32NEON(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
 	}
 }
@@ -181,17 +162,11 @@ func matMulRowsF32InRuns(level Level, dst []float32, a []int16, panel []int8, sc
 //go:noinline
 func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int32, D]():
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, depth/2+8):
+		case level == NEON && runs.IsOne(rows, depth/2+8):
 			asm.MatMulPlanesI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -200,15 +175,8 @@ func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales,
 		}
 	case elem.Is[float32, D]():
 		dst := elem.Slice[float32](dst)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, cols, stride)
-			race.Read(a)
-			race.Read(panel)
-			race.Read(scales)
-			race.Read(bias)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, depth/2+8):
+		case level == NEON && runs.IsOne(rows, depth/2+8):
 			asm.MatMulPlanesF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		case level != Generic:
@@ -220,17 +188,17 @@ func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales,
 }
 
 func matMulPlanesI32InRuns(level Level, dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MatMulPlanesI32NEON(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)
 	}
 }
 
 func matMulPlanesF32InRuns(level Level, dst []float32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	items, step := rows, itemsPerRun(depth/2+8)
+	items, step := rows, runs.Items(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MatMulPlanesF32NEON(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)
 	}
 }

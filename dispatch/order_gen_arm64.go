@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // OrderKeys32 is [generic.OrderKeys32] at the given level. It is plumbing: see the package's doc.
@@ -19,29 +20,99 @@ func OrderKeys32[T elem.Number](level Level, dst []int32, x []T, descending bool
 	case elem.Is[float32, T]():
 		x := elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.OrderKeys32F32NEON(dst, x, descending)
 			return
 		case level != Generic:
 			orderKeys32F32InRuns(level, dst, x, descending)
 			return
 		}
+	case elem.Is[int8, T]():
+		x := elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.OrderKeys32I8NEON(dst, x, descending)
+			return
+		case level != Generic:
+			orderKeys32I8InRuns(level, dst, x, descending)
+			return
+		}
+	case elem.Is[int16, T]():
+		x := elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.OrderKeys32I16NEON(dst, x, descending)
+			return
+		case level != Generic:
+			orderKeys32I16InRuns(level, dst, x, descending)
+			return
+		}
 	case elem.Is[int32, T]():
 		x := elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.OrderKeys32I32NEON(dst, x, descending)
 			return
 		case level != Generic:
 			orderKeys32I32InRuns(level, dst, x, descending)
+			return
+		}
+	case elem.Is[uint8, T]():
+		x := elem.Slice[uint8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.OrderKeys32U8NEON(dst, x, descending)
+			return
+		case level != Generic:
+			orderKeys32U8InRuns(level, dst, x, descending)
+			return
+		}
+	case elem.Is[uint16, T]():
+		x := elem.Slice[uint16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.OrderKeys32U16NEON(dst, x, descending)
+			return
+		case level != Generic:
+			orderKeys32U16InRuns(level, dst, x, descending)
+			return
+		}
+	case elem.Is[uint32, T]():
+		x := elem.Slice[uint32](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.OrderKeys32U32NEON(dst, x, descending)
+			return
+		case level != Generic:
+			orderKeys32U32InRuns(level, dst, x, descending)
 			return
 		}
 	}
@@ -49,18 +120,58 @@ func OrderKeys32[T elem.Number](level Level, dst []int32, x []T, descending bool
 }
 
 func orderKeys32F32InRuns(level Level, dst []int32, x []float32, descending bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.OrderKeys32F32NEON(dst[at:end], x[at:end], descending)
 	}
 }
 
-func orderKeys32I32InRuns(level Level, dst, x []int32, descending bool) {
-	items, step := len(dst), itemsPerRun(1)
+func orderKeys32I8InRuns(level Level, dst []int32, x []int8, descending bool) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.OrderKeys32I8NEON(dst[at:end], x[at:end], descending)
+	}
+}
+
+func orderKeys32I16InRuns(level Level, dst []int32, x []int16, descending bool) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.OrderKeys32I16NEON(dst[at:end], x[at:end], descending)
+	}
+}
+
+func orderKeys32I32InRuns(level Level, dst, x []int32, descending bool) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.OrderKeys32I32NEON(dst[at:end], x[at:end], descending)
+	}
+}
+
+func orderKeys32U8InRuns(level Level, dst []int32, x []uint8, descending bool) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.OrderKeys32U8NEON(dst[at:end], x[at:end], descending)
+	}
+}
+
+func orderKeys32U16InRuns(level Level, dst []int32, x []uint16, descending bool) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.OrderKeys32U16NEON(dst[at:end], x[at:end], descending)
+	}
+}
+
+func orderKeys32U32InRuns(level Level, dst []int32, x []uint32, descending bool) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.OrderKeys32U32NEON(dst[at:end], x[at:end], descending)
 	}
 }
 
@@ -72,11 +183,11 @@ func OrderKeys64[T elem.Number](level Level, dst []int64, x []T, descending bool
 	case elem.Is[float64, T]():
 		x := elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.OrderKeys64F64NEON(dst, x, descending)
 			return
 		case level != Generic:
@@ -86,15 +197,29 @@ func OrderKeys64[T elem.Number](level Level, dst []int64, x []T, descending bool
 	case elem.Is[int64, T]():
 		x := elem.Slice[int64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.OrderKeys64I64NEON(dst, x, descending)
 			return
 		case level != Generic:
 			orderKeys64I64InRuns(level, dst, x, descending)
+			return
+		}
+	case elem.Is[uint64, T]():
+		x := elem.Slice[uint64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.OrderKeys64U64NEON(dst, x, descending)
+			return
+		case level != Generic:
+			orderKeys64U64InRuns(level, dst, x, descending)
 			return
 		}
 	}
@@ -102,18 +227,26 @@ func OrderKeys64[T elem.Number](level Level, dst []int64, x []T, descending bool
 }
 
 func orderKeys64F64InRuns(level Level, dst []int64, x []float64, descending bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.OrderKeys64F64NEON(dst[at:end], x[at:end], descending)
 	}
 }
 
 func orderKeys64I64InRuns(level Level, dst, x []int64, descending bool) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.OrderKeys64I64NEON(dst[at:end], x[at:end], descending)
+	}
+}
+
+func orderKeys64U64InRuns(level Level, dst []int64, x []uint64, descending bool) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.OrderKeys64U64NEON(dst[at:end], x[at:end], descending)
 	}
 }
 
@@ -122,24 +255,15 @@ func orderKeys64I64InRuns(level Level, dst, x []int64, descending bool) {
 //go:noinline
 func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels []I) (positives, negatives int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		labels := elem.Slice[int32](labels)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(loss)
-			race.Read(labels)
-		}
 		switch {
 		case level == NEON:
 			return asm.NegativeKeysI32NEON(dst, loss, labels)
 		}
 	case elem.Size[I]() == 8:
 		labels := elem.Slice[int64](labels)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(loss)
-			race.Read(labels)
-		}
 		switch {
 		case level == NEON:
 			return asm.NegativeKeysI64NEON(dst, loss, labels)
@@ -153,10 +277,8 @@ func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels
 //go:noinline
 func SortSample(level Level, keys []int32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(keys)
-		}
 		switch {
 		case level == NEON:
 			asm.SortSampleNEON(keys)
@@ -171,14 +293,11 @@ func SortSample(level Level, keys []int32) {
 //go:noinline
 func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[K]() == 4:
 		keys := elem.Slice[int32](keys)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys)/cols, cols+cols*cols/8):
+		case level == NEON && runs.IsOne(len(keys)/cols, cols+cols*cols/8):
 			asm.RankKeysI32NEON(dst, keys, cols)
 			return
 		case level != Generic:
@@ -187,12 +306,8 @@ func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 		}
 	case elem.Size[K]() == 8:
 		keys := elem.Slice[int64](keys)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys)/cols, cols+cols*cols/8):
+		case level == NEON && runs.IsOne(len(keys)/cols, cols+cols*cols/8):
 			asm.RankKeysI64NEON(dst, keys, cols)
 			return
 		case level != Generic:
@@ -204,17 +319,17 @@ func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 }
 
 func rankKeysI32InRuns(level Level, dst, keys []int32, cols int) {
-	items, step := len(keys)/cols, itemsPerRun(cols+cols*cols/8)
+	items, step := len(keys)/cols, runs.Items(cols+cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.RankKeysI32NEON(dst[at*cols:end*cols], keys[at*cols:end*cols], cols)
 	}
 }
 
 func rankKeysI64InRuns(level Level, dst []int32, keys []int64, cols int) {
-	items, step := len(keys)/cols, itemsPerRun(cols+cols*cols/8)
+	items, step := len(keys)/cols, runs.Items(cols+cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.RankKeysI64NEON(dst[at*cols:end*cols], keys[at*cols:end*cols], cols)
 	}
 }
@@ -224,13 +339,10 @@ func rankKeysI64InRuns(level Level, dst []int32, keys []int64, cols int) {
 //go:noinline
 func LeastKeys(level Level, dst, keys []int32, cols, k int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys)/cols, k*(16+cols/8)):
+		case level == NEON && runs.IsOne(len(keys)/cols, k*(16+cols/8)):
 			asm.LeastKeysNEON(dst, keys, cols, k)
 			return
 		case level != Generic:
@@ -242,9 +354,9 @@ func LeastKeys(level Level, dst, keys []int32, cols, k int) {
 }
 
 func leastKeysInRuns(level Level, dst, keys []int32, cols, k int) {
-	items, step := len(keys)/cols, itemsPerRun(k*(16+cols/8))
+	items, step := len(keys)/cols, runs.Items(k*(16+cols/8))
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LeastKeysNEON(dst[at*k:end*k], keys[at*cols:end*cols], cols, k)
 	}
 }
@@ -254,11 +366,9 @@ func leastKeysInRuns(level Level, dst, keys []int32, cols, k int) {
 //go:noinline
 func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[K]() == 4:
 		keys := elem.Slice[int32](keys)
-		if race.Enabled && level != Generic {
-			race.Read(keys)
-		}
 		switch {
 		case level == NEON:
 			least, most, descents := asm.SurveyKeysI32NEON(keys)
@@ -266,9 +376,6 @@ func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents in
 		}
 	case elem.Size[K]() == 8:
 		keys := elem.Slice[int64](keys)
-		if race.Enabled && level != Generic {
-			race.Read(keys)
-		}
 		switch {
 		case level == NEON:
 			least, most, descents := asm.SurveyKeysI64NEON(keys)
@@ -283,28 +390,19 @@ func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents in
 //go:noinline
 func CollectKeys[K elem.Index](level Level, dst, positions, keys []K, most K, first int) (count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[K]() == 4:
 		dst, positions, keys, most := elem.Slice[int32](dst), elem.Slice[int32](positions), elem.Slice[int32](keys), elem.Bits[int32](most)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Write(positions)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys), 1):
+		case level == NEON && runs.IsOne(len(keys), 1):
 			return asm.CollectKeysI32NEON(dst, positions, keys, most, first)
 		case level != Generic:
 			return collectKeysI32InRuns(level, dst, positions, keys, most, first)
 		}
 	case elem.Size[K]() == 8:
 		dst, positions, keys, most := elem.Slice[int64](dst), elem.Slice[int64](positions), elem.Slice[int64](keys), elem.Bits[int64](most)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Write(positions)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys), 1):
+		case level == NEON && runs.IsOne(len(keys), 1):
 			return asm.CollectKeysI64NEON(dst, positions, keys, most, first)
 		case level != Generic:
 			return collectKeysI64InRuns(level, dst, positions, keys, most, first)
@@ -314,18 +412,18 @@ func CollectKeys[K elem.Index](level Level, dst, positions, keys []K, most K, fi
 }
 
 func collectKeysI32InRuns(level Level, dst, positions, keys []int32, most int32, first int) (count int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CollectKeysI32NEON(dst[count:], positions[count:], keys[at:end], most, first+at)
 	}
 	return count
 }
 
 func collectKeysI64InRuns(level Level, dst, positions, keys []int64, most int64, first int) (count int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		count += asm.CollectKeysI64NEON(dst[count:], positions[count:], keys[at:end], most, first+at)
 	}
 	return count
@@ -336,22 +434,15 @@ func collectKeysI64InRuns(level Level, dst, positions, keys []int64, most int64,
 //go:noinline
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[K]() == 4:
 		dst, keys, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](lo), elem.Bits[int32](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
 		case level == NEON:
 			return asm.FilterKeysI32NEON(dst, keys, lo, hi)
 		}
 	case elem.Size[K]() == 8:
 		dst, keys, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](lo), elem.Bits[int64](hi)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
 		case level == NEON:
 			return asm.FilterKeysI64NEON(dst, keys, lo, hi)

@@ -7,7 +7,8 @@ package dispatch
 import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // BoxColumns is [generic.BoxColumns] at the given level. It is plumbing: see the package's doc.
@@ -15,11 +16,8 @@ import (
 //go:noinline
 func BoxColumns(level Level, dst, boxes []float32, offset float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(boxes)
-		}
 		switch {
 		case level == AVX2:
 			asm.BoxColumnsAVX2(dst, boxes, offset)
@@ -37,17 +35,13 @@ func BoxColumns(level Level, dst, boxes []float32, offset float32) {
 //go:noinline
 func PairwiseIoU(level Level, dst, boxes, columns []float32, stride int, offset float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, len(columns)/5, stride)
-			race.Read(boxes)
-			race.Read(columns)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(boxes)/4, len(columns)/10+4):
+		case level == AVX2 && runs.IsOne(len(boxes)/4, len(columns)/10+4):
 			asm.PairwiseIoUAVX2(dst, boxes, columns, stride, offset)
 			return
-		case level == AVX512 && isOneRun(len(boxes)/4, len(columns)/10+4):
+		case level == AVX512 && runs.IsOne(len(boxes)/4, len(columns)/10+4):
 			asm.PairwiseIoUAVX512(dst, boxes, columns, stride, offset)
 			return
 		case level != Generic:
@@ -59,9 +53,9 @@ func PairwiseIoU(level Level, dst, boxes, columns []float32, stride int, offset 
 }
 
 func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, offset float32) {
-	items, step := len(boxes)/4, itemsPerRun(len(columns)/10+4)
+	items, step := len(boxes)/4, runs.Items(len(columns)/10+4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PairwiseIoUAVX512(dst[at*stride:], boxes[4*at:4*end], columns, stride, offset)
@@ -76,17 +70,13 @@ func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, o
 //go:noinline
 func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(best)
-			race.Read(boxes)
-			race.Read(columns)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(best), len(columns)/10+2):
+		case level == AVX2 && runs.IsOne(len(best), len(columns)/10+2):
 			asm.RaiseToIoUAVX2(best, boxes, columns, offset)
 			return
-		case level == AVX512 && isOneRun(len(best), len(columns)/10+2):
+		case level == AVX512 && runs.IsOne(len(best), len(columns)/10+2):
 			asm.RaiseToIoUAVX512(best, boxes, columns, offset)
 			return
 		case level != Generic:
@@ -98,9 +88,9 @@ func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
 }
 
 func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float32) {
-	items, step := len(best), itemsPerRun(len(columns)/10+2)
+	items, step := len(best), runs.Items(len(columns)/10+2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.RaiseToIoUAVX512(best[at:end], boxes[4*at:4*end], columns, offset)
@@ -115,15 +105,8 @@ func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float3
 //go:noinline
 func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(kept)
-			race.Write(tiles)
-			race.Read(boxes)
-			race.Read(classes)
-			race.Read(order)
-			race.Write(hints)
-		}
 		switch {
 		case level == AVX2:
 			return asm.SuppressAVX2(kept, tiles, boxes, classes, order, hints, count, threshold)
@@ -139,13 +122,8 @@ func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order,
 //go:noinline
 func DecayScores(level Level, scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(scores)
-			race.Read(columns)
-			race.Read(box)
-			race.Read(classes)
-		}
 		switch {
 		case level == AVX2:
 			asm.DecayScoresAVX2(scores, columns, box, classes, class, threshold, sigma)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // CopyRows is [generic.CopyRows] at the given level. It is plumbing: see the package's doc.
@@ -16,12 +17,9 @@ import (
 //go:noinline
 func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.CopyRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -32,10 +30,6 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.CopyRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -46,10 +40,6 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.CopyRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -60,10 +50,6 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.CopyRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -81,12 +67,9 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 //go:noinline
 func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.ReverseRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -97,10 +80,6 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.ReverseRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -111,10 +90,6 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.ReverseRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -125,10 +100,6 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.ReverseRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -146,12 +117,9 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 //go:noinline
 func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.SplatRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -162,10 +130,6 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.SplatRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -176,10 +140,6 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.SplatRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -190,10 +150,6 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == AVX2:
 			asm.SplatRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -211,13 +167,8 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 //go:noinline
 func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
-			race.Read(x)
-			race.Read(from)
-			race.Read(sides)
-		}
 		switch {
 		case level == AVX2:
 			asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
@@ -237,14 +188,14 @@ func Copy(level Level, dst, x []byte) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.CopyAVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.CopyAVX512(dst, x)
 			return
 		case level != Generic:
@@ -256,10 +207,10 @@ func Copy(level Level, dst, x []byte) {
 }
 
 func copyInRuns(level Level, dst, x []byte) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -285,13 +236,13 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 1:
 		dst, value := elem.Slice[uint8](dst), elem.Bits[uint8](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FillU8AVX2(dst, value)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FillU8AVX512(dst, value)
 			return
 		case level != Generic:
@@ -301,13 +252,13 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 2:
 		dst, value := elem.Slice[uint16](dst), elem.Bits[uint16](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FillU16AVX2(dst, value)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FillU16AVX512(dst, value)
 			return
 		case level != Generic:
@@ -317,13 +268,13 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 4:
 		dst, value := elem.Slice[uint32](dst), elem.Bits[uint32](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FillU32AVX2(dst, value)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FillU32AVX512(dst, value)
 			return
 		case level != Generic:
@@ -333,13 +284,13 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 8:
 		dst, value := elem.Slice[uint64](dst), elem.Bits[uint64](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FillU64AVX2(dst, value)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FillU64AVX512(dst, value)
 			return
 		case level != Generic:
@@ -351,10 +302,10 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 }
 
 func fillU8InRuns(level Level, dst []uint8, value uint8) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -373,10 +324,10 @@ func fillU8InRuns(level Level, dst []uint8, value uint8) {
 }
 
 func fillU16InRuns(level Level, dst []uint16, value uint16) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -395,10 +346,10 @@ func fillU16InRuns(level Level, dst []uint16, value uint16) {
 }
 
 func fillU32InRuns(level Level, dst []uint32, value uint32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -417,10 +368,10 @@ func fillU32InRuns(level Level, dst []uint32, value uint32) {
 }
 
 func fillU64InRuns(level Level, dst []uint64, value uint64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -443,17 +394,40 @@ func fillU64InRuns(level Level, dst []uint64, value uint64) {
 //go:noinline
 func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
+	case elem.Size[T]() == 1:
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(x), times):
+			asm.RepeatFewU8AVX2(dst, x, times)
+			return
+		case level == AVX512 && runs.IsOne(len(x), times):
+			asm.RepeatFewU8AVX512(dst, x, times)
+			return
+		case level != Generic:
+			repeatFewU8InRuns(level, dst, x, times)
+			return
+		}
+	case elem.Size[T]() == 2:
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(x), times):
+			asm.RepeatFewU16AVX2(dst, x, times)
+			return
+		case level == AVX512 && runs.IsOne(len(x), times):
+			asm.RepeatFewU16AVX512(dst, x, times)
+			return
+		case level != Generic:
+			repeatFewU16InRuns(level, dst, x, times)
+			return
+		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(x), times):
+		case level == AVX2 && runs.IsOne(len(x), times):
 			asm.RepeatFewU32AVX2(dst, x, times)
 			return
-		case level == AVX512 && isOneRun(len(x), times):
+		case level == AVX512 && runs.IsOne(len(x), times):
 			asm.RepeatFewU32AVX512(dst, x, times)
 			return
 		case level != Generic:
@@ -462,15 +436,11 @@ func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(x), times):
+		case level == AVX2 && runs.IsOne(len(x), times):
 			asm.RepeatFewU64AVX2(dst, x, times)
 			return
-		case level == AVX512 && isOneRun(len(x), times):
+		case level == AVX512 && runs.IsOne(len(x), times):
 			asm.RepeatFewU64AVX512(dst, x, times)
 			return
 		case level != Generic:
@@ -481,10 +451,36 @@ func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	generic.RepeatFew(dst, x, times)
 }
 
-func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {
-	items, step := len(x), itemsPerRun(times)
+func repeatFewU8InRuns(level Level, dst, x []uint8, times int) {
+	items, step := len(x), runs.Items(times)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.RepeatFewU8AVX512(dst[at*times:end*times], x[at:end], times)
+		default:
+			asm.RepeatFewU8AVX2(dst[at*times:end*times], x[at:end], times)
+		}
+	}
+}
+
+func repeatFewU16InRuns(level Level, dst, x []uint16, times int) {
+	items, step := len(x), runs.Items(times)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.RepeatFewU16AVX512(dst[at*times:end*times], x[at:end], times)
+		default:
+			asm.RepeatFewU16AVX2(dst[at*times:end*times], x[at:end], times)
+		}
+	}
+}
+
+func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {
+	items, step := len(x), runs.Items(times)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.RepeatFewU32AVX512(dst[at*times:end*times], x[at:end], times)
@@ -495,9 +491,9 @@ func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {
 }
 
 func repeatFewU64InRuns(level Level, dst, x []uint64, times int) {
-	items, step := len(x), itemsPerRun(times)
+	items, step := len(x), runs.Items(times)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.RepeatFewU64AVX512(dst[at*times:end*times], x[at:end], times)

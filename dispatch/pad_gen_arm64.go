@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // CopyRows is [generic.CopyRows] at the given level. It is plumbing: see the package's doc.
@@ -16,12 +17,9 @@ import (
 //go:noinline
 func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.CopyRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -29,10 +27,6 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.CopyRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -40,10 +34,6 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.CopyRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -51,10 +41,6 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.CopyRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -69,12 +55,9 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 //go:noinline
 func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.ReverseRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -82,10 +65,6 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.ReverseRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -93,10 +72,6 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.ReverseRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -104,10 +79,6 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, width, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.ReverseRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -122,12 +93,9 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 //go:noinline
 func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.SplatRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -135,10 +103,6 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.SplatRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -146,10 +110,6 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.SplatRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -157,10 +117,6 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, dstStride)
-			race.ReadRows(x, 1, xStride)
-		}
 		switch {
 		case level == NEON:
 			asm.SplatRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
@@ -175,13 +131,8 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 //go:noinline
 func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
-			race.Read(x)
-			race.Read(from)
-			race.Read(sides)
-		}
 		switch {
 		case level == NEON:
 			asm.PadPlanesNEON(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
@@ -198,11 +149,11 @@ func Copy(level Level, dst, x []byte) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.CopyNEON(dst, x)
 			return
 		case level != Generic:
@@ -214,9 +165,9 @@ func Copy(level Level, dst, x []byte) {
 }
 
 func copyInRuns(level Level, dst, x []byte) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.CopyNEON(dst[at:end], x[at:end])
 	}
 }
@@ -229,10 +180,10 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 1:
 		dst, value := elem.Slice[uint8](dst), elem.Bits[uint8](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FillU8NEON(dst, value)
 			return
 		case level != Generic:
@@ -242,10 +193,10 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 2:
 		dst, value := elem.Slice[uint16](dst), elem.Bits[uint16](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FillU16NEON(dst, value)
 			return
 		case level != Generic:
@@ -255,10 +206,10 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 4:
 		dst, value := elem.Slice[uint32](dst), elem.Bits[uint32](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FillU32NEON(dst, value)
 			return
 		case level != Generic:
@@ -268,10 +219,10 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 	case elem.Size[T]() == 8:
 		dst, value := elem.Slice[uint64](dst), elem.Bits[uint64](value)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
+			race.Write(dst[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FillU64NEON(dst, value)
 			return
 		case level != Generic:
@@ -283,33 +234,33 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 }
 
 func fillU8InRuns(level Level, dst []uint8, value uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FillU8NEON(dst[at:end], value)
 	}
 }
 
 func fillU16InRuns(level Level, dst []uint16, value uint16) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FillU16NEON(dst[at:end], value)
 	}
 }
 
 func fillU32InRuns(level Level, dst []uint32, value uint32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FillU32NEON(dst[at:end], value)
 	}
 }
 
 func fillU64InRuns(level Level, dst []uint64, value uint64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FillU64NEON(dst[at:end], value)
 	}
 }
@@ -319,14 +270,31 @@ func fillU64InRuns(level Level, dst []uint64, value uint64) {
 //go:noinline
 func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
+	case elem.Size[T]() == 1:
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == NEON && runs.IsOne(len(x), times):
+			asm.RepeatFewU8NEON(dst, x, times)
+			return
+		case level != Generic:
+			repeatFewU8InRuns(level, dst, x, times)
+			return
+		}
+	case elem.Size[T]() == 2:
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == NEON && runs.IsOne(len(x), times):
+			asm.RepeatFewU16NEON(dst, x, times)
+			return
+		case level != Generic:
+			repeatFewU16InRuns(level, dst, x, times)
+			return
+		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(x), times):
+		case level == NEON && runs.IsOne(len(x), times):
 			asm.RepeatFewU32NEON(dst, x, times)
 			return
 		case level != Generic:
@@ -335,12 +303,8 @@ func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(x), times):
+		case level == NEON && runs.IsOne(len(x), times):
 			asm.RepeatFewU64NEON(dst, x, times)
 			return
 		case level != Generic:
@@ -351,18 +315,34 @@ func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	generic.RepeatFew(dst, x, times)
 }
 
-func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {
-	items, step := len(x), itemsPerRun(times)
+func repeatFewU8InRuns(level Level, dst, x []uint8, times int) {
+	items, step := len(x), runs.Items(times)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.RepeatFewU8NEON(dst[at*times:end*times], x[at:end], times)
+	}
+}
+
+func repeatFewU16InRuns(level Level, dst, x []uint16, times int) {
+	items, step := len(x), runs.Items(times)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.RepeatFewU16NEON(dst[at*times:end*times], x[at:end], times)
+	}
+}
+
+func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {
+	items, step := len(x), runs.Items(times)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.RepeatFewU32NEON(dst[at*times:end*times], x[at:end], times)
 	}
 }
 
 func repeatFewU64InRuns(level Level, dst, x []uint64, times int) {
-	items, step := len(x), itemsPerRun(times)
+	items, step := len(x), runs.Items(times)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.RepeatFewU64NEON(dst[at*times:end*times], x[at:end], times)
 	}
 }

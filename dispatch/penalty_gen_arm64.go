@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // SmoothL1 is [generic.SmoothL1] at the given level. It is plumbing: see the package's doc.
@@ -19,14 +20,14 @@ func SmoothL1[T elem.Float](level Level, terms, grad, x, target []T, mask []bool
 	case elem.Is[float32, T]():
 		terms, grad, x, target, beta, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](beta), elem.Bits[float32](scale)
 		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(x)
-			race.Read(target)
-			race.Read(mask)
+			race.Write(terms[:len(terms)])
+			race.Write(grad[:len(terms)])
+			race.Read(x[:len(terms)])
+			race.Read(target[:len(terms)])
+			race.Read(mask[:len(terms)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(terms), 1):
+		case level == NEON && runs.IsOne(len(terms), 1):
 			asm.SmoothL1F32NEON(terms, grad, x, target, mask, beta, scale)
 			return
 		case level != Generic:
@@ -36,14 +37,14 @@ func SmoothL1[T elem.Float](level Level, terms, grad, x, target []T, mask []bool
 	case elem.Is[float64, T]():
 		terms, grad, x, target, beta, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](beta), elem.Bits[float64](scale)
 		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(x)
-			race.Read(target)
-			race.Read(mask)
+			race.Write(terms[:len(terms)])
+			race.Write(grad[:len(terms)])
+			race.Read(x[:len(terms)])
+			race.Read(target[:len(terms)])
+			race.Read(mask[:len(terms)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(terms), 1):
+		case level == NEON && runs.IsOne(len(terms), 1):
 			asm.SmoothL1F64NEON(terms, grad, x, target, mask, beta, scale)
 			return
 		case level != Generic:
@@ -55,17 +56,17 @@ func SmoothL1[T elem.Float](level Level, terms, grad, x, target []T, mask []bool
 }
 
 func smoothL1F32InRuns(level Level, terms, grad, x, target []float32, mask []bool, beta, scale float32) {
-	items, step := len(terms), itemsPerRun(1)
+	items, step := len(terms), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SmoothL1F32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], beta, scale)
 	}
 }
 
 func smoothL1F64InRuns(level Level, terms, grad, x, target []float64, mask []bool, beta, scale float64) {
-	items, step := len(terms), itemsPerRun(1)
+	items, step := len(terms), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SmoothL1F64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], beta, scale)
 	}
 }
@@ -78,14 +79,14 @@ func SigmoidCrossEntropy[T elem.Float](level Level, terms, grad, x, target []T, 
 	case elem.Is[float32, T]():
 		terms, grad, x, target, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](scale)
 		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(x)
-			race.Read(target)
-			race.Read(mask)
+			race.Write(terms[:len(terms)])
+			race.Write(grad[:len(terms)])
+			race.Read(x[:len(terms)])
+			race.Read(target[:len(terms)])
+			race.Read(mask[:len(terms)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(terms), 4):
+		case level == NEON && runs.IsOne(len(terms), 4):
 			asm.SigmoidCrossEntropyF32NEON(terms, grad, x, target, mask, scale)
 			return
 		case level != Generic:
@@ -95,14 +96,14 @@ func SigmoidCrossEntropy[T elem.Float](level Level, terms, grad, x, target []T, 
 	case elem.Is[float64, T]():
 		terms, grad, x, target, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](scale)
 		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(x)
-			race.Read(target)
-			race.Read(mask)
+			race.Write(terms[:len(terms)])
+			race.Write(grad[:len(terms)])
+			race.Read(x[:len(terms)])
+			race.Read(target[:len(terms)])
+			race.Read(mask[:len(terms)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(terms), 4):
+		case level == NEON && runs.IsOne(len(terms), 4):
 			asm.SigmoidCrossEntropyF64NEON(terms, grad, x, target, mask, scale)
 			return
 		case level != Generic:
@@ -114,17 +115,17 @@ func SigmoidCrossEntropy[T elem.Float](level Level, terms, grad, x, target []T, 
 }
 
 func sigmoidCrossEntropyF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, scale float32) {
-	items, step := len(terms), itemsPerRun(4)
+	items, step := len(terms), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SigmoidCrossEntropyF32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], scale)
 	}
 }
 
 func sigmoidCrossEntropyF64InRuns(level Level, terms, grad, x, target []float64, mask []bool, scale float64) {
-	items, step := len(terms), itemsPerRun(4)
+	items, step := len(terms), runs.Items(4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SigmoidCrossEntropyF64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], scale)
 	}
 }
@@ -137,14 +138,14 @@ func SigmoidFocal[T elem.Float](level Level, terms, grad, x, target []T, mask []
 	case elem.Is[float32, T]():
 		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](positive), elem.Bits[float32](negative), elem.Bits[float32](gamma), elem.Bits[float32](scale)
 		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(x)
-			race.Read(target)
-			race.Read(mask)
+			race.Write(terms[:len(terms)])
+			race.Write(grad[:len(terms)])
+			race.Read(x[:len(terms)])
+			race.Read(target[:len(terms)])
+			race.Read(mask[:len(terms)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(terms), 8):
+		case level == NEON && runs.IsOne(len(terms), 8):
 			asm.SigmoidFocalF32NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
 			return
 		case level != Generic:
@@ -154,14 +155,14 @@ func SigmoidFocal[T elem.Float](level Level, terms, grad, x, target []T, mask []
 	case elem.Is[float64, T]():
 		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](positive), elem.Bits[float64](negative), elem.Bits[float64](gamma), elem.Bits[float64](scale)
 		if race.Enabled && level != Generic {
-			race.Write(terms)
-			race.Write(grad)
-			race.Read(x)
-			race.Read(target)
-			race.Read(mask)
+			race.Write(terms[:len(terms)])
+			race.Write(grad[:len(terms)])
+			race.Read(x[:len(terms)])
+			race.Read(target[:len(terms)])
+			race.Read(mask[:len(terms)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(terms), 8):
+		case level == NEON && runs.IsOne(len(terms), 8):
 			asm.SigmoidFocalF64NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
 			return
 		case level != Generic:
@@ -173,17 +174,17 @@ func SigmoidFocal[T elem.Float](level Level, terms, grad, x, target []T, mask []
 }
 
 func sigmoidFocalF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, positive, negative, gamma, scale float32) {
-	items, step := len(terms), itemsPerRun(8)
+	items, step := len(terms), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SigmoidFocalF32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], positive, negative, gamma, scale)
 	}
 }
 
 func sigmoidFocalF64InRuns(level Level, terms, grad, x, target []float64, mask []bool, positive, negative, gamma, scale float64) {
-	items, step := len(terms), itemsPerRun(8)
+	items, step := len(terms), runs.Items(8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SigmoidFocalF64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], positive, negative, gamma, scale)
 	}
 }
@@ -193,20 +194,15 @@ func sigmoidFocalF64InRuns(level Level, terms, grad, x, target []float64, mask [
 //go:noinline
 func SumTerms[T elem.Float](level Level, terms []T) (sum float64) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		terms := elem.Slice[float32](terms)
-		if race.Enabled && level != Generic {
-			race.Read(terms)
-		}
 		switch {
 		case level == NEON:
 			return asm.SumTermsF32NEON(terms)
 		}
 	case elem.Is[float64, T]():
 		terms := elem.Slice[float64](terms)
-		if race.Enabled && level != Generic {
-			race.Read(terms)
-		}
 		switch {
 		case level == NEON:
 			return asm.SumTermsF64NEON(terms)

@@ -7,7 +7,8 @@ package dispatch
 import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // YCbCrToRGBX is [generic.YCbCrToRGBX] at the given level. It is plumbing: see the package's doc.
@@ -15,16 +16,10 @@ import (
 //go:noinline
 func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(y)
-			race.Read(cb)
-			race.Read(cr)
-			race.Read(matrix)
-		}
 		switch {
-		case level == NEON && isOneRun(len(cb), 1<<shift):
+		case level == NEON && runs.IsOne(len(cb), 1<<shift):
 			asm.YCbCrToRGBXNEON(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 			return
 		case level != Generic:
@@ -36,9 +31,9 @@ func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32,
 }
 
 func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
-	items, step := len(cb), itemsPerRun(1<<shift)
+	items, step := len(cb), runs.Items(1<<shift)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.YCbCrToRGBXNEON(dst[4*at<<shift:4*end<<shift], y[at<<shift:end<<shift], cb[at:end], cr[at:end], shift, matrix, yAhead, chromaAhead)
 	}
 }
@@ -48,15 +43,10 @@ func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 //go:noinline
 func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(y)
-			race.Read(cbcr)
-			race.Read(matrix)
-		}
 		switch {
-		case level == NEON && isOneRun(len(y)/2, 2):
+		case level == NEON && runs.IsOne(len(y)/2, 2):
 			asm.NV12ToRGBXNEON(dst, y, cbcr, matrix, yAhead, chromaAhead)
 			return
 		case level != Generic:
@@ -68,9 +58,9 @@ func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chrom
 }
 
 func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
-	items, step := len(y)/2, itemsPerRun(2)
+	items, step := len(y)/2, runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.NV12ToRGBXNEON(dst[8*at:8*end], y[2*at:2*end], cbcr[2*at:2*end], matrix, yAhead, chromaAhead)
 	}
 }
@@ -80,13 +70,10 @@ func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead,
 //go:noinline
 func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(src)
-		}
 		switch {
-		case level == NEON && isOneRun(len(src)/4, 1):
+		case level == NEON && runs.IsOne(len(src)/4, 1):
 			asm.NRGBAToRGBXNEON(dst, src, ahead)
 			return
 		case level != Generic:
@@ -98,9 +85,9 @@ func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
 }
 
 func nRGBAToRGBXInRuns(level Level, dst, src []uint8, ahead int) {
-	items, step := len(src)/4, itemsPerRun(1)
+	items, step := len(src)/4, runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.NRGBAToRGBXNEON(dst[4*at:4*end], src[4*at:4*end], ahead)
 	}
 }

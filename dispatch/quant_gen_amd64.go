@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Quantize is [generic.Quantize] at the given level. It is plumbing: see the package's doc.
@@ -19,14 +20,14 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 	case elem.Is[int8, Q]():
 		dst := elem.Slice[int8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.QuantizeI8AVX2(dst, x, scale, gain)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.QuantizeI8AVX512(dst, x, scale, gain)
 			return
 		case level != Generic:
@@ -36,14 +37,14 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 	case elem.Is[int16, Q]():
 		dst := elem.Slice[int16](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.QuantizeI16AVX2(dst, x, scale, gain)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.QuantizeI16AVX512(dst, x, scale, gain)
 			return
 		case level != Generic:
@@ -53,14 +54,14 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 	case elem.Is[float32, Q]():
 		dst := elem.Slice[float32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.QuantizeF32AVX2(dst, x, scale, gain)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.QuantizeF32AVX512(dst, x, scale, gain)
 			return
 		case level != Generic:
@@ -72,9 +73,9 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 }
 
 func quantizeI8InRuns(level Level, dst []int8, x []float32, scale, gain float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.QuantizeI8AVX512(dst[at:end], x[at:end], scale, gain)
@@ -85,9 +86,9 @@ func quantizeI8InRuns(level Level, dst []int8, x []float32, scale, gain float32)
 }
 
 func quantizeI16InRuns(level Level, dst []int16, x []float32, scale, gain float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.QuantizeI16AVX512(dst[at:end], x[at:end], scale, gain)
@@ -98,9 +99,9 @@ func quantizeI16InRuns(level Level, dst []int16, x []float32, scale, gain float3
 }
 
 func quantizeF32InRuns(level Level, dst, x []float32, scale, gain float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.QuantizeF32AVX512(dst[at:end], x[at:end], scale, gain)
@@ -118,14 +119,14 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[int8, Q]():
 		q := elem.Slice[int8](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DequantizeI8AVX2(dst, q, scale, maxRange)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DequantizeI8AVX512(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -135,14 +136,14 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[int16, Q]():
 		q := elem.Slice[int16](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DequantizeI16AVX2(dst, q, scale, maxRange)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DequantizeI16AVX512(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -152,14 +153,14 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[int32, Q]():
 		q := elem.Slice[int32](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DequantizeI32AVX2(dst, q, scale, maxRange)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DequantizeI32AVX512(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -169,14 +170,14 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[float32, Q]():
 		q := elem.Slice[float32](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.DequantizeF32AVX2(dst, q, scale, maxRange)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.DequantizeF32AVX512(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -188,9 +189,9 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 }
 
 func dequantizeI8InRuns(level Level, dst []float32, q []int8, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.DequantizeI8AVX512(dst[at:end], q[at:end], scale, maxRange)
@@ -201,9 +202,9 @@ func dequantizeI8InRuns(level Level, dst []float32, q []int8, scale, maxRange fl
 }
 
 func dequantizeI16InRuns(level Level, dst []float32, q []int16, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.DequantizeI16AVX512(dst[at:end], q[at:end], scale, maxRange)
@@ -214,9 +215,9 @@ func dequantizeI16InRuns(level Level, dst []float32, q []int16, scale, maxRange 
 }
 
 func dequantizeI32InRuns(level Level, dst []float32, q []int32, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.DequantizeI32AVX512(dst[at:end], q[at:end], scale, maxRange)
@@ -227,9 +228,9 @@ func dequantizeI32InRuns(level Level, dst []float32, q []int32, scale, maxRange 
 }
 
 func dequantizeF32InRuns(level Level, dst, q []float32, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.DequantizeF32AVX512(dst[at:end], q[at:end], scale, maxRange)
@@ -246,14 +247,14 @@ func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange flo
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.QuantizeDequantizeAVX2(dst, x, scale, gain, maxRange)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.QuantizeDequantizeAVX512(dst, x, scale, gain, maxRange)
 			return
 		case level != Generic:
@@ -265,9 +266,9 @@ func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange flo
 }
 
 func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.QuantizeDequantizeAVX512(dst[at:end], x[at:end], scale, gain, maxRange)
@@ -284,14 +285,14 @@ func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FreezeWeightsAVX2(dst, x, scale, top)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FreezeWeightsAVX512(dst, x, scale, top)
 			return
 		case level != Generic:
@@ -303,9 +304,9 @@ func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
 }
 
 func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.FreezeWeightsAVX512(dst[at:end], x[at:end], scale, top)
@@ -323,16 +324,16 @@ func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float3
 	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AffineQuantizeEachI8AVX2(dst, x, scales, zeros)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AffineQuantizeEachI8AVX512(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -342,16 +343,16 @@ func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float3
 	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AffineQuantizeEachU8AVX2(dst, x, scales, zeros)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AffineQuantizeEachU8AVX512(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -363,9 +364,9 @@ func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float3
 }
 
 func affineQuantizeEachI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineQuantizeEachI8AVX512(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -376,9 +377,9 @@ func affineQuantizeEachI8InRuns(level Level, dst []int8, x, scales []float32, ze
 }
 
 func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineQuantizeEachU8AVX512(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -393,19 +394,14 @@ func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, z
 //go:noinline
 func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(scales), cols+8):
+		case level == AVX2 && runs.IsOne(len(scales), cols+8):
 			asm.AffineQuantizeRowsI8AVX2(dst, x, scales, zeros, cols)
 			return
-		case level == AVX512 && isOneRun(len(scales), cols+8):
+		case level == AVX512 && runs.IsOne(len(scales), cols+8):
 			asm.AffineQuantizeRowsI8AVX512(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -414,17 +410,11 @@ func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float3
 		}
 	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(scales), cols+8):
+		case level == AVX2 && runs.IsOne(len(scales), cols+8):
 			asm.AffineQuantizeRowsU8AVX2(dst, x, scales, zeros, cols)
 			return
-		case level == AVX512 && isOneRun(len(scales), cols+8):
+		case level == AVX512 && runs.IsOne(len(scales), cols+8):
 			asm.AffineQuantizeRowsU8AVX512(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -436,9 +426,9 @@ func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float3
 }
 
 func affineQuantizeRowsI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineQuantizeRowsI8AVX512(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
@@ -449,9 +439,9 @@ func affineQuantizeRowsI8InRuns(level Level, dst []int8, x, scales []float32, ze
 }
 
 func affineQuantizeRowsU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineQuantizeRowsU8AVX512(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
@@ -469,16 +459,16 @@ func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, sca
 	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AffineDequantizeEachI8AVX2(dst, x, scales, zeros)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AffineDequantizeEachI8AVX512(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -488,16 +478,16 @@ func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, sca
 	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AffineDequantizeEachU8AVX2(dst, x, scales, zeros)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AffineDequantizeEachU8AVX512(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -509,9 +499,9 @@ func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, sca
 }
 
 func affineDequantizeEachI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineDequantizeEachI8AVX512(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -522,9 +512,9 @@ func affineDequantizeEachI8InRuns(level Level, dst []float32, x []int8, scales [
 }
 
 func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineDequantizeEachU8AVX512(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -539,19 +529,14 @@ func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales 
 //go:noinline
 func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(scales), cols+8):
+		case level == AVX2 && runs.IsOne(len(scales), cols+8):
 			asm.AffineDequantizeRowsI8AVX2(dst, x, scales, zeros, cols)
 			return
-		case level == AVX512 && isOneRun(len(scales), cols+8):
+		case level == AVX512 && runs.IsOne(len(scales), cols+8):
 			asm.AffineDequantizeRowsI8AVX512(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -560,17 +545,11 @@ func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, sca
 		}
 	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(scales), cols+8):
+		case level == AVX2 && runs.IsOne(len(scales), cols+8):
 			asm.AffineDequantizeRowsU8AVX2(dst, x, scales, zeros, cols)
 			return
-		case level == AVX512 && isOneRun(len(scales), cols+8):
+		case level == AVX512 && runs.IsOne(len(scales), cols+8):
 			asm.AffineDequantizeRowsU8AVX512(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -582,9 +561,9 @@ func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, sca
 }
 
 func affineDequantizeRowsI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineDequantizeRowsI8AVX512(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
@@ -595,9 +574,9 @@ func affineDequantizeRowsI8InRuns(level Level, dst []float32, x []int8, scales [
 }
 
 func affineDequantizeRowsU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AffineDequantizeRowsU8AVX512(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)

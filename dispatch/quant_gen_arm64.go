@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Quantize is [generic.Quantize] at the given level. It is plumbing: see the package's doc.
@@ -19,11 +20,11 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 	case elem.Is[int8, Q]():
 		dst := elem.Slice[int8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.QuantizeI8NEON(dst, x, scale, gain)
 			return
 		case level != Generic:
@@ -33,11 +34,11 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 	case elem.Is[int16, Q]():
 		dst := elem.Slice[int16](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.QuantizeI16NEON(dst, x, scale, gain)
 			return
 		case level != Generic:
@@ -47,11 +48,11 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 	case elem.Is[float32, Q]():
 		dst := elem.Slice[float32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.QuantizeF32NEON(dst, x, scale, gain)
 			return
 		case level != Generic:
@@ -63,25 +64,25 @@ func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain floa
 }
 
 func quantizeI8InRuns(level Level, dst []int8, x []float32, scale, gain float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.QuantizeI8NEON(dst[at:end], x[at:end], scale, gain)
 	}
 }
 
 func quantizeI16InRuns(level Level, dst []int16, x []float32, scale, gain float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.QuantizeI16NEON(dst[at:end], x[at:end], scale, gain)
 	}
 }
 
 func quantizeF32InRuns(level Level, dst, x []float32, scale, gain float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.QuantizeF32NEON(dst[at:end], x[at:end], scale, gain)
 	}
 }
@@ -94,11 +95,11 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[int8, Q]():
 		q := elem.Slice[int8](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DequantizeI8NEON(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -108,11 +109,11 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[int16, Q]():
 		q := elem.Slice[int16](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DequantizeI16NEON(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -122,11 +123,11 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[int32, Q]():
 		q := elem.Slice[int32](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DequantizeI32NEON(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -136,11 +137,11 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 	case elem.Is[float32, Q]():
 		q := elem.Slice[float32](q)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(q)
+			race.Write(dst[:len(dst)])
+			race.Read(q[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.DequantizeF32NEON(dst, q, scale, maxRange)
 			return
 		case level != Generic:
@@ -152,33 +153,33 @@ func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRang
 }
 
 func dequantizeI8InRuns(level Level, dst []float32, q []int8, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DequantizeI8NEON(dst[at:end], q[at:end], scale, maxRange)
 	}
 }
 
 func dequantizeI16InRuns(level Level, dst []float32, q []int16, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DequantizeI16NEON(dst[at:end], q[at:end], scale, maxRange)
 	}
 }
 
 func dequantizeI32InRuns(level Level, dst []float32, q []int32, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DequantizeI32NEON(dst[at:end], q[at:end], scale, maxRange)
 	}
 }
 
 func dequantizeF32InRuns(level Level, dst, q []float32, scale, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.DequantizeF32NEON(dst[at:end], q[at:end], scale, maxRange)
 	}
 }
@@ -190,11 +191,11 @@ func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange flo
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.QuantizeDequantizeNEON(dst, x, scale, gain, maxRange)
 			return
 		case level != Generic:
@@ -206,9 +207,9 @@ func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange flo
 }
 
 func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRange float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.QuantizeDequantizeNEON(dst[at:end], x[at:end], scale, gain, maxRange)
 	}
 }
@@ -220,11 +221,11 @@ func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FreezeWeightsNEON(dst, x, scale, top)
 			return
 		case level != Generic:
@@ -236,9 +237,9 @@ func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
 }
 
 func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FreezeWeightsNEON(dst[at:end], x[at:end], scale, top)
 	}
 }
@@ -251,13 +252,13 @@ func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float3
 	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AffineQuantizeEachI8NEON(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -267,13 +268,13 @@ func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float3
 	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AffineQuantizeEachU8NEON(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -285,17 +286,17 @@ func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float3
 }
 
 func affineQuantizeEachI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineQuantizeEachI8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
 	}
 }
 
 func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineQuantizeEachU8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
 	}
 }
@@ -305,16 +306,11 @@ func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, z
 //go:noinline
 func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == NEON && isOneRun(len(scales), cols+8):
+		case level == NEON && runs.IsOne(len(scales), cols+8):
 			asm.AffineQuantizeRowsI8NEON(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -323,14 +319,8 @@ func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float3
 		}
 	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == NEON && isOneRun(len(scales), cols+8):
+		case level == NEON && runs.IsOne(len(scales), cols+8):
 			asm.AffineQuantizeRowsU8NEON(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -342,17 +332,17 @@ func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float3
 }
 
 func affineQuantizeRowsI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineQuantizeRowsI8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
 	}
 }
 
 func affineQuantizeRowsU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineQuantizeRowsU8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
 	}
 }
@@ -365,13 +355,13 @@ func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, sca
 	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AffineDequantizeEachI8NEON(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -381,13 +371,13 @@ func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, sca
 	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+			race.Read(scales[:len(dst)])
+			race.Read(zeros[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AffineDequantizeEachU8NEON(dst, x, scales, zeros)
 			return
 		case level != Generic:
@@ -399,17 +389,17 @@ func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, sca
 }
 
 func affineDequantizeEachI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineDequantizeEachI8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
 	}
 }
 
 func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineDequantizeEachU8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
 	}
 }
@@ -419,16 +409,11 @@ func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales 
 //go:noinline
 func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == NEON && isOneRun(len(scales), cols+8):
+		case level == NEON && runs.IsOne(len(scales), cols+8):
 			asm.AffineDequantizeRowsI8NEON(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -437,14 +422,8 @@ func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, sca
 		}
 	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(scales)
-			race.Read(zeros)
-		}
 		switch {
-		case level == NEON && isOneRun(len(scales), cols+8):
+		case level == NEON && runs.IsOne(len(scales), cols+8):
 			asm.AffineDequantizeRowsU8NEON(dst, x, scales, zeros, cols)
 			return
 		case level != Generic:
@@ -456,17 +435,17 @@ func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, sca
 }
 
 func affineDequantizeRowsI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineDequantizeRowsI8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
 	}
 }
 
 func affineDequantizeRowsU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8, cols int) {
-	items, step := len(scales), itemsPerRun(cols+8)
+	items, step := len(scales), runs.Items(cols+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AffineDequantizeRowsU8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // SumColumns is [generic.SumColumns] at the given level. It is plumbing: see the package's doc.
@@ -16,17 +17,14 @@ import (
 //go:noinline
 func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsF32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsF32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -35,32 +33,50 @@ func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsF64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsF64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			sumColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI8AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI8AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsI8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI16AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI16AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsI16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsI32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsI32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -69,19 +85,67 @@ func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsI64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsI64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			sumColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU8AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU8AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU16AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU16AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
 	}
@@ -89,9 +153,9 @@ func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 }
 
 func sumColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumColumnsF32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -102,9 +166,9 @@ func sumColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) 
 }
 
 func sumColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumColumnsF64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -114,10 +178,36 @@ func sumColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) 
 	}
 }
 
-func sumColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+func sumColumnsI8InRuns(level Level, dst, x []int8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumColumnsI8AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.SumColumnsI8AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func sumColumnsI16InRuns(level Level, dst, x []int16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumColumnsI16AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.SumColumnsI16AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func sumColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumColumnsI32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -128,9 +218,9 @@ func sumColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
 }
 
 func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumColumnsI64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -140,22 +230,71 @@ func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 	}
 }
 
+func sumColumnsU8InRuns(level Level, dst, x []uint8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumColumnsU8AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.SumColumnsU8AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func sumColumnsU16InRuns(level Level, dst, x []uint16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumColumnsU16AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.SumColumnsU16AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func sumColumnsU32InRuns(level Level, dst, x []uint32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumColumnsU32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.SumColumnsU32AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func sumColumnsU64InRuns(level Level, dst, x []uint64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumColumnsU64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.SumColumnsU64AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
 // MinColumns is [generic.MinColumns] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsF32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsF32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -164,32 +303,50 @@ func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsF64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsF64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			minColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI8AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI8AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsI8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI16AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI16AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsI16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsI32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsI32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -198,19 +355,67 @@ func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsI64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsI64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			minColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU8AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU8AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU16AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU16AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
 	}
@@ -218,9 +423,9 @@ func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 }
 
 func minColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinColumnsF32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -231,9 +436,9 @@ func minColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) 
 }
 
 func minColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinColumnsF64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -243,10 +448,36 @@ func minColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) 
 	}
 }
 
-func minColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+func minColumnsI8InRuns(level Level, dst, x []int8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinColumnsI8AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MinColumnsI8AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func minColumnsI16InRuns(level Level, dst, x []int16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinColumnsI16AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MinColumnsI16AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func minColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinColumnsI32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -257,9 +488,9 @@ func minColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
 }
 
 func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinColumnsI64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -269,22 +500,71 @@ func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 	}
 }
 
+func minColumnsU8InRuns(level Level, dst, x []uint8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinColumnsU8AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MinColumnsU8AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func minColumnsU16InRuns(level Level, dst, x []uint16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinColumnsU16AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MinColumnsU16AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func minColumnsU32InRuns(level Level, dst, x []uint32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinColumnsU32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MinColumnsU32AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func minColumnsU64InRuns(level Level, dst, x []uint64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinColumnsU64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MinColumnsU64AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
 // MaxColumns is [generic.MaxColumns] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsF32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsF32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -293,32 +573,50 @@ func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsF64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsF64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			maxColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI8AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI8AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsI8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI16AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI16AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsI16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsI32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsI32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -327,19 +625,67 @@ func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsI64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsI64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			maxColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU8AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU8AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU16AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU16AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
 	}
@@ -347,9 +693,9 @@ func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 }
 
 func maxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxColumnsF32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -360,9 +706,9 @@ func maxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) 
 }
 
 func maxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxColumnsF64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -372,10 +718,36 @@ func maxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) 
 	}
 }
 
-func maxColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+func maxColumnsI8InRuns(level Level, dst, x []int8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxColumnsI8AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MaxColumnsI8AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func maxColumnsI16InRuns(level Level, dst, x []int16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxColumnsI16AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MaxColumnsI16AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func maxColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxColumnsI32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -386,9 +758,9 @@ func maxColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
 }
 
 func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxColumnsI64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -398,22 +770,71 @@ func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 	}
 }
 
+func maxColumnsU8InRuns(level Level, dst, x []uint8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxColumnsU8AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MaxColumnsU8AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func maxColumnsU16InRuns(level Level, dst, x []uint16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxColumnsU16AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MaxColumnsU16AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func maxColumnsU32InRuns(level Level, dst, x []uint32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxColumnsU32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MaxColumnsU32AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
+func maxColumnsU64InRuns(level Level, dst, x []uint64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxColumnsU64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		default:
+			asm.MaxColumnsU64AVX2(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+		}
+	}
+}
+
 // AbsMaxColumns is [generic.AbsMaxColumns] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.AbsMaxColumnsF32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.AbsMaxColumnsF32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -422,15 +843,11 @@ func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride in
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.AbsMaxColumnsF64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.AbsMaxColumnsF64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -442,9 +859,9 @@ func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride in
 }
 
 func absMaxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AbsMaxColumnsF32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -455,9 +872,9 @@ func absMaxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride in
 }
 
 func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AbsMaxColumnsF64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -472,17 +889,14 @@ func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride in
 //go:noinline
 func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
 			asm.LogSumExpColumnsF32AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
 			asm.LogSumExpColumnsF32AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -491,15 +905,11 @@ func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+		case level == AVX2 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
 			asm.LogSumExpColumnsF64AVX2(dst, x, rows, cols, stride)
 			return
-		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+		case level == AVX512 && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
 			asm.LogSumExpColumnsF64AVX512(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -511,9 +921,9 @@ func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride
 }
 
 func logSumExpColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSumExpColumnsF32AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -524,9 +934,9 @@ func logSumExpColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride
 }
 
 func logSumExpColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.LogSumExpColumnsF64AVX512(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // SumColumns is [generic.SumColumns] at the given level. It is plumbing: see the package's doc.
@@ -16,14 +17,11 @@ import (
 //go:noinline
 func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsF32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -32,26 +30,38 @@ func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsF64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			sumColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI8NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsI8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI16NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsI16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsI32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -60,16 +70,52 @@ func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.SumColumnsI64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			sumColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU8NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU16NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsU64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			sumColumnsU64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
 	}
@@ -77,34 +123,82 @@ func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 }
 
 func sumColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SumColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func sumColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SumColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-func sumColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+func sumColumnsI8InRuns(level Level, dst, x []int8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SumColumnsI8NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func sumColumnsI16InRuns(level Level, dst, x []int16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumColumnsI16NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func sumColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SumColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SumColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func sumColumnsU8InRuns(level Level, dst, x []uint8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumColumnsU8NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func sumColumnsU16InRuns(level Level, dst, x []uint16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumColumnsU16NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func sumColumnsU32InRuns(level Level, dst, x []uint32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumColumnsU32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func sumColumnsU64InRuns(level Level, dst, x []uint64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumColumnsU64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
@@ -113,14 +207,11 @@ func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsF32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -129,26 +220,38 @@ func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsF64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			minColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI8NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsI8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI16NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsI16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsI32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -157,16 +260,52 @@ func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MinColumnsI64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			minColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU8NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU16NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsU64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			minColumnsU64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
 	}
@@ -174,34 +313,82 @@ func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 }
 
 func minColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func minColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-func minColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+func minColumnsI8InRuns(level Level, dst, x []int8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MinColumnsI8NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func minColumnsI16InRuns(level Level, dst, x []int16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinColumnsI16NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func minColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MinColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func minColumnsU8InRuns(level Level, dst, x []uint8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinColumnsU8NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func minColumnsU16InRuns(level Level, dst, x []uint16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinColumnsU16NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func minColumnsU32InRuns(level Level, dst, x []uint32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinColumnsU32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func minColumnsU64InRuns(level Level, dst, x []uint64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinColumnsU64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
@@ -210,14 +397,11 @@ func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsF32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -226,26 +410,38 @@ func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsF64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			maxColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI8NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsI8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI16NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsI16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsI32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -254,16 +450,52 @@ func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.MaxColumnsI64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
 			maxColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU8NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU8InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU16NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU16InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsU64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
+			maxColumnsU64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
 	}
@@ -271,34 +503,82 @@ func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) 
 }
 
 func maxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaxColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func maxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaxColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-func maxColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+func maxColumnsI8InRuns(level Level, dst, x []int8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MaxColumnsI8NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func maxColumnsI16InRuns(level Level, dst, x []int16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxColumnsI16NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func maxColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MaxColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaxColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func maxColumnsU8InRuns(level Level, dst, x []uint8, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxColumnsU8NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func maxColumnsU16InRuns(level Level, dst, x []uint16, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxColumnsU16NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func maxColumnsU32InRuns(level Level, dst, x []uint32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxColumnsU32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
+	}
+}
+
+func maxColumnsU64InRuns(level Level, dst, x []uint64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxColumnsU64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
@@ -307,14 +587,11 @@ func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.AbsMaxColumnsF32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -323,12 +600,8 @@ func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride in
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
 			asm.AbsMaxColumnsF64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -340,17 +613,17 @@ func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride in
 }
 
 func absMaxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AbsMaxColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AbsMaxColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
@@ -360,14 +633,11 @@ func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride in
 //go:noinline
 func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
 			asm.LogSumExpColumnsF32NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -376,12 +646,8 @@ func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.ReadRows(x, cols, stride)
-		}
 		switch {
-		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+		case level == NEON && runs.IsOne((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
 			asm.LogSumExpColumnsF64NEON(dst, x, rows, cols, stride)
 			return
 		case level != Generic:
@@ -393,17 +659,17 @@ func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride
 }
 
 func logSumExpColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSumExpColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
 func logSumExpColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
-	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, runs.Items(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.LogSumExpColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // SumRows is [generic.SumRows] at the given level. It is plumbing: see the package's doc.
@@ -16,17 +17,14 @@ import (
 //go:noinline
 func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsF32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsF32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -35,32 +33,50 @@ func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsF64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsF64AVX512(dst, x, cols)
 			return
 		case level != Generic:
 			sumRowsF64InRuns(level, dst, x, cols)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsI8AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsI8AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsI8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsI16AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsI16AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsI16InRuns(level, dst, x, cols)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsI32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsI32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -69,19 +85,67 @@ func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsI64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsI64AVX512(dst, x, cols)
 			return
 		case level != Generic:
 			sumRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU8AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU8AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU16AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU16AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU16InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU32AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU32InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU64AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU64InRuns(level, dst, x, cols)
 			return
 		}
 	}
@@ -89,9 +153,9 @@ func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func sumRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumRowsF32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -102,9 +166,9 @@ func sumRowsF32InRuns(level Level, dst, x []float32, cols int) {
 }
 
 func sumRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumRowsF64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -114,10 +178,36 @@ func sumRowsF64InRuns(level Level, dst, x []float64, cols int) {
 	}
 }
 
-func sumRowsI32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+func sumRowsI8InRuns(level Level, dst, x []int8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumRowsI8AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.SumRowsI8AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func sumRowsI16InRuns(level Level, dst, x []int16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumRowsI16AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.SumRowsI16AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func sumRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumRowsI32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -128,9 +218,9 @@ func sumRowsI32InRuns(level Level, dst, x []int32, cols int) {
 }
 
 func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SumRowsI64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -140,22 +230,71 @@ func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
 	}
 }
 
+func sumRowsU8InRuns(level Level, dst, x []uint8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumRowsU8AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.SumRowsU8AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func sumRowsU16InRuns(level Level, dst, x []uint16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumRowsU16AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.SumRowsU16AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func sumRowsU32InRuns(level Level, dst, x []uint32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumRowsU32AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.SumRowsU32AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func sumRowsU64InRuns(level Level, dst, x []uint64, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.SumRowsU64AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.SumRowsU64AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
 // MinRows is [generic.MinRows] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsF32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsF32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -164,32 +303,50 @@ func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsF64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsF64AVX512(dst, x, cols)
 			return
 		case level != Generic:
 			minRowsF64InRuns(level, dst, x, cols)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsI8AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsI8AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsI8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsI16AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsI16AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsI16InRuns(level, dst, x, cols)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsI32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsI32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -198,19 +355,67 @@ func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsI64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsI64AVX512(dst, x, cols)
 			return
 		case level != Generic:
 			minRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU8AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU8AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU16AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU16AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU16InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU32AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU32InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU64AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU64InRuns(level, dst, x, cols)
 			return
 		}
 	}
@@ -218,9 +423,9 @@ func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func minRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinRowsF32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -231,9 +436,9 @@ func minRowsF32InRuns(level Level, dst, x []float32, cols int) {
 }
 
 func minRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinRowsF64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -243,10 +448,36 @@ func minRowsF64InRuns(level Level, dst, x []float64, cols int) {
 	}
 }
 
-func minRowsI32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+func minRowsI8InRuns(level Level, dst, x []int8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinRowsI8AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MinRowsI8AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func minRowsI16InRuns(level Level, dst, x []int16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinRowsI16AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MinRowsI16AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func minRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinRowsI32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -257,9 +488,9 @@ func minRowsI32InRuns(level Level, dst, x []int32, cols int) {
 }
 
 func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MinRowsI64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -269,22 +500,71 @@ func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
 	}
 }
 
+func minRowsU8InRuns(level Level, dst, x []uint8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinRowsU8AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MinRowsU8AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func minRowsU16InRuns(level Level, dst, x []uint16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinRowsU16AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MinRowsU16AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func minRowsU32InRuns(level Level, dst, x []uint32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinRowsU32AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MinRowsU32AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func minRowsU64InRuns(level Level, dst, x []uint64, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MinRowsU64AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MinRowsU64AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
 // MaxRows is [generic.MaxRows] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsF32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsF32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -293,32 +573,50 @@ func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsF64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsF64AVX512(dst, x, cols)
 			return
 		case level != Generic:
 			maxRowsF64InRuns(level, dst, x, cols)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsI8AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsI8AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsI8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsI16AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsI16AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsI16InRuns(level, dst, x, cols)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsI32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsI32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -327,19 +625,67 @@ func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsI64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsI64AVX512(dst, x, cols)
 			return
 		case level != Generic:
 			maxRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU8AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU8AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU16AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU16AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU16InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU32AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU32InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU64AVX512(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU64InRuns(level, dst, x, cols)
 			return
 		}
 	}
@@ -347,9 +693,9 @@ func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func maxRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxRowsF32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -360,9 +706,9 @@ func maxRowsF32InRuns(level Level, dst, x []float32, cols int) {
 }
 
 func maxRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxRowsF64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -372,10 +718,36 @@ func maxRowsF64InRuns(level Level, dst, x []float64, cols int) {
 	}
 }
 
-func maxRowsI32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+func maxRowsI8InRuns(level Level, dst, x []int8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxRowsI8AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MaxRowsI8AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func maxRowsI16InRuns(level Level, dst, x []int16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxRowsI16AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MaxRowsI16AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func maxRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxRowsI32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -386,9 +758,9 @@ func maxRowsI32InRuns(level Level, dst, x []int32, cols int) {
 }
 
 func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.MaxRowsI64AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -398,22 +770,71 @@ func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
 	}
 }
 
+func maxRowsU8InRuns(level Level, dst, x []uint8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxRowsU8AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MaxRowsU8AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func maxRowsU16InRuns(level Level, dst, x []uint16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxRowsU16AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MaxRowsU16AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func maxRowsU32InRuns(level Level, dst, x []uint32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxRowsU32AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MaxRowsU32AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
+func maxRowsU64InRuns(level Level, dst, x []uint64, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.MaxRowsU64AVX512(dst[at:end], x[at*cols:end*cols], cols)
+		default:
+			asm.MaxRowsU64AVX2(dst[at:end], x[at*cols:end*cols], cols)
+		}
+	}
+}
+
 // AbsMaxRows is [generic.AbsMaxRows] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.AbsMaxRowsF32AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.AbsMaxRowsF32AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -422,15 +843,11 @@ func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX2 && runs.IsOne(len(dst), 1+cols/2):
 			asm.AbsMaxRowsF64AVX2(dst, x, cols)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+		case level == AVX512 && runs.IsOne(len(dst), 1+cols/2):
 			asm.AbsMaxRowsF64AVX512(dst, x, cols)
 			return
 		case level != Generic:
@@ -442,9 +859,9 @@ func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func absMaxRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AbsMaxRowsF32AVX512(dst[at:end], x[at*cols:end*cols], cols)
@@ -455,9 +872,9 @@ func absMaxRowsF32InRuns(level Level, dst, x []float32, cols int) {
 }
 
 func absMaxRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.AbsMaxRowsF64AVX512(dst[at:end], x[at*cols:end*cols], cols)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // SumRows is [generic.SumRows] at the given level. It is plumbing: see the package's doc.
@@ -16,14 +17,11 @@ import (
 //go:noinline
 func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsF32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -32,26 +30,38 @@ func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsF64NEON(dst, x, cols)
 			return
 		case level != Generic:
 			sumRowsF64InRuns(level, dst, x, cols)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsI8NEON(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsI8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsI16NEON(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsI16InRuns(level, dst, x, cols)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsI32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -60,16 +70,52 @@ func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.SumRowsI64NEON(dst, x, cols)
 			return
 		case level != Generic:
 			sumRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU8NEON(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU16NEON(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU16InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU32NEON(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU32InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.SumRowsU64NEON(dst, x, cols)
+			return
+		case level != Generic:
+			sumRowsU64InRuns(level, dst, x, cols)
 			return
 		}
 	}
@@ -77,34 +123,82 @@ func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func sumRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SumRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func sumRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SumRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-func sumRowsI32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+func sumRowsI8InRuns(level Level, dst, x []int8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SumRowsI8NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func sumRowsI16InRuns(level Level, dst, x []int16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumRowsI16NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func sumRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SumRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SumRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func sumRowsU8InRuns(level Level, dst, x []uint8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumRowsU8NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func sumRowsU16InRuns(level Level, dst, x []uint16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumRowsU16NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func sumRowsU32InRuns(level Level, dst, x []uint32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumRowsU32NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func sumRowsU64InRuns(level Level, dst, x []uint64, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SumRowsU64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
@@ -113,14 +207,11 @@ func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsF32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -129,26 +220,38 @@ func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsF64NEON(dst, x, cols)
 			return
 		case level != Generic:
 			minRowsF64InRuns(level, dst, x, cols)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsI8NEON(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsI8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsI16NEON(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsI16InRuns(level, dst, x, cols)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsI32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -157,16 +260,52 @@ func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MinRowsI64NEON(dst, x, cols)
 			return
 		case level != Generic:
 			minRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU8NEON(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU16NEON(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU16InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU32NEON(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU32InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MinRowsU64NEON(dst, x, cols)
+			return
+		case level != Generic:
+			minRowsU64InRuns(level, dst, x, cols)
 			return
 		}
 	}
@@ -174,34 +313,82 @@ func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func minRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func minRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-func minRowsI32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+func minRowsI8InRuns(level Level, dst, x []int8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MinRowsI8NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func minRowsI16InRuns(level Level, dst, x []int16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinRowsI16NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func minRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MinRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MinRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func minRowsU8InRuns(level Level, dst, x []uint8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinRowsU8NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func minRowsU16InRuns(level Level, dst, x []uint16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinRowsU16NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func minRowsU32InRuns(level Level, dst, x []uint32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinRowsU32NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func minRowsU64InRuns(level Level, dst, x []uint64, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MinRowsU64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
@@ -210,14 +397,11 @@ func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsF32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -226,26 +410,38 @@ func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsF64NEON(dst, x, cols)
 			return
 		case level != Generic:
 			maxRowsF64InRuns(level, dst, x, cols)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsI8NEON(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsI8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsI16NEON(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsI16InRuns(level, dst, x, cols)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsI32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -254,16 +450,52 @@ func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.MaxRowsI64NEON(dst, x, cols)
 			return
 		case level != Generic:
 			maxRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU8NEON(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU8InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU16NEON(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU16InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU32NEON(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU32InRuns(level, dst, x, cols)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
+			asm.MaxRowsU64NEON(dst, x, cols)
+			return
+		case level != Generic:
+			maxRowsU64InRuns(level, dst, x, cols)
 			return
 		}
 	}
@@ -271,34 +503,82 @@ func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func maxRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaxRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func maxRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaxRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-func maxRowsI32InRuns(level Level, dst, x []int32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+func maxRowsI8InRuns(level Level, dst, x []int8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.MaxRowsI8NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func maxRowsI16InRuns(level Level, dst, x []int16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxRowsI16NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func maxRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.MaxRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.MaxRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func maxRowsU8InRuns(level Level, dst, x []uint8, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxRowsU8NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func maxRowsU16InRuns(level Level, dst, x []uint16, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxRowsU16NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func maxRowsU32InRuns(level Level, dst, x []uint32, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxRowsU32NEON(dst[at:end], x[at*cols:end*cols], cols)
+	}
+}
+
+func maxRowsU64InRuns(level Level, dst, x []uint64, cols int) {
+	items, step := len(dst), runs.Items(1+cols/2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.MaxRowsU64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
@@ -307,14 +587,11 @@ func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.AbsMaxRowsF32NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -323,12 +600,8 @@ func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1+cols/2):
+		case level == NEON && runs.IsOne(len(dst), 1+cols/2):
 			asm.AbsMaxRowsF64NEON(dst, x, cols)
 			return
 		case level != Generic:
@@ -340,17 +613,17 @@ func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 }
 
 func absMaxRowsF32InRuns(level Level, dst, x []float32, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AbsMaxRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
 func absMaxRowsF64InRuns(level Level, dst, x []float64, cols int) {
-	items, step := len(dst), itemsPerRun(1+cols/2)
+	items, step := len(dst), runs.Items(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AbsMaxRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // ResampleRow is [generic.ResampleRow] at the given level. It is plumbing: see the package's doc.
@@ -16,21 +17,13 @@ import (
 //go:noinline
 func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(first)
-			race.Write(second)
-			race.Write(third)
-			race.Read(row)
-			race.Read(offsets)
-			race.Read(picks)
-			race.Read(weights)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(first), 2):
+		case level == AVX2 && runs.IsOne(len(first), 2):
 			asm.ResampleRowAVX2(first, second, third, row, offsets, picks, weights, paired, ahead)
 			return
-		case level == AVX512 && isOneRun(len(first), 2):
+		case level == AVX512 && runs.IsOne(len(first), 2):
 			asm.ResampleRowAVX512(first, second, third, row, offsets, picks, weights, paired, ahead)
 			return
 		case level != Generic:
@@ -42,9 +35,9 @@ func ResampleRow(level Level, first, second, third []float32, row []uint8, offse
 }
 
 func resampleRowInRuns(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
-	items, step := len(first), itemsPerRun(2)
+	items, step := len(first), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ResampleRowAVX512(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired, ahead)
@@ -62,15 +55,15 @@ func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, m
 	case elem.Is[float32, T]():
 		dst := elem.Slice[float32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
+			race.Write(dst[:len(dst)])
+			race.Read(upper[:len(dst)])
+			race.Read(lower[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.BlendRowsF32AVX2(dst, upper, lower, t, mean, scale)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.BlendRowsF32AVX512(dst, upper, lower, t, mean, scale)
 			return
 		case level != Generic:
@@ -80,15 +73,15 @@ func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, m
 	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
+			race.Write(dst[:len(dst)])
+			race.Read(upper[:len(dst)])
+			race.Read(lower[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.BlendRowsU8AVX2(dst, upper, lower, t, mean, scale)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.BlendRowsU8AVX512(dst, upper, lower, t, mean, scale)
 			return
 		case level != Generic:
@@ -100,9 +93,9 @@ func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, m
 }
 
 func blendRowsF32InRuns(level Level, dst, upper, lower []float32, t, mean, scale float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BlendRowsF32AVX512(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
@@ -113,9 +106,9 @@ func blendRowsF32InRuns(level Level, dst, upper, lower []float32, t, mean, scale
 }
 
 func blendRowsU8InRuns(level Level, dst []uint8, upper, lower []float32, t, mean, scale float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BlendRowsU8AVX512(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
@@ -130,20 +123,14 @@ func blendRowsU8InRuns(level Level, dst []uint8, upper, lower []float32, t, mean
 //go:noinline
 func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, plane int, t float32, mean, scale []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst := elem.Slice[float32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
-			race.Read(mean)
-			race.Read(scale)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst)/3, 3):
+		case level == AVX2 && runs.IsOne(len(dst)/3, 3):
 			asm.BlendPixelsF32AVX2(dst, upper, lower, plane, t, mean, scale)
 			return
-		case level == AVX512 && isOneRun(len(dst)/3, 3):
+		case level == AVX512 && runs.IsOne(len(dst)/3, 3):
 			asm.BlendPixelsF32AVX512(dst, upper, lower, plane, t, mean, scale)
 			return
 		case level != Generic:
@@ -152,18 +139,11 @@ func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, pl
 		}
 	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
-			race.Read(mean)
-			race.Read(scale)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst)/3, 3):
+		case level == AVX2 && runs.IsOne(len(dst)/3, 3):
 			asm.BlendPixelsU8AVX2(dst, upper, lower, plane, t, mean, scale)
 			return
-		case level == AVX512 && isOneRun(len(dst)/3, 3):
+		case level == AVX512 && runs.IsOne(len(dst)/3, 3):
 			asm.BlendPixelsU8AVX512(dst, upper, lower, plane, t, mean, scale)
 			return
 		case level != Generic:
@@ -175,9 +155,9 @@ func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, pl
 }
 
 func blendPixelsF32InRuns(level Level, dst, upper, lower []float32, plane int, t float32, mean, scale []float32) {
-	items, step := len(dst)/3, itemsPerRun(3)
+	items, step := len(dst)/3, runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BlendPixelsF32AVX512(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)
@@ -188,9 +168,9 @@ func blendPixelsF32InRuns(level Level, dst, upper, lower []float32, plane int, t
 }
 
 func blendPixelsU8InRuns(level Level, dst []uint8, upper, lower []float32, plane int, t float32, mean, scale []float32) {
-	items, step := len(dst)/3, itemsPerRun(3)
+	items, step := len(dst)/3, runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BlendPixelsU8AVX512(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // ResampleRow is [generic.ResampleRow] at the given level. It is plumbing: see the package's doc.
@@ -16,18 +17,10 @@ import (
 //go:noinline
 func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(first)
-			race.Write(second)
-			race.Write(third)
-			race.Read(row)
-			race.Read(offsets)
-			race.Read(picks)
-			race.Read(weights)
-		}
 		switch {
-		case level == NEON && isOneRun(len(first), 2):
+		case level == NEON && runs.IsOne(len(first), 2):
 			asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
 			return
 		case level != Generic:
@@ -39,9 +32,9 @@ func ResampleRow(level Level, first, second, third []float32, row []uint8, offse
 }
 
 func resampleRowInRuns(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
-	items, step := len(first), itemsPerRun(2)
+	items, step := len(first), runs.Items(2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ResampleRowNEON(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired, ahead)
 	}
 }
@@ -54,12 +47,12 @@ func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, m
 	case elem.Is[float32, T]():
 		dst := elem.Slice[float32](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
+			race.Write(dst[:len(dst)])
+			race.Read(upper[:len(dst)])
+			race.Read(lower[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.BlendRowsF32NEON(dst, upper, lower, t, mean, scale)
 			return
 		case level != Generic:
@@ -69,12 +62,12 @@ func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, m
 	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
+			race.Write(dst[:len(dst)])
+			race.Read(upper[:len(dst)])
+			race.Read(lower[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.BlendRowsU8NEON(dst, upper, lower, t, mean, scale)
 			return
 		case level != Generic:
@@ -86,17 +79,17 @@ func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, m
 }
 
 func blendRowsF32InRuns(level Level, dst, upper, lower []float32, t, mean, scale float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BlendRowsF32NEON(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
 	}
 }
 
 func blendRowsU8InRuns(level Level, dst []uint8, upper, lower []float32, t, mean, scale float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BlendRowsU8NEON(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
 	}
 }
@@ -106,17 +99,11 @@ func blendRowsU8InRuns(level Level, dst []uint8, upper, lower []float32, t, mean
 //go:noinline
 func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, plane int, t float32, mean, scale []float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst := elem.Slice[float32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
-			race.Read(mean)
-			race.Read(scale)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst)/3, 3):
+		case level == NEON && runs.IsOne(len(dst)/3, 3):
 			asm.BlendPixelsF32NEON(dst, upper, lower, plane, t, mean, scale)
 			return
 		case level != Generic:
@@ -125,15 +112,8 @@ func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, pl
 		}
 	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(upper)
-			race.Read(lower)
-			race.Read(mean)
-			race.Read(scale)
-		}
 		switch {
-		case level == NEON && isOneRun(len(dst)/3, 3):
+		case level == NEON && runs.IsOne(len(dst)/3, 3):
 			asm.BlendPixelsU8NEON(dst, upper, lower, plane, t, mean, scale)
 			return
 		case level != Generic:
@@ -145,17 +125,17 @@ func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, pl
 }
 
 func blendPixelsF32InRuns(level Level, dst, upper, lower []float32, plane int, t float32, mean, scale []float32) {
-	items, step := len(dst)/3, itemsPerRun(3)
+	items, step := len(dst)/3, runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BlendPixelsF32NEON(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)
 	}
 }
 
 func blendPixelsU8InRuns(level Level, dst []uint8, upper, lower []float32, plane int, t float32, mean, scale []float32) {
-	items, step := len(dst)/3, itemsPerRun(3)
+	items, step := len(dst)/3, runs.Items(3)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BlendPixelsU8NEON(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // ScatterAddRows is [generic.ScatterAddRows] at the given level. It is plumbing: see the package's doc.
@@ -16,18 +17,14 @@ import (
 //go:noinline
 func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF32I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF32I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -36,16 +33,11 @@ func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols i
 		}
 	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF32I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF32I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -54,16 +46,11 @@ func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols i
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF64I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF64I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -72,34 +59,76 @@ func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols i
 		}
 	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF64I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsF64I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
 			scatterAddRowsF64I64InRuns(level, dst, x, cols, idx)
 			return
 		}
+	case elem.Is[int8, T]() && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Slice[int32](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI8I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI8I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsI8I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[int8, T]() && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[int8](dst), elem.Slice[int8](x), elem.Slice[int64](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI8I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI8I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsI8I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[int16, T]() && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Slice[int32](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI16I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI16I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsI16I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[int16, T]() && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[int16](dst), elem.Slice[int16](x), elem.Slice[int64](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI16I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsI16I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsI16I64InRuns(level, dst, x, cols, idx)
+			return
+		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI32I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI32I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -108,16 +137,11 @@ func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols i
 		}
 	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI32I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI32I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -126,16 +150,11 @@ func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols i
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int32](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI64I32AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI64I32AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
@@ -144,20 +163,119 @@ func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols i
 		}
 	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](idx)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
-			race.Read(idx)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(idx), 4+cols):
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI64I64AVX2(dst, x, cols, idx)
 			return
-		case level == AVX512 && isOneRun(len(idx), 4+cols):
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
 			asm.ScatterAddRowsI64I64AVX512(dst, x, cols, idx)
 			return
 		case level != Generic:
 			scatterAddRowsI64I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint8, T]() && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU8I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU8I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU8I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint8, T]() && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU8I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU8I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU8I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint16, T]() && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU16I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU16I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU16I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint16, T]() && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU16I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU16I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU16I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint32, T]() && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU32I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU32I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU32I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint32, T]() && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU32I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU32I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU32I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint64, T]() && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU64I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU64I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU64I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+	case elem.Is[uint64, T]() && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
+		switch {
+		case level == AVX2 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU64I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && runs.IsOne(len(idx), 4+cols):
+			asm.ScatterAddRowsU64I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
+			scatterAddRowsU64I64InRuns(level, dst, x, cols, idx)
 			return
 		}
 	}
@@ -165,9 +283,9 @@ func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols i
 }
 
 func scatterAddRowsF32I32InRuns(level Level, dst, x []float32, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(4+cols)
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsF32I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -178,9 +296,9 @@ func scatterAddRowsF32I32InRuns(level Level, dst, x []float32, cols int, idx []i
 }
 
 func scatterAddRowsF32I64InRuns(level Level, dst, x []float32, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(4+cols)
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsF32I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -191,9 +309,9 @@ func scatterAddRowsF32I64InRuns(level Level, dst, x []float32, cols int, idx []i
 }
 
 func scatterAddRowsF64I32InRuns(level Level, dst, x []float64, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(4+cols)
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsF64I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -204,9 +322,9 @@ func scatterAddRowsF64I32InRuns(level Level, dst, x []float64, cols int, idx []i
 }
 
 func scatterAddRowsF64I64InRuns(level Level, dst, x []float64, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(4+cols)
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsF64I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -216,10 +334,62 @@ func scatterAddRowsF64I64InRuns(level Level, dst, x []float64, cols int, idx []i
 	}
 }
 
-func scatterAddRowsI32I32InRuns(level Level, dst, x []int32, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(4+cols)
+func scatterAddRowsI8I32InRuns(level Level, dst, x []int8, cols int, idx []int32) {
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI8I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsI8I32AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsI8I64InRuns(level Level, dst, x []int8, cols int, idx []int64) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI8I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsI8I64AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsI16I32InRuns(level Level, dst, x []int16, cols int, idx []int32) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI16I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsI16I32AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsI16I64InRuns(level Level, dst, x []int16, cols int, idx []int64) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI16I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsI16I64AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsI32I32InRuns(level Level, dst, x []int32, cols int, idx []int32) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsI32I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -230,9 +400,9 @@ func scatterAddRowsI32I32InRuns(level Level, dst, x []int32, cols int, idx []int
 }
 
 func scatterAddRowsI32I64InRuns(level Level, dst, x []int32, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(4+cols)
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsI32I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -243,9 +413,9 @@ func scatterAddRowsI32I64InRuns(level Level, dst, x []int32, cols int, idx []int
 }
 
 func scatterAddRowsI64I32InRuns(level Level, dst, x []int64, cols int, idx []int32) {
-	items, step := len(idx), itemsPerRun(4+cols)
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsI64I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -256,14 +426,118 @@ func scatterAddRowsI64I32InRuns(level Level, dst, x []int64, cols int, idx []int
 }
 
 func scatterAddRowsI64I64InRuns(level Level, dst, x []int64, cols int, idx []int64) {
-	items, step := len(idx), itemsPerRun(4+cols)
+	items, step := len(idx), runs.Items(4+cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ScatterAddRowsI64I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
 		default:
 			asm.ScatterAddRowsI64I64AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU8I32InRuns(level Level, dst, x []uint8, cols int, idx []int32) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU8I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU8I32AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU8I64InRuns(level Level, dst, x []uint8, cols int, idx []int64) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU8I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU8I64AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU16I32InRuns(level Level, dst, x []uint16, cols int, idx []int32) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU16I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU16I32AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU16I64InRuns(level Level, dst, x []uint16, cols int, idx []int64) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU16I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU16I64AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU32I32InRuns(level Level, dst, x []uint32, cols int, idx []int32) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU32I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU32I32AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU32I64InRuns(level Level, dst, x []uint32, cols int, idx []int64) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU32I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU32I64AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU64I32InRuns(level Level, dst, x []uint64, cols int, idx []int32) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU64I32AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU64I32AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
+		}
+	}
+}
+
+func scatterAddRowsU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
+	items, step := len(idx), runs.Items(4+cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsU64I64AVX512(dst, x[at*cols:end*cols], cols, idx[at:end])
+		default:
+			asm.ScatterAddRowsU64I64AVX2(dst, x[at*cols:end*cols], cols, idx[at:end])
 		}
 	}
 }

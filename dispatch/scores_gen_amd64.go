@@ -7,7 +7,8 @@ package dispatch
 import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // BestInRows is [generic.BestInRows] at the given level. It is plumbing: see the package's doc.
@@ -15,17 +16,13 @@ import (
 //go:noinline
 func BestInRows(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(best)
-			race.Write(index)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(best), width/2+8):
+		case level == AVX2 && runs.IsOne(len(best), width/2+8):
 			asm.BestInRowsAVX2(best, index, x, width, stride, keepNaN)
 			return
-		case level == AVX512 && isOneRun(len(best), width/2+8):
+		case level == AVX512 && runs.IsOne(len(best), width/2+8):
 			asm.BestInRowsAVX512(best, index, x, width, stride, keepNaN)
 			return
 		case level != Generic:
@@ -37,9 +34,9 @@ func BestInRows(level Level, best []float32, index []int32, x []float32, width, 
 }
 
 func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
-	items, step := len(best), itemsPerRun(width/2+8)
+	items, step := len(best), runs.Items(width/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.BestInRowsAVX512(best[at:end], index[at:end], x[at*stride:], width, stride, keepNaN)
@@ -54,17 +51,13 @@ func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, w
 //go:noinline
 func RaiseColumns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(best)
-			race.Write(index)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, len(best)/4+4):
+		case level == AVX2 && runs.IsOne(rows, len(best)/4+4):
 			asm.RaiseColumnsAVX2(best, index, x, rows, stride, first, keepNaN)
 			return
-		case level == AVX512 && isOneRun(rows, len(best)/4+4):
+		case level == AVX512 && runs.IsOne(rows, len(best)/4+4):
 			asm.RaiseColumnsAVX512(best, index, x, rows, stride, first, keepNaN)
 			return
 		case level != Generic:
@@ -76,9 +69,9 @@ func RaiseColumns(level Level, best []float32, index []int32, x []float32, rows,
 }
 
 func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
-	items, step := rows, itemsPerRun(len(best)/4+4)
+	items, step := rows, runs.Items(len(best)/4+4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.RaiseColumnsAVX512(best, index, x[at*stride:], end-at, stride, first+at, keepNaN)
@@ -93,17 +86,13 @@ func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32,
 //go:noinline
 func ForegroundAbove(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(ids)
-			race.Write(scores)
-			race.Read(x)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(ids)/classes, classes+2):
+		case level == AVX2 && runs.IsOne(len(ids)/classes, classes+2):
 			asm.ForegroundAboveAVX2(ids, scores, x, classes, threshold)
 			return
-		case level == AVX512 && isOneRun(len(ids)/classes, classes+2):
+		case level == AVX512 && runs.IsOne(len(ids)/classes, classes+2):
 			asm.ForegroundAboveAVX512(ids, scores, x, classes, threshold)
 			return
 		case level != Generic:
@@ -115,9 +104,9 @@ func ForegroundAbove(level Level, ids []int32, scores, x []float32, classes int,
 }
 
 func foregroundAboveInRuns(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
-	items, step := len(ids)/classes, itemsPerRun(classes+2)
+	items, step := len(ids)/classes, runs.Items(classes+2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.ForegroundAboveAVX512(ids[at*classes:end*classes], scores[at*classes:end*classes], x[at*(classes+1):end*(classes+1)], classes, threshold)
@@ -134,15 +123,15 @@ func SigmoidTargets(level Level, targets, masks, samples []float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(targets)
-			race.Write(masks)
-			race.Read(samples)
+			race.Write(targets[:len(targets)])
+			race.Write(masks[:len(targets)])
+			race.Read(samples[:len(targets)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(targets), 1):
+		case level == AVX2 && runs.IsOne(len(targets), 1):
 			asm.SigmoidTargetsAVX2(targets, masks, samples)
 			return
-		case level == AVX512 && isOneRun(len(targets), 1):
+		case level == AVX512 && runs.IsOne(len(targets), 1):
 			asm.SigmoidTargetsAVX512(targets, masks, samples)
 			return
 		case level != Generic:
@@ -154,9 +143,9 @@ func SigmoidTargets(level Level, targets, masks, samples []float32) {
 }
 
 func sigmoidTargetsInRuns(level Level, targets, masks, samples []float32) {
-	items, step := len(targets), itemsPerRun(1)
+	items, step := len(targets), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.SigmoidTargetsAVX512(targets[at:end], masks[at:end], samples[at:end])

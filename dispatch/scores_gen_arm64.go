@@ -7,7 +7,8 @@ package dispatch
 import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // BestInRows is [generic.BestInRows] at the given level. It is plumbing: see the package's doc.
@@ -15,14 +16,10 @@ import (
 //go:noinline
 func BestInRows(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(best)
-			race.Write(index)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(best), width/2+8):
+		case level == NEON && runs.IsOne(len(best), width/2+8):
 			asm.BestInRowsNEON(best, index, x, width, stride, keepNaN)
 			return
 		case level != Generic:
@@ -34,9 +31,9 @@ func BestInRows(level Level, best []float32, index []int32, x []float32, width, 
 }
 
 func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
-	items, step := len(best), itemsPerRun(width/2+8)
+	items, step := len(best), runs.Items(width/2+8)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.BestInRowsNEON(best[at:end], index[at:end], x[at*stride:], width, stride, keepNaN)
 	}
 }
@@ -46,14 +43,10 @@ func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, w
 //go:noinline
 func RaiseColumns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(best)
-			race.Write(index)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, len(best)/4+4):
+		case level == NEON && runs.IsOne(rows, len(best)/4+4):
 			asm.RaiseColumnsNEON(best, index, x, rows, stride, first, keepNaN)
 			return
 		case level != Generic:
@@ -65,9 +58,9 @@ func RaiseColumns(level Level, best []float32, index []int32, x []float32, rows,
 }
 
 func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
-	items, step := rows, itemsPerRun(len(best)/4+4)
+	items, step := rows, runs.Items(len(best)/4+4)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.RaiseColumnsNEON(best, index, x[at*stride:], end-at, stride, first+at, keepNaN)
 	}
 }
@@ -77,14 +70,10 @@ func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32,
 //go:noinline
 func ForegroundAbove(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(ids)
-			race.Write(scores)
-			race.Read(x)
-		}
 		switch {
-		case level == NEON && isOneRun(len(ids)/classes, classes+2):
+		case level == NEON && runs.IsOne(len(ids)/classes, classes+2):
 			asm.ForegroundAboveNEON(ids, scores, x, classes, threshold)
 			return
 		case level != Generic:
@@ -96,9 +85,9 @@ func ForegroundAbove(level Level, ids []int32, scores, x []float32, classes int,
 }
 
 func foregroundAboveInRuns(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
-	items, step := len(ids)/classes, itemsPerRun(classes+2)
+	items, step := len(ids)/classes, runs.Items(classes+2)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.ForegroundAboveNEON(ids[at*classes:end*classes], scores[at*classes:end*classes], x[at*(classes+1):end*(classes+1)], classes, threshold)
 	}
 }
@@ -110,12 +99,12 @@ func SigmoidTargets(level Level, targets, masks, samples []float32) {
 	switch {
 	case true:
 		if race.Enabled && level != Generic {
-			race.Write(targets)
-			race.Write(masks)
-			race.Read(samples)
+			race.Write(targets[:len(targets)])
+			race.Write(masks[:len(targets)])
+			race.Read(samples[:len(targets)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(targets), 1):
+		case level == NEON && runs.IsOne(len(targets), 1):
 			asm.SigmoidTargetsNEON(targets, masks, samples)
 			return
 		case level != Generic:
@@ -127,9 +116,9 @@ func SigmoidTargets(level Level, targets, masks, samples []float32) {
 }
 
 func sigmoidTargetsInRuns(level Level, targets, masks, samples []float32) {
-	items, step := len(targets), itemsPerRun(1)
+	items, step := len(targets), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SigmoidTargetsNEON(targets[at:end], masks[at:end], samples[at:end])
 	}
 }

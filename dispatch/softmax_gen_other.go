@@ -28,3 +28,8 @@ func SoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 func SoftmaxTerms[T elem.Float](level Level, x []T) (peak, sum T) {
 	return generic.SoftmaxTerms(x)
 }
+
+// SoftmaxKeptTerms is [generic.SoftmaxKeptTerms] at the given level. It is plumbing: see the package's doc.
+func SoftmaxKeptTerms[T elem.Float](level Level, dst, x []T) (peak, sum T) {
+	return generic.SoftmaxKeptTerms(dst, x)
+}

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // SoftmaxGrad is [generic.SoftmaxGrad] at the given level. It is plumbing: see the package's doc.
@@ -16,15 +17,11 @@ import (
 //go:noinline
 func SoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(y)
-		}
 		switch {
-		case level == NEON && isOneRun(len(y)/cols, cols):
+		case level == NEON && runs.IsOne(len(y)/cols, cols):
 			asm.SoftmaxGradF32NEON(dst, grad, y, cols)
 			return
 		case level != Generic:
@@ -33,13 +30,8 @@ func SoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 		}
 	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(grad)
-			race.Read(y)
-		}
 		switch {
-		case level == NEON && isOneRun(len(y)/cols, cols):
+		case level == NEON && runs.IsOne(len(y)/cols, cols):
 			asm.SoftmaxGradF64NEON(dst, grad, y, cols)
 			return
 		case level != Generic:
@@ -51,17 +43,17 @@ func SoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 }
 
 func softmaxGradF32InRuns(level Level, dst, grad, y []float32, cols int) {
-	items, step := len(y)/cols, itemsPerRun(cols)
+	items, step := len(y)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SoftmaxGradF32NEON(dst[at*cols:end*cols], grad[at*cols:end*cols], y[at*cols:end*cols], cols)
 	}
 }
 
 func softmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
-	items, step := len(y)/cols, itemsPerRun(cols)
+	items, step := len(y)/cols, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SoftmaxGradF64NEON(dst[at*cols:end*cols], grad[at*cols:end*cols], y[at*cols:end*cols], cols)
 	}
 }
@@ -71,15 +63,11 @@ func softmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
 //go:noinline
 func SoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width, stride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(grad, width, stride)
-			race.ReadRows(y, width, stride)
-		}
 		switch {
-		case level == NEON && isOneRun(width, rows):
+		case level == NEON && runs.IsOne(width, rows):
 			asm.SoftmaxGradColumnsF32NEON(dst, grad, y, rows, width, stride)
 			return
 		case level != Generic:
@@ -88,13 +76,8 @@ func SoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width
 		}
 	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, width, stride)
-			race.ReadRows(grad, width, stride)
-			race.ReadRows(y, width, stride)
-		}
 		switch {
-		case level == NEON && isOneRun(width, rows):
+		case level == NEON && runs.IsOne(width, rows):
 			asm.SoftmaxGradColumnsF64NEON(dst, grad, y, rows, width, stride)
 			return
 		case level != Generic:
@@ -106,17 +89,17 @@ func SoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width
 }
 
 func softmaxGradColumnsF32InRuns(level Level, dst, grad, y []float32, rows, width, stride int) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SoftmaxGradColumnsF32NEON(dst[at:], grad[at:], y[at:], rows, end-at, stride)
 	}
 }
 
 func softmaxGradColumnsF64InRuns(level Level, dst, grad, y []float64, rows, width, stride int) {
-	items, step := width, itemsPerRun(rows)
+	items, step := width, runs.Items(rows)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SoftmaxGradColumnsF64NEON(dst[at:], grad[at:], y[at:], rows, end-at, stride)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // PackItems is [generic.PackItems] at the given level. It is plumbing: see the package's doc.
@@ -16,17 +17,14 @@ import (
 //go:noinline
 func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least K, drop, positionBits, first int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[D]() == 4 && elem.Size[K]() == 4:
 		dst, keys, least := elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(keys), 1):
+		case level == AVX2 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI32I32AVX2(dst, keys, least, drop, positionBits, first)
 			return
-		case level == AVX512 && isOneRun(len(keys), 1):
+		case level == AVX512 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI32I32AVX512(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -35,15 +33,11 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 		}
 	case elem.Size[D]() == 4 && elem.Size[K]() == 8:
 		dst, keys, least := elem.Slice[int32](dst), elem.Slice[int64](keys), elem.Bits[int64](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(keys), 1):
+		case level == AVX2 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI32I64AVX2(dst, keys, least, drop, positionBits, first)
 			return
-		case level == AVX512 && isOneRun(len(keys), 1):
+		case level == AVX512 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI32I64AVX512(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -52,15 +46,11 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 		}
 	case elem.Size[D]() == 8 && elem.Size[K]() == 4:
 		dst, keys, least := elem.Slice[int64](dst), elem.Slice[int32](keys), elem.Bits[int32](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(keys), 1):
+		case level == AVX2 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI64I32AVX2(dst, keys, least, drop, positionBits, first)
 			return
-		case level == AVX512 && isOneRun(len(keys), 1):
+		case level == AVX512 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI64I32AVX512(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -69,15 +59,11 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 		}
 	case elem.Size[D]() == 8 && elem.Size[K]() == 8:
 		dst, keys, least := elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == AVX2 && isOneRun(len(keys), 1):
+		case level == AVX2 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI64I64AVX2(dst, keys, least, drop, positionBits, first)
 			return
-		case level == AVX512 && isOneRun(len(keys), 1):
+		case level == AVX512 && runs.IsOne(len(keys), 1):
 			asm.PackItemsI64I64AVX512(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -89,9 +75,9 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 }
 
 func packItemsI32I32InRuns(level Level, dst, keys []int32, least int32, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PackItemsI32I32AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
@@ -102,9 +88,9 @@ func packItemsI32I32InRuns(level Level, dst, keys []int32, least int32, drop, po
 }
 
 func packItemsI32I64InRuns(level Level, dst []int32, keys []int64, least int64, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PackItemsI32I64AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
@@ -115,9 +101,9 @@ func packItemsI32I64InRuns(level Level, dst []int32, keys []int64, least int64, 
 }
 
 func packItemsI64I32InRuns(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PackItemsI64I32AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
@@ -128,9 +114,9 @@ func packItemsI64I32InRuns(level Level, dst []int64, keys []int32, least int32, 
 }
 
 func packItemsI64I64InRuns(level Level, dst, keys []int64, least int64, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.PackItemsI64I64AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
@@ -145,12 +131,9 @@ func packItemsI64I64InRuns(level Level, dst, keys []int64, least int64, drop, po
 //go:noinline
 func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[K]() == 4:
 		dst, items, pivot := elem.Slice[int32](dst), elem.Slice[int32](items), elem.Bits[int32](pivot)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			return asm.PartitionItemsI32AVX2(dst, items, pivot)
@@ -159,10 +142,6 @@ func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below i
 		}
 	case elem.Size[K]() == 8:
 		dst, items, pivot := elem.Slice[int64](dst), elem.Slice[int64](items), elem.Bits[int64](pivot)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			return asm.PartitionItemsI64AVX2(dst, items, pivot)
@@ -178,13 +157,8 @@ func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below i
 //go:noinline
 func PartitionBlock(level Level, lower, upper, items, next []int64, pivot int64) (below int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(lower)
-			race.Write(upper)
-			race.Read(items)
-			race.Read(next)
-		}
 		switch {
 		case level == AVX2:
 			return asm.PartitionBlockAVX2(lower, upper, items, next, pivot)
@@ -200,12 +174,9 @@ func PartitionBlock(level Level, lower, upper, items, next []int64, pivot int64)
 //go:noinline
 func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			asm.SortItemsI32AVX2(dst, items, n, positionBits, first)
@@ -216,10 +187,6 @@ func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBit
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			asm.SortItemsI64AVX2(dst, items, n, positionBits, first)
@@ -237,12 +204,9 @@ func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBit
 //go:noinline
 func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			asm.UnpackItemsI32AVX2(dst, items, positionBits)
@@ -253,10 +217,6 @@ func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			asm.UnpackItemsI64AVX2(dst, items, positionBits)
@@ -274,11 +234,8 @@ func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits
 //go:noinline
 func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
 		case level == AVX2:
 			asm.PackNarrowItemsAVX2(dst, keys, gap, center, scale, positionBits)
@@ -296,11 +253,8 @@ func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale fl
 //go:noinline
 func SortNarrowItems(level Level, dst, items []int32, n int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			asm.SortNarrowItemsAVX2(dst, items, n)
@@ -318,13 +272,9 @@ func SortNarrowItems(level Level, dst, items []int32, n int) {
 //go:noinline
 func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, positionBits int) (count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Write(ties)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			return asm.UnpackNarrowItemsI32AVX2(dst, ties, items, positionBits)
@@ -333,11 +283,6 @@ func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, 
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Write(ties)
-			race.Read(items)
-		}
 		switch {
 		case level == AVX2:
 			return asm.UnpackNarrowItemsI64AVX2(dst, ties, items, positionBits)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // PackItems is [generic.PackItems] at the given level. It is plumbing: see the package's doc.
@@ -16,14 +17,11 @@ import (
 //go:noinline
 func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least K, drop, positionBits, first int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[D]() == 4 && elem.Size[K]() == 4:
 		dst, keys, least := elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys), 1):
+		case level == NEON && runs.IsOne(len(keys), 1):
 			asm.PackItemsI32I32NEON(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -32,12 +30,8 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 		}
 	case elem.Size[D]() == 4 && elem.Size[K]() == 8:
 		dst, keys, least := elem.Slice[int32](dst), elem.Slice[int64](keys), elem.Bits[int64](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys), 1):
+		case level == NEON && runs.IsOne(len(keys), 1):
 			asm.PackItemsI32I64NEON(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -46,12 +40,8 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 		}
 	case elem.Size[D]() == 8 && elem.Size[K]() == 4:
 		dst, keys, least := elem.Slice[int64](dst), elem.Slice[int32](keys), elem.Bits[int32](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys), 1):
+		case level == NEON && runs.IsOne(len(keys), 1):
 			asm.PackItemsI64I32NEON(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -60,12 +50,8 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 		}
 	case elem.Size[D]() == 8 && elem.Size[K]() == 8:
 		dst, keys, least := elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](least)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
-		case level == NEON && isOneRun(len(keys), 1):
+		case level == NEON && runs.IsOne(len(keys), 1):
 			asm.PackItemsI64I64NEON(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
@@ -77,33 +63,33 @@ func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least
 }
 
 func packItemsI32I32InRuns(level Level, dst, keys []int32, least int32, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PackItemsI32I32NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 	}
 }
 
 func packItemsI32I64InRuns(level Level, dst []int32, keys []int64, least int64, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PackItemsI32I64NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 	}
 }
 
 func packItemsI64I32InRuns(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PackItemsI64I32NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 	}
 }
 
 func packItemsI64I64InRuns(level Level, dst, keys []int64, least int64, drop, positionBits, first int) {
-	items, step := len(keys), itemsPerRun(1)
+	items, step := len(keys), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.PackItemsI64I64NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 	}
 }
@@ -113,22 +99,15 @@ func packItemsI64I64InRuns(level Level, dst, keys []int64, least int64, drop, po
 //go:noinline
 func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[K]() == 4:
 		dst, items, pivot := elem.Slice[int32](dst), elem.Slice[int32](items), elem.Bits[int32](pivot)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			return asm.PartitionItemsI32NEON(dst, items, pivot)
 		}
 	case elem.Size[K]() == 8:
 		dst, items, pivot := elem.Slice[int64](dst), elem.Slice[int64](items), elem.Bits[int64](pivot)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			return asm.PartitionItemsI64NEON(dst, items, pivot)
@@ -142,13 +121,8 @@ func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below i
 //go:noinline
 func PartitionBlock(level Level, lower, upper, items, next []int64, pivot int64) (below int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(lower)
-			race.Write(upper)
-			race.Read(items)
-			race.Read(next)
-		}
 		switch {
 		case level == NEON:
 			return asm.PartitionBlockNEON(lower, upper, items, next, pivot)
@@ -162,12 +136,9 @@ func PartitionBlock(level Level, lower, upper, items, next []int64, pivot int64)
 //go:noinline
 func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			asm.SortItemsI32NEON(dst, items, n, positionBits, first)
@@ -175,10 +146,6 @@ func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBit
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			asm.SortItemsI64NEON(dst, items, n, positionBits, first)
@@ -193,12 +160,9 @@ func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBit
 //go:noinline
 func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			asm.UnpackItemsI32NEON(dst, items, positionBits)
@@ -206,10 +170,6 @@ func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			asm.UnpackItemsI64NEON(dst, items, positionBits)
@@ -224,11 +184,8 @@ func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits
 //go:noinline
 func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(keys)
-		}
 		switch {
 		case level == NEON:
 			asm.PackNarrowItemsNEON(dst, keys, gap, center, scale, positionBits)
@@ -243,11 +200,8 @@ func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale fl
 //go:noinline
 func SortNarrowItems(level Level, dst, items []int32, n int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case true:
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			asm.SortNarrowItemsNEON(dst, items, n)
@@ -262,24 +216,15 @@ func SortNarrowItems(level Level, dst, items []int32, n int) {
 //go:noinline
 func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, positionBits int) (count int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Write(ties)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			return asm.UnpackNarrowItemsI32NEON(dst, ties, items, positionBits)
 		}
 	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Write(ties)
-			race.Read(items)
-		}
 		switch {
 		case level == NEON:
 			return asm.UnpackNarrowItemsI64NEON(dst, ties, items, positionBits)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Transpose is [generic.Transpose] at the given level. It is plumbing: see the package's doc.
@@ -16,17 +17,14 @@ import (
 //go:noinline
 func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, xStride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, cols):
+		case level == AVX2 && runs.IsOne(rows, cols):
 			asm.TransposeU8AVX2(dst, x, rows, cols, dstStride, xStride)
 			return
-		case level == AVX512 && isOneRun(rows, cols):
+		case level == AVX512 && runs.IsOne(rows, cols):
 			asm.TransposeU8AVX512(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -35,15 +33,11 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, cols):
+		case level == AVX2 && runs.IsOne(rows, cols):
 			asm.TransposeU16AVX2(dst, x, rows, cols, dstStride, xStride)
 			return
-		case level == AVX512 && isOneRun(rows, cols):
+		case level == AVX512 && runs.IsOne(rows, cols):
 			asm.TransposeU16AVX512(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -52,15 +46,11 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, cols):
+		case level == AVX2 && runs.IsOne(rows, cols):
 			asm.TransposeU32AVX2(dst, x, rows, cols, dstStride, xStride)
 			return
-		case level == AVX512 && isOneRun(rows, cols):
+		case level == AVX512 && runs.IsOne(rows, cols):
 			asm.TransposeU32AVX512(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -69,15 +59,11 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == AVX2 && isOneRun(rows, cols):
+		case level == AVX2 && runs.IsOne(rows, cols):
 			asm.TransposeU64AVX2(dst, x, rows, cols, dstStride, xStride)
 			return
-		case level == AVX512 && isOneRun(rows, cols):
+		case level == AVX512 && runs.IsOne(rows, cols):
 			asm.TransposeU64AVX512(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -89,9 +75,9 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 }
 
 func transposeU8InRuns(level Level, dst, x []uint8, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.TransposeU8AVX512(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
@@ -102,9 +88,9 @@ func transposeU8InRuns(level Level, dst, x []uint8, rows, cols, dstStride, xStri
 }
 
 func transposeU16InRuns(level Level, dst, x []uint16, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.TransposeU16AVX512(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
@@ -115,9 +101,9 @@ func transposeU16InRuns(level Level, dst, x []uint16, rows, cols, dstStride, xSt
 }
 
 func transposeU32InRuns(level Level, dst, x []uint32, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.TransposeU32AVX512(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
@@ -128,9 +114,9 @@ func transposeU32InRuns(level Level, dst, x []uint32, rows, cols, dstStride, xSt
 }
 
 func transposeU64InRuns(level Level, dst, x []uint64, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		switch level {
 		case AVX512:
 			asm.TransposeU64AVX512(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)

@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Transpose is [generic.Transpose] at the given level. It is plumbing: see the package's doc.
@@ -16,14 +17,11 @@ import (
 //go:noinline
 func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, xStride int) {
 	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, cols):
+		case level == NEON && runs.IsOne(rows, cols):
 			asm.TransposeU8NEON(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -32,12 +30,8 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 		}
 	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, cols):
+		case level == NEON && runs.IsOne(rows, cols):
 			asm.TransposeU16NEON(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -46,12 +40,8 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 		}
 	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, cols):
+		case level == NEON && runs.IsOne(rows, cols):
 			asm.TransposeU32NEON(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -60,12 +50,8 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 		}
 	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		if race.Enabled && level != Generic {
-			race.WriteRows(dst, rows, dstStride)
-			race.ReadRows(x, cols, xStride)
-		}
 		switch {
-		case level == NEON && isOneRun(rows, cols):
+		case level == NEON && runs.IsOne(rows, cols):
 			asm.TransposeU64NEON(dst, x, rows, cols, dstStride, xStride)
 			return
 		case level != Generic:
@@ -77,33 +63,33 @@ func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, x
 }
 
 func transposeU8InRuns(level Level, dst, x []uint8, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.TransposeU8NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
 	}
 }
 
 func transposeU16InRuns(level Level, dst, x []uint16, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.TransposeU16NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
 	}
 }
 
 func transposeU32InRuns(level Level, dst, x []uint32, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.TransposeU32NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
 	}
 }
 
 func transposeU64InRuns(level Level, dst, x []uint64, rows, cols, dstStride, xStride int) {
-	items, step := rows, itemsPerRun(cols)
+	items, step := rows, runs.Items(cols)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.TransposeU64NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
 	}
 }

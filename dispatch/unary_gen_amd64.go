@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Abs is [generic.Abs] at the given level. It is plumbing: see the package's doc.
@@ -19,14 +20,14 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AbsF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AbsF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -36,31 +37,65 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AbsF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AbsF64AVX512(dst, x)
 			return
 		case level != Generic:
 			absF64InRuns(level, dst, x)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AbsI8AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AbsI8AVX512(dst, x)
+			return
+		case level != Generic:
+			absI8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AbsI16AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AbsI16AVX512(dst, x)
+			return
+		case level != Generic:
+			absI16InRuns(level, dst, x)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AbsI32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AbsI32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -70,18 +105,86 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.AbsI64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.AbsI64AVX512(dst, x)
 			return
 		case level != Generic:
 			absI64InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AbsU8AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AbsU8AVX512(dst, x)
+			return
+		case level != Generic:
+			absU8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AbsU16AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AbsU16AVX512(dst, x)
+			return
+		case level != Generic:
+			absU16InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AbsU32AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AbsU32AVX512(dst, x)
+			return
+		case level != Generic:
+			absU32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.AbsU64AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.AbsU64AVX512(dst, x)
+			return
+		case level != Generic:
+			absU64InRuns(level, dst, x)
 			return
 		}
 	}
@@ -89,10 +192,10 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 }
 
 func absF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -111,10 +214,10 @@ func absF32InRuns(level Level, dst, x []float32) {
 }
 
 func absF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -132,11 +235,55 @@ func absF64InRuns(level Level, dst, x []float64) {
 	}
 }
 
-func absI32InRuns(level Level, dst, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func absI8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AbsI8AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.AbsI8StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AbsI8AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.AbsI8StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func absI16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AbsI16AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.AbsI16StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AbsI16AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.AbsI16StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func absI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -155,10 +302,10 @@ func absI32InRuns(level Level, dst, x []int32) {
 }
 
 func absI64InRuns(level Level, dst, x []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -176,6 +323,94 @@ func absI64InRuns(level Level, dst, x []int64) {
 	}
 }
 
+func absU8InRuns(level Level, dst, x []uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AbsU8AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU8StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AbsU8AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU8StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func absU16InRuns(level Level, dst, x []uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AbsU16AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU16StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AbsU16AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU16StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func absU32InRuns(level Level, dst, x []uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AbsU32AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU32StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AbsU32AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU32StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func absU64InRuns(level Level, dst, x []uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.AbsU64AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU64StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.AbsU64AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.AbsU64StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
 // Sign is [generic.Sign] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -184,14 +419,14 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SignF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SignF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -201,31 +436,65 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SignF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SignF64AVX512(dst, x)
 			return
 		case level != Generic:
 			signF64InRuns(level, dst, x)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SignI8AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SignI8AVX512(dst, x)
+			return
+		case level != Generic:
+			signI8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SignI16AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SignI16AVX512(dst, x)
+			return
+		case level != Generic:
+			signI16InRuns(level, dst, x)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SignI32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SignI32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -235,18 +504,86 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SignI64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SignI64AVX512(dst, x)
 			return
 		case level != Generic:
 			signI64InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SignU8AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SignU8AVX512(dst, x)
+			return
+		case level != Generic:
+			signU8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SignU16AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SignU16AVX512(dst, x)
+			return
+		case level != Generic:
+			signU16InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SignU32AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SignU32AVX512(dst, x)
+			return
+		case level != Generic:
+			signU32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SignU64AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SignU64AVX512(dst, x)
+			return
+		case level != Generic:
+			signU64InRuns(level, dst, x)
 			return
 		}
 	}
@@ -254,10 +591,10 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 }
 
 func signF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -276,10 +613,10 @@ func signF32InRuns(level Level, dst, x []float32) {
 }
 
 func signF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -297,11 +634,55 @@ func signF64InRuns(level Level, dst, x []float64) {
 	}
 }
 
-func signI32InRuns(level Level, dst, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func signI8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SignI8AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SignI8StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SignI8AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SignI8StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func signI16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SignI16AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SignI16StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SignI16AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SignI16StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func signI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -320,10 +701,10 @@ func signI32InRuns(level Level, dst, x []int32) {
 }
 
 func signI64InRuns(level Level, dst, x []int64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -341,6 +722,94 @@ func signI64InRuns(level Level, dst, x []int64) {
 	}
 }
 
+func signU8InRuns(level Level, dst, x []uint8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SignU8AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SignU8StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SignU8AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SignU8StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func signU16InRuns(level Level, dst, x []uint16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SignU16AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SignU16StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SignU16AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SignU16StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func signU32InRuns(level Level, dst, x []uint32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SignU32AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SignU32StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SignU32AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SignU32StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func signU64InRuns(level Level, dst, x []uint64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SignU64AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SignU64StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SignU64AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SignU64StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
 // Square is [generic.Square] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -349,14 +818,14 @@ func Square[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SquareF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SquareF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -366,35 +835,154 @@ func Square[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SquareF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SquareF64AVX512(dst, x)
 			return
 		case level != Generic:
 			squareF64InRuns(level, dst, x)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SquareI8AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SquareI8AVX512(dst, x)
+			return
+		case level != Generic:
+			squareI8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SquareI16AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SquareI16AVX512(dst, x)
+			return
+		case level != Generic:
+			squareI16InRuns(level, dst, x)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SquareI32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SquareI32AVX512(dst, x)
 			return
 		case level != Generic:
 			squareI32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SquareI64AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SquareI64AVX512(dst, x)
+			return
+		case level != Generic:
+			squareI64InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SquareI8AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SquareI8AVX512(dst, x)
+			return
+		case level != Generic:
+			squareU8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SquareI16AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SquareI16AVX512(dst, x)
+			return
+		case level != Generic:
+			squareU16InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SquareI32AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SquareI32AVX512(dst, x)
+			return
+		case level != Generic:
+			squareU32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == AVX2 && runs.IsOne(len(dst), 1):
+			asm.SquareI64AVX2(dst, x)
+			return
+		case level == AVX512 && runs.IsOne(len(dst), 1):
+			asm.SquareI64AVX512(dst, x)
+			return
+		case level != Generic:
+			squareU64InRuns(level, dst, x)
 			return
 		}
 	}
@@ -402,10 +990,10 @@ func Square[T elem.Number](level Level, dst, x []T) {
 }
 
 func squareF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -424,10 +1012,10 @@ func squareF32InRuns(level Level, dst, x []float32) {
 }
 
 func squareF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -445,11 +1033,55 @@ func squareF64InRuns(level Level, dst, x []float64) {
 	}
 }
 
-func squareI32InRuns(level Level, dst, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+func squareI8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SquareI8AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI8StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SquareI8AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI8StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func squareI16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SquareI16AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI16StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SquareI16AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI16StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func squareI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -467,6 +1099,116 @@ func squareI32InRuns(level Level, dst, x []int32) {
 	}
 }
 
+func squareI64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SquareI64AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI64StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SquareI64AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI64StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func squareU8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SquareI8AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI8StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SquareI8AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI8StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func squareU16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SquareI16AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI16StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SquareI16AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI16StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func squareU32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SquareI32AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI32StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SquareI32AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI32StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
+func squareU64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
+		switch level {
+		case AVX512:
+			if at < aligned {
+				asm.SquareI64AVX512(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI64StreamAVX512(dst[at:end], x[at:end])
+			}
+		default:
+			if at < aligned {
+				asm.SquareI64AVX2(dst[at:end], x[at:end])
+			} else {
+				asm.SquareI64StreamAVX2(dst[at:end], x[at:end])
+			}
+		}
+	}
+}
+
 // Floor is [generic.Floor] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -475,14 +1217,14 @@ func Floor[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FloorF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FloorF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -492,14 +1234,14 @@ func Floor[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.FloorF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.FloorF64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -511,10 +1253,10 @@ func Floor[T elem.Float](level Level, dst, x []T) {
 }
 
 func floorF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -533,10 +1275,10 @@ func floorF32InRuns(level Level, dst, x []float32) {
 }
 
 func floorF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -562,14 +1304,14 @@ func Round[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.RoundF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.RoundF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -579,14 +1321,14 @@ func Round[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.RoundF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.RoundF64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -598,10 +1340,10 @@ func Round[T elem.Float](level Level, dst, x []T) {
 }
 
 func roundF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -620,10 +1362,10 @@ func roundF32InRuns(level Level, dst, x []float32) {
 }
 
 func roundF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -649,14 +1391,14 @@ func Sqrt[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SqrtF32AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SqrtF32AVX512(dst, x)
 			return
 		case level != Generic:
@@ -666,14 +1408,14 @@ func Sqrt[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == AVX2 && isOneRun(len(dst), 1):
+		case level == AVX2 && runs.IsOne(len(dst), 1):
 			asm.SqrtF64AVX2(dst, x)
 			return
-		case level == AVX512 && isOneRun(len(dst), 1):
+		case level == AVX512 && runs.IsOne(len(dst), 1):
 			asm.SqrtF64AVX512(dst, x)
 			return
 		case level != Generic:
@@ -685,10 +1427,10 @@ func Sqrt[T elem.Float](level Level, dst, x []T) {
 }
 
 func sqrtF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {
@@ -707,10 +1449,10 @@ func sqrtF32InRuns(level Level, dst, x []float32) {
 }
 
 func sqrtF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
-	aligned := streamFrom(dst)
+	items, step := len(dst), runs.Items(1)
+	aligned := runs.StreamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, runLimit(at, aligned, items))
+		end = runs.Next(at, step, runs.Limit(at, aligned, items))
 		switch level {
 		case AVX512:
 			if at < aligned {

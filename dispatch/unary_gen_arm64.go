@@ -8,7 +8,8 @@ import (
 	"github.com/lanes/lanes/asm"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/runs"
 )
 
 // Abs is [generic.Abs] at the given level. It is plumbing: see the package's doc.
@@ -19,11 +20,11 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AbsF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -33,25 +34,53 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AbsF64NEON(dst, x)
 			return
 		case level != Generic:
 			absF64InRuns(level, dst, x)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AbsI8NEON(dst, x)
+			return
+		case level != Generic:
+			absI8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AbsI16NEON(dst, x)
+			return
+		case level != Generic:
+			absI16InRuns(level, dst, x)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AbsI32NEON(dst, x)
 			return
 		case level != Generic:
@@ -61,15 +90,71 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.AbsI64NEON(dst, x)
 			return
 		case level != Generic:
 			absI64InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AbsU8NEON(dst, x)
+			return
+		case level != Generic:
+			absU8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AbsU16NEON(dst, x)
+			return
+		case level != Generic:
+			absU16InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AbsU32NEON(dst, x)
+			return
+		case level != Generic:
+			absU32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.AbsU64NEON(dst, x)
+			return
+		case level != Generic:
+			absU64InRuns(level, dst, x)
 			return
 		}
 	}
@@ -77,34 +162,82 @@ func Abs[T elem.Number](level Level, dst, x []T) {
 }
 
 func absF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AbsF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func absF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AbsF64NEON(dst[at:end], x[at:end])
 	}
 }
 
-func absI32InRuns(level Level, dst, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func absI8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.AbsI8NEON(dst[at:end], x[at:end])
+	}
+}
+
+func absI16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AbsI16NEON(dst[at:end], x[at:end])
+	}
+}
+
+func absI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.AbsI32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func absI64InRuns(level Level, dst, x []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.AbsI64NEON(dst[at:end], x[at:end])
+	}
+}
+
+func absU8InRuns(level Level, dst, x []uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AbsU8NEON(dst[at:end], x[at:end])
+	}
+}
+
+func absU16InRuns(level Level, dst, x []uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AbsU16NEON(dst[at:end], x[at:end])
+	}
+}
+
+func absU32InRuns(level Level, dst, x []uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AbsU32NEON(dst[at:end], x[at:end])
+	}
+}
+
+func absU64InRuns(level Level, dst, x []uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.AbsU64NEON(dst[at:end], x[at:end])
 	}
 }
 
@@ -116,11 +249,11 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SignF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -130,25 +263,53 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SignF64NEON(dst, x)
 			return
 		case level != Generic:
 			signF64InRuns(level, dst, x)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SignI8NEON(dst, x)
+			return
+		case level != Generic:
+			signI8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SignI16NEON(dst, x)
+			return
+		case level != Generic:
+			signI16InRuns(level, dst, x)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SignI32NEON(dst, x)
 			return
 		case level != Generic:
@@ -158,15 +319,71 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SignI64NEON(dst, x)
 			return
 		case level != Generic:
 			signI64InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SignU8NEON(dst, x)
+			return
+		case level != Generic:
+			signU8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SignU16NEON(dst, x)
+			return
+		case level != Generic:
+			signU16InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SignU32NEON(dst, x)
+			return
+		case level != Generic:
+			signU32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SignU64NEON(dst, x)
+			return
+		case level != Generic:
+			signU64InRuns(level, dst, x)
 			return
 		}
 	}
@@ -174,34 +391,82 @@ func Sign[T elem.Number](level Level, dst, x []T) {
 }
 
 func signF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SignF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func signF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SignF64NEON(dst[at:end], x[at:end])
 	}
 }
 
-func signI32InRuns(level Level, dst, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func signI8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SignI8NEON(dst[at:end], x[at:end])
+	}
+}
+
+func signI16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SignI16NEON(dst[at:end], x[at:end])
+	}
+}
+
+func signI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SignI32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func signI64InRuns(level Level, dst, x []int64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SignI64NEON(dst[at:end], x[at:end])
+	}
+}
+
+func signU8InRuns(level Level, dst, x []uint8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SignU8NEON(dst[at:end], x[at:end])
+	}
+}
+
+func signU16InRuns(level Level, dst, x []uint16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SignU16NEON(dst[at:end], x[at:end])
+	}
+}
+
+func signU32InRuns(level Level, dst, x []uint32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SignU32NEON(dst[at:end], x[at:end])
+	}
+}
+
+func signU64InRuns(level Level, dst, x []uint64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SignU64NEON(dst[at:end], x[at:end])
 	}
 }
 
@@ -213,11 +478,11 @@ func Square[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SquareF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -227,29 +492,127 @@ func Square[T elem.Number](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SquareF64NEON(dst, x)
 			return
 		case level != Generic:
 			squareF64InRuns(level, dst, x)
 			return
 		}
+	case elem.Is[int8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SquareI8NEON(dst, x)
+			return
+		case level != Generic:
+			squareI8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SquareI16NEON(dst, x)
+			return
+		case level != Generic:
+			squareI16InRuns(level, dst, x)
+			return
+		}
 	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SquareI32NEON(dst, x)
 			return
 		case level != Generic:
 			squareI32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SquareI64NEON(dst, x)
+			return
+		case level != Generic:
+			squareI64InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint8, T]():
+		dst, x := elem.Slice[int8](dst), elem.Slice[int8](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SquareI8NEON(dst, x)
+			return
+		case level != Generic:
+			squareU8InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SquareI16NEON(dst, x)
+			return
+		case level != Generic:
+			squareU16InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SquareI32NEON(dst, x)
+			return
+		case level != Generic:
+			squareU32InRuns(level, dst, x)
+			return
+		}
+	case elem.Is[uint64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		if race.Enabled && level != Generic {
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
+		}
+		switch {
+		case level == NEON && runs.IsOne(len(dst), 1):
+			asm.SquareI64NEON(dst, x)
+			return
+		case level != Generic:
+			squareU64InRuns(level, dst, x)
 			return
 		}
 	}
@@ -257,26 +620,82 @@ func Square[T elem.Number](level Level, dst, x []T) {
 }
 
 func squareF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SquareF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func squareF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SquareF64NEON(dst[at:end], x[at:end])
 	}
 }
 
-func squareI32InRuns(level Level, dst, x []int32) {
-	items, step := len(dst), itemsPerRun(1)
+func squareI8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
+		asm.SquareI8NEON(dst[at:end], x[at:end])
+	}
+}
+
+func squareI16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SquareI16NEON(dst[at:end], x[at:end])
+	}
+}
+
+func squareI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
 		asm.SquareI32NEON(dst[at:end], x[at:end])
+	}
+}
+
+func squareI64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SquareI64NEON(dst[at:end], x[at:end])
+	}
+}
+
+func squareU8InRuns(level Level, dst, x []int8) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SquareI8NEON(dst[at:end], x[at:end])
+	}
+}
+
+func squareU16InRuns(level Level, dst, x []int16) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SquareI16NEON(dst[at:end], x[at:end])
+	}
+}
+
+func squareU32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SquareI32NEON(dst[at:end], x[at:end])
+	}
+}
+
+func squareU64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), runs.Items(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.SquareI64NEON(dst[at:end], x[at:end])
 	}
 }
 
@@ -288,11 +707,11 @@ func Floor[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FloorF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -302,11 +721,11 @@ func Floor[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.FloorF64NEON(dst, x)
 			return
 		case level != Generic:
@@ -318,17 +737,17 @@ func Floor[T elem.Float](level Level, dst, x []T) {
 }
 
 func floorF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FloorF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func floorF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.FloorF64NEON(dst[at:end], x[at:end])
 	}
 }
@@ -341,11 +760,11 @@ func Round[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.RoundF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -355,11 +774,11 @@ func Round[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.RoundF64NEON(dst, x)
 			return
 		case level != Generic:
@@ -371,17 +790,17 @@ func Round[T elem.Float](level Level, dst, x []T) {
 }
 
 func roundF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.RoundF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func roundF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.RoundF64NEON(dst[at:end], x[at:end])
 	}
 }
@@ -394,11 +813,11 @@ func Sqrt[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SqrtF32NEON(dst, x)
 			return
 		case level != Generic:
@@ -408,11 +827,11 @@ func Sqrt[T elem.Float](level Level, dst, x []T) {
 	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
 		if race.Enabled && level != Generic {
-			race.Write(dst)
-			race.Read(x)
+			race.Write(dst[:len(dst)])
+			race.Read(x[:len(dst)])
 		}
 		switch {
-		case level == NEON && isOneRun(len(dst), 1):
+		case level == NEON && runs.IsOne(len(dst), 1):
 			asm.SqrtF64NEON(dst, x)
 			return
 		case level != Generic:
@@ -424,17 +843,17 @@ func Sqrt[T elem.Float](level Level, dst, x []T) {
 }
 
 func sqrtF32InRuns(level Level, dst, x []float32) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SqrtF32NEON(dst[at:end], x[at:end])
 	}
 }
 
 func sqrtF64InRuns(level Level, dst, x []float64) {
-	items, step := len(dst), itemsPerRun(1)
+	items, step := len(dst), runs.Items(1)
 	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
+		end = runs.Next(at, step, items)
 		asm.SqrtF64NEON(dst[at:end], x[at:end])
 	}
 }

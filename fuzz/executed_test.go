@@ -7,8 +7,8 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/lanes/lanes/internal/testkit"
-	"github.com/lanes/lanes/internal/trial"
+	"github.com/lanes/lanes/internal/test/testkit"
+	"github.com/lanes/lanes/internal/test/trial"
 	"github.com/lanes/lanes/kernels"
 
 	"github.com/lanes/lanes/dispatch"

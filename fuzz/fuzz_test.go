@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testers"
-	"github.com/lanes/lanes/internal/testkit"
-	"github.com/lanes/lanes/internal/trial"
+	"github.com/lanes/lanes/internal/test/testers"
+	"github.com/lanes/lanes/internal/test/testkit"
+	"github.com/lanes/lanes/internal/test/trial"
 )
 
 const longestFuzzed = 3000

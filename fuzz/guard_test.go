@@ -5,10 +5,10 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/race"
-	"github.com/lanes/lanes/internal/testers"
-	"github.com/lanes/lanes/internal/testkit"
-	"github.com/lanes/lanes/internal/trial"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/test/testers"
+	"github.com/lanes/lanes/internal/test/testkit"
+	"github.com/lanes/lanes/internal/test/trial"
 )
 
 func TestEveryKernelIsEnrolled(t *testing.T) {

@@ -4,7 +4,9 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,7 +55,8 @@ func run(only []string) error {
 		}
 	}
 	for path, content := range files {
-		if err := os.WriteFile(filepath.Join(root, path), content, 0o644); err != nil {
+		path = filepath.Join(root, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
 			return err
 		}
 	}
@@ -62,23 +65,19 @@ func run(only []string) error {
 
 // removeStale deletes generated files that no family makes any more.
 func removeStale(current emit.Files) error {
-	for _, dir := range []string{"asm", "dispatch", "fuzz", "internal/testers"} {
-		entries, err := os.ReadDir(filepath.Join(root, dir))
-		if err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			if entry.IsDir() || current[dir+"/"+entry.Name()] != nil {
-				continue
-			}
-			path := filepath.Join(root, dir, entry.Name())
-			content, err := os.ReadFile(path)
-			if err == nil && bytes.HasPrefix(content, []byte(emit.Header)) {
-				err = os.Remove(path)
-			}
-			if err != nil {
+	for _, dir := range []string{"asm", "dispatch", "fuzz", "internal/test/testers"} {
+		err := fs.WalkDir(os.DirFS(root), dir, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || current[path] != nil {
 				return err
 			}
+			content, err := os.ReadFile(filepath.Join(root, path))
+			if err == nil && bytes.HasPrefix(content, []byte(emit.Header)) {
+				err = os.Remove(filepath.Join(root, path))
+			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -2,6 +2,5 @@
 // assembly, and it is the oracle that the assembly is tested against, so it is
 // written for the eye and shares no polynomial or trick with it.
 //
-// It is plumbing, outside the compatibility promise: its functions take their
-// arguments as already checked.
+// It is plumbing: its functions take their arguments as already checked.
 package generic

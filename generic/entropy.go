@@ -40,7 +40,11 @@ func CrossEntropyPlanes[T elem.Float](terms, grad, logits []T, labels []int32, w
 			weight = weights[label]
 		}
 		top, sum := classTerms(logits[i:], classes, stride)
-		terms[i] = weight * T(math.Log(sum)-float64(logits[label*stride+i]-top))
+		gap := top - logits[label*stride+i]
+		if weight == 0 {
+			gap = 0 // even if it is infinite
+		}
+		terms[i] = weight * T(math.Log(sum)+float64(gap))
 		if len(grad) == 0 {
 			continue
 		}

@@ -125,6 +125,7 @@ func FilterKeys[K elem.Index](dst, keys []K, lo, hi K) (below, count int) {
 
 // CollectKeys copies the keys up to most to the start of dst, and their positions,
 // counted from first, to that of positions. Both are at least as long as keys, and their rest is undefined.
+// keys may be a later part of dst, or dst itself.
 func CollectKeys[K elem.Index](dst, positions, keys []K, most K, first int) (count int) {
 	for i, key := range keys {
 		if key <= most {

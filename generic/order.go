@@ -48,16 +48,31 @@ func (o ordering[T]) selectFirst(positions []int, k int) {
 	}
 }
 
-// FirstPositions returns the first k positions of a row in stable sorted order.
-// It keeps them in room, which is as long as the row.
-func FirstPositions[T elem.Number](room []int, row []T, k int, descending bool) []int {
-	for i := range room {
-		room[i] = i
+// first returns the first k of the admitted positions, in any order. Whenever room
+// is full it keeps only those, and the last of them then bars most that follow.
+func (o ordering[T]) first(room []int, k int, admitted func(position int) bool) []int {
+	kept, last := room[:0], -1
+	for i := 0; i < len(o.row) && k > 0; i++ {
+		if !admitted(i) || last >= 0 && o.compare(i, last) > 0 {
+			continue
+		}
+		if len(kept) == len(room) {
+			o.selectFirst(kept, k)
+			kept, last = kept[:k], slices.MaxFunc(kept[:k], o.compare)
+		}
+		kept = append(kept, i)
 	}
+	o.selectFirst(kept, k)
+	return kept[:k]
+}
+
+// FirstPositions returns the first k positions of a row in stable sorted order.
+// It keeps them in room, which is as long as the row or at least 2k.
+func FirstPositions[T elem.Number](room []int, row []T, k int, descending bool) []int {
 	o := ordering[T]{row, descending}
-	o.selectFirst(room, k)
-	slices.SortFunc(room[:k], o.compare)
-	return room[:k]
+	first := o.first(room, k, func(int) bool { return true })
+	slices.SortFunc(first, o.compare)
+	return first
 }
 
 // NegativesWanted returns how many negatives a row with so many of each keeps.
@@ -70,20 +85,20 @@ func NegativesWanted(positives, negatives int, ratio float32, atLeast int) int {
 }
 
 // HardNegatives marks, in one row, the wanted number of positions with label 0
-// that have the largest loss. room is as long as the row.
+// that have the largest loss. room is as long as the row, or at least twice that number.
 func HardNegatives[T elem.Float, I elem.Index](dst []bool, room []int, loss []T, labels []I, ratio float32, atLeast int) {
-	negatives, positives := room[:0], 0
-	for i, label := range labels {
+	positives, negatives := 0, 0
+	for _, label := range labels {
 		if label > 0 {
 			positives++
 		} else if label == 0 {
-			negatives = append(negatives, i)
+			negatives++
 		}
 	}
-	k := NegativesWanted(positives, len(negatives), ratio, atLeast)
-	ordering[T]{loss, true}.selectFirst(negatives, k)
+	k := NegativesWanted(positives, negatives, ratio, atLeast)
+	hardest := ordering[T]{loss, true}.first(room, k, func(i int) bool { return labels[i] == 0 })
 	clear(dst)
-	for _, i := range negatives[:k] {
+	for _, i := range hardest {
 		dst[i] = true
 	}
 }

@@ -91,17 +91,24 @@ candidates:
 }
 
 // DecayScores lowers the score of each box of columns that has the given class, by
-// its IoU with box: to score·exp(−IoU²/sigma) or, if sigma is 0, to score·(1 − IoU)
-// where the IoU is above threshold.
+// its IoU with box. The factor is exp(−IoU²/sigma) or, if sigma is 0, 1 − IoU where
+// the IoU is above threshold. A negative score is divided by it, and stays finite if it was.
 func DecayScores(scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
 	for i := range scores {
 		shared, union := boxOverlap(cornersAt(box, 0), boxInColumns(columns, i), 0)
 		switch iou := shared / union; {
 		case classes[i] != class:
 		case sigma > 0 && iou > 0:
-			scores[i] *= float32(math.Exp(float64(-iou * iou / sigma)))
+			scores[i] = lowered(scores[i], float32(math.Exp(float64(-iou*iou/sigma))))
 		case sigma == 0 && iou > threshold:
-			scores[i] *= 1 - iou
+			scores[i] = lowered(scores[i], 1-iou)
 		}
 	}
+}
+
+func lowered(score, factor float32) float32 {
+	if score < 0 {
+		return min(score, max(score/factor, -math.MaxFloat32))
+	}
+	return score * factor
 }

@@ -51,7 +51,11 @@ func SigmoidFocal[T elem.Float](terms, grad, x, target []T, mask []bool, positiv
 		t := float64(target)
 		yes, no, entropy := bernoulli(float64(x), t)
 		miss := yes*(1-t) + no*t
-		factor := (float64(positive)*t + float64(negative)*(1-t)) * math.Pow(math.Abs(miss), float64(gamma))
+		weight := float64(positive)*t + float64(negative)*(1-t)
+		factor := weight * math.Pow(math.Abs(miss), float64(gamma))
+		if math.IsInf(entropy, 1) { // the limits: the factor is level here, and above 0 unless the weight is 0
+			return T(weighed(weight, entropy)), T(factor * (yes*(1-t) - no*t))
+		}
 		logSlope := 0.0 // of the factor
 		if miss != 0 {
 			logSlope = float64(gamma) * (1 - 2*t) * (yes * no / miss)
@@ -64,9 +68,17 @@ func SigmoidFocal[T elem.Float](terms, grad, x, target []T, mask []bool, positiv
 func bernoulli(x, t float64) (yes, no, entropy float64) {
 	odds := math.Exp(-math.Abs(x))
 	if x < 0 {
-		return odds / (1 + odds), 1 / (1 + odds), math.Log1p(odds) - x*t
+		return odds / (1 + odds), 1 / (1 + odds), math.Log1p(odds) - weighed(t, x)
 	}
-	return 1 / (1 + odds), odds / (1 + odds), math.Log1p(odds) + x*(1-t)
+	return 1 / (1 + odds), odds / (1 + odds), math.Log1p(odds) + weighed(1-t, x)
+}
+
+// weighed returns weight·x, which is 0 for a weight of 0 whatever x is.
+func weighed(weight, x float64) float64 {
+	if weight == 0 {
+		return 0
+	}
+	return weight * x
 }
 
 // SumTerms adds in float64, in an order that depends on the back end and the length alone.

@@ -77,6 +77,13 @@ func SoftmaxTerms[T elem.Float](x []T) (peak, sum T) {
 	return T(p), T(s)
 }
 
+// SoftmaxKeptTerms is SoftmaxTerms that also sets dst to the terms of the sum, unless that is NaN.
+func SoftmaxKeptTerms[T elem.Float](dst, x []T) (peak, sum T) {
+	peak, sum = SoftmaxTerms(x)
+	SoftmaxFinish(dst, x, peak, 1)
+	return peak, sum
+}
+
 // SoftmaxFinish is Softmax given the row's peak and its sum, which is at least 1 or NaN.
 func SoftmaxFinish[T elem.Float](dst, x []T, peak, sum T) {
 	softmaxFinish(dst, x, len(x), 1, float64(peak), float64(sum))

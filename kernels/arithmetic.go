@@ -2,7 +2,8 @@ package kernels
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/dispatch/maths"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Add sets dst[i] to a[i] + b[i]. Integers wrap.
@@ -88,6 +89,25 @@ func ScaleShift[T Number](dst, x []T, scale, shift T) error {
 	return nil
 }
 
+// Negate sets dst[i] to -x[i]. Zeros change their sign, and integers wrap.
+func Negate[T Number](dst, x []T) error {
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Negate", dst, "x", x)
+	}
+	var zero T
+	dispatch.ScalarSubtract(dispatch.Active(), dst, -zero, x) // from +0, +0 would stay +0
+	return nil
+}
+
+// Reciprocal sets dst[i] to 1 / x[i], correctly rounded.
+func Reciprocal[T Float](dst, x []T) error {
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Reciprocal", dst, "x", x)
+	}
+	dispatch.ScalarDivide(dispatch.Active(), dst, 1, x)
+	return nil
+}
+
 // Abs sets dst[i] to |x[i]|. The most negative integer of a type stays as it is.
 func Abs[T Number](dst, x []T) error {
 	if !check.Paired(dst, x) {
@@ -125,6 +145,15 @@ func Floor[T Float](dst, x []T) error {
 	return nil
 }
 
+// Ceil rounds each element up to a whole number. Between -1 and 0 that is -0.
+func Ceil[T Float](dst, x []T) error {
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Ceil", dst, "x", x)
+	}
+	maths.Ceil(dispatch.Active(), dst, x)
+	return nil
+}
+
 // Round rounds each element to the nearest whole number. Ties go to the even
 // one, as in NumPy and [math.RoundToEven] but not [math.Round].
 func Round[T Float](dst, x []T) error {
@@ -141,5 +170,14 @@ func Sqrt[T Float](dst, x []T) error {
 		return check.Elementwise("kernels.Sqrt", dst, "x", x)
 	}
 	dispatch.Sqrt(dispatch.Active(), dst, x)
+	return nil
+}
+
+// Rsqrt sets dst[i] to 1 / √x[i]. It equals [Sqrt] and then [Reciprocal], which is within 1.5 ULP.
+func Rsqrt[T Float](dst, x []T) error {
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Rsqrt", dst, "x", x)
+	}
+	maths.Rsqrt(dispatch.Active(), dst, x)
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -15,6 +15,7 @@ func TestArithmetic(t *testing.T) {
 		testArithmetic[int32](t)
 		testArithmetic[int](t)
 		testArithmetic[uint8](t)
+		testArithmetic[int16](t)
 		testDivision[float32](t)
 		testDivision[float64](t)
 	})
@@ -42,6 +43,7 @@ func testArithmetic[T kernels.Number](t *testing.T) {
 		expect("SubtractScalar", kernels.SubtractScalar(got, a, s[0]), func(i int) T { return a[i] - s[0] })
 		expect("MultiplyScalar", kernels.MultiplyScalar(got, a, s[0]), func(i int) T { return a[i] * s[0] })
 		expect("ScaleShift", kernels.ScaleShift(got, a, s[0], s[1]), func(i int) T { return T(a[i]*s[0]) + s[1] }) //nolint:unconvert // it forbids fusing
+		expect("Negate", kernels.Negate(got, a), func(i int) T { return -a[i] })
 		expect("Square", kernels.Square(got, a), func(i int) T { return a[i] * a[i] })
 		expect("Abs", kernels.Abs(got, a), func(i int) T { return T(math.Abs(float64(a[i]))) })
 	}
@@ -52,6 +54,7 @@ func testDivision[T kernels.Float](t *testing.T) {
 	a, b, expect := awkward[T](r, len(got)), awkward[T](r, len(got)), expecter(t, got)
 	expect("Divide", kernels.Divide(got, a, b), func(i int) T { return a[i] / b[i] })
 	expect("DivideScalar", kernels.DivideScalar(got, a, 7), func(i int) T { return a[i] / 7 })
+	expect("Reciprocal", kernels.Reciprocal(got, a), func(i int) T { return 1 / a[i] })
 }
 
 func TestRoundingAndSigns(t *testing.T) {
@@ -62,6 +65,10 @@ func TestRoundingAndSigns(t *testing.T) {
 		testkit.Equal(t, "Round", got, []float32{nan32, -inf32, minusZero, minusZero, 0, 0, 2, 2, -2, 8388609})
 		testkit.Must(t, kernels.Floor(got, x))
 		testkit.Equal(t, "Floor", got, []float32{nan32, -inf32, minusZero, -1, 0, 0, 1, 2, -3, 8388609})
+		testkit.Must(t, kernels.Ceil(got, x))
+		testkit.Equal(t, "Ceil", got, []float32{nan32, -inf32, minusZero, minusZero, 1, 1, 2, 3, -2, 8388609})
+		testkit.Must(t, kernels.Negate(got[:2], []float32{0, minusZero}))
+		testkit.Equal(t, "Negate", got[:2], []float32{minusZero, 0})
 		testkit.Must(t, kernels.Sign(got, x))
 		testkit.Equal(t, "Sign", got, []float32{0, -1, 0, -1, 1, 1, 1, 1, -1, 1})
 		testkit.Must(t, kernels.Sqrt(got[:5], []float32{-1, minusZero, 2, 6.25, inf32}))

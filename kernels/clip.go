@@ -2,8 +2,8 @@ package kernels
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Minimum sets dst[i] to a[i] if that is NaN or less than b[i], else to b[i].

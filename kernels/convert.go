@@ -2,9 +2,9 @@ package kernels
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/algo/flat"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Convert sets dst[i] to x[i] as another type. Unlike Go's conversions it is
@@ -13,8 +13,6 @@ import (
 //   - To a float, it rounds to the nearest, ties to even. What is too large becomes ±Inf.
 //   - To an integer, it drops the fraction, and gives the type's nearer limit for
 //     a value beyond it. NaN gives 0. For the nearest integer, call [Round] first.
-//
-// Conversions to and from float32 are vector code.
 func Convert[D, S Number](dst []D, x []S) error {
 	if !check.Paired(dst, x) {
 		return check.Elementwise("kernels.Convert", dst, "x", x)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -36,6 +36,24 @@ func TestConvertTruncatesAndSaturates(t *testing.T) {
 		convertsTo[int8](t, []uint64{1 << 63, 5}, 127, 5)
 		convertsTo[uint32](t, []int64{-1, 1 << 40, 5}, 0, 2*i32+1, 5)
 		convertsTo[int64](t, []float64{math.NaN(), 0x1p63, -1e300, -7.9}, 0, i64, -i64-1, -7)
+	})
+}
+
+// Each source has a kernel of its own, which the fuzz tests compare with plain Go for every destination.
+func TestConvertSaturatesFromEveryType(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		const i32, i64 = math.MaxInt32, math.MaxInt64
+		convertsTo[uint64](t, []int8{-128, -1, 127}, 0, 0, 127)
+		convertsTo[int8](t, []uint8{127, 128, 255}, 127, 127, 127)
+		convertsTo[uint8](t, []int16{-1, 255, 256}, 0, 255, 255)
+		convertsTo[int32](t, []uint16{65535, 1}, 65535, 1)
+		convertsTo[int8](t, []int32{-129, -128, 1 << 16}, -128, -128, 127)
+		convertsTo[int32](t, []uint32{1 << 31, 7}, i32, 7)
+		convertsTo[int32](t, []int64{-i32 - 2, 1 << 32, -5}, -i32-1, i32, -5)
+		convertsTo[int32](t, []float64{math.NaN(), i32 - 0.5, i32 + 1, -1e300}, 0, i32-1, i32, -i32-1)
+		convertsTo[uint64](t, []float64{-0.9, 0x1p64, 0x1p64 - 2048}, 0, 2*i64+1, 1<<64-2048)
+		convertsTo[float64](t, []int64{1<<53 + 1, 1<<53 + 3, -i64}, 1<<53, 1<<53+4, -0x1p63)
+		convertsTo[float64](t, []uint64{1<<63 + 1024, 1<<63 + 1025, 2*i64 + 1}, 0x1p63, 0x1p63+2048, 0x1p64)
 	})
 }
 

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // IndexMode says what an index outside 0..n-1 means. In every mode, any index

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/dispatch/maths"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Where sets dst[i] to a[i] where cond[i] holds, else to b[i].
@@ -61,6 +62,24 @@ func CompareScalar[T Number](dst []bool, a []T, b T, r Relation) error {
 	return nil
 }
 
+// IsNaN sets dst[i] to whether x[i] is NaN.
+func IsNaN[T Float](dst []bool, x []T) error {
+	if err := check.Elementwise("kernels.IsNaN", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.Compare(dispatch.Active(), dst, x, x, generic.NotEqual)
+	return nil
+}
+
+// IsInf sets dst[i] to whether x[i] is +Inf or -Inf. For only one of them, use [CompareScalar].
+func IsInf[T Float](dst []bool, x []T) error {
+	if err := check.Elementwise("kernels.IsInf", dst, "x", x); err != nil {
+		return err
+	}
+	maths.IsInf(dispatch.Active(), dst, x)
+	return nil
+}
+
 // And sets dst[i] to a[i] && b[i].
 func And(dst, a, b []bool) error {
 	if !check.Paired(dst, a) || !check.Paired(dst, b) {
@@ -76,6 +95,15 @@ func Or(dst, a, b []bool) error {
 		return check.Binary("kernels.Or", dst, a, b)
 	}
 	dispatch.Or(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// Xor sets dst[i] to a[i] != b[i].
+func Xor(dst, a, b []bool) error {
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Xor", dst, a, b)
+	}
+	maths.Xor(dispatch.Active(), dst, a, b)
 	return nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -97,12 +97,31 @@ func TestMaskLogic(t *testing.T) {
 // Bounds are repeated to whole vectors, used as they are, or for the longest rows cut into runs.
 func TestClipColumnsOfManyWidths(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		for _, shape := range [][2]int{{70, 12}, {41, 34}, {37, 64}, {35, 129}, {33, 255}, {3, 256}, {2, 70_000}} {
-			cols := shape[1]
-			x, got := tabulate(shape[0]*cols, func(i int) int32 { return int32(i * 7919 % (cols + 9)) }), make([]int32, shape[0]*cols)
-			lo, hi := tabulate(cols, func(c int) int32 { return int32(c) }), tabulate(cols, func(c int) int32 { return int32(c + 3) })
-			testkit.Must(t, kernels.ClipColumns(got, x, lo, hi))
-			testkit.Equal(t, "ClipColumns", got, tabulate(len(x), func(i int) int32 { return min(max(x[i], lo[i%cols]), hi[i%cols]) }))
+		for _, shape := range [][2]int{{70, 12}, {700, 3}, {300, 4}, {41, 34}, {37, 64}, {35, 129}, {33, 255}, {3, 256}, {2, 70_000}} {
+			testClipColumns[int32](t, shape[0], shape[1])
+			testClipColumns[int16](t, shape[0], shape[1])
+			testClipColumns[uint8](t, shape[0], shape[1])
 		}
+	})
+}
+
+func testClipColumns[T kernels.Number](t *testing.T, rows, cols int) {
+	x, got := tabulate(rows*cols, func(i int) T { return T(i * 7919 % (cols + 9)) }), make([]T, rows*cols)
+	lo, hi := tabulate(cols, func(c int) T { return T(c) }), tabulate(cols, func(c int) T { return T(c + 3) })
+	testkit.Must(t, kernels.ClipColumns(got, x, lo, hi))
+	testkit.Equal(t, "ClipColumns", got, tabulate(len(x), func(i int) T { return min(max(x[i], lo[i%cols]), hi[i%cols]) }))
+}
+
+func TestPredicatesAndXor(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		r, got := testkit.Rand(34), make([]bool, 300)
+		x, y, expect := awkward[float32](r, len(got)), awkward[float64](r, len(got)), expecter(t, got)
+		x[0], y[0] = math.MaxFloat32, -math.MaxFloat64
+		expect("IsNaN", kernels.IsNaN(got, x), func(i int) bool { return math.IsNaN(float64(x[i])) })
+		expect("IsNaN", kernels.IsNaN(got, y), func(i int) bool { return math.IsNaN(y[i]) })
+		expect("IsInf", kernels.IsInf(got, x), func(i int) bool { return math.IsInf(float64(x[i]), 0) })
+		expect("IsInf", kernels.IsInf(got, y), func(i int) bool { return math.IsInf(y[i], 0) })
+		a, b := randomMask(r, len(got)), randomMask(r, len(got))
+		expect("Xor", kernels.Xor(got, a, b), func(i int) bool { return a[i] != b[i] })
 	})
 }

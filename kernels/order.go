@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Order is the direction of a sort. In both, equal values keep the order of
@@ -47,7 +47,8 @@ func checkSort[T Number, I Index](fn string, dst []I, x []T, cols int, order Ord
 }
 
 // TopK writes the first k positions of each row's [ArgSort], and their values.
-// Descending gives the largest. It takes time linear in cols, plus a sort of k.
+// Descending gives the largest. It takes time linear in cols, plus a sort of k,
+// and scratch in proportion to k, plus a block of fixed size.
 func TopK[T Number, I Index](values []T, indices []I, x []T, cols, k int, order Order) error {
 	const fn = "kernels.TopK"
 	rows, err := check.Rows(fn, "x", len(x), cols)
@@ -66,25 +67,6 @@ func TopK[T Number, I Index](values []T, indices []I, x []T, cols, k int, order 
 		return err
 	}
 	flat.TopK(dispatch.Active(), values, indices, x, cols, k, order == Descending)
-	return nil
-}
-
-// ArgMax sets dst[row] to the position of that row's first NaN or, if it has
-// none, of its first largest element. A row of no elements is an error.
-func ArgMax[T Number, I Index](dst []I, x []T, cols int) error {
-	const fn = "kernels.ArgMax"
-	rows, err := check.Rows(fn, "x", len(x), cols)
-	if cols == 0 && len(dst) > 0 {
-		err = check.Errorf(check.ErrShape, fn, "cols is 0, want at least 1: an empty row has no maximum")
-	}
-	if err = check.First(err,
-		check.Length(fn, "dst", len(dst), "the rows of x", rows),
-		check.IndexFits[I](fn, "dst", cols),
-		check.Apart(fn, "dst", dst, "x", x),
-	); err != nil {
-		return err
-	}
-	flat.ArgMax(dispatch.Active(), dst, x, cols)
 	return nil
 }
 

@@ -2,11 +2,12 @@ package kernels_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -54,7 +55,7 @@ func testOrdering[T kernels.Number](t *testing.T) {
 func TestOrdering(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		for _, test := range []func(*testing.T){
-			testOrdering[float32], testOrdering[float64], testOrdering[int8], testOrdering[uint16],
+			testOrdering[float32], testOrdering[float64], testOrdering[int8], testOrdering[uint8], testOrdering[int16], testOrdering[uint16],
 			testOrdering[int32], testOrdering[uint32], testOrdering[int64], testOrdering[uint64],
 		} {
 			test(t)
@@ -116,24 +117,101 @@ func TestOrderingOfLongRows(t *testing.T) {
 	})
 }
 
+// Long rows of one or two bytes are sorted by counting, unless they are in order already.
+func TestOrderingOfLongRowsOfSmallIntegers(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		testCounting[uint8](t, 1027)
+		testCounting[int8](t, 2050)
+		if !testing.Short() {
+			testCounting[uint16](t, 17_001)
+			testCounting[int16](t, 17_002)
+		}
+	})
+}
+
+func testCounting[T kernels.Number](t *testing.T, cols int) {
+	r := testkit.Rand(9)
+	x := tabulate(3*cols, func(int) T { return T(r.Uint64()) })
+	slices.Sort(x[cols : 2*cols])
+	slices.Sort(x[2*cols : 3*cols-1]) // in order but for its last
+	checkOrdering(t, x, cols, cols, kernels.Ascending)
+	checkOrdering(t, x, cols, 9, kernels.Descending)
+}
+
+// hardRows are values that keep every element a candidate, or none, in one order or the other.
+var hardRows = map[string]func(i int) float32{
+	"scattered":  func(i int) float32 { return float32(uint32(i) * 2654435761 >> 12) },
+	"rising":     func(i int) float32 { return float32(i) },
+	"falling":    func(i int) float32 { return float32(-i / 3) },
+	"constant":   func(int) float32 { return 7 },
+	"mostly NaN": func(i int) float32 { return either(i%100 == 0, float32(i), nan32) },
+}
+
+// A row beyond a block is read in pieces.
+func TestTopKOfLongRows(t *testing.T) {
+	const n = 50_000
+	for name, value := range hardRows {
+		if testing.Short() && name != "rising" {
+			continue
+		}
+		x := tabulate(n, value)
+		for order := range kernels.Descending + 1 {
+			want := stableOrder(x, order)
+			testkit.EachLevel(t, func(t *testing.T) {
+				for _, k := range []int{2, 900, 9000} {
+					indices := make([]int, k)
+					testkit.Must(t, kernels.TopK(make([]float32, k), indices, x, n, k, order))
+					testkit.Equal(t, "TopK of "+name, indices, want[:k])
+				}
+			})
+		}
+	}
+}
+
+func TestSelectionTakesMemoryInProportionToK(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a row far longer than a block")
+	}
+	const n = 1 << 19
+	marks, labels := make([]bool, n), make([]int32, n)
+	for name, value := range hardRows {
+		x := tabulate(n, value)
+		testkit.EachLevel(t, func(t *testing.T) {
+			for _, k := range []int{5, n / 100} {
+				values, indices, limit := make([]float32, k), make([]int, k), 128<<10+256*k
+				testkit.ScratchWithin(t, "TopK of "+name, limit, func() error { return kernels.TopK(values, indices, x, n, k, kernels.Descending) })
+				testkit.ScratchWithin(t, "HardNegatives of "+name, limit, func() error { return kernels.HardNegatives(marks, x, labels, n, 3, k) })
+			}
+		})
+	}
+}
+
+func checkHardNegatives[T kernels.Float](t *testing.T, r *rand.Rand, rows, cols int) {
+	rarity, ratio, atLeast := 3+r.IntN(50), 4*r.Float32(), r.IntN(4)
+	loss, got := awkward[T](r, rows*cols), randomMask(r, rows*cols)
+	labels := tabulate(rows*cols, func(int) int64 { return []int64{-1, 3, 0}[min(2, r.IntN(rarity))] })
+	testkit.Must(t, kernels.HardNegatives(got, loss, labels, cols, ratio, atLeast))
+	for at := 0; at < len(loss); at += cols {
+		labels, want := labels[at:at+cols], make([]bool, cols)
+		positives := len(slices.DeleteFunc(slices.Clone(labels), func(l int64) bool { return l <= 0 }))
+		quota := max(float32(atLeast), ratio*float32(positives))
+		negatives := slices.DeleteFunc(stableOrder(loss[at:at+cols], kernels.Descending), func(i int) bool { return labels[i] != 0 })
+		for rank, i := range negatives {
+			want[i] = float32(rank) < quota
+		}
+		testkit.Equal(t, "marks", got[at:at+cols], want)
+	}
+}
+
 func TestHardNegatives(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		r := testkit.Rand(8)
 		for range testkit.Trials(100) {
-			cols, rarity, ratio, atLeast := 1+r.IntN(2<<r.IntN(11)), 3+r.IntN(50), 4*r.Float32(), r.IntN(4)
-			loss, got := awkward[float32](r, 2*cols), randomMask(r, 2*cols)
-			labels := tabulate(2*cols, func(int) int64 { return []int64{-1, 3, 0}[min(2, r.IntN(rarity))] })
-			testkit.Must(t, kernels.HardNegatives(got, loss, labels, cols, ratio, atLeast))
-			for at := 0; at < len(loss); at += cols {
-				labels, want := labels[at:at+cols], make([]bool, cols)
-				positives := len(slices.DeleteFunc(slices.Clone(labels), func(l int64) bool { return l <= 0 }))
-				quota := max(float32(atLeast), ratio*float32(positives))
-				negatives := slices.DeleteFunc(stableOrder(loss[at:at+cols], kernels.Descending), func(i int) bool { return labels[i] != 0 })
-				for rank, i := range negatives {
-					want[i] = float32(rank) < quota
-				}
-				testkit.Equal(t, "marks", got[at:at+cols], want)
-			}
+			checkHardNegatives[float32](t, r, 2, 1+r.IntN(2<<r.IntN(11)))
+		}
+		if !testing.Short() { // rows whose keys are not all held
+			checkHardNegatives[float32](t, r, 1, 131_100)
+			checkHardNegatives[float64](t, r, 1, 131_200)
 		}
 	})
 }

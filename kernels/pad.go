@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // PadMode says what padding holds. The examples pad 1 2 3 4 by (2, 1).

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -136,6 +136,24 @@ func TestPaddingLongRows(t *testing.T) {
 			got := make([]int32, len(want))
 			testkit.Must(t, padByRank(got, x, []paddedAxis{axis}, mode, -1))
 			testkit.Near(t, "padded", got, want, 0, 0)
+		}
+	})
+}
+
+func TestPaddingAShortPeriodFar(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		for mode := kernels.PadEdge; mode <= kernels.PadWrap; mode++ {
+			for n := 1; n <= 4; n++ {
+				axis := paddedAxis{n, 200 + n, testkit.Trials(5000)}
+				// The reference is slow far from the data, so it only gives the start. 24 is a multiple of every period.
+				want, _ := paddedAxis{n, axis.before, 24}.sources(mode)
+				for len(want) < axis.before+n+axis.after {
+					want = append(want, want[len(want)-either(mode == kernels.PadEdge, 1, 24)])
+				}
+				got := make([]int64, len(want))
+				testkit.Must(t, padByRank(got, tabulate(n, func(i int) int64 { return int64(i) }), []paddedAxis{axis}, mode, -1))
+				testkit.Near(t, "padded", got, want, 0, 0)
+			}
 		}
 	})
 }

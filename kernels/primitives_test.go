@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -60,7 +60,8 @@ func TestPrimitivesNeitherAllocateNorEscape(t *testing.T) {
 				kernels.Convert(dst, idx[:]), kernels.ToFloat16(halves[:], x),
 				kernels.Transpose(dst, x, 3), kernels.Transpose(dst, x, 6),
 				kernels.Interleave(dst, x[:30], y[:30]), kernels.Deinterleave([][]float32{x[:30], y[:30]}, dst),
-				kernels.ScatterAdd(dst, x, idx[:], kernels.Wrap),
+				kernels.ScatterAdd(dst, x, idx[:], kernels.Wrap), kernels.Scatter(dst, x, idx[:], kernels.Wrap),
+				kernels.ScatterRows(dst, x, 6, idx[:10], kernels.FromEnd),
 			)
 		})
 	})
@@ -68,7 +69,7 @@ func TestPrimitivesNeitherAllocateNorEscape(t *testing.T) {
 
 // FuzzPrimitives cuts every argument out of one array, so that they may be of any length and overlap.
 func FuzzPrimitives(f *testing.F) {
-	for op := range uint8(6) {
+	for op := range uint8(primitives) {
 		f.Add(op, uint8(0), uint8(24), uint8(100), uint8(24), 3, int8(0), []byte{0, 1, 2, 3, 4, 5, 6, 0xff})
 		f.Add(op, uint8(0), uint8(8), uint8(100), uint8(24), 3, int8(3), []byte{0, 1, 2, 3, 4, 5, 6, 0xff})
 		f.Add(op, uint8(5), uint8(24), uint8(6), uint8(24), math.MinInt, int8(9), []byte{})
@@ -88,29 +89,18 @@ func FuzzPrimitives(f *testing.F) {
 	})
 }
 
+const primitives = 10
+
 // callPrimitive also returns what dst[i] must be after a success, given what it and x held before.
 func callPrimitive(op uint8, dst, x []float32, cols int, idx []int32, mode kernels.IndexMode) (func(i int, old float32, x []float32) float32, error) {
-	switch op % 6 {
-	case 0:
-		return func(i int, old float32, x []float32) float32 { return old - x[i] }, kernels.Subtract(dst, dst, x)
-	case 1:
-		return func(i int, _ float32, x []float32) float32 { return slices.Max(x[i*cols:][:cols]) }, kernels.MaxRows(dst, x, cols)
-	case 2:
-		return func(i int, _ float32, x []float32) (sum float32) {
-			for _, v := range x[i*cols:][:cols] {
-				sum += v
-			}
-			return sum
-		}, kernels.SumRows(dst, x, cols)
-	case 3:
-		return func(i int, _ float32, x []float32) float32 {
-			rows := len(x) / cols
-			return x[i%rows*cols+i/rows]
-		}, kernels.Transpose(dst, x, cols)
-	case 4:
-		return func(i int, _ float32, x []float32) float32 { return x[i%2*len(x)/2+i/2] }, kernels.Interleave(dst, x[:len(x)/2], x[len(x)/2:])
+	sum := func(x []float32) (total float32) {
+		for _, v := range x {
+			total += v
+		}
+		return total
 	}
-	return func(i int, total float32, x []float32) float32 {
+	// sentTo returns the elements of x that the indices send to dst[i].
+	sentTo := func(i int, x []float32) (sent []float32) {
 		rows := len(dst) / cols
 		for from, index := range idx {
 			row := (int(index)%rows + rows) % rows
@@ -118,9 +108,38 @@ func callPrimitive(op uint8, dst, x []float32, cols int, idx []int32, mode kerne
 				row = min(max(int(index), 0), rows-1)
 			}
 			if row == i/cols {
-				total += x[from*cols+i%cols]
+				sent = append(sent, x[from*cols+i%cols])
 			}
 		}
-		return total
-	}, kernels.ScatterAddRows(dst, x, cols, idx, mode)
+		return sent
+	}
+	switch op % primitives {
+	case 0:
+		return func(i int, old float32, x []float32) float32 { return old - x[i] }, kernels.Subtract(dst, dst, x)
+	case 1:
+		return func(i int, _ float32, x []float32) float32 { return slices.Max(x[i*cols:][:cols]) }, kernels.MaxRows(dst, x, cols)
+	case 2:
+		return func(i int, _ float32, x []float32) float32 { return sum(x[i*cols:][:cols]) }, kernels.SumRows(dst, x, cols)
+	case 3:
+		return func(i int, _ float32, x []float32) float32 {
+			rows := len(x) / cols
+			return x[i%rows*cols+i/rows]
+		}, kernels.Transpose(dst, x, cols)
+	case 4:
+		return func(i int, _ float32, x []float32) float32 { return x[i%2*len(x)/2+i/2] }, kernels.Interleave(dst, x[:len(x)/2], x[len(x)/2:])
+	case 5:
+		return func(i int, old float32, x []float32) float32 { return old + sum(sentTo(i, x)) }, kernels.ScatterAddRows(dst, x, cols, idx, mode)
+	case 6:
+		return func(i int, old float32, x []float32) float32 {
+			values := append([]float32{old}, sentTo(i, x)...)
+			return values[len(values)-1]
+		}, kernels.ScatterRows(dst, x, cols, idx, mode)
+	case 7:
+		return func(i int, _ float32, x []float32) float32 { return sum(x[i-i%cols : i+1]) }, kernels.CumSum(dst, x, cols)
+	case 8:
+		return func(i int, _ float32, x []float32) float32 { return sum(x[i-i%cols : i]) }, kernels.ExclusiveCumSum(dst, x, cols)
+	}
+	return func(i int, old float32, x []float32) float32 {
+		return float32(math.Mod(float64(old), float64(x[i])))
+	}, kernels.Mod(dst, dst, x)
 }

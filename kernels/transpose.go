@@ -2,8 +2,8 @@ package kernels
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Transpose makes each column of x, which has rows of cols elements, a row of

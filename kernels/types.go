@@ -1,6 +1,6 @@
 package kernels
 
-import "github.com/lanes/lanes/internal/check"
+import "github.com/lanes/lanes/internal/ground/check"
 
 // Float is a type that has floating-point arithmetic.
 type Float interface{ ~float32 | ~float64 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/bench/internal/workload"
-	"github.com/lanes/lanes/internal/npy"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/files/npy"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/loss"

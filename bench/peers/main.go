@@ -1,6 +1,6 @@
 // Peers races lanes against PyTorch, NumPy, ONNX Runtime, OpenCV and four Go libraries.
 //
-//	go run -C bench/peers . [-run regexp] [-quick | -sweep] [-isa level] [-v] [-json] [-docs folder]
+//	go run -C bench/peers . [-run regexp] [-broad | -sweep] [-quick] [-races n] [-isa level] [-v] [-json] [-docs folder]
 //
 // The method is in docs/performance.md.
 package main
@@ -20,17 +20,20 @@ import (
 )
 
 type options struct {
-	filter, isa, docs           string
-	quick, sweep, json, verbose bool
+	filter, isa, docs                  string
+	quick, broad, sweep, json, verbose bool
+	races                              int
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.filter, "run", "", "race only the rows that match this `regexp`, in any case")
 	flag.StringVar(&o.isa, "isa", "", "run lanes at this `level`, such as avx2; the peers keep their best")
-	flag.StringVar(&o.docs, "docs", "", "write the tables and the chart of a full race to this `folder`")
+	flag.StringVar(&o.docs, "docs", "", "write the results of a full race, or of the broad one, to this `folder`")
 	flag.BoolVar(&o.quick, "quick", false, "take fewer and shorter turns, on one thread only")
+	flag.BoolVar(&o.broad, "broad", false, "race everyday calls of package tensor in many types and layouts, on one thread")
 	flag.BoolVar(&o.sweep, "sweep", false, "race other sizes and key orders, and list those where a peer wins")
+	flag.IntVar(&o.races, "races", 1, "race `n` times, and report for each row the race with its median ratio")
 	flag.BoolVar(&o.json, "json", false, "print JSON instead of tables")
 	flag.BoolVar(&o.verbose, "v", false, "print the time of every form of every peer")
 	flag.Parse()
@@ -48,10 +51,18 @@ func run(o options) error {
 	if err := errors.Join(useLevel(o.isa), o.checkDocs(dispatch.Active())); err != nil {
 		return err
 	}
+	if o.broad && o.sweep {
+		return errors.New("-broad and -sweep are different races: choose one")
+	}
+	if o.races < 1 {
+		return fmt.Errorf("-races is %d, want at least 1", o.races)
+	}
 	rows, effort, threadCounts := raceRows(), fullEffort, []int{1}
 	switch cores := runtime.GOMAXPROCS(0); {
 	case o.sweep:
 		rows, effort = sweepRows(), sweepEffort
+	case o.broad:
+		rows, effort = broadRows(), quickEffort
 	case o.quick:
 		effort = quickEffort
 	case cores > 1:
@@ -66,9 +77,9 @@ func run(o options) error {
 		Machine: dispatch.Describe(), Go: fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH),
 		Versions: goVersions(),
 	}
-	meter := progress.New(os.Stderr, len(rows)*len(threadCounts))
+	meter := progress.New(os.Stderr, len(rows)*len(threadCounts)*o.races)
 	for _, threads := range threadCounts {
-		if err = r.addRun(rows, &track{threads: threads, effort: effort}, meter); err != nil {
+		if err = r.addRun(rows, o.races, &track{threads: threads, effort: effort}, meter); err != nil {
 			break
 		}
 	}
@@ -85,7 +96,7 @@ func run(o options) error {
 		_, err = fmt.Print(r.text(o))
 	}
 	if o.docs != "" {
-		err = errors.Join(err, r.publish(o.docs, dispatch.Active()))
+		err = errors.Join(err, r.publish(o, dispatch.Active()))
 	}
 	return err
 }
@@ -98,7 +109,7 @@ func (o options) checkDocs(level dispatch.Level) error {
 	if o.filter != "" || o.quick || o.sweep {
 		return errors.New("-docs publishes a full race, so it cannot take -run, -quick or -sweep")
 	}
-	_, _, err := readPage(o.docs, level)
+	_, _, err := readPage(o, level)
 	return err
 }
 
@@ -114,7 +125,7 @@ func useLevel(name string) error {
 	return fmt.Errorf("-isa is %q, want one of %v", name, dispatch.Available())
 }
 
-func (r *report) addRun(workloads []workload.Workload, t *track, meter *progress.Meter) (err error) {
+func (r *report) addRun(workloads []workload.Workload, races int, t *track, meter *progress.Meter) (err error) {
 	runtime.GOMAXPROCS(t.threads) // for the Go peers too
 	if t.threads == 1 {
 		release, bindErr := stayOnOneCore()
@@ -128,14 +139,20 @@ func (r *report) addRun(workloads []workload.Workload, t *track, meter *progress
 		return err
 	}
 	maps.Copy(r.Versions, t.python.versions)
-	result := results{Threads: t.threads}
-	for _, w := range workloads {
-		meter.Next(w.Name)
-		row, err := t.race(w)
-		if err != nil {
-			return fmt.Errorf("%s: %w", w.Name, err)
+	raced := make([][]row, len(workloads))
+	for range races {
+		for i, w := range workloads {
+			meter.Next(w.Name)
+			row, err := t.race(w)
+			if err != nil {
+				return fmt.Errorf("%s: %w", w.Name, err)
+			}
+			raced[i] = append(raced[i], row)
 		}
-		result.Rows = append(result.Rows, row)
+	}
+	result := results{Threads: t.threads}
+	for _, rows := range raced {
+		result.Rows = append(result.Rows, median(rows))
 	}
 	result.GeometricMean = geometricMean(result.raced())
 	r.Runs = append(r.Runs, result)

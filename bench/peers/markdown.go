@@ -22,11 +22,11 @@ func (r report) text(o options) string {
 		if run.Threads > 1 {
 			heading = fmt.Sprintf("### All %d cores\n", run.Threads)
 		}
-		parts = append(parts, heading, run.table(), run.notes())
+		parts = append(parts, heading, run.table(o.broad), run.notes())
 		if o.verbose {
 			parts = append(parts, run.everyForm())
 		}
-		if o.sweep {
+		if o.sweep || o.broad {
 			parts = append(parts, run.defeats())
 		}
 	}
@@ -40,7 +40,7 @@ func formatRatio(ratio float64) string {
 	return fmt.Sprintf("%.2f×", ratio)
 }
 
-func (r results) table() string {
+func (r results) table(broad bool) string {
 	cells := [][]string{{"workload", "lanes", "fastest peer", "its time", "ratio", "target", "share of the limit", "fastest in Go"}}
 	for _, row := range r.raced() {
 		peer, target, inGo := row.fastestPeer(), fmt.Sprintf("%g×", row.Target), ""
@@ -59,13 +59,20 @@ func (r results) table() string {
 		return ""
 	}
 	cells = append(cells, []string{"**geometric mean**", "", "", "", "**" + formatRatio(r.GeometricMean) + "**", "", "", ""})
-	if r.Threads > 1 { // the targets are for one thread
+	alignment := "lrlrrrrl"
+	drop := func(column int) {
+		alignment = alignment[:column] + alignment[column+1:]
 		for i := range cells {
-			cells[i] = slices.Delete(cells[i], 5, 6)
+			cells[i] = slices.Delete(cells[i], column, column+1)
 		}
-		return markdownTable("lrlrrrl", cells)
 	}
-	return markdownTable("lrlrrrrl", cells)
+	if broad { // it has no peer in Go, and one target for all rows
+		drop(7)
+	}
+	if broad || r.Threads > 1 { // the targets are for one thread
+		drop(5)
+	}
+	return markdownTable(alignment, cells)
 }
 
 func (r results) notes() string {

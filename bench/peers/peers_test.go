@@ -12,7 +12,7 @@ import (
 
 	"github.com/lanes/lanes/bench/internal/workload"
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 )
 
 // steady returns a contender that claims to take so long, and notes its calls in log.
@@ -77,6 +77,20 @@ func TestGoFormsAgreeWithLanes(t *testing.T) {
 	}
 }
 
+func TestEveryBroadRowRuns(t *testing.T) {
+	for _, w := range broadRows() {
+		if err := w.Build().Call(); err != nil {
+			t.Errorf("%s: %v", w.Name, err)
+		}
+	}
+}
+
+func TestTheMedianRaceCounts(t *testing.T) {
+	if got := median([]row{{Ratio: 3}, {Ratio: 1}, {Ratio: 9}, {Ratio: 2}}); got.Ratio != 2 {
+		t.Errorf("the median of 3, 1, 9 and 2 is %v, want the lower of the middle two", got.Ratio)
+	}
+}
+
 func TestYOLORowNeedsItsData(t *testing.T) {
 	for folder, reason := range map[string]string{"": "LANES_DATA", t.TempDir(): "head.npy"} {
 		t.Setenv("LANES_DATA", folder)
@@ -112,11 +126,11 @@ func TestPublishReplacesOnlyTheResults(t *testing.T) {
 	r, folder := report{Runs: []results{run}}, t.TempDir()
 	path := filepath.Join(folder, pageName)
 	testkit.Must(t, os.WriteFile(path, []byte("no markers"), 0o644))
-	if r.publish(folder, dispatch.NEON) == nil {
+	if r.publish(options{docs: folder}, dispatch.NEON) == nil {
 		t.Error("a page without markers was accepted")
 	}
 	testkit.Must(t, os.WriteFile(path, []byte("head\n"+beginMarker+"stale\n"+endMarker+"\ntail\n"), 0o644))
-	testkit.Must(t, r.publish(folder, dispatch.NEON))
+	testkit.Must(t, r.publish(options{docs: folder}, dispatch.NEON))
 	content, err := os.ReadFile(path)
 	testkit.Must(t, err)
 	page := string(content)
@@ -141,6 +155,7 @@ func TestThePageHasItsMarkers(t *testing.T) {
 	for _, level := range []dispatch.Level{dispatch.AVX2, dispatch.AVX512} {
 		testkit.Must(t, options{docs: "../../docs"}.checkDocs(level))
 	}
+	testkit.Must(t, options{docs: "../../docs", broad: true}.checkDocs(dispatch.AVX512))
 	if (options{docs: "../../docs", quick: true}).checkDocs(dispatch.AVX2) == nil {
 		t.Error("a quick race may be published")
 	}

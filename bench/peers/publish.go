@@ -12,14 +12,17 @@ import (
 
 const pageName = "performance.md"
 
-// readPage returns what stands before and after the results of a level, markers included.
-func readPage(folder string, level dispatch.Level) (before, after string, err error) {
-	path := filepath.Join(folder, pageName)
+// readPage returns what stands before and after the results of a race at a level, markers included.
+func readPage(o options, level dispatch.Level) (before, after string, err error) {
+	path, section := filepath.Join(o.docs, pageName), level.String()
+	if o.broad {
+		section = "broad " + section
+	}
 	page, err := os.ReadFile(path)
 	if err != nil {
 		return "", "", err
 	}
-	begin, end := fmt.Sprintf("<!-- begin %v -->", level), fmt.Sprintf("<!-- end %v -->", level)
+	begin, end := fmt.Sprintf("<!-- begin %s -->", section), fmt.Sprintf("<!-- end %s -->", section)
 	before, rest, _ := strings.Cut(string(page), begin)
 	_, after, found := strings.Cut(rest, end)
 	if !found {
@@ -28,16 +31,17 @@ func readPage(folder string, level dispatch.Level) (before, after string, err er
 	return before + begin, end + after, nil
 }
 
-// publish replaces the level's results on the page, and draws their chart beside it.
-func (r report) publish(folder string, level dispatch.Level) error {
-	before, after, err := readPage(folder, level)
+// publish replaces the race's results on the page. Those of the main race get a chart beside it.
+func (r report) publish(o options, level dispatch.Level) error {
+	before, after, err := readPage(o, level)
 	if err != nil {
 		return err
 	}
-	chart := fmt.Sprintf("performance-%v.svg", level)
-	page := fmt.Sprintf("%s\n\n![Speed-up over the fastest peer, for each workload](%s)\n\n%s\n%s", before, chart, r.text(options{}), after)
-	return errors.Join(
-		os.WriteFile(filepath.Join(folder, pageName), []byte(page), 0o644),
-		r.drawChart(filepath.Join(folder, chart)),
-	)
+	if !o.broad {
+		chart := fmt.Sprintf("performance-%v.svg", level)
+		before += fmt.Sprintf("\n\n![Speed-up over the fastest peer, for each workload](%s)", chart)
+		err = r.drawChart(filepath.Join(o.docs, chart))
+	}
+	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad}), after)
+	return errors.Join(err, os.WriteFile(filepath.Join(o.docs, pageName), []byte(page), 0o644))
 }

@@ -88,3 +88,9 @@ func geometricMean(rows []row) float64 {
 	}
 	return math.Exp(sum / float64(len(rows)))
 }
+
+// median returns the middle one of a row's races, or the worse of the two middle ones.
+func median(races []row) row {
+	slices.SortFunc(races, func(a, b row) int { return cmp.Compare(a.Ratio, b.Ratio) })
+	return races[(len(races)-1)/2]
+}

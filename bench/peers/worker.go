@@ -24,6 +24,7 @@ type request struct {
 	Do       string           `json:"do"` // load, run or time
 	Operator string           `json:"operator,omitempty"`
 	Options  workload.Options `json:"options,omitempty"`
+	Lists    workload.Lists   `json:"lists,omitempty"`
 	Arrays   []workload.Array `json:"arrays,omitempty"`
 	Form     int              `json:"form"`
 	Calls    int              `json:"calls"`
@@ -89,7 +90,7 @@ func (p *pythonPeers) stop() {
 // contenders hands the job to the workers. Their contenders of the job before are void.
 func (p *pythonPeers) contenders(job workload.Job) (all []*contender, err error) {
 	for _, w := range p.workers {
-		loaded, err := w.ask(request{Do: "load", Operator: job.Operator, Options: job.Options, Arrays: job.Inputs})
+		loaded, err := w.ask(request{Do: "load", Operator: job.Operator, Options: job.Options, Lists: job.Lists, Arrays: job.Inputs})
 		if err != nil {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/detect"
 )
 
@@ -110,7 +110,7 @@ func TestWrongFlags(t *testing.T) {
 
 func TestGuessFamily(t *testing.T) {
 	head := detect.YOLO{Classes: 80, InputWidth: 640, InputHeight: 640}
-	for shape, want := range map[[2]int]string{{84, 8400}: "yolov8", {8400, 84}: "yolov8", {8400, 85}: "yolox", {25200, 85}: "yolov5"} {
+	for shape, want := range map[[2]int]string{{84, 8400}: "yolov8", {8400, 84}: "yolov8", {8400, 85}: "yolox", {25200, 85}: "yolov5", {300, 6}: "end-to-end"} {
 		if got := guessFamily(head, shape[0], shape[1]); got != want {
 			t.Errorf("a head of %v is taken for %s, want %s", shape, got, want)
 		}

@@ -74,6 +74,7 @@ var families = map[string]family{
 	"yolov5":        {detect.YOLOv5, false}, // and v7
 	"yolox":         {detect.YOLOX, true},
 	"yolox-decoded": {detect.YOLOv5, true},
+	"end-to-end":    {detect.EndToEnd, false}, // v10, YOLO26
 }
 
 func familyNames() []string { return slices.Sorted(maps.Keys(families)) }
@@ -154,7 +155,7 @@ func (m *model) configure(s settings, classes int) error {
 		m.family = guessFamily(m.head, out[1], out[2])
 	}
 	f := families[m.family]
-	anchorsLast := out[2] > out[1]
+	anchorsLast := out[2] > out[1] && (f.layout != detect.EndToEnd || out[1] == 6+s.extra)
 	m.head.Layout, m.head.Transposed = f.layout, anchorsLast != (f.layout == detect.YOLOv8)
 	m.options = vision.DefaultOptions(height, width)
 	if f.megvii {
@@ -163,14 +164,17 @@ func (m *model) configure(s settings, classes int) error {
 	return nil
 }
 
-// guessFamily goes by the head's shape. YOLOv8 has its anchors last, or else no
-// objectness; YOLOX has one anchor to a cell, and YOLOv5 three.
+// guessFamily goes by the head's shape. An end-to-end head has six values to a row, and
+// no whole number of rows to a cell. YOLOv8 has its anchors last, or else no objectness;
+// YOLOX has one anchor to a cell, and YOLOv5 three.
 func guessFamily(head detect.YOLO, rows, columns int) string {
 	cells := 0
 	for _, stride := range []int{8, 16, 32} {
 		cells += (head.InputWidth / stride) * (head.InputHeight / stride)
 	}
 	switch {
+	case columns == 6+head.Extra && rows <= 1000 && rows != cells && rows != 3*cells:
+		return "end-to-end"
 	case columns > rows || columns == 4+head.Classes+head.Extra:
 		return "yolov8"
 	case rows == cells:

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 )
 
 // tiffWith returns EXIF data with another tag before the orientation.

@@ -49,6 +49,8 @@ func TestEveryInstructionDecodes(t *testing.T) {
 
 func TestGeneratedWordsMatchTheirComments(t *testing.T) {
 	files, _ := filepath.Glob("../../asm/*_arm64.s")
+	nested, _ := filepath.Glob("../../asm/*/*_arm64.s")
+	files = append(files, nested...)
 	line, words := regexp.MustCompile(`WORD +\$(0x[0-9a-f]{8}) // (.*)`), 0
 	for _, file := range files {
 		text, err := os.ReadFile(file)

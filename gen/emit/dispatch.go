@@ -50,6 +50,9 @@ func (e *entry) writeEntry(s *source, a arch) {
 	}
 	if len(a.backends) > 0 {
 		s.line("switch {")
+		if !e.isElementwise() {
+			s.line("case race.Enabled: // only generic can show the detector which elements are touched")
+		}
 		for _, v := range e.variants {
 			s.line("case ", e.condition(v), ":")
 			e.writeCase(s, a, v)
@@ -95,10 +98,12 @@ func (e *entry) writeCase(s *source, a arch, v *variant) {
 	if len(to) > 0 {
 		s.line(strings.Join(to, ", "), " := ", strings.Join(from, ", "))
 	}
-	e.writeAccesses(s, v)
 	split, ifOneRun := e.split(v), ""
+	if e.isElementwise() {
+		writeAccesses(s, v, split.Items)
+	}
 	if split.Items != "" {
-		ifOneRun = " && isOneRun(" + split.Items + ", " + cmp.Or(split.Cost, "1") + ")"
+		ifOneRun = " && runs.IsOne(" + split.Items + ", " + cmp.Or(split.Cost, "1") + ")"
 	}
 	s.line("switch {")
 	for _, backend := range a.backends {
@@ -111,15 +116,12 @@ func (e *entry) writeCase(s *source, a arch, v *variant) {
 	s.line("}")
 }
 
-// writeAccesses tells the race detector what the assembly reads and writes.
-func (e *entry) writeAccesses(s *source, v *variant) {
+// writeAccesses tells the race detector that the assembly reads or writes the first items of each slice.
+func writeAccesses(s *source, v *variant, items string) {
 	s.line("if race.Enabled && level != Generic {")
 	for _, p := range v.params {
-		access := map[bool]string{false: "Read", true: "Write"}[v.written[p.name]]
-		if rows, ok := e.Strided[p.name]; ok {
-			s.line("race.", access, "Rows(", p.name, ", ", rows, ")")
-		} else if p.slice {
-			s.line("race.", access, "(", p.name, ")")
+		if p.slice {
+			s.line("race.", map[bool]string{false: "Read", true: "Write"}[v.written[p.name]], "(", p.name, "[:", items, "])")
 		}
 	}
 	s.line("}")
@@ -140,16 +142,16 @@ func (e *entry) returning(v *variant, call string) string {
 func (e *entry) writeRuns(s *source, a arch, v *variant) {
 	split, limit, prefix := e.split(v), "items", ""
 	s.line("func ", v.inRuns(), "(level Level, ", declare(v.params), ")", v.resultList(), " {")
-	s.line("items, step := ", split.Items, ", itemsPerRun(", cmp.Or(split.Cost, "1"), ")")
+	s.line("items, step := ", split.Items, ", runs.Items(", cmp.Or(split.Cost, "1"), ")")
 	if a.streams(e) {
-		s.line("aligned := streamFrom(", v.params[0].name, ")")
-		limit = "runLimit(at, aligned, items)"
+		s.line("aligned := runs.StreamFrom(", v.params[0].name, ")")
+		limit = "runs.Limit(at, aligned, items)"
 	}
 	if len(v.results) > 0 {
 		prefix = "count += "
 	}
 	s.line("for at, end := 0, 0; at < items; at = end {")
-	s.line("end = nextRun(at, step, ", limit, ")")
+	s.line("end = runs.Next(at, step, ", limit, ")")
 	writeSwitch(s, a, func(isa simd.ISA) string {
 		call := func(stream bool) string { return prefix + "asm." + v.function(isa, stream) + "(" + split.Args + ")" }
 		if a.streams(e) {
@@ -179,7 +181,7 @@ func writeSwitch(s *source, a arch, call func(simd.ISA) string) {
 // split spells out Elementwise for the variant's parameters.
 func (e *entry) split(v *variant) Split {
 	split := e.Split
-	if split.Items == Elementwise.Items {
+	if e.isElementwise() {
 		first := slices.IndexFunc(v.params, func(p field) bool { return p.slice })
 		split.Items = "len(" + v.params[first].name + ")"
 		split.Args = join(v.params, func(_ int, p field) string {

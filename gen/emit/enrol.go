@@ -1,13 +1,14 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
 
 // enrolment lists every variant for the tests. One with no tester is listed
 // without a function, which fails them.
-func enrolment(family string, entries []*entry) string {
+func enrolment(family Family, entries []*entry) string {
 	var s source
 	s.line("func init() {")
 	for _, e := range entries {
@@ -16,7 +17,7 @@ func enrolment(family string, entries []*entry) string {
 			for _, t := range v.types {
 				types = append(types, t.GoName())
 			}
-			kernel, run := "dispatch."+e.Name, "nil"
+			kernel, run := cmp.Or(family.Package, "dispatch")+"."+e.Name, "nil"
 			if len(types) > 0 {
 				kernel += "[" + strings.Join(types, ", ") + "]"
 			}
@@ -25,7 +26,7 @@ func enrolment(family string, entries []*entry) string {
 			} else if tester != "" {
 				run = "func(c *trial.Case) { " + tester + "(c, " + kernel + ") }"
 			}
-			s.line(fmt.Sprintf("enrol(%q, %q, %s)", family, strings.Join(append([]string{e.Name}, types...), "_"), run))
+			s.line(fmt.Sprintf("enrol(%q, %q, %s)", family.Name, strings.Join(append([]string{e.Name}, types...), "_"), run))
 		}
 	}
 	s.line("}")

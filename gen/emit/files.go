@@ -2,9 +2,10 @@ package emit
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"go/format"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
 
@@ -55,19 +56,24 @@ func Generate(family Family) (Files, error) {
 			if err != nil {
 				return nil, err
 			}
-			files[fmt.Sprintf("asm/%s_%s_%s.s", family.Name, strings.ToLower(backend.ISA.String()), a.name)] = text
+			files[family.file("asm", strings.ToLower(backend.ISA.String())+"_"+a.name+".s")] = text
 		}
-		sources[fmt.Sprintf("asm/%s_%s.go", family.Name, a.name)] = goFile("asm", a.constraint, stubs.String())
+		sources[family.file("asm", a.name+".go")] = family.goFile(cmp.Or(family.Package, "asm"), a.constraint, stubs.String())
 	}
 	for _, a := range append(slices.Clone(arches), otherArches) {
-		sources[fmt.Sprintf("dispatch/%s_gen_%s.go", family.Name, a.name)] = goFile("dispatch", a.constraint, dispatchEntries(a, entries))
+		body := family.qualifyLevels(dispatchEntries(a, entries))
+		sources[family.file("dispatch", "gen_"+a.name+".go")] = family.goFile(cmp.Or(family.Package, "dispatch"), a.constraint, body)
 	}
-	sources["internal/testers/"+family.Name+"_gen.go"] = goFile("testers", "", enrolment(family.Name, entries))
-	sources["fuzz/"+family.Name+"_gen_test.go"] = goFile("fuzz", "", fuzzTarget(family.Name))
-	for path, source := range sources {
+	if family.Package != "" {
+		sources[path.Join("asm", family.Package, "doc.go")] = family.packageDoc("asm", "the assembly of")
+		sources[path.Join("dispatch", family.Package, "doc.go")] = family.packageDoc("dispatch", "an entry for each kernel of")
+	}
+	sources["internal/test/testers/"+family.Name+"_gen.go"] = family.goFile("testers", "", enrolment(family, entries))
+	sources["fuzz/"+family.Name+"_gen_test.go"] = family.goFile("fuzz", "", fuzzTarget(family.Name))
+	for name, source := range sources {
 		var err error
-		if files[path], err = format.Source([]byte(source)); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+		if files[name], err = format.Source([]byte(source)); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return files, nil
@@ -83,7 +89,10 @@ func assemble(a arch, backend simd.Backend, entries []*entry, stubs *strings.Bui
 			forms = append(forms, true)
 		}
 		for _, v := range e.variants {
-			if v.borrows(backend.ISA) {
+			if v.twin != nil {
+				v.written = v.twin.written
+			}
+			if v.twin != nil || v.borrows(backend.ISA) {
 				continue
 			}
 			for _, stream := range forms {
@@ -101,29 +110,4 @@ func assemble(a arch, backend simd.Backend, entries []*entry, stubs *strings.Bui
 	text := fmt.Appendf(nil, "%s\n//go:build %s\n\n#include \"funcdata.h\"\n#include \"textflag.h\"\n\n%s%s",
 		Header, a.constraint, code.String(), data.Text(code.String()))
 	return append(bytes.TrimSpace(text), '\n'), nil
-}
-
-var comment = regexp.MustCompile(`//.*`)
-
-// goFile adds the header, and the imports that body needs.
-func goFile(pkg, constraint, body string) string {
-	var out strings.Builder
-	out.WriteString(Header + "\n")
-	if constraint != "" {
-		out.WriteString("//go:build " + constraint + "\n\n")
-	}
-	out.WriteString("package " + pkg + "\n\n")
-	code, imports := comment.ReplaceAllString(body, ""), ""
-	for _, path := range []string{
-		"testing", module + "asm", module + "dispatch", module + "generic",
-		module + "internal/elem", module + "internal/race", module + "internal/trial",
-	} {
-		if strings.Contains(code, path[strings.LastIndex(path, "/")+1:]+".") {
-			imports += fmt.Sprintf("%q\n", path)
-		}
-	}
-	if imports != "" {
-		out.WriteString("import (\n" + imports + ")\n\n")
-	}
-	return out.String() + body
 }

@@ -51,13 +51,32 @@ func TestAVariantThatPrefersAVX2RunsItAtBothLevels(t *testing.T) {
 func TestOneSourceGivesEveryPiece(t *testing.T) {
 	files := generate(t, halve())
 	for path, want := range map[string]string{
-		"asm/test_avx2_amd64.s":        "VMULPS",
-		"asm/test_avx512_amd64.s":      "VMULPD",
-		"asm/test_neon_arm64.s":        "fmul",
-		"dispatch/test_gen_amd64.go":   "race.Write(dst)\n\t\t\trace.Read(x)",
-		"dispatch/test_gen_other.go":   "generic.Halve(dst, x)",
-		"internal/testers/test_gen.go": `enrol("test", "Halve_float32", nil)`, // it names no tester
-		"fuzz/test_gen_test.go":        "func FuzzTest(",
+		"asm/test_avx2_amd64.s":             "VMULPS",
+		"asm/test_avx512_amd64.s":           "VMULPD",
+		"asm/test_neon_arm64.s":             "fmul",
+		"dispatch/test_gen_amd64.go":        "race.Write(dst[:len(dst)])\n\t\t\trace.Read(x[:len(dst)])",
+		"dispatch/test_gen_other.go":        "generic.Halve(dst, x)",
+		"internal/test/testers/test_gen.go": `enrol("test", "Halve_float32", nil)`, // it names no tester
+		"fuzz/test_gen_test.go":             "func FuzzTest(",
+	} {
+		if !strings.Contains(string(files[path]), want) {
+			t.Errorf("%s lacks %q", path, want)
+		}
+	}
+}
+
+func TestAFamilyCanHaveItsOwnPackage(t *testing.T) {
+	k := halve()
+	k.Tester = "unary"
+	files, err := Generate(Family{Name: "test", Package: "own", Kernels: []Kernel{k}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		"asm/own/test_amd64.go":             "package own",
+		"dispatch/own/test_gen_arm64.go":    "case level == dispatch.NEON",
+		"dispatch/own/test_gen_other.go":    `generic "` + module + `generic/own"`,
+		"internal/test/testers/test_gen.go": "own.Halve[float32]",
 	} {
 		if !strings.Contains(string(files[path]), want) {
 			t.Errorf("%s lacks %q", path, want)

@@ -16,7 +16,9 @@ import (
 
 // Family is a group of kernels that share files and a fuzz target.
 type Family struct {
-	Name    string
+	Name string
+	// Package is the sub-package of asm, generic and dispatch that holds the family; empty for those themselves.
+	Package string
 	Kernels []Kernel
 }
 
@@ -34,14 +36,14 @@ type Kernel struct {
 	// PrefersAVX2 picks, by their types, the variants that are faster with AVX2 on a CPU with
 	// AVX-512 (see BenchmarkWideVectors). They run AVX2's code at both levels.
 	PrefersAVX2 func(types []simd.Type) bool
+	// Signless says that the sign of an integer type changes no bit of the result.
+	// Unsigned variants then run the code of the signed ones.
+	Signless bool
 	// Split bounds the work of one assembly call. Without it, the caller must.
 	Split Split
 	// Stream adds, to an Elementwise kernel, a form whose stores to the first
 	// parameter bypass the caches, for outputs that would not fit them.
 	Stream bool
-	// Strided gives "width, stride" for each slice of which only rows are
-	// touched, so that the race detector is not told of the gaps.
-	Strided map[string]string
 	// Tester enrols the kernel in fuzzing, guard-page tests and benchmarks. It names
 	// a function of package testers, with any further arguments: "unary(2)".
 	Tester string
@@ -60,8 +62,11 @@ type Split struct {
 	Args  string // the arguments for the items from `at` up to `end`
 }
 
-// Elementwise cuts every slice at the same positions.
+// Elementwise cuts every slice at the same positions. What such a kernel touches is
+// known, so it alone keeps its assembly under the race detector.
 var Elementwise = Split{Items: "every slice"}
+
+func (k Kernel) isElementwise() bool { return k.Split.Items == Elementwise.Items }
 
 // Costing returns the split with another cost.
 func (s Split) Costing(cost string) Split {
@@ -141,6 +146,7 @@ type variant struct {
 	types       []simd.Type
 	written     map[string]bool
 	prefersAVX2 bool
+	twin        *variant // the signed variant whose code it runs, if any
 }
 
 // entry is a kernel, parsed.
@@ -157,7 +163,7 @@ func newEntry(k Kernel) (*entry, error) {
 		return nil, fmt.Errorf("%s: %w", k.Name, err)
 	case len(sig.typeParams) != len(k.Types):
 		return nil, fmt.Errorf("%s: Types needs one list for each type parameter", k.Name)
-	case k.Stream && k.Split.Items != Elementwise.Items:
+	case k.Stream && !k.isElementwise():
 		return nil, fmt.Errorf("%s: only an Elementwise kernel can stream", k.Name)
 	case k.Split.Items != "" && sig.resultList() != "" && sig.resultList() != " (count int)":
 		return nil, fmt.Errorf("%s: the only result of a split kernel is (count int)", k.Name)
@@ -170,9 +176,21 @@ func newEntry(k Kernel) (*entry, error) {
 		}
 		v.prefersAVX2 = k.PrefersAVX2 != nil && k.PrefersAVX2(types)
 		v.params, v.results = e.substitute(sig.params, types), e.substitute(sig.results, types)
+		if k.Signless {
+			e.findTwin(v)
+		}
 		e.variants = append(e.variants, v)
 	}
 	return e, nil
+}
+
+// findTwin makes an unsigned variant pass its arguments to the signed one, which is listed before it.
+func (e *entry) findTwin(v *variant) {
+	for _, other := range e.variants {
+		if other.types[0].IsSigned() && other.types[0].Unsigned() == v.types[0] {
+			v.twin, v.signature = other, other.signature
+		}
+	}
 }
 
 func combinations(lists [][]simd.Type) [][]simd.Type {
@@ -217,6 +235,9 @@ func laneType(goName string) simd.Type {
 func (v *variant) borrows(isa simd.ISA) bool { return isa == simd.AVX512 && v.prefersAVX2 }
 
 func (v *variant) function(isa simd.ISA, stream bool) string {
+	if v.twin != nil {
+		return v.twin.function(isa, stream)
+	}
 	if v.borrows(isa) {
 		isa = simd.AVX2
 	}

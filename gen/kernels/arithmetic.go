@@ -9,18 +9,19 @@ import (
 type operandTypes struct {
 	constraint string
 	types      []simd.Type
+	signless   bool
 }
 
 var (
-	anyFloat  = operandTypes{"Float", floats}
-	anyNumber = operandTypes{"Number", numbers}
-	// Only AVX-512 multiplies 64-bit lanes.
-	anyFactor = operandTypes{"Number", []simd.Type{simd.F32, simd.F64, simd.I32}}
+	anyFloat  = operandTypes{constraint: "Float", types: floats}
+	anyNumber = operandTypes{constraint: "Number", types: everyNumber}
+	// Integers wrap, so their sums and products have the same bits with a sign and without.
+	wrapping = operandTypes{constraint: "Number", types: everyNumber, signless: true}
 )
 
 func (o operandTypes) elementwise(name, params, tester string, body func(*simd.Func)) emit.Kernel {
 	return emit.Kernel{
-		Name: name, Signature: "[T " + o.constraint + "](" + params + ")", Types: emit.Over(o.types...),
+		Name: name, Signature: "[T " + o.constraint + "](" + params + ")", Types: emit.Over(o.types...), Signless: o.signless,
 		Split: emit.Elementwise, Stream: true, Tester: tester, Body: body,
 	}
 }
@@ -43,22 +44,22 @@ func (o operandTypes) scalarOnLeft(name string, op func(a, b simd.Vec) simd.Vec)
 
 func init() {
 	register("arithmetic",
-		anyNumber.ofSlices("Add", simd.Vec.Add),
-		anyNumber.ofSlices("Subtract", simd.Vec.Sub),
-		anyFactor.ofSlices("Multiply", simd.Vec.Mul),
+		wrapping.ofSlices("Add", simd.Vec.Add),
+		wrapping.ofSlices("Subtract", simd.Vec.Sub),
+		wrapping.ofSlices("Multiply", simd.Vec.Mul),
 		anyFloat.ofSlices("Divide", simd.Vec.Div),
-		anyNumber.scalarOnRight("AddScalar", simd.Vec.Add),
-		anyNumber.scalarOnRight("SubtractScalar", simd.Vec.Sub),
-		anyFactor.scalarOnRight("MultiplyScalar", simd.Vec.Mul),
+		wrapping.scalarOnRight("AddScalar", simd.Vec.Add),
+		wrapping.scalarOnRight("SubtractScalar", simd.Vec.Sub),
+		wrapping.scalarOnRight("MultiplyScalar", simd.Vec.Mul),
 		anyFloat.scalarOnRight("DivideScalar", simd.Vec.Div),
-		anyNumber.scalarOnLeft("ScalarSubtract", simd.Vec.Sub),
+		wrapping.scalarOnLeft("ScalarSubtract", simd.Vec.Sub),
 		anyFloat.scalarOnLeft("ScalarDivide", simd.Vec.Div),
-		anyFactor.elementwise("ScaleShift", "dst, x []T, scale, shift T", "scaleShift", scaleShift),
+		wrapping.elementwise("ScaleShift", "dst, x []T, scale, shift T", "scaleShift", scaleShift),
 	)
 	register("unary",
 		anyNumber.ofSlice("Abs", simd.Vec.Abs),
 		anyNumber.ofSlice("Sign", signum),
-		anyFactor.ofSlice("Square", timesItself),
+		wrapping.ofSlice("Square", timesItself),
 		anyFloat.ofSlice("Floor", simd.Vec.Floor),
 		anyFloat.ofSlice("Round", simd.Vec.Round),
 		anyFloat.ofSlice("Sqrt", simd.Vec.Sqrt),
@@ -74,8 +75,11 @@ func scaleShift(f *simd.Func) {
 func timesItself(x simd.Vec) simd.Vec { return x.Mul(x) }
 
 func signum(x simd.Vec) simd.Vec {
-	if !x.Type.IsFloat() {
-		return x.Max(x.Const(-1)).Min(x.Const(1))
+	switch {
+	case x.Type.IsFloat():
+		return x.Abs().Gt(x.Const(0)).Keep(x.And(x.Func().SplatBits(x.Type, x.Type.SignBit())).Or(x.Const(1)))
+	case x.Type.IsSigned():
+		x = x.Max(x.Const(-1))
 	}
-	return x.Abs().Gt(x.Const(0)).Keep(x.And(x.Func().SplatBits(x.Type, x.Type.SignBit())).Or(x.Const(1)))
+	return x.Min(x.Const(1))
 }

@@ -9,7 +9,7 @@ import (
 func init() {
 	kernel := func(name, params, tester string, body func(*simd.Func)) emit.Kernel {
 		return emit.Kernel{
-			Name: name, Signature: "[T Number](" + params + ")", Types: emit.Over(numbers...),
+			Name: name, Signature: "[T Number](" + params + ")", Types: emit.Over(everyNumber...),
 			Split: emit.Elementwise, Stream: true, Tester: tester, Body: body,
 		}
 	}
@@ -21,7 +21,7 @@ func init() {
 		kernel("Clip", "dst, x []T, lo, hi T", "clip", clip),
 		kernel("ClipEach", "dst, x, lo, hi []T", "clipEach", clipEach),
 		emit.Kernel{
-			Name: "ClipColumns", Signature: "[T Number](dst, x, lo, hi []T)", Types: emit.Over(numbers...),
+			Name: "ClipColumns", Signature: "[T Number](dst, x, lo, hi []T)", Types: emit.Over(everyNumber...),
 			Split: emit.Split{
 				Items: "(len(x) + len(lo) - 1) / len(lo)", Cost: "len(lo)",
 				Args: "dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi",
@@ -58,7 +58,7 @@ func clipEach(f *simd.Func) {
 func clipColumns(f *simd.Func) {
 	dst, x, left, cols := f.Slice("dst").Var(), f.Slice("x").Var(), f.Len("x").Var(), f.Len("lo")
 	lo, hi := f.Slice("lo"), f.Slice("hi")
-	f.If(cols.Eq(f.Const(heldBounds)), func() { clipHeld(f, dst, x, left) })
+	f.If(cols.Eq(f.Const(heldBounds(x.Elem))), func() { clipHeld(f, dst, x, left) })
 	f.If(cols.Ge(f.Const(sharedBoundsBytes/x.Elem.Size())), func() {
 		both := cols.Times(2)
 		f.While(left.Ge(both), func() {
@@ -80,14 +80,14 @@ func clipColumns(f *simd.Func) {
 // which no longer stay in the first-level cache.
 const sharedBoundsBytes = 8 << 10
 
-// heldBounds is the width of the rows whose bounds stay in registers.
-const heldBounds = 16
+// heldBounds returns the width of the rows whose bounds stay in registers: whole vectors on every target.
+func heldBounds(t simd.Type) int { return max(16, simd.AVX512.VectorBytes()/t.Size()) }
 
 // clipHeld clips whole rows, unless a bound is NaN, and moves its variables past them.
 func clipHeld(f *simd.Func, dst, x simd.Ptr, left simd.Int) {
 	lanes := f.Lanes(x.Elem)
 	load := func(name string) []simd.Vec {
-		return several(heldBounds/lanes, func(i int) simd.Vec { return f.Slice(name).Plus(i * lanes).Load() })
+		return several(heldBounds(x.Elem)/lanes, func(i int) simd.Vec { return f.Slice(name).Plus(i * lanes).Load() })
 	}
 	lo, hi := load("lo"), load("hi")
 	f.Block(func(done simd.Exit) {

@@ -25,11 +25,11 @@ func init() {
 	register("convert",
 		emit.Kernel{
 			Name: "FromFloat32", Signature: "[T Number](dst []T, x []float32)", Types: others,
-			Split: emit.Elementwise, Tester: "conversionFromFloat32", Body: converting(loadFloat32As),
+			Split: emit.Elementwise, Tester: "conversionFromFloat32", Body: converting(loadFloatAs),
 		},
 		emit.Kernel{
 			Name: "ToFloat32", Signature: "[T Number](dst []float32, x []T)", Types: others,
-			Split: emit.Elementwise, Stream: true, Tester: "conversion", Body: converting(loadAsFloat32),
+			Split: emit.Elementwise, Stream: true, Tester: "conversion", Body: converting(loadAsFloat),
 		},
 		narrowing("ToFloat16", "conversionToFloat16", simd.Vec.ToHalf),
 		narrowing("ToBFloat16", "conversionFromFloat32", roundToUpperHalf),
@@ -59,7 +59,8 @@ func converting(load func(s simd.Span, x simd.Ptr, to simd.Type) simd.Vec) func(
 // twoTo52 is the float64 whose last bit is worth 1, so its low bits can hold an integer.
 const twoTo52 = 1 << 52
 
-func loadFloat32As(s simd.Span, p simd.Ptr, to simd.Type) simd.Vec {
+// loadFloatAs returns values that fit the type, and convert to it on every target.
+func loadFloatAs(s simd.Span, p simd.Ptr, to simd.Type) simd.Vec {
 	x := s.Load(p)
 	f := x.Func()
 	if to == simd.F64 {
@@ -74,12 +75,12 @@ func loadFloat32As(s simd.Span, p simd.Ptr, to simd.Type) simd.Vec {
 	}
 	x = x.Eq(x).Keep(x).FastMax(x.Const(least))
 	switch {
-	case to.Size() < 4:
-		return x.FastMin(x.Const(beyond - 1)).Convert(simd.I32)
-	case to == simd.I32:
-		return x.Ge(x.Const(beyond)).Select(vmath.Highest(f, to), x.Convert(to))
 	case to == simd.U32:
 		return x.FastMin(x.Const(beyond - 1)).Trunc().Add(x.Const(twoTo52)).As(simd.U64).And(f.SplatBits(simd.U64, math.MaxUint32))
+	case to.Size() < x.Type.Size(): // the float holds its greatest value
+		return x.FastMin(x.Const(beyond - 1)).Convert(simd.I32)
+	case to == simd.I32 || convertsLong(f, to):
+		return x.Ge(x.Const(beyond)).Select(vmath.Highest(f, to), x.Convert(to))
 	}
 	// Cut the whole number into high·2^32 + low, with low not negative. Every step is exact.
 	whole := x.Trunc()
@@ -88,7 +89,14 @@ func loadFloat32As(s simd.Span, p simd.Ptr, to simd.Type) simd.Vec {
 	return x.Ge(x.Const(beyond)).Select(vmath.Highest(f, to), high.Add(x.Const(1.5*twoTo52)).As(to).Shl(32).Or(low))
 }
 
-func loadAsFloat32(s simd.Span, p simd.Ptr, _ simd.Type) simd.Vec {
+// convertsLong reports whether to use the target's conversion between float64 and a 64-bit integer.
+// AVX2 has none. AVX-512's unsigned ones are wrong in Bochs from 2^63, and so could not be checked everywhere.
+func convertsLong(f *simd.Func, integer simd.Type) bool {
+	return f.ISA() == simd.NEON || f.ISA() == simd.AVX512 && integer.IsSigned()
+}
+
+// loadAsFloat returns values whose conversion to the type rounds as that of the elements would.
+func loadAsFloat(s simd.Span, p simd.Ptr, to simd.Type) simd.Vec {
 	asFloat := func(u simd.Vec, bias float64) simd.Vec {
 		x := u.As(simd.F64)
 		return x.Or(x.Const(twoTo52)).Sub(x.Const(twoTo52 + bias))
@@ -101,16 +109,21 @@ func loadAsFloat32(s simd.Span, p simd.Ptr, _ simd.Type) simd.Vec {
 	case p.Elem == simd.U32:
 		return asFloat(s.LoadAs(p, simd.U64), 0)
 	}
-	x, bias := s.Load(p).As(simd.U64), 0.0
-	if p.Elem.IsSigned() {
+	x, bias := s.Load(p), 0.0
+	if to == simd.F64 && convertsLong(x.Func(), p.Elem) {
+		return x
+	}
+	if x = x.As(simd.U64); p.Elem.IsSigned() {
 		x, bias = x.Xor(x.Func().SplatBits(simd.U64, 1<<63)), 1<<31
 	}
 	high, low := asFloat(x.Shr(32), bias), x.And(x.Const(math.MaxUint32))
-	// A large number has 11 bits too many for a float64. Folding them into the
-	// next bit keeps a near tie from becoming a tie, so only the last step rounds.
-	excess := x.Const(1<<11 - 1)
-	folded := low.Or(low.And(excess).Add(excess)).AndNot(excess)
-	low = high.Abs().Ge(high.Const(1<<16)).Select(folded, low)
+	if to == simd.F32 {
+		// A large number has 11 bits too many for a float64. Folding them into the
+		// next bit keeps a near tie from becoming a tie, so only the last step rounds.
+		excess := x.Const(1<<11 - 1)
+		folded := low.Or(low.And(excess).Add(excess)).AndNot(excess)
+		low = high.Abs().Ge(high.Const(1<<16)).Select(folded, low)
+	}
 	return asFloat(low, 0).AddProduct(high, high.Const(0x1p32))
 }
 

@@ -7,18 +7,15 @@ import (
 )
 
 func init() {
-	const plane = "len(terms), stride"
 	register("entropy",
 		emit.Kernel{
 			Name: "CrossEntropyPlanes", Types: emit.Over(floats...),
 			Signature: "[T Float](terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool)",
-			Strided:   map[string]string{"grad": plane, "logits": plane},
 			Tester:    "crossEntropyPlanes", Body: crossEntropyPlanes,
 		},
 		emit.Kernel{
 			Name: "DenseEntropyPlanes", Types: emit.Over(floats...),
 			Signature: "[T Float](terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool)",
-			Strided:   map[string]string{"grad": plane, "logits": plane, "targets": plane},
 			Tester:    "denseEntropyPlanes", Body: denseEntropyPlanes,
 		},
 		emit.Kernel{
@@ -56,11 +53,14 @@ func (g labelledGradient) of(e simd.Vec, labelled simd.Mask) simd.Vec {
 // logit is below the largest, and Σ e^(logit − largest).
 func storeLabelledTerms(s simd.Span, gap, sum simd.Vec) labelledGradient {
 	f := sum.Func()
-	term := vmath.LogOfSum(sum).Add(gap)
-	labels, weight := loadLabels(f, s), sum.Const(1).Var()
-	f.If(f.Len("weights").NonZero(), func() { weight.Set(f.Slice("weights").Gather(labels.Max(labels.Const(0)))) })
+	log := vmath.LogOfSum(sum)
+	labels, weight, term := loadLabels(f, s), sum.Const(1).Var(), log.Add(gap).Var()
+	f.If(f.Len("weights").NonZero(), func() {
+		weight.Set(f.Slice("weights").Gather(labels.Max(labels.Const(0))))
+		term.Set(weight.Ne(weight.Const(0)).Select(term, log).Mul(weight)) // 0 silences an infinite gap, but no NaN
+	})
 	counts := labels.Gt(labels.Const(-1))
-	s.Store(f.Slice("terms"), counts.Keep(term.Mul(weight)))
+	s.Store(f.Slice("terms"), counts.Keep(term))
 	factor := weight.Mul(f.SplatArg("scale"))
 	return labelledGradient{factor.Div(sum), factor, counts}
 }
@@ -103,16 +103,14 @@ func crossEntropyPlanes(f *simd.Func) {
 	})
 }
 
-// weighedLogit returns target·shifted, which is 0 for a target of 0 whatever the logit is.
-func weighedLogit(target, shifted simd.Vec) simd.Vec {
-	return target.Ne(target.Const(0)).Keep(target.Mul(shifted))
-}
+// weighed returns weight·x, which is 0 for a weight of 0 whatever x is.
+func weighed(weight, x simd.Vec) simd.Vec { return weight.Ne(weight.Const(0)).Keep(weight.Mul(x)) }
 
 // storeDenseTerms finishes a span of positions, given Σ y, Σ y·(logit − largest)
 // and Σ e^(logit − largest). Before scaling, the gradient is e·share − y.
 func storeDenseTerms(s simd.Span, mass, dot, sum simd.Vec) (share simd.Vec) {
 	f := sum.Func()
-	term := weighedLogit(mass, vmath.LogOfSum(sum)).Sub(dot)
+	term := weighed(mass, vmath.LogOfSum(sum)).Sub(dot)
 	s.Store(f.Slice("terms"), s.LoadBools(f.Slice("ignored")).Not().Keep(term))
 	return mass.Div(sum)
 }
@@ -133,7 +131,7 @@ func denseEntropyPlanes(f *simd.Func) {
 				for i, at := range places {
 					y := at.Load(at.planes["targets"]).Mul(weight(at.class))
 					mass[i].Set(mass[i].Add(y))
-					dot[i].Set(dot[i].Add(weighedLogit(y, at.work.Load().Sub(top[i]))))
+					dot[i].Set(dot[i].Add(weighed(y, at.work.Load().Sub(top[i]))))
 				}
 			})
 			for i, s := range w.spans {
@@ -164,7 +162,7 @@ func denseEntropySums(f *simd.Func) {
 	f.Each(f.Len("logits"), simd.F64, unroll, func(s simd.Span) {
 		y := s.Load(targets).Mul(s.Load(weights))
 		mass[s.Slot].Set(mass[s.Slot].Add(y.Convert(simd.F64)))
-		dot[s.Slot].Set(dot[s.Slot].Add(weighedLogit(y, s.Load(logits).Sub(top)).Convert(simd.F64)))
+		dot[s.Slot].Set(dot[s.Slot].Add(weighed(y, s.Load(logits).Sub(top)).Convert(simd.F64)))
 	})
 	total := func(sums []simd.Vec) simd.Int { return simd.Tree(sums, simd.Vec.Add).Reduce(simd.Vec.Add).Lane(0) }
 	f.Return(total(mass), total(dot))

@@ -150,7 +150,7 @@ func denseEntropyRows(f *simd.Func) {
 		peaks := keepPerRow(rowPeaks(g.rowGroups, g.in("logits")[0]))
 		dot := g.reduce(g.t, simd.Vec.Add, g.in("logits", "targets"), func(r row, at []simd.Ptr) simd.Vec {
 			peak := peaks.of(r)
-			return total(r, at[0], func(p piece) simd.Vec { return weighedLogit(target(p, at[1]), p.value.Sub(peak)) })
+			return total(r, at[0], func(p piece) simd.Vec { return weighed(target(p, at[1]), p.value.Sub(peak)) })
 		})
 		sums, sum := f.Splat(g.t, 0).Var(), func(s softmax, slices ...string) simd.Vec {
 			return g.reduce(g.t, simd.Vec.Add, g.in(slices...), func(r row, at []simd.Ptr) simd.Vec {

@@ -12,8 +12,11 @@ import (
 
 var families []emit.Family
 
-func register(name string, kernels ...emit.Kernel) {
-	families = append(families, emit.Family{Name: name, Kernels: kernels})
+func register(name string, kernels ...emit.Kernel) { registerIn("", name, kernels...) }
+
+// registerIn puts a family into a sub-package of asm, generic and dispatch, as all new ones are.
+func registerIn(pkg, name string, kernels ...emit.Kernel) {
+	families = append(families, emit.Family{Name: name, Package: pkg, Kernels: kernels})
 }
 
 // Families returns every family, by name.
@@ -23,10 +26,11 @@ func Families() []emit.Family {
 
 // The usual lists of types.
 var (
-	floats     = []simd.Type{simd.F32, simd.F64}
-	numbers    = []simd.Type{simd.F32, simd.F64, simd.I32, simd.I64}
-	everySize  = []simd.Type{simd.U8, simd.U16, simd.U32, simd.U64}
-	indexTypes = []simd.Type{simd.I32, simd.I64}
+	floats      = []simd.Type{simd.F32, simd.F64}
+	numbers     = []simd.Type{simd.F32, simd.F64, simd.I32, simd.I64}
+	everyNumber = []simd.Type{simd.F32, simd.F64, simd.I8, simd.I16, simd.I32, simd.I64, simd.U8, simd.U16, simd.U32, simd.U64}
+	everySize   = []simd.Type{simd.U8, simd.U16, simd.U32, simd.U64}
+	indexTypes  = []simd.Type{simd.I32, simd.I64}
 )
 
 // operand reads a parameter a span at a time, whether it is a slice or a scalar.

@@ -42,7 +42,7 @@ func init() {
 		emit.Kernel{
 			Name: "GatherRows", Signature: "[I Index](dst, x []byte, size int, idx []I)", Types: emit.Over(indexTypes...),
 			Split:  emit.Split{Items: "len(idx)", Cost: "8 + size/4", Args: "dst[at*size:end*size], x, size, idx[at:end]"},
-			Tester: "gatherRows", Body: gatherRows,
+			Tester: "gatherRows", Body: gatherRows("size"),
 		},
 	)
 }
@@ -155,12 +155,49 @@ func gatherIfInside(f *simd.Func) {
 	f.Return(f.Const(1))
 }
 
-func gatherRows(f *simd.Func) {
-	dst, x, size, idx := f.Slice("dst").Var(), f.Slice("x"), f.Arg("size"), f.Slice("idx")
-	byRunLength(f, simd.U8, 1, size, func(r run) {
-		f.Range(f.Len("idx"), func(i simd.Int) {
-			r.copy(dst, x.At(idx.At(i).LoadInt().Mul(size)).Var())
-			dst.Advance(size)
+// gatherRows takes the name of the parameter that says how far apart the table's rows start.
+func gatherRows(stride string) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst := f.Slice("dst").Var()
+		eachIndexedRow(f, f.Slice("x"), f.Arg(stride), dst, func(row simd.Ptr) (to, from simd.Ptr) { return dst, row })
+	}
+}
+
+// eachIndexedRow copies between the rows of a table that idx names, and those that follow each other from the variable packed.
+func eachIndexedRow(f *simd.Func, table simd.Ptr, stride simd.Int, packed simd.Ptr, ends func(row simd.Ptr) (to, from simd.Ptr)) {
+	const aheadRows = 4
+	size, idx, n := f.Arg("size"), f.Slice("idx"), f.Len("idx")
+	row := func(i simd.Int) simd.Ptr { return table.At(idx.At(i).LoadInt().Mul(stride)) }
+	for bytes := 1; bytes <= simd.BlockBytes; bytes *= 2 { // a row is one move, which costs less than a turn of the loop
+		f.If(size.Eq(f.Const(bytes)), func() {
+			inFours(f, n, func(i simd.Int, plus int) {
+				to, from := ends(table.At(idx.At(i).Plus(plus).LoadInt().Mul(stride)))
+				to.StoreLow(from.LoadLow(bytes), bytes)
+				packed.Set(packed.Plus(bytes))
+			})
+			f.Return()
+		})
+	}
+	byRunLength(f, simd.U8, 2, size, func(r run) {
+		f.Range(n, func(i simd.Int) {
+			to, from := ends(row(i).Var())
+			wanted := []simd.Ptr{packed}
+			if r.ahead { // what follows a row in the table is of no use
+				wanted = append(wanted, row(i.Plus(aheadRows).Min(n.Plus(-1))).Plus(-runAheadBytes).Var())
+			}
+			r.copyFetching(to, from, wanted)
+			packed.Advance(size)
 		})
 	})
+}
+
+// inFours runs body for each i + plus below n, unrolled four times.
+func inFours(f *simd.Func, n simd.Int, body func(i simd.Int, plus int)) {
+	whole := n.RoundDown(4)
+	f.For(f.Const(0), whole, 4, func(i simd.Int) {
+		for plus := range 4 {
+			body(i, plus)
+		}
+	})
+	f.For(whole, n, 1, func(i simd.Int) { body(i, 0) })
 }

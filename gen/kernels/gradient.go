@@ -69,9 +69,8 @@ func (s softmaxGrad) kernels() []emit.Kernel {
 		Tester: "softmaxGradRows" + outputs, Body: s.rows,
 	}, {
 		Name: s.name + "Columns", Signature: "[T Float](dst, grad, y []T, rows, width, stride int)", Types: emit.Over(floats...),
-		Split:   emit.Split{Items: "width", Cost: "rows", Args: "dst[at:], grad[at:], y[at:], rows, end-at, stride"},
-		Strided: map[string]string{"dst": "width, stride", "grad": "width, stride", "y": "width, stride"},
-		Tester:  "softmaxGradColumns" + outputs, Body: s.columns,
+		Split:  emit.Split{Items: "width", Cost: "rows", Args: "dst[at:], grad[at:], y[at:], rows, end-at, stride"},
+		Tester: "softmaxGradColumns" + outputs, Body: s.columns,
 	}}
 }
 

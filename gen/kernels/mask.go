@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"slices"
+
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 )
@@ -14,7 +16,7 @@ func init() {
 	}
 	comparing := func(name, params, tester string, b operandKind) emit.Kernel {
 		return emit.Kernel{
-			Name: name, Signature: "[T Number](dst []bool, " + params + ", r generic.Relation)", Types: emit.Over(numbers...),
+			Name: name, Signature: "[T Number](dst []bool, " + params + ", r generic.Relation)", Types: emit.Over(everyNumber...),
 			Split: emit.Elementwise, Tester: tester, Body: compare(b),
 		}
 	}
@@ -62,11 +64,26 @@ var relations = []simd.Relation{simd.Eq, simd.Ne, simd.Lt, simd.Le, simd.Gt, sim
 
 func compare(bKind operandKind) func(*simd.Func) {
 	return func(f *simd.Func) {
-		dst, a, b := f.Slice("dst"), f.Slice("a"), bKind(f, "b")
-		f.Switch(f.Arg("r"), 0, len(relations)-1, func(r int) {
+		dst, a, b, r := f.Slice("dst"), f.Slice("a"), bKind(f, "b"), f.Arg("r")
+		store := func(holds func(a, b simd.Vec) simd.Mask) {
 			f.EachGroup(f.Len("dst"), a.Elem, 4, func(spans []simd.Span) {
-				simd.StoreBools(dst, spans, func(s simd.Span) simd.Mask { return s.Load(a).Compare(relations[r], b(s)) })
+				simd.StoreBools(dst, spans, func(s simd.Span) simd.Mask { return holds(s.Load(a), b(s)) })
 			})
+		}
+		if a.Elem.IsFloat() {
+			f.Switch(r, 0, len(relations)-1, func(r int) {
+				store(func(a, b simd.Vec) simd.Mask { return a.Compare(relations[r], b) })
+			})
+			return
+		}
+		// Without NaN each relation is the opposite of another, so three loops serve all six.
+		loops := []simd.Relation{simd.Eq, simd.Lt, simd.Gt}
+		choice := f.Table(simd.U8, len(relations), func(r int) uint64 {
+			return uint64(max(2*slices.Index(loops, relations[r]), 2*slices.Index(loops, relations[r]^1)+1))
+		}).At(r).LoadInt()
+		opposite := choice.And(f.Const(1)).Splat(a.Elem).Eq(f.Splat(a.Elem, 1))
+		f.Switch(choice.Shr(1), 0, len(loops)-1, func(loop int) {
+			store(func(a, b simd.Vec) simd.Mask { return a.Compare(loops[loop], b).Xor(opposite) })
 		})
 	}
 }

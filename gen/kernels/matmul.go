@@ -9,8 +9,8 @@ import (
 const panelWidth = 32
 
 func init() {
+	outputs := emit.Over(simd.I32, simd.F32)
 	const rest = "scales, bias []float32, maxRange float32, rows, cols, depth, stride int)"
-	outputs, rowsOfDst := emit.Over(simd.I32, simd.F32), map[string]string{"dst": "cols, stride"}
 	register("matmul",
 		emit.Kernel{
 			Name: "WidenBytes", Signature: "[A Integer](dst []int16, x []A, zero A)", Types: emit.Over(byteTypes...),
@@ -22,7 +22,7 @@ func init() {
 				Items: "(depth + 1) / 2", Cost: "16",
 				Args: "dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride",
 			},
-			Strided: map[string]string{"x": "cols, stride"}, Tester: "packPanel", Body: packPanel,
+			Tester: "packPanel", Body: packPanel,
 		},
 		emit.Kernel{
 			Name: "MatMulRows", Signature: "[D Number](dst []D, a []int16, panel []int8, " + rest, Types: outputs,
@@ -30,7 +30,7 @@ func init() {
 				Items: "rows", Cost: "depth/2 + 8",
 				Args: "dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride",
 			},
-			Strided: rowsOfDst, Tester: "matMulRows", Body: func(f *simd.Func) { panelProduct{f: f}.emit() },
+			Tester: "matMulRows", Body: func(f *simd.Func) { panelProduct{f: f}.emit() },
 		},
 		emit.Kernel{
 			Name: "MatMulPlanes", Signature: "[D Number](dst []D, a, panel []int16, " + rest, Types: outputs,
@@ -38,7 +38,7 @@ func init() {
 				Items: "rows", Cost: "depth/2 + 8",
 				Args: "dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride",
 			},
-			Strided: rowsOfDst, Tester: "matMulPlanes", Body: func(f *simd.Func) { panelProduct{f: f, planes: true}.emit() },
+			Tester: "matMulPlanes", Body: func(f *simd.Func) { panelProduct{f: f, planes: true}.emit() },
 		},
 	)
 }

@@ -12,11 +12,12 @@ func init() {
 	keyTypes := emit.Over(simd.I32, simd.I64)
 	register("order",
 		emit.Kernel{
-			Name: "OrderKeys32", Signature: "[T Number](dst []int32, x []T, descending bool)", Types: emit.Over(simd.F32, simd.I32),
+			Name: "OrderKeys32", Signature: "[T Number](dst []int32, x []T, descending bool)",
+			Types: emit.Over(simd.F32, simd.I8, simd.I16, simd.I32, simd.U8, simd.U16, simd.U32),
 			Split: emit.Elementwise, Tester: "orderKeys", Body: orderKeys,
 		},
 		emit.Kernel{
-			Name: "OrderKeys64", Signature: "[T Number](dst []int64, x []T, descending bool)", Types: emit.Over(simd.F64, simd.I64),
+			Name: "OrderKeys64", Signature: "[T Number](dst []int64, x []T, descending bool)", Types: emit.Over(simd.F64, simd.I64, simd.U64),
 			Split: emit.Elementwise, Tester: "orderKeys", Body: orderKeys,
 		},
 		emit.Kernel{
@@ -67,8 +68,14 @@ func ascendingKey(v simd.Vec) simd.Vec {
 
 func orderKeys(f *simd.Func) {
 	dst, x := f.Slice("dst"), f.Slice("x")
-	flip := f.Const(0).Sub(f.Arg("descending")).Splat(dst.Elem)
-	f.Each(f.Len("dst"), dst.Elem, 4, func(s simd.Span) { s.Store(dst, ascendingKey(s.Load(x)).Xor(flip)) })
+	t, flip := x.Elem, f.Const(0).Sub(f.Arg("descending")).Splat(dst.Elem)
+	if !t.IsFloat() {
+		t = dst.Elem
+	}
+	if x.Elem == x.Elem.Unsigned() { // zero has the least key
+		flip = flip.Xor(vmath.Lowest(f, t))
+	}
+	f.Each(f.Len("dst"), dst.Elem, 4, func(s simd.Span) { s.Store(dst, ascendingKey(s.LoadAs(x, t)).Xor(flip)) })
 }
 
 func negativeKeys(f *simd.Func) {

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"math"
+
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 	"github.com/lanes/lanes/gen/vmath"
@@ -14,7 +16,7 @@ func init() {
 			Split: emit.Split{
 				Items: "len(boxes) / 4", Cost: "len(columns)/10 + 4", Args: "dst[at*stride:], boxes[4*at:4*end], columns, stride, offset",
 			},
-			Strided: map[string]string{"dst": "len(columns) / 5, stride"}, Tester: "pairwiseIoU", Body: pairwiseIoU,
+			Tester: "pairwiseIoU", Body: pairwiseIoU,
 		},
 		emit.Kernel{
 			Name: "RaiseToIoU", Signature: "(best, boxes, columns []float32, offset float32)",
@@ -110,6 +112,12 @@ func raiseToIoU(f *simd.Func) {
 	})
 }
 
+// loweredScore moves a score of either sign down, by a factor from 0 to 1.
+func loweredScore(score, factor simd.Vec) simd.Vec {
+	quotient := score.Div(factor).FastMax(score.Const(-math.MaxFloat32)).FastMin(score)
+	return score.Lt(score.Const(0)).Select(quotient, score.Mul(factor))
+}
+
 func decayScores(f *simd.Func) {
 	columns, n := fiveColumns(f, "columns")
 	scores, classes, class := f.Slice("scores"), f.Slice("classes"), f.SplatArg("class")
@@ -121,7 +129,7 @@ func decayScores(f *simd.Func) {
 			hit := iou.Gt(floor).And(s.Load(classes).Eq(class))
 			f.If(hit.Any(), func() {
 				score := s.Load(scores)
-				s.Store(scores, hit.Select(score.Mul(factor(iou)), score))
+				s.Store(scores, hit.Select(loweredScore(score, factor(iou)), score))
 			})
 		})
 	}

@@ -7,22 +7,20 @@ import (
 
 func init() {
 	// The kernels that move rows loop over planes of rows, each with its own strides.
-	rowMover := func(name, tester, sourceWidth string, move func(r run, dst, x simd.Ptr)) emit.Kernel {
+	rowMover := func(name, tester string, move func(r run, dst, x simd.Ptr)) emit.Kernel {
 		return emit.Kernel{
 			Name: name, Types: emit.Over(everySize...),
 			Signature: "[T Element](dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)",
-			Strided:   map[string]string{"dst": "width, dstStride", "x": sourceWidth + ", xStride"},
 			Tester:    tester, Body: moveRows(move),
 		}
 	}
 	register("pad",
-		rowMover("CopyRows", "moveRows(false)", "width", run.copy),
-		rowMover("ReverseRows", "moveRows(false)", "width", run.reverse),
-		rowMover("SplatRows", "moveRows(true)", "1", run.splat),
+		rowMover("CopyRows", "moveRows(false)", run.copy),
+		rowMover("ReverseRows", "moveRows(false)", run.reverse),
+		rowMover("SplatRows", "moveRows(true)", run.splat),
 		emit.Kernel{
 			Name:      "PadPlanes",
 			Signature: "(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool)",
-			Strided:   map[string]string{"dst": "len(from)*(before+width+after), dstPlane"},
 			Tester:    "padPlanes", Body: padPlanes,
 		},
 		emit.Kernel{
@@ -34,7 +32,7 @@ func init() {
 			Split: emit.Elementwise, Stream: true, Tester: "fill", Body: fill,
 		},
 		emit.Kernel{
-			Name: "RepeatFew", Signature: "[T Element](dst, x []T, times int)", Types: emit.Over(simd.U32, simd.U64),
+			Name: "RepeatFew", Signature: "[T Element](dst, x []T, times int)", Types: emit.Over(everySize...),
 			Split:  emit.Split{Items: "len(x)", Cost: "times", Args: "dst[at*times:end*times], x[at:end], times"},
 			Tester: "repeatFew", Body: repeatFew,
 		},
@@ -81,6 +79,9 @@ func byRunLength(f *simd.Func, t simd.Type, shortest int, length simd.Int, body 
 	})
 }
 
+// runAheadBytes is how far ahead of a move a long run prefetches.
+const runAheadBytes = 2048
+
 // each gives the start of every move as start + offset. A long run may ask for what lies
 // ahead in slices, even past their end: [simd.Ptr.Lead] for each row would cost more than it saves.
 func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
@@ -102,7 +103,7 @@ func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 	f.For(f.Const(0), r.length.Plus(-2*r.step), 2*r.step, func(i simd.Int) {
 		for n := range 2 {
 			for _, p := range slices {
-				prefetchLines(f.Whole(p.Elem, i).Plus(n*r.step+2048/p.Elem.Size()), n, []simd.Ptr{p})
+				prefetchLines(f.Whole(p.Elem, i).Plus(n*r.step+runAheadBytes/p.Elem.Size()), n, []simd.Ptr{p})
 			}
 			move(i, n*r.step)
 		}
@@ -111,8 +112,10 @@ func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 	move(r.length, -r.step)
 }
 
-func (r run) copy(dst, x simd.Ptr) {
-	r.each([]simd.Ptr{dst, x}, func(start simd.Int, offset int) {
+func (r run) copy(dst, x simd.Ptr) { r.copyFetching(dst, x, []simd.Ptr{dst, x}) }
+
+func (r run) copyFetching(dst, x simd.Ptr, wanted []simd.Ptr) {
+	r.each(wanted, func(start simd.Int, offset int) {
 		dst.At(start).Plus(offset).StoreLow(x.At(start).Plus(offset).LoadLow(r.step), r.step)
 	})
 }
@@ -144,20 +147,30 @@ func reverseLow(v simd.Vec, n int) simd.Vec {
 func moveRows(move func(r run, dst, x simd.Ptr)) func(*simd.Func) {
 	return func(f *simd.Func) {
 		dstPlane, xPlane := f.Slice("dst").Var(), f.Slice("x").Var()
-		planes, dstStride, xStride := f.Arg("planes").Var(), f.Arg("dstStride"), f.Arg("xStride")
+		planes, dstStride, xStride := f.Arg("planes").Var(), byteStride(f, "dstStride", xPlane), byteStride(f, "xStride", xPlane)
 		byRunLength(f, xPlane.Elem, 1, f.Arg("width"), func(r run) {
 			countDown(f, planes, func() {
 				dst, x := dstPlane.Var(), xPlane.Var()
-				countDown(f, f.Arg("rows").Var(), func() {
+				next := func() {
 					move(r, dst, x)
-					dst.Advance(dstStride)
-					x.Advance(xStride)
-				})
+					dst.As(simd.U8).Advance(dstStride)
+					x.As(simd.U8).Advance(xStride)
+				}
+				if r.moves == 1 || r.moves == 2 && r.step <= 4 { // the loop would cost more than the row
+					inFours(f, f.Arg("rows"), func(simd.Int, int) { next() })
+				} else {
+					countDown(f, f.Arg("rows").Var(), next)
+				}
 				dstPlane.Advance(f.Arg("dstPlane"))
 				xPlane.Advance(f.Arg("xPlane"))
 			})
 		})
 	}
+}
+
+// byteStride returns an argument that counts elements like those of p, in bytes. Scaling it at each step takes Zen a second cycle.
+func byteStride(f *simd.Func, name string, p simd.Ptr) simd.Int {
+	return f.Arg(name).Times(p.Elem.Size())
 }
 
 // countDown runs body n times, at least once, and uses up the variable.
@@ -177,8 +190,8 @@ func fill(f *simd.Func) {
 func repeatFew(f *simd.Func) {
 	dst, x := f.Slice("dst"), f.Slice("x")
 	f.Switch(f.Arg("times"), 2, 4, func(times int) {
-		f.Each(f.Len("x"), x.Elem, 1, func(s simd.Span) {
-			v := s.Load(x)
+		f.Each(f.Len("x"), shuffleLane(x.Elem), 1, func(s simd.Span) {
+			v := s.LoadAs(x, shuffleLane(x.Elem))
 			for i, part := range s.Rows(times) {
 				part.Store(dst, v.Shuffle(func(lane int) int { return (i*v.Lanes() + lane) / times }))
 			}

@@ -67,7 +67,8 @@ func newLogistic(x, target simd.Vec) logistic {
 	likely := one.Div(sum)
 	// ln(1+e) is ln(sum) and, to first order, what rounding the sum lost over the sum.
 	softplus := vmath.LogNormal(sum).AddProduct(e.Sub(sum.Sub(one)), likely)
-	return logistic{likely, e.Mul(likely), against, softplus.AddProduct(x.Abs(), against)}
+	size := against.Ne(x.Const(0)).Keep(x.Abs()) // an infinite logit on the right side costs nothing
+	return logistic{likely, e.Mul(likely), against, softplus.AddProduct(size, against)}
 }
 
 func sigmoidCrossEntropy(f *simd.Func) {
@@ -90,8 +91,12 @@ func sigmoidFocal(f *simd.Func) {
 			missSlope := l.likely.Mul(l.unlikely).Mul(l.against.Sub(with))
 			entropySlope := l.against.Sub(l.unlikely)
 			factor, factorSlope := focus(miss)
-			slope = factor.Mul(entropySlope).AddProduct(factorSlope.Mul(missSlope), l.entropy)
-			return weight.Mul(factor).Mul(l.entropy), timesSignOf(weight.Mul(slope), x)
+			// An infinite entropy outgrows any factor, but neither a weight of 0 nor the fall of missSlope.
+			finite := l.entropy.Ne(vmath.Highest(f, x.Type))
+			entropy := finite.Keep(l.entropy)
+			slope = factor.Mul(entropySlope).AddProduct(factorSlope.Mul(missSlope), entropy)
+			term = finite.Select(weight.Mul(factor).Mul(entropy), weighed(weight, l.entropy))
+			return term, timesSignOf(weight.Mul(slope), x)
 		})
 	}
 	gamma := f.SplatArg("gamma")

@@ -26,7 +26,7 @@ func init() {
 		emit.Kernel{
 			Name: "NRGBAToRGBX", Signature: "(dst, src []uint8, ahead int)",
 			Split:  emit.Split{Items: "len(src) / 4", Args: "dst[4*at:4*end], src[4*at:4*end], ahead"},
-			Tester: "nrgbaToRGBX", Body: nrgbaToRGBX,
+			Tester: "packedToRGBX(4)", Body: nrgbaToRGBX,
 		},
 	)
 }
@@ -51,11 +51,16 @@ func prefetchSpan(s simd.Span, p simd.Ptr) {
 	}
 }
 
-func yCbCrToRGBX(f *simd.Func) {
+// A pixelPacker makes a span's pixels of their red, green and blue, which have 16 fractional bits.
+type pixelPacker func(pixels simd.Span, rgb []simd.Vec) simd.Vec
+
+func yCbCrToRGBX(f *simd.Func) { convertPlanarYCbCr(f, packOpaque) }
+
+func convertPlanarYCbCr(f *simd.Func, pack pixelPacker) {
 	cb, cr := f.Slice("cb"), f.Slice("cr")
 	nextCb, nextCr := nextRow(f, "cb", "chromaAhead"), nextRow(f, "cr", "chromaAhead")
 	f.Switch(f.Arg("shift"), 0, 2, func(shift int) {
-		convertYCbCr(f, f.Len("cb"), 1<<shift, func(s simd.Span) (simd.Vec, simd.Vec) {
+		convertYCbCr(f, f.Len("cb"), 1<<shift, pack, func(s simd.Span) (simd.Vec, simd.Vec) {
 			prefetchSpan(s, nextCb)
 			prefetchSpan(s, nextCr)
 			return s.LoadAs(cb, simd.I32), s.LoadAs(cr, simd.I32)
@@ -65,7 +70,7 @@ func yCbCrToRGBX(f *simd.Func) {
 
 func nv12ToRGBX(f *simd.Func) {
 	pairs, next := f.Slice("cbcr").As(simd.U16), nextRow(f, "cbcr", "chromaAhead").As(simd.U16)
-	convertYCbCr(f, f.Len("y").Shr(1), 2, func(s simd.Span) (simd.Vec, simd.Vec) {
+	convertYCbCr(f, f.Len("y").Shr(1), 2, packOpaque, func(s simd.Span) (simd.Vec, simd.Vec) {
 		prefetchSpan(s, next)
 		pair := s.LoadAs(pairs, simd.I32)
 		return pair.And(pair.Const(0xff)), pair.Shr(8)
@@ -74,7 +79,7 @@ func nv12ToRGBX(f *simd.Func) {
 
 // convertYCbCr walks the chroma samples, so that their products are made once
 // for all the pixels that share them.
-func convertYCbCr(f *simd.Func, samples simd.Int, share int, chroma func(simd.Span) (cb, cr simd.Vec)) {
+func convertYCbCr(f *simd.Func, samples simd.Int, share int, pack pixelPacker, chroma func(simd.Span) (cb, cr simd.Vec)) {
 	dst, y, matrix := f.Slice("dst").As(simd.U32), f.Slice("y"), f.Slice("matrix")
 	nextY := nextRow(f, "y", "yAhead")
 	black, gain := matrix.Splat(), matrix.Plus(1).Splat()
@@ -97,7 +102,7 @@ func convertYCbCr(f *simd.Func, samples simd.Int, share int, chroma func(simd.Sp
 			rgb := several(3, func(c int) simd.Vec {
 				return luma.Add(terms[c].Shuffle(func(lane int) int { return (i*s.Lanes() + lane) / share }))
 			})
-			pixels.Store(dst, packRGBX(rgb[0], rgb[1], rgb[2]))
+			pixels.Store(dst, pack(pixels, rgb))
 		}
 	})
 }
@@ -112,9 +117,10 @@ func sharing(f *simd.Func, s simd.Span, share, i int) simd.Span {
 	return f.Partial(simd.I32, s.Start().Times(share).Plus(skip), count)
 }
 
-// packRGBX takes levels with 16 fractional bits. Their whole parts are the upper
-// halves of the lanes, so red and blue are clamped together as 16-bit numbers.
-func packRGBX(r, g, b simd.Vec) simd.Vec {
+// packOpaque clamps red and blue together as 16-bit numbers, since the whole
+// parts of levels are the upper halves of their lanes.
+func packOpaque(_ simd.Span, rgb []simd.Vec) simd.Vec {
+	r, g, b := rgb[0], rgb[1], rgb[2]
 	clamp := func(v simd.Vec) simd.Vec {
 		v = v.As(simd.I16)
 		return v.Max(v.Const(0)).Min(v.Const(255)).As(simd.U32)
@@ -123,12 +129,15 @@ func packRGBX(r, g, b simd.Vec) simd.Vec {
 	return clamp(redBlue).Or(withinWords(clamp(g), zeroByte, 2, zeroByte, zeroByte))
 }
 
-func nrgbaToRGBX(f *simd.Func) {
+func nrgbaToRGBX(f *simd.Func) { premultiplyRow(f, func(pixels simd.Vec) simd.Vec { return pixels }) }
+
+// premultiplyRow converts pixels of four bytes, which toNRGBA makes into colours and alpha.
+func premultiplyRow(f *simd.Func, toNRGBA func(simd.Vec) simd.Vec) {
 	dst, src := f.Slice("dst").As(simd.U32), f.Slice("src").As(simd.U32)
 	next := nextRow(f, "src", "ahead").As(simd.U32)
 	f.Each(f.Len("src").Shr(2), simd.U32, 2, func(s simd.Span) {
 		prefetchSpan(s, next)
-		pixels := s.Load(src)
+		pixels := toNRGBA(s.Load(src))
 		alpha := withinWords(pixels, 3, zeroByte, 3, zeroByte).As(simd.U16)
 		// (p + (p + p>>8)>>7) >> 8 is p·257/255 >> 8 for every product p of two bytes.
 		scaled := func(from ...int) simd.Vec {

@@ -141,12 +141,38 @@ func affineEach(prepare affineMap) func(*simd.Func) {
 
 func affineRows(prepare affineMap) func(*simd.Func) {
 	return func(f *simd.Func) {
-		dst, x, cols := f.Slice("dst").Var(), f.Slice("x").Var(), f.Arg("cols")
-		f.Range(f.Len("scales"), func(row simd.Int) {
-			scale, zero := f.Slice("scales").At(row).Splat(), f.Slice("zeros").At(row).LoadInt().Splat(simd.I32)
-			f.Each(cols, simd.F32, 4, prepare(dst, x, scale, zero))
-			dst.Advance(cols)
-			x.Advance(cols)
-		})
+		f.IfElse(f.Arg("cols").Lt(f.Const(2*f.Lanes(simd.F32))),
+			func() { affineShortRows(f, prepare) },
+			func() { affineLongRows(f, prepare) })
 	}
+}
+
+func affineLongRows(f *simd.Func, prepare affineMap) {
+	dst, x, cols := f.Slice("dst").Var(), f.Slice("x").Var(), f.Arg("cols")
+	f.Range(f.Len("scales"), func(row simd.Int) {
+		scale, zero := f.Slice("scales").At(row).Splat(), f.Slice("zeros").At(row).LoadInt().Splat(simd.I32)
+		f.Each(cols, simd.F32, 4, prepare(dst, x, scale, zero))
+		dst.Advance(cols)
+		x.Advance(cols)
+	})
+}
+
+// affineShortRows loads the parameters of a vector's worth of rows, and runs over
+// those rows as one. Each lane picks the parameters of the row that it is in.
+func affineShortRows(f *simd.Func, prepare affineMap) {
+	dst, x, lanes := f.Slice("dst").Var(), f.Slice("x").Var(), f.Lanes(simd.F32)
+	perRow := f.Splat(simd.F32, 1).Div(f.Arg("cols").Splat(simd.I32).Convert(simd.F32))
+	f.For(f.Const(0), f.Len("scales"), lanes, func(first simd.Int) {
+		rows := f.Partial(simd.F32, first, f.Len("scales").Sub(first).Min(f.Const(lanes)))
+		scales, zeros := rows.Load(f.Slice("scales")), rows.LoadAs(f.Slice("zeros"), simd.I32)
+		n := rows.Count().Mul(f.Arg("cols"))
+		middle := f.Iota(simd.F32).Add(perRow.Const(0.5)).Var() // of an element, so no rounding reaches another row
+		f.Each(n, simd.F32, 1, func(s simd.Span) {
+			row := middle.Mul(perRow).Convert(simd.I32)
+			prepare(dst, x, scales.Permute(row), zeros.Permute(row))(s)
+			middle.Set(middle.Add(middle.Const(float64(lanes))))
+		})
+		dst.Advance(n)
+		x.Advance(n)
+	})
 }

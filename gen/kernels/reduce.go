@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"slices"
+
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 )
@@ -9,40 +11,105 @@ import (
 const columnBlock = 32
 
 func init() {
-	var byRow, byColumn []emit.Kernel
-	for _, s := range []struct {
-		name   string
-		types  []simd.Type
-		value  statistic
-		tester string // the name of the tolerance
-		cost   string // scales a number of elements to nanoseconds
-	}{
-		{"Sum", numbers, sumStatistic, "sumError", "/2"},
-		{"Min", numbers, minStatistic, "noError", "/2"},
-		{"Max", numbers, maxStatistic, "noError", "/2"},
+	reductions := []reduction{
+		{"Sum", everyNumber, sumStatistic, "sumError", "/2"},
+		{"Min", everyNumber, minStatistic, "noError", "/2"},
+		{"Max", everyNumber, maxStatistic, "noError", "/2"},
 		{"AbsMax", floats, absMaxStatistic, "noError", "/2"},
 		{"LogSumExp", floats, logSumExpStatistic, "logSumExpError", "*2"},
-	} {
-		byRow = append(byRow, emit.Kernel{
-			Name: s.name + "Rows", Signature: "[T Number](dst, x []T, cols int)", Types: emit.Over(s.types...),
-			Split:  emit.Split{Items: "len(dst)", Cost: "1+cols" + s.cost, Args: "dst[at:end], x[at*cols:end*cols], cols"},
-			Tester: "reduceRows(" + s.tester + ")", Body: reduceEachRow(s.value),
-		})
-		byColumn = append(byColumn, emit.Kernel{
-			Name: s.name + "Columns", Signature: "[T Number](dst, x []T, rows, cols, stride int)", Types: emit.Over(s.types...),
-			Split: emit.Split{
-				Items: "(rows + generic.ColumnBlock - 1) / generic.ColumnBlock", Cost: "generic.ColumnBlock*(cols+4)" + s.cost,
-				Args: "dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], " +
-					"min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride",
-			},
-			Strided: map[string]string{"x": "cols, stride"},
-			Tester:  "reduceColumns(" + s.tester + ")", Body: reduceEachColumn(s.value),
-		})
+	}
+	var byRow, byColumn []emit.Kernel
+	for _, r := range reductions {
+		byRow, byColumn = append(byRow, r.ofRows()), append(byColumn, r.ofColumns())
 	}
 	last := len(byRow) - 1 // by itself, to keep the files small
 	register("reducerows", byRow[:last]...)
 	register("logsumexp", byRow[last])
 	register("reducecolumns", byColumn...)
+
+	product := reduction{"Product", everyNumber, productStatistic, "productError", "/2"}
+	registerIn("reduce", "product", product.ofRows(), product.ofColumns())
+	registerIn("reduce", "reduceplanes", reductions[0].ofPlanes(), reductions[1].ofPlanes(), reductions[2].ofPlanes())
+	registerIn("reduce", "deviation",
+		emit.Kernel{
+			Name: "DeviationRows", Signature: "[T Float](dst, x, pivots []T, cols int, squared bool)", Types: emit.Over(floats...),
+			Tester: "deviationRows", Body: sumsOfDeviations(reduceEachRow),
+		},
+		emit.Kernel{
+			Name: "DeviationColumns", Signature: "[T Float](dst, x, pivots []T, rows, cols, stride int, squared bool)", Types: emit.Over(floats...),
+			Tester: "deviationColumns", Body: sumsOfDeviations(reduceEachColumn),
+		})
+}
+
+// reduction declares a kernel for each layout.
+type reduction struct {
+	name   string
+	types  []simd.Type
+	value  statistic
+	tester string // the name of the tolerance
+	cost   string // scales a number of elements to nanoseconds
+}
+
+func (r reduction) ofRows() emit.Kernel {
+	return emit.Kernel{
+		Name: r.name + "Rows", Signature: "[T Number](dst, x []T, cols int)", Types: emit.Over(r.types...),
+		Split:  emit.Split{Items: "len(dst)", Cost: "1+cols" + r.cost, Args: "dst[at:end], x[at*cols:end*cols], cols"},
+		Tester: "reduceRows(" + r.tester + ")", Body: reduceEachRow(r.value),
+	}
+}
+
+func (r reduction) ofColumns() emit.Kernel {
+	return emit.Kernel{
+		Name: r.name + "Columns", Signature: "[T Number](dst, x []T, rows, cols, stride int)", Types: emit.Over(r.types...),
+		Split: emit.Split{
+			Items: "(rows + generic.ColumnBlock - 1) / generic.ColumnBlock", Cost: "generic.ColumnBlock*(cols+4)" + r.cost,
+			Args: "dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], " +
+				"min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride",
+		},
+		Tester: "reduceColumns(" + r.tester + ")", Body: reduceEachColumn(r.value),
+	}
+}
+
+// ofPlanes has no Split: its caller works in tiles.
+func (r reduction) ofPlanes() emit.Kernel {
+	return emit.Kernel{
+		Name: r.name + "Planes", Signature: "[T Number](dst, x []T, planes, rows, cols, dstStride, xStride int)", Types: emit.Over(r.types...),
+		Tester: "reducePlanes(" + r.tester + ")", Body: reduceEachPlane(r.value),
+	}
+}
+
+func sumsOfDeviations(layout func(statistic) func(*simd.Func)) func(*simd.Func) {
+	return func(f *simd.Func) {
+		sum := func(term func(deviation simd.Vec) simd.Vec) func() {
+			return func() { layout(deviationStatistic(term))(f) }
+		}
+		f.IfElse(f.Arg("squared").NonZero(), sum(timesItself), sum(asItIs))
+	}
+}
+
+// wordLane is the lane that holds one result of type t where lanes are shuffled: narrower ones have no general shuffle.
+func wordLane(t simd.Type) simd.Type {
+	if t.Size() < 4 {
+		return simd.I32
+	}
+	return t
+}
+
+// loadWordColumns is [simd.Span.LoadColumns] into lanes of [wordLane].
+func loadWordColumns(s simd.Span, x simd.Ptr, cols int) []simd.Vec {
+	if wordLane(x.Elem) == x.Elem {
+		return s.LoadColumns(x, cols)
+	}
+	pieces := s.Rows(cols)
+	return simd.Deinterleave(several(cols, func(i int) simd.Vec { return pieces[i].LoadAs(x, wordLane(x.Elem)) }))
+}
+
+// storeWrapped stores the low bits of each lane of [wordLane].
+func storeWrapped(s simd.Span, dst simd.Ptr, v simd.Vec) {
+	if t := dst.Elem; wordLane(t) != t {
+		dst, v = dst.As(t.Unsigned()), v.As(simd.U32).And(v.Func().SplatBits(simd.U32, 1<<t.Bits()-1))
+	}
+	s.Store(dst, v)
 }
 
 // reduceEachRow gives each row a lane of the result. The order of operations
@@ -51,14 +118,17 @@ func reduceEachRow(value statistic) func(*simd.Func) {
 	const narrow = 4
 	return func(f *simd.Func) {
 		cols, t := f.Arg("cols"), f.Slice("x").Elem
+		word := wordLane(t)
 		f.If(cols.Le(f.Const(narrow)), func() {
 			dst, x := f.Slice("dst"), f.Slice("x")
 			f.Switch(cols, 1, narrow, func(cols int) {
-				f.Each(f.Len("dst"), t, 1, func(s simd.Span) { s.Store(dst, value(f, t, heldColumns(s.LoadColumns(x, cols)))[0]) })
+				f.Each(f.Len("dst"), word, 1, func(s simd.Span) {
+					storeWrapped(s, dst, value(f, word, heldColumns{s, loadWordColumns(s, x, cols)})[0])
+				})
 			})
 			f.Return()
 		})
-		partials, pivots := f.Local(t, f.Lanes(t)*f.Lanes(t)), f.Local(t, f.Lanes(t))
+		partials, pivots := f.Local(t, f.Lanes(word)*f.Lanes(t)), f.Local(t, f.Lanes(t))
 		upTo := func(limit int, along func(*simd.Func, simd.Type, simd.Int) alongRow, partials *simd.Ptr) {
 			if limit > narrow {
 				f.If(cols.Le(f.Const(limit)), func() {
@@ -67,17 +137,26 @@ func reduceEachRow(value statistic) func(*simd.Func) {
 				})
 			}
 		}
-		upTo(f.Lanes(t), withinVector, nil)
-		upTo(2*f.Lanes(t), overTwoVectors, &partials)
+		if slices.Contains(numbers, t) {
+			upTo(f.Lanes(t), withinVector, nil)
+			upTo(2*f.Lanes(t), overTwoVectors, &partials)
+		} else { // the rarer types get less code
+			upTo(f.Lanes(t), withinVector, &partials)
+		}
 		reduceRowGroups(f, value, rowGroup{along: overVectors(f, t, cols), partials: &partials, pivots: pivots})
 	}
 }
 
 // heldColumns traverses rows that are in registers, a vector for each column.
-type heldColumns []simd.Vec
+type heldColumns struct {
+	rows    simd.Span
+	columns []simd.Vec
+}
+
+func (h heldColumns) load(p simd.Ptr) []simd.Vec { return []simd.Vec{h.rows.Load(p)} }
 
 func (h heldColumns) reduce(r reducer) []simd.Vec {
-	return []simd.Vec{r.leave(simd.Tree(several(len(h), func(i int) simd.Vec { return r.enter(h[i]) }), r.combine))}
+	return []simd.Vec{r.leave(simd.Tree(several(len(h.columns), func(i int) simd.Vec { return r.enter(h.columns[i]) }), r.combine))}
 }
 
 func (h heldColumns) reduceAgainst(r reducer, pivots []simd.Vec, term func(x, pivot simd.Vec) simd.Vec) []simd.Vec {
@@ -132,11 +211,11 @@ func overVectors(f *simd.Func, t simd.Type, cols simd.Int) alongRow {
 
 // rowGroup traverses up to a vector's worth of rows, and combines the lanes of all of them at once.
 type rowGroup struct {
-	f      *simd.Func
-	along  alongRow
-	first  simd.Ptr
-	rows   simd.Int
-	pivots simd.Ptr // in the frame: an element for each row
+	f        *simd.Func
+	along    alongRow
+	first    simd.Ptr
+	at, rows simd.Int
+	pivots   simd.Ptr // in the frame: an element for each row
 	// partials is room in the frame for a vector for each row. With it the code
 	// for a row is emitted once, in a loop; without it, for each row.
 	partials *simd.Ptr
@@ -144,15 +223,19 @@ type rowGroup struct {
 
 func reduceRowGroups(f *simd.Func, value statistic, g rowGroup) {
 	g.f, g.first = f, f.Slice("x").Var()
-	t := g.first.Elem
+	t := wordLane(g.first.Elem)
 	f.For(f.Const(0), f.Len("dst"), f.Lanes(t), func(at simd.Int) {
-		g.rows = f.Len("dst").Sub(at).Min(f.Const(f.Lanes(t)))
-		results, dst := value(f, t, g)[0], f.Slice("dst")
+		g.at, g.rows = at, f.Len("dst").Sub(at).Min(f.Const(f.Lanes(t)))
+		results, dst := value(f, g.first.Elem, g)[0], f.Slice("dst")
 		f.IfElse(g.rows.Eq(f.Const(f.Lanes(t))),
-			func() { f.Whole(t, at).Store(dst, results) },
-			func() { f.Partial(t, at, g.rows).Store(dst, results) })
+			func() { storeWrapped(f.Whole(t, at), dst, results) },
+			func() { storeWrapped(f.Partial(t, at, g.rows), dst, results) })
 		g.first.Advance(f.Arg("cols").Times(f.Lanes(t)))
 	})
+}
+
+func (g rowGroup) load(p simd.Ptr) []simd.Vec {
+	return []simd.Vec{g.f.Partial(p.Elem, g.at, g.rows).Load(p)}
 }
 
 func (g rowGroup) reduce(r reducer) []simd.Vec {
@@ -184,7 +267,13 @@ func (g rowGroup) fold(r reducer, forRow func(row simd.Int) reducer) []simd.Vec 
 		})
 		partial = func(i int) simd.Vec { return g.partials.Plus(i * f.Lanes(t)).Load() }
 	}
-	return []simd.Vec{r.leave(f.Fold(t, r.combine, partial))}
+	word := wordLane(t)
+	combine := func(a, b simd.Vec) simd.Vec { return r.combine(a.As(t), b.As(t)).As(word) }
+	v := f.Fold(word, combine, func(i int) simd.Vec { return partial(i).As(word) })
+	for bits := word.Bits() / 2; bits >= t.Bits(); bits /= 2 {
+		v = combine(v, v.Shr(bits))
+	}
+	return []simd.Vec{r.leave(v.As(t))}
 }
 
 // reduceEachColumn gives each column a lane, and runs down each block of rows in order.
@@ -194,16 +283,32 @@ func reduceEachColumn(value statistic) func(*simd.Func) {
 		stride := f.Arg("stride")
 		f.While(left.Gt(f.Const(0)), func() {
 			rows := left.Min(f.Const(columnBlock))
-			f.EachGroup(f.Arg("cols"), x.Elem, 4, func(spans []simd.Span) {
-				for i, result := range value(f, x.Elem, columnStrip{f, spans, x, rows, stride}) {
-					spans[i].Store(dst, result)
-				}
-			})
+			reduceBlock(f, value, dst, x, rows, stride)
 			dst.Advance(f.Arg("cols"))
 			x.Advance(stride.Times(columnBlock))
 			left.Set(left.Plus(-columnBlock))
 		})
 	}
+}
+
+// reduceEachPlane is reduceEachColumn for blocks of any height, with gaps between them.
+func reduceEachPlane(value statistic) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst, x, rows, cols := f.Slice("dst").Var(), f.Slice("x").Var(), f.Arg("rows"), f.Arg("cols")
+		f.Range(f.Arg("planes"), func(simd.Int) {
+			reduceBlock(f, value, dst, x, rows, cols)
+			dst.Advance(f.Arg("dstStride"))
+			x.Advance(f.Arg("xStride"))
+		})
+	}
+}
+
+func reduceBlock(f *simd.Func, value statistic, dst, x simd.Ptr, rows, stride simd.Int) {
+	f.EachGroup(f.Arg("cols"), x.Elem, 4, func(spans []simd.Span) {
+		for i, result := range value(f, x.Elem, columnStrip{f, spans, x, rows, stride}) {
+			spans[i].Store(dst, result)
+		}
+	})
 }
 
 // columnStrip traverses the columns that some spans cover.
@@ -212,6 +317,10 @@ type columnStrip struct {
 	spans        []simd.Span
 	first        simd.Ptr
 	rows, stride simd.Int
+}
+
+func (c columnStrip) load(p simd.Ptr) []simd.Vec {
+	return several(len(c.spans), func(i int) simd.Vec { return c.spans[i].Load(p) })
 }
 
 func (c columnStrip) reduce(r reducer) []simd.Vec {

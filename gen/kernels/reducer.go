@@ -22,6 +22,8 @@ func zeroLanes(f *simd.Func, t simd.Type) simd.Vec { return f.Splat(t, 0) }
 
 // A traversal applies a reducer to several sets of elements, and returns a lane for each set.
 type traversal interface {
+	// load reads an element for each set.
+	load(p simd.Ptr) []simd.Vec
 	reduce(r reducer) []simd.Vec
 	// reduceAgainst has term(x, pivot) enter instead of x, where pivots has a lane for each set.
 	reduceAgainst(r reducer, pivots []simd.Vec, term func(x, pivot simd.Vec) simd.Vec) []simd.Vec
@@ -37,6 +39,18 @@ var summing = reducer{
 }
 
 func sumStatistic(_ *simd.Func, _ simd.Type, over traversal) []simd.Vec { return over.reduce(summing) }
+
+// deviationStatistic adds up a term for each element's distance from the pivot of its set.
+func deviationStatistic(term func(deviation simd.Vec) simd.Vec) statistic {
+	return func(f *simd.Func, _ simd.Type, over traversal) []simd.Vec {
+		return over.reduceAgainst(summing, over.load(f.Slice("pivots")), func(x, pivot simd.Vec) simd.Vec { return term(x.Sub(pivot)) })
+	}
+}
+
+func productStatistic(_ *simd.Func, _ simd.Type, over traversal) []simd.Vec {
+	one := func(f *simd.Func, t simd.Type) simd.Vec { return f.Splat(t, 1) }
+	return over.reduce(reducer{enter: asItIs, leave: asItIs, combine: simd.Vec.Mul, neutral: one})
+}
 
 // leastFloat is IEEE 754's minimum on x86, whose instruction returns its second
 // operand for NaN and for two zeros. Of both orders one has the NaN or the −0, and Or keeps either.

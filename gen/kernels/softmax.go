@@ -32,9 +32,8 @@ func (s softmax) kernels() []emit.Kernel {
 		Tester: "softmaxRows(" + bound + ")", Body: s.rows,
 	}, {
 		Name: s.name + "Columns", Signature: "[T Float](dst, x []T, rows, width, stride int, stream bool)", Types: emit.Over(floats...),
-		Split:   emit.Split{Items: "width", Cost: "rows", Args: "dst[at:], x[at:], rows, end-at, stride, stream"},
-		Strided: map[string]string{"dst": "width, stride", "x": "width, stride"},
-		Tester:  "softmaxColumns(" + bound + ")", Body: s.columns,
+		Split:  emit.Split{Items: "width", Cost: "rows", Args: "dst[at:], x[at:], rows, end-at, stride, stream"},
+		Tester: "softmaxColumns(" + bound + ")", Body: s.columns,
 	}, {
 		Name: s.name + "Finish", Signature: "[T Float](dst, x []T, peak, sum T)", Types: emit.Over(floats...),
 		Split: emit.Elementwise, Stream: true, Tester: "softmaxFinish(" + bound + ")", Body: s.finishLongRow,
@@ -44,7 +43,10 @@ func (s softmax) kernels() []emit.Kernel {
 	}
 	return append(kernels, emit.Kernel{
 		Name: "SoftmaxTerms", Signature: "[T Float](x []T) (peak, sum T)", Types: emit.Over(floats...),
-		Tester: "softmaxTerms", Body: softmaxTerms,
+		Tester: "softmaxTerms", Body: func(f *simd.Func) { softmaxTerms(f, false) },
+	}, emit.Kernel{
+		Name: "SoftmaxKeptTerms", Signature: "[T Float](dst, x []T) (peak, sum T)", Types: emit.Over(floats...),
+		Tester: "softmaxKeptTerms", Body: func(f *simd.Func) { softmaxTerms(f, true) },
 	})
 }
 
@@ -229,8 +231,12 @@ func peakOfRow(x simd.Ptr, n simd.Int, floor simd.Vec, unroll int) simd.Vec {
 	return simd.Tree(peaks, simd.Vec.FastMax).Reduce(simd.Vec.FastMax)
 }
 
-func softmaxTerms(f *simd.Func) {
+func softmaxTerms(f *simd.Func, keep bool) {
 	x, n := f.Slice("x"), f.Len("x")
+	dst := x
+	if keep {
+		dst = f.Slice("dst")
+	}
 	t := x.Elem
 	leastFinite := f.Splat(t, map[simd.Type]float64{simd.F32: -math.MaxFloat32, simd.F64: -math.MaxFloat64}[t])
 	peak := peakOfRow(x, n, leastFinite, 4)
@@ -238,9 +244,15 @@ func softmaxTerms(f *simd.Func) {
 	total := newCompensatedSum(f, t)
 	f.EachGroup(n, t, chains(f), func(spans []simd.Span) {
 		var sum expSum
-		sum.addExps(f, len(spans), func(i int) (fraction, power simd.Vec) {
-			return vmath.ExpNonPositive(spans[i].Else(spans[i].Load(x), vmath.Lowest(f, t)).Sub(peak))
-		})
+		below := func(i int) simd.Vec { return spans[i].Else(spans[i].Load(x), vmath.Lowest(f, t)).Sub(peak) }
+		if keep {
+			for i, term := range inLockstep(f, len(spans), func(i int) simd.Vec { return expNonPositive(below(i)) }) {
+				spans[i].Store(dst, term)
+				sum.add(term)
+			}
+		} else {
+			sum.addExps(f, len(spans), func(i int) (fraction, power simd.Vec) { return vmath.ExpNonPositive(below(i)) })
+		}
 		total.add(sum.total)
 	})
 	f.Return(peak.Lane(0), total.sum.Reduce(simd.Vec.Add).Lane(0))

@@ -1,9 +1,6 @@
 package kernels
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 )
@@ -11,96 +8,125 @@ import (
 func init() {
 	register("transpose", emit.Kernel{
 		Name: "Transpose", Signature: "[T Element](dst, x []T, rows, cols, dstStride, xStride int)", Types: emit.Over(everySize...),
-		Split:   emit.Split{Items: "rows", Cost: "cols", Args: "dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride"},
-		Strided: map[string]string{"dst": "rows, dstStride", "x": "cols, xStride"},
-		Tester:  "transposition", Body: transposeMatrix,
+		Split:  emit.Split{Items: "rows", Cost: "cols", Args: "dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride"},
+		Tester: "transposition", Body: transposeMatrix,
 	})
-	var joining, parting []emit.Kernel
-	for cols := 2; cols <= 4; cols++ {
-		names := []string{"a", "b", "c", "d"}[:cols]
-		params, parts := strings.Join(names, ", "), strings.Join(names, "[at:end], ")+"[at:end]"
-		rows := fmt.Sprintf("[%d*at:%[1]d*end]", cols)
-		wholeLanesOfThree := func(types []simd.Type) bool { return cols == 3 && types[0].Size() >= 4 }
-		joining = append(joining, emit.Kernel{
-			Name: fmt.Sprint("Interleave", cols), Signature: "[T Element](dst, " + params + " []T)", Types: emit.Over(everySize...),
-			Split:  emit.Split{Items: "len(a)", Cost: fmt.Sprint(cols), Args: "dst" + rows + ", " + parts},
-			Tester: fmt.Sprint("interleave", cols), Body: interleaveColumns(names), PrefersAVX2: wholeLanesOfThree,
-		})
-		parting = append(parting, emit.Kernel{
-			Name: fmt.Sprint("Deinterleave", cols), Signature: "[T Element](" + params + ", x []T)", Types: emit.Over(everySize...),
-			Split:  emit.Split{Items: "len(a)", Cost: fmt.Sprint(cols), Args: parts + ", x" + rows},
-			Tester: fmt.Sprint("deinterleave", cols), Body: deinterleaveColumns(names), PrefersAVX2: wholeLanesOfThree,
-		})
-	}
-	register("interleave", append(joining, parting...)...)
 }
 
 // shuffleLane is the lane in which elements of type t are shuffled: narrower lanes have no general shuffle.
 func shuffleLane(t simd.Type) simd.Type { return max(t, simd.U32) }
 
-func slicesNamed(f *simd.Func, names []string) []simd.Ptr {
-	slices := make([]simd.Ptr, len(names))
-	for i, name := range names {
-		slices[i] = f.Slice(name)
-	}
-	return slices
+// patch is a way to transpose a rectangle of one size.
+type patch struct {
+	rows, cols int
+	turn       func(from, to simd.Ptr)
 }
 
-func interleaveColumns(names []string) func(*simd.Func) {
-	return func(f *simd.Func) {
-		dst, columns := f.Slice("dst"), slicesNamed(f, names)
-		lane := shuffleLane(dst.Elem)
-		f.Each(f.Len("a"), lane, 1, func(s simd.Span) {
-			s.StoreColumns(dst, several(len(columns), func(i int) simd.Vec { return s.LoadAs(columns[i], lane) }))
-		})
-	}
-}
-
-func deinterleaveColumns(names []string) func(*simd.Func) {
-	return func(f *simd.Func) {
-		x, columns := f.Slice("x"), slicesNamed(f, names)
-		lane := shuffleLane(x.Elem)
-		f.Each(f.Len("a"), lane, 1, func(s simd.Span) {
-			pieces := s.Rows(len(columns))
-			for i, column := range simd.Deinterleave(several(len(pieces), func(i int) simd.Vec { return pieces[i].LoadAs(x, lane) })) {
-				s.Store(columns[i], column)
-			}
-		})
-	}
-}
-
-// transposeMatrix works in squares of a vector's width. The last square of a
-// row or column is moved back to end with it, and writes some elements again.
+// transposeMatrix covers the matrix with the first kind of patch that fits it. The last
+// patch of a row or column is moved back to end with it, and writes some elements again.
 func transposeMatrix(f *simd.Func) {
-	lane := shuffleLane(f.Slice("x").Elem)
-	side := f.Lanes(lane)
-	f.If(f.Arg("rows").Min(f.Arg("cols")).Lt(f.Const(side)), func() {
-		transposeThin(f, lane)
-		f.Return()
-	})
-	dstStride, xStride, whole := f.Arg("dstStride"), f.Arg("xStride"), f.Whole(lane, f.Const(0))
-	f.For(f.Const(0), f.Arg("cols"), side, func(col simd.Int) {
-		col = col.Min(f.Arg("cols").Plus(-side))
-		f.For(f.Const(0), f.Arg("rows"), side, func(row simd.Int) {
-			row = row.Min(f.Arg("rows").Plus(-side))
-			from, to := squareCorners(f, row, col)
-			square := several(side, func(int) simd.Vec {
-				defer from.Advance(xStride)
-				return whole.LoadAs(from, lane)
+	t := f.Slice("x").Elem
+	patches := []patch{squarePatch(f, 1)}
+	if t.Size() < 4 {
+		patches = []patch{squarePatch(f, 4/t.Size()), squarePatch(f, 1)}
+	} else if f.Blocks() > 1 {
+		patches = append(patches, tallPatch(f), widePatch(f))
+	}
+	for _, p := range patches {
+		f.Block(func(misfit simd.Exit) {
+			misfit.If(f.Arg("rows").Lt(f.Const(p.rows)))
+			misfit.If(f.Arg("cols").Lt(f.Const(p.cols)))
+			f.For(f.Const(0), f.Arg("cols"), p.cols, func(col simd.Int) {
+				col = col.Min(f.Arg("cols").Plus(-p.cols))
+				f.For(f.Const(0), f.Arg("rows"), p.rows, func(row simd.Int) {
+					p.turn(squareCorners(f, row.Min(f.Arg("rows").Plus(-p.rows)), col))
+				})
 			})
-			for _, v := range simd.Transpose(square) {
-				whole.Store(to, v)
-				to.Advance(dstStride)
-			}
+			f.Return()
 		})
-	})
+	}
+	transposeThin(f, shuffleLane(t))
+}
+
+// squarePatch turns a square of lanes. Where elements are narrower, a lane can hold those of several rows.
+func squarePatch(f *simd.Func, rowsPerLane int) patch {
+	t := f.Slice("x").Elem
+	lane := shuffleLane(t)
+	side, whole := f.Lanes(lane), f.Whole(lane, f.Const(0))
+	return patch{side * rowsPerLane, side, func(from, to simd.Ptr) {
+		dstStride, xStride := f.Arg("dstStride"), f.Arg("xStride")
+		square := several(side, func(int) (packed simd.Vec) {
+			for i := range rowsPerLane {
+				if row := whole.LoadAs(from, lane); i == 0 {
+					packed = row
+				} else {
+					packed = packed.Or(row.Shl(i * t.Bits()))
+				}
+				from.Advance(xStride)
+			}
+			return packed
+		})
+		for _, v := range simd.Transpose(square) {
+			if rowsPerLane > 1 {
+				to.Store(v.As(t))
+			} else {
+				whole.Store(to, v)
+			}
+			to.Advance(dstStride)
+		}
+	}}
+}
+
+// tallPatch is as wide as one block. Each block of a vector has a square of its own.
+func tallPatch(f *simd.Func) patch {
+	t := f.Slice("x").Elem
+	side := simd.BlockBytes / t.Size()
+	return patch{f.Lanes(t), side, func(from, to simd.Ptr) {
+		dstStride, xStride := f.Arg("dstStride"), f.Arg("xStride")
+		for _, v := range simd.TransposeBlocks(several(side, func(int) simd.Vec {
+			defer from.Advance(xStride)
+			return f.LoadBlocks(spacedBlocks(from, xStride.Times(side)))
+		})) {
+			to.Store(v)
+			to.Advance(dstStride)
+		}
+	}}
+}
+
+// widePatch is the reverse of tallPatch.
+func widePatch(f *simd.Func) patch {
+	t := f.Slice("x").Elem
+	side := simd.BlockBytes / t.Size()
+	return patch{side, f.Lanes(t), func(from, to simd.Ptr) {
+		dstStride, xStride := f.Arg("dstStride"), f.Arg("xStride")
+		for _, v := range simd.TransposeBlocks(several(side, func(int) simd.Vec {
+			defer from.Advance(xStride)
+			return from.Load()
+		})) {
+			v.StoreBlocks(spacedBlocks(to, dstStride.Times(side)))
+			to.Advance(dstStride)
+		}
+	}}
+}
+
+// spacedBlocks gives addresses that are a stride apart, when asked for them in order.
+func spacedBlocks(first simd.Ptr, stride simd.Int) func(block int) simd.Ptr {
+	return func(block int) simd.Ptr {
+		if block%2 == 1 {
+			return first.At(stride)
+		}
+		if block > 0 {
+			first = first.At(stride.Times(2)).Var()
+		}
+		return first
+	}
 }
 
 func squareCorners(f *simd.Func, row, col simd.Int) (from, to simd.Ptr) {
 	return f.Slice("x").At(row.Mul(f.Arg("xStride")).Add(col)).Var(), f.Slice("dst").At(col.Mul(f.Arg("dstStride")).Add(row)).Var()
 }
 
-// transposeThin is for a matrix in which no square fits. It copies each part of one through the frame.
+// transposeThin is for a matrix in which no patch fits. It copies each part of a square through the frame.
 func transposeThin(f *simd.Func, lane simd.Type) {
 	side := f.Lanes(lane)
 	square := f.Local(lane, side*side)

@@ -66,6 +66,10 @@ func (t *target) Binary(op simd.Op, lane simd.Type, a, b simd.Reg) simd.Reg {
 		return t.Select(lane, t.Compare(simd.Lt, lane, a, b), a, b)
 	case op == simd.OpMax && (lane.IsFloat() || wide), op == simd.OpFastMax && wide:
 		return t.Select(lane, t.Compare(simd.Gt, lane, a, b), a, b)
+	case op == simd.OpMul && wide: // from the products of 32-bit halves
+		crossed := t.word(a64.UADDLP, 4, t.word(a64.MUL, 4, a, t.word(a64.REV64, 4, b)))
+		low := t.word(a64.UMULL, 4, t.word(a64.XTN, 4, a), t.word(a64.XTN, 4, b))
+		return t.word(a64.ADD, 8, low, t.wordWith(a64.SHL, 8, 32, crossed))
 	case op == simd.OpShr:
 		return t.word(a64.USHL, lane.Size(), a, t.word(a64.NEG, lane.Size(), b))
 	case op == simd.OpDotPairs:
@@ -103,6 +107,10 @@ func (t *target) Convert(from, to simd.Type, a simd.Reg) simd.Reg {
 		return t.word(a64.FCVTL, 4, a)
 	case from == simd.F64 && to == simd.F32:
 		return t.word(a64.FCVTN, 4, a)
+	case from == simd.F64 && to == simd.U64:
+		return t.word(a64.FCVTZU, 8, a)
+	case from == simd.U64 && to == simd.F64:
+		return t.word(a64.UCVTF, 8, a)
 	case from.IsFloat():
 		return t.Convert(from.Signed(), to, t.word(a64.FCVTZS, from.Size(), a))
 	case to.IsFloat():
@@ -120,6 +128,8 @@ func (t *target) Convert(from, to simd.Type, a simd.Reg) simd.Reg {
 	}
 	return a
 }
+
+func (t *target) Pack(to simd.Type, a, b simd.Reg) simd.Reg { return t.word(a64.UZP1, to.Size(), a, b) }
 
 func (t *target) Broadcast(lane simd.Type, scalar simd.Reg) simd.Reg {
 	return t.vector("VDUP R?, V?."+arrangement(lane), scalar)

@@ -51,12 +51,20 @@ func (v Vec) Join(w Vec) Vec {
 }
 
 // Reduce combines all lanes with op, such as Vec.Add, and returns the result in
-// every lane. Lanes are of 32 or 64 bits.
+// every lane.
 func (v Vec) Reduce(op func(a, b Vec) Vec) Vec {
 	for distance := 1; distance < v.Lanes(); distance *= 2 {
-		v = op(v, v.Shuffle(func(i int) int { return i ^ distance }))
+		v = op(v, v.exchange(distance*v.Type.Size()))
 	}
 	return v
+}
+
+// exchange swaps neighbouring pieces of so many bytes, a power of two.
+func (v Vec) exchange(bytes int) Vec {
+	if bytes < 4 {
+		return v.ShuffleBytes(v.f.Vector(U8, func(i int) int { return i%BlockBytes ^ bytes }))
+	}
+	return v.As(U32).Shuffle(func(i int) int { return i ^ bytes/4 }).As(v.Type)
 }
 
 // Tree combines vectors with op in pairs, which keeps dependency chains short.

@@ -64,7 +64,7 @@ func (v Vec) Add(w Vec) Vec { return v.binary(OpAdd, w) }
 // Sub returns v - w.
 func (v Vec) Sub(w Vec) Vec { return v.binary(OpSub, w) }
 
-// Mul returns v · w, for floats and integers of 16 and 32 bits.
+// Mul returns v · w. Integers wrap.
 func (v Vec) Mul(w Vec) Vec { return v.binary(OpMul, w) }
 
 // Div returns v / w, for floats.
@@ -105,7 +105,7 @@ func (v Vec) Xor(w Vec) Vec { return v.binary(OpXor, w) }
 // AndNot returns v &^ w.
 func (v Vec) AndNot(w Vec) Vec { return v.binary(OpAndNot, w) }
 
-// Shl returns v << bits, for lanes of 16 bits or more.
+// Shl returns v << bits.
 func (v Vec) Shl(bits int) Vec { return v.with(v.f.target.Shift(OpShl, v.Type, v.reg, bits)) }
 
 // Shr returns v >> bits, which keeps the sign of signed integers only.
@@ -120,12 +120,15 @@ func (v Vec) ShrBy(counts Vec) Vec {
 	return v.binary(OpShr, counts)
 }
 
-// Abs returns |v|.
+// Abs returns |v|. The least signed integer stays as it is.
 func (v Vec) Abs() Vec {
-	if v.Type.IsFloat() {
+	switch {
+	case v.Type.IsFloat():
 		return v.And(v.f.SplatBits(v.Type, v.Type.SignBit()-1))
+	case v.Type.IsSigned():
+		return v.Max(v.Neg())
 	}
-	return v.Max(v.Neg())
+	return v.with(v.f.copyOf(v.reg))
 }
 
 // Neg returns -v.
@@ -156,13 +159,28 @@ func (v Vec) RoundToInt() Vec {
 
 // Convert converts as many of the low lanes as both types have; further lanes
 // are undefined. It goes between any two integer types, and between any two of
-// I32, F32 and F64. Floats are truncated to integers. An integer result must fit
-// its type, or it depends on the target: clamp first. Only from 64 bits to 32 are the low bits kept everywhere.
+// I32, F32 and F64; except on AVX2, also between F64 and 64-bit integers. Floats are
+// truncated to integers. An integer result must fit its type, or it depends on the
+// target: clamp first. Only from 64 bits to 32 are the low bits kept everywhere.
 func (v Vec) Convert(to Type) Vec {
 	if v.Type == to || v.Type.Size() == to.Size() && !v.Type.IsFloat() && !to.IsFloat() {
 		return v.As(to)
 	}
 	return v.f.vector(to, v.f.target.Convert(v.Type, to, v.reg))
+}
+
+// Pack converts the integers of several vectors, in order, to the one vector that they fill. They must fit.
+func Pack(vs []Vec, to Type) Vec {
+	require(len(vs)*to.Size() == vs[0].Type.Size(), "Pack needs the lanes of exactly one vector")
+	if len(vs) == 1 {
+		return vs[0].As(to)
+	}
+	wider := map[int]Type{1: I16, 2: I32, 4: I64}[to.Size()]
+	a, b := Pack(vs[:len(vs)/2], wider), Pack(vs[len(vs)/2:], wider)
+	if to.Size() == 4 {
+		return a.As(to).ShuffleWith(b.As(to), func(lane int) int { return 2 * lane })
+	}
+	return a.f.vector(to, a.f.target.Pack(to, a.reg, b.reg))
 }
 
 // FromHalf converts the low U16 lanes, which hold IEEE half floats, to F32.

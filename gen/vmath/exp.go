@@ -27,6 +27,12 @@ var formats = map[simd.Type]format{
 	},
 }
 
+// leastNormal returns the least positive number that is not subnormal.
+func (ft format) leastNormal() float64 { return math.Ldexp(1, 1-int(ft.bias)) }
+
+// wholeFrom returns the number from which every float is whole, and its last bit is worth 1.
+func (ft format) wholeFrom() float64 { return math.Ldexp(1, ft.mantissaBits) }
+
 func inverseFactorials(first, last int) []float64 {
 	coefficients, factorial := []float64{1}, 1.0
 	for n := 1; n <= last; n++ {
@@ -45,12 +51,17 @@ func Polynomial(x simd.Vec, c ...float64) simd.Vec {
 	return p
 }
 
-// splitExponent returns n = round(x/ln 2) twice: as a float, and plus offset
+// roundProduct returns n = round(x·factor) twice: as a float, and plus offset
 // in the low bits of the other result. Adding 1.5·2^mantissaBits does the rounding.
-func splitExponent(x simd.Vec, offset float64) (n, inLowBits simd.Vec) {
+func roundProduct(x simd.Vec, factor, offset float64) (n, inLowBits simd.Vec) {
 	shifter := x.Const(math.Ldexp(1.5, formats[x.Type].mantissaBits) + offset)
-	inLowBits = shifter.AddProduct(x, x.Const(math.Log2E))
+	inLowBits = shifter.AddProduct(x, x.Const(factor))
 	return inLowBits.Sub(shifter), inLowBits
+}
+
+// splitExponent is roundProduct for n = round(x/ln 2).
+func splitExponent(x simd.Vec, offset float64) (n, inLowBits simd.Vec) {
+	return roundProduct(x, math.Log2E, offset)
 }
 
 // expReduced returns e^r for r = x − n·ln 2, which is within ±ln(2)/2.
@@ -63,16 +74,27 @@ func expReduced(x, n simd.Vec) simd.Vec {
 // Exp returns e^x for every x. Over all float32 the largest error is 0.91 ULP,
 // at 5.1997986 (0x1.4cc98p+2).
 func Exp(x simd.Vec) simd.Vec {
-	ft := formats[x.Type]
-	// Beyond these bounds the result is 0 or +Inf anyway. NaN passes both.
-	limit := (ft.bias + float64(ft.mantissaBits) + 3) * math.Ln2
-	x = x.Const(limit).FastMin(x.Const(-limit).FastMax(x))
+	x = within(x, formats[x.Type].expLimit())
+	n, timesPower := splitAnyExponent(x)
+	return timesPower(expReduced(x, n))
+}
 
-	// 2^n may not be a normal number, so it is applied in two halves, which are.
+// expLimit returns a size of x beyond which e^x is 0 or +Inf, with more than 1 to spare.
+func (ft format) expLimit() float64 { return (ft.bias + float64(ft.mantissaBits) + 3) * math.Ln2 }
+
+// within clamps x to ±limit. NaN passes.
+func within(x simd.Vec, limit float64) simd.Vec {
+	return x.Const(limit).FastMin(x.Const(-limit).FastMax(x))
+}
+
+// splitAnyExponent returns n = round(x/ln 2) for x within expLimit, and a function that multiplies
+// by 2^n. That may not be a normal number, so it is applied in two halves, which are.
+func splitAnyExponent(x simd.Vec) (n simd.Vec, timesPower func(simd.Vec) simd.Vec) {
+	ft := formats[x.Type]
 	n, biasedTwice := splitExponent(x, 2*ft.bias)
 	half := biasedTwice.Shr(1)
 	otherHalf := biasedTwice.As(x.Type.Unsigned()).Sub(half.As(x.Type.Unsigned())).As(x.Type)
-	return expReduced(x, n).Mul(half.Shl(ft.mantissaBits)).Mul(otherHalf.Shl(ft.mantissaBits))
+	return n, func(v simd.Vec) simd.Vec { return v.Mul(half.Shl(ft.mantissaBits)).Mul(otherHalf.Shl(ft.mantissaBits)) }
 }
 
 // ExpNonPositive returns two factors whose product is e^x, for x ≤ 0 or NaN, so

@@ -17,19 +17,26 @@ func (t avx2) Binary(op simd.Op, lane simd.Type, a, b simd.Reg) simd.Reg {
 			return t.Select(lane, t.Compare(simd.Lt, lane, a, b), a, b)
 		case simd.OpMax, simd.OpFastMax:
 			return t.Select(lane, t.Compare(simd.Gt, lane, a, b), a, b)
+		case simd.OpMul:
+			return t.multiplyByHalves(a, b)
 		}
 	}
 	return t.target.Binary(op, lane, a, b)
 }
 
+// multiplyByHalves builds the products of 64-bit lanes from three of 32-bit halves.
+func (t avx2) multiplyByHalves(a, b simd.Reg) simd.Reg {
+	high := func(v simd.Reg) simd.Reg { return t.Shift(simd.OpShr, simd.U64, v, 32) }
+	product := func(v, w simd.Reg) simd.Reg { return t.vector(t.VPMULUDQ, t.r(w), t.r(v)) }
+	crossed := t.Binary(simd.OpAdd, simd.U64, product(high(a), b), product(a, high(b)))
+	return t.Binary(simd.OpAdd, simd.U64, product(a, b), t.Shift(simd.OpShl, simd.U64, crossed, 32))
+}
+
 func (t avx2) Shift(op simd.Op, lane simd.Type, a simd.Reg, bits int) simd.Reg {
-	if op != simd.OpShr || lane != simd.I64 {
-		return t.target.Shift(op, lane, a, bits)
+	if op == simd.OpShr && lane == simd.I64 {
+		return t.shiftKeepingSign(lane, a, bits)
 	}
-	// Shift in zeros, then extend the sign from where it landed.
-	sign := t.splat(lane, lane.SignBit()>>bits)
-	flipped := t.vector(t.VXORPS, sign, t.r(t.target.Shift(op, simd.U64, a, bits)))
-	return t.vector(t.VPSUBQ, sign, t.r(flipped))
+	return t.target.Shift(op, lane, a, bits)
 }
 
 func (t avx2) Convert(from, to simd.Type, a simd.Reg) simd.Reg {

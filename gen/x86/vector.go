@@ -43,10 +43,21 @@ func (t *target) Binary(op simd.Op, lane simd.Type, a, b simd.Reg) simd.Reg {
 	case simd.OpXor:
 		return t.vector(t.VXORPS, t.r(b), t.r(a))
 	}
-	if lane.IsFloat() {
+	switch {
+	case lane.IsFloat():
 		return t.vector(t.floatInstruction(op, lane), t.r(b), t.r(a))
+	case op == simd.OpMul && lane.Size() == 1:
+		return t.multiplyBytes(a, b)
 	}
 	return t.vector(t.integerInstruction(op, lane), t.r(b), t.r(a))
+}
+
+// multiplyBytes takes the even and the odd bytes each from a product of 16-bit lanes.
+func (t *target) multiplyBytes(a, b simd.Reg) simd.Reg {
+	lowBytes := t.splat(simd.U16, 0xff)
+	even := t.vector(t.VANDPS, lowBytes, t.r(t.Binary(simd.OpMul, simd.U16, a, b)))
+	odd := t.Binary(simd.OpMul, simd.U16, t.Shift(simd.OpShr, simd.U16, a, 8), t.vector(t.VANDNPS, t.r(b), lowBytes))
+	return t.Binary(simd.OpOr, simd.U8, even, odd)
 }
 
 func (t *target) floatInstruction(op simd.Op, lane simd.Type) instruction {
@@ -74,7 +85,7 @@ func (t *target) integerInstruction(op simd.Op, lane simd.Type) instruction {
 	case simd.OpSub:
 		return bySize(lane, t.VPSUBB, t.VPSUBW, t.VPSUBD, t.VPSUBQ)
 	case simd.OpMul:
-		return bySize(lane, nil, t.VPMULLW, t.VPMULLD, nil)
+		return bySize(lane, nil, t.VPMULLW, t.VPMULLD, t.VPMULLQ)
 	case simd.OpMin, simd.OpFastMin:
 		if lane.IsSigned() {
 			return bySize(lane, t.VPMINSB, t.VPMINSW, t.VPMINSD, t.VPMINSQ)
@@ -109,6 +120,13 @@ func (t *target) Fused(op simd.Op, lane simd.Type, a, b, c simd.Reg) simd.Reg {
 }
 
 func (t *target) Shift(op simd.Op, lane simd.Type, a simd.Reg, bits int) simd.Reg {
+	switch {
+	case op == simd.OpShr && lane == simd.I8:
+		return t.shiftKeepingSign(lane, a, bits)
+	case lane.Size() == 1: // shift pairs of bytes, and clear what crossed between them
+		kept := map[simd.Op]uint64{simd.OpShl: 0xff << bits, simd.OpShr: 0xff >> bits}[op]
+		return t.vector(t.VANDPS, t.splat(lane, kept), t.r(t.Shift(op, simd.U16, a, bits)))
+	}
 	inst := bySize(lane, nil, t.VPSRLW, t.VPSRLD, t.VPSRLQ)
 	if op == simd.OpShl {
 		inst = bySize(lane, nil, t.VPSLLW, t.VPSLLD, t.VPSLLQ)
@@ -116,6 +134,13 @@ func (t *target) Shift(op simd.Op, lane simd.Type, a simd.Reg, bits int) simd.Re
 		inst = bySize(lane, nil, t.VPSRAW, t.VPSRAD, t.VPSRAQ)
 	}
 	return t.vector(inst, operand.U8(bits), t.r(a))
+}
+
+// shiftKeepingSign shifts in zeros, then extends the sign from where it landed.
+func (t *target) shiftKeepingSign(lane simd.Type, a simd.Reg, bits int) simd.Reg {
+	sign := t.splat(lane, lane.SignBit()>>bits)
+	flipped := t.vector(t.VXORPS, sign, t.r(t.Shift(simd.OpShr, lane.Unsigned(), a, bits)))
+	return t.vector(t.integerInstruction(simd.OpSub, lane), sign, t.r(flipped))
 }
 
 func (t *target) widen(from, to simd.Type) instruction {
@@ -150,12 +175,26 @@ func (t *target) convert(from, to simd.Type, a simd.Reg) simd.Reg {
 		{simd.F32, simd.F64}: {t.VCVTPS2PD, t.VCVTPS2PD},
 		{simd.F64, simd.I32}: {simd.AVX2: t.VCVTTPD2DQY, simd.AVX512: t.VCVTTPD2DQ},
 		{simd.F64, simd.F32}: {simd.AVX2: t.VCVTPD2PSY, simd.AVX512: t.VCVTPD2PS},
+		{simd.I64, simd.F64}: {simd.AVX512: t.VCVTQQ2PD},
+		{simd.U64, simd.F64}: {simd.AVX512: t.VCVTUQQ2PD},
+		{simd.F64, simd.I64}: {simd.AVX512: t.VCVTTPD2QQ},
+		{simd.F64, simd.U64}: {simd.AVX512: t.VCVTTPD2UQQ},
 	}[[2]simd.Type{from, to}][t.isa]
 	if inst == nil {
 		panic(fmt.Sprintf("x86: no conversion from %v to %v", from, to))
 	}
 	lanes := width / max(from.Size(), to.Size())
 	return t.define(regalloc.Vector, lanes*to.Size(), inst, t.low(a, lanes*from.Size()))
+}
+
+func (t *target) Pack(to simd.Type, a, b simd.Reg) simd.Reg {
+	pack := map[simd.Type]instruction{simd.I8: t.VPACKSSWB, simd.U8: t.VPACKUSWB, simd.I16: t.VPACKSSDW, simd.U16: t.VPACKUSDW}[to]
+	mixed, half := t.vector(pack, t.r(b), t.r(a)), t.isa.VectorBytes()/8 // each block is half of a's, then half of b's
+	from := make([]int, 2*half)
+	for i := range from {
+		from[i] = i%half/2*4 + i/half*2 + i%2
+	}
+	return t.vector(t.VPERMD, t.r(mixed), t.indices(from))
 }
 
 func (t *target) broadcastInstruction(lane simd.Type) instruction {

@@ -1,6 +1,8 @@
 // Package elem has the constraints on element types, and the casts that let one
 // kernel serve every type with the same bits. Its tests of a type cost nothing
 // at run time: the compiler settles them for each instantiation.
+//
+// It belongs with the packages of internal/ground, but released signatures name this path.
 package elem
 
 import "unsafe"

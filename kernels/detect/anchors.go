@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // AnchorLayer describes the SSD anchors of one feature map. Lengths are in pixels
@@ -37,17 +37,30 @@ func DefaultAnchorLayer(height, width int, step, size, nextSize float64) AnchorL
 	}
 }
 
+// maxAnchors is 256 MiB of them. The layers merely claim their sizes, so these need a bound.
+const maxAnchors = 1 << 24
+
 // Anchors appends the anchors of each layer to dst, in centre form: row by row,
 // cell by cell. They are computed in float64 and rounded once.
+//
+// One call gives at most 2²⁴ anchors, with a layer that has no cells counted as one cell.
 func Anchors(dst []float32, layers ...AnchorLayer) ([]float32, error) {
 	const fn = "detect.Anchors"
-	total := 0
+	total, counted := 0, 0
 	for i, l := range layers {
 		n, err := check.Product(fn, "a layer", l.Height, l.Width, l.perCell())
-		if err := check.First(err, l.check(fn, i), checkCount(fn, "a layer", n), checkCount(fn, "the result", total+n)); err != nil {
+		if err != nil {
 			return dst, err
 		}
-		total += n
+		cost := max(n, l.perCell()) // its ratios are checked even if it is empty
+		if cost > maxAnchors-counted {
+			return dst, check.Errorf(check.ErrShape, fn, "layers[%d] has %d×%d cells of %d anchors, after %d in earlier layers, want at most %d anchors in all",
+				i, l.Height, l.Width, l.perCell(), counted, maxAnchors)
+		}
+		if err := l.check(fn, i); err != nil {
+			return dst, err
+		}
+		total, counted = total+n, counted+cost
 	}
 	dst = slices.Grow(dst, 4*total)
 	for _, l := range layers {

@@ -2,8 +2,9 @@ package detect
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -41,31 +42,36 @@ func Clip(dst, boxes tensor.View[float32], height, width float32) error {
 }
 
 func mapBoxes(fn string, dst, boxes tensor.View[float32], kernel func(level dispatch.Level, dst, boxes []float32)) error {
-	c := begin(fn)
-	defer c.release()
-	out, in := output(&c, "dst", dst), input(&c, "boxes", boxes)
-	in.endsIn(&c, "(…,4)", 4)
-	out.is(&c, in.shape)
-	out.sameOrApart(&c, &in)
-	if c.err != nil {
-		return c.err
+	if err := check.First(
+		operand.Batched(fn, "boxes", boxes, "(…,4)", 4),
+		operand.OutputLike(fn, "dst", dst, boxes),
+		operand.SameOrApart(fn, "dst", dst, "boxes", boxes),
+	); err != nil {
+		return err
 	}
-	kernel(c.level, out.open(&c), in.read(&c))
-	out.commit(&c)
-	return c.err
+	level := dispatch.Active()
+	in, out := operand.Read(level, boxes), operand.Write(dst)
+	defer in.Release()
+	kernel(level, out.Data, in.Data)
+	out.Commit(level)
+	return nil
 }
 
 // Area sets dst (…) to the areas of boxes (…,4). That of a box flipped on one axis is negative.
 func Area(dst, boxes tensor.View[float32], extent Extent) error {
-	c := begin("detect.Area")
-	defer c.release()
-	out, in := output(&c, "dst", dst), input(&c, "boxes", boxes)
-	out.is(&c, in.endsIn(&c, "(…,4)", 4))
-	apart(&c, &out, &in)
-	if c.note(check.Choice(c.fn, "extent", extent, Inclusive)); c.err != nil {
-		return c.err
+	const fn = "detect.Area"
+	if err := check.First(
+		operand.Batched(fn, "boxes", boxes, "(…,4)", 4),
+		operand.Output(fn, "dst", dst, operand.BatchOf(boxes, 1).Of()...),
+		operand.Apart(fn, "dst", dst, "boxes", boxes),
+		check.Choice(fn, "extent", extent, Inclusive),
+	); err != nil {
+		return err
 	}
-	dispatch.BoxAreas(c.level, out.open(&c), in.read(&c), extent.offset())
-	out.commit(&c)
-	return c.err
+	level := dispatch.Active()
+	in, out := operand.Read(level, boxes), operand.Write(dst)
+	defer in.Release()
+	dispatch.BoxAreas(level, out.Data, in.Data, extent.offset())
+	out.Commit(level)
+	return nil
 }

@@ -1,11 +1,13 @@
 package detect
 
 import (
+	"slices"
+
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -16,29 +18,47 @@ import (
 //
 // ids and best have the shape of scores without the axis. A negative axis counts from the end.
 func DecodeClasses(ids tensor.View[int32], best, scores tensor.View[float32], axis int, threshold float32) error {
-	c := begin("detect.DecodeClasses")
-	defer c.release()
-	outIDs, outBest, in := output(&c, "ids", ids), output(&c, "best", best), input(&c, "scores", scores)
-	axis, err := operand.Axis(c.fn, axis, in.rank)
-	if c.note(err); c.err != nil {
-		return c.err
+	const fn = "detect.DecodeClasses"
+	axis, err := operand.Axis(fn, axis, scores.Rank())
+	if err := check.First(operand.Readable(fn, "scores", scores), err); err != nil {
+		return err
 	}
-	outer, cols, inner := shapeOf(in.dims[:axis]...), in.dims[axis], shapeOf(in.dims[axis+1:in.rank]...)
-	if cols < 2 {
-		in.refuse(&c, "the background and at least one class along the axis")
+	cols := scores.Size(axis)
+	if err := check.First(
+		operand.Want(fn, "scores", scores, cols >= 2, "the background and at least one class along the axis"),
+		operand.Output(fn, "ids", ids, operand.BatchWithout(scores, axis).Of()...),
+		operand.OutputLike(fn, "best", best, ids),
+		operand.Disjoint(fn, operand.Out("ids", ids), operand.Out("best", best), operand.In("scores", scores)),
+		checkCount(fn, "scores", cols),
+		check.Number(fn, "threshold", threshold),
+	); err != nil || scores.Len() == 0 {
+		return err
 	}
-	outIDs.is(&c, outer.with(inner.list()...))
-	outBest.is(&c, outIDs.shape)
-	apart(&c, &outIDs, &outBest, &in)
-	apart(&c, &outBest, &in)
-	if c.note(checkCount(c.fn, "scores", cols), check.Number(c.fn, "threshold", threshold)); c.err != nil || in.size() == 0 {
-		return c.err
+	decodeClasses(dispatch.Active(), ids, best, scores, axis, threshold)
+	return nil
+}
+
+// decodeClasses halves strided scores until their copy is small, or they have too few positions for a vector.
+func decodeClasses(level dispatch.Level, ids tensor.View[int32], best, scores tensor.View[float32], axis int, threshold float32) {
+	if !scores.IsContiguous() && scores.Len() > operand.PartLen && ids.Len() > 4*narrow {
+		cut := slices.IndexFunc(ids.Shape(), func(size int) bool { return size > 1 })
+		cutOfScores, size := cut, ids.Size(cut)
+		if cut >= axis {
+			cutOfScores++
+		}
+		for _, half := range [...]struct{ from, to int }{{0, size / 2}, {size / 2, size}} {
+			decodeClasses(level, ids.Slice(cut, half.from, half.to), best.Slice(cut, half.from, half.to),
+				scores.Slice(cutOfScores, half.from, half.to), axis, threshold)
+		}
+		return
 	}
-	job := classJob{c.level, outIDs.open(&c), outBest.open(&c), in.read(&c), cols, inner.size(), threshold}
-	parallel.For(job, outIDs.size(), in.size()/4)
-	outIDs.commit(&c)
-	outBest.commit(&c)
-	return c.err
+	_, cols, inner := operand.Around(scores, axis)
+	in, outIDs, outBest := operand.Read(level, scores), operand.Write(ids), operand.Write(best)
+	defer in.Release()
+	job := classJob{level, outIDs.Data, outBest.Data, in.Data, cols, inner, threshold}
+	parallel.For(job, ids.Len(), (3 * parallel.Cheap).Of(scores.Len()))
+	outIDs.Commit(level)
+	outBest.Commit(level)
 }
 
 // classJob has an item for each position. The classes of one are inner elements apart.
@@ -51,45 +71,93 @@ type classJob struct {
 }
 
 func (j classJob) Run(from, to int) {
-	var above [block]bool
 	for from < to {
-		n, plane, place := min(to-from, block), from/j.inner, from%j.inner
-		foreground := j.scores[(plane*j.cols+1)*j.inner+place:]
-		if j.inner > 1 {
-			n = min(n, j.inner-place)
+		end := min(to, from+block)
+		if j.inner < block && end < to {
+			end -= end % j.inner
 		}
-		ids, best := j.ids[from:][:n], j.best[from:][:n]
-		if j.inner > 1 {
-			bestInColumns(j.level, best, ids, foreground, j.cols-1, j.inner, keepNaN)
-		} else {
-			bestInRows(j.level, best, ids, foreground, j.cols-1, j.cols, keepNaN)
+		for at := from; at < end; {
+			at += j.search(at, end)
 		}
-		dispatch.CompareScalar(j.level, above[:n], best, j.threshold, generic.Greater)
-		dispatch.WhereElseScalar(j.level, ids, above[:n], ids, -1)
-		dispatch.WhereElseScalar(j.level, best, above[:n], best, 0)
-		from += n
+		keepAbove(j.level, j.ids[from:end], j.best[from:end], j.threshold)
+		from = end
 	}
+}
+
+// search finds the best classes of the first positions from from up to to, and returns how many.
+func (j classJob) search(from, to int) int {
+	plane, place, size := from/j.inner, from%j.inner, j.cols*j.inner
+	ids, best, foreground := j.ids[from:to], j.best[from:to], j.scores[plane*size+j.inner+place:]
+	planes := (to - from) / j.inner
+	switch {
+	case j.inner == 1:
+		bestInRows(j.level, best, ids, foreground, j.cols-1, j.cols, keepNaN)
+		return to - from
+	case place == 0 && planes >= narrow && (j.inner < narrow && size <= block || size <= 8*narrow):
+		n := planes * j.inner
+		bestInPlanes(j.level, best[:n], ids[:n], foreground, j.cols-1, j.inner, size, keepNaN)
+		return n
+	}
+	n := min(to-from, j.inner-place)
+	bestInColumns(j.level, best[:n], ids[:n], foreground, j.cols-1, j.inner, keepNaN)
+	return n
+}
+
+// keepAbove puts (−1, 0) where the score is not above threshold. It takes at most a block.
+func keepAbove(level dispatch.Level, ids []int32, scores []float32, threshold float32) {
+	var room [block]bool
+	above := room[:len(scores)]
+	dispatch.CompareScalar(level, above, scores, threshold, generic.Greater)
+	dispatch.WhereElseScalar(level, ids, above, ids, -1)
+	dispatch.WhereElseScalar(level, scores, above, scores, 0)
 }
 
 // DecodePerClass drops the background from scores (…,C+1), and gives ids and kept,
 // both (…,C): for class c, (c, its score) if that is above threshold, else (−1, 0).
 func DecodePerClass(ids tensor.View[int32], kept, scores tensor.View[float32], threshold float32) error {
-	c := begin("detect.DecodePerClass")
-	defer c.release()
-	outIDs, outKept, in := output(&c, "ids", ids), output(&c, "kept", kept), input(&c, "scores", scores)
-	rows, classes := in.endsIn(&c, "(…,C+1)", anySize), in.last(0)-1
-	if classes < 1 {
-		in.refuse(&c, "the background and at least one class along the last axis")
+	const fn = "detect.DecodePerClass"
+	rows, classes := operand.BatchOf(scores, 1), scores.Size(-1)-1
+	if err := check.First(
+		checkLogits(fn, "scores", scores, rows),
+		operand.Output(fn, "ids", ids, rows.Of(classes)...),
+		operand.OutputLike(fn, "kept", kept, ids),
+		operand.Disjoint(fn, operand.Out("ids", ids), operand.Out("kept", kept), operand.In("scores", scores)),
+		checkCount(fn, "scores", classes),
+		check.Number(fn, "threshold", threshold),
+	); err != nil {
+		return err
 	}
-	outIDs.is(&c, rows.with(classes))
-	outKept.is(&c, outIDs.shape)
-	apart(&c, &outIDs, &outKept, &in)
-	apart(&c, &outKept, &in)
-	if c.note(checkCount(c.fn, "scores", classes), check.Number(c.fn, "threshold", threshold)); c.err != nil {
-		return c.err
+	level := dispatch.Active()
+	in, outIDs, outKept := operand.Read(level, scores), operand.Write(ids), operand.Write(kept)
+	defer in.Release()
+	if 2*classes < narrow && len(in.Data) >= block {
+		fewClassesAbove(level, outIDs.Data, outKept.Data, in.Data, classes, threshold)
+	} else {
+		dispatch.ForegroundAbove(level, outIDs.Data, outKept.Data, in.Data, classes, threshold)
 	}
-	dispatch.ForegroundAbove(c.level, outIDs.open(&c), outKept.open(&c), in.read(&c), classes, threshold)
-	outIDs.commit(&c)
-	outKept.commit(&c)
-	return c.err
+	outIDs.Commit(level)
+	outKept.Commit(level)
+	return nil
+}
+
+// fewClassesAbove is ForegroundAbove with vectors that run across the rows.
+func fewClassesAbove(level dispatch.Level, ids []int32, kept, scores []float32, classes int, threshold float32) {
+	var a arena
+	defer a.release()
+	cols := classes + 1
+	step := block / cols
+	isForeground, numbers := borrow[bool](&a, step*cols), borrow[int32](&a, step*classes)
+	isForeground[0] = false
+	for class := range classes {
+		isForeground[class+1], numbers[class] = true, int32(class)
+	}
+	repeat(isForeground, cols)
+	repeat(numbers, classes)
+	for len(scores) > 0 {
+		rows := min(step, len(scores)/cols)
+		n := copy(ids, numbers[:rows*classes])
+		dispatch.Compact(level, kept[:n], scores[:rows*cols], isForeground[:rows*cols])
+		keepAbove(level, ids[:n], kept[:n], threshold)
+		ids, kept, scores = ids[n:], kept[n:], scores[rows*cols:]
+	}
 }

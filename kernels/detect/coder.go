@@ -6,8 +6,10 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -60,24 +62,35 @@ func (k Coder) centered(level dispatch.Level, room, anchors []float32) []float32
 // Decode sets dst (B,N,4) to the boxes, in corner form, that deltas (B,N,4) stand
 // for. Anchors are (B,N,4) or (N,4), and B may be absent throughout. dst may be deltas.
 func (k Coder) Decode(dst, deltas, anchors tensor.View[float32]) error {
-	c := begin("detect.Coder.Decode")
-	defer c.release()
-	out, in, priors := output(&c, "dst", dst), input(&c, "deltas", deltas), input(&c, "anchors", anchors)
-	batch, n := in.boxList(&c, "(B,N,4)")
-	priors.isPerImage(&c, batch, n, 4)
-	out.is(&c, in.shape)
-	out.sameOrApart(&c, &in)
-	apart(&c, &out, &priors)
-	if c.note(k.check(c.fn)); c.err != nil || out.size() == 0 {
-		return c.err
+	const fn = "detect.Coder.Decode"
+	if err := check.First(
+		checkBoxes(fn, "deltas", deltas, "(B,N,4)"),
+		checkBoxesFor(fn, "anchors", anchors, operand.BatchOf(deltas, 2), deltas.Size(-2)),
+		operand.OutputLike(fn, "dst", dst, deltas),
+		operand.SameOrApart(fn, "dst", dst, "deltas", deltas),
+		operand.Apart(fn, "dst", dst, "anchors", anchors),
+		k.check(fn),
+	); err != nil || dst.Len() == 0 {
+		return err
 	}
-	centers := priors.read(&c)
+	level := dispatch.Active()
+	in, priors, out := operand.Read(level, deltas), operand.Read(level, anchors), operand.Write(dst)
+	defer in.Release()
+	defer priors.Release()
+	var a arena
+	defer a.release()
+	centers := priors.Data
 	if k.CornerAnchors {
-		centers = k.centered(c.level, borrow[float32](&c.arena, len(centers)), centers)
+		centers = k.centered(level, borrow[float32](&a, len(centers)), centers)
 	}
-	parallel.For(decodeJob{c.level, out.open(&c), in.read(&c), centers, k.coding()}, batch.size()*n, out.size()/2)
-	out.commit(&c)
-	return c.err
+	if size := len(centers); size < block/2 && size < dst.Len() { // a few anchors are repeated, so that a run covers many images
+		repeated := borrow[float32](&a, min(dst.Len(), block/size*size))
+		repeat(repeated, copy(repeated, centers))
+		centers = repeated
+	}
+	parallel.For(decodeJob{level, out.Data, in.Data, centers, k.coding()}, dst.Len()/4, (2 * parallel.Exponential).Of(dst.Len()))
+	out.Commit(level)
+	return nil
 }
 
 // decodeJob has an item for each box. Its anchors repeat as often as needed.
@@ -102,19 +115,19 @@ func (j decodeJob) Run(from, to int) {
 //
 // Each y is then clipped to 0..height−1, and each x to 0..width−1. A size of 0 clips nothing.
 func (k Coder) Refine(dst, boxes, deltas tensor.View[float32], height, width int) error {
-	c := begin("detect.Coder.Refine")
-	defer c.release()
-	out, in, sets := output(&c, "dst", dst), input(&c, "boxes", boxes), input(&c, "deltas", deltas)
-	rows, groups := in.endsIn(&c, "(N,4)", 4), sets.last(0)/4
-	if sets.last(0)%4 != 0 {
-		sets.refuse(&c, "(N,4K)")
-	}
-	sets.is(&c, rows.with(4*groups))
-	out.is(&c, rows.with(4, groups))
-	apart(&c, &out, &in, &sets)
-	c.note(k.check(c.fn), check.Between(c.fn, "width", width, 0, math.MaxInt), check.Between(c.fn, "height", height, 0, math.MaxInt))
-	if c.err != nil || out.size() == 0 {
-		return c.err
+	const fn = "detect.Coder.Refine"
+	rows, groups := operand.BatchOf(boxes, 1), deltas.Size(-1)/4
+	if err := check.First(
+		operand.Batched(fn, "boxes", boxes, "(N,4)", 4),
+		operand.Input(fn, "deltas", deltas, rows.Of(deltas.Size(-1))...),
+		operand.Want(fn, "deltas", deltas, deltas.Size(-1)%4 == 0, "(N,4K)"),
+		operand.Output(fn, "dst", dst, rows.Of(4, groups)...),
+		operand.Disjoint(fn, operand.Out("dst", dst), operand.In("boxes", boxes), operand.In("deltas", deltas)),
+		k.check(fn),
+		check.Between(fn, "width", width, 0, math.MaxInt),
+		check.Between(fn, "height", height, 0, math.MaxInt),
+	); err != nil || dst.Len() == 0 {
+		return err
 	}
 	coding, bounds := k.coding(), [4]float32{-infinity, -infinity, infinity, infinity}
 	for axis, size := range [2]int{width, height} {
@@ -122,24 +135,34 @@ func (k Coder) Refine(dst, boxes, deltas tensor.View[float32], height, width int
 			bounds[axis], bounds[axis+2] = 0, float32(size-1)
 		}
 	}
-	dispatch.RefineBoxes(c.level, out.open(&c), in.read(&c), sets.read(&c), coding[:], bounds[:], groups)
-	out.commit(&c)
-	return c.err
+	level := dispatch.Active()
+	in, sets, out := operand.Read(level, boxes), operand.Read(level, deltas), operand.Write(dst)
+	defer in.Release()
+	defer sets.Release()
+	if groups > 1 && 2*groups < narrow {
+		refineFewSets(level, out.Data, in.Data, sets.Data, coding[:], bounds[:], groups)
+	} else {
+		dispatch.RefineBoxes(level, out.Data, in.Data, sets.Data, coding[:], bounds[:], groups)
+	}
+	out.Commit(level)
+	return nil
 }
 
-// codeAt encodes or decodes the boxes in place. Box i goes with anchor positions[i].
-func (k Coder) codeAt(level dispatch.Level, way direction, boxes, anchors []float32, positions []int32) {
+// refineFewSets is RefineBoxes with vectors that run across the boxes: it refines
+// them by one set at a time, and interleaves the results.
+func refineFewSets(level dispatch.Level, dst, boxes, deltas, coding, bounds []float32, sets int) {
+	const step = block / 4
 	var a arena
 	defer a.release()
-	chosen, coding := borrow[float32](&a, len(boxes)), k.coding()
-	gatherBoxes(chosen, anchors, positions)
-	if chosen = k.centered(level, chosen, chosen); way == encoding {
-		dispatch.EncodeBoxes(level, boxes, boxes, chosen, coding[:])
-	} else {
-		dispatch.DecodeBoxes(level, boxes, boxes, chosen, coding[:])
+	chosen, refined := borrow[float32](&a, step), borrow[float32](&a, sets*step)
+	for at := 0; at < len(boxes); at += step {
+		n, own := min(step, len(boxes)-at), deltas[at*sets:]
+		for set := range sets {
+			for i := range n / 4 {
+				*boxAt(chosen, i) = *boxAt(own, i*sets+set)
+			}
+			dispatch.RefineBoxes(level, refined[set*n:][:n], boxes[at:][:n], chosen[:n], coding, bounds, 1)
+		}
+		flat.Transpose(level, dst[at*sets:], refined, sets, n, sets, n)
 	}
 }
-
-type direction bool
-
-const encoding, decoding direction = true, false

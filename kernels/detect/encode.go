@@ -5,9 +5,10 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -20,6 +21,11 @@ type Truth struct {
 	_ [0]func()
 }
 
+func (t Truth) check(fn string) error {
+	return check.First(checkBoxes(fn, "truth.Boxes", t.Boxes, "(B,M,4)"),
+		operand.Input(fn, "truth.Labels", t.Labels, operand.BatchOf(t.Boxes, 1).Of()...))
+}
+
 // Assignment is what a matcher and a sampler decided for each anchor.
 type Assignment struct {
 	// Samples (B,N) is above 0.5 for a positive and below −0.5 for a negative.
@@ -30,70 +36,54 @@ type Assignment struct {
 	_ [0]func()
 }
 
-// assigned is an Assignment as arguments, and then its elements.
-type assigned struct {
-	sampleArg argument[float32]
-	matchArg  argument[int32]
-	batch     shape
-	assignedData
+func (a Assignment) check(fn string) error {
+	return check.First(operand.Batched(fn, "Samples", a.Samples, "(B,N)", operand.Any),
+		operand.Input(fn, "Matches", a.Matches, a.Samples.Shape()...), checkCount(fn, "Samples", a.Samples.Size(-1)))
 }
 
-type assignedData struct {
+// assigned is the elements of an Assignment of n anchors to m boxes.
+type assigned struct {
 	samples []float32
 	matches []int32
 	n, m    int
 }
 
-func (a Assignment) arguments(c *call) assigned {
-	x := assigned{sampleArg: input(c, "Samples", a.Samples), matchArg: input(c, "Matches", a.Matches)}
-	x.batch, x.n = x.sampleArg.endsIn(c, "(B,N)", anySize), x.sampleArg.last(0)
-	x.matchArg.is(c, x.sampleArg.shape)
-	c.note(checkCount(c.fn, "Samples", x.n))
-	return x
-}
-
-func apartFromAssignment[T tensor.Element](c *call, out *argument[T], x *assigned) {
-	apart(c, out, &x.sampleArg)
-	apart(c, out, &x.matchArg)
-}
-
-// read checks the matches into m boxes and, if there are labels, that each positive's is in lo..hi.
-func (x *assigned) read(c *call, m int, labels []int32, lo, hi int32) {
-	x.samples, x.matches, x.m = x.sampleArg.read(c), x.matchArg.read(c), m
-	room := borrow[int32](&c.arena, min(x.n, len(x.samples)))
-	for image := 0; image*x.n < len(x.samples) && c.err == nil; image++ {
+// check checks the matches and, if there are labels, that each positive's is in lo..hi.
+func (x *assigned) check(fn string, level dispatch.Level, labels []int32, lo, hi int32) error {
+	var a arena
+	defer a.release()
+	room := borrow[int32](&a, min(x.n, len(x.samples)))
+	for image := 0; image*x.n < len(x.samples); image++ {
 		matches := ofImage(x.matches, image, x.n)
-		wrong := positionsWhere(c.level, room, matches, generic.GreaterEqual, int32(m))
+		wrong := positionsWhere(level, room, matches, generic.GreaterEqual, int32(x.m))
 		if len(wrong) == 0 {
-			wrong = positionsWhere(c.level, room, matches, generic.Less, -1)
+			wrong = positionsWhere(level, room, matches, generic.Less, -1)
 		}
 		if len(wrong) > 0 {
-			c.note(check.Errorf(check.ErrIndex, c.fn, "Matches[%d][%d] is %d, want -1 to %d", image, wrong[0], matches[wrong[0]], m-1))
-			return
+			return check.Errorf(check.ErrIndex, fn, "Matches[%d][%d] is %d, want -1 to %d", image, wrong[0], matches[wrong[0]], x.m-1)
 		}
-		for _, anchor := range x.positives(c.level, room, image) {
-			if m == 0 {
-				c.note(check.Errorf(check.ErrIndex, c.fn, "Samples[%d][%d] is positive, want none where there are no boxes", image, anchor))
-				return
+		for _, anchor := range x.positives(level, room, image) {
+			if x.m == 0 {
+				return check.Errorf(check.ErrIndex, fn, "Samples[%d][%d] is positive, want none where there are no boxes", image, anchor)
 			}
-			if at := image*m + x.box(image, anchor); labels != nil && (labels[at] < lo || labels[at] > hi) {
-				c.note(labelError(c.fn, at, m, labels[at], hi))
-				return
+			if at := image*x.m + x.box(image, anchor); labels != nil && (labels[at] < lo || labels[at] > hi) {
+				return labelError(fn, at, x.m, labels[at], hi)
 			}
 		}
 	}
+	return nil
 }
 
 func labelError(fn string, at, m int, label, highest int32) error {
 	return check.Errorf(check.ErrIndex, fn, "Labels[%d][%d] is %d, want 0 to %d", at/m, at%m, label, highest)
 }
 
-func (x *assignedData) positives(level dispatch.Level, room []int32, image int) []int32 {
+func (x *assigned) positives(level dispatch.Level, room []int32, image int) []int32 {
 	return positionsWhere(level, room, ofImage(x.samples, image, x.n), generic.Greater, 0.5)
 }
 
 // box returns the number of a positive's box.
-func (x *assignedData) box(image int, anchor int32) int {
+func (x *assigned) box(image int, anchor int32) int {
 	return int(max(0, x.matches[image*x.n+int(anchor)]))
 }
 
@@ -114,47 +104,53 @@ func (k Coder) EncodePerClass(targets, masks tensor.View[float32], a Assignment,
 }
 
 func (k Coder) encode(fn string, targets, masks tensor.View[float32], a Assignment, anchors tensor.View[float32], truth Truth, perClass bool) error {
-	c := begin(fn)
-	defer c.release()
-	outTargets, outMasks, x := output(&c, "targets", targets), optionalOutput(&c, "masks", masks), a.arguments(&c)
-	priors, boxes, labels := input(&c, "anchors", anchors), input(&c, "Boxes", truth.Boxes), optionalInput(&c, "Labels", truth.Labels)
-	_, m := boxes.boxList(&c, "(B,M,4)")
-	boxes.is(&c, x.batch.with(m, 4))
-	labels.is(&c, x.batch.with(m))
-	priors.isPerImage(&c, x.batch, x.n, 4)
-	classes, want := 1, shape{}
-	if labels.present() {
+	batch, n, m := operand.BatchOf(a.Samples, 1), a.Samples.Size(-1), truth.Boxes.Size(-2)
+	classes, planes := 1, batch
+	if !truth.Labels.IsAbsent() {
 		classes = targets.Size(0)
 	}
 	if perClass {
-		want = shapeOf(classes)
+		planes = operand.Batch{}.Then(classes).Then(batch.Of()...)
 	}
-	outTargets.is(&c, want.with(x.batch.list()...).with(x.n, 4))
-	outMasks.is(&c, outTargets.shape)
-	apart(&c, &outTargets, &outMasks)
-	for _, out := range [...]*argument[float32]{&outTargets, &outMasks} {
-		apart(&c, out, &priors, &boxes)
-		apart(&c, out, &labels)
-		apartFromAssignment(&c, out, &x)
+	if err := check.First(
+		a.check(fn),
+		checkBoxes(fn, "Boxes", truth.Boxes, "(B,M,4)"),
+		operand.Input(fn, "Boxes", truth.Boxes, batch.Of(m, 4)...),
+		operand.OptionalInput(fn, "Labels", truth.Labels, batch.Of(m)...),
+		checkBoxesFor(fn, "anchors", anchors, batch, n),
+		operand.Output(fn, "targets", targets, planes.Of(n, 4)...),
+		operand.OptionalOutput(fn, "masks", masks, planes.Of(n, 4)...),
+		operand.Disjoint(fn, operand.Out("targets", targets), operand.Out("masks", masks), operand.In("anchors", anchors),
+			operand.In("Boxes", truth.Boxes), operand.In("Labels", truth.Labels), operand.In("Samples", a.Samples), operand.In("Matches", a.Matches)),
+		k.check(fn),
+		checkCount(fn, "targets", classes),
+	); err != nil {
+		return err
 	}
-	if c.note(k.check(fn), checkCount(fn, "targets", classes)); c.err != nil {
-		return c.err
+	level := dispatch.Active()
+	samples, matches, labels := operand.Read(level, a.Samples), operand.Read(level, a.Matches), operand.Read(level, truth.Labels)
+	defer samples.Release()
+	defer matches.Release()
+	defer labels.Release()
+	x := assigned{samples.Data, matches.Data, n, m}
+	if err := x.check(fn, level, labels.Data, math.MinInt32, int32(classes-1)); err != nil || targets.Len() == 0 {
+		return err
 	}
-	job := encodeJob{level: c.level, coder: k, labels: labels.read(&c)}
-	if x.read(&c, m, job.labels, math.MinInt32, int32(classes-1)); c.err != nil || outTargets.size() == 0 {
-		return c.err
-	}
-	job.assignedData, job.anchors, job.boxes = x.assignedData, priors.read(&c), boxes.read(&c)
-	job.targets, job.masks = outTargets.open(&c), outMasks.open(&c)
-	parallel.For(job, x.batch.size(), outTargets.size()/4)
-	outTargets.commit(&c)
-	outMasks.commit(&c)
-	return c.err
+
+	priors, boxes := operand.Read(level, anchors), operand.Read(level, truth.Boxes)
+	defer priors.Release()
+	defer boxes.Release()
+	outTargets, outMasks := operand.Write(targets), operand.Write(masks)
+	job := encodeJob{x, level, k, outTargets.Data, outMasks.Data, priors.Data, boxes.Data, labels.Data}
+	parallel.For(job, batch.Len(), parallel.Exponential.Of(targets.Len()))
+	outTargets.Commit(level)
+	outMasks.Commit(level)
+	return nil
 }
 
 // encodeJob has an item for each image. Targets and masks have a plane for each class.
 type encodeJob struct {
-	assignedData
+	assigned
 	level                          dispatch.Level
 	coder                          Coder
 	targets, masks, anchors, boxes []float32
@@ -192,11 +188,12 @@ var fullMask = [4]float32{1, 1, 1, 1}
 func (k Coder) encodeImage(level dispatch.Level, targets []float32, positives, matches []int32, anchors, boxes []float32) {
 	var a arena
 	defer a.release()
-	codes := borrow[float32](&a, 4*len(positives))
+	codes, chosen, coding := borrow[float32](&a, 4*len(positives)), borrow[float32](&a, 4*len(positives)), k.coding()
 	for i, anchor := range positives {
 		*boxAt(codes, i) = *boxAt(boxes, max(0, matches[anchor]))
 	}
-	k.codeAt(level, encoding, codes, anchors, positives)
+	gatherBoxes(chosen, anchors, positives)
+	dispatch.EncodeBoxes(level, codes, codes, k.centered(level, chosen, chosen), coding[:])
 	clear(targets)
 	for i, anchor := range positives {
 		*boxAt(targets, anchor) = *boxAt(codes, i)
@@ -206,33 +203,45 @@ func (k Coder) encodeImage(level dispatch.Level, targets []float32, positives, m
 // EncodeClasses sets dst (B,N) to the class targets of a softmax head: for a positive
 // the label of its box plus 1, for a negative 0, and ignore for the rest. Labels is (B,M).
 func EncodeClasses(dst tensor.View[int32], a Assignment, labels tensor.View[int32], ignore int32) error {
-	c := begin("detect.EncodeClasses")
-	defer c.release()
-	out, x, in := output(&c, "dst", dst), a.arguments(&c), input(&c, "labels", labels)
-	m := in.last(0)
-	in.is(&c, x.batch.with(m))
-	out.is(&c, x.sampleArg.shape)
-	apart(&c, &out, &in)
-	apartFromAssignment(&c, &out, &x)
-	if c.note(checkCount(c.fn, "labels", m)); c.err != nil {
-		return c.err
+	const fn = "detect.EncodeClasses"
+	batch, n, m := operand.BatchOf(a.Samples, 1), a.Samples.Size(-1), labels.Size(-1)
+	if err := check.First(
+		a.check(fn),
+		operand.Input(fn, "labels", labels, batch.Of(m)...),
+		operand.OutputLike(fn, "dst", dst, a.Samples),
+		operand.Disjoint(fn, operand.Out("dst", dst), operand.In("labels", labels), operand.In("Samples", a.Samples), operand.In("Matches", a.Matches)),
+		checkCount(fn, "labels", m),
+	); err != nil || dst.Len() == 0 {
+		return err
 	}
-	ids := in.read(&c)
-	if x.read(&c, m, ids, 0, math.MaxInt32-1); c.err != nil || out.size() == 0 {
-		return c.err
+	level := dispatch.Active()
+	samples, matches, ids := operand.Read(level, a.Samples), operand.Read(level, a.Matches), operand.Read(level, labels)
+	defer samples.Release()
+	defer matches.Release()
+	defer ids.Release()
+	x := assigned{samples.Data, matches.Data, n, m}
+	if err := x.check(fn, level, ids.Data, 0, math.MaxInt32-1); err != nil {
+		return err
 	}
-	all, room, isNegative := out.open(&c), borrow[int32](&c.arena, x.n), borrow[bool](&c.arena, x.n)
-	for image := range x.batch.size() {
-		targets := ofImage(all, image, x.n)
-		dispatch.Fill(c.level, targets, ignore)
-		dispatch.CompareScalar(c.level, isNegative, ofImage(x.samples, image, x.n), -0.5, generic.Less)
-		dispatch.WhereScalar(c.level, targets, isNegative, 0, targets)
-		for _, anchor := range x.positives(c.level, room, image) {
-			targets[anchor] = ids[image*m+x.box(image, anchor)] + 1
+	out := operand.Write(dst)
+	x.encodeClasses(level, out.Data, ids.Data, ignore)
+	out.Commit(level)
+	return nil
+}
+
+func (x *assigned) encodeClasses(level dispatch.Level, dst, labels []int32, ignore int32) {
+	var a arena
+	defer a.release()
+	room, isNegative := borrow[int32](&a, x.n), borrow[bool](&a, x.n)
+	for image := range len(dst) / x.n {
+		targets := ofImage(dst, image, x.n)
+		dispatch.Fill(level, targets, ignore)
+		dispatch.CompareScalar(level, isNegative, ofImage(x.samples, image, x.n), -0.5, generic.Less)
+		dispatch.WhereScalar(level, targets, isNegative, 0, targets)
+		for _, anchor := range x.positives(level, room, image) {
+			targets[anchor] = labels[image*x.m+x.box(image, anchor)] + 1
 		}
 	}
-	out.commit(&c)
-	return c.err
 }
 
 // EncodeSigmoid gives the targets of a sigmoid head, all of one shape: samples of +1,
@@ -240,18 +249,22 @@ func EncodeClasses(dst tensor.View[int32], a Assignment, labels tensor.View[int3
 // is −1 where |s| < 1e-5, else (s + 1)/2, and the mask is 1 where |s| > 1e-5.
 // Either output may be samples.
 func EncodeSigmoid(targets, masks, samples tensor.View[float32]) error {
-	c := begin("detect.EncodeSigmoid")
-	defer c.release()
-	outTargets, outMasks, in := output(&c, "targets", targets), output(&c, "masks", masks), input(&c, "samples", samples)
-	outTargets.is(&c, in.shape)
-	outMasks.is(&c, in.shape)
-	outTargets.sameOrApart(&c, &in)
-	outMasks.sameOrApart(&c, &in)
-	if apart(&c, &outTargets, &outMasks); c.err != nil {
-		return c.err
+	const fn = "detect.EncodeSigmoid"
+	if err := check.First(
+		operand.Readable(fn, "samples", samples),
+		operand.OutputLike(fn, "targets", targets, samples),
+		operand.OutputLike(fn, "masks", masks, samples),
+		operand.SameOrApart(fn, "targets", targets, "samples", samples),
+		operand.SameOrApart(fn, "masks", masks, "samples", samples),
+		operand.Apart(fn, "targets", targets, "masks", masks),
+	); err != nil {
+		return err
 	}
-	dispatch.SigmoidTargets(c.level, outTargets.open(&c), outMasks.open(&c), in.read(&c))
-	outTargets.commit(&c)
-	outMasks.commit(&c)
-	return c.err
+	level := dispatch.Active()
+	in, outTargets, outMasks := operand.Read(level, samples), operand.Write(targets), operand.Write(masks)
+	defer in.Release()
+	dispatch.SigmoidTargets(level, outTargets.Data, outMasks.Data, in.Data)
+	outTargets.Commit(level)
+	outMasks.Commit(level)
+	return nil
 }

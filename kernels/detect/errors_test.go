@@ -3,9 +3,10 @@ package detect_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -13,29 +14,61 @@ import (
 
 func errorOf[T any](_ T, err error) error { return err }
 
-func TestAWrongHeadNamesItsLikelyCause(t *testing.T) {
-	v8, v5 := detect.DefaultYOLO(detect.YOLOv8, 80), detect.DefaultYOLO(detect.YOLOv5, 80)
+func TestAWrongHeadNamesEachPlausibleReading(t *testing.T) {
+	const (
+		finished = "it looks like an end-to-end head, if each detection starts with x0, y0, x1, y1, score, class"
+		likeV5   = "it looks like a YOLOv5 head (YOLOX, if its boxes are relative to their cells)"
+	)
+	v8, v5, endToEnd := detect.DefaultYOLO(detect.YOLOv8, 80), detect.DefaultYOLO(detect.YOLOv5, 80), detect.DefaultYOLO(detect.EndToEnd, 80)
+	three, masks := detect.DefaultYOLO(detect.YOLOv8, 3), detect.YOLO{Classes: 80, Extra: 32}
+	yolox := func(classes int) detect.YOLO {
+		return detect.YOLO{Layout: detect.YOLOX, Classes: classes, InputWidth: 640, InputHeight: 640}
+	}
 	for _, c := range []struct {
-		yolo  detect.YOLO
-		shape []int
-		cause string
+		yolo       detect.YOLO
+		rows, cols int
+		advice     string // all of it
 	}{
-		{v8, []int{1, 8400, 84}, "looks transposed (set Transposed to true)"},
-		{v5, []int{1, 85, 25200}, "looks transposed"},
-		{detect.DefaultYOLO(detect.YOLOv8, 3), []int{1, 84, 8400}, "fits 80 classes"},
-		{detect.DefaultYOLO(detect.YOLOv8, 90), []int{84, 8400}, "fits 80 classes"},
-		{detect.DefaultYOLO(detect.YOLOv8, 3), []int{8400, 84}, "looks transposed, and then fits 80 classes"},
-		{v8, []int{1, 116, 8400}, "32 extra values"},
-		{v8, []int{1, 25200, 85}, "looks like a YOLOv5 head"},
-		{v5, []int{1, 84, 8400}, "looks like a YOLOv8 head"},
-		{v8, []int{2, 84, 8400}, "one image"},
-		{detect.YOLO{Layout: detect.YOLOX, Classes: 80, InputWidth: 640, InputHeight: 640}, []int{3549, 85}, "want 8400 for an input of 640×640"},
+		{v8, 8400, 84, "it looks transposed (set Transposed to true)"},
+		{v5, 85, 25200, "it looks transposed (set Transposed to true)"},
+		{v8, 300, 84, "it looks transposed (set Transposed to true)"},
+		{three, 84, 8400, "it fits 80 classes, or 77 extra values"},
+		{detect.DefaultYOLO(detect.YOLOv8, 90), 84, 8400, "it fits 80 classes"},
+		{masks, 84, 8400, "it fits 48 classes, or 0 extra values"},
+		{v8, 116, 8400, "it fits 112 classes, or 32 extra values"},
+		{v8, 56, 8400, "it fits 52 classes, or 1 class with 51 extra values"},
+		{v8, 25200, 85, likeV5 + "; or it looks transposed, and then fits 81 classes, or 1 extra value (set Transposed to true)"},
+		{v5, 84, 8400, "it looks like a YOLOv8 head; or it looks transposed, and then fits 79 classes (set Transposed to true)"},
+		{v8, 8400, 6, "it looks transposed, and then fits 2 classes (set Transposed to true); or " + likeV5 + ", and then fits 1 class"},
+		{v8, 6, 8400, "it fits 2 classes"},
+		{v8, 3, 8400, ""},
+
+		{v8, 300, 6, finished + " (set Layout to EndToEnd)"},
+		{v5, 100, 6, finished + " (set Layout to EndToEnd)"},
+		{v8, 5, 6, finished + " (set Layout to EndToEnd)"},
+		{v8, 6, 300, finished + " (set Layout to EndToEnd and Transposed to true)"},
+		{v8, 300, 38, finished + " (set Layout to EndToEnd and Extra to 32)"},
+		{masks, 300, 38, finished + " (set Layout to EndToEnd)"},
+		{yolox(1), 300, 6, finished + " (set Layout to EndToEnd)"},
+		{v5, 252, 6, finished + " (set Layout to EndToEnd); or it fits 1 class"},
+		{endToEnd, 300, 57, finished + " (set Extra to 51)"},
+		{endToEnd, 84, 8400, "it looks like a YOLOv8 head"},
+		{endToEnd, 25200, 85, likeV5},
+
+		{yolox(80), 25200, 85, "with three to a cell, it looks like a YOLOv5 head"},
+		{yolox(80), 3549, 85, ""},
 	} {
-		found, err := c.yolo.Decode(make([]detect.Detection, 1), tensor.Scalar[float32](0).Expand(c.shape...))
-		if testkit.Refused(t, err, kernels.ErrShape, "detect.YOLO.Decode", c.cause); len(found) != 1 {
+		found, err := c.yolo.Decode(make([]detect.Detection, 1), tensor.Scalar[float32](0).Expand(1, c.rows, c.cols))
+		if testkit.Refused(t, err, kernels.ErrShape, "detect.YOLO.Decode"); len(found) != 1 {
 			t.Errorf("dst has %d detections after an error, want the 1 that it had", len(found))
 		}
+		_, wanted, _ := strings.Cut(strings.TrimSuffix(err.Error(), ": "+kernels.ErrShape.Error()), ", want ")
+		if _, advice, _ := strings.Cut(wanted, ": "); advice != c.advice {
+			t.Errorf("(%d,%d) as %v: the advice is %q, want %q", c.rows, c.cols, c.yolo.Layout, advice, c.advice)
+		}
 	}
+	testkit.Refused(t, errorOf(v8.Decode(nil, room[float32](2, 84, 21))), kernels.ErrShape, "one image")
+	testkit.Refused(t, errorOf(yolox(1).Decode(nil, room[float32](3549, 6))), kernels.ErrShape, "want 8400 for an input of 640×640")
 }
 
 func TestRefusals(t *testing.T) {
@@ -84,6 +117,10 @@ func TestSizesBeyondTheLimits(t *testing.T) {
 	const m = 9000
 	crowd := detect.Truth{Boxes: tensor.Scalar[float32](1).Expand(m, 4), Labels: tensor.Scalar[int32](0).Expand(m)}
 	testkit.Refused(t, detect.DefaultScene(1, 1).Build(new(detect.Graph), crowd, absent), kernels.ErrShape, "81000000 nodes and edges")
+	layer := detect.DefaultAnchorLayer(1000, 1000, 8, 30, 60)
+	for _, layers := range [][]detect.AnchorLayer{{detect.DefaultAnchorLayer(20000, 20000, 8, 30, 60)}, slices.Repeat([]detect.AnchorLayer{layer}, 5)} {
+		testkit.Refused(t, errorOf(detect.Anchors(nil, layers...)), kernels.ErrShape, "want at most 16777216 anchors")
+	}
 	if math.MaxInt > math.MaxInt32 {
 		_, err := detect.NMSDetections(nil, []detect.Detection{{}, {Class: math.MaxInt}}, detect.DefaultFilter())
 		testkit.Refused(t, err, kernels.ErrIndex, "found[1].Class")

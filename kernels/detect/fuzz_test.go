@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"

@@ -2,8 +2,10 @@ package detect
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -24,27 +26,31 @@ func MaxIoU(dst, a, b tensor.View[float32], extent Extent) error {
 }
 
 func compareBoxes(fn string, dst, a, b tensor.View[float32], extent Extent, onlyMax bool) error {
-	c := begin(fn)
-	defer c.release()
-	out, first, second := output(&c, "dst", dst), input(&c, "a", a), input(&c, "b", b)
-	batch, n := first.boxList(&c, "(B,N,4)")
-	otherBatch, m := second.boxList(&c, "(B,M,4)")
-	if batch.size() == 1 && (otherBatch.size() != 1 || otherBatch.rank > batch.rank) {
-		batch = otherBatch
+	batch, n, m := operand.BatchOf(a, 2), a.Size(-2), b.Size(-2)
+	if isOneImage(a) && (!isOneImage(b) || b.Rank() > a.Rank()) {
+		batch = operand.BatchOf(b, 2)
 	}
-	second.isPerImage(&c, batch, m, 4)
-	if onlyMax {
-		out.is(&c, batch.with(n))
-	} else {
-		out.is(&c, batch.with(n, m))
+	result := batch.Then(n)
+	if !onlyMax {
+		result = result.Then(m)
 	}
-	apart(&c, &out, &first, &second)
-	if c.note(check.Choice(fn, "extent", extent, Inclusive)); c.err != nil || out.size() == 0 {
-		return c.err
+	if err := check.First(
+		checkBoxes(fn, "a", a, "(B,N,4)"),
+		checkBoxes(fn, "b", b, "(B,M,4)"),
+		checkBoxesFor(fn, "b", b, batch, m),
+		operand.Output(fn, "dst", dst, result.Of()...),
+		operand.Disjoint(fn, operand.Out("dst", dst), operand.In("a", a), operand.In("b", b)),
+		check.Choice(fn, "extent", extent, Inclusive),
+	); err != nil || dst.Len() == 0 {
+		return err
 	}
-	iouJob{c.level, out.open(&c), first.read(&c), second.read(&c), n, m, extent, onlyMax}.start(batch.size())
-	out.commit(&c)
-	return c.err
+	level := dispatch.Active()
+	first, second, out := operand.Read(level, a), operand.Read(level, b), operand.Write(dst)
+	defer first.Release()
+	defer second.Release()
+	iouJob{level, out.Data, first.Data, second.Data, n, m, extent, onlyMax}.start(batch.Len())
+	out.Commit(level)
+	return nil
 }
 
 // iouJob has an item for each row of the result.
@@ -56,7 +62,12 @@ type iouJob struct {
 	onlyMax   bool
 }
 
-func (j iouJob) start(images int) { parallel.For(j, images*j.n, nanoseconds(images*j.n, j.m/4+1)) }
+func (j iouJob) start(images int) {
+	if len(j.b) == 4*j.m && len(j.a) == 4*images*j.n { // one b for all makes them one image
+		images, j.n = 1, images*j.n
+	}
+	parallel.For(j, images*j.n, (3 * parallel.Cheap).Times(j.m+4).Of(images*j.n))
+}
 
 func (j iouJob) Run(from, to int) {
 	var a arena
@@ -66,14 +77,48 @@ func (j iouJob) Run(from, to int) {
 		image, row := from/j.n, from%j.n
 		rows := min(to-from, j.n-row)
 		boxes := ofImage(j.a, image, 4*j.n)[4*row:][:4*rows]
-		columns := newBoxColumns(j.level, room, ofImage(j.b, image, 4*j.m), j.extent)
-		if j.onlyMax {
-			columns.maxIoU(j.level, j.dst[from:][:rows], boxes)
-		} else {
-			columns.iou(j.level, j.dst[from*j.m:][:rows*j.m], boxes)
+		others := ofImage(j.b, image, 4*j.m)
+		// IoU is symmetric, so the vectors can run along whichever list is long.
+		switch {
+		case j.onlyMax && 2*rows < narrow && j.m >= 4*narrow:
+			j.maxOfFew(j.dst[from:][:rows], boxes, others)
+		case j.onlyMax:
+			newBoxColumns(j.level, room, others, j.extent).maxIoU(j.level, j.dst[from:][:rows], boxes)
+		case j.m < narrow && rows >= 4*narrow:
+			j.iouWithFew(j.dst[from*j.m:][:rows*j.m], boxes, others)
+		default:
+			newBoxColumns(j.level, room, others, j.extent).iou(j.level, j.dst[from*j.m:][:rows*j.m], boxes)
 		}
 		from += rows
 	}
+}
+
+// compareWithFew hands visit the IoUs of each of a few boxes, as a row, with n of many from position at.
+func (j iouJob) compareWithFew(many, few []float32, visit func(at, n int, rows []float32)) {
+	const step = 256
+	var a arena
+	defer a.release()
+	columns, room := borrow[float32](&a, 5*step), borrow[float32](&a, len(few)/4*step)
+	for at := 0; 4*at < len(many); at += step {
+		n := min(step, len(many)/4-at)
+		rows := room[:len(few)/4*n]
+		newBoxColumns(j.level, columns[:5*n], many[4*at:][:4*n], j.extent).iou(j.level, rows, few)
+		visit(at, n, rows)
+	}
+}
+
+func (j iouJob) iouWithFew(dst, many, few []float32) {
+	j.compareWithFew(many, few, func(at, n int, rows []float32) { flat.Transpose(j.level, dst[at*j.m:], rows, j.m, n, j.m, n) })
+}
+
+func (j iouJob) maxOfFew(dst, few, many []float32) {
+	clear(dst)
+	j.compareWithFew(many, few, func(_, n int, rows []float32) {
+		for i := range dst {
+			top, _ := bestOf(j.level, rows[i*n:][:n], keepNaN)
+			dst[i] = max(dst[i], top)
+		}
+	})
 }
 
 // boxColumns is boxes laid out for comparing one with many: in blocks, each in the

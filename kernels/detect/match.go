@@ -2,8 +2,9 @@ package detect
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -53,19 +54,23 @@ func DefaultMatcher(rule MatchRule) Matcher {
 // iou (B,N,M). It takes one to eight matchers: each works alone, and an anchor
 // gets the result of the first that matches it. B may be absent.
 func Match(matches tensor.View[int32], iou tensor.View[float32], matchers ...Matcher) error {
-	c := begin("detect.Match")
-	defer c.release()
-	out, in := output(&c, "matches", matches), input(&c, "iou", iou)
-	batch, n, m := in.endsIn(&c, "(B,N,M)", anySize, anySize), in.last(1), in.last(0)
-	out.is(&c, batch.with(n))
-	apart(&c, &out, &in)
-	list, err := newMatcherList(c.fn, "matchers", matchers)
-	if c.note(err, checkCount(c.fn, "iou", max(n, m))); c.err != nil || out.size() == 0 {
-		return c.err
+	const fn = "detect.Match"
+	batch, n, m := operand.BatchOf(iou, 2), iou.Size(-2), iou.Size(-1)
+	list, listErr := newMatcherList(fn, "matchers", matchers)
+	if err := check.First(
+		operand.Batched(fn, "iou", iou, "(B,N,M)", operand.Any, operand.Any),
+		operand.Output(fn, "matches", matches, batch.Of(n)...),
+		operand.Apart(fn, "matches", matches, "iou", iou),
+		listErr,
+		checkCount(fn, "iou", max(n, m)),
+	); err != nil || matches.Len() == 0 {
+		return err
 	}
-	parallel.For(matchJob{c.level, out.open(&c), in.read(&c), n, m, list}, batch.size(), in.size()/2)
-	out.commit(&c)
-	return c.err
+	level := dispatch.Active()
+	out := operand.Write(matches)
+	parallel.For(matchJob{level, out.Data, iou, n, m, list}, batch.Len(), parallel.Indexed.Of(iou.Len()))
+	out.Commit(level)
+	return nil
 }
 
 // matcherList is a copy that a job can hold without making the caller's slice escape.
@@ -92,7 +97,7 @@ func (l *matcherList) all() []Matcher { return l.room[:l.count] }
 type matchJob struct {
 	level    dispatch.Level
 	matches  []int32
-	iou      []float32
+	iou      tensor.View[float32]
 	n, m     int
 	matchers matcherList
 }
@@ -102,6 +107,8 @@ func (j matchJob) Run(from, to int) {
 	defer a.release()
 	s := newMatching(j.level, &a, j.n, j.m)
 	for image := from; image < to; image++ {
-		s.match(ofImage(j.matches, image, j.n), overlaps{n: j.n, m: j.m, matrix: ofImage(j.iou, image, j.n*j.m)}, j.matchers.all())
+		matrix := operand.ReadRange(j.level, j.iou, image*j.n*j.m, j.n*j.m)
+		s.match(ofImage(j.matches, image, j.n), overlaps{n: j.n, m: j.m, matrix: matrix.Data}, j.matchers.all())
+		matrix.Release()
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -124,6 +124,21 @@ func TestMatchAgreesWithPlainLoops(t *testing.T) {
 		testkit.UseWorkers(t, workers)
 		eachTrial(t, 150, func(t *testing.T, r *rand.Rand) { checkMatch(t, r, r.IntN(4), r.IntN(20), r.IntN(10)) })
 	}
+}
+
+func TestMatchOfContestedAnchors(t *testing.T) {
+	eachTrial(t, 30, func(t *testing.T, r *rand.Rand) {
+		n, m, anchorSteps, boxSteps := 1+r.IntN(70), 1+r.IntN(70), 1+r.IntN(2)*r.IntN(50), 1+r.IntN(2)*r.IntN(50)
+		byAnchor, byBox := randomOf(n, func() int { return 1 + r.IntN(anchorSteps) }), randomOf(m, func() int { return 1 + r.IntN(boxSteps) })
+		iou, matchers := make([]float32, n*m), []detect.Matcher{{Rule: detect.Bipartite}}
+		for i := range iou {
+			iou[i] = float32(byAnchor[i/m]*byBox[i%m]) / 4096
+		}
+		got := room[int32](n)
+		testkit.Must(t, detect.Match(got, tensor.Of(iou, n, m), matchers...))
+		testkit.Equal(t, "matches", got.Data(), plainMatch(iou, n, m, matchers))
+	})
+	eachTrial(t, 20, func(t *testing.T, r *rand.Rand) { checkSSDTargets(t, r, 1, r.IntN(40), 20+r.IntN(40)) })
 }
 
 // checkSSDTargets compares the one call with the chain of its steps.

@@ -8,12 +8,12 @@ import (
 )
 
 // overlaps is the IoU of one image's anchors and boxes: either a matrix (N,M), or
-// the anchors and boxes themselves, from which each column is computed when needed.
+// the anchors and boxes themselves, from which each row and column is computed when needed.
 type overlaps struct {
-	n, m    int
-	matrix  []float32
-	anchors boxColumns
-	boxes   []float32
+	n, m           int
+	matrix         []float32
+	anchors, boxes []float32 // in corner form
+	anchorColumns  boxColumns
 }
 
 // matching is the state of the matchers on one image.
@@ -37,15 +37,9 @@ func newMatching(level dispatch.Level, a *arena, n, m int) matching {
 	}
 }
 
-// column returns the IoU of one box with each anchor. It is valid until the next call.
+// column returns the IoU of one box with each anchor, where there is no matrix. It is valid until the next call.
 func (s *matching) column(box int) []float32 {
-	if s.matrix == nil {
-		s.anchors.iou(s.level, s.columnRoom, boxAt(s.boxes, box)[:])
-		return s.columnRoom
-	}
-	for i := range s.columnRoom {
-		s.columnRoom[i] = s.matrix[i*s.m+box]
-	}
+	s.anchorColumns.iou(s.level, s.columnRoom, boxAt(s.boxes, box)[:])
 	return s.columnRoom
 }
 
@@ -96,35 +90,6 @@ func (s *matching) survey() {
 // reaching returns the anchors whose score is at least floor. They are valid until the next call.
 func (s *matching) reaching(scores []float32, floor float32) []int32 {
 	return positionsWhere(s.level, s.found, scores, generic.GreaterEqual, floor)
-}
-
-// matchGreedily is the bipartite matcher's first step. Instead of sorting all pairs
-// it keeps each box's best anchor, and looks again only if that was taken meanwhile.
-func (s *matching) matchGreedily(matches []int32, threshold float32) {
-	var a arena
-	defer a.release()
-	offer, anchorOf, taken := borrow[float32](&a, s.m), borrow[int32](&a, s.m), borrow[bool](&a, s.n)
-	copy(offer, s.top)
-	copy(anchorOf, s.topAnchor)
-	clear(taken)
-	for {
-		box := 0
-		for other := range offer {
-			if offer[other] > offer[box] || offer[other] == offer[box] && anchorOf[other] < anchorOf[box] {
-				box = other
-			}
-		}
-		switch anchor := anchorOf[box]; {
-		case offer[box] <= threshold:
-			return
-		case taken[anchor]:
-			column := s.column(box)
-			dispatch.WhereScalar(s.level, column, taken, -infinity, column)
-			offer[box], anchorOf[box] = bestOf(s.level, column, skipNaN)
-		default:
-			matches[anchor], taken[anchor], offer[box] = int32(box), true, -infinity
-		}
-	}
 }
 
 // matchNearTop is the bipartite matcher's second step.

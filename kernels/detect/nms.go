@@ -6,9 +6,9 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/tuning"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/tuning"
 )
 
 // NMS is greedy non-maximum suppression. It visits the boxes whose score is above
@@ -26,7 +26,8 @@ func NMS(dst []int, boxes, scores []float32, classes []int32, f Filter) ([]int, 
 	}
 	var a arena
 	defer a.release()
-	kept := c.suppress(dispatch.Active(), &a, f)
+	level := dispatch.Active()
+	kept := c.suppress(level, &a, c.ranked(level, &a, f), f)
 	dst = slices.Grow(dst, len(kept))
 	for _, i := range kept {
 		dst = append(dst, int(i))
@@ -41,61 +42,29 @@ func NMSDetections(dst, found []Detection, f Filter) ([]Detection, error) {
 	if err := check.First(f.check(fn), checkCount(fn, "found", len(found))); err != nil {
 		return dst, err
 	}
-	var a arena
-	defer a.release()
-	c := newCandidates(&a, len(found))
-	for i, d := range found {
-		if d.Class != int(int32(d.Class)) {
-			return dst, check.Errorf(check.ErrIndex, fn, "found[%d].Class is %d, want one that fits an int32", i, d.Class)
-		}
-		*boxAt(c.boxes, i) = [4]float32{d.Box.X0, d.Box.Y0, d.Box.X1, d.Box.Y1}
-		c.scores[i], c.classes[i], c.anchors[i] = d.Score, int32(d.Class), d.Anchor
-	}
-	return c.appendKept(dispatch.Active(), dst, f), nil
-}
-
-// SoftNMS lowers the scores of overlapping boxes where [NMS] drops them. It takes
-// the best box left, multiplies the score of each other box of its class by
-// exp(−IoU²/sigma), and repeats while the best score is above f.Score. A sigma of 0
-// selects the linear rule: the factor is 1 − IoU, where the IoU is above f.IoU.
-//
-// It appends the boxes taken to dst, with their lowered scores and with their
-// indices as Anchor. The other arguments are those of NMS.
-func SoftNMS(dst []Detection, boxes, scores []float32, classes []int32, f Filter, sigma float32) ([]Detection, error) {
-	const fn = "detect.SoftNMS"
-	c := candidates{boxes: boxes, scores: scores, classes: classes}
-	if err := check.First(c.check(fn, f), check.NotNegative(fn, "sigma", sigma)); err != nil {
-		return dst, err
-	}
 	level := dispatch.Active()
 	var a arena
 	defer a.release()
-	entrants := c.ranked(level, &a, f)
-	slices.Sort(entrants) // so that ties between lowered scores go to the lower index too
-	n := len(entrants)
-	left, groups, ordered := gathered(borrow[float32](&a, n), scores, entrants), borrow[int32](&a, n), borrow[float32](&a, 4*n)
-	if clear(groups); c.byClass(f) {
-		gathered(groups, classes, entrants)
-	}
-	for i, entrant := range entrants {
-		*boxAt(ordered, i) = generic.OrderedBox(*boxAt(boxes, entrant))
-	}
-	columns := newBoxColumns(level, borrow[float32](&a, 5*n), ordered, Continuous)
-
-	for range f.room(n) {
-		score, best := bestOf(level, left, skipNaN)
-		if !(score > f.Score) {
-			break
+	list, room := newShortlist(level, f), borrow[float32](&a, block)
+	defer list.release()
+	for at := 0; at < len(found); at += block {
+		scores := room[:min(block, len(found)-at)]
+		for i := range scores {
+			d := &found[at+i]
+			if d.Class != int(int32(d.Class)) {
+				return dst, check.Errorf(check.ErrIndex, fn, "found[%d].Class is %d, want one that fits an int32", at+i, d.Class)
+			}
+			scores[i] = d.Score
 		}
-		d := c.detection(entrants[best])
-		d.Score, left[best] = score, float32(math.NaN())
-		dst = append(dst, d)
-		for at, part := range columns.blocks {
-			end := at + len(part)/5
-			dispatch.DecayScores(level, left[at:end], part, boxAt(ordered, best)[:], groups[at:end], groups[best], f.IoU, sigma)
-		}
+		list.offer(at, scores, nil)
 	}
-	return dst, nil
+	c := list.candidates(&a)
+	for i, position := range list.positions.data {
+		d := &found[position]
+		*boxAt(c.boxes, i) = [4]float32{d.Box.X0, d.Box.Y0, d.Box.X1, d.Box.Y1}
+		c.classes[i], c.anchors[i] = int32(d.Class), d.Anchor
+	}
+	return c.appendTo(dst, c.suppress(level, &a, list.order(&a), f)), nil
 }
 
 func (f Filter) check(fn string) error {
@@ -126,10 +95,6 @@ type candidates struct {
 	anchors       []int
 }
 
-func newCandidates(a *arena, n int) candidates {
-	return candidates{borrow[float32](a, 4*n), borrow[float32](a, n), borrow[int32](a, n), borrow[int](a, n)}
-}
-
 func (c candidates) check(fn string, f Filter) error {
 	n := len(c.scores)
 	err := check.First(checkCount(fn, "scores", n), check.Length(fn, "boxes", len(c.boxes), "4 for each score", 4*n), f.check(fn))
@@ -153,12 +118,9 @@ func (c candidates) detection(i int32) Detection {
 	return d
 }
 
-func (c candidates) appendKept(level dispatch.Level, dst []Detection, f Filter) []Detection {
-	var a arena
-	defer a.release()
-	kept := c.suppress(level, &a, f)
-	dst = slices.Grow(dst, len(kept))
-	for _, i := range kept {
+func (c candidates) appendTo(dst []Detection, chosen []int32) []Detection {
+	dst = slices.Grow(dst, len(chosen))
+	for _, i := range chosen {
 		dst = append(dst, c.detection(i))
 	}
 	return dst
@@ -166,27 +128,49 @@ func (c candidates) appendKept(level dispatch.Level, dst []Detection, f Filter) 
 
 // ranked returns the candidates that take part, best first.
 func (c candidates) ranked(level dispatch.Level, a *arena, f Filter) []int32 {
-	passed := positionsWhere(level, borrow[int32](a, len(c.scores)), c.scores, generic.Greater, f.Score)
-	n := len(passed)
-	if n == 0 {
-		return nil
+	// Scores that were filtered already need no list. Of others, the first usually fails.
+	if n := len(c.scores); n > 0 && c.scores[0] > f.Score && flat.Reduce(level, flat.Min, c.scores) > f.Score {
+		return bestFirst(level, a, c.scores, f.Candidates)
 	}
-	order := borrow[int32](a, capped(n, f.Candidates))
-	if n == len(c.scores) {
-		flat.TopK(level, nil, order, c.scores, n, len(order), true)
-		return order
+	list := newShortlist(level, f)
+	defer list.release()
+	list.offer(0, c.scores, nil)
+	order := list.order(a)
+	return gathered(order, list.positions.data, order)
+}
+
+// classRuns is a list of candidates, put in the order of their classes and otherwise as it was.
+type classRuns struct {
+	members []int32 // the candidates
+	places  []int32 // where each was in the list
+	classes []int32 // of all candidates
+}
+
+func groupByClass(level dispatch.Level, a *arena, list, classes []int32) classRuns {
+	n := len(list)
+	room, places := borrow[int32](a, n), borrow[int32](a, n)
+	flat.ArgSort(level, places, gathered(room, classes, list), n, false)
+	return classRuns{gathered(room, list, places), places, classes}
+}
+
+// end returns where the class that starts at from ends.
+func (r classRuns) end(from int) int {
+	if r.classes == nil {
+		return len(r.members)
 	}
-	flat.TopK(level, nil, order, gathered(borrow[float32](a, n), c.scores, passed), n, len(order), true)
-	return gathered(order, passed, order)
+	to, class := from+1, r.classes[r.members[from]]
+	for to < len(r.members) && r.classes[r.members[to]] == class {
+		to++
+	}
+	return to
 }
 
 // manyKept is the number of kept boxes from which it pays to sort by class, so that
 // a candidate meets only its own. Below it, the kernel compares classes.
 const manyKept = 512
 
-// suppress returns the candidates that are kept, best first.
-func (c candidates) suppress(level dispatch.Level, a *arena, f Filter) []int32 {
-	order := c.ranked(level, a, f)
+// suppress visits the candidates in the given order, and returns those that are kept.
+func (c candidates) suppress(level dispatch.Level, a *arena, order []int32, f Filter) []int32 {
 	kept := borrow[int32](a, f.room(len(order)))
 	s := sweeper{level, borrow[float32](a, generic.SuppressTiles(len(kept))), c.boxes, borrow[int32](a, generic.SuppressHints), f.IoU}
 	clear(s.hints) // so that the time does not depend on earlier calls
@@ -195,6 +179,12 @@ func (c candidates) suppress(level dispatch.Level, a *arena, f Filter) []int32 {
 		return s.sweep(kept, order, nil)
 	case len(kept) < manyKept:
 		return s.sweep(kept, order, c.classes)
+	}
+	// What is kept of the best candidates does not depend on the others, so those are tried first.
+	for n := 2 * len(kept); 3*n < len(order); n *= 4 {
+		if found := s.sweepEachClass(kept, order[:n], c.classes); len(found) == len(kept) {
+			return found
+		}
 	}
 	return s.sweepEachClass(kept, order, c.classes)
 }
@@ -223,21 +213,18 @@ func (s sweeper) sweep(room, order, classes []int32) []int32 {
 func (s sweeper) sweepEachClass(room, order, classes []int32) []int32 {
 	var a arena
 	defer a.release()
-	n := len(order)
-	keys, grouped, isKept := gathered(borrow[int32](&a, n), classes, order), borrow[int32](&a, n), borrow[bool](&a, len(classes))
-	flat.ArgSort(s.level, grouped, keys, n, false)
-	gathered(grouped, order, grouped)
+	runs, isKept := groupByClass(s.level, &a, order, classes), borrow[bool](&a, len(order))
 	clear(isKept)
-	for len(grouped) > 0 {
-		size := 1
-		for size < len(grouped) && classes[grouped[size]] == classes[grouped[0]] {
-			size++
+	for from, to := 0, 0; from < len(order); from = to {
+		to = runs.end(from)
+		at := from
+		for _, i := range s.sweep(room, runs.members[from:to], nil) {
+			for runs.members[at] != i {
+				at++
+			}
+			isKept[runs.places[at]] = true
 		}
-		for _, i := range s.sweep(room, grouped[:size], nil) {
-			isKept[i] = true
-		}
-		grouped = grouped[size:]
 	}
-	count := dispatch.Compact(s.level, keys, order, gathered(borrow[bool](&a, n), isKept, order))
-	return room[:copy(room, keys[:count])]
+	all := borrow[int32](&a, len(order))
+	return room[:copy(room, all[:dispatch.Compact(s.level, all, order, isKept)])]
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
+	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -108,6 +108,27 @@ func TestNMSThatKeepsMany(t *testing.T) {
 	})
 }
 
+func TestNMSThatReachesALargeLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under an emulator")
+	}
+	for _, field := range []int{200, 6} { // with the first of the candidates, and only with more
+		r := testkit.Rand(field)
+		c := table{boxes: randomBoxes(r, 3500, field), scores: randomOf(3500, r.Float32), classes: randomOf(3500, func() int32 { return r.Int32N(40) })}
+		checkNMS(t, c, detect.Filter{IoU: 0.1, Limit: 520})
+	}
+}
+
+func TestCandidatesAmongManyBlocks(t *testing.T) {
+	eachTrial(t, 10, func(t *testing.T, r *rand.Rand) {
+		c := randomCandidates(r, 5000, 20)
+		if r.IntN(2) == 0 {
+			slices.Sort(c.scores) // each block then displaces the one before
+		}
+		checkNMS(t, c, detect.Filter{IoU: 0.5, Candidates: 1 + r.IntN(300)})
+	})
+}
+
 func TestNMSEdges(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		for name, c := range map[string]struct {
@@ -138,13 +159,14 @@ func TestNMSTakesLinearMemory(t *testing.T) {
 	const n = 100_000
 	r := testkit.Rand(1)
 	boxes, scores := randomBoxes(r, n, 30), randomOf(n, r.Float32)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	kept, err := detect.NMS(nil, boxes, scores, randomOf(n, func() int32 { return r.Int32N(80) }), detect.Filter{IoU: 0.3})
-	runtime.ReadMemStats(&after)
-	testkit.Must(t, err)
-	if perBox := (after.TotalAlloc - before.TotalAlloc) / n; perBox > 300 || len(kept) < 1000 {
-		t.Errorf("keeping %d boxes took %d bytes for each candidate", len(kept), perBox)
+	classes := randomOf(n, func() int32 { return r.Int32N(80) })
+	var kept []int
+	testkit.ScratchWithin(t, "NMS", 300*n, func() (err error) {
+		kept, err = detect.NMS(nil, boxes, scores, classes, detect.Filter{IoU: 0.3})
+		return err
+	})
+	if len(kept) < 1000 {
+		t.Errorf("only %d boxes were kept", len(kept))
 	}
 }
 
@@ -162,6 +184,8 @@ func (c table) plainSoftNMS(f detect.Filter, sigma float32) []detect.Detection {
 			case i == best || !c.rivals(i, best, f):
 			case sigma > 0 && iou > 0:
 				c.scores[i] *= float32(math.Exp(-float64(iou) * float64(iou) / float64(sigma)))
+			case sigma == 0 && iou > f.IoU && c.scores[i] < 0:
+				c.scores[i] = max(c.scores[i]/(1-iou), -math.MaxFloat32)
 			case sigma == 0 && iou > f.IoU:
 				c.scores[i] *= 1 - iou
 			}
@@ -179,6 +203,36 @@ func TestSoftNMSAgreesWithPlainLoops(t *testing.T) {
 		got, err := detect.SoftNMS(nil, c.boxes, c.scores, c.classes, f, sigma)
 		testkit.Must(t, err)
 		tabulate(c.plainSoftNMS(f, sigma)).check(t, got, 0, 2e-6*float64(sigma))
+	})
+}
+
+func TestLinearSoftNMSOfManyClassesAndEitherSign(t *testing.T) {
+	eachTrial(t, 100, func(t *testing.T, r *rand.Rand) {
+		c, f, classes := randomCandidates(r, r.IntN(90), 6), randomFilter(r), 1+r.Int32N(20)
+		c.classes, f.Score = randomOf(len(c.scores), func() int32 { return r.Int32N(classes) }), []float32{-inf, -1, 0}[r.IntN(3)]
+		for i := range c.scores {
+			c.scores[i] -= 0.5
+		}
+		got, err := detect.SoftNMS(nil, c.boxes, c.scores, c.classes, f, 0)
+		testkit.Must(t, err)
+		tabulate(c.plainSoftNMS(f, 0)).check(t, got, 0, 0)
+	})
+}
+
+func TestSoftNMSLowersNegativeScores(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		for name, c := range map[string]struct{ height, sigma, score, want float32 }{
+			"linear":              {8, 0, -1.5, -7.5},
+			"Gaussian":            {8, 0.5, -1.5, -1.5 * float32(math.Exp(0.64/0.5))},
+			"a factor of 0":       {10, 0, -1.5, -math.MaxFloat32},
+			"a vanishing factor":  {8, 1e-9, -1.5, -math.MaxFloat32},
+			"a factor of 1":       {8, inf, -1.5, -1.5},
+			"zero, a factor of 0": {10, 0, float32(math.Copysign(0, -1)), 0},
+		} {
+			got, err := detect.SoftNMS(nil, []float32{0, 0, 10, 10, 0, 0, 10, c.height}, []float32{0, c.score}, nil, detect.Filter{Score: -inf}, c.sigma)
+			testkit.Must(t, err)
+			testkit.Near(t, name, tabulate(got).scores, []float32{0, c.want}, 0, 1e-6)
+		}
 	})
 }
 
@@ -226,6 +280,12 @@ func checkYOLO(t *testing.T, r *rand.Rand, n, classes int) {
 	if (y.Layout == detect.YOLOv8) != y.Transposed {
 		head = head.Transpose(1, 0)
 	}
+	if r.IntN(2) == 0 {
+		head = tensor.Of(elements(t, head), head.Shape()...)
+	}
+	if n > 1000 {
+		y.Filter.Candidates = 50 // or the plain loops take long
+	}
 	got, err := y.Decode(nil, head)
 	testkit.Must(t, err)
 	tabulate(plainYOLO(y, rows, values)).check(t, got, 0, 0)
@@ -234,6 +294,9 @@ func checkYOLO(t *testing.T, r *rand.Rand, n, classes int) {
 func TestYOLOAgreesWithPlainLoops(t *testing.T) {
 	eachTrial(t, 200, func(t *testing.T, r *rand.Rand) { checkYOLO(t, r, r.IntN(70), 1+r.IntN(20)) })
 	eachTrial(t, 8, func(t *testing.T, r *rand.Rand) { checkYOLO(t, r, 2, 2100) })
+	if !testing.Short() {
+		eachTrial(t, 8, func(t *testing.T, r *rand.Rand) { checkYOLO(t, r, 4200, 1+r.IntN(14)) })
+	}
 }
 
 func TestYOLOXOnAnOblongInput(t *testing.T) {
@@ -253,4 +316,67 @@ func TestSSDGivesACandidateForEachClass(t *testing.T) {
 		testkit.Must(t, err)
 		table{[]float32{2, 4, 14, 20, 2, 4, 14, 20}, []float32{4. / 7, 2. / 7}, []int32{2, 1}, []int32{2, 2}}.check(t, got, 1e-5, 1e-6)
 	})
+}
+
+func TestEndToEndRowsAreDetections(t *testing.T) {
+	rows := []float32{
+		0, 0, 10, 10, 0.5, 79, garbage,
+		0, 0, 10, 9, 0.9, 79, garbage,
+		1, 2, 3, 4, 0.5, 0, garbage,
+		0, 0, 0, 0, 0, -1, garbage,
+		5, 5, 6, 6, nan, nan, garbage,
+	}
+	head, y := tensor.Of(rows, 1, 5, 7), detect.DefaultYOLO(detect.EndToEnd, 80)
+	y.Extra = 1
+	testkit.EachLevel(t, func(t *testing.T) {
+		got, err := y.Decode(nil, head)
+		testkit.Must(t, err)
+		table{[]float32{0, 0, 10, 9, 0, 0, 10, 10, 1, 2, 3, 4}, []float32{0.9, 0.5, 0.5}, []int32{79, 79, 0}, []int32{1, 0, 2}}.check(t, got, 0, 0)
+
+		two := y
+		two.Transposed, two.Filter.Limit = true, 2
+		first, err := two.Decode(nil, head.Transpose(0, 2, 1))
+		testkit.Must(t, err)
+		tabulate(got[:2]).check(t, first, 0, 0)
+	})
+	for _, rows[2*7+5] = range []float32{80, -1, 0.5, nan, inf, 3e9} {
+		testkit.Refused(t, errorOf(y.Decode(nil, head)), kernels.ErrIndex, "detection 2 of head", "from 0 to 79")
+	}
+}
+
+func TestSSDKeepsItsBestCandidates(t *testing.T) {
+	const n, cols = 900, 11
+	eachTrial(t, 10, func(t *testing.T, r *rand.Rand) {
+		logits := tensor.Of(randomOf(n*cols, func() float32 { return float32(r.IntN(2)) }), cols, n).Transpose()
+		deltas, anchors := boxList(testkit.Normal[float32](r, 4*n)...), boxList(randomBoxes(r, n, 20)...).Reverse(0)
+		s := detect.SSD{Filter: detect.Filter{Score: 0.1, IoU: 1, Limit: 1 + r.IntN(300)}} // nothing is suppressed
+		want, err := s.Decode(nil, tensor.Of(elements(t, logits), n, cols), deltas, boxList(elements(t, anchors)...))
+		testkit.Must(t, err)
+		s.Filter.Limit, s.Filter.Candidates = 0, s.Filter.Limit
+		got, err := s.Decode(nil, logits, deltas, anchors)
+		testkit.Must(t, err)
+		tabulate(want).check(t, got, 0, 0)
+	})
+}
+
+func TestMemoryGoesWithCandidates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under an emulator")
+	}
+	const n = 200_000
+	f, ones := detect.Filter{IoU: 0.5, Limit: math.MaxInt, Candidates: 100}, slices.Repeat([]float32{1}, 8*n)
+	found := slices.Repeat([]detect.Detection{{Score: 1}}, n)
+	mostlyOnes := slices.Concat(ones[:n-1], []float32{0})
+	head, boxes := tensor.Of(ones, n, 8), tensor.Of(ones, n, 8).Step(1, 2)
+	for name, call := range map[string]func() error{
+		"SSD":           func() error { return errorOf(detect.SSD{Filter: f}.Decode(nil, head, boxes, boxes)) },
+		"strided SSD":   func() error { return errorOf(detect.SSD{Filter: f}.Decode(nil, boxes, boxes, boxes)) },
+		"YOLO":          func() error { return errorOf(detect.YOLO{Classes: 4, Filter: f}.Decode(nil, head.Transpose())) },
+		"NMS":           func() error { return errorOf(detect.NMS(nil, ones[:4*n], ones[:n], nil, f)) },
+		"filtered NMS":  func() error { return errorOf(detect.NMS(nil, ones[:4*n], mostlyOnes, nil, f)) },
+		"SoftNMS":       func() error { return errorOf(detect.SoftNMS(nil, ones[:4*n], ones[:n], nil, f, 0)) },
+		"NMSDetections": func() error { return errorOf(detect.NMSDetections(nil, found, f)) },
+	} {
+		testkit.ScratchWithin(t, name, 512<<10, call)
+	}
 }

@@ -6,9 +6,11 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -18,19 +20,24 @@ const positive, negative = 1, -1
 // SampleAll sets samples to +1 (positive) where matches is at least 0, and to −1
 // (negative) elsewhere. It leaves the mining of negatives to the loss.
 func SampleAll(samples tensor.View[float32], matches tensor.View[int32]) error {
-	c := begin("detect.SampleAll")
-	defer c.release()
-	out, in := output(&c, "samples", samples), input(&c, "matches", matches)
-	out.is(&c, in.shape)
-	if apart(&c, &out, &in); c.err != nil {
-		return c.err
+	const fn = "detect.SampleAll"
+	if err := check.First(
+		operand.Readable(fn, "matches", matches),
+		operand.OutputLike(fn, "samples", samples, matches),
+		operand.Apart(fn, "samples", samples, "matches", matches),
+	); err != nil {
+		return err
 	}
-	dst, matched := out.open(&c), borrow[bool](&c.arena, in.size())
-	dispatch.CompareScalar(c.level, matched, in.read(&c), 0, generic.GreaterEqual)
-	dispatch.Fill(c.level, dst, negative)
-	dispatch.WhereScalar(c.level, dst, matched, positive, dst)
-	out.commit(&c)
-	return c.err
+	level := dispatch.Active()
+	in, out := operand.Read(level, matches), operand.Write(samples)
+	defer in.Release()
+	matched, loan := scratch.Get[bool](len(in.Data))
+	defer loan.Release()
+	dispatch.CompareScalar(level, matched, in.Data, 0, generic.GreaterEqual)
+	dispatch.Fill(level, out.Data, negative)
+	dispatch.WhereScalar(level, out.Data, matched, positive, out.Data)
+	out.Commit(level)
+	return nil
 }
 
 // OHEMSampler takes the negatives that the network gets most wrong.
@@ -59,46 +66,44 @@ func (s OHEMSampler) check(fn string) error {
 // each anchor's largest IoU, both (B,N), and logits (B,N,C+1) with the background first.
 // Of equal losses the lower anchor goes first, and NaN before all.
 func (s OHEMSampler) Sample(samples tensor.View[float32], matches tensor.View[int32], maxIoU, logits tensor.View[float32]) error {
-	c := begin("detect.OHEMSampler.Sample")
-	defer c.release()
-	x, scores := checkSampling(&c, samples, matches, maxIoU), input(&c, "logits", logits)
-	cols := scores.logitsFor(&c, x.matches.shape)
-	apart(&c, &x.samples, &scores)
-	if c.note(s.check(c.fn)); c.err != nil || x.samples.size() == 0 {
-		return c.err
+	const fn = "detect.OHEMSampler.Sample"
+	if err := check.First(
+		checkSampling(fn, samples, matches, maxIoU),
+		checkLogits(fn, "logits", logits, operand.BatchOf(matches, 0)),
+		operand.Apart(fn, "samples", samples, "logits", logits),
+		s.check(fn),
+	); err != nil || samples.Len() == 0 {
+		return err
 	}
-	job := ohemJob{c.level, s, x.samples.open(&c), x.maxIoU.read(&c), scores.read(&c), x.matches.read(&c), x.n, cols}
-	parallel.For(job, x.samples.size()/x.n, scores.size())
-	x.samples.commit(&c)
-	return c.err
+	level, n := dispatch.Active(), matches.Size(-1)
+	matched, overlap, out := operand.Read(level, matches), operand.Read(level, maxIoU), operand.Write(samples)
+	defer matched.Release()
+	defer overlap.Release()
+	job := ohemJob{level, s, out.Data, overlap.Data, logits, matched.Data, n}
+	parallel.For(job, samples.Len()/n, (2 * parallel.Indexed).Of(logits.Len()))
+	out.Commit(level)
+	return nil
 }
 
-// sampling is the arguments that the samplers share.
-type sampling struct {
-	samples, maxIoU argument[float32]
-	matches         argument[int32]
-	n               int
-}
-
-func checkSampling(c *call, samples tensor.View[float32], matches tensor.View[int32], maxIoU tensor.View[float32]) sampling {
-	x := sampling{samples: output(c, "samples", samples), matches: input(c, "matches", matches), maxIoU: input(c, "maxIoU", maxIoU)}
-	x.matches.endsIn(c, "(B,N)", anySize)
-	x.n = x.matches.last(0)
-	x.samples.is(c, x.matches.shape)
-	x.maxIoU.is(c, x.matches.shape)
-	apart(c, &x.samples, &x.matches)
-	apart(c, &x.samples, &x.maxIoU)
-	c.note(checkCount(c.fn, "matches", x.n))
-	return x
+// checkSampling checks the arguments that the samplers share.
+func checkSampling(fn string, samples tensor.View[float32], matches tensor.View[int32], maxIoU tensor.View[float32]) error {
+	return check.First(
+		operand.Batched(fn, "matches", matches, "(B,N)", operand.Any),
+		operand.OutputLike(fn, "samples", samples, matches),
+		operand.Input(fn, "maxIoU", maxIoU, matches.Shape()...),
+		operand.Disjoint(fn, operand.Out("samples", samples), operand.In("matches", matches), operand.In("maxIoU", maxIoU)),
+		checkCount(fn, "matches", matches.Size(-1)),
+	)
 }
 
 // ohemJob has an item for each image.
 type ohemJob struct {
-	level                   dispatch.Level
-	sampler                 OHEMSampler
-	samples, maxIoU, logits []float32
-	matches                 []int32
-	n, cols                 int
+	level           dispatch.Level
+	sampler         OHEMSampler
+	samples, maxIoU []float32
+	logits          tensor.View[float32]
+	matches         []int32
+	n               int
 }
 
 func (j ohemJob) Run(from, to int) {
@@ -110,16 +115,15 @@ func (j ohemJob) Run(from, to int) {
 		clear(samples)
 		positives := positionsWhere(j.level, room, matches, generic.GreaterEqual, 0)
 		setAt(samples, positives, positive)
-		maxIoU, logits := ofImage(j.maxIoU, image, j.n), ofImage(j.logits, image, j.n*j.cols)
-		setAt(samples, j.sampler.hardest(j.level, room, positives, maxIoU, logits), negative)
+		setAt(samples, j.sampler.hardest(j.level, room, positives, ofImage(j.maxIoU, image, j.n), j.logits, image), negative)
 	}
 }
 
 // hardest returns one image's negatives. They are put in room, which positives may share.
-func (s OHEMSampler) hardest(level dispatch.Level, room, positives []int32, maxIoU, logits []float32) []int32 {
+func (s OHEMSampler) hardest(level dispatch.Level, room, positives []int32, maxIoU []float32, logits tensor.View[float32], image int) []int32 {
 	var a arena
 	defer a.release()
-	n, cols := len(maxIoU), len(logits)/len(maxIoU)
+	n, cols := len(maxIoU), logits.Size(-1)
 	eligible := borrow[bool](&a, n)
 	dispatch.CompareScalar(level, eligible, maxIoU, s.Below, generic.Less)
 	setAt(eligible, positives, false)
@@ -130,8 +134,8 @@ func (s OHEMSampler) hardest(level dispatch.Level, room, positives []int32, maxI
 		return nil
 	}
 	loss := borrow[float32](&a, n)
-	softmaxInBlocks(level, logits, cols, true, func(at int, part []float32) {
-		for i, row := 0, at/cols; i < len(part); i, row = i+cols, row+1 {
+	softmaxInBlocks(level, logits, image*n, n, true, func(row int, part []float32) {
+		for i := 0; i < len(part); i, row = i+cols, row+1 {
 			loss[row] = -part[i]
 		}
 	})
@@ -180,19 +184,20 @@ func (s QuotaSampler) check(fn string, source rand.Source) error {
 // and to 0 for the rest. It takes matches and each anchor's largest IoU, both (B,N).
 // The images draw from source in order, so a seed gives the same samples everywhere.
 func (s QuotaSampler) Sample(samples tensor.View[float32], matches tensor.View[int32], maxIoU tensor.View[float32], source rand.Source) error {
-	c := begin("detect.QuotaSampler.Sample")
-	defer c.release()
-	x := checkSampling(&c, samples, matches, maxIoU)
-	if c.note(s.check(c.fn, source)); c.err != nil || x.samples.size() == 0 {
-		return c.err
+	const fn = "detect.QuotaSampler.Sample"
+	if err := check.First(checkSampling(fn, samples, matches, maxIoU), s.check(fn, source)); err != nil || samples.Len() == 0 {
+		return err
 	}
-	dst, matched, overlap := x.samples.open(&c), x.matches.read(&c), x.maxIoU.read(&c)
-	clear(dst)
-	for image := range len(dst) / x.n {
-		s.sampleImage(c.level, ofImage(dst, image, x.n), ofImage(matched, image, x.n), ofImage(overlap, image, x.n), rand.New(source))
+	level, n := dispatch.Active(), matches.Size(-1)
+	matched, overlap, out := operand.Read(level, matches), operand.Read(level, maxIoU), operand.Write(samples)
+	defer matched.Release()
+	defer overlap.Release()
+	clear(out.Data)
+	for image := range samples.Len() / n {
+		s.sampleImage(level, ofImage(out.Data, image, n), ofImage(matched.Data, image, n), ofImage(overlap.Data, image, n), rand.New(source))
 	}
-	x.samples.commit(&c)
-	return c.err
+	out.Commit(level)
+	return nil
 }
 
 func (s QuotaSampler) sampleImage(level dispatch.Level, samples []float32, matches []int32, maxIoU []float32, r *rand.Rand) {

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -46,51 +47,56 @@ type Graph struct {
 // padding, zero and NaN boxes; labels have no say. The n nodes of an image get n(n−1)
 // edges: each (i,j) with i < j, by i and then by j, and then the same with ends swapped.
 func (s Scene) Build(dst *Graph, truth Truth, features tensor.View[float32]) error {
-	c := begin("detect.Scene.Build")
-	defer c.release()
-	boxes, labels, batch, m := truth.arguments(&c)
-	extra := optionalInput(&c, "features", features)
-	width := extra.last(0)
-	extra.is(&c, batch.with(m, width))
-	c.note(check.Float(c.fn, "Width", s.Width, s.Width > 0, "more than 0"), check.Float(c.fn, "Height", s.Height, s.Height > 0, "more than 0"))
-	if dst == nil {
-		c.note(check.Errorf(check.ErrArgument, c.fn, "dst is nil, want a Graph"))
+	const fn = "detect.Scene.Build"
+	batch, m, width := operand.BatchOf(truth.Boxes, 2), truth.Boxes.Size(-2), features.Size(-1)
+	if err := check.First(
+		truth.check(fn),
+		operand.OptionalInput(fn, "features", features, batch.Of(m, width)...),
+		check.Float(fn, "Width", s.Width, s.Width > 0, "more than 0"),
+		check.Float(fn, "Height", s.Height, s.Height > 0, "more than 0"),
+		dst.check(fn, truth, features),
+		checkGraphSize(fn, "images", int64(batch.Len())),
+	); err != nil {
+		return err
 	}
-	if c.note(checkGraphSize(c.fn, "images", int64(batch.size()))); c.err != nil {
-		return c.err
-	}
-	for _, room := range [...][]float32{dst.Boxes, dst.Features, dst.Logits, dst.EdgeBoxes} {
-		apartFromRoom(&c, room, &boxes, &extra)
-	}
-	for _, room := range [...][]int32{dst.Labels, dst.Sources, dst.Destinations, dst.Images} {
-		apartFromRoom(&c, room, &labels)
-	}
-	all, ids, values := boxes.read(&c), labels.read(&c), extra.read(&c)
-	nodes, numbers := borrow[float32](&c.arena, min(4*m, len(all))), borrow[int32](&c.arena, min(m, len(ids)))
-	size := int64(0)
-	for image := 0; image < batch.size() && c.err == nil; image++ {
-		n := int64(len(s.findNodes(nodes, numbers, ofImage(all, image, 4*m))))
-		size += n * n
-		c.note(checkGraphSize(c.fn, "nodes and edges", size))
-	}
-	if c.err != nil {
-		return c.err
+	level := dispatch.Active()
+	boxes, labels, values := operand.Read(level, truth.Boxes), operand.Read(level, truth.Labels), operand.Read(level, features)
+	defer boxes.Release()
+	defer labels.Release()
+	defer values.Release()
+	var a arena
+	defer a.release()
+	nodes, numbers := borrow[float32](&a, min(4*m, len(boxes.Data))), borrow[int32](&a, min(m, len(labels.Data)))
+	size, total := int64(0), 0
+	for image := range batch.Len() {
+		n := int64(len(s.findNodes(nodes, numbers, ofImage(boxes.Data, image, 4*m))))
+		size, total = size+n*n, total+int(n)
+		if err := checkGraphSize(fn, "nodes and edges", size); err != nil {
+			return err
+		}
 	}
 
-	dst.reset()
-	for image := range batch.size() {
-		found, first := s.findNodes(nodes, numbers, ofImage(all, image, 4*m)), len(dst.Labels)
+	dst.reset(batch.Len(), total, int(size)-total, s.boxWidth(), width)
+	for image := range batch.Len() {
+		found, first := s.findNodes(nodes, numbers, ofImage(boxes.Data, image, 4*m)), len(dst.Labels)
 		for i, number := range found {
 			box, at := boxAt(nodes, i), image*m+int(number)
 			if dst.Boxes = append(dst.Boxes, box[:]...); s.Area {
 				dst.Boxes = append(dst.Boxes, (box[2]-box[0])*(box[3]-box[1]))
 			}
-			dst.Features = append(dst.Features, values[at*width:][:width]...)
-			dst.Labels, dst.Logits = append(dst.Labels, ids[at]), append(dst.Logits, 0)
+			dst.Features = append(dst.Features, values.Data[at*width:][:width]...)
+			dst.Labels, dst.Logits = append(dst.Labels, labels.Data[at]), append(dst.Logits, 0)
 		}
-		dst.connect(c.level, nodes[:4*len(found)], int32(first), int32(image))
+		dst.connect(level, nodes[:4*len(found)], int32(first), int32(image))
 	}
 	return nil
+}
+
+func (s Scene) boxWidth() int {
+	if s.Area {
+		return 5
+	}
+	return 4
 }
 
 // checkGraphSize refuses what would take gigabytes: edges grow with the square of the input.
@@ -102,9 +108,19 @@ func checkGraphSize(fn, what string, n int64) error {
 	return nil
 }
 
-func apartFromRoom[T tensor.Element](c *call, room []T, inputs ...*argument[T]) {
-	out := named("dst", tensor.Of(room[:cap(room)], cap(room)))
-	apart(c, &out, inputs...)
+// check checks that g is there, and that no input lies in the room of its slices.
+func (g *Graph) check(fn string, truth Truth, features tensor.View[float32]) (err error) {
+	if g == nil {
+		return check.Errorf(check.ErrArgument, fn, "dst is nil, want a Graph")
+	}
+	for _, s := range [...][]float32{g.Boxes, g.Features, g.Logits, g.EdgeBoxes} {
+		room := tensor.Of(s[:cap(s)], cap(s))
+		err = check.First(err, operand.Apart(fn, "dst", room, "truth.Boxes", truth.Boxes), operand.Apart(fn, "dst", room, "features", features))
+	}
+	for _, s := range [...][]int32{g.Labels, g.Sources, g.Destinations, g.Images} {
+		err = check.First(err, operand.Apart(fn, "dst", tensor.Of(s[:cap(s)], cap(s)), "truth.Labels", truth.Labels))
+	}
+	return err
 }
 
 // findNodes puts the divided boxes that are nodes in nodes, and returns their numbers, which it puts in room.
@@ -121,11 +137,14 @@ func (s Scene) findNodes(nodes []float32, room []int32, boxes []float32) []int32
 	return found
 }
 
-func (g *Graph) reset() {
+// reset empties g, and makes all the room that it will need at once.
+func (g *Graph) reset(images, nodes, edges, boxWidth, features int) {
 	*g = Graph{
-		Boxes: g.Boxes[:0], Features: g.Features[:0], Labels: g.Labels[:0], Logits: g.Logits[:0],
-		Sources: g.Sources[:0], Destinations: g.Destinations[:0], Images: g.Images[:0], EdgeBoxes: g.EdgeBoxes[:0],
-		Nodes: g.Nodes[:0], Edges: g.Edges[:0],
+		Boxes: slices.Grow(g.Boxes[:0], nodes*boxWidth), Features: slices.Grow(g.Features[:0], nodes*features),
+		Labels: slices.Grow(g.Labels[:0], nodes), Logits: slices.Grow(g.Logits[:0], nodes),
+		Sources: slices.Grow(g.Sources[:0], edges), Destinations: slices.Grow(g.Destinations[:0], edges),
+		Images: slices.Grow(g.Images[:0], edges), EdgeBoxes: slices.Grow(g.EdgeBoxes[:0], 4*edges),
+		Nodes: slices.Grow(g.Nodes[:0], images), Edges: slices.Grow(g.Edges[:0], images),
 	}
 }
 
@@ -152,9 +171,9 @@ func (g *Graph) connect(level dispatch.Level, nodes []float32, first, image int3
 	copy(enclosing[4*half:], enclosing[:4*half])
 }
 
-// extend lengthens a slice by n elements, and returns them.
+// extend lengthens a slice by n elements, for which it has room, and returns them.
 func extend[T tensor.Element](s *[]T, n int) []T {
 	at := len(*s)
-	*s = slices.Grow(*s, n)[:at+n]
+	*s = (*s)[:at+n]
 	return (*s)[at:]
 }

@@ -5,8 +5,9 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/algo/flat"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 var infinity = float32(math.Inf(1))
@@ -14,6 +15,9 @@ var infinity = float32(math.Inf(1))
 // block is the most that a kernel gets along a dimension that dispatch does not
 // split. It also keeps what the kernel goes back to in the first-level cache.
 const block = 2048
+
+// narrow is the length below which an axis fills vectors so badly that it pays to transpose.
+const narrow = 12
 
 // positionsWhere returns each i for which x[i] has the relation to value. They are put in room, which is as long as x.
 func positionsWhere[T elem.Number](level dispatch.Level, room []int32, x []T, r generic.Relation, value T) []int32 {
@@ -43,20 +47,66 @@ func bestOf(level dispatch.Level, x []float32, nanRule bool) (best float32, inde
 
 // bestInRows is bestOf for each row x[i*stride:][:width].
 func bestInRows(level dispatch.Level, best []float32, index []int32, x []float32, width, stride int, nanRule bool) {
-	if width <= block {
+	switch {
+	case width > 0 && width < narrow && len(best) >= narrow:
+		bestInPlanes(level, best, index, x, width, 1, stride, nanRule)
+		dispatch.AddScalar(level, best, best, 0) // +0 for either zero
+	case width <= block:
 		dispatch.BestInRows(level, best, index, x, width, stride, nanRule)
-		return
-	}
-	for i := range best {
-		best[i], index[i] = bestOf(level, x[i*stride:][:width], nanRule)
+	default:
+		for i := range best {
+			best[i], index[i] = bestOf(level, x[i*stride:][:width], nanRule)
+		}
 	}
 }
 
-// bestInColumns is bestOf down each of the first len(best) columns of a matrix.
+// planesRoom is the number of elements that are transposed at once.
+const planesRoom = 2 * block
+
+// bestInPlanes is bestInColumns for each of many small matrices, which start stride
+// apart. It transposes them, so that each lane of a vector has a matrix of its own.
+func bestInPlanes(level dispatch.Level, best []float32, index []int32, x []float32, rows, cols, stride int, nanRule bool) {
+	var a arena
+	defer a.release()
+	size, planes := rows*cols, len(best)/cols
+	step := max(16, planesRoom/size&^15)
+	room, tops, places := borrow[float32](&a, step*max(size, flat.MostInterleaved)), borrow[float32](&a, step*cols), borrow[int32](&a, step*cols)
+	for at := 0; at < planes; at += step {
+		n, width := min(step, planes-at), size
+		if stride <= flat.MostInterleaved && (at+n)*stride <= len(x) {
+			width = stride // it is faster to take the gaps too
+		}
+		flat.Transpose(level, room, x[at*stride:], n, width, n, stride)
+		bestInColumns(level, tops[:n*cols], places[:n*cols], room, rows, n*cols, nanRule)
+		flat.Transpose(level, best[at*cols:], tops, cols, n, cols, n)
+		flat.Transpose(level, index[at*cols:], places, cols, n, cols, n)
+	}
+}
+
+// bestInColumns is bestOf down each of the first len(best) columns of a matrix, except that a zero keeps its sign.
 func bestInColumns(level dispatch.Level, best []float32, index []int32, x []float32, rows, stride int, nanRule bool) {
 	dispatch.Fill(level, best, -infinity)
 	dispatch.Fill(level, index, -1)
-	raiseColumns(level, best, index, x, rows, stride, 0, nanRule)
+	if len(best) == 0 || len(best) >= narrow || rows < 8*narrow {
+		raiseColumns(level, best, index, x, rows, stride, 0, nanRule)
+		return
+	}
+	room, loan := scratch.Get[float32](planesRoom)
+	defer loan.Release()
+	step := planesRoom / len(best) &^ 15
+	for at := 0; at < rows; at += step {
+		n := min(step, rows-at)
+		flat.Transpose(level, room, x[at*stride:], n, len(best), n, stride)
+		for j := range best {
+			column := room[j*n:][:n]
+			switch top, place := bestOf(level, column, nanRule); {
+			case top > best[j]:
+				best[j], index[j] = column[place], int32(at)+place
+			case top != top:
+				best[j] = top
+			}
+		}
+	}
 }
 
 // raiseColumns goes on with that search, over further rows numbered from first.
@@ -90,5 +140,12 @@ func gathered[T elem.Element](room, x []T, positions []int32) []T {
 func setAt[T elem.Element](x []T, positions []int32, value T) {
 	for _, position := range positions {
 		x[position] = value
+	}
+}
+
+// repeat fills x with copies of its first n elements.
+func repeat[T elem.Element](x []T, n int) {
+	for n < len(x) {
+		n += copy(x[n:], x[:n])
 	}
 }

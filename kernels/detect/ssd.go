@@ -2,8 +2,9 @@ package detect
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -25,64 +26,72 @@ func DefaultSSD() SSD { return SSD{Coder: DefaultCoder(), Filter: DefaultFilter(
 // After a softmax, each anchor is a candidate for every foreground class. The class
 // reported is the column of the logits, so the first is 1.
 func (s SSD) Decode(dst []Detection, logits, deltas, anchors tensor.View[float32]) ([]Detection, error) {
-	c := begin("detect.SSD.Decode")
-	defer c.release()
-	scores, codes, priors := input(&c, "logits", logits), input(&c, "deltas", deltas), input(&c, "anchors", anchors)
-	scores.isOneImage(&c)
-	codes.isOneImage(&c)
-	priors.isOneImage(&c)
-	_, n := priors.boxList(&c, "(N,4)")
-	codes.isPerImage(&c, shape{}, n, 4)
-	cols := scores.logitsFor(&c, scores.endsIn(&c, "(N,C+1)", anySize, anySize).with(n))
-	if c.note(checkCount(c.fn, "logits", scores.size()), s.Coder.check(c.fn), s.Filter.check(c.fn)); c.err != nil || n == 0 {
-		return dst, c.err
+	const fn = "detect.SSD.Decode"
+	n, cols := anchors.Size(-2), logits.Size(-1)
+	if err := check.First(
+		checkOneImage(fn, "logits", logits),
+		checkOneImage(fn, "deltas", deltas),
+		checkOneImage(fn, "anchors", anchors),
+		checkBoxes(fn, "anchors", anchors, "(N,4)"),
+		checkBoxesFor(fn, "deltas", deltas, operand.Batch{}, n),
+		checkLogits(fn, "logits", logits, operand.BatchOf(logits, 2).Then(n)),
+		checkCount(fn, "logits", logits.Len()),
+		s.Coder.check(fn),
+		s.Filter.check(fn),
+	); err != nil || n == 0 {
+		return dst, err
 	}
+	level := dispatch.Active()
+	list := newShortlist(level, s.Filter)
+	defer list.release()
+	offerProbabilities(&list, logits)
 
-	positions, probabilities := s.passing(c.level, &c.arena, scores.read(&c), cols)
-	found := newCandidates(&c.arena, len(positions))
-	found.scores = probabilities
-	for i, position := range positions {
-		positions[i], found.classes[i] = position/int32(cols), position%int32(cols)
-		found.anchors[i] = int(positions[i])
+	var a arena
+	defer a.release()
+	found := list.candidates(&a)
+	rows := list.positions.data
+	for i, position := range rows {
+		rows[i], found.classes[i] = position/int32(cols), position%int32(cols)
+		found.anchors[i] = int(rows[i])
 	}
-	gatherBoxes(found.boxes, codes.read(&c), positions)
-	s.Coder.codeAt(c.level, decoding, found.boxes, priors.read(&c), positions)
-	return found.appendKept(c.level, dst, s.Filter), nil
+	priors, coding := borrow[float32](&a, len(found.boxes)), s.Coder.coding()
+	operand.ReadRows(found.boxes, deltas, rows, 4)
+	operand.ReadRows(priors, anchors, rows, 4)
+	dispatch.DecodeBoxes(level, found.boxes, found.boxes, s.Coder.centered(level, priors, priors), coding[:])
+	return found.appendTo(dst, found.suppress(level, &a, list.order(&a), s.Filter)), nil
 }
 
-// passing returns the foreground probabilities that are above the threshold, and where they are in logits.
-func (s SSD) passing(level dispatch.Level, a *arena, logits []float32, cols int) (positions []int32, probabilities []float32) {
-	positions, probabilities = borrow[int32](a, len(logits)), borrow[float32](a, len(logits))
-	count := 0
-	softmaxInBlocks(level, logits, cols, false, func(at int, part []float32) {
+// offerProbabilities offers those of the foreground classes, each with its position in logits.
+func offerProbabilities(list *shortlist, logits tensor.View[float32]) {
+	cols := logits.Size(-1)
+	softmaxInBlocks(list.level, logits, 0, logits.Len()/cols, false, func(row int, part []float32) {
 		for background := 0; background < len(part); background += cols {
 			part[background] = -infinity
 		}
-		for _, i := range positionsWhere(level, positions[count:][:len(part)], part, generic.Greater, s.Filter.Score) {
-			positions[count], probabilities[count] = int32(at)+i, part[i]
-			count++
-		}
+		list.offer(row*cols, part, nil)
 	})
-	return positions[:count], probabilities[:count]
 }
 
-// softmaxInBlocks hands visit the softmax, or its logarithm, of a few rows at a time,
-// and the position of their first element. So the result never leaves the cache.
-func softmaxInBlocks(level dispatch.Level, logits []float32, cols int, log bool, visit func(at int, part []float32)) {
+// softmaxInBlocks hands visit the softmax, or its logarithm, of n rows of logits from the first on. They
+// come a few at a time, with the number of rows that came before. So the result never leaves the cache.
+func softmaxInBlocks(level dispatch.Level, logits tensor.View[float32], first, n int, log bool, visit func(row int, part []float32)) {
+	cols := logits.Size(-1)
+	step := max(1, 2*block/cols)
+	if step > 16 {
+		step &^= 15 // whole groups for the softmax of short rows
+	}
 	var a arena
 	defer a.release()
-	rows := 2 * block / cols
-	if rows > 16 {
-		rows &^= 15 // whole groups for the softmax of short rows
-	}
-	room := borrow[float32](&a, max(1, rows)*cols)
-	for at := 0; at < len(logits); at += len(room) {
-		part := room[:min(len(room), len(logits)-at)]
+	room := borrow[float32](&a, step*cols)
+	for row := 0; row < n; row += step {
+		part := room[:min(step, n-row)*cols]
+		in := operand.ReadRange(level, logits, (first+row)*cols, len(part))
 		if log {
-			flat.LogSoftmax(level, part, logits[at:][:len(part)], cols)
+			flat.LogSoftmax(level, part, in.Data, cols)
 		} else {
-			flat.Softmax(level, part, logits[at:][:len(part)], cols)
+			flat.Softmax(level, part, in.Data, cols)
 		}
-		visit(at, part)
+		in.Release()
+		visit(row, part)
 	}
 }

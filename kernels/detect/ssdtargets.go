@@ -5,7 +5,9 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -49,70 +51,74 @@ type SSDTargets struct {
 // negatives to the loss. With logits (B,N,C+1) the Sampler mines them, and the other
 // unmatched anchors are ignored.
 func (e SSDEncoder) Encode(dst SSDTargets, anchors tensor.View[float32], truth Truth, logits tensor.View[float32]) error {
-	c := begin("detect.SSDEncoder.Encode")
-	defer c.release()
-	outLabels, outMatches := output(&c, "dst.Labels", dst.Labels), optionalOutput(&c, "dst.Matches", dst.Matches)
-	outBoxes, outMasks := output(&c, "dst.Boxes", dst.Boxes), optionalOutput(&c, "dst.Masks", dst.Masks)
-	priors, scores := input(&c, "anchors", anchors), optionalInput(&c, "logits", logits)
-	boxes, labels, batch, m := truth.arguments(&c)
-	priors.isOneImage(&c)
-	_, n := priors.boxList(&c, "(N,4)")
-	outLabels.is(&c, batch.with(n))
-	outMatches.is(&c, batch.with(n))
-	outBoxes.is(&c, batch.with(n, 4))
-	outMasks.is(&c, batch.with(n, 4))
-	cols := scores.logitsFor(&c, batch.with(n))
-	apart(&c, &outLabels, &outMatches)
-	apart(&c, &outBoxes, &outMasks)
-	for _, out := range [...]*argument[int32]{&outLabels, &outMatches} {
-		apart(&c, out, &labels)
-		apart(&c, out, &outBoxes, &outMasks, &priors, &scores, &boxes)
-	}
-	for _, out := range [...]*argument[float32]{&outBoxes, &outMasks} {
-		apart(&c, out, &labels)
-		apart(&c, out, &priors, &scores, &boxes)
-	}
-	matchers, err := newMatcherList(c.fn, "Matchers", e.Matchers)
-	c.note(err, e.Coder.check(c.fn))
+	const fn = "detect.SSDEncoder.Encode"
+	batch, n, m, cols := operand.BatchOf(truth.Boxes, 2), anchors.Size(-2), truth.Boxes.Size(-2), logits.Size(-1)
+	matchers, matchersErr := newMatcherList(fn, "Matchers", e.Matchers)
+	err := check.First(
+		truth.check(fn),
+		checkOneImage(fn, "anchors", anchors),
+		checkBoxes(fn, "anchors", anchors, "(N,4)"),
+		dst.check(fn, anchors, truth, logits),
+		matchersErr,
+		e.Coder.check(fn),
+	)
 	highest := int32(math.MaxInt32 - 1)
-	if scores.present() {
-		c.note(e.Sampler.check(c.fn))
+	if !logits.IsAbsent() {
+		err = check.First(err, checkLogits(fn, "logits", logits, batch.Then(n)), e.Sampler.check(fn))
 		highest = int32(min(cols-2, int(highest)))
 	}
-	if c.err != nil {
-		return c.err
+	if err != nil {
+		return err
 	}
-	job := ssdTargetsJob{level: c.level, matchers: matchers, coder: e.Coder, sampler: e.Sampler, n: n, m: m, cols: cols, labels: labels.read(&c)}
-	for at, label := range job.labels {
+	level := dispatch.Active()
+	labels := operand.Read(level, truth.Labels)
+	defer labels.Release()
+	for at, label := range labels.Data {
 		if label > highest {
-			return labelError(c.fn, at, m, label, highest)
+			return labelError(fn, at, m, label, highest)
 		}
 	}
-	if outLabels.size() == 0 {
+	if dst.Labels.Len() == 0 {
 		return nil
 	}
 
-	job.anchors, job.boxes, job.logits = priors.read(&c), boxes.read(&c), scores.read(&c)
-	corners := job.anchors
+	priors, boxes := operand.Read(level, anchors), operand.Read(level, truth.Boxes)
+	defer priors.Release()
+	defer boxes.Release()
+	var a arena
+	defer a.release()
+	corners := priors.Data
 	if !e.Coder.CornerAnchors {
-		corners = borrow[float32](&c.arena, 4*n)
-		dispatch.BoxCorners(c.level, corners, job.anchors)
+		corners = borrow[float32](&a, 4*n)
+		dispatch.BoxCorners(level, corners, priors.Data)
 	}
-	job.columns = newBoxColumns(c.level, borrow[float32](&c.arena, 5*n), corners, Continuous)
-	job.outLabels, job.outMatches, job.outBoxes, job.outMasks = outLabels.open(&c), outMatches.open(&c), outBoxes.open(&c), outMasks.open(&c)
-	parallel.For(job, batch.size(), nanoseconds(outLabels.size(), 2+m/2+cols))
-	outLabels.commit(&c)
-	outMatches.commit(&c)
-	outBoxes.commit(&c)
-	outMasks.commit(&c)
-	return c.err
+	outLabels, outMatches, outBoxes, outMasks := operand.Write(dst.Labels), operand.Write(dst.Matches), operand.Write(dst.Boxes), operand.Write(dst.Masks)
+	parallel.For(ssdTargetsJob{
+		level: level, matchers: matchers, coder: e.Coder, sampler: e.Sampler, n: n, m: m,
+		corners: corners, columns: newBoxColumns(level, borrow[float32](&a, 5*n), corners, Continuous),
+		anchors: priors.Data, boxes: boxes.Data, logits: logits, labels: labels.Data,
+		outLabels: outLabels.Data, outMatches: outMatches.Data, outBoxes: outBoxes.Data, outMasks: outMasks.Data,
+	}, batch.Len(), parallel.Indexed.Times(4+m+2*cols).Of(dst.Labels.Len()))
+	outLabels.Commit(level)
+	outMatches.Commit(level)
+	outBoxes.Commit(level)
+	outMasks.Commit(level)
+	return nil
 }
 
-func (t Truth) arguments(c *call) (boxes argument[float32], labels argument[int32], batch shape, m int) {
-	boxes, labels = input(c, "truth.Boxes", t.Boxes), input(c, "truth.Labels", t.Labels)
-	batch, m = boxes.boxList(c, "(B,M,4)")
-	labels.is(c, batch.with(m))
-	return boxes, labels, batch, m
+func (dst *SSDTargets) check(fn string, anchors tensor.View[float32], truth Truth, logits tensor.View[float32]) error {
+	each := operand.BatchOf(truth.Boxes, 2).Then(anchors.Size(-2))
+	return check.First(
+		operand.Output(fn, "dst.Labels", dst.Labels, each.Of()...),
+		operand.OptionalOutput(fn, "dst.Matches", dst.Matches, each.Of()...),
+		operand.Output(fn, "dst.Boxes", dst.Boxes, each.Of(4)...),
+		operand.OptionalOutput(fn, "dst.Masks", dst.Masks, each.Of(4)...),
+		operand.Disjoint(fn,
+			operand.Out("dst.Labels", dst.Labels), operand.Out("dst.Matches", dst.Matches),
+			operand.Out("dst.Boxes", dst.Boxes), operand.Out("dst.Masks", dst.Masks),
+			operand.In("anchors", anchors), operand.In("logits", logits),
+			operand.In("truth.Boxes", truth.Boxes), operand.In("truth.Labels", truth.Labels)),
+	)
 }
 
 // ssdTargetsJob has an item for each image.
@@ -122,10 +128,12 @@ type ssdTargetsJob struct {
 	coder    Coder
 	sampler  OHEMSampler
 
-	n, m, cols             int
-	columns                boxColumns
-	anchors, boxes, logits []float32
-	labels                 []int32
+	n, m           int
+	corners        []float32  // of the anchors
+	columns        boxColumns // the same
+	anchors, boxes []float32
+	logits         tensor.View[float32] // may be absent
+	labels         []int32
 
 	outLabels, outMatches []int32
 	outBoxes, outMasks    []float32
@@ -144,14 +152,14 @@ func (j ssdTargetsJob) Run(from, to int) {
 		}
 		objects := positionsWhere(j.level, numbers, labels, generic.GreaterEqual, 0)
 		gatherBoxes(unpadded, boxes, objects)
-		s.match(matches, overlaps{n: j.n, m: len(objects), anchors: j.columns, boxes: unpadded}, j.matchers.all())
+		s.match(matches, overlaps{n: j.n, m: len(objects), anchors: j.corners, boxes: unpadded[:4*len(objects)], anchorColumns: j.columns}, j.matchers.all())
 
 		positives := positionsWhere(j.level, room, matches, generic.GreaterEqual, 0)
-		if j.logits == nil {
+		if j.logits.IsAbsent() {
 			clear(targets)
 		} else {
 			dispatch.Fill(j.level, targets, -1)
-			setAt(targets, j.sampler.hardest(j.level, s.found, positives, s.best, ofImage(j.logits, image, j.n*j.cols)), 0)
+			setAt(targets, j.sampler.hardest(j.level, s.found, positives, s.best, j.logits, image), 0)
 		}
 		masks := ofImage(j.outMasks, image, 4*j.n)
 		clear(masks)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"
 )

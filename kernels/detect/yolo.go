@@ -1,19 +1,20 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
 // Layout is the arrangement of a YOLO head with C classes, E extra values and N anchors.
 type Layout int
 
-// The layouts. Boxes are in centre form, in pixels of the network's input.
+// The layouts. Boxes are in pixels of the network's input, and in centre form except in EndToEnd.
 const (
 	// YOLOv8, also v9 and v11, is (4+C+E, N): the box, class probabilities, the rest.
 	YOLOv8 Layout = iota
@@ -22,14 +23,18 @@ const (
 	YOLOv5
 	// YOLOX is YOLOv5 with boxes relative to their cells, as YOLOX is usually exported.
 	YOLOX
+	// EndToEnd, as in YOLOv10, YOLO26 and exports that include NMS, is (N, 6+E): x0,
+	// y0, x1, y1, score, class, the rest. Its rows are detections already, so none
+	// suppresses another: Filter.IoU and Filter.ClassAgnostic have no effect.
+	EndToEnd
 )
 
 // String returns the name of the constant.
 func (l Layout) String() string {
-	if l < YOLOv8 || l > YOLOX {
+	if l < YOLOv8 || l > EndToEnd {
 		return fmt.Sprintf("Layout(%d)", int(l))
 	}
-	return [...]string{"YOLOv8", "YOLOv5", "YOLOX"}[l]
+	return [...]string{"YOLOv8", "YOLOv5", "YOLOX", "EndToEnd"}[l]
 }
 
 // firstClass is the number of values before the class probabilities.
@@ -68,38 +73,55 @@ func DefaultYOLO(layout Layout, classes int) YOLO {
 // have a leading 1. Boxes are in pixels of the network's input, and are not clipped.
 //
 // Each anchor is a candidate for its first best class, NaN apart. Where there is an
-// objectness, it multiplies the score and must be above Filter.Score itself.
+// objectness, it multiplies the score and must be above Filter.Score itself. In the
+// layout EndToEnd, a row above that score must have a whole class from 0 to Classes−1.
 func (y YOLO) Decode(dst []Detection, head tensor.View[float32]) ([]Detection, error) {
-	c := begin("detect.YOLO.Decode")
-	defer c.release()
-	in := input(&c, "head", head)
-	in.isOneImage(&c)
-	if c.note(y.check(c.fn)); c.err != nil {
-		return dst, c.err
+	const fn = "detect.YOLO.Decode"
+	if err := check.First(checkOneImage(fn, "head", head), y.check(fn)); err != nil {
+		return dst, err
 	}
-	values, n := in.last(0), in.last(1)
+	values, n := head.Size(-1), head.Size(-2)
 	if y.anchorsLast() {
 		values, n = n, values
 	}
 	if values != y.values() {
-		return dst, check.Errorf(check.ErrShape, c.fn, "head has the shape %s, want %s for %v with %d classes and %d extra values%s",
-			in.String(), y.wantedShape(), y.Layout, y.Classes, y.Extra, y.likelyCause(values, n))
+		return dst, operand.Want(fn, "head", head, false, y.wantedShape()+y.advice(head.Size(-2), head.Size(-1)))
 	}
-	if c.note(checkCount(c.fn, "head", n), y.checkGrid(c.fn, n)); c.err != nil || n == 0 {
-		return dst, c.err
+	if err := check.First(checkCount(fn, "head", n), y.checkGrid(fn, n)); err != nil || n == 0 {
+		return dst, err
 	}
 
-	h := yoloHead{data: in.read(&c), n: n, anchorStride: values, valueStride: 1}
-	if y.anchorsLast() {
-		h.anchorStride, h.valueStride = 1, n
+	level := dispatch.Active()
+	list := newShortlist(level, y.Filter)
+	defer list.release()
+	if y.Layout == EndToEnd {
+		list.most = capped(cmp.Or(list.most, n), y.Filter.Limit)
 	}
-	found := y.candidates(c.level, &c.arena, h)
-	return found.appendKept(c.level, dst, y.Filter), nil
+	if err := y.offerScores(fn, &list, head); err != nil {
+		return dst, err
+	}
+	var a arena
+	defer a.release()
+	found := list.candidates(&a)
+	y.readBoxes(level, found.boxes, head, list.positions.data)
+	chosen := list.order(&a)
+	if y.Layout != EndToEnd {
+		chosen = found.suppress(level, &a, chosen, y.Filter)
+	}
+	return found.appendTo(dst, chosen), nil
 }
 
 func (y YOLO) anchorsLast() bool { return (y.Layout == YOLOv8) != y.Transposed }
 
-func (y YOLO) values() int { return y.Layout.firstClass() + y.Classes + y.Extra }
+// endToEndValues is the box, the score and the class.
+const endToEndValues = 6
+
+func (y YOLO) values() int {
+	if y.Layout == EndToEnd {
+		return endToEndValues + y.Extra
+	}
+	return y.Layout.firstClass() + y.Classes + y.Extra
+}
 
 var usualStrides = []int{8, 16, 32}
 
@@ -112,7 +134,7 @@ func (y YOLO) strides() []int {
 
 func (y YOLO) check(fn string) error {
 	return check.First(
-		check.Choice(fn, "Layout", y.Layout, YOLOX),
+		check.Choice(fn, "Layout", y.Layout, EndToEnd),
 		check.Between(fn, "Classes", y.Classes, 1, maxCount),
 		check.Between(fn, "Extra", y.Extra, 0, maxCount),
 		y.Filter.check(fn),
@@ -138,72 +160,80 @@ func (y YOLO) checkGrid(fn string, n int) error {
 		cells += int64((y.InputWidth / stride) * (y.InputHeight / stride))
 	}
 	if cells != int64(n) {
-		return check.Errorf(check.ErrShape, fn, "head has %d anchors, want %d for an input of %d×%d with strides %v",
-			n, cells, y.InputWidth, y.InputHeight, append([]int(nil), y.strides()...))
+		return check.Errorf(check.ErrShape, fn, "head has %d anchors, want %d for an input of %d×%d with strides %v%s",
+			n, cells, y.InputWidth, y.InputHeight, append([]int(nil), y.strides()...), y.gridAdvice(n, cells))
 	}
 	return nil
 }
 
-func (y YOLO) wantedShape() string {
-	if y.anchorsLast() {
-		return fmt.Sprintf("(%d, N)", y.values())
-	}
-	return fmt.Sprintf("(N, %d)", y.values())
-}
-
-// likelyCause guesses why a head has these sizes where its values and anchors should be.
-func (y YOLO) likelyCause(values, anchors int) string {
-	other := y
-	if other.Layout = YOLOv8; y.Layout == YOLOv8 {
-		other.Layout = YOLOv5
-	}
-	// Real heads have more anchors than values.
-	classes := min(values, anchors) - y.Layout.firstClass() - y.Extra
-	switch {
-	case anchors == y.values():
-		return fmt.Sprintf(": it looks transposed (set Transposed to %t)", !y.Transposed)
-	case anchors == other.values():
-		return fmt.Sprintf(": it looks like a %v head; or it looks transposed and fits %d classes", other.Layout, anchors-y.values()+y.Classes)
-	case values == other.values():
-		return fmt.Sprintf(": it fits %d classes, or the layout %v", values-y.values()+y.Classes, other.Layout)
-	case classes < 1:
-		return ""
-	case values > anchors:
-		return fmt.Sprintf(": it looks transposed, and then fits %d classes", classes)
-	case classes > y.Classes:
-		return fmt.Sprintf(": it fits %d classes, or %d extra values", classes, y.Extra+classes-y.Classes)
-	}
-	return fmt.Sprintf(": it fits %d classes", classes)
-}
-
-// yoloHead is a head in either orientation.
+// yoloHead is a head in either orientation, from some anchor on.
 type yoloHead struct {
-	data                         []float32
-	n, anchorStride, valueStride int
+	data                      []float32
+	anchorStride, valueStride int
 }
 
 func (h yoloHead) at(anchor, value int) float32 {
 	return h.data[anchor*h.anchorStride+value*h.valueStride]
 }
 
-// candidates thresholds first, and reads the boxes of the few anchors that pass.
-func (y YOLO) candidates(level dispatch.Level, a *arena, h yoloHead) candidates {
-	scores, classes := borrow[float32](a, h.n), borrow[int32](a, h.n)
-	y.score(level, scores, classes, h)
-	passed := positionsWhere(level, borrow[int32](a, h.n), scores, generic.Greater, y.Filter.Score)
-	found := newCandidates(a, len(passed))
-	gathered(found.scores, scores, passed)
-	gathered(found.classes, classes, passed)
-	for i, position := range passed {
-		anchor := int(position)
-		found.anchors[i] = anchor
-		*boxAt(found.boxes, i) = [4]float32{h.at(anchor, 0), h.at(anchor, 1), h.at(anchor, 2), h.at(anchor, 3)}
-		if y.Layout == YOLOX {
-			y.placeInCell(boxAt(found.boxes, i), anchor)
+// offerScores offers the score and class of each anchor.
+func (y YOLO) offerScores(fn string, list *shortlist, head tensor.View[float32]) (err error) {
+	var a arena
+	defer a.release()
+	scores, classes := borrow[float32](&a, block), borrow[int32](&a, block)
+	axis, values := -2, y.values()
+	if y.anchorsLast() {
+		axis = -1
+	}
+	operand.ReadInParts(list.level, head, axis, max(16, operand.PartLen/values), func(first int, data []float32) {
+		total := len(data) / values
+		h := yoloHead{anchorStride: values, valueStride: 1}
+		if y.anchorsLast() {
+			h = yoloHead{anchorStride: 1, valueStride: total}
+		}
+		for at := 0; at < total && err == nil; at += block {
+			n := min(block, total-at)
+			if h.data = data[at*h.anchorStride:]; y.Layout == EndToEnd {
+				err = y.readScores(fn, scores[:n], classes[:n], h, first+at)
+			} else {
+				y.score(list.level, scores[:n], classes[:n], h)
+			}
+			list.offer(first+at, scores[:n], classes[:n])
+		}
+	})
+	return err
+}
+
+// readScores is score for the rows of an end-to-end head, which are numbered from first.
+func (y YOLO) readScores(fn string, scores []float32, classes []int32, h yoloHead, first int) error {
+	for row := range scores {
+		if scores[row] = h.at(row, 4); !(scores[row] > y.Filter.Score) {
+			continue // padding may have any class
+		}
+		class := float64(h.at(row, 5))
+		if class != math.Trunc(class) || class < 0 || class >= float64(y.Classes) {
+			return check.Errorf(check.ErrIndex, fn, "detection %d of head has the class %v, want a whole number from 0 to %d",
+				first+row, h.at(row, 5), y.Classes-1)
+		}
+		classes[row] = int32(class)
+	}
+	return nil
+}
+
+// readBoxes sets dst to the boxes of the given anchors, in corner form.
+func (y YOLO) readBoxes(level dispatch.Level, dst []float32, head tensor.View[float32], anchors []int32) {
+	if y.anchorsLast() {
+		head = head.Reshape(head.Size(-2), head.Size(-1)).Transpose()
+	}
+	operand.ReadRows(dst, head, anchors, 4)
+	if y.Layout == YOLOX {
+		for i, anchor := range anchors {
+			y.placeInCell(boxAt(dst, i), int(anchor))
 		}
 	}
-	dispatch.BoxCorners(level, found.boxes, found.boxes)
-	return found
+	if y.Layout != EndToEnd {
+		dispatch.BoxCorners(level, dst, dst)
+	}
 }
 
 // score gives each anchor its best class and its score, or −Inf.
@@ -212,7 +242,7 @@ func (y YOLO) score(level dispatch.Level, scores []float32, classes []int32, h y
 	probabilities := h.data[y.Layout.firstClass()*h.valueStride:]
 	switch {
 	case y.anchorsLast():
-		bestInColumns(level, scores, classes, probabilities, y.Classes, h.n, skipNaN)
+		bestInColumns(level, scores, classes, probabilities, y.Classes, h.valueStride, skipNaN)
 	case y.Layout == YOLOv8:
 		bestInRows(level, scores, classes, probabilities, y.Classes, h.anchorStride, skipNaN)
 	}

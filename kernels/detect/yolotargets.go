@@ -3,7 +3,9 @@ package detect
 import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -23,46 +25,58 @@ type YOLOv3Targets struct {
 // one whose largest IoU with boxes (B,M,4) is above ignoreIoU, usually 0.7, is ignored.
 // Padding such as (−1,−1,−1,−1) overlaps nothing. A NaN IoU, or an M of 0, ignores nothing.
 func DynamicTargets(dst YOLOv3Targets, predictions, boxes tensor.View[float32], ignoreIoU float32) error {
-	c := begin("detect.DynamicTargets")
-	defer c.release()
-	predicted, truth := input(&c, "predictions", predictions), input(&c, "boxes", boxes)
-	outputs := [...]argument[float32]{
-		output(&c, "dst.Objectness", dst.Objectness), optionalOutput(&c, "dst.Classes", dst.Classes),
-		optionalOutput(&c, "dst.Centers", dst.Centers), optionalOutput(&c, "dst.Scales", dst.Scales), optionalOutput(&c, "dst.Weights", dst.Weights),
-	}
-	objectness, classes, zeroed := &outputs[0], &outputs[1], outputs[2:]
-	batch, n := predicted.boxList(&c, "(B,N,4)")
-	_, m := truth.boxList(&c, "(B,M,4)")
-	truth.is(&c, batch.with(m, 4))
-	if objectness.shape != batch.with(n) {
-		objectness.is(&c, batch.with(n, 1))
-	}
-	classes.is(&c, batch.with(n, classes.last(0)))
-	for i := range zeroed {
-		zeroed[i].is(&c, batch.with(n, 2))
-	}
-	for i := range outputs {
-		apart(&c, &outputs[i], &predicted, &truth)
-		for j := range i {
-			apart(&c, &outputs[i], &outputs[j])
-		}
-	}
-	if c.note(check.Number(c.fn, "ignoreIoU", ignoreIoU)); c.err != nil || objectness.size() == 0 {
-		return c.err
+	const fn = "detect.DynamicTargets"
+	batch, n, m := operand.BatchOf(predictions, 2), predictions.Size(-2), boxes.Size(-2)
+	if err := check.First(
+		checkBoxes(fn, "predictions", predictions, "(B,N,4)"),
+		checkBoxes(fn, "boxes", boxes, "(B,M,4)"),
+		operand.Input(fn, "boxes", boxes, batch.Of(m, 4)...),
+		dst.check(fn, predictions, boxes),
+		check.Number(fn, "ignoreIoU", ignoreIoU),
+	); err != nil || dst.Objectness.Len() == 0 {
+		return err
 	}
 
-	targets, ignored := objectness.open(&c), borrow[bool](&c.arena, objectness.size())
-	iouJob{c.level, targets, predicted.read(&c), truth.read(&c), n, m, Continuous, true}.start(batch.size())
-	dispatch.CompareScalar(c.level, ignored, targets, ignoreIoU, generic.Greater)
-	if clear(targets); m > 0 {
-		dispatch.WhereScalar(c.level, targets, ignored, -1, targets)
+	level := dispatch.Active()
+	predicted, truth, out := operand.Read(level, predictions), operand.Read(level, boxes), operand.Write(dst.Objectness)
+	defer predicted.Release()
+	defer truth.Release()
+	ignored, loan := scratch.Get[bool](len(out.Data))
+	defer loan.Release()
+	iouJob{level, out.Data, predicted.Data, truth.Data, n, m, Continuous, true}.start(batch.Len())
+	dispatch.CompareScalar(level, ignored, out.Data, ignoreIoU, generic.Greater)
+	if clear(out.Data); m > 0 {
+		dispatch.WhereScalar(level, out.Data, ignored, -1, out.Data)
 	}
-	dispatch.Fill(c.level, classes.open(&c), -1)
-	for i := range zeroed {
-		clear(zeroed[i].open(&c))
+	out.Commit(level)
+
+	fill := func(v tensor.View[float32], value float32) {
+		out := operand.Write(v)
+		dispatch.Fill(level, out.Data, value)
+		out.Commit(level)
 	}
-	for i := range outputs {
-		outputs[i].commit(&c)
+	fill(dst.Classes, -1)
+	fill(dst.Centers, 0)
+	fill(dst.Scales, 0)
+	fill(dst.Weights, 0)
+	return nil
+}
+
+func (dst *YOLOv3Targets) check(fn string, predictions, boxes tensor.View[float32]) error {
+	each := operand.BatchOf(predictions, 1)
+	objectness := each
+	if dst.Objectness.Rank() != predictions.Rank()-1 {
+		objectness = each.Then(1)
 	}
-	return c.err
+	return check.First(
+		operand.Output(fn, "dst.Objectness", dst.Objectness, objectness.Of()...),
+		operand.OptionalOutput(fn, "dst.Classes", dst.Classes, each.Of(dst.Classes.Size(-1))...),
+		operand.OptionalOutput(fn, "dst.Centers", dst.Centers, each.Of(2)...),
+		operand.OptionalOutput(fn, "dst.Scales", dst.Scales, each.Of(2)...),
+		operand.OptionalOutput(fn, "dst.Weights", dst.Weights, each.Of(2)...),
+		operand.Disjoint(fn,
+			operand.Out("dst.Objectness", dst.Objectness), operand.Out("dst.Classes", dst.Classes),
+			operand.Out("dst.Centers", dst.Centers), operand.Out("dst.Scales", dst.Scales), operand.Out("dst.Weights", dst.Weights),
+			operand.In("predictions", predictions), operand.In("boxes", boxes)),
+	)
 }

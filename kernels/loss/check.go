@@ -3,19 +3,9 @@ package loss
 import (
 	"slices"
 
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/operand"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
-	"github.com/lanes/lanes/kernels/tensor"
 )
-
-// checkOptional checks an output that may be absent.
-func checkOptional[T kernels.Element](fn, name string, v tensor.View[T], shape ...int) error {
-	if v.IsAbsent() {
-		return nil
-	}
-	return operand.Output(fn, name, v, shape...)
-}
 
 // labelError names the first of labels, the elements of a view of the given shape, that is bad.
 func labelError[I kernels.Index](fn, name string, labels []I, shape []int, bad func(I) bool, want string) error {

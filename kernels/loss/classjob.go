@@ -5,12 +5,12 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/scratch"
 	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -52,16 +52,25 @@ func (j *classJob[T]) tiling() (tile, run int) {
 }
 
 func (j *classJob[T]) runOnWorkers() {
-	if len(j.terms) > 0 {
+	switch work := (2 * parallel.Exponential).Of(len(j.logits)); {
+	case len(j.terms) == 0:
+	case j.isNarrow():
+		j.runNarrow(work)
+	default:
 		tile, run := j.tiling()
-		parallel.For(*j, len(j.terms)/run*blocksOf(run, tile), len(j.logits)/2)
+		parallel.For(*j, len(j.terms)/run*blocksOf(run, tile), work)
 	}
+}
+
+// borrowWork returns the room that the kernels over planes need.
+func (j *classJob[T]) borrowWork() ([]T, *scratch.Loan) {
+	return scratch.Get[T](j.classes * generic.EntropyWorkBytes / elem.Size[T]())
 }
 
 func (j classJob[T]) Run(from, to int) {
 	var work []T
 	if j.inner > 1 && j.classes <= manyClasses {
-		room, loan := scratch.Get[T](j.classes * generic.EntropyWorkBytes / elem.Size[T]())
+		room, loan := j.borrowWork()
 		defer loan.Release()
 		work = room
 	}
@@ -157,7 +166,7 @@ func (j *classJob[T]) longRow() {
 		weight = j.weights[label]
 	}
 	top, sum := flat.SoftmaxTerms(j.level, j.logits)
-	j.terms[0] = weight * T(math.Log(float64(sum))+float64(top-j.logits[label]))
+	j.terms[0] = weighed(weight, T(math.Log(float64(sum))+float64(top-j.logits[label])))
 	if len(j.grad) > 0 {
 		factor := weight * j.scale
 		dispatch.SoftmaxFinish(j.level, j.grad, j.logits, top, sum/factor) // which scales the softmax for free

@@ -1,14 +1,13 @@
 package loss_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/loss"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -43,7 +42,7 @@ func everyCall() []call {
 		calls = append(calls, call{fmt.Sprint(name, x.Shape()), zeros(x.Shape()...), run})
 	}
 	n := testkit.Trials(2000)
-	for _, shape := range [][]int{{2, 19, n}, {n, 21, 1}, {2, 1025, n / 100}, {n / 1000, 33000, 1}} {
+	for _, shape := range [][]int{{2, 19, n}, {n, 21, 1}, {n / 4, 19, 2}, {2, 1025, n / 100}, {n / 1000, 33000, 1}} {
 		logits, targets := normalView(1, shape...), tensor.Of(slices.Repeat([]float32{0.01}, product(shape)), shape...)
 		labels := tensor.Of(fill(shape[0]*shape[2], func(i int) int64 { return int64(i%20 - 1) }), shape[0], shape[2])
 		add("CrossEntropy", logits, func(grad tensor.View[float32]) (float64, error) {
@@ -123,14 +122,15 @@ func TestNoAllocations(t *testing.T) {
 	}
 	calls := everyCall()
 	testkit.EachLevel(t, func(t *testing.T) {
-		for _, workers := range []int{1, 4} {
-			testkit.UseWorkers(t, workers)
-			for _, c := range calls {
-				testkit.NoAllocations(t, c.name, func() error {
-					_, err := c.run(c.grad)
-					return err
-				})
+		for _, c := range calls {
+			run := func() error {
+				_, err := c.run(c.grad)
+				return err
 			}
+			testkit.UseWorkers(t, 1)
+			testkit.NoAllocations(t, c.name, run)
+			testkit.UseWorkers(t, 4)
+			testkit.NoAllocations(t, c.name+" on four workers", run)
 		}
 	})
 }
@@ -161,21 +161,70 @@ func TestSplittingABatchChangesNothing(t *testing.T) {
 	})
 }
 
+func TestASampleHasTheSameBitsAloneAsInABatch(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		for _, inner := range []int{1, 2, 7} {
+			const samples, classes = 19, 4
+			logits, targets := normalView(1, samples, classes, inner).Data(), normalView(2, samples, classes, inner).Data()
+			gradient := func(from, to int) []float32 {
+				part := func(x []float32) tensor.View[float32] {
+					return tensor.Of(x[from*classes*inner:to*classes*inner], to-from, classes, inner)
+				}
+				dst, opt := loss.Result[float32]{Grad: zeros(to-from, classes, inner)}, loss.DefaultCrossEntropy()
+				opt.Reduction = loss.Sum
+				totalParts(t)(loss.DenseCrossEntropy(dst, part(logits), part(targets), nil, opt))
+				return dst.Grad.Data()
+			}
+			testkit.Equal(t, "Grad", append(gradient(0, 1), gradient(1, samples)...), gradient(0, samples))
+		}
+	})
+}
+
 func TestMultiBoxScratchDoesNotGrowWithClasses(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow for an emulator")
 	}
 	const anchors, classes = 4000, 300
 	batch, dst := randomBatch(1, anchors, classes), newMultiBoxResult(1, anchors, classes)
-	runtime.GC()
-	runtime.GC() // the second empties the pools
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	testkit.Must(t, loss.DefaultMultiBox().Compute(dst, batch))
-	runtime.ReadMemStats(&after)
-	if got, limit := after.TotalAlloc-before.TotalAlloc, uint64(64*anchors+256<<10); got > limit {
-		t.Errorf("a cold call on %v allocates %d bytes, want at most %d", dispatch.Active(), got, limit)
+	testkit.ScratchWithin(t, "MultiBox", 64*anchors+256<<10, func() error { return loss.DefaultMultiBox().Compute(dst, batch) })
+}
+
+func TestMultiBoxCopiesOneImageAtATime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for an emulator")
 	}
+	testkit.UseWorkers(t, 1)
+	const images, anchors, classes = 16, 500, 64
+	batch, want, got := randomBatch(images, anchors, classes), newMultiBoxResult(images, anchors, classes), newMultiBoxResult(images, anchors, classes)
+	testkit.Must(t, loss.DefaultMultiBox().Compute(want, batch))
+	for _, v := range []*tensor.View[float32]{&batch.Logits, &batch.Boxes, &batch.BoxTargets} {
+		turned := zeros(images, v.Size(2), anchors).Transpose(0, 2, 1)
+		testkit.Must(t, tensor.Copy(turned, *v))
+		*v = turned
+	}
+	testkit.ScratchWithin(t, "MultiBox", 512<<10, func() error { return loss.DefaultMultiBox().Compute(got, batch) })
+	testkit.Equal(t, "Total", got.Total, want.Total)
+	testkit.Equal(t, "GradLogits", got.GradLogits.Data(), want.GradLogits.Data())
+}
+
+func TestSlicedAndBroadcastInputsAreNotCopiedWhole(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for an emulator")
+	}
+	testkit.UseWorkers(t, 1)
+	const rows, cols = 1001, 500
+	x, targets := normalView(1, rows, cols+1).Slice(1, 0, cols), normalView(2, cols)
+	mask := tensor.Of(fill(rows, func(i int) bool { return i%3 > 0 }), rows, 1)
+	packedX, packedTargets, packedMask := zeros(rows, cols), zeros(rows, cols), tensor.Of(make([]bool, rows*cols), rows, cols)
+	testkit.Must(t, errors.Join(tensor.Copy(packedX, x), tensor.Copy(packedTargets, targets), tensor.Copy(packedMask, mask)))
+	want, err := loss.SmoothL1(loss.Result[float32]{}, packedX, packedTargets, packedMask, loss.DefaultSmoothL1())
+	testkit.Must(t, err)
+	var got loss.Total
+	testkit.ScratchWithin(t, "SmoothL1", 512<<10, func() (err error) {
+		got, err = loss.SmoothL1(loss.Result[float32]{}, x, targets, mask, loss.DefaultSmoothL1())
+		return err
+	})
+	testkit.Equal(t, "the sum and its divisor", []float64{got.Sum, got.Weight}, []float64{want.Sum, want.Weight})
 }
 
 func TestEmptyInputMayHaveHugeSizes(t *testing.T) {

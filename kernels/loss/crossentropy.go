@@ -7,12 +7,11 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/scratch"
-	"github.com/lanes/lanes/internal/strided"
-	"github.com/lanes/lanes/internal/tuning"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/internal/ground/tuning"
 	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -118,7 +117,7 @@ func checkFiniteWeights[T kernels.Float](fn string, weights []T) error {
 // classShape is the shape of checked logits.
 type classShape[T kernels.Float] struct {
 	reducer
-	terms                     strided.Shape
+	terms                     operand.Batch
 	positions, classes, inner int
 }
 
@@ -134,13 +133,13 @@ func checkClasses[T kernels.Float](fn string, dst *Result[T], logits tensor.View
 	if s.positions > 0 && (classes == 0 || classes > math.MaxInt32) {
 		return s, check.Errorf(check.ErrShape, fn, "logits has %d classes, want 1 to %d", classes, math.MaxInt32)
 	}
-	s.terms.Rank = copy(s.terms.Sizes[:], slices.Delete(logits.Shape(), axis, axis+1))
-	s.reducer = newReducer(opt.Reduction, opt.GradScale, s.terms.List())
+	s.terms = operand.BatchWithout(logits, axis)
+	s.reducer = newReducer(opt.Reduction, opt.GradScale, s.terms.Shape())
 	if weights != nil {
 		err = check.First(check.Length(fn, "weights", len(weights), "the number of classes", classes),
 			checkApart(fn, dst, "weights", tensor.Of(weights, len(weights))))
 	}
-	return s, check.First(err, dst.check(fn, s.reducer, logits, s.terms.List()),
+	return s, check.First(err, dst.check(fn, s.reducer, logits, s.terms.Shape()),
 		operand.SameOrApart(fn, "dst.Grad", dst.Grad, "logits", logits), checkTermsApart(fn, dst, "logits", logits))
 }
 
@@ -155,6 +154,10 @@ func (s *classShape[T]) job(level dispatch.Level, terms, grad, logits, weights [
 // markIgnored marks the positions that have ignore among their targets.
 func (s *classShape[T]) markIgnored(level dispatch.Level, ignored []bool, targets []T, ignore T) {
 	clear(ignored)
+	if len(targets) > 0 && s.inner <= narrowPlane && (s.inner > 1 || s.classes <= 4*narrowPlane) {
+		s.markIgnoredInGroups(level, ignored, targets, ignore)
+		return
+	}
 	room, loan := scratch.Get[bool](4096)
 	defer loan.Release()
 	for at := 0; at < len(targets); at += len(room) {
@@ -186,7 +189,7 @@ type sparseLabels[T kernels.Float] struct {
 
 // readLabels checks and copies labels. Release the loan of the result.
 func readLabels[T kernels.Float, I kernels.Index](fn string, level dispatch.Level, dst *Result[T], labels tensor.View[I], s *classShape[T], ignore int) (sparseLabels[T], error) {
-	if err := check.First(operand.Input(fn, "labels", labels, s.terms.List()...), checkApart(fn, dst, "labels", labels)); err != nil {
+	if err := check.First(operand.Input(fn, "labels", labels, s.terms.Shape()...), checkApart(fn, dst, "labels", labels)); err != nil {
 		return sparseLabels[T]{}, err
 	}
 	in := operand.Read(level, labels)
@@ -204,7 +207,7 @@ func readLabels[T kernels.Float, I kernels.Index](fn string, level dispatch.Leve
 		if ignored += skipped; outside > 0 || skipped > 0 && !fits {
 			loan.Release()
 			bad := func(label I) bool { return (label < 0 || label > last) && int64(label) != int64(ignore) }
-			return sparseLabels[T]{}, labelError(fn, "labels", in.Data, s.terms.List(), bad, fmt.Sprintf("0 to %d, or %d (Ignore)", s.classes-1, ignore))
+			return sparseLabels[T]{}, labelError(fn, "labels", in.Data, s.terms.Shape(), bad, fmt.Sprintf("0 to %d, or %d (Ignore)", s.classes-1, ignore))
 		}
 	}
 	return sparseLabels[T]{narrow, len(narrow) - ignored, loan}, nil

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -57,8 +57,9 @@ type SigmoidOptions struct {
 func DefaultSigmoid() SigmoidOptions { return SigmoidOptions{GradScale: 1} }
 
 // SigmoidCrossEntropy is the loss whose term is −t·ln p − (1−t)·ln(1−p), for
-// p = σ(logit) and a target t from 0 to 1. No finite logit overflows. The
-// targets and the mask are as for [SmoothL1].
+// p = σ(logit) and a target t from 0 to 1. No finite logit overflows, and an
+// infinite one gives the limits of the term and its gradient. The targets and
+// the mask are as for [SmoothL1].
 func SigmoidCrossEntropy[T kernels.Float](dst Result[T], logits, targets tensor.View[T], mask tensor.View[bool], opt SigmoidOptions) (Total, error) {
 	p := penalty[T]{kind: sigmoidCrossEntropy}
 	return p.apply("loss.SigmoidCrossEntropy", &dst, "logits", logits, targets, mask, newReducer(opt.Reduction, opt.GradScale, logits.Shape()))
@@ -137,40 +138,70 @@ func (p penalty[T]) apply(fn string, dst *Result[T], name string, x, targets ten
 	}
 
 	level, count := dispatch.Active(), x.Len()
-	xs, ts, ms := operand.Read(level, x), operand.Read(level, targets), operand.Read(level, mask)
-	defer xs.Release()
-	defer ts.Release()
-	defer ms.Release()
+	x, xCopy := operand.InRowOrder(level, x)
+	defer xCopy.Release()
+	targets, targetsCopy := operand.InRowOrder(level, targets)
+	defer targetsCopy.Release()
+	mask, maskCopy := operand.InRowOrder(level, mask)
+	defer maskCopy.Release()
 	if !mask.IsAbsent() {
-		count = dispatch.Count(level, ms.Data)
+		count = countTrue(level, mask)
 	}
 	out := dst.open(min(len(dst.Means), 1) * x.Len()) // only the means need all terms at once
-	sums, loan := scratch.Get[float64](blocksOf(x.Len(), penaltyBlock))
+	blocks := blocksOf(x.Len(), penaltyBlock)
+	sums, loan := scratch.Get[float64](blocks * tallyLen)
 	defer loan.Release()
-	job := penaltyJob[T]{p, level, sums, out.terms, out.grad, xs.Data, ts.Data, ms.Data, T(r.scale(float64(count)))}
-	parallel.For(job, len(sums), x.Len()/2)
+	job := penaltyJob[T]{p, level, sums, out.terms, out.grad, x, targets, mask, T(r.scale(float64(count)))}
+	parallel.For(job, blocks, (2 * parallel.Exponential).Of(x.Len()))
 	out.commit(level, r)
-	return r.total(sumTerms(level, sums), float64(count), count), nil
+	var sum tally
+	for block := range slices.Chunk(sums, tallyLen) {
+		sum.add(tally(block))
+	}
+	return r.total(sum, float64(count), count), nil
 }
 
-// penaltyJob has an item for each block. Terms, grad and mask may be empty.
+func countTrue(level dispatch.Level, mask tensor.View[bool]) (count int) {
+	for at := 0; at < mask.Len(); at += operand.PartLen {
+		part := operand.ReadRange(level, mask, at, min(operand.PartLen, mask.Len()-at))
+		count += dispatch.Count(level, part.Data)
+		part.Release()
+	}
+	return count
+}
+
+// penaltyJob has an item for each block. Terms and grad may be empty, and mask absent.
 type penaltyJob[T kernels.Float] struct {
 	penalty[T]
-	level                   dispatch.Level
-	sums                    []float64
-	terms, grad, x, targets []T
-	mask                    []bool
-	scale                   T
+	level       dispatch.Level
+	sums        []float64 // a tally for each block
+	terms, grad []T
+	x, targets  tensor.View[T]
+	mask        tensor.View[bool]
+	scale       T
 }
 
 func (j penaltyJob[T]) Run(from, to int) {
+	const blocksAtOnce = operand.PartLen / penaltyBlock
 	spare, loan := scratch.Get[T](2 * penaltyBlock)
 	defer loan.Release()
-	for block := from; block < to; block++ {
+	for block := from; block < to; block += blocksAtOnce {
 		at := block * penaltyBlock
-		n := min(penaltyBlock, len(j.x)-at)
-		terms, grad := blockOr(j.terms, at, spare[:n]), blockOr(j.grad, at, spare[penaltyBlock:][:n])
-		x, targets, mask := j.x[at:at+n], j.targets[at:at+n], blockOr(j.mask, at, unmasked[:n])
+		n := min(min(blocksAtOnce, to-block)*penaltyBlock, j.x.Len()-at)
+		x, targets, mask := operand.ReadRange(j.level, j.x, at, n), operand.ReadRange(j.level, j.targets, at, n), operand.ReadRange(j.level, j.mask, at, n)
+		j.runBlocks(block, spare, x.Data, targets.Data, mask.Data)
+		x.Release()
+		targets.Release()
+		mask.Release()
+	}
+}
+
+// runBlocks takes the inputs of some blocks, from the given one on.
+func (j *penaltyJob[T]) runBlocks(block int, spare, xs, ts []T, ms []bool) {
+	for at := 0; at < len(xs); at, block = at+penaltyBlock, block+1 {
+		n, first := min(penaltyBlock, len(xs)-at), block*penaltyBlock
+		terms, grad := blockOr(j.terms, first, spare[:n]), blockOr(j.grad, first, spare[penaltyBlock:][:n])
+		x, targets, mask := xs[at:at+n], ts[at:at+n], blockOr(ms, at, unmasked[:n])
 		switch j.kind {
 		case smoothL1:
 			dispatch.SmoothL1(j.level, terms, grad, x, targets, mask, j.beta, j.scale)
@@ -179,7 +210,7 @@ func (j penaltyJob[T]) Run(from, to int) {
 		case sigmoidFocal:
 			dispatch.SigmoidFocal(j.level, terms, grad, x, targets, mask, j.positive, j.negative, j.gamma, j.scale)
 		}
-		j.sums[block] = dispatch.SumTerms(j.level, terms)
+		*(*tally)(j.sums[block*tallyLen:]) = sumTerms(j.level, terms)
 	}
 }
 

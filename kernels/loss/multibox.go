@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -106,17 +106,14 @@ func (m MultiBox) Compute(dst MultiBoxResult, batch MultiBoxBatch) error {
 		m.Positives = max(1, countAbove(level, labels.Data, 0))
 	}
 
-	logits, boxes, targets := operand.Read(level, batch.Logits), operand.Read(level, batch.Boxes), operand.Read(level, batch.BoxTargets)
-	defer logits.Release()
-	defer boxes.Release()
-	defer targets.Release()
 	gradLogits, gradBoxes, negatives := operand.Write(dst.GradLogits), operand.Write(dst.GradBoxes), operand.Write(dst.Negatives)
 	job := multiBoxJob{
 		MultiBox: m, level: level, anchors: batch.Logits.Size(1), classes: classes,
 		total: dst.Total, class: dst.Class, box: dst.Box,
-		all: anchorData{logits.Data, boxes.Data, targets.Data, gradLogits.Data, gradBoxes.Data, labels.Data, negatives.Data},
+		logits: batch.Logits, boxes: batch.Boxes, targets: batch.BoxTargets,
+		all: anchorData{gradLogits.Data, gradBoxes.Data, labels.Data, negatives.Data},
 	}
-	parallel.For(job, len(dst.Total), len(logits.Data)/4+len(labels.Data))
+	parallel.For(job, len(dst.Total), parallel.Exponential.Of(batch.Logits.Len()+3*len(labels.Data)))
 	gradLogits.Commit(level)
 	gradBoxes.Commit(level)
 	negatives.Commit(level)
@@ -155,9 +152,9 @@ func (dst *MultiBoxResult) check(fn string, batch *MultiBoxBatch) error {
 		check.Length(fn, "Total", len(dst.Total), source, images),
 		check.Length(fn, "Class", len(dst.Class), source, images),
 		check.Length(fn, "Box", len(dst.Box), source, images),
-		checkOptional(fn, "GradLogits", dst.GradLogits, batch.Logits.Shape()...),
-		checkOptional(fn, "GradBoxes", dst.GradBoxes, batch.Boxes.Shape()...),
-		checkOptional(fn, "Negatives", dst.Negatives, batch.Labels.Shape()...),
+		operand.OptionalOutput(fn, "GradLogits", dst.GradLogits, batch.Logits.Shape()...),
+		operand.OptionalOutput(fn, "GradBoxes", dst.GradBoxes, batch.Boxes.Shape()...),
+		operand.OptionalOutput(fn, "Negatives", dst.Negatives, batch.Labels.Shape()...),
 		checkApartFromBatch(fn, "Negatives", dst.Negatives, batch),
 	)
 	if err != nil {

@@ -5,32 +5,33 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/kernels/internal/operand"
+	"github.com/lanes/lanes/kernels/tensor"
 )
 
 // multiBoxJob has an item for each image. It reads all logits once, for their
 // terms; all else concerns the few anchors that count, which it gathers.
 type multiBoxJob struct {
 	MultiBox
-	level             dispatch.Level
-	anchors, classes  int
-	total, class, box []float32
-	all               anchorData
+	level                  dispatch.Level
+	anchors, classes       int
+	total, class, box      []float32
+	logits, boxes, targets tensor.View[float32] // read an image at a time
+	all                    anchorData
 }
 
 // anchorData holds the slices with a row for each anchor. The outputs may be empty.
 type anchorData struct {
-	logits, boxes, targets, gradLogits, gradBoxes []float32
-	labels                                        []int32
-	negatives                                     []bool
+	gradLogits, gradBoxes []float32
+	labels                []int32
+	negatives             []bool
 }
 
 func (d *anchorData) rows(from, to, classes int) anchorData {
-	wide := func(s []float32, cols int) []float32 { return part(s, from*cols, to*cols) }
 	return anchorData{
-		wide(d.logits, classes), wide(d.boxes, 4), wide(d.targets, 4), wide(d.gradLogits, classes), wide(d.gradBoxes, 4),
-		d.labels[from:to], part(d.negatives, from, to),
+		part(d.gradLogits, from*classes, to*classes), part(d.gradBoxes, 4*from, 4*to), d.labels[from:to], part(d.negatives, from, to),
 	}
 }
 
@@ -52,7 +53,8 @@ func (j multiBoxJob) Run(from, to int) {
 
 	for b := from; b < to; b++ {
 		image := j.all.rows(b*j.anchors, (b+1)*j.anchors, j.classes)
-		j.crossEntropy(terms, nil, image.logits, image.labels)
+		logits := j.read(j.logits, b)
+		j.crossEntropy(terms, nil, logits.Data, image.labels)
 		flat.HardNegatives(j.level, chosen, terms, image.labels, j.anchors, j.NegativeRatio, j.MinNegatives)
 		copy(image.negatives, chosen)
 		dispatch.CompareScalar(j.level, positive, image.labels, 0, generic.Greater)
@@ -60,13 +62,22 @@ func (j multiBoxJob) Run(from, to int) {
 
 		anchors := marked(chosen)
 		dispatch.Gather(j.level, chosenTerms[:len(anchors)], terms, anchors)
-		class := sumTerms(j.level, chosenTerms[:len(anchors)]) / float64(j.Positives)
+		class := sumTerms(j.level, chosenTerms[:len(anchors)]).over(float64(j.Positives))
 		if len(image.gradLogits) > 0 {
-			j.classGradient(&image, chosenTerms, anchors)
+			j.classGradient(&image, logits.Data, chosenTerms, anchors)
 		}
-		box := j.boxLoss(&image, marked(positive)) / float64(j.Positives)
-		j.total[b], j.class[b], j.box[b] = float32(class+float64(float64(j.BoxWeight)*box)), float32(class), float32(box)
+		logits.Release()
+		boxes, targets := j.read(j.boxes, b), j.read(j.targets, b)
+		box := j.boxLoss(&image, boxes.Data, targets.Data, marked(positive)) / float64(j.Positives)
+		boxes.Release()
+		targets.Release()
+		j.total[b], j.class[b], j.box[b] = float32(class+weighed(float64(j.BoxWeight), box)), float32(class), float32(box)
 	}
+}
+
+func (j *multiBoxJob) read(v tensor.View[float32], image int) operand.Elements[float32] {
+	size := j.anchors * v.Size(-1)
+	return operand.ReadRange(j.level, v, image*size, size)
 }
 
 func (j *multiBoxJob) scale(weight float32) float32 {
@@ -79,7 +90,7 @@ func (j *multiBoxJob) crossEntropy(terms, grad, logits []float32, labels []int32
 }
 
 // classGradient sets the image's gradient for the chosen anchors. It overwrites terms.
-func (j *multiBoxJob) classGradient(image *anchorData, terms []float32, chosen []int) {
+func (j *multiBoxJob) classGradient(image *anchorData, logits, terms []float32, chosen []int) {
 	var labels [128]int32
 	perBlock := min(len(labels), max(1, tileLogits/j.classes))
 	room, loan := scratch.Get[float32](perBlock * j.classes)
@@ -87,7 +98,7 @@ func (j *multiBoxJob) classGradient(image *anchorData, terms []float32, chosen [
 	clear(image.gradLogits)
 	for block := range slices.Chunk(chosen, perBlock) {
 		rows, labels := room[:len(block)*j.classes], labels[:len(block)]
-		flat.GatherRows(j.level, rows, image.logits, j.classes, block, flat.Strict)
+		flat.GatherRows(j.level, rows, logits, j.classes, block, flat.Strict)
 		dispatch.Gather(j.level, labels, image.labels, block)
 		j.crossEntropy(terms[:len(block)], rows, rows, labels)
 		scatterRows(image.gradLogits, rows, j.classes, block)
@@ -95,15 +106,15 @@ func (j *multiBoxJob) classGradient(image *anchorData, terms []float32, chosen [
 }
 
 // boxLoss returns the image's sum over the positives, and sets its gradient.
-func (j *multiBoxJob) boxLoss(image *anchorData, positives []int) (sum float64) {
+func (j *multiBoxJob) boxLoss(image *anchorData, allBoxes, allTargets []float32, positives []int) (sum float64) {
 	room, loan := scratch.Get[float32](2 * penaltyBlock)
 	defer loan.Release()
 	clear(image.gradBoxes)
 	for block := range slices.Chunk(positives, penaltyBlock/4) {
 		n := 4 * len(block)
 		boxes, targets := room[:n], room[penaltyBlock:][:n]
-		flat.GatherRows(j.level, boxes, image.boxes, 4, block, flat.Strict)
-		flat.GatherRows(j.level, targets, image.targets, 4, block, flat.Strict)
+		flat.GatherRows(j.level, boxes, allBoxes, 4, block, flat.Strict)
+		flat.GatherRows(j.level, targets, allTargets, 4, block, flat.Strict)
 		terms, grad := targets, boxes
 		dispatch.SmoothL1(j.level, terms, grad, boxes, targets, unmasked[:n], j.Beta, j.scale(j.BoxWeight))
 		sum += dispatch.SumTerms(j.level, terms)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/loss"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -77,6 +77,9 @@ type classCase struct {
 
 func (d *draw) classCase() classCase {
 	c := classCase{termShape: fill(d.IntN(3), func(int) int { return d.size() })}
+	if !testing.Short() && d.IntN(12) == 0 { // several groups of narrow samples
+		c.termShape = []int{oneOf(d, 257, 700), oneOf(d, 1, 2, 3, 7)}
+	}
 	c.positions, c.classes = product(c.termShape), 1+d.IntN(oneOf(d, 3, 9, 30))
 	switch {
 	case testing.Short():

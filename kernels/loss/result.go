@@ -1,13 +1,11 @@
 package loss
 
 import (
-	"slices"
-
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -28,7 +26,7 @@ type Result[T kernels.Float] struct {
 // Total is a loss over a whole batch. Sum, Weight and Count add up over the
 // parts of a batch, so any mean can be formed from them.
 type Total struct {
-	// Value is Sum, divided as the [Reduction] says.
+	// Value is Sum, divided as the [Reduction] says. It may be finite where Sum overflows.
 	Value float64
 	// Sum is the sum of the terms.
 	Sum float64
@@ -85,8 +83,8 @@ func (r reducer) divisor(weight float64) float64 {
 // scale returns the factor on the derivative of each term.
 func (r reducer) scale(weight float64) float64 { return r.gradScale / r.divisor(weight) }
 
-func (r reducer) total(sum, weight float64, count int) Total {
-	return Total{Value: sum / r.divisor(weight), Sum: sum, Weight: weight, Count: count}
+func (r reducer) total(sum tally, weight float64, count int) Total {
+	return Total{Value: sum.over(r.divisor(weight)), Sum: sum.over(1), Weight: weight, Count: count}
 }
 
 func (dst *Result[T]) means() tensor.View[T] { return tensor.Of(dst.Means, len(dst.Means)) }
@@ -98,8 +96,8 @@ func (dst *Result[T]) check(fn string, r reducer, x tensor.View[T], termShape []
 		err = check.Length(fn, "dst.Means", len(dst.Means), "the number of samples", r.samples)
 	}
 	return check.First(err,
-		checkOptional(fn, "dst.Grad", dst.Grad, x.Shape()...),
-		checkOptional(fn, "dst.Terms", dst.Terms, termShape...),
+		operand.OptionalOutput(fn, "dst.Grad", dst.Grad, x.Shape()...),
+		operand.OptionalOutput(fn, "dst.Terms", dst.Terms, termShape...),
 		operand.Apart(fn, "dst.Grad", dst.Grad, "dst.Terms", dst.Terms),
 		checkTermsApart(fn, &Result[T]{Means: dst.Means}, "dst.Terms", dst.Terms),
 		checkTermsApart(fn, &Result[T]{Means: dst.Means}, "dst.Grad", dst.Grad),
@@ -139,8 +137,8 @@ func (dst *Result[T]) open(terms int) outputs[T] {
 
 // commit derives the means from the terms, and puts everything in its place.
 func (out *outputs[T]) commit(level dispatch.Level, r reducer) {
-	for i := range out.means {
-		out.means[i] = T(sumTerms(level, out.terms[i*r.sampleSize:][:r.sampleSize]) / float64(max(1, r.sampleSize)))
+	if len(out.means) > 0 {
+		sampleMeans(level, out.means, out.terms, r.sampleSize)
 	}
 	out.gradRoom.Commit(level)
 	out.termRoom.Commit(level)
@@ -149,12 +147,12 @@ func (out *outputs[T]) commit(level dispatch.Level, r reducer) {
 	}
 }
 
-// sumTerms adds in float64, in fixed blocks.
-func sumTerms[T kernels.Float](level dispatch.Level, terms []T) (sum float64) {
-	for block := range slices.Chunk(terms, 16<<10) {
-		sum += dispatch.SumTerms(level, block)
+// weighed returns weight·term. A weight of 0 silences an infinite term, but no NaN.
+func weighed[T kernels.Float](weight, term T) T {
+	if weight == 0 && term == term {
+		return 0
 	}
-	return sum
+	return T(weight * term) //nolint:unconvert // it forbids a fused multiply-add
 }
 
 // blocksOf returns how many blocks of the given size cover n.

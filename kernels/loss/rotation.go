@@ -4,11 +4,11 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -66,18 +66,19 @@ func Rotation[T kernels.Float, I kernels.Index](grad, predictions tensor.View[T]
 	blocks, divisor := blocksOf(rows, rotationBlock), float64(max(1, rows))
 	sums, loan := scratch.Get[float64](2 * blocks * rotationSums)
 	defer loan.Release()
-	parallel.For(rotationJob[T, I]{level, sums, out.Data, in.Data, wanted.Data, inBin.Data, used.Data, T(opt.GradScale / divisor)}, blocks, len(in.Data))
+	parallel.For(rotationJob[T, I]{level, sums, out.Data, in.Data, wanted.Data, inBin.Data, used.Data, T(opt.GradScale / divisor)}, blocks, (3 * parallel.Exponential).Of(len(in.Data)))
 	out.Commit(level)
 
 	var total RotationTotal
 	for bin := range 2 {
-		var entropy, residual float64
+		var entropy, residual tally
 		for block := range blocks {
 			sum := sums[(2*block+bin)*rotationSums:]
-			entropy, residual = entropy+sum[0], residual+sum[1]
-			total.Count[bin] += int(sum[2])
+			entropy.add(tally(sum))
+			residual.add(tally(sum[tallyLen:]))
+			total.Count[bin] += int(sum[2*tallyLen])
 		}
-		total.Bin[bin], total.Residual[bin] = entropy/(2*divisor), residual/divisor
+		total.Bin[bin], total.Residual[bin] = entropy.over(2*divisor), residual.over(divisor)
 		total.Value += total.Bin[bin] + total.Residual[bin]
 	}
 	return total, nil
@@ -95,14 +96,14 @@ func checkRotation[T kernels.Float, I kernels.Index](fn string, grad, prediction
 	if err == nil && !mask.IsAbsent() {
 		err = operand.Input(fn, "mask", mask, slots...)
 	}
-	return check.First(err, checkOptional(fn, "grad", grad, predictions.Shape()...),
+	return check.First(err, operand.OptionalOutput(fn, "grad", grad, predictions.Shape()...),
 		operand.Apart(fn, "grad", grad, "predictions", predictions), operand.Apart(fn, "grad", grad, "bins", bins),
 		operand.Apart(fn, "grad", grad, "angles", angles), operand.Apart(fn, "grad", grad, "mask", mask))
 }
 
 const (
-	rotationBlock = 128 // rows
-	rotationSums  = 3   // for each bin of a block: cross-entropy, residual and count
+	rotationBlock = 128            // rows
+	rotationSums  = 2*tallyLen + 1 // for each bin of a block: cross-entropy, residual and count
 )
 
 // rotationJob has an item for each block of rows. Grad and mask may be empty.
@@ -121,14 +122,14 @@ func (j rotationJob[T, I]) Run(from, to int) {
 		for bin := range 2 {
 			sums := j.sums[(2*block+bin)*rotationSums:]
 			entropy, residual, count := j.bin(bin, first, min(rotationBlock, len(j.bins)/2-first))
-			sums[0], sums[1], sums[2] = entropy, residual, float64(count)
+			*(*tally)(sums), *(*tally)(sums[tallyLen:]), sums[2*tallyLen] = entropy, residual, float64(count)
 		}
 	}
 }
 
 // bin packs one bin of n rows into the arguments of the two losses that it is
 // made of, and unpacks their gradients.
-func (j *rotationJob[T, I]) bin(bin, first, n int) (entropy, residual float64, count int) {
+func (j *rotationJob[T, I]) bin(bin, first, n int) (entropy, residual tally, count int) {
 	var (
 		logits, predicted, wanted, terms [2 * rotationBlock]T
 		labels                           [rotationBlock]int32
@@ -149,9 +150,9 @@ func (j *rotationJob[T, I]) bin(bin, first, n int) (entropy, residual float64, c
 		}
 	}
 	dispatch.CrossEntropyRows(j.level, terms[:n], logits[:2*n], logits[:2*n], labels[:n], nil, 2, j.scale/2)
-	entropy = dispatch.SumTerms(j.level, terms[:n])
+	entropy = sumTerms(j.level, terms[:n])
 	dispatch.SmoothL1(j.level, terms[:2*n], predicted[:2*n], predicted[:2*n], wanted[:2*n], inside[:2*n], 1, j.scale)
-	residual = dispatch.SumTerms(j.level, terms[:2*n])
+	residual = sumTerms(j.level, terms[:2*n])
 	for i := 0; i < n && len(j.grad) > 0; i++ {
 		row := j.grad[8*(first+i)+4*bin:][:4]
 		row[0], row[1], row[2], row[3] = 0, 0, predicted[2*i], predicted[2*i+1]

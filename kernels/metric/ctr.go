@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
-	"github.com/lanes/lanes/internal/stored"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/files/stored"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // CTRSums are the six running sums of click-through metrics, over predictions p
@@ -66,7 +66,7 @@ func (c *CTR) Update(predictions, labels []float32) error {
 	blocks := (len(labels) + ctrBlock - 1) / ctrBlock
 	partials, loan := scratch.Get[float64](blocks * floatSums)
 	defer loan.Release()
-	parallel.For(ctrJob{dispatch.Active(), partials, predictions, labels}, blocks, len(labels)/3)
+	parallel.For(ctrJob{dispatch.Active(), partials, predictions, labels}, blocks, parallel.Exponential.Of(len(labels)))
 
 	batch := CTRSums{Instances: int64(len(labels))}
 	sums := batch.floats()
@@ -130,11 +130,11 @@ func (c *CTR) swap(sums CTRSums) CTRSums {
 
 // MarshalBinary saves the sums, in the format of docs/formats.md. It never fails.
 func (s CTRSums) MarshalBinary() ([]byte, error) {
-	var payload []byte
+	record := stored.Begin(stored.CTR, 8*(floatSums+1))
 	for _, sum := range s.floats() {
-		payload = stored.Append(payload, *sum)
+		record = stored.Append(record, *sum)
 	}
-	return stored.Seal(stored.CTR, stored.Append(payload, s.Instances)), nil
+	return stored.Seal(stored.Append(record, s.Instances)), nil
 }
 
 // UnmarshalBinary replaces the sums by saved ones. If data is truncated, corrupt

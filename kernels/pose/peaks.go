@@ -2,10 +2,9 @@ package pose
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/operand"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -76,63 +75,19 @@ func findPeaks(level dispatch.Level, points, scores, heatmaps tensor.View[float3
 	if points.Len() == 0 {
 		return
 	}
-	in, outPoints, outScores := operand.Read(level, heatmaps), operand.Write(points), operand.Write(scores)
-	const cellsPerNanosecond = 16
-	parallel.For(peakSearch{
-		level: level, points: outPoints.Data, scores: outScores.Data, heatmaps: in.Data,
+	outPoints, outScores := operand.Write(points), operand.Write(scores)
+	search := peakSearch{
+		level: level, points: outPoints.Data, scores: outScores.Data,
 		height: heatmaps.Size(2), width: heatmaps.Size(3), precision: p,
-	}, points.Len()/2, len(in.Data)/cellsPerNanosecond)
+	}
+	if work := parallel.Cheap.Of(heatmaps.Len()); heatmaps.IsContiguous() {
+		in := operand.Read(level, heatmaps)
+		parallel.For(packedSearch{search, in.Data}, points.Len()/2, work)
+		in.Release()
+	} else {
+		parallel.For(stridedSearch{search, heatmaps}, heatmaps.Size(0), work)
+	}
 	move(outPoints.Data)
-	in.Release()
 	outPoints.Commit(level)
 	outScores.Commit(level)
-}
-
-type peakSearch struct {
-	level                    dispatch.Level
-	points, scores, heatmaps []float32
-	height, width            int
-	precision                precision
-}
-
-// Run searches the heatmaps from up to to, so few at a time that the cells
-// around their peaks are still in the cache.
-func (s peakSearch) Run(from, to int) {
-	cells := s.height * s.width
-	var room [16]int
-	for ; from < to; from += len(room) {
-		peaks := room[:min(len(room), to-from)]
-		flat.ArgMax(s.level, peaks, s.heatmaps[from*cells:][:len(peaks)*cells], cells)
-		for i, peak := range peaks {
-			joint := from + i
-			heatmap := s.heatmaps[joint*cells:][:cells]
-			s.points[2*joint], s.points[2*joint+1] = s.locate(heatmap, peak)
-			if len(s.scores) > 0 {
-				s.scores[joint] = heatmap[peak]
-			}
-		}
-	}
-}
-
-func (s *peakSearch) locate(heatmap []float32, peak int) (x, y float32) {
-	if !(heatmap[peak] > 0) {
-		return 0, 0
-	}
-	column, row := peak%s.width, peak/s.width
-	x, y = float32(column), float32(row)
-	if s.precision == quarterCells && 1 < column && column < s.width-1 && 1 < row && row < s.height-1 {
-		x += quarterTowards(heatmap[peak-1], heatmap[peak+1])
-		y += quarterTowards(heatmap[peak-s.width], heatmap[peak+s.width])
-	}
-	return x, y
-}
-
-func quarterTowards(before, after float32) float32 {
-	switch {
-	case after > before:
-		return 0.25
-	case after < before:
-		return -0.25
-	}
-	return 0
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/pose"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -102,7 +102,7 @@ func randomHeatmaps(r *rand.Rand, maps, cells int) []float32 {
 }
 
 // checkAll compares every function with the reference. If strided, the heatmaps
-// are channels-last and the points lie in columns.
+// are channels-last and then cropped, and the points lie in columns.
 func checkAll(t *testing.T, r *rand.Rand, people, joints, height, width int, strided bool) {
 	t.Helper()
 	x := randomHeatmaps(r, people*joints, height*width)
@@ -138,6 +138,11 @@ func checkAll(t *testing.T, r *rand.Rand, people, joints, height, width int, str
 	expect("PeaksInBoxes", pose.PeaksInBoxes(points, scores, heatmaps, boxes), inBoxes)
 	expect("PeaksInCrops", pose.PeaksInCrops(points, scores, heatmaps, centers, sizes), inCrops)
 	expect("RefinedPeaks", pose.RefinedPeaks(points, scores, heatmaps), refined)
+	if strided {
+		cropped := zeros(people, joints, height, width+1).Slice(3, 0, width)
+		testkit.Must(t, tensor.Copy(cropped, heatmaps))
+		expect("RefinedPeaks, cropped", pose.RefinedPeaks(points, scores, cropped), refined)
+	}
 	expect("Uncrop", pose.Uncrop(points, points, centers, sizes, height, width), inCrops)
 }
 
@@ -148,6 +153,9 @@ func TestAgainstReference(t *testing.T) {
 			testkit.UseWorkers(t, 1+trial%3)
 			checkAll(t, r, r.IntN(4), r.IntN(12), 1+r.IntN(16), 1+r.IntN(16), trial%2 == 1)
 		}
+		// These are read in two parts: of people, and of rows or joints.
+		checkAll(t, r, 3, 3, 64, 60, true)
+		checkAll(t, r, testkit.Trials(3), 12, 70, 41, true)
 	})
 }
 
@@ -179,12 +187,28 @@ func TestBadInput(t *testing.T) {
 
 func TestNoAllocations(t *testing.T) {
 	points, scores, pairs, boxes := zeros(2, 3, 2), zeros(2, 3), zeros(2, 2), zeros(2, 4)
-	for _, heatmaps := range []view{zeros(2, 3, 5, 4), zeros(2, 5, 4, 3).Transpose(0, 3, 1, 2)} {
+	for _, heatmaps := range []view{zeros(2, 3, 5, 4), zeros(2, 5, 4, 3).Transpose(0, 3, 1, 2), zeros(1, 3, 120, 100).Reverse(3).Expand(2, 3, 120, 100)} {
 		testkit.NoAllocations(t, "Peaks", func() error { return pose.Peaks(points, scores, heatmaps) })
 		testkit.NoAllocations(t, "PeaksInBoxes", func() error { return pose.PeaksInBoxes(points, scores, heatmaps, boxes) })
 		testkit.NoAllocations(t, "PeaksInCrops", func() error { return pose.PeaksInCrops(points, scores, heatmaps, pairs, pairs) })
 	}
 	testkit.NoAllocations(t, "Uncrop", func() error { return pose.Uncrop(points, points, pairs, pairs, 5, 4) })
+}
+
+func TestStridedHeatmapsAreNotCopiedWhole(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under an emulator")
+	}
+	testkit.UseWorkers(t, 1)
+	x := zeros(1 << 20)
+	for name, heatmaps := range map[string]view{
+		"channels-last": x.Reshape(1, 256, 256, 16).Transpose(0, 3, 1, 2),
+		"cropped":       x.Reshape(1, 1, 1024, 1024).Slice(3, 1, 1024),
+		"some joints":   x.Reshape(256, 4, 32, 32).Slice(1, 0, 3),
+	} {
+		points := zeros(heatmaps.Size(0), heatmaps.Size(1), 2)
+		testkit.ScratchWithin(t, name, 256<<10, func() error { return pose.RefinedPeaks(points, view{}, heatmaps) })
+	}
 }
 
 // FuzzAPI checks valid calls against the reference, and then gives heatmaps an arbitrary size and stride.

@@ -4,10 +4,11 @@ import (
 	"fmt"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // Byte is a type that holds 8-bit values with a zero point.
@@ -72,13 +73,13 @@ func convertTensor[K direction[D, X, Q], D, X elem.Number, Q Byte](fn string, ds
 	p := borrowParameters[Q](1)
 	defer p.release()
 	p.scales[0], p.zeros[0] = max(scale, 0), zero
-	parallel.For(affineJob[K, D, X, Q]{dispatch.Active(), dst, x, p.scales, p.zeros, len(x)}, len(x), len(x)/elementsPerNanosecond)
+	parallel.For(affineJob[K, D, X, Q]{dispatch.Active(), dst, x, p.scales, p.zeros, len(x)}, len(x), elementCost.Of(len(x)))
 	return nil
 }
 
 // Channels that come round within shortestPeriod elements are repeated up to
-// that length, with parameters for every element, so that vectors are full.
-const shortestPeriod = 256
+// that length, so that vectors are full and calls are few.
+const shortestPeriod = 2048
 
 func convertChannels[K direction[D, X, Q], D, X elem.Number, Q Byte](fn string, dst []D, x []X, scales []float32, zeros []Q, inner int) error {
 	period, err := check.Product(fn, "len(scales) channels of inner elements", len(scales), inner)
@@ -93,18 +94,18 @@ func convertChannels[K direction[D, X, Q], D, X elem.Number, Q Byte](fn string, 
 		check.Apart(fn, "dst", dst, "scales", scales), check.Apart(fn, "dst", dst, "zeros", zeros)); err != nil || outer == 0 {
 		return err
 	}
-	copies, spread := 1, 1
-	if period < shortestPeriod && outer > 1 {
-		copies, spread, inner = min(outer, (shortestPeriod+period-1)/period), inner, 1
-	}
-	p := borrowParameters[Q](copies * len(scales) * spread)
+	level, copies := dispatch.Active(), min(outer, (shortestPeriod-1)/period+1)
+	p := borrowParameters[Q](copies * len(scales))
 	defer p.release()
-	p.fill(scales, zeros, spread)
-	parallel.For(affineJob[K, D, X, Q]{dispatch.Active(), dst, x, p.scales, p.zeros, inner}, len(x), len(x)/elementsPerNanosecond)
+	p.fill(level, scales, zeros)
+	parallel.For(affineJob[K, D, X, Q]{level, dst, x, p.scales, p.zeros, inner}, len(x), elementCost.Of(len(x)))
 	return nil
 }
 
 func checkScales(fn string, scales []float32) error {
+	if level := dispatch.Active(); isScale(flat.Reduce(level, flat.Min, scales)) && isScale(flat.Reduce(level, flat.Max, scales)) {
+		return nil
+	}
 	for i, scale := range scales {
 		if !isScale(scale) {
 			return checkScale(fn, fmt.Sprintf("scales[%d]", i), scale)
@@ -131,18 +132,15 @@ func (p parameters[Q]) release() {
 	p.loans[1].Release()
 }
 
-// fill gives each channel spread places, and goes round until all are taken.
-func (p parameters[Q]) fill(scales []float32, zeros []Q, spread int) {
-	for at := 0; at < len(p.scales); {
-		for channel, scale := range scales {
-			var zero Q
-			if zeros != nil {
-				zero = zeros[channel]
-			}
-			for end := at + spread; at < end; at++ {
-				p.scales[at], p.zeros[at] = max(scale, 0), zero // max turns −0 to 0
-			}
-		}
+// fill repeats the channels until all places are taken.
+func (p parameters[Q]) fill(level dispatch.Level, scales []float32, zeros []Q) {
+	copies := len(p.scales) / len(scales)
+	flat.Repeat(level, p.scales, scales, len(scales), copies)
+	dispatch.Abs(level, p.scales, p.scales) // which turns −0 to 0
+	if zeros == nil {
+		clear(p.zeros)
+	} else {
+		flat.Repeat(level, p.zeros, zeros, len(zeros), copies)
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/quant"
 )
@@ -27,6 +27,14 @@ func TestAffineExamples(t *testing.T) {
 	})
 }
 
+func TestChannelWithAScaleOfNegativeZero(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		scales := []float32{float32(math.Copysign(0, -1)), 1}
+		got := output(t, 4, func(dst []int8) error { return quant.QuantizeChannels(dst, []float32{1, -1, 1, -1}, scales, nil, 2) })
+		testkit.Equal(t, "q", got, []int8{127, -128, 1, -1})
+	})
+}
+
 func checkChannels[Q quant.Byte](t *testing.T, seed, outer, channels, inner int) {
 	t.Helper()
 	x, scales, zeros := normal(seed, outer*channels*inner), positive(seed, channels), randomBytes[Q](seed, channels)
@@ -41,8 +49,11 @@ func checkChannels[Q quant.Byte](t *testing.T, seed, outer, channels, inner int)
 
 func TestChannelsOnAnyAxis(t *testing.T) {
 	shapes := [][3]int{{0, 3, 2}, {1, 1, 1}, {1, 17, 9}, {101, 3, 1}, {2, 300, 1}, {30, 5, 3}, {3, 4, 67}}
+	for inner := 2; inner <= testkit.Trials(70)/2; inner++ {
+		shapes = append(shapes, [3]int{1 + inner%3, 37, inner})
+	}
 	if !testing.Short() {
-		shapes = append(shapes, [3]int{2, 2, 1<<16 + 1})
+		shapes = append(shapes, [3]int{2, 2, 1<<16 + 1}, [3]int{2, 1100, 3}, [3]int{700, 3, 2})
 	}
 	testkit.EachLevel(t, func(t *testing.T) {
 		for _, workers := range []int{1, 3} {

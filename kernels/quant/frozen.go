@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // AppendWeight appends the integers of a frozen model's weight to dst. As int8

@@ -2,9 +2,11 @@ package quant
 
 import (
 	"maps"
+	"math"
 	"slices"
 
-	"github.com/lanes/lanes/internal/stored"
+	"github.com/lanes/lanes/internal/files/stored"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // MarshalBinary saves the configuration and all state, in the format of docs/formats.md.
@@ -18,8 +20,9 @@ func (q *Quantizer) MarshalBinary() ([]byte, error) {
 	if q.frozen {
 		frozen = 1
 	}
-	payload := stored.Append(appendConfig(nil, q.config), frozen)
-	return stored.Seal(stored.Quantizer, appendHistory(payload, q.config, q.history)), nil
+	record := stored.Begin(stored.Quantizer, fieldBytes+4*q.config.ringSlots())
+	record = stored.Append(appendConfig(record, q.config), frozen)
+	return stored.Seal(appendHistory(record, q.config, q.history)), nil
 }
 
 // UnmarshalBinary replaces the configuration and all state by saved ones. If
@@ -42,18 +45,60 @@ func (q *Quantizer) UnmarshalBinary(data []byte) error {
 
 // MarshalBinary saves the model at any stage, in the format of docs/formats.md.
 // Equal models give equal bytes.
+//
+// In training, a record holds the whole window of each tensor under RangeAbsMax. It
+// is an error if more than 2^29 of all those slots, or 2 GiB, are yet to be used; on a
+// 32-bit platform, half as many.
 func (m *Model) MarshalBinary() ([]byte, error) {
+	const fn = "quant.Model.MarshalBinary"
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	if err := checkMade("quant.Model.MarshalBinary", m.config.Weights, "NewModel"); err != nil {
+	if err := checkMade(fn, m.config.Weights, "NewModel"); err != nil {
 		return nil, err
 	}
-	payload := appendConfig(appendConfig(nil, m.config.Weights), m.config.Activations)
-	payload = stored.Append(stored.Append(payload, uint8(m.stage)), int64(len(m.tensors)))
-	for _, name := range slices.Sorted(maps.Keys(m.tensors)) {
-		payload = m.appendTensor(stored.AppendSlice(payload, []byte(name)), m.tensors[name])
+	size, err := m.payloadSize(fn)
+	if err != nil {
+		return nil, err
 	}
-	return stored.Seal(stored.Model, payload), nil
+	record := appendConfig(appendConfig(stored.Begin(stored.Model, size), m.config.Weights), m.config.Activations)
+	record = stored.Append(stored.Append(record, uint8(m.stage)), int64(len(m.tensors)))
+	for _, name := range slices.Sorted(maps.Keys(m.tensors)) {
+		record = m.appendTensor(stored.AppendSlice(record, []byte(name)), m.tensors[name])
+	}
+	return stored.Seal(record), nil
+}
+
+const (
+	// fieldBytes covers the fields of fixed size in a quantiser, a model or a tensor.
+	fieldBytes = 40
+	// maxUnusedSlots bounds what a record needs beyond the memory that its model has.
+	maxUnusedSlots = min(1<<29, math.MaxInt/8+1)
+)
+
+// payloadSize returns a little more than the bytes of the model's payload.
+func (m *Model) payloadSize(fn string) (int, error) {
+	size, unused := int64(fieldBytes), int64(0)
+	for name, t := range m.tensors {
+		size += int64(fieldBytes + len(name) + 2*len(t.words) + len(t.bytes))
+		if m.stage == Training {
+			slots := int64(m.config.of(t.role).ringSlots())
+			size, unused = size+4*slots, unused+slots-int64(len(t.ring.slots))
+		}
+	}
+	if unused > maxUnusedSlots || size > math.MaxInt-2*fieldBytes {
+		return 0, check.Errorf(check.ErrArgument, fn,
+			"the record would have about %d bytes, with %d unused slots in the windows of %d tensors, want at most %d such slots: freeze the model, or use a shorter Window",
+			size, unused, len(m.tensors), maxUnusedSlots)
+	}
+	return int(size), nil
+}
+
+// ringSlots returns the length of a stored ring.
+func (c Config) ringSlots() int {
+	if c.Rule == RangeAbsMax {
+		return c.Window
+	}
+	return 0
 }
 
 // UnmarshalBinary replaces the whole model by a saved one. If data is truncated,
@@ -106,7 +151,7 @@ func appendHistory(payload []byte, c Config, h history) []byte {
 	payload = stored.Append(stored.Append(payload, h.scale), h.steps)
 	switch c.Rule {
 	case RangeAbsMax:
-		return stored.AppendSlice(payload, h.ring)
+		return stored.AppendPadded(payload, h.ring.slots, c.Window)
 	case MovingAverageAbsMax:
 		return stored.Append(payload, h.sum, h.weight)
 	}
@@ -117,11 +162,15 @@ func readHistory(r *stored.Reader, c Config) history {
 	h := history{scale: readScale(r, "a scale"), steps: readCount(r, "a step counter")}
 	switch c.Rule {
 	case RangeAbsMax:
-		if h.ring = stored.GetSlice[float32](r); len(h.ring) != c.Window {
-			r.Fail("a ring has %d slots, want %d (the window)", len(h.ring), c.Window)
+		slots, n := stored.GetPadded[float32](r)
+		if n != c.Window {
+			r.Fail("a ring has %d slots, want %d (the window)", n, c.Window)
 		}
-		for _, a := range h.ring {
+		for _, a := range slots {
 			requireScale(r, "a slot of a ring", a)
+		}
+		if !r.Failed() {
+			h.ring = resumedRing(slots, c.slotOf(h.steps))
 		}
 	case MovingAverageAbsMax:
 		h.sum, h.weight = readScale(r, "a moving sum"), readScale(r, "a moving weight")

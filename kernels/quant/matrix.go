@@ -5,8 +5,8 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Layout is the order of a weight matrix's axes.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/quant"
 )
@@ -45,6 +45,18 @@ func TestProductOfAnyShape(t *testing.T) {
 			checkProduct[uint8](t, seed+1, positions, in, out, 1)
 			checkProduct[int8](t, seed+1, seed%3, in, out, positions+1)
 			checkProduct[uint8](t, seed, seed%3, in, out, positions+1)
+		}
+	})
+}
+
+func TestProductOfNarrowPlanes(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		testkit.UseWorkers(t, 2)
+		for inner := 2; inner <= 17; inner += 1 + inner/4 {
+			checkProduct[int8](t, inner, 1+inner%3, 5, 33, inner)
+		}
+		if !testing.Short() {
+			checkProduct[uint8](t, 1, 35, 2, 1500, 3) // two groups of images, and a part of one
 		}
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Stage is how far a [Model] has come. It only moves forward.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/stored/storedtest"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/storedtest"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/quant"
 )

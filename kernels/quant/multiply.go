@@ -5,9 +5,10 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // output turns the sums of a channel into floats: (sum · (scale · scales[channel]))
@@ -42,9 +43,6 @@ type product[D int32 | float32, A Byte] struct {
 	maxRange      float32
 }
 
-// productsPerNanosecond is roughly the pace of the kernels.
-const productsPerNanosecond = 64
-
 func multiply[D int32 | float32, A Byte](level dispatch.Level, dst []D, x []A, zero A, w *Matrix, inner int, o output) {
 	if len(dst) == 0 {
 		return
@@ -57,17 +55,51 @@ func multiply[D int32 | float32, A Byte](level dispatch.Level, dst []D, x []A, z
 	if elem.IsFloat[D]() {
 		o.spread(p.factors, p.bias)
 	}
-	nanoseconds := int(min(int64(len(dst))*int64(w.in)/productsPerNanosecond, math.MaxInt32))
-	if inner == 1 {
-		blocks := (len(x)/w.in-1)/blockRows + 1
-		parallel.For(rowsJob[D, A](p), blocks*panels, nanoseconds)
-		return
+	switch {
+	case inner == 1:
+		p.runRows()
+	case inner <= narrowPlane && inner < w.out:
+		p.runNarrowPlanes(inner)
+	default:
+		p.runPlanes(inner)
 	}
-	weights, weightsLoan := scratch.Get[int16](len(w.panels))
-	defer weightsLoan.Release()
-	dispatch.WidenBytes(level, weights, w.panels, 0)
-	blocks := len(x) / (w.in * inner) * panelsFor(inner)
-	parallel.For(planesJob[D, A]{p, weights, inner}, blocks*panels, nanoseconds)
+}
+
+func (p product[D, A]) work() parallel.Work { return parallel.Product.Times(p.w.in).Of(len(p.dst)) }
+
+func (p product[D, A]) runRows() {
+	blocks := (len(p.x)/p.w.in-1)/blockRows + 1
+	parallel.For(rowsJob[D, A](p), blocks*panelsFor(p.w.out), p.work())
+}
+
+func (p product[D, A]) runPlanes(inner int) {
+	weights, loan := scratch.Get[int16](len(p.w.panels))
+	defer loan.Release()
+	dispatch.WidenBytes(p.level, weights, p.w.panels, 0)
+	blocks := len(p.x) / (p.w.in * inner) * panelsFor(inner)
+	parallel.For(planesJob[D, A]{p, weights, inner}, blocks*panelsFor(p.w.out), p.work())
+}
+
+// narrowPlane is the most positions that leave so much of a panel empty that rows are faster.
+const narrowPlane = generic.PanelWidth / 2
+
+// runNarrowPlanes takes a group of images at a time. Transposed, its (images·channels, inner)
+// is (inner·images, channels), which has the channels last.
+func (p product[D, A]) runNarrowPlanes(inner int) {
+	in, out := p.w.in, p.w.out
+	images := len(p.x) / (in * inner)
+	group := min(images, max(longestRun/max(in, out), blockRows)/inner)
+	x, xLoan := scratch.Get[A](group * in * inner)
+	defer xLoan.Release()
+	dst, dstLoan := scratch.Get[D](group * out * inner)
+	defer dstLoan.Release()
+	for first := 0; first < images; first += group {
+		n, rows := min(group, images-first), p
+		rows.x, rows.dst = x[:n*in*inner], dst[:n*out*inner]
+		flat.Transpose(p.level, rows.x, p.x[first*in*inner:], n*in, inner, n*in, inner)
+		rows.runRows()
+		flat.Transpose(p.level, p.dst[first*out*inner:], rows.dst, inner, n*out, inner, n*out)
+	}
 }
 
 // blockRows is a whole number of the kernels' tiles.

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Quantizer follows the scale of one tensor through training. It is safe for

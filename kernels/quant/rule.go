@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // Rule says how a tensor's scale follows A, its largest magnitude, from step to step.
@@ -89,19 +89,22 @@ func (c Config) check(fn, name string) error {
 	return nil
 }
 
+// slotOf returns the place of a step in the ring of RangeAbsMax.
+func (c Config) slotOf(step int64) int { return int(step % int64(c.Window)) }
+
 // history is what a rule remembers of one tensor.
 type history struct {
 	scale float32
 	steps int64
 	// The mean of MovingAverageAbsMax is sum/weight. Paddle calls them accum and state.
 	sum, weight float32
-	ring        []float32 // of RangeAbsMax
+	ring        ring // of RangeAbsMax
 }
 
 func newHistory(c Config) history {
 	h := history{scale: 0.001, sum: 1, weight: 1}
 	if c.Rule == RangeAbsMax {
-		h.ring = make([]float32, c.Window)
+		h.ring = newRing(c.Window)
 	}
 	return h
 }
@@ -119,13 +122,11 @@ func (h *history) observe(level dispatch.Level, c Config, x []float32) (fault st
 	case AbsMax:
 		h.scale = a
 	case RangeAbsMax:
-		slot := &h.ring[(h.steps+1)%int64(len(h.ring))]
-		evicted := *slot
-		*slot = a
+		evicted, largest := h.ring.put(c.slotOf(h.steps+1), a)
 		if h.scale < a {
 			h.scale = a
 		} else if gap := evicted - h.scale; -1e-6 < gap && gap < 1e-6 {
-			h.scale = flat.Reduce(level, flat.AbsMax, h.ring)
+			h.scale = largest
 		}
 	case MovingAverageAbsMax:
 		sum, weight := float32(c.Rate*h.sum)+a, float32(c.Rate*h.weight)+1
@@ -151,7 +152,7 @@ func absMax(level dispatch.Level, x []float32) (a float32, fault string) {
 	if len(x) > longestRun {
 		maxima, loan := scratch.Get[float32]((len(x)-1)/longestRun + 1)
 		defer loan.Release()
-		parallel.For(absMaxJob{level, maxima, x}, len(maxima), len(x)/(2*elementsPerNanosecond))
+		parallel.For(absMaxJob{level, maxima, x}, len(maxima), parallel.Cheap.Of(len(x)))
 		x = maxima
 	}
 	if a = flat.Reduce(level, flat.AbsMax, x); !isScale(a) {

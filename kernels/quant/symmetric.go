@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Quantized is a type that holds symmetrically quantised values. In a float32
@@ -73,7 +73,7 @@ func StraightThrough(dx, dy []float32) error {
 		return err
 	}
 	if elem.Address(dx) != elem.Address(dy) {
-		parallel.For(copyJob{dx, dy}, len(dx), len(dx)/elementsPerNanosecond)
+		parallel.For(copyJob{dx, dy}, len(dx), elementCost.Of(len(dx)))
 	}
 	return nil
 }
@@ -110,19 +110,19 @@ func newGrid(scale float32, bits int) grid {
 	return grid{scale, top * (1 / divisor), top}
 }
 
-// elementsPerNanosecond is roughly the pace of the elementwise kernels.
-const elementsPerNanosecond = 8
+// elementCost is the pace of the elementwise kernels.
+const elementCost = 3 * parallel.Cheap / 2
 
 func quantize[Q Quantized](level dispatch.Level, dst []Q, x []float32, g grid) {
-	parallel.For(quantizeJob[Q]{level, dst, x, g}, len(x), len(x)/elementsPerNanosecond)
+	parallel.For(quantizeJob[Q]{level, dst, x, g}, len(x), elementCost.Of(len(x)))
 }
 
 func dequantize[A Accumulator](level dispatch.Level, dst []float32, q []A, scale, maxRange float32) {
-	parallel.For(dequantizeJob[A]{level, dst, q, scale, maxRange}, len(q), len(q)/elementsPerNanosecond)
+	parallel.For(dequantizeJob[A]{level, dst, q, scale, maxRange}, len(q), elementCost.Of(len(q)))
 }
 
 func quantizeDequantize(level dispatch.Level, dst, x []float32, g grid) {
-	parallel.For(fusedJob{level, dst, x, g}, len(x), len(x)/elementsPerNanosecond)
+	parallel.For(fusedJob{level, dst, x, g}, len(x), elementCost.Of(len(x)))
 }
 
 type quantizeJob[Q Quantized] struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -53,6 +53,16 @@ func TestSoftmax(t *testing.T) {
 		dst, in = outputOver(d, x.shape, x)
 		testkit.Near(d, "Softmax", dst.result(d, tensor.Softmax(dst.View, in, name)), mapped(want, math.Exp), bound, 0)
 	})
+}
+
+func TestSoftmaxOfTallNarrowPlanesCopiesOneAtATime(t *testing.T) {
+	const planes, size, width = 16, 5000, 2
+	testkit.UseWorkers(t, 1)
+	x := normal[float32](draw{t, testkit.Rand(0)}, []int{planes, size, width})
+	dst, in := tensor.Of(make([]float32, len(x.data)), x.shape...), x.view()
+	testkit.ScratchWithin(t, "LogSoftmax", len(x.data), func() error { return tensor.LogSoftmax(dst, in, 1) })
+	last := dense[float32]{[]int{size, width}, x.data[(planes-1)*size*width:]}
+	testkit.Near(t, "the last plane", dst.Data()[(planes-1)*size*width:], alongLines(last, 0, size, logSoftmax).data, 0, 4e-6)
 }
 
 // sorted is the stable order of a line, with NaN above all.
@@ -278,23 +288,27 @@ func TestPad(t *testing.T) {
 	property(t, 150, func(d draw) {
 		x, mode := numbers[float32](d, d.shapeWithin(0, choose(testing.Short(), 30, 500))), tensor.PadMode(d.r.IntN(4))
 		before, after, shape := d.widths(x.shape, mode)
-		d.helped(shape)(tensor.PadShape(nil, x.shape, before, after))
-		grad, want, wantGrad := numbers[float32](d, shape), make([]float32, count(shape)), make([]float32, len(x.data))
-		source := make([]int, len(shape))
-		for i, index := range indices(shape) {
-			for axis, j := range index {
-				source[axis] = padSource(j, x.shape[axis], before[axis], after[axis], mode)
-			}
-			if want[i] = 99; !slices.Contains(source, -1) {
-				want[i] = x.at(source)
-				wantGrad[x.position(source)] += grad.data[i]
-			}
-		}
-		dst := output[float32](d, shape)
-		testkit.Equal(d, "Pad", dst.result(d, tensor.Pad(dst.View, input(d, x), before, after, mode, 99)), want)
-		dst = output[float32](d, x.shape)
-		testkit.Near(d, "PadGrad", dst.result(d, tensor.PadGrad(dst.View, input(d, grad), before, after, mode)), wantGrad, 0, 0)
+		checkPad(d, x, before, after, shape, mode)
 	})
+}
+
+func checkPad(d draw, x dense[float32], before, after, shape []int, mode tensor.PadMode) {
+	d.helped(shape)(tensor.PadShape(nil, x.shape, before, after))
+	grad, want, wantGrad := numbers[float32](d, shape), make([]float32, count(shape)), make([]float32, len(x.data))
+	source := make([]int, len(shape))
+	for i, index := range indices(shape) {
+		for axis, j := range index {
+			source[axis] = padSource(j, x.shape[axis], before[axis], after[axis], mode)
+		}
+		if want[i] = 99; !slices.Contains(source, -1) {
+			want[i] = x.at(source)
+			wantGrad[x.position(source)] += grad.data[i]
+		}
+	}
+	dst := output[float32](d, shape)
+	testkit.Equal(d, "Pad", dst.result(d, tensor.Pad(dst.View, input(d, x), before, after, mode, 99)), want)
+	dst = output[float32](d, x.shape)
+	testkit.Near(d, "PadGrad", dst.result(d, tensor.PadGrad(dst.View, input(d, grad), before, after, mode)), wantGrad, 0, 0)
 }
 
 func TestJoining(t *testing.T) {

@@ -3,8 +3,8 @@ package tensor
 import (
 	"math"
 
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 func atLeast(fn, name string, got, least int) error {

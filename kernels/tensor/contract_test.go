@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -100,6 +100,17 @@ func calls(dst, x view32, idx tensor.View[int32]) map[string]func() error {
 		"Rank":           func() error { return tensor.Rank(idx, x, 1, kernels.Ascending) },
 		"TopK":           func() error { return tensor.TopK(dst.Slice(2, 0, 2), tensor.View[int]{}, x, 2, 2, kernels.Descending) },
 		"Take":           func() error { return tensor.Take(dst, x, idx.Select(0, 0).Select(0, 0), 2, kernels.Wrap) },
+		"Pow":            func() error { return tensor.Pow(dst, x, top) },
+		"Sin":            func() error { return tensor.Sin(dst, x) },
+		"IsNaN":          func() error { return tensor.IsNaN(less, top) },
+		"Xor":            func() error { return tensor.Xor(less, less, cond) },
+		"Any":            func() error { return tensor.Any(less.Select(0, 0).Select(0, 0), cond) },
+		"Variance":       func() error { return tensor.Variance(dst.Select(0, 0).Select(1, 0), x, 1, 0, 2) },
+		"Product":        func() error { return tensor.Product(dst.Select(0, 0), x, 0) },
+		"CumSum":         func() error { return tensor.CumSum(dst, x, 1) },
+		"ArgMin":         func() error { return tensor.ArgMin(idx.Select(0, 0), x, 0) },
+		"Scatter":        func() error { return tensor.Scatter(dst, x, idx.Select(0, 0).Select(0, 0), 2, kernels.Wrap) },
+		"ScatterAlong":   func() error { return tensor.ScatterAlong(dst, x, idx, 1, kernels.Wrap) },
 		"TakeAlongGrad":  func() error { return tensor.TakeAlongGrad(dst, x, idx, 1, kernels.Clamp) },
 		"Pad":            func() error { return tensor.Pad(dst, x, []int{0, 1, -1}, []int{0, -1, 1}, kernels.PadReflect, 0) },
 		"PadGrad":        func() error { return tensor.PadGrad(dst, x, []int{0, 2, 1}, []int{0, -2, -1}, kernels.PadEdge) },

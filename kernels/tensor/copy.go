@@ -2,8 +2,8 @@ package tensor
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/scratch"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // Copy sets dst to x, which broadcasts. It is how a strided view becomes contiguous.
@@ -35,4 +35,11 @@ func fill[T Element](level dispatch.Level, dst *strided.Array, value T) {
 func temporary[T Element](s *shape) (strided.Array, *scratch.Loan) {
 	data, loan := scratch.Get[T](s.Product(0, s.Rank))
 	return strided.Contiguous(data, *s), loan
+}
+
+// makeRows moves the axis last in each of the arrays.
+func makeRows(axis int, arrays ...*strided.Array) {
+	for _, a := range arrays {
+		a.MoveAxis(axis, a.Rank-1)
+	}
 }

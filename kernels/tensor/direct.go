@@ -1,8 +1,9 @@
 package tensor
 
 import (
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/strided"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -13,7 +14,7 @@ import (
 // operators have no such second check, so their conditions must rule out every fault.
 
 // directRows reports whether x is contiguous, small and not empty, and the axis is its last.
-func directRows(x *strided.Array, axis int, cost strided.Cost) bool {
+func directRows(x *strided.Array, axis int, cost parallel.Cost) bool {
 	return x.Dense && x.Len > 0 && x.Rank > 0 && (axis == -1 || axis == x.Rank-1) && !cost.Shared(x.Len)
 }
 
@@ -34,14 +35,14 @@ func elements[T Element](a *strided.Array) []T { return elem.Slice[T](a.Data) }
 
 // takeDirectly is [Take] of whole rows. It reports whether it is done.
 func takeDirectly[T Element, I Index](dst, x, idx *strided.Array, axis int, mode IndexMode) bool {
-	return axis == 0 && x.Rank > 0 && dst.Dense && x.Dense && idx.Dense && dst.Len > 0 && !strided.Indexed.Shared(dst.Len) &&
+	return axis == 0 && x.Rank > 0 && dst.Dense && x.Dense && idx.Dense && dst.Len > 0 && !parallel.Indexed.Shared(dst.Len) &&
 		isTakeShape(dst.List(), x.List(), idx.List(), 0) &&
 		kernels.GatherRows(elements[T](dst), elements[T](x), x.Product(1, x.Rank), elements[I](idx), mode) == nil
 }
 
 // padDirectly is [Pad] of the last axis, or the last two. It reports whether it is done.
 func padDirectly[T Element](dst, x *strided.Array, before, after []int, mode PadMode, fill T) bool {
-	if !directRows(dst, -1, strided.Cheap) || !x.Dense || x.Rank != dst.Rank || len(before) != x.Rank || len(after) != x.Rank {
+	if !directRows(dst, -1, parallel.Cheap) || !x.Dense || x.Rank != dst.Rank || len(before) != x.Rank || len(after) != x.Rank {
 		return false
 	}
 	last := x.Rank - 1

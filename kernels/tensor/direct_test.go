@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
-	"github.com/lanes/lanes/internal/tuning"
+	"github.com/lanes/lanes/internal/ground/tuning"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )

@@ -3,13 +3,14 @@ package tensor
 import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
 )
 
 // elementwise checks dst, which is the first array, and the named inputs after it. Then it runs the kernel.
-func elementwise(fn string, kernel strided.Kernel, cost strided.Cost, names []string, arrays ...*strided.Array) error {
+func elementwise(fn string, kernel strided.Kernel, cost parallel.Cost, names []string, arrays ...*strided.Array) error {
 	dst := arrays[0]
 	if strided.MapDirectly(kernel, cost, arrays) {
 		return nil
@@ -58,7 +59,7 @@ func (slicesOnly) Scalars(strided.Set) strided.Set { return 0 }
 
 // Where sets dst to a where cond holds, else to b. A cond of shape (n, 1) chooses whole rows.
 func Where[T Element](dst View[T], cond View[bool], a, b View[T]) error {
-	return elementwise("tensor.Where", where[T]{}, strided.Cheap, namesWhere, &dst.array, &cond.array, &a.array, &b.array)
+	return elementwise("tensor.Where", where[T]{}, parallel.Cheap, namesWhere, &dst.array, &cond.array, &a.array, &b.array)
 }
 
 type where[T Element] struct{}
@@ -83,35 +84,44 @@ func Compare[T Number](dst View[bool], a, b View[T], r Relation) error {
 	if err := check.Choice(fn, "the relation", r, kernels.GreaterEqual); err != nil {
 		return err
 	}
-	return elementwise(fn, comparison[T](r), strided.Cheap, namesAB, &dst.array, &a.array, &b.array)
+	return elementwise(fn, comparison[T](r), parallel.Cheap, namesAB, &dst.array, &a.array, &b.array)
 }
 
 type comparison[T Number] uint8
 
-func (comparison[T]) Scalars(constant strided.Set) strided.Set { return constant & second }
+func (comparison[T]) Scalars(constant strided.Set) strided.Set { return constant.First() }
+
+// mirrored has the relation that holds with the operands swapped.
+var mirrored = [...]generic.Relation{
+	generic.Equal: generic.Equal, generic.NotEqual: generic.NotEqual,
+	generic.Less: generic.Greater, generic.LessEqual: generic.GreaterEqual,
+	generic.Greater: generic.Less, generic.GreaterEqual: generic.LessEqual,
+}
 
 func (c comparison[T]) Apply(r strided.Run) {
-	dst, a := strided.Slice[bool](&r, 0), strided.Slice[T](&r, 1)
-	if r.Scalars == second {
+	switch dst, a, b := strided.Slice[bool](&r, 0), strided.Slice[T](&r, 1), strided.Slice[T](&r, 2); r.Scalars {
+	case first:
+		dispatch.CompareScalar(r.Level, dst, b, strided.Value[T](&r, 1), mirrored[c])
+	case second:
 		dispatch.CompareScalar(r.Level, dst, a, strided.Value[T](&r, 2), generic.Relation(c))
-	} else {
-		dispatch.Compare(r.Level, dst, a, strided.Slice[T](&r, 2), generic.Relation(c))
+	default:
+		dispatch.Compare(r.Level, dst, a, b, generic.Relation(c))
 	}
 }
 
 // And sets dst to a && b.
 func And(dst, a, b View[bool]) error {
-	return elementwise("tensor.And", logic{op: and}, strided.Cheap, namesAB, &dst.array, &a.array, &b.array)
+	return elementwise("tensor.And", logic{op: and}, parallel.Cheap, namesAB, &dst.array, &a.array, &b.array)
 }
 
 // Or sets dst to a || b.
 func Or(dst, a, b View[bool]) error {
-	return elementwise("tensor.Or", logic{op: or}, strided.Cheap, namesAB, &dst.array, &a.array, &b.array)
+	return elementwise("tensor.Or", logic{op: or}, parallel.Cheap, namesAB, &dst.array, &a.array, &b.array)
 }
 
 // Not sets dst to !x.
 func Not(dst, x View[bool]) error {
-	return elementwise("tensor.Not", logic{op: not}, strided.Cheap, namesX, &dst.array, &x.array)
+	return elementwise("tensor.Not", logic{op: not}, parallel.Cheap, namesX, &dst.array, &x.array)
 }
 
 // operation tells apart the operators that share a kernel type.
@@ -121,20 +131,25 @@ const (
 	and operation = iota
 	or
 	not
-	add
-	subtract
-	multiply
-	minimum
-	maximum
+	negate
 	abs
 	sign
 	square
-	floor
-	round
+	reciprocal
 	sqrt
+	rsqrt
+	floor
+	ceil
+	round
 	exp
+	expm1
 	log
+	log1p
 	sigmoid
+	tanh
+	erf
+	sin
+	cos
 	toFloat16
 	toBFloat16
 	fromFloat16
@@ -162,7 +177,7 @@ func Clip[T Number](dst, x, lo, hi View[T]) error {
 	if lo.array.Absent() || hi.array.Absent() {
 		openBounds(&lo, &hi)
 	}
-	return elementwise("tensor.Clip", clip[T]{}, strided.Cheap, namesClip, &dst.array, &x.array, &lo.array, &hi.array)
+	return elementwise("tensor.Clip", clip[T]{}, parallel.Cheap, namesClip, &dst.array, &x.array, &lo.array, &hi.array)
 }
 
 // openBounds replaces absent bounds with ones that no value is beyond.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -47,8 +47,8 @@ func checkBinary[D, T tensor.Element](d draw, name string, a, b dense[T], shape 
 
 func TestBinaryOperators(t *testing.T) {
 	property(t, 30, func(d draw) {
-		binaryOperators[float32](d)
-		binaryOperators[int64](d)
+		binaryOperators[float32](d, d.shape(0))
+		binaryOperators[int64](d, d.shape(0))
 		shape := d.shape(0)
 		checkBinary(d, "Divide", numbers[float64](d, d.narrower(shape)), numbers[float64](d, d.narrower(shape)), shape,
 			tensor.Divide, func(a, b float64) float64 { return a / b })
@@ -59,8 +59,7 @@ func TestBinaryOperators(t *testing.T) {
 	})
 }
 
-func binaryOperators[T tensor.Number](d draw) {
-	shape := d.shape(0)
+func binaryOperators[T tensor.Number](d draw, shape []int) {
 	a, b := numbers[T](d, d.narrower(shape)), numbers[T](d, d.narrower(shape))
 	checkBinary(d, "Add", a, b, shape, tensor.Add, func(a, b T) T { return a + b })
 	checkBinary(d, "Subtract", a, b, shape, tensor.Subtract, func(a, b T) T { return a - b })

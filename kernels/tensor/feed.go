@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
 )
 

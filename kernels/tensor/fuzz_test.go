@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -99,6 +99,15 @@ func operator(s *script, shape []int) fuzzed {
 		{slices.Insert(slices.Clone(shape), at, 2), shape, nil, func(dst, a, b view32, _ positions) error { return tensor.Stack(dst, axis, a, b) }},
 		{doubled, shape, nil, func(dst, a, _ view32, _ positions) error { return tensor.Repeat(dst, a, axis, n) }},
 		{doubled, shape, nil, func(dst, a, _ view32, _ positions) error { return tensor.Tile(dst, a, with(ones, at, n)...) }},
+		{shape, shape, nil, func(dst, a, _ view32, _ positions) error { return tensor.Tanh(dst, a) }},
+		{shape, shape[at:], nil, func(dst, a, b view32, _ positions) error { return tensor.Pow(dst, a, b) }},
+		{shape, shape[at:], nil, func(dst, a, b view32, _ positions) error { return tensor.Mod(dst, b, a) }},
+		{reduced, shape, nil, func(dst, a, _ view32, _ positions) error { return tensor.Product(dst, a, axis) }},
+		{reduced, shape, nil, func(dst, a, _ view32, _ positions) error { return tensor.Variance(dst, a, n, axis) }},
+		{shape, shape, nil, func(dst, a, _ view32, _ positions) error { return tensor.CumSum(dst, a, axis) }},
+		{shape, shape, nil, func(dst, a, _ view32, _ positions) error { return tensor.ExclusiveCumSum(dst, a, axis) }},
+		{shape, two, []int{2}, func(dst, a, _ view32, idx positions) error { return tensor.Scatter(dst, a, idx, axis, indexMode) }},
+		{shape, two, two, func(dst, a, _ view32, idx positions) error { return tensor.ScatterAlong(dst, a, idx, axis, indexMode) }},
 	}
 	return all[s.next(len(all))]
 }
@@ -124,10 +133,10 @@ func FuzzAPI(f *testing.F) {
 		op, memory := operator(s, shape), slices.Clone(values)
 		dst, a, b := viewIn(s, memory, 0, op.dst), viewIn(s, memory, part*min(1, s.next(6)), op.a), viewIn(s, memory, 2*part, shape)
 		idx := viewIn(s, labels, 0, op.idx)
-		if max(a.Len(), b.Len(), idx.Len()) > len(memory) {
+		if max(dst.Len(), a.Len(), b.Len(), idx.Len()) > len(memory) {
 			return // too many to copy here
 		}
-		packedA, packedB := packed(t, a), packed(t, b)
+		want, packedA, packedB := packed(t, dst), packed(t, a), packed(t, b) // a scatter keeps part of dst
 
 		if err := op.call(dst, a, b, idx); err != nil {
 			if !slices.ContainsFunc([]error{kernels.ErrShape, kernels.ErrIndex, kernels.ErrOverlap, kernels.ErrArgument},
@@ -137,7 +146,6 @@ func FuzzAPI(f *testing.F) {
 			testkit.Equal(t, "the memory after an error", memory, values)
 			return
 		}
-		want := tensor.Of(make([]float32, dst.Len()), dst.Shape()...)
 		testkit.Must(t, op.call(want, packedA, packedB, packed(t, idx)))
 		testkit.Equal(t, "dst", packed(t, dst).Data(), want.Data())
 		testkit.Must(t, tensor.Fill(dst, 0))

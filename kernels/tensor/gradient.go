@@ -4,9 +4,10 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/scratch"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // WhereGrad sets gradA and gradB to the gradients for the a and b of [Where],
@@ -157,7 +158,7 @@ func backward[T Float](g *gradients, kernels [2]strided.Kernel, outputs []*strid
 			staged[i], loans[i] = temporary[T](&grad.Shape)
 			operands[0] = &staged[i]
 		}
-		strided.Map(level, kernels[i], strided.Cheap, all...)
+		strided.Map(level, kernels[i], parallel.Cheap, all...)
 	}
 	for i, loan := range loans {
 		if loan != nil {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 

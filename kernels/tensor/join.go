@@ -4,11 +4,11 @@ import (
 	"strconv"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/scratch"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Concat joins the parts along an axis. On their other axes they must agree.
@@ -42,7 +42,7 @@ func join[T Element](fn string, dst *strided.Array, axis int, parts []View[T], s
 		return err
 	}
 	level, from := dispatch.Active(), 0
-	if dst.Dense && want.Product(axis, want.Rank) == len(parts) && interleave(level, elem.Slice[T](dst.Data), parts) {
+	if dst.Len == 0 || dst.Dense && joinRows(level, elements[T](dst), want.Product(0, axis), parts) {
 		return nil
 	}
 	for i := range parts {
@@ -59,81 +59,101 @@ func join[T Element](fn string, dst *strided.Array, axis int, parts []View[T], s
 	return nil
 }
 
-// interleave joins a few contiguous parts that are one column of dst each, and reports whether they are such.
-func interleave[T Element](level dispatch.Level, dst []T, parts []View[T]) bool {
-	var columns [flat.MostInterleaved][]T
+// joinRows joins contiguous parts that have many rows each, and reports whether they are such.
+// It takes a few rows of every part at a time, so that each line of dst is fetched once.
+func joinRows[T Element](level dispatch.Level, dst []T, rows int, parts []View[T]) bool {
+	const fewestRows = 16
+	job := joinJob[T]{level: level, dst: dst, rows: rows, count: len(parts)}
+	if len(parts) > len(job.parts) || rows < fewestRows {
+		return false
+	}
 	for i := range parts {
-		part := &parts[i].array
-		if len(parts) < 2 || len(parts) > len(columns) || !part.Dense || part.Len != len(dst)/len(parts) {
+		if !parts[i].array.Dense {
 			return false
 		}
-		columns[i] = elem.Slice[T](part.Data)
+		job.parts[i] = elements[T](&parts[i].array)
 	}
-	flat.Interleave(level, dst, columns[:len(parts)])
+	parallel.For(job, rows, parallel.Cheap.Of(len(dst)))
 	return true
 }
 
-// Repeat writes each slice of x along an axis so many times: 1 2 twice is 1 1 2 2.
-func Repeat[T Element](dst, x View[T], axis, times int) error {
-	const fn = "tensor.Repeat"
-	axis, err := checkAlong(fn, "x", &x.array, axis)
-	if err != nil {
-		return err
-	}
-	want, err := repeatShape(fn, x.array.Shape, axis, times)
-	if err = check.First(err, checkResult(fn, "dst", &dst.array, &want, &x.array)); err != nil || dst.array.Len == 0 {
-		return err
-	}
-	level := dispatch.Active()
-	in, out := strided.Read[T](level, &x.array), strided.Reserve[T](&dst.array)
-	repeatRows(level, out.Data, in.Data, want.Product(axis+1, want.Rank))
-	in.Release()
-	out.Commit(level, &dst.array)
-	return nil
+type joinJob[T Element] struct {
+	level       dispatch.Level
+	dst         []T
+	parts       [16][]T
+	rows, count int
 }
 
-// repeatRows fills dst with equally many copies of each row of x.
-func repeatRows[T Element](level dispatch.Level, dst, x []T, cols int) {
-	rows := len(x) / cols
-	to := strided.Contiguous(dst, shape{Rank: 3, Sizes: [MaxRank]int{rows, len(dst) / len(x), cols}})
-	from := strided.Contiguous(x, shape{Rank: 3, Sizes: [MaxRank]int{rows, 1, cols}})
-	strided.Copy(level, &to, &from)
+func (j joinJob[T]) Run(from, to int) {
+	const blockBytes = 16 << 10
+	width := len(j.dst) / j.rows
+	if j.interleave(from, to) {
+		return
+	}
+	spread, spreads := j.spreadFirst()
+	for block := max(1, blockBytes/(width*elem.Size[T]())); from < to; from += block {
+		dst, count := j.dst[from*width:], min(block, to-from)
+		for i, part := range j.parts[:j.count] {
+			cols := len(part) / j.rows
+			if i == 0 && spreads {
+				spread.Apply(dst[:count*width], part[from*cols:][:count*cols])
+			} else {
+				flat.MoveRows(j.level, flat.Forward, dst, part[from*cols:], cols, flat.Loop{Count: 1}, flat.Loop{Count: count, DstStride: width, XStride: cols})
+			}
+			dst = dst[cols:]
+		}
+	}
 }
 
-// Tile writes all of x so many times along each axis: 1 2 twice is 1 2 1 2. As
-// in NumPy, the shorter of times and the shape of x gets leading 1s.
-func Tile[T Element](dst, x View[T], times ...int) error {
-	const fn = "tensor.Tile"
-	if err := x.array.Readable(fn, "x"); err != nil {
-		return err
+// spreadFirst returns a shuffle that writes several whole rows at a step, right in the
+// columns of the first part. It reports whether the rows are narrow enough for one.
+func (j *joinJob[T]) spreadFirst() (spread flat.ColumnShuffle[T], ok bool) {
+	width, cols := len(j.dst)/j.rows, len(j.parts[0])/j.rows
+	if cols == 0 || 3*width > flat.ShuffleWindow[T](j.level) || j.level == dispatch.Generic {
+		return spread, false
 	}
-	want, err := tileShape(fn, x.array.Shape, times)
-	if err = check.First(err, checkResult(fn, "dst", &dst.array, &want, &x.array)); err != nil || dst.array.Len == 0 {
-		return err
+	var columns [flat.MostShuffled]uint8
+	for i := range cols {
+		columns[i] = uint8(i)
 	}
-	level, from := dispatch.Active(), withRank(x.array.Shape, want.Rank)
-	in, out := strided.Read[T](level, &x.array), strided.Reserve[T](&dst.array)
-	tile(level, out.Data, in.Data, &want, &from, 0)
-	in.Release()
-	out.Commit(level, &dst.array)
-	return nil
+	return flat.NewColumnShuffle[T](j.level, columns[:width], cols), true
 }
 
-// tile tiles the axes from the given one on. It does the later ones first, into
-// scratch: that is at most half the size of dst, so the last pass is most of the work.
-func tile[T Element](level dispatch.Level, dst, x []T, to, from *shape, axis int) {
-	for axis < to.Rank && to.Sizes[axis] == from.Sizes[axis] {
-		axis++
+// interleave is Run for a few parts whose rows all have the size of one number. It reports whether they do.
+func (j *joinJob[T]) interleave(from, to int) bool {
+	var columns [flat.MostInterleaved][]byte
+	if j.count > len(columns) {
+		return false
 	}
-	cols := len(dst)
-	if axis < to.Rank {
-		cols = from.Sizes[axis] * to.Product(axis+1, to.Rank)
+	size, addresses := len(j.parts[0])/j.rows*elem.Size[T](), elem.Address(j.dst)
+	for i, part := range j.parts[:j.count] {
+		if len(part) != len(j.parts[0]) {
+			return false
+		}
+		columns[i], addresses = elem.Slice[byte](part)[from*size:to*size], addresses|elem.Address(part)
 	}
-	if n := from.Product(0, axis) * cols; axis < to.Rank && n > len(x) {
-		rest, loan := scratch.Get[T](n)
-		defer loan.Release()
-		tile(level, rest, x, to, from, axis+1)
-		x = rest
+	dst := elem.Slice[byte](j.dst)[from*size*j.count : to*size*j.count]
+	switch {
+	case addresses%uintptr(size) != 0:
+		return false
+	case size == 1:
+		flat.Interleave(j.level, dst, columns[:j.count])
+	case size == 2:
+		interleaveAs[uint16](j.level, dst, columns[:j.count])
+	case size == 4:
+		interleaveAs[uint32](j.level, dst, columns[:j.count])
+	case size == 8:
+		interleaveAs[uint64](j.level, dst, columns[:j.count])
+	default:
+		return false
 	}
-	repeatRows(level, dst, x, cols)
+	return true
+}
+
+func interleaveAs[T Element](level dispatch.Level, dst []byte, columns [][]byte) {
+	var typed [flat.MostInterleaved][]T
+	for i, column := range columns {
+		typed[i] = elem.Slice[T](column)
+	}
+	flat.Interleave(level, elem.Slice[T](dst), typed[:len(columns)])
 }

@@ -2,10 +2,11 @@ package tensor
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/scratch"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // indexing is how indices choose from a table.
@@ -40,128 +41,150 @@ func (how indexing) check(fn, name string, chosen, idx *strided.Array, table *sh
 	return chosen.Shaped(fn, name, &idx.Shape)
 }
 
-// lookup is checked indices into the lines of a contiguous table. An item is
-// what one index chooses: a row of a plane for takeSlices, else one element.
-type lookup[I Index] struct {
-	lines
-	level   dispatch.Level
-	idx     []I
-	mode    flat.IndexMode
-	perLine int  // how many indices each line has
-	shared  bool // every line has the same ones
+// lookup is checked indices into a table of any layout. An item is a contiguous
+// row of the table, at times of one element. In row-major order, the chosen
+// elements are one item after another, and loops say where each is found.
+type lookup[T Element, I Index] struct {
+	level         dispatch.Level
+	table, chosen strided.Packed[T]
+	idx           strided.Packed[I]
+	mode          flat.IndexMode
+	size, stride  int               // of the table's axis
+	start         int               // in the table, of the first item if its index is 0
+	cols          int               // of an item
+	loops         [MaxRank]itemLoop // innermost first
+	rank          int
 }
 
-// prepare makes the checks that both directions share, and sets l. Of dst and in, the
-// one that is the table is narrowed to the part that the indices can reach.
-func (l *lookup[I]) prepare(fn string, how indexing, dst, in, idx *strided.Array, axis int, mode IndexMode, backward bool) (strided.Packed[I], error) {
-	table, chosen, inName, chosenName := in, dst, "x", "dst"
-	if backward {
-		table, chosen, inName, chosenName = dst, in, "grad", "grad"
+// itemLoop is a loop over items, with its steps through the table and the indices.
+type itemLoop struct{ count, table, idx int }
+
+// direction says whether the table is read, as x, or written, as dst.
+type direction int
+
+const (
+	fromTable direction = iota
+	xToTable
+	gradToTable
+)
+
+// operands are the arguments of a look-up.
+type operands struct {
+	table, chosen, idx *strided.Array
+	direction          direction
+}
+
+func (o operands) check(fn string, how indexing, axis int) (int, error) {
+	dst, in, inName, chosenName := o.chosen, o.table, "x", "dst"
+	if o.direction == gradToTable {
+		inName = "grad"
 	}
-	axis, err := strided.Axis(fn, axis, table.Rank)
-	if err = check.First(dst.Writable(fn, "dst"), in.Readable(fn, inName), idx.Readable(fn, "idx"), err); err == nil {
-		err = check.First(how.check(fn, chosenName, chosen, idx, &table.Shape, axis), dst.Apart(fn, "dst", inName, in), dst.Apart(fn, "dst", "idx", idx))
+	inErr := in.Present(fn, inName)
+	if o.direction != fromTable {
+		dst, in, chosenName = in, dst, inName
+		inErr = in.Readable(fn, inName)
 	}
+	axis, err := strided.Axis(fn, axis, o.table.Rank)
+	if err = check.First(dst.Writable(fn, "dst"), inErr, o.idx.Readable(fn, "idx"), err); err != nil {
+		return 0, err
+	}
+	return axis, check.First(how.check(fn, chosenName, o.chosen, o.idx, &o.table.Shape, axis),
+		dst.Apart(fn, "dst", inName, in), dst.Apart(fn, "dst", "idx", o.idx))
+}
+
+// checkIndices checks all arguments and sets the indices, which are to be released unless there is an error.
+// It returns the position of the axis. Unless they take slices, o.idx gets the strides of l.idx.
+func (l *lookup[T, I]) checkIndices(fn string, how indexing, o operands, axis int, mode IndexMode) (int, error) {
+	axis, err := o.check(fn, how, axis)
 	if err != nil {
-		return strided.Packed[I]{}, err
+		return 0, err
 	}
-	l.level, l.shared = dispatch.Active(), how == takeSlices
-	indices := strided.Read[I](l.level, idx)
-	if l.mode, err = flat.CheckIndices(l.level, fn, "idx", indices.Data, table.Sizes[axis], flat.IndexMode(mode)); err != nil {
-		indices.Release()
-		return indices, err
+	l.level, l.size = dispatch.Active(), o.table.Sizes[axis]
+	read := func(idx *strided.Array) (err error) {
+		l.idx = strided.Read[I](l.level, idx)
+		if l.mode, err = flat.CheckIndices(l.level, fn, "idx", l.idx.Data, l.size, flat.IndexMode(mode)); err != nil {
+			l.idx.Release()
+		}
+		return err
 	}
-	switch l.idx, l.perLine = indices.Data, 1; how {
-	case takeSlices:
-		l.perLine = idx.Len
-	case takeElements:
-		l.perLine = idx.Sizes[axis]
-		for other, size := range idx.List() {
+	if how == takeSlices || o.idx.Dense {
+		return axis, read(o.idx)
+	}
+	// Indices stay broadcast, so that along the last axes they choose whole rows.
+	distinct := unstretched(*o.idx)
+	if read(&distinct) != nil {
+		return 0, read(o.idx) // for the position of the fault
+	}
+	packed := strided.Contiguous(l.idx.Data, distinct.Shape)
+	packed.Expand(&o.idx.Shape)
+	*o.idx = packed
+	return axis, nil
+}
+
+// unstretched undoes broadcasting.
+func unstretched(a strided.Array) strided.Array {
+	for axis, size := range a.List() {
+		if size > 1 && a.Strides[axis] == 0 {
+			a.Narrow(axis, 0, 1, 1)
+		}
+	}
+	return a
+}
+
+// open finds the items, of which there is at least one. The table stays in place, unless the look-up is as
+// large and packing would join its elements into rows. It narrows o.table to what the indices can reach.
+func (l *lookup[T, I]) open(how indexing, o operands, axis int) {
+	table := o.table
+	if how == takeElements {
+		for other, size := range o.idx.List() {
 			if other != axis && size < table.Sizes[other] {
 				table.Narrow(other, 0, size, 1)
 			}
 		}
 	}
-	l.lines = linesOf(&table.Shape, axis)
-	return indices, nil
-}
-
-// items returns how many items a plane has, and how many elements an item.
-func (l *lookup[I]) items() (perPlane, cols int) {
-	if l.shared {
-		return l.perLine, l.width
+	l.table.Data = elem.Slice[T](table.Data)
+	if table.Inline || !table.Dense && table.Strides[table.Rank-1] != 1 && o.chosen.Len >= table.Len {
+		distinct := unstretched(*table)
+		l.table = strided.Read[T](l.level, &distinct)
+		layout := strided.Contiguous(l.table.Data, distinct.Shape)
+		layout.Expand(&table.Shape)
+		table = &layout
 	}
-	return l.perLine * l.width, 1
-}
-
-// fewIndices is how many a plane needs to be worth a kernel call of its own.
-const fewIndices = 32
-
-// byPlanes reports whether each plane's indices go to a kernel as they are.
-func (l *lookup[I]) byPlanes() bool {
-	return (l.shared || l.width == 1) && (l.perLine >= fewIndices || l.planes < 4)
-}
-
-// ofPlane returns the indices of a plane, if byPlanes.
-func (l *lookup[I]) ofPlane(plane int) []I {
-	if l.shared {
-		return l.idx
+	l.start, l.stride, l.cols = table.Offset, table.Strides[axis], 1
+	if how == takeOne && o.idx.Rank < table.Rank {
+		o.idx.Insert(axis)
 	}
-	return l.idx[plane*l.perLine:][:l.perLine]
-}
-
-// inBlocks calls use with the items from..to-1, a block at a time, as positions
-// among the items of the table from the given plane on.
-func (l *lookup[I]) inBlocks(from, to int, use func(from, to, plane int, positions []int64)) {
-	block := 1024
-	perPlane, cols := l.items()
-	if l.shared {
-		block -= block % perPlane // so that every block has the same positions
-	}
-	room, loan := scratch.Get[int64](min(to-from, block))
-	if l.shared {
-		var resolved [fewIndices]int64
-		flat.ResolveIndices(l.level, resolved[:perPlane], l.idx, l.size, l.mode)
-		repeatPositions(room, resolved[:perPlane], from%perPlane, l.size)
-	}
-	for ; from < to; from += block {
-		positions, plane := room[:min(block, to-from)], from/perPlane
-		if !l.shared {
-			flat.ResolveIndices(l.level, positions, l.idx[from:from+len(positions)], l.size, l.mode)
-			placePositions(positions, from%perPlane, l.lines, perPlane)
+	for at := table.Rank - 1; at >= 0; at-- {
+		loop := itemLoop{count: table.Sizes[at], table: table.Strides[at]}
+		if at == axis {
+			loop = itemLoop{count: o.idx.Len, idx: 1}
 		}
-		use(from*cols, (from+len(positions))*cols, plane, positions)
-	}
-	loan.Release()
-}
-
-// repeatPositions fills dst with the positions of one plane after another, starting at item at of the first.
-func repeatPositions(dst, positions []int64, at, planeSize int) {
-	start := int64(0)
-	for i := range dst {
-		dst[i] = start + positions[at]
-		if at++; at == len(positions) {
-			at, start = 0, start+int64(planeSize)
+		if how != takeSlices {
+			loop.count, loop.idx = o.idx.Sizes[at], o.idx.Strides[at]
 		}
+		l.wrap(loop)
+	}
+	if l.rank == 0 {
+		l.loops[0], l.rank = itemLoop{count: 1, idx: 1}, 1
 	}
 }
 
-// placePositions turns positions along the lines into positions in the table, starting at item at of its first plane.
-func placePositions(positions []int64, at int, l lines, perPlane int) {
-	start, column := 0, at%l.width
-	if column+len(positions) <= l.width { // all in one row, as in the planes of an image
-		for i, row := range positions {
-			positions[i] = row*int64(l.width) + int64(column+i)
-		}
-		return
+// wrap adds an outer loop, or merges it with the items or the loop before.
+func (l *lookup[T, I]) wrap(outer itemLoop) {
+	inner := &l.loops[max(l.rank-1, 0)]
+	switch {
+	case outer.count == 1:
+	case l.rank == 0 && outer.table == l.cols && outer.idx == 0:
+		l.cols *= outer.count
+	case l.rank > 0 && outer.table == inner.count*inner.table && outer.idx == inner.count*inner.idx:
+		inner.count *= outer.count
+	default:
+		l.loops[l.rank] = outer
+		l.rank++
 	}
-	for i, row := range positions {
-		positions[i] = row*int64(l.width) + int64(start+column)
-		if column++; column == l.width {
-			column = 0
-		}
-		if at++; at == perPlane {
-			at, start = 0, start+l.size*l.width
-		}
-	}
+}
+
+// work is that of the whole look-up.
+func (l *lookup[T, I]) work() parallel.Work {
+	return parallel.Indexed.Of(len(l.chosen.Data) / l.cols).Or(parallel.Cheap.Of(len(l.chosen.Data)))
 }

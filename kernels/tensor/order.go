@@ -2,52 +2,12 @@ package tensor
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
 )
-
-// ArgMax sets dst to the position along an axis of the first NaN, or else of the
-// first largest element. dst has the axis as 1, or not at all. An empty axis is an error.
-func ArgMax[T Number, I Index](dst View[I], x View[T], axis int) error {
-	const fn = "tensor.ArgMax"
-	a := &x.array
-	if directRows(a, axis, strided.Cheap) && hasOnePerRowOf(&dst.array, a) &&
-		kernels.ArgMax(elements[I](&dst.array), elements[T](a), lastSize(a)) == nil {
-		return nil
-	}
-	axis, err := checkAlong(fn, "x", a, axis)
-	if err != nil {
-		return err
-	}
-	err = check.First(checkReducedResult(fn, &dst.array, a, 1<<axis), checkNotEmpty(fn, &a.Shape, 1<<axis), check.IndexFits[I](fn, "dst", a.Sizes[axis]))
-	if err != nil || a.Len == 0 {
-		return err
-	}
-	level, l := dispatch.Active(), arrange(axis, a)
-	in, out := strided.Read[T](level, a), strided.Reserve[I](&dst.array)
-	eachLine(argMaxKernel[T, I]{level, out.Data, in.Data}, l, strided.Cheap)
-	in.Release()
-	out.Commit(level, &dst.array)
-	return nil
-}
-
-type argMaxKernel[T Number, I Index] struct {
-	level dispatch.Level
-	dst   []I
-	x     []T
-}
-
-func (k argMaxKernel[T, I]) rows(l lines, from, to int) {
-	flat.ArgMax(k.level, k.dst[from:to], k.x[from*l.size:to*l.size], l.size)
-}
-
-func (k argMaxKernel[T, I]) columns(l lines, plane, from, to int) {
-	start, end := l.span(plane, from, to)
-	flat.ArgMaxColumns(k.level, k.dst[plane*l.width:][from:to], k.x[start:end], l.size, l.width)
-}
 
 // ArgSort sets dst to the positions along an axis in the order of their values. The sort is stable.
 func ArgSort[T Number, I Index](dst View[I], x View[T], axis int, order Order) error {
@@ -60,7 +20,7 @@ func Rank[T Number, I Index](dst View[I], x View[T], axis int, order Order) erro
 }
 
 func sortAll[T Number, I Index](fn string, job sortJob[T, I], dst, x *strided.Array, axis int, order Order) error {
-	if directRows(x, axis, strided.Sorted) && hasRowsOf(dst, x, lastSize(x)) {
+	if directRows(x, axis, parallel.Sorted) && hasRowsOf(dst, x, lastSize(x)) {
 		out, in := elements[I](dst), elements[T](x)
 		if job.inverse && kernels.Rank(out, in, lastSize(x), order) == nil || !job.inverse && kernels.ArgSort(out, in, lastSize(x), order) == nil {
 			return nil
@@ -70,7 +30,7 @@ func sortAll[T Number, I Index](fn string, job sortJob[T, I], dst, x *strided.Ar
 	if err = check.First(err, checkResult(fn, "dst", dst, &x.Shape, x), checkOrder[I](fn, "dst", x.Sizes[axis], order)); err != nil {
 		return err
 	}
-	job.sort(&strided.Array{}, dst, x, axis, order, strided.Sorted)
+	job.sort(&strided.Array{}, dst, x, axis, order, parallel.Sorted)
 	return nil
 }
 
@@ -80,10 +40,11 @@ func checkOrder[I Index](fn, name string, size int, order Order) error {
 
 // TopK writes the first k positions of the [ArgSort] along an axis, and their
 // values. Descending gives the largest. Either destination may be absent.
+// In any layout, its scratch grows with the result and not with x.
 func TopK[T Number, I Index](values View[T], indices View[I], x View[T], axis, k int, order Order) error {
 	const fn = "tensor.TopK"
 	a := &x.array
-	if directRows(a, axis, strided.Indexed) && hasRowsOf(&values.array, a, k) && hasRowsOf(&indices.array, a, k) &&
+	if directRows(a, axis, parallel.Indexed) && hasRowsOf(&values.array, a, k) && hasRowsOf(&indices.array, a, k) &&
 		kernels.TopK(elements[T](&values.array), elements[I](&indices.array), elements[T](a), lastSize(a), k, order) == nil {
 		return nil
 	}
@@ -102,13 +63,16 @@ func TopK[T Number, I Index](values View[T], indices View[I], x View[T], axis, k
 	if err = check.First(err, checkOrder[I](fn, "indices", a.Sizes[axis], order)); err != nil || k == 0 {
 		return err
 	}
+	if topInTiles[T, I](&values.array, &indices.array, a, axis, k, order) {
+		return nil
+	}
 	if indices.array.Absent() {
 		unwanted, loan := temporary[I](&want)
 		defer loan.Release()
 		indices.array = unwanted
 	}
 	job := sortJob[T, I]{k: k}
-	job.sort(&values.array, &indices.array, a, axis, order, strided.Indexed)
+	job.sort(&values.array, &indices.array, a, axis, order, parallel.Indexed)
 	return nil
 }
 
@@ -121,7 +85,7 @@ type sortJob[T Number, I Index] struct {
 }
 
 // sort runs the job on checked arrays, of which values may be absent.
-func (j *sortJob[T, I]) sort(values, indices, x *strided.Array, axis int, order Order, cost strided.Cost) {
+func (j *sortJob[T, I]) sort(values, indices, x *strided.Array, axis int, order Order, cost parallel.Cost) {
 	if x.Len == 0 {
 		return
 	}

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // padding is the checked widths of every axis.
@@ -38,7 +39,15 @@ func (p *padding) set(fn string, x *shape, before, after []int, mode flat.PadMod
 	return p.padded.Check(fn, "the padded tensor")
 }
 
-func isPadded(a flat.PadAxis) bool { return a.Before != 0 || a.After != 0 }
+// trim narrows x to what the output reads, which is at most as large as that.
+func (p *padding) trim(x *strided.Array) {
+	for axis, a := range p.axes[:x.Rank] {
+		if trimmed, skipped := a.Trimmed(p.mode); trimmed.Len < a.Len {
+			p.axes[axis] = trimmed
+			x.Narrow(axis, skipped, trimmed.Len, 1)
+		}
+	}
+}
 
 // Pad adds before[i] elements in front of axis i and after[i] behind it. A
 // negative width crops. Only PadConstant uses fill. [kernels.PadMode] has the details.
@@ -48,7 +57,7 @@ func Pad[T Element](dst, x View[T], before, after []int, mode PadMode, fill T) e
 		return nil
 	}
 	job := padJob[T]{level: dispatch.Active(), fill: fill}
-	if err := x.array.Readable(fn, "x"); err != nil {
+	if err := x.array.Present(fn, "x"); err != nil {
 		return err
 	}
 	if err := job.set(fn, &x.array.Shape, before, after, flat.PadMode(mode)); err != nil {
@@ -57,17 +66,16 @@ func Pad[T Element](dst, x View[T], before, after []int, mode PadMode, fill T) e
 	if err := checkResult(fn, "dst", &dst.array, &job.padded, &x.array); err != nil || dst.array.Len == 0 {
 		return err
 	}
-	if job.from = slices.IndexFunc(job.axes[:], isPadded); job.from < 0 {
+	if !x.array.Dense {
+		job.trim(&x.array)
+	}
+	if job.from = slices.IndexFunc(job.axes[:], flat.PadAxis.IsPadded); job.from < 0 {
 		strided.Copy(job.level, &dst.array, &x.array)
 		return nil
 	}
-	// The axes after the last padded one count as one.
-	for job.to = job.padded.Rank; job.to >= 2 && !isPadded(job.axes[job.to-1]) && !isPadded(job.axes[job.to-2]); job.to-- {
-		job.axes[job.to-2].Len *= job.axes[job.to-1].Len
-	}
 	in, out := strided.Read[T](job.level, &x.array), strided.Reserve[T](&dst.array)
 	job.dst, job.x, job.planes = out.Data, in.Data, job.padded.Product(0, job.from)
-	parallel.For(job, job.planes, strided.Cheap.Of(len(out.Data)))
+	parallel.For(job, job.planes, parallel.Cheap.Of(len(out.Data)))
 	in.Release()
 	out.Commit(job.level, &dst.array)
 	return nil
@@ -75,16 +83,16 @@ func Pad[T Element](dst, x View[T], before, after []int, mode PadMode, fill T) e
 
 type padJob[T Element] struct {
 	padding
-	level    dispatch.Level
-	dst, x   []T
-	fill     T
-	from, to int // the axes of a plane
-	planes   int
+	level  dispatch.Level
+	dst, x []T
+	fill   T
+	from   int // the first axis of a plane
+	planes int
 }
 
 func (j padJob[T]) Run(from, to int) {
 	dstSize, xSize := len(j.dst)/j.planes, len(j.x)/j.planes
-	flat.Pad(j.level, j.dst[from*dstSize:to*dstSize], j.x[from*xSize:to*xSize], j.axes[j.from:j.to], j.mode, j.fill)
+	flat.Pad(j.level, j.dst[from*dstSize:to*dstSize], j.x[from*xSize:to*xSize], j.axes[j.from:j.padded.Rank], j.mode, j.fill)
 }
 
 // PadGrad sets dst to the gradient for the input of [Pad], from the gradient
@@ -102,10 +110,24 @@ func PadGrad[T Float](dst, grad View[T], before, after []int, mode PadMode) erro
 	if err := check.First(g.Shaped(fn, "grad", &p.padded), out.Apart(fn, "dst", "grad", g)); err != nil || out.Len == 0 {
 		return err
 	}
-	level, kept, middle := dispatch.Active(), *out, *g
+	padGrad[T](dispatch.Active(), &p, out, g)
+	return nil
+}
+
+func padGrad[T Float](level dispatch.Level, p *padding, out, g *strided.Array) {
 	for axis, a := range p.axes[:out.Rank] {
-		size := a.Len + min(0, a.Before) + min(0, a.After)
-		kept.Narrow(axis, max(0, -a.Before), size, 1)
+		if period := a.Period(p.mode); period > 0 {
+			sums, loan := foldPeriods[T](level, g, axis, period)
+			p.axes[axis] = a.Shortened(period, sums.Sizes[axis])
+			padGrad[T](level, p, out, &sums)
+			loan.Release()
+			return
+		}
+	}
+	kept, middle := *out, *g
+	for axis, a := range p.axes[:out.Rank] {
+		start, size := a.Kept()
+		kept.Narrow(axis, start, size, 1)
 		middle.Narrow(axis, max(0, a.Before), size, 1)
 	}
 	if kept.Len < out.Len {
@@ -113,9 +135,27 @@ func PadGrad[T Float](dst, grad View[T], before, after []int, mode PadMode) erro
 	}
 	strided.Copy(level, &kept, &middle)
 	if p.mode != flat.PadConstant {
-		foldBorders[T](level, &p, *out, *g, 0, true)
+		foldBorders[T](level, p, *out, *g, 0, true)
 	}
-	return nil
+}
+
+// foldPeriods cuts an axis of at least four periods into a few parts of two or more, and returns their sum.
+func foldPeriods[T Float](level dispatch.Level, grad *strided.Array, axis, period int) (strided.Array, *scratch.Loan) {
+	const mostParts, longEnough = 16, 256
+	n, folded := grad.Sizes[axis], grad.Shape
+	size := (max(2*period, n/mostParts, min(n/2, longEnough)) + period - 1) / period * period
+	folded.Sizes[axis] = size
+	sums, loan := temporary[T](&folded)
+	for at := 0; at < n; at += size {
+		totals, part := sums, *grad
+		totals.Narrow(axis, 0, min(size, n-at), 1)
+		if part.Narrow(axis, at, totals.Sizes[axis], 1); at == 0 {
+			strided.Copy(level, &totals, &part)
+		} else {
+			accumulate[T](level, &totals, &part)
+		}
+	}
+	return sums, loan
 }
 
 // foldBorders adds to dst every box of grad that is a product of one segment of
@@ -150,5 +190,5 @@ func accumulate[T Float](level dispatch.Level, dst, x *strided.Array) {
 		sumTo[T](level, &sums, x)
 		terms = sums
 	}
-	strided.Map(level, binary[T](add), strided.Cheap, dst, dst, &terms)
+	strided.Map(level, binary[T](add), parallel.Cheap, dst, dst, &terms)
 }

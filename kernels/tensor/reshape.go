@@ -3,8 +3,8 @@ package tensor
 import (
 	"slices"
 
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // usable returns the error that a method of v passes on, if any.

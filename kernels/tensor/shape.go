@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Each exported function here appends a destination's shape to dst, or on an

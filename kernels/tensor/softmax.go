@@ -2,9 +2,10 @@ package tensor
 
 import (
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/check"
-	"github.com/lanes/lanes/internal/flat"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
 )
 
@@ -27,7 +28,7 @@ func checkInPlace(fn string, dst *strided.Array, name string, x *strided.Array) 
 }
 
 func softmax[T Float](fn string, dst, x *strided.Array, axis int, log bool) error {
-	if directRows(x, axis, strided.Exponential) && hasRowsOf(dst, x, lastSize(x)) {
+	if directRows(x, axis, parallel.Exponential) && hasRowsOf(dst, x, lastSize(x)) {
 		out, in := elements[T](dst), elements[T](x)
 		if log && kernels.LogSoftmax(out, in, lastSize(x)) == nil || !log && kernels.Softmax(out, in, lastSize(x)) == nil {
 			return nil
@@ -37,31 +38,12 @@ func softmax[T Float](fn string, dst, x *strided.Array, axis int, log bool) erro
 	if err = check.First(err, checkInPlace(fn, dst, "x", x)); err != nil || x.Len == 0 {
 		return err
 	}
-	level, l := dispatch.Active(), arrange(axis, dst, x)
+	level, l := dispatch.Active(), linesOf(&x.Shape, axis)
 	in, out := strided.Read[T](level, x), strided.Reserve[T](dst)
-	eachLine(softmaxKernel[T]{level, out.Data, in.Data, log}, l, strided.Exponential)
+	normalise(softmaxKernel[T]{level, out.Data, in.Data, nil, log}, l)
 	in.Release()
 	out.Commit(level, dst)
 	return nil
-}
-
-type softmaxKernel[T Float] struct {
-	level  dispatch.Level
-	dst, x []T
-	log    bool
-}
-
-func (k softmaxKernel[T]) rows(l lines, from, to int) {
-	if dst, x := k.dst[from*l.size:to*l.size], k.x[from*l.size:to*l.size]; k.log {
-		flat.LogSoftmax(k.level, dst, x, l.size)
-	} else {
-		flat.Softmax(k.level, dst, x, l.size)
-	}
-}
-
-func (k softmaxKernel[T]) columns(l lines, plane, from, to int) {
-	start, end := l.span(plane, from, to)
-	flat.SoftmaxColumns(k.level, k.dst[start:end], k.x[start:end], l.size, to-from, l.width, k.log, flat.StreamsPlanes(k.dst, k.x))
 }
 
 // SoftmaxGrad sets dst to the gradient for the input of [Softmax], from its
@@ -84,31 +66,15 @@ func softmaxGrad[T Float](fn string, dst, grad, y *strided.Array, axis int, log 
 	if err != nil || y.Len == 0 {
 		return err
 	}
-	if y.Sizes[axis] > flat.SoftmaxGradTallest {
+	if y.Sizes[axis] > flat.SoftmaxTallColumn {
 		makeRows(axis, dst, grad, y)
 		axis = y.Rank - 1
 	}
-	level, l := dispatch.Active(), arrange(axis, dst, grad, y)
+	level, l := dispatch.Active(), linesOf(&y.Shape, axis)
 	g, in, out := strided.Read[T](level, grad), strided.Read[T](level, y), strided.Reserve[T](dst)
-	eachLine(softmaxGradKernel[T]{level, out.Data, g.Data, in.Data, log}, l, strided.Exponential)
+	normalise(softmaxKernel[T]{level, out.Data, in.Data, g.Data, log}, l)
 	g.Release()
 	in.Release()
 	out.Commit(level, dst)
 	return nil
-}
-
-type softmaxGradKernel[T Float] struct {
-	level        dispatch.Level
-	dst, grad, y []T
-	log          bool
-}
-
-func (k softmaxGradKernel[T]) rows(l lines, from, to int) {
-	start, end := from*l.size, to*l.size
-	flat.SoftmaxGrad(k.level, k.dst[start:end], k.grad[start:end], k.y[start:end], l.size, k.log)
-}
-
-func (k softmaxGradKernel[T]) columns(l lines, plane, from, to int) {
-	start, end := l.span(plane, from, to)
-	flat.SoftmaxGradColumns(k.level, k.dst[start:end], k.grad[start:end], k.y[start:end], l.size, to-from, l.width, k.log)
 }

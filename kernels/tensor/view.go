@@ -1,9 +1,9 @@
 package tensor
 
 import (
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // MaxRank is the most axes that a view has.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/parallel"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 const letterboxName = "vision.Letterbox"
@@ -20,9 +20,9 @@ const letterboxName = "vision.Letterbox"
 // the exact one before it is normalised. Transparent pixels count as drawn on
 // black. An empty image gives only fill.
 //
-// [*Packed], [*NV12], [*image.YCbCr], [*image.RGBA], [*image.NRGBA] and
-// [*image.Gray] are read with vector code, and large ones by several workers. Any
-// other image is read pixel by pixel, on the caller's goroutine.
+// [*Packed], [*NV12] and the images of package image are read from their memory,
+// large ones by several workers. Any other image is read pixel by pixel, on the
+// caller's goroutine.
 func Letterbox[T ~float32 | ~uint8](dst []T, src image.Image, o Options) (Mapping, error) {
 	job := letterbox[T]{level: dispatch.Active(), dst: dst, options: o, scales: o.scales()}
 	if err := o.check(len(dst), elem.IsFloat[T]()); err != nil {
@@ -36,14 +36,18 @@ func Letterbox[T ~float32 | ~uint8](dst []T, src image.Image, o Options) (Mappin
 		return m, nil
 	}
 	if job.content = m.Content; !m.Content.Empty() {
-		job.columns.build(&job.source, m.Content.Dx(), o.Order)
+		job.columns.build(job.level, &job.source, m.Content.Dx(), o.Order)
 		defer job.columns.release()
+	}
+	if img, ok := src.(*image.Paletted); ok && job.source.format == paletted {
+		table, loan := borrowPalette(img.Palette)
+		defer loan.Release()
+		job.source.palette = table
 	}
 	if job.source.format == sampled {
 		job.Run(0, o.Height) // an image's methods need not be safe for concurrent use
 	} else {
-		const elementsPerNanosecond = 6
-		parallel.For(job, o.Height, len(dst)/elementsPerNanosecond)
+		parallel.For(job, o.Height, (2 * parallel.Cheap).Of(len(dst)))
 	}
 	return m, nil
 }
@@ -74,7 +78,7 @@ func (j letterbox[T]) Run(from, to int) {
 	size := 3 * roundUp(j.options.Width, generic.ResampleBatch)
 	levels, levelsLoan := scratch.Get[float32](3 * size)
 	defer levelsLoan.Release()
-	pixels, pixelsLoan := scratch.Get[uint8](j.columns.rowBytes)
+	pixels, pixelsLoan := scratch.Get[uint8](j.columns.rowBytes + widestPixel*len(j.columns.sampled))
 	defer pixelsLoan.Release()
 
 	fill, upper, lower := levels[:size], line{levels[size : 2*size], noRow}, line{levels[2*size:], noRow}

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/testkit"
-	"github.com/lanes/lanes/internal/trial"
+	"github.com/lanes/lanes/internal/test/testkit"
+	"github.com/lanes/lanes/internal/test/trial"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/vision"
@@ -44,6 +44,24 @@ func TestEveryKindOfImage(t *testing.T) {
 
 			bytes, _ := letterbox[uint8](t, src, o)
 			testkit.Near(t, "bytes of "+name, bytes, want, 0.5+levelError, 0)
+		}
+	})
+}
+
+// TestShrinkingALot is where only some columns are converted.
+func TestShrinkingALot(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		testkit.UseWorkers(t, 2)
+		r := testkit.Rand(4)
+		for i := range testkit.Trials(10) * imageKinds {
+			width := 1 + r.IntN(20)
+			src := randomImage(r, i%imageKinds, width*(2+r.IntN(20))+r.IntN(2)*r.IntN(width), 3)
+			o := vision.Options{Width: width, Height: 2, Fit: vision.Stretch}
+			got, _ := letterbox[float32](t, src, o)
+			want, m := letterbox[float32](t, unknown{src}, o)
+			name := fmt.Sprintf("%T %v to a width of %d", src, src.Bounds(), width)
+			testkit.Equal(t, name, got, want)
+			testkit.Near(t, name, got, reference(src, o, m.Content), levelError, 0)
 		}
 	})
 }
@@ -83,7 +101,9 @@ func TestGuardPages(t *testing.T) {
 			&vision.Packed{Pix: trial.In[uint8](c, 3*width), Width: width, Height: 1},
 			&image.Gray{Pix: trial.In[uint8](c, width), Stride: width, Rect: image.Rect(0, 0, width, 1)},
 			&image.RGBA{Pix: trial.In[uint8](c, 4*width), Stride: 4 * width, Rect: image.Rect(0, 0, width, 1)},
-		}[c.Int(0, 0, 2)]
+			&image.Gray16{Pix: trial.In[uint8](c, 2*width), Stride: 2 * width, Rect: image.Rect(0, 0, width, 1)},
+			&image.NRGBA64{Pix: trial.In[uint8](c, 8*width), Stride: 8 * width, Rect: image.Rect(0, 0, width, 1)},
+		}[c.Int(0, 0, 4)]
 		dst := trial.Out[float32](c, 3*o.Width*o.Height)
 		testkit.Use(t, c.Level)
 		c.Run(func() {
@@ -98,22 +118,31 @@ func TestGuardPages(t *testing.T) {
 }
 
 func TestEveryAlphaAndLevel(t *testing.T) {
-	src := image.NewNRGBA(image.Rect(0, 0, 256, testkit.Trials(256)))
-	var want []uint8
-	for alpha := range src.Rect.Dy() {
-		for v := range 256 {
-			c := color.NRGBA{R: uint8(v), G: uint8(v + 1), B: uint8(v + 2), A: uint8(255 - alpha)}
-			src.SetNRGBA(v, alpha, c)
-			r, g, b, _ := c.RGBA()
+	rect := image.Rect(0, 0, 256, testkit.Trials(256))
+	straight, inks, wide := image.NewNRGBA(rect), image.NewCMYK(rect), image.NewNRGBA64(rect)
+	video := image.NewNYCbCrA(rect, image.YCbCrSubsampleRatio444)
+	noise(testkit.Rand(6), video.Cb, video.Cr)
+	for i := range video.Y {
+		x, y := i%256, i/256
+		v, alpha := uint8(x), uint8(255-y)
+		straight.SetNRGBA(x, y, color.NRGBA{R: v, G: v + 1, B: v + 2, A: alpha})
+		inks.SetCMYK(x, y, color.CMYK{C: v, M: v + 1, Y: v + 2, K: alpha})
+		wide.SetNRGBA64(x, y, color.NRGBA64{R: uint16(x << 8), G: uint16(x * 0x101), B: uint16(i), A: uint16(alpha) * 0x101})
+		video.Y[i], video.A[i] = v, alpha
+	}
+	for _, src := range []image.Image{straight, inks, wide, video} {
+		var want []uint8
+		for i := range video.Y {
+			r, g, b, _ := src.At(i%256, i/256).RGBA()
 			want = append(want, uint8(r>>8), uint8(g>>8), uint8(b>>8))
 		}
+		testkit.EachLevel(t, func(t *testing.T) {
+			got, _ := letterbox[uint8](t, src, vision.Options{Width: 256, Height: rect.Dy(), Layout: vision.Interleaved})
+			if !slices.Equal(got, want) {
+				testkit.Equal(t, fmt.Sprintf("%T", src), got, want)
+			}
+		})
 	}
-	testkit.EachLevel(t, func(t *testing.T) {
-		got, _ := letterbox[uint8](t, src, vision.Options{Width: 256, Height: src.Rect.Dy(), Layout: vision.Interleaved})
-		if !slices.Equal(got, want) {
-			testkit.Equal(t, "dst", got, want)
-		}
-	})
 }
 
 func TestAgainstOpenCV(t *testing.T) {
@@ -258,8 +287,8 @@ func TestBadInput(t *testing.T) {
 
 func TestNoAllocations(t *testing.T) {
 	r, dst := testkit.Rand(5), make([]float32, 3*8*8)
-	for kind := range imageKinds {
-		src, o := randomImage(r, kind, 12, 6), randomOptions(r, 8, 8)
+	for i := range 2 * imageKinds {
+		src, o := randomImage(r, i/2, 12+i%2*100, 6), randomOptions(r, 8, 8)
 		testkit.NoAllocations(t, fmt.Sprintf("%T", src), func() error {
 			_, err := vision.Letterbox(dst, src, o)
 			return err

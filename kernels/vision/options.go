@@ -3,7 +3,7 @@ package vision
 import (
 	"math"
 
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Fit says where the image goes in the tensor.

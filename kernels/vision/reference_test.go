@@ -63,7 +63,7 @@ func noise(r *rand.Rand, slices ...[]uint8) {
 }
 
 // imageKinds is how many kinds of image randomImage makes.
-const imageKinds = 18
+const imageKinds = 21
 
 // randomImage returns noise. Where the type allows, it is a sub-image that may lie on either side of zero.
 func randomImage(r *rand.Rand, kind, width, height int) image.Image {
@@ -101,6 +101,7 @@ func randomImage(r *rand.Rand, kind, width, height int) image.Image {
 		return filled(img, img.Pix)
 	case 7:
 		img := image.NewNYCbCrA(parent, image.YCbCrSubsampleRatio444)
+		img.SubsampleRatio = image.YCbCrSubsampleRatio(r.IntN(6))
 		return filled(img, img.Y, img.Cb, img.Cr, img.A)
 	case 8, 9:
 		img := &vision.Packed{Width: width, Height: height, Stride: 3*width + gap, Order: vision.ChannelOrder(kind - 8)}
@@ -115,6 +116,15 @@ func randomImage(r *rand.Rand, kind, width, height int) image.Image {
 		img.Y, img.CbCr = make([]uint8, height*(width+gap)), make([]uint8, (height+1)/2*((width+1)&^1+gap))
 		noise(r, img.Y, img.CbCr)
 		return img
+	case 18:
+		img := image.NewRGBA64(parent)
+		return filled(img, img.Pix)
+	case 19:
+		img := image.NewAlpha(parent)
+		return filled(img, img.Pix)
+	case 20:
+		img := image.NewAlpha16(parent)
+		return filled(img, img.Pix)
 	}
 	// Planes of full size: image.NewYCbCr makes them too small for some negative bounds.
 	img := image.NewYCbCr(parent, image.YCbCrSubsampleRatio444)

@@ -4,75 +4,81 @@ import (
 	"image"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/dispatch/pixels"
 )
+
+// widestPixel is the most bytes that a pixel has in an image.
+const widestPixel = 8
 
 // row returns row y, counted from the top, as packed pixels of at least one
 // window. It is the image's own memory or a part of buffer. The row that is
 // step rows on will be asked for soon.
 func (s *source) row(level dispatch.Level, buffer []uint8, y, step int, columns *columnTaps) []uint8 {
+	dst, spare := buffer[:columns.rowBytes], buffer[columns.rowBytes:]
 	switch s.format {
 	case direct:
 		row := s.planes[0].row(y)
 		if len(row) >= columns.window {
 			return row
 		}
-		copy(buffer, row)
-	case straight:
-		row := s.planes[0].row(y)
-		dispatch.NRGBAToRGBX(level, buffer[:len(row)], row, step*s.planes[0].stride)
-	case planarYCbCr:
-		s.convertYCbCr(level, buffer, y, step)
-	case nv12:
-		s.convertNV12(level, buffer, y, step)
+		copy(dst, row)
+	case nrgba, cmyk, rgba64, nrgba64:
+		row, ahead, size := s.planes[0].row(y), step*s.planes[0].stride, s.planes[0].width/s.bounds.Dx()
+		if columns.sparse {
+			row, ahead = pickPixels(spare, row, size, columns.sampled), 0
+		}
+		s.format.convertPacked(level, dst[:len(row)/size*4], row, ahead)
+	case planarYCbCr, nv12:
+		var row yCbCrRow
+		row.open(s, y, step)
+		switch {
+		case columns.sparse:
+			row.convertColumns(level, dst, spare, columns)
+		case s.format == nv12:
+			row.convertNV12(level, dst)
+		default:
+			row.convertPlanar(level, dst, s.bounds.Min.X, s.chromaShift.X)
+		}
+	case paletted:
+		lookUp(dst, s.planes[0].row(y), columns.sampled, s.palette)
 	case sampled:
 		for i, x := range columns.sampled {
 			r, g, b := colorAt(s.image, s.bounds.Min.X+int(x), s.bounds.Min.Y+y)
-			buffer[4*i], buffer[4*i+1], buffer[4*i+2] = uint8(r>>8), uint8(g>>8), uint8(b>>8)
+			dst[4*i], dst[4*i+1], dst[4*i+2] = uint8(r>>8), uint8(g>>8), uint8(b>>8)
 		}
 	}
-	return buffer
+	return dst
 }
 
-// convertYCbCr gives the kernel the whole groups of pixels that share a chroma
-// sample. A sub-image may start or end within one.
-func (s *source) convertYCbCr(level dispatch.Level, dst []uint8, y, step int) {
-	origin, shift, matrix := s.bounds.Min.X, s.chromaShift.X, matrices[s.space][:]
-	chromaRow := chromaIndex(s.bounds.Min.Y, y, s.chromaShift.Y)
-	luma, cb, cr := s.planes[0].row(y), s.planes[1].row(chromaRow), s.planes[2].row(chromaRow)
-	yAhead, chromaAhead := step*s.planes[0].stride, (chromaIndex(s.bounds.Min.Y, y+step, s.chromaShift.Y)-chromaRow)*s.planes[1].stride
-	for x := 0; x < len(luma); {
-		// Left of zero, groups end on a multiple of their size instead of starting on one.
-		at, end, phase := chromaIndex(origin, x, shift), len(luma), origin+x
-		if phase < 0 {
-			end, phase = -max(origin, -end), phase-1
-		}
-		if groups := (end - x) >> shift; groups > 0 && phase&(1<<shift-1) == 0 {
-			end = x + groups<<shift
-			dispatch.YCbCrToRGBX(level, dst[4*x:4*end], luma[x:end], cb[at:at+groups], cr[at:at+groups], shift, matrix, yAhead, chromaAhead)
-			x = end
-		} else {
-			generic.YCbCrPixel(dst[4*x:], luma[x], cb[at], cr[at], matrix)
-			x++
-		}
+func (f format) convertPacked(level dispatch.Level, dst, src []uint8, ahead int) {
+	switch f {
+	case nrgba:
+		dispatch.NRGBAToRGBX(level, dst, src, ahead)
+	case cmyk:
+		pixels.CMYKToRGBX(level, dst, src, ahead)
+	case rgba64:
+		pixels.RGBA64ToRGBX(level, dst, src, ahead)
+	default:
+		pixels.NRGBA64ToRGBX(level, dst, src, ahead)
 	}
 }
 
-func (s *source) convertNV12(level dispatch.Level, dst []uint8, y, step int) {
-	luma, pairs, matrix := s.planes[0].row(y), s.planes[1].row(y/2), matrices[s.space][:]
-	yAhead, chromaAhead := step*s.planes[0].stride, ((y+step)/2-y/2)*s.planes[1].stride
-	even := len(luma) &^ 1
-	dispatch.NV12ToRGBX(level, dst[:4*even], luma[:even], pairs[:even], matrix, yAhead, chromaAhead)
-	if even < len(luma) {
-		generic.YCbCrPixel(dst[4*even:], luma[even], pairs[even], pairs[even+1], matrix)
+// pickPixels returns some columns of a row whose pixels have 4 or 8 bytes. They may have any alignment.
+func pickPixels(room, row []uint8, size int, columns []int32) []uint8 {
+	if size == 4 {
+		for i, x := range columns {
+			*(*[4]uint8)(room[4*i : 4*i+4]) = [4]uint8(row[4*x : 4*x+4])
+		}
+	} else {
+		for i, x := range columns {
+			*(*[8]uint8)(room[8*i : 8*i+8]) = [8]uint8(row[8*x : 8*x+8])
+		}
 	}
+	return room[:size*len(columns)]
 }
 
 // colorAt returns 16-bit levels. RGBA64At, unlike At, does not allocate.
 func colorAt(img image.Image, x, y int) (r, g, b uint32) {
-	if p, ok := img.(*image.Paletted); ok && int(p.ColorIndexAt(x, y)) >= len(p.Palette) {
-		return 0, 0, 0 // black, as in a PNG file
-	}
 	if wide, ok := img.(image.RGBA64Image); ok {
 		c := wide.RGBA64At(x, y)
 		return uint32(c.R), uint32(c.G), uint32(c.B)

@@ -4,7 +4,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // plane is height rows of width bytes. The zero plane is absent.
@@ -42,10 +42,14 @@ func (p plane) check(dst []uint8) error {
 type format int
 
 const (
-	sampled  format = iota // pixel by pixel, through the image's methods
-	direct                 // it is packed already
-	straight               // its colours have yet to be multiplied by alpha
-	planarYCbCr
+	sampled format = iota // pixel by pixel, through the image's methods
+	direct                // it is packed already
+	paletted
+	nrgba
+	cmyk
+	rgba64
+	nrgba64
+	planarYCbCr // perhaps with alpha
 	nv12
 )
 
@@ -61,6 +65,7 @@ type source struct {
 	pixelSize int
 	places    [3]int
 
+	palette     *palette
 	space       ColorSpace
 	chromaShift image.Point // a chroma sample serves 1<<X by 1<<Y pixels
 }
@@ -97,38 +102,44 @@ func (s *source) describe() error {
 		return check.Choice(letterboxName, "src.Order", img.Order, BGR)
 	case *NV12:
 		s.format, s.planes[0], s.planes[1], s.space = nv12, img.luma(), img.chroma(), img.ColorSpace
+		s.chromaShift = image.Pt(1, 1)
 		return check.Choice(letterboxName, "src.ColorSpace", img.ColorSpace, BT709Full)
 	case *image.YCbCr:
 		return s.describeYCbCr(img)
 	case *image.NYCbCrA:
 		err := s.describeYCbCr(&img.YCbCr)
-		s.format, s.planes[3] = sampled, s.plane("A", img.A, img.AStride, 1)
+		s.planes[3] = s.plane("A", img.A, img.AStride, 1)
 		return err
 	case *image.RGBA:
 		s.format, s.planes[0] = direct, s.plane("Pix", img.Pix, img.Stride, 4)
 	case *image.NRGBA:
-		s.format, s.planes[0] = straight, s.plane("Pix", img.Pix, img.Stride, 4)
+		s.format, s.planes[0] = nrgba, s.plane("Pix", img.Pix, img.Stride, 4)
+	case *image.CMYK:
+		s.format, s.planes[0] = cmyk, s.plane("Pix", img.Pix, img.Stride, 4)
+	case *image.RGBA64:
+		s.format, s.planes[0] = rgba64, s.plane("Pix", img.Pix, img.Stride, 8)
+	case *image.NRGBA64:
+		s.format, s.planes[0] = nrgba64, s.plane("Pix", img.Pix, img.Stride, 8)
 	case *image.Gray:
-		s.format, s.planes[0], s.pixelSize, s.places = direct, s.plane("Pix", img.Pix, img.Stride, 1), 1, [3]int{}
+		s.describeGrey(img.Pix, img.Stride, 1)
+	case *image.Gray16:
+		s.describeGrey(img.Pix, img.Stride, 2)
+	case *image.Alpha:
+		s.describeGrey(img.Pix, img.Stride, 1)
+	case *image.Alpha16:
+		s.describeGrey(img.Pix, img.Stride, 2)
 	case *image.Paletted:
-		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 1)
+		s.format, s.planes[0] = paletted, s.plane("Pix", img.Pix, img.Stride, 1)
 		if at := slices.Index(img.Palette, nil); at >= 0 {
 			return check.Errorf(check.ErrArgument, letterboxName, "src.Palette[%d] is nil, want a colour", at)
 		}
-	case *image.Alpha:
-		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 1)
-	case *image.Alpha16:
-		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 2)
-	case *image.Gray16:
-		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 2)
-	case *image.CMYK:
-		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 4)
-	case *image.RGBA64:
-		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 8)
-	case *image.NRGBA64:
-		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 8)
 	}
 	return nil
+}
+
+// describeGrey is for pixels whose first byte is the level of all three colours.
+func (s *source) describeGrey(pix []uint8, stride, pixelSize int) {
+	s.format, s.planes[0], s.pixelSize, s.places = direct, s.plane("Pix", pix, stride, pixelSize), pixelSize, [3]int{}
 }
 
 func (s *source) plane(name string, pix []uint8, stride, pixelSize int) plane {

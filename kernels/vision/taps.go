@@ -3,8 +3,9 @@ package vision
 import (
 	"encoding/binary"
 
+	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // axis resizes from source to resized pixels.
@@ -28,29 +29,34 @@ type columnTaps struct {
 	picks   []uint8
 	weights []int16
 	paired  bool
-	// sampled lists the columns that are read, for an image that is read pixel by
-	// pixel. Its rows hold only those.
-	sampled []int32
+	// If sparse, a row of packed pixels holds only the columns that are read. Those
+	// are listed in sampled, and for Y, Cb and Cr their chroma samples in chroma.
+	sparse          bool
+	sampled, chroma []int32
 	// window and rowBytes are the lengths of a window and of a row of packed pixels.
 	window, rowBytes int
-	loans            [4]*scratch.Loan
+	loans            [5]*scratch.Loan
 }
 
 // build makes the tables that take the rows of s to width columns in the given order.
-func (t *columnTaps) build(s *source, width int, order ChannelOrder) {
+func (t *columnTaps) build(level dispatch.Level, s *source, width int, order ChannelOrder) {
 	padded := roundUp(width, generic.ResampleBatch)
 	t.offsets, t.loans[0] = scratch.Get[int32](padded)
 	t.picks, t.loans[1] = scratch.Get[uint8](generic.ResampleWindow * padded)
 	t.weights, t.loans[2] = scratch.Get[int16](2 * padded)
 	t.sampled, t.loans[3] = scratch.Get[int32](2 * width)
-	t.sampled = t.sampled[:0]
+	t.chroma, t.loans[4] = scratch.Get[int32](2 * width)
+	t.sampled, t.chroma = t.sampled[:0], t.chroma[:0]
 
 	columns, rowPixels := axis{s.bounds.Dx(), width}, s.bounds.Dx()
-	if s.format == sampled {
+	if t.sparse = s.format.isSparse(level, rowPixels/width); t.sparse {
 		rowPixels = min(rowPixels, 2*width)
 	}
 	// Neighbouring columns start up to step pixels apart, and each needs two.
 	step := (columns.source + width - 1) / width
+	if t.sparse {
+		step = min(step, 2)
+	}
 	t.paired, t.window = (step+2)*s.pixelSize <= 2*generic.ResampleWindow, generic.ResampleWindow
 	if t.paired {
 		t.window *= 2
@@ -66,7 +72,7 @@ func (t *columnTaps) build(s *source, width int, order ChannelOrder) {
 	offset := 0
 	for i := range padded {
 		first, second, share := columns.taps(min(i, width-1))
-		if s.format == sampled {
+		if t.sparse {
 			first, second = t.slot(first), t.slot(second)
 		}
 		first, second = first*s.pixelSize, second*s.pixelSize
@@ -78,6 +84,25 @@ func (t *columnTaps) build(s *source, width int, order ChannelOrder) {
 		picks := places + evenBytes*uint64(first-offset+(second-offset)<<8)
 		binary.LittleEndian.PutUint64(t.picks[generic.ResampleWindow*i:], picks)
 	}
+	if s.format == planarYCbCr || s.format == nv12 {
+		for _, x := range t.sampled {
+			t.chroma = append(t.chroma, int32(s.chromaColumn(int(x))))
+		}
+	}
+}
+
+// isSparse reports whether to pick the pixels that are read out of a row that shrinks
+// so many times. Up to a point, vector code is faster at converting them all.
+func (f format) isSparse(level dispatch.Level, shrinkage int) bool {
+	switch {
+	case f == direct:
+		return false
+	case f == sampled || f == paletted:
+		return true
+	case level == dispatch.Generic:
+		return shrinkage >= 3
+	}
+	return shrinkage >= 12
 }
 
 // slot returns the place of column x in a sampled row. A column is new, or one of the last two.

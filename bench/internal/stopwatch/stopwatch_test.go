@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 )
 
 func TestMedianIgnoresADisturbedTurn(t *testing.T) {

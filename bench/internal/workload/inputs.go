@@ -3,7 +3,7 @@ package workload
 import (
 	"slices"
 
-	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/test/testkit"
 )
 
 // Float is an element type of the hot paths.
@@ -27,6 +27,20 @@ func Count(shape []int) int {
 		n *= size
 	}
 	return n
+}
+
+// LargestResult returns the most elements that a hot path makes of a tensor of
+// that shape: by repeating it four times, or by padding its last three axes by one.
+func LargestResult(shape []int) int64 {
+	repeated, padded := int64(4), int64(1)
+	for axis, size := range slices.Concat([]int{1, 1, 1}, shape) {
+		repeated *= int64(size)
+		if axis >= len(shape) {
+			size += 2
+		}
+		padded *= int64(size)
+	}
+	return max(repeated, padded)
 }
 
 // Array shares the tensor's memory.

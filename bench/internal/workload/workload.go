@@ -42,10 +42,11 @@ func Filter(all []Workload, pattern string) ([]Workload, error) {
 
 // Job is a call with its arguments in place.
 type Job struct {
-	// Operator, Inputs and Options tell another library what to compute.
+	// Operator, Inputs, Options and Lists tell another library what to compute.
 	Operator string
 	Inputs   []Array
 	Options  Options
+	Lists    Lists
 
 	Call func() error
 	// Results returns the outputs of the last call.
@@ -58,6 +59,9 @@ type Job struct {
 
 // Options are an operator's scalar arguments, by name.
 type Options map[string]float64
+
+// Lists are an operator's arguments that have a number for each of some axes, by name.
+type Lists map[string][]int
 
 // Bytes returns how much the last call had to read and write.
 func (j Job) Bytes() int {

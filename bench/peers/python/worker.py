@@ -72,7 +72,7 @@ def main():
                 forms = []
                 gc.collect()
                 if request["operator"] in OPERATORS:
-                    forms = list(OPERATORS[request["operator"]](*inputs, **request.get("options", {})))
+                    forms = list(OPERATORS[request["operator"]](*inputs, **request.get("options", {}), **request.get("lists", {})))
                 send(replies, {"forms": [{"library": form.library, "form": form.name} for form in forms]})
             elif request["do"] == "run":
                 send(replies, {}, results(forms[request["form"]]))

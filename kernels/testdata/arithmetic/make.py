@@ -1,12 +1,14 @@
-"""Writes the golden files of this folder. Needs NumPy and PyTorch, on x86-64 for its long double."""
+"""Writes the golden files of this folder. Needs NumPy, mpmath and PyTorch, on x86-64 for its long double."""
 
 import pathlib
 
+import mpmath
 import numpy as np
 import torch
 
 HERE = pathlib.Path(__file__).parent
 rng = np.random.default_rng(1)
+mpmath.mp.prec = 200
 assert np.finfo(np.longdouble).nmant >= 63
 
 
@@ -32,3 +34,53 @@ with np.errstate(over="ignore"):
 widened = [halves[0].view(np.float16).astype(np.float32), torch.from_numpy(halves[1]).view(torch.bfloat16).float().numpy()]
 np.save(HERE / "halves", halves)
 np.save(HERE / "halves_float32", np.stack([x, *widened]))
+
+
+def save_from_mpmath(name, function, *arguments):
+    """Is save_exact for what long double lacks, with a row for each argument."""
+    exact = [function(*map(mpmath.mpf, point)) for point in zip(*arguments)]
+    nearest = np.array([float(mpmath.nstr(value, 40)) for value in exact])
+    shortfall = [float((value - near) / np.spacing(abs(near))) for value, near in zip(exact, nearest)]
+    np.save(HERE / name, np.stack([*arguments, nearest, shortfall]))
+
+
+def of_any_size(count, least, greatest):
+    """Returns numbers of both signs, from 2^least to 2^greatest."""
+    return rng.choice([-1, 1], count) * 2.0 ** rng.uniform(least, greatest, count)
+
+
+small = np.concatenate([rng.normal(0, 0.5, 150), rng.normal(0, 3, 150), of_any_size(50, -60, 0), of_any_size(25, -1074, -60)])
+save_from_mpmath("tanh", mpmath.tanh, np.concatenate([small, rng.uniform(5, 25, 25)]))
+save_from_mpmath("erf", mpmath.erf, np.concatenate([small, rng.uniform(3, 7, 25)]))
+save_from_mpmath("expm1", mpmath.expm1, np.concatenate([small, rng.uniform(-45, 709, 50), rng.uniform(709, 709.78, 10)]))
+save_from_mpmath("log1p", mpmath.log1p, np.concatenate([np.expm1(small), abs(of_any_size(50, 0, 1024)), [1e308, 1.7e308, 2.0**-53 - 1]]))
+save_from_mpmath("rsqrt", lambda x: 1 / mpmath.sqrt(x), abs(of_any_size(100, -1074, 1024)))
+# Much cancels beside the multiples of π/2, and at the last angle the most of any float64.
+beside_zeros = [float(int(n) * mpmath.pi / 2) for n in [*range(1, 30), *of_any_size(70, 5, 54)]]
+angles = np.concatenate([small[::3], beside_zeros, of_any_size(75, 0, 60), 1.1 * 2.0 ** np.arange(40, 1024, 7), [np.ldexp(6381956970095103, 797)]])
+save_from_mpmath("sin", mpmath.sin, angles)
+save_from_mpmath("cos", mpmath.cos, angles)
+# Results of every size, above all from the bases whose logarithms are hardest: those around 1 and √2.
+bases = np.concatenate([rng.uniform(0.6, 1.5, 200), 1 + of_any_size(75, -52, -4), abs(of_any_size(125, -1074, 1024))])
+save_from_mpmath("pow", mpmath.power, bases, rng.uniform(-745, 709.7, len(bases)) / np.log(bases))
+
+
+def power(a, b):
+    """Leaves signed integers to PyTorch, since NumPy refuses their negative powers."""
+    if a.dtype.kind == "i":
+        return torch.pow(torch.from_numpy(a), torch.from_numpy(b)).numpy()
+    return np.power(a.astype(np.longdouble), b).astype(a.dtype) if a.dtype.kind == "f" else a**b
+
+
+# Rows of a, b and NumPy's results, for every pair of some awkward values.
+for dtype in np.float32, np.float64, np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64:
+    if np.issubdtype(dtype, np.floating):
+        info = np.finfo(dtype)
+        sizes = [0, 3 * info.smallest_subnormal, 0.1, 0.5, 1, 2, 3, 5, 2 / info.eps - 1, info.max, np.inf]
+        values = np.array([*sizes, *np.negative(sizes), np.nan], dtype)
+    else:
+        info = np.iinfo(dtype)
+        values = np.array([0, 1, 2, 3, 7, 100, -1, -2, -7, info.min, info.min + 1, info.max, info.max // 3]).astype(dtype)
+    a, b = np.repeat(values, len(values)), np.tile(values, len(values))
+    with np.errstate(all="ignore"):
+        np.save(HERE / f"pairs_{values.dtype}", np.stack([a, b, np.mod(a, b), np.fmod(a, b), power(a, b)]))

@@ -1,0 +1,48 @@
+package strided
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/scratch"
+)
+
+// Packed is the elements of an array in row-major order: its own memory if that is dense, else scratch.
+type Packed[T elem.Element] struct {
+	Data []T
+	loan *scratch.Loan
+}
+
+// Read packs an input. Release the result.
+func Read[T elem.Element](level dispatch.Level, a *Array) Packed[T] {
+	p := Reserve[T](a)
+	if p.loan != nil {
+		packed := Contiguous(p.Data, a.Shape)
+		Copy(level, &packed, a)
+	}
+	return p
+}
+
+// Reserve returns room for an output, with arbitrary contents. Commit the result, or Release it on an error.
+func Reserve[T elem.Element](a *Array) Packed[T] {
+	if a.Dense || a.Len == 0 {
+		return Packed[T]{Data: elem.Slice[T](a.Data)}
+	}
+	data, loan := scratch.Get[T](a.Len)
+	return Packed[T]{data, loan}
+}
+
+// Commit makes sure that the elements are in the array that p was reserved for, and releases p.
+func (p Packed[T]) Commit(level dispatch.Level, a *Array) {
+	if p.loan != nil {
+		packed := Contiguous(p.Data, a.Shape)
+		Copy(level, a, &packed)
+		p.loan.Release()
+	}
+}
+
+// Release gives back any scratch.
+func (p Packed[T]) Release() {
+	if p.loan != nil {
+		p.loan.Release()
+	}
+}

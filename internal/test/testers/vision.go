@@ -1,0 +1,69 @@
+package testers
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/test/trial"
+)
+
+// anyYCbCrMatrix draws constants of the size of real ones, so that levels fall
+// on both sides of 0..255.
+func anyYCbCrMatrix(c *trial.Case) []int32 {
+	return trial.InFunc(c, len(generic.YCbCrMatrix{}), func(i int) int32 {
+		if i == 0 {
+			return c.Rand.Int32N(32)
+		}
+		return c.Rand.Int32N(3<<16) - 1<<16
+	})
+}
+
+func yCbCrToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, []uint8, []uint8, int, []int32, int, int)) {
+	n, shift := c.Len(), c.Int(1, 0, 2)
+	y, cb, cr := trial.In[uint8](c, n<<shift), trial.In[uint8](c, n), trial.In[uint8](c, n)
+	dst, matrix := trial.Out[uint8](c, 4*len(y)), anyYCbCrMatrix(c)
+	c.Run(func() { kernel(c.Level, dst, y, cb, cr, shift, matrix, len(y), len(cb)) })
+}
+
+func nv12ToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, []uint8, []int32, int, int)) {
+	y, cbcr := trial.In[uint8](c, 2*c.Len()), trial.In[uint8](c, 2*c.Len())
+	dst, matrix := trial.Out[uint8](c, 4*len(y)), anyYCbCrMatrix(c)
+	c.Run(func() { kernel(c.Level, dst, y, cbcr, matrix, len(y), len(cbcr)) })
+}
+
+func nYCbCrAToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, []uint8, []uint8, []uint8, int, []int32, int, int, int)) {
+	n, shift := c.Len(), c.Int(1, 0, 2)
+	y, cb, cr, alpha := trial.In[uint8](c, n<<shift), trial.In[uint8](c, n), trial.In[uint8](c, n), trial.In[uint8](c, n<<shift)
+	dst, matrix := trial.Out[uint8](c, 4*len(y)), anyYCbCrMatrix(c)
+	c.Run(func() { kernel(c.Level, dst, y, cb, cr, alpha, shift, matrix, len(y), len(cb), len(y)) })
+}
+
+// packedToRGBX draws pixels of size bytes.
+func packedToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, int), size int) {
+	src, dst := trial.In[uint8](c, size*c.Len()), trial.Out[uint8](c, 4*c.Len())
+	c.Run(func() { kernel(c.Level, dst, src, len(src)) })
+}
+
+func resampleRow(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, []uint8, []int32, []uint8, []int16, bool, int)) {
+	n, windows, share := c.Len(), c.Int(4096, 1, 50), c.Int(2, 1, 2)
+	columns := (n + generic.ResampleBatch - 1) / generic.ResampleBatch * generic.ResampleBatch
+	row, offsets := trial.In[uint8](c, windows+share*generic.ResampleWindow-1), trial.Indices[int32](c, columns, windows)
+	picks := trial.Indices[uint8](c, generic.ResampleWindow*columns, share*generic.ResampleWindow)
+	weights := trial.Indices[int16](c, 2*columns, generic.ResampleUnit+1)
+	first, second, third := trial.Out[float32](c, n), trial.Out[float32](c, n), trial.Out[float32](c, n)
+	c.Run(func() { kernel(c.Level, first, second, third, row, offsets, picks, weights, share == 2, len(row)) })
+}
+
+func blendRows[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []float32, []float32, float32, float32, float32)) {
+	upper, lower, dst := trial.In[float32](c, c.Len()), trial.In[float32](c, c.Len()), trial.Out[T](c, c.Len())
+	t, mean, scale := c.Rand.Float32(), trial.Value[float32](c), 50*trial.Value[float32](c)
+	c.Run(func() { kernel(c.Level, dst, upper, lower, t, mean, scale) })
+}
+
+func blendPixels[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []float32, []float32, int, float32, []float32, []float32)) {
+	n, plane := c.Len(), c.Len()+c.Int(0, 0, 20)
+	upper, lower, dst := trial.In[float32](c, 2*plane+n), trial.In[float32](c, 2*plane+n), trial.Out[T](c, 3*n)
+	t, mean := c.Rand.Float32(), trial.In[float32](c, 3)
+	scale := trial.InFunc(c, 3, func(int) float32 { return 50 * trial.Value[float32](c) })
+	c.Run(func() { kernel(c.Level, dst, upper, lower, plane, t, mean, scale) })
+}
