@@ -17,7 +17,7 @@ import (
 // layers is the table of docs/architecture.md. A package imports from its own layer and those after it.
 var layers = []string{
 	`bench(/.*)?|fuzz(/.*)?|internal/test/.*|\.`,
-	`kernels/(detect|loss|pose|quant|metric|vision)`,
+	`kernels/(detect|loss|pose|quant|metric|vision|nn)`,
 	`kernels/internal/operand`,
 	`kernels/tensor`,
 	`kernels`,

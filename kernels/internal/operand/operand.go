@@ -31,6 +31,9 @@ func array[T tensor.Element](v *tensor.View[T]) *strided.Array {
 	return (*strided.Array)(unsafe.Pointer(v))
 }
 
+// Array returns what lies under a checked view, for an algorithm that follows its strides.
+func Array[T tensor.Element](v *tensor.View[T]) *strided.Array { return array(v) }
+
 // Readable checks that an input of any shape is present and was built rightly.
 func Readable[T tensor.Element](fn, name string, v tensor.View[T]) error {
 	return array(&v).Readable(fn, name)
