@@ -1,0 +1,3 @@
+// Package spatial has the plain definitions of the kernels for pooling and
+// resizing. Like package generic, it checks nothing.
+package spatial
