@@ -1,0 +1,118 @@
+package separable
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/dispatch/spatial"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/internal/ground/tuning"
+)
+
+const (
+	narrow     = 8  // runs that are shorter leave lanes idle
+	turnedRows = 32 // the rows that are transposed together, at least
+)
+
+// sweep is a pass over one tile, whose input begins at the position origin of the axis.
+type sweep[T elem.Float] struct {
+	Filter[T]
+	level        dispatch.Level
+	axis, origin int
+}
+
+// sheet is what one call of a kernel covers: rows of positions, each a run of width elements.
+type sheet struct {
+	width           int
+	positions, rows flat.Loop // the positions are counted in x
+}
+
+// over merges the other axes into a run and as few loops as it can.
+func (s *sweep[T]) over(dst, x *box[T]) {
+	along := func(axis int) flat.Loop {
+		return flat.Loop{Count: x.sizes[axis], DstStride: dst.strides[axis], XStride: x.strides[axis]}
+	}
+	loops, n := [maxRank]flat.Loop{{Count: 1, DstStride: 1, XStride: 1}, {Count: 1}}, 1
+	for axis := maxRank - 1; axis >= 0; axis-- {
+		switch next, inner := along(axis), &loops[n-1]; {
+		case axis == s.axis || next.Count == 1:
+		case next.DstStride == inner.Count*inner.DstStride && next.XStride == inner.Count*inner.XStride:
+			inner.Count *= next.Count
+		default:
+			loops[n], n = next, n+1
+		}
+	}
+	s.repeat(dst.data, x.data, sheet{loops[0].Count, along(s.axis), loops[1]}, loops[2:max(2, n)])
+}
+
+// repeat covers a sheet for each turn of the loops, of which the last is the outermost.
+func (s *sweep[T]) repeat(dst, x []T, h sheet, loops []flat.Loop) {
+	switch {
+	case len(loops) > 0:
+		outer := loops[len(loops)-1]
+		for i := range outer.Count {
+			s.repeat(dst[i*outer.DstStride:], x[i*outer.XStride:], h, loops[:len(loops)-1])
+		}
+	case h.width < narrow && h.rows.Count > 2 && h.positions.DstStride == h.width && h.positions.XStride == h.width:
+		s.turned(dst, x, h)
+	case h.rows.Count > 1 && h.rows.DstStride < h.positions.DstStride: // keep to the order of memory
+		for o := range s.outputs() {
+			one := sweep[T]{Filter: s.part(o, 1), level: s.level, origin: s.origin}
+			one.bounded(dst[o*h.positions.DstStride:], x, h)
+		}
+	default:
+		s.bounded(dst, x, h)
+	}
+}
+
+// turned transposes a few rows at a time, so that lanes run across them.
+func (s *sweep[T]) turned(dst, x []T, h sheet) {
+	const worthACall = 2048
+	in, out := h.positions.Count*h.width, s.outputs()*h.width
+	together := turnedRows * (1 + worthACall/turnedRows/(in+out))
+	room, loan := scratch.Get[T](min(h.rows.Count, 2*together) * (in + out))
+	for row, n := 0, 0; row < h.rows.Count; row += n {
+		if n = h.rows.Count - row; n >= 2*together { // or else the last rows would be a sliver
+			n = together
+		}
+		before, after, run := room[:n*in], room[n*in:][:n*out], n*h.width
+		flat.Transpose(s.level, before, x[row*h.rows.XStride:], n, in, n, h.rows.XStride)
+		s.bounded(after, before, sheet{run, flat.Loop{DstStride: run, XStride: run}, flat.Loop{Count: 1}})
+		flat.Transpose(s.level, dst[row*h.rows.DstStride:], after, out, n, h.rows.DstStride, n)
+	}
+	loan.Release()
+}
+
+// bounded halves a sheet for as long as a single output, which dispatch cannot cut, is too much for one assembly call.
+func (s *sweep[T]) bounded(dst, x []T, h sheet) {
+	const perNanosecond, shortestHalf = 8, 64
+	first, second := h, h
+	switch {
+	case h.rows.Count*(1+h.width/perNanosecond) <= tuning.RunCost/s.most:
+		s.call(s.level, dst, x, h)
+	case h.rows.Count > 1:
+		first.rows.Count /= 2
+		second.rows.Count -= first.rows.Count
+		s.bounded(dst, x, first)
+		s.bounded(dst[first.rows.Count*h.rows.DstStride:], x[first.rows.Count*h.rows.XStride:], second)
+	case h.width >= 2*shortestHalf:
+		first.width /= 2
+		second.width -= first.width
+		s.bounded(dst, x, first)
+		s.bounded(dst[first.width:], x[first.width:], second)
+	default: // plain Go can be preempted
+		s.call(dispatch.Generic, dst, x, h)
+	}
+}
+
+func (s *sweep[T]) call(level dispatch.Level, dst, x []T, h sheet) {
+	dstStep, xStep, rows := h.positions.DstStride, h.positions.XStride, h.rows
+	switch tapStep := s.dilation * xStep; s.combination {
+	case Max:
+		spatial.MaxTaps(level, dst, x, s.taps, s.origin, s.most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
+	case Mean:
+		spatial.MeanTaps(level, dst, x, s.factors, s.taps, s.origin, s.most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
+	case Weighted:
+		spatial.WeighTaps(level, dst, x, s.factors, s.taps, s.origin, s.most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
+	}
+}
