@@ -53,6 +53,7 @@ const (
 	ShiftRight             // likewise
 	Extract                // d from n and m, starting at a byte
 	Duplicate              // d from one lane of n
+	ByLane                 // d and n alike, and one lane of m
 )
 
 // Op is an instruction without its operands.
@@ -102,6 +103,9 @@ func (op Op) Encode(s Size, d, n, m V, immediate int) Inst {
 		return inst(second|imm<<11, fmt.Sprintf("%s, %s, #%d", alike, m.full(s), imm))
 	case Duplicate:
 		return inst((2*imm+1)<<s.log()<<16, fmt.Sprintf("%s, v%d.%s[%d]", d.full(s), n, s.letter(), imm))
+	case ByLane:
+		word := imm * uint32(s/S) // of the four in m: its high bit is H, and its low one L
+		return inst(second|word>>1<<11|word&1<<21, fmt.Sprintf("%s, v%d.%s[%d]", alike, m, s.letter(), imm))
 	}
 	return inst(0, alike)
 }
@@ -118,7 +122,7 @@ func (op Op) Immediates(s Size) (first, last int) {
 		return 0, 8*int(s) - 1
 	case ShiftRight:
 		return 1, 8 * int(s)
-	case Extract, Duplicate:
+	case Extract, Duplicate, ByLane:
 		return 0, 16/int(s) - 1
 	}
 	return 0, 0

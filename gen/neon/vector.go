@@ -91,6 +91,11 @@ func (t *target) Fused(op simd.Op, lane simd.Type, a, b, c simd.Reg) simd.Reg {
 	return t.update(a64.FMLS, lane.Size(), a, b, c)
 }
 
+func (t *target) AddLaneProduct(elem simd.Type, sum, a, b simd.Reg, lane int) simd.Reg {
+	sum = t.clone(sum)
+	return t.encode(a64.FMLALane, elem.Size(), lane, sum, a, b, sum)
+}
+
 func (t *target) Shift(op simd.Op, lane simd.Type, a simd.Reg, bits int) simd.Reg {
 	inst := a64.USHR
 	if op == simd.OpShl || bits == 0 {

@@ -192,6 +192,11 @@ type MaskPacker interface {
 	PackMasks(masks [4]Reg) Reg
 }
 
+// LaneMultiplier is a target that multiplies by one lane of a register faster than it broadcasts from memory.
+type LaneMultiplier interface {
+	AddLaneProduct(t Type, sum, a, b Reg, lane int) Reg
+}
+
 // Streamer is a target with stores that bypass the caches. They need an
 // aligned address.
 type Streamer interface {

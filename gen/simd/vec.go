@@ -77,6 +77,18 @@ func (v Vec) MulAdd(a, b Vec) Vec { return v.fused(OpMulAdd, a, b) }
 // AddProduct returns v + a·b, rounded once.
 func (v Vec) AddProduct(a, b Vec) Vec { return v.fused(OpAddProduct, a, b) }
 
+// MultipliesByLane reports whether the target has [Vec.AddLaneProduct].
+func (f *Func) MultipliesByLane() bool {
+	_, ok := f.target.(LaneMultiplier)
+	return ok
+}
+
+// AddLaneProduct returns v + a·b[lane], rounded once.
+func (v Vec) AddLaneProduct(a, b Vec, lane int) Vec {
+	v.match(a, b)
+	return v.with(v.f.target.(LaneMultiplier).AddLaneProduct(v.Type, v.reg, a.reg, b.reg, lane))
+}
+
 // SubProduct returns v - a·b, rounded once.
 func (v Vec) SubProduct(a, b Vec) Vec { return v.fused(OpSubProduct, a, b) }
 
