@@ -15,6 +15,9 @@ func init() {
 	if lastLevel := cpuid.CPU.Cache.L3; lastLevel > 0 {
 		tuning.StreamBytes = lastLevel / 2
 	}
+	if second := cpuid.CPU.Cache.L2; second > 0 {
+		tuning.SecondCacheBytes = second
+	}
 }
 
 func cpuName() string { return cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), runtime.GOARCH) }

@@ -18,6 +18,9 @@ func dispatchEntries(a arch, entries []*entry) string {
 	var s source
 	for _, e := range entries {
 		e.writeEntry(&s, a)
+		if e.Tile != nil {
+			e.writeTile(&s, a)
+		}
 		if len(a.backends) > 0 && e.Split.Items != "" {
 			for _, v := range e.variants {
 				e.writeRuns(&s, a, v)
@@ -25,6 +28,22 @@ func dispatchEntries(a arch, entries []*entry) string {
 		}
 	}
 	return s.String()
+}
+
+// writeTile writes the function that tells a tile's size. Generic has no tile, and is given AVX2's.
+func (e *entry) writeTile(s *source, a arch) {
+	size := func(isa simd.ISA) string {
+		rows, vectors := e.Tile(isa)
+		return fmt.Sprint("return ", rows, ", ", vectors*isa.VectorBytes())
+	}
+	s.line("// ", e.Name, "Tile returns the rows, and the bytes of each, that [", e.Name, "] computes at once.")
+	s.line("func ", e.Name, "Tile(level Level) (rows, bytes int) {")
+	for _, backend := range a.backends {
+		if size(backend.ISA) != size(simd.AVX2) {
+			s.line("if level == ", backend.ISA.String(), " {\n", size(backend.ISA), "\n}")
+		}
+	}
+	s.line(size(simd.AVX2), "\n}\n")
 }
 
 func bySize(typeParam field) bool { return typeParam.typ == "Element" || typeParam.typ == "Index" }

@@ -44,6 +44,9 @@ type Kernel struct {
 	// Stream adds, to an Elementwise kernel, a form whose stores to the first
 	// parameter bypass the caches, for outputs that would not fit them.
 	Stream bool
+	// Tile gives the rows and vectors that the kernel keeps in registers. Code that lays out
+	// its operands asks for them through the dispatch function NameTile.
+	Tile func(simd.ISA) (rows, vectors int)
 	// Tester enrols the kernel in fuzzing, guard-page tests and benchmarks. It names
 	// a function of package testers, with any further arguments: "unary(2)".
 	Tester string

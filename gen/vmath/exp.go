@@ -112,3 +112,10 @@ func ExpNonPositive(x simd.Vec) (fraction, power simd.Vec) {
 	f := n.SubProduct(x, x.Const(math.Log2E))
 	return Polynomial(f, 1, -0.693147004, 0.240222409, -0.0555073507, 0.00967161916, -0.00132645911), biased.Shl(ft.mantissaBits)
 }
+
+// OnePlusExp returns 1 + e^x for every x, with the error of ExpNonPositive. It is +Inf from half of ln 2 too soon.
+func OnePlusExp(x simd.Vec) simd.Vec {
+	ft := formats[x.Type]
+	fraction, power := ExpNonPositive(x.Const((ft.bias + 1) * math.Ln2).FastMin(x)) // where the power is +Inf
+	return fraction.MulAdd(power, x.Const(1))
+}

@@ -12,6 +12,10 @@ var (
 	// dispatch sets it from the size of the last-level cache.
 	StreamBytes = 16 << 20
 
+	// SecondCacheBytes is the size of a core's second-level cache, for which matrix
+	// products cut their blocks. Package dispatch sets it.
+	SecondCacheBytes = 512 << 10
+
 	// WorkerCost is the least work, in nanoseconds, that is worth waking a goroutine for.
 	WorkerCost = 40_000
 )

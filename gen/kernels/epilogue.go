@@ -1,0 +1,176 @@
+package kernels
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/lanes/lanes/gen/simd"
+)
+
+// epilogueParams ends the signature of each kernel that finishes its sums as generic's Finish says.
+const epilogueParams = "cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T)"
+
+// epilogueArgs passes those on, for the rows from the given one.
+func epilogueArgs(row string) string {
+	return "cols, dstStride, alpha, bias, beta, residual[min(" + row + "*residualStride, len(residual)):], residualStride, activation, p, q"
+}
+
+// sumTile is sums in registers, by row.
+type sumTile [][]simd.Vec
+
+func zeroTile(f *simd.Func, t simd.Type, rows, vectors int) sumTile {
+	sums := make(sumTile, rows)
+	for r := range sums {
+		sums[r] = several(vectors, func(int) simd.Vec { return f.Splat(t, 0).Var() })
+	}
+	return sums
+}
+
+func (sums sumTile) update(value func(sum simd.Vec) simd.Vec) {
+	for _, row := range sums {
+		for _, sum := range row {
+			sum.Set(value(sum))
+		}
+	}
+}
+
+// epilogue finishes a tile and writes it to dst, once.
+//
+// A tile takes most registers. So for an activation with an exponential, and for a last vector
+// that is not whole, it is parked in the frame and comes back a few vectors at a time.
+type epilogue struct {
+	f             *simd.Func
+	rows, vectors int // of the largest tile
+	// The place of the tile. They are functions so that nothing takes a register while the tile is summed.
+	row, col, height func() simd.Int
+}
+
+// emit runs sum, which hands its tile to finish from any one of its branches.
+func (e epilogue) emit(sum func(finish func(sumTile))) {
+	f, t := e.f, e.f.Slice("dst").Elem
+	parked := f.Local(t, e.rows*e.vectors*f.Lanes(t))
+	f.Block(func(written simd.Exit) {
+		sum(func(sums sumTile) {
+			e.scale(sums)
+			f.If(e.width().Eq(f.Const(len(sums[0])*f.Lanes(t))), func() {
+				e.addTerms(sums)
+				f.If(f.Arg("activation").Le(f.Const(lastPiecewise)), func() {
+					e.activateAndStore(sums)
+					written.Now()
+				})
+			})
+			for r, row := range sums {
+				for v, sum := range row {
+					parked.Plus((r*len(row) + v) * f.Lanes(t)).Store(sum)
+				}
+			}
+		})
+		e.finishParked(parked)
+	})
+}
+
+// width returns how many of the tile's columns exist.
+func (e epilogue) width() simd.Int {
+	return e.f.Arg("cols").Sub(e.col()).Min(e.f.Const(e.vectors * e.f.Lanes(e.f.Slice("dst").Elem)))
+}
+
+// vectorsLeft returns how many vectors those columns take.
+func (e epilogue) vectorsLeft() simd.Int {
+	lanes := e.f.Lanes(e.f.Slice("dst").Elem)
+	return e.width().Plus(lanes - 1).Shr(bits.TrailingZeros(uint(lanes)))
+}
+
+// corner returns the tile's first element in dst or residual, as a variable, and the stride of its rows.
+func (e epilogue) corner(slice string) (simd.Ptr, simd.Int) {
+	stride := e.f.Arg(slice + "Stride")
+	return e.f.Slice(slice).At(e.row().Mul(stride).Add(e.col())).Var(), stride
+}
+
+// eachVector visits the vectors of the rows that exist, with their places in dst or residual.
+func (e epilogue) eachVector(sums sumTile, slice string, visit func(sum simd.Vec, at simd.Ptr)) {
+	at, stride := e.corner(slice)
+	height := e.height()
+	e.f.Block(func(last simd.Exit) {
+		for r, row := range sums {
+			if r > 0 {
+				last.If(height.Eq(e.f.Const(r)))
+				at.Advance(stride)
+			}
+			for v, sum := range row {
+				visit(sum, at.Plus(v*sum.Lanes()))
+			}
+		}
+	})
+}
+
+func (e epilogue) scale(sums sumTile) {
+	one := map[simd.Type]int64{simd.F32: int64(math.Float32bits(1)), simd.F64: int64(math.Float64bits(1))}[sums[0][0].Type]
+	e.f.If(e.f.Arg("alpha").Ne(e.f.Const(int(one))), func() { sums.update(e.f.SplatArg("alpha").Mul) })
+}
+
+func (e epilogue) addTerms(sums sumTile) {
+	f := e.f
+	f.If(f.Len("bias").NonZero(), func() {
+		bias := f.Slice("bias").At(e.col())
+		for v, top := range sums[0] {
+			term := bias.Plus(v * top.Lanes()).Load()
+			for _, row := range sums {
+				row[v].Set(row[v].Add(term))
+			}
+		}
+	})
+	f.If(f.Len("residual").NonZero(), func() {
+		beta := f.SplatArg("beta")
+		e.eachVector(sums, "residual", func(sum simd.Vec, at simd.Ptr) { sum.Set(sum.AddProduct(beta, at.Load())) })
+	})
+}
+
+func (e epilogue) activateAndStore(sums sumTile) {
+	e.f.If(e.f.Arg("activation").NonZero(), func() { switchActivation(e.f, 1, lastPiecewise, sums.update) })
+	e.eachVector(sums, "dst", func(sum simd.Vec, at simd.Ptr) { at.Store(sum) })
+}
+
+// finishParked does what is left for a tile whose rows lie in the frame, each a whole number of vectors.
+func (e epilogue) finishParked(parked simd.Ptr) {
+	f, lanes := e.f, e.f.Lanes(parked.Elem)
+	pitch := e.vectorsLeft().Times(lanes)
+	// beside visits each parked vector, with its span of a row of another matrix.
+	beside := func(first simd.Ptr, stride simd.Int, visit func(sum simd.Ptr, s simd.Span, row simd.Ptr)) {
+		f.Each(e.width(), parked.Elem, 1, func(s simd.Span) {
+			left, sum, row := e.height().Var(), s.In(parked).Var(), s.In(first).Var()
+			f.Repeat(func() simd.Cond {
+				visit(sum, s.From(f.Const(0)), row)
+				sum.Advance(pitch)
+				row.Advance(stride)
+				left.Set(left.Plus(-1))
+				return left.NonZero()
+			})
+		})
+	}
+	f.If(e.width().Has(lanes-1), func() {
+		f.If(f.Len("bias").NonZero(), func() {
+			beside(f.Slice("bias").At(e.col()), f.Const(0), func(sum simd.Ptr, s simd.Span, bias simd.Ptr) {
+				sum.Store(sum.Load().Add(s.Load(bias)))
+			})
+		})
+		f.If(f.Len("residual").NonZero(), func() {
+			first, stride := e.corner("residual")
+			beside(first, stride, func(sum simd.Ptr, s simd.Span, residual simd.Ptr) {
+				sum.Store(sum.Load().AddProduct(f.SplatArg("beta"), s.Load(residual)))
+			})
+		})
+	})
+	f.If(f.Arg("activation").NonZero(), func() {
+		n, together := pitch.Mul(e.height()), activatedTogether(parked.Elem) // which divides the vectors of every tile
+		switchActivation(f, 1, len(activations)-1, func(activate func(simd.Vec) simd.Vec) {
+			f.For(f.Const(0), n, together*lanes, func(i simd.Int) {
+				f.Lockstep(together, func(v int) {
+					at := parked.At(i).Plus(v * lanes)
+					at.Store(activate(at.Load()))
+				})
+			})
+		})
+	})
+	first, stride := e.corner("dst")
+	beside(first, stride, func(sum simd.Ptr, s simd.Span, dst simd.Ptr) { s.Store(dst, sum.Load()) })
+}

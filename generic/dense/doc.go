@@ -1,0 +1,2 @@
+// Package dense is the plain Go of the kernels under matrix products and convolutions.
+package dense

@@ -1,0 +1,98 @@
+package dense
+
+import "github.com/lanes/lanes/internal/elem"
+
+// LineBytes is the unit in which assembly may read a row of b: it must be readable up to a multiple of that.
+const LineBytes = 64
+
+// RowLines is how many lines [RowProduct] takes at once.
+const RowLines = 4
+
+// epilogue is the last parameters of the kernels that fill a matrix of cols columns. Bias and residual may
+// be empty, and the residual may be dst itself.
+type epilogue[T elem.Float] struct {
+	dst            []T
+	dstStride      int
+	alpha          T
+	bias           []T
+	beta           T
+	residual       []T
+	residualStride int
+	activation     Activation
+	p, q           T
+}
+
+// finish sets an element of dst to the activation of alpha·sum + bias + beta·residual.
+func (e *epilogue[T]) finish(row, col int, sum T) {
+	sum *= e.alpha
+	if len(e.bias) > 0 {
+		sum += e.bias[col]
+	}
+	if len(e.residual) > 0 {
+		sum += e.beta * e.residual[row*e.residualStride+col]
+	}
+	e.dst[row*e.dstStride+col] = T(e.activation.of(float64(sum), float64(e.p), float64(e.q)))
+}
+
+// Product finishes the product of two matrices. Row i of the first is, for each tap in turn, the run
+// elements of a from starts[i] + tap. The rows of the second start bStride apart in b.
+func Product[T elem.Float](dst, a []T, starts, taps []int, b []T, run, bStride,
+	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
+) {
+	e := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}
+	for i, start := range starts {
+		for j := range cols {
+			var sum T
+			for t, tap := range taps {
+				for k, element := range a[start+tap:][:run] {
+					sum += element * b[(t*run+k)*bStride+j]
+				}
+			}
+			e.finish(i, j, sum)
+		}
+	}
+}
+
+// Depthwise finishes, for each row i and column j, the sum over t of a[starts[i]+taps[t]+j]·b[t·bStride+j].
+// Assembly reads a in whole lines too.
+func Depthwise[T elem.Float](dst, a []T, starts, taps []int, b []T, bStride,
+	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
+) {
+	e := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}
+	for i, start := range starts {
+		for j := range cols {
+			var sum T
+			for t, tap := range taps {
+				sum += a[start+tap+j] * b[t*bStride+j]
+			}
+			e.finish(i, j, sum)
+		}
+	}
+}
+
+// RowProduct finishes the product of the row a and a matrix whose columns are cut into lines, a multiple of
+// RowLines of them. Row k of line n is in b at lines[n] + k·bStride. The caller bounds the work.
+func RowProduct[T elem.Float](dst, a, b []T, lines []int, bStride,
+	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
+) {
+	e := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}
+	lineLen := LineBytes / elem.Size[T]()
+	for j := range cols {
+		var sum T
+		for k, element := range a {
+			sum += element * b[lines[j/lineLen]+k*bStride+j%lineLen]
+		}
+		e.finish(0, j, sum)
+	}
+}
+
+// AddDots adds to dst[i] the dot product of b and the elements of a from i·aStride.
+func AddDots[T elem.Float](dst, a, b []T, aStride int) {
+	for i := range dst {
+		var sum T
+		for k, element := range b {
+			sum += a[i*aStride+k] * element
+		}
+		dst[i] += sum
+	}
+}
