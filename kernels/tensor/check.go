@@ -19,22 +19,6 @@ func newAxis(fn string, axis, rank int) (int, error) {
 	return strided.Axis(fn, axis, rank+1)
 }
 
-func broadcastError(fn, name string, got, target *strided.Shape) error {
-	return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want one that broadcasts to %s",
-		name, strided.Format(got.List()), strided.Format(target.List()))
-}
-
-// checkBroadcast checks one input of an elementwise operator against its valid destination.
-func checkBroadcast(fn string, dst *strided.Array, name string, x *strided.Array) error {
-	if err := x.Present(fn, name); err != nil {
-		return err
-	}
-	if !x.BroadcastsTo(&dst.Shape) {
-		return broadcastError(fn, name, &x.Shape, &dst.Shape)
-	}
-	return dst.SameOrApart(fn, "dst", name, x)
-}
-
 // checkAlong checks the input of an operator that takes an axis, and returns the position of that axis.
 func checkAlong(fn, name string, x *strided.Array, axis int) (int, error) {
 	if err := x.Readable(fn, name); err != nil {

@@ -19,7 +19,7 @@ func copyArray(fn string, dst, x *strided.Array) error {
 	if err := dst.Writable(fn, "dst"); err != nil {
 		return err
 	}
-	if err := checkBroadcast(fn, dst, "x", x); err != nil {
+	if err := dst.Elementwise(fn, "x", x); err != nil {
 		return err
 	}
 	strided.Copy(dispatch.Active(), dst, x)

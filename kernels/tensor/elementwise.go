@@ -19,7 +19,7 @@ func elementwise(fn string, kernel strided.Kernel, cost parallel.Cost, names []s
 		return err
 	}
 	for i, x := range arrays[1:] {
-		if err := checkBroadcast(fn, dst, names[i], x); err != nil {
+		if err := dst.Elementwise(fn, names[i], x); err != nil {
 			return err
 		}
 	}

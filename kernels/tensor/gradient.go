@@ -108,7 +108,7 @@ type gradients struct {
 func (g *gradients) check(outputs []*strided.Array, grad *strided.Array, inputs []*strided.Array) error {
 	fits := func(name string, a *strided.Array, err error) error {
 		if err == nil && !a.BroadcastsTo(&grad.Shape) {
-			return broadcastError(g.fn, name, &a.Shape, &grad.Shape)
+			return strided.BroadcastError(g.fn, name, &a.Shape, &grad.Shape)
 		}
 		return err
 	}

@@ -146,7 +146,7 @@ func (v View[T]) Expand(shape ...int) View[T] {
 		return wrong[T](err)
 	}
 	if !v.array.BroadcastsTo(&s) {
-		return wrong[T](broadcastError(fn, "the view", &v.array.Shape, &s))
+		return wrong[T](strided.BroadcastError(fn, "the view", &v.array.Shape, &s))
 	}
 	v.array.Expand(&s)
 	return v

@@ -210,8 +210,8 @@ func (s *Shape) BroadcastsTo(target *Shape) bool {
 	return true
 }
 
-// strideAs returns the stride of a along an axis of the given rank that it broadcasts to.
-func (a *Array) strideAs(axis, rank int) int {
+// StrideAs returns the stride of a along an axis of the given rank that it broadcasts to.
+func (a *Array) StrideAs(axis, rank int) int {
 	if axis -= rank - a.Rank; axis < 0 || a.Sizes[axis] == 1 {
 		return 0
 	}
@@ -222,7 +222,7 @@ func (a *Array) strideAs(axis, rank int) int {
 func (a *Array) Expand(shape *Shape) {
 	var strides [MaxRank]int
 	for axis := range shape.Rank {
-		strides[axis] = a.strideAs(axis, shape.Rank)
+		strides[axis] = a.StrideAs(axis, shape.Rank)
 	}
 	a.Shape, a.Strides = *shape, strides
 	a.Settle()

@@ -97,13 +97,29 @@ func (a *Array) SameOrApart(fn, outName, name string, input *Array) error {
 	return check.Errorf(check.ErrOverlap, fn, "%s and %s overlap in part, want the same view or none of it", outName, name)
 }
 
+// Elementwise checks an input that broadcasts to the output a, called dst, and may be that output itself.
+func (a *Array) Elementwise(fn, name string, input *Array) error {
+	if err := input.Present(fn, name); err != nil {
+		return err
+	}
+	if !input.BroadcastsTo(&a.Shape) {
+		return BroadcastError(fn, name, &input.Shape, &a.Shape)
+	}
+	return a.SameOrApart(fn, "dst", name, input)
+}
+
+// BroadcastError is the error for an argument that does not stretch to a shape.
+func BroadcastError(fn, name string, got, target *Shape) error {
+	return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want one that broadcasts to %s", name, Format(got.List()), Format(target.List()))
+}
+
 // Same reports whether other, broadcast to the shape of a, has each element where a has it.
 func (a *Array) Same(other *Array) bool {
 	if elem.Address(a.Data) != elem.Address(other.Data) || a.Width != other.Width || a.Len != other.Len || !other.BroadcastsTo(&a.Shape) {
 		return false
 	}
 	for axis := range a.Rank {
-		if a.strideAs(axis, a.Rank) != other.strideAs(axis, a.Rank) {
+		if a.StrideAs(axis, a.Rank) != other.StrideAs(axis, a.Rank) {
 			return false
 		}
 	}

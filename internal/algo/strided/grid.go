@@ -30,7 +30,7 @@ func (g *grid) span(arrays []*Array) {
 		}
 		next := loop{size: size}
 		for k, a := range arrays {
-			next.strides[k] = a.strideAs(axis, out.Rank)
+			next.strides[k] = a.StrideAs(axis, out.Rank)
 			if out.Strides[axis] < 0 {
 				g.starts[k] += (size - 1) * next.strides[k]
 				next.strides[k] = -next.strides[k]

@@ -22,6 +22,15 @@ func Read[T elem.Element](level dispatch.Level, a *Array) Packed[T] {
 	return p
 }
 
+// Pin gives an array that holds its only element some memory for it, for code that follows strides. Release the result.
+func (a *Array) Pin() (p Packed[uint64]) {
+	if a.Inline {
+		p.Data, p.loan = scratch.Get[uint64](1)
+		p.Data[0], a.Data, a.Inline = a.Value, elem.Slice[byte](p.Data)[:a.Width], false
+	}
+	return p
+}
+
 // Reserve returns room for an output, with arbitrary contents. Commit the result, or Release it on an error.
 func Reserve[T elem.Element](a *Array) Packed[T] {
 	if a.Dense || a.Len == 0 {

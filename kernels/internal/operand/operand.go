@@ -111,6 +111,11 @@ func SameOrApart[A, B tensor.Element](fn, outName string, out tensor.View[A], na
 	return array(&out).SameOrApart(fn, outName, name, array(&input))
 }
 
+// Elementwise checks an input that broadcasts to the output called dst, and may be that output itself.
+func Elementwise[A, B tensor.Element](fn string, dst tensor.View[A], name string, input tensor.View[B]) error {
+	return array(&dst).Elementwise(fn, name, array(&input))
+}
+
 // Argument is a view of any element type, for Disjoint.
 type Argument struct {
 	name     string

@@ -1,0 +1,135 @@
+// Package conv is convolution. It cuts the output into boxes that fit the cache, finds each box's
+// input with the channels last, and multiplies there: no matrix of all windows is ever built.
+package conv
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	generic "github.com/lanes/lanes/generic/dense"
+	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/algo/sliding"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/scratch"
+)
+
+// The axes of weights, as this package takes them.
+const (
+	groupAxis = 0 // then depth, height and width
+	inAxis    = 4
+	outAxis   = 5
+)
+
+// bank is the filters of one plain convolution, as the kernels read them.
+type bank[T elem.Float] struct {
+	level           dispatch.Level // whose panels the data has
+	window          sliding.Window
+	groups, in, out int // in and out are the channels of one group
+	side            int // of Winograd's tiles, or 0
+	data            []T
+}
+
+// newBank describes the bank for some weights, which pack then fills.
+func newBank[T elem.Float](level dispatch.Level, weights *strided.Array, window sliding.Window, side int) bank[T] {
+	b := bank[T]{level: level, window: window, groups: weights.Sizes[groupAxis], in: weights.Sizes[inAxis], out: weights.Sizes[outAxis]}
+	plain3 := func(a sliding.Axis) bool { return a.Size == 3 && a.Stride == 1 && a.Dilation == 1 }
+	if elem.Size[T]() == 4 && b.groups == 1 && b.in > 0 && window[0].Size == 1 && plain3(window[1]) && plain3(window[2]) {
+		b.side = side
+	}
+	return b
+}
+
+// isDepthwise reports whether vectors run across the groups, whose own channels would not fill one.
+func (b *bank[T]) isDepthwise() bool { return b.groups > 1 && b.in == 1 && b.out < dense.LineLen[T]() }
+
+// points returns how many matrices of in×out weights a group has.
+func (b *bank[T]) points() int {
+	if b.side > 0 {
+		return (b.side + 2) * (b.side + 2)
+	}
+	return b.window.Taps()
+}
+
+// len returns how many elements the packed filters take.
+func (b *bank[T]) len() int {
+	if b.isDepthwise() {
+		return dense.PanelsLen[T](b.points(), b.groups*b.out)
+	}
+	return b.groups * dense.PanelsLen[T](b.points()*b.in, b.out)
+}
+
+// panels returns a group's weights, with a row for each input channel at each point.
+func (b *bank[T]) panels(group int) dense.Panels[T] {
+	depth := b.points() * b.in
+	return dense.NewPanels(b.level, b.data[group*dense.PanelsLen[T](depth, b.out):], depth, b.out)
+}
+
+// pack lays out the weights in room, which has len elements.
+func (b *bank[T]) pack(room []T, weights *strided.Array) {
+	if b.data = room; weights.Len == 0 {
+		return
+	}
+	if b.isDepthwise() {
+		clear(room)
+		byTap := *weights
+		byTap.MoveAxis(groupAxis, inAxis-1)
+		copyInto(b.level, room, &byTap, inAxis-1, dense.WholeLines[T](b.groups*b.out))
+		return
+	}
+	for group := range b.groups {
+		panels := b.panels(group)
+		for col := 0; col < b.out; col += panels.Width {
+			panel, cols, stride := panels.Panel(col)
+			part := *weights
+			part.Narrow(groupAxis, group, 1, 1)
+			part.Narrow(outAxis, col, cols, 1)
+			if b.side > 0 {
+				b.packWinograd(panel, &part, stride)
+				continue
+			}
+			if cols < stride {
+				clear(panel)
+			}
+			copyInto(b.level, panel, &part, outAxis, stride)
+		}
+	}
+}
+
+// packWinograd makes a panel of the filters' values at each point. That is itself a product, of a table and the nine taps.
+func (b *bank[T]) packWinograd(panel []T, weights *strided.Array, stride int) {
+	const taps = 9
+	n, perPoint := b.side+2, b.in*stride
+	room, loan := scratch.Get[T](taps*perPoint + n*n*taps)
+	defer loan.Release()
+	byTap, table := room[:taps*perPoint], room[taps*perPoint:]
+	clear(byTap)
+	copyInto(b.level, byTap, weights, outAxis, stride)
+	for point := range n * n {
+		down, across := generic.WinogradFilter(b.side, point/n), generic.WinogradFilter(b.side, point%n)
+		for tap := range taps {
+			table[point*taps+tap] = T(down[tap/3] * across[tap%3])
+		}
+	}
+	product := dense.Product[T]{
+		Level: b.level, Rows: n * n, Depth: taps, Cols: perPoint,
+		A: dense.RowMajor(table, taps), B: dense.RowMajor(byTap, perPoint), Out: dense.Into(panel, perPoint),
+	}
+	product.Run()
+}
+
+// copyInto copies x to dst in row-major order, except that its axes from the given one make rows that start stride apart.
+func copyInto[T elem.Float](level dispatch.Level, dst []T, x *strided.Array, rowAxis, stride int) {
+	to := spacedRows(dst, x.Shape, rowAxis, stride)
+	strided.Copy(level, &to, x)
+}
+
+// spacedRows returns data as an array of the layout that copyInto writes.
+func spacedRows[T elem.Float](data []T, shape strided.Shape, rowAxis, stride int) strided.Array {
+	a := strided.Array{Data: elem.Slice[byte](data), Shape: shape, Width: uint8(elem.Size[T]())}
+	for axis, step := shape.Rank-1, 1; axis >= 0; axis-- {
+		if a.Strides[axis], step = step, step*shape.Sizes[axis]; axis == rowAxis {
+			step = stride
+		}
+	}
+	a.Settle()
+	return a
+}

@@ -1,0 +1,93 @@
+package conv
+
+import (
+	kernel "github.com/lanes/lanes/dispatch/dense"
+	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/ground/scratch"
+)
+
+// directly computes a box as a product whose rows are its windows. Two short tables say where those lie.
+func (j *job[T]) directly(b *box) {
+	const shortStretch = 12
+	t, ok := j.writtenInPlace(b)
+	stretch, along := t.stretch(b)
+	pixels := b.sizes.product()
+	if !ok || stretch < min(pixels, shortStretch) {
+		j.stage(&t, b)
+		stretch, along = t.stretch(b)
+	}
+	defer j.commit(&t, b)
+	s := j.sourceOf(b)
+	defer s.release()
+
+	window := extents{1, j.bank.window[0].Size, j.bank.window[1].Size, j.bank.window[2].Size}
+	tables, loan := scratch.Get[int](pixels + window.product())
+	defer loan.Release()
+	rows := dense.Rows[T]{Data: s.data, Run: j.bank.in}
+	if j.bank.groups == 1 && s.perTap[widthAxis] == rows.Run && window.product()*rows.Run <= dense.BlockDepth {
+		rows.Run, window[widthAxis] = rows.Run*window[widthAxis], 1 // neighbouring taps make one run
+	}
+	starts := offsets(tables[:pixels], s.origin, &b.sizes, &s.perOutput)
+	rows.Taps = offsets(tables[pixels:], 0, &window, &s.perTap)
+
+	tileRows, _ := dense.TileSize[T](j.Level)
+	step := dense.EvenStep(stretch, dense.BlockRows[T](j.Level, len(rows.Taps)*rows.Run), tileRows)
+	for first := 0; first < pixels; first += stretch {
+		for i := 0; i < stretch; i += step {
+			out := t.rowsFrom(b, first+i, along)
+			rows.Starts = starts[first+i : first+min(i+step, stretch)]
+			j.multiply(&out, rows, b)
+		}
+	}
+}
+
+// sourceOf returns the input channels that a box needs.
+func (j *job[T]) sourceOf(b *box) source[T] {
+	bank := &j.bank
+	channels := channelRange{first: b.firstOut / bank.out * bank.in, n: max(1, b.channels/bank.out) * bank.in, copies: 1}
+	reach := channels.n
+	if bank.isDepthwise() {
+		channels.copies, reach = bank.out, dense.WholeLines[T](b.channels)
+	}
+	if s, ok := j.inPlace(b, channels.first, reach); ok && channels.copies == 1 {
+		return s
+	}
+	channels.pitch = channels.n * channels.copies
+	return j.gather(&b.first, &b.sizes, channels)
+}
+
+// offsets lists the positions of a grid in row-major order.
+func offsets(room []int, origin int, sizes, strides *extents) []int {
+	room, width, stride := room[:sizes.product()], sizes[widthAxis], strides[widthAxis]
+	rest := room
+	for n := range sizes[0] {
+		for z := range sizes[1] {
+			for y := range sizes[2] {
+				start := origin + n*strides[0] + z*strides[1] + y*strides[2]
+				for x := range rest[:width] {
+					rest[x] = start + x*stride
+				}
+				rest = rest[width:]
+			}
+		}
+	}
+	return room
+}
+
+func (j *job[T]) multiply(out *dense.Output[T], rows dense.Rows[T], b *box) {
+	switch bank := &j.bank; {
+	case bank.isDepthwise():
+		kernel.Depthwise(j.Level, out.Data, rows.Data, rows.Starts, rows.Taps, bank.data[b.firstOut:], dense.WholeLines[T](bank.groups*bank.out),
+			b.channels, out.Stride, out.Alpha, out.Bias, out.Beta, out.Residual, out.ResidualStride, out.Kind, out.P, out.Q)
+	case bank.groups == 1:
+		all := bank.panels(0)
+		panels := all.Columns(b.firstOut, b.channels)
+		panels.Multiply(j.Level, out, &rows, 0)
+	default:
+		for group := range b.channels / bank.out {
+			panels, part := bank.panels(b.firstOut/bank.out+group), out.From(0, group*bank.out)
+			panels.Multiply(j.Level, &part, &rows, 0)
+			rows.Data = rows.Data[bank.in:]
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package conv
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/algo/sliding"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/scratch"
+)
+
+// The axes of images, as this package takes them: batch, depth, height and width, then channels.
+const (
+	pixelAxes   = 1 + sliding.MaxAxes
+	heightAxis  = 2
+	widthAxis   = 3
+	channelAxis = 4
+)
+
+// Filters is a convolution, or its transpose. Until it is packed, each use packs Weights anew.
+type Filters[T elem.Float] struct {
+	Weights    strided.Array // [groups, depth, height, width, inputs of a group, its outputs]
+	Window     sliding.Window
+	Transposed bool
+	Side       int // of Winograd's tiles where they apply, or 0
+	banks      []bank[T]
+}
+
+// Operands is the images of a convolution, with the channels as their last axis, in any layout.
+type Operands[T elem.Float] struct {
+	Level            dispatch.Level
+	Dst, X, Residual strided.Array
+	Epilogue         dense.Output[T] // without Data and Residual
+}
+
+// FastestSide returns the side of Winograd's tiles that suits so many channels and output pixels, or 0 if none does.
+func FastestSide(in, out, pixels int) int {
+	// Below these the transforms cost what they save. Above mostWeights, four times the weights no longer come from a cache.
+	const leastChannels, leastPixels, mostWeights = 16, 144, 256 * 256
+	switch {
+	case min(in, out) < leastChannels || pixels < leastPixels:
+		return 0
+	case in > mostWeights/out:
+		return 2
+	}
+	return 4
+}
+
+// Pack copies the weights, once and for all.
+func (f *Filters[T]) Pack(level dispatch.Level) {
+	banks := make([]bank[T], f.phases())
+	for i := range banks {
+		var weights strided.Array
+		banks[i], weights = f.phaseBank(level, i)
+		banks[i].pack(dense.Aligned[T](banks[i].len()), &weights)
+	}
+	f.banks, f.Weights.Data = banks, nil
+}
+
+// Apply computes a destination that is not empty.
+func (f *Filters[T]) Apply(o *Operands[T]) {
+	if f.Transposed {
+		f.applyTransposed(o)
+		return
+	}
+	f.withBank(o.Level, 0, func(b bank[T]) { convolve(&b, o) })
+}
+
+// withBank hands use the bank of a phase, which it packs if need be.
+func (f *Filters[T]) withBank(level dispatch.Level, phase int, use func(bank[T])) {
+	if f.banks != nil {
+		use(f.banks[phase])
+		return
+	}
+	b, weights := f.phaseBank(level, phase)
+	room, loan := scratch.Get[T](b.len())
+	defer loan.Release()
+	b.pack(room, &weights)
+	use(b)
+}

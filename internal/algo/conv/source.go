@@ -1,0 +1,141 @@
+package conv
+
+import (
+	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/algo/sliding"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/scratch"
+)
+
+// source is the input of a box, with its padding, and with the channels of a pixel side by side.
+type source[T elem.Float] struct {
+	data              []T
+	origin            int     // of the first output's first tap
+	perOutput, perTap extents // strides
+	loan              *scratch.Loan
+}
+
+func (s *source[T]) release() {
+	if s.loan != nil {
+		s.loan.Release()
+	}
+}
+
+// placement is how the inputs along an axis lie in a copy: in segments, each of every step-th position of x.
+type placement struct {
+	segments, length, step int
+	extent                 int
+	perOutput, perTap      int
+}
+
+// place finds the shorter of two placements for so many outputs: all that the windows span, or
+// a segment for each tap. So wide dilations and strides cost no more than their taps.
+func place(a sliding.Axis, outputs int) placement {
+	step := gcd(a.Stride, a.Dilation)
+	perOutput, perTap := a.Stride/step, a.Dilation/step
+	if span := int64(outputs-1)*int64(perOutput) + int64((a.Size-1)*perTap) + 1; span <= int64(a.Size)*int64(outputs) {
+		return placement{1, int(span), step, int(span), perOutput, perTap}
+	}
+	return placement{a.Size, outputs, a.Stride, a.Size * outputs, 1, outputs}
+}
+
+// inPlace returns so many channels of x from the given one where they lie, if the box
+// touches no padding, and the kernel may read reach elements of each pixel.
+func (j *job[T]) inPlace(b *box, channel, reach int) (s source[T], ok bool) {
+	x := &j.X
+	s.data, s.origin = elem.Slice[T](x.Data), x.Offset+channel
+	last := s.origin
+	for axis, outputs := range b.sizes {
+		a, stride := j.slide(axis), x.Strides[axis]
+		first := b.first[axis]*a.Stride - a.Before
+		end := first + (outputs-1)*a.Stride + a.Reach()
+		if first < 0 || end > x.Sizes[axis] || stride < 0 {
+			return s, false
+		}
+		s.origin, last = s.origin+first*stride, last+(end-1)*stride
+		s.perOutput[axis], s.perTap[axis] = a.Stride*stride, a.Dilation*stride
+	}
+	return s, x.Strides[channelAxis] == 1 && last+reach <= len(s.data)
+}
+
+// channelRange is n channels of x from the given one, each so many times over, in pixels that start pitch apart.
+type channelRange struct{ first, n, copies, pitch int }
+
+// gather copies the input of a box to scratch, and leaves a line to spare after it.
+func (j *job[T]) gather(first, outputs *extents, channels channelRange) (s source[T]) {
+	var places [pixelAxes]placement
+	var strides extents
+	n := channels.pitch
+	for axis := pixelAxes - 1; axis >= 0; axis-- {
+		p := place(j.slide(axis), outputs[axis])
+		places[axis], strides[axis], s.perOutput[axis], s.perTap[axis] = p, n, p.perOutput*n, p.perTap*n
+		n *= p.extent
+	}
+	s.data, s.loan = scratch.Get[T](n + dense.LineLen[T]())
+	if clear(s.data[n:]); n == 0 {
+		return s
+	}
+	segments := extents{places[0].segments, places[1].segments, places[2].segments, places[3].segments}
+	for i := range segments.product() {
+		part, to := segment{strides: strides, channels: channels}, 0
+		for axis := pixelAxes - 1; axis >= 0; axis-- {
+			a, p, tap := j.slide(axis), &places[axis], i%segments[axis]
+			part.first[axis], part.lengths[axis], part.steps[axis] = first[axis]*a.Stride+tap*a.Dilation-a.Before, p.length, p.step
+			to, i = to+tap*p.length*strides[axis], i/segments[axis]
+		}
+		j.copySegment(s.data[to:], &part)
+	}
+	return s
+}
+
+// segment is evenly spaced pixels of x, of which some may be padding, and the strides of their copy.
+type segment struct {
+	first, lengths, steps, strides extents
+	channels                       channelRange
+}
+
+func (j *job[T]) copySegment(dst []T, s *segment) {
+	var from, to extents // the pixels that are inside x
+	x, start := j.X, 0
+	for axis, first := range s.first {
+		step := s.steps[axis]
+		to[axis] = max(0, min(s.lengths[axis], (j.X.Sizes[axis]-first+step-1)/step))
+		from[axis] = min(to[axis], max(0, (step-1-first)/step))
+		if from[axis] == to[axis] {
+			clearAround(dst, s, 0, extents{}, extents{})
+			return
+		}
+		x.Narrow(axis, first+from[axis]*step, to[axis]-from[axis], step)
+		start += from[axis] * s.strides[axis]
+	}
+	if s.channels.pitch > s.channels.n*s.channels.copies { // the gaps might hold subnormals, which are slow
+		from, to = extents{}, extents{}
+	}
+	clearAround(dst, s, 0, from, to)
+
+	x.Narrow(channelAxis, s.channels.first, s.channels.n, 1)
+	x.Insert(channelAxis + 1)
+	copied := strided.Array{Data: elem.Slice[byte](dst), Offset: start, Shape: x.Shape, Width: x.Width}
+	copy(copied.Strides[:], s.strides[:])
+	copied.Sizes[channelAxis+1], copied.Strides[channelAxis], copied.Strides[channelAxis+1] = s.channels.copies, s.channels.copies, 1
+	copied.Settle()
+	strided.Copy(j.Level, &copied, &x)
+}
+
+// clearAround zeroes the pixels of a segment that are not between from and to, along the axes from the given one.
+func clearAround[T elem.Float](dst []T, s *segment, axis int, from, to extents) {
+	stride := s.strides[axis]
+	if axis == widthAxis {
+		clear(dst[:from[axis]*stride])
+		clear(dst[to[axis]*stride : s.lengths[axis]*stride])
+		return
+	}
+	for i := range s.lengths[axis] {
+		if from[axis] <= i && i < to[axis] {
+			clearAround(dst[i*stride:], s, axis+1, from, to)
+		} else {
+			clearAround(dst[i*stride:], s, axis+1, extents{}, extents{})
+		}
+	}
+}

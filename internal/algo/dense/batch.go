@@ -1,0 +1,95 @@
+package dense
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/algo/parallel"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
+)
+
+// BatchAxis is an axis along which a product repeats, with the stride of each operand.
+type BatchAxis struct{ Size, A, B, Out, Residual int }
+
+// Batch is a product at each position of some axes, of which the last varies fastest.
+type Batch[T elem.Float] struct {
+	Product[T]
+	Rank int
+	Axes [strided.MaxRank - 2]BatchAxis
+}
+
+// Multiply computes all the products, over the workers.
+func (b *Batch[T]) Multiply() {
+	if b.Rows == 0 || b.Cols == 0 {
+		return
+	}
+	b.joinRows()
+	count := 1
+	for _, axis := range b.Axes[:b.Rank] {
+		count *= axis.Size
+	}
+	// With few rows, reading B takes the time.
+	const leastRows = 4
+	cost := parallel.Product.Times(b.Depth + 4).Times(max(b.Rows, leastRows))
+	job := batchJob[T]{Batch: *b, how: b.method(), rowStep: b.Rows, colStep: b.Cols}
+	if workers := dispatch.Workers(); workers > 1 && cost.Shared(count*b.Cols) {
+		job.cut((4*workers + count - 1) / count)
+	}
+	job.rowParts, job.colParts = (b.Rows+job.rowStep-1)/job.rowStep, (b.Cols+job.colStep-1)/job.colStep
+	parallel.For(job, count*job.rowParts*job.colParts, cost.Of(count*b.Cols))
+}
+
+// joinRows makes one taller product of those that share B, where the strides allow.
+func (b *Batch[T]) joinRows() {
+	for ; b.Rank > 0; b.Rank-- {
+		switch axis := b.Axes[b.Rank-1]; {
+		case axis.Size == 1:
+		case axis.B != 0:
+			return
+		case b.Rows == 1:
+			b.Rows, b.A.RowStride, b.Out.Stride, b.Out.ResidualStride = axis.Size, axis.A, axis.Out, axis.Residual
+		case axis.A == b.Rows*b.A.RowStride && axis.Out == b.Rows*b.Out.Stride && axis.Residual == b.Rows*b.Out.ResidualStride:
+			b.Rows *= axis.Size
+		default:
+			return
+		}
+	}
+}
+
+type batchJob[T elem.Float] struct {
+	Batch[T]
+	how                method
+	rowStep, colStep   int
+	rowParts, colParts int
+}
+
+// cut divides each product into about so many parts. It cuts the longer side first, since
+// each part reads, and may have to pack, all that it needs of both operands.
+func (j *batchJob[T]) cut(parts int) {
+	const rowUnit, colUnit = 12, 64
+	rowParts, colParts := 1, 1
+	for rowParts*colParts < parts {
+		if rows, cols := j.Rows/rowParts, j.Cols/colParts; cols >= 2*colUnit && 2*cols >= rows {
+			colParts *= 2
+		} else if rows >= 2*rowUnit {
+			rowParts *= 2
+		} else {
+			break
+		}
+	}
+	j.rowStep, j.colStep = EvenStep(j.Rows, (j.Rows+rowParts-1)/rowParts, rowUnit), EvenStep(j.Cols, (j.Cols+colParts-1)/colParts, colUnit)
+}
+
+func (j batchJob[T]) Run(from, to int) {
+	for item := from; item < to; item++ {
+		row, col := item%j.rowParts*j.rowStep, item/j.rowParts%j.colParts*j.colStep
+		part := j.part(row, min(j.rowStep, j.Rows-row), col, min(j.colStep, j.Cols-col))
+		for axis, position := j.Rank-1, item/j.rowParts/j.colParts; axis >= 0; axis-- {
+			along := j.Axes[axis]
+			i := position % along.Size
+			part.A.Offset, part.B.Offset = part.A.Offset+i*along.A, part.B.Offset+i*along.B
+			part.Out.Data, part.Out.Residual = part.Out.Data[i*along.Out:], Skip(part.Out.Residual, i*along.Residual)
+			position /= along.Size
+		}
+		part.run(j.how)
+	}
+}

@@ -1,0 +1,150 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/algo/conv"
+	"github.com/lanes/lanes/internal/algo/sliding"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/kernels/internal/operand"
+	"github.com/lanes/lanes/kernels/tensor"
+)
+
+// ConvMethod says how float32 filters of 3×3 are applied that have one group, and neither stride nor dilation.
+// All others are applied directly.
+type ConvMethod int
+
+// The methods. Winograd's take fewer products and more weights, and round worse: see docs/nn.md.
+// In their tiles, an input that is NaN or infinite also spoils outputs whose windows it is not in.
+const (
+	Fastest   ConvMethod = iota // one of the others, by the number of channels
+	Direct                      // each output is the sum of its window's products
+	Winograd2                   // tiles of 2×2 outputs
+	Winograd4                   // tiles of 4×4 outputs
+)
+
+// ConvOptions describes a convolution, but for the size of its window, which the weights have.
+type ConvOptions struct {
+	Window
+	// Groups divides the channels into so many parts, each with filters of its own. 0 counts as 1.
+	Groups int
+	// Transposed asks for the transpose of that convolution, which enlarges images: the window
+	// slides over dst, and Before and After are cut off it.
+	Transposed bool
+	// OutputPadding, if there is any, adds positions to the end of each spatial axis of a transpose.
+	OutputPadding []int
+	Method        ConvMethod
+
+	_ [0]func()
+}
+
+// DefaultConvOptions returns a convolution with one group, a stride of 1 and no padding.
+func DefaultConvOptions() ConvOptions { return ConvOptions{Groups: 1} }
+
+// Conv sets dst to the convolution of the images x, padded with zeros, after the epilogue. As in
+// PyTorch and ONNX the filters are not flipped, and weights has the shape [dst's channels,
+// x's channels / groups, window…], or for a transpose [x's channels, dst's channels / groups, window…].
+//
+// It packs the weights at each call. For weights that stay, [PackConv] does that once.
+func Conv[T Float](dst, x, weights tensor.View[T], o ConvOptions, e Epilogue[T]) error {
+	const fn = "nn.Conv"
+	if err := check.First(operand.Readable(fn, "weights", weights), operand.Apart(fn, "dst", dst, "weights", weights)); err != nil {
+		return err
+	}
+	var f Filters[T]
+	if err := f.describe(fn, operand.Array(&weights), &o, dst.Len()/max(1, dst.Size(1))); err != nil {
+		return err
+	}
+	return f.apply(fn, &dst, &x, &e)
+}
+
+// Filters is a convolution whose weights are laid out as the kernels read them. It takes
+// images of any size, and is safe for concurrent use.
+type Filters[T Float] struct {
+	geometry convGeometry
+	filters  conv.Filters[T]
+}
+
+// PackConv copies the weights and the options of a [Conv].
+func PackConv[T Float](weights tensor.View[T], o ConvOptions) (*Filters[T], error) {
+	const fn = "nn.PackConv"
+	if err := operand.Readable(fn, "weights", weights); err != nil {
+		return nil, err
+	}
+	f := new(Filters[T])
+	if err := f.describe(fn, operand.Array(&weights), &o, math.MaxInt); err != nil {
+		return nil, err
+	}
+	f.filters.Pack(dispatch.Active())
+	return f, nil
+}
+
+// Conv is [Conv] with the weights and options of f.
+func (f *Filters[T]) Conv(dst, x tensor.View[T], e Epilogue[T]) error {
+	const fn = "nn.Filters.Conv"
+	if f == nil || f.geometry.rank == 0 {
+		return check.Errorf(check.ErrArgument, fn, "the filters are empty, want those that PackConv returned")
+	}
+	return f.apply(fn, &dst, &x, &e)
+}
+
+// describe checks the options, and arranges the weights for outputs of about so many pixels.
+func (f *Filters[T]) describe(fn string, weights *strided.Array, o *ConvOptions, pixels int) (err error) {
+	g := &f.geometry
+	if *g, err = newConvGeometry(fn, &weights.Shape, o); err != nil {
+		return err
+	}
+	w := withAllSpatialAxes(*weights)
+	grouped := w.Shape
+	copy(grouped.Sizes[2:], w.Sizes[1:])
+	grouped.Rank, grouped.Sizes[0], grouped.Sizes[1] = w.Rank+1, g.groups, w.Sizes[0]/g.groups
+	w.Reshape(&grouped) // any strides can split an axis
+	if g.transposed {
+		w.Permute([]int{0, 3, 4, 5, 1, 2})
+	} else {
+		w.Permute([]int{0, 3, 4, 5, 2, 1})
+	}
+	side := [...]int{Fastest: conv.FastestSide(g.in, g.out, pixels), Winograd2: 2, Winograd4: 4}[o.Method]
+	f.filters = conv.Filters[T]{Weights: w, Window: g.window, Transposed: g.transposed, Side: side}
+	return nil
+}
+
+func (f *Filters[T]) apply(fn string, dst, x *tensor.View[T], e *Epilogue[T]) error {
+	out, in := operand.Array(dst), operand.Array(x)
+	if err := check.First(out.Writable(fn, "dst"), in.Readable(fn, "x")); err != nil {
+		return err
+	}
+	shape, err := f.geometry.outputShape(fn, in.Shape)
+	if err != nil {
+		return err
+	}
+	if err := check.First(out.Shaped(fn, "dst", &shape), out.Apart(fn, "dst", "x", in), e.check(fn, dst, f.geometry.out)); err != nil || out.Len == 0 {
+		return err
+	}
+	o := conv.Operands[T]{Level: dispatch.Active(), Dst: byPixel(*out), X: byPixel(*in), Epilogue: e.output()}
+	if residual := e.residual(&shape); !residual.Absent() {
+		o.Residual = byPixel(residual)
+	}
+	bias := operand.Read(o.Level, e.Bias)
+	defer bias.Release()
+	o.Epilogue.Bias = bias.Data
+	f.filters.Apply(&o)
+	return nil
+}
+
+// withAllSpatialAxes puts axes of size 1 before the spatial ones of an image or of weights, until there are three.
+func withAllSpatialAxes(a strided.Array) strided.Array {
+	for a.Rank < 2+sliding.MaxAxes {
+		a.Insert(2)
+	}
+	return a
+}
+
+// byPixel returns images as [batch, depth, height, width, channels].
+func byPixel(images strided.Array) strided.Array {
+	images = withAllSpatialAxes(images)
+	images.Permute([]int{0, 2, 3, 4, 1})
+	return images
+}
