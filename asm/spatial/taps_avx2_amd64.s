@@ -42,235 +42,299 @@ loop3:
 	LEAQ  (SI)(R9*4), R9
 	MOVQ  8(DI)(R8*8), DI
 	CMPQ  DI, $+0
-	JEQ   done5
-	MOVQ  width+88(FP), R8
-	LEAQ  -32(R8), R8
-	CMPQ  R8, $+0
-	JLT   done7
-	MOVQ  $+0, R10
+	JNE   done5
+	MOVQ  width+88(FP), DI
+	MOVQ  $+0, R8
+	LEAQ  -8(DI), R9
+	CMPQ  R8, R9
+	JGT   done6
 
-loop8:
-	LEAQ    (R9)(R10*4), R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMOVUPS 64(R11), Y4
-	VMOVUPS 96(R11), Y5
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done9
-
-loop10:
-	VMOVUPS   (R11), Y6
-	VMOVUPS   32(R11), Y7
-	VMOVUPS   64(R11), Y8
-	VMOVUPS   96(R11), Y9
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*4), R11
-	VMAXPS    Y6, Y2, Y6
-	VCMPPS    $0x04, Y2, Y2, Y10
-	VBLENDVPS Y10, Y2, Y6, Y2
-	VMAXPS    Y7, Y3, Y6
-	VCMPPS    $0x04, Y3, Y3, Y7
-	VBLENDVPS Y7, Y3, Y6, Y3
-	VMAXPS    Y8, Y4, Y6
-	VCMPPS    $0x04, Y4, Y4, Y7
-	VBLENDVPS Y7, Y4, Y6, Y4
-	VMAXPS    Y9, Y5, Y6
-	VCMPPS    $0x04, Y5, Y5, Y7
-	VBLENDVPS Y7, Y5, Y6, Y5
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop10
-
-done9:
-	VMOVUPS Y2, (DX)(R10*4)
-	VMOVUPS Y3, 32(DX)(R10*4)
-	VMOVUPS Y4, 64(DX)(R10*4)
-	VMOVUPS Y5, 96(DX)(R10*4)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    32(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop8
-
-done7:
-	MOVQ width+88(FP), R8
-	LEAQ -16(R8), R8
-	CMPQ R8, $+0
-	JLT  done11
-	MOVQ $+0, R10
-
-loop12:
-	LEAQ    (R9)(R10*4), R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done13
-
-loop14:
-	VMOVUPS   (R11), Y4
-	VMOVUPS   32(R11), Y5
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*4), R11
-	VMAXPS    Y4, Y2, Y4
-	VCMPPS    $0x04, Y2, Y2, Y6
-	VBLENDVPS Y6, Y2, Y4, Y2
-	VMAXPS    Y5, Y3, Y4
-	VCMPPS    $0x04, Y3, Y3, Y5
-	VBLENDVPS Y5, Y3, Y4, Y3
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop14
-
-done13:
-	VMOVUPS Y2, (DX)(R10*4)
-	VMOVUPS Y3, 32(DX)(R10*4)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop12
-
-done11:
-	MOVQ width+88(FP), R8
-	LEAQ -8(R8), R8
-	CMPQ R8, $+0
-	JLT  done15
-	MOVQ $+0, R10
-
-loop16:
-	LEAQ    (R9)(R10*4), R11
-	VMOVUPS (R11), Y2
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done17
-
-loop18:
-	VMOVUPS   (R11), Y3
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*4), R11
-	VMAXPS    Y3, Y2, Y3
-	VCMPPS    $0x04, Y2, Y2, Y4
-	VBLENDVPS Y4, Y2, Y3, Y2
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop18
-
-done17:
-	VMOVUPS Y2, (DX)(R10*4)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    8(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop16
-
-done15:
-	MOVQ         width+88(FP), R8
-	VMOVQ        R8, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y2
-	VMASKMOVPS   (R9), Y2, Y3
-	MOVQ         tapStep+112(FP), R10
-	LEAQ         (R9)(R10*4), R9
-	MOVQ         $+1, R10
-	CMPQ         R10, DI
-	JGE          done19
-
-loop20:
-	VMASKMOVPS (R9), Y2, Y4
-	MOVQ       tapStep+112(FP), R11
-	LEAQ       (R9)(R11*4), R9
-	VMAXPS     Y4, Y3, Y4
-	VCMPPS     $0x04, Y3, Y3, Y5
-	VBLENDVPS  Y5, Y3, Y4, Y3
-	LEAQ       1(R10), R10
-	CMPQ       R10, DI
-	JLT        loop20
-
-done19:
-	MOVQ    DX, DI
-	TESTQ   $+8, R8
-	JEQ     done21
-	VMOVUPS Y3, (DI)
-
-done21:
-	TESTQ        $+4, R8
-	JEQ          done22
-	VMOVUPS      X3, (DI)
-	VEXTRACTI128 $0x01, Y3, X3
-	LEAQ         16(DI), DI
-
-done22:
-	TESTQ   $+2, R8
-	JEQ     done23
-	VMOVQ   X3, (DI)
-	VPSRLDQ $0x08, X3, X3
-	LEAQ    8(DI), DI
-
-done23:
-	TESTQ $+1, R8
-	JEQ   done24
-	VMOVD X3, (DI)
-
-done24:
-done6:
-	JMP done4
-
-done5:
-	MOVQ width+88(FP), DI
-	MOVQ $+0, R8
-	LEAQ -8(DI), R9
-	CMPQ R8, R9
-	JGT  done25
-
-loop26:
+loop7:
 	VMOVUPS Y0, (DX)(R8*4)
 	LEAQ    8(R8), R8
 	CMPQ    R8, R9
-	JLE     loop26
+	JLE     loop7
 
-done25:
+done6:
 	CMPQ         R8, DI
-	JGE          done27
+	JGE          done8
 	SUBQ         R8, DI
 	LEAQ         (DX)(R8*4), R8
 	VMOVAPS      Y0, Y2
 	TESTQ        $+4, DI
-	JEQ          done28
+	JEQ          done9
 	VMOVUPS      X2, (R8)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R8), R8
 
-done28:
+done9:
 	TESTQ   $+2, DI
-	JEQ     done29
+	JEQ     done10
 	VMOVQ   X2, (R8)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R8), R8
 
-done29:
+done10:
 	TESTQ $+1, DI
-	JEQ   done30
+	JEQ   done11
 	VMOVD X2, (R8)
 
-done30:
-done27:
+done11:
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+88(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+64
+	JLT  done13
+	LEAQ -48(R8), R11
+	CMPQ R10, R11
+	JGE  done14
+
+loop15:
+	LEAQ    -64(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMOVUPS 64(R12), Y4
+	VMOVUPS 96(R12), Y5
+	VMOVUPS 128(R12), Y6
+	VMOVUPS 160(R12), Y7
+	VMOVUPS 192(R12), Y8
+	VMOVUPS 224(R12), Y9
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done16
+
+loop17:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*4), R12
+	VMAXPS    (R12), Y2, Y10
+	VCMPPS    $0x04, Y2, Y2, Y11
+	VBLENDVPS Y11, Y2, Y10, Y2
+	VMAXPS    32(R12), Y3, Y10
+	VCMPPS    $0x04, Y3, Y3, Y11
+	VBLENDVPS Y11, Y3, Y10, Y3
+	VMAXPS    64(R12), Y4, Y10
+	VCMPPS    $0x04, Y4, Y4, Y11
+	VBLENDVPS Y11, Y4, Y10, Y4
+	VMAXPS    96(R12), Y5, Y10
+	VCMPPS    $0x04, Y5, Y5, Y11
+	VBLENDVPS Y11, Y5, Y10, Y5
+	VMAXPS    128(R12), Y6, Y10
+	VCMPPS    $0x04, Y6, Y6, Y11
+	VBLENDVPS Y11, Y6, Y10, Y6
+	VMAXPS    160(R12), Y7, Y10
+	VCMPPS    $0x04, Y7, Y7, Y11
+	VBLENDVPS Y11, Y7, Y10, Y7
+	VMAXPS    192(R12), Y8, Y10
+	VCMPPS    $0x04, Y8, Y8, Y11
+	VBLENDVPS Y11, Y8, Y10, Y8
+	VMAXPS    224(R12), Y9, Y10
+	VCMPPS    $0x04, Y9, Y9, Y11
+	VBLENDVPS Y11, Y9, Y10, Y9
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop17
+
+done16:
+	VMOVUPS Y2, (DX)(R10*4)
+	VMOVUPS Y3, 32(DX)(R10*4)
+	VMOVUPS Y4, 64(DX)(R10*4)
+	VMOVUPS Y5, 96(DX)(R10*4)
+	VMOVUPS Y6, 128(DX)(R10*4)
+	VMOVUPS Y7, 160(DX)(R10*4)
+	VMOVUPS Y8, 192(DX)(R10*4)
+	VMOVUPS Y9, 224(DX)(R10*4)
+	LEAQ    64(R10), R10
+	CMPQ    R10, R8
+	JEQ     done12
+	CMPQ    R10, R11
+	JLT     loop15
+
+done14:
+done13:
+	CMPQ R8, $+32
+	JLT  done18
+	LEAQ -24(R8), R11
+	CMPQ R10, R11
+	JGE  done19
+
+loop20:
+	LEAQ    -32(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMOVUPS 64(R12), Y4
+	VMOVUPS 96(R12), Y5
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done21
+
+loop22:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*4), R12
+	VMAXPS    (R12), Y2, Y6
+	VCMPPS    $0x04, Y2, Y2, Y7
+	VBLENDVPS Y7, Y2, Y6, Y2
+	VMAXPS    32(R12), Y3, Y6
+	VCMPPS    $0x04, Y3, Y3, Y7
+	VBLENDVPS Y7, Y3, Y6, Y3
+	VMAXPS    64(R12), Y4, Y6
+	VCMPPS    $0x04, Y4, Y4, Y7
+	VBLENDVPS Y7, Y4, Y6, Y4
+	VMAXPS    96(R12), Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y5
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop22
+
+done21:
+	VMOVUPS Y2, (DX)(R10*4)
+	VMOVUPS Y3, 32(DX)(R10*4)
+	VMOVUPS Y4, 64(DX)(R10*4)
+	VMOVUPS Y5, 96(DX)(R10*4)
+	LEAQ    32(R10), R10
+	CMPQ    R10, R8
+	JEQ     done12
+	CMPQ    R10, R11
+	JLT     loop20
+
+done19:
+done18:
+	CMPQ R8, $+16
+	JLT  done23
+	LEAQ -8(R8), R11
+	CMPQ R10, R11
+	JGE  done24
+
+loop25:
+	LEAQ    -16(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done26
+
+loop27:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*4), R12
+	VMAXPS    (R12), Y2, Y4
+	VCMPPS    $0x04, Y2, Y2, Y5
+	VBLENDVPS Y5, Y2, Y4, Y2
+	VMAXPS    32(R12), Y3, Y4
+	VCMPPS    $0x04, Y3, Y3, Y5
+	VBLENDVPS Y5, Y3, Y4, Y3
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop27
+
+done26:
+	VMOVUPS Y2, (DX)(R10*4)
+	VMOVUPS Y3, 32(DX)(R10*4)
+	LEAQ    16(R10), R10
+	CMPQ    R10, R8
+	JEQ     done12
+	CMPQ    R10, R11
+	JLT     loop25
+
+done24:
+done23:
+	CMPQ R8, $+8
+	JLT  done28
+	CMPQ R10, R8
+	JGE  done29
+
+loop30:
+	LEAQ    -8(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
+	LEAQ    (R9)(R10*4), R11
+	VMOVUPS (R11), Y2
+	MOVQ    $+1, R12
+	CMPQ    R12, DI
+	JGE     done31
+
+loop32:
+	MOVQ      tapStep+112(FP), R13
+	LEAQ      (R11)(R13*4), R11
+	VMAXPS    (R11), Y2, Y3
+	VCMPPS    $0x04, Y2, Y2, Y4
+	VBLENDVPS Y4, Y2, Y3, Y2
+	LEAQ      1(R12), R12
+	CMPQ      R12, DI
+	JLT       loop32
+
+done31:
+	VMOVUPS Y2, (DX)(R10*4)
+	LEAQ    8(R10), R10
+	CMPQ    R10, R8
+	JEQ     done12
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+done28:
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y2
+	LEAQ         (R9)(R10*4), R9
+	VMASKMOVPS   (R9), Y2, Y3
+	MOVQ         $+1, R11
+	CMPQ         R11, DI
+	JGE          done33
+
+loop34:
+	MOVQ       tapStep+112(FP), R12
+	LEAQ       (R9)(R12*4), R9
+	VMASKMOVPS (R9), Y2, Y4
+	VMAXPS     Y4, Y3, Y4
+	VCMPPS     $0x04, Y3, Y3, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	LEAQ       1(R11), R11
+	CMPQ       R11, DI
+	JLT        loop34
+
+done33:
+	LEAQ    (DX)(R10*4), DI
+	TESTQ   $+8, R8
+	JEQ     done35
+	VMOVUPS Y3, (DI)
+
+done35:
+	TESTQ        $+4, R8
+	JEQ          done36
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(DI), DI
+
+done36:
+	TESTQ   $+2, R8
+	JEQ     done37
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVD X3, (DI)
+
+done38:
+done12:
 done4:
 	MOVQ dstStep+96(FP), DI
 	LEAQ (DX)(DI*4), DX
@@ -325,221 +389,171 @@ loop3:
 	LEAQ  (SI)(R9*8), R9
 	MOVQ  8(DI)(R8*8), DI
 	CMPQ  DI, $+0
-	JEQ   done5
-	MOVQ  width+88(FP), R8
-	LEAQ  -16(R8), R8
-	CMPQ  R8, $+0
-	JLT   done7
-	MOVQ  $+0, R10
+	JNE   done5
+	MOVQ  width+88(FP), DI
+	MOVQ  $+0, R8
+	LEAQ  -4(DI), R9
+	CMPQ  R8, R9
+	JGT   done6
 
-loop8:
-	LEAQ    (R9)(R10*8), R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMOVUPS 64(R11), Y4
-	VMOVUPS 96(R11), Y5
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*8), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done9
-
-loop10:
-	VMOVUPS   (R11), Y6
-	VMOVUPS   32(R11), Y7
-	VMOVUPS   64(R11), Y8
-	VMOVUPS   96(R11), Y9
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*8), R11
-	VMAXPD    Y6, Y2, Y6
-	VCMPPD    $0x04, Y2, Y2, Y10
-	VBLENDVPD Y10, Y2, Y6, Y2
-	VMAXPD    Y7, Y3, Y6
-	VCMPPD    $0x04, Y3, Y3, Y7
-	VBLENDVPD Y7, Y3, Y6, Y3
-	VMAXPD    Y8, Y4, Y6
-	VCMPPD    $0x04, Y4, Y4, Y7
-	VBLENDVPD Y7, Y4, Y6, Y4
-	VMAXPD    Y9, Y5, Y6
-	VCMPPD    $0x04, Y5, Y5, Y7
-	VBLENDVPD Y7, Y5, Y6, Y5
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop10
-
-done9:
-	VMOVUPS Y2, (DX)(R10*8)
-	VMOVUPS Y3, 32(DX)(R10*8)
-	VMOVUPS Y4, 64(DX)(R10*8)
-	VMOVUPS Y5, 96(DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop8
-
-done7:
-	MOVQ width+88(FP), R8
-	LEAQ -8(R8), R8
-	CMPQ R8, $+0
-	JLT  done11
-	MOVQ $+0, R10
-
-loop12:
-	LEAQ    (R9)(R10*8), R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*8), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done13
-
-loop14:
-	VMOVUPS   (R11), Y4
-	VMOVUPS   32(R11), Y5
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*8), R11
-	VMAXPD    Y4, Y2, Y4
-	VCMPPD    $0x04, Y2, Y2, Y6
-	VBLENDVPD Y6, Y2, Y4, Y2
-	VMAXPD    Y5, Y3, Y4
-	VCMPPD    $0x04, Y3, Y3, Y5
-	VBLENDVPD Y5, Y3, Y4, Y3
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop14
-
-done13:
-	VMOVUPS Y2, (DX)(R10*8)
-	VMOVUPS Y3, 32(DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    8(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop12
-
-done11:
-	MOVQ width+88(FP), R8
-	LEAQ -4(R8), R8
-	CMPQ R8, $+0
-	JLT  done15
-	MOVQ $+0, R10
-
-loop16:
-	LEAQ    (R9)(R10*8), R11
-	VMOVUPS (R11), Y2
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*8), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done17
-
-loop18:
-	VMOVUPS   (R11), Y3
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*8), R11
-	VMAXPD    Y3, Y2, Y3
-	VCMPPD    $0x04, Y2, Y2, Y4
-	VBLENDVPD Y4, Y2, Y3, Y2
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop18
-
-done17:
-	VMOVUPS Y2, (DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    4(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop16
-
-done15:
-	MOVQ         width+88(FP), R8
-	VMOVQ        R8, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y2
-	VMASKMOVPD   (R9), Y2, Y3
-	MOVQ         tapStep+112(FP), R10
-	LEAQ         (R9)(R10*8), R9
-	MOVQ         $+1, R10
-	CMPQ         R10, DI
-	JGE          done19
-
-loop20:
-	VMASKMOVPD (R9), Y2, Y4
-	MOVQ       tapStep+112(FP), R11
-	LEAQ       (R9)(R11*8), R9
-	VMAXPD     Y4, Y3, Y4
-	VCMPPD     $0x04, Y3, Y3, Y5
-	VBLENDVPD  Y5, Y3, Y4, Y3
-	LEAQ       1(R10), R10
-	CMPQ       R10, DI
-	JLT        loop20
-
-done19:
-	MOVQ    DX, DI
-	TESTQ   $+4, R8
-	JEQ     done21
-	VMOVUPS Y3, (DI)
-
-done21:
-	TESTQ        $+2, R8
-	JEQ          done22
-	VMOVUPS      X3, (DI)
-	VEXTRACTI128 $0x01, Y3, X3
-	LEAQ         16(DI), DI
-
-done22:
-	TESTQ $+1, R8
-	JEQ   done23
-	VMOVQ X3, (DI)
-
-done23:
-done6:
-	JMP done4
-
-done5:
-	MOVQ width+88(FP), DI
-	MOVQ $+0, R8
-	LEAQ -4(DI), R9
-	CMPQ R8, R9
-	JGT  done24
-
-loop25:
+loop7:
 	VMOVUPS Y0, (DX)(R8*8)
 	LEAQ    4(R8), R8
 	CMPQ    R8, R9
-	JLE     loop25
+	JLE     loop7
 
-done24:
+done6:
 	CMPQ         R8, DI
-	JGE          done26
+	JGE          done8
 	SUBQ         R8, DI
 	LEAQ         (DX)(R8*8), R8
 	VMOVAPS      Y0, Y2
 	TESTQ        $+2, DI
-	JEQ          done27
+	JEQ          done9
 	VMOVUPS      X2, (R8)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R8), R8
 
-done27:
+done9:
 	TESTQ $+1, DI
-	JEQ   done28
+	JEQ   done10
 	VMOVQ X2, (R8)
 
-done28:
+done10:
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+88(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+16
+	JLT  done12
+	LEAQ -12(R8), R11
+	CMPQ R10, R11
+	JGE  done13
+
+loop14:
+	LEAQ    -16(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*8), R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMOVUPS 64(R12), Y4
+	VMOVUPS 96(R12), Y5
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done15
+
+loop16:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*8), R12
+	VMAXPD    (R12), Y2, Y6
+	VCMPPD    $0x04, Y2, Y2, Y7
+	VBLENDVPD Y7, Y2, Y6, Y2
+	VMAXPD    32(R12), Y3, Y6
+	VCMPPD    $0x04, Y3, Y3, Y7
+	VBLENDVPD Y7, Y3, Y6, Y3
+	VMAXPD    64(R12), Y4, Y6
+	VCMPPD    $0x04, Y4, Y4, Y7
+	VBLENDVPD Y7, Y4, Y6, Y4
+	VMAXPD    96(R12), Y5, Y6
+	VCMPPD    $0x04, Y5, Y5, Y7
+	VBLENDVPD Y7, Y5, Y6, Y5
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop16
+
+done15:
+	VMOVUPS Y2, (DX)(R10*8)
+	VMOVUPS Y3, 32(DX)(R10*8)
+	VMOVUPS Y4, 64(DX)(R10*8)
+	VMOVUPS Y5, 96(DX)(R10*8)
+	LEAQ    16(R10), R10
+	CMPQ    R10, R8
+	JEQ     done11
+	CMPQ    R10, R11
+	JLT     loop14
+
+done13:
+done12:
+	CMPQ R8, $+4
+	JLT  done17
+	CMPQ R10, R8
+	JGE  done18
+
+loop19:
+	LEAQ    -4(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
+	LEAQ    (R9)(R10*8), R11
+	VMOVUPS (R11), Y2
+	MOVQ    $+1, R12
+	CMPQ    R12, DI
+	JGE     done20
+
+loop21:
+	MOVQ      tapStep+112(FP), R13
+	LEAQ      (R11)(R13*8), R11
+	VMAXPD    (R11), Y2, Y3
+	VCMPPD    $0x04, Y2, Y2, Y4
+	VBLENDVPD Y4, Y2, Y3, Y2
+	LEAQ      1(R12), R12
+	CMPQ      R12, DI
+	JLT       loop21
+
+done20:
+	VMOVUPS Y2, (DX)(R10*8)
+	LEAQ    4(R10), R10
+	CMPQ    R10, R8
+	JEQ     done11
+	CMPQ    R10, R8
+	JLT     loop19
+
+done18:
+done17:
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y2
+	LEAQ         (R9)(R10*8), R9
+	VMASKMOVPD   (R9), Y2, Y3
+	MOVQ         $+1, R11
+	CMPQ         R11, DI
+	JGE          done22
+
+loop23:
+	MOVQ       tapStep+112(FP), R12
+	LEAQ       (R9)(R12*8), R9
+	VMASKMOVPD (R9), Y2, Y4
+	VMAXPD     Y4, Y3, Y4
+	VCMPPD     $0x04, Y3, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	LEAQ       1(R11), R11
+	CMPQ       R11, DI
+	JLT        loop23
+
+done22:
+	LEAQ    (DX)(R10*8), DI
+	TESTQ   $+4, R8
+	JEQ     done24
+	VMOVUPS Y3, (DI)
+
+done24:
+	TESTQ        $+2, R8
+	JEQ          done25
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(DI), DI
+
+done25:
+	TESTQ $+1, R8
+	JEQ   done26
+	VMOVQ X3, (DI)
+
 done26:
+done11:
 done4:
 	MOVQ dstStep+96(FP), DI
 	LEAQ (DX)(DI*8), DX
@@ -595,38 +609,147 @@ loop3:
 	MOVQ         8(DI)(R8*8), DI
 	MOVQ         divisors_base+48(FP), R8
 	VBROADCASTSS (R8)(BX*4), Y2
-	MOVQ         width+112(FP), R8
-	LEAQ         -32(R8), R8
-	CMPQ         R8, $+0
-	JLT          done5
-	MOVQ         $+0, R10
+	CMPQ         DI, $+0
+	JNE          done5
+	MOVQ         width+112(FP), DI
+	MOVQ         $+0, R8
+	LEAQ         -8(DI), R9
+	CMPQ         R8, R9
+	JGT          done6
 
-loop6:
-	LEAQ    (R9)(R10*4), R11
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done7
+loop7:
+	VMOVUPS Y0, (DX)(R8*4)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop7
 
-loop8:
-	VMOVUPS (R11), Y7
-	VMOVUPS 32(R11), Y8
-	VMOVUPS 64(R11), Y9
-	VMOVUPS 96(R11), Y10
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*4), R11
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y8, Y4, Y4
-	VADDPS  Y9, Y5, Y5
-	VADDPS  Y10, Y6, Y6
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop8
+done6:
+	CMPQ         R8, DI
+	JGE          done8
+	SUBQ         R8, DI
+	LEAQ         (DX)(R8*4), R8
+	VMOVAPS      Y0, Y2
+	TESTQ        $+4, DI
+	JEQ          done9
+	VMOVUPS      X2, (R8)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R8), R8
 
-done7:
+done9:
+	TESTQ   $+2, DI
+	JEQ     done10
+	VMOVQ   X2, (R8)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R8), R8
+
+done10:
+	TESTQ $+1, DI
+	JEQ   done11
+	VMOVD X2, (R8)
+
+done11:
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+112(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+64
+	JLT  done13
+	LEAQ -48(R8), R11
+	CMPQ R10, R11
+	JGE  done14
+
+loop15:
+	LEAQ    -64(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Y3
+	VMOVUPS 32(R12), Y4
+	VMOVUPS 64(R12), Y5
+	VMOVUPS 96(R12), Y6
+	VMOVUPS 128(R12), Y7
+	VMOVUPS 160(R12), Y8
+	VMOVUPS 192(R12), Y9
+	VMOVUPS 224(R12), Y10
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done16
+
+loop17:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*4), R12
+	VADDPS (R12), Y3, Y3
+	VADDPS 32(R12), Y4, Y4
+	VADDPS 64(R12), Y5, Y5
+	VADDPS 96(R12), Y6, Y6
+	VADDPS 128(R12), Y7, Y7
+	VADDPS 160(R12), Y8, Y8
+	VADDPS 192(R12), Y9, Y9
+	VADDPS 224(R12), Y10, Y10
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop17
+
+done16:
+	VDIVPS  Y2, Y3, Y3
+	VDIVPS  Y2, Y4, Y4
+	VDIVPS  Y2, Y5, Y5
+	VDIVPS  Y2, Y6, Y6
+	VDIVPS  Y2, Y7, Y7
+	VDIVPS  Y2, Y8, Y8
+	VDIVPS  Y2, Y9, Y9
+	VDIVPS  Y2, Y10, Y10
+	VMOVUPS Y3, (DX)(R10*4)
+	VMOVUPS Y4, 32(DX)(R10*4)
+	VMOVUPS Y5, 64(DX)(R10*4)
+	VMOVUPS Y6, 96(DX)(R10*4)
+	VMOVUPS Y7, 128(DX)(R10*4)
+	VMOVUPS Y8, 160(DX)(R10*4)
+	VMOVUPS Y9, 192(DX)(R10*4)
+	VMOVUPS Y10, 224(DX)(R10*4)
+	LEAQ    64(R10), R10
+	CMPQ    R10, R8
+	JEQ     done12
+	CMPQ    R10, R11
+	JLT     loop15
+
+done14:
+done13:
+	CMPQ R8, $+32
+	JLT  done18
+	LEAQ -24(R8), R11
+	CMPQ R10, R11
+	JGE  done19
+
+loop20:
+	LEAQ    -32(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Y3
+	VMOVUPS 32(R12), Y4
+	VMOVUPS 64(R12), Y5
+	VMOVUPS 96(R12), Y6
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done21
+
+loop22:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*4), R12
+	VADDPS (R12), Y3, Y3
+	VADDPS 32(R12), Y4, Y4
+	VADDPS 64(R12), Y5, Y5
+	VADDPS 96(R12), Y6, Y6
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop22
+
+done21:
 	VDIVPS  Y2, Y3, Y3
 	VDIVPS  Y2, Y4, Y4
 	VDIVPS  Y2, Y5, Y5
@@ -635,136 +758,135 @@ done7:
 	VMOVUPS Y4, 32(DX)(R10*4)
 	VMOVUPS Y5, 64(DX)(R10*4)
 	VMOVUPS Y6, 96(DX)(R10*4)
+	LEAQ    32(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    32(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop6
+	JEQ     done12
+	CMPQ    R10, R11
+	JLT     loop20
 
-done5:
-	MOVQ width+112(FP), R8
-	LEAQ -16(R8), R8
-	CMPQ R8, $+0
-	JLT  done9
-	MOVQ $+0, R10
+done19:
+done18:
+	CMPQ R8, $+16
+	JLT  done23
+	LEAQ -8(R8), R11
+	CMPQ R10, R11
+	JGE  done24
 
-loop10:
-	LEAQ    (R9)(R10*4), R11
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done11
+loop25:
+	LEAQ    -16(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Y3
+	VMOVUPS 32(R12), Y4
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done26
 
-loop12:
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*4), R11
-	VADDPS  Y5, Y3, Y3
-	VADDPS  Y6, Y4, Y4
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop12
+loop27:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*4), R12
+	VADDPS (R12), Y3, Y3
+	VADDPS 32(R12), Y4, Y4
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop27
 
-done11:
+done26:
 	VDIVPS  Y2, Y3, Y3
 	VDIVPS  Y2, Y4, Y4
 	VMOVUPS Y3, (DX)(R10*4)
 	VMOVUPS Y4, 32(DX)(R10*4)
+	LEAQ    16(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop10
+	JEQ     done12
+	CMPQ    R10, R11
+	JLT     loop25
 
-done9:
-	MOVQ width+112(FP), R8
-	LEAQ -8(R8), R8
-	CMPQ R8, $+0
-	JLT  done13
-	MOVQ $+0, R10
+done24:
+done23:
+	CMPQ R8, $+8
+	JLT  done28
+	CMPQ R10, R8
+	JGE  done29
 
-loop14:
+loop30:
+	LEAQ    -8(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
 	LEAQ    (R9)(R10*4), R11
-	VMOVAPS Y0, Y3
-	MOVQ    $+0, R12
+	VMOVUPS (R11), Y3
+	MOVQ    $+1, R12
 	CMPQ    R12, DI
-	JGE     done15
+	JGE     done31
 
-loop16:
-	VMOVUPS (R11), Y4
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*4), R11
-	VADDPS  Y4, Y3, Y3
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop16
+loop32:
+	MOVQ   tapStep+136(FP), R13
+	LEAQ   (R11)(R13*4), R11
+	VADDPS (R11), Y3, Y3
+	LEAQ   1(R12), R12
+	CMPQ   R12, DI
+	JLT    loop32
 
-done15:
+done31:
 	VDIVPS  Y2, Y3, Y3
 	VMOVUPS Y3, (DX)(R10*4)
+	LEAQ    8(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    8(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
+	JEQ     done12
 	CMPQ    R10, R8
-	JLE     loop14
+	JLT     loop30
 
-done13:
-	MOVQ         width+112(FP), R8
+done29:
+done28:
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
-	VMOVAPS      Y0, Y4
-	MOVQ         $+0, R10
-	CMPQ         R10, DI
-	JGE          done17
+	LEAQ         (R9)(R10*4), R9
+	VMASKMOVPS   (R9), Y3, Y4
+	MOVQ         $+1, R11
+	CMPQ         R11, DI
+	JGE          done33
 
-loop18:
+loop34:
+	MOVQ       tapStep+136(FP), R12
+	LEAQ       (R9)(R12*4), R9
 	VMASKMOVPS (R9), Y3, Y5
-	MOVQ       tapStep+136(FP), R11
-	LEAQ       (R9)(R11*4), R9
 	VADDPS     Y5, Y4, Y4
-	LEAQ       1(R10), R10
-	CMPQ       R10, DI
-	JLT        loop18
+	LEAQ       1(R11), R11
+	CMPQ       R11, DI
+	JLT        loop34
 
-done17:
+done33:
 	VDIVPS  Y2, Y4, Y2
-	MOVQ    DX, DI
+	LEAQ    (DX)(R10*4), DI
 	TESTQ   $+8, R8
-	JEQ     done19
+	JEQ     done35
 	VMOVUPS Y2, (DI)
 
-done19:
+done35:
 	TESTQ        $+4, R8
-	JEQ          done20
+	JEQ          done36
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done20:
+done36:
 	TESTQ   $+2, R8
-	JEQ     done21
+	JEQ     done37
 	VMOVQ   X2, (DI)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(DI), DI
 
-done21:
+done37:
 	TESTQ $+1, R8
-	JEQ   done22
+	JEQ   done38
 	VMOVD X2, (DI)
 
-done22:
+done38:
+done12:
 done4:
 	MOVQ dstStep+120(FP), DI
 	LEAQ (DX)(DI*4), DX
@@ -820,38 +942,76 @@ loop3:
 	MOVQ         8(DI)(R8*8), DI
 	MOVQ         divisors_base+48(FP), R8
 	VBROADCASTSD (R8)(BX*8), Y2
-	MOVQ         width+112(FP), R8
-	LEAQ         -16(R8), R8
-	CMPQ         R8, $+0
-	JLT          done5
-	MOVQ         $+0, R10
+	CMPQ         DI, $+0
+	JNE          done5
+	MOVQ         width+112(FP), DI
+	MOVQ         $+0, R8
+	LEAQ         -4(DI), R9
+	CMPQ         R8, R9
+	JGT          done6
 
-loop6:
-	LEAQ    (R9)(R10*8), R11
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done7
+loop7:
+	VMOVUPS Y0, (DX)(R8*8)
+	LEAQ    4(R8), R8
+	CMPQ    R8, R9
+	JLE     loop7
 
-loop8:
-	VMOVUPS (R11), Y7
-	VMOVUPS 32(R11), Y8
-	VMOVUPS 64(R11), Y9
-	VMOVUPS 96(R11), Y10
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*8), R11
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y8, Y4, Y4
-	VADDPD  Y9, Y5, Y5
-	VADDPD  Y10, Y6, Y6
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop8
+done6:
+	CMPQ         R8, DI
+	JGE          done8
+	SUBQ         R8, DI
+	LEAQ         (DX)(R8*8), R8
+	VMOVAPS      Y0, Y2
+	TESTQ        $+2, DI
+	JEQ          done9
+	VMOVUPS      X2, (R8)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R8), R8
 
-done7:
+done9:
+	TESTQ $+1, DI
+	JEQ   done10
+	VMOVQ X2, (R8)
+
+done10:
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+112(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+16
+	JLT  done12
+	LEAQ -12(R8), R11
+	CMPQ R10, R11
+	JGE  done13
+
+loop14:
+	LEAQ    -16(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*8), R12
+	VMOVUPS (R12), Y3
+	VMOVUPS 32(R12), Y4
+	VMOVUPS 64(R12), Y5
+	VMOVUPS 96(R12), Y6
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done15
+
+loop16:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*8), R12
+	VADDPD (R12), Y3, Y3
+	VADDPD 32(R12), Y4, Y4
+	VADDPD 64(R12), Y5, Y5
+	VADDPD 96(R12), Y6, Y6
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop16
+
+done15:
 	VDIVPD  Y2, Y3, Y3
 	VDIVPD  Y2, Y4, Y4
 	VDIVPD  Y2, Y5, Y5
@@ -860,129 +1020,88 @@ done7:
 	VMOVUPS Y4, 32(DX)(R10*8)
 	VMOVUPS Y5, 64(DX)(R10*8)
 	VMOVUPS Y6, 96(DX)(R10*8)
+	LEAQ    16(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop6
-
-done5:
-	MOVQ width+112(FP), R8
-	LEAQ -8(R8), R8
-	CMPQ R8, $+0
-	JLT  done9
-	MOVQ $+0, R10
-
-loop10:
-	LEAQ    (R9)(R10*8), R11
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done11
-
-loop12:
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*8), R11
-	VADDPD  Y5, Y3, Y3
-	VADDPD  Y6, Y4, Y4
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop12
-
-done11:
-	VDIVPD  Y2, Y3, Y3
-	VDIVPD  Y2, Y4, Y4
-	VMOVUPS Y3, (DX)(R10*8)
-	VMOVUPS Y4, 32(DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    8(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop10
-
-done9:
-	MOVQ width+112(FP), R8
-	LEAQ -4(R8), R8
-	CMPQ R8, $+0
-	JLT  done13
-	MOVQ $+0, R10
-
-loop14:
-	LEAQ    (R9)(R10*8), R11
-	VMOVAPS Y0, Y3
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done15
-
-loop16:
-	VMOVUPS (R11), Y4
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*8), R11
-	VADDPD  Y4, Y3, Y3
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop16
-
-done15:
-	VDIVPD  Y2, Y3, Y3
-	VMOVUPS Y3, (DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    4(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop14
+	JEQ     done11
+	CMPQ    R10, R11
+	JLT     loop14
 
 done13:
-	MOVQ         width+112(FP), R8
+done12:
+	CMPQ R8, $+4
+	JLT  done17
+	CMPQ R10, R8
+	JGE  done18
+
+loop19:
+	LEAQ    -4(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
+	LEAQ    (R9)(R10*8), R11
+	VMOVUPS (R11), Y3
+	MOVQ    $+1, R12
+	CMPQ    R12, DI
+	JGE     done20
+
+loop21:
+	MOVQ   tapStep+136(FP), R13
+	LEAQ   (R11)(R13*8), R11
+	VADDPD (R11), Y3, Y3
+	LEAQ   1(R12), R12
+	CMPQ   R12, DI
+	JLT    loop21
+
+done20:
+	VDIVPD  Y2, Y3, Y3
+	VMOVUPS Y3, (DX)(R10*8)
+	LEAQ    4(R10), R10
+	CMPQ    R10, R8
+	JEQ     done11
+	CMPQ    R10, R8
+	JLT     loop19
+
+done18:
+done17:
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
-	VMOVAPS      Y0, Y4
-	MOVQ         $+0, R10
-	CMPQ         R10, DI
-	JGE          done17
+	LEAQ         (R9)(R10*8), R9
+	VMASKMOVPD   (R9), Y3, Y4
+	MOVQ         $+1, R11
+	CMPQ         R11, DI
+	JGE          done22
 
-loop18:
+loop23:
+	MOVQ       tapStep+136(FP), R12
+	LEAQ       (R9)(R12*8), R9
 	VMASKMOVPD (R9), Y3, Y5
-	MOVQ       tapStep+136(FP), R11
-	LEAQ       (R9)(R11*8), R9
 	VADDPD     Y5, Y4, Y4
-	LEAQ       1(R10), R10
-	CMPQ       R10, DI
-	JLT        loop18
+	LEAQ       1(R11), R11
+	CMPQ       R11, DI
+	JLT        loop23
 
-done17:
+done22:
 	VDIVPD  Y2, Y4, Y2
-	MOVQ    DX, DI
+	LEAQ    (DX)(R10*8), DI
 	TESTQ   $+4, R8
-	JEQ     done19
+	JEQ     done24
 	VMOVUPS Y2, (DI)
 
-done19:
+done24:
 	TESTQ        $+2, R8
-	JEQ          done20
+	JEQ          done25
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done20:
+done25:
 	TESTQ $+1, R8
-	JEQ   done21
+	JEQ   done26
 	VMOVQ X2, (DI)
 
-done21:
+done26:
+done11:
 done4:
 	MOVQ dstStep+120(FP), DI
 	LEAQ (DX)(DI*8), DX
@@ -1041,210 +1160,250 @@ loop3:
 	IMULQ R10, R11
 	LEAQ  (R8)(R11*4), R8
 	MOVQ  width+112(FP), R10
-	LEAQ  -32(R10), R10
-	CMPQ  R10, $+0
-	JLT   done5
 	MOVQ  $+0, R11
+	CMPQ  R10, $+64
+	JLT   done5
+	LEAQ  -48(R10), R12
+	CMPQ  R11, R12
+	JGE   done6
 
-loop6:
-	LEAQ         (R9)(R11*4), R12
-	MOVQ         R8, R13
-	VBROADCASTSS (R13), Y1
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	VMOVUPS      64(R12), Y4
-	VMOVUPS      96(R12), Y5
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Y2, Y1, Y2
-	VMULPS       Y3, Y1, Y3
-	VMULPS       Y4, Y1, Y4
-	VMULPS       Y5, Y1, Y1
+loop7:
+	LEAQ         -64(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*4), R13
+	VBROADCASTSS (R8), Y1
+	VMULPS       (R13), Y1, Y2
+	VMULPS       32(R13), Y1, Y3
+	VMULPS       64(R13), Y1, Y4
+	VMULPS       96(R13), Y1, Y5
+	VMULPS       128(R13), Y1, Y6
+	VMULPS       160(R13), Y1, Y7
+	VMULPS       192(R13), Y1, Y8
+	VMULPS       224(R13), Y1, Y1
 	MOVQ         $+1, R14
 	CMPQ         R14, DI
-	JGE          done7
+	JGE          done8
 
-loop8:
-	VBROADCASTSS (R13), Y5
-	VMOVUPS      (R12), Y6
-	VMOVUPS      32(R12), Y7
-	VMOVUPS      64(R12), Y8
-	VMOVUPS      96(R12), Y9
+loop9:
 	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Y6, Y5, Y6
-	VMULPS       Y7, Y5, Y7
-	VMULPS       Y8, Y5, Y8
-	VMULPS       Y9, Y5, Y5
+	LEAQ         (R13)(R15*4), R13
+	VBROADCASTSS (R8)(R14*4), Y9
+	VMULPS       (R13), Y9, Y10
+	VADDPS       Y10, Y2, Y2
+	VMULPS       32(R13), Y9, Y10
+	VADDPS       Y10, Y3, Y3
+	VMULPS       64(R13), Y9, Y10
+	VADDPS       Y10, Y4, Y4
+	VMULPS       96(R13), Y9, Y10
+	VADDPS       Y10, Y5, Y5
+	VMULPS       128(R13), Y9, Y10
+	VADDPS       Y10, Y6, Y6
+	VMULPS       160(R13), Y9, Y10
+	VADDPS       Y10, Y7, Y7
+	VMULPS       192(R13), Y9, Y10
+	VADDPS       Y10, Y8, Y8
+	VMULPS       224(R13), Y9, Y9
+	VADDPS       Y9, Y1, Y1
+	LEAQ         1(R14), R14
+	CMPQ         R14, DI
+	JLT          loop9
+
+done8:
+	VMOVUPS Y2, (DX)(R11*4)
+	VMOVUPS Y3, 32(DX)(R11*4)
+	VMOVUPS Y4, 64(DX)(R11*4)
+	VMOVUPS Y5, 96(DX)(R11*4)
+	VMOVUPS Y6, 128(DX)(R11*4)
+	VMOVUPS Y7, 160(DX)(R11*4)
+	VMOVUPS Y8, 192(DX)(R11*4)
+	VMOVUPS Y1, 224(DX)(R11*4)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R10
+	JEQ     done4
+	CMPQ    R11, R12
+	JLT     loop7
+
+done6:
+done5:
+	CMPQ R10, $+32
+	JLT  done10
+	LEAQ -24(R10), R12
+	CMPQ R11, R12
+	JGE  done11
+
+loop12:
+	LEAQ         -32(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*4), R13
+	VBROADCASTSS (R8), Y1
+	VMULPS       (R13), Y1, Y2
+	VMULPS       32(R13), Y1, Y3
+	VMULPS       64(R13), Y1, Y4
+	VMULPS       96(R13), Y1, Y1
+	MOVQ         $+1, R14
+	CMPQ         R14, DI
+	JGE          done13
+
+loop14:
+	MOVQ         tapStep+136(FP), R15
+	LEAQ         (R13)(R15*4), R13
+	VBROADCASTSS (R8)(R14*4), Y5
+	VMULPS       (R13), Y5, Y6
 	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
+	VMULPS       32(R13), Y5, Y6
+	VADDPS       Y6, Y3, Y3
+	VMULPS       64(R13), Y5, Y6
+	VADDPS       Y6, Y4, Y4
+	VMULPS       96(R13), Y5, Y5
 	VADDPS       Y5, Y1, Y1
 	LEAQ         1(R14), R14
 	CMPQ         R14, DI
-	JLT          loop8
+	JLT          loop14
 
-done7:
+done13:
 	VMOVUPS Y2, (DX)(R11*4)
 	VMOVUPS Y3, 32(DX)(R11*4)
 	VMOVUPS Y4, 64(DX)(R11*4)
 	VMOVUPS Y1, 96(DX)(R11*4)
+	LEAQ    32(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    32(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop6
+	CMPQ    R11, R12
+	JLT     loop12
 
-done5:
-	MOVQ width+112(FP), R10
-	LEAQ -16(R10), R10
-	CMPQ R10, $+0
-	JLT  done9
-	MOVQ $+0, R11
+done11:
+done10:
+	CMPQ R10, $+16
+	JLT  done15
+	LEAQ -8(R10), R12
+	CMPQ R11, R12
+	JGE  done16
 
-loop10:
-	LEAQ         (R9)(R11*4), R12
-	MOVQ         R8, R13
-	VBROADCASTSS (R13), Y1
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Y2, Y1, Y2
-	VMULPS       Y3, Y1, Y1
+loop17:
+	LEAQ         -16(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*4), R13
+	VBROADCASTSS (R8), Y1
+	VMULPS       (R13), Y1, Y2
+	VMULPS       32(R13), Y1, Y1
 	MOVQ         $+1, R14
 	CMPQ         R14, DI
-	JGE          done11
+	JGE          done18
 
-loop12:
-	VBROADCASTSS (R13), Y3
-	VMOVUPS      (R12), Y4
-	VMOVUPS      32(R12), Y5
+loop19:
 	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Y4, Y3, Y4
-	VMULPS       Y5, Y3, Y3
+	LEAQ         (R13)(R15*4), R13
+	VBROADCASTSS (R8)(R14*4), Y3
+	VMULPS       (R13), Y3, Y4
 	VADDPS       Y4, Y2, Y2
+	VMULPS       32(R13), Y3, Y3
 	VADDPS       Y3, Y1, Y1
 	LEAQ         1(R14), R14
 	CMPQ         R14, DI
-	JLT          loop12
+	JLT          loop19
 
-done11:
+done18:
 	VMOVUPS Y2, (DX)(R11*4)
 	VMOVUPS Y1, 32(DX)(R11*4)
+	LEAQ    16(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    16(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop10
+	CMPQ    R11, R12
+	JLT     loop17
 
-done9:
-	MOVQ width+112(FP), R10
-	LEAQ -8(R10), R10
-	CMPQ R10, $+0
-	JLT  done13
-	MOVQ $+0, R11
+done16:
+done15:
+	CMPQ R10, $+8
+	JLT  done20
+	CMPQ R11, R10
+	JGE  done21
 
-loop14:
+loop22:
+	LEAQ         -8(R10), R12
+	CMPQ         R11, R12
+	CMOVQLT      R11, R12
+	MOVQ         R12, R11
 	LEAQ         (R9)(R11*4), R12
-	MOVQ         R8, R13
-	VBROADCASTSS (R13), Y1
-	VMOVUPS      (R12), Y2
+	VBROADCASTSS (R8), Y1
+	VMULPS       (R12), Y1, Y1
+	MOVQ         $+1, R13
+	CMPQ         R13, DI
+	JGE          done23
+
+loop24:
 	MOVQ         tapStep+136(FP), R14
 	LEAQ         (R12)(R14*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Y2, Y1, Y1
-	MOVQ         $+1, R14
-	CMPQ         R14, DI
-	JGE          done15
-
-loop16:
-	VBROADCASTSS (R13), Y2
-	VMOVUPS      (R12), Y3
-	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS (R8)(R13*4), Y2
+	VMULPS       (R12), Y2, Y2
 	VADDPS       Y2, Y1, Y1
-	LEAQ         1(R14), R14
-	CMPQ         R14, DI
-	JLT          loop16
+	LEAQ         1(R13), R13
+	CMPQ         R13, DI
+	JLT          loop24
 
-done15:
+done23:
 	VMOVUPS Y1, (DX)(R11*4)
+	LEAQ    8(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    8(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
 	CMPQ    R11, R10
-	JLE     loop14
+	JLT     loop22
 
-done13:
-	MOVQ         width+112(FP), R10
+done21:
+done20:
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y1
+	LEAQ         (R9)(R11*4), R9
 	VBROADCASTSS (R8), Y2
 	VMASKMOVPS   (R9), Y1, Y3
-	MOVQ         tapStep+136(FP), R11
-	LEAQ         (R9)(R11*4), R9
-	LEAQ         4(R8), R8
 	VMULPS       Y3, Y2, Y2
-	MOVQ         $+1, R11
-	CMPQ         R11, DI
-	JGE          done17
+	MOVQ         $+1, R12
+	CMPQ         R12, DI
+	JGE          done25
 
-loop18:
-	VBROADCASTSS (R8), Y3
+loop26:
+	MOVQ         tapStep+136(FP), R13
+	LEAQ         (R9)(R13*4), R9
+	VBROADCASTSS (R8)(R12*4), Y3
 	VMASKMOVPS   (R9), Y1, Y4
-	MOVQ         tapStep+136(FP), R12
-	LEAQ         (R9)(R12*4), R9
-	LEAQ         4(R8), R8
 	VMULPS       Y4, Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
-	JLT          loop18
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
+	JLT          loop26
 
-done17:
-	MOVQ    DX, DI
+done25:
+	LEAQ    (DX)(R11*4), DI
 	TESTQ   $+8, R10
-	JEQ     done19
+	JEQ     done27
 	VMOVUPS Y2, (DI)
 
-done19:
+done27:
 	TESTQ        $+4, R10
-	JEQ          done20
+	JEQ          done28
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done20:
+done28:
 	TESTQ   $+2, R10
-	JEQ     done21
+	JEQ     done29
 	VMOVQ   X2, (DI)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(DI), DI
 
-done21:
+done29:
 	TESTQ $+1, R10
-	JEQ   done22
+	JEQ   done30
 	VMOVD X2, (DI)
 
-done22:
+done30:
 done4:
 	MOVQ dstStep+120(FP), DI
 	LEAQ (DX)(DI*4), DX
@@ -1303,203 +1462,135 @@ loop3:
 	IMULQ R10, R11
 	LEAQ  (R8)(R11*8), R8
 	MOVQ  width+112(FP), R10
-	LEAQ  -16(R10), R10
-	CMPQ  R10, $+0
-	JLT   done5
 	MOVQ  $+0, R11
+	CMPQ  R10, $+16
+	JLT   done5
+	LEAQ  -12(R10), R12
+	CMPQ  R11, R12
+	JGE   done6
 
-loop6:
-	LEAQ         (R9)(R11*8), R12
-	MOVQ         R8, R13
-	VBROADCASTSD (R13), Y1
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	VMOVUPS      64(R12), Y4
-	VMOVUPS      96(R12), Y5
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Y2, Y1, Y2
-	VMULPD       Y3, Y1, Y3
-	VMULPD       Y4, Y1, Y4
-	VMULPD       Y5, Y1, Y1
+loop7:
+	LEAQ         -16(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*8), R13
+	VBROADCASTSD (R8), Y1
+	VMULPD       (R13), Y1, Y2
+	VMULPD       32(R13), Y1, Y3
+	VMULPD       64(R13), Y1, Y4
+	VMULPD       96(R13), Y1, Y1
 	MOVQ         $+1, R14
 	CMPQ         R14, DI
-	JGE          done7
+	JGE          done8
 
-loop8:
-	VBROADCASTSD (R13), Y5
-	VMOVUPS      (R12), Y6
-	VMOVUPS      32(R12), Y7
-	VMOVUPS      64(R12), Y8
-	VMOVUPS      96(R12), Y9
+loop9:
 	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Y6, Y5, Y6
-	VMULPD       Y7, Y5, Y7
-	VMULPD       Y8, Y5, Y8
-	VMULPD       Y9, Y5, Y5
+	LEAQ         (R13)(R15*8), R13
+	VBROADCASTSD (R8)(R14*8), Y5
+	VMULPD       (R13), Y5, Y6
 	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
-	VADDPD       Y8, Y4, Y4
+	VMULPD       32(R13), Y5, Y6
+	VADDPD       Y6, Y3, Y3
+	VMULPD       64(R13), Y5, Y6
+	VADDPD       Y6, Y4, Y4
+	VMULPD       96(R13), Y5, Y5
 	VADDPD       Y5, Y1, Y1
 	LEAQ         1(R14), R14
 	CMPQ         R14, DI
-	JLT          loop8
+	JLT          loop9
 
-done7:
+done8:
 	VMOVUPS Y2, (DX)(R11*8)
 	VMOVUPS Y3, 32(DX)(R11*8)
 	VMOVUPS Y4, 64(DX)(R11*8)
 	VMOVUPS Y1, 96(DX)(R11*8)
+	LEAQ    16(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    16(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop6
+	CMPQ    R11, R12
+	JLT     loop7
 
+done6:
 done5:
-	MOVQ width+112(FP), R10
-	LEAQ -8(R10), R10
-	CMPQ R10, $+0
-	JLT  done9
-	MOVQ $+0, R11
-
-loop10:
-	LEAQ         (R9)(R11*8), R12
-	MOVQ         R8, R13
-	VBROADCASTSD (R13), Y1
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Y2, Y1, Y2
-	VMULPD       Y3, Y1, Y1
-	MOVQ         $+1, R14
-	CMPQ         R14, DI
-	JGE          done11
+	CMPQ R10, $+4
+	JLT  done10
+	CMPQ R11, R10
+	JGE  done11
 
 loop12:
-	VBROADCASTSD (R13), Y3
-	VMOVUPS      (R12), Y4
-	VMOVUPS      32(R12), Y5
-	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Y4, Y3, Y4
-	VMULPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y3, Y1, Y1
-	LEAQ         1(R14), R14
-	CMPQ         R14, DI
-	JLT          loop12
-
-done11:
-	VMOVUPS Y2, (DX)(R11*8)
-	VMOVUPS Y1, 32(DX)(R11*8)
-	CMPQ    R11, R10
-	JEQ     done4
-	LEAQ    8(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop10
-
-done9:
-	MOVQ width+112(FP), R10
-	LEAQ -4(R10), R10
-	CMPQ R10, $+0
-	JLT  done13
-	MOVQ $+0, R11
+	LEAQ         -4(R10), R12
+	CMPQ         R11, R12
+	CMOVQLT      R11, R12
+	MOVQ         R12, R11
+	LEAQ         (R9)(R11*8), R12
+	VBROADCASTSD (R8), Y1
+	VMULPD       (R12), Y1, Y1
+	MOVQ         $+1, R13
+	CMPQ         R13, DI
+	JGE          done13
 
 loop14:
-	LEAQ         (R9)(R11*8), R12
-	MOVQ         R8, R13
-	VBROADCASTSD (R13), Y1
-	VMOVUPS      (R12), Y2
 	MOVQ         tapStep+136(FP), R14
 	LEAQ         (R12)(R14*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Y2, Y1, Y1
-	MOVQ         $+1, R14
-	CMPQ         R14, DI
-	JGE          done15
-
-loop16:
-	VBROADCASTSD (R13), Y2
-	VMOVUPS      (R12), Y3
-	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD (R8)(R13*8), Y2
+	VMULPD       (R12), Y2, Y2
 	VADDPD       Y2, Y1, Y1
-	LEAQ         1(R14), R14
-	CMPQ         R14, DI
-	JLT          loop16
-
-done15:
-	VMOVUPS Y1, (DX)(R11*8)
-	CMPQ    R11, R10
-	JEQ     done4
-	LEAQ    4(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop14
+	LEAQ         1(R13), R13
+	CMPQ         R13, DI
+	JLT          loop14
 
 done13:
-	MOVQ         width+112(FP), R10
+	VMOVUPS Y1, (DX)(R11*8)
+	LEAQ    4(R11), R11
+	CMPQ    R11, R10
+	JEQ     done4
+	CMPQ    R11, R10
+	JLT     loop12
+
+done11:
+done10:
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y1
+	LEAQ         (R9)(R11*8), R9
 	VBROADCASTSD (R8), Y2
 	VMASKMOVPD   (R9), Y1, Y3
-	MOVQ         tapStep+136(FP), R11
-	LEAQ         (R9)(R11*8), R9
-	LEAQ         8(R8), R8
 	VMULPD       Y3, Y2, Y2
-	MOVQ         $+1, R11
-	CMPQ         R11, DI
-	JGE          done17
+	MOVQ         $+1, R12
+	CMPQ         R12, DI
+	JGE          done15
 
-loop18:
-	VBROADCASTSD (R8), Y3
+loop16:
+	MOVQ         tapStep+136(FP), R13
+	LEAQ         (R9)(R13*8), R9
+	VBROADCASTSD (R8)(R12*8), Y3
 	VMASKMOVPD   (R9), Y1, Y4
-	MOVQ         tapStep+136(FP), R12
-	LEAQ         (R9)(R12*8), R9
-	LEAQ         8(R8), R8
 	VMULPD       Y4, Y3, Y3
 	VADDPD       Y3, Y2, Y2
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
-	JLT          loop18
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
+	JLT          loop16
 
-done17:
-	MOVQ    DX, DI
+done15:
+	LEAQ    (DX)(R11*8), DI
 	TESTQ   $+4, R10
-	JEQ     done19
+	JEQ     done17
 	VMOVUPS Y2, (DI)
 
-done19:
+done17:
 	TESTQ        $+2, R10
-	JEQ          done20
+	JEQ          done18
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done20:
+done18:
 	TESTQ $+1, R10
-	JEQ   done21
+	JEQ   done19
 	VMOVQ X2, (DI)
 
-done21:
+done19:
 done4:
 	MOVQ dstStep+120(FP), DI
 	LEAQ (DX)(DI*8), DX

@@ -41,196 +41,260 @@ loop3:
 	LEAQ  (SI)(R9*4), R9
 	MOVQ  8(DI)(R8*8), DI
 	CMPQ  DI, $+0
-	JEQ   done5
-	MOVQ  width+88(FP), R8
-	LEAQ  -64(R8), R8
-	CMPQ  R8, $+0
-	JLT   done7
-	MOVQ  $+0, R10
+	JNE   done5
+	MOVQ  width+88(FP), DI
+	MOVQ  $+0, R8
+	LEAQ  -16(DI), R9
+	CMPQ  R8, R9
+	JGT   done6
 
-loop8:
-	LEAQ    (R9)(R10*4), R11
-	VMOVUPS (R11), Z1
-	VMOVUPS 64(R11), Z2
-	VMOVUPS 128(R11), Z3
-	VMOVUPS 192(R11), Z4
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done9
-
-loop10:
-	VMOVUPS   (R11), Z5
-	VMOVUPS   64(R11), Z6
-	VMOVUPS   128(R11), Z7
-	VMOVUPS   192(R11), Z8
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*4), R11
-	VMAXPS    Z5, Z1, Z5
-	VCMPPS    $0x04, Z1, Z1, K1
-	VPBLENDMD Z1, Z5, K1, Z1
-	VMAXPS    Z6, Z2, Z5
-	VCMPPS    $0x04, Z2, Z2, K1
-	VPBLENDMD Z2, Z5, K1, Z2
-	VMAXPS    Z7, Z3, Z5
-	VCMPPS    $0x04, Z3, Z3, K1
-	VPBLENDMD Z3, Z5, K1, Z3
-	VMAXPS    Z8, Z4, Z5
-	VCMPPS    $0x04, Z4, Z4, K1
-	VPBLENDMD Z4, Z5, K1, Z4
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop10
-
-done9:
-	VMOVUPS Z1, (DX)(R10*4)
-	VMOVUPS Z2, 64(DX)(R10*4)
-	VMOVUPS Z3, 128(DX)(R10*4)
-	VMOVUPS Z4, 192(DX)(R10*4)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    64(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop8
-
-done7:
-	MOVQ width+88(FP), R8
-	LEAQ -32(R8), R8
-	CMPQ R8, $+0
-	JLT  done11
-	MOVQ $+0, R10
-
-loop12:
-	LEAQ    (R9)(R10*4), R11
-	VMOVUPS (R11), Z1
-	VMOVUPS 64(R11), Z2
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done13
-
-loop14:
-	VMOVUPS   (R11), Z3
-	VMOVUPS   64(R11), Z4
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*4), R11
-	VMAXPS    Z3, Z1, Z3
-	VCMPPS    $0x04, Z1, Z1, K1
-	VPBLENDMD Z1, Z3, K1, Z1
-	VMAXPS    Z4, Z2, Z3
-	VCMPPS    $0x04, Z2, Z2, K1
-	VPBLENDMD Z2, Z3, K1, Z2
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop14
-
-done13:
-	VMOVUPS Z1, (DX)(R10*4)
-	VMOVUPS Z2, 64(DX)(R10*4)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    32(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop12
-
-done11:
-	MOVQ width+88(FP), R8
-	LEAQ -16(R8), R8
-	CMPQ R8, $+0
-	JLT  done15
-	MOVQ $+0, R10
-
-loop16:
-	LEAQ    (R9)(R10*4), R11
-	VMOVUPS (R11), Z1
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done17
-
-loop18:
-	VMOVUPS   (R11), Z2
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*4), R11
-	VMAXPS    Z2, Z1, Z2
-	VCMPPS    $0x04, Z1, Z1, K1
-	VPBLENDMD Z1, Z2, K1, Z1
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop18
-
-done17:
-	VMOVUPS Z1, (DX)(R10*4)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop16
-
-done15:
-	MOVQ        width+88(FP), R8
-	MOVQ        $-1, R10
-	BZHIQ       R8, R10, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (R9), K1, Z1
-	MOVQ        tapStep+112(FP), R8
-	LEAQ        (R9)(R8*4), R9
-	MOVQ        $+1, R8
-	CMPQ        R8, DI
-	JGE         done19
-
-loop20:
-	VMOVDQU32.Z (R9), K1, Z2
-	MOVQ        tapStep+112(FP), R10
-	LEAQ        (R9)(R10*4), R9
-	VMAXPS      Z2, Z1, Z2
-	VCMPPS      $0x04, Z1, Z1, K2
-	VPBLENDMD   Z1, Z2, K2, Z1
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop20
-
-done19:
-	VMOVDQU32 Z1, K1, (DX)
-
-done6:
-	JMP done4
-
-done5:
-	MOVQ width+88(FP), DI
-	MOVQ $+0, R8
-	LEAQ -16(DI), R9
-	CMPQ R8, R9
-	JGT  done21
-
-loop22:
+loop7:
 	VMOVUPS Z0, (DX)(R8*4)
 	LEAQ    16(R8), R8
 	CMPQ    R8, R9
-	JLE     loop22
+	JLE     loop7
 
-done21:
+done6:
 	CMPQ      R8, DI
-	JGE       done23
+	JGE       done8
 	SUBQ      R8, DI
 	MOVQ      $-1, R9
 	BZHIQ     DI, R9, DI
 	KMOVQ     DI, K1
 	VMOVDQU32 Z0, K1, (DX)(R8*4)
 
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+88(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+128
+	JLT  done10
+	LEAQ -96(R8), R11
+	CMPQ R10, R11
+	JGE  done11
+
+loop12:
+	LEAQ    -128(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Z1
+	VMOVUPS 64(R12), Z2
+	VMOVUPS 128(R12), Z3
+	VMOVUPS 192(R12), Z4
+	VMOVUPS 256(R12), Z5
+	VMOVUPS 320(R12), Z6
+	VMOVUPS 384(R12), Z7
+	VMOVUPS 448(R12), Z8
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done13
+
+loop14:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*4), R12
+	VMAXPS    (R12), Z1, Z9
+	VCMPPS    $0x04, Z1, Z1, K1
+	VPBLENDMD Z1, Z9, K1, Z1
+	VMAXPS    64(R12), Z2, Z9
+	VCMPPS    $0x04, Z2, Z2, K1
+	VPBLENDMD Z2, Z9, K1, Z2
+	VMAXPS    128(R12), Z3, Z9
+	VCMPPS    $0x04, Z3, Z3, K1
+	VPBLENDMD Z3, Z9, K1, Z3
+	VMAXPS    192(R12), Z4, Z9
+	VCMPPS    $0x04, Z4, Z4, K1
+	VPBLENDMD Z4, Z9, K1, Z4
+	VMAXPS    256(R12), Z5, Z9
+	VCMPPS    $0x04, Z5, Z5, K1
+	VPBLENDMD Z5, Z9, K1, Z5
+	VMAXPS    320(R12), Z6, Z9
+	VCMPPS    $0x04, Z6, Z6, K1
+	VPBLENDMD Z6, Z9, K1, Z6
+	VMAXPS    384(R12), Z7, Z9
+	VCMPPS    $0x04, Z7, Z7, K1
+	VPBLENDMD Z7, Z9, K1, Z7
+	VMAXPS    448(R12), Z8, Z9
+	VCMPPS    $0x04, Z8, Z8, K1
+	VPBLENDMD Z8, Z9, K1, Z8
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop14
+
+done13:
+	VMOVUPS Z1, (DX)(R10*4)
+	VMOVUPS Z2, 64(DX)(R10*4)
+	VMOVUPS Z3, 128(DX)(R10*4)
+	VMOVUPS Z4, 192(DX)(R10*4)
+	VMOVUPS Z5, 256(DX)(R10*4)
+	VMOVUPS Z6, 320(DX)(R10*4)
+	VMOVUPS Z7, 384(DX)(R10*4)
+	VMOVUPS Z8, 448(DX)(R10*4)
+	LEAQ    128(R10), R10
+	CMPQ    R10, R8
+	JEQ     done9
+	CMPQ    R10, R11
+	JLT     loop12
+
+done11:
+done10:
+	CMPQ R8, $+64
+	JLT  done15
+	LEAQ -48(R8), R11
+	CMPQ R10, R11
+	JGE  done16
+
+loop17:
+	LEAQ    -64(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Z1
+	VMOVUPS 64(R12), Z2
+	VMOVUPS 128(R12), Z3
+	VMOVUPS 192(R12), Z4
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done18
+
+loop19:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*4), R12
+	VMAXPS    (R12), Z1, Z5
+	VCMPPS    $0x04, Z1, Z1, K1
+	VPBLENDMD Z1, Z5, K1, Z1
+	VMAXPS    64(R12), Z2, Z5
+	VCMPPS    $0x04, Z2, Z2, K1
+	VPBLENDMD Z2, Z5, K1, Z2
+	VMAXPS    128(R12), Z3, Z5
+	VCMPPS    $0x04, Z3, Z3, K1
+	VPBLENDMD Z3, Z5, K1, Z3
+	VMAXPS    192(R12), Z4, Z5
+	VCMPPS    $0x04, Z4, Z4, K1
+	VPBLENDMD Z4, Z5, K1, Z4
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop19
+
+done18:
+	VMOVUPS Z1, (DX)(R10*4)
+	VMOVUPS Z2, 64(DX)(R10*4)
+	VMOVUPS Z3, 128(DX)(R10*4)
+	VMOVUPS Z4, 192(DX)(R10*4)
+	LEAQ    64(R10), R10
+	CMPQ    R10, R8
+	JEQ     done9
+	CMPQ    R10, R11
+	JLT     loop17
+
+done16:
+done15:
+	CMPQ R8, $+32
+	JLT  done20
+	LEAQ -16(R8), R11
+	CMPQ R10, R11
+	JGE  done21
+
+loop22:
+	LEAQ    -32(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Z1
+	VMOVUPS 64(R12), Z2
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done23
+
+loop24:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*4), R12
+	VMAXPS    (R12), Z1, Z3
+	VCMPPS    $0x04, Z1, Z1, K1
+	VPBLENDMD Z1, Z3, K1, Z1
+	VMAXPS    64(R12), Z2, Z3
+	VCMPPS    $0x04, Z2, Z2, K1
+	VPBLENDMD Z2, Z3, K1, Z2
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop24
+
 done23:
+	VMOVUPS Z1, (DX)(R10*4)
+	VMOVUPS Z2, 64(DX)(R10*4)
+	LEAQ    32(R10), R10
+	CMPQ    R10, R8
+	JEQ     done9
+	CMPQ    R10, R11
+	JLT     loop22
+
+done21:
+done20:
+	CMPQ R8, $+16
+	JLT  done25
+	CMPQ R10, R8
+	JGE  done26
+
+loop27:
+	LEAQ    -16(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
+	LEAQ    (R9)(R10*4), R11
+	VMOVUPS (R11), Z1
+	MOVQ    $+1, R12
+	CMPQ    R12, DI
+	JGE     done28
+
+loop29:
+	MOVQ      tapStep+112(FP), R13
+	LEAQ      (R11)(R13*4), R11
+	VMAXPS    (R11), Z1, Z2
+	VCMPPS    $0x04, Z1, Z1, K1
+	VPBLENDMD Z1, Z2, K1, Z1
+	LEAQ      1(R12), R12
+	CMPQ      R12, DI
+	JLT       loop29
+
+done28:
+	VMOVUPS Z1, (DX)(R10*4)
+	LEAQ    16(R10), R10
+	CMPQ    R10, R8
+	JEQ     done9
+	CMPQ    R10, R8
+	JLT     loop27
+
+done26:
+done25:
+	MOVQ        $-1, R11
+	BZHIQ       R8, R11, R8
+	KMOVQ       R8, K1
+	LEAQ        (R9)(R10*4), R8
+	VMOVDQU32.Z (R8), K1, Z1
+	MOVQ        $+1, R9
+	CMPQ        R9, DI
+	JGE         done30
+
+loop31:
+	MOVQ        tapStep+112(FP), R11
+	LEAQ        (R8)(R11*4), R8
+	VMOVDQU32.Z (R8), K1, Z2
+	VMAXPS      Z2, Z1, Z2
+	VCMPPS      $0x04, Z1, Z1, K2
+	VPBLENDMD   Z1, Z2, K2, Z1
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop31
+
+done30:
+	VMOVDQU32 Z1, K1, (DX)(R10*4)
+
+done9:
 done4:
 	MOVQ dstStep+96(FP), DI
 	LEAQ (DX)(DI*4), DX
@@ -284,196 +348,146 @@ loop3:
 	LEAQ  (SI)(R9*8), R9
 	MOVQ  8(DI)(R8*8), DI
 	CMPQ  DI, $+0
-	JEQ   done5
-	MOVQ  width+88(FP), R8
-	LEAQ  -32(R8), R8
-	CMPQ  R8, $+0
-	JLT   done7
-	MOVQ  $+0, R10
+	JNE   done5
+	MOVQ  width+88(FP), DI
+	MOVQ  $+0, R8
+	LEAQ  -8(DI), R9
+	CMPQ  R8, R9
+	JGT   done6
 
-loop8:
-	LEAQ    (R9)(R10*8), R11
-	VMOVUPS (R11), Z1
-	VMOVUPS 64(R11), Z2
-	VMOVUPS 128(R11), Z3
-	VMOVUPS 192(R11), Z4
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*8), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done9
-
-loop10:
-	VMOVUPS   (R11), Z5
-	VMOVUPS   64(R11), Z6
-	VMOVUPS   128(R11), Z7
-	VMOVUPS   192(R11), Z8
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*8), R11
-	VMAXPD    Z5, Z1, Z5
-	VCMPPD    $0x04, Z1, Z1, K1
-	VPBLENDMQ Z1, Z5, K1, Z1
-	VMAXPD    Z6, Z2, Z5
-	VCMPPD    $0x04, Z2, Z2, K1
-	VPBLENDMQ Z2, Z5, K1, Z2
-	VMAXPD    Z7, Z3, Z5
-	VCMPPD    $0x04, Z3, Z3, K1
-	VPBLENDMQ Z3, Z5, K1, Z3
-	VMAXPD    Z8, Z4, Z5
-	VCMPPD    $0x04, Z4, Z4, K1
-	VPBLENDMQ Z4, Z5, K1, Z4
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop10
-
-done9:
-	VMOVUPS Z1, (DX)(R10*8)
-	VMOVUPS Z2, 64(DX)(R10*8)
-	VMOVUPS Z3, 128(DX)(R10*8)
-	VMOVUPS Z4, 192(DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    32(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop8
-
-done7:
-	MOVQ width+88(FP), R8
-	LEAQ -16(R8), R8
-	CMPQ R8, $+0
-	JLT  done11
-	MOVQ $+0, R10
-
-loop12:
-	LEAQ    (R9)(R10*8), R11
-	VMOVUPS (R11), Z1
-	VMOVUPS 64(R11), Z2
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*8), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done13
-
-loop14:
-	VMOVUPS   (R11), Z3
-	VMOVUPS   64(R11), Z4
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*8), R11
-	VMAXPD    Z3, Z1, Z3
-	VCMPPD    $0x04, Z1, Z1, K1
-	VPBLENDMQ Z1, Z3, K1, Z1
-	VMAXPD    Z4, Z2, Z3
-	VCMPPD    $0x04, Z2, Z2, K1
-	VPBLENDMQ Z2, Z3, K1, Z2
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop14
-
-done13:
-	VMOVUPS Z1, (DX)(R10*8)
-	VMOVUPS Z2, 64(DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop12
-
-done11:
-	MOVQ width+88(FP), R8
-	LEAQ -8(R8), R8
-	CMPQ R8, $+0
-	JLT  done15
-	MOVQ $+0, R10
-
-loop16:
-	LEAQ    (R9)(R10*8), R11
-	VMOVUPS (R11), Z1
-	MOVQ    tapStep+112(FP), R12
-	LEAQ    (R11)(R12*8), R11
-	MOVQ    $+1, R12
-	CMPQ    R12, DI
-	JGE     done17
-
-loop18:
-	VMOVUPS   (R11), Z2
-	MOVQ      tapStep+112(FP), R13
-	LEAQ      (R11)(R13*8), R11
-	VMAXPD    Z2, Z1, Z2
-	VCMPPD    $0x04, Z1, Z1, K1
-	VPBLENDMQ Z1, Z2, K1, Z1
-	LEAQ      1(R12), R12
-	CMPQ      R12, DI
-	JLT       loop18
-
-done17:
-	VMOVUPS Z1, (DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done6
-	LEAQ    8(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop16
-
-done15:
-	MOVQ        width+88(FP), R8
-	MOVQ        $-1, R10
-	BZHIQ       R8, R10, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (R9), K1, Z1
-	MOVQ        tapStep+112(FP), R8
-	LEAQ        (R9)(R8*8), R9
-	MOVQ        $+1, R8
-	CMPQ        R8, DI
-	JGE         done19
-
-loop20:
-	VMOVDQU64.Z (R9), K1, Z2
-	MOVQ        tapStep+112(FP), R10
-	LEAQ        (R9)(R10*8), R9
-	VMAXPD      Z2, Z1, Z2
-	VCMPPD      $0x04, Z1, Z1, K2
-	VPBLENDMQ   Z1, Z2, K2, Z1
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop20
-
-done19:
-	VMOVDQU64 Z1, K1, (DX)
-
-done6:
-	JMP done4
-
-done5:
-	MOVQ width+88(FP), DI
-	MOVQ $+0, R8
-	LEAQ -8(DI), R9
-	CMPQ R8, R9
-	JGT  done21
-
-loop22:
+loop7:
 	VMOVUPS Z0, (DX)(R8*8)
 	LEAQ    8(R8), R8
 	CMPQ    R8, R9
-	JLE     loop22
+	JLE     loop7
 
-done21:
+done6:
 	CMPQ      R8, DI
-	JGE       done23
+	JGE       done8
 	SUBQ      R8, DI
 	MOVQ      $-1, R9
 	BZHIQ     DI, R9, DI
 	KMOVQ     DI, K1
 	VMOVDQU64 Z0, K1, (DX)(R8*8)
 
-done23:
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+88(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+32
+	JLT  done10
+	LEAQ -24(R8), R11
+	CMPQ R10, R11
+	JGE  done11
+
+loop12:
+	LEAQ    -32(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*8), R12
+	VMOVUPS (R12), Z1
+	VMOVUPS 64(R12), Z2
+	VMOVUPS 128(R12), Z3
+	VMOVUPS 192(R12), Z4
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done13
+
+loop14:
+	MOVQ      tapStep+112(FP), R14
+	LEAQ      (R12)(R14*8), R12
+	VMAXPD    (R12), Z1, Z5
+	VCMPPD    $0x04, Z1, Z1, K1
+	VPBLENDMQ Z1, Z5, K1, Z1
+	VMAXPD    64(R12), Z2, Z5
+	VCMPPD    $0x04, Z2, Z2, K1
+	VPBLENDMQ Z2, Z5, K1, Z2
+	VMAXPD    128(R12), Z3, Z5
+	VCMPPD    $0x04, Z3, Z3, K1
+	VPBLENDMQ Z3, Z5, K1, Z3
+	VMAXPD    192(R12), Z4, Z5
+	VCMPPD    $0x04, Z4, Z4, K1
+	VPBLENDMQ Z4, Z5, K1, Z4
+	LEAQ      1(R13), R13
+	CMPQ      R13, DI
+	JLT       loop14
+
+done13:
+	VMOVUPS Z1, (DX)(R10*8)
+	VMOVUPS Z2, 64(DX)(R10*8)
+	VMOVUPS Z3, 128(DX)(R10*8)
+	VMOVUPS Z4, 192(DX)(R10*8)
+	LEAQ    32(R10), R10
+	CMPQ    R10, R8
+	JEQ     done9
+	CMPQ    R10, R11
+	JLT     loop12
+
+done11:
+done10:
+	CMPQ R8, $+8
+	JLT  done15
+	CMPQ R10, R8
+	JGE  done16
+
+loop17:
+	LEAQ    -8(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
+	LEAQ    (R9)(R10*8), R11
+	VMOVUPS (R11), Z1
+	MOVQ    $+1, R12
+	CMPQ    R12, DI
+	JGE     done18
+
+loop19:
+	MOVQ      tapStep+112(FP), R13
+	LEAQ      (R11)(R13*8), R11
+	VMAXPD    (R11), Z1, Z2
+	VCMPPD    $0x04, Z1, Z1, K1
+	VPBLENDMQ Z1, Z2, K1, Z1
+	LEAQ      1(R12), R12
+	CMPQ      R12, DI
+	JLT       loop19
+
+done18:
+	VMOVUPS Z1, (DX)(R10*8)
+	LEAQ    8(R10), R10
+	CMPQ    R10, R8
+	JEQ     done9
+	CMPQ    R10, R8
+	JLT     loop17
+
+done16:
+done15:
+	MOVQ        $-1, R11
+	BZHIQ       R8, R11, R8
+	KMOVQ       R8, K1
+	LEAQ        (R9)(R10*8), R8
+	VMOVDQU64.Z (R8), K1, Z1
+	MOVQ        $+1, R9
+	CMPQ        R9, DI
+	JGE         done20
+
+loop21:
+	MOVQ        tapStep+112(FP), R11
+	LEAQ        (R8)(R11*8), R8
+	VMOVDQU64.Z (R8), K1, Z2
+	VMAXPD      Z2, Z1, Z2
+	VCMPPD      $0x04, Z1, Z1, K2
+	VPBLENDMQ   Z1, Z2, K2, Z1
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop21
+
+done20:
+	VMOVDQU64 Z1, K1, (DX)(R10*8)
+
+done9:
 done4:
 	MOVQ dstStep+96(FP), DI
 	LEAQ (DX)(DI*8), DX
@@ -528,38 +542,131 @@ loop3:
 	MOVQ         8(DI)(R8*8), DI
 	MOVQ         divisors_base+48(FP), R8
 	VBROADCASTSS (R8)(BX*4), Z1
-	MOVQ         width+112(FP), R8
-	LEAQ         -64(R8), R8
-	CMPQ         R8, $+0
-	JLT          done5
-	MOVQ         $+0, R10
+	CMPQ         DI, $+0
+	JNE          done5
+	MOVQ         width+112(FP), DI
+	MOVQ         $+0, R8
+	LEAQ         -16(DI), R9
+	CMPQ         R8, R9
+	JGT          done6
 
-loop6:
-	LEAQ    (R9)(R10*4), R11
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done7
+loop7:
+	VMOVUPS Z0, (DX)(R8*4)
+	LEAQ    16(R8), R8
+	CMPQ    R8, R9
+	JLE     loop7
 
-loop8:
-	VMOVUPS (R11), Z6
-	VMOVUPS 64(R11), Z7
-	VMOVUPS 128(R11), Z8
-	VMOVUPS 192(R11), Z9
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*4), R11
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop8
+done6:
+	CMPQ      R8, DI
+	JGE       done8
+	SUBQ      R8, DI
+	MOVQ      $-1, R9
+	BZHIQ     DI, R9, DI
+	KMOVQ     DI, K1
+	VMOVDQU32 Z0, K1, (DX)(R8*4)
 
-done7:
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+112(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+128
+	JLT  done10
+	LEAQ -96(R8), R11
+	CMPQ R10, R11
+	JGE  done11
+
+loop12:
+	LEAQ    -128(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Z2
+	VMOVUPS 64(R12), Z3
+	VMOVUPS 128(R12), Z4
+	VMOVUPS 192(R12), Z5
+	VMOVUPS 256(R12), Z6
+	VMOVUPS 320(R12), Z7
+	VMOVUPS 384(R12), Z8
+	VMOVUPS 448(R12), Z9
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done13
+
+loop14:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*4), R12
+	VADDPS (R12), Z2, Z2
+	VADDPS 64(R12), Z3, Z3
+	VADDPS 128(R12), Z4, Z4
+	VADDPS 192(R12), Z5, Z5
+	VADDPS 256(R12), Z6, Z6
+	VADDPS 320(R12), Z7, Z7
+	VADDPS 384(R12), Z8, Z8
+	VADDPS 448(R12), Z9, Z9
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop14
+
+done13:
+	VDIVPS  Z1, Z2, Z2
+	VDIVPS  Z1, Z3, Z3
+	VDIVPS  Z1, Z4, Z4
+	VDIVPS  Z1, Z5, Z5
+	VDIVPS  Z1, Z6, Z6
+	VDIVPS  Z1, Z7, Z7
+	VDIVPS  Z1, Z8, Z8
+	VDIVPS  Z1, Z9, Z9
+	VMOVUPS Z2, (DX)(R10*4)
+	VMOVUPS Z3, 64(DX)(R10*4)
+	VMOVUPS Z4, 128(DX)(R10*4)
+	VMOVUPS Z5, 192(DX)(R10*4)
+	VMOVUPS Z6, 256(DX)(R10*4)
+	VMOVUPS Z7, 320(DX)(R10*4)
+	VMOVUPS Z8, 384(DX)(R10*4)
+	VMOVUPS Z9, 448(DX)(R10*4)
+	LEAQ    128(R10), R10
+	CMPQ    R10, R8
+	JEQ     done9
+	CMPQ    R10, R11
+	JLT     loop12
+
+done11:
+done10:
+	CMPQ R8, $+64
+	JLT  done15
+	LEAQ -48(R8), R11
+	CMPQ R10, R11
+	JGE  done16
+
+loop17:
+	LEAQ    -64(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Z2
+	VMOVUPS 64(R12), Z3
+	VMOVUPS 128(R12), Z4
+	VMOVUPS 192(R12), Z5
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done18
+
+loop19:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*4), R12
+	VADDPS (R12), Z2, Z2
+	VADDPS 64(R12), Z3, Z3
+	VADDPS 128(R12), Z4, Z4
+	VADDPS 192(R12), Z5, Z5
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop19
+
+done18:
 	VDIVPS  Z1, Z2, Z2
 	VDIVPS  Z1, Z3, Z3
 	VDIVPS  Z1, Z4, Z4
@@ -568,113 +675,112 @@ done7:
 	VMOVUPS Z3, 64(DX)(R10*4)
 	VMOVUPS Z4, 128(DX)(R10*4)
 	VMOVUPS Z5, 192(DX)(R10*4)
+	LEAQ    64(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    64(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop6
+	JEQ     done9
+	CMPQ    R10, R11
+	JLT     loop17
 
-done5:
-	MOVQ width+112(FP), R8
-	LEAQ -32(R8), R8
-	CMPQ R8, $+0
-	JLT  done9
-	MOVQ $+0, R10
+done16:
+done15:
+	CMPQ R8, $+32
+	JLT  done20
+	LEAQ -16(R8), R11
+	CMPQ R10, R11
+	JGE  done21
 
-loop10:
-	LEAQ    (R9)(R10*4), R11
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done11
+loop22:
+	LEAQ    -32(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*4), R12
+	VMOVUPS (R12), Z2
+	VMOVUPS 64(R12), Z3
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done23
 
-loop12:
-	VMOVUPS (R11), Z4
-	VMOVUPS 64(R11), Z5
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*4), R11
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop12
+loop24:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*4), R12
+	VADDPS (R12), Z2, Z2
+	VADDPS 64(R12), Z3, Z3
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop24
 
-done11:
+done23:
 	VDIVPS  Z1, Z2, Z2
 	VDIVPS  Z1, Z3, Z3
 	VMOVUPS Z2, (DX)(R10*4)
 	VMOVUPS Z3, 64(DX)(R10*4)
+	LEAQ    32(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    32(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop10
+	JEQ     done9
+	CMPQ    R10, R11
+	JLT     loop22
 
-done9:
-	MOVQ width+112(FP), R8
-	LEAQ -16(R8), R8
-	CMPQ R8, $+0
-	JLT  done13
-	MOVQ $+0, R10
+done21:
+done20:
+	CMPQ R8, $+16
+	JLT  done25
+	CMPQ R10, R8
+	JGE  done26
 
-loop14:
+loop27:
+	LEAQ    -16(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
 	LEAQ    (R9)(R10*4), R11
-	VMOVAPS Z0, Z2
-	MOVQ    $+0, R12
+	VMOVUPS (R11), Z2
+	MOVQ    $+1, R12
 	CMPQ    R12, DI
-	JGE     done15
+	JGE     done28
 
-loop16:
-	VMOVUPS (R11), Z3
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*4), R11
-	VADDPS  Z3, Z2, Z2
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop16
+loop29:
+	MOVQ   tapStep+136(FP), R13
+	LEAQ   (R11)(R13*4), R11
+	VADDPS (R11), Z2, Z2
+	LEAQ   1(R12), R12
+	CMPQ   R12, DI
+	JLT    loop29
 
-done15:
+done28:
 	VDIVPS  Z1, Z2, Z2
 	VMOVUPS Z2, (DX)(R10*4)
+	LEAQ    16(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
+	JEQ     done9
 	CMPQ    R10, R8
-	JLE     loop14
+	JLT     loop27
 
-done13:
-	MOVQ    width+112(FP), R8
-	MOVQ    $-1, R10
-	BZHIQ   R8, R10, R8
-	KMOVQ   R8, K1
-	VMOVAPS Z0, Z2
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done17
+done26:
+done25:
+	MOVQ        $-1, R11
+	BZHIQ       R8, R11, R8
+	KMOVQ       R8, K1
+	LEAQ        (R9)(R10*4), R8
+	VMOVDQU32.Z (R8), K1, Z2
+	MOVQ        $+1, R9
+	CMPQ        R9, DI
+	JGE         done30
 
-loop18:
-	VMOVDQU32.Z (R9), K1, Z3
-	MOVQ        tapStep+136(FP), R10
-	LEAQ        (R9)(R10*4), R9
+loop31:
+	MOVQ        tapStep+136(FP), R11
+	LEAQ        (R8)(R11*4), R8
+	VMOVDQU32.Z (R8), K1, Z3
 	VADDPS      Z3, Z2, Z2
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop18
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop31
 
-done17:
+done30:
 	VDIVPS    Z1, Z2, Z1
-	VMOVDQU32 Z1, K1, (DX)
+	VMOVDQU32 Z1, K1, (DX)(R10*4)
 
+done9:
 done4:
 	MOVQ dstStep+120(FP), DI
 	LEAQ (DX)(DI*4), DX
@@ -729,38 +835,67 @@ loop3:
 	MOVQ         8(DI)(R8*8), DI
 	MOVQ         divisors_base+48(FP), R8
 	VBROADCASTSD (R8)(BX*8), Z1
-	MOVQ         width+112(FP), R8
-	LEAQ         -32(R8), R8
-	CMPQ         R8, $+0
-	JLT          done5
-	MOVQ         $+0, R10
+	CMPQ         DI, $+0
+	JNE          done5
+	MOVQ         width+112(FP), DI
+	MOVQ         $+0, R8
+	LEAQ         -8(DI), R9
+	CMPQ         R8, R9
+	JGT          done6
 
-loop6:
-	LEAQ    (R9)(R10*8), R11
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done7
+loop7:
+	VMOVUPS Z0, (DX)(R8*8)
+	LEAQ    8(R8), R8
+	CMPQ    R8, R9
+	JLE     loop7
 
-loop8:
-	VMOVUPS (R11), Z6
-	VMOVUPS 64(R11), Z7
-	VMOVUPS 128(R11), Z8
-	VMOVUPS 192(R11), Z9
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*8), R11
-	VADDPD  Z6, Z2, Z2
-	VADDPD  Z7, Z3, Z3
-	VADDPD  Z8, Z4, Z4
-	VADDPD  Z9, Z5, Z5
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop8
+done6:
+	CMPQ      R8, DI
+	JGE       done8
+	SUBQ      R8, DI
+	MOVQ      $-1, R9
+	BZHIQ     DI, R9, DI
+	KMOVQ     DI, K1
+	VMOVDQU64 Z0, K1, (DX)(R8*8)
 
-done7:
+done8:
+	JMP done4
+
+done5:
+	MOVQ width+112(FP), R8
+	MOVQ $+0, R10
+	CMPQ R8, $+32
+	JLT  done10
+	LEAQ -24(R8), R11
+	CMPQ R10, R11
+	JGE  done11
+
+loop12:
+	LEAQ    -32(R8), R12
+	CMPQ    R10, R12
+	CMOVQLT R10, R12
+	MOVQ    R12, R10
+	LEAQ    (R9)(R10*8), R12
+	VMOVUPS (R12), Z2
+	VMOVUPS 64(R12), Z3
+	VMOVUPS 128(R12), Z4
+	VMOVUPS 192(R12), Z5
+	MOVQ    $+1, R13
+	CMPQ    R13, DI
+	JGE     done13
+
+loop14:
+	MOVQ   tapStep+136(FP), R14
+	LEAQ   (R12)(R14*8), R12
+	VADDPD (R12), Z2, Z2
+	VADDPD 64(R12), Z3, Z3
+	VADDPD 128(R12), Z4, Z4
+	VADDPD 192(R12), Z5, Z5
+	LEAQ   1(R13), R13
+	CMPQ   R13, DI
+	JLT    loop14
+
+done13:
 	VDIVPD  Z1, Z2, Z2
 	VDIVPD  Z1, Z3, Z3
 	VDIVPD  Z1, Z4, Z4
@@ -769,113 +904,72 @@ done7:
 	VMOVUPS Z3, 64(DX)(R10*8)
 	VMOVUPS Z4, 128(DX)(R10*8)
 	VMOVUPS Z5, 192(DX)(R10*8)
+	LEAQ    32(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    32(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop6
-
-done5:
-	MOVQ width+112(FP), R8
-	LEAQ -16(R8), R8
-	CMPQ R8, $+0
-	JLT  done9
-	MOVQ $+0, R10
-
-loop10:
-	LEAQ    (R9)(R10*8), R11
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done11
-
-loop12:
-	VMOVUPS (R11), Z4
-	VMOVUPS 64(R11), Z5
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*8), R11
-	VADDPD  Z4, Z2, Z2
-	VADDPD  Z5, Z3, Z3
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	JEQ     done9
+	CMPQ    R10, R11
 	JLT     loop12
 
 done11:
+done10:
+	CMPQ R8, $+8
+	JLT  done15
+	CMPQ R10, R8
+	JGE  done16
+
+loop17:
+	LEAQ    -8(R8), R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	MOVQ    R11, R10
+	LEAQ    (R9)(R10*8), R11
+	VMOVUPS (R11), Z2
+	MOVQ    $+1, R12
+	CMPQ    R12, DI
+	JGE     done18
+
+loop19:
+	MOVQ   tapStep+136(FP), R13
+	LEAQ   (R11)(R13*8), R11
+	VADDPD (R11), Z2, Z2
+	LEAQ   1(R12), R12
+	CMPQ   R12, DI
+	JLT    loop19
+
+done18:
 	VDIVPD  Z1, Z2, Z2
-	VDIVPD  Z1, Z3, Z3
 	VMOVUPS Z2, (DX)(R10*8)
-	VMOVUPS Z3, 64(DX)(R10*8)
+	LEAQ    8(R10), R10
 	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    16(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
+	JEQ     done9
 	CMPQ    R10, R8
-	JLE     loop10
+	JLT     loop17
+
+done16:
+done15:
+	MOVQ        $-1, R11
+	BZHIQ       R8, R11, R8
+	KMOVQ       R8, K1
+	LEAQ        (R9)(R10*8), R8
+	VMOVDQU64.Z (R8), K1, Z2
+	MOVQ        $+1, R9
+	CMPQ        R9, DI
+	JGE         done20
+
+loop21:
+	MOVQ        tapStep+136(FP), R11
+	LEAQ        (R8)(R11*8), R8
+	VMOVDQU64.Z (R8), K1, Z3
+	VADDPD      Z3, Z2, Z2
+	LEAQ        1(R9), R9
+	CMPQ        R9, DI
+	JLT         loop21
+
+done20:
+	VDIVPD    Z1, Z2, Z1
+	VMOVDQU64 Z1, K1, (DX)(R10*8)
 
 done9:
-	MOVQ width+112(FP), R8
-	LEAQ -8(R8), R8
-	CMPQ R8, $+0
-	JLT  done13
-	MOVQ $+0, R10
-
-loop14:
-	LEAQ    (R9)(R10*8), R11
-	VMOVAPS Z0, Z2
-	MOVQ    $+0, R12
-	CMPQ    R12, DI
-	JGE     done15
-
-loop16:
-	VMOVUPS (R11), Z3
-	MOVQ    tapStep+136(FP), R13
-	LEAQ    (R11)(R13*8), R11
-	VADDPD  Z3, Z2, Z2
-	LEAQ    1(R12), R12
-	CMPQ    R12, DI
-	JLT     loop16
-
-done15:
-	VDIVPD  Z1, Z2, Z2
-	VMOVUPS Z2, (DX)(R10*8)
-	CMPQ    R10, R8
-	JEQ     done4
-	LEAQ    8(R10), R11
-	CMPQ    R11, R8
-	MOVQ    R8, R10
-	CMOVQLT R11, R10
-	CMPQ    R10, R8
-	JLE     loop14
-
-done13:
-	MOVQ    width+112(FP), R8
-	MOVQ    $-1, R10
-	BZHIQ   R8, R10, R8
-	KMOVQ   R8, K1
-	VMOVAPS Z0, Z2
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done17
-
-loop18:
-	VMOVDQU64.Z (R9), K1, Z3
-	MOVQ        tapStep+136(FP), R10
-	LEAQ        (R9)(R10*8), R9
-	VADDPD      Z3, Z2, Z2
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop18
-
-done17:
-	VDIVPD    Z1, Z2, Z1
-	VMOVDQU64 Z1, K1, (DX)
-
 done4:
 	MOVQ dstStep+120(FP), DI
 	LEAQ (DX)(DI*8), DX
@@ -933,186 +1027,226 @@ loop3:
 	IMULQ R10, R11
 	LEAQ  (R8)(R11*4), R8
 	MOVQ  width+112(FP), R10
-	LEAQ  -64(R10), R10
-	CMPQ  R10, $+0
-	JLT   done5
 	MOVQ  $+0, R11
+	CMPQ  R10, $+128
+	JLT   done5
+	LEAQ  -96(R10), R12
+	CMPQ  R11, R12
+	JGE   done6
 
-loop6:
-	LEAQ         (R9)(R11*4), R12
-	MOVQ         R8, R13
-	VBROADCASTSS (R13), Z0
-	VMOVUPS      (R12), Z1
-	VMOVUPS      64(R12), Z2
-	VMOVUPS      128(R12), Z3
-	VMOVUPS      192(R12), Z4
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Z1, Z0, Z1
-	VMULPS       Z2, Z0, Z2
-	VMULPS       Z3, Z0, Z3
-	VMULPS       Z4, Z0, Z0
+loop7:
+	LEAQ         -128(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*4), R13
+	VBROADCASTSS (R8), Z0
+	VMULPS       (R13), Z0, Z1
+	VMULPS       64(R13), Z0, Z2
+	VMULPS       128(R13), Z0, Z3
+	VMULPS       192(R13), Z0, Z4
+	VMULPS       256(R13), Z0, Z5
+	VMULPS       320(R13), Z0, Z6
+	VMULPS       384(R13), Z0, Z7
+	VMULPS       448(R13), Z0, Z0
 	MOVQ         $+1, R14
 	CMPQ         R14, DI
-	JGE          done7
+	JGE          done8
 
-loop8:
-	VBROADCASTSS (R13), Z4
-	VMOVUPS      (R12), Z5
-	VMOVUPS      64(R12), Z6
-	VMOVUPS      128(R12), Z7
-	VMOVUPS      192(R12), Z8
+loop9:
 	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Z5, Z4, Z5
-	VMULPS       Z6, Z4, Z6
-	VMULPS       Z7, Z4, Z7
-	VMULPS       Z8, Z4, Z4
+	LEAQ         (R13)(R15*4), R13
+	VBROADCASTSS (R8)(R14*4), Z8
+	VMULPS       (R13), Z8, Z9
+	VADDPS       Z9, Z1, Z1
+	VMULPS       64(R13), Z8, Z9
+	VADDPS       Z9, Z2, Z2
+	VMULPS       128(R13), Z8, Z9
+	VADDPS       Z9, Z3, Z3
+	VMULPS       192(R13), Z8, Z9
+	VADDPS       Z9, Z4, Z4
+	VMULPS       256(R13), Z8, Z9
+	VADDPS       Z9, Z5, Z5
+	VMULPS       320(R13), Z8, Z9
+	VADDPS       Z9, Z6, Z6
+	VMULPS       384(R13), Z8, Z9
+	VADDPS       Z9, Z7, Z7
+	VMULPS       448(R13), Z8, Z8
+	VADDPS       Z8, Z0, Z0
+	LEAQ         1(R14), R14
+	CMPQ         R14, DI
+	JLT          loop9
+
+done8:
+	VMOVUPS Z1, (DX)(R11*4)
+	VMOVUPS Z2, 64(DX)(R11*4)
+	VMOVUPS Z3, 128(DX)(R11*4)
+	VMOVUPS Z4, 192(DX)(R11*4)
+	VMOVUPS Z5, 256(DX)(R11*4)
+	VMOVUPS Z6, 320(DX)(R11*4)
+	VMOVUPS Z7, 384(DX)(R11*4)
+	VMOVUPS Z0, 448(DX)(R11*4)
+	LEAQ    128(R11), R11
+	CMPQ    R11, R10
+	JEQ     done4
+	CMPQ    R11, R12
+	JLT     loop7
+
+done6:
+done5:
+	CMPQ R10, $+64
+	JLT  done10
+	LEAQ -48(R10), R12
+	CMPQ R11, R12
+	JGE  done11
+
+loop12:
+	LEAQ         -64(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*4), R13
+	VBROADCASTSS (R8), Z0
+	VMULPS       (R13), Z0, Z1
+	VMULPS       64(R13), Z0, Z2
+	VMULPS       128(R13), Z0, Z3
+	VMULPS       192(R13), Z0, Z0
+	MOVQ         $+1, R14
+	CMPQ         R14, DI
+	JGE          done13
+
+loop14:
+	MOVQ         tapStep+136(FP), R15
+	LEAQ         (R13)(R15*4), R13
+	VBROADCASTSS (R8)(R14*4), Z4
+	VMULPS       (R13), Z4, Z5
 	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
+	VMULPS       64(R13), Z4, Z5
+	VADDPS       Z5, Z2, Z2
+	VMULPS       128(R13), Z4, Z5
+	VADDPS       Z5, Z3, Z3
+	VMULPS       192(R13), Z4, Z4
 	VADDPS       Z4, Z0, Z0
 	LEAQ         1(R14), R14
 	CMPQ         R14, DI
-	JLT          loop8
+	JLT          loop14
 
-done7:
+done13:
 	VMOVUPS Z1, (DX)(R11*4)
 	VMOVUPS Z2, 64(DX)(R11*4)
 	VMOVUPS Z3, 128(DX)(R11*4)
 	VMOVUPS Z0, 192(DX)(R11*4)
+	LEAQ    64(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    64(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop6
+	CMPQ    R11, R12
+	JLT     loop12
 
-done5:
-	MOVQ width+112(FP), R10
-	LEAQ -32(R10), R10
-	CMPQ R10, $+0
-	JLT  done9
-	MOVQ $+0, R11
+done11:
+done10:
+	CMPQ R10, $+32
+	JLT  done15
+	LEAQ -16(R10), R12
+	CMPQ R11, R12
+	JGE  done16
 
-loop10:
-	LEAQ         (R9)(R11*4), R12
-	MOVQ         R8, R13
-	VBROADCASTSS (R13), Z0
-	VMOVUPS      (R12), Z1
-	VMOVUPS      64(R12), Z2
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Z1, Z0, Z1
-	VMULPS       Z2, Z0, Z0
+loop17:
+	LEAQ         -32(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*4), R13
+	VBROADCASTSS (R8), Z0
+	VMULPS       (R13), Z0, Z1
+	VMULPS       64(R13), Z0, Z0
 	MOVQ         $+1, R14
 	CMPQ         R14, DI
-	JGE          done11
+	JGE          done18
 
-loop12:
-	VBROADCASTSS (R13), Z2
-	VMOVUPS      (R12), Z3
-	VMOVUPS      64(R12), Z4
+loop19:
 	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Z3, Z2, Z3
-	VMULPS       Z4, Z2, Z2
+	LEAQ         (R13)(R15*4), R13
+	VBROADCASTSS (R8)(R14*4), Z2
+	VMULPS       (R13), Z2, Z3
 	VADDPS       Z3, Z1, Z1
+	VMULPS       64(R13), Z2, Z2
 	VADDPS       Z2, Z0, Z0
 	LEAQ         1(R14), R14
 	CMPQ         R14, DI
-	JLT          loop12
+	JLT          loop19
 
-done11:
+done18:
 	VMOVUPS Z1, (DX)(R11*4)
 	VMOVUPS Z0, 64(DX)(R11*4)
+	LEAQ    32(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    32(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop10
+	CMPQ    R11, R12
+	JLT     loop17
 
-done9:
-	MOVQ width+112(FP), R10
-	LEAQ -16(R10), R10
-	CMPQ R10, $+0
-	JLT  done13
-	MOVQ $+0, R11
+done16:
+done15:
+	CMPQ R10, $+16
+	JLT  done20
+	CMPQ R11, R10
+	JGE  done21
 
-loop14:
+loop22:
+	LEAQ         -16(R10), R12
+	CMPQ         R11, R12
+	CMOVQLT      R11, R12
+	MOVQ         R12, R11
 	LEAQ         (R9)(R11*4), R12
-	MOVQ         R8, R13
-	VBROADCASTSS (R13), Z0
-	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R8), Z0
+	VMULPS       (R12), Z0, Z0
+	MOVQ         $+1, R13
+	CMPQ         R13, DI
+	JGE          done23
+
+loop24:
 	MOVQ         tapStep+136(FP), R14
 	LEAQ         (R12)(R14*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Z1, Z0, Z0
-	MOVQ         $+1, R14
-	CMPQ         R14, DI
-	JGE          done15
-
-loop16:
-	VBROADCASTSS (R13), Z1
-	VMOVUPS      (R12), Z2
-	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*4), R12
-	LEAQ         4(R13), R13
-	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS (R8)(R13*4), Z1
+	VMULPS       (R12), Z1, Z1
 	VADDPS       Z1, Z0, Z0
-	LEAQ         1(R14), R14
-	CMPQ         R14, DI
-	JLT          loop16
+	LEAQ         1(R13), R13
+	CMPQ         R13, DI
+	JLT          loop24
 
-done15:
+done23:
 	VMOVUPS Z0, (DX)(R11*4)
+	LEAQ    16(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    16(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
 	CMPQ    R11, R10
-	JLE     loop14
+	JLT     loop22
 
-done13:
-	MOVQ         width+112(FP), R10
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R10
+done21:
+done20:
+	MOVQ         $-1, R12
+	BZHIQ        R10, R12, R10
 	KMOVQ        R10, K1
+	LEAQ         (R9)(R11*4), R9
 	VBROADCASTSS (R8), Z0
 	VMOVDQU32.Z  (R9), K1, Z1
-	MOVQ         tapStep+136(FP), R10
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         4(R8), R8
 	VMULPS       Z1, Z0, Z0
 	MOVQ         $+1, R10
 	CMPQ         R10, DI
-	JGE          done17
+	JGE          done25
 
-loop18:
-	VBROADCASTSS (R8), Z1
+loop26:
+	MOVQ         tapStep+136(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	VBROADCASTSS (R8)(R10*4), Z1
 	VMOVDQU32.Z  (R9), K1, Z2
-	MOVQ         tapStep+136(FP), R11
-	LEAQ         (R9)(R11*4), R9
-	LEAQ         4(R8), R8
 	VMULPS       Z2, Z1, Z1
 	VADDPS       Z1, Z0, Z0
 	LEAQ         1(R10), R10
 	CMPQ         R10, DI
-	JLT          loop18
+	JLT          loop26
 
-done17:
-	VMOVDQU32 Z0, K1, (DX)
+done25:
+	VMOVDQU32 Z0, K1, (DX)(R11*4)
 
 done4:
 	MOVQ dstStep+120(FP), DI
@@ -1171,186 +1305,118 @@ loop3:
 	IMULQ R10, R11
 	LEAQ  (R8)(R11*8), R8
 	MOVQ  width+112(FP), R10
-	LEAQ  -32(R10), R10
-	CMPQ  R10, $+0
-	JLT   done5
 	MOVQ  $+0, R11
+	CMPQ  R10, $+32
+	JLT   done5
+	LEAQ  -24(R10), R12
+	CMPQ  R11, R12
+	JGE   done6
 
-loop6:
-	LEAQ         (R9)(R11*8), R12
-	MOVQ         R8, R13
-	VBROADCASTSD (R13), Z0
-	VMOVUPS      (R12), Z1
-	VMOVUPS      64(R12), Z2
-	VMOVUPS      128(R12), Z3
-	VMOVUPS      192(R12), Z4
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Z1, Z0, Z1
-	VMULPD       Z2, Z0, Z2
-	VMULPD       Z3, Z0, Z3
-	VMULPD       Z4, Z0, Z0
+loop7:
+	LEAQ         -32(R10), R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         R13, R11
+	LEAQ         (R9)(R11*8), R13
+	VBROADCASTSD (R8), Z0
+	VMULPD       (R13), Z0, Z1
+	VMULPD       64(R13), Z0, Z2
+	VMULPD       128(R13), Z0, Z3
+	VMULPD       192(R13), Z0, Z0
 	MOVQ         $+1, R14
 	CMPQ         R14, DI
-	JGE          done7
+	JGE          done8
 
-loop8:
-	VBROADCASTSD (R13), Z4
-	VMOVUPS      (R12), Z5
-	VMOVUPS      64(R12), Z6
-	VMOVUPS      128(R12), Z7
-	VMOVUPS      192(R12), Z8
+loop9:
 	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Z5, Z4, Z5
-	VMULPD       Z6, Z4, Z6
-	VMULPD       Z7, Z4, Z7
-	VMULPD       Z8, Z4, Z4
+	LEAQ         (R13)(R15*8), R13
+	VBROADCASTSD (R8)(R14*8), Z4
+	VMULPD       (R13), Z4, Z5
 	VADDPD       Z5, Z1, Z1
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z7, Z3, Z3
+	VMULPD       64(R13), Z4, Z5
+	VADDPD       Z5, Z2, Z2
+	VMULPD       128(R13), Z4, Z5
+	VADDPD       Z5, Z3, Z3
+	VMULPD       192(R13), Z4, Z4
 	VADDPD       Z4, Z0, Z0
 	LEAQ         1(R14), R14
 	CMPQ         R14, DI
-	JLT          loop8
+	JLT          loop9
 
-done7:
+done8:
 	VMOVUPS Z1, (DX)(R11*8)
 	VMOVUPS Z2, 64(DX)(R11*8)
 	VMOVUPS Z3, 128(DX)(R11*8)
 	VMOVUPS Z0, 192(DX)(R11*8)
+	LEAQ    32(R11), R11
 	CMPQ    R11, R10
 	JEQ     done4
-	LEAQ    32(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop6
+	CMPQ    R11, R12
+	JLT     loop7
 
+done6:
 done5:
-	MOVQ width+112(FP), R10
-	LEAQ -16(R10), R10
-	CMPQ R10, $+0
-	JLT  done9
-	MOVQ $+0, R11
-
-loop10:
-	LEAQ         (R9)(R11*8), R12
-	MOVQ         R8, R13
-	VBROADCASTSD (R13), Z0
-	VMOVUPS      (R12), Z1
-	VMOVUPS      64(R12), Z2
-	MOVQ         tapStep+136(FP), R14
-	LEAQ         (R12)(R14*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Z1, Z0, Z1
-	VMULPD       Z2, Z0, Z0
-	MOVQ         $+1, R14
-	CMPQ         R14, DI
-	JGE          done11
+	CMPQ R10, $+8
+	JLT  done10
+	CMPQ R11, R10
+	JGE  done11
 
 loop12:
-	VBROADCASTSD (R13), Z2
-	VMOVUPS      (R12), Z3
-	VMOVUPS      64(R12), Z4
-	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Z3, Z2, Z3
-	VMULPD       Z4, Z2, Z2
-	VADDPD       Z3, Z1, Z1
-	VADDPD       Z2, Z0, Z0
-	LEAQ         1(R14), R14
-	CMPQ         R14, DI
-	JLT          loop12
-
-done11:
-	VMOVUPS Z1, (DX)(R11*8)
-	VMOVUPS Z0, 64(DX)(R11*8)
-	CMPQ    R11, R10
-	JEQ     done4
-	LEAQ    16(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop10
-
-done9:
-	MOVQ width+112(FP), R10
-	LEAQ -8(R10), R10
-	CMPQ R10, $+0
-	JLT  done13
-	MOVQ $+0, R11
+	LEAQ         -8(R10), R12
+	CMPQ         R11, R12
+	CMOVQLT      R11, R12
+	MOVQ         R12, R11
+	LEAQ         (R9)(R11*8), R12
+	VBROADCASTSD (R8), Z0
+	VMULPD       (R12), Z0, Z0
+	MOVQ         $+1, R13
+	CMPQ         R13, DI
+	JGE          done13
 
 loop14:
-	LEAQ         (R9)(R11*8), R12
-	MOVQ         R8, R13
-	VBROADCASTSD (R13), Z0
-	VMOVUPS      (R12), Z1
 	MOVQ         tapStep+136(FP), R14
 	LEAQ         (R12)(R14*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Z1, Z0, Z0
-	MOVQ         $+1, R14
-	CMPQ         R14, DI
-	JGE          done15
-
-loop16:
-	VBROADCASTSD (R13), Z1
-	VMOVUPS      (R12), Z2
-	MOVQ         tapStep+136(FP), R15
-	LEAQ         (R12)(R15*8), R12
-	LEAQ         8(R13), R13
-	VMULPD       Z2, Z1, Z1
+	VBROADCASTSD (R8)(R13*8), Z1
+	VMULPD       (R12), Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	LEAQ         1(R14), R14
-	CMPQ         R14, DI
-	JLT          loop16
-
-done15:
-	VMOVUPS Z0, (DX)(R11*8)
-	CMPQ    R11, R10
-	JEQ     done4
-	LEAQ    8(R11), R12
-	CMPQ    R12, R10
-	MOVQ    R10, R11
-	CMOVQLT R12, R11
-	CMPQ    R11, R10
-	JLE     loop14
+	LEAQ         1(R13), R13
+	CMPQ         R13, DI
+	JLT          loop14
 
 done13:
-	MOVQ         width+112(FP), R10
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R10
+	VMOVUPS Z0, (DX)(R11*8)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R10
+	JEQ     done4
+	CMPQ    R11, R10
+	JLT     loop12
+
+done11:
+done10:
+	MOVQ         $-1, R12
+	BZHIQ        R10, R12, R10
 	KMOVQ        R10, K1
+	LEAQ         (R9)(R11*8), R9
 	VBROADCASTSD (R8), Z0
 	VMOVDQU64.Z  (R9), K1, Z1
-	MOVQ         tapStep+136(FP), R10
-	LEAQ         (R9)(R10*8), R9
-	LEAQ         8(R8), R8
 	VMULPD       Z1, Z0, Z0
 	MOVQ         $+1, R10
 	CMPQ         R10, DI
-	JGE          done17
+	JGE          done15
 
-loop18:
-	VBROADCASTSD (R8), Z1
+loop16:
+	MOVQ         tapStep+136(FP), R12
+	LEAQ         (R9)(R12*8), R9
+	VBROADCASTSD (R8)(R10*8), Z1
 	VMOVDQU64.Z  (R9), K1, Z2
-	MOVQ         tapStep+136(FP), R11
-	LEAQ         (R9)(R11*8), R9
-	LEAQ         8(R8), R8
 	VMULPD       Z2, Z1, Z1
 	VADDPD       Z1, Z0, Z0
 	LEAQ         1(R10), R10
 	CMPQ         R10, DI
-	JLT          loop18
+	JLT          loop16
 
-done17:
-	VMOVDQU64 Z0, K1, (DX)
+done15:
+	VMOVDQU64 Z0, K1, (DX)(R11*8)
 
 done4:
 	MOVQ dstStep+120(FP), DI

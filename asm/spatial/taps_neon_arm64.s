@@ -40,287 +40,394 @@ loop3:
 	ADD   R6<<2, R4, R6
 	MOVD  8(R5), R5
 	CMP   $0, R5
-	BEQ   done5
-	MOVD  width+88(FP), R7
-	SUB   $16, R7, R7
-	CMP   $0, R7
-	BLT   done7
-	MOVD  $0, R8
-
-loop8:
-	ADD   R8<<2, R6, R9
-	FMOVQ 0(R9), F2
-	FMOVQ 16(R9), F3
-	FMOVQ 32(R9), F4
-	FMOVQ 48(R9), F5
-	MOVD  tapStep+112(FP), R10
-	ADD   R10<<2, R9, R9
-	MOVD  $1, R10
-	CMP   R5, R10
-	BGE   done9
-
-loop10:
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F9
-	MOVD  tapStep+112(FP), R11
-	ADD   R11<<2, R9, R9
-	WORD  $0x6ea6e44a // fcmgt v10.4s, v2.4s, v6.4s
-	WORD  $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
-	WORD  $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
-	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD  $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
-	VMOV  V6.B16, V2.B16
-	WORD  $0x6ea7e466 // fcmgt v6.4s, v3.4s, v7.4s
-	WORD  $0x6e671c66 // bsl v6.16b, v3.16b, v7.16b
-	WORD  $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD  $0x6e661c67 // bsl v7.16b, v3.16b, v6.16b
-	VMOV  V7.B16, V3.B16
-	WORD  $0x6ea8e486 // fcmgt v6.4s, v4.4s, v8.4s
-	WORD  $0x6e681c86 // bsl v6.16b, v4.16b, v8.16b
-	WORD  $0x4e24e487 // fcmeq v7.4s, v4.4s, v4.4s
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
-	VMOV  V7.B16, V4.B16
-	WORD  $0x6ea9e4a6 // fcmgt v6.4s, v5.4s, v9.4s
-	WORD  $0x6e691ca6 // bsl v6.16b, v5.16b, v9.16b
-	WORD  $0x4e25e4a7 // fcmeq v7.4s, v5.4s, v5.4s
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD  $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
-	VMOV  V7.B16, V5.B16
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop10
-
-done9:
-	ADD   R8<<2, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	FMOVQ F4, 32(R9)
-	FMOVQ F5, 48(R9)
-	CMP   R7, R8
-	BEQ   done6
-	ADD   $16, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop8
-
-done7:
-	MOVD  width+88(FP), R7
-	SUB   $8, R7, R7
-	CMP   $0, R7
-	BLT   done11
-	MOVD  $0, R8
-
-loop12:
-	ADD   R8<<2, R6, R9
-	FMOVQ 0(R9), F2
-	FMOVQ 16(R9), F3
-	MOVD  tapStep+112(FP), R10
-	ADD   R10<<2, R9, R9
-	MOVD  $1, R10
-	CMP   R5, R10
-	BGE   done13
-
-loop14:
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	MOVD  tapStep+112(FP), R11
-	ADD   R11<<2, R9, R9
-	WORD  $0x6ea4e446 // fcmgt v6.4s, v2.4s, v4.4s
-	WORD  $0x6e641c46 // bsl v6.16b, v2.16b, v4.16b
-	WORD  $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
-	WORD  $0x6e205884 // mvn v4.16b, v4.16b
-	WORD  $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
-	VMOV  V4.B16, V2.B16
-	WORD  $0x6ea5e464 // fcmgt v4.4s, v3.4s, v5.4s
-	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	WORD  $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
-	VMOV  V5.B16, V3.B16
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop14
-
-done13:
-	ADD   R8<<2, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	CMP   R7, R8
-	BEQ   done6
-	ADD   $8, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop12
-
-done11:
-	MOVD  width+88(FP), R7
-	SUB   $4, R7, R7
-	CMP   $0, R7
-	BLT   done15
-	MOVD  $0, R8
-
-loop16:
-	ADD   R8<<2, R6, R9
-	FMOVQ 0(R9), F2
-	MOVD  tapStep+112(FP), R10
-	ADD   R10<<2, R9, R9
-	MOVD  $1, R10
-	CMP   R5, R10
-	BGE   done17
-
-loop18:
-	FMOVQ 0(R9), F3
-	MOVD  tapStep+112(FP), R11
-	ADD   R11<<2, R9, R9
-	WORD  $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
-	WORD  $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	VMOV  V3.B16, V2.B16
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop18
-
-done17:
-	ADD   R8<<2, R2, R9
-	FMOVQ F2, 0(R9)
-	CMP   R7, R8
-	BEQ   done6
-	ADD   $4, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop16
-
-done15:
-	MOVD  width+88(FP), R7
-	VMOV  V0.B16, V2.B16
-	TST   $1, R7
-	BEQ   done19
-	AND   $-2, R7, R8
-	ADD   R8<<2, R6, R8
-	FMOVS 0(R8), F2
-
-done19:
-	TST   $2, R7
-	BEQ   done20
-	AND   $-4, R7, R8
-	ADD   R8<<2, R6, R8
-	FMOVD 0(R8), F3
-	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done20:
-	TST   $4, R7
-	BEQ   done21
-	FMOVQ 0(R6), F2
-
-done21:
-	MOVD  tapStep+112(FP), R8
-	ADD   R8<<2, R6, R6
-	MOVD  $1, R8
-	CMP   R5, R8
-	BGE   done22
-
-loop23:
-	VMOV  V0.B16, V3.B16
-	TST   $1, R7
-	BEQ   done24
-	AND   $-2, R7, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F3
-
-done24:
-	TST   $2, R7
-	BEQ   done25
-	AND   $-4, R7, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F4
-	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-
-done25:
-	TST   $4, R7
-	BEQ   done26
-	FMOVQ 0(R6), F3
-
-done26:
-	MOVD  tapStep+112(FP), R9
-	ADD   R9<<2, R6, R6
-	WORD  $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
-	WORD  $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	VMOV  V3.B16, V2.B16
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop23
-
-done22:
-	MOVD  R2, R5
-	TST   $4, R7
-	BEQ   done27
-	FMOVQ F2, 0(R5)
-
-done27:
-	TST   $2, R7
-	BEQ   done28
-	FMOVD F2, 0(R5)
-	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
-	ADD   $8, R5, R5
-
-done28:
-	TST   $1, R7
-	BEQ   done29
-	FMOVS F2, 0(R5)
-
-done29:
-
-done6:
-	JMP   done4
-
-done5:
+	BNE   done5
 	MOVD  width+88(FP), R5
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done30
+	BGT   done6
 
-loop31:
+loop7:
 	ADD   R6<<2, R2, R8
 	FMOVQ F1, 0(R8)
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop31
+	BLE   loop7
 
-done30:
+done6:
 	CMP   R5, R6
-	BGE   done32
+	BGE   done8
 	SUB   R6, R5, R5
 	ADD   R6<<2, R2, R6
 	VMOV  V1.B16, V2.B16
 	TST   $2, R5
-	BEQ   done33
+	BEQ   done9
 	FMOVD F2, 0(R6)
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
 	ADD   $8, R6, R6
 
-done33:
+done9:
 	TST   $1, R5
-	BEQ   done34
+	BEQ   done10
 	FMOVS F2, 0(R6)
 
-done34:
+done10:
+
+done8:
+	JMP   done4
+
+done5:
+	MOVD  width+88(FP), R7
+	MOVD  $0, R8
+	CMP   $32, R7
+	BLT   done12
+	SUB   $24, R7, R9
+	CMP   R9, R8
+	BGE   done13
+
+loop14:
+	SUB   $32, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	FMOVQ 32(R10), F4
+	FMOVQ 48(R10), F5
+	FMOVQ 64(R10), F6
+	FMOVQ 80(R10), F7
+	FMOVQ 96(R10), F8
+	FMOVQ 112(R10), F9
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done15
+
+loop16:
+	MOVD  tapStep+112(FP), R12
+	ADD   R12<<2, R10, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	WORD  $0x6e6a1c4b // bsl v11.16b, v2.16b, v10.16b
+	WORD  $0x4e22e44a // fcmeq v10.4s, v2.4s, v2.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1c4a // bsl v10.16b, v2.16b, v11.16b
+	VMOV  V10.B16, V2.B16
+	FMOVQ 16(R10), F10
+	WORD  $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	WORD  $0x6e6a1c6b // bsl v11.16b, v3.16b, v10.16b
+	WORD  $0x4e23e46a // fcmeq v10.4s, v3.4s, v3.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1c6a // bsl v10.16b, v3.16b, v11.16b
+	VMOV  V10.B16, V3.B16
+	FMOVQ 32(R10), F10
+	WORD  $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	WORD  $0x6e6a1c8b // bsl v11.16b, v4.16b, v10.16b
+	WORD  $0x4e24e48a // fcmeq v10.4s, v4.4s, v4.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1c8a // bsl v10.16b, v4.16b, v11.16b
+	VMOV  V10.B16, V4.B16
+	FMOVQ 48(R10), F10
+	WORD  $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	WORD  $0x6e6a1cab // bsl v11.16b, v5.16b, v10.16b
+	WORD  $0x4e25e4aa // fcmeq v10.4s, v5.4s, v5.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1caa // bsl v10.16b, v5.16b, v11.16b
+	VMOV  V10.B16, V5.B16
+	FMOVQ 64(R10), F10
+	WORD  $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	WORD  $0x6e6a1ccb // bsl v11.16b, v6.16b, v10.16b
+	WORD  $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1cca // bsl v10.16b, v6.16b, v11.16b
+	VMOV  V10.B16, V6.B16
+	FMOVQ 80(R10), F10
+	WORD  $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	WORD  $0x6e6a1ceb // bsl v11.16b, v7.16b, v10.16b
+	WORD  $0x4e27e4ea // fcmeq v10.4s, v7.4s, v7.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1cea // bsl v10.16b, v7.16b, v11.16b
+	VMOV  V10.B16, V7.B16
+	FMOVQ 96(R10), F10
+	WORD  $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
+	WORD  $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
+	VMOV  V10.B16, V8.B16
+	FMOVQ 112(R10), F10
+	WORD  $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	WORD  $0x6e6a1d2b // bsl v11.16b, v9.16b, v10.16b
+	WORD  $0x4e29e52a // fcmeq v10.4s, v9.4s, v9.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1d2a // bsl v10.16b, v9.16b, v11.16b
+	VMOV  V10.B16, V9.B16
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop16
+
+done15:
+	ADD   R8<<2, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
+	FMOVQ F6, 64(R10)
+	FMOVQ F7, 80(R10)
+	FMOVQ F8, 96(R10)
+	FMOVQ F9, 112(R10)
+	ADD   $32, R8, R8
+	CMP   R7, R8
+	BEQ   done11
+	CMP   R9, R8
+	BLT   loop14
+
+done13:
+
+done12:
+	CMP   $16, R7
+	BLT   done17
+	SUB   $12, R7, R9
+	CMP   R9, R8
+	BGE   done18
+
+loop19:
+	SUB   $16, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	FMOVQ 32(R10), F4
+	FMOVQ 48(R10), F5
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done20
+
+loop21:
+	MOVD  tapStep+112(FP), R12
+	ADD   R12<<2, R10, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x6ea6e447 // fcmgt v7.4s, v2.4s, v6.4s
+	WORD  $0x6e661c47 // bsl v7.16b, v2.16b, v6.16b
+	WORD  $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671c46 // bsl v6.16b, v2.16b, v7.16b
+	VMOV  V6.B16, V2.B16
+	FMOVQ 16(R10), F6
+	WORD  $0x6ea6e467 // fcmgt v7.4s, v3.4s, v6.4s
+	WORD  $0x6e661c67 // bsl v7.16b, v3.16b, v6.16b
+	WORD  $0x4e23e466 // fcmeq v6.4s, v3.4s, v3.4s
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671c66 // bsl v6.16b, v3.16b, v7.16b
+	VMOV  V6.B16, V3.B16
+	FMOVQ 32(R10), F6
+	WORD  $0x6ea6e487 // fcmgt v7.4s, v4.4s, v6.4s
+	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
+	WORD  $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671c86 // bsl v6.16b, v4.16b, v7.16b
+	VMOV  V6.B16, V4.B16
+	FMOVQ 48(R10), F6
+	WORD  $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
+	WORD  $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
+	WORD  $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	VMOV  V6.B16, V5.B16
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop21
+
+done20:
+	ADD   R8<<2, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
+	ADD   $16, R8, R8
+	CMP   R7, R8
+	BEQ   done11
+	CMP   R9, R8
+	BLT   loop19
+
+done18:
+
+done17:
+	CMP   $8, R7
+	BLT   done22
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	BGE   done23
+
+loop24:
+	SUB   $8, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done25
+
+loop26:
+	MOVD  tapStep+112(FP), R12
+	ADD   R12<<2, R10, R10
+	FMOVQ 0(R10), F4
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c44 // bsl v4.16b, v2.16b, v5.16b
+	VMOV  V4.B16, V2.B16
+	FMOVQ 16(R10), F4
+	WORD  $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
+	WORD  $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
+	WORD  $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD  $0x6e205884 // mvn v4.16b, v4.16b
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	VMOV  V4.B16, V3.B16
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop26
+
+done25:
+	ADD   R8<<2, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	ADD   $8, R8, R8
+	CMP   R7, R8
+	BEQ   done11
+	CMP   R9, R8
+	BLT   loop24
+
+done23:
+
+done22:
+	CMP   $4, R7
+	BLT   done27
+	CMP   R7, R8
+	BGE   done28
+
+loop29:
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	CSEL  LT, R8, R9, R8
+	ADD   R8<<2, R6, R9
+	FMOVQ 0(R9), F2
+	MOVD  $1, R10
+	CMP   R5, R10
+	BGE   done30
+
+loop31:
+	MOVD  tapStep+112(FP), R11
+	ADD   R11<<2, R9, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD  $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	VMOV  V3.B16, V2.B16
+	ADD   $1, R10, R10
+	CMP   R5, R10
+	BLT   loop31
+
+done30:
+	ADD   R8<<2, R2, R9
+	FMOVQ F2, 0(R9)
+	ADD   $4, R8, R8
+	CMP   R7, R8
+	BEQ   done11
+	CMP   R7, R8
+	BLT   loop29
+
+done28:
+
+done27:
+	ADD   R8<<2, R6, R6
+	VMOV  V0.B16, V2.B16
+	TST   $1, R7
+	BEQ   done32
+	AND   $-2, R7, R9
+	ADD   R9<<2, R6, R9
+	FMOVS 0(R9), F2
 
 done32:
+	TST   $2, R7
+	BEQ   done33
+	AND   $-4, R7, R9
+	ADD   R9<<2, R6, R9
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done33:
+	TST   $4, R7
+	BEQ   done34
+	FMOVQ 0(R6), F2
+
+done34:
+	MOVD  $1, R9
+	CMP   R5, R9
+	BGE   done35
+
+loop36:
+	MOVD  tapStep+112(FP), R10
+	ADD   R10<<2, R6, R6
+	VMOV  V0.B16, V3.B16
+	TST   $1, R7
+	BEQ   done37
+	AND   $-2, R7, R10
+	ADD   R10<<2, R6, R10
+	FMOVS 0(R10), F3
+
+done37:
+	TST   $2, R7
+	BEQ   done38
+	AND   $-4, R7, R10
+	ADD   R10<<2, R6, R10
+	FMOVD 0(R10), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done38:
+	TST   $4, R7
+	BEQ   done39
+	FMOVQ 0(R6), F3
+
+done39:
+	WORD  $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD  $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	VMOV  V3.B16, V2.B16
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop36
+
+done35:
+	ADD   R8<<2, R2, R5
+	TST   $4, R7
+	BEQ   done40
+	FMOVQ F2, 0(R5)
+
+done40:
+	TST   $2, R7
+	BEQ   done41
+	FMOVD F2, 0(R5)
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	ADD   $8, R5, R5
+
+done41:
+	TST   $1, R7
+	BEQ   done42
+	FMOVS F2, 0(R5)
+
+done42:
+
+done11:
 
 done4:
 	MOVD  dstStep+96(FP), R5
@@ -372,253 +479,205 @@ loop3:
 	ADD   R6<<3, R4, R6
 	MOVD  8(R5), R5
 	CMP   $0, R5
-	BEQ   done5
-	MOVD  width+88(FP), R7
-	SUB   $8, R7, R7
-	CMP   $0, R7
-	BLT   done7
-	MOVD  $0, R8
-
-loop8:
-	ADD   R8<<3, R6, R9
-	FMOVQ 0(R9), F2
-	FMOVQ 16(R9), F3
-	FMOVQ 32(R9), F4
-	FMOVQ 48(R9), F5
-	MOVD  tapStep+112(FP), R10
-	ADD   R10<<3, R9, R9
-	MOVD  $1, R10
-	CMP   R5, R10
-	BGE   done9
-
-loop10:
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F9
-	MOVD  tapStep+112(FP), R11
-	ADD   R11<<3, R9, R9
-	WORD  $0x6ee6e44a // fcmgt v10.2d, v2.2d, v6.2d
-	WORD  $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
-	WORD  $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
-	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD  $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
-	VMOV  V6.B16, V2.B16
-	WORD  $0x6ee7e466 // fcmgt v6.2d, v3.2d, v7.2d
-	WORD  $0x6e671c66 // bsl v6.16b, v3.16b, v7.16b
-	WORD  $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD  $0x6e661c67 // bsl v7.16b, v3.16b, v6.16b
-	VMOV  V7.B16, V3.B16
-	WORD  $0x6ee8e486 // fcmgt v6.2d, v4.2d, v8.2d
-	WORD  $0x6e681c86 // bsl v6.16b, v4.16b, v8.16b
-	WORD  $0x4e64e487 // fcmeq v7.2d, v4.2d, v4.2d
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
-	VMOV  V7.B16, V4.B16
-	WORD  $0x6ee9e4a6 // fcmgt v6.2d, v5.2d, v9.2d
-	WORD  $0x6e691ca6 // bsl v6.16b, v5.16b, v9.16b
-	WORD  $0x4e65e4a7 // fcmeq v7.2d, v5.2d, v5.2d
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD  $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
-	VMOV  V7.B16, V5.B16
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop10
-
-done9:
-	ADD   R8<<3, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	FMOVQ F4, 32(R9)
-	FMOVQ F5, 48(R9)
-	CMP   R7, R8
-	BEQ   done6
-	ADD   $8, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop8
-
-done7:
-	MOVD  width+88(FP), R7
-	SUB   $4, R7, R7
-	CMP   $0, R7
-	BLT   done11
-	MOVD  $0, R8
-
-loop12:
-	ADD   R8<<3, R6, R9
-	FMOVQ 0(R9), F2
-	FMOVQ 16(R9), F3
-	MOVD  tapStep+112(FP), R10
-	ADD   R10<<3, R9, R9
-	MOVD  $1, R10
-	CMP   R5, R10
-	BGE   done13
-
-loop14:
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	MOVD  tapStep+112(FP), R11
-	ADD   R11<<3, R9, R9
-	WORD  $0x6ee4e446 // fcmgt v6.2d, v2.2d, v4.2d
-	WORD  $0x6e641c46 // bsl v6.16b, v2.16b, v4.16b
-	WORD  $0x4e62e444 // fcmeq v4.2d, v2.2d, v2.2d
-	WORD  $0x6e205884 // mvn v4.16b, v4.16b
-	WORD  $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
-	VMOV  V4.B16, V2.B16
-	WORD  $0x6ee5e464 // fcmgt v4.2d, v3.2d, v5.2d
-	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	WORD  $0x4e63e465 // fcmeq v5.2d, v3.2d, v3.2d
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
-	VMOV  V5.B16, V3.B16
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop14
-
-done13:
-	ADD   R8<<3, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	CMP   R7, R8
-	BEQ   done6
-	ADD   $4, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop12
-
-done11:
-	MOVD  width+88(FP), R7
-	SUB   $2, R7, R7
-	CMP   $0, R7
-	BLT   done15
-	MOVD  $0, R8
-
-loop16:
-	ADD   R8<<3, R6, R9
-	FMOVQ 0(R9), F2
-	MOVD  tapStep+112(FP), R10
-	ADD   R10<<3, R9, R9
-	MOVD  $1, R10
-	CMP   R5, R10
-	BGE   done17
-
-loop18:
-	FMOVQ 0(R9), F3
-	MOVD  tapStep+112(FP), R11
-	ADD   R11<<3, R9, R9
-	WORD  $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
-	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
-	WORD  $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	VMOV  V3.B16, V2.B16
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop18
-
-done17:
-	ADD   R8<<3, R2, R9
-	FMOVQ F2, 0(R9)
-	CMP   R7, R8
-	BEQ   done6
-	ADD   $2, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop16
-
-done15:
-	MOVD  width+88(FP), R7
-	VMOV  V0.B16, V2.B16
-	TST   $1, R7
-	BEQ   done19
-	AND   $-2, R7, R8
-	ADD   R8<<3, R6, R8
-	FMOVD 0(R8), F2
-
-done19:
-	TST   $2, R7
-	BEQ   done20
-	FMOVQ 0(R6), F2
-
-done20:
-	MOVD  tapStep+112(FP), R8
-	ADD   R8<<3, R6, R6
-	MOVD  $1, R8
-	CMP   R5, R8
-	BGE   done21
-
-loop22:
-	VMOV  V0.B16, V3.B16
-	TST   $1, R7
-	BEQ   done23
-	AND   $-2, R7, R9
-	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F3
-
-done23:
-	TST   $2, R7
-	BEQ   done24
-	FMOVQ 0(R6), F3
-
-done24:
-	MOVD  tapStep+112(FP), R9
-	ADD   R9<<3, R6, R6
-	WORD  $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
-	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
-	WORD  $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	VMOV  V3.B16, V2.B16
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop22
-
-done21:
-	TST   $2, R7
-	BEQ   done25
-	FMOVQ F2, 0(R2)
-
-done25:
-	TST   $1, R7
-	BEQ   done26
-	FMOVD F2, 0(R2)
-
-done26:
-
-done6:
-	JMP   done4
-
-done5:
+	BNE   done5
 	MOVD  width+88(FP), R5
 	MOVD  $0, R6
 	SUB   $2, R5, R7
 	CMP   R7, R6
-	BGT   done27
+	BGT   done6
 
-loop28:
+loop7:
 	ADD   R6<<3, R2, R8
 	FMOVQ F1, 0(R8)
 	ADD   $2, R6, R6
 	CMP   R7, R6
-	BLE   loop28
+	BLE   loop7
 
-done27:
+done6:
 	CMP   R5, R6
-	BGE   done29
+	BGE   done8
 	SUB   R6, R5, R5
 	ADD   R6<<3, R2, R6
 	TST   $1, R5
-	BEQ   done30
+	BEQ   done9
 	FMOVD F1, 0(R6)
 
-done30:
+done9:
 
-done29:
+done8:
+	JMP   done4
+
+done5:
+	MOVD  width+88(FP), R7
+	MOVD  $0, R8
+	CMP   $8, R7
+	BLT   done11
+	SUB   $6, R7, R9
+	CMP   R9, R8
+	BGE   done12
+
+loop13:
+	SUB   $8, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<3, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	FMOVQ 32(R10), F4
+	FMOVQ 48(R10), F5
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done14
+
+loop15:
+	MOVD  tapStep+112(FP), R12
+	ADD   R12<<3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x6ee6e447 // fcmgt v7.2d, v2.2d, v6.2d
+	WORD  $0x6e661c47 // bsl v7.16b, v2.16b, v6.16b
+	WORD  $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671c46 // bsl v6.16b, v2.16b, v7.16b
+	VMOV  V6.B16, V2.B16
+	FMOVQ 16(R10), F6
+	WORD  $0x6ee6e467 // fcmgt v7.2d, v3.2d, v6.2d
+	WORD  $0x6e661c67 // bsl v7.16b, v3.16b, v6.16b
+	WORD  $0x4e63e466 // fcmeq v6.2d, v3.2d, v3.2d
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671c66 // bsl v6.16b, v3.16b, v7.16b
+	VMOV  V6.B16, V3.B16
+	FMOVQ 32(R10), F6
+	WORD  $0x6ee6e487 // fcmgt v7.2d, v4.2d, v6.2d
+	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
+	WORD  $0x4e64e486 // fcmeq v6.2d, v4.2d, v4.2d
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671c86 // bsl v6.16b, v4.16b, v7.16b
+	VMOV  V6.B16, V4.B16
+	FMOVQ 48(R10), F6
+	WORD  $0x6ee6e4a7 // fcmgt v7.2d, v5.2d, v6.2d
+	WORD  $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
+	WORD  $0x4e65e4a6 // fcmeq v6.2d, v5.2d, v5.2d
+	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD  $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	VMOV  V6.B16, V5.B16
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop15
+
+done14:
+	ADD   R8<<3, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
+	ADD   $8, R8, R8
+	CMP   R7, R8
+	BEQ   done10
+	CMP   R9, R8
+	BLT   loop13
+
+done12:
+
+done11:
+	CMP   $2, R7
+	BLT   done16
+	CMP   R7, R8
+	BGE   done17
+
+loop18:
+	SUB   $2, R7, R9
+	CMP   R9, R8
+	CSEL  LT, R8, R9, R8
+	ADD   R8<<3, R6, R9
+	FMOVQ 0(R9), F2
+	MOVD  $1, R10
+	CMP   R5, R10
+	BGE   done19
+
+loop20:
+	MOVD  tapStep+112(FP), R11
+	ADD   R11<<3, R9, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD  $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	VMOV  V3.B16, V2.B16
+	ADD   $1, R10, R10
+	CMP   R5, R10
+	BLT   loop20
+
+done19:
+	ADD   R8<<3, R2, R9
+	FMOVQ F2, 0(R9)
+	ADD   $2, R8, R8
+	CMP   R7, R8
+	BEQ   done10
+	CMP   R7, R8
+	BLT   loop18
+
+done17:
+
+done16:
+	ADD   R8<<3, R6, R6
+	VMOV  V0.B16, V2.B16
+	TST   $1, R7
+	BEQ   done21
+	AND   $-2, R7, R9
+	ADD   R9<<3, R6, R9
+	FMOVD 0(R9), F2
+
+done21:
+	TST   $2, R7
+	BEQ   done22
+	FMOVQ 0(R6), F2
+
+done22:
+	MOVD  $1, R9
+	CMP   R5, R9
+	BGE   done23
+
+loop24:
+	MOVD  tapStep+112(FP), R10
+	ADD   R10<<3, R6, R6
+	VMOV  V0.B16, V3.B16
+	TST   $1, R7
+	BEQ   done25
+	AND   $-2, R7, R10
+	ADD   R10<<3, R6, R10
+	FMOVD 0(R10), F3
+
+done25:
+	TST   $2, R7
+	BEQ   done26
+	FMOVQ 0(R6), F3
+
+done26:
+	WORD  $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD  $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	VMOV  V3.B16, V2.B16
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop24
+
+done23:
+	ADD   R8<<3, R2, R5
+	TST   $2, R7
+	BEQ   done27
+	FMOVQ F2, 0(R5)
+
+done27:
+	TST   $1, R7
+	BEQ   done28
+	FMOVD F2, 0(R5)
+
+done28:
+
+done10:
 
 done4:
 	MOVD  dstStep+96(FP), R5
@@ -670,187 +729,331 @@ loop3:
 	MOVD  divisors_base+48(FP), R7
 	ADD   R3<<2, R7, R7
 	VLD1R (R7), [V1.S4]
-	MOVD  width+112(FP), R7
-	SUB   $16, R7, R7
-	CMP   $0, R7
-	BLT   done5
-	MOVD  $0, R8
+	CMP   $0, R5
+	BNE   done5
+	MOVD  width+112(FP), R5
+	MOVD  $0, R6
+	SUB   $4, R5, R7
+	CMP   R7, R6
+	BGT   done6
 
-loop6:
-	ADD   R8<<2, R6, R9
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	MOVD  $0, R10
-	CMP   R5, R10
-	BGE   done7
+loop7:
+	ADD   R6<<2, R2, R8
+	FMOVQ F0, 0(R8)
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop7
 
-loop8:
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F9
-	MOVD  tapStep+136(FP), R11
-	ADD   R11<<2, R9, R9
-	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD  $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop8
+done6:
+	CMP   R5, R6
+	BGE   done8
+	SUB   R6, R5, R5
+	ADD   R6<<2, R2, R6
+	VMOV  V0.B16, V1.B16
+	TST   $2, R5
+	BEQ   done9
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
 
-done7:
-	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
-	WORD  $0x6e21fc84 // fdiv v4.4s, v4.4s, v1.4s
-	WORD  $0x6e21fca5 // fdiv v5.4s, v5.4s, v1.4s
-	ADD   R8<<2, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	FMOVQ F4, 32(R9)
-	FMOVQ F5, 48(R9)
-	CMP   R7, R8
-	BEQ   done4
-	ADD   $16, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop6
+done9:
+	TST   $1, R5
+	BEQ   done10
+	FMOVS F1, 0(R6)
+
+done10:
+
+done8:
+	JMP   done4
 
 done5:
 	MOVD  width+112(FP), R7
-	SUB   $8, R7, R7
-	CMP   $0, R7
-	BLT   done9
 	MOVD  $0, R8
-
-loop10:
-	ADD   R8<<2, R6, R9
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	MOVD  $0, R10
-	CMP   R5, R10
-	BGE   done11
-
-loop12:
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	MOVD  tapStep+136(FP), R11
-	ADD   R11<<2, R9, R9
-	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop12
-
-done11:
-	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
-	ADD   R8<<2, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	CMP   R7, R8
-	BEQ   done4
-	ADD   $8, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop10
-
-done9:
-	MOVD  width+112(FP), R7
-	SUB   $4, R7, R7
-	CMP   $0, R7
-	BLT   done13
-	MOVD  $0, R8
+	CMP   $32, R7
+	BLT   done12
+	SUB   $24, R7, R9
+	CMP   R9, R8
+	BGE   done13
 
 loop14:
-	ADD   R8<<2, R6, R9
-	VMOV  V0.B16, V2.B16
-	MOVD  $0, R10
-	CMP   R5, R10
+	SUB   $32, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	FMOVQ 32(R10), F4
+	FMOVQ 48(R10), F5
+	FMOVQ 64(R10), F6
+	FMOVQ 80(R10), F7
+	FMOVQ 96(R10), F8
+	FMOVQ 112(R10), F9
+	MOVD  $1, R11
+	CMP   R5, R11
 	BGE   done15
 
 loop16:
-	FMOVQ 0(R9), F3
-	MOVD  tapStep+136(FP), R11
-	ADD   R11<<2, R9, R9
-	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	ADD   $1, R10, R10
-	CMP   R5, R10
+	MOVD  tapStep+136(FP), R12
+	ADD   R12<<2, R10, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	FMOVQ 16(R10), F10
+	WORD  $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	FMOVQ 32(R10), F10
+	WORD  $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	FMOVQ 48(R10), F10
+	WORD  $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ 64(R10), F10
+	WORD  $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ 80(R10), F10
+	WORD  $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ 96(R10), F10
+	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 112(R10), F10
+	WORD  $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	ADD   $1, R11, R11
+	CMP   R5, R11
 	BLT   loop16
 
 done15:
 	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	ADD   R8<<2, R2, R9
-	FMOVQ F2, 0(R9)
+	WORD  $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
+	WORD  $0x6e21fc84 // fdiv v4.4s, v4.4s, v1.4s
+	WORD  $0x6e21fca5 // fdiv v5.4s, v5.4s, v1.4s
+	WORD  $0x6e21fcc6 // fdiv v6.4s, v6.4s, v1.4s
+	WORD  $0x6e21fce7 // fdiv v7.4s, v7.4s, v1.4s
+	WORD  $0x6e21fd08 // fdiv v8.4s, v8.4s, v1.4s
+	WORD  $0x6e21fd29 // fdiv v9.4s, v9.4s, v1.4s
+	ADD   R8<<2, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
+	FMOVQ F6, 64(R10)
+	FMOVQ F7, 80(R10)
+	FMOVQ F8, 96(R10)
+	FMOVQ F9, 112(R10)
+	ADD   $32, R8, R8
 	CMP   R7, R8
-	BEQ   done4
-	ADD   $4, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop14
+	BEQ   done11
+	CMP   R9, R8
+	BLT   loop14
 
 done13:
-	MOVD  width+112(FP), R7
-	VMOV  V0.B16, V2.B16
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done17
 
-loop18:
-	VMOV  V0.B16, V3.B16
+done12:
+	CMP   $16, R7
+	BLT   done17
+	SUB   $12, R7, R9
+	CMP   R9, R8
+	BGE   done18
+
+loop19:
+	SUB   $16, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	FMOVQ 32(R10), F4
+	FMOVQ 48(R10), F5
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done20
+
+loop21:
+	MOVD  tapStep+136(FP), R12
+	ADD   R12<<2, R10, R10
+	FMOVQ 0(R10), F6
+	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R10), F6
+	WORD  $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 32(R10), F6
+	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ 48(R10), F6
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop21
+
+done20:
+	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	WORD  $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
+	WORD  $0x6e21fc84 // fdiv v4.4s, v4.4s, v1.4s
+	WORD  $0x6e21fca5 // fdiv v5.4s, v5.4s, v1.4s
+	ADD   R8<<2, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
+	ADD   $16, R8, R8
+	CMP   R7, R8
+	BEQ   done11
+	CMP   R9, R8
+	BLT   loop19
+
+done18:
+
+done17:
+	CMP   $8, R7
+	BLT   done22
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	BGE   done23
+
+loop24:
+	SUB   $8, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done25
+
+loop26:
+	MOVD  tapStep+136(FP), R12
+	ADD   R12<<2, R10, R10
+	FMOVQ 0(R10), F4
+	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 16(R10), F4
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop26
+
+done25:
+	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	WORD  $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
+	ADD   R8<<2, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	ADD   $8, R8, R8
+	CMP   R7, R8
+	BEQ   done11
+	CMP   R9, R8
+	BLT   loop24
+
+done23:
+
+done22:
+	CMP   $4, R7
+	BLT   done27
+	CMP   R7, R8
+	BGE   done28
+
+loop29:
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	CSEL  LT, R8, R9, R8
+	ADD   R8<<2, R6, R9
+	FMOVQ 0(R9), F2
+	MOVD  $1, R10
+	CMP   R5, R10
+	BGE   done30
+
+loop31:
+	MOVD  tapStep+136(FP), R11
+	ADD   R11<<2, R9, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	ADD   $1, R10, R10
+	CMP   R5, R10
+	BLT   loop31
+
+done30:
+	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	ADD   R8<<2, R2, R9
+	FMOVQ F2, 0(R9)
+	ADD   $4, R8, R8
+	CMP   R7, R8
+	BEQ   done11
+	CMP   R7, R8
+	BLT   loop29
+
+done28:
+
+done27:
+	ADD   R8<<2, R6, R6
+	VMOV  V0.B16, V2.B16
 	TST   $1, R7
-	BEQ   done19
+	BEQ   done32
 	AND   $-2, R7, R9
 	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F3
+	FMOVS 0(R9), F2
 
-done19:
+done32:
 	TST   $2, R7
-	BEQ   done20
+	BEQ   done33
 	AND   $-4, R7, R9
 	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F4
+	FMOVD 0(R9), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done33:
+	TST   $4, R7
+	BEQ   done34
+	FMOVQ 0(R6), F2
+
+done34:
+	MOVD  $1, R9
+	CMP   R5, R9
+	BGE   done35
+
+loop36:
+	MOVD  tapStep+136(FP), R10
+	ADD   R10<<2, R6, R6
+	VMOV  V0.B16, V3.B16
+	TST   $1, R7
+	BEQ   done37
+	AND   $-2, R7, R10
+	ADD   R10<<2, R6, R10
+	FMOVS 0(R10), F3
+
+done37:
+	TST   $2, R7
+	BEQ   done38
+	AND   $-4, R7, R10
+	ADD   R10<<2, R6, R10
+	FMOVD 0(R10), F4
 	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done20:
+done38:
 	TST   $4, R7
-	BEQ   done21
+	BEQ   done39
 	FMOVQ 0(R6), F3
 
-done21:
-	MOVD  tapStep+136(FP), R9
-	ADD   R9<<2, R6, R6
+done39:
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop18
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop36
 
-done17:
+done35:
 	WORD  $0x6e21fc41 // fdiv v1.4s, v2.4s, v1.4s
-	MOVD  R2, R5
+	ADD   R8<<2, R2, R5
 	TST   $4, R7
-	BEQ   done22
+	BEQ   done40
 	FMOVQ F1, 0(R5)
 
-done22:
+done40:
 	TST   $2, R7
-	BEQ   done23
+	BEQ   done41
 	FMOVD F1, 0(R5)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R5, R5
 
-done23:
+done41:
 	TST   $1, R7
-	BEQ   done24
+	BEQ   done42
 	FMOVS F1, 0(R5)
 
-done24:
+done42:
+
+done11:
 
 done4:
 	MOVD  dstStep+120(FP), R5
@@ -902,170 +1105,182 @@ loop3:
 	MOVD  divisors_base+48(FP), R7
 	ADD   R3<<3, R7, R7
 	VLD1R (R7), [V1.D2]
+	CMP   $0, R5
+	BNE   done5
+	MOVD  width+112(FP), R5
+	MOVD  $0, R6
+	SUB   $2, R5, R7
+	CMP   R7, R6
+	BGT   done6
+
+loop7:
+	ADD   R6<<3, R2, R8
+	FMOVQ F0, 0(R8)
+	ADD   $2, R6, R6
+	CMP   R7, R6
+	BLE   loop7
+
+done6:
+	CMP   R5, R6
+	BGE   done8
+	SUB   R6, R5, R5
+	ADD   R6<<3, R2, R6
+	TST   $1, R5
+	BEQ   done9
+	FMOVD F0, 0(R6)
+
+done9:
+
+done8:
+	JMP   done4
+
+done5:
 	MOVD  width+112(FP), R7
-	SUB   $8, R7, R7
-	CMP   $0, R7
-	BLT   done5
 	MOVD  $0, R8
+	CMP   $8, R7
+	BLT   done11
+	SUB   $6, R7, R9
+	CMP   R9, R8
+	BGE   done12
 
-loop6:
-	ADD   R8<<3, R6, R9
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	MOVD  $0, R10
-	CMP   R5, R10
-	BGE   done7
+loop13:
+	SUB   $8, R7, R10
+	CMP   R10, R8
+	CSEL  LT, R8, R10, R8
+	ADD   R8<<3, R6, R10
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	FMOVQ 32(R10), F4
+	FMOVQ 48(R10), F5
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done14
 
-loop8:
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F9
-	MOVD  tapStep+136(FP), R11
-	ADD   R11<<3, R9, R9
+loop15:
+	MOVD  tapStep+136(FP), R12
+	ADD   R12<<3, R10, R10
+	FMOVQ 0(R10), F6
 	WORD  $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD  $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD  $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD  $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop8
+	FMOVQ 16(R10), F6
+	WORD  $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	FMOVQ 32(R10), F6
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	FMOVQ 48(R10), F6
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop15
 
-done7:
+done14:
 	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
 	WORD  $0x6e61fc63 // fdiv v3.2d, v3.2d, v1.2d
 	WORD  $0x6e61fc84 // fdiv v4.2d, v4.2d, v1.2d
 	WORD  $0x6e61fca5 // fdiv v5.2d, v5.2d, v1.2d
-	ADD   R8<<3, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	FMOVQ F4, 32(R9)
-	FMOVQ F5, 48(R9)
-	CMP   R7, R8
-	BEQ   done4
+	ADD   R8<<3, R2, R10
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
 	ADD   $8, R8, R8
 	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop6
+	BEQ   done10
+	CMP   R9, R8
+	BLT   loop13
 
-done5:
-	MOVD  width+112(FP), R7
-	SUB   $4, R7, R7
-	CMP   $0, R7
-	BLT   done9
-	MOVD  $0, R8
-
-loop10:
-	ADD   R8<<3, R6, R9
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	MOVD  $0, R10
-	CMP   R5, R10
-	BGE   done11
-
-loop12:
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	MOVD  tapStep+136(FP), R11
-	ADD   R11<<3, R9, R9
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop12
+done12:
 
 done11:
-	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	WORD  $0x6e61fc63 // fdiv v3.2d, v3.2d, v1.2d
-	ADD   R8<<3, R2, R9
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
+	CMP   $2, R7
+	BLT   done16
 	CMP   R7, R8
-	BEQ   done4
-	ADD   $4, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop10
-
-done9:
-	MOVD  width+112(FP), R7
-	SUB   $2, R7, R7
-	CMP   $0, R7
-	BLT   done13
-	MOVD  $0, R8
-
-loop14:
-	ADD   R8<<3, R6, R9
-	VMOV  V0.B16, V2.B16
-	MOVD  $0, R10
-	CMP   R5, R10
-	BGE   done15
-
-loop16:
-	FMOVQ 0(R9), F3
-	MOVD  tapStep+136(FP), R11
-	ADD   R11<<3, R9, R9
-	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop16
-
-done15:
-	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	ADD   R8<<3, R2, R9
-	FMOVQ F2, 0(R9)
-	CMP   R7, R8
-	BEQ   done4
-	ADD   $2, R8, R8
-	CMP   R7, R8
-	CSEL  LT, R8, R7, R8
-	CMP   R7, R8
-	BLE   loop14
-
-done13:
-	MOVD  width+112(FP), R7
-	VMOV  V0.B16, V2.B16
-	MOVD  $0, R8
-	CMP   R5, R8
 	BGE   done17
 
 loop18:
-	VMOV  V0.B16, V3.B16
-	TST   $1, R7
-	BEQ   done19
-	AND   $-2, R7, R9
-	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F3
+	SUB   $2, R7, R9
+	CMP   R9, R8
+	CSEL  LT, R8, R9, R8
+	ADD   R8<<3, R6, R9
+	FMOVQ 0(R9), F2
+	MOVD  $1, R10
+	CMP   R5, R10
+	BGE   done19
+
+loop20:
+	MOVD  tapStep+136(FP), R11
+	ADD   R11<<3, R9, R9
+	FMOVQ 0(R9), F3
+	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	ADD   $1, R10, R10
+	CMP   R5, R10
+	BLT   loop20
 
 done19:
-	TST   $2, R7
-	BEQ   done20
-	FMOVQ 0(R6), F3
-
-done20:
-	MOVD  tapStep+136(FP), R9
-	ADD   R9<<3, R6, R6
-	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	ADD   R8<<3, R2, R9
+	FMOVQ F2, 0(R9)
+	ADD   $2, R8, R8
+	CMP   R7, R8
+	BEQ   done10
+	CMP   R7, R8
 	BLT   loop18
 
 done17:
-	WORD  $0x6e61fc41 // fdiv v1.2d, v2.2d, v1.2d
-	TST   $2, R7
+
+done16:
+	ADD   R8<<3, R6, R6
+	VMOV  V0.B16, V2.B16
+	TST   $1, R7
 	BEQ   done21
-	FMOVQ F1, 0(R2)
+	AND   $-2, R7, R9
+	ADD   R9<<3, R6, R9
+	FMOVD 0(R9), F2
 
 done21:
-	TST   $1, R7
+	TST   $2, R7
 	BEQ   done22
-	FMOVD F1, 0(R2)
+	FMOVQ 0(R6), F2
 
 done22:
+	MOVD  $1, R9
+	CMP   R5, R9
+	BGE   done23
+
+loop24:
+	MOVD  tapStep+136(FP), R10
+	ADD   R10<<3, R6, R6
+	VMOV  V0.B16, V3.B16
+	TST   $1, R7
+	BEQ   done25
+	AND   $-2, R7, R10
+	ADD   R10<<3, R6, R10
+	FMOVD 0(R10), F3
+
+done25:
+	TST   $2, R7
+	BEQ   done26
+	FMOVQ 0(R6), F3
+
+done26:
+	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop24
+
+done23:
+	WORD  $0x6e61fc41 // fdiv v1.2d, v2.2d, v1.2d
+	ADD   R8<<3, R2, R5
+	TST   $2, R7
+	BEQ   done27
+	FMOVQ F1, 0(R5)
+
+done27:
+	TST   $1, R7
+	BEQ   done28
+	FMOVD F1, 0(R5)
+
+done28:
+
+done10:
 
 done4:
 	MOVD  dstStep+120(FP), R5
@@ -1119,242 +1334,321 @@ loop3:
 	MUL   R8, R3, R8
 	ADD   R8<<2, R7, R7
 	MOVD  width+112(FP), R8
-	SUB   $16, R8, R8
-	CMP   $0, R8
-	BLT   done5
 	MOVD  $0, R9
+	CMP   $32, R8
+	BLT   done5
+	SUB   $24, R8, R10
+	CMP   R10, R9
+	BGE   done6
 
-loop6:
-	ADD   R9<<2, R6, R10
-	MOVD  R7, R11
-	VLD1R (R11), [V1.S4]
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	FMOVQ 32(R10), F4
-	FMOVQ 48(R10), F5
-	MOVD  tapStep+136(FP), R12
-	ADD   R12<<2, R10, R10
-	ADD   $4, R11, R11
+loop7:
+	SUB   $32, R8, R11
+	CMP   R11, R9
+	CSEL  LT, R9, R11, R9
+	ADD   R9<<2, R6, R11
+	VLD1R (R7), [V1.S4]
+	FMOVQ 0(R11), F2
 	WORD  $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	FMOVQ 16(R11), F3
 	WORD  $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
+	FMOVQ 32(R11), F4
 	WORD  $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
-	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	FMOVQ 48(R11), F5
+	WORD  $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	FMOVQ 64(R11), F6
+	WORD  $0x6e26dc26 // fmul v6.4s, v1.4s, v6.4s
+	FMOVQ 80(R11), F7
+	WORD  $0x6e27dc27 // fmul v7.4s, v1.4s, v7.4s
+	FMOVQ 96(R11), F8
+	WORD  $0x6e28dc28 // fmul v8.4s, v1.4s, v8.4s
+	FMOVQ 112(R11), F9
+	WORD  $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
 	MOVD  $1, R12
 	CMP   R5, R12
-	BGE   done7
+	BGE   done8
 
-loop8:
-	VLD1R (R11), [V5.S4]
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
-	FMOVQ 48(R10), F9
+loop9:
 	MOVD  tapStep+136(FP), R13
-	ADD   R13<<2, R10, R10
-	ADD   $4, R11, R11
-	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
-	WORD  $0x6e27dca7 // fmul v7.4s, v5.4s, v7.4s
-	WORD  $0x6e28dca8 // fmul v8.4s, v5.4s, v8.4s
-	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD  $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	ADD   R13<<2, R11, R11
+	ADD   R12<<2, R7, R13
+	VLD1R (R13), [V9.S4]
+	FMOVQ 0(R11), F10
+	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
+	WORD  $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	FMOVQ 16(R11), F10
+	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
+	WORD  $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	FMOVQ 32(R11), F10
+	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
+	WORD  $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	FMOVQ 48(R11), F10
+	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
+	WORD  $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ 64(R11), F10
+	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
+	WORD  $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ 80(R11), F10
+	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
+	WORD  $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ 96(R11), F10
+	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
+	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 112(R11), F10
+	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD  $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD   $1, R12, R12
 	CMP   R5, R12
-	BLT   loop8
+	BLT   loop9
 
-done7:
-	ADD   R9<<2, R2, R10
-	FMOVQ F2, 0(R10)
-	FMOVQ F3, 16(R10)
-	FMOVQ F4, 32(R10)
-	FMOVQ F1, 48(R10)
+done8:
+	ADD   R9<<2, R2, R11
+	FMOVQ F2, 0(R11)
+	FMOVQ F3, 16(R11)
+	FMOVQ F4, 32(R11)
+	FMOVQ F5, 48(R11)
+	FMOVQ F6, 64(R11)
+	FMOVQ F7, 80(R11)
+	FMOVQ F8, 96(R11)
+	FMOVQ F1, 112(R11)
+	ADD   $32, R9, R9
 	CMP   R8, R9
 	BEQ   done4
-	ADD   $16, R9, R9
-	CMP   R8, R9
-	CSEL  LT, R9, R8, R9
-	CMP   R8, R9
-	BLE   loop6
+	CMP   R10, R9
+	BLT   loop7
+
+done6:
 
 done5:
-	MOVD  width+112(FP), R8
-	SUB   $8, R8, R8
-	CMP   $0, R8
-	BLT   done9
-	MOVD  $0, R9
-
-loop10:
-	ADD   R9<<2, R6, R10
-	MOVD  R7, R11
-	VLD1R (R11), [V1.S4]
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	MOVD  tapStep+136(FP), R12
-	ADD   R12<<2, R10, R10
-	ADD   $4, R11, R11
-	WORD  $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	MOVD  $1, R12
-	CMP   R5, R12
+	CMP   $16, R8
+	BLT   done10
+	SUB   $12, R8, R10
+	CMP   R10, R9
 	BGE   done11
 
 loop12:
-	VLD1R (R11), [V3.S4]
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
+	SUB   $16, R8, R11
+	CMP   R11, R9
+	CSEL  LT, R9, R11, R9
+	ADD   R9<<2, R6, R11
+	VLD1R (R7), [V1.S4]
+	FMOVQ 0(R11), F2
+	WORD  $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	FMOVQ 16(R11), F3
+	WORD  $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
+	FMOVQ 32(R11), F4
+	WORD  $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
+	FMOVQ 48(R11), F5
+	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	MOVD  $1, R12
+	CMP   R5, R12
+	BGE   done13
+
+loop14:
 	MOVD  tapStep+136(FP), R13
-	ADD   R13<<2, R10, R10
-	ADD   $4, R11, R11
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD   R13<<2, R11, R11
+	ADD   R12<<2, R7, R13
+	VLD1R (R13), [V5.S4]
+	FMOVQ 0(R11), F6
+	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
+	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R11), F6
+	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
+	WORD  $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 32(R11), F6
+	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
+	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ 48(R11), F6
+	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD  $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD   $1, R12, R12
 	CMP   R5, R12
+	BLT   loop14
+
+done13:
+	ADD   R9<<2, R2, R11
+	FMOVQ F2, 0(R11)
+	FMOVQ F3, 16(R11)
+	FMOVQ F4, 32(R11)
+	FMOVQ F1, 48(R11)
+	ADD   $16, R9, R9
+	CMP   R8, R9
+	BEQ   done4
+	CMP   R10, R9
 	BLT   loop12
 
 done11:
-	ADD   R9<<2, R2, R10
-	FMOVQ F2, 0(R10)
-	FMOVQ F1, 16(R10)
-	CMP   R8, R9
-	BEQ   done4
-	ADD   $8, R9, R9
-	CMP   R8, R9
-	CSEL  LT, R9, R8, R9
-	CMP   R8, R9
-	BLE   loop10
 
-done9:
-	MOVD  width+112(FP), R8
-	SUB   $4, R8, R8
-	CMP   $0, R8
-	BLT   done13
-	MOVD  $0, R9
+done10:
+	CMP   $8, R8
+	BLT   done15
+	SUB   $4, R8, R10
+	CMP   R10, R9
+	BGE   done16
 
-loop14:
-	ADD   R9<<2, R6, R10
-	MOVD  R7, R11
-	VLD1R (R11), [V1.S4]
-	FMOVQ 0(R10), F2
-	MOVD  tapStep+136(FP), R12
-	ADD   R12<<2, R10, R10
-	ADD   $4, R11, R11
-	WORD  $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+loop17:
+	SUB   $8, R8, R11
+	CMP   R11, R9
+	CSEL  LT, R9, R11, R9
+	ADD   R9<<2, R6, R11
+	VLD1R (R7), [V1.S4]
+	FMOVQ 0(R11), F2
+	WORD  $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	FMOVQ 16(R11), F3
+	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	MOVD  $1, R12
 	CMP   R5, R12
-	BGE   done15
+	BGE   done18
 
-loop16:
-	VLD1R (R11), [V2.S4]
-	FMOVQ 0(R10), F3
+loop19:
 	MOVD  tapStep+136(FP), R13
-	ADD   R13<<2, R10, R10
-	ADD   $4, R11, R11
-	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD   R13<<2, R11, R11
+	ADD   R12<<2, R7, R13
+	VLD1R (R13), [V3.S4]
+	FMOVQ 0(R11), F4
+	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
+	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 16(R11), F4
+	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	ADD   $1, R12, R12
 	CMP   R5, R12
-	BLT   loop16
+	BLT   loop19
 
-done15:
-	ADD   R9<<2, R2, R10
-	FMOVQ F1, 0(R10)
+done18:
+	ADD   R9<<2, R2, R11
+	FMOVQ F2, 0(R11)
+	FMOVQ F1, 16(R11)
+	ADD   $8, R9, R9
 	CMP   R8, R9
 	BEQ   done4
+	CMP   R10, R9
+	BLT   loop17
+
+done16:
+
+done15:
+	CMP   $4, R8
+	BLT   done20
+	CMP   R8, R9
+	BGE   done21
+
+loop22:
+	SUB   $4, R8, R10
+	CMP   R10, R9
+	CSEL  LT, R9, R10, R9
+	ADD   R9<<2, R6, R10
+	VLD1R (R7), [V1.S4]
+	FMOVQ 0(R10), F2
+	WORD  $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done23
+
+loop24:
+	MOVD  tapStep+136(FP), R12
+	ADD   R12<<2, R10, R10
+	ADD   R11<<2, R7, R12
+	VLD1R (R12), [V2.S4]
+	FMOVQ 0(R10), F3
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop24
+
+done23:
+	ADD   R9<<2, R2, R10
+	FMOVQ F1, 0(R10)
 	ADD   $4, R9, R9
 	CMP   R8, R9
-	CSEL  LT, R9, R8, R9
+	BEQ   done4
 	CMP   R8, R9
-	BLE   loop14
+	BLT   loop22
 
-done13:
-	MOVD  width+112(FP), R8
+done21:
+
+done20:
+	ADD   R9<<2, R6, R6
 	VLD1R (R7), [V1.S4]
 	VMOV  V0.B16, V2.B16
 	TST   $1, R8
-	BEQ   done17
-	AND   $-2, R8, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F2
-
-done17:
-	TST   $2, R8
-	BEQ   done18
-	AND   $-4, R8, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F3
-	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done18:
-	TST   $4, R8
-	BEQ   done19
-	FMOVQ 0(R6), F2
-
-done19:
-	MOVD  tapStep+136(FP), R9
-	ADD   R9<<2, R6, R6
-	ADD   $4, R7, R7
-	WORD  $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	MOVD  $1, R9
-	CMP   R5, R9
-	BGE   done20
-
-loop21:
-	VLD1R (R7), [V2.S4]
-	VMOV  V0.B16, V3.B16
-	TST   $1, R8
-	BEQ   done22
+	BEQ   done25
 	AND   $-2, R8, R10
 	ADD   R10<<2, R6, R10
-	FMOVS 0(R10), F3
-
-done22:
-	TST   $2, R8
-	BEQ   done23
-	AND   $-4, R8, R10
-	ADD   R10<<2, R6, R10
-	FMOVD 0(R10), F4
-	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-
-done23:
-	TST   $4, R8
-	BEQ   done24
-	FMOVQ 0(R6), F3
-
-done24:
-	MOVD  tapStep+136(FP), R10
-	ADD   R10<<2, R6, R6
-	ADD   $4, R7, R7
-	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop21
-
-done20:
-	MOVD  R2, R5
-	TST   $4, R8
-	BEQ   done25
-	FMOVQ F1, 0(R5)
+	FMOVS 0(R10), F2
 
 done25:
 	TST   $2, R8
 	BEQ   done26
+	AND   $-4, R8, R10
+	ADD   R10<<2, R6, R10
+	FMOVD 0(R10), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done26:
+	TST   $4, R8
+	BEQ   done27
+	FMOVQ 0(R6), F2
+
+done27:
+	WORD  $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	MOVD  $1, R10
+	CMP   R5, R10
+	BGE   done28
+
+loop29:
+	MOVD  tapStep+136(FP), R11
+	ADD   R11<<2, R6, R6
+	ADD   R10<<2, R7, R11
+	VLD1R (R11), [V2.S4]
+	VMOV  V0.B16, V3.B16
+	TST   $1, R8
+	BEQ   done30
+	AND   $-2, R8, R11
+	ADD   R11<<2, R6, R11
+	FMOVS 0(R11), F3
+
+done30:
+	TST   $2, R8
+	BEQ   done31
+	AND   $-4, R8, R11
+	ADD   R11<<2, R6, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done31:
+	TST   $4, R8
+	BEQ   done32
+	FMOVQ 0(R6), F3
+
+done32:
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD   $1, R10, R10
+	CMP   R5, R10
+	BLT   loop29
+
+done28:
+	ADD   R9<<2, R2, R5
+	TST   $4, R8
+	BEQ   done33
+	FMOVQ F1, 0(R5)
+
+done33:
+	TST   $2, R8
+	BEQ   done34
 	FMOVD F1, 0(R5)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R5, R5
 
-done26:
+done34:
 	TST   $1, R8
-	BEQ   done27
+	BEQ   done35
 	FMOVS F1, 0(R5)
 
-done27:
+done35:
 
 done4:
 	MOVD  dstStep+120(FP), R5
@@ -1408,216 +1702,164 @@ loop3:
 	MUL   R8, R3, R8
 	ADD   R8<<3, R7, R7
 	MOVD  width+112(FP), R8
-	SUB   $8, R8, R8
-	CMP   $0, R8
-	BLT   done5
 	MOVD  $0, R9
+	CMP   $8, R8
+	BLT   done5
+	SUB   $6, R8, R10
+	CMP   R10, R9
+	BGE   done6
 
-loop6:
-	ADD   R9<<3, R6, R10
-	MOVD  R7, R11
-	VLD1R (R11), [V1.D2]
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	FMOVQ 32(R10), F4
-	FMOVQ 48(R10), F5
-	MOVD  tapStep+136(FP), R12
-	ADD   R12<<3, R10, R10
-	ADD   $8, R11, R11
+loop7:
+	SUB   $8, R8, R11
+	CMP   R11, R9
+	CSEL  LT, R9, R11, R9
+	ADD   R9<<3, R6, R11
+	VLD1R (R7), [V1.D2]
+	FMOVQ 0(R11), F2
 	WORD  $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	FMOVQ 16(R11), F3
 	WORD  $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	FMOVQ 32(R11), F4
 	WORD  $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	FMOVQ 48(R11), F5
 	WORD  $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	MOVD  $1, R12
 	CMP   R5, R12
-	BGE   done7
+	BGE   done8
 
-loop8:
-	VLD1R (R11), [V5.D2]
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
-	FMOVQ 48(R10), F9
+loop9:
 	MOVD  tapStep+136(FP), R13
-	ADD   R13<<3, R10, R10
-	ADD   $8, R11, R11
+	ADD   R13<<3, R11, R11
+	ADD   R12<<3, R7, R13
+	VLD1R (R13), [V5.D2]
+	FMOVQ 0(R11), F6
 	WORD  $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
-	WORD  $0x6e67dca7 // fmul v7.2d, v5.2d, v7.2d
-	WORD  $0x6e68dca8 // fmul v8.2d, v5.2d, v8.2d
-	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD  $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD  $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD  $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	FMOVQ 16(R11), F6
+	WORD  $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
+	WORD  $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	FMOVQ 32(R11), F6
+	WORD  $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	FMOVQ 48(R11), F6
+	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	WORD  $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	ADD   $1, R12, R12
 	CMP   R5, R12
-	BLT   loop8
+	BLT   loop9
 
-done7:
-	ADD   R9<<3, R2, R10
-	FMOVQ F2, 0(R10)
-	FMOVQ F3, 16(R10)
-	FMOVQ F4, 32(R10)
-	FMOVQ F1, 48(R10)
-	CMP   R8, R9
-	BEQ   done4
+done8:
+	ADD   R9<<3, R2, R11
+	FMOVQ F2, 0(R11)
+	FMOVQ F3, 16(R11)
+	FMOVQ F4, 32(R11)
+	FMOVQ F1, 48(R11)
 	ADD   $8, R9, R9
 	CMP   R8, R9
-	CSEL  LT, R9, R8, R9
-	CMP   R8, R9
-	BLE   loop6
+	BEQ   done4
+	CMP   R10, R9
+	BLT   loop7
+
+done6:
 
 done5:
-	MOVD  width+112(FP), R8
-	SUB   $4, R8, R8
-	CMP   $0, R8
-	BLT   done9
-	MOVD  $0, R9
-
-loop10:
-	ADD   R9<<3, R6, R10
-	MOVD  R7, R11
-	VLD1R (R11), [V1.D2]
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	MOVD  tapStep+136(FP), R12
-	ADD   R12<<3, R10, R10
-	ADD   $8, R11, R11
-	WORD  $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	MOVD  $1, R12
-	CMP   R5, R12
+	CMP   $2, R8
+	BLT   done10
+	CMP   R8, R9
 	BGE   done11
 
 loop12:
-	VLD1R (R11), [V3.D2]
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	MOVD  tapStep+136(FP), R13
-	ADD   R13<<3, R10, R10
-	ADD   $8, R11, R11
-	WORD  $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
-	WORD  $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	ADD   $1, R12, R12
-	CMP   R5, R12
+	SUB   $2, R8, R10
+	CMP   R10, R9
+	CSEL  LT, R9, R10, R9
+	ADD   R9<<3, R6, R10
+	VLD1R (R7), [V1.D2]
+	FMOVQ 0(R10), F2
+	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	MOVD  $1, R11
+	CMP   R5, R11
+	BGE   done13
+
+loop14:
+	MOVD  tapStep+136(FP), R12
+	ADD   R12<<3, R10, R10
+	ADD   R11<<3, R7, R12
+	VLD1R (R12), [V2.D2]
+	FMOVQ 0(R10), F3
+	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	ADD   $1, R11, R11
+	CMP   R5, R11
+	BLT   loop14
+
+done13:
+	ADD   R9<<3, R2, R10
+	FMOVQ F1, 0(R10)
+	ADD   $2, R9, R9
+	CMP   R8, R9
+	BEQ   done4
+	CMP   R8, R9
 	BLT   loop12
 
 done11:
-	ADD   R9<<3, R2, R10
-	FMOVQ F2, 0(R10)
-	FMOVQ F1, 16(R10)
-	CMP   R8, R9
-	BEQ   done4
-	ADD   $4, R9, R9
-	CMP   R8, R9
-	CSEL  LT, R9, R8, R9
-	CMP   R8, R9
-	BLE   loop10
 
-done9:
-	MOVD  width+112(FP), R8
-	SUB   $2, R8, R8
-	CMP   $0, R8
-	BLT   done13
-	MOVD  $0, R9
-
-loop14:
-	ADD   R9<<3, R6, R10
-	MOVD  R7, R11
-	VLD1R (R11), [V1.D2]
-	FMOVQ 0(R10), F2
-	MOVD  tapStep+136(FP), R12
-	ADD   R12<<3, R10, R10
-	ADD   $8, R11, R11
-	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	MOVD  $1, R12
-	CMP   R5, R12
-	BGE   done15
-
-loop16:
-	VLD1R (R11), [V2.D2]
-	FMOVQ 0(R10), F3
-	MOVD  tapStep+136(FP), R13
-	ADD   R13<<3, R10, R10
-	ADD   $8, R11, R11
-	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	ADD   $1, R12, R12
-	CMP   R5, R12
-	BLT   loop16
-
-done15:
-	ADD   R9<<3, R2, R10
-	FMOVQ F1, 0(R10)
-	CMP   R8, R9
-	BEQ   done4
-	ADD   $2, R9, R9
-	CMP   R8, R9
-	CSEL  LT, R9, R8, R9
-	CMP   R8, R9
-	BLE   loop14
-
-done13:
-	MOVD  width+112(FP), R8
+done10:
+	ADD   R9<<3, R6, R6
 	VLD1R (R7), [V1.D2]
 	VMOV  V0.B16, V2.B16
 	TST   $1, R8
-	BEQ   done17
-	AND   $-2, R8, R9
-	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F2
-
-done17:
-	TST   $2, R8
-	BEQ   done18
-	FMOVQ 0(R6), F2
-
-done18:
-	MOVD  tapStep+136(FP), R9
-	ADD   R9<<3, R6, R6
-	ADD   $8, R7, R7
-	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	MOVD  $1, R9
-	CMP   R5, R9
-	BGE   done19
-
-loop20:
-	VLD1R (R7), [V2.D2]
-	VMOV  V0.B16, V3.B16
-	TST   $1, R8
-	BEQ   done21
+	BEQ   done15
 	AND   $-2, R8, R10
 	ADD   R10<<3, R6, R10
-	FMOVD 0(R10), F3
+	FMOVD 0(R10), F2
 
-done21:
+done15:
 	TST   $2, R8
-	BEQ   done22
-	FMOVQ 0(R6), F3
+	BEQ   done16
+	FMOVQ 0(R6), F2
 
-done22:
-	MOVD  tapStep+136(FP), R10
-	ADD   R10<<3, R6, R6
-	ADD   $8, R7, R7
-	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop20
+done16:
+	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	MOVD  $1, R10
+	CMP   R5, R10
+	BGE   done17
+
+loop18:
+	MOVD  tapStep+136(FP), R11
+	ADD   R11<<3, R6, R6
+	ADD   R10<<3, R7, R11
+	VLD1R (R11), [V2.D2]
+	VMOV  V0.B16, V3.B16
+	TST   $1, R8
+	BEQ   done19
+	AND   $-2, R8, R11
+	ADD   R11<<3, R6, R11
+	FMOVD 0(R11), F3
 
 done19:
 	TST   $2, R8
-	BEQ   done23
-	FMOVQ F1, 0(R2)
+	BEQ   done20
+	FMOVQ 0(R6), F3
 
-done23:
+done20:
+	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	ADD   $1, R10, R10
+	CMP   R5, R10
+	BLT   loop18
+
+done17:
+	ADD   R9<<3, R2, R5
+	TST   $2, R8
+	BEQ   done21
+	FMOVQ F1, 0(R5)
+
+done21:
 	TST   $1, R8
-	BEQ   done24
-	FMOVD F1, 0(R2)
+	BEQ   done22
+	FMOVD F1, 0(R5)
 
-done24:
+done22:
 
 done4:
 	MOVD  dstStep+120(FP), R5

@@ -29,20 +29,15 @@ func init() {
 
 func maxTaps(f *simd.Func) {
 	eachTappedOutput(f, func(o tappedOutput) {
-		f.IfElse(o.count.NonZero(), func() {
-			o.fill(func(g tapGroup) []simd.Vec { return g.fold(g.next(), 1, vmath.Maximum, g.next) })
-		}, func() {
-			f.Each(f.Arg("width"), o.dst.Elem, 1, func(s simd.Span) { s.Store(o.dst, f.Splat(o.dst.Elem, math.Inf(-1))) })
-		})
+		o.fillOr(math.Inf(-1), func(g tapGroup) []simd.Vec { return g.reduce(vmath.Maximum, g.plain) })
 	})
 }
 
 func meanTaps(f *simd.Func) {
 	eachTappedOutput(f, func(o tappedOutput) {
 		divisor := f.Slice("divisors").At(o.number).Splat()
-		o.fill(func(g tapGroup) []simd.Vec {
-			zeros := several(len(g.spans), func(int) simd.Vec { return divisor.Const(0) })
-			sums := g.fold(zeros, 0, simd.Vec.Add, g.next)
+		o.fillOr(0, func(g tapGroup) []simd.Vec {
+			sums := g.reduce(simd.Vec.Add, g.plain)
 			return several(len(sums), func(i int) simd.Vec { return sums[i].Div(divisor) })
 		})
 	})
@@ -53,13 +48,10 @@ func weighTaps(f *simd.Func) {
 	eachTappedOutput(f, func(o tappedOutput) {
 		weights := f.Slice("weights").At(o.number.Mul(f.Arg("most"))).Var()
 		o.fill(func(g tapGroup) []simd.Vec {
-			at := weights.Var()
-			terms := func() []simd.Vec {
-				weight, taps := at.Splat(), g.next()
-				at.Set(at.Plus(1))
-				return several(len(taps), func(i int) simd.Vec { return weight.Mul(taps[i]) })
-			}
-			return g.fold(terms(), 1, simd.Vec.Add, terms)
+			return g.reduce(simd.Vec.Add, func(tap simd.Int) tapTerm {
+				weight := weights.At(tap).Splat()
+				return func(i int) simd.Vec { return weight.Mul(g.load(i)) }
+			})
 		})
 	})
 }
@@ -85,34 +77,44 @@ func eachTappedOutput(f *simd.Func, body func(tappedOutput)) {
 	})
 }
 
-// fill stores the output's values, a few vectors at a time. The last group overlaps
-// the one before, which is cheaper than a partial vector and a further walk over the taps.
+// fillOr is fill for an output that may have no taps, and then has the given value.
+func (o tappedOutput) fillOr(empty float64, values func(tapGroup) []simd.Vec) {
+	f, t := o.f, o.dst.Elem
+	f.IfElse(o.count.Eq(f.Const(0)), func() {
+		f.Each(f.Arg("width"), t, 1, func(s simd.Span) { s.Store(o.dst, f.Splat(t, empty)) })
+	}, func() { o.fill(values) })
+}
+
+// fill stores the output's values, a group of vectors at a time. The last group may overlap
+// the one before, which is cheaper than a partial vector or a further walk over the taps.
 func (o tappedOutput) fill(values func(tapGroup) []simd.Vec) {
 	f, t := o.f, o.dst.Elem
-	lanes, start := f.Lanes(t), f.Const(0)
-	group := func(at simd.Int, spans []simd.Span) {
+	lanes, zero, width := f.Lanes(t), f.Const(0), f.Arg("width")
+	at, sizes := zero.Var(), []int{4, 1}
+	if t == simd.F32 {
+		sizes = []int{8, 4, 2, 1}
+	}
+	group := func(spans []simd.Span) {
 		for i, v := range values(tapGroup{f, spans, o.firstTap.At(at).Var(), o.count}) {
-			spans[i].From(at).Plus(i*lanes).Store(o.dst, v)
+			spans[i].Store(o.dst.At(at), v)
 		}
 	}
 	f.Block(func(done simd.Exit) {
-		for _, vectors := range []int{4, 2, 1} {
+		for _, vectors := range sizes {
 			spans := make([]simd.Span, vectors)
 			for i := range spans {
-				spans[i] = f.Whole(t, start).Plus(i * lanes)
+				spans[i] = f.Whole(t, zero).Plus(i * lanes)
 			}
-			last := f.Arg("width").Plus(-vectors * lanes)
-			f.If(last.Ge(start), func() {
-				at := start.Var()
-				f.Repeat(func() simd.Cond {
-					group(at, spans)
-					done.If(at.Eq(last))
-					at.Set(at.Plus(vectors * lanes).Min(last))
-					return at.Le(last)
+			f.If(width.Ge(f.Const(vectors*lanes)), func() {
+				f.While(at.Lt(width.Plus(-vectors*3/4*lanes)), func() {
+					at.Set(at.Min(width.Plus(-vectors * lanes)))
+					group(spans)
+					at.Set(at.Plus(vectors * lanes))
+					done.If(at.Eq(width))
 				})
 			})
 		}
-		group(start, []simd.Span{f.Partial(t, start, f.Arg("width"))})
+		group([]simd.Span{f.Partial(t, zero, width)})
 	})
 }
 
@@ -124,19 +126,23 @@ type tapGroup struct {
 	count simd.Int
 }
 
-// next loads a tap, and moves on to the one after.
-func (g tapGroup) next() []simd.Vec {
-	vs := several(len(g.spans), func(i int) simd.Vec { return g.spans[i].Load(g.tap) })
-	g.tap.Advance(g.f.Arg("tapStep"))
-	return vs
-}
+// tapTerm gives what one tap adds to a vector of the group.
+type tapTerm func(vector int) simd.Vec
 
-// fold combines start, which stands for so many taps, with the terms of the others.
-func (g tapGroup) fold(start []simd.Vec, taken int, op func(a, b simd.Vec) simd.Vec, terms func() []simd.Vec) []simd.Vec {
-	results := several(len(start), func(i int) simd.Vec { return start[i].Var() })
-	g.f.For(g.f.Const(taken), g.count, 1, func(simd.Int) {
-		for i, term := range terms() {
-			results[i].Set(op(results[i], term))
+func (g tapGroup) load(vector int) simd.Vec { return g.spans[vector].Load(g.tap) }
+
+// plain is the term of any tap that counts as it is.
+func (g tapGroup) plain(simd.Int) tapTerm { return g.load }
+
+// reduce combines the terms of one tap or more.
+func (g tapGroup) reduce(op func(a, b simd.Vec) simd.Vec, termOf func(tap simd.Int) tapTerm) []simd.Vec {
+	f, first := g.f, termOf(g.f.Const(0))
+	results := several(len(g.spans), func(i int) simd.Vec { return first(i).Var() })
+	f.For(f.Const(1), g.count, 1, func(tap simd.Int) {
+		g.tap.Advance(f.Arg("tapStep"))
+		term := termOf(tap)
+		for i, result := range results {
+			result.Set(op(result, term(i)))
 		}
 	})
 	return results

@@ -31,13 +31,18 @@ func MaxTaps[T elem.Float](dst, x []T, taps []int, origin, most, width, dstStep,
 	}
 }
 
-// MeanTaps is [MaxTaps] for the sum of the taps of output o, from 0 and in order, over divisors[o].
+// MeanTaps is [MaxTaps] for the sum, in order, of the taps of output o over divisors[o]; 0 if it has none.
 func MeanTaps[T elem.Float](dst, x, divisors []T, taps []int, origin, most, width, dstStep, xStep, tapStep, rows, dstRow, xRow int) {
 	for r := range rows {
 		for o := range len(taps) / 2 {
 			out, first := dst[r*dstRow+o*dstStep:][:width], r*xRow+(taps[2*o]-origin)*xStep
-			clear(out)
-			for t := range min(taps[2*o+1], most) {
+			count := min(taps[2*o+1], most)
+			if count == 0 {
+				clear(out)
+				continue
+			}
+			copy(out, x[first:])
+			for t := 1; t < count; t++ {
 				for i, v := range x[first+t*tapStep:][:width] {
 					out[i] += v
 				}
@@ -60,7 +65,7 @@ func WeighTaps[T elem.Float](dst, x, weights []T, taps []int, origin, most, widt
 			}
 			for t := 1; t < taps[2*o+1]; t++ {
 				for i, v := range x[first+t*tapStep:][:width] {
-					out[i] += T(v * weights[o*most+t]) //nolint:unconvert // the conversion forbids fusing
+					out[i] += T(v * weights[o*most+t]) //nolint:unconvert // it forbids fusing
 				}
 			}
 		}
