@@ -34,7 +34,7 @@ const (
 	PyTorchHalfPixel                      // as HalfPixel
 	AlignCorners                          // o·(n − 1)/(n·s − 1)
 	Asymmetric                            // o/s
-	TFHalfPixel                           // (o + ½)/s: tf_half_pixel_for_nn
+	TFHalfPixel                           // (o + ½)/s, or o if s is 1: tf_half_pixel_for_nn
 	CropAndResize                         // (start + o·(end − start)/(n·s − 1))·(n − 1)
 )
 
@@ -84,7 +84,8 @@ func DefaultResizeOptions(interpolation Interpolation) ResizeOptions {
 }
 
 // Resize sets dst to the images x, resized to the spatial sizes of dst. Nearest
-// copies bit for bit. An input whose weight is 0 at either end of an output's taps is not read.
+// copies bit for bit. An output that lies on an input takes no NaN or infinity from
+// that input's neighbours, unless Antialias widens it.
 func Resize[T Float](dst, x tensor.View[T], options ResizeOptions) error {
 	const fn = "nn.Resize"
 	out, in := operand.Array(&dst), operand.Array(&x)

@@ -42,7 +42,7 @@ func plainPosition(options nn.ResizeOptions, i int, o, m, n float64) float64 {
 		return o * (n - 1) / (m - 1)
 	case rule == nn.Asymmetric:
 		return o * n / m
-	case rule == nn.TFHalfPixel:
+	case rule == nn.TFHalfPixel && m != n:
 		return (2*o + 1) * n / (2 * m)
 	}
 	return ((2*o+1)*n - m) / (2 * m)
@@ -186,6 +186,11 @@ func TestNearestCopiesBits(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestResizeOfAScalar(t *testing.T) {
+	got := resizeWith[float32](nn.ResizeOptions{}).apply(t, []int{1, 1, 3}, tensor.Scalar[float32](7).Expand(1, 1, 1))
+	testkit.Equal(t, "dst", got, []float32{7, 7, 7})
 }
 
 func TestResizeSkipsInputsWithoutWeight(t *testing.T) {

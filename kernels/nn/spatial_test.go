@@ -73,8 +73,10 @@ func (op spatialOperator[T]) keepsTheContract(t *testing.T, fn string, shape []i
 	testkit.Must(t, op(dst.Slice(1, 0, 0), x.Slice(1, 0, 0)))
 	untouched(t, dst)
 
-	one := x.Slice(1, 0, 1).Slice(2, 0, 1).Expand(x.Shape()...)
-	testkit.Equal(t, "dst of a broadcast x", op.apply(t, shape, one), op.apply(t, shape, tensor.Of(elements(t, one), x.Shape()...)))
+	for _, part := range []tensor.View[T]{x.Slice(1, 0, 1).Slice(2, 0, 1), tensor.Scalar[T](3)} {
+		wide := part.Expand(x.Shape()...)
+		testkit.Equal(t, "dst of a broadcast x", op.apply(t, shape, wide), op.apply(t, shape, tensor.Of(elements(t, wide), x.Shape()...)))
+	}
 
 	for _, pair := range [][2]tensor.View[T]{{dst, x}, {channelsLast(t, dst), channelsLast(t, x)}, {scattered(t, r, dst), scattered(t, r, x)}} {
 		testkit.NoAllocations(t, fn, func() error { return op(pair[0], pair[1]) })

@@ -35,20 +35,20 @@ func Slide[T elem.Float](level dispatch.Level, st Statistic, dst, x *strided.Arr
 		strided.Copy(level, dst, &nothing)
 		return
 	}
-	var filters [sliding.MaxAxes]separable.Filter[T]
+	var filters [sliding.MaxAxes]separable.Filter
 	axes := window[sliding.MaxAxes+2-x.Rank:]
 	for i, axis := range axes {
-		filters[i] = filterOf[T](st, axis, dst.Sizes[2+i], x.Sizes[2+i])
+		filters[i] = filterOf(st, axis, dst.Sizes[2+i], x.Sizes[2+i])
 	}
-	separable.Apply(level, dst, x, filters[:len(axes)])
+	separable.Apply[T](level, dst, x, filters[:len(axes)])
 }
 
-func filterOf[T elem.Float](st Statistic, a sliding.Axis, outputs, inputs int) separable.Filter[T] {
+func filterOf(st Statistic, a sliding.Axis, outputs, inputs int) separable.Filter {
 	combination := separable.Mean
 	if st == Max {
 		combination = separable.Max
 	}
-	f := separable.NewFilter[T](combination, outputs, tapsBefore(a, inputs), a.Dilation)
+	f := separable.NewFilter(combination, outputs, tapsBefore(a, inputs), a.Dilation)
 	for o := range outputs {
 		start := o*a.Stride - a.Before
 		skipped := tapsBefore(a, -start)
@@ -58,7 +58,7 @@ func filterOf[T elem.Float](st Statistic, a sliding.Axis, outputs, inputs int) s
 			count = tapsBefore(a, inputs+a.After-start)
 		}
 		if st != Max {
-			f.Factors(o)[0] = T(max(count, 1))
+			f.Factors(o)[0] = float64(max(count, 1))
 		}
 	}
 	return f

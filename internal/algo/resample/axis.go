@@ -37,7 +37,7 @@ func (a *Axis) position(rule Coordinates, output int) float64 {
 		return o * (in - 1) / gaps
 	case rule == Asymmetric:
 		return o * in / a.Length
-	case rule == TFHalfPixel:
+	case rule == TFHalfPixel && a.Length != in: // at the scale 1, ONNX Runtime shifts nothing
 		return (o + 0.5) * in / a.Length
 	case rule == CropAndResize:
 		return (float64((gaps-o)*a.Start) + float64(o*a.End)) * (in - 1) / gaps

@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/internal/algo/separable"
-	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // Interpolation is the curve that weighs the inputs. Package nn documents them, in this order.
@@ -39,8 +37,8 @@ func (r Rounding) round(position float64) float64 {
 }
 
 // nearestFilter returns the filter of n outputs from the given one.
-func nearestFilter[T elem.Float](m *Method, a *Axis, from, n int) separable.Filter[T] {
-	f := separable.NewFilter[T](separable.Max, n, 1, 1)
+func nearestFilter(m *Method, a *Axis, from, n int) separable.Filter {
+	f := separable.NewFilter(separable.Max, n, 1, 1)
 	for o := range n {
 		f.Set(o, a.clamp(int(m.Rounding.round(a.position(m.Coordinates, from+o)))), 1)
 	}
@@ -50,20 +48,19 @@ func nearestFilter[T elem.Float](m *Method, a *Axis, from, n int) separable.Filt
 func (a *Axis) clamp(position int) int { return min(max(position, 0), a.Inputs-1) }
 
 // weightedFilter is nearestFilter for a curve. Taps beyond an end add their weight to that end's.
-func weightedFilter[T elem.Float](m *Method, a *Axis, from, n int) separable.Filter[T] {
+func weightedFilter(m *Method, a *Axis, from, n int) separable.Filter {
 	scale := 1.0
 	if m.Antialias {
 		scale = min(1, a.Length/float64(a.Inputs))
 	}
 	radius := float64(m.Interpolation) / scale
 	most := int(min(math.Ceil(2*radius), float64(a.Inputs)))
-	f := separable.NewFilter[T](separable.Weighted, n, most, 1)
-	room, loan := scratch.Get[float64](most)
+	f := separable.NewFilter(separable.Weighted, n, most, 1)
 	for o := range n {
 		at := a.position(m.Coordinates, from+o)
 		low, high := int(math.Floor(at-radius))+1, int(math.Ceil(at+radius))-1
 		first := a.clamp(low)
-		weights, total := room[:min(a.clamp(high)-first+1, most)], 0.0
+		weights, total := f.Factors(o)[:min(a.clamp(high)-first+1, most)], 0.0
 		clear(weights)
 		for tap := low; tap <= high; tap++ {
 			if held := a.clamp(tap); held == tap || !m.ExcludeOutside {
@@ -84,12 +81,10 @@ func weightedFilter[T elem.Float](m *Method, a *Axis, from, n int) separable.Fil
 			weights = weights[:len(weights)-1]
 		}
 		f.Set(o, first, len(weights))
-		factors := f.Factors(o)
 		for i, weight := range weights {
-			factors[i] = T(weight / total)
+			f.Factors(o)[i] = weight / total
 		}
 	}
-	loan.Release()
 	return f
 }
 

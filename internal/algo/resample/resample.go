@@ -36,15 +36,15 @@ func Resize[T elem.Float](level dispatch.Level, dst, x *strided.Array, m *Method
 		}
 		firsts[i] = first
 	}
-	var filters [sliding.MaxAxes]separable.Filter[T]
+	var filters [sliding.MaxAxes]separable.Filter
 	for i := range axes {
 		if n := inside.Sizes[2+i]; m.Interpolation == Nearest {
-			filters[i] = nearestFilter[T](m, &axes[i], firsts[i], n)
+			filters[i] = nearestFilter(m, &axes[i], firsts[i], n)
 		} else {
-			filters[i] = weightedFilter[T](m, &axes[i], firsts[i], n)
+			filters[i] = weightedFilter(m, &axes[i], firsts[i], n)
 		}
 	}
-	separable.Apply(level, &inside, x, filters[:len(axes)])
+	separable.Apply[T](level, &inside, x, filters[:len(axes)])
 }
 
 func fillPart(level dispatch.Level, dst strided.Array, value *strided.Array, axis, from, to int) {

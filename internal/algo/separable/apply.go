@@ -14,7 +14,7 @@ const maxRank = 2 + sliding.MaxAxes
 
 // Apply sets dst to x with a filter along each spatial axis, and releases the filters.
 // Both have the shape [batch, channels, spatial axes…], and neither is empty.
-func Apply[T elem.Float](level dispatch.Level, dst, x *strided.Array, filters []Filter[T]) {
+func Apply[T elem.Float](level dispatch.Level, dst, x *strided.Array, filters []Filter) {
 	out, in, firstSpatial := *dst, *x, 2
 	if prefersChannelsLast(dst, x) {
 		out.MoveAxis(1, x.Rank-1)
@@ -23,10 +23,12 @@ func Apply[T elem.Float](level dispatch.Level, dst, x *strided.Array, filters []
 	}
 	j := job[T]{level: level}
 	for i := range filters {
-		if !filters[i].isIdentity() {
-			j.addPass(firstSpatial+i, &filters[i])
+		f, axis := &filters[i], firstSpatial+i
+		first, inputs := f.span(0, f.outputs())
+		if copies := f.copiesOfEach(); copies == 1 {
+			in.Narrow(axis, first, inputs, 1)
 		} else {
-			in.Narrow(firstSpatial+i, 0, filters[i].outputs(), 1)
+			j.addPass(pass{*f, axis, inputs, copies})
 		}
 	}
 	if j.count == 0 {
@@ -40,12 +42,15 @@ func Apply[T elem.Float](level dispatch.Level, dst, x *strided.Array, filters []
 }
 
 // prefersChannelsLast follows the larger array, so that it is the smaller one that may have to be copied.
+// But many short rows fill the lanes so badly that copying both is faster, while they fit the cache.
 func prefersChannelsLast(dst, x *strided.Array) bool {
+	const shortRow, manyChannels, cached = 40, 16, 1 << 19
 	larger := x
 	if dst.Len > x.Len {
 		larger = dst
 	}
-	return larger.Sizes[1] > 1 && larger.Strides[1] == 1
+	channels, row := larger.Sizes[1], larger.Sizes[larger.Rank-1]
+	return channels > 1 && larger.Strides[1] == 1 || row <= shortRow && channels >= manyChannels && larger.Len <= cached
 }
 
 // hasRuns reports whether the kernels can work on an array where it lies.
@@ -58,15 +63,16 @@ func hasRuns(a *strided.Array) bool {
 			}
 		}
 	}
-	return innermost == 1
+	return innermost == 1 && !a.Inline
 }
 
 // job takes one tile of dst after another through all the passes, while it is in the cache.
 type job[T elem.Float] struct {
-	plan[T]
-	level  dispatch.Level
-	dst, x box[T]
-	tile   extents
+	plan
+	factors [sliding.MaxAxes][]T // of each pass
+	level   dispatch.Level
+	dst, x  box[T]
+	tile    extents
 }
 
 func (j *job[T]) runOn(dst, x *strided.Array) {
@@ -79,17 +85,27 @@ func (j *job[T]) runOn(dst, x *strided.Array) {
 		out = strided.Reserve[T](dst)
 		j.dst = denseBox(out.Data, j.dst.sizes)
 	}
-	j.tile = j.tileOf(j.dst.sizes)
+	j.tile = j.tileOf(j.dst.sizes, elem.Size[T]())
 	tiles, taps := 1, 0
 	for axis := range maxRank {
 		tiles *= j.tilesAlong(axis)
 	}
-	for _, p := range j.passes[:j.count] {
-		taps += p.most
+	for i := range j.count {
+		taps += j.passes[i].most
+		j.factors[i] = narrowInPlace[T](j.passes[i].factors)
 	}
 	parallel.For(*j, tiles, parallel.Cheap.Times(taps).Of(dst.Len).Or(parallel.Cheap.Of(x.Len)))
 	in.Release()
 	out.Commit(j.level, dst)
+}
+
+// narrowInPlace overwrites the start of x with its values as T, and returns those.
+func narrowInPlace[T elem.Float](x []float64) []T {
+	narrowed := elem.Slice[T](x)[:len(x)]
+	for i, value := range x {
+		narrowed[i] = T(value)
+	}
+	return narrowed
 }
 
 func (j *job[T]) tilesAlong(axis int) int { return (j.dst.sizes[axis]-1)/j.tile[axis] + 1 }
@@ -112,9 +128,10 @@ func (j *job[T]) runTile(number int) {
 	var sweeps [sliding.MaxAxes]sweep[T]
 	for i := range j.count {
 		p := &j.passes[i]
-		filter := p.part(starts[p.axis], sizes[p.axis])
-		starts[p.axis], sizes[p.axis] = filter.span()
-		sweeps[i] = sweep[T]{Filter: filter, level: j.level, axis: p.axis, origin: starts[p.axis]}
+		output, n := starts[p.axis], sizes[p.axis]
+		starts[p.axis], sizes[p.axis] = p.span(output, n)
+		whole := sweep[T]{pass: p, level: j.level, taps: p.taps, factors: j.factors[i], origin: starts[p.axis]}
+		sweeps[i] = whole.part(output, n)
 	}
 	x := j.x.part(starts, sizes)
 
@@ -122,7 +139,7 @@ func (j *job[T]) runTile(number int) {
 	last := j.count - 1
 	for i := range last {
 		var room []T
-		sizes[sweeps[i].axis] = sweeps[i].outputs()
+		sizes[j.passes[i].axis] = sweeps[i].outputs()
 		room, loans[i] = scratch.Get[T](sizes.product(0, maxRank))
 		between := denseBox(room, sizes)
 		sweeps[i].over(&between, &x)

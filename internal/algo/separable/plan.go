@@ -1,28 +1,25 @@
 package separable
 
-import (
-	"github.com/lanes/lanes/internal/algo/sliding"
-	"github.com/lanes/lanes/internal/elem"
-)
+import "github.com/lanes/lanes/internal/algo/sliding"
 
 // plan is the passes, in their order.
-type plan[T elem.Float] struct {
-	passes [sliding.MaxAxes]pass[T]
+type plan struct {
+	passes [sliding.MaxAxes]pass
 	count  int
 }
 
 // pass is a filter along an axis, of which it spans so many inputs.
-type pass[T elem.Float] struct {
-	Filter[T]
+type pass struct {
+	Filter
 	axis, inputs int
+	copies       int // of each input, if that is all that the filter makes
 }
 
 // addPass keeps what lies between the passes small. It is smallest at the
 // innermost axis, which is the one that may have to be transposed.
-func (p *plan[T]) addPass(axis int, f *Filter[T]) {
-	_, inputs := f.span()
+func (p *plan) addPass(next pass) {
 	i := p.count
-	p.passes[i], p.count = pass[T]{*f, axis, inputs}, i+1
+	p.passes[i], p.count = next, i+1
 	for ; i > 0 && p.passes[i].turn() < p.passes[i-1].turn(); i-- {
 		p.passes[i], p.passes[i-1] = p.passes[i-1], p.passes[i]
 	}
@@ -30,7 +27,7 @@ func (p *plan[T]) addPass(axis int, f *Filter[T]) {
 
 // turn puts first the passes that skip nearly all their input, then those
 // that do not enlarge it, outermost first, and then the rest, innermost first.
-func (p *pass[T]) turn() int {
+func (p *pass) turn() int {
 	switch {
 	case p.outputs() < p.inputs/p.most/16:
 		return p.axis - maxRank
@@ -41,19 +38,19 @@ func (p *pass[T]) turn() int {
 }
 
 // step returns about how far apart in the input two neighbouring outputs lie.
-func (p *pass[T]) step() float64 { return float64(p.inputs) / float64(p.outputs()) }
+func (p *pass) step() float64 { return float64(p.inputs) / float64(p.outputs()) }
 
 // inputsOf returns about how many inputs n neighbouring outputs span.
-func (p *pass[T]) inputsOf(n int) int {
+func (p *pass) inputsOf(n int) int {
 	return int(min(float64(p.inputs), float64(n-1)*p.step()+float64(p.most-1)*float64(p.dilation)+1))
 }
 
 // tileOf halves the axes of dst, outermost first, until a tile fits the cache or smaller ones would be slow.
-func (p *plan[T]) tileOf(dst extents) extents {
-	const tileBytes = 32 << 10
+func (p *plan) tileOf(dst extents, elementBytes int) extents {
+	const tileBytes = 64 << 10
 	tile := dst
 	for axis := range maxRank {
-		for tile[axis] > 1 && p.bulk(tile) > tileBytes/elem.Size[T]() {
+		for tile[axis] > 1 && p.bulk(tile) > tileBytes/elementBytes {
 			half := tile
 			if half[axis] = (tile[axis] + 1) / 2; !p.isEfficient(half, axis) {
 				break
@@ -66,7 +63,7 @@ func (p *plan[T]) tileOf(dst extents) extents {
 
 // bulk returns the most elements that lie between two passes over a tile. Its input
 // and its output only stream through the cache, so they count for less.
-func (p *plan[T]) bulk(tile extents) int {
+func (p *plan) bulk(tile extents) int {
 	const streamed = 8
 	bulk := tile.product(0, maxRank) / streamed
 	for i := p.count - 1; i >= 0; i-- {
@@ -80,9 +77,9 @@ func (p *plan[T]) bulk(tile extents) int {
 
 // isEfficient reports whether a tile that was just cut along an axis still
 // repeats little of its neighbours' work, has long runs, and fills the lanes.
-func (p *plan[T]) isEfficient(tile extents, cut int) bool {
+func (p *plan) isEfficient(tile extents, cut int) bool {
 	const mostRepeated, shortestRun = 1.3, 1024
-	smallest, largest, innermost := tile, tile, 0
+	smallest, largest := tile, tile
 	for i := range p.count {
 		pass := &p.passes[i]
 		outputs := tile[pass.axis]
@@ -90,10 +87,12 @@ func (p *plan[T]) isEfficient(tile extents, cut int) bool {
 		if pass.axis == cut && i > 0 && float64(inputs) > mostRepeated*float64(outputs)*pass.step() {
 			return false
 		}
-		smallest[pass.axis], largest[pass.axis], innermost = min(inputs, outputs), max(inputs, outputs), max(innermost, pass.axis)
+		smallest[pass.axis], largest[pass.axis] = min(inputs, outputs), max(inputs, outputs)
 	}
-	if cut < innermost && tile.product(innermost+1, maxRank) < narrow && smallest.product(0, innermost) < turnedRows/2 {
-		return false
+	for i := range p.count {
+		if axis := p.passes[i].axis; axis > cut && tile.product(axis+1, maxRank) < narrow && smallest.product(0, axis) < turnedRows/2 {
+			return false
+		}
 	}
 	return largest.product(cut, maxRank) >= shortestRun
 }

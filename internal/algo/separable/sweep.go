@@ -16,9 +16,19 @@ const (
 
 // sweep is a pass over one tile, whose input begins at the position origin of the axis.
 type sweep[T elem.Float] struct {
-	Filter[T]
-	level        dispatch.Level
-	axis, origin int
+	pass    *pass
+	level   dispatch.Level
+	taps    []int
+	factors []T
+	origin  int
+}
+
+func (s *sweep[T]) outputs() int { return len(s.taps) / 2 }
+
+// part returns the sweep of n outputs from the given one.
+func (s sweep[T]) part(output, n int) sweep[T] {
+	s.taps, s.factors = s.taps[2*output:][:2*n], s.factors[output*s.pass.factorsEach:]
+	return s
 }
 
 // sheet is what one call of a kernel covers: rows of positions, each a run of width elements.
@@ -35,34 +45,46 @@ func (s *sweep[T]) over(dst, x *box[T]) {
 	loops, n := [maxRank]flat.Loop{{Count: 1, DstStride: 1, XStride: 1}, {Count: 1}}, 1
 	for axis := maxRank - 1; axis >= 0; axis-- {
 		switch next, inner := along(axis), &loops[n-1]; {
-		case axis == s.axis || next.Count == 1:
+		case axis == s.pass.axis || next.Count == 1:
 		case next.DstStride == inner.Count*inner.DstStride && next.XStride == inner.Count*inner.XStride:
 			inner.Count *= next.Count
 		default:
 			loops[n], n = next, n+1
 		}
 	}
-	s.repeat(dst.data, x.data, sheet{loops[0].Count, along(s.axis), loops[1]}, loops[2:max(2, n)])
+	s.nest(dst.data, x.data, sheet{loops[0].Count, along(s.pass.axis), loops[1]}, loops[2:max(2, n)])
 }
 
-// repeat covers a sheet for each turn of the loops, of which the last is the outermost.
-func (s *sweep[T]) repeat(dst, x []T, h sheet, loops []flat.Loop) {
+// nest covers a sheet for each turn of the loops, of which the last is the outermost.
+func (s *sweep[T]) nest(dst, x []T, h sheet, loops []flat.Loop) {
 	switch {
 	case len(loops) > 0:
 		outer := loops[len(loops)-1]
 		for i := range outer.Count {
-			s.repeat(dst[i*outer.DstStride:], x[i*outer.XStride:], h, loops[:len(loops)-1])
+			s.nest(dst[i*outer.DstStride:], x[i*outer.XStride:], h, loops[:len(loops)-1])
 		}
+	case s.repeatsElements(h):
+		n := h.rows.Count * h.positions.Count
+		dispatch.RepeatFew(s.level, dst[:n*s.pass.copies], x[:n], s.pass.copies)
 	case h.width < narrow && h.rows.Count > 2 && h.positions.DstStride == h.width && h.positions.XStride == h.width:
 		s.turned(dst, x, h)
 	case h.rows.Count > 1 && h.rows.DstStride < h.positions.DstStride: // keep to the order of memory
 		for o := range s.outputs() {
-			one := sweep[T]{Filter: s.part(o, 1), level: s.level, origin: s.origin}
+			one := s.part(o, 1)
 			one.bounded(dst[o*h.positions.DstStride:], x, h)
 		}
 	default:
 		s.bounded(dst, x, h)
 	}
+}
+
+// repeatsElements reports whether the sweep writes each element of contiguous rows a few
+// times over. The usual upsampling does, and then needs no transposition.
+func (s *sweep[T]) repeatsElements(h sheet) bool {
+	inputs, outputs, copies := h.positions.Count, s.outputs(), s.pass.copies
+	contiguous := h.width == 1 && h.positions.DstStride == 1 && h.positions.XStride == 1 &&
+		(h.rows.Count == 1 || h.rows.DstStride == outputs && h.rows.XStride == inputs)
+	return contiguous && copies <= flat.MostInterleaved && copies*inputs == outputs
 }
 
 // turned transposes a few rows at a time, so that lanes run across them.
@@ -88,7 +110,7 @@ func (s *sweep[T]) bounded(dst, x []T, h sheet) {
 	const perNanosecond, shortestHalf = 8, 64
 	first, second := h, h
 	switch {
-	case h.rows.Count*(1+h.width/perNanosecond) <= tuning.RunCost/s.most:
+	case h.rows.Count*(1+h.width/perNanosecond) <= tuning.RunCost/s.pass.most:
 		s.call(s.level, dst, x, h)
 	case h.rows.Count > 1:
 		first.rows.Count /= 2
@@ -106,13 +128,13 @@ func (s *sweep[T]) bounded(dst, x []T, h sheet) {
 }
 
 func (s *sweep[T]) call(level dispatch.Level, dst, x []T, h sheet) {
-	dstStep, xStep, rows := h.positions.DstStride, h.positions.XStride, h.rows
-	switch tapStep := s.dilation * xStep; s.combination {
+	dstStep, xStep, rows, most := h.positions.DstStride, h.positions.XStride, h.rows, s.pass.most
+	switch tapStep := s.pass.dilation * xStep; s.pass.combination {
 	case Max:
-		spatial.MaxTaps(level, dst, x, s.taps, s.origin, s.most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
+		spatial.MaxTaps(level, dst, x, s.taps, s.origin, most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
 	case Mean:
-		spatial.MeanTaps(level, dst, x, s.factors, s.taps, s.origin, s.most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
+		spatial.MeanTaps(level, dst, x, s.factors, s.taps, s.origin, most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
 	case Weighted:
-		spatial.WeighTaps(level, dst, x, s.factors, s.taps, s.origin, s.most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
+		spatial.WeighTaps(level, dst, x, s.factors, s.taps, s.origin, most, h.width, dstStep, xStep, tapStep, rows.Count, rows.DstStride, rows.XStride)
 	}
 }

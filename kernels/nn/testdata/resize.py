@@ -53,6 +53,8 @@ for mode in MODES[1:]:
         cases.append(by_onnx(mode, "half_pixel", (1, 2, 11, 4), sizes=[3, 6], a=-0.5, exclude=exclude, antialias=True, reference=True))
         cases.append(by_onnx(mode, "asymmetric", (1, 1, 9, 8), scales=[0.6, 0.3], exclude=exclude, antialias=True, reference=True))
 cases += [
+    by_onnx("linear", "tf_half_pixel_for_nn", (1, 1, 3, 4), sizes=[3, 8]),
+    by_onnx("nearest", "tf_half_pixel_for_nn", (1, 1, 3, 4), sizes=[3, 8], rounding="ceil"),
     by_onnx("cubic", "half_pixel", (1, 2, 4, 4), scales=[2.0, 0.8], a=-0.5, exclude=True),
     by_onnx("linear", "tf_crop_and_resize", (1, 2, 4, 5), sizes=[5, 4], crop=([1.25, 1], [-0.25, 0])),
     by_torch("nearest", dict(Coordinates=4, Rounding=2), (2, 2, 3, 5), (7, 10)),
