@@ -51,6 +51,8 @@ func goContenders(job workload.Job) []*contender {
 		return goArgSort(job.Inputs[0])
 	case "fake_quantise":
 		return goFakeQuantise(job.Inputs[0], float32(job.Options["levels"]))
+	case "product":
+		return goProduct(job.Inputs[0], job.Inputs[1])
 	case "heatmap_peaks":
 		return goPeaks(job.Inputs[0])
 	}

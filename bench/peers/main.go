@@ -1,6 +1,6 @@
 // Peers races lanes against PyTorch, NumPy, ONNX Runtime, OpenCV and four Go libraries.
 //
-//	go run -C bench/peers . [-run regexp] [-broad | -sweep] [-quick] [-races n] [-isa level] [-v] [-json] [-docs folder]
+//	go run -C bench/peers . [-run regexp] [-broad | -layers | -sweep] [-quick] [-races n] [-isa level] [-v] [-json] [-docs folder]
 //
 // The method is in docs/performance.md.
 package main
@@ -20,18 +20,19 @@ import (
 )
 
 type options struct {
-	filter, isa, docs                  string
-	quick, broad, sweep, json, verbose bool
-	races                              int
+	filter, isa, docs                          string
+	quick, broad, layers, sweep, json, verbose bool
+	races                                      int
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.filter, "run", "", "race only the rows that match this `regexp`, in any case")
 	flag.StringVar(&o.isa, "isa", "", "run lanes at this `level`, such as avx2; the peers keep their best")
-	flag.StringVar(&o.docs, "docs", "", "write the results of a full race, or of the broad one, to this `folder`")
+	flag.StringVar(&o.docs, "docs", "", "write the results of a full race, or of -broad or -layers, to this `folder`")
 	flag.BoolVar(&o.quick, "quick", false, "take fewer and shorter turns, on one thread only")
 	flag.BoolVar(&o.broad, "broad", false, "race everyday calls of package tensor in many types and layouts, on one thread")
+	flag.BoolVar(&o.layers, "layers", false, "race the matrix products and convolutions of package nn")
 	flag.BoolVar(&o.sweep, "sweep", false, "race other sizes and key orders, and list those where a peer wins")
 	flag.IntVar(&o.races, "races", 1, "race `n` times, and report for each row the race with its median ratio")
 	flag.BoolVar(&o.json, "json", false, "print JSON instead of tables")
@@ -51,13 +52,16 @@ func run(o options) error {
 	if err := errors.Join(useLevel(o.isa), o.checkDocs(dispatch.Active())); err != nil {
 		return err
 	}
-	if o.broad && o.sweep {
-		return errors.New("-broad and -sweep are different races: choose one")
+	if o.broad && o.sweep || o.layers && (o.broad || o.sweep) {
+		return errors.New("-broad, -layers and -sweep are different races: choose one")
 	}
 	if o.races < 1 {
 		return fmt.Errorf("-races is %d, want at least 1", o.races)
 	}
 	rows, effort, threadCounts := raceRows(), fullEffort, []int{1}
+	if o.layers {
+		rows = layerRows()
+	}
 	switch cores := runtime.GOMAXPROCS(0); {
 	case o.sweep:
 		rows, effort = sweepRows(), sweepEffort

@@ -22,7 +22,11 @@ func (r report) text(o options) string {
 		if run.Threads > 1 {
 			heading = fmt.Sprintf("### All %d cores\n", run.Threads)
 		}
-		parts = append(parts, heading, run.table(o.broad), run.notes())
+		if o.layers {
+			parts = append(parts, heading, run.layerTable(usualLayer), run.layerTable(oddLayer), run.notes())
+		} else {
+			parts = append(parts, heading, run.table(o.broad), run.notes())
+		}
 		if o.verbose {
 			parts = append(parts, run.everyForm())
 		}

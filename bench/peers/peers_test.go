@@ -59,7 +59,7 @@ func TestPeersMayBreakTiesTheirOwnWay(t *testing.T) {
 
 // The Python peers are checked in every race, but too large to install for a test.
 func TestGoFormsAgreeWithLanes(t *testing.T) {
-	for _, w := range raceRows() {
+	for _, w := range append(raceRows(), layerRows()...) {
 		if w.Skip != "" || strings.HasSuffix(w.Name, "Mi") {
 			continue
 		}
@@ -68,7 +68,7 @@ func TestGoFormsAgreeWithLanes(t *testing.T) {
 			testkit.Must(t, job.Call())
 			want, err := essence(job, job.Results())
 			testkit.Must(t, err)
-			for _, c := range append(goContenders(job), overWorkers(job)...) {
+			for _, c := range slices.Concat(goContenders(job), overWorkers(job), otherForms(job, 2)) {
 				if err := verify(c, job, want); err != nil {
 					t.Errorf("%v: %v", c.identity, err)
 				}

@@ -17,6 +17,8 @@ func readPage(o options, level dispatch.Level) (before, after string, err error)
 	path, section := filepath.Join(o.docs, pageName), level.String()
 	if o.broad {
 		section = "broad " + section
+	} else if o.layers {
+		section = "layers " + section
 	}
 	page, err := os.ReadFile(path)
 	if err != nil {
@@ -37,11 +39,11 @@ func (r report) publish(o options, level dispatch.Level) error {
 	if err != nil {
 		return err
 	}
-	if !o.broad {
+	if !o.broad && !o.layers {
 		chart := fmt.Sprintf("performance-%v.svg", level)
 		before += fmt.Sprintf("\n\n![Speed-up over the fastest peer, for each workload](%s)", chart)
 		err = r.drawChart(filepath.Join(o.docs, chart))
 	}
-	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad}), after)
+	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad, layers: o.layers}), after)
 	return errors.Join(err, os.WriteFile(filepath.Join(o.docs, pageName), []byte(page), 0o644))
 }

@@ -92,7 +92,7 @@ func (t *track) race(w workload.Workload) (row, error) {
 	if err != nil {
 		return r, err
 	}
-	others = append(others, goContenders(job)...)
+	others = slices.Concat(others, goContenders(job), otherForms(job, t.threads))
 	if t.threads > 1 {
 		others = append(others, overWorkers(job)...)
 	}
@@ -105,8 +105,11 @@ func (t *track) race(w workload.Workload) (row, error) {
 			field = append(field, c)
 		}
 	}
-	r.Bytes = job.Bytes()
-	field = append(field, copies(r.Bytes, t.threads)...)
+	if r.Bytes = job.Bytes(); job.Flops > 0 {
+		field = append(field, atPeak(job.Flops/float64(t.threads))...)
+	} else {
+		field = append(field, copies(r.Bytes, t.threads)...)
+	}
 	runtime.GC()
 	if err := t.alternate(field); err != nil {
 		return r, err

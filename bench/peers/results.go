@@ -27,7 +27,7 @@ type row struct {
 	Bytes   int     `json:"bytes,omitzero"`
 
 	Ratio        float64 `json:"ratio,omitzero"`          // the fastest peer's time over ours
-	ShareOfLimit float64 `json:"share_of_limit,omitzero"` // a copy's time over ours
+	ShareOfLimit float64 `json:"share_of_limit,omitzero"` // the time of a copy, or of the arithmetic at the cores' peak, over ours
 
 	Timings []timing  `json:"timings,omitempty"` // fastest first
 	LeftOut []leftOut `json:"left_out,omitempty"`

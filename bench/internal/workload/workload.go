@@ -55,6 +55,8 @@ type Job struct {
 	Tolerance float64
 	// Unread is how many bytes of the inputs a call has no need to touch.
 	Unread int
+	// Flops, if arithmetic bounds the job and not memory, is how many operations its definition takes.
+	Flops float64
 }
 
 // Options are an operator's scalar arguments, by name.
