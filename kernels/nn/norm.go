@@ -148,8 +148,14 @@ func layerNorm[T Float](fn string, n *normOperands[T], axis int, centred bool) e
 	for outer := range axis {
 		row.Sizes[outer] = 1
 	}
-	if err := check.First(stretchOptional(fn, "scale", &n.scale, &row), stretchOptional(fn, "bias", &n.bias, &row)); err != nil || x.Len == 0 {
+	scale, bias := operand.Array(&n.scale), operand.Array(&n.bias)
+	if err := check.First(checkOptionalBroadcast(fn, "scale", scale, &row), checkOptionalBroadcast(fn, "bias", bias, &row)); err != nil || x.Len == 0 {
 		return err
+	}
+	for _, parameter := range []*strided.Array{scale, bias} {
+		if !parameter.Absent() {
+			parameter.Expand(&row)
+		}
 	}
 	if !dst.Dense { // rows may be taken in any order, and that of memory may need no copy
 		order := [tensor.MaxRank]int{0, 1, 2, 3, 4, 5, 6, 7}
@@ -161,19 +167,13 @@ func layerNorm[T Float](fn string, n *normOperands[T], axis int, centred bool) e
 	return nil
 }
 
-// stretchOptional broadcasts an input to a shape, unless it is absent.
-func stretchOptional[T tensor.Element](fn, name string, v *tensor.View[T], shape *strided.Shape) error {
-	a := operand.Array(v)
+// checkOptionalBroadcast checks that an input is absent or broadcasts to a shape.
+func checkOptionalBroadcast(fn, name string, a *strided.Array, shape *strided.Shape) error {
 	if a.Absent() {
 		return nil
 	}
-	if err := a.Present(fn, name); err != nil {
+	if err := a.Present(fn, name); err != nil || a.BroadcastsTo(shape) {
 		return err
 	}
-	if !a.BroadcastsTo(shape) {
-		return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want one that broadcasts to %s",
-			name, strided.Format(a.List()), strided.Format(shape.List()))
-	}
-	a.Expand(shape)
-	return nil
+	return strided.BroadcastError(fn, name, &a.Shape, shape)
 }
