@@ -51,10 +51,10 @@ func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int,
 
 // ProductTile returns the rows, and the bytes of each, that [Product] computes at once.
 func ProductTile(level dispatch.Level) (rows, bytes int) {
-	if level == dispatch.AVX512 {
-		return 6, 256
+	if level == dispatch.AVX2 {
+		return 6, 64
 	}
-	return 6, 64
+	return 6, 256
 }
 
 func productF32InRuns(level dispatch.Level, dst, a []float32, starts, taps []int, b []float32, run, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32) {

@@ -17,7 +17,7 @@ func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int,
 
 // ProductTile returns the rows, and the bytes of each, that [Product] computes at once.
 func ProductTile(level dispatch.Level) (rows, bytes int) {
-	return 6, 64
+	return 6, 256
 }
 
 // Depthwise is [generic.Depthwise] at the given level. It is plumbing: see the package's doc.

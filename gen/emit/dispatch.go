@@ -30,7 +30,8 @@ func dispatchEntries(a arch, entries []*entry) string {
 	return s.String()
 }
 
-// writeTile writes the function that tells a tile's size. Generic has no tile, and is given AVX2's.
+// writeTile writes the function that tells a tile's size. Generic has no tile. It is
+// given that of AVX-512, so that the code for wide tiles is tested on every CPU.
 func (e *entry) writeTile(s *source, a arch) {
 	size := func(isa simd.ISA) string {
 		rows, vectors := e.Tile(isa)
@@ -39,11 +40,11 @@ func (e *entry) writeTile(s *source, a arch) {
 	s.line("// ", e.Name, "Tile returns the rows, and the bytes of each, that [", e.Name, "] computes at once.")
 	s.line("func ", e.Name, "Tile(level Level) (rows, bytes int) {")
 	for _, backend := range a.backends {
-		if size(backend.ISA) != size(simd.AVX2) {
+		if size(backend.ISA) != size(simd.AVX512) {
 			s.line("if level == ", backend.ISA.String(), " {\n", size(backend.ISA), "\n}")
 		}
 	}
-	s.line(size(simd.AVX2), "\n}\n")
+	s.line(size(simd.AVX512), "\n}\n")
 }
 
 func bySize(typeParam field) bool { return typeParam.typ == "Element" || typeParam.typ == "Index" }

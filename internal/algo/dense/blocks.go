@@ -56,7 +56,7 @@ func (p *Panels[T]) Multiply(level dispatch.Level, out *Output[T], a *Rows[T], r
 
 func (p *Panels[T]) multiplyBlock(level dispatch.Level, out *Output[T], a *Rows[T], row int) {
 	col := 0
-	if len(a.Starts) == 1 && len(a.Taps) == 1 {
+	if len(a.Starts) == 1 && len(a.Taps) == 1 && p.Cols >= p.Width {
 		col = out.rowProduct(level, a, p.Data[row*p.Width:], p.Cols/p.Width*p.Width, p.Width, p.Depth*p.Width, p.Width)
 	}
 	for ; col < p.Cols; col += p.Width {
