@@ -977,109 +977,108 @@ done11:
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU32AVX2(SB), $288-80
 	NO_LOCAL_POINTERS
-	LEAQ 31(SP), AX
-	ANDQ $-32, AX
-	MOVQ rows+48(FP), CX
-	CMPQ CX, $+8
-	JLT  done1
-	MOVQ cols+56(FP), CX
-	CMPQ CX, $+8
-	JLT  done1
-	MOVQ cols+56(FP), AX
-	MOVQ $+0, CX
-	CMPQ CX, AX
-	JGE  done2
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   rows+48(FP), CX
+	CMPQ   CX, $+8
+	JLT    done1
+	MOVQ   cols+56(FP), CX
+	CMPQ   CX, $+8
+	JLT    done1
+	MOVQ   xStride+72(FP), AX
+	SHLQ   $0x02, AX
+	IMUL3Q $+3, AX, CX
+	IMUL3Q $+5, AX, DX
+	IMUL3Q $+7, AX, BX
+	MOVQ   dstStride+64(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $+3, SI, DI
+	IMUL3Q $+5, SI, R8
+	IMUL3Q $+7, SI, R9
+	MOVQ   $+0, R10
+	MOVQ   cols+56(FP), R11
+	CMPQ   R10, R11
+	JGE    done2
 
 loop3:
-	MOVQ    cols+56(FP), DX
-	LEAQ    -8(DX), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	MOVQ    rows+48(FP), BX
-	MOVQ    $+0, SI
-	CMPQ    SI, BX
+	MOVQ    cols+56(FP), R11
+	LEAQ    -8(R11), R11
+	CMPQ    R11, R10
+	MOVQ    R10, R12
+	CMOVQLT R11, R12
+	MOVQ    x_base+24(FP), R11
+	MOVQ    xStride+72(FP), R13
+	MOVQ    $+0, R14
+	IMULQ   R13, R14
+	LEAQ    (R14)(R12*1), R13
+	LEAQ    (R11)(R13*4), R13
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    dstStride+64(FP), R14
+	IMULQ   R14, R12
+	LEAQ    (R11)(R12*4), R12
+	MOVQ    $+0, R11
+	MOVQ    rows+48(FP), R14
+	CMPQ    R11, R14
 	JGE     done4
 
 loop5:
-	MOVQ       rows+48(FP), DI
-	LEAQ       -8(DI), DI
-	CMPQ       SI, DI
-	CMOVQLT    SI, DI
-	MOVQ       x_base+24(FP), R8
-	MOVQ       xStride+72(FP), R9
-	MOVQ       DI, R10
-	IMULQ      R9, R10
-	LEAQ       (R10)(DX*1), R9
-	LEAQ       (R8)(R9*4), R8
-	MOVQ       dst_base+0(FP), R9
-	MOVQ       dstStride+64(FP), R10
-	MOVQ       DX, R11
-	IMULQ      R10, R11
-	LEAQ       (R11)(DI*1), DI
-	LEAQ       (R9)(DI*4), DI
-	MOVQ       dstStride+64(FP), R9
-	MOVQ       xStride+72(FP), R10
-	VMOVUPS    (R8), Y0
-	LEAQ       (R8)(R10*4), R8
-	VMOVUPS    (R8), Y1
-	LEAQ       (R8)(R10*4), R8
-	VMOVUPS    (R8), Y2
-	LEAQ       (R8)(R10*4), R8
-	VMOVUPS    (R8), Y3
-	LEAQ       (R8)(R10*4), R8
-	VMOVUPS    (R8), Y4
-	LEAQ       (R8)(R10*4), R8
-	VMOVUPS    (R8), Y5
-	LEAQ       (R8)(R10*4), R8
-	VMOVUPS    (R8), Y6
-	LEAQ       (R8)(R10*4), R8
-	VMOVUPS    (R8), Y7
-	VSHUFPS    $0x88, Y1, Y0, Y8
-	VSHUFPS    $0xdd, Y1, Y0, Y0
-	VSHUFPS    $0x88, Y3, Y2, Y1
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VSHUFPS    $0x88, Y5, Y4, Y3
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VSHUFPS    $0x88, Y7, Y6, Y5
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VSHUFPS    $0x88, Y1, Y8, Y7
-	VSHUFPS    $0xdd, Y1, Y8, Y1
-	VSHUFPS    $0x88, Y5, Y3, Y8
-	VSHUFPS    $0xdd, Y5, Y3, Y3
-	VSHUFPS    $0x88, Y2, Y0, Y5
-	VSHUFPS    $0xdd, Y2, Y0, Y0
-	VSHUFPS    $0x88, Y6, Y4, Y2
-	VSHUFPS    $0xdd, Y6, Y4, Y4
-	VPERM2I128 $0x20, Y8, Y7, Y6
-	VPERM2I128 $0x31, Y8, Y7, Y7
-	VPERM2I128 $0x20, Y2, Y5, Y8
-	VPERM2I128 $0x31, Y2, Y5, Y2
-	VPERM2I128 $0x20, Y3, Y1, Y5
-	VPERM2I128 $0x31, Y3, Y1, Y1
-	VPERM2I128 $0x20, Y4, Y0, Y3
-	VPERM2I128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y6, (DI)
-	LEAQ       (DI)(R9*4), DI
-	VMOVUPS    Y8, (DI)
-	LEAQ       (DI)(R9*4), DI
-	VMOVUPS    Y5, (DI)
-	LEAQ       (DI)(R9*4), DI
-	VMOVUPS    Y3, (DI)
-	LEAQ       (DI)(R9*4), DI
-	VMOVUPS    Y7, (DI)
-	LEAQ       (DI)(R9*4), DI
-	VMOVUPS    Y2, (DI)
-	LEAQ       (DI)(R9*4), DI
-	VMOVUPS    Y1, (DI)
-	LEAQ       (DI)(R9*4), DI
-	VMOVUPS    Y0, (DI)
-	LEAQ       8(SI), SI
-	CMPQ       SI, BX
-	JLT        loop5
+	MOVQ        rows+48(FP), R14
+	LEAQ        -8(R14), R14
+	CMPQ        R14, R11
+	CMOVQLT     R14, R11
+	MOVQ        R11, R14
+	IMULQ       AX, R14
+	LEAQ        (R13)(R14*1), R14
+	VMOVUPS     (R14), X0
+	VINSERTI128 $0x01, (R14)(AX*4), Y0, Y0
+	VMOVUPS     (R14)(AX*1), X1
+	VINSERTI128 $0x01, (R14)(DX*1), Y1, Y1
+	VMOVUPS     (R14)(AX*2), X2
+	VINSERTI128 $0x01, (R14)(CX*2), Y2, Y2
+	VMOVUPS     (R14)(CX*1), X3
+	VINSERTI128 $0x01, (R14)(BX*1), Y3, Y3
+	VSHUFPS     $0x88, Y1, Y0, Y4
+	VSHUFPS     $0xdd, Y1, Y0, Y0
+	VSHUFPS     $0x88, Y3, Y2, Y1
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y1, Y4, Y3
+	VSHUFPS     $0xdd, Y1, Y4, Y1
+	VSHUFPS     $0x88, Y2, Y0, Y4
+	VSHUFPS     $0xdd, Y2, Y0, Y0
+	VMOVUPS     16(R14), X2
+	VINSERTI128 $0x01, 16(R14)(AX*4), Y2, Y2
+	VMOVUPS     16(R14)(AX*1), X5
+	VINSERTI128 $0x01, 16(R14)(DX*1), Y5, Y5
+	VMOVUPS     16(R14)(AX*2), X6
+	VINSERTI128 $0x01, 16(R14)(CX*2), Y6, Y6
+	VMOVUPS     16(R14)(CX*1), X7
+	VINSERTI128 $0x01, 16(R14)(BX*1), Y7, Y7
+	VSHUFPS     $0x88, Y5, Y2, Y8
+	VSHUFPS     $0xdd, Y5, Y2, Y2
+	VSHUFPS     $0x88, Y7, Y6, Y5
+	VSHUFPS     $0xdd, Y7, Y6, Y6
+	VSHUFPS     $0x88, Y5, Y8, Y7
+	VSHUFPS     $0xdd, Y5, Y8, Y5
+	VSHUFPS     $0x88, Y6, Y2, Y8
+	VSHUFPS     $0xdd, Y6, Y2, Y2
+	LEAQ        (R12)(R11*4), R14
+	VMOVUPS     Y3, (R14)
+	VMOVUPS     Y4, (R14)(SI*1)
+	VMOVUPS     Y1, (R14)(SI*2)
+	VMOVUPS     Y0, (R14)(DI*1)
+	VMOVUPS     Y7, (R14)(SI*4)
+	VMOVUPS     Y8, (R14)(R8*1)
+	VMOVUPS     Y5, (R14)(DI*2)
+	VMOVUPS     Y2, (R14)(R9*1)
+	LEAQ        8(R11), R11
+	MOVQ        rows+48(FP), R14
+	CMPQ        R11, R14
+	JLT         loop5
 
 done4:
-	LEAQ 8(CX), CX
-	CMPQ CX, AX
+	LEAQ 8(R10), R10
+	MOVQ cols+56(FP), R11
+	CMPQ R10, R11
 	JLT  loop3
 
 done2:
@@ -1415,77 +1414,80 @@ done16:
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU64AVX2(SB), $160-80
 	NO_LOCAL_POINTERS
-	LEAQ 31(SP), AX
-	ANDQ $-32, AX
-	MOVQ rows+48(FP), CX
-	CMPQ CX, $+4
-	JLT  done1
-	MOVQ cols+56(FP), CX
-	CMPQ CX, $+4
-	JLT  done1
-	MOVQ cols+56(FP), AX
-	MOVQ $+0, CX
-	CMPQ CX, AX
-	JGE  done2
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   rows+48(FP), CX
+	CMPQ   CX, $+4
+	JLT    done1
+	MOVQ   cols+56(FP), CX
+	CMPQ   CX, $+4
+	JLT    done1
+	MOVQ   xStride+72(FP), AX
+	SHLQ   $0x03, AX
+	IMUL3Q $+3, AX, CX
+	MOVQ   dstStride+64(FP), DX
+	SHLQ   $0x03, DX
+	IMUL3Q $+3, DX, BX
+	MOVQ   $+0, SI
+	MOVQ   cols+56(FP), DI
+	CMPQ   SI, DI
+	JGE    done2
 
 loop3:
-	MOVQ    cols+56(FP), DX
-	LEAQ    -4(DX), DX
-	CMPQ    CX, DX
-	CMOVQLT CX, DX
-	MOVQ    rows+48(FP), BX
-	MOVQ    $+0, SI
-	CMPQ    SI, BX
+	MOVQ    cols+56(FP), DI
+	LEAQ    -4(DI), DI
+	CMPQ    DI, SI
+	MOVQ    SI, R8
+	CMOVQLT DI, R8
+	MOVQ    x_base+24(FP), DI
+	MOVQ    xStride+72(FP), R9
+	MOVQ    $+0, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(R8*1), R9
+	LEAQ    (DI)(R9*8), R9
+	MOVQ    dst_base+0(FP), DI
+	MOVQ    dstStride+64(FP), R10
+	IMULQ   R10, R8
+	LEAQ    (DI)(R8*8), R8
+	MOVQ    $+0, DI
+	MOVQ    rows+48(FP), R10
+	CMPQ    DI, R10
 	JGE     done4
 
 loop5:
-	MOVQ       rows+48(FP), DI
-	LEAQ       -4(DI), DI
-	CMPQ       SI, DI
-	CMOVQLT    SI, DI
-	MOVQ       x_base+24(FP), R8
-	MOVQ       xStride+72(FP), R9
-	MOVQ       DI, R10
-	IMULQ      R9, R10
-	LEAQ       (R10)(DX*1), R9
-	LEAQ       (R8)(R9*8), R8
-	MOVQ       dst_base+0(FP), R9
-	MOVQ       dstStride+64(FP), R10
-	MOVQ       DX, R11
-	IMULQ      R10, R11
-	LEAQ       (R11)(DI*1), DI
-	LEAQ       (R9)(DI*8), DI
-	MOVQ       dstStride+64(FP), R9
-	MOVQ       xStride+72(FP), R10
-	VMOVUPS    (R8), Y0
-	LEAQ       (R8)(R10*8), R8
-	VMOVUPS    (R8), Y1
-	LEAQ       (R8)(R10*8), R8
-	VMOVUPS    (R8), Y2
-	LEAQ       (R8)(R10*8), R8
-	VMOVUPS    (R8), Y3
-	VSHUFPS    $0x44, Y1, Y0, Y4
-	VSHUFPS    $0xee, Y1, Y0, Y0
-	VSHUFPS    $0x44, Y3, Y2, Y1
-	VSHUFPS    $0xee, Y3, Y2, Y2
-	VPERM2I128 $0x20, Y1, Y4, Y3
-	VPERM2I128 $0x31, Y1, Y4, Y1
-	VPERM2I128 $0x20, Y2, Y0, Y4
-	VPERM2I128 $0x31, Y2, Y0, Y0
-	VMOVUPS    Y3, (DI)
-	LEAQ       (DI)(R9*8), DI
-	VMOVUPS    Y4, (DI)
-	LEAQ       (DI)(R9*8), DI
-	VMOVUPS    Y1, (DI)
-	LEAQ       (DI)(R9*8), DI
-	VMOVUPS    Y0, (DI)
-	LEAQ       4(SI), SI
-	CMPQ       SI, BX
-	JLT        loop5
+	MOVQ        rows+48(FP), R10
+	LEAQ        -4(R10), R10
+	CMPQ        R10, DI
+	CMOVQLT     R10, DI
+	MOVQ        DI, R10
+	IMULQ       AX, R10
+	LEAQ        (R9)(R10*1), R10
+	VMOVUPS     (R10), X0
+	VINSERTI128 $0x01, (R10)(AX*2), Y0, Y0
+	VMOVUPS     (R10)(AX*1), X1
+	VINSERTI128 $0x01, (R10)(CX*1), Y1, Y1
+	VSHUFPS     $0x44, Y1, Y0, Y2
+	VSHUFPS     $0xee, Y1, Y0, Y0
+	VMOVUPS     16(R10), X1
+	VINSERTI128 $0x01, 16(R10)(AX*2), Y1, Y1
+	VMOVUPS     16(R10)(AX*1), X3
+	VINSERTI128 $0x01, 16(R10)(CX*1), Y3, Y3
+	VSHUFPS     $0x44, Y3, Y1, Y4
+	VSHUFPS     $0xee, Y3, Y1, Y1
+	LEAQ        (R8)(DI*8), R10
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     Y0, (R10)(DX*1)
+	VMOVUPS     Y4, (R10)(DX*2)
+	VMOVUPS     Y1, (R10)(BX*1)
+	LEAQ        4(DI), DI
+	MOVQ        rows+48(FP), R10
+	CMPQ        DI, R10
+	JLT         loop5
 
 done4:
-	LEAQ 4(CX), CX
-	CMPQ CX, AX
+	LEAQ 4(SI), SI
+	MOVQ cols+56(FP), DI
+	CMPQ SI, DI
 	JLT  loop3
 
 done2:

@@ -26,34 +26,30 @@ loop2:
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
-	MOVQ   b_base+48(FP), BX
-	MOVQ   lines_base+72(FP), SI
-	MOVQ   (SI)(DX*8), DI
-	LEAQ   (BX)(DI*4), DI
-	MOVQ   8(SI)(DX*8), R8
-	LEAQ   (BX)(R8*4), R8
-	MOVQ   16(SI)(DX*8), R9
-	LEAQ   (BX)(R9*4), R9
-	MOVQ   24(SI)(DX*8), SI
-	LEAQ   (BX)(SI*4), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   $+0, R10
+	MOVQ   lines_base+72(FP), BX
+	MOVQ   (BX)(DX*8), SI
+	MOVQ   8(BX)(DX*8), DI
+	MOVQ   16(BX)(DX*8), R8
+	MOVQ   24(BX)(DX*8), BX
+	MOVQ   a_base+24(FP), R9
+	MOVQ   b_base+48(FP), R10
 	MOVQ   bStride+96(FP), R11
+	SHLQ   $0x02, R11
 	MOVQ   a_len+32(FP), R12
 	MOVQ   $+0, R13
 	CMPQ   R13, R12
 	JGE    done4
 
 loop5:
-	VBROADCASTSS (SI)(R13*4), Y9
-	VFMADD231PS  (DI)(R10*4), Y9, Y1
-	VFMADD231PS  32(DI)(R10*4), Y9, Y2
-	VFMADD231PS  (R8)(R10*4), Y9, Y3
-	VFMADD231PS  32(R8)(R10*4), Y9, Y4
-	VFMADD231PS  (R9)(R10*4), Y9, Y5
-	VFMADD231PS  32(R9)(R10*4), Y9, Y6
-	VFMADD231PS  (BX)(R10*4), Y9, Y7
-	VFMADD231PS  32(BX)(R10*4), Y9, Y8
+	VBROADCASTSS (R9)(R13*4), Y9
+	VFMADD231PS  (R10)(SI*4), Y9, Y1
+	VFMADD231PS  32(R10)(SI*4), Y9, Y2
+	VFMADD231PS  (R10)(DI*4), Y9, Y3
+	VFMADD231PS  32(R10)(DI*4), Y9, Y4
+	VFMADD231PS  (R10)(R8*4), Y9, Y5
+	VFMADD231PS  32(R10)(R8*4), Y9, Y6
+	VFMADD231PS  (R10)(BX*4), Y9, Y7
+	VFMADD231PS  32(R10)(BX*4), Y9, Y8
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         1(R13), R13
 	CMPQ         R13, R12
@@ -74,29 +70,26 @@ done4:
 	VMULPS       Y8, Y9, Y8
 
 done6:
-	MOVQ    cols+104(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	SUBQ    SI, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+64
-	JNE     done7
-	MOVQ    bias_len+136(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done8
-	MOVQ    bias_base+128(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	VADDPS  (BX)(SI*4), Y1, Y1
-	VADDPS  32(BX)(SI*4), Y2, Y2
-	VADDPS  64(BX)(SI*4), Y3, Y3
-	VADDPS  96(BX)(SI*4), Y4, Y4
-	VADDPS  128(BX)(SI*4), Y5, Y5
-	VADDPS  160(BX)(SI*4), Y6, Y6
-	VADDPS  192(BX)(SI*4), Y7, Y7
-	VADDPS  224(BX)(SI*4), Y8, Y8
+	MOVQ   cols+104(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x04, SI
+	SUBQ   SI, BX
+	CMPQ   BX, $+64
+	JLT    done7
+	MOVQ   bias_len+136(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   bias_base+128(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x04, SI
+	VADDPS (BX)(SI*4), Y1, Y1
+	VADDPS 32(BX)(SI*4), Y2, Y2
+	VADDPS 64(BX)(SI*4), Y3, Y3
+	VADDPS 96(BX)(SI*4), Y4, Y4
+	VADDPS 128(BX)(SI*4), Y5, Y5
+	VADDPS 160(BX)(SI*4), Y6, Y6
+	VADDPS 192(BX)(SI*4), Y7, Y7
+	VADDPS 224(BX)(SI*4), Y8, Y8
 
 done8:
 	MOVQ         residual_len+168(FP), BX
@@ -337,8 +330,7 @@ done7:
 	CMPQ    BX, $+64
 	CMOVQLT BX, SI
 	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	SHLQ    $0x03, BX
+	ANDQ    $-8, BX
 	MOVQ    cols+104(FP), SI
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
@@ -1391,34 +1383,30 @@ loop2:
 	VMOVAPS Y2, Y10
 	VMOVAPS Y2, Y11
 	VMOVAPS Y2, Y12
-	MOVQ    b_base+48(FP), BX
-	MOVQ    lines_base+72(FP), SI
-	MOVQ    (SI)(DX*8), DI
-	LEAQ    (BX)(DI*8), DI
-	MOVQ    8(SI)(DX*8), R8
-	LEAQ    (BX)(R8*8), R8
-	MOVQ    16(SI)(DX*8), R9
-	LEAQ    (BX)(R9*8), R9
-	MOVQ    24(SI)(DX*8), SI
-	LEAQ    (BX)(SI*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    $+0, R10
+	MOVQ    lines_base+72(FP), BX
+	MOVQ    (BX)(DX*8), SI
+	MOVQ    8(BX)(DX*8), DI
+	MOVQ    16(BX)(DX*8), R8
+	MOVQ    24(BX)(DX*8), BX
+	MOVQ    a_base+24(FP), R9
+	MOVQ    b_base+48(FP), R10
 	MOVQ    bStride+96(FP), R11
+	SHLQ    $0x03, R11
 	MOVQ    a_len+32(FP), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
 	JGE     done4
 
 loop5:
-	VBROADCASTSD (SI)(R13*8), Y13
-	VFMADD231PD  (DI)(R10*8), Y13, Y5
-	VFMADD231PD  32(DI)(R10*8), Y13, Y6
-	VFMADD231PD  (R8)(R10*8), Y13, Y7
-	VFMADD231PD  32(R8)(R10*8), Y13, Y8
-	VFMADD231PD  (R9)(R10*8), Y13, Y9
-	VFMADD231PD  32(R9)(R10*8), Y13, Y10
-	VFMADD231PD  (BX)(R10*8), Y13, Y11
-	VFMADD231PD  32(BX)(R10*8), Y13, Y12
+	VBROADCASTSD (R9)(R13*8), Y13
+	VFMADD231PD  (R10)(SI*8), Y13, Y5
+	VFMADD231PD  32(R10)(SI*8), Y13, Y6
+	VFMADD231PD  (R10)(DI*8), Y13, Y7
+	VFMADD231PD  32(R10)(DI*8), Y13, Y8
+	VFMADD231PD  (R10)(R8*8), Y13, Y9
+	VFMADD231PD  32(R10)(R8*8), Y13, Y10
+	VFMADD231PD  (R10)(BX*8), Y13, Y11
+	VFMADD231PD  32(R10)(BX*8), Y13, Y12
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         1(R13), R13
 	CMPQ         R13, R12
@@ -1440,29 +1428,26 @@ done4:
 	VMULPD       Y12, Y13, Y12
 
 done6:
-	MOVQ    cols+104(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x03, SI
-	SUBQ    SI, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+32
-	JNE     done7
-	MOVQ    bias_len+136(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done8
-	MOVQ    bias_base+128(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x03, SI
-	VADDPD  (BX)(SI*8), Y5, Y5
-	VADDPD  32(BX)(SI*8), Y6, Y6
-	VADDPD  64(BX)(SI*8), Y7, Y7
-	VADDPD  96(BX)(SI*8), Y8, Y8
-	VADDPD  128(BX)(SI*8), Y9, Y9
-	VADDPD  160(BX)(SI*8), Y10, Y10
-	VADDPD  192(BX)(SI*8), Y11, Y11
-	VADDPD  224(BX)(SI*8), Y12, Y12
+	MOVQ   cols+104(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x03, SI
+	SUBQ   SI, BX
+	CMPQ   BX, $+32
+	JLT    done7
+	MOVQ   bias_len+136(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   bias_base+128(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x03, SI
+	VADDPD (BX)(SI*8), Y5, Y5
+	VADDPD 32(BX)(SI*8), Y6, Y6
+	VADDPD 64(BX)(SI*8), Y7, Y7
+	VADDPD 96(BX)(SI*8), Y8, Y8
+	VADDPD 128(BX)(SI*8), Y9, Y9
+	VADDPD 160(BX)(SI*8), Y10, Y10
+	VADDPD 192(BX)(SI*8), Y11, Y11
+	VADDPD 224(BX)(SI*8), Y12, Y12
 
 done8:
 	MOVQ         residual_len+168(FP), BX
@@ -1671,8 +1656,7 @@ done7:
 	CMPQ    BX, $+32
 	CMOVQLT BX, SI
 	LEAQ    3(SI), BX
-	SHRQ    $0x02, BX
-	SHLQ    $0x02, BX
+	ANDQ    $-4, BX
 	MOVQ    cols+104(FP), SI
 	MOVQ    DX, DI
 	SHLQ    $0x03, DI

@@ -38,30 +38,26 @@ loop2:
 	VMOVAPS Z2, Z18
 	VMOVAPS Z2, Z19
 	VMOVAPS Z2, Z20
-	MOVQ    b_base+48(FP), BX
-	MOVQ    lines_base+72(FP), SI
-	MOVQ    (SI)(DX*8), DI
-	LEAQ    (BX)(DI*4), DI
-	MOVQ    8(SI)(DX*8), R8
-	LEAQ    (BX)(R8*4), R8
-	MOVQ    16(SI)(DX*8), R9
-	LEAQ    (BX)(R9*4), R9
-	MOVQ    24(SI)(DX*8), SI
-	LEAQ    (BX)(SI*4), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    $+0, R10
+	MOVQ    lines_base+72(FP), BX
+	MOVQ    (BX)(DX*8), SI
+	MOVQ    8(BX)(DX*8), DI
+	MOVQ    16(BX)(DX*8), R8
+	MOVQ    24(BX)(DX*8), BX
+	MOVQ    a_base+24(FP), R9
+	MOVQ    b_base+48(FP), R10
 	MOVQ    bStride+96(FP), R11
+	SHLQ    $0x02, R11
 	MOVQ    a_len+32(FP), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
 	JGE     done4
 
 loop5:
-	VBROADCASTSS (SI)(R13*4), Z21
-	VFMADD231PS  (DI)(R10*4), Z21, Z17
-	VFMADD231PS  (R8)(R10*4), Z21, Z18
-	VFMADD231PS  (R9)(R10*4), Z21, Z19
-	VFMADD231PS  (BX)(R10*4), Z21, Z20
+	VBROADCASTSS (R9)(R13*4), Z21
+	VFMADD231PS  (R10)(SI*4), Z21, Z17
+	VFMADD231PS  (R10)(DI*4), Z21, Z18
+	VFMADD231PS  (R10)(R8*4), Z21, Z19
+	VFMADD231PS  (R10)(BX*4), Z21, Z20
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         1(R13), R13
 	CMPQ         R13, R12
@@ -78,25 +74,22 @@ done4:
 	VMULPS       Z20, Z21, Z20
 
 done6:
-	MOVQ    cols+104(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	SUBQ    SI, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+64
-	JNE     done7
-	MOVQ    bias_len+136(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done8
-	MOVQ    bias_base+128(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	VADDPS  (BX)(SI*4), Z17, Z17
-	VADDPS  64(BX)(SI*4), Z18, Z18
-	VADDPS  128(BX)(SI*4), Z19, Z19
-	VADDPS  192(BX)(SI*4), Z20, Z20
+	MOVQ   cols+104(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x04, SI
+	SUBQ   SI, BX
+	CMPQ   BX, $+64
+	JLT    done7
+	MOVQ   bias_len+136(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   bias_base+128(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x04, SI
+	VADDPS (BX)(SI*4), Z17, Z17
+	VADDPS 64(BX)(SI*4), Z18, Z18
+	VADDPS 128(BX)(SI*4), Z19, Z19
+	VADDPS 192(BX)(SI*4), Z20, Z20
 
 done8:
 	MOVQ         residual_len+168(FP), BX
@@ -237,8 +230,7 @@ done7:
 	CMPQ    BX, $+64
 	CMOVQLT BX, SI
 	LEAQ    15(SI), BX
-	SHRQ    $0x04, BX
-	SHLQ    $0x04, BX
+	ANDQ    $-16, BX
 	MOVQ    cols+104(FP), SI
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
@@ -1226,30 +1218,26 @@ loop2:
 	VMOVAPS Z2, Z24
 	VMOVAPS Z2, Z25
 	VMOVAPS Z2, Z26
-	MOVQ    b_base+48(FP), BX
-	MOVQ    lines_base+72(FP), SI
-	MOVQ    (SI)(DX*8), DI
-	LEAQ    (BX)(DI*8), DI
-	MOVQ    8(SI)(DX*8), R8
-	LEAQ    (BX)(R8*8), R8
-	MOVQ    16(SI)(DX*8), R9
-	LEAQ    (BX)(R9*8), R9
-	MOVQ    24(SI)(DX*8), SI
-	LEAQ    (BX)(SI*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    $+0, R10
+	MOVQ    lines_base+72(FP), BX
+	MOVQ    (BX)(DX*8), SI
+	MOVQ    8(BX)(DX*8), DI
+	MOVQ    16(BX)(DX*8), R8
+	MOVQ    24(BX)(DX*8), BX
+	MOVQ    a_base+24(FP), R9
+	MOVQ    b_base+48(FP), R10
 	MOVQ    bStride+96(FP), R11
+	SHLQ    $0x03, R11
 	MOVQ    a_len+32(FP), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
 	JGE     done4
 
 loop5:
-	VBROADCASTSD (SI)(R13*8), Z27
-	VFMADD231PD  (DI)(R10*8), Z27, Z23
-	VFMADD231PD  (R8)(R10*8), Z27, Z24
-	VFMADD231PD  (R9)(R10*8), Z27, Z25
-	VFMADD231PD  (BX)(R10*8), Z27, Z26
+	VBROADCASTSD (R9)(R13*8), Z27
+	VFMADD231PD  (R10)(SI*8), Z27, Z23
+	VFMADD231PD  (R10)(DI*8), Z27, Z24
+	VFMADD231PD  (R10)(R8*8), Z27, Z25
+	VFMADD231PD  (R10)(BX*8), Z27, Z26
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         1(R13), R13
 	CMPQ         R13, R12
@@ -1267,25 +1255,22 @@ done4:
 	VMULPD       Z26, Z27, Z26
 
 done6:
-	MOVQ    cols+104(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x03, SI
-	SUBQ    SI, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+32
-	JNE     done7
-	MOVQ    bias_len+136(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done8
-	MOVQ    bias_base+128(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x03, SI
-	VADDPD  (BX)(SI*8), Z23, Z23
-	VADDPD  64(BX)(SI*8), Z24, Z24
-	VADDPD  128(BX)(SI*8), Z25, Z25
-	VADDPD  192(BX)(SI*8), Z26, Z26
+	MOVQ   cols+104(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x03, SI
+	SUBQ   SI, BX
+	CMPQ   BX, $+32
+	JLT    done7
+	MOVQ   bias_len+136(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   bias_base+128(FP), BX
+	MOVQ   DX, SI
+	SHLQ   $0x03, SI
+	VADDPD (BX)(SI*8), Z23, Z23
+	VADDPD 64(BX)(SI*8), Z24, Z24
+	VADDPD 128(BX)(SI*8), Z25, Z25
+	VADDPD 192(BX)(SI*8), Z26, Z26
 
 done8:
 	MOVQ         residual_len+168(FP), BX
@@ -1422,8 +1407,7 @@ done7:
 	CMPQ    BX, $+32
 	CMOVQLT BX, SI
 	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	SHLQ    $0x03, BX
+	ANDQ    $-8, BX
 	MOVQ    cols+104(FP), SI
 	MOVQ    DX, DI
 	SHLQ    $0x03, DI

@@ -57,29 +57,25 @@ loop2:
 	VMOV  V1.B16, V26.B16
 	VMOV  V1.B16, V27.B16
 	VMOV  V1.B16, V28.B16
-	MOVD  b_base+48(FP), R3
-	MOVD  lines_base+72(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  0(R4), R5
-	ADD   R5<<2, R3, R5
-	MOVD  8(R4), R6
-	ADD   R6<<2, R3, R6
-	MOVD  16(R4), R7
-	ADD   R7<<2, R3, R7
-	MOVD  24(R4), R4
-	ADD   R4<<2, R3, R3
-	MOVD  a_base+24(FP), R4
-	MOVD  $0, R8
+	MOVD  lines_base+72(FP), R3
+	ADD   R2<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	MOVD  a_base+24(FP), R7
+	MOVD  b_base+48(FP), R8
 	MOVD  bStride+96(FP), R9
+	LSL   $2, R9, R9
 	MOVD  a_len+32(FP), R10
 	MOVD  $0, R11
 	CMP   R10, R11
 	BGE   done4
 
 loop5:
-	ADD   R11<<2, R4, R12
+	ADD   R11<<2, R7, R12
 	VLD1R (R12), [V29.S4]
-	ADD   R8<<2, R5, R12
+	ADD   R4<<2, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
 	FMOVQ 16(R12), F30
@@ -88,7 +84,7 @@ loop5:
 	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	ADD   R8<<2, R6, R12
+	ADD   R5<<2, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
 	FMOVQ 16(R12), F30
@@ -97,7 +93,7 @@ loop5:
 	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
-	ADD   R8<<2, R7, R12
+	ADD   R6<<2, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
 	FMOVQ 16(R12), F30
@@ -106,7 +102,7 @@ loop5:
 	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecfb8 // fmla v24.4s, v29.4s, v30.4s
-	ADD   R8<<2, R3, R12
+	ADD   R3<<2, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e3ecfb9 // fmla v25.4s, v29.4s, v30.4s
 	FMOVQ 16(R12), F30
@@ -115,7 +111,7 @@ loop5:
 	WORD  $0x4e3ecfbb // fmla v27.4s, v29.4s, v30.4s
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecfbc // fmla v28.4s, v29.4s, v30.4s
-	ADD   R9, R8, R8
+	ADD   R9<<0, R8, R8
 	ADD   $1, R11, R11
 	CMP   R10, R11
 	BLT   loop5
@@ -147,11 +143,8 @@ done6:
 	MOVD  cols+104(FP), R3
 	LSL   $4, R2, R4
 	SUB   R4, R3, R3
-	MOVD  $64, R4
 	CMP   $64, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $64, R3
-	BNE   done7
+	BLT   done7
 	MOVD  bias_len+136(FP), R3
 	CMP   $0, R3
 	BEQ   done8
@@ -604,8 +597,7 @@ done7:
 	CMP   $64, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $3, R3, R3
-	LSR   $2, R3, R3
-	LSL   $2, R3, R3
+	AND   $-4, R3, R3
 	MOVD  cols+104(FP), R4
 	LSL   $4, R2, R5
 	SUB   R5, R4, R4
@@ -1820,29 +1812,25 @@ loop2:
 	VMOV  V1.B16, V26.B16
 	VMOV  V1.B16, V27.B16
 	VMOV  V1.B16, V28.B16
-	MOVD  b_base+48(FP), R3
-	MOVD  lines_base+72(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  0(R4), R5
-	ADD   R5<<3, R3, R5
-	MOVD  8(R4), R6
-	ADD   R6<<3, R3, R6
-	MOVD  16(R4), R7
-	ADD   R7<<3, R3, R7
-	MOVD  24(R4), R4
-	ADD   R4<<3, R3, R3
-	MOVD  a_base+24(FP), R4
-	MOVD  $0, R8
+	MOVD  lines_base+72(FP), R3
+	ADD   R2<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	MOVD  a_base+24(FP), R7
+	MOVD  b_base+48(FP), R8
 	MOVD  bStride+96(FP), R9
+	LSL   $3, R9, R9
 	MOVD  a_len+32(FP), R10
 	MOVD  $0, R11
 	CMP   R10, R11
 	BGE   done4
 
 loop5:
-	ADD   R11<<3, R4, R12
+	ADD   R11<<3, R7, R12
 	VLD1R (R12), [V29.D2]
-	ADD   R8<<3, R5, R12
+	ADD   R4<<3, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
 	FMOVQ 16(R12), F30
@@ -1851,7 +1839,7 @@ loop5:
 	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	ADD   R8<<3, R6, R12
+	ADD   R5<<3, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
 	FMOVQ 16(R12), F30
@@ -1860,7 +1848,7 @@ loop5:
 	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
-	ADD   R8<<3, R7, R12
+	ADD   R6<<3, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
 	FMOVQ 16(R12), F30
@@ -1869,7 +1857,7 @@ loop5:
 	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecfb8 // fmla v24.2d, v29.2d, v30.2d
-	ADD   R8<<3, R3, R12
+	ADD   R3<<3, R8, R12
 	FMOVQ 0(R12), F30
 	WORD  $0x4e7ecfb9 // fmla v25.2d, v29.2d, v30.2d
 	FMOVQ 16(R12), F30
@@ -1878,7 +1866,7 @@ loop5:
 	WORD  $0x4e7ecfbb // fmla v27.2d, v29.2d, v30.2d
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecfbc // fmla v28.2d, v29.2d, v30.2d
-	ADD   R9, R8, R8
+	ADD   R9<<0, R8, R8
 	ADD   $1, R11, R11
 	CMP   R10, R11
 	BLT   loop5
@@ -1910,11 +1898,8 @@ done6:
 	MOVD  cols+104(FP), R3
 	LSL   $3, R2, R4
 	SUB   R4, R3, R3
-	MOVD  $32, R4
 	CMP   $32, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $32, R3
-	BNE   done7
+	BLT   done7
 	MOVD  bias_len+136(FP), R3
 	CMP   $0, R3
 	BEQ   done8
@@ -2335,8 +2320,7 @@ done7:
 	CMP   $32, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $1, R3, R3
-	LSR   $1, R3, R3
-	LSL   $1, R3, R3
+	AND   $-2, R3, R3
 	MOVD  cols+104(FP), R4
 	LSL   $3, R2, R5
 	SUB   R5, R4, R4

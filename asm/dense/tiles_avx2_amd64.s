@@ -5,9 +5,9 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ProductF32AVX2(dst []float32, a []float32, starts []int, taps []int, b []float32, run int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·ProductF32AVX2(SB), $416-240
+// func ProductF32AVX2(dst []float32, a []float32, starts []int, taps []int, b []float32, rowTerms []float32, run int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·ProductF32AVX2(SB), $448-264
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -18,628 +18,808 @@ TEXT ·ProductF32AVX2(SB), $416-240
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ cols+136(FP), BX
-	CMPQ DX, BX
-	JGE  done3
+	MOVQ    starts_len+56(FP), DX
+	SUBQ    CX, DX
+	LEAQ    1(DX), BX
+	SHRQ    $0x01, BX
+	MOVQ    $+6, SI
+	CMPQ    BX, $+6
+	CMOVQLT BX, SI
+	CMPQ    DX, $+6
+	CMOVQLE DX, SI
+	MOVQ    SI, (AX)
+	MOVQ    $+0, DX
+	MOVQ    cols+160(FP), BX
+	CMPQ    DX, BX
+	JGE     done3
 
 loop4:
-	MOVQ    cols+136(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	CMPQ    BX, $+1
-	JGT     done7
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done9
-	CMPQ    DI, $+2
-	JGT     done11
-	CMPQ    DI, $+1
-	JGT     done13
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done14
+	MOVQ       cols+160(FP), BX
+	SUBQ       DX, BX
+	CMPQ       BX, $+8
+	JGT        done7
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done9
+	CMPQ       BX, $+4
+	JGT        done11
+	CMPQ       BX, $+3
+	JGT        done13
+	CMPQ       BX, $+2
+	JGT        done15
+	CMPQ       BX, $+1
+	JGT        done17
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done18
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*4), BX
+	PREFETCHT0 (BX)
 
-loop15:
+done18:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*4), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x02, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done19
+
+loop20:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*4), R9
+	MOVQ run+144(FP), R10
+	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done16
+	JGE  done21
 
-loop17:
+loop22:
 	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Y8
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
 	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 4(BX)(R9*4), Y8
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 4(R9)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
 	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 8(BX)(R9*4), Y8
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 8(R9)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
 	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 12(BX)(R9*4), Y8
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 12(R9)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
+	JLT          loop22
+
+done21:
+	LEAQ 12(R10), R10
+	CMPQ R9, R10
+	JGE  done23
+
+loop24:
+	VMOVUPS      (SI), Y7
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop17
+	JLT          loop24
 
-done16:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done18
-
-loop19:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop19
-
-done18:
+done23:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop15
+	JLT  loop20
 
+done19:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done25
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y7
+	VADDPS       Y1, Y7, Y1
+
+done25:
+	JMP done16
+
+done17:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done26
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+
+done26:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), BX
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*4), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x02, R8
+	MOVQ $+0, R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JGE  done27
+
+loop28:
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R10
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*4), R10
+	MOVQ run+144(FP), R11
+	LEAQ -12(R10)(R11*4), R11
+	CMPQ R10, R11
+	JGE  done29
+
+loop30:
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R10)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 4(R10)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(R10)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 8(R10)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(R10)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 12(R10)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 12(R10)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
+	JLT          loop30
+
+done29:
+	LEAQ 12(R11), R11
+	CMPQ R10, R11
+	JGE  done31
+
+loop32:
+	VMOVUPS      (DI), Y7
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R10)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	LEAQ         4(R10), R10
+	CMPQ         R10, R11
+	JLT          loop32
+
+done31:
+	LEAQ 1(R9), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop28
+
+done27:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done33
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y7
+	VADDPS       Y1, Y7, Y1
+	VBROADCASTSS 4(BX)(CX*4), Y7
+	VADDPS       Y2, Y7, Y2
+
+done33:
+done16:
+	JMP done14
+
+done15:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done34
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+
+done34:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*4), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x02, R9
+	MOVQ $+0, R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JGE  done35
+
+loop36:
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R11
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R11
+	MOVQ run+144(FP), R12
+	LEAQ -12(R11)(R12*4), R12
+	CMPQ R11, R12
+	JGE  done37
+
+loop38:
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R11)(DI*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (R11)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 4(R11)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(R11)(DI*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 4(R11)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 8(R11)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(R11)(DI*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 8(R11)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 12(R11)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 12(R11)(DI*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 12(R11)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
+	JLT          loop38
+
+done37:
+	LEAQ 12(R12), R12
+	CMPQ R11, R12
+	JGE  done39
+
+loop40:
+	VMOVUPS      (R8), Y7
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R11)(DI*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (R11)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
+	JLT          loop40
+
+done39:
+	LEAQ 1(R10), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop36
+
+done35:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done41
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y7
+	VADDPS       Y1, Y7, Y1
+	VBROADCASTSS 4(BX)(CX*4), Y7
+	VADDPS       Y2, Y7, Y2
+	VBROADCASTSS 8(BX)(CX*4), Y7
+	VADDPS       Y3, Y7, Y3
+
+done41:
 done14:
 	JMP done12
 
 done13:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done42
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+
+done42:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done20
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*4), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x02, R10
+	MOVQ $+0, R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JGE  done43
 
-loop21:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
-	CMPQ R10, R11
-	JGE  done22
+loop44:
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R12
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*4), R12
+	MOVQ run+144(FP), R13
+	LEAQ -12(R12)(R13*4), R13
+	CMPQ R12, R13
+	JGE  done45
 
-loop23:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Y8
+loop46:
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (BX)(R10*4), Y8
+	VBROADCASTSS (R12)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 4(DI)(R10*4), Y8
+	VBROADCASTSS (R12)(R8*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R12)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 4(R12)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(BX)(R10*4), Y8
+	VBROADCASTSS 4(R12)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 8(DI)(R10*4), Y8
+	VBROADCASTSS 4(R12)(R8*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 4(R12)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 8(R12)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(BX)(R10*4), Y8
+	VBROADCASTSS 8(R12)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 12(DI)(R10*4), Y8
+	VBROADCASTSS 8(R12)(R8*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(R12)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 12(R12)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 12(BX)(R10*4), Y8
+	VBROADCASTSS 12(R12)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	LEAQ         4(R10), R10
-	CMPQ         R10, R11
-	JLT          loop23
+	VBROADCASTSS 12(R12)(R8*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 12(R12)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop46
 
-done22:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done24
+done45:
+	LEAQ 12(R13), R13
+	CMPQ R12, R13
+	JGE  done47
 
-loop25:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Y8
+loop48:
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (BX)(R10*4), Y8
+	VBROADCASTSS (R12)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop25
+	VBROADCASTSS (R12)(R8*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R12)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
+	JLT          loop48
 
-done24:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop21
+done47:
+	LEAQ 1(R11), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop44
 
-done20:
+done43:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done49
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y7
+	VADDPS       Y1, Y7, Y1
+	VBROADCASTSS 4(BX)(CX*4), Y7
+	VADDPS       Y2, Y7, Y2
+	VBROADCASTSS 8(BX)(CX*4), Y7
+	VADDPS       Y3, Y7, Y3
+	VBROADCASTSS 12(BX)(CX*4), Y7
+	VADDPS       Y4, Y7, Y4
+
+done49:
 done12:
 	JMP done10
 
 done11:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done50
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+
+done50:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done26
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*4), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x02, R11
+	MOVQ $+0, R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JGE  done51
 
-loop27:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
-	CMPQ R11, R12
-	JGE  done28
+loop52:
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R13
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*4), R13
+	MOVQ run+144(FP), R14
+	LEAQ -12(R13)(R14*4), R14
+	CMPQ R13, R14
+	JGE  done53
 
-loop29:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Y8
+loop54:
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R11*4), Y8
+	VBROADCASTSS (R13)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (BX)(R11*4), Y8
+	VBROADCASTSS (R13)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 4(DI)(R11*4), Y8
+	VBROADCASTSS (R13)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (R13)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 4(R13)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(R8)(R11*4), Y8
+	VBROADCASTSS 4(R13)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 4(BX)(R11*4), Y8
+	VBROADCASTSS 4(R13)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 8(DI)(R11*4), Y8
+	VBROADCASTSS 4(R13)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 4(R13)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 8(R13)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(R8)(R11*4), Y8
+	VBROADCASTSS 8(R13)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 8(BX)(R11*4), Y8
+	VBROADCASTSS 8(R13)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 12(DI)(R11*4), Y8
+	VBROADCASTSS 8(R13)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 8(R13)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 12(R13)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 12(R8)(R11*4), Y8
+	VBROADCASTSS 12(R13)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 12(BX)(R11*4), Y8
+	VBROADCASTSS 12(R13)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop29
+	VBROADCASTSS 12(R13)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 12(R13)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
+	JLT          loop54
 
-done28:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done30
+done53:
+	LEAQ 12(R14), R14
+	CMPQ R13, R14
+	JGE  done55
 
-loop31:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Y8
+loop56:
+	VMOVUPS      (R10), Y7
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R11*4), Y8
+	VBROADCASTSS (R13)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (BX)(R11*4), Y8
+	VBROADCASTSS (R13)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop31
+	VBROADCASTSS (R13)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (R13)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	LEAQ         4(R13), R13
+	CMPQ         R13, R14
+	JLT          loop56
 
-done30:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop27
+done55:
+	LEAQ 1(R12), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop52
 
-done26:
+done51:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done57
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y7
+	VADDPS       Y1, Y7, Y1
+	VBROADCASTSS 4(BX)(CX*4), Y7
+	VADDPS       Y2, Y7, Y2
+	VBROADCASTSS 8(BX)(CX*4), Y7
+	VADDPS       Y3, Y7, Y3
+	VBROADCASTSS 12(BX)(CX*4), Y7
+	VADDPS       Y4, Y7, Y4
+	VBROADCASTSS 16(BX)(CX*4), Y7
+	VADDPS       Y5, Y7, Y5
+
+done57:
 done10:
 	JMP done8
 
 done9:
-	CMPQ DI, $+5
-	JGT  done33
-	CMPQ DI, $+4
-	JGT  done35
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done58
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+
+done58:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done36
-
-loop37:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
-	CMPQ R12, R13
-	JGE  done38
-
-loop39:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (R9)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (BX)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 4(DI)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(R8)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 4(R9)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 4(BX)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 8(DI)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(R8)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 8(R9)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 8(BX)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 12(DI)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 12(R8)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 12(R9)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 12(BX)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
-	JLT          loop39
-
-done38:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done40
-
-loop41:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (R9)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (BX)(R12*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop41
-
-done40:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop37
-
-done36:
-	JMP done34
-
-done35:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done42
-
-loop43:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
-	CMPQ R13, R14
-	JGE  done44
-
-loop45:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (R9)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS (BX)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 4(DI)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(R8)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 4(R9)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 4(R10)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 4(BX)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 8(DI)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(R8)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 8(R9)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 8(R10)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 8(BX)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 12(DI)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 12(R8)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 12(R9)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 12(R10)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 12(BX)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
-	JLT          loop45
-
-done44:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done46
-
-loop47:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (R9)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS (BX)(R13*4), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop47
-
-done46:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop43
-
-done42:
-done34:
-	JMP done32
-
-done33:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*4), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x02, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done48
+	JGE  done59
 
-loop49:
+loop60:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*4), R14
+	MOVQ run+144(FP), R15
+	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done50
+	JGE  done61
 
-loop51:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Y8
+loop62:
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R14*4), Y8
+	VBROADCASTSS (R14)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (R9)(R14*4), Y8
+	VBROADCASTSS (R14)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(R14*4), Y8
+	VBROADCASTSS (R14)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS (R11)(R14*4), Y8
+	VBROADCASTSS (R14)(R10*4), Y8
 	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS (BX)(R14*4), Y8
+	VBROADCASTSS (R14)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y6
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 4(DI)(R14*4), Y8
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 4(R14)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(R8)(R14*4), Y8
+	VBROADCASTSS 4(R14)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 4(R9)(R14*4), Y8
+	VBROADCASTSS 4(R14)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 4(R10)(R14*4), Y8
+	VBROADCASTSS 4(R14)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 4(R11)(R14*4), Y8
+	VBROADCASTSS 4(R14)(R10*4), Y8
 	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS 4(BX)(R14*4), Y8
+	VBROADCASTSS 4(R14)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y6
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 8(DI)(R14*4), Y8
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 8(R14)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(R8)(R14*4), Y8
+	VBROADCASTSS 8(R14)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 8(R9)(R14*4), Y8
+	VBROADCASTSS 8(R14)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 8(R10)(R14*4), Y8
+	VBROADCASTSS 8(R14)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 8(R11)(R14*4), Y8
+	VBROADCASTSS 8(R14)(R10*4), Y8
 	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS 8(BX)(R14*4), Y8
+	VBROADCASTSS 8(R14)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y6
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 12(DI)(R14*4), Y8
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 12(R14)(SI*4), Y8
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 12(R8)(R14*4), Y8
+	VBROADCASTSS 12(R14)(DI*4), Y8
 	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS 12(R9)(R14*4), Y8
+	VBROADCASTSS 12(R14)(R8*4), Y8
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 12(R10)(R14*4), Y8
+	VBROADCASTSS 12(R14)(R9*4), Y8
 	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS 12(R11)(R14*4), Y8
+	VBROADCASTSS 12(R14)(R10*4), Y8
 	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS 12(BX)(R14*4), Y8
+	VBROADCASTSS 12(R14)(BX*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
+	JLT          loop62
+
+done61:
+	LEAQ 12(R15), R15
+	CMPQ R14, R15
+	JGE  done63
+
+loop64:
+	VMOVUPS      (R11), Y7
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R14)(DI*4), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (R14)(R8*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R14)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (R14)(R10*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (R14)(BX*4), Y8
 	VFMADD231PS  Y7, Y8, Y6
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop51
+	JLT          loop64
 
-done50:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done52
-
-loop53:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(R14*4), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (R9)(R14*4), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(R14*4), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS (R11)(R14*4), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS (BX)(R14*4), Y8
-	VFMADD231PS  Y7, Y8, Y6
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop53
-
-done52:
+done63:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop49
+	JLT  loop60
 
-done48:
-done32:
+done59:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done65
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y7
+	VADDPS       Y1, Y7, Y1
+	VBROADCASTSS 4(BX)(CX*4), Y7
+	VADDPS       Y2, Y7, Y2
+	VBROADCASTSS 8(BX)(CX*4), Y7
+	VADDPS       Y3, Y7, Y3
+	VBROADCASTSS 12(BX)(CX*4), Y7
+	VADDPS       Y4, Y7, Y4
+	VBROADCASTSS 16(BX)(CX*4), Y7
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS 20(BX)(CX*4), Y7
+	VADDPS       Y6, Y7, Y6
+
+done65:
 done8:
-	MOVLQZX      alpha+152(FP), BX
+	MOVLQZX      alpha+176(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done54
-	VBROADCASTSS alpha+152(FP), Y7
+	JEQ          done66
+	VBROADCASTSS alpha+176(FP), Y7
 	VMULPS       Y1, Y7, Y1
 	VMULPS       Y2, Y7, Y2
 	VMULPS       Y3, Y7, Y3
@@ -647,18 +827,15 @@ done8:
 	VMULPS       Y5, Y7, Y5
 	VMULPS       Y6, Y7, Y6
 
-done54:
-	MOVQ    cols+136(FP), BX
+done66:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	CMPQ    SI, $+8
-	JNE     done55
-	MOVQ    bias_len+168(FP), BX
+	CMPQ    BX, $+8
+	JLT     done67
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done56
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done68
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*4), Y7
 	VADDPS  Y7, Y1, Y1
 	VADDPS  Y7, Y2, Y2
@@ -667,63 +844,53 @@ done54:
 	VADDPS  Y7, Y5, Y5
 	VADDPS  Y7, Y6, Y6
 
-done56:
-	MOVQ         residual_len+200(FP), BX
+done68:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done57
-	VBROADCASTSS beta+184(FP), Y7
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done69
+	VBROADCASTSS beta+208(FP), Y7
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x02, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Y7, Y1
 	CMPQ         R9, $+1
-	JEQ          done58
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y2
+	JEQ          done70
+	VFMADD231PS  (SI)(BX*1), Y7, Y2
 	CMPQ         R9, $+2
-	JEQ          done58
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y3
+	JEQ          done70
+	VFMADD231PS  (SI)(BX*2), Y7, Y3
 	CMPQ         R9, $+3
-	JEQ          done58
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y4
+	JEQ          done70
+	VFMADD231PS  (SI)(DI*1), Y7, Y4
 	CMPQ         R9, $+4
-	JEQ          done58
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y5
+	JEQ          done70
+	VFMADD231PS  (SI)(BX*4), Y7, Y5
 	CMPQ         R9, $+5
-	JEQ          done58
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y6
+	JEQ          done70
+	VFMADD231PS  (SI)(R8*1), Y7, Y6
 
-done58:
-done57:
-	MOVQ         activation+224(FP), BX
+done70:
+done69:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done59
-	MOVQ         activation+224(FP), BX
+	JGT          done71
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done60
-	MOVQ         activation+224(FP), BX
+	JEQ          done72
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done62
+	JGT          done74
 	CMPQ         BX, $+1
-	JGT          done64
-	VBROADCASTSS p+232(FP), Y7
-	VBROADCASTSS q+236(FP), Y8
+	JGT          done76
+	VBROADCASTSS p+256(FP), Y7
+	VBROADCASTSS q+260(FP), Y8
 	VMAXPS       Y1, Y7, Y1
 	VMINPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y7, Y2
@@ -736,10 +903,10 @@ done57:
 	VMINPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
-	JMP          done63
+	JMP          done75
 
-done64:
-	VBROADCASTSS p+232(FP), Y7
+done76:
+	VBROADCASTSS p+256(FP), Y7
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x11, Y8, Y1, Y8
 	VMULPS       Y7, Y1, Y9
@@ -765,14 +932,14 @@ done64:
 	VMULPS       Y7, Y6, Y7
 	VBLENDVPS    Y8, Y7, Y6, Y6
 
-done63:
-	JMP done61
+done75:
+	JMP done73
 
-done62:
+done74:
 	CMPQ         BX, $+3
-	JGT          done66
-	VBROADCASTSS p+232(FP), Y7
-	VBROADCASTSS q+236(FP), Y8
+	JGT          done78
+	VBROADCASTSS p+256(FP), Y7
+	VBROADCASTSS q+260(FP), Y8
 	VFMADD213PS  Y8, Y7, Y1
 	VXORPS       X9, X9, X9
 	VMAXPS       Y1, Y9, Y1
@@ -797,9 +964,9 @@ done62:
 	VXORPS       X7, X7, X7
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y0, Y6
-	JMP          done65
+	JMP          done77
 
-done66:
+done78:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y7
 	VBROADCASTSS const_3f000000<>+0(SB), Y8
 	VMOVAPS      Y1, Y9
@@ -849,808 +1016,994 @@ done66:
 	VMINPS       Y7, Y0, Y7
 	VMULPS       Y7, Y6, Y6
 
-done65:
-done61:
-done60:
-	MOVQ    dstStride+144(FP), BX
+done77:
+done73:
+done72:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Y1, (SI)
 	CMPQ    R9, $+1
-	JEQ     done67
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y2, (SI)
+	JEQ     done79
+	VMOVUPS Y2, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done67
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y3, (SI)
+	JEQ     done79
+	VMOVUPS Y3, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done67
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y4, (SI)
+	JEQ     done79
+	VMOVUPS Y4, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done67
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y5, (SI)
+	JEQ     done79
+	VMOVUPS Y5, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done67
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y6, (SI)
+	JEQ     done79
+	VMOVUPS Y6, (SI)(R8*1)
 
-done67:
+done79:
 	JMP done5
 
-done59:
-done55:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
+done71:
+done67:
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
 	JMP     done6
 
 done7:
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	VXORPS  X11, X11, X11
-	VXORPS  X12, X12, X12
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done69
-	CMPQ    DI, $+2
-	JGT     done71
-	CMPQ    DI, $+1
-	JGT     done73
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done74
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	VXORPS     X8, X8, X8
+	VXORPS     X9, X9, X9
+	VXORPS     X10, X10, X10
+	VXORPS     X11, X11, X11
+	VXORPS     X12, X12, X12
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done81
+	CMPQ       BX, $+4
+	JGT        done83
+	CMPQ       BX, $+3
+	JGT        done85
+	CMPQ       BX, $+2
+	JGT        done87
+	CMPQ       BX, $+1
+	JGT        done89
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done90
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*4), BX
+	PREFETCHT0 (BX)
 
-loop75:
+done90:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*4), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x02, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done91
+
+loop92:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*4), R9
+	MOVQ run+144(FP), R10
+	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done76
+	JGE  done93
 
-loop77:
+loop94:
 	VMOVUPS      (SI), Y13
 	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Y15
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
 	VMOVUPS      (SI), Y13
 	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 4(BX)(R9*4), Y15
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 4(R9)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
 	VMOVUPS      (SI), Y13
 	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 8(BX)(R9*4), Y15
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 8(R9)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
 	VMOVUPS      (SI), Y13
 	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 12(BX)(R9*4), Y15
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 12(R9)(BX*4), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
+	JLT          loop94
+
+done93:
+	LEAQ 12(R10), R10
+	CMPQ R9, R10
+	JGE  done95
+
+loop96:
+	VMOVUPS      (SI), Y13
+	VMOVUPS      32(SI), Y14
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop77
+	JLT          loop96
 
-done76:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done78
-
-loop79:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Y15
-	VFMADD231PS  Y13, Y15, Y1
-	VFMADD231PS  Y14, Y15, Y2
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop79
-
-done78:
+done95:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop75
+	JLT  loop92
 
-done74:
-	JMP done72
+done91:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done97
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y13
+	VADDPS       Y1, Y13, Y1
+	VADDPS       Y2, Y13, Y2
 
-done73:
+done97:
+	JMP done88
+
+done89:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done98
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+
+done98:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
+	MOVQ (BX)(CX*8), SI
 	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R8
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*4), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x02, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done80
+	JGE  done99
 
-loop81:
+loop100:
 	MOVQ taps_base+72(FP), R10
 	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*4), R10
+	MOVQ run+144(FP), R11
+	LEAQ -12(R10)(R11*4), R11
 	CMPQ R10, R11
-	JGE  done82
+	JGE  done101
 
-loop83:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Y15
+loop102:
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (BX)(R10*4), Y15
+	VBROADCASTSS (R10)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 4(DI)(R10*4), Y15
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 4(R10)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(BX)(R10*4), Y15
+	VBROADCASTSS 4(R10)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 8(DI)(R10*4), Y15
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 8(R10)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 8(BX)(R10*4), Y15
+	VBROADCASTSS 8(R10)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 12(DI)(R10*4), Y15
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 12(R10)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 12(BX)(R10*4), Y15
+	VBROADCASTSS 12(R10)(BX*4), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
+	JLT          loop102
+
+done101:
+	LEAQ 12(R11), R11
+	CMPQ R10, R11
+	JGE  done103
+
+loop104:
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (R10)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
 	LEAQ         4(R10), R10
 	CMPQ         R10, R11
-	JLT          loop83
+	JLT          loop104
 
-done82:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done84
-
-loop85:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Y15
-	VFMADD231PS  Y13, Y15, Y1
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (BX)(R10*4), Y15
-	VFMADD231PS  Y13, Y15, Y3
-	VFMADD231PS  Y14, Y15, Y4
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop85
-
-done84:
+done103:
 	LEAQ 1(R9), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop81
+	JLT  loop100
 
-done80:
-done72:
-	JMP done70
+done99:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done105
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y13
+	VADDPS       Y1, Y13, Y1
+	VADDPS       Y2, Y13, Y2
+	VBROADCASTSS 4(BX)(CX*4), Y13
+	VADDPS       Y3, Y13, Y3
+	VADDPS       Y4, Y13, Y4
 
-done71:
+done105:
+done88:
+	JMP done86
+
+done87:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done106
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+
+done106:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*4), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x02, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done86
+	JGE  done107
 
-loop87:
+loop108:
 	MOVQ taps_base+72(FP), R11
 	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R11
+	MOVQ run+144(FP), R12
+	LEAQ -12(R11)(R12*4), R12
 	CMPQ R11, R12
-	JGE  done88
+	JGE  done109
 
-loop89:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Y15
+loop110:
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R11*4), Y15
+	VBROADCASTSS (R11)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (BX)(R11*4), Y15
+	VBROADCASTSS (R11)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 4(DI)(R11*4), Y15
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 4(R11)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(R8)(R11*4), Y15
+	VBROADCASTSS 4(R11)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 4(BX)(R11*4), Y15
+	VBROADCASTSS 4(R11)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 8(DI)(R11*4), Y15
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 8(R11)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 8(R8)(R11*4), Y15
+	VBROADCASTSS 8(R11)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 8(BX)(R11*4), Y15
+	VBROADCASTSS 8(R11)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 12(DI)(R11*4), Y15
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 12(R11)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 12(R8)(R11*4), Y15
+	VBROADCASTSS 12(R11)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 12(BX)(R11*4), Y15
+	VBROADCASTSS 12(R11)(BX*4), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
+	JLT          loop110
+
+done109:
+	LEAQ 12(R12), R12
+	CMPQ R11, R12
+	JGE  done111
+
+loop112:
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (R11)(DI*4), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS (R11)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
-	JLT          loop89
+	JLT          loop112
 
-done88:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done90
-
-loop91:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Y15
-	VFMADD231PS  Y13, Y15, Y1
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R11*4), Y15
-	VFMADD231PS  Y13, Y15, Y3
-	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (BX)(R11*4), Y15
-	VFMADD231PS  Y13, Y15, Y5
-	VFMADD231PS  Y14, Y15, Y6
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop91
-
-done90:
+done111:
 	LEAQ 1(R10), R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JLT  loop87
+	JLT  loop108
 
+done107:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done113
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y13
+	VADDPS       Y1, Y13, Y1
+	VADDPS       Y2, Y13, Y2
+	VBROADCASTSS 4(BX)(CX*4), Y13
+	VADDPS       Y3, Y13, Y3
+	VADDPS       Y4, Y13, Y4
+	VBROADCASTSS 8(BX)(CX*4), Y13
+	VADDPS       Y5, Y13, Y5
+	VADDPS       Y6, Y13, Y6
+
+done113:
 done86:
-done70:
-	JMP done68
+	JMP done84
 
-done69:
-	CMPQ DI, $+5
-	JGT  done93
-	CMPQ DI, $+4
-	JGT  done95
+done85:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done114
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+
+done114:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*4), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x02, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done96
+	JGE  done115
 
-loop97:
+loop116:
 	MOVQ taps_base+72(FP), R12
 	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*4), R12
+	MOVQ run+144(FP), R13
+	LEAQ -12(R12)(R13*4), R13
 	CMPQ R12, R13
-	JGE  done98
+	JGE  done117
 
-loop99:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Y15
+loop118:
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R12*4), Y15
+	VBROADCASTSS (R12)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (R9)(R12*4), Y15
+	VBROADCASTSS (R12)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (BX)(R12*4), Y15
+	VBROADCASTSS (R12)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 4(DI)(R12*4), Y15
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 4(R12)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(R8)(R12*4), Y15
+	VBROADCASTSS 4(R12)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 4(R9)(R12*4), Y15
+	VBROADCASTSS 4(R12)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 4(BX)(R12*4), Y15
+	VBROADCASTSS 4(R12)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 8(DI)(R12*4), Y15
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 8(R12)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 8(R8)(R12*4), Y15
+	VBROADCASTSS 8(R12)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 8(R9)(R12*4), Y15
+	VBROADCASTSS 8(R12)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 8(BX)(R12*4), Y15
+	VBROADCASTSS 8(R12)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 12(DI)(R12*4), Y15
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 12(R12)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 12(R8)(R12*4), Y15
+	VBROADCASTSS 12(R12)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 12(R9)(R12*4), Y15
+	VBROADCASTSS 12(R12)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 12(BX)(R12*4), Y15
+	VBROADCASTSS 12(R12)(BX*4), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop118
+
+done117:
+	LEAQ 12(R13), R13
+	CMPQ R12, R13
+	JGE  done119
+
+loop120:
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (R12)(DI*4), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS (R12)(R8*4), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (R12)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
-	JLT          loop99
+	JLT          loop120
 
-done98:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done100
-
-loop101:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Y15
-	VFMADD231PS  Y13, Y15, Y1
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R12*4), Y15
-	VFMADD231PS  Y13, Y15, Y3
-	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (R9)(R12*4), Y15
-	VFMADD231PS  Y13, Y15, Y5
-	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (BX)(R12*4), Y15
-	VFMADD231PS  Y13, Y15, Y7
-	VFMADD231PS  Y14, Y15, Y8
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop101
-
-done100:
+done119:
 	LEAQ 1(R11), R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JLT  loop97
+	JLT  loop116
 
-done96:
-	JMP done94
+done115:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done121
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y13
+	VADDPS       Y1, Y13, Y1
+	VADDPS       Y2, Y13, Y2
+	VBROADCASTSS 4(BX)(CX*4), Y13
+	VADDPS       Y3, Y13, Y3
+	VADDPS       Y4, Y13, Y4
+	VBROADCASTSS 8(BX)(CX*4), Y13
+	VADDPS       Y5, Y13, Y5
+	VADDPS       Y6, Y13, Y6
+	VBROADCASTSS 12(BX)(CX*4), Y13
+	VADDPS       Y7, Y13, Y7
+	VADDPS       Y8, Y13, Y8
 
-done95:
+done121:
+done84:
+	JMP done82
+
+done83:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done122
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+
+done122:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*4), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x02, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done102
+	JGE  done123
 
-loop103:
+loop124:
 	MOVQ taps_base+72(FP), R13
 	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*4), R13
+	MOVQ run+144(FP), R14
+	LEAQ -12(R13)(R14*4), R14
 	CMPQ R13, R14
-	JGE  done104
+	JGE  done125
 
-loop105:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Y15
+loop126:
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R13*4), Y15
+	VBROADCASTSS (R13)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (R9)(R13*4), Y15
+	VBROADCASTSS (R13)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (R10)(R13*4), Y15
+	VBROADCASTSS (R13)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (BX)(R13*4), Y15
+	VBROADCASTSS (R13)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 4(DI)(R13*4), Y15
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 4(R13)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(R8)(R13*4), Y15
+	VBROADCASTSS 4(R13)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 4(R9)(R13*4), Y15
+	VBROADCASTSS 4(R13)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 4(R10)(R13*4), Y15
+	VBROADCASTSS 4(R13)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 4(BX)(R13*4), Y15
+	VBROADCASTSS 4(R13)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 8(DI)(R13*4), Y15
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 8(R13)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 8(R8)(R13*4), Y15
+	VBROADCASTSS 8(R13)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 8(R9)(R13*4), Y15
+	VBROADCASTSS 8(R13)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 8(R10)(R13*4), Y15
+	VBROADCASTSS 8(R13)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 8(BX)(R13*4), Y15
+	VBROADCASTSS 8(R13)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 12(DI)(R13*4), Y15
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 12(R13)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 12(R8)(R13*4), Y15
+	VBROADCASTSS 12(R13)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 12(R9)(R13*4), Y15
+	VBROADCASTSS 12(R13)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 12(R10)(R13*4), Y15
+	VBROADCASTSS 12(R13)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 12(BX)(R13*4), Y15
+	VBROADCASTSS 12(R13)(BX*4), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
+	JLT          loop126
+
+done125:
+	LEAQ 12(R14), R14
+	CMPQ R13, R14
+	JGE  done127
+
+loop128:
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (R13)(DI*4), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS (R13)(R8*4), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (R13)(R9*4), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (R13)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
 	LEAQ         4(R13), R13
 	CMPQ         R13, R14
-	JLT          loop105
+	JLT          loop128
 
-done104:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done106
-
-loop107:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Y15
-	VFMADD231PS  Y13, Y15, Y1
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R13*4), Y15
-	VFMADD231PS  Y13, Y15, Y3
-	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (R9)(R13*4), Y15
-	VFMADD231PS  Y13, Y15, Y5
-	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (R10)(R13*4), Y15
-	VFMADD231PS  Y13, Y15, Y7
-	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (BX)(R13*4), Y15
-	VFMADD231PS  Y13, Y15, Y9
-	VFMADD231PS  Y14, Y15, Y10
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop107
-
-done106:
+done127:
 	LEAQ 1(R12), R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JLT  loop103
+	JLT  loop124
 
-done102:
-done94:
-	JMP done92
+done123:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done129
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y13
+	VADDPS       Y1, Y13, Y1
+	VADDPS       Y2, Y13, Y2
+	VBROADCASTSS 4(BX)(CX*4), Y13
+	VADDPS       Y3, Y13, Y3
+	VADDPS       Y4, Y13, Y4
+	VBROADCASTSS 8(BX)(CX*4), Y13
+	VADDPS       Y5, Y13, Y5
+	VADDPS       Y6, Y13, Y6
+	VBROADCASTSS 12(BX)(CX*4), Y13
+	VADDPS       Y7, Y13, Y7
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS 16(BX)(CX*4), Y13
+	VADDPS       Y9, Y13, Y9
+	VADDPS       Y10, Y13, Y10
 
-done93:
+done129:
+done82:
+	JMP done80
+
+done81:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done130
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+
+done130:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*4), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x02, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done108
+	JGE  done131
 
-loop109:
+loop132:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*4), R14
+	MOVQ run+144(FP), R15
+	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done110
+	JGE  done133
 
-loop111:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Y15
+loop134:
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R14*4), Y15
+	VBROADCASTSS (R14)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (R9)(R14*4), Y15
+	VBROADCASTSS (R14)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (R10)(R14*4), Y15
+	VBROADCASTSS (R14)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (R11)(R14*4), Y15
+	VBROADCASTSS (R14)(R10*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VBROADCASTSS (BX)(R14*4), Y15
+	VBROADCASTSS (R14)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y11
 	VFMADD231PS  Y14, Y15, Y12
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 4(DI)(R14*4), Y15
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 4(R14)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(R8)(R14*4), Y15
+	VBROADCASTSS 4(R14)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 4(R9)(R14*4), Y15
+	VBROADCASTSS 4(R14)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 4(R10)(R14*4), Y15
+	VBROADCASTSS 4(R14)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 4(R11)(R14*4), Y15
+	VBROADCASTSS 4(R14)(R10*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VBROADCASTSS 4(BX)(R14*4), Y15
+	VBROADCASTSS 4(R14)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y11
 	VFMADD231PS  Y14, Y15, Y12
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 8(DI)(R14*4), Y15
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 8(R14)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 8(R8)(R14*4), Y15
+	VBROADCASTSS 8(R14)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 8(R9)(R14*4), Y15
+	VBROADCASTSS 8(R14)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 8(R10)(R14*4), Y15
+	VBROADCASTSS 8(R14)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 8(R11)(R14*4), Y15
+	VBROADCASTSS 8(R14)(R10*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VBROADCASTSS 8(BX)(R14*4), Y15
+	VBROADCASTSS 8(R14)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y11
 	VFMADD231PS  Y14, Y15, Y12
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 12(DI)(R14*4), Y15
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 12(R14)(SI*4), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 12(R8)(R14*4), Y15
+	VBROADCASTSS 12(R14)(DI*4), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 12(R9)(R14*4), Y15
+	VBROADCASTSS 12(R14)(R8*4), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 12(R10)(R14*4), Y15
+	VBROADCASTSS 12(R14)(R9*4), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS 12(R11)(R14*4), Y15
+	VBROADCASTSS 12(R14)(R10*4), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VBROADCASTSS 12(BX)(R14*4), Y15
+	VBROADCASTSS 12(R14)(BX*4), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
+	JLT          loop134
+
+done133:
+	LEAQ 12(R15), R15
+	CMPQ R14, R15
+	JGE  done135
+
+loop136:
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (R14)(DI*4), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS (R14)(R8*4), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (R14)(R9*4), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (R14)(R10*4), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS (R14)(BX*4), Y15
 	VFMADD231PS  Y13, Y15, Y11
 	VFMADD231PS  Y14, Y15, Y12
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop111
+	JLT          loop136
 
-done110:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done112
-
-loop113:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Y15
-	VFMADD231PS  Y13, Y15, Y1
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R8)(R14*4), Y15
-	VFMADD231PS  Y13, Y15, Y3
-	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (R9)(R14*4), Y15
-	VFMADD231PS  Y13, Y15, Y5
-	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (R10)(R14*4), Y15
-	VFMADD231PS  Y13, Y15, Y7
-	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (R11)(R14*4), Y15
-	VFMADD231PS  Y13, Y15, Y9
-	VFMADD231PS  Y14, Y15, Y10
-	VBROADCASTSS (BX)(R14*4), Y15
-	VFMADD231PS  Y13, Y15, Y11
-	VFMADD231PS  Y14, Y15, Y12
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop113
-
-done112:
+done135:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop109
+	JLT  loop132
 
-done108:
-done92:
-done68:
-	MOVLQZX      alpha+152(FP), BX
+done131:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done137
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Y13
+	VADDPS       Y1, Y13, Y1
+	VADDPS       Y2, Y13, Y2
+	VBROADCASTSS 4(BX)(CX*4), Y13
+	VADDPS       Y3, Y13, Y3
+	VADDPS       Y4, Y13, Y4
+	VBROADCASTSS 8(BX)(CX*4), Y13
+	VADDPS       Y5, Y13, Y5
+	VADDPS       Y6, Y13, Y6
+	VBROADCASTSS 12(BX)(CX*4), Y13
+	VADDPS       Y7, Y13, Y7
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS 16(BX)(CX*4), Y13
+	VADDPS       Y9, Y13, Y9
+	VADDPS       Y10, Y13, Y10
+	VBROADCASTSS 20(BX)(CX*4), Y13
+	VADDPS       Y11, Y13, Y11
+	VADDPS       Y12, Y13, Y12
+
+done137:
+done80:
+	MOVLQZX      alpha+176(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done114
-	VBROADCASTSS alpha+152(FP), Y13
+	JEQ          done138
+	VBROADCASTSS alpha+176(FP), Y13
 	VMULPS       Y1, Y13, Y1
 	VMULPS       Y2, Y13, Y2
 	VMULPS       Y3, Y13, Y3
@@ -1664,18 +2017,15 @@ done68:
 	VMULPS       Y11, Y13, Y11
 	VMULPS       Y12, Y13, Y12
 
-done114:
-	MOVQ    cols+136(FP), BX
+done138:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+16, SI
 	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	CMPQ    SI, $+16
-	JNE     done115
-	MOVQ    bias_len+168(FP), BX
+	JLT     done139
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done116
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done140
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*4), Y13
 	VADDPS  Y13, Y1, Y1
 	VADDPS  Y13, Y3, Y3
@@ -1691,69 +2041,59 @@ done114:
 	VADDPS  Y13, Y10, Y10
 	VADDPS  Y13, Y12, Y12
 
-done116:
-	MOVQ         residual_len+200(FP), BX
+done140:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done117
-	VBROADCASTSS beta+184(FP), Y13
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done141
+	VBROADCASTSS beta+208(FP), Y13
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x02, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Y13, Y1
 	VFMADD231PS  32(SI), Y13, Y2
 	CMPQ         R9, $+1
-	JEQ          done118
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y3
-	VFMADD231PS  32(SI), Y13, Y4
+	JEQ          done142
+	VFMADD231PS  (SI)(BX*1), Y13, Y3
+	VFMADD231PS  32(SI)(BX*1), Y13, Y4
 	CMPQ         R9, $+2
-	JEQ          done118
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y5
-	VFMADD231PS  32(SI), Y13, Y6
+	JEQ          done142
+	VFMADD231PS  (SI)(BX*2), Y13, Y5
+	VFMADD231PS  32(SI)(BX*2), Y13, Y6
 	CMPQ         R9, $+3
-	JEQ          done118
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y7
-	VFMADD231PS  32(SI), Y13, Y8
+	JEQ          done142
+	VFMADD231PS  (SI)(DI*1), Y13, Y7
+	VFMADD231PS  32(SI)(DI*1), Y13, Y8
 	CMPQ         R9, $+4
-	JEQ          done118
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y9
-	VFMADD231PS  32(SI), Y13, Y10
+	JEQ          done142
+	VFMADD231PS  (SI)(BX*4), Y13, Y9
+	VFMADD231PS  32(SI)(BX*4), Y13, Y10
 	CMPQ         R9, $+5
-	JEQ          done118
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y11
-	VFMADD231PS  32(SI), Y13, Y12
+	JEQ          done142
+	VFMADD231PS  (SI)(R8*1), Y13, Y11
+	VFMADD231PS  32(SI)(R8*1), Y13, Y12
 
-done118:
-done117:
-	MOVQ         activation+224(FP), BX
+done142:
+done141:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done119
-	MOVQ         activation+224(FP), BX
+	JGT          done143
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done120
-	MOVQ         activation+224(FP), BX
+	JEQ          done144
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done122
+	JGT          done146
 	CMPQ         BX, $+1
-	JGT          done124
-	VBROADCASTSS p+232(FP), Y13
-	VBROADCASTSS q+236(FP), Y14
+	JGT          done148
+	VBROADCASTSS p+256(FP), Y13
+	VBROADCASTSS q+260(FP), Y14
 	VMAXPS       Y1, Y13, Y1
 	VMINPS       Y1, Y14, Y1
 	VMAXPS       Y2, Y13, Y2
@@ -1778,10 +2118,10 @@ done117:
 	VMINPS       Y11, Y14, Y11
 	VMAXPS       Y12, Y13, Y12
 	VMINPS       Y12, Y14, Y12
-	JMP          done123
+	JMP          done147
 
-done124:
-	VBROADCASTSS p+232(FP), Y13
+done148:
+	VBROADCASTSS p+256(FP), Y13
 	VXORPS       X14, X14, X14
 	VCMPPS       $0x11, Y14, Y1, Y14
 	VMULPS       Y13, Y1, Y15
@@ -1831,14 +2171,14 @@ done124:
 	VMULPS       Y13, Y12, Y13
 	VBLENDVPS    Y14, Y13, Y12, Y12
 
-done123:
-	JMP done121
+done147:
+	JMP done145
 
-done122:
+done146:
 	CMPQ         BX, $+3
-	JGT          done126
-	VBROADCASTSS p+232(FP), Y13
-	VBROADCASTSS q+236(FP), Y14
+	JGT          done150
+	VBROADCASTSS p+256(FP), Y13
+	VBROADCASTSS q+260(FP), Y14
 	VFMADD213PS  Y14, Y13, Y1
 	VXORPS       X15, X15, X15
 	VMAXPS       Y1, Y15, Y1
@@ -1887,9 +2227,9 @@ done122:
 	VXORPS       X13, X13, X13
 	VMAXPS       Y12, Y13, Y12
 	VMINPS       Y12, Y0, Y12
-	JMP          done125
+	JMP          done149
 
-done126:
+done150:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
 	VBROADCASTSS const_3f000000<>+0(SB), Y14
 	VMOVAPS      Y1, Y15
@@ -1987,91 +2327,80 @@ done126:
 	VMINPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 
-done125:
-done121:
-done120:
-	MOVQ    dstStride+144(FP), BX
+done149:
+done145:
+done144:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Y1, (SI)
 	VMOVUPS Y2, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done127
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y3, (SI)
-	VMOVUPS Y4, 32(SI)
+	JEQ     done151
+	VMOVUPS Y3, (SI)(BX*1)
+	VMOVUPS Y4, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done127
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y5, (SI)
-	VMOVUPS Y6, 32(SI)
+	JEQ     done151
+	VMOVUPS Y5, (SI)(BX*2)
+	VMOVUPS Y6, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done127
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y8, 32(SI)
+	JEQ     done151
+	VMOVUPS Y7, (SI)(DI*1)
+	VMOVUPS Y8, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done127
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y9, (SI)
-	VMOVUPS Y10, 32(SI)
+	JEQ     done151
+	VMOVUPS Y9, (SI)(BX*4)
+	VMOVUPS Y10, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done127
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y11, (SI)
-	VMOVUPS Y12, 32(SI)
+	JEQ     done151
+	VMOVUPS Y11, (SI)(R8*1)
+	VMOVUPS Y12, 32(SI)(R8*1)
 
-done127:
+done151:
 	JMP done5
 
-done119:
-done115:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
-	VMOVUPS Y7, 192(AX)
-	VMOVUPS Y8, 224(AX)
-	VMOVUPS Y9, 256(AX)
-	VMOVUPS Y10, 288(AX)
-	VMOVUPS Y11, 320(AX)
-	VMOVUPS Y12, 352(AX)
+done143:
+done139:
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	VMOVUPS Y12, 384(AX)
 
 done6:
-	MOVQ    cols+136(FP), BX
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+16, SI
 	CMPQ    BX, $+16
 	CMOVQLT BX, SI
 	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	SHLQ    $0x03, BX
-	MOVQ    cols+136(FP), SI
+	ANDQ    $-8, BX
+	MOVQ    cols+160(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+16, DI
 	CMPQ    SI, $+16
 	CMOVQLT SI, DI
 	TESTQ   $+7, DI
-	JEQ     done128
-	MOVQ    bias_len+168(FP), SI
+	JEQ     done152
+	MOVQ    bias_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done129
-	MOVQ    bias_base+160(FP), SI
-	MOVQ    cols+136(FP), DI
+	JEQ     done153
+	MOVQ    bias_base+184(FP), SI
+	MOVQ    cols+160(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+16, R8
 	CMPQ    DI, $+16
@@ -2079,76 +2408,60 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -8(R8), R9
 	CMPQ    DI, R9
-	JGT     done130
+	JGT     done154
 
-loop131:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*4), R10
-	LEAQ    (SI)(DX*4), R11
-	LEAQ    (R11)(DI*4), R11
+loop155:
+	MOVQ (AX), R10
+	LEAQ 32(AX)(DI*4), R11
+	LEAQ (SI)(DX*4), R12
+	LEAQ (R12)(DI*4), R12
 
-loop132:
-	VMOVUPS (R10), Y1
-	VADDPS  (R11), Y1, Y1
-	VMOVUPS Y1, (R10)
-	LEAQ    (R10)(BX*4), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop132
+loop156:
+	VMOVUPS (R11), Y1
+	VADDPS  (R12), Y1, Y1
+	VMOVUPS Y1, (R11)
+	LEAQ    (R11)(BX*4), R11
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop156
 	LEAQ    8(DI), DI
 	CMPQ    DI, R9
-	JLE     loop131
+	JLE     loop155
 
-done130:
+done154:
 	CMPQ         DI, R8
-	JGE          done133
+	JGE          done157
 	SUBQ         DI, R8
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R8
-	SUBQ         CX, R8
-	LEAQ         1(R8), R9
-	SHRQ         $0x01, R9
-	MOVQ         $+6, R10
-	CMPQ         R9, $+6
-	CMOVQLT      R9, R10
-	CMPQ         R8, $+6
-	CMOVQLE      R8, R10
-	LEAQ         (AX)(DI*4), R8
+	MOVQ         (AX), R8
+	LEAQ         32(AX)(DI*4), R9
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (SI)(DI*4), SI
 
-loop134:
-	VMOVUPS    (R8), Y2
+loop158:
+	VMOVUPS    (R9), Y2
 	VMASKMOVPS (SI), Y1, Y3
 	VADDPS     Y3, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	LEAQ       (R8)(BX*4), R8
-	LEAQ       -1(R10), R10
-	CMPQ       R10, $+0
-	JNE        loop134
+	VMOVUPS    Y2, (R9)
+	LEAQ       (R9)(BX*4), R9
+	LEAQ       -1(R8), R8
+	CMPQ       R8, $+0
+	JNE        loop158
 
-done133:
-done129:
-	MOVQ    residual_len+200(FP), SI
+done157:
+done153:
+	MOVQ    residual_len+224(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done135
-	MOVQ    residualStride+216(FP), SI
-	MOVQ    residual_base+192(FP), DI
+	JEQ     done159
+	MOVQ    residualStride+240(FP), SI
+	MOVQ    residual_base+216(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+136(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+16, R9
 	CMPQ    R8, $+16
@@ -2156,121 +2469,97 @@ done129:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done136
+	JGT     done160
 
-loop137:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
+loop161:
+	MOVQ (AX), R11
+	LEAQ 32(AX)(R8*4), R12
+	LEAQ (DI)(R8*4), R13
 
-loop138:
-	VMOVUPS      (R11), Y1
-	VBROADCASTSS beta+184(FP), Y2
-	VFMADD231PS  (R12), Y2, Y1
-	VMOVUPS      Y1, (R11)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(SI*4), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop138
+loop162:
+	VMOVUPS      (R12), Y1
+	VBROADCASTSS beta+208(FP), Y2
+	VFMADD231PS  (R13), Y2, Y1
+	VMOVUPS      Y1, (R12)
+	LEAQ         (R12)(BX*4), R12
+	LEAQ         (R13)(SI*4), R13
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop162
 	LEAQ         8(R8), R8
 	CMPQ         R8, R10
-	JLE          loop137
+	JLE          loop161
 
-done136:
+done160:
 	CMPQ         R8, R9
-	JGE          done139
+	JGE          done163
 	SUBQ         R8, R9
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R9
-	SUBQ         CX, R9
-	LEAQ         1(R9), R10
-	SHRQ         $0x01, R10
-	MOVQ         $+6, R11
-	CMPQ         R10, $+6
-	CMOVQLT      R10, R11
-	CMPQ         R9, $+6
-	CMOVQLE      R9, R11
-	LEAQ         (AX)(R8*4), R9
+	MOVQ         (AX), R9
+	LEAQ         32(AX)(R8*4), R10
 	LEAQ         (DI)(R8*4), DI
 
-loop140:
-	VMOVUPS      (R9), Y2
-	VBROADCASTSS beta+184(FP), Y3
+loop164:
+	VMOVUPS      (R10), Y2
+	VBROADCASTSS beta+208(FP), Y3
 	VMASKMOVPS   (DI), Y1, Y4
 	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y2, (R9)
-	LEAQ         (R9)(BX*4), R9
+	VMOVUPS      Y2, (R10)
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop140
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop164
 
-done139:
-done135:
-done128:
-	MOVQ         activation+224(FP), SI
+done163:
+done159:
+done152:
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done141
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
+	JEQ          done165
+	MOVQ         (AX), SI
+	MOVQ         BX, DI
+	IMULQ        SI, DI
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+224(FP), DI
-	CMPQ         DI, $+6
-	JGT          done143
-	CMPQ         DI, $+3
-	JGT          done145
-	CMPQ         DI, $+2
-	JGT          done147
-	CMPQ         DI, $+1
-	JGT          done149
-	VBROADCASTSS p+232(FP), Y1
-	VBROADCASTSS q+236(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done150
+	JGT          done167
+	CMPQ         SI, $+3
+	JGT          done169
+	CMPQ         SI, $+2
+	JGT          done171
+	CMPQ         SI, $+1
+	JGT          done173
+	VBROADCASTSS p+256(FP), Y1
+	VBROADCASTSS q+260(FP), Y2
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done174
 
-loop151:
-	VMAXPS  (AX)(DI*4), Y1, Y3
-	VMAXPS  32(AX)(DI*4), Y1, Y4
+loop175:
+	VMAXPS  32(AX)(SI*4), Y1, Y3
+	VMAXPS  64(AX)(SI*4), Y1, Y4
 	VMINPS  Y3, Y2, Y3
 	VMINPS  Y4, Y2, Y4
-	VMOVUPS Y3, (AX)(DI*4)
-	VMOVUPS Y4, 32(AX)(DI*4)
-	LEAQ    16(DI), DI
-	CMPQ    DI, SI
-	JLT     loop151
+	VMOVUPS Y3, 32(AX)(SI*4)
+	VMOVUPS Y4, 64(AX)(SI*4)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLT     loop175
 
-done150:
-	JMP done148
+done174:
+	JMP done172
 
-done149:
-	VBROADCASTSS p+232(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done152
+done173:
+	VBROADCASTSS p+256(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done176
 
-loop153:
-	VMOVUPS   (AX)(DI*4), Y2
-	VMOVUPS   32(AX)(DI*4), Y3
+loop177:
+	VMOVUPS   32(AX)(SI*4), Y2
+	VMOVUPS   64(AX)(SI*4), Y3
 	VXORPS    X4, X4, X4
 	VCMPPS    $0x11, Y4, Y2, Y5
 	VMULPS    Y1, Y2, Y6
@@ -2278,26 +2567,26 @@ loop153:
 	VMULPS    Y1, Y3, Y7
 	VBLENDVPS Y5, Y6, Y2, Y2
 	VBLENDVPS Y4, Y7, Y3, Y3
-	VMOVUPS   Y2, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	LEAQ      16(DI), DI
-	CMPQ      DI, SI
-	JLT       loop153
+	VMOVUPS   Y2, 32(AX)(SI*4)
+	VMOVUPS   Y3, 64(AX)(SI*4)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLT       loop177
 
-done152:
-done148:
-	JMP done146
+done176:
+done172:
+	JMP done170
 
-done147:
-	VBROADCASTSS p+232(FP), Y1
-	VBROADCASTSS q+236(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done154
+done171:
+	VBROADCASTSS p+256(FP), Y1
+	VBROADCASTSS q+260(FP), Y2
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done178
 
-loop155:
-	VMOVUPS     (AX)(DI*4), Y3
-	VMOVUPS     32(AX)(DI*4), Y4
+loop179:
+	VMOVUPS     32(AX)(SI*4), Y3
+	VMOVUPS     64(AX)(SI*4), Y4
 	VFMADD213PS Y2, Y1, Y3
 	VFMADD213PS Y2, Y1, Y4
 	VXORPS      X5, X5, X5
@@ -2305,28 +2594,28 @@ loop155:
 	VMAXPS      Y4, Y5, Y4
 	VMINPS      Y3, Y0, Y3
 	VMINPS      Y4, Y0, Y4
-	VMOVUPS     Y3, (AX)(DI*4)
-	VMOVUPS     Y4, 32(AX)(DI*4)
-	LEAQ        16(DI), DI
-	CMPQ        DI, SI
-	JLT         loop155
+	VMOVUPS     Y3, 32(AX)(SI*4)
+	VMOVUPS     Y4, 64(AX)(SI*4)
+	LEAQ        16(SI), SI
+	CMPQ        SI, DI
+	JLT         loop179
 
-done154:
-done146:
-	JMP done144
+done178:
+done170:
+	JMP done168
 
-done145:
-	CMPQ DI, $+5
-	JGT  done157
-	CMPQ DI, $+4
-	JGT  done159
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done160
+done169:
+	CMPQ SI, $+5
+	JGT  done181
+	CMPQ SI, $+4
+	JGT  done183
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done184
 
-loop161:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+loop185:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
 	VBROADCASTSS const_3f000000<>+0(SB), Y4
 	VMOVAPS      Y1, Y5
@@ -2340,23 +2629,23 @@ loop161:
 	VMINPS       Y3, Y0, Y3
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop161
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop185
 
-done160:
-	JMP done158
+done184:
+	JMP done182
 
-done159:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done162
+done183:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done186
 
-loop163:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+loop187:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VBROADCASTSS const_80000000<>+0(SB), Y3
 	VXORPS       Y3, Y1, Y4
 	VXORPS       Y3, Y2, Y3
@@ -2399,24 +2688,24 @@ loop163:
 	VFMADD213PS  Y0, Y5, Y3
 	VDIVPS       Y9, Y1, Y1
 	VDIVPS       Y3, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop163
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop187
 
-done162:
-done158:
-	JMP done156
+done186:
+done182:
+	JMP done180
 
-done157:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done164
+done181:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done188
 
-loop165:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+loop189:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VBROADCASTSS const_80000000<>+0(SB), Y3
 	VORPS        Y3, Y1, Y4
 	VORPS        Y3, Y2, Y3
@@ -2479,31 +2768,31 @@ loop165:
 	VADDPS       Y4, Y0, Y4
 	VDIVPS       Y3, Y1, Y1
 	VDIVPS       Y4, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop165
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop189
 
-done164:
-done156:
-done144:
-	JMP done142
+done188:
+done180:
+done168:
+	JMP done166
 
-done143:
-	CMPQ DI, $+9
-	JGT  done167
-	CMPQ DI, $+8
-	JGT  done169
-	CMPQ DI, $+7
-	JGT  done171
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done172
+done167:
+	CMPQ SI, $+9
+	JGT  done191
+	CMPQ SI, $+8
+	JGT  done193
+	CMPQ SI, $+7
+	JGT  done195
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done196
 
-loop173:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+loop197:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VBROADCASTSS const_411b43d5<>+0(SB), Y3
 	VBROADCASTSS const_7fffffff<>+0(SB), Y4
 	VANDPS       Y4, Y1, Y5
@@ -2548,5374 +2837,23 @@ loop173:
 	VANDPS       Y5, Y2, Y2
 	VORPS        Y1, Y4, Y1
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop173
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop197
 
-done172:
-	JMP done170
-
-done171:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done174
-
-loop175:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
-	VMULPS       Y3, Y1, Y4
-	VMULPS       Y3, Y2, Y3
-	VBROADCASTSS const_c0800000<>+0(SB), Y5
-	VBROADCASTSS const_80000000<>+0(SB), Y6
-	VORPS        Y6, Y4, Y7
-	VORPS        Y6, Y3, Y6
-	VMAXPS       Y7, Y5, Y7
-	VMAXPS       Y6, Y5, Y5
-	VBROADCASTSS const_b712ae8f<>+0(SB), Y6
-	VBROADCASTSS const_b8ee9585<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VBROADCASTSS const_ba22ed41<>+0(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VBROADCASTSS const_bad86256<>+0(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VBROADCASTSS const_b91c0cd7<>+0(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VBROADCASTSS const_3c9ceeab<>+0(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VBROADCASTSS const_3dd27d52<>+0(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VBROADCASTSS const_bf22f97e<>+0(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VBROADCASTSS const_3e0375d4<>+0(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VFMADD213PS  Y8, Y5, Y6
-	VFMADD231PS  Y9, Y7, Y7
-	VFMADD231PS  Y6, Y5, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VMOVAPS      Y6, Y10
-	VFMADD231PS  Y8, Y5, Y10
-	VSUBPS       Y6, Y9, Y8
-	VSUBPS       Y6, Y10, Y6
-	VBROADCASTSS const_3f317218<>+0(SB), Y11
-	VFNMADD231PS Y11, Y8, Y7
-	VFNMADD231PS Y11, Y6, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VPSLLD       $0x17, Y10, Y8
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y9
-	VBROADCASTSS const_3c0912bc<>+0(SB), Y10
-	VMOVAPS      Y9, Y11
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3d2aab73<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3effffff<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VMULPS       Y7, Y6, Y10
-	VMULPS       Y5, Y8, Y12
-	VSUBPS       Y0, Y6, Y6
-	VSUBPS       Y0, Y8, Y8
-	VADDPS       Y10, Y6, Y6
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y7, Y10, Y7
-	VMULPS       Y5, Y12, Y5
-	VFMADD231PS  Y11, Y7, Y6
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS const_7fffffff<>+0(SB), Y5
-	VANDPS       Y5, Y6, Y6
-	VANDPS       Y5, Y8, Y5
-	VBROADCASTSS const_80000000<>+0(SB), Y7
-	VANDPS       Y7, Y4, Y4
-	VANDPS       Y7, Y3, Y3
-	VORPS        Y4, Y6, Y4
-	VORPS        Y3, Y5, Y3
-	VBROADCASTSS const_3f000000<>+0(SB), Y5
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VFMADD213PS  Y1, Y1, Y4
-	VFMADD213PS  Y2, Y2, Y3
-	VMOVUPS      Y4, (AX)(DI*4)
-	VMOVUPS      Y3, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop175
-
-done174:
-done170:
-	JMP done168
-
-done169:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done176
-
-loop177:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VMULPS       Y1, Y1, Y3
-	VMULPS       Y2, Y2, Y4
-	VBROADCASTSS const_bd922279<>+0(SB), Y5
-	VBROADCASTSS const_bfcc422a<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD213PS  Y6, Y3, Y7
-	VFMADD213PS  Y6, Y4, Y5
-	VMULPS       Y1, Y7, Y3
-	VMULPS       Y2, Y5, Y4
-	VBROADCASTSS const_42b17218<>+0(SB), Y5
-	VMINPS       Y3, Y5, Y3
-	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
-	VMAXPS       Y3, Y5, Y3
-	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS const_4b40007f<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y3, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y4, Y8
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
-	VFNMADD231PS Y9, Y3, Y6
-	VFNMADD231PS Y9, Y4, Y5
-	VBROADCASTSS const_baaddc95<>+0(SB), Y3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y3, Y9
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VFMADD213PS  Y0, Y6, Y9
-	VFMADD213PS  Y0, Y5, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VFMADD213PS  Y0, Y4, Y9
-	VFMADD213PS  Y0, Y5, Y3
-	VDIVPS       Y9, Y1, Y1
-	VDIVPS       Y3, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop177
-
-done176:
-done168:
-	JMP done166
-
-done167:
-	CMPQ         DI, $+11
-	JGT          done179
-	CMPQ         DI, $+10
-	JGT          done181
-	VBROADCASTSS p+232(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done182
-
-loop183:
-	VMOVUPS      (AX)(DI*4), Y2
-	VMOVUPS      32(AX)(DI*4), Y3
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x1e, Y4, Y2, Y5
-	VBROADCASTSS const_42b1cad1<>+0(SB), Y6
-	VCMPPS       $0x1e, Y4, Y3, Y4
-	VBROADCASTSS const_c195b844<>+0(SB), Y7
-	VMAXPS       Y2, Y7, Y8
-	VMAXPS       Y3, Y7, Y7
-	VMINPS       Y8, Y6, Y8
-	VMINPS       Y7, Y6, Y6
-	VBROADCASTSS const_4b40007e<>+0(SB), Y7
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VMOVAPS      Y7, Y11
-	VFMADD231PS  Y9, Y6, Y11
-	VSUBPS       Y7, Y10, Y9
-	VSUBPS       Y7, Y11, Y7
-	VBROADCASTSS const_3f317200<>+0(SB), Y12
-	VFNMADD231PS Y12, Y9, Y8
-	VFNMADD231PS Y12, Y7, Y6
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y12
-	VFNMADD231PS Y12, Y9, Y8
-	VFNMADD231PS Y12, Y7, Y6
-	VPSLLD       $0x17, Y10, Y7
-	VPSLLD       $0x17, Y11, Y9
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y10
-	VBROADCASTSS const_3c0912bc<>+0(SB), Y11
-	VMOVAPS      Y10, Y12
-	VFMADD213PS  Y11, Y8, Y12
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_3d2aab73<>+0(SB), Y11
-	VFMADD213PS  Y11, Y8, Y12
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y11
-	VFMADD213PS  Y11, Y8, Y12
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_3effffff<>+0(SB), Y11
-	VFMADD213PS  Y11, Y8, Y12
-	VFMADD213PS  Y11, Y6, Y10
-	VMULPS       Y8, Y7, Y11
-	VMULPS       Y6, Y9, Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VSUBPS       Y14, Y7, Y7
-	VSUBPS       Y14, Y9, Y9
-	VADDPS       Y11, Y7, Y7
-	VADDPS       Y13, Y9, Y9
-	VMULPS       Y8, Y11, Y8
-	VMULPS       Y6, Y13, Y6
-	VFMADD231PS  Y12, Y8, Y7
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS const_7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y2, Y8
-	VANDPS       Y6, Y3, Y6
-	VBROADCASTSS const_21800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y8, Y8
-	VADDPS       Y7, Y7, Y7
-	VCMPPS       $0x11, Y10, Y6, Y6
-	VADDPS       Y9, Y9, Y9
-	VBLENDVPS    Y8, Y2, Y7, Y7
-	VBLENDVPS    Y6, Y3, Y9, Y6
-	VMULPS       Y1, Y7, Y7
-	VMULPS       Y1, Y6, Y6
-	VBLENDVPS    Y5, Y2, Y7, Y2
-	VBLENDVPS    Y4, Y3, Y6, Y3
-	VMOVUPS      Y2, (AX)(DI*4)
-	VMOVUPS      Y3, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop183
-
-done182:
-	JMP done180
-
-done181:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done184
-
-loop185:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VBROADCASTSS const_7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y4
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS const_80000000<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	VXORPS       Y5, Y3, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
-	VMAXPS       Y4, Y5, Y4
-	VMAXPS       Y3, Y5, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y3, Y8
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y6
-	VFNMADD231PS Y9, Y3, Y5
-	VBROADCASTSS const_baaddc95<>+0(SB), Y3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y3, Y9
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VFMADD213PS  Y0, Y6, Y9
-	VFMADD213PS  Y0, Y5, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VMULPS       Y4, Y9, Y4
-	VMULPS       Y5, Y3, Y3
-	VADDPS       Y0, Y4, Y5
-	VADDPS       Y0, Y3, Y6
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
-	VBROADCASTSS const_004afb0d<>+0(SB), Y8
-	VPADDD       Y8, Y5, Y9
-	VPADDD       Y8, Y6, Y8
-	VBROADCASTSS const_007fffff<>+0(SB), Y10
-	VANDPS       Y10, Y9, Y11
-	VANDPS       Y10, Y8, Y10
-	VPADDD       Y7, Y11, Y11
-	VPADDD       Y7, Y10, Y7
-	VPSRLD       $0x17, Y9, Y9
-	VPSRLD       $0x17, Y8, Y8
-	VBROADCASTSS const_4b000000<>+0(SB), Y10
-	VORPS        Y10, Y9, Y9
-	VORPS        Y10, Y8, Y8
-	VBROADCASTSS const_4b00007f<>+0(SB), Y10
-	VSUBPS       Y10, Y9, Y9
-	VSUBPS       Y10, Y8, Y8
-	VPSUBD       Y11, Y5, Y5
-	VPSUBD       Y7, Y6, Y6
-	VPSUBD       Y5, Y4, Y7
-	VPSUBD       Y6, Y3, Y10
-	VPSUBD       Y5, Y0, Y5
-	VPSUBD       Y6, Y0, Y6
-	VXORPS       X11, X11, X11
-	VMAXPS       Y11, Y5, Y5
-	VMAXPS       Y11, Y6, Y6
-	VSUBPS       Y0, Y5, Y5
-	VSUBPS       Y0, Y6, Y6
-	VADDPS       Y5, Y7, Y5
-	VADDPS       Y6, Y10, Y6
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y7
-	VMULPS       Y7, Y9, Y10
-	VMULPS       Y7, Y8, Y7
-	VMULPS       Y5, Y5, Y11
-	VMULPS       Y6, Y6, Y12
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y13
-	VBROADCASTSS const_3e04245b<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VBROADCASTSS const_be079bb1<>+0(SB), Y14
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y14
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VBROADCASTSS const_be800213<>+0(SB), Y14
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y14
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VBROADCASTSS const_befffffc<>+0(SB), Y14
-	VFMADD213PS  Y14, Y5, Y15
-	VFMADD213PS  Y14, Y6, Y13
-	VFMADD231PS  Y15, Y11, Y10
-	VFMADD231PS  Y13, Y12, Y7
-	VADDPS       Y5, Y10, Y5
-	VADDPS       Y6, Y7, Y6
-	VBROADCASTSS const_3f317200<>+0(SB), Y7
-	VFMADD231PS  Y7, Y9, Y5
-	VFMADD231PS  Y7, Y8, Y6
-	VBROADCASTSS const_80000000<>+0(SB), Y7
-	VANDPS       Y7, Y4, Y4
-	VANDPS       Y7, Y3, Y3
-	VORPS        Y4, Y5, Y4
-	VORPS        Y3, Y6, Y3
-	VXORPS       X5, X5, X5
-	VMAXPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y5, Y2
-	VADDPS       Y1, Y4, Y1
-	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop185
-
-done184:
-done180:
-	JMP done178
-
-done179:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done186
-
-loop187:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VBROADCASTSS const_41a00000<>+0(SB), Y3
-	VMINPS       Y1, Y3, Y4
-	VMINPS       Y2, Y3, Y3
-	VBROADCASTSS const_42d41a61<>+0(SB), Y5
-	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y4, Y5, Y4
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y3, Y8
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y5
-	VPSRLD       $0x01, Y7, Y9
-	VPSRLD       $0x01, Y8, Y10
-	VPSUBD       Y9, Y7, Y7
-	VPSUBD       Y10, Y8, Y8
-	VBROADCASTSS const_3f317200<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
-	VBROADCASTSS const_3c091d36<>+0(SB), Y6
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3efffffe<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VFMADD213PS  Y0, Y4, Y11
-	VFMADD213PS  Y0, Y3, Y5
-	VFMADD213PS  Y0, Y4, Y11
-	VFMADD213PS  Y0, Y3, Y5
-	VPSLLD       $0x17, Y9, Y3
-	VPSLLD       $0x17, Y10, Y4
-	VMULPS       Y3, Y11, Y3
-	VMULPS       Y4, Y5, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VBROADCASTSS const_40000000<>+0(SB), Y5
-	VADDPS       Y5, Y3, Y6
-	VADDPS       Y5, Y4, Y5
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS const_40000000<>+0(SB), Y5
-	VADDPS       Y5, Y3, Y6
-	VADDPS       Y5, Y4, Y5
-	VDIVPS       Y6, Y3, Y3
-	VDIVPS       Y5, Y4, Y4
-	VMULPS       Y1, Y3, Y1
-	VMULPS       Y2, Y4, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop187
-
-done186:
-done178:
-done166:
-done142:
-done141:
-	MOVQ    dstStride+144(FP), SI
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+136(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+16, R9
-	CMPQ    R8, $+16
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done188
-
-loop189:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
-
-loop190:
-	VMOVUPS (R11), Y1
-	VMOVUPS Y1, (R12)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    (R12)(SI*4), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop190
-	LEAQ    8(R8), R8
-	CMPQ    R8, R10
-	JLE     loop189
-
-done188:
-	CMPQ    R8, R9
-	JGE     done191
-	SUBQ    R8, R9
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(R8*4), R10
-	LEAQ    (DI)(R8*4), DI
-
-loop192:
-	VMOVUPS      (R10), Y1
-	MOVQ         DI, R8
-	TESTQ        $+4, R9
-	JEQ          done193
-	VMOVUPS      X1, (R8)
-	VEXTRACTI128 $0x01, Y1, X1
-	LEAQ         16(R8), R8
-
-done193:
-	TESTQ   $+2, R9
-	JEQ     done194
-	VMOVQ   X1, (R8)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(R8), R8
-
-done194:
-	TESTQ $+1, R9
-	JEQ   done195
-	VMOVD X1, (R8)
+done196:
+	JMP done194
 
 done195:
-	LEAQ (R10)(BX*4), R10
-	LEAQ (DI)(SI*4), DI
-	LEAQ -1(R12), R12
-	CMPQ R12, $+0
-	JNE  loop192
-
-done191:
-done5:
-	LEAQ 16(DX), DX
-	MOVQ cols+136(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func ProductF64AVX2(dst []float64, a []float64, starts []int, taps []int, b []float64, run int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·ProductF64AVX2(SB), $416-248
-	NO_LOCAL_POINTERS
-	LEAQ         31(SP), AX
-	ANDQ         $-32, AX
-	MOVQ         $+0, CX
-	MOVQ         starts_len+56(FP), DX
-	CMPQ         CX, DX
-	JGE          done1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-
-loop2:
-	MOVQ $+0, DX
-	MOVQ cols+136(FP), BX
-	CMPQ DX, BX
-	JGE  done3
-
-loop4:
-	MOVQ    cols+136(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+8, SI
-	CMPQ    BX, $+8
-	CMOVQLT BX, SI
-	LEAQ    3(SI), BX
-	SHRQ    $0x02, BX
-	CMPQ    BX, $+1
-	JGT     done7
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done9
-	CMPQ    DI, $+2
-	JGT     done11
-	CMPQ    DI, $+1
-	JGT     done13
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done14
-
-loop15:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
-	CMPQ R9, R10
-	JGE  done16
-
-loop17:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 8(BX)(R9*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 16(BX)(R9*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 24(BX)(R9*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop17
-
-done16:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done18
-
-loop19:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop19
-
-done18:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop15
-
-done14:
-	JMP done12
-
-done13:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done20
-
-loop21:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
-	CMPQ R10, R11
-	JGE  done22
-
-loop23:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (BX)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 8(DI)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 8(BX)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 16(DI)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 16(BX)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 24(DI)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 24(BX)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	LEAQ         4(R10), R10
-	CMPQ         R10, R11
-	JLT          loop23
-
-done22:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done24
-
-loop25:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (BX)(R10*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop25
-
-done24:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop21
-
-done20:
-done12:
-	JMP done10
-
-done11:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done26
-
-loop27:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
-	CMPQ R11, R12
-	JGE  done28
-
-loop29:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (BX)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 8(DI)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 8(R8)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 8(BX)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 16(DI)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 16(R8)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 16(BX)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 24(DI)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 24(R8)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 24(BX)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop29
-
-done28:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done30
-
-loop31:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (BX)(R11*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop31
-
-done30:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop27
-
-done26:
-done10:
-	JMP done8
-
-done9:
-	CMPQ DI, $+5
-	JGT  done33
-	CMPQ DI, $+4
-	JGT  done35
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done36
-
-loop37:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
-	CMPQ R12, R13
-	JGE  done38
-
-loop39:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (R9)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (BX)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 8(DI)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 8(R8)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 8(R9)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 8(BX)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 16(DI)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 16(R8)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 16(R9)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 16(BX)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 24(DI)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 24(R8)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 24(R9)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 24(BX)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
-	JLT          loop39
-
-done38:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done40
-
-loop41:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (R9)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (BX)(R12*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop41
-
-done40:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop37
-
-done36:
-	JMP done34
-
-done35:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done42
-
-loop43:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
-	CMPQ R13, R14
-	JGE  done44
-
-loop45:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (R9)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R10)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD (BX)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 8(DI)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 8(R8)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 8(R9)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 8(R10)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD 8(BX)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 16(DI)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 16(R8)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 16(R9)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 16(R10)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD 16(BX)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 24(DI)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 24(R8)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 24(R9)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 24(R10)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD 24(BX)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
-	JLT          loop45
-
-done44:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done46
-
-loop47:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (R9)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R10)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD (BX)(R13*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop47
-
-done46:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop43
-
-done42:
-done34:
-	JMP done32
-
-done33:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done48
-
-loop49:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
-	CMPQ R14, R15
-	JGE  done50
-
-loop51:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (R9)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R10)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD (R11)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VBROADCASTSD (BX)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y6
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 8(DI)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 8(R8)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 8(R9)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 8(R10)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD 8(R11)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VBROADCASTSD 8(BX)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y6
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 16(DI)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 16(R8)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 16(R9)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 16(R10)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD 16(R11)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VBROADCASTSD 16(BX)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y6
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 24(DI)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 24(R8)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD 24(R9)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 24(R10)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD 24(R11)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VBROADCASTSD 24(BX)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y6
-	LEAQ         4(R14), R14
-	CMPQ         R14, R15
-	JLT          loop51
-
-done50:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done52
-
-loop53:
-	VMOVUPS      (SI), Y7
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	VBROADCASTSD (R9)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R10)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VBROADCASTSD (R11)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VBROADCASTSD (BX)(R14*8), Y8
-	VFMADD231PD  Y7, Y8, Y6
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop53
-
-done52:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop49
-
-done48:
-done32:
-done8:
-	MOVQ         alpha+152(FP), BX
-	MOVQ         $+4607182418800017408, SI
-	CMPQ         BX, SI
-	JEQ          done54
-	VBROADCASTSD alpha+152(FP), Y7
-	VMULPD       Y1, Y7, Y1
-	VMULPD       Y2, Y7, Y2
-	VMULPD       Y3, Y7, Y3
-	VMULPD       Y4, Y7, Y4
-	VMULPD       Y5, Y7, Y5
-	VMULPD       Y6, Y7, Y6
-
-done54:
-	MOVQ    cols+136(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+8, SI
-	CMPQ    BX, $+8
-	CMOVQLT BX, SI
-	CMPQ    SI, $+4
-	JNE     done55
-	MOVQ    bias_len+168(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done56
-	MOVQ    bias_base+160(FP), BX
-	VMOVUPS (BX)(DX*8), Y7
-	VADDPD  Y7, Y1, Y1
-	VADDPD  Y7, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y7, Y4, Y4
-	VADDPD  Y7, Y5, Y5
-	VADDPD  Y7, Y6, Y6
-
-done56:
-	MOVQ         residual_len+200(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done57
-	VBROADCASTSD beta+184(FP), Y7
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PD  (SI), Y7, Y1
-	CMPQ         R9, $+1
-	JEQ          done58
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y2
-	CMPQ         R9, $+2
-	JEQ          done58
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y3
-	CMPQ         R9, $+3
-	JEQ          done58
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y4
-	CMPQ         R9, $+4
-	JEQ          done58
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y5
-	CMPQ         R9, $+5
-	JEQ          done58
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y6
-
-done58:
-done57:
-	MOVQ         activation+224(FP), BX
-	CMPQ         BX, $+4
-	JGT          done59
-	MOVQ         activation+224(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done60
-	MOVQ         activation+224(FP), BX
-	CMPQ         BX, $+2
-	JGT          done62
-	CMPQ         BX, $+1
-	JGT          done64
-	VBROADCASTSD p+232(FP), Y7
-	VBROADCASTSD q+240(FP), Y8
-	VMAXPD       Y1, Y7, Y1
-	VMINPD       Y1, Y8, Y1
-	VMAXPD       Y2, Y7, Y2
-	VMINPD       Y2, Y8, Y2
-	VMAXPD       Y3, Y7, Y3
-	VMINPD       Y3, Y8, Y3
-	VMAXPD       Y4, Y7, Y4
-	VMINPD       Y4, Y8, Y4
-	VMAXPD       Y5, Y7, Y5
-	VMINPD       Y5, Y8, Y5
-	VMAXPD       Y6, Y7, Y6
-	VMINPD       Y6, Y8, Y6
-	JMP          done63
-
-done64:
-	VBROADCASTSD p+232(FP), Y7
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y1, Y8
-	VMULPD       Y7, Y1, Y9
-	VBLENDVPD    Y8, Y9, Y1, Y1
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y2, Y8
-	VMULPD       Y7, Y2, Y9
-	VBLENDVPD    Y8, Y9, Y2, Y2
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y3, Y8
-	VMULPD       Y7, Y3, Y9
-	VBLENDVPD    Y8, Y9, Y3, Y3
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y4, Y8
-	VMULPD       Y7, Y4, Y9
-	VBLENDVPD    Y8, Y9, Y4, Y4
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y5, Y8
-	VMULPD       Y7, Y5, Y9
-	VBLENDVPD    Y8, Y9, Y5, Y5
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VMULPD       Y7, Y6, Y7
-	VBLENDVPD    Y8, Y7, Y6, Y6
-
-done63:
-	JMP done61
-
-done62:
-	CMPQ         BX, $+3
-	JGT          done66
-	VBROADCASTSD p+232(FP), Y7
-	VBROADCASTSD q+240(FP), Y8
-	VFMADD213PD  Y8, Y7, Y1
-	VXORPS       X9, X9, X9
-	VMAXPD       Y1, Y9, Y1
-	VMINPD       Y1, Y0, Y1
-	VFMADD213PD  Y8, Y7, Y2
-	VXORPS       X9, X9, X9
-	VMAXPD       Y2, Y9, Y2
-	VMINPD       Y2, Y0, Y2
-	VFMADD213PD  Y8, Y7, Y3
-	VXORPS       X9, X9, X9
-	VMAXPD       Y3, Y9, Y3
-	VMINPD       Y3, Y0, Y3
-	VFMADD213PD  Y8, Y7, Y4
-	VXORPS       X9, X9, X9
-	VMAXPD       Y4, Y9, Y4
-	VMINPD       Y4, Y0, Y4
-	VFMADD213PD  Y8, Y7, Y5
-	VXORPS       X9, X9, X9
-	VMAXPD       Y5, Y9, Y5
-	VMINPD       Y5, Y0, Y5
-	VFMADD213PD  Y8, Y7, Y6
-	VXORPS       X7, X7, X7
-	VMAXPD       Y6, Y7, Y6
-	VMINPD       Y6, Y0, Y6
-	JMP          done65
-
-done66:
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VMOVAPS      Y1, Y9
-	VFMADD213PD  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPD       Y9, Y7, Y7
-	VMINPD       Y7, Y0, Y7
-	VMULPD       Y7, Y1, Y1
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VMOVAPS      Y2, Y9
-	VFMADD213PD  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPD       Y9, Y7, Y7
-	VMINPD       Y7, Y0, Y7
-	VMULPD       Y7, Y2, Y2
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VMOVAPS      Y3, Y9
-	VFMADD213PD  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPD       Y9, Y7, Y7
-	VMINPD       Y7, Y0, Y7
-	VMULPD       Y7, Y3, Y3
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VMOVAPS      Y4, Y9
-	VFMADD213PD  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPD       Y9, Y7, Y7
-	VMINPD       Y7, Y0, Y7
-	VMULPD       Y7, Y4, Y4
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VMOVAPS      Y5, Y9
-	VFMADD213PD  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPD       Y9, Y7, Y7
-	VMINPD       Y7, Y0, Y7
-	VMULPD       Y7, Y5, Y5
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD213PD  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPD       Y9, Y7, Y7
-	VMINPD       Y7, Y0, Y7
-	VMULPD       Y7, Y6, Y6
-
-done65:
-done61:
-done60:
-	MOVQ    dstStride+144(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Y1, (SI)
-	CMPQ    R9, $+1
-	JEQ     done67
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y2, (SI)
-	CMPQ    R9, $+2
-	JEQ     done67
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y3, (SI)
-	CMPQ    R9, $+3
-	JEQ     done67
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y4, (SI)
-	CMPQ    R9, $+4
-	JEQ     done67
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y5, (SI)
-	CMPQ    R9, $+5
-	JEQ     done67
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y6, (SI)
-
-done67:
-	JMP done5
-
-done59:
-done55:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
-	JMP     done6
-
-done7:
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	VXORPS  X11, X11, X11
-	VXORPS  X12, X12, X12
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done69
-	CMPQ    DI, $+2
-	JGT     done71
-	CMPQ    DI, $+1
-	JGT     done73
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done74
-
-loop75:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
-	CMPQ R9, R10
-	JGE  done76
-
-loop77:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 8(BX)(R9*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 16(BX)(R9*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 24(BX)(R9*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop77
-
-done76:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done78
-
-loop79:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop79
-
-done78:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop75
-
-done74:
-	JMP done72
-
-done73:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done80
-
-loop81:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
-	CMPQ R10, R11
-	JGE  done82
-
-loop83:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (BX)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 8(DI)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 8(BX)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 16(DI)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 16(BX)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 24(DI)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 24(BX)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	LEAQ         4(R10), R10
-	CMPQ         R10, R11
-	JLT          loop83
-
-done82:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done84
-
-loop85:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (BX)(R10*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop85
-
-done84:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop81
-
-done80:
-done72:
-	JMP done70
-
-done71:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done86
-
-loop87:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
-	CMPQ R11, R12
-	JGE  done88
-
-loop89:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (BX)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 8(DI)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 8(R8)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 8(BX)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 16(DI)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 16(R8)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 16(BX)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 24(DI)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 24(R8)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 24(BX)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop89
-
-done88:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done90
-
-loop91:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (BX)(R11*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop91
-
-done90:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop87
-
-done86:
-done70:
-	JMP done68
-
-done69:
-	CMPQ DI, $+5
-	JGT  done93
-	CMPQ DI, $+4
-	JGT  done95
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done96
-
-loop97:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
-	CMPQ R12, R13
-	JGE  done98
-
-loop99:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (R9)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD (BX)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 8(DI)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 8(R8)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 8(R9)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 8(BX)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 16(DI)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 16(R8)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 16(R9)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 16(BX)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 24(DI)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 24(R8)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 24(R9)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 24(BX)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
-	JLT          loop99
-
-done98:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done100
-
-loop101:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (R9)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD (BX)(R12*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop101
-
-done100:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop97
-
-done96:
-	JMP done94
-
-done95:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done102
-
-loop103:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
-	CMPQ R13, R14
-	JGE  done104
-
-loop105:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (R9)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD (R10)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (BX)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 8(DI)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 8(R8)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 8(R9)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 8(R10)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD 8(BX)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 16(DI)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 16(R8)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 16(R9)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 16(R10)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD 16(BX)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 24(DI)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 24(R8)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 24(R9)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 24(R10)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD 24(BX)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
-	JLT          loop105
-
-done104:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done106
-
-loop107:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (R9)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD (R10)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (BX)(R13*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop107
-
-done106:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop103
-
-done102:
-done94:
-	JMP done92
-
-done93:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done108
-
-loop109:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
-	CMPQ R14, R15
-	JGE  done110
-
-loop111:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (R9)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD (R10)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (R11)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VBROADCASTSD (BX)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y11
-	VFMADD231PD  Y14, Y15, Y12
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 8(DI)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 8(R8)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 8(R9)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 8(R10)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD 8(R11)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VBROADCASTSD 8(BX)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y11
-	VFMADD231PD  Y14, Y15, Y12
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 16(DI)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 16(R8)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 16(R9)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 16(R10)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD 16(R11)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VBROADCASTSD 16(BX)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y11
-	VFMADD231PD  Y14, Y15, Y12
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 24(DI)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD 24(R8)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD 24(R9)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD 24(R10)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD 24(R11)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VBROADCASTSD 24(BX)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y11
-	VFMADD231PD  Y14, Y15, Y12
-	LEAQ         4(R14), R14
-	CMPQ         R14, R15
-	JLT          loop111
-
-done110:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done112
-
-loop113:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      32(SI), Y14
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R8)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y3
-	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (R9)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD (R10)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (R11)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y9
-	VFMADD231PD  Y14, Y15, Y10
-	VBROADCASTSD (BX)(R14*8), Y15
-	VFMADD231PD  Y13, Y15, Y11
-	VFMADD231PD  Y14, Y15, Y12
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop113
-
-done112:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop109
-
-done108:
-done92:
-done68:
-	MOVQ         alpha+152(FP), BX
-	MOVQ         $+4607182418800017408, SI
-	CMPQ         BX, SI
-	JEQ          done114
-	VBROADCASTSD alpha+152(FP), Y13
-	VMULPD       Y1, Y13, Y1
-	VMULPD       Y2, Y13, Y2
-	VMULPD       Y3, Y13, Y3
-	VMULPD       Y4, Y13, Y4
-	VMULPD       Y5, Y13, Y5
-	VMULPD       Y6, Y13, Y6
-	VMULPD       Y7, Y13, Y7
-	VMULPD       Y8, Y13, Y8
-	VMULPD       Y9, Y13, Y9
-	VMULPD       Y10, Y13, Y10
-	VMULPD       Y11, Y13, Y11
-	VMULPD       Y12, Y13, Y12
-
-done114:
-	MOVQ    cols+136(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+8, SI
-	CMPQ    BX, $+8
-	CMOVQLT BX, SI
-	CMPQ    SI, $+8
-	JNE     done115
-	MOVQ    bias_len+168(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done116
-	MOVQ    bias_base+160(FP), BX
-	VMOVUPS (BX)(DX*8), Y13
-	VADDPD  Y13, Y1, Y1
-	VADDPD  Y13, Y3, Y3
-	VADDPD  Y13, Y5, Y5
-	VADDPD  Y13, Y7, Y7
-	VADDPD  Y13, Y9, Y9
-	VADDPD  Y13, Y11, Y11
-	VMOVUPS 32(BX)(DX*8), Y13
-	VADDPD  Y13, Y2, Y2
-	VADDPD  Y13, Y4, Y4
-	VADDPD  Y13, Y6, Y6
-	VADDPD  Y13, Y8, Y8
-	VADDPD  Y13, Y10, Y10
-	VADDPD  Y13, Y12, Y12
-
-done116:
-	MOVQ         residual_len+200(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done117
-	VBROADCASTSD beta+184(FP), Y13
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PD  (SI), Y13, Y1
-	VFMADD231PD  32(SI), Y13, Y2
-	CMPQ         R9, $+1
-	JEQ          done118
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y3
-	VFMADD231PD  32(SI), Y13, Y4
-	CMPQ         R9, $+2
-	JEQ          done118
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y5
-	VFMADD231PD  32(SI), Y13, Y6
-	CMPQ         R9, $+3
-	JEQ          done118
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y7
-	VFMADD231PD  32(SI), Y13, Y8
-	CMPQ         R9, $+4
-	JEQ          done118
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y9
-	VFMADD231PD  32(SI), Y13, Y10
-	CMPQ         R9, $+5
-	JEQ          done118
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y11
-	VFMADD231PD  32(SI), Y13, Y12
-
-done118:
-done117:
-	MOVQ         activation+224(FP), BX
-	CMPQ         BX, $+4
-	JGT          done119
-	MOVQ         activation+224(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done120
-	MOVQ         activation+224(FP), BX
-	CMPQ         BX, $+2
-	JGT          done122
-	CMPQ         BX, $+1
-	JGT          done124
-	VBROADCASTSD p+232(FP), Y13
-	VBROADCASTSD q+240(FP), Y14
-	VMAXPD       Y1, Y13, Y1
-	VMINPD       Y1, Y14, Y1
-	VMAXPD       Y2, Y13, Y2
-	VMINPD       Y2, Y14, Y2
-	VMAXPD       Y3, Y13, Y3
-	VMINPD       Y3, Y14, Y3
-	VMAXPD       Y4, Y13, Y4
-	VMINPD       Y4, Y14, Y4
-	VMAXPD       Y5, Y13, Y5
-	VMINPD       Y5, Y14, Y5
-	VMAXPD       Y6, Y13, Y6
-	VMINPD       Y6, Y14, Y6
-	VMAXPD       Y7, Y13, Y7
-	VMINPD       Y7, Y14, Y7
-	VMAXPD       Y8, Y13, Y8
-	VMINPD       Y8, Y14, Y8
-	VMAXPD       Y9, Y13, Y9
-	VMINPD       Y9, Y14, Y9
-	VMAXPD       Y10, Y13, Y10
-	VMINPD       Y10, Y14, Y10
-	VMAXPD       Y11, Y13, Y11
-	VMINPD       Y11, Y14, Y11
-	VMAXPD       Y12, Y13, Y12
-	VMINPD       Y12, Y14, Y12
-	JMP          done123
-
-done124:
-	VBROADCASTSD p+232(FP), Y13
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y1, Y14
-	VMULPD       Y13, Y1, Y15
-	VBLENDVPD    Y14, Y15, Y1, Y1
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y2, Y14
-	VMULPD       Y13, Y2, Y15
-	VBLENDVPD    Y14, Y15, Y2, Y2
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y3, Y14
-	VMULPD       Y13, Y3, Y15
-	VBLENDVPD    Y14, Y15, Y3, Y3
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y4, Y14
-	VMULPD       Y13, Y4, Y15
-	VBLENDVPD    Y14, Y15, Y4, Y4
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y5, Y14
-	VMULPD       Y13, Y5, Y15
-	VBLENDVPD    Y14, Y15, Y5, Y5
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y6, Y14
-	VMULPD       Y13, Y6, Y15
-	VBLENDVPD    Y14, Y15, Y6, Y6
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y7, Y14
-	VMULPD       Y13, Y7, Y15
-	VBLENDVPD    Y14, Y15, Y7, Y7
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y8, Y14
-	VMULPD       Y13, Y8, Y15
-	VBLENDVPD    Y14, Y15, Y8, Y8
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y9, Y14
-	VMULPD       Y13, Y9, Y15
-	VBLENDVPD    Y14, Y15, Y9, Y9
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y10, Y14
-	VMULPD       Y13, Y10, Y15
-	VBLENDVPD    Y14, Y15, Y10, Y10
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y11, Y14
-	VMULPD       Y13, Y11, Y15
-	VBLENDVPD    Y14, Y15, Y11, Y11
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Y14, Y12, Y14
-	VMULPD       Y13, Y12, Y13
-	VBLENDVPD    Y14, Y13, Y12, Y12
-
-done123:
-	JMP done121
-
-done122:
-	CMPQ         BX, $+3
-	JGT          done126
-	VBROADCASTSD p+232(FP), Y13
-	VBROADCASTSD q+240(FP), Y14
-	VFMADD213PD  Y14, Y13, Y1
-	VXORPS       X15, X15, X15
-	VMAXPD       Y1, Y15, Y1
-	VMINPD       Y1, Y0, Y1
-	VFMADD213PD  Y14, Y13, Y2
-	VXORPS       X15, X15, X15
-	VMAXPD       Y2, Y15, Y2
-	VMINPD       Y2, Y0, Y2
-	VFMADD213PD  Y14, Y13, Y3
-	VXORPS       X15, X15, X15
-	VMAXPD       Y3, Y15, Y3
-	VMINPD       Y3, Y0, Y3
-	VFMADD213PD  Y14, Y13, Y4
-	VXORPS       X15, X15, X15
-	VMAXPD       Y4, Y15, Y4
-	VMINPD       Y4, Y0, Y4
-	VFMADD213PD  Y14, Y13, Y5
-	VXORPS       X15, X15, X15
-	VMAXPD       Y5, Y15, Y5
-	VMINPD       Y5, Y0, Y5
-	VFMADD213PD  Y14, Y13, Y6
-	VXORPS       X15, X15, X15
-	VMAXPD       Y6, Y15, Y6
-	VMINPD       Y6, Y0, Y6
-	VFMADD213PD  Y14, Y13, Y7
-	VXORPS       X15, X15, X15
-	VMAXPD       Y7, Y15, Y7
-	VMINPD       Y7, Y0, Y7
-	VFMADD213PD  Y14, Y13, Y8
-	VXORPS       X15, X15, X15
-	VMAXPD       Y8, Y15, Y8
-	VMINPD       Y8, Y0, Y8
-	VFMADD213PD  Y14, Y13, Y9
-	VXORPS       X15, X15, X15
-	VMAXPD       Y9, Y15, Y9
-	VMINPD       Y9, Y0, Y9
-	VFMADD213PD  Y14, Y13, Y10
-	VXORPS       X15, X15, X15
-	VMAXPD       Y10, Y15, Y10
-	VMINPD       Y10, Y0, Y10
-	VFMADD213PD  Y14, Y13, Y11
-	VXORPS       X15, X15, X15
-	VMAXPD       Y11, Y15, Y11
-	VMINPD       Y11, Y0, Y11
-	VFMADD213PD  Y14, Y13, Y12
-	VXORPS       X13, X13, X13
-	VMAXPD       Y12, Y13, Y12
-	VMINPD       Y12, Y0, Y12
-	JMP          done125
-
-done126:
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y1, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y1, Y1
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y2, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y2, Y2
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y3, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y3, Y3
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y4, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y4, Y4
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y5, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y5, Y5
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y6, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y6, Y6
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y7, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y7, Y7
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y8, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y8, Y8
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y9, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y9, Y9
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y10, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y10, Y10
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y11, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VMOVAPS      Y12, Y15
-	VFMADD213PD  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPD       Y15, Y13, Y13
-	VMINPD       Y13, Y0, Y13
-	VMULPD       Y13, Y12, Y12
-
-done125:
-done121:
-done120:
-	MOVQ    dstStride+144(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	CMPQ    R9, $+1
-	JEQ     done127
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y3, (SI)
-	VMOVUPS Y4, 32(SI)
-	CMPQ    R9, $+2
-	JEQ     done127
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y5, (SI)
-	VMOVUPS Y6, 32(SI)
-	CMPQ    R9, $+3
-	JEQ     done127
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y8, 32(SI)
-	CMPQ    R9, $+4
-	JEQ     done127
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y9, (SI)
-	VMOVUPS Y10, 32(SI)
-	CMPQ    R9, $+5
-	JEQ     done127
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y11, (SI)
-	VMOVUPS Y12, 32(SI)
-
-done127:
-	JMP done5
-
-done119:
-done115:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
-	VMOVUPS Y7, 192(AX)
-	VMOVUPS Y8, 224(AX)
-	VMOVUPS Y9, 256(AX)
-	VMOVUPS Y10, 288(AX)
-	VMOVUPS Y11, 320(AX)
-	VMOVUPS Y12, 352(AX)
-
-done6:
-	MOVQ    cols+136(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+8, SI
-	CMPQ    BX, $+8
-	CMOVQLT BX, SI
-	LEAQ    3(SI), BX
-	SHRQ    $0x02, BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+136(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	TESTQ   $+3, DI
-	JEQ     done128
-	MOVQ    bias_len+168(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done129
-	MOVQ    bias_base+160(FP), SI
-	MOVQ    cols+136(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+8, R8
-	CMPQ    DI, $+8
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -4(R8), R9
-	CMPQ    DI, R9
-	JGT     done130
-
-loop131:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*8), R10
-	LEAQ    (SI)(DX*8), R11
-	LEAQ    (R11)(DI*8), R11
-
-loop132:
-	VMOVUPS (R10), Y1
-	VADDPD  (R11), Y1, Y1
-	VMOVUPS Y1, (R10)
-	LEAQ    (R10)(BX*8), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop132
-	LEAQ    4(DI), DI
-	CMPQ    DI, R9
-	JLE     loop131
-
-done130:
-	CMPQ         DI, R8
-	JGE          done133
-	SUBQ         DI, R8
-	VMOVQ        R8, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R8
-	SUBQ         CX, R8
-	LEAQ         1(R8), R9
-	SHRQ         $0x01, R9
-	MOVQ         $+6, R10
-	CMPQ         R9, $+6
-	CMOVQLT      R9, R10
-	CMPQ         R8, $+6
-	CMOVQLE      R8, R10
-	LEAQ         (AX)(DI*8), R8
-	LEAQ         (SI)(DX*8), SI
-	LEAQ         (SI)(DI*8), SI
-
-loop134:
-	VMOVUPS    (R8), Y2
-	VMASKMOVPD (SI), Y1, Y3
-	VADDPD     Y3, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	LEAQ       (R8)(BX*8), R8
-	LEAQ       -1(R10), R10
-	CMPQ       R10, $+0
-	JNE        loop134
-
-done133:
-done129:
-	MOVQ    residual_len+200(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done135
-	MOVQ    residualStride+216(FP), SI
-	MOVQ    residual_base+192(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+136(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+8, R9
-	CMPQ    R8, $+8
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -4(R9), R10
-	CMPQ    R8, R10
-	JGT     done136
-
-loop137:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
-
-loop138:
-	VMOVUPS      (R11), Y1
-	VBROADCASTSD beta+184(FP), Y2
-	VFMADD231PD  (R12), Y2, Y1
-	VMOVUPS      Y1, (R11)
-	LEAQ         (R11)(BX*8), R11
-	LEAQ         (R12)(SI*8), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop138
-	LEAQ         4(R8), R8
-	CMPQ         R8, R10
-	JLE          loop137
-
-done136:
-	CMPQ         R8, R9
-	JGE          done139
-	SUBQ         R8, R9
-	VMOVQ        R9, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R9
-	SUBQ         CX, R9
-	LEAQ         1(R9), R10
-	SHRQ         $0x01, R10
-	MOVQ         $+6, R11
-	CMPQ         R10, $+6
-	CMOVQLT      R10, R11
-	CMPQ         R9, $+6
-	CMOVQLE      R9, R11
-	LEAQ         (AX)(R8*8), R9
-	LEAQ         (DI)(R8*8), DI
-
-loop140:
-	VMOVUPS      (R9), Y2
-	VBROADCASTSD beta+184(FP), Y3
-	VMASKMOVPD   (DI), Y1, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      Y2, (R9)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         (DI)(SI*8), DI
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop140
-
-done139:
-done135:
-done128:
-	MOVQ         activation+224(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done141
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
-	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+224(FP), DI
-	CMPQ         DI, $+6
-	JGT          done143
-	CMPQ         DI, $+3
-	JGT          done145
-	CMPQ         DI, $+2
-	JGT          done147
-	CMPQ         DI, $+1
-	JGT          done149
-	VBROADCASTSD p+232(FP), Y1
-	VBROADCASTSD q+240(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done150
-
-loop151:
-	VMAXPD  (AX)(DI*8), Y1, Y3
-	VMINPD  Y3, Y2, Y3
-	VMOVUPS Y3, (AX)(DI*8)
-	LEAQ    4(DI), DI
-	CMPQ    DI, SI
-	JLT     loop151
-
-done150:
-	JMP done148
-
-done149:
-	VBROADCASTSD p+232(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done152
-
-loop153:
-	VMOVUPS   (AX)(DI*8), Y2
-	VXORPS    X3, X3, X3
-	VCMPPD    $0x11, Y3, Y2, Y3
-	VMULPD    Y1, Y2, Y4
-	VBLENDVPD Y3, Y4, Y2, Y2
-	VMOVUPS   Y2, (AX)(DI*8)
-	LEAQ      4(DI), DI
-	CMPQ      DI, SI
-	JLT       loop153
-
-done152:
-done148:
-	JMP done146
-
-done147:
-	VBROADCASTSD p+232(FP), Y1
-	VBROADCASTSD q+240(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done154
-
-loop155:
-	VMOVUPS     (AX)(DI*8), Y3
-	VFMADD213PD Y2, Y1, Y3
-	VXORPS      X4, X4, X4
-	VMAXPD      Y3, Y4, Y3
-	VMINPD      Y3, Y0, Y3
-	VMOVUPS     Y3, (AX)(DI*8)
-	LEAQ        4(DI), DI
-	CMPQ        DI, SI
-	JLT         loop155
-
-done154:
-done146:
-	JMP done144
-
-done145:
-	CMPQ DI, $+5
-	JGT  done157
-	CMPQ DI, $+4
-	JGT  done159
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done160
-
-loop161:
-	VMOVUPS      (AX)(DI*8), Y1
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y2
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
-	VMOVAPS      Y1, Y4
-	VFMADD213PD  Y3, Y2, Y4
-	VXORPS       X2, X2, X2
-	VMAXPD       Y4, Y2, Y2
-	VMINPD       Y2, Y0, Y2
-	VMULPD       Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop161
-
-done160:
-	JMP done158
-
-done159:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done162
-
-loop163:
-	VMOVUPS      (AX)(DI*8), Y1
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
-	VXORPS       Y2, Y1, Y2
-	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y3
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VSUBPD       Y3, Y5, Y3
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VPSLLQ       $0x34, Y5, Y2
-	VFMADD213PD  Y0, Y2, Y3
-	VDIVPD       Y3, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop163
-
-done162:
-done158:
-	JMP done156
-
-done157:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done164
-
-loop165:
-	VMOVUPS      (AX)(DI*8), Y1
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
-	VORPS        Y2, Y1, Y2
-	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y3
-	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD const_43380000000007fe<>+0(SB), Y3
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VSUBPD       Y3, Y5, Y3
-	VPSRLQ       $0x01, Y5, Y4
-	VPSUBQ       Y4, Y5, Y5
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
-	VFNMADD231PD Y6, Y3, Y2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
-	VFNMADD231PD Y6, Y3, Y2
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VPSLLQ       $0x34, Y4, Y2
-	VMULPD       Y2, Y3, Y2
-	VPSLLQ       $0x34, Y5, Y3
-	VMULPD       Y3, Y2, Y2
-	VXORPS       X3, X3, X3
-	VCMPPD       $0x11, Y3, Y1, Y1
-	VBLENDVPD    Y1, Y2, Y0, Y1
-	VADDPD       Y2, Y0, Y2
-	VDIVPD       Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop165
-
-done164:
-done156:
-done144:
-	JMP done142
-
-done143:
-	CMPQ DI, $+9
-	JGT  done167
-	CMPQ DI, $+8
-	JGT  done169
-	CMPQ DI, $+7
-	JGT  done171
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done172
-
-loop173:
-	VMOVUPS      (AX)(DI*8), Y1
-	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Y2
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VMINPD       Y3, Y2, Y2
-	VBROADCASTSD const_43380000000003fe<>+0(SB), Y3
-	VBROADCASTSD const_40071547652b82fe<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VSUBPD       Y3, Y5, Y3
-	VBROADCASTSD const_3fd62e42fefa39ef<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD const_3c6abc9e3b39803f<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VPSLLQ       $0x34, Y5, Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD const_3ef637539e67c029<>+0(SB), Y5
-	VBROADCASTSD const_bf2bbd419ac6fda2<>+0(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD const_3f61566aaf17e795<>+0(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD const_bf96c16c16beba4b<>+0(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD const_3fd555555555553e<>+0(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VFMADD213PD  Y0, Y4, Y5
-	VADDPD       Y2, Y5, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VFMADD231PD  Y4, Y3, Y5
-	VDIVPD       Y5, Y2, Y2
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y1
-	VORPS        Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop173
-
-done172:
-	JMP done170
-
-done171:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done174
-
-loop175:
-	VMOVUPS      (AX)(DI*8), Y1
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
-	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD const_c018000000000000<>+0(SB), Y3
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
-	VORPS        Y4, Y2, Y4
-	VMAXPD       Y4, Y3, Y3
-	VBROADCASTSD const_3cc13d2245788e84<>+0(SB), Y4
-	VBROADCASTSD const_3d1bb67b0edacb59<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3d64c992210858fe<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3da34ea408100255<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3dd8d2817461bbec<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3e0759fd6187f2ad<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3e30849e50692443<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3e51a7b723a5e035<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3e6bc347b7591bf6<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3e7cbd877ffddcfc<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3e7259878b28c19c<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_be9ded883981ebe6<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_bebf9095f2320ad7<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_bec8fa23fb5299fe<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3ecb9ec9bd820cdb<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3eff17978acada6d<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3f10e59f8ef97144<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_befb262c820a756c<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_bf43565c55162e19<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_bf5bca686e04a130<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_bf2b6b696f4baf09<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3f9396685922c95f<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3fba4f4e2a1adc9a<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_bfe45f306dc9c8b9<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD const_3fc06eba8214db68<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y4
-	VFMADD231PD  Y4, Y3, Y3
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PD  Y5, Y3, Y6
-	VSUBPD       Y4, Y6, Y4
-	VBROADCASTSD const_3fe62e42fefa39ef<>+0(SB), Y5
-	VFNMADD231PD Y5, Y4, Y3
-	VPSLLQ       $0x34, Y6, Y4
-	VBROADCASTSD const_3e21f028e21b7047<>+0(SB), Y5
-	VBROADCASTSD const_3e5af629cc220d45<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3e927e52581dfe68<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3ec71ddf66d2aa7d<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3efa01a018444d9b<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3f2a01a01b0802d3<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3f56c16c16c1cd1d<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3f8111111110f59e<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3fa5555555555548<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3fc5555555555559<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y6
-	VFMADD213PD  Y6, Y3, Y5
-	VMULPD       Y3, Y4, Y6
-	VSUBPD       Y0, Y4, Y4
-	VADDPD       Y6, Y4, Y4
-	VMULPD       Y3, Y6, Y3
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y3
-	VANDPS       Y3, Y4, Y3
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VORPS        Y2, Y3, Y2
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
-	VMULPD       Y3, Y1, Y1
-	VFMADD213PD  Y1, Y1, Y2
-	VMOVUPS      Y2, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop175
-
-done174:
-done170:
-	JMP done168
-
-done169:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done176
-
-loop177:
-	VMOVUPS      (AX)(DI*8), Y1
-	VMULPD       Y1, Y1, Y2
-	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Y3
-	VBROADCASTSD const_bff9884533d43651<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VMULPD       Y1, Y3, Y2
-	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y3
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VSUBPD       Y3, Y5, Y3
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VPSLLQ       $0x34, Y5, Y2
-	VFMADD213PD  Y0, Y2, Y3
-	VDIVPD       Y3, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop177
-
-done176:
-done168:
-	JMP done166
-
-done167:
-	CMPQ         DI, $+11
-	JGT          done179
-	CMPQ         DI, $+10
-	JGT          done181
-	VBROADCASTSD p+232(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done182
-
-loop183:
-	VMOVUPS      (AX)(DI*8), Y2
-	VXORPS       X3, X3, X3
-	VCMPPD       $0x1e, Y3, Y2, Y3
-	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Y4
-	VBROADCASTSD const_c043687a9f1af2b1<>+0(SB), Y5
-	VMAXPD       Y2, Y5, Y5
-	VMINPD       Y5, Y4, Y4
-	VBROADCASTSD const_43380000000003fe<>+0(SB), Y5
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VSUBPD       Y5, Y7, Y5
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
-	VFNMADD231PD Y6, Y5, Y4
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
-	VFNMADD231PD Y6, Y5, Y4
-	VPSLLQ       $0x34, Y7, Y5
-	VBROADCASTSD const_3e21f028e21b7047<>+0(SB), Y6
-	VBROADCASTSD const_3e5af629cc220d45<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3e927e52581dfe68<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3ec71ddf66d2aa7d<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3efa01a018444d9b<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3f2a01a01b0802d3<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3f56c16c16c1cd1d<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3f8111111110f59e<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3fa5555555555548<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3fc5555555555559<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y7
-	VFMADD213PD  Y7, Y4, Y6
-	VMULPD       Y4, Y5, Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y5, Y5
-	VADDPD       Y7, Y5, Y5
-	VMULPD       Y4, Y7, Y4
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y4
-	VBROADCASTSD const_3c30000000000000<>+0(SB), Y6
-	VCMPPD       $0x11, Y6, Y4, Y4
-	VADDPD       Y5, Y5, Y5
-	VBLENDVPD    Y4, Y2, Y5, Y4
-	VMULPD       Y1, Y4, Y4
-	VBLENDVPD    Y3, Y2, Y4, Y2
-	VMOVUPS      Y2, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop183
-
-done182:
-	JMP done180
-
-done181:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done184
-
-loop185:
-	VMOVUPS      (AX)(DI*8), Y1
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
-	VXORPS       Y3, Y2, Y2
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y3
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VSUBPD       Y3, Y5, Y3
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VPSLLQ       $0x34, Y5, Y2
-	VMULPD       Y2, Y3, Y2
-	VADDPD       Y0, Y2, Y3
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
-	VPADDQ       Y5, Y3, Y5
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y6
-	VANDPS       Y6, Y5, Y6
-	VPADDQ       Y4, Y6, Y4
-	VPSRLQ       $0x34, Y5, Y5
-	VBROADCASTSD const_4330000000000000<>+0(SB), Y6
-	VORPS        Y6, Y5, Y5
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VPSUBQ       Y4, Y3, Y3
-	VPSUBQ       Y3, Y2, Y4
-	VPSUBQ       Y3, Y0, Y3
-	VXORPS       X6, X6, X6
-	VMAXPD       Y6, Y3, Y3
-	VSUBPD       Y0, Y3, Y3
-	VADDPD       Y3, Y4, Y3
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
-	VMULPD       Y4, Y5, Y4
-	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y3, Y6
-	VDIVPD       Y6, Y3, Y6
-	VMULPD       Y6, Y6, Y7
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y8
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VMOVAPS      Y3, Y9
-	VFNMADD231PD Y8, Y7, Y9
-	VFNMADD231PD Y9, Y6, Y4
-	VADDPD       Y3, Y4, Y3
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y4, Y5, Y3
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VORPS        Y2, Y3, Y2
-	VXORPS       X3, X3, X3
-	VMAXPD       Y1, Y3, Y1
-	VADDPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop185
-
-done184:
-done180:
-	JMP done178
-
-done179:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done186
-
-loop187:
-	VMOVUPS      (AX)(DI*8), Y1
-	VBROADCASTSD const_4034000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y2
-	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y3
-	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD const_43380000000007fe<>+0(SB), Y3
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VSUBPD       Y3, Y5, Y3
-	VPSRLQ       $0x01, Y5, Y4
-	VPSUBQ       Y4, Y5, Y5
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
-	VFNMADD231PD Y6, Y3, Y2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
-	VFNMADD231PD Y6, Y3, Y2
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y6
-	VFMADD213PD  Y6, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VFMADD213PD  Y0, Y2, Y3
-	VPSLLQ       $0x34, Y4, Y2
-	VMULPD       Y2, Y3, Y2
-	VPSLLQ       $0x34, Y5, Y3
-	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y3
-	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y3
-	VDIVPD       Y3, Y2, Y2
-	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop187
-
-done186:
-done178:
-done166:
-done142:
-done141:
-	MOVQ    dstStride+144(FP), SI
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+136(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+8, R9
-	CMPQ    R8, $+8
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -4(R9), R10
-	CMPQ    R8, R10
-	JGT     done188
-
-loop189:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
-
-loop190:
-	VMOVUPS (R11), Y1
-	VMOVUPS Y1, (R12)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    (R12)(SI*8), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop190
-	LEAQ    4(R8), R8
-	CMPQ    R8, R10
-	JLE     loop189
-
-done188:
-	CMPQ    R8, R9
-	JGE     done191
-	SUBQ    R8, R9
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(R8*8), R10
-	LEAQ    (DI)(R8*8), DI
-
-loop192:
-	VMOVUPS      (R10), Y1
-	MOVQ         DI, R8
-	TESTQ        $+2, R9
-	JEQ          done193
-	VMOVUPS      X1, (R8)
-	VEXTRACTI128 $0x01, Y1, X1
-	LEAQ         16(R8), R8
-
-done193:
-	TESTQ $+1, R9
-	JEQ   done194
-	VMOVQ X1, (R8)
-
-done194:
-	LEAQ (R10)(BX*8), R10
-	LEAQ (DI)(SI*8), DI
-	LEAQ -1(R12), R12
-	CMPQ R12, $+0
-	JNE  loop192
-
-done191:
-done5:
-	LEAQ 8(DX), DX
-	MOVQ cols+136(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func DepthwiseF32AVX2(dst []float32, a []float32, starts []int, taps []int, b []float32, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·DepthwiseF32AVX2(SB), $416-232
-	NO_LOCAL_POINTERS
-	LEAQ         31(SP), AX
-	ANDQ         $-32, AX
-	MOVQ         $+0, CX
-	MOVQ         starts_len+56(FP), DX
-	CMPQ         CX, DX
-	JGE          done1
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
-
-loop2:
-	MOVQ $+0, DX
-	MOVQ cols+128(FP), BX
-	CMPQ DX, BX
-	JGE  done3
-
-loop4:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	CMPQ    BX, $+1
-	JGT     done7
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done9
-	CMPQ    DI, $+2
-	JGT     done11
-	CMPQ    DI, $+1
-	JGT     done13
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done14
-
-loop15:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Y7
-	VFMADD231PS (BX)(R9*4), Y7, Y1
-	LEAQ        (SI)(DI*4), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop15
-
-done14:
-	JMP done12
-
-done13:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done16
-
-loop17:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Y7
-	VFMADD231PS (DI)(R10*4), Y7, Y1
-	VFMADD231PS (BX)(R10*4), Y7, Y2
-	LEAQ        (SI)(R8*4), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop17
-
-done16:
-done12:
-	JMP done10
-
-done11:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done18
-
-loop19:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Y7
-	VFMADD231PS (DI)(R11*4), Y7, Y1
-	VFMADD231PS (R8)(R11*4), Y7, Y2
-	VFMADD231PS (BX)(R11*4), Y7, Y3
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop19
-
-done18:
-done10:
-	JMP done8
-
-done9:
-	CMPQ DI, $+5
-	JGT  done21
-	CMPQ DI, $+4
-	JGT  done23
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done24
-
-loop25:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Y7
-	VFMADD231PS (DI)(R12*4), Y7, Y1
-	VFMADD231PS (R8)(R12*4), Y7, Y2
-	VFMADD231PS (R9)(R12*4), Y7, Y3
-	VFMADD231PS (BX)(R12*4), Y7, Y4
-	LEAQ        (SI)(R10*4), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop25
-
-done24:
-	JMP done22
-
-done23:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done26
-
-loop27:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Y7
-	VFMADD231PS (DI)(R13*4), Y7, Y1
-	VFMADD231PS (R8)(R13*4), Y7, Y2
-	VFMADD231PS (R9)(R13*4), Y7, Y3
-	VFMADD231PS (R10)(R13*4), Y7, Y4
-	VFMADD231PS (BX)(R13*4), Y7, Y5
-	LEAQ        (SI)(R11*4), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop27
-
-done26:
-done22:
-	JMP done20
-
-done21:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done28
-
-loop29:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Y7
-	VFMADD231PS (DI)(R14*4), Y7, Y1
-	VFMADD231PS (R8)(R14*4), Y7, Y2
-	VFMADD231PS (R9)(R14*4), Y7, Y3
-	VFMADD231PS (R10)(R14*4), Y7, Y4
-	VFMADD231PS (R11)(R14*4), Y7, Y5
-	VFMADD231PS (BX)(R14*4), Y7, Y6
-	LEAQ        (SI)(R12*4), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop29
-
-done28:
-done20:
-done8:
-	MOVLQZX      alpha+144(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done30
-	VBROADCASTSS alpha+144(FP), Y7
-	VMULPS       Y1, Y7, Y1
-	VMULPS       Y2, Y7, Y2
-	VMULPS       Y3, Y7, Y3
-	VMULPS       Y4, Y7, Y4
-	VMULPS       Y5, Y7, Y5
-	VMULPS       Y6, Y7, Y6
-
-done30:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	CMPQ    SI, $+8
-	JNE     done31
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done32
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Y7
-	VADDPS  Y7, Y1, Y1
-	VADDPS  Y7, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y7, Y4, Y4
-	VADDPS  Y7, Y5, Y5
-	VADDPS  Y7, Y6, Y6
-
-done32:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done33
-	VBROADCASTSS beta+176(FP), Y7
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PS  (SI), Y7, Y1
-	CMPQ         R9, $+1
-	JEQ          done34
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y2
-	CMPQ         R9, $+2
-	JEQ          done34
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y3
-	CMPQ         R9, $+3
-	JEQ          done34
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y4
-	CMPQ         R9, $+4
-	JEQ          done34
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y5
-	CMPQ         R9, $+5
-	JEQ          done34
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y7, Y6
-
-done34:
-done33:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done35
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done36
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done38
-	CMPQ         BX, $+1
-	JGT          done40
-	VBROADCASTSS p+224(FP), Y7
-	VBROADCASTSS q+228(FP), Y8
-	VMAXPS       Y1, Y7, Y1
-	VMINPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y7, Y2
-	VMINPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y7, Y3
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y7, Y4
-	VMINPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMINPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y7, Y6
-	VMINPS       Y6, Y8, Y6
-	JMP          done39
-
-done40:
-	VBROADCASTSS p+224(FP), Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y1, Y8
-	VMULPS       Y7, Y1, Y9
-	VBLENDVPS    Y8, Y9, Y1, Y1
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y2, Y8
-	VMULPS       Y7, Y2, Y9
-	VBLENDVPS    Y8, Y9, Y2, Y2
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y3, Y8
-	VMULPS       Y7, Y3, Y9
-	VBLENDVPS    Y8, Y9, Y3, Y3
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y4, Y8
-	VMULPS       Y7, Y4, Y9
-	VBLENDVPS    Y8, Y9, Y4, Y4
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y5, Y8
-	VMULPS       Y7, Y5, Y9
-	VBLENDVPS    Y8, Y9, Y5, Y5
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y6, Y8
-	VMULPS       Y7, Y6, Y7
-	VBLENDVPS    Y8, Y7, Y6, Y6
-
-done39:
-	JMP done37
-
-done38:
-	CMPQ         BX, $+3
-	JGT          done42
-	VBROADCASTSS p+224(FP), Y7
-	VBROADCASTSS q+228(FP), Y8
-	VFMADD213PS  Y8, Y7, Y1
-	VXORPS       X9, X9, X9
-	VMAXPS       Y1, Y9, Y1
-	VMINPS       Y1, Y0, Y1
-	VFMADD213PS  Y8, Y7, Y2
-	VXORPS       X9, X9, X9
-	VMAXPS       Y2, Y9, Y2
-	VMINPS       Y2, Y0, Y2
-	VFMADD213PS  Y8, Y7, Y3
-	VXORPS       X9, X9, X9
-	VMAXPS       Y3, Y9, Y3
-	VMINPS       Y3, Y0, Y3
-	VFMADD213PS  Y8, Y7, Y4
-	VXORPS       X9, X9, X9
-	VMAXPS       Y4, Y9, Y4
-	VMINPS       Y4, Y0, Y4
-	VFMADD213PS  Y8, Y7, Y5
-	VXORPS       X9, X9, X9
-	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y0, Y5
-	VFMADD213PS  Y8, Y7, Y6
-	VXORPS       X7, X7, X7
-	VMAXPS       Y6, Y7, Y6
-	VMINPS       Y6, Y0, Y6
-	JMP          done41
-
-done42:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y7
-	VBROADCASTSS const_3f000000<>+0(SB), Y8
-	VMOVAPS      Y1, Y9
-	VFMADD213PS  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y9, Y7, Y7
-	VMINPS       Y7, Y0, Y7
-	VMULPS       Y7, Y1, Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y7
-	VBROADCASTSS const_3f000000<>+0(SB), Y8
-	VMOVAPS      Y2, Y9
-	VFMADD213PS  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y9, Y7, Y7
-	VMINPS       Y7, Y0, Y7
-	VMULPS       Y7, Y2, Y2
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y7
-	VBROADCASTSS const_3f000000<>+0(SB), Y8
-	VMOVAPS      Y3, Y9
-	VFMADD213PS  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y9, Y7, Y7
-	VMINPS       Y7, Y0, Y7
-	VMULPS       Y7, Y3, Y3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y7
-	VBROADCASTSS const_3f000000<>+0(SB), Y8
-	VMOVAPS      Y4, Y9
-	VFMADD213PS  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y9, Y7, Y7
-	VMINPS       Y7, Y0, Y7
-	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y7
-	VBROADCASTSS const_3f000000<>+0(SB), Y8
-	VMOVAPS      Y5, Y9
-	VFMADD213PS  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y9, Y7, Y7
-	VMINPS       Y7, Y0, Y7
-	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y7
-	VBROADCASTSS const_3f000000<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD213PS  Y8, Y7, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y9, Y7, Y7
-	VMINPS       Y7, Y0, Y7
-	VMULPS       Y7, Y6, Y6
-
-done41:
-done37:
-done36:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Y1, (SI)
-	CMPQ    R9, $+1
-	JEQ     done43
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y2, (SI)
-	CMPQ    R9, $+2
-	JEQ     done43
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y3, (SI)
-	CMPQ    R9, $+3
-	JEQ     done43
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y4, (SI)
-	CMPQ    R9, $+4
-	JEQ     done43
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y5, (SI)
-	CMPQ    R9, $+5
-	JEQ     done43
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y6, (SI)
-
-done43:
-	JMP done5
-
-done35:
-done31:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
-	JMP     done6
-
-done7:
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	VXORPS  X11, X11, X11
-	VXORPS  X12, X12, X12
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done45
-	CMPQ    DI, $+2
-	JGT     done47
-	CMPQ    DI, $+1
-	JGT     done49
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done50
-
-loop51:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Y13
-	VFMADD231PS (BX)(R9*4), Y13, Y1
-	VMOVUPS     32(SI), Y13
-	VFMADD231PS 32(BX)(R9*4), Y13, Y2
-	LEAQ        (SI)(DI*4), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop51
-
-done50:
-	JMP done48
-
-done49:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done52
-
-loop53:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Y13
-	VFMADD231PS (DI)(R10*4), Y13, Y1
-	VFMADD231PS (BX)(R10*4), Y13, Y3
-	VMOVUPS     32(SI), Y13
-	VFMADD231PS 32(DI)(R10*4), Y13, Y2
-	VFMADD231PS 32(BX)(R10*4), Y13, Y4
-	LEAQ        (SI)(R8*4), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop53
-
-done52:
-done48:
-	JMP done46
-
-done47:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done54
-
-loop55:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Y13
-	VFMADD231PS (DI)(R11*4), Y13, Y1
-	VFMADD231PS (R8)(R11*4), Y13, Y3
-	VFMADD231PS (BX)(R11*4), Y13, Y5
-	VMOVUPS     32(SI), Y13
-	VFMADD231PS 32(DI)(R11*4), Y13, Y2
-	VFMADD231PS 32(R8)(R11*4), Y13, Y4
-	VFMADD231PS 32(BX)(R11*4), Y13, Y6
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop55
-
-done54:
-done46:
-	JMP done44
-
-done45:
-	CMPQ DI, $+5
-	JGT  done57
-	CMPQ DI, $+4
-	JGT  done59
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done60
-
-loop61:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Y13
-	VFMADD231PS (DI)(R12*4), Y13, Y1
-	VFMADD231PS (R8)(R12*4), Y13, Y3
-	VFMADD231PS (R9)(R12*4), Y13, Y5
-	VFMADD231PS (BX)(R12*4), Y13, Y7
-	VMOVUPS     32(SI), Y13
-	VFMADD231PS 32(DI)(R12*4), Y13, Y2
-	VFMADD231PS 32(R8)(R12*4), Y13, Y4
-	VFMADD231PS 32(R9)(R12*4), Y13, Y6
-	VFMADD231PS 32(BX)(R12*4), Y13, Y8
-	LEAQ        (SI)(R10*4), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop61
-
-done60:
-	JMP done58
-
-done59:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done62
-
-loop63:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Y13
-	VFMADD231PS (DI)(R13*4), Y13, Y1
-	VFMADD231PS (R8)(R13*4), Y13, Y3
-	VFMADD231PS (R9)(R13*4), Y13, Y5
-	VFMADD231PS (R10)(R13*4), Y13, Y7
-	VFMADD231PS (BX)(R13*4), Y13, Y9
-	VMOVUPS     32(SI), Y13
-	VFMADD231PS 32(DI)(R13*4), Y13, Y2
-	VFMADD231PS 32(R8)(R13*4), Y13, Y4
-	VFMADD231PS 32(R9)(R13*4), Y13, Y6
-	VFMADD231PS 32(R10)(R13*4), Y13, Y8
-	VFMADD231PS 32(BX)(R13*4), Y13, Y10
-	LEAQ        (SI)(R11*4), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop63
-
-done62:
-done58:
-	JMP done56
-
-done57:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done64
-
-loop65:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Y13
-	VFMADD231PS (DI)(R14*4), Y13, Y1
-	VFMADD231PS (R8)(R14*4), Y13, Y3
-	VFMADD231PS (R9)(R14*4), Y13, Y5
-	VFMADD231PS (R10)(R14*4), Y13, Y7
-	VFMADD231PS (R11)(R14*4), Y13, Y9
-	VFMADD231PS (BX)(R14*4), Y13, Y11
-	VMOVUPS     32(SI), Y13
-	VFMADD231PS 32(DI)(R14*4), Y13, Y2
-	VFMADD231PS 32(R8)(R14*4), Y13, Y4
-	VFMADD231PS 32(R9)(R14*4), Y13, Y6
-	VFMADD231PS 32(R10)(R14*4), Y13, Y8
-	VFMADD231PS 32(R11)(R14*4), Y13, Y10
-	VFMADD231PS 32(BX)(R14*4), Y13, Y12
-	LEAQ        (SI)(R12*4), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop65
-
-done64:
-done56:
-done44:
-	MOVLQZX      alpha+144(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done66
-	VBROADCASTSS alpha+144(FP), Y13
-	VMULPS       Y1, Y13, Y1
-	VMULPS       Y2, Y13, Y2
-	VMULPS       Y3, Y13, Y3
-	VMULPS       Y4, Y13, Y4
-	VMULPS       Y5, Y13, Y5
-	VMULPS       Y6, Y13, Y6
-	VMULPS       Y7, Y13, Y7
-	VMULPS       Y8, Y13, Y8
-	VMULPS       Y9, Y13, Y9
-	VMULPS       Y10, Y13, Y10
-	VMULPS       Y11, Y13, Y11
-	VMULPS       Y12, Y13, Y12
-
-done66:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	CMPQ    SI, $+16
-	JNE     done67
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done68
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Y13
-	VADDPS  Y13, Y1, Y1
-	VADDPS  Y13, Y3, Y3
-	VADDPS  Y13, Y5, Y5
-	VADDPS  Y13, Y7, Y7
-	VADDPS  Y13, Y9, Y9
-	VADDPS  Y13, Y11, Y11
-	VMOVUPS 32(BX)(DX*4), Y13
-	VADDPS  Y13, Y2, Y2
-	VADDPS  Y13, Y4, Y4
-	VADDPS  Y13, Y6, Y6
-	VADDPS  Y13, Y8, Y8
-	VADDPS  Y13, Y10, Y10
-	VADDPS  Y13, Y12, Y12
-
-done68:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done69
-	VBROADCASTSS beta+176(FP), Y13
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PS  (SI), Y13, Y1
-	VFMADD231PS  32(SI), Y13, Y2
-	CMPQ         R9, $+1
-	JEQ          done70
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y3
-	VFMADD231PS  32(SI), Y13, Y4
-	CMPQ         R9, $+2
-	JEQ          done70
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y5
-	VFMADD231PS  32(SI), Y13, Y6
-	CMPQ         R9, $+3
-	JEQ          done70
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y7
-	VFMADD231PS  32(SI), Y13, Y8
-	CMPQ         R9, $+4
-	JEQ          done70
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y9
-	VFMADD231PS  32(SI), Y13, Y10
-	CMPQ         R9, $+5
-	JEQ          done70
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Y13, Y11
-	VFMADD231PS  32(SI), Y13, Y12
-
-done70:
-done69:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done71
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done72
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done74
-	CMPQ         BX, $+1
-	JGT          done76
-	VBROADCASTSS p+224(FP), Y13
-	VBROADCASTSS q+228(FP), Y14
-	VMAXPS       Y1, Y13, Y1
-	VMINPS       Y1, Y14, Y1
-	VMAXPS       Y2, Y13, Y2
-	VMINPS       Y2, Y14, Y2
-	VMAXPS       Y3, Y13, Y3
-	VMINPS       Y3, Y14, Y3
-	VMAXPS       Y4, Y13, Y4
-	VMINPS       Y4, Y14, Y4
-	VMAXPS       Y5, Y13, Y5
-	VMINPS       Y5, Y14, Y5
-	VMAXPS       Y6, Y13, Y6
-	VMINPS       Y6, Y14, Y6
-	VMAXPS       Y7, Y13, Y7
-	VMINPS       Y7, Y14, Y7
-	VMAXPS       Y8, Y13, Y8
-	VMINPS       Y8, Y14, Y8
-	VMAXPS       Y9, Y13, Y9
-	VMINPS       Y9, Y14, Y9
-	VMAXPS       Y10, Y13, Y10
-	VMINPS       Y10, Y14, Y10
-	VMAXPS       Y11, Y13, Y11
-	VMINPS       Y11, Y14, Y11
-	VMAXPS       Y12, Y13, Y12
-	VMINPS       Y12, Y14, Y12
-	JMP          done75
-
-done76:
-	VBROADCASTSS p+224(FP), Y13
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y1, Y14
-	VMULPS       Y13, Y1, Y15
-	VBLENDVPS    Y14, Y15, Y1, Y1
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y2, Y14
-	VMULPS       Y13, Y2, Y15
-	VBLENDVPS    Y14, Y15, Y2, Y2
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y3, Y14
-	VMULPS       Y13, Y3, Y15
-	VBLENDVPS    Y14, Y15, Y3, Y3
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y4, Y14
-	VMULPS       Y13, Y4, Y15
-	VBLENDVPS    Y14, Y15, Y4, Y4
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y5, Y14
-	VMULPS       Y13, Y5, Y15
-	VBLENDVPS    Y14, Y15, Y5, Y5
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y6, Y14
-	VMULPS       Y13, Y6, Y15
-	VBLENDVPS    Y14, Y15, Y6, Y6
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y7, Y14
-	VMULPS       Y13, Y7, Y15
-	VBLENDVPS    Y14, Y15, Y7, Y7
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y8, Y14
-	VMULPS       Y13, Y8, Y15
-	VBLENDVPS    Y14, Y15, Y8, Y8
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y9, Y14
-	VMULPS       Y13, Y9, Y15
-	VBLENDVPS    Y14, Y15, Y9, Y9
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y10, Y14
-	VMULPS       Y13, Y10, Y15
-	VBLENDVPS    Y14, Y15, Y10, Y10
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y11, Y14
-	VMULPS       Y13, Y11, Y15
-	VBLENDVPS    Y14, Y15, Y11, Y11
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x11, Y14, Y12, Y14
-	VMULPS       Y13, Y12, Y13
-	VBLENDVPS    Y14, Y13, Y12, Y12
-
-done75:
-	JMP done73
-
-done74:
-	CMPQ         BX, $+3
-	JGT          done78
-	VBROADCASTSS p+224(FP), Y13
-	VBROADCASTSS q+228(FP), Y14
-	VFMADD213PS  Y14, Y13, Y1
-	VXORPS       X15, X15, X15
-	VMAXPS       Y1, Y15, Y1
-	VMINPS       Y1, Y0, Y1
-	VFMADD213PS  Y14, Y13, Y2
-	VXORPS       X15, X15, X15
-	VMAXPS       Y2, Y15, Y2
-	VMINPS       Y2, Y0, Y2
-	VFMADD213PS  Y14, Y13, Y3
-	VXORPS       X15, X15, X15
-	VMAXPS       Y3, Y15, Y3
-	VMINPS       Y3, Y0, Y3
-	VFMADD213PS  Y14, Y13, Y4
-	VXORPS       X15, X15, X15
-	VMAXPS       Y4, Y15, Y4
-	VMINPS       Y4, Y0, Y4
-	VFMADD213PS  Y14, Y13, Y5
-	VXORPS       X15, X15, X15
-	VMAXPS       Y5, Y15, Y5
-	VMINPS       Y5, Y0, Y5
-	VFMADD213PS  Y14, Y13, Y6
-	VXORPS       X15, X15, X15
-	VMAXPS       Y6, Y15, Y6
-	VMINPS       Y6, Y0, Y6
-	VFMADD213PS  Y14, Y13, Y7
-	VXORPS       X15, X15, X15
-	VMAXPS       Y7, Y15, Y7
-	VMINPS       Y7, Y0, Y7
-	VFMADD213PS  Y14, Y13, Y8
-	VXORPS       X15, X15, X15
-	VMAXPS       Y8, Y15, Y8
-	VMINPS       Y8, Y0, Y8
-	VFMADD213PS  Y14, Y13, Y9
-	VXORPS       X15, X15, X15
-	VMAXPS       Y9, Y15, Y9
-	VMINPS       Y9, Y0, Y9
-	VFMADD213PS  Y14, Y13, Y10
-	VXORPS       X15, X15, X15
-	VMAXPS       Y10, Y15, Y10
-	VMINPS       Y10, Y0, Y10
-	VFMADD213PS  Y14, Y13, Y11
-	VXORPS       X15, X15, X15
-	VMAXPS       Y11, Y15, Y11
-	VMINPS       Y11, Y0, Y11
-	VFMADD213PS  Y14, Y13, Y12
-	VXORPS       X13, X13, X13
-	VMAXPS       Y12, Y13, Y12
-	VMINPS       Y12, Y0, Y12
-	JMP          done77
-
-done78:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y1, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y1, Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y2, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y2, Y2
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y3, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y3, Y3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y4, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y4, Y4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y5, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y5, Y5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y6, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y6, Y6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y7, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y7, Y7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y8, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y8, Y8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y9, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y9, Y9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y10, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y10, Y10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y11, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y11, Y11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y13
-	VBROADCASTSS const_3f000000<>+0(SB), Y14
-	VMOVAPS      Y12, Y15
-	VFMADD213PS  Y14, Y13, Y15
-	VXORPS       X13, X13, X13
-	VMAXPS       Y15, Y13, Y13
-	VMINPS       Y13, Y0, Y13
-	VMULPS       Y13, Y12, Y12
-
-done77:
-done73:
-done72:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	CMPQ    R9, $+1
-	JEQ     done79
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y3, (SI)
-	VMOVUPS Y4, 32(SI)
-	CMPQ    R9, $+2
-	JEQ     done79
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y5, (SI)
-	VMOVUPS Y6, 32(SI)
-	CMPQ    R9, $+3
-	JEQ     done79
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y8, 32(SI)
-	CMPQ    R9, $+4
-	JEQ     done79
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y9, (SI)
-	VMOVUPS Y10, 32(SI)
-	CMPQ    R9, $+5
-	JEQ     done79
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Y11, (SI)
-	VMOVUPS Y12, 32(SI)
-
-done79:
-	JMP done5
-
-done71:
-done67:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
-	VMOVUPS Y7, 192(AX)
-	VMOVUPS Y8, 224(AX)
-	VMOVUPS Y9, 256(AX)
-	VMOVUPS Y10, 288(AX)
-	VMOVUPS Y11, 320(AX)
-	VMOVUPS Y12, 352(AX)
-
-done6:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	SHLQ    $0x03, BX
-	MOVQ    cols+128(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	TESTQ   $+7, DI
-	JEQ     done80
-	MOVQ    bias_len+160(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done81
-	MOVQ    bias_base+152(FP), SI
-	MOVQ    cols+128(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -8(R8), R9
-	CMPQ    DI, R9
-	JGT     done82
-
-loop83:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*4), R10
-	LEAQ    (SI)(DX*4), R11
-	LEAQ    (R11)(DI*4), R11
-
-loop84:
-	VMOVUPS (R10), Y1
-	VADDPS  (R11), Y1, Y1
-	VMOVUPS Y1, (R10)
-	LEAQ    (R10)(BX*4), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop84
-	LEAQ    8(DI), DI
-	CMPQ    DI, R9
-	JLE     loop83
-
-done82:
-	CMPQ         DI, R8
-	JGE          done85
-	SUBQ         DI, R8
-	VMOVQ        R8, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R8
-	SUBQ         CX, R8
-	LEAQ         1(R8), R9
-	SHRQ         $0x01, R9
-	MOVQ         $+6, R10
-	CMPQ         R9, $+6
-	CMOVQLT      R9, R10
-	CMPQ         R8, $+6
-	CMOVQLE      R8, R10
-	LEAQ         (AX)(DI*4), R8
-	LEAQ         (SI)(DX*4), SI
-	LEAQ         (SI)(DI*4), SI
-
-loop86:
-	VMOVUPS    (R8), Y2
-	VMASKMOVPS (SI), Y1, Y3
-	VADDPS     Y3, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	LEAQ       (R8)(BX*4), R8
-	LEAQ       -1(R10), R10
-	CMPQ       R10, $+0
-	JNE        loop86
-
-done85:
-done81:
-	MOVQ    residual_len+192(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done87
-	MOVQ    residualStride+208(FP), SI
-	MOVQ    residual_base+184(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+128(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+16, R9
-	CMPQ    R8, $+16
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done88
-
-loop89:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
-
-loop90:
-	VMOVUPS      (R11), Y1
-	VBROADCASTSS beta+176(FP), Y2
-	VFMADD231PS  (R12), Y2, Y1
-	VMOVUPS      Y1, (R11)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(SI*4), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop90
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop89
-
-done88:
-	CMPQ         R8, R9
-	JGE          done91
-	SUBQ         R8, R9
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R9
-	SUBQ         CX, R9
-	LEAQ         1(R9), R10
-	SHRQ         $0x01, R10
-	MOVQ         $+6, R11
-	CMPQ         R10, $+6
-	CMOVQLT      R10, R11
-	CMPQ         R9, $+6
-	CMOVQLE      R9, R11
-	LEAQ         (AX)(R8*4), R9
-	LEAQ         (DI)(R8*4), DI
-
-loop92:
-	VMOVUPS      (R9), Y2
-	VBROADCASTSS beta+176(FP), Y3
-	VMASKMOVPS   (DI), Y1, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y2, (R9)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop92
-
-done91:
-done87:
-done80:
-	MOVQ         activation+216(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done93
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
-	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+216(FP), DI
-	CMPQ         DI, $+6
-	JGT          done95
-	CMPQ         DI, $+3
-	JGT          done97
-	CMPQ         DI, $+2
-	JGT          done99
-	CMPQ         DI, $+1
-	JGT          done101
-	VBROADCASTSS p+224(FP), Y1
-	VBROADCASTSS q+228(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done102
-
-loop103:
-	VMAXPS  (AX)(DI*4), Y1, Y3
-	VMAXPS  32(AX)(DI*4), Y1, Y4
-	VMINPS  Y3, Y2, Y3
-	VMINPS  Y4, Y2, Y4
-	VMOVUPS Y3, (AX)(DI*4)
-	VMOVUPS Y4, 32(AX)(DI*4)
-	LEAQ    16(DI), DI
-	CMPQ    DI, SI
-	JLT     loop103
-
-done102:
-	JMP done100
-
-done101:
-	VBROADCASTSS p+224(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done104
-
-loop105:
-	VMOVUPS   (AX)(DI*4), Y2
-	VMOVUPS   32(AX)(DI*4), Y3
-	VXORPS    X4, X4, X4
-	VCMPPS    $0x11, Y4, Y2, Y5
-	VMULPS    Y1, Y2, Y6
-	VCMPPS    $0x11, Y4, Y3, Y4
-	VMULPS    Y1, Y3, Y7
-	VBLENDVPS Y5, Y6, Y2, Y2
-	VBLENDVPS Y4, Y7, Y3, Y3
-	VMOVUPS   Y2, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	LEAQ      16(DI), DI
-	CMPQ      DI, SI
-	JLT       loop105
-
-done104:
-done100:
-	JMP done98
-
-done99:
-	VBROADCASTSS p+224(FP), Y1
-	VBROADCASTSS q+228(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done106
-
-loop107:
-	VMOVUPS     (AX)(DI*4), Y3
-	VMOVUPS     32(AX)(DI*4), Y4
-	VFMADD213PS Y2, Y1, Y3
-	VFMADD213PS Y2, Y1, Y4
-	VXORPS      X5, X5, X5
-	VMAXPS      Y3, Y5, Y3
-	VMAXPS      Y4, Y5, Y4
-	VMINPS      Y3, Y0, Y3
-	VMINPS      Y4, Y0, Y4
-	VMOVUPS     Y3, (AX)(DI*4)
-	VMOVUPS     Y4, 32(AX)(DI*4)
-	LEAQ        16(DI), DI
-	CMPQ        DI, SI
-	JLT         loop107
-
-done106:
-done98:
-	JMP done96
-
-done97:
-	CMPQ DI, $+5
-	JGT  done109
-	CMPQ DI, $+4
-	JGT  done111
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done112
-
-loop113:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
-	VBROADCASTSS const_3f000000<>+0(SB), Y4
-	VMOVAPS      Y1, Y5
-	VFMADD213PS  Y4, Y3, Y5
-	VMOVAPS      Y2, Y6
-	VFMADD213PS  Y4, Y3, Y6
-	VXORPS       X3, X3, X3
-	VMAXPS       Y5, Y3, Y4
-	VMAXPS       Y6, Y3, Y3
-	VMINPS       Y4, Y0, Y4
-	VMINPS       Y3, Y0, Y3
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop113
-
-done112:
-	JMP done110
-
-done111:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done114
-
-loop115:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y3
-	VXORPS       Y3, Y1, Y4
-	VXORPS       Y3, Y2, Y3
-	VBROADCASTSS const_42b17218<>+0(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
-	VMAXPS       Y4, Y5, Y4
-	VMAXPS       Y3, Y5, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y3, Y8
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y6
-	VFNMADD231PS Y9, Y3, Y5
-	VBROADCASTSS const_baaddc95<>+0(SB), Y3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y3, Y9
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y6, Y9
-	VFMADD213PS  Y4, Y5, Y3
-	VFMADD213PS  Y0, Y6, Y9
-	VFMADD213PS  Y0, Y5, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VFMADD213PS  Y0, Y4, Y9
-	VFMADD213PS  Y0, Y5, Y3
-	VDIVPS       Y9, Y1, Y1
-	VDIVPS       Y3, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop115
-
-done114:
-done110:
-	JMP done108
-
-done109:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done116
-
-loop117:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y3
-	VORPS        Y3, Y1, Y4
-	VORPS        Y3, Y2, Y3
-	VBROADCASTSS const_42d41a61<>+0(SB), Y5
-	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y4, Y5, Y4
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y3, Y8
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y5
-	VPSRLD       $0x01, Y7, Y9
-	VPSRLD       $0x01, Y8, Y10
-	VPSUBD       Y9, Y7, Y7
-	VPSUBD       Y10, Y8, Y8
-	VBROADCASTSS const_3f317200<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
-	VBROADCASTSS const_3c091d36<>+0(SB), Y6
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3efffffe<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VFMADD213PS  Y0, Y4, Y11
-	VFMADD213PS  Y0, Y3, Y5
-	VFMADD213PS  Y0, Y4, Y11
-	VFMADD213PS  Y0, Y3, Y5
-	VPSLLD       $0x17, Y9, Y3
-	VPSLLD       $0x17, Y10, Y4
-	VMULPS       Y3, Y11, Y3
-	VMULPS       Y4, Y5, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBLENDVPS    Y1, Y3, Y0, Y1
-	VCMPPS       $0x11, Y5, Y2, Y2
-	VBLENDVPS    Y2, Y4, Y0, Y2
-	VADDPS       Y3, Y0, Y3
-	VADDPS       Y4, Y0, Y4
-	VDIVPS       Y3, Y1, Y1
-	VDIVPS       Y4, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop117
-
-done116:
-done108:
-done96:
-	JMP done94
-
-done95:
-	CMPQ DI, $+9
-	JGT  done119
-	CMPQ DI, $+8
-	JGT  done121
-	CMPQ DI, $+7
-	JGT  done123
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done124
-
-loop125:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
-	VBROADCASTSS const_411b43d5<>+0(SB), Y3
-	VBROADCASTSS const_7fffffff<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y5
-	VANDPS       Y4, Y2, Y4
-	VMINPS       Y5, Y3, Y5
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS const_4b40007e<>+0(SB), Y4
-	VBROADCASTSS const_4038aa3b<>+0(SB), Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVAPS      Y4, Y8
-	VFMADD231PS  Y6, Y3, Y8
-	VSUBPS       Y4, Y7, Y6
-	VSUBPS       Y4, Y8, Y4
-	VBROADCASTSS const_3eb17218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y5
-	VFNMADD231PS Y9, Y4, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VSUBPS       Y7, Y4, Y4
-	VSUBPS       Y7, Y6, Y6
-	VMULPS       Y5, Y5, Y7
-	VMULPS       Y3, Y3, Y8
-	VBROADCASTSS const_bcb551bd<>+0(SB), Y9
-	VBROADCASTSS const_3eaaaa8f<>+0(SB), Y10
-	VMOVAPS      Y9, Y11
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y8, Y9
-	VFMADD213PS  Y0, Y7, Y11
-	VFMADD213PS  Y0, Y8, Y9
-	VADDPS       Y5, Y11, Y7
-	VADDPS       Y3, Y9, Y8
-	VFMADD231PS  Y7, Y4, Y5
-	VFMADD231PS  Y8, Y6, Y3
-	VFMADD231PS  Y7, Y4, Y11
-	VFMADD231PS  Y8, Y6, Y9
-	VDIVPS       Y11, Y5, Y4
-	VDIVPS       Y9, Y3, Y3
-	VBROADCASTSS const_80000000<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y1
-	VANDPS       Y5, Y2, Y2
-	VORPS        Y1, Y4, Y1
-	VORPS        Y2, Y3, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop125
-
-done124:
-	JMP done122
-
-done123:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done126
-
-loop127:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done198
+
+loop199:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
 	VMULPS       Y3, Y1, Y4
 	VMULPS       Y3, Y2, Y3
@@ -8003,24 +2941,24 @@ loop127:
 	VMULPS       Y5, Y2, Y2
 	VFMADD213PS  Y1, Y1, Y4
 	VFMADD213PS  Y2, Y2, Y3
-	VMOVUPS      Y4, (AX)(DI*4)
-	VMOVUPS      Y3, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop127
+	VMOVUPS      Y4, 32(AX)(SI*4)
+	VMOVUPS      Y3, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop199
 
-done126:
-done122:
-	JMP done120
+done198:
+done194:
+	JMP done192
 
-done121:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done128
+done193:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done200
 
-loop129:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+loop201:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VMULPS       Y1, Y1, Y3
 	VMULPS       Y2, Y2, Y4
 	VBROADCASTSS const_bd922279<>+0(SB), Y5
@@ -8069,29 +3007,29 @@ loop129:
 	VFMADD213PS  Y0, Y5, Y3
 	VDIVPS       Y9, Y1, Y1
 	VDIVPS       Y3, Y2, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop129
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop201
 
-done128:
-done120:
-	JMP done118
+done200:
+done192:
+	JMP done190
 
-done119:
-	CMPQ         DI, $+11
-	JGT          done131
-	CMPQ         DI, $+10
-	JGT          done133
-	VBROADCASTSS p+224(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done134
+done191:
+	CMPQ         SI, $+11
+	JGT          done203
+	CMPQ         SI, $+10
+	JGT          done205
+	VBROADCASTSS p+256(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done206
 
-loop135:
-	VMOVUPS      (AX)(DI*4), Y2
-	VMOVUPS      32(AX)(DI*4), Y3
+loop207:
+	VMOVUPS      32(AX)(SI*4), Y2
+	VMOVUPS      64(AX)(SI*4), Y3
 	VXORPS       X4, X4, X4
 	VCMPPS       $0x1e, Y4, Y2, Y5
 	VBROADCASTSS const_42b1cad1<>+0(SB), Y6
@@ -8156,23 +3094,23 @@ loop135:
 	VMULPS       Y1, Y6, Y6
 	VBLENDVPS    Y5, Y2, Y7, Y2
 	VBLENDVPS    Y4, Y3, Y6, Y3
-	VMOVUPS      Y2, (AX)(DI*4)
-	VMOVUPS      Y3, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop135
+	VMOVUPS      Y2, 32(AX)(SI*4)
+	VMOVUPS      Y3, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop207
 
-done134:
-	JMP done132
+done206:
+	JMP done204
 
-done133:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done136
+done205:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done208
 
-loop137:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+loop209:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VBROADCASTSS const_7fffffff<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y4
 	VANDPS       Y3, Y2, Y3
@@ -8293,24 +3231,24 @@ loop137:
 	VMAXPS       Y2, Y5, Y2
 	VADDPS       Y1, Y4, Y1
 	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop137
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop209
 
-done136:
-done132:
-	JMP done130
+done208:
+done204:
+	JMP done202
 
-done131:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done138
+done203:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done210
 
-loop139:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      32(AX)(DI*4), Y2
+loop211:
+	VMOVUPS      32(AX)(SI*4), Y1
+	VMOVUPS      64(AX)(SI*4), Y2
 	VBROADCASTSS const_41a00000<>+0(SB), Y3
 	VMINPS       Y1, Y3, Y4
 	VMINPS       Y2, Y3, Y3
@@ -8376,24 +3314,24 @@ loop139:
 	VDIVPS       Y5, Y4, Y4
 	VMULPS       Y1, Y3, Y1
 	VMULPS       Y2, Y4, Y2
-	VMOVUPS      Y1, (AX)(DI*4)
-	VMOVUPS      Y2, 32(AX)(DI*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, SI
-	JLT          loop139
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop211
 
-done138:
-done130:
-done118:
-done94:
-done93:
-	MOVQ    dstStride+136(FP), SI
+done210:
+done202:
+done190:
+done166:
+done165:
+	MOVQ    dstStride+168(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+128(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+16, R9
 	CMPQ    R8, $+16
@@ -8401,106 +3339,82 @@ done93:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done140
+	JGT     done212
 
-loop141:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
+loop213:
+	MOVQ (AX), R11
+	LEAQ 32(AX)(R8*4), R12
+	LEAQ (DI)(R8*4), R13
 
-loop142:
-	VMOVUPS (R11), Y1
-	VMOVUPS Y1, (R12)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    (R12)(SI*4), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop142
+loop214:
+	VMOVUPS (R12), Y1
+	VMOVUPS Y1, (R13)
+	LEAQ    (R12)(BX*4), R12
+	LEAQ    (R13)(SI*4), R13
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop214
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop141
+	JLE     loop213
 
-done140:
-	CMPQ    R8, R9
-	JGE     done143
-	SUBQ    R8, R9
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(R8*4), R10
-	LEAQ    (DI)(R8*4), DI
+done212:
+	CMPQ R8, R9
+	JGE  done215
+	SUBQ R8, R9
+	MOVQ (AX), R10
+	LEAQ 32(AX)(R8*4), R11
+	LEAQ (DI)(R8*4), DI
 
-loop144:
-	VMOVUPS      (R10), Y1
+loop216:
+	VMOVUPS      (R11), Y1
 	MOVQ         DI, R8
 	TESTQ        $+4, R9
-	JEQ          done145
+	JEQ          done217
 	VMOVUPS      X1, (R8)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R8), R8
 
-done145:
+done217:
 	TESTQ   $+2, R9
-	JEQ     done146
+	JEQ     done218
 	VMOVQ   X1, (R8)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R8), R8
 
-done146:
+done218:
 	TESTQ $+1, R9
-	JEQ   done147
+	JEQ   done219
 	VMOVD X1, (R8)
 
-done147:
-	LEAQ (R10)(BX*4), R10
+done219:
+	LEAQ (R11)(BX*4), R11
 	LEAQ (DI)(SI*4), DI
-	LEAQ -1(R12), R12
-	CMPQ R12, $+0
-	JNE  loop144
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop216
 
-done143:
+done215:
 done5:
 	LEAQ 16(DX), DX
-	MOVQ cols+128(FP), BX
+	MOVQ cols+160(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
+	MOVQ (AX), DX
+	LEAQ (CX)(DX*1), CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
 
 done1:
 	VZEROUPPER
 	RET
 
-// func DepthwiseF64AVX2(dst []float64, a []float64, starts []int, taps []int, b []float64, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·DepthwiseF64AVX2(SB), $416-240
+// func ProductF64AVX2(dst []float64, a []float64, starts []int, taps []int, b []float64, rowTerms []float64, run int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·ProductF64AVX2(SB), $448-272
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -8511,266 +3425,809 @@ TEXT ·DepthwiseF64AVX2(SB), $416-240
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ cols+128(FP), BX
-	CMPQ DX, BX
-	JGE  done3
+	MOVQ    starts_len+56(FP), DX
+	SUBQ    CX, DX
+	LEAQ    1(DX), BX
+	SHRQ    $0x01, BX
+	MOVQ    $+6, SI
+	CMPQ    BX, $+6
+	CMOVQLT BX, SI
+	CMPQ    DX, $+6
+	CMOVQLE DX, SI
+	MOVQ    SI, (AX)
+	MOVQ    $+0, DX
+	MOVQ    cols+160(FP), BX
+	CMPQ    DX, BX
+	JGE     done3
 
 loop4:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+8, SI
-	CMPQ    BX, $+8
-	CMOVQLT BX, SI
-	LEAQ    3(SI), BX
-	SHRQ    $0x02, BX
-	CMPQ    BX, $+1
-	JGT     done7
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done9
-	CMPQ    DI, $+2
-	JGT     done11
-	CMPQ    DI, $+1
-	JGT     done13
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done14
+	MOVQ       cols+160(FP), BX
+	SUBQ       DX, BX
+	CMPQ       BX, $+4
+	JGT        done7
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done9
+	CMPQ       BX, $+4
+	JGT        done11
+	CMPQ       BX, $+3
+	JGT        done13
+	CMPQ       BX, $+2
+	JGT        done15
+	CMPQ       BX, $+1
+	JGT        done17
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done18
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*8), BX
+	PREFETCHT0 (BX)
 
-loop15:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Y7
-	VFMADD231PD (BX)(R9*8), Y7, Y1
-	LEAQ        (SI)(DI*8), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop15
+done18:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*8), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x03, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done19
 
+loop20:
+	MOVQ taps_base+72(FP), R9
+	MOVQ (R9)(R8*8), R9
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*8), R9
+	MOVQ run+144(FP), R10
+	LEAQ -24(R9)(R10*8), R10
+	CMPQ R9, R10
+	JGE  done21
+
+loop22:
+	VMOVUPS      (SI), Y7
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VMOVUPS      (SI), Y7
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 8(R9)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VMOVUPS      (SI), Y7
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 16(R9)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VMOVUPS      (SI), Y7
+	PREFETCHT0   512(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 24(R9)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	LEAQ         32(R9), R9
+	CMPQ         R9, R10
+	JLT          loop22
+
+done21:
+	LEAQ 24(R10), R10
+	CMPQ R9, R10
+	JGE  done23
+
+loop24:
+	VMOVUPS      (SI), Y7
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	LEAQ         8(R9), R9
+	CMPQ         R9, R10
+	JLT          loop24
+
+done23:
+	LEAQ 1(R8), R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JLT  loop20
+
+done19:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done25
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y7
+	VADDPD       Y1, Y7, Y1
+
+done25:
+	JMP done16
+
+done17:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done26
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+
+done26:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), BX
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*8), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x03, R8
+	MOVQ $+0, R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JGE  done27
+
+loop28:
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R10
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*8), R10
+	MOVQ run+144(FP), R11
+	LEAQ -24(R10)(R11*8), R11
+	CMPQ R10, R11
+	JGE  done29
+
+loop30:
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R10)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 8(R10)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(R10)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 16(R10)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(R10)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VMOVUPS      (DI), Y7
+	PREFETCHT0   512(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 24(R10)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(R10)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	LEAQ         32(R10), R10
+	CMPQ         R10, R11
+	JLT          loop30
+
+done29:
+	LEAQ 24(R11), R11
+	CMPQ R10, R11
+	JGE  done31
+
+loop32:
+	VMOVUPS      (DI), Y7
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R10)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
+	JLT          loop32
+
+done31:
+	LEAQ 1(R9), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop28
+
+done27:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done33
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y7
+	VADDPD       Y1, Y7, Y1
+	VBROADCASTSD 8(BX)(CX*8), Y7
+	VADDPD       Y2, Y7, Y2
+
+done33:
+done16:
+	JMP done14
+
+done15:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done34
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+
+done34:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*8), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JGE  done35
+
+loop36:
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R11
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R11
+	MOVQ run+144(FP), R12
+	LEAQ -24(R11)(R12*8), R12
+	CMPQ R11, R12
+	JGE  done37
+
+loop38:
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R11)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R11)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 8(R11)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(R11)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 8(R11)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 16(R11)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(R11)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 16(R11)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VMOVUPS      (R8), Y7
+	PREFETCHT0   512(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 24(R11)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(R11)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 24(R11)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
+	JLT          loop38
+
+done37:
+	LEAQ 24(R12), R12
+	CMPQ R11, R12
+	JGE  done39
+
+loop40:
+	VMOVUPS      (R8), Y7
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R11)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R11)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
+	JLT          loop40
+
+done39:
+	LEAQ 1(R10), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop36
+
+done35:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done41
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y7
+	VADDPD       Y1, Y7, Y1
+	VBROADCASTSD 8(BX)(CX*8), Y7
+	VADDPD       Y2, Y7, Y2
+	VBROADCASTSD 16(BX)(CX*8), Y7
+	VADDPD       Y3, Y7, Y3
+
+done41:
 done14:
 	JMP done12
 
 done13:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done42
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+
+done42:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done16
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*8), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x03, R10
+	MOVQ $+0, R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JGE  done43
 
-loop17:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Y7
-	VFMADD231PD (DI)(R10*8), Y7, Y1
-	VFMADD231PD (BX)(R10*8), Y7, Y2
-	LEAQ        (SI)(R8*8), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop17
+loop44:
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R12
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*8), R12
+	MOVQ run+144(FP), R13
+	LEAQ -24(R12)(R13*8), R13
+	CMPQ R12, R13
+	JGE  done45
 
-done16:
+loop46:
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R12)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R12)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R12)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 8(R12)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(R12)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 8(R12)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(R12)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 16(R12)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(R12)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 16(R12)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(R12)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VMOVUPS      (R9), Y7
+	PREFETCHT0   512(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 24(R12)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(R12)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 24(R12)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(R12)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
+	JLT          loop46
+
+done45:
+	LEAQ 24(R13), R13
+	CMPQ R12, R13
+	JGE  done47
+
+loop48:
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R12)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R12)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R12)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
+	JLT          loop48
+
+done47:
+	LEAQ 1(R11), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop44
+
+done43:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done49
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y7
+	VADDPD       Y1, Y7, Y1
+	VBROADCASTSD 8(BX)(CX*8), Y7
+	VADDPD       Y2, Y7, Y2
+	VBROADCASTSD 16(BX)(CX*8), Y7
+	VADDPD       Y3, Y7, Y3
+	VBROADCASTSD 24(BX)(CX*8), Y7
+	VADDPD       Y4, Y7, Y4
+
+done49:
 done12:
 	JMP done10
 
 done11:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done50
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+
+done50:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done18
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*8), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x03, R11
+	MOVQ $+0, R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JGE  done51
 
-loop19:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Y7
-	VFMADD231PD (DI)(R11*8), Y7, Y1
-	VFMADD231PD (R8)(R11*8), Y7, Y2
-	VFMADD231PD (BX)(R11*8), Y7, Y3
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop19
+loop52:
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R13
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*8), R13
+	MOVQ run+144(FP), R14
+	LEAQ -24(R13)(R14*8), R14
+	CMPQ R13, R14
+	JGE  done53
 
-done18:
+loop54:
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R13)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R13)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R13)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (R13)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 8(R13)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(R13)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 8(R13)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(R13)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 8(R13)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 16(R13)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(R13)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 16(R13)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(R13)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 16(R13)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      (R10), Y7
+	PREFETCHT0   512(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 24(R13)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(R13)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 24(R13)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(R13)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 24(R13)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	LEAQ         32(R13), R13
+	CMPQ         R13, R14
+	JLT          loop54
+
+done53:
+	LEAQ 24(R14), R14
+	CMPQ R13, R14
+	JGE  done55
+
+loop56:
+	VMOVUPS      (R10), Y7
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R13)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R13)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R13)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (R13)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	LEAQ         8(R13), R13
+	CMPQ         R13, R14
+	JLT          loop56
+
+done55:
+	LEAQ 1(R12), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop52
+
+done51:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done57
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y7
+	VADDPD       Y1, Y7, Y1
+	VBROADCASTSD 8(BX)(CX*8), Y7
+	VADDPD       Y2, Y7, Y2
+	VBROADCASTSD 16(BX)(CX*8), Y7
+	VADDPD       Y3, Y7, Y3
+	VBROADCASTSD 24(BX)(CX*8), Y7
+	VADDPD       Y4, Y7, Y4
+	VBROADCASTSD 32(BX)(CX*8), Y7
+	VADDPD       Y5, Y7, Y5
+
+done57:
 done10:
 	JMP done8
 
 done9:
-	CMPQ DI, $+5
-	JGT  done21
-	CMPQ DI, $+4
-	JGT  done23
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done58
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+
+done58:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done24
-
-loop25:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Y7
-	VFMADD231PD (DI)(R12*8), Y7, Y1
-	VFMADD231PD (R8)(R12*8), Y7, Y2
-	VFMADD231PD (R9)(R12*8), Y7, Y3
-	VFMADD231PD (BX)(R12*8), Y7, Y4
-	LEAQ        (SI)(R10*8), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop25
-
-done24:
-	JMP done22
-
-done23:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done26
-
-loop27:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Y7
-	VFMADD231PD (DI)(R13*8), Y7, Y1
-	VFMADD231PD (R8)(R13*8), Y7, Y2
-	VFMADD231PD (R9)(R13*8), Y7, Y3
-	VFMADD231PD (R10)(R13*8), Y7, Y4
-	VFMADD231PD (BX)(R13*8), Y7, Y5
-	LEAQ        (SI)(R11*8), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop27
-
-done26:
-done22:
-	JMP done20
-
-done21:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*8), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x03, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done28
+	JGE  done59
 
-loop29:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Y7
-	VFMADD231PD (DI)(R14*8), Y7, Y1
-	VFMADD231PD (R8)(R14*8), Y7, Y2
-	VFMADD231PD (R9)(R14*8), Y7, Y3
-	VFMADD231PD (R10)(R14*8), Y7, Y4
-	VFMADD231PD (R11)(R14*8), Y7, Y5
-	VFMADD231PD (BX)(R14*8), Y7, Y6
-	LEAQ        (SI)(R12*8), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop29
+loop60:
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R14
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*8), R14
+	MOVQ run+144(FP), R15
+	LEAQ -24(R14)(R15*8), R15
+	CMPQ R14, R15
+	JGE  done61
 
-done28:
-done20:
+loop62:
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R14)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R14)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R14)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (R14)(R10*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (R14)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 8(R14)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(R14)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 8(R14)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(R14)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 8(R14)(R10*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 8(R14)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 16(R14)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(R14)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 16(R14)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(R14)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 16(R14)(R10*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 16(R14)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	VMOVUPS      (R11), Y7
+	PREFETCHT0   512(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 24(R14)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(R14)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 24(R14)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(R14)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 24(R14)(R10*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 24(R14)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	LEAQ         32(R14), R14
+	CMPQ         R14, R15
+	JLT          loop62
+
+done61:
+	LEAQ 24(R15), R15
+	CMPQ R14, R15
+	JGE  done63
+
+loop64:
+	VMOVUPS      (R11), Y7
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R14)(DI*8), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R14)(R8*8), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R14)(R9*8), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (R14)(R10*8), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (R14)(BX*8), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	LEAQ         8(R14), R14
+	CMPQ         R14, R15
+	JLT          loop64
+
+done63:
+	LEAQ 1(R13), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop60
+
+done59:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done65
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y7
+	VADDPD       Y1, Y7, Y1
+	VBROADCASTSD 8(BX)(CX*8), Y7
+	VADDPD       Y2, Y7, Y2
+	VBROADCASTSD 16(BX)(CX*8), Y7
+	VADDPD       Y3, Y7, Y3
+	VBROADCASTSD 24(BX)(CX*8), Y7
+	VADDPD       Y4, Y7, Y4
+	VBROADCASTSD 32(BX)(CX*8), Y7
+	VADDPD       Y5, Y7, Y5
+	VBROADCASTSD 40(BX)(CX*8), Y7
+	VADDPD       Y6, Y7, Y6
+
+done65:
 done8:
-	MOVQ         alpha+144(FP), BX
+	MOVQ         alpha+176(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done30
-	VBROADCASTSD alpha+144(FP), Y7
+	JEQ          done66
+	VBROADCASTSD alpha+176(FP), Y7
 	VMULPD       Y1, Y7, Y1
 	VMULPD       Y2, Y7, Y2
 	VMULPD       Y3, Y7, Y3
@@ -8778,18 +4235,15 @@ done8:
 	VMULPD       Y5, Y7, Y5
 	VMULPD       Y6, Y7, Y6
 
-done30:
-	MOVQ    cols+128(FP), BX
+done66:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+8, SI
-	CMPQ    BX, $+8
-	CMOVQLT BX, SI
-	CMPQ    SI, $+4
-	JNE     done31
-	MOVQ    bias_len+160(FP), BX
+	CMPQ    BX, $+4
+	JLT     done67
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done32
-	MOVQ    bias_base+152(FP), BX
+	JEQ     done68
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*8), Y7
 	VADDPD  Y7, Y1, Y1
 	VADDPD  Y7, Y2, Y2
@@ -8798,63 +4252,53 @@ done30:
 	VADDPD  Y7, Y5, Y5
 	VADDPD  Y7, Y6, Y6
 
-done32:
-	MOVQ         residual_len+192(FP), BX
+done68:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done33
-	VBROADCASTSD beta+176(FP), Y7
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
+	JEQ          done69
+	VBROADCASTSD beta+208(FP), Y7
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x03, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Y7, Y1
 	CMPQ         R9, $+1
-	JEQ          done34
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y2
+	JEQ          done70
+	VFMADD231PD  (SI)(BX*1), Y7, Y2
 	CMPQ         R9, $+2
-	JEQ          done34
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y3
+	JEQ          done70
+	VFMADD231PD  (SI)(BX*2), Y7, Y3
 	CMPQ         R9, $+3
-	JEQ          done34
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y4
+	JEQ          done70
+	VFMADD231PD  (SI)(DI*1), Y7, Y4
 	CMPQ         R9, $+4
-	JEQ          done34
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y5
+	JEQ          done70
+	VFMADD231PD  (SI)(BX*4), Y7, Y5
 	CMPQ         R9, $+5
-	JEQ          done34
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y7, Y6
+	JEQ          done70
+	VFMADD231PD  (SI)(R8*1), Y7, Y6
 
-done34:
-done33:
-	MOVQ         activation+216(FP), BX
+done70:
+done69:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done35
-	MOVQ         activation+216(FP), BX
+	JGT          done71
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done36
-	MOVQ         activation+216(FP), BX
+	JEQ          done72
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done38
+	JGT          done74
 	CMPQ         BX, $+1
-	JGT          done40
-	VBROADCASTSD p+224(FP), Y7
-	VBROADCASTSD q+232(FP), Y8
+	JGT          done76
+	VBROADCASTSD p+256(FP), Y7
+	VBROADCASTSD q+264(FP), Y8
 	VMAXPD       Y1, Y7, Y1
 	VMINPD       Y1, Y8, Y1
 	VMAXPD       Y2, Y7, Y2
@@ -8867,10 +4311,10 @@ done33:
 	VMINPD       Y5, Y8, Y5
 	VMAXPD       Y6, Y7, Y6
 	VMINPD       Y6, Y8, Y6
-	JMP          done39
+	JMP          done75
 
-done40:
-	VBROADCASTSD p+224(FP), Y7
+done76:
+	VBROADCASTSD p+256(FP), Y7
 	VXORPS       X8, X8, X8
 	VCMPPD       $0x11, Y8, Y1, Y8
 	VMULPD       Y7, Y1, Y9
@@ -8896,14 +4340,14 @@ done40:
 	VMULPD       Y7, Y6, Y7
 	VBLENDVPD    Y8, Y7, Y6, Y6
 
-done39:
-	JMP done37
+done75:
+	JMP done73
 
-done38:
+done74:
 	CMPQ         BX, $+3
-	JGT          done42
-	VBROADCASTSD p+224(FP), Y7
-	VBROADCASTSD q+232(FP), Y8
+	JGT          done78
+	VBROADCASTSD p+256(FP), Y7
+	VBROADCASTSD q+264(FP), Y8
 	VFMADD213PD  Y8, Y7, Y1
 	VXORPS       X9, X9, X9
 	VMAXPD       Y1, Y9, Y1
@@ -8928,9 +4372,9 @@ done38:
 	VXORPS       X7, X7, X7
 	VMAXPD       Y6, Y7, Y6
 	VMINPD       Y6, Y0, Y6
-	JMP          done41
+	JMP          done77
 
-done42:
+done78:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
 	VMOVAPS      Y1, Y9
@@ -8980,338 +4424,995 @@ done42:
 	VMINPD       Y7, Y0, Y7
 	VMULPD       Y7, Y6, Y6
 
-done41:
-done37:
-done36:
-	MOVQ    dstStride+136(FP), BX
+done77:
+done73:
+done72:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x03, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Y1, (SI)
 	CMPQ    R9, $+1
-	JEQ     done43
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y2, (SI)
+	JEQ     done79
+	VMOVUPS Y2, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done43
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y3, (SI)
+	JEQ     done79
+	VMOVUPS Y3, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done43
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y4, (SI)
+	JEQ     done79
+	VMOVUPS Y4, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done43
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y5, (SI)
+	JEQ     done79
+	VMOVUPS Y5, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done43
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y6, (SI)
+	JEQ     done79
+	VMOVUPS Y6, (SI)(R8*1)
 
-done43:
+done79:
 	JMP done5
 
-done35:
-done31:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
+done71:
+done67:
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
 	JMP     done6
 
 done7:
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	VXORPS  X11, X11, X11
-	VXORPS  X12, X12, X12
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done45
-	CMPQ    DI, $+2
-	JGT     done47
-	CMPQ    DI, $+1
-	JGT     done49
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done50
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	VXORPS     X8, X8, X8
+	VXORPS     X9, X9, X9
+	VXORPS     X10, X10, X10
+	VXORPS     X11, X11, X11
+	VXORPS     X12, X12, X12
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done81
+	CMPQ       BX, $+4
+	JGT        done83
+	CMPQ       BX, $+3
+	JGT        done85
+	CMPQ       BX, $+2
+	JGT        done87
+	CMPQ       BX, $+1
+	JGT        done89
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done90
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*8), BX
+	PREFETCHT0 (BX)
 
-loop51:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Y13
-	VFMADD231PD (BX)(R9*8), Y13, Y1
-	VMOVUPS     32(SI), Y13
-	VFMADD231PD 32(BX)(R9*8), Y13, Y2
-	LEAQ        (SI)(DI*8), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop51
-
-done50:
-	JMP done48
-
-done49:
+done90:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
+	MOVQ (BX)(CX*8), BX
 	MOVQ b_base+96(FP), SI
 	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R8
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x03, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done91
+
+loop92:
+	MOVQ taps_base+72(FP), R9
+	MOVQ (R9)(R8*8), R9
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*8), R9
+	MOVQ run+144(FP), R10
+	LEAQ -24(R9)(R10*8), R10
+	CMPQ R9, R10
+	JGE  done93
+
+loop94:
+	VMOVUPS      (SI), Y13
+	VMOVUPS      32(SI), Y14
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VMOVUPS      (SI), Y13
+	VMOVUPS      32(SI), Y14
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 8(R9)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VMOVUPS      (SI), Y13
+	VMOVUPS      32(SI), Y14
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 16(R9)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VMOVUPS      (SI), Y13
+	VMOVUPS      32(SI), Y14
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 24(R9)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	LEAQ         32(R9), R9
+	CMPQ         R9, R10
+	JLT          loop94
+
+done93:
+	LEAQ 24(R10), R10
+	CMPQ R9, R10
+	JGE  done95
+
+loop96:
+	VMOVUPS      (SI), Y13
+	VMOVUPS      32(SI), Y14
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	LEAQ         8(R9), R9
+	CMPQ         R9, R10
+	JLT          loop96
+
+done95:
+	LEAQ 1(R8), R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JLT  loop92
+
+done91:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done97
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y13
+	VADDPD       Y1, Y13, Y1
+	VADDPD       Y2, Y13, Y2
+
+done97:
+	JMP done88
+
+done89:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done98
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+
+done98:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), BX
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*8), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x03, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done52
+	JGE  done99
 
-loop53:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Y13
-	VFMADD231PD (DI)(R10*8), Y13, Y1
-	VFMADD231PD (BX)(R10*8), Y13, Y3
-	VMOVUPS     32(SI), Y13
-	VFMADD231PD 32(DI)(R10*8), Y13, Y2
-	VFMADD231PD 32(BX)(R10*8), Y13, Y4
-	LEAQ        (SI)(R8*8), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop53
+loop100:
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R10
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*8), R10
+	MOVQ run+144(FP), R11
+	LEAQ -24(R10)(R11*8), R11
+	CMPQ R10, R11
+	JGE  done101
 
-done52:
-done48:
-	JMP done46
+loop102:
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R10)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 8(R10)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(R10)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 16(R10)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 16(R10)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 24(R10)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 24(R10)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	LEAQ         32(R10), R10
+	CMPQ         R10, R11
+	JLT          loop102
 
-done47:
+done101:
+	LEAQ 24(R11), R11
+	CMPQ R10, R11
+	JGE  done103
+
+loop104:
+	VMOVUPS      (DI), Y13
+	VMOVUPS      32(DI), Y14
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R10)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
+	JLT          loop104
+
+done103:
+	LEAQ 1(R9), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop100
+
+done99:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done105
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y13
+	VADDPD       Y1, Y13, Y1
+	VADDPD       Y2, Y13, Y2
+	VBROADCASTSD 8(BX)(CX*8), Y13
+	VADDPD       Y3, Y13, Y3
+	VADDPD       Y4, Y13, Y4
+
+done105:
+done88:
+	JMP done86
+
+done87:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done106
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+
+done106:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*8), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x03, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done54
+	JGE  done107
 
-loop55:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Y13
-	VFMADD231PD (DI)(R11*8), Y13, Y1
-	VFMADD231PD (R8)(R11*8), Y13, Y3
-	VFMADD231PD (BX)(R11*8), Y13, Y5
-	VMOVUPS     32(SI), Y13
-	VFMADD231PD 32(DI)(R11*8), Y13, Y2
-	VFMADD231PD 32(R8)(R11*8), Y13, Y4
-	VFMADD231PD 32(BX)(R11*8), Y13, Y6
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop55
+loop108:
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R11
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R11
+	MOVQ run+144(FP), R12
+	LEAQ -24(R11)(R12*8), R12
+	CMPQ R11, R12
+	JGE  done109
 
-done54:
-done46:
-	JMP done44
+loop110:
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R11)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R11)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 8(R11)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(R11)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 8(R11)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 16(R11)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 16(R11)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 16(R11)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 24(R11)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 24(R11)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 24(R11)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
+	JLT          loop110
 
-done45:
-	CMPQ DI, $+5
-	JGT  done57
-	CMPQ DI, $+4
-	JGT  done59
+done109:
+	LEAQ 24(R12), R12
+	CMPQ R11, R12
+	JGE  done111
+
+loop112:
+	VMOVUPS      (R8), Y13
+	VMOVUPS      32(R8), Y14
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R11)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R11)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
+	JLT          loop112
+
+done111:
+	LEAQ 1(R10), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop108
+
+done107:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done113
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y13
+	VADDPD       Y1, Y13, Y1
+	VADDPD       Y2, Y13, Y2
+	VBROADCASTSD 8(BX)(CX*8), Y13
+	VADDPD       Y3, Y13, Y3
+	VADDPD       Y4, Y13, Y4
+	VBROADCASTSD 16(BX)(CX*8), Y13
+	VADDPD       Y5, Y13, Y5
+	VADDPD       Y6, Y13, Y6
+
+done113:
+done86:
+	JMP done84
+
+done85:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done114
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+
+done114:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*8), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x03, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done60
+	JGE  done115
 
-loop61:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Y13
-	VFMADD231PD (DI)(R12*8), Y13, Y1
-	VFMADD231PD (R8)(R12*8), Y13, Y3
-	VFMADD231PD (R9)(R12*8), Y13, Y5
-	VFMADD231PD (BX)(R12*8), Y13, Y7
-	VMOVUPS     32(SI), Y13
-	VFMADD231PD 32(DI)(R12*8), Y13, Y2
-	VFMADD231PD 32(R8)(R12*8), Y13, Y4
-	VFMADD231PD 32(R9)(R12*8), Y13, Y6
-	VFMADD231PD 32(BX)(R12*8), Y13, Y8
-	LEAQ        (SI)(R10*8), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop61
+loop116:
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R12
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*8), R12
+	MOVQ run+144(FP), R13
+	LEAQ -24(R12)(R13*8), R13
+	CMPQ R12, R13
+	JGE  done117
 
-done60:
-	JMP done58
+loop118:
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R12)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R12)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (R12)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 8(R12)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(R12)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 8(R12)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 8(R12)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 16(R12)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 16(R12)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 16(R12)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 16(R12)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 24(R12)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 24(R12)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 24(R12)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 24(R12)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
+	JLT          loop118
 
-done59:
+done117:
+	LEAQ 24(R13), R13
+	CMPQ R12, R13
+	JGE  done119
+
+loop120:
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R12)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R12)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (R12)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
+	JLT          loop120
+
+done119:
+	LEAQ 1(R11), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop116
+
+done115:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done121
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y13
+	VADDPD       Y1, Y13, Y1
+	VADDPD       Y2, Y13, Y2
+	VBROADCASTSD 8(BX)(CX*8), Y13
+	VADDPD       Y3, Y13, Y3
+	VADDPD       Y4, Y13, Y4
+	VBROADCASTSD 16(BX)(CX*8), Y13
+	VADDPD       Y5, Y13, Y5
+	VADDPD       Y6, Y13, Y6
+	VBROADCASTSD 24(BX)(CX*8), Y13
+	VADDPD       Y7, Y13, Y7
+	VADDPD       Y8, Y13, Y8
+
+done121:
+done84:
+	JMP done82
+
+done83:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done122
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+
+done122:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*8), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x03, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done62
+	JGE  done123
 
-loop63:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Y13
-	VFMADD231PD (DI)(R13*8), Y13, Y1
-	VFMADD231PD (R8)(R13*8), Y13, Y3
-	VFMADD231PD (R9)(R13*8), Y13, Y5
-	VFMADD231PD (R10)(R13*8), Y13, Y7
-	VFMADD231PD (BX)(R13*8), Y13, Y9
-	VMOVUPS     32(SI), Y13
-	VFMADD231PD 32(DI)(R13*8), Y13, Y2
-	VFMADD231PD 32(R8)(R13*8), Y13, Y4
-	VFMADD231PD 32(R9)(R13*8), Y13, Y6
-	VFMADD231PD 32(R10)(R13*8), Y13, Y8
-	VFMADD231PD 32(BX)(R13*8), Y13, Y10
-	LEAQ        (SI)(R11*8), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop63
+loop124:
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R13
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*8), R13
+	MOVQ run+144(FP), R14
+	LEAQ -24(R13)(R14*8), R14
+	CMPQ R13, R14
+	JGE  done125
 
-done62:
-done58:
-	JMP done56
+loop126:
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R13)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R13)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (R13)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R13)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 8(R13)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(R13)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 8(R13)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 8(R13)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 8(R13)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 16(R13)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 16(R13)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 16(R13)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 16(R13)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 16(R13)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 24(R13)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 24(R13)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 24(R13)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 24(R13)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(R13)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	LEAQ         32(R13), R13
+	CMPQ         R13, R14
+	JLT          loop126
 
-done57:
+done125:
+	LEAQ 24(R14), R14
+	CMPQ R13, R14
+	JGE  done127
+
+loop128:
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R13)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R13)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (R13)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R13)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	LEAQ         8(R13), R13
+	CMPQ         R13, R14
+	JLT          loop128
+
+done127:
+	LEAQ 1(R12), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop124
+
+done123:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done129
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y13
+	VADDPD       Y1, Y13, Y1
+	VADDPD       Y2, Y13, Y2
+	VBROADCASTSD 8(BX)(CX*8), Y13
+	VADDPD       Y3, Y13, Y3
+	VADDPD       Y4, Y13, Y4
+	VBROADCASTSD 16(BX)(CX*8), Y13
+	VADDPD       Y5, Y13, Y5
+	VADDPD       Y6, Y13, Y6
+	VBROADCASTSD 24(BX)(CX*8), Y13
+	VADDPD       Y7, Y13, Y7
+	VADDPD       Y8, Y13, Y8
+	VBROADCASTSD 32(BX)(CX*8), Y13
+	VADDPD       Y9, Y13, Y9
+	VADDPD       Y10, Y13, Y10
+
+done129:
+done82:
+	JMP done80
+
+done81:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done130
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+
+done130:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*8), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x03, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done64
+	JGE  done131
 
-loop65:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Y13
-	VFMADD231PD (DI)(R14*8), Y13, Y1
-	VFMADD231PD (R8)(R14*8), Y13, Y3
-	VFMADD231PD (R9)(R14*8), Y13, Y5
-	VFMADD231PD (R10)(R14*8), Y13, Y7
-	VFMADD231PD (R11)(R14*8), Y13, Y9
-	VFMADD231PD (BX)(R14*8), Y13, Y11
-	VMOVUPS     32(SI), Y13
-	VFMADD231PD 32(DI)(R14*8), Y13, Y2
-	VFMADD231PD 32(R8)(R14*8), Y13, Y4
-	VFMADD231PD 32(R9)(R14*8), Y13, Y6
-	VFMADD231PD 32(R10)(R14*8), Y13, Y8
-	VFMADD231PD 32(R11)(R14*8), Y13, Y10
-	VFMADD231PD 32(BX)(R14*8), Y13, Y12
-	LEAQ        (SI)(R12*8), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop65
+loop132:
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R14
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*8), R14
+	MOVQ run+144(FP), R15
+	LEAQ -24(R14)(R15*8), R15
+	CMPQ R14, R15
+	JGE  done133
 
-done64:
-done56:
-done44:
-	MOVQ         alpha+144(FP), BX
+loop134:
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R14)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R14)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (R14)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R14)(R10*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD (R14)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 8(R14)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(R14)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 8(R14)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 8(R14)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 8(R14)(R10*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 8(R14)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 16(R14)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 16(R14)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 16(R14)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 16(R14)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 16(R14)(R10*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 16(R14)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 24(R14)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 24(R14)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 24(R14)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 24(R14)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(R14)(R10*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 24(R14)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	LEAQ         32(R14), R14
+	CMPQ         R14, R15
+	JLT          loop134
+
+done133:
+	LEAQ 24(R15), R15
+	CMPQ R14, R15
+	JGE  done135
+
+loop136:
+	VMOVUPS      (R11), Y13
+	VMOVUPS      32(R11), Y14
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R14)(DI*8), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (R14)(R8*8), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (R14)(R9*8), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R14)(R10*8), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD (R14)(BX*8), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	LEAQ         8(R14), R14
+	CMPQ         R14, R15
+	JLT          loop136
+
+done135:
+	LEAQ 1(R13), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop132
+
+done131:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done137
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y13
+	VADDPD       Y1, Y13, Y1
+	VADDPD       Y2, Y13, Y2
+	VBROADCASTSD 8(BX)(CX*8), Y13
+	VADDPD       Y3, Y13, Y3
+	VADDPD       Y4, Y13, Y4
+	VBROADCASTSD 16(BX)(CX*8), Y13
+	VADDPD       Y5, Y13, Y5
+	VADDPD       Y6, Y13, Y6
+	VBROADCASTSD 24(BX)(CX*8), Y13
+	VADDPD       Y7, Y13, Y7
+	VADDPD       Y8, Y13, Y8
+	VBROADCASTSD 32(BX)(CX*8), Y13
+	VADDPD       Y9, Y13, Y9
+	VADDPD       Y10, Y13, Y10
+	VBROADCASTSD 40(BX)(CX*8), Y13
+	VADDPD       Y11, Y13, Y11
+	VADDPD       Y12, Y13, Y12
+
+done137:
+done80:
+	MOVQ         alpha+176(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done66
-	VBROADCASTSD alpha+144(FP), Y13
+	JEQ          done138
+	VBROADCASTSD alpha+176(FP), Y13
 	VMULPD       Y1, Y13, Y1
 	VMULPD       Y2, Y13, Y2
 	VMULPD       Y3, Y13, Y3
@@ -9325,18 +5426,15 @@ done44:
 	VMULPD       Y11, Y13, Y11
 	VMULPD       Y12, Y13, Y12
 
-done66:
-	MOVQ    cols+128(FP), BX
+done138:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+8, SI
 	CMPQ    BX, $+8
-	CMOVQLT BX, SI
-	CMPQ    SI, $+8
-	JNE     done67
-	MOVQ    bias_len+160(FP), BX
+	JLT     done139
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done68
-	MOVQ    bias_base+152(FP), BX
+	JEQ     done140
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*8), Y13
 	VADDPD  Y13, Y1, Y1
 	VADDPD  Y13, Y3, Y3
@@ -9352,69 +5450,59 @@ done66:
 	VADDPD  Y13, Y10, Y10
 	VADDPD  Y13, Y12, Y12
 
-done68:
-	MOVQ         residual_len+192(FP), BX
+done140:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done69
-	VBROADCASTSD beta+176(FP), Y13
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
+	JEQ          done141
+	VBROADCASTSD beta+208(FP), Y13
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x03, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Y13, Y1
 	VFMADD231PD  32(SI), Y13, Y2
 	CMPQ         R9, $+1
-	JEQ          done70
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y3
-	VFMADD231PD  32(SI), Y13, Y4
+	JEQ          done142
+	VFMADD231PD  (SI)(BX*1), Y13, Y3
+	VFMADD231PD  32(SI)(BX*1), Y13, Y4
 	CMPQ         R9, $+2
-	JEQ          done70
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y5
-	VFMADD231PD  32(SI), Y13, Y6
+	JEQ          done142
+	VFMADD231PD  (SI)(BX*2), Y13, Y5
+	VFMADD231PD  32(SI)(BX*2), Y13, Y6
 	CMPQ         R9, $+3
-	JEQ          done70
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y7
-	VFMADD231PD  32(SI), Y13, Y8
+	JEQ          done142
+	VFMADD231PD  (SI)(DI*1), Y13, Y7
+	VFMADD231PD  32(SI)(DI*1), Y13, Y8
 	CMPQ         R9, $+4
-	JEQ          done70
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y9
-	VFMADD231PD  32(SI), Y13, Y10
+	JEQ          done142
+	VFMADD231PD  (SI)(BX*4), Y13, Y9
+	VFMADD231PD  32(SI)(BX*4), Y13, Y10
 	CMPQ         R9, $+5
-	JEQ          done70
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Y13, Y11
-	VFMADD231PD  32(SI), Y13, Y12
+	JEQ          done142
+	VFMADD231PD  (SI)(R8*1), Y13, Y11
+	VFMADD231PD  32(SI)(R8*1), Y13, Y12
 
-done70:
-done69:
-	MOVQ         activation+216(FP), BX
+done142:
+done141:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done71
-	MOVQ         activation+216(FP), BX
+	JGT          done143
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done72
-	MOVQ         activation+216(FP), BX
+	JEQ          done144
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done74
+	JGT          done146
 	CMPQ         BX, $+1
-	JGT          done76
-	VBROADCASTSD p+224(FP), Y13
-	VBROADCASTSD q+232(FP), Y14
+	JGT          done148
+	VBROADCASTSD p+256(FP), Y13
+	VBROADCASTSD q+264(FP), Y14
 	VMAXPD       Y1, Y13, Y1
 	VMINPD       Y1, Y14, Y1
 	VMAXPD       Y2, Y13, Y2
@@ -9439,10 +5527,10 @@ done69:
 	VMINPD       Y11, Y14, Y11
 	VMAXPD       Y12, Y13, Y12
 	VMINPD       Y12, Y14, Y12
-	JMP          done75
+	JMP          done147
 
-done76:
-	VBROADCASTSD p+224(FP), Y13
+done148:
+	VBROADCASTSD p+256(FP), Y13
 	VXORPS       X14, X14, X14
 	VCMPPD       $0x11, Y14, Y1, Y14
 	VMULPD       Y13, Y1, Y15
@@ -9492,14 +5580,14 @@ done76:
 	VMULPD       Y13, Y12, Y13
 	VBLENDVPD    Y14, Y13, Y12, Y12
 
-done75:
-	JMP done73
+done147:
+	JMP done145
 
-done74:
+done146:
 	CMPQ         BX, $+3
-	JGT          done78
-	VBROADCASTSD p+224(FP), Y13
-	VBROADCASTSD q+232(FP), Y14
+	JGT          done150
+	VBROADCASTSD p+256(FP), Y13
+	VBROADCASTSD q+264(FP), Y14
 	VFMADD213PD  Y14, Y13, Y1
 	VXORPS       X15, X15, X15
 	VMAXPD       Y1, Y15, Y1
@@ -9548,9 +5636,9 @@ done74:
 	VXORPS       X13, X13, X13
 	VMAXPD       Y12, Y13, Y12
 	VMINPD       Y12, Y0, Y12
-	JMP          done77
+	JMP          done149
 
-done78:
+done150:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
 	VMOVAPS      Y1, Y15
@@ -9648,91 +5736,80 @@ done78:
 	VMINPD       Y13, Y0, Y13
 	VMULPD       Y13, Y12, Y12
 
-done77:
-done73:
-done72:
-	MOVQ    dstStride+136(FP), BX
+done149:
+done145:
+done144:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x03, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Y1, (SI)
 	VMOVUPS Y2, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done79
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y3, (SI)
-	VMOVUPS Y4, 32(SI)
+	JEQ     done151
+	VMOVUPS Y3, (SI)(BX*1)
+	VMOVUPS Y4, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done79
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y5, (SI)
-	VMOVUPS Y6, 32(SI)
+	JEQ     done151
+	VMOVUPS Y5, (SI)(BX*2)
+	VMOVUPS Y6, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done79
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y7, (SI)
-	VMOVUPS Y8, 32(SI)
+	JEQ     done151
+	VMOVUPS Y7, (SI)(DI*1)
+	VMOVUPS Y8, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done79
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y9, (SI)
-	VMOVUPS Y10, 32(SI)
+	JEQ     done151
+	VMOVUPS Y9, (SI)(BX*4)
+	VMOVUPS Y10, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done79
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Y11, (SI)
-	VMOVUPS Y12, 32(SI)
+	JEQ     done151
+	VMOVUPS Y11, (SI)(R8*1)
+	VMOVUPS Y12, 32(SI)(R8*1)
 
-done79:
+done151:
 	JMP done5
 
-done71:
-done67:
-	VMOVUPS Y1, (AX)
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS Y4, 96(AX)
-	VMOVUPS Y5, 128(AX)
-	VMOVUPS Y6, 160(AX)
-	VMOVUPS Y7, 192(AX)
-	VMOVUPS Y8, 224(AX)
-	VMOVUPS Y9, 256(AX)
-	VMOVUPS Y10, 288(AX)
-	VMOVUPS Y11, 320(AX)
-	VMOVUPS Y12, 352(AX)
+done143:
+done139:
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	VMOVUPS Y12, 384(AX)
 
 done6:
-	MOVQ    cols+128(FP), BX
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+8, SI
 	CMPQ    BX, $+8
 	CMOVQLT BX, SI
 	LEAQ    3(SI), BX
-	SHRQ    $0x02, BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+128(FP), SI
+	ANDQ    $-4, BX
+	MOVQ    cols+160(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+8, DI
 	CMPQ    SI, $+8
 	CMOVQLT SI, DI
 	TESTQ   $+3, DI
-	JEQ     done80
-	MOVQ    bias_len+160(FP), SI
+	JEQ     done152
+	MOVQ    bias_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done81
-	MOVQ    bias_base+152(FP), SI
-	MOVQ    cols+128(FP), DI
+	JEQ     done153
+	MOVQ    bias_base+184(FP), SI
+	MOVQ    cols+160(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+8, R8
 	CMPQ    DI, $+8
@@ -9740,76 +5817,60 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -4(R8), R9
 	CMPQ    DI, R9
-	JGT     done82
+	JGT     done154
 
-loop83:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*8), R10
-	LEAQ    (SI)(DX*8), R11
-	LEAQ    (R11)(DI*8), R11
+loop155:
+	MOVQ (AX), R10
+	LEAQ 32(AX)(DI*8), R11
+	LEAQ (SI)(DX*8), R12
+	LEAQ (R12)(DI*8), R12
 
-loop84:
-	VMOVUPS (R10), Y1
-	VADDPD  (R11), Y1, Y1
-	VMOVUPS Y1, (R10)
-	LEAQ    (R10)(BX*8), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop84
+loop156:
+	VMOVUPS (R11), Y1
+	VADDPD  (R12), Y1, Y1
+	VMOVUPS Y1, (R11)
+	LEAQ    (R11)(BX*8), R11
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop156
 	LEAQ    4(DI), DI
 	CMPQ    DI, R9
-	JLE     loop83
+	JLE     loop155
 
-done82:
+done154:
 	CMPQ         DI, R8
-	JGE          done85
+	JGE          done157
 	SUBQ         DI, R8
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R8
-	SUBQ         CX, R8
-	LEAQ         1(R8), R9
-	SHRQ         $0x01, R9
-	MOVQ         $+6, R10
-	CMPQ         R9, $+6
-	CMOVQLT      R9, R10
-	CMPQ         R8, $+6
-	CMOVQLE      R8, R10
-	LEAQ         (AX)(DI*8), R8
+	MOVQ         (AX), R8
+	LEAQ         32(AX)(DI*8), R9
 	LEAQ         (SI)(DX*8), SI
 	LEAQ         (SI)(DI*8), SI
 
-loop86:
-	VMOVUPS    (R8), Y2
+loop158:
+	VMOVUPS    (R9), Y2
 	VMASKMOVPD (SI), Y1, Y3
 	VADDPD     Y3, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	LEAQ       (R8)(BX*8), R8
-	LEAQ       -1(R10), R10
-	CMPQ       R10, $+0
-	JNE        loop86
+	VMOVUPS    Y2, (R9)
+	LEAQ       (R9)(BX*8), R9
+	LEAQ       -1(R8), R8
+	CMPQ       R8, $+0
+	JNE        loop158
 
-done85:
-done81:
-	MOVQ    residual_len+192(FP), SI
+done157:
+done153:
+	MOVQ    residual_len+224(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done87
-	MOVQ    residualStride+208(FP), SI
-	MOVQ    residual_base+184(FP), DI
+	JEQ     done159
+	MOVQ    residualStride+240(FP), SI
+	MOVQ    residual_base+216(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+128(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+8, R9
 	CMPQ    R8, $+8
@@ -9817,163 +5878,139 @@ done81:
 	MOVQ    $+0, R8
 	LEAQ    -4(R9), R10
 	CMPQ    R8, R10
-	JGT     done88
+	JGT     done160
 
-loop89:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
+loop161:
+	MOVQ (AX), R11
+	LEAQ 32(AX)(R8*8), R12
+	LEAQ (DI)(R8*8), R13
 
-loop90:
-	VMOVUPS      (R11), Y1
-	VBROADCASTSD beta+176(FP), Y2
-	VFMADD231PD  (R12), Y2, Y1
-	VMOVUPS      Y1, (R11)
-	LEAQ         (R11)(BX*8), R11
-	LEAQ         (R12)(SI*8), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop90
+loop162:
+	VMOVUPS      (R12), Y1
+	VBROADCASTSD beta+208(FP), Y2
+	VFMADD231PD  (R13), Y2, Y1
+	VMOVUPS      Y1, (R12)
+	LEAQ         (R12)(BX*8), R12
+	LEAQ         (R13)(SI*8), R13
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop162
 	LEAQ         4(R8), R8
 	CMPQ         R8, R10
-	JLE          loop89
+	JLE          loop161
 
-done88:
+done160:
 	CMPQ         R8, R9
-	JGE          done91
+	JGE          done163
 	SUBQ         R8, R9
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         starts_len+56(FP), R9
-	SUBQ         CX, R9
-	LEAQ         1(R9), R10
-	SHRQ         $0x01, R10
-	MOVQ         $+6, R11
-	CMPQ         R10, $+6
-	CMOVQLT      R10, R11
-	CMPQ         R9, $+6
-	CMOVQLE      R9, R11
-	LEAQ         (AX)(R8*8), R9
+	MOVQ         (AX), R9
+	LEAQ         32(AX)(R8*8), R10
 	LEAQ         (DI)(R8*8), DI
 
-loop92:
-	VMOVUPS      (R9), Y2
-	VBROADCASTSD beta+176(FP), Y3
+loop164:
+	VMOVUPS      (R10), Y2
+	VBROADCASTSD beta+208(FP), Y3
 	VMASKMOVPD   (DI), Y1, Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      Y2, (R9)
-	LEAQ         (R9)(BX*8), R9
+	VMOVUPS      Y2, (R10)
+	LEAQ         (R10)(BX*8), R10
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop92
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop164
 
-done91:
-done87:
-done80:
-	MOVQ         activation+216(FP), SI
+done163:
+done159:
+done152:
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done93
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
+	JEQ          done165
+	MOVQ         (AX), SI
+	MOVQ         BX, DI
+	IMULQ        SI, DI
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+216(FP), DI
-	CMPQ         DI, $+6
-	JGT          done95
-	CMPQ         DI, $+3
-	JGT          done97
-	CMPQ         DI, $+2
-	JGT          done99
-	CMPQ         DI, $+1
-	JGT          done101
-	VBROADCASTSD p+224(FP), Y1
-	VBROADCASTSD q+232(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done102
+	JGT          done167
+	CMPQ         SI, $+3
+	JGT          done169
+	CMPQ         SI, $+2
+	JGT          done171
+	CMPQ         SI, $+1
+	JGT          done173
+	VBROADCASTSD p+256(FP), Y1
+	VBROADCASTSD q+264(FP), Y2
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done174
 
-loop103:
-	VMAXPD  (AX)(DI*8), Y1, Y3
+loop175:
+	VMAXPD  32(AX)(SI*8), Y1, Y3
 	VMINPD  Y3, Y2, Y3
-	VMOVUPS Y3, (AX)(DI*8)
-	LEAQ    4(DI), DI
-	CMPQ    DI, SI
-	JLT     loop103
+	VMOVUPS Y3, 32(AX)(SI*8)
+	LEAQ    4(SI), SI
+	CMPQ    SI, DI
+	JLT     loop175
 
-done102:
-	JMP done100
+done174:
+	JMP done172
 
-done101:
-	VBROADCASTSD p+224(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done104
+done173:
+	VBROADCASTSD p+256(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done176
 
-loop105:
-	VMOVUPS   (AX)(DI*8), Y2
+loop177:
+	VMOVUPS   32(AX)(SI*8), Y2
 	VXORPS    X3, X3, X3
 	VCMPPD    $0x11, Y3, Y2, Y3
 	VMULPD    Y1, Y2, Y4
 	VBLENDVPD Y3, Y4, Y2, Y2
-	VMOVUPS   Y2, (AX)(DI*8)
-	LEAQ      4(DI), DI
-	CMPQ      DI, SI
-	JLT       loop105
+	VMOVUPS   Y2, 32(AX)(SI*8)
+	LEAQ      4(SI), SI
+	CMPQ      SI, DI
+	JLT       loop177
 
-done104:
-done100:
-	JMP done98
+done176:
+done172:
+	JMP done170
 
-done99:
-	VBROADCASTSD p+224(FP), Y1
-	VBROADCASTSD q+232(FP), Y2
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done106
+done171:
+	VBROADCASTSD p+256(FP), Y1
+	VBROADCASTSD q+264(FP), Y2
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done178
 
-loop107:
-	VMOVUPS     (AX)(DI*8), Y3
+loop179:
+	VMOVUPS     32(AX)(SI*8), Y3
 	VFMADD213PD Y2, Y1, Y3
 	VXORPS      X4, X4, X4
 	VMAXPD      Y3, Y4, Y3
 	VMINPD      Y3, Y0, Y3
-	VMOVUPS     Y3, (AX)(DI*8)
-	LEAQ        4(DI), DI
-	CMPQ        DI, SI
-	JLT         loop107
+	VMOVUPS     Y3, 32(AX)(SI*8)
+	LEAQ        4(SI), SI
+	CMPQ        SI, DI
+	JLT         loop179
 
-done106:
-done98:
-	JMP done96
+done178:
+done170:
+	JMP done168
 
-done97:
-	CMPQ DI, $+5
-	JGT  done109
-	CMPQ DI, $+4
-	JGT  done111
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done112
+done169:
+	CMPQ SI, $+5
+	JGT  done181
+	CMPQ SI, $+4
+	JGT  done183
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done184
 
-loop113:
-	VMOVUPS      (AX)(DI*8), Y1
+loop185:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y2
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
 	VMOVAPS      Y1, Y4
@@ -9982,21 +6019,21 @@ loop113:
 	VMAXPD       Y4, Y2, Y2
 	VMINPD       Y2, Y0, Y2
 	VMULPD       Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop113
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop185
 
-done112:
-	JMP done110
+done184:
+	JMP done182
 
-done111:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done114
+done183:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done186
 
-loop115:
-	VMOVUPS      (AX)(DI*8), Y1
+loop187:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y2
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Y3
@@ -10040,22 +6077,22 @@ loop115:
 	VPSLLQ       $0x34, Y5, Y2
 	VFMADD213PD  Y0, Y2, Y3
 	VDIVPD       Y3, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop115
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop187
 
-done114:
-done110:
-	JMP done108
+done186:
+done182:
+	JMP done180
 
-done109:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done116
+done181:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done188
 
-loop117:
-	VMOVUPS      (AX)(DI*8), Y1
+loop189:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
 	VORPS        Y2, Y1, Y2
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y3
@@ -10107,29 +6144,29 @@ loop117:
 	VBLENDVPD    Y1, Y2, Y0, Y1
 	VADDPD       Y2, Y0, Y2
 	VDIVPD       Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop117
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop189
 
-done116:
-done108:
-done96:
-	JMP done94
+done188:
+done180:
+done168:
+	JMP done166
 
-done95:
-	CMPQ DI, $+9
-	JGT  done119
-	CMPQ DI, $+8
-	JGT  done121
-	CMPQ DI, $+7
-	JGT  done123
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done124
+done167:
+	CMPQ SI, $+9
+	JGT  done191
+	CMPQ SI, $+8
+	JGT  done193
+	CMPQ SI, $+7
+	JGT  done195
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done196
 
-loop125:
-	VMOVUPS      (AX)(DI*8), Y1
+loop197:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Y2
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y3
@@ -10164,21 +6201,21 @@ loop125:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop125
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop197
 
-done124:
-	JMP done122
+done196:
+	JMP done194
 
-done123:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done126
+done195:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done198
 
-loop127:
-	VMOVUPS      (AX)(DI*8), Y1
+loop199:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
 	VMULPD       Y2, Y1, Y2
 	VBROADCASTSD const_c018000000000000<>+0(SB), Y3
@@ -10277,22 +6314,22 @@ loop127:
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
 	VMULPD       Y3, Y1, Y1
 	VFMADD213PD  Y1, Y1, Y2
-	VMOVUPS      Y2, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop127
+	VMOVUPS      Y2, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop199
 
-done126:
-done122:
-	JMP done120
+done198:
+done194:
+	JMP done192
 
-done121:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done128
+done193:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done200
 
-loop129:
-	VMOVUPS      (AX)(DI*8), Y1
+loop201:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VMULPD       Y1, Y1, Y2
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Y3
 	VBROADCASTSD const_bff9884533d43651<>+0(SB), Y4
@@ -10339,27 +6376,27 @@ loop129:
 	VPSLLQ       $0x34, Y5, Y2
 	VFMADD213PD  Y0, Y2, Y3
 	VDIVPD       Y3, Y1, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop129
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop201
 
-done128:
-done120:
-	JMP done118
+done200:
+done192:
+	JMP done190
 
-done119:
-	CMPQ         DI, $+11
-	JGT          done131
-	CMPQ         DI, $+10
-	JGT          done133
-	VBROADCASTSD p+224(FP), Y1
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done134
+done191:
+	CMPQ         SI, $+11
+	JGT          done203
+	CMPQ         SI, $+10
+	JGT          done205
+	VBROADCASTSD p+256(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done206
 
-loop135:
-	VMOVUPS      (AX)(DI*8), Y2
+loop207:
+	VMOVUPS      32(AX)(SI*8), Y2
 	VXORPS       X3, X3, X3
 	VCMPPD       $0x1e, Y3, Y2, Y3
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Y4
@@ -10411,21 +6448,21 @@ loop135:
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VMULPD       Y1, Y4, Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
-	VMOVUPS      Y2, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop135
+	VMOVUPS      Y2, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop207
 
-done134:
-	JMP done132
+done206:
+	JMP done204
 
-done133:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done136
+done205:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done208
 
-loop137:
-	VMOVUPS      (AX)(DI*8), Y1
+loop209:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
@@ -10524,22 +6561,22 @@ loop137:
 	VXORPS       X3, X3, X3
 	VMAXPD       Y1, Y3, Y1
 	VADDPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop137
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop209
 
-done136:
-done132:
-	JMP done130
+done208:
+done204:
+	JMP done202
 
-done131:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done138
+done203:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done210
 
-loop139:
-	VMOVUPS      (AX)(DI*8), Y1
+loop211:
+	VMOVUPS      32(AX)(SI*8), Y1
 	VBROADCASTSD const_4034000000000000<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y3
@@ -10593,23 +6630,23 @@ loop139:
 	VADDPD       Y3, Y2, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(DI*8)
-	LEAQ         4(DI), DI
-	CMPQ         DI, SI
-	JLT          loop139
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop211
 
-done138:
-done130:
-done118:
-done94:
-done93:
-	MOVQ    dstStride+136(FP), SI
+done210:
+done202:
+done190:
+done166:
+done165:
+	MOVQ    dstStride+168(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+128(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+8, R9
 	CMPQ    R8, $+8
@@ -10617,91 +6654,67 @@ done93:
 	MOVQ    $+0, R8
 	LEAQ    -4(R9), R10
 	CMPQ    R8, R10
-	JGT     done140
+	JGT     done212
 
-loop141:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
+loop213:
+	MOVQ (AX), R11
+	LEAQ 32(AX)(R8*8), R12
+	LEAQ (DI)(R8*8), R13
 
-loop142:
-	VMOVUPS (R11), Y1
-	VMOVUPS Y1, (R12)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    (R12)(SI*8), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop142
+loop214:
+	VMOVUPS (R12), Y1
+	VMOVUPS Y1, (R13)
+	LEAQ    (R12)(BX*8), R12
+	LEAQ    (R13)(SI*8), R13
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop214
 	LEAQ    4(R8), R8
 	CMPQ    R8, R10
-	JLE     loop141
+	JLE     loop213
 
-done140:
-	CMPQ    R8, R9
-	JGE     done143
-	SUBQ    R8, R9
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(R8*8), R10
-	LEAQ    (DI)(R8*8), DI
+done212:
+	CMPQ R8, R9
+	JGE  done215
+	SUBQ R8, R9
+	MOVQ (AX), R10
+	LEAQ 32(AX)(R8*8), R11
+	LEAQ (DI)(R8*8), DI
 
-loop144:
-	VMOVUPS      (R10), Y1
+loop216:
+	VMOVUPS      (R11), Y1
 	MOVQ         DI, R8
 	TESTQ        $+2, R9
-	JEQ          done145
+	JEQ          done217
 	VMOVUPS      X1, (R8)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R8), R8
 
-done145:
+done217:
 	TESTQ $+1, R9
-	JEQ   done146
+	JEQ   done218
 	VMOVQ X1, (R8)
 
-done146:
-	LEAQ (R10)(BX*8), R10
+done218:
+	LEAQ (R11)(BX*8), R11
 	LEAQ (DI)(SI*8), DI
-	LEAQ -1(R12), R12
-	CMPQ R12, $+0
-	JNE  loop144
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop216
 
-done143:
+done215:
 done5:
 	LEAQ 8(DX), DX
-	MOVQ cols+128(FP), BX
+	MOVQ cols+160(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
+	MOVQ (AX), DX
+	LEAQ (CX)(DX*1), CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
 
 done1:
 	VZEROUPPER

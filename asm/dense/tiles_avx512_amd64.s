@@ -5,9 +5,9 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ProductF32AVX512(dst []float32, a []float32, starts []int, taps []int, b []float32, run int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ProductF32AVX512(SB), $1600-240
+// func ProductF32AVX512(dst []float32, a []float32, starts []int, taps []int, b []float32, rowTerms []float32, run int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·ProductF32AVX512(SB), $1664-264
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -20,630 +20,812 @@ TEXT ·ProductF32AVX512(SB), $1600-240
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ cols+136(FP), BX
-	CMPQ DX, BX
-	JGE  done3
+	MOVQ    starts_len+56(FP), DX
+	SUBQ    CX, DX
+	LEAQ    1(DX), BX
+	SHRQ    $0x01, BX
+	MOVQ    $+6, SI
+	CMPQ    BX, $+6
+	CMOVQLT BX, SI
+	CMPQ    DX, $+6
+	CMOVQLE DX, SI
+	MOVQ    SI, (AX)
+	MOVQ    $+0, DX
+	MOVQ    cols+160(FP), BX
+	CMPQ    DX, BX
+	JGE     done3
 
 loop4:
-	MOVQ    cols+136(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	LEAQ    15(SI), BX
-	SHRQ    $0x04, BX
-	CMPQ    BX, $+2
-	JGT     done7
-	CMPQ    BX, $+1
-	JGT     done9
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done11
-	CMPQ    DI, $+2
-	JGT     done13
-	CMPQ    DI, $+1
-	JGT     done15
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done16
+	MOVQ       cols+160(FP), BX
+	SUBQ       DX, BX
+	CMPQ       BX, $+48
+	JGT        done7
+	CMPQ       BX, $+32
+	JGT        done9
+	CMPQ       BX, $+16
+	JGT        done11
+	VMOVAPS    Z1, Z3
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+	VMOVAPS    Z1, Z6
+	VMOVAPS    Z1, Z7
+	VMOVAPS    Z1, Z8
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done13
+	CMPQ       BX, $+4
+	JGT        done15
+	CMPQ       BX, $+3
+	JGT        done17
+	CMPQ       BX, $+2
+	JGT        done19
+	CMPQ       BX, $+1
+	JGT        done21
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done22
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*4), BX
+	PREFETCHT0 (BX)
 
-loop17:
+done22:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*4), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x02, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done23
+
+loop24:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*4), R9
+	MOVQ run+144(FP), R10
+	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done25
 
-loop19:
+loop26:
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 4(BX)(R9*4), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 4(R9)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 8(BX)(R9*4), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 8(R9)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 12(BX)(R9*4), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 12(R9)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
+	JLT          loop26
+
+done25:
+	LEAQ 12(R10), R10
+	CMPQ R9, R10
+	JGE  done27
+
+loop28:
+	VMOVUPS      (SI), Z9
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop19
+	JLT          loop28
 
-done18:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done20
-
-loop21:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop21
-
-done20:
+done27:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop17
+	JLT  loop24
 
+done23:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done29
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z9
+	VADDPS       Z3, Z9, Z3
+
+done29:
+	JMP done20
+
+done21:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done30
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+
+done30:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), BX
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*4), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x02, R8
+	MOVQ $+0, R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JGE  done31
+
+loop32:
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R10
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*4), R10
+	MOVQ run+144(FP), R11
+	LEAQ -12(R10)(R11*4), R11
+	CMPQ R10, R11
+	JGE  done33
+
+loop34:
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 4(R10)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 4(R10)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 8(R10)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(R10)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 12(R10)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 12(R10)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
+	JLT          loop34
+
+done33:
+	LEAQ 12(R11), R11
+	CMPQ R10, R11
+	JGE  done35
+
+loop36:
+	VMOVUPS      (DI), Z9
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	LEAQ         4(R10), R10
+	CMPQ         R10, R11
+	JLT          loop36
+
+done35:
+	LEAQ 1(R9), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop32
+
+done31:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done37
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z9
+	VADDPS       Z3, Z9, Z3
+	VBROADCASTSS 4(BX)(CX*4), Z9
+	VADDPS       Z4, Z9, Z4
+
+done37:
+done20:
+	JMP done18
+
+done19:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done38
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+
+done38:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*4), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x02, R9
+	MOVQ $+0, R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JGE  done39
+
+loop40:
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R11
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R11
+	MOVQ run+144(FP), R12
+	LEAQ -12(R11)(R12*4), R12
+	CMPQ R11, R12
+	JGE  done41
+
+loop42:
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R11)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R11)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 4(R11)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 4(R11)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS 4(R11)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 8(R11)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(R11)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS 8(R11)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 12(R11)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 12(R11)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS 12(R11)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
+	JLT          loop42
+
+done41:
+	LEAQ 12(R12), R12
+	CMPQ R11, R12
+	JGE  done43
+
+loop44:
+	VMOVUPS      (R8), Z9
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R11)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R11)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
+	JLT          loop44
+
+done43:
+	LEAQ 1(R10), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop40
+
+done39:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done45
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z9
+	VADDPS       Z3, Z9, Z3
+	VBROADCASTSS 4(BX)(CX*4), Z9
+	VADDPS       Z4, Z9, Z4
+	VBROADCASTSS 8(BX)(CX*4), Z9
+	VADDPS       Z5, Z9, Z5
+
+done45:
+done18:
+	JMP done16
+
+done17:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done46
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+
+done46:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*4), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x02, R10
+	MOVQ $+0, R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JGE  done47
+
+loop48:
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R12
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*4), R12
+	MOVQ run+144(FP), R13
+	LEAQ -12(R12)(R13*4), R13
+	CMPQ R12, R13
+	JGE  done49
+
+loop50:
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R12)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R12)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R12)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 4(R12)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 4(R12)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS 4(R12)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 4(R12)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 8(R12)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(R12)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS 8(R12)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 8(R12)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 12(R12)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 12(R12)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS 12(R12)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(R12)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop50
+
+done49:
+	LEAQ 12(R13), R13
+	CMPQ R12, R13
+	JGE  done51
+
+loop52:
+	VMOVUPS      (R9), Z9
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R12)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R12)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R12)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
+	JLT          loop52
+
+done51:
+	LEAQ 1(R11), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop48
+
+done47:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done53
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z9
+	VADDPS       Z3, Z9, Z3
+	VBROADCASTSS 4(BX)(CX*4), Z9
+	VADDPS       Z4, Z9, Z4
+	VBROADCASTSS 8(BX)(CX*4), Z9
+	VADDPS       Z5, Z9, Z5
+	VBROADCASTSS 12(BX)(CX*4), Z9
+	VADDPS       Z6, Z9, Z6
+
+done53:
 done16:
 	JMP done14
 
 done15:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done54
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+
+done54:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done22
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*4), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x02, R11
+	MOVQ $+0, R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JGE  done55
 
-loop23:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
-	CMPQ R10, R11
-	JGE  done24
+loop56:
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R13
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*4), R13
+	MOVQ run+144(FP), R14
+	LEAQ -12(R13)(R14*4), R14
+	CMPQ R13, R14
+	JGE  done57
 
-loop25:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z10
+loop58:
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (BX)(R10*4), Z10
+	VBROADCASTSS (R13)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 4(DI)(R10*4), Z10
+	VBROADCASTSS (R13)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(R9*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R13)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 4(R13)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 4(BX)(R10*4), Z10
+	VBROADCASTSS 4(R13)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 8(DI)(R10*4), Z10
+	VBROADCASTSS 4(R13)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 4(R13)(R9*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS 4(R13)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 8(R13)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(BX)(R10*4), Z10
+	VBROADCASTSS 8(R13)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 12(DI)(R10*4), Z10
+	VBROADCASTSS 8(R13)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 8(R13)(R9*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS 8(R13)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 12(R13)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 12(BX)(R10*4), Z10
+	VBROADCASTSS 12(R13)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	LEAQ         4(R10), R10
-	CMPQ         R10, R11
-	JLT          loop25
+	VBROADCASTSS 12(R13)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(R13)(R9*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS 12(R13)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
+	JLT          loop58
 
-done24:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done26
+done57:
+	LEAQ 12(R14), R14
+	CMPQ R13, R14
+	JGE  done59
 
-loop27:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z10
+loop60:
+	VMOVUPS      (R10), Z9
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (BX)(R10*4), Z10
+	VBROADCASTSS (R13)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop27
+	VBROADCASTSS (R13)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(R9*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R13)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	LEAQ         4(R13), R13
+	CMPQ         R13, R14
+	JLT          loop60
 
-done26:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop23
+done59:
+	LEAQ 1(R12), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop56
 
-done22:
+done55:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done61
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z9
+	VADDPS       Z3, Z9, Z3
+	VBROADCASTSS 4(BX)(CX*4), Z9
+	VADDPS       Z4, Z9, Z4
+	VBROADCASTSS 8(BX)(CX*4), Z9
+	VADDPS       Z5, Z9, Z5
+	VBROADCASTSS 12(BX)(CX*4), Z9
+	VADDPS       Z6, Z9, Z6
+	VBROADCASTSS 16(BX)(CX*4), Z9
+	VADDPS       Z7, Z9, Z7
+
+done61:
 done14:
 	JMP done12
 
 done13:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done62
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+
+done62:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done28
-
-loop29:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
-	CMPQ R11, R12
-	JGE  done30
-
-loop31:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (BX)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 4(DI)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 4(R8)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 4(BX)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 8(DI)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(R8)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 8(BX)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 12(DI)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 12(R8)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 12(BX)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop31
-
-done30:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done32
-
-loop33:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (BX)(R11*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop33
-
-done32:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop29
-
-done28:
-done12:
-	JMP done10
-
-done11:
-	CMPQ DI, $+5
-	JGT  done35
-	CMPQ DI, $+4
-	JGT  done37
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done38
-
-loop39:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
-	CMPQ R12, R13
-	JGE  done40
-
-loop41:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (R9)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (BX)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 4(DI)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 4(R8)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 4(R9)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 4(BX)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 8(DI)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(R8)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 8(R9)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 8(BX)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 12(DI)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 12(R8)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 12(R9)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 12(BX)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
-	JLT          loop41
-
-done40:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done42
-
-loop43:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (R9)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (BX)(R12*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop43
-
-done42:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop39
-
-done38:
-	JMP done36
-
-done37:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done44
-
-loop45:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
-	CMPQ R13, R14
-	JGE  done46
-
-loop47:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (R9)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R10)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS (BX)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z7
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 4(DI)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 4(R8)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 4(R9)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 4(R10)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS 4(BX)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z7
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 8(DI)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(R8)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 8(R9)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 8(R10)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS 8(BX)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z7
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 12(DI)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 12(R8)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 12(R9)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 12(R10)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS 12(BX)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z7
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
-	JLT          loop47
-
-done46:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done48
-
-loop49:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (R9)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R10)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS (BX)(R13*4), Z10
-	VFMADD231PS  Z9, Z10, Z7
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop49
-
-done48:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop45
-
-done44:
-done36:
-	JMP done34
-
-done35:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*4), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x02, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done50
+	JGE  done63
 
-loop51:
+loop64:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*4), R14
+	MOVQ run+144(FP), R15
+	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done52
+	JGE  done65
 
-loop53:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z10
+loop66:
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R14*4), Z10
+	VBROADCASTSS (R14)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (R9)(R14*4), Z10
+	VBROADCASTSS (R14)(R8*4), Z10
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R10)(R14*4), Z10
+	VBROADCASTSS (R14)(R9*4), Z10
 	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS (R11)(R14*4), Z10
+	VBROADCASTSS (R14)(R10*4), Z10
 	VFMADD231PS  Z9, Z10, Z7
-	VBROADCASTSS (BX)(R14*4), Z10
+	VBROADCASTSS (R14)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z8
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 4(DI)(R14*4), Z10
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 4(R14)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 4(R8)(R14*4), Z10
+	VBROADCASTSS 4(R14)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 4(R9)(R14*4), Z10
+	VBROADCASTSS 4(R14)(R8*4), Z10
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 4(R10)(R14*4), Z10
+	VBROADCASTSS 4(R14)(R9*4), Z10
 	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS 4(R11)(R14*4), Z10
+	VBROADCASTSS 4(R14)(R10*4), Z10
 	VFMADD231PS  Z9, Z10, Z7
-	VBROADCASTSS 4(BX)(R14*4), Z10
+	VBROADCASTSS 4(R14)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z8
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 8(DI)(R14*4), Z10
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 8(R14)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(R8)(R14*4), Z10
+	VBROADCASTSS 8(R14)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 8(R9)(R14*4), Z10
+	VBROADCASTSS 8(R14)(R8*4), Z10
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 8(R10)(R14*4), Z10
+	VBROADCASTSS 8(R14)(R9*4), Z10
 	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS 8(R11)(R14*4), Z10
+	VBROADCASTSS 8(R14)(R10*4), Z10
 	VFMADD231PS  Z9, Z10, Z7
-	VBROADCASTSS 8(BX)(R14*4), Z10
+	VBROADCASTSS 8(R14)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z8
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 12(DI)(R14*4), Z10
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 12(R14)(SI*4), Z10
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 12(R8)(R14*4), Z10
+	VBROADCASTSS 12(R14)(DI*4), Z10
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS 12(R9)(R14*4), Z10
+	VBROADCASTSS 12(R14)(R8*4), Z10
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 12(R10)(R14*4), Z10
+	VBROADCASTSS 12(R14)(R9*4), Z10
 	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS 12(R11)(R14*4), Z10
+	VBROADCASTSS 12(R14)(R10*4), Z10
 	VFMADD231PS  Z9, Z10, Z7
-	VBROADCASTSS 12(BX)(R14*4), Z10
+	VBROADCASTSS 12(R14)(BX*4), Z10
+	VFMADD231PS  Z9, Z10, Z8
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
+	JLT          loop66
+
+done65:
+	LEAQ 12(R15), R15
+	CMPQ R14, R15
+	JGE  done67
+
+loop68:
+	VMOVUPS      (R11), Z9
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R14)(DI*4), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R14)(R8*4), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R14)(R9*4), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R14)(R10*4), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R14)(BX*4), Z10
 	VFMADD231PS  Z9, Z10, Z8
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop53
+	JLT          loop68
 
-done52:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done54
-
-loop55:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R14*4), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (R9)(R14*4), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R10)(R14*4), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS (R11)(R14*4), Z10
-	VFMADD231PS  Z9, Z10, Z7
-	VBROADCASTSS (BX)(R14*4), Z10
-	VFMADD231PS  Z9, Z10, Z8
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop55
-
-done54:
+done67:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop51
+	JLT  loop64
 
-done50:
-done34:
-done10:
-	MOVLQZX      alpha+152(FP), BX
+done63:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done69
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z9
+	VADDPS       Z3, Z9, Z3
+	VBROADCASTSS 4(BX)(CX*4), Z9
+	VADDPS       Z4, Z9, Z4
+	VBROADCASTSS 8(BX)(CX*4), Z9
+	VADDPS       Z5, Z9, Z5
+	VBROADCASTSS 12(BX)(CX*4), Z9
+	VADDPS       Z6, Z9, Z6
+	VBROADCASTSS 16(BX)(CX*4), Z9
+	VADDPS       Z7, Z9, Z7
+	VBROADCASTSS 20(BX)(CX*4), Z9
+	VADDPS       Z8, Z9, Z8
+
+done69:
+done12:
+	MOVLQZX      alpha+176(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done56
-	VBROADCASTSS alpha+152(FP), Z9
+	JEQ          done70
+	VBROADCASTSS alpha+176(FP), Z9
 	VMULPS       Z3, Z9, Z3
 	VMULPS       Z4, Z9, Z4
 	VMULPS       Z5, Z9, Z5
@@ -651,18 +833,15 @@ done10:
 	VMULPS       Z7, Z9, Z7
 	VMULPS       Z8, Z9, Z8
 
-done56:
-	MOVQ    cols+136(FP), BX
+done70:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+16
-	JNE     done57
-	MOVQ    bias_len+168(FP), BX
+	CMPQ    BX, $+16
+	JLT     done71
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done58
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done72
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*4), Z9
 	VADDPS  Z9, Z3, Z3
 	VADDPS  Z9, Z4, Z4
@@ -671,63 +850,53 @@ done56:
 	VADDPS  Z9, Z7, Z7
 	VADDPS  Z9, Z8, Z8
 
-done58:
-	MOVQ         residual_len+200(FP), BX
+done72:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done59
-	VBROADCASTSS beta+184(FP), Z9
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done73
+	VBROADCASTSS beta+208(FP), Z9
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x02, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Z9, Z3
 	CMPQ         R9, $+1
-	JEQ          done60
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z9, Z4
+	JEQ          done74
+	VFMADD231PS  (SI)(BX*1), Z9, Z4
 	CMPQ         R9, $+2
-	JEQ          done60
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z9, Z5
+	JEQ          done74
+	VFMADD231PS  (SI)(BX*2), Z9, Z5
 	CMPQ         R9, $+3
-	JEQ          done60
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z9, Z6
+	JEQ          done74
+	VFMADD231PS  (SI)(DI*1), Z9, Z6
 	CMPQ         R9, $+4
-	JEQ          done60
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z9, Z7
+	JEQ          done74
+	VFMADD231PS  (SI)(BX*4), Z9, Z7
 	CMPQ         R9, $+5
-	JEQ          done60
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z9, Z8
+	JEQ          done74
+	VFMADD231PS  (SI)(R8*1), Z9, Z8
 
-done60:
-done59:
-	MOVQ         activation+224(FP), BX
+done74:
+done73:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done61
-	MOVQ         activation+224(FP), BX
+	JGT          done75
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done62
-	MOVQ         activation+224(FP), BX
+	JEQ          done76
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done64
+	JGT          done78
 	CMPQ         BX, $+1
-	JGT          done66
-	VBROADCASTSS p+232(FP), Z9
-	VBROADCASTSS q+236(FP), Z10
+	JGT          done80
+	VBROADCASTSS p+256(FP), Z9
+	VBROADCASTSS q+260(FP), Z10
 	VMAXPS       Z3, Z9, Z3
 	VMINPS       Z3, Z10, Z3
 	VMAXPS       Z4, Z9, Z4
@@ -740,10 +909,10 @@ done59:
 	VMINPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
-	JMP          done65
+	JMP          done79
 
-done66:
-	VBROADCASTSS p+232(FP), Z9
+done80:
+	VBROADCASTSS p+256(FP), Z9
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z9, Z3, Z10
 	VPBLENDMD    Z10, Z3, K1, Z3
@@ -763,14 +932,14 @@ done66:
 	VMULPS       Z9, Z8, Z9
 	VPBLENDMD    Z9, Z8, K1, Z8
 
-done65:
-	JMP done63
+done79:
+	JMP done77
 
-done64:
+done78:
 	CMPQ         BX, $+3
-	JGT          done68
-	VBROADCASTSS p+232(FP), Z9
-	VBROADCASTSS q+236(FP), Z10
+	JGT          done82
+	VBROADCASTSS p+256(FP), Z9
+	VBROADCASTSS q+260(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -789,9 +958,9 @@ done64:
 	VFMADD213PS  Z10, Z9, Z8
 	VMAXPS       Z8, Z1, Z8
 	VMINPS       Z8, Z0, Z8
-	JMP          done67
+	JMP          done81
 
-done68:
+done82:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
 	VBROADCASTSS const_3f000000<>+0(SB), Z10
 	VMOVAPS      Z3, Z11
@@ -835,808 +1004,1039 @@ done68:
 	VMINPS       Z9, Z0, Z9
 	VMULPS       Z9, Z8, Z8
 
-done67:
-done63:
-done62:
-	MOVQ    dstStride+144(FP), BX
+done81:
+done77:
+done76:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	CMPQ    R9, $+1
-	JEQ     done69
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z4, (SI)
+	JEQ     done83
+	VMOVUPS Z4, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done69
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z5, (SI)
+	JEQ     done83
+	VMOVUPS Z5, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done69
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z6, (SI)
+	JEQ     done83
+	VMOVUPS Z6, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done69
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z7, (SI)
+	JEQ     done83
+	VMOVUPS Z7, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done69
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z8, (SI)
+	JEQ     done83
+	VMOVUPS Z8, (SI)(R8*1)
 
-done69:
+done83:
 	JMP done5
 
-done61:
-done57:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	JMP     done8
+done75:
+done71:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	JMP     done10
 
-done9:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z1, Z11
-	VMOVAPS Z1, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z1, Z14
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done71
-	CMPQ    DI, $+2
-	JGT     done73
-	CMPQ    DI, $+1
-	JGT     done75
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done76
+done11:
+	VMOVAPS    Z1, Z3
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+	VMOVAPS    Z1, Z6
+	VMOVAPS    Z1, Z7
+	VMOVAPS    Z1, Z8
+	VMOVAPS    Z1, Z9
+	VMOVAPS    Z1, Z10
+	VMOVAPS    Z1, Z11
+	VMOVAPS    Z1, Z12
+	VMOVAPS    Z1, Z13
+	VMOVAPS    Z1, Z14
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done85
+	CMPQ       BX, $+4
+	JGT        done87
+	CMPQ       BX, $+3
+	JGT        done89
+	CMPQ       BX, $+2
+	JGT        done91
+	CMPQ       BX, $+1
+	JGT        done93
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done94
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*4), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
 
-loop77:
+done94:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*4), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x02, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done95
+
+loop96:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*4), R9
+	MOVQ run+144(FP), R10
+	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done78
+	JGE  done97
 
-loop79:
+loop98:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 4(BX)(R9*4), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 4(R9)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 8(BX)(R9*4), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 8(R9)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 12(BX)(R9*4), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 12(R9)(BX*4), Z17
+	VFMADD231PS  Z15, Z17, Z3
+	VFMADD231PS  Z16, Z17, Z4
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
+	JLT          loop98
+
+done97:
+	LEAQ 12(R10), R10
+	CMPQ R9, R10
+	JGE  done99
+
+loop100:
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop79
+	JLT          loop100
 
-done78:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done80
-
-loop81:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z17
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z4
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop81
-
-done80:
+done99:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop77
+	JLT  loop96
 
-done76:
-	JMP done74
+done95:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done101
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z15
+	VADDPS       Z3, Z15, Z3
+	VADDPS       Z4, Z15, Z4
 
-done75:
+done101:
+	JMP done92
+
+done93:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done102
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+
+done102:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
+	MOVQ (BX)(CX*8), SI
 	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R8
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*4), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x02, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done82
+	JGE  done103
 
-loop83:
+loop104:
 	MOVQ taps_base+72(FP), R10
 	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*4), R10
+	MOVQ run+144(FP), R11
+	LEAQ -12(R10)(R11*4), R11
 	CMPQ R10, R11
-	JGE  done84
+	JGE  done105
 
-loop85:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z17
+loop106:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (BX)(R10*4), Z17
+	VBROADCASTSS (R10)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 4(DI)(R10*4), Z17
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 4(R10)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 4(BX)(R10*4), Z17
+	VBROADCASTSS 4(R10)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 8(DI)(R10*4), Z17
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 8(R10)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 8(BX)(R10*4), Z17
+	VBROADCASTSS 8(R10)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 12(DI)(R10*4), Z17
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 12(R10)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 12(BX)(R10*4), Z17
+	VBROADCASTSS 12(R10)(BX*4), Z17
+	VFMADD231PS  Z15, Z17, Z5
+	VFMADD231PS  Z16, Z17, Z6
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
+	JLT          loop106
+
+done105:
+	LEAQ 12(R11), R11
+	CMPQ R10, R11
+	JGE  done107
+
+loop108:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z17
+	VFMADD231PS  Z15, Z17, Z3
+	VFMADD231PS  Z16, Z17, Z4
+	VBROADCASTSS (R10)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
 	LEAQ         4(R10), R10
 	CMPQ         R10, R11
-	JLT          loop85
+	JLT          loop108
 
-done84:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done86
-
-loop87:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z17
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (BX)(R10*4), Z17
-	VFMADD231PS  Z15, Z17, Z5
-	VFMADD231PS  Z16, Z17, Z6
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop87
-
-done86:
+done107:
 	LEAQ 1(R9), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop83
+	JLT  loop104
 
-done82:
-done74:
-	JMP done72
+done103:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done109
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z15
+	VADDPS       Z3, Z15, Z3
+	VADDPS       Z4, Z15, Z4
+	VBROADCASTSS 4(BX)(CX*4), Z15
+	VADDPS       Z5, Z15, Z5
+	VADDPS       Z6, Z15, Z6
 
-done73:
+done109:
+done92:
+	JMP done90
+
+done91:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done110
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+
+done110:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*4), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x02, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done88
+	JGE  done111
 
-loop89:
+loop112:
 	MOVQ taps_base+72(FP), R11
 	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R11
+	MOVQ run+144(FP), R12
+	LEAQ -12(R11)(R12*4), R12
 	CMPQ R11, R12
-	JGE  done90
+	JGE  done113
 
-loop91:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z17
+loop114:
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R11*4), Z17
+	VBROADCASTSS (R11)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (BX)(R11*4), Z17
+	VBROADCASTSS (R11)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 4(DI)(R11*4), Z17
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 4(R11)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 4(R8)(R11*4), Z17
+	VBROADCASTSS 4(R11)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 4(BX)(R11*4), Z17
+	VBROADCASTSS 4(R11)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 8(DI)(R11*4), Z17
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 8(R11)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 8(R8)(R11*4), Z17
+	VBROADCASTSS 8(R11)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 8(BX)(R11*4), Z17
+	VBROADCASTSS 8(R11)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 12(DI)(R11*4), Z17
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 12(R11)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 12(R8)(R11*4), Z17
+	VBROADCASTSS 12(R11)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 12(BX)(R11*4), Z17
+	VBROADCASTSS 12(R11)(BX*4), Z17
+	VFMADD231PS  Z15, Z17, Z7
+	VFMADD231PS  Z16, Z17, Z8
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
+	JLT          loop114
+
+done113:
+	LEAQ 12(R12), R12
+	CMPQ R11, R12
+	JGE  done115
+
+loop116:
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z17
+	VFMADD231PS  Z15, Z17, Z3
+	VFMADD231PS  Z16, Z17, Z4
+	VBROADCASTSS (R11)(DI*4), Z17
+	VFMADD231PS  Z15, Z17, Z5
+	VFMADD231PS  Z16, Z17, Z6
+	VBROADCASTSS (R11)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
-	JLT          loop91
+	JLT          loop116
 
-done90:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done92
-
-loop93:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z17
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R11*4), Z17
-	VFMADD231PS  Z15, Z17, Z5
-	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (BX)(R11*4), Z17
-	VFMADD231PS  Z15, Z17, Z7
-	VFMADD231PS  Z16, Z17, Z8
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop93
-
-done92:
+done115:
 	LEAQ 1(R10), R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JLT  loop89
+	JLT  loop112
 
-done88:
-done72:
-	JMP done70
+done111:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done117
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z15
+	VADDPS       Z3, Z15, Z3
+	VADDPS       Z4, Z15, Z4
+	VBROADCASTSS 4(BX)(CX*4), Z15
+	VADDPS       Z5, Z15, Z5
+	VADDPS       Z6, Z15, Z6
+	VBROADCASTSS 8(BX)(CX*4), Z15
+	VADDPS       Z7, Z15, Z7
+	VADDPS       Z8, Z15, Z8
 
-done71:
-	CMPQ DI, $+5
-	JGT  done95
-	CMPQ DI, $+4
-	JGT  done97
+done117:
+done90:
+	JMP done88
+
+done89:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done118
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+
+done118:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*4), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x02, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done98
+	JGE  done119
 
-loop99:
+loop120:
 	MOVQ taps_base+72(FP), R12
 	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*4), R12
+	MOVQ run+144(FP), R13
+	LEAQ -12(R12)(R13*4), R13
 	CMPQ R12, R13
-	JGE  done100
+	JGE  done121
 
-loop101:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z17
+loop122:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R12*4), Z17
+	VBROADCASTSS (R12)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (R9)(R12*4), Z17
+	VBROADCASTSS (R12)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS (BX)(R12*4), Z17
+	VBROADCASTSS (R12)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 4(DI)(R12*4), Z17
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 4(R12)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 4(R8)(R12*4), Z17
+	VBROADCASTSS 4(R12)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 4(R9)(R12*4), Z17
+	VBROADCASTSS 4(R12)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 4(BX)(R12*4), Z17
+	VBROADCASTSS 4(R12)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 8(DI)(R12*4), Z17
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 8(R12)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 8(R8)(R12*4), Z17
+	VBROADCASTSS 8(R12)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 8(R9)(R12*4), Z17
+	VBROADCASTSS 8(R12)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 8(BX)(R12*4), Z17
+	VBROADCASTSS 8(R12)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 12(DI)(R12*4), Z17
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 12(R12)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 12(R8)(R12*4), Z17
+	VBROADCASTSS 12(R12)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 12(R9)(R12*4), Z17
+	VBROADCASTSS 12(R12)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 12(BX)(R12*4), Z17
+	VBROADCASTSS 12(R12)(BX*4), Z17
+	VFMADD231PS  Z15, Z17, Z9
+	VFMADD231PS  Z16, Z17, Z10
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop122
+
+done121:
+	LEAQ 12(R13), R13
+	CMPQ R12, R13
+	JGE  done123
+
+loop124:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z17
+	VFMADD231PS  Z15, Z17, Z3
+	VFMADD231PS  Z16, Z17, Z4
+	VBROADCASTSS (R12)(DI*4), Z17
+	VFMADD231PS  Z15, Z17, Z5
+	VFMADD231PS  Z16, Z17, Z6
+	VBROADCASTSS (R12)(R8*4), Z17
+	VFMADD231PS  Z15, Z17, Z7
+	VFMADD231PS  Z16, Z17, Z8
+	VBROADCASTSS (R12)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
-	JLT          loop101
+	JLT          loop124
 
-done100:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done102
-
-loop103:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z17
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R12*4), Z17
-	VFMADD231PS  Z15, Z17, Z5
-	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (R9)(R12*4), Z17
-	VFMADD231PS  Z15, Z17, Z7
-	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS (BX)(R12*4), Z17
-	VFMADD231PS  Z15, Z17, Z9
-	VFMADD231PS  Z16, Z17, Z10
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop103
-
-done102:
+done123:
 	LEAQ 1(R11), R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JLT  loop99
+	JLT  loop120
 
-done98:
-	JMP done96
+done119:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done125
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z15
+	VADDPS       Z3, Z15, Z3
+	VADDPS       Z4, Z15, Z4
+	VBROADCASTSS 4(BX)(CX*4), Z15
+	VADDPS       Z5, Z15, Z5
+	VADDPS       Z6, Z15, Z6
+	VBROADCASTSS 8(BX)(CX*4), Z15
+	VADDPS       Z7, Z15, Z7
+	VADDPS       Z8, Z15, Z8
+	VBROADCASTSS 12(BX)(CX*4), Z15
+	VADDPS       Z9, Z15, Z9
+	VADDPS       Z10, Z15, Z10
 
-done97:
+done125:
+done88:
+	JMP done86
+
+done87:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done126
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+
+done126:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*4), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x02, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done104
+	JGE  done127
 
-loop105:
+loop128:
 	MOVQ taps_base+72(FP), R13
 	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*4), R13
+	MOVQ run+144(FP), R14
+	LEAQ -12(R13)(R14*4), R14
 	CMPQ R13, R14
-	JGE  done106
+	JGE  done129
 
-loop107:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z17
+loop130:
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R13*4), Z17
+	VBROADCASTSS (R13)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (R9)(R13*4), Z17
+	VBROADCASTSS (R13)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS (R10)(R13*4), Z17
+	VBROADCASTSS (R13)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS (BX)(R13*4), Z17
+	VBROADCASTSS (R13)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 4(DI)(R13*4), Z17
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 4(R13)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 4(R8)(R13*4), Z17
+	VBROADCASTSS 4(R13)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 4(R9)(R13*4), Z17
+	VBROADCASTSS 4(R13)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 4(R10)(R13*4), Z17
+	VBROADCASTSS 4(R13)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS 4(BX)(R13*4), Z17
+	VBROADCASTSS 4(R13)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 8(DI)(R13*4), Z17
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 8(R13)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 8(R8)(R13*4), Z17
+	VBROADCASTSS 8(R13)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 8(R9)(R13*4), Z17
+	VBROADCASTSS 8(R13)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 8(R10)(R13*4), Z17
+	VBROADCASTSS 8(R13)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS 8(BX)(R13*4), Z17
+	VBROADCASTSS 8(R13)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 12(DI)(R13*4), Z17
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 12(R13)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 12(R8)(R13*4), Z17
+	VBROADCASTSS 12(R13)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 12(R9)(R13*4), Z17
+	VBROADCASTSS 12(R13)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 12(R10)(R13*4), Z17
+	VBROADCASTSS 12(R13)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS 12(BX)(R13*4), Z17
+	VBROADCASTSS 12(R13)(BX*4), Z17
+	VFMADD231PS  Z15, Z17, Z11
+	VFMADD231PS  Z16, Z17, Z12
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
+	JLT          loop130
+
+done129:
+	LEAQ 12(R14), R14
+	CMPQ R13, R14
+	JGE  done131
+
+loop132:
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z17
+	VFMADD231PS  Z15, Z17, Z3
+	VFMADD231PS  Z16, Z17, Z4
+	VBROADCASTSS (R13)(DI*4), Z17
+	VFMADD231PS  Z15, Z17, Z5
+	VFMADD231PS  Z16, Z17, Z6
+	VBROADCASTSS (R13)(R8*4), Z17
+	VFMADD231PS  Z15, Z17, Z7
+	VFMADD231PS  Z16, Z17, Z8
+	VBROADCASTSS (R13)(R9*4), Z17
+	VFMADD231PS  Z15, Z17, Z9
+	VFMADD231PS  Z16, Z17, Z10
+	VBROADCASTSS (R13)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
 	LEAQ         4(R13), R13
 	CMPQ         R13, R14
-	JLT          loop107
+	JLT          loop132
 
-done106:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done108
-
-loop109:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z17
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R13*4), Z17
-	VFMADD231PS  Z15, Z17, Z5
-	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (R9)(R13*4), Z17
-	VFMADD231PS  Z15, Z17, Z7
-	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS (R10)(R13*4), Z17
-	VFMADD231PS  Z15, Z17, Z9
-	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS (BX)(R13*4), Z17
-	VFMADD231PS  Z15, Z17, Z11
-	VFMADD231PS  Z16, Z17, Z12
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop109
-
-done108:
+done131:
 	LEAQ 1(R12), R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JLT  loop105
+	JLT  loop128
 
-done104:
-done96:
-	JMP done94
+done127:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done133
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z15
+	VADDPS       Z3, Z15, Z3
+	VADDPS       Z4, Z15, Z4
+	VBROADCASTSS 4(BX)(CX*4), Z15
+	VADDPS       Z5, Z15, Z5
+	VADDPS       Z6, Z15, Z6
+	VBROADCASTSS 8(BX)(CX*4), Z15
+	VADDPS       Z7, Z15, Z7
+	VADDPS       Z8, Z15, Z8
+	VBROADCASTSS 12(BX)(CX*4), Z15
+	VADDPS       Z9, Z15, Z9
+	VADDPS       Z10, Z15, Z10
+	VBROADCASTSS 16(BX)(CX*4), Z15
+	VADDPS       Z11, Z15, Z11
+	VADDPS       Z12, Z15, Z12
 
-done95:
+done133:
+done86:
+	JMP done84
+
+done85:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done134
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+	PREFETCHT0 64(SI)(R8*1)
+
+done134:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*4), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x02, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done110
+	JGE  done135
 
-loop111:
+loop136:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*4), R14
+	MOVQ run+144(FP), R15
+	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done112
+	JGE  done137
 
-loop113:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z17
+loop138:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R14*4), Z17
+	VBROADCASTSS (R14)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (R9)(R14*4), Z17
+	VBROADCASTSS (R14)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS (R10)(R14*4), Z17
+	VBROADCASTSS (R14)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS (R11)(R14*4), Z17
+	VBROADCASTSS (R14)(R10*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
-	VBROADCASTSS (BX)(R14*4), Z17
+	VBROADCASTSS (R14)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z13
 	VFMADD231PS  Z16, Z17, Z14
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 4(DI)(R14*4), Z17
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 4(R14)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 4(R8)(R14*4), Z17
+	VBROADCASTSS 4(R14)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 4(R9)(R14*4), Z17
+	VBROADCASTSS 4(R14)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 4(R10)(R14*4), Z17
+	VBROADCASTSS 4(R14)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS 4(R11)(R14*4), Z17
+	VBROADCASTSS 4(R14)(R10*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
-	VBROADCASTSS 4(BX)(R14*4), Z17
+	VBROADCASTSS 4(R14)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z13
 	VFMADD231PS  Z16, Z17, Z14
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 8(DI)(R14*4), Z17
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 8(R14)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 8(R8)(R14*4), Z17
+	VBROADCASTSS 8(R14)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 8(R9)(R14*4), Z17
+	VBROADCASTSS 8(R14)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 8(R10)(R14*4), Z17
+	VBROADCASTSS 8(R14)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS 8(R11)(R14*4), Z17
+	VBROADCASTSS 8(R14)(R10*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
-	VBROADCASTSS 8(BX)(R14*4), Z17
+	VBROADCASTSS 8(R14)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z13
 	VFMADD231PS  Z16, Z17, Z14
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 12(DI)(R14*4), Z17
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 12(R14)(SI*4), Z17
 	VFMADD231PS  Z15, Z17, Z3
 	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS 12(R8)(R14*4), Z17
+	VBROADCASTSS 12(R14)(DI*4), Z17
 	VFMADD231PS  Z15, Z17, Z5
 	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS 12(R9)(R14*4), Z17
+	VBROADCASTSS 12(R14)(R8*4), Z17
 	VFMADD231PS  Z15, Z17, Z7
 	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS 12(R10)(R14*4), Z17
+	VBROADCASTSS 12(R14)(R9*4), Z17
 	VFMADD231PS  Z15, Z17, Z9
 	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS 12(R11)(R14*4), Z17
+	VBROADCASTSS 12(R14)(R10*4), Z17
 	VFMADD231PS  Z15, Z17, Z11
 	VFMADD231PS  Z16, Z17, Z12
-	VBROADCASTSS 12(BX)(R14*4), Z17
+	VBROADCASTSS 12(R14)(BX*4), Z17
+	VFMADD231PS  Z15, Z17, Z13
+	VFMADD231PS  Z16, Z17, Z14
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
+	JLT          loop138
+
+done137:
+	LEAQ 12(R15), R15
+	CMPQ R14, R15
+	JGE  done139
+
+loop140:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z17
+	VFMADD231PS  Z15, Z17, Z3
+	VFMADD231PS  Z16, Z17, Z4
+	VBROADCASTSS (R14)(DI*4), Z17
+	VFMADD231PS  Z15, Z17, Z5
+	VFMADD231PS  Z16, Z17, Z6
+	VBROADCASTSS (R14)(R8*4), Z17
+	VFMADD231PS  Z15, Z17, Z7
+	VFMADD231PS  Z16, Z17, Z8
+	VBROADCASTSS (R14)(R9*4), Z17
+	VFMADD231PS  Z15, Z17, Z9
+	VFMADD231PS  Z16, Z17, Z10
+	VBROADCASTSS (R14)(R10*4), Z17
+	VFMADD231PS  Z15, Z17, Z11
+	VFMADD231PS  Z16, Z17, Z12
+	VBROADCASTSS (R14)(BX*4), Z17
 	VFMADD231PS  Z15, Z17, Z13
 	VFMADD231PS  Z16, Z17, Z14
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop113
+	JLT          loop140
 
-done112:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done114
-
-loop115:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z17
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z4
-	VBROADCASTSS (R8)(R14*4), Z17
-	VFMADD231PS  Z15, Z17, Z5
-	VFMADD231PS  Z16, Z17, Z6
-	VBROADCASTSS (R9)(R14*4), Z17
-	VFMADD231PS  Z15, Z17, Z7
-	VFMADD231PS  Z16, Z17, Z8
-	VBROADCASTSS (R10)(R14*4), Z17
-	VFMADD231PS  Z15, Z17, Z9
-	VFMADD231PS  Z16, Z17, Z10
-	VBROADCASTSS (R11)(R14*4), Z17
-	VFMADD231PS  Z15, Z17, Z11
-	VFMADD231PS  Z16, Z17, Z12
-	VBROADCASTSS (BX)(R14*4), Z17
-	VFMADD231PS  Z15, Z17, Z13
-	VFMADD231PS  Z16, Z17, Z14
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop115
-
-done114:
+done139:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop111
+	JLT  loop136
 
-done110:
-done94:
-done70:
-	MOVLQZX      alpha+152(FP), BX
+done135:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done141
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z15
+	VADDPS       Z3, Z15, Z3
+	VADDPS       Z4, Z15, Z4
+	VBROADCASTSS 4(BX)(CX*4), Z15
+	VADDPS       Z5, Z15, Z5
+	VADDPS       Z6, Z15, Z6
+	VBROADCASTSS 8(BX)(CX*4), Z15
+	VADDPS       Z7, Z15, Z7
+	VADDPS       Z8, Z15, Z8
+	VBROADCASTSS 12(BX)(CX*4), Z15
+	VADDPS       Z9, Z15, Z9
+	VADDPS       Z10, Z15, Z10
+	VBROADCASTSS 16(BX)(CX*4), Z15
+	VADDPS       Z11, Z15, Z11
+	VADDPS       Z12, Z15, Z12
+	VBROADCASTSS 20(BX)(CX*4), Z15
+	VADDPS       Z13, Z15, Z13
+	VADDPS       Z14, Z15, Z14
+
+done141:
+done84:
+	MOVLQZX      alpha+176(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done116
-	VBROADCASTSS alpha+152(FP), Z15
+	JEQ          done142
+	VBROADCASTSS alpha+176(FP), Z15
 	VMULPS       Z3, Z15, Z3
 	VMULPS       Z4, Z15, Z4
 	VMULPS       Z5, Z15, Z5
@@ -1650,18 +2050,15 @@ done70:
 	VMULPS       Z13, Z15, Z13
 	VMULPS       Z14, Z15, Z14
 
-done116:
-	MOVQ    cols+136(FP), BX
+done142:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+32
-	JNE     done117
-	MOVQ    bias_len+168(FP), BX
+	CMPQ    BX, $+32
+	JLT     done143
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done118
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done144
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*4), Z15
 	VADDPS  Z15, Z3, Z3
 	VADDPS  Z15, Z5, Z5
@@ -1677,69 +2074,59 @@ done116:
 	VADDPS  Z15, Z12, Z12
 	VADDPS  Z15, Z14, Z14
 
-done118:
-	MOVQ         residual_len+200(FP), BX
+done144:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done119
-	VBROADCASTSS beta+184(FP), Z15
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done145
+	VBROADCASTSS beta+208(FP), Z15
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x02, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Z15, Z3
 	VFMADD231PS  64(SI), Z15, Z4
 	CMPQ         R9, $+1
-	JEQ          done120
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z15, Z5
-	VFMADD231PS  64(SI), Z15, Z6
+	JEQ          done146
+	VFMADD231PS  (SI)(BX*1), Z15, Z5
+	VFMADD231PS  64(SI)(BX*1), Z15, Z6
 	CMPQ         R9, $+2
-	JEQ          done120
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z15, Z7
-	VFMADD231PS  64(SI), Z15, Z8
+	JEQ          done146
+	VFMADD231PS  (SI)(BX*2), Z15, Z7
+	VFMADD231PS  64(SI)(BX*2), Z15, Z8
 	CMPQ         R9, $+3
-	JEQ          done120
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z15, Z9
-	VFMADD231PS  64(SI), Z15, Z10
+	JEQ          done146
+	VFMADD231PS  (SI)(DI*1), Z15, Z9
+	VFMADD231PS  64(SI)(DI*1), Z15, Z10
 	CMPQ         R9, $+4
-	JEQ          done120
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z15, Z11
-	VFMADD231PS  64(SI), Z15, Z12
+	JEQ          done146
+	VFMADD231PS  (SI)(BX*4), Z15, Z11
+	VFMADD231PS  64(SI)(BX*4), Z15, Z12
 	CMPQ         R9, $+5
-	JEQ          done120
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z15, Z13
-	VFMADD231PS  64(SI), Z15, Z14
+	JEQ          done146
+	VFMADD231PS  (SI)(R8*1), Z15, Z13
+	VFMADD231PS  64(SI)(R8*1), Z15, Z14
 
-done120:
-done119:
-	MOVQ         activation+224(FP), BX
+done146:
+done145:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done121
-	MOVQ         activation+224(FP), BX
+	JGT          done147
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done122
-	MOVQ         activation+224(FP), BX
+	JEQ          done148
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done124
+	JGT          done150
 	CMPQ         BX, $+1
-	JGT          done126
-	VBROADCASTSS p+232(FP), Z15
-	VBROADCASTSS q+236(FP), Z16
+	JGT          done152
+	VBROADCASTSS p+256(FP), Z15
+	VBROADCASTSS q+260(FP), Z16
 	VMAXPS       Z3, Z15, Z3
 	VMINPS       Z3, Z16, Z3
 	VMAXPS       Z4, Z15, Z4
@@ -1764,10 +2151,10 @@ done119:
 	VMINPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
-	JMP          done125
+	JMP          done151
 
-done126:
-	VBROADCASTSS p+232(FP), Z15
+done152:
+	VBROADCASTSS p+256(FP), Z15
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z15, Z3, Z16
 	VPBLENDMD    Z16, Z3, K1, Z3
@@ -1805,14 +2192,14 @@ done126:
 	VMULPS       Z15, Z14, Z15
 	VPBLENDMD    Z15, Z14, K1, Z14
 
-done125:
-	JMP done123
+done151:
+	JMP done149
 
-done124:
+done150:
 	CMPQ         BX, $+3
-	JGT          done128
-	VBROADCASTSS p+232(FP), Z15
-	VBROADCASTSS q+236(FP), Z16
+	JGT          done154
+	VBROADCASTSS p+256(FP), Z15
+	VBROADCASTSS q+260(FP), Z16
 	VFMADD213PS  Z16, Z15, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -1849,9 +2236,9 @@ done124:
 	VFMADD213PS  Z16, Z15, Z14
 	VMAXPS       Z14, Z1, Z14
 	VMINPS       Z14, Z0, Z14
-	JMP          done127
+	JMP          done153
 
-done128:
+done154:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
 	VBROADCASTSS const_3f000000<>+0(SB), Z16
 	VMOVAPS      Z3, Z17
@@ -1937,965 +2324,1260 @@ done128:
 	VMINPS       Z15, Z0, Z15
 	VMULPS       Z15, Z14, Z14
 
-done127:
-done123:
-done122:
-	MOVQ    dstStride+144(FP), BX
+done153:
+done149:
+done148:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, 64(SI)
 	CMPQ    R9, $+1
-	JEQ     done129
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
+	JEQ     done155
+	VMOVUPS Z5, (SI)(BX*1)
+	VMOVUPS Z6, 64(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done129
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z8, 64(SI)
+	JEQ     done155
+	VMOVUPS Z7, (SI)(BX*2)
+	VMOVUPS Z8, 64(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done129
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
+	JEQ     done155
+	VMOVUPS Z9, (SI)(DI*1)
+	VMOVUPS Z10, 64(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done129
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
+	JEQ     done155
+	VMOVUPS Z11, (SI)(BX*4)
+	VMOVUPS Z12, 64(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done129
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z13, (SI)
-	VMOVUPS Z14, 64(SI)
+	JEQ     done155
+	VMOVUPS Z13, (SI)(R8*1)
+	VMOVUPS Z14, 64(SI)(R8*1)
 
-done129:
+done155:
 	JMP done5
 
-done121:
-done117:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	VMOVUPS Z9, 384(AX)
-	VMOVUPS Z10, 448(AX)
-	VMOVUPS Z11, 512(AX)
-	VMOVUPS Z12, 576(AX)
-	VMOVUPS Z13, 640(AX)
-	VMOVUPS Z14, 704(AX)
+done147:
+done143:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
 
-done8:
-	JMP done6
+done10:
+	JMP done8
 
-done7:
-	CMPQ    BX, $+3
-	JGT     done131
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z1, Z11
-	VMOVAPS Z1, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z1, Z14
-	VMOVAPS Z1, Z15
-	VMOVAPS Z1, Z16
-	VMOVAPS Z1, Z17
-	VMOVAPS Z1, Z18
-	VMOVAPS Z1, Z19
-	VMOVAPS Z1, Z20
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done133
-	CMPQ    DI, $+2
-	JGT     done135
-	CMPQ    DI, $+1
-	JGT     done137
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done138
+done9:
+	VMOVAPS    Z1, Z3
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+	VMOVAPS    Z1, Z6
+	VMOVAPS    Z1, Z7
+	VMOVAPS    Z1, Z8
+	VMOVAPS    Z1, Z9
+	VMOVAPS    Z1, Z10
+	VMOVAPS    Z1, Z11
+	VMOVAPS    Z1, Z12
+	VMOVAPS    Z1, Z13
+	VMOVAPS    Z1, Z14
+	VMOVAPS    Z1, Z15
+	VMOVAPS    Z1, Z16
+	VMOVAPS    Z1, Z17
+	VMOVAPS    Z1, Z18
+	VMOVAPS    Z1, Z19
+	VMOVAPS    Z1, Z20
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done157
+	CMPQ       BX, $+4
+	JGT        done159
+	CMPQ       BX, $+3
+	JGT        done161
+	CMPQ       BX, $+2
+	JGT        done163
+	CMPQ       BX, $+1
+	JGT        done165
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done166
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*4), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
 
-loop139:
+done166:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*4), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x02, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done167
+
+loop168:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*4), R9
+	MOVQ run+144(FP), R10
+	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done140
+	JGE  done169
 
-loop141:
+loop170:
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 4(BX)(R9*4), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 4(R9)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 8(BX)(R9*4), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 8(R9)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 12(BX)(R9*4), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 12(R9)(BX*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z4
+	VFMADD231PS  Z23, Z24, Z5
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
+	JLT          loop170
+
+done169:
+	LEAQ 12(R10), R10
+	CMPQ R9, R10
+	JGE  done171
+
+loop172:
+	VMOVUPS      (SI), Z21
+	VMOVUPS      64(SI), Z22
+	VMOVUPS      128(SI), Z23
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop141
+	JLT          loop172
 
-done140:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done142
-
-loop143:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z24
-	VFMADD231PS  Z21, Z24, Z3
-	VFMADD231PS  Z22, Z24, Z4
-	VFMADD231PS  Z23, Z24, Z5
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop143
-
-done142:
+done171:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop139
+	JLT  loop168
 
-done138:
-	JMP done136
+done167:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done173
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z21
+	VADDPS       Z3, Z21, Z3
+	VADDPS       Z4, Z21, Z4
+	VADDPS       Z5, Z21, Z5
 
-done137:
+done173:
+	JMP done164
+
+done165:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done174
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+
+done174:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
+	MOVQ (BX)(CX*8), SI
 	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R8
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*4), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x02, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done144
+	JGE  done175
 
-loop145:
+loop176:
 	MOVQ taps_base+72(FP), R10
 	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*4), R10
+	MOVQ run+144(FP), R11
+	LEAQ -12(R10)(R11*4), R11
 	CMPQ R10, R11
-	JGE  done146
+	JGE  done177
 
-loop147:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z24
+loop178:
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (BX)(R10*4), Z24
+	VBROADCASTSS (R10)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 4(DI)(R10*4), Z24
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 4(R10)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 4(BX)(R10*4), Z24
+	VBROADCASTSS 4(R10)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 8(DI)(R10*4), Z24
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 8(R10)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 8(BX)(R10*4), Z24
+	VBROADCASTSS 8(R10)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 12(DI)(R10*4), Z24
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 12(R10)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 12(BX)(R10*4), Z24
+	VBROADCASTSS 12(R10)(BX*4), Z24
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z8
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
+	JLT          loop178
+
+done177:
+	LEAQ 12(R11), R11
+	CMPQ R10, R11
+	JGE  done179
+
+loop180:
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z4
+	VFMADD231PS  Z23, Z24, Z5
+	VBROADCASTSS (R10)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
 	LEAQ         4(R10), R10
 	CMPQ         R10, R11
-	JLT          loop147
+	JLT          loop180
 
-done146:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done148
-
-loop149:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z24
-	VFMADD231PS  Z21, Z24, Z3
-	VFMADD231PS  Z22, Z24, Z4
-	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (BX)(R10*4), Z24
-	VFMADD231PS  Z21, Z24, Z6
-	VFMADD231PS  Z22, Z24, Z7
-	VFMADD231PS  Z23, Z24, Z8
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop149
-
-done148:
+done179:
 	LEAQ 1(R9), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop145
+	JLT  loop176
 
-done144:
-done136:
-	JMP done134
+done175:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done181
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z21
+	VADDPS       Z3, Z21, Z3
+	VADDPS       Z4, Z21, Z4
+	VADDPS       Z5, Z21, Z5
+	VBROADCASTSS 4(BX)(CX*4), Z21
+	VADDPS       Z6, Z21, Z6
+	VADDPS       Z7, Z21, Z7
+	VADDPS       Z8, Z21, Z8
 
-done135:
+done181:
+done164:
+	JMP done162
+
+done163:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done182
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+
+done182:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*4), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x02, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done150
+	JGE  done183
 
-loop151:
+loop184:
 	MOVQ taps_base+72(FP), R11
 	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R11
+	MOVQ run+144(FP), R12
+	LEAQ -12(R11)(R12*4), R12
 	CMPQ R11, R12
-	JGE  done152
+	JGE  done185
 
-loop153:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z24
+loop186:
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R11*4), Z24
+	VBROADCASTSS (R11)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (BX)(R11*4), Z24
+	VBROADCASTSS (R11)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 4(DI)(R11*4), Z24
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 4(R11)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 4(R8)(R11*4), Z24
+	VBROADCASTSS 4(R11)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 4(BX)(R11*4), Z24
+	VBROADCASTSS 4(R11)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 8(DI)(R11*4), Z24
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 8(R11)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 8(R8)(R11*4), Z24
+	VBROADCASTSS 8(R11)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 8(BX)(R11*4), Z24
+	VBROADCASTSS 8(R11)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 12(DI)(R11*4), Z24
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 12(R11)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 12(R8)(R11*4), Z24
+	VBROADCASTSS 12(R11)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 12(BX)(R11*4), Z24
+	VBROADCASTSS 12(R11)(BX*4), Z24
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
+	JLT          loop186
+
+done185:
+	LEAQ 12(R12), R12
+	CMPQ R11, R12
+	JGE  done187
+
+loop188:
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z4
+	VFMADD231PS  Z23, Z24, Z5
+	VBROADCASTSS (R11)(DI*4), Z24
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS (R11)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
-	JLT          loop153
+	JLT          loop188
 
-done152:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done154
-
-loop155:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z24
-	VFMADD231PS  Z21, Z24, Z3
-	VFMADD231PS  Z22, Z24, Z4
-	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R11*4), Z24
-	VFMADD231PS  Z21, Z24, Z6
-	VFMADD231PS  Z22, Z24, Z7
-	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (BX)(R11*4), Z24
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop155
-
-done154:
+done187:
 	LEAQ 1(R10), R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JLT  loop151
+	JLT  loop184
 
-done150:
-done134:
-	JMP done132
+done183:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done189
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z21
+	VADDPS       Z3, Z21, Z3
+	VADDPS       Z4, Z21, Z4
+	VADDPS       Z5, Z21, Z5
+	VBROADCASTSS 4(BX)(CX*4), Z21
+	VADDPS       Z6, Z21, Z6
+	VADDPS       Z7, Z21, Z7
+	VADDPS       Z8, Z21, Z8
+	VBROADCASTSS 8(BX)(CX*4), Z21
+	VADDPS       Z9, Z21, Z9
+	VADDPS       Z10, Z21, Z10
+	VADDPS       Z11, Z21, Z11
 
-done133:
-	CMPQ DI, $+5
-	JGT  done157
-	CMPQ DI, $+4
-	JGT  done159
+done189:
+done162:
+	JMP done160
+
+done161:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done190
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+
+done190:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*4), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x02, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done160
+	JGE  done191
 
-loop161:
+loop192:
 	MOVQ taps_base+72(FP), R12
 	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*4), R12
+	MOVQ run+144(FP), R13
+	LEAQ -12(R12)(R13*4), R13
 	CMPQ R12, R13
-	JGE  done162
+	JGE  done193
 
-loop163:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z24
+loop194:
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R12*4), Z24
+	VBROADCASTSS (R12)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R9)(R12*4), Z24
+	VBROADCASTSS (R12)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (BX)(R12*4), Z24
+	VBROADCASTSS (R12)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 4(DI)(R12*4), Z24
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 4(R12)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 4(R8)(R12*4), Z24
+	VBROADCASTSS 4(R12)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 4(R9)(R12*4), Z24
+	VBROADCASTSS 4(R12)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 4(BX)(R12*4), Z24
+	VBROADCASTSS 4(R12)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 8(DI)(R12*4), Z24
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 8(R12)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 8(R8)(R12*4), Z24
+	VBROADCASTSS 8(R12)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 8(R9)(R12*4), Z24
+	VBROADCASTSS 8(R12)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 8(BX)(R12*4), Z24
+	VBROADCASTSS 8(R12)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 12(DI)(R12*4), Z24
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 12(R12)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 12(R8)(R12*4), Z24
+	VBROADCASTSS 12(R12)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 12(R9)(R12*4), Z24
+	VBROADCASTSS 12(R12)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 12(BX)(R12*4), Z24
+	VBROADCASTSS 12(R12)(BX*4), Z24
+	VFMADD231PS  Z21, Z24, Z12
+	VFMADD231PS  Z22, Z24, Z13
+	VFMADD231PS  Z23, Z24, Z14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop194
+
+done193:
+	LEAQ 12(R13), R13
+	CMPQ R12, R13
+	JGE  done195
+
+loop196:
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z4
+	VFMADD231PS  Z23, Z24, Z5
+	VBROADCASTSS (R12)(DI*4), Z24
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS (R12)(R8*4), Z24
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (R12)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
-	JLT          loop163
+	JLT          loop196
 
-done162:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done164
-
-loop165:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z24
-	VFMADD231PS  Z21, Z24, Z3
-	VFMADD231PS  Z22, Z24, Z4
-	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R12*4), Z24
-	VFMADD231PS  Z21, Z24, Z6
-	VFMADD231PS  Z22, Z24, Z7
-	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R9)(R12*4), Z24
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (BX)(R12*4), Z24
-	VFMADD231PS  Z21, Z24, Z12
-	VFMADD231PS  Z22, Z24, Z13
-	VFMADD231PS  Z23, Z24, Z14
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop165
-
-done164:
+done195:
 	LEAQ 1(R11), R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JLT  loop161
+	JLT  loop192
 
+done191:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done197
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z21
+	VADDPS       Z3, Z21, Z3
+	VADDPS       Z4, Z21, Z4
+	VADDPS       Z5, Z21, Z5
+	VBROADCASTSS 4(BX)(CX*4), Z21
+	VADDPS       Z6, Z21, Z6
+	VADDPS       Z7, Z21, Z7
+	VADDPS       Z8, Z21, Z8
+	VBROADCASTSS 8(BX)(CX*4), Z21
+	VADDPS       Z9, Z21, Z9
+	VADDPS       Z10, Z21, Z10
+	VADDPS       Z11, Z21, Z11
+	VBROADCASTSS 12(BX)(CX*4), Z21
+	VADDPS       Z12, Z21, Z12
+	VADDPS       Z13, Z21, Z13
+	VADDPS       Z14, Z21, Z14
+
+done197:
 done160:
 	JMP done158
 
 done159:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done198
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+
+done198:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*4), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x02, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done166
+	JGE  done199
 
-loop167:
+loop200:
 	MOVQ taps_base+72(FP), R13
 	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*4), R13
+	MOVQ run+144(FP), R14
+	LEAQ -12(R13)(R14*4), R14
 	CMPQ R13, R14
-	JGE  done168
+	JGE  done201
 
-loop169:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z24
+loop202:
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R13*4), Z24
+	VBROADCASTSS (R13)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R9)(R13*4), Z24
+	VBROADCASTSS (R13)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R10)(R13*4), Z24
+	VBROADCASTSS (R13)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS (BX)(R13*4), Z24
+	VBROADCASTSS (R13)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 4(DI)(R13*4), Z24
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 4(R13)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 4(R8)(R13*4), Z24
+	VBROADCASTSS 4(R13)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 4(R9)(R13*4), Z24
+	VBROADCASTSS 4(R13)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 4(R10)(R13*4), Z24
+	VBROADCASTSS 4(R13)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS 4(BX)(R13*4), Z24
+	VBROADCASTSS 4(R13)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 8(DI)(R13*4), Z24
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 8(R13)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 8(R8)(R13*4), Z24
+	VBROADCASTSS 8(R13)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 8(R9)(R13*4), Z24
+	VBROADCASTSS 8(R13)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 8(R10)(R13*4), Z24
+	VBROADCASTSS 8(R13)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS 8(BX)(R13*4), Z24
+	VBROADCASTSS 8(R13)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 12(DI)(R13*4), Z24
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 12(R13)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 12(R8)(R13*4), Z24
+	VBROADCASTSS 12(R13)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 12(R9)(R13*4), Z24
+	VBROADCASTSS 12(R13)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 12(R10)(R13*4), Z24
+	VBROADCASTSS 12(R13)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS 12(BX)(R13*4), Z24
+	VBROADCASTSS 12(R13)(BX*4), Z24
+	VFMADD231PS  Z21, Z24, Z15
+	VFMADD231PS  Z22, Z24, Z16
+	VFMADD231PS  Z23, Z24, Z17
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
+	JLT          loop202
+
+done201:
+	LEAQ 12(R14), R14
+	CMPQ R13, R14
+	JGE  done203
+
+loop204:
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z4
+	VFMADD231PS  Z23, Z24, Z5
+	VBROADCASTSS (R13)(DI*4), Z24
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS (R13)(R8*4), Z24
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (R13)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z12
+	VFMADD231PS  Z22, Z24, Z13
+	VFMADD231PS  Z23, Z24, Z14
+	VBROADCASTSS (R13)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
 	LEAQ         4(R13), R13
 	CMPQ         R13, R14
-	JLT          loop169
+	JLT          loop204
 
-done168:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done170
-
-loop171:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z24
-	VFMADD231PS  Z21, Z24, Z3
-	VFMADD231PS  Z22, Z24, Z4
-	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R13*4), Z24
-	VFMADD231PS  Z21, Z24, Z6
-	VFMADD231PS  Z22, Z24, Z7
-	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R9)(R13*4), Z24
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R10)(R13*4), Z24
-	VFMADD231PS  Z21, Z24, Z12
-	VFMADD231PS  Z22, Z24, Z13
-	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS (BX)(R13*4), Z24
-	VFMADD231PS  Z21, Z24, Z15
-	VFMADD231PS  Z22, Z24, Z16
-	VFMADD231PS  Z23, Z24, Z17
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop171
-
-done170:
+done203:
 	LEAQ 1(R12), R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JLT  loop167
+	JLT  loop200
 
-done166:
+done199:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done205
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z21
+	VADDPS       Z3, Z21, Z3
+	VADDPS       Z4, Z21, Z4
+	VADDPS       Z5, Z21, Z5
+	VBROADCASTSS 4(BX)(CX*4), Z21
+	VADDPS       Z6, Z21, Z6
+	VADDPS       Z7, Z21, Z7
+	VADDPS       Z8, Z21, Z8
+	VBROADCASTSS 8(BX)(CX*4), Z21
+	VADDPS       Z9, Z21, Z9
+	VADDPS       Z10, Z21, Z10
+	VADDPS       Z11, Z21, Z11
+	VBROADCASTSS 12(BX)(CX*4), Z21
+	VADDPS       Z12, Z21, Z12
+	VADDPS       Z13, Z21, Z13
+	VADDPS       Z14, Z21, Z14
+	VBROADCASTSS 16(BX)(CX*4), Z21
+	VADDPS       Z15, Z21, Z15
+	VADDPS       Z16, Z21, Z16
+	VADDPS       Z17, Z21, Z17
+
+done205:
 done158:
 	JMP done156
 
 done157:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done206
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+	PREFETCHT0 64(SI)(R8*1)
+	PREFETCHT0 128(SI)(R8*1)
+
+done206:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*4), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x02, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done172
+	JGE  done207
 
-loop173:
+loop208:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*4), R14
+	MOVQ run+144(FP), R15
+	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done174
+	JGE  done209
 
-loop175:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z24
+loop210:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R14*4), Z24
+	VBROADCASTSS (R14)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R9)(R14*4), Z24
+	VBROADCASTSS (R14)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R10)(R14*4), Z24
+	VBROADCASTSS (R14)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS (R11)(R14*4), Z24
+	VBROADCASTSS (R14)(R10*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VBROADCASTSS (BX)(R14*4), Z24
+	VBROADCASTSS (R14)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z20
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 4(DI)(R14*4), Z24
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 4(R14)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 4(R8)(R14*4), Z24
+	VBROADCASTSS 4(R14)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 4(R9)(R14*4), Z24
+	VBROADCASTSS 4(R14)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 4(R10)(R14*4), Z24
+	VBROADCASTSS 4(R14)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS 4(R11)(R14*4), Z24
+	VBROADCASTSS 4(R14)(R10*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VBROADCASTSS 4(BX)(R14*4), Z24
+	VBROADCASTSS 4(R14)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z20
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 8(DI)(R14*4), Z24
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 8(R14)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 8(R8)(R14*4), Z24
+	VBROADCASTSS 8(R14)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 8(R9)(R14*4), Z24
+	VBROADCASTSS 8(R14)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 8(R10)(R14*4), Z24
+	VBROADCASTSS 8(R14)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS 8(R11)(R14*4), Z24
+	VBROADCASTSS 8(R14)(R10*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VBROADCASTSS 8(BX)(R14*4), Z24
+	VBROADCASTSS 8(R14)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z20
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 12(DI)(R14*4), Z24
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 12(R14)(SI*4), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS 12(R8)(R14*4), Z24
+	VBROADCASTSS 12(R14)(DI*4), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS 12(R9)(R14*4), Z24
+	VBROADCASTSS 12(R14)(R8*4), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 12(R10)(R14*4), Z24
+	VBROADCASTSS 12(R14)(R9*4), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS 12(R11)(R14*4), Z24
+	VBROADCASTSS 12(R14)(R10*4), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VBROADCASTSS 12(BX)(R14*4), Z24
+	VBROADCASTSS 12(R14)(BX*4), Z24
+	VFMADD231PS  Z21, Z24, Z18
+	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z23, Z24, Z20
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
+	JLT          loop210
+
+done209:
+	LEAQ 12(R15), R15
+	CMPQ R14, R15
+	JGE  done211
+
+loop212:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z4
+	VFMADD231PS  Z23, Z24, Z5
+	VBROADCASTSS (R14)(DI*4), Z24
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS (R14)(R8*4), Z24
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (R14)(R9*4), Z24
+	VFMADD231PS  Z21, Z24, Z12
+	VFMADD231PS  Z22, Z24, Z13
+	VFMADD231PS  Z23, Z24, Z14
+	VBROADCASTSS (R14)(R10*4), Z24
+	VFMADD231PS  Z21, Z24, Z15
+	VFMADD231PS  Z22, Z24, Z16
+	VFMADD231PS  Z23, Z24, Z17
+	VBROADCASTSS (R14)(BX*4), Z24
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z20
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop175
+	JLT          loop212
 
-done174:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done176
-
-loop177:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z3
-	VFMADD231PS  Z22, Z24, Z4
-	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z6
-	VFMADD231PS  Z22, Z24, Z7
-	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R9)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R10)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z12
-	VFMADD231PS  Z22, Z24, Z13
-	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS (R11)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z15
-	VFMADD231PS  Z22, Z24, Z16
-	VFMADD231PS  Z23, Z24, Z17
-	VBROADCASTSS (BX)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z18
-	VFMADD231PS  Z22, Z24, Z19
-	VFMADD231PS  Z23, Z24, Z20
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop177
-
-done176:
+done211:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop173
+	JLT  loop208
 
-done172:
+done207:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done213
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z21
+	VADDPS       Z3, Z21, Z3
+	VADDPS       Z4, Z21, Z4
+	VADDPS       Z5, Z21, Z5
+	VBROADCASTSS 4(BX)(CX*4), Z21
+	VADDPS       Z6, Z21, Z6
+	VADDPS       Z7, Z21, Z7
+	VADDPS       Z8, Z21, Z8
+	VBROADCASTSS 8(BX)(CX*4), Z21
+	VADDPS       Z9, Z21, Z9
+	VADDPS       Z10, Z21, Z10
+	VADDPS       Z11, Z21, Z11
+	VBROADCASTSS 12(BX)(CX*4), Z21
+	VADDPS       Z12, Z21, Z12
+	VADDPS       Z13, Z21, Z13
+	VADDPS       Z14, Z21, Z14
+	VBROADCASTSS 16(BX)(CX*4), Z21
+	VADDPS       Z15, Z21, Z15
+	VADDPS       Z16, Z21, Z16
+	VADDPS       Z17, Z21, Z17
+	VBROADCASTSS 20(BX)(CX*4), Z21
+	VADDPS       Z18, Z21, Z18
+	VADDPS       Z19, Z21, Z19
+	VADDPS       Z20, Z21, Z20
+
+done213:
 done156:
-done132:
-	MOVLQZX      alpha+152(FP), BX
+	MOVLQZX      alpha+176(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done178
-	VBROADCASTSS alpha+152(FP), Z21
+	JEQ          done214
+	VBROADCASTSS alpha+176(FP), Z21
 	VMULPS       Z3, Z21, Z3
 	VMULPS       Z4, Z21, Z4
 	VMULPS       Z5, Z21, Z5
@@ -2915,18 +3597,15 @@ done132:
 	VMULPS       Z19, Z21, Z19
 	VMULPS       Z20, Z21, Z20
 
-done178:
-	MOVQ    cols+136(FP), BX
+done214:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+48
-	JNE     done179
-	MOVQ    bias_len+168(FP), BX
+	CMPQ    BX, $+48
+	JLT     done215
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done180
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done216
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*4), Z21
 	VADDPS  Z21, Z3, Z3
 	VADDPS  Z21, Z6, Z6
@@ -2949,75 +3628,65 @@ done178:
 	VADDPS  Z21, Z17, Z17
 	VADDPS  Z21, Z20, Z20
 
-done180:
-	MOVQ         residual_len+200(FP), BX
+done216:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done181
-	VBROADCASTSS beta+184(FP), Z21
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done217
+	VBROADCASTSS beta+208(FP), Z21
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x02, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Z21, Z3
 	VFMADD231PS  64(SI), Z21, Z4
 	VFMADD231PS  128(SI), Z21, Z5
 	CMPQ         R9, $+1
-	JEQ          done182
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z21, Z6
-	VFMADD231PS  64(SI), Z21, Z7
-	VFMADD231PS  128(SI), Z21, Z8
+	JEQ          done218
+	VFMADD231PS  (SI)(BX*1), Z21, Z6
+	VFMADD231PS  64(SI)(BX*1), Z21, Z7
+	VFMADD231PS  128(SI)(BX*1), Z21, Z8
 	CMPQ         R9, $+2
-	JEQ          done182
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z21, Z9
-	VFMADD231PS  64(SI), Z21, Z10
-	VFMADD231PS  128(SI), Z21, Z11
+	JEQ          done218
+	VFMADD231PS  (SI)(BX*2), Z21, Z9
+	VFMADD231PS  64(SI)(BX*2), Z21, Z10
+	VFMADD231PS  128(SI)(BX*2), Z21, Z11
 	CMPQ         R9, $+3
-	JEQ          done182
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z21, Z12
-	VFMADD231PS  64(SI), Z21, Z13
-	VFMADD231PS  128(SI), Z21, Z14
+	JEQ          done218
+	VFMADD231PS  (SI)(DI*1), Z21, Z12
+	VFMADD231PS  64(SI)(DI*1), Z21, Z13
+	VFMADD231PS  128(SI)(DI*1), Z21, Z14
 	CMPQ         R9, $+4
-	JEQ          done182
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z21, Z15
-	VFMADD231PS  64(SI), Z21, Z16
-	VFMADD231PS  128(SI), Z21, Z17
+	JEQ          done218
+	VFMADD231PS  (SI)(BX*4), Z21, Z15
+	VFMADD231PS  64(SI)(BX*4), Z21, Z16
+	VFMADD231PS  128(SI)(BX*4), Z21, Z17
 	CMPQ         R9, $+5
-	JEQ          done182
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z21, Z18
-	VFMADD231PS  64(SI), Z21, Z19
-	VFMADD231PS  128(SI), Z21, Z20
+	JEQ          done218
+	VFMADD231PS  (SI)(R8*1), Z21, Z18
+	VFMADD231PS  64(SI)(R8*1), Z21, Z19
+	VFMADD231PS  128(SI)(R8*1), Z21, Z20
 
-done182:
-done181:
-	MOVQ         activation+224(FP), BX
+done218:
+done217:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done183
-	MOVQ         activation+224(FP), BX
+	JGT          done219
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done184
-	MOVQ         activation+224(FP), BX
+	JEQ          done220
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done186
+	JGT          done222
 	CMPQ         BX, $+1
-	JGT          done188
-	VBROADCASTSS p+232(FP), Z21
-	VBROADCASTSS q+236(FP), Z22
+	JGT          done224
+	VBROADCASTSS p+256(FP), Z21
+	VBROADCASTSS q+260(FP), Z22
 	VMAXPS       Z3, Z21, Z3
 	VMINPS       Z3, Z22, Z3
 	VMAXPS       Z4, Z21, Z4
@@ -3054,10 +3723,10 @@ done181:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z20, Z21, Z20
 	VMINPS       Z20, Z22, Z20
-	JMP          done187
+	JMP          done223
 
-done188:
-	VBROADCASTSS p+232(FP), Z21
+done224:
+	VBROADCASTSS p+256(FP), Z21
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z21, Z3, Z22
 	VPBLENDMD    Z22, Z3, K1, Z3
@@ -3113,14 +3782,14 @@ done188:
 	VMULPS       Z21, Z20, Z21
 	VPBLENDMD    Z21, Z20, K1, Z20
 
-done187:
-	JMP done185
+done223:
+	JMP done221
 
-done186:
+done222:
 	CMPQ         BX, $+3
-	JGT          done190
-	VBROADCASTSS p+232(FP), Z21
-	VBROADCASTSS q+236(FP), Z22
+	JGT          done226
+	VBROADCASTSS p+256(FP), Z21
+	VBROADCASTSS q+260(FP), Z22
 	VFMADD213PS  Z22, Z21, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -3175,9 +3844,9 @@ done186:
 	VFMADD213PS  Z22, Z21, Z20
 	VMAXPS       Z20, Z1, Z20
 	VMINPS       Z20, Z0, Z20
-	JMP          done189
+	JMP          done225
 
-done190:
+done226:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
 	VBROADCASTSS const_3f000000<>+0(SB), Z22
 	VMOVAPS      Z3, Z23
@@ -3305,151 +3974,158 @@ done190:
 	VMINPS       Z21, Z0, Z21
 	VMULPS       Z21, Z20, Z20
 
-done189:
-done185:
-done184:
-	MOVQ    dstStride+144(FP), BX
+done225:
+done221:
+done220:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, 64(SI)
 	VMOVUPS Z5, 128(SI)
 	CMPQ    R9, $+1
-	JEQ     done191
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z8, 128(SI)
+	JEQ     done227
+	VMOVUPS Z6, (SI)(BX*1)
+	VMOVUPS Z7, 64(SI)(BX*1)
+	VMOVUPS Z8, 128(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done191
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
-	VMOVUPS Z11, 128(SI)
+	JEQ     done227
+	VMOVUPS Z9, (SI)(BX*2)
+	VMOVUPS Z10, 64(SI)(BX*2)
+	VMOVUPS Z11, 128(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done191
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
+	JEQ     done227
+	VMOVUPS Z12, (SI)(DI*1)
+	VMOVUPS Z13, 64(SI)(DI*1)
+	VMOVUPS Z14, 128(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done191
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z15, (SI)
-	VMOVUPS Z16, 64(SI)
-	VMOVUPS Z17, 128(SI)
+	JEQ     done227
+	VMOVUPS Z15, (SI)(BX*4)
+	VMOVUPS Z16, 64(SI)(BX*4)
+	VMOVUPS Z17, 128(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done191
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z18, (SI)
-	VMOVUPS Z19, 64(SI)
-	VMOVUPS Z20, 128(SI)
+	JEQ     done227
+	VMOVUPS Z18, (SI)(R8*1)
+	VMOVUPS Z19, 64(SI)(R8*1)
+	VMOVUPS Z20, 128(SI)(R8*1)
 
-done191:
+done227:
 	JMP done5
 
-done183:
-done179:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	VMOVUPS Z9, 384(AX)
-	VMOVUPS Z10, 448(AX)
-	VMOVUPS Z11, 512(AX)
-	VMOVUPS Z12, 576(AX)
-	VMOVUPS Z13, 640(AX)
-	VMOVUPS Z14, 704(AX)
-	VMOVUPS Z15, 768(AX)
-	VMOVUPS Z16, 832(AX)
-	VMOVUPS Z17, 896(AX)
-	VMOVUPS Z18, 960(AX)
-	VMOVUPS Z19, 1024(AX)
-	VMOVUPS Z20, 1088(AX)
-	JMP     done130
+done219:
+done215:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
+	VMOVUPS Z15, 832(AX)
+	VMOVUPS Z16, 896(AX)
+	VMOVUPS Z17, 960(AX)
+	VMOVUPS Z18, 1024(AX)
+	VMOVUPS Z19, 1088(AX)
+	VMOVUPS Z20, 1152(AX)
 
-done131:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z1, Z11
-	VMOVAPS Z1, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z1, Z14
-	VMOVAPS Z1, Z15
-	VMOVAPS Z1, Z16
-	VMOVAPS Z1, Z17
-	VMOVAPS Z1, Z18
-	VMOVAPS Z1, Z19
-	VMOVAPS Z1, Z20
-	VMOVAPS Z1, Z21
-	VMOVAPS Z1, Z22
-	VMOVAPS Z1, Z23
-	VMOVAPS Z1, Z24
-	VMOVAPS Z1, Z25
-	VMOVAPS Z1, Z26
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done193
-	CMPQ    DI, $+2
-	JGT     done195
-	CMPQ    DI, $+1
-	JGT     done197
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done198
+done8:
+	JMP done6
 
-loop199:
+done7:
+	VMOVAPS    Z1, Z3
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+	VMOVAPS    Z1, Z6
+	VMOVAPS    Z1, Z7
+	VMOVAPS    Z1, Z8
+	VMOVAPS    Z1, Z9
+	VMOVAPS    Z1, Z10
+	VMOVAPS    Z1, Z11
+	VMOVAPS    Z1, Z12
+	VMOVAPS    Z1, Z13
+	VMOVAPS    Z1, Z14
+	VMOVAPS    Z1, Z15
+	VMOVAPS    Z1, Z16
+	VMOVAPS    Z1, Z17
+	VMOVAPS    Z1, Z18
+	VMOVAPS    Z1, Z19
+	VMOVAPS    Z1, Z20
+	VMOVAPS    Z1, Z21
+	VMOVAPS    Z1, Z22
+	VMOVAPS    Z1, Z23
+	VMOVAPS    Z1, Z24
+	VMOVAPS    Z1, Z25
+	VMOVAPS    Z1, Z26
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done229
+	CMPQ       BX, $+4
+	JGT        done231
+	CMPQ       BX, $+3
+	JGT        done233
+	CMPQ       BX, $+2
+	JGT        done235
+	CMPQ       BX, $+1
+	JGT        done237
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done238
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*4), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+
+done238:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*4), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x02, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done239
+
+loop240:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*4), R9
+	MOVQ run+144(FP), R10
+	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done200
+	JGE  done241
 
-loop201:
+loop242:
 	VMOVUPS      (SI), Z27
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
@@ -3458,8 +4134,12 @@ loop201:
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 4(BX)(R9*4), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 4(R9)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
@@ -3468,8 +4148,12 @@ loop201:
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 8(BX)(R9*4), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 8(R9)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
@@ -3478,941 +4162,1291 @@ loop201:
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS 12(BX)(R9*4), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS 12(R9)(BX*4), Z31
+	VFMADD231PS  Z27, Z31, Z3
+	VFMADD231PS  Z28, Z31, Z4
+	VFMADD231PS  Z29, Z31, Z5
+	VFMADD231PS  Z30, Z31, Z6
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
+	JLT          loop242
+
+done241:
+	LEAQ 12(R10), R10
+	CMPQ R9, R10
+	JGE  done243
+
+loop244:
+	VMOVUPS      (SI), Z27
+	VMOVUPS      64(SI), Z28
+	VMOVUPS      128(SI), Z29
+	VMOVUPS      192(SI), Z30
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSS (R9)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop201
+	JLT          loop244
 
-done200:
-	LEAQ 3(R10), R10
-	CMPQ R9, R10
-	JGE  done202
-
-loop203:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*4), SI
-	VBROADCASTSS (BX)(R9*4), Z31
-	VFMADD231PS  Z27, Z31, Z3
-	VFMADD231PS  Z28, Z31, Z4
-	VFMADD231PS  Z29, Z31, Z5
-	VFMADD231PS  Z30, Z31, Z6
-	LEAQ         1(R9), R9
-	CMPQ         R9, R10
-	JLT          loop203
-
-done202:
+done243:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop199
+	JLT  loop240
 
-done198:
-	JMP done196
+done239:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done245
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z27
+	VADDPS       Z3, Z27, Z3
+	VADDPS       Z4, Z27, Z4
+	VADDPS       Z5, Z27, Z5
+	VADDPS       Z6, Z27, Z6
 
-done197:
+done245:
+	JMP done236
+
+done237:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done246
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+
+done246:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
+	MOVQ (BX)(CX*8), SI
 	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R8
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*4), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x02, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done204
+	JGE  done247
 
-loop205:
+loop248:
 	MOVQ taps_base+72(FP), R10
 	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*4), R10
+	MOVQ run+144(FP), R11
+	LEAQ -12(R10)(R11*4), R11
 	CMPQ R10, R11
-	JGE  done206
+	JGE  done249
 
-loop207:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z31
+loop250:
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (BX)(R10*4), Z31
+	VBROADCASTSS (R10)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 4(DI)(R10*4), Z31
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 4(R10)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 4(BX)(R10*4), Z31
+	VBROADCASTSS 4(R10)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 8(DI)(R10*4), Z31
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 8(R10)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 8(BX)(R10*4), Z31
+	VBROADCASTSS 8(R10)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS 12(DI)(R10*4), Z31
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS 12(R10)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 12(BX)(R10*4), Z31
+	VBROADCASTSS 12(R10)(BX*4), Z31
+	VFMADD231PS  Z27, Z31, Z7
+	VFMADD231PS  Z28, Z31, Z8
+	VFMADD231PS  Z29, Z31, Z9
+	VFMADD231PS  Z30, Z31, Z10
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
+	JLT          loop250
+
+done249:
+	LEAQ 12(R11), R11
+	CMPQ R10, R11
+	JGE  done251
+
+loop252:
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS (R10)(SI*4), Z31
+	VFMADD231PS  Z27, Z31, Z3
+	VFMADD231PS  Z28, Z31, Z4
+	VFMADD231PS  Z29, Z31, Z5
+	VFMADD231PS  Z30, Z31, Z6
+	VBROADCASTSS (R10)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
 	LEAQ         4(R10), R10
 	CMPQ         R10, R11
-	JLT          loop207
+	JLT          loop252
 
-done206:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done208
-
-loop209:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*4), SI
-	VBROADCASTSS (DI)(R10*4), Z31
-	VFMADD231PS  Z27, Z31, Z3
-	VFMADD231PS  Z28, Z31, Z4
-	VFMADD231PS  Z29, Z31, Z5
-	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (BX)(R10*4), Z31
-	VFMADD231PS  Z27, Z31, Z7
-	VFMADD231PS  Z28, Z31, Z8
-	VFMADD231PS  Z29, Z31, Z9
-	VFMADD231PS  Z30, Z31, Z10
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop209
-
-done208:
+done251:
 	LEAQ 1(R9), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop205
+	JLT  loop248
 
-done204:
-done196:
-	JMP done194
+done247:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done253
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z27
+	VADDPS       Z3, Z27, Z3
+	VADDPS       Z4, Z27, Z4
+	VADDPS       Z5, Z27, Z5
+	VADDPS       Z6, Z27, Z6
+	VBROADCASTSS 4(BX)(CX*4), Z27
+	VADDPS       Z7, Z27, Z7
+	VADDPS       Z8, Z27, Z8
+	VADDPS       Z9, Z27, Z9
+	VADDPS       Z10, Z27, Z10
 
-done195:
+done253:
+done236:
+	JMP done234
+
+done235:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done254
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+
+done254:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*4), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x02, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done210
+	JGE  done255
 
-loop211:
+loop256:
 	MOVQ taps_base+72(FP), R11
 	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R11
+	MOVQ run+144(FP), R12
+	LEAQ -12(R11)(R12*4), R12
 	CMPQ R11, R12
-	JGE  done212
+	JGE  done257
 
-loop213:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z31
+loop258:
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R11*4), Z31
+	VBROADCASTSS (R11)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (BX)(R11*4), Z31
+	VBROADCASTSS (R11)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 4(DI)(R11*4), Z31
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 4(R11)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 4(R8)(R11*4), Z31
+	VBROADCASTSS 4(R11)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 4(BX)(R11*4), Z31
+	VBROADCASTSS 4(R11)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 8(DI)(R11*4), Z31
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 8(R11)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 8(R8)(R11*4), Z31
+	VBROADCASTSS 8(R11)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 8(BX)(R11*4), Z31
+	VBROADCASTSS 8(R11)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS 12(DI)(R11*4), Z31
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS 12(R11)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 12(R8)(R11*4), Z31
+	VBROADCASTSS 12(R11)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 12(BX)(R11*4), Z31
+	VBROADCASTSS 12(R11)(BX*4), Z31
+	VFMADD231PS  Z27, Z31, Z11
+	VFMADD231PS  Z28, Z31, Z12
+	VFMADD231PS  Z29, Z31, Z13
+	VFMADD231PS  Z30, Z31, Z14
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
+	JLT          loop258
+
+done257:
+	LEAQ 12(R12), R12
+	CMPQ R11, R12
+	JGE  done259
+
+loop260:
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (R11)(SI*4), Z31
+	VFMADD231PS  Z27, Z31, Z3
+	VFMADD231PS  Z28, Z31, Z4
+	VFMADD231PS  Z29, Z31, Z5
+	VFMADD231PS  Z30, Z31, Z6
+	VBROADCASTSS (R11)(DI*4), Z31
+	VFMADD231PS  Z27, Z31, Z7
+	VFMADD231PS  Z28, Z31, Z8
+	VFMADD231PS  Z29, Z31, Z9
+	VFMADD231PS  Z30, Z31, Z10
+	VBROADCASTSS (R11)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
-	JLT          loop213
+	JLT          loop260
 
-done212:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done214
-
-loop215:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI)(R11*4), Z31
-	VFMADD231PS  Z27, Z31, Z3
-	VFMADD231PS  Z28, Z31, Z4
-	VFMADD231PS  Z29, Z31, Z5
-	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R11*4), Z31
-	VFMADD231PS  Z27, Z31, Z7
-	VFMADD231PS  Z28, Z31, Z8
-	VFMADD231PS  Z29, Z31, Z9
-	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (BX)(R11*4), Z31
-	VFMADD231PS  Z27, Z31, Z11
-	VFMADD231PS  Z28, Z31, Z12
-	VFMADD231PS  Z29, Z31, Z13
-	VFMADD231PS  Z30, Z31, Z14
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop215
-
-done214:
+done259:
 	LEAQ 1(R10), R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JLT  loop211
+	JLT  loop256
 
-done210:
-done194:
-	JMP done192
+done255:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done261
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z27
+	VADDPS       Z3, Z27, Z3
+	VADDPS       Z4, Z27, Z4
+	VADDPS       Z5, Z27, Z5
+	VADDPS       Z6, Z27, Z6
+	VBROADCASTSS 4(BX)(CX*4), Z27
+	VADDPS       Z7, Z27, Z7
+	VADDPS       Z8, Z27, Z8
+	VADDPS       Z9, Z27, Z9
+	VADDPS       Z10, Z27, Z10
+	VBROADCASTSS 8(BX)(CX*4), Z27
+	VADDPS       Z11, Z27, Z11
+	VADDPS       Z12, Z27, Z12
+	VADDPS       Z13, Z27, Z13
+	VADDPS       Z14, Z27, Z14
 
-done193:
-	CMPQ DI, $+5
-	JGT  done217
-	CMPQ DI, $+4
-	JGT  done219
+done261:
+done234:
+	JMP done232
+
+done233:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done262
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 192(SI)(DI*1)
+
+done262:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*4), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x02, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done220
+	JGE  done263
 
-loop221:
+loop264:
 	MOVQ taps_base+72(FP), R12
 	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*4), R12
+	MOVQ run+144(FP), R13
+	LEAQ -12(R12)(R13*4), R13
 	CMPQ R12, R13
-	JGE  done222
+	JGE  done265
 
-loop223:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z31
+loop266:
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R12*4), Z31
+	VBROADCASTSS (R12)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*4), Z31
+	VBROADCASTSS (R12)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS (BX)(R12*4), Z31
+	VBROADCASTSS (R12)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 4(DI)(R12*4), Z31
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 4(R12)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 4(R8)(R12*4), Z31
+	VBROADCASTSS 4(R12)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 4(R9)(R12*4), Z31
+	VBROADCASTSS 4(R12)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 4(BX)(R12*4), Z31
+	VBROADCASTSS 4(R12)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 8(DI)(R12*4), Z31
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 8(R12)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 8(R8)(R12*4), Z31
+	VBROADCASTSS 8(R12)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 8(R9)(R12*4), Z31
+	VBROADCASTSS 8(R12)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 8(BX)(R12*4), Z31
+	VBROADCASTSS 8(R12)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS 12(DI)(R12*4), Z31
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS 12(R12)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 12(R8)(R12*4), Z31
+	VBROADCASTSS 12(R12)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 12(R9)(R12*4), Z31
+	VBROADCASTSS 12(R12)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 12(BX)(R12*4), Z31
+	VBROADCASTSS 12(R12)(BX*4), Z31
+	VFMADD231PS  Z27, Z31, Z15
+	VFMADD231PS  Z28, Z31, Z16
+	VFMADD231PS  Z29, Z31, Z17
+	VFMADD231PS  Z30, Z31, Z18
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop266
+
+done265:
+	LEAQ 12(R13), R13
+	CMPQ R12, R13
+	JGE  done267
+
+loop268:
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS (R12)(SI*4), Z31
+	VFMADD231PS  Z27, Z31, Z3
+	VFMADD231PS  Z28, Z31, Z4
+	VFMADD231PS  Z29, Z31, Z5
+	VFMADD231PS  Z30, Z31, Z6
+	VBROADCASTSS (R12)(DI*4), Z31
+	VFMADD231PS  Z27, Z31, Z7
+	VFMADD231PS  Z28, Z31, Z8
+	VFMADD231PS  Z29, Z31, Z9
+	VFMADD231PS  Z30, Z31, Z10
+	VBROADCASTSS (R12)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z11
+	VFMADD231PS  Z28, Z31, Z12
+	VFMADD231PS  Z29, Z31, Z13
+	VFMADD231PS  Z30, Z31, Z14
+	VBROADCASTSS (R12)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
-	JLT          loop223
+	JLT          loop268
 
-done222:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done224
-
-loop225:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*4), SI
-	VBROADCASTSS (DI)(R12*4), Z31
-	VFMADD231PS  Z27, Z31, Z3
-	VFMADD231PS  Z28, Z31, Z4
-	VFMADD231PS  Z29, Z31, Z5
-	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R12*4), Z31
-	VFMADD231PS  Z27, Z31, Z7
-	VFMADD231PS  Z28, Z31, Z8
-	VFMADD231PS  Z29, Z31, Z9
-	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*4), Z31
-	VFMADD231PS  Z27, Z31, Z11
-	VFMADD231PS  Z28, Z31, Z12
-	VFMADD231PS  Z29, Z31, Z13
-	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS (BX)(R12*4), Z31
-	VFMADD231PS  Z27, Z31, Z15
-	VFMADD231PS  Z28, Z31, Z16
-	VFMADD231PS  Z29, Z31, Z17
-	VFMADD231PS  Z30, Z31, Z18
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop225
-
-done224:
+done267:
 	LEAQ 1(R11), R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JLT  loop221
+	JLT  loop264
 
-done220:
-	JMP done218
+done263:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done269
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z27
+	VADDPS       Z3, Z27, Z3
+	VADDPS       Z4, Z27, Z4
+	VADDPS       Z5, Z27, Z5
+	VADDPS       Z6, Z27, Z6
+	VBROADCASTSS 4(BX)(CX*4), Z27
+	VADDPS       Z7, Z27, Z7
+	VADDPS       Z8, Z27, Z8
+	VADDPS       Z9, Z27, Z9
+	VADDPS       Z10, Z27, Z10
+	VBROADCASTSS 8(BX)(CX*4), Z27
+	VADDPS       Z11, Z27, Z11
+	VADDPS       Z12, Z27, Z12
+	VADDPS       Z13, Z27, Z13
+	VADDPS       Z14, Z27, Z14
+	VBROADCASTSS 12(BX)(CX*4), Z27
+	VADDPS       Z15, Z27, Z15
+	VADDPS       Z16, Z27, Z16
+	VADDPS       Z17, Z27, Z17
+	VADDPS       Z18, Z27, Z18
 
-done219:
+done269:
+done232:
+	JMP done230
+
+done231:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done270
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 192(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+	PREFETCHT0 192(SI)(BX*4)
+
+done270:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*4), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x02, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done226
+	JGE  done271
 
-loop227:
+loop272:
 	MOVQ taps_base+72(FP), R13
 	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*4), R13
+	MOVQ run+144(FP), R14
+	LEAQ -12(R13)(R14*4), R14
 	CMPQ R13, R14
-	JGE  done228
+	JGE  done273
 
-loop229:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z31
+loop274:
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R13*4), Z31
+	VBROADCASTSS (R13)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (R9)(R13*4), Z31
+	VBROADCASTSS (R13)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS (R10)(R13*4), Z31
+	VBROADCASTSS (R13)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS (BX)(R13*4), Z31
+	VBROADCASTSS (R13)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 4(DI)(R13*4), Z31
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 4(R13)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 4(R8)(R13*4), Z31
+	VBROADCASTSS 4(R13)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 4(R9)(R13*4), Z31
+	VBROADCASTSS 4(R13)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 4(R10)(R13*4), Z31
+	VBROADCASTSS 4(R13)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS 4(BX)(R13*4), Z31
+	VBROADCASTSS 4(R13)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 8(DI)(R13*4), Z31
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 8(R13)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 8(R8)(R13*4), Z31
+	VBROADCASTSS 8(R13)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 8(R9)(R13*4), Z31
+	VBROADCASTSS 8(R13)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 8(R10)(R13*4), Z31
+	VBROADCASTSS 8(R13)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS 8(BX)(R13*4), Z31
+	VBROADCASTSS 8(R13)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS 12(DI)(R13*4), Z31
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS 12(R13)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 12(R8)(R13*4), Z31
+	VBROADCASTSS 12(R13)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 12(R9)(R13*4), Z31
+	VBROADCASTSS 12(R13)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 12(R10)(R13*4), Z31
+	VBROADCASTSS 12(R13)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS 12(BX)(R13*4), Z31
+	VBROADCASTSS 12(R13)(BX*4), Z31
+	VFMADD231PS  Z27, Z31, Z19
+	VFMADD231PS  Z28, Z31, Z20
+	VFMADD231PS  Z29, Z31, Z21
+	VFMADD231PS  Z30, Z31, Z22
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
+	JLT          loop274
+
+done273:
+	LEAQ 12(R14), R14
+	CMPQ R13, R14
+	JGE  done275
+
+loop276:
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R13)(SI*4), Z31
+	VFMADD231PS  Z27, Z31, Z3
+	VFMADD231PS  Z28, Z31, Z4
+	VFMADD231PS  Z29, Z31, Z5
+	VFMADD231PS  Z30, Z31, Z6
+	VBROADCASTSS (R13)(DI*4), Z31
+	VFMADD231PS  Z27, Z31, Z7
+	VFMADD231PS  Z28, Z31, Z8
+	VFMADD231PS  Z29, Z31, Z9
+	VFMADD231PS  Z30, Z31, Z10
+	VBROADCASTSS (R13)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z11
+	VFMADD231PS  Z28, Z31, Z12
+	VFMADD231PS  Z29, Z31, Z13
+	VFMADD231PS  Z30, Z31, Z14
+	VBROADCASTSS (R13)(R9*4), Z31
+	VFMADD231PS  Z27, Z31, Z15
+	VFMADD231PS  Z28, Z31, Z16
+	VFMADD231PS  Z29, Z31, Z17
+	VFMADD231PS  Z30, Z31, Z18
+	VBROADCASTSS (R13)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
 	LEAQ         4(R13), R13
 	CMPQ         R13, R14
-	JLT          loop229
+	JLT          loop276
 
-done228:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done230
-
-loop231:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*4), SI
-	VBROADCASTSS (DI)(R13*4), Z31
-	VFMADD231PS  Z27, Z31, Z3
-	VFMADD231PS  Z28, Z31, Z4
-	VFMADD231PS  Z29, Z31, Z5
-	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R13*4), Z31
-	VFMADD231PS  Z27, Z31, Z7
-	VFMADD231PS  Z28, Z31, Z8
-	VFMADD231PS  Z29, Z31, Z9
-	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (R9)(R13*4), Z31
-	VFMADD231PS  Z27, Z31, Z11
-	VFMADD231PS  Z28, Z31, Z12
-	VFMADD231PS  Z29, Z31, Z13
-	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS (R10)(R13*4), Z31
-	VFMADD231PS  Z27, Z31, Z15
-	VFMADD231PS  Z28, Z31, Z16
-	VFMADD231PS  Z29, Z31, Z17
-	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS (BX)(R13*4), Z31
-	VFMADD231PS  Z27, Z31, Z19
-	VFMADD231PS  Z28, Z31, Z20
-	VFMADD231PS  Z29, Z31, Z21
-	VFMADD231PS  Z30, Z31, Z22
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop231
-
-done230:
+done275:
 	LEAQ 1(R12), R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JLT  loop227
+	JLT  loop272
 
-done226:
-done218:
-	JMP done216
+done271:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done277
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z27
+	VADDPS       Z3, Z27, Z3
+	VADDPS       Z4, Z27, Z4
+	VADDPS       Z5, Z27, Z5
+	VADDPS       Z6, Z27, Z6
+	VBROADCASTSS 4(BX)(CX*4), Z27
+	VADDPS       Z7, Z27, Z7
+	VADDPS       Z8, Z27, Z8
+	VADDPS       Z9, Z27, Z9
+	VADDPS       Z10, Z27, Z10
+	VBROADCASTSS 8(BX)(CX*4), Z27
+	VADDPS       Z11, Z27, Z11
+	VADDPS       Z12, Z27, Z12
+	VADDPS       Z13, Z27, Z13
+	VADDPS       Z14, Z27, Z14
+	VBROADCASTSS 12(BX)(CX*4), Z27
+	VADDPS       Z15, Z27, Z15
+	VADDPS       Z16, Z27, Z16
+	VADDPS       Z17, Z27, Z17
+	VADDPS       Z18, Z27, Z18
+	VBROADCASTSS 16(BX)(CX*4), Z27
+	VADDPS       Z19, Z27, Z19
+	VADDPS       Z20, Z27, Z20
+	VADDPS       Z21, Z27, Z21
+	VADDPS       Z22, Z27, Z22
 
-done217:
+done277:
+done230:
+	JMP done228
+
+done229:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done278
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*4), SI
+	SHLQ       $0x02, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 192(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+	PREFETCHT0 192(SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+	PREFETCHT0 64(SI)(R8*1)
+	PREFETCHT0 128(SI)(R8*1)
+	PREFETCHT0 192(SI)(R8*1)
+
+done278:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*4), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x02, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done232
+	JGE  done279
 
-loop233:
+loop280:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*4), R14
+	MOVQ run+144(FP), R15
+	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done234
+	JGE  done281
 
-loop235:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z31
+loop282:
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R14*4), Z31
+	VBROADCASTSS (R14)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (R9)(R14*4), Z31
+	VBROADCASTSS (R14)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS (R10)(R14*4), Z31
+	VBROADCASTSS (R14)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS (R11)(R14*4), Z31
+	VBROADCASTSS (R14)(R10*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
-	VBROADCASTSS (BX)(R14*4), Z31
+	VBROADCASTSS (R14)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z23
 	VFMADD231PS  Z28, Z31, Z24
 	VFMADD231PS  Z29, Z31, Z25
 	VFMADD231PS  Z30, Z31, Z26
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 4(DI)(R14*4), Z31
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 4(R14)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 4(R8)(R14*4), Z31
+	VBROADCASTSS 4(R14)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 4(R9)(R14*4), Z31
+	VBROADCASTSS 4(R14)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 4(R10)(R14*4), Z31
+	VBROADCASTSS 4(R14)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS 4(R11)(R14*4), Z31
+	VBROADCASTSS 4(R14)(R10*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
-	VBROADCASTSS 4(BX)(R14*4), Z31
+	VBROADCASTSS 4(R14)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z23
 	VFMADD231PS  Z28, Z31, Z24
 	VFMADD231PS  Z29, Z31, Z25
 	VFMADD231PS  Z30, Z31, Z26
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 8(DI)(R14*4), Z31
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 8(R14)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 8(R8)(R14*4), Z31
+	VBROADCASTSS 8(R14)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 8(R9)(R14*4), Z31
+	VBROADCASTSS 8(R14)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 8(R10)(R14*4), Z31
+	VBROADCASTSS 8(R14)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS 8(R11)(R14*4), Z31
+	VBROADCASTSS 8(R14)(R10*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
-	VBROADCASTSS 8(BX)(R14*4), Z31
+	VBROADCASTSS 8(R14)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z23
 	VFMADD231PS  Z28, Z31, Z24
 	VFMADD231PS  Z29, Z31, Z25
 	VFMADD231PS  Z30, Z31, Z26
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS 12(DI)(R14*4), Z31
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS 12(R14)(SI*4), Z31
 	VFMADD231PS  Z27, Z31, Z3
 	VFMADD231PS  Z28, Z31, Z4
 	VFMADD231PS  Z29, Z31, Z5
 	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS 12(R8)(R14*4), Z31
+	VBROADCASTSS 12(R14)(DI*4), Z31
 	VFMADD231PS  Z27, Z31, Z7
 	VFMADD231PS  Z28, Z31, Z8
 	VFMADD231PS  Z29, Z31, Z9
 	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS 12(R9)(R14*4), Z31
+	VBROADCASTSS 12(R14)(R8*4), Z31
 	VFMADD231PS  Z27, Z31, Z11
 	VFMADD231PS  Z28, Z31, Z12
 	VFMADD231PS  Z29, Z31, Z13
 	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS 12(R10)(R14*4), Z31
+	VBROADCASTSS 12(R14)(R9*4), Z31
 	VFMADD231PS  Z27, Z31, Z15
 	VFMADD231PS  Z28, Z31, Z16
 	VFMADD231PS  Z29, Z31, Z17
 	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS 12(R11)(R14*4), Z31
+	VBROADCASTSS 12(R14)(R10*4), Z31
 	VFMADD231PS  Z27, Z31, Z19
 	VFMADD231PS  Z28, Z31, Z20
 	VFMADD231PS  Z29, Z31, Z21
 	VFMADD231PS  Z30, Z31, Z22
-	VBROADCASTSS 12(BX)(R14*4), Z31
+	VBROADCASTSS 12(R14)(BX*4), Z31
+	VFMADD231PS  Z27, Z31, Z23
+	VFMADD231PS  Z28, Z31, Z24
+	VFMADD231PS  Z29, Z31, Z25
+	VFMADD231PS  Z30, Z31, Z26
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
+	JLT          loop282
+
+done281:
+	LEAQ 12(R15), R15
+	CMPQ R14, R15
+	JGE  done283
+
+loop284:
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSS (R14)(SI*4), Z31
+	VFMADD231PS  Z27, Z31, Z3
+	VFMADD231PS  Z28, Z31, Z4
+	VFMADD231PS  Z29, Z31, Z5
+	VFMADD231PS  Z30, Z31, Z6
+	VBROADCASTSS (R14)(DI*4), Z31
+	VFMADD231PS  Z27, Z31, Z7
+	VFMADD231PS  Z28, Z31, Z8
+	VFMADD231PS  Z29, Z31, Z9
+	VFMADD231PS  Z30, Z31, Z10
+	VBROADCASTSS (R14)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z11
+	VFMADD231PS  Z28, Z31, Z12
+	VFMADD231PS  Z29, Z31, Z13
+	VFMADD231PS  Z30, Z31, Z14
+	VBROADCASTSS (R14)(R9*4), Z31
+	VFMADD231PS  Z27, Z31, Z15
+	VFMADD231PS  Z28, Z31, Z16
+	VFMADD231PS  Z29, Z31, Z17
+	VFMADD231PS  Z30, Z31, Z18
+	VBROADCASTSS (R14)(R10*4), Z31
+	VFMADD231PS  Z27, Z31, Z19
+	VFMADD231PS  Z28, Z31, Z20
+	VFMADD231PS  Z29, Z31, Z21
+	VFMADD231PS  Z30, Z31, Z22
+	VBROADCASTSS (R14)(BX*4), Z31
 	VFMADD231PS  Z27, Z31, Z23
 	VFMADD231PS  Z28, Z31, Z24
 	VFMADD231PS  Z29, Z31, Z25
 	VFMADD231PS  Z30, Z31, Z26
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop235
+	JLT          loop284
 
-done234:
-	LEAQ 3(R15), R15
-	CMPQ R14, R15
-	JGE  done236
-
-loop237:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*4), SI
-	VBROADCASTSS (DI)(R14*4), Z31
-	VFMADD231PS  Z27, Z31, Z3
-	VFMADD231PS  Z28, Z31, Z4
-	VFMADD231PS  Z29, Z31, Z5
-	VFMADD231PS  Z30, Z31, Z6
-	VBROADCASTSS (R8)(R14*4), Z31
-	VFMADD231PS  Z27, Z31, Z7
-	VFMADD231PS  Z28, Z31, Z8
-	VFMADD231PS  Z29, Z31, Z9
-	VFMADD231PS  Z30, Z31, Z10
-	VBROADCASTSS (R9)(R14*4), Z31
-	VFMADD231PS  Z27, Z31, Z11
-	VFMADD231PS  Z28, Z31, Z12
-	VFMADD231PS  Z29, Z31, Z13
-	VFMADD231PS  Z30, Z31, Z14
-	VBROADCASTSS (R10)(R14*4), Z31
-	VFMADD231PS  Z27, Z31, Z15
-	VFMADD231PS  Z28, Z31, Z16
-	VFMADD231PS  Z29, Z31, Z17
-	VFMADD231PS  Z30, Z31, Z18
-	VBROADCASTSS (R11)(R14*4), Z31
-	VFMADD231PS  Z27, Z31, Z19
-	VFMADD231PS  Z28, Z31, Z20
-	VFMADD231PS  Z29, Z31, Z21
-	VFMADD231PS  Z30, Z31, Z22
-	VBROADCASTSS (BX)(R14*4), Z31
-	VFMADD231PS  Z27, Z31, Z23
-	VFMADD231PS  Z28, Z31, Z24
-	VFMADD231PS  Z29, Z31, Z25
-	VFMADD231PS  Z30, Z31, Z26
-	LEAQ         1(R14), R14
-	CMPQ         R14, R15
-	JLT          loop237
-
-done236:
+done283:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop233
+	JLT  loop280
 
-done232:
-done216:
-done192:
-	MOVLQZX      alpha+152(FP), BX
+done279:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done285
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSS (BX)(CX*4), Z27
+	VADDPS       Z3, Z27, Z3
+	VADDPS       Z4, Z27, Z4
+	VADDPS       Z5, Z27, Z5
+	VADDPS       Z6, Z27, Z6
+	VBROADCASTSS 4(BX)(CX*4), Z27
+	VADDPS       Z7, Z27, Z7
+	VADDPS       Z8, Z27, Z8
+	VADDPS       Z9, Z27, Z9
+	VADDPS       Z10, Z27, Z10
+	VBROADCASTSS 8(BX)(CX*4), Z27
+	VADDPS       Z11, Z27, Z11
+	VADDPS       Z12, Z27, Z12
+	VADDPS       Z13, Z27, Z13
+	VADDPS       Z14, Z27, Z14
+	VBROADCASTSS 12(BX)(CX*4), Z27
+	VADDPS       Z15, Z27, Z15
+	VADDPS       Z16, Z27, Z16
+	VADDPS       Z17, Z27, Z17
+	VADDPS       Z18, Z27, Z18
+	VBROADCASTSS 16(BX)(CX*4), Z27
+	VADDPS       Z19, Z27, Z19
+	VADDPS       Z20, Z27, Z20
+	VADDPS       Z21, Z27, Z21
+	VADDPS       Z22, Z27, Z22
+	VBROADCASTSS 20(BX)(CX*4), Z27
+	VADDPS       Z23, Z27, Z23
+	VADDPS       Z24, Z27, Z24
+	VADDPS       Z25, Z27, Z25
+	VADDPS       Z26, Z27, Z26
+
+done285:
+done228:
+	MOVLQZX      alpha+176(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done238
-	VBROADCASTSS alpha+152(FP), Z27
+	JEQ          done286
+	VBROADCASTSS alpha+176(FP), Z27
 	VMULPS       Z3, Z27, Z3
 	VMULPS       Z4, Z27, Z4
 	VMULPS       Z5, Z27, Z5
@@ -4438,18 +5472,15 @@ done192:
 	VMULPS       Z25, Z27, Z25
 	VMULPS       Z26, Z27, Z26
 
-done238:
-	MOVQ    cols+136(FP), BX
+done286:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+64, SI
 	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+64
-	JNE     done239
-	MOVQ    bias_len+168(FP), BX
+	JLT     done287
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done240
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done288
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*4), Z27
 	VADDPS  Z27, Z3, Z3
 	VADDPS  Z27, Z7, Z7
@@ -4479,81 +5510,71 @@ done238:
 	VADDPS  Z27, Z22, Z22
 	VADDPS  Z27, Z26, Z26
 
-done240:
-	MOVQ         residual_len+200(FP), BX
+done288:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done241
-	VBROADCASTSS beta+184(FP), Z27
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done289
+	VBROADCASTSS beta+208(FP), Z27
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x02, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Z27, Z3
 	VFMADD231PS  64(SI), Z27, Z4
 	VFMADD231PS  128(SI), Z27, Z5
 	VFMADD231PS  192(SI), Z27, Z6
 	CMPQ         R9, $+1
-	JEQ          done242
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z27, Z7
-	VFMADD231PS  64(SI), Z27, Z8
-	VFMADD231PS  128(SI), Z27, Z9
-	VFMADD231PS  192(SI), Z27, Z10
+	JEQ          done290
+	VFMADD231PS  (SI)(BX*1), Z27, Z7
+	VFMADD231PS  64(SI)(BX*1), Z27, Z8
+	VFMADD231PS  128(SI)(BX*1), Z27, Z9
+	VFMADD231PS  192(SI)(BX*1), Z27, Z10
 	CMPQ         R9, $+2
-	JEQ          done242
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z27, Z11
-	VFMADD231PS  64(SI), Z27, Z12
-	VFMADD231PS  128(SI), Z27, Z13
-	VFMADD231PS  192(SI), Z27, Z14
+	JEQ          done290
+	VFMADD231PS  (SI)(BX*2), Z27, Z11
+	VFMADD231PS  64(SI)(BX*2), Z27, Z12
+	VFMADD231PS  128(SI)(BX*2), Z27, Z13
+	VFMADD231PS  192(SI)(BX*2), Z27, Z14
 	CMPQ         R9, $+3
-	JEQ          done242
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z27, Z15
-	VFMADD231PS  64(SI), Z27, Z16
-	VFMADD231PS  128(SI), Z27, Z17
-	VFMADD231PS  192(SI), Z27, Z18
+	JEQ          done290
+	VFMADD231PS  (SI)(DI*1), Z27, Z15
+	VFMADD231PS  64(SI)(DI*1), Z27, Z16
+	VFMADD231PS  128(SI)(DI*1), Z27, Z17
+	VFMADD231PS  192(SI)(DI*1), Z27, Z18
 	CMPQ         R9, $+4
-	JEQ          done242
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z27, Z19
-	VFMADD231PS  64(SI), Z27, Z20
-	VFMADD231PS  128(SI), Z27, Z21
-	VFMADD231PS  192(SI), Z27, Z22
+	JEQ          done290
+	VFMADD231PS  (SI)(BX*4), Z27, Z19
+	VFMADD231PS  64(SI)(BX*4), Z27, Z20
+	VFMADD231PS  128(SI)(BX*4), Z27, Z21
+	VFMADD231PS  192(SI)(BX*4), Z27, Z22
 	CMPQ         R9, $+5
-	JEQ          done242
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z27, Z23
-	VFMADD231PS  64(SI), Z27, Z24
-	VFMADD231PS  128(SI), Z27, Z25
-	VFMADD231PS  192(SI), Z27, Z26
+	JEQ          done290
+	VFMADD231PS  (SI)(R8*1), Z27, Z23
+	VFMADD231PS  64(SI)(R8*1), Z27, Z24
+	VFMADD231PS  128(SI)(R8*1), Z27, Z25
+	VFMADD231PS  192(SI)(R8*1), Z27, Z26
 
-done242:
-done241:
-	MOVQ         activation+224(FP), BX
+done290:
+done289:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done243
-	MOVQ         activation+224(FP), BX
+	JGT          done291
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done244
-	MOVQ         activation+224(FP), BX
+	JEQ          done292
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done246
+	JGT          done294
 	CMPQ         BX, $+1
-	JGT          done248
-	VBROADCASTSS p+232(FP), Z27
-	VBROADCASTSS q+236(FP), Z28
+	JGT          done296
+	VBROADCASTSS p+256(FP), Z27
+	VBROADCASTSS q+260(FP), Z28
 	VMAXPS       Z3, Z27, Z3
 	VMINPS       Z3, Z28, Z3
 	VMAXPS       Z4, Z27, Z4
@@ -4602,10 +5623,10 @@ done241:
 	VMINPS       Z25, Z28, Z25
 	VMAXPS       Z26, Z27, Z26
 	VMINPS       Z26, Z28, Z26
-	JMP          done247
+	JMP          done295
 
-done248:
-	VBROADCASTSS p+232(FP), Z27
+done296:
+	VBROADCASTSS p+256(FP), Z27
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z27, Z3, Z28
 	VPBLENDMD    Z28, Z3, K1, Z3
@@ -4679,14 +5700,14 @@ done248:
 	VMULPS       Z27, Z26, Z27
 	VPBLENDMD    Z27, Z26, K1, Z26
 
-done247:
-	JMP done245
+done295:
+	JMP done293
 
-done246:
+done294:
 	CMPQ         BX, $+3
-	JGT          done250
-	VBROADCASTSS p+232(FP), Z27
-	VBROADCASTSS q+236(FP), Z28
+	JGT          done298
+	VBROADCASTSS p+256(FP), Z27
+	VBROADCASTSS q+260(FP), Z28
 	VFMADD213PS  Z28, Z27, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -4759,9 +5780,9 @@ done246:
 	VFMADD213PS  Z28, Z27, Z26
 	VMAXPS       Z26, Z1, Z26
 	VMINPS       Z26, Z0, Z26
-	JMP          done249
+	JMP          done297
 
-done250:
+done298:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
 	VBROADCASTSS const_3f000000<>+0(SB), Z28
 	VMOVAPS      Z3, Z29
@@ -4931,116 +5952,104 @@ done250:
 	VMINPS       Z27, Z0, Z27
 	VMULPS       Z27, Z26, Z26
 
-done249:
-done245:
-done244:
-	MOVQ    dstStride+144(FP), BX
+done297:
+done293:
+done292:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, 64(SI)
 	VMOVUPS Z5, 128(SI)
 	VMOVUPS Z6, 192(SI)
 	CMPQ    R9, $+1
-	JEQ     done251
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z8, 64(SI)
-	VMOVUPS Z9, 128(SI)
-	VMOVUPS Z10, 192(SI)
+	JEQ     done299
+	VMOVUPS Z7, (SI)(BX*1)
+	VMOVUPS Z8, 64(SI)(BX*1)
+	VMOVUPS Z9, 128(SI)(BX*1)
+	VMOVUPS Z10, 192(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done251
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
-	VMOVUPS Z13, 128(SI)
-	VMOVUPS Z14, 192(SI)
+	JEQ     done299
+	VMOVUPS Z11, (SI)(BX*2)
+	VMOVUPS Z12, 64(SI)(BX*2)
+	VMOVUPS Z13, 128(SI)(BX*2)
+	VMOVUPS Z14, 192(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done251
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z15, (SI)
-	VMOVUPS Z16, 64(SI)
-	VMOVUPS Z17, 128(SI)
-	VMOVUPS Z18, 192(SI)
+	JEQ     done299
+	VMOVUPS Z15, (SI)(DI*1)
+	VMOVUPS Z16, 64(SI)(DI*1)
+	VMOVUPS Z17, 128(SI)(DI*1)
+	VMOVUPS Z18, 192(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done251
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z19, (SI)
-	VMOVUPS Z20, 64(SI)
-	VMOVUPS Z21, 128(SI)
-	VMOVUPS Z22, 192(SI)
+	JEQ     done299
+	VMOVUPS Z19, (SI)(BX*4)
+	VMOVUPS Z20, 64(SI)(BX*4)
+	VMOVUPS Z21, 128(SI)(BX*4)
+	VMOVUPS Z22, 192(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done251
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z23, (SI)
-	VMOVUPS Z24, 64(SI)
-	VMOVUPS Z25, 128(SI)
-	VMOVUPS Z26, 192(SI)
+	JEQ     done299
+	VMOVUPS Z23, (SI)(R8*1)
+	VMOVUPS Z24, 64(SI)(R8*1)
+	VMOVUPS Z25, 128(SI)(R8*1)
+	VMOVUPS Z26, 192(SI)(R8*1)
 
-done251:
+done299:
 	JMP done5
 
-done243:
-done239:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	VMOVUPS Z9, 384(AX)
-	VMOVUPS Z10, 448(AX)
-	VMOVUPS Z11, 512(AX)
-	VMOVUPS Z12, 576(AX)
-	VMOVUPS Z13, 640(AX)
-	VMOVUPS Z14, 704(AX)
-	VMOVUPS Z15, 768(AX)
-	VMOVUPS Z16, 832(AX)
-	VMOVUPS Z17, 896(AX)
-	VMOVUPS Z18, 960(AX)
-	VMOVUPS Z19, 1024(AX)
-	VMOVUPS Z20, 1088(AX)
-	VMOVUPS Z21, 1152(AX)
-	VMOVUPS Z22, 1216(AX)
-	VMOVUPS Z23, 1280(AX)
-	VMOVUPS Z24, 1344(AX)
-	VMOVUPS Z25, 1408(AX)
-	VMOVUPS Z26, 1472(AX)
+done291:
+done287:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
+	VMOVUPS Z15, 832(AX)
+	VMOVUPS Z16, 896(AX)
+	VMOVUPS Z17, 960(AX)
+	VMOVUPS Z18, 1024(AX)
+	VMOVUPS Z19, 1088(AX)
+	VMOVUPS Z20, 1152(AX)
+	VMOVUPS Z21, 1216(AX)
+	VMOVUPS Z22, 1280(AX)
+	VMOVUPS Z23, 1344(AX)
+	VMOVUPS Z24, 1408(AX)
+	VMOVUPS Z25, 1472(AX)
+	VMOVUPS Z26, 1536(AX)
 
-done130:
 done6:
-	MOVQ    cols+136(FP), BX
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+64, SI
 	CMPQ    BX, $+64
 	CMOVQLT BX, SI
 	LEAQ    15(SI), BX
-	SHRQ    $0x04, BX
-	SHLQ    $0x04, BX
-	MOVQ    cols+136(FP), SI
+	ANDQ    $-16, BX
+	MOVQ    cols+160(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+64, DI
 	CMPQ    SI, $+64
 	CMOVQLT SI, DI
 	TESTQ   $+15, DI
-	JEQ     done252
-	MOVQ    bias_len+168(FP), SI
+	JEQ     done300
+	MOVQ    bias_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done253
-	MOVQ    bias_base+160(FP), SI
-	MOVQ    cols+136(FP), DI
+	JEQ     done301
+	MOVQ    bias_base+184(FP), SI
+	MOVQ    cols+160(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+64, R8
 	CMPQ    DI, $+64
@@ -5048,76 +6057,60 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -16(R8), R9
 	CMPQ    DI, R9
-	JGT     done254
+	JGT     done302
 
-loop255:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*4), R10
-	LEAQ    (SI)(DX*4), R11
-	LEAQ    (R11)(DI*4), R11
+loop303:
+	MOVQ (AX), R10
+	LEAQ 64(AX)(DI*4), R11
+	LEAQ (SI)(DX*4), R12
+	LEAQ (R12)(DI*4), R12
 
-loop256:
-	VMOVUPS (R10), Z3
-	VADDPS  (R11), Z3, Z3
-	VMOVUPS Z3, (R10)
-	LEAQ    (R10)(BX*4), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop256
+loop304:
+	VMOVUPS (R11), Z3
+	VADDPS  (R12), Z3, Z3
+	VMOVUPS Z3, (R11)
+	LEAQ    (R11)(BX*4), R11
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop304
 	LEAQ    16(DI), DI
 	CMPQ    DI, R9
-	JLE     loop255
+	JLE     loop303
 
-done254:
-	CMPQ    DI, R8
-	JGE     done257
-	SUBQ    DI, R8
-	MOVQ    $-1, R9
-	BZHIQ   R8, R9, R8
-	KMOVQ   R8, K1
-	MOVQ    starts_len+56(FP), R8
-	SUBQ    CX, R8
-	LEAQ    1(R8), R9
-	SHRQ    $0x01, R9
-	MOVQ    $+6, R10
-	CMPQ    R9, $+6
-	CMOVQLT R9, R10
-	CMPQ    R8, $+6
-	CMOVQLE R8, R10
-	LEAQ    (AX)(DI*4), R8
-	LEAQ    (SI)(DX*4), SI
-	LEAQ    (SI)(DI*4), SI
+done302:
+	CMPQ  DI, R8
+	JGE   done305
+	SUBQ  DI, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  (AX), R8
+	LEAQ  64(AX)(DI*4), R9
+	LEAQ  (SI)(DX*4), SI
+	LEAQ  (SI)(DI*4), SI
 
-loop258:
-	VMOVUPS     (R8), Z3
+loop306:
+	VMOVUPS     (R9), Z3
 	VMOVDQU32.Z (SI), K1, Z4
 	VADDPS      Z4, Z3, Z3
-	VMOVUPS     Z3, (R8)
-	LEAQ        (R8)(BX*4), R8
-	LEAQ        -1(R10), R10
-	CMPQ        R10, $+0
-	JNE         loop258
+	VMOVUPS     Z3, (R9)
+	LEAQ        (R9)(BX*4), R9
+	LEAQ        -1(R8), R8
+	CMPQ        R8, $+0
+	JNE         loop306
 
-done257:
-done253:
-	MOVQ    residual_len+200(FP), SI
+done305:
+done301:
+	MOVQ    residual_len+224(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done259
-	MOVQ    residualStride+216(FP), SI
-	MOVQ    residual_base+192(FP), DI
+	JEQ     done307
+	MOVQ    residualStride+240(FP), SI
+	MOVQ    residual_base+216(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+136(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+64, R9
 	CMPQ    R8, $+64
@@ -5125,175 +6118,151 @@ done253:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done260
+	JGT     done308
 
-loop261:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
+loop309:
+	MOVQ (AX), R11
+	LEAQ 64(AX)(R8*4), R12
+	LEAQ (DI)(R8*4), R13
 
-loop262:
-	VMOVUPS      (R11), Z3
-	VBROADCASTSS beta+184(FP), Z4
-	VFMADD231PS  (R12), Z4, Z3
-	VMOVUPS      Z3, (R11)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(SI*4), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop262
-	LEAQ         16(R8), R8
-	CMPQ         R8, R10
-	JLE          loop261
-
-done260:
-	CMPQ    R8, R9
-	JGE     done263
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*4), R9
-	LEAQ    (DI)(R8*4), DI
-
-loop264:
-	VMOVUPS      (R9), Z3
-	VBROADCASTSS beta+184(FP), Z4
-	VMOVDQU32.Z  (DI), K1, Z5
-	VFMADD231PS  Z5, Z4, Z3
-	VMOVUPS      Z3, (R9)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         (DI)(SI*4), DI
+loop310:
+	VMOVUPS      (R12), Z3
+	VBROADCASTSS beta+208(FP), Z4
+	VFMADD231PS  (R13), Z4, Z3
+	VMOVUPS      Z3, (R12)
+	LEAQ         (R12)(BX*4), R12
+	LEAQ         (R13)(SI*4), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop264
+	JNE          loop310
+	LEAQ         16(R8), R8
+	CMPQ         R8, R10
+	JLE          loop309
 
-done263:
-done259:
-done252:
-	MOVQ         activation+224(FP), SI
+done308:
+	CMPQ  R8, R9
+	JGE   done311
+	SUBQ  R8, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
+	MOVQ  (AX), R9
+	LEAQ  64(AX)(R8*4), R10
+	LEAQ  (DI)(R8*4), DI
+
+loop312:
+	VMOVUPS      (R10), Z3
+	VBROADCASTSS beta+208(FP), Z4
+	VMOVDQU32.Z  (DI), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+	VMOVUPS      Z3, (R10)
+	LEAQ         (R10)(BX*4), R10
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop312
+
+done311:
+done307:
+done300:
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done265
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
+	JEQ          done313
+	MOVQ         (AX), SI
+	MOVQ         BX, DI
+	IMULQ        SI, DI
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+224(FP), DI
-	CMPQ         DI, $+6
-	JGT          done267
-	CMPQ         DI, $+3
-	JGT          done269
-	CMPQ         DI, $+2
-	JGT          done271
-	CMPQ         DI, $+1
-	JGT          done273
-	VBROADCASTSS p+232(FP), Z3
-	VBROADCASTSS q+236(FP), Z4
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done274
+	JGT          done315
+	CMPQ         SI, $+3
+	JGT          done317
+	CMPQ         SI, $+2
+	JGT          done319
+	CMPQ         SI, $+1
+	JGT          done321
+	VBROADCASTSS p+256(FP), Z3
+	VBROADCASTSS q+260(FP), Z4
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done322
 
-loop275:
-	VMAXPS  (AX)(DI*4), Z3, Z5
-	VMAXPS  64(AX)(DI*4), Z3, Z6
+loop323:
+	VMAXPS  64(AX)(SI*4), Z3, Z5
+	VMAXPS  128(AX)(SI*4), Z3, Z6
 	VMINPS  Z5, Z4, Z5
 	VMINPS  Z6, Z4, Z6
-	VMOVUPS Z5, (AX)(DI*4)
-	VMOVUPS Z6, 64(AX)(DI*4)
-	LEAQ    32(DI), DI
-	CMPQ    DI, SI
-	JLT     loop275
+	VMOVUPS Z5, 64(AX)(SI*4)
+	VMOVUPS Z6, 128(AX)(SI*4)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLT     loop323
 
-done274:
-	JMP done272
+done322:
+	JMP done320
 
-done273:
-	VBROADCASTSS p+232(FP), Z3
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done276
+done321:
+	VBROADCASTSS p+256(FP), Z3
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done324
 
-loop277:
-	VMOVUPS   (AX)(DI*4), Z4
-	VMOVUPS   64(AX)(DI*4), Z5
+loop325:
+	VMOVUPS   64(AX)(SI*4), Z4
+	VMOVUPS   128(AX)(SI*4), Z5
 	VCMPPS    $0x11, Z1, Z4, K1
 	VMULPS    Z3, Z4, Z6
 	VCMPPS    $0x11, Z1, Z5, K2
 	VMULPS    Z3, Z5, Z7
 	VPBLENDMD Z6, Z4, K1, Z4
 	VPBLENDMD Z7, Z5, K2, Z5
-	VMOVUPS   Z4, (AX)(DI*4)
-	VMOVUPS   Z5, 64(AX)(DI*4)
-	LEAQ      32(DI), DI
-	CMPQ      DI, SI
-	JLT       loop277
+	VMOVUPS   Z4, 64(AX)(SI*4)
+	VMOVUPS   Z5, 128(AX)(SI*4)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLT       loop325
 
-done276:
-done272:
-	JMP done270
+done324:
+done320:
+	JMP done318
 
-done271:
-	VBROADCASTSS p+232(FP), Z3
-	VBROADCASTSS q+236(FP), Z4
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done278
+done319:
+	VBROADCASTSS p+256(FP), Z3
+	VBROADCASTSS q+260(FP), Z4
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done326
 
-loop279:
-	VMOVUPS     (AX)(DI*4), Z5
-	VMOVUPS     64(AX)(DI*4), Z6
+loop327:
+	VMOVUPS     64(AX)(SI*4), Z5
+	VMOVUPS     128(AX)(SI*4), Z6
 	VFMADD213PS Z4, Z3, Z5
 	VFMADD213PS Z4, Z3, Z6
 	VMAXPS      Z5, Z1, Z5
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z5, Z0, Z5
 	VMINPS      Z6, Z0, Z6
-	VMOVUPS     Z5, (AX)(DI*4)
-	VMOVUPS     Z6, 64(AX)(DI*4)
-	LEAQ        32(DI), DI
-	CMPQ        DI, SI
-	JLT         loop279
+	VMOVUPS     Z5, 64(AX)(SI*4)
+	VMOVUPS     Z6, 128(AX)(SI*4)
+	LEAQ        32(SI), SI
+	CMPQ        SI, DI
+	JLT         loop327
 
-done278:
-done270:
-	JMP done268
+done326:
+done318:
+	JMP done316
 
-done269:
-	CMPQ DI, $+5
-	JGT  done281
-	CMPQ DI, $+4
-	JGT  done283
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done284
+done317:
+	CMPQ SI, $+5
+	JGT  done329
+	CMPQ SI, $+4
+	JGT  done331
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done332
 
-loop285:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop333:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
 	VBROADCASTSS const_3f000000<>+0(SB), Z6
 	VMOVAPS      Z3, Z7
@@ -5306,23 +6275,23 @@ loop285:
 	VMINPS       Z6, Z0, Z6
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z6, Z4, Z4
-	VMOVUPS      Z3, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop285
+	VMOVUPS      Z3, 64(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop333
 
-done284:
-	JMP done282
+done332:
+	JMP done330
 
-done283:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done286
+done331:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done334
 
-loop287:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop335:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VBROADCASTSS const_80000000<>+0(SB), Z5
 	VXORPS       Z5, Z3, Z6
 	VXORPS       Z5, Z4, Z5
@@ -5363,24 +6332,24 @@ loop287:
 	VFMADD213PS  Z0, Z7, Z5
 	VDIVPS       Z11, Z3, Z3
 	VDIVPS       Z5, Z4, Z4
-	VMOVUPS      Z3, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop287
+	VMOVUPS      Z3, 64(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop335
 
-done286:
-done282:
-	JMP done280
+done334:
+done330:
+	JMP done328
 
-done281:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done288
+done329:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done336
 
-loop289:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop337:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VBROADCASTSS const_80000000<>+0(SB), Z5
 	VORPS        Z5, Z3, Z6
 	VORPS        Z5, Z4, Z5
@@ -5441,31 +6410,31 @@ loop289:
 	VADDPS       Z6, Z0, Z6
 	VDIVPS       Z5, Z3, Z3
 	VDIVPS       Z6, Z4, Z4
-	VMOVUPS      Z3, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop289
+	VMOVUPS      Z3, 64(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop337
 
-done288:
-done280:
-done268:
-	JMP done266
+done336:
+done328:
+done316:
+	JMP done314
 
-done267:
-	CMPQ DI, $+9
-	JGT  done291
-	CMPQ DI, $+8
-	JGT  done293
-	CMPQ DI, $+7
-	JGT  done295
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done296
+done315:
+	CMPQ SI, $+9
+	JGT  done339
+	CMPQ SI, $+8
+	JGT  done341
+	CMPQ SI, $+7
+	JGT  done343
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done344
 
-loop297:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop345:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VBROADCASTSS const_411b43d5<>+0(SB), Z5
 	VBROADCASTSS const_7fffffff<>+0(SB), Z6
 	VANDPS       Z6, Z3, Z7
@@ -5510,23 +6479,23 @@ loop297:
 	VANDPS       Z7, Z4, Z4
 	VORPS        Z3, Z6, Z3
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      Z3, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop297
+	VMOVUPS      Z3, 64(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop345
 
-done296:
-	JMP done294
+done344:
+	JMP done342
 
-done295:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done298
+done343:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done346
 
-loop299:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop347:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z5
 	VMULPS       Z5, Z3, Z6
 	VMULPS       Z5, Z4, Z5
@@ -5613,24 +6582,24 @@ loop299:
 	VMULPS       Z7, Z4, Z4
 	VFMADD213PS  Z3, Z3, Z6
 	VFMADD213PS  Z4, Z4, Z5
-	VMOVUPS      Z6, (AX)(DI*4)
-	VMOVUPS      Z5, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop299
+	VMOVUPS      Z6, 64(AX)(SI*4)
+	VMOVUPS      Z5, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop347
 
-done298:
-done294:
-	JMP done292
+done346:
+done342:
+	JMP done340
 
-done293:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done300
+done341:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done348
 
-loop301:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop349:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VMULPS       Z3, Z3, Z5
 	VMULPS       Z4, Z4, Z6
 	VBROADCASTSS const_bd922279<>+0(SB), Z7
@@ -5677,29 +6646,29 @@ loop301:
 	VFMADD213PS  Z0, Z7, Z5
 	VDIVPS       Z11, Z3, Z3
 	VDIVPS       Z5, Z4, Z4
-	VMOVUPS      Z3, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop301
+	VMOVUPS      Z3, 64(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop349
 
-done300:
-done292:
-	JMP done290
+done348:
+done340:
+	JMP done338
 
-done291:
-	CMPQ         DI, $+11
-	JGT          done303
-	CMPQ         DI, $+10
-	JGT          done305
-	VBROADCASTSS p+232(FP), Z3
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done306
+done339:
+	CMPQ         SI, $+11
+	JGT          done351
+	CMPQ         SI, $+10
+	JGT          done353
+	VBROADCASTSS p+256(FP), Z3
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done354
 
-loop307:
-	VMOVUPS      (AX)(DI*4), Z4
-	VMOVUPS      64(AX)(DI*4), Z5
+loop355:
+	VMOVUPS      64(AX)(SI*4), Z4
+	VMOVUPS      128(AX)(SI*4), Z5
 	VCMPPS       $0x1e, Z1, Z4, K1
 	VBROADCASTSS const_42b1cad1<>+0(SB), Z6
 	VCMPPS       $0x1e, Z1, Z5, K2
@@ -5762,23 +6731,23 @@ loop307:
 	VMULPS       Z3, Z6, Z6
 	VPBLENDMD    Z4, Z7, K1, Z4
 	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      Z4, (AX)(DI*4)
-	VMOVUPS      Z5, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop307
+	VMOVUPS      Z4, 64(AX)(SI*4)
+	VMOVUPS      Z5, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop355
 
-done306:
-	JMP done304
+done354:
+	JMP done352
 
-done305:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done308
+done353:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done356
 
-loop309:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop357:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VBROADCASTSS const_7fffffff<>+0(SB), Z5
 	VANDPS       Z5, Z3, Z6
 	VANDPS       Z5, Z4, Z5
@@ -5895,24 +6864,24 @@ loop309:
 	VMAXPS       Z4, Z1, Z4
 	VADDPS       Z3, Z6, Z3
 	VADDPS       Z4, Z5, Z4
-	VMOVUPS      Z3, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop309
+	VMOVUPS      Z3, 64(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop357
 
-done308:
-done304:
-	JMP done302
+done356:
+done352:
+	JMP done350
 
-done303:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done310
+done351:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done358
 
-loop311:
-	VMOVUPS      (AX)(DI*4), Z3
-	VMOVUPS      64(AX)(DI*4), Z4
+loop359:
+	VMOVUPS      64(AX)(SI*4), Z3
+	VMOVUPS      128(AX)(SI*4), Z4
 	VBROADCASTSS const_41a00000<>+0(SB), Z5
 	VMINPS       Z3, Z5, Z6
 	VMINPS       Z4, Z5, Z5
@@ -5977,24 +6946,24 @@ loop311:
 	VDIVPS       Z7, Z6, Z6
 	VMULPS       Z3, Z5, Z3
 	VMULPS       Z4, Z6, Z4
-	VMOVUPS      Z3, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop311
+	VMOVUPS      Z3, 64(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop359
 
-done310:
-done302:
-done290:
-done266:
-done265:
-	MOVQ    dstStride+144(FP), SI
+done358:
+done350:
+done338:
+done314:
+done313:
+	MOVQ    dstStride+168(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+136(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+64, R9
 	CMPQ    R8, $+64
@@ -6002,90 +6971,66 @@ done265:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done312
+	JGT     done360
 
-loop313:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
+loop361:
+	MOVQ (AX), R11
+	LEAQ 64(AX)(R8*4), R12
+	LEAQ (DI)(R8*4), R13
 
-loop314:
-	VMOVUPS (R11), Z3
-	VMOVUPS Z3, (R12)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    (R12)(SI*4), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop314
+loop362:
+	VMOVUPS (R12), Z3
+	VMOVUPS Z3, (R13)
+	LEAQ    (R12)(BX*4), R12
+	LEAQ    (R13)(SI*4), R13
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop362
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop313
+	JLE     loop361
 
-done312:
-	CMPQ    R8, R9
-	JGE     done315
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*4), R9
-	LEAQ    (DI)(R8*4), DI
+done360:
+	CMPQ  R8, R9
+	JGE   done363
+	SUBQ  R8, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
+	MOVQ  (AX), R9
+	LEAQ  64(AX)(R8*4), R10
+	LEAQ  (DI)(R8*4), DI
 
-loop316:
-	VMOVUPS   (R9), Z3
+loop364:
+	VMOVUPS   (R10), Z3
 	VMOVDQU32 Z3, K1, (DI)
-	LEAQ      (R9)(BX*4), R9
+	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
-	LEAQ      -1(R11), R11
-	CMPQ      R11, $+0
-	JNE       loop316
+	LEAQ      -1(R9), R9
+	CMPQ      R9, $+0
+	JNE       loop364
 
-done315:
+done363:
 done5:
 	LEAQ 64(DX), DX
-	MOVQ cols+136(FP), BX
+	MOVQ cols+160(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
+	MOVQ (AX), DX
+	LEAQ (CX)(DX*1), CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
 
 done1:
 	VZEROUPPER
 	RET
 
-// func ProductF64AVX512(dst []float64, a []float64, starts []int, taps []int, b []float64, run int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ProductF64AVX512(SB), $1600-248
+// func ProductF64AVX512(dst []float64, a []float64, starts []int, taps []int, b []float64, rowTerms []float64, run int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·ProductF64AVX512(SB), $1664-272
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -6098,631 +7043,813 @@ TEXT ·ProductF64AVX512(SB), $1600-248
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z2
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ cols+136(FP), BX
-	CMPQ DX, BX
-	JGE  done3
+	MOVQ    starts_len+56(FP), DX
+	SUBQ    CX, DX
+	LEAQ    1(DX), BX
+	SHRQ    $0x01, BX
+	MOVQ    $+6, SI
+	CMPQ    BX, $+6
+	CMOVQLT BX, SI
+	CMPQ    DX, $+6
+	CMOVQLE DX, SI
+	MOVQ    SI, (AX)
+	MOVQ    $+0, DX
+	MOVQ    cols+160(FP), BX
+	CMPQ    DX, BX
+	JGE     done3
 
 loop4:
-	MOVQ    cols+136(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	CMPQ    BX, $+2
-	JGT     done7
-	CMPQ    BX, $+1
-	JGT     done9
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done11
-	CMPQ    DI, $+2
-	JGT     done13
-	CMPQ    DI, $+1
-	JGT     done15
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done16
+	MOVQ       cols+160(FP), BX
+	SUBQ       DX, BX
+	CMPQ       BX, $+24
+	JGT        done7
+	CMPQ       BX, $+16
+	JGT        done9
+	CMPQ       BX, $+8
+	JGT        done11
+	VMOVAPS    Z0, Z3
+	VMOVAPS    Z0, Z4
+	VMOVAPS    Z0, Z5
+	VMOVAPS    Z0, Z6
+	VMOVAPS    Z0, Z7
+	VMOVAPS    Z0, Z8
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done13
+	CMPQ       BX, $+4
+	JGT        done15
+	CMPQ       BX, $+3
+	JGT        done17
+	CMPQ       BX, $+2
+	JGT        done19
+	CMPQ       BX, $+1
+	JGT        done21
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done22
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*8), BX
+	PREFETCHT0 (BX)
 
-loop17:
+done22:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*8), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x03, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done23
+
+loop24:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*8), R9
+	MOVQ run+144(FP), R10
+	LEAQ -24(R9)(R10*8), R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done25
 
-loop19:
+loop26:
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 8(BX)(R9*8), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 8(R9)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 16(BX)(R9*8), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 16(R9)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 24(BX)(R9*8), Z10
+	PREFETCHT0   1024(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 24(R9)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	LEAQ         4(R9), R9
+	LEAQ         32(R9), R9
 	CMPQ         R9, R10
-	JLT          loop19
+	JLT          loop26
 
-done18:
-	LEAQ 3(R10), R10
+done25:
+	LEAQ 24(R10), R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done27
 
-loop21:
+loop28:
 	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z10
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	LEAQ         1(R9), R9
+	LEAQ         8(R9), R9
 	CMPQ         R9, R10
-	JLT          loop21
+	JLT          loop28
 
-done20:
+done27:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop17
+	JLT  loop24
 
+done23:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done29
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z9
+	VADDPD       Z3, Z9, Z3
+
+done29:
+	JMP done20
+
+done21:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done30
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+
+done30:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), BX
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*8), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x03, R8
+	MOVQ $+0, R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JGE  done31
+
+loop32:
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R10
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*8), R10
+	MOVQ run+144(FP), R11
+	LEAQ -24(R10)(R11*8), R11
+	CMPQ R10, R11
+	JGE  done33
+
+loop34:
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R10)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 8(R10)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(R10)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 16(R10)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(R10)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VMOVUPS      (DI), Z9
+	PREFETCHT0   1024(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 24(R10)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 24(R10)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	LEAQ         32(R10), R10
+	CMPQ         R10, R11
+	JLT          loop34
+
+done33:
+	LEAQ 24(R11), R11
+	CMPQ R10, R11
+	JGE  done35
+
+loop36:
+	VMOVUPS      (DI), Z9
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R10)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
+	JLT          loop36
+
+done35:
+	LEAQ 1(R9), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop32
+
+done31:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done37
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z9
+	VADDPD       Z3, Z9, Z3
+	VBROADCASTSD 8(BX)(CX*8), Z9
+	VADDPD       Z4, Z9, Z4
+
+done37:
+done20:
+	JMP done18
+
+done19:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done38
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+
+done38:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*8), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JGE  done39
+
+loop40:
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R11
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R11
+	MOVQ run+144(FP), R12
+	LEAQ -24(R11)(R12*8), R12
+	CMPQ R11, R12
+	JGE  done41
+
+loop42:
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R11)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD (R11)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 8(R11)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(R11)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD 8(R11)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 16(R11)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(R11)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD 16(R11)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VMOVUPS      (R8), Z9
+	PREFETCHT0   1024(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 24(R11)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 24(R11)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD 24(R11)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
+	JLT          loop42
+
+done41:
+	LEAQ 24(R12), R12
+	CMPQ R11, R12
+	JGE  done43
+
+loop44:
+	VMOVUPS      (R8), Z9
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R11)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD (R11)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
+	JLT          loop44
+
+done43:
+	LEAQ 1(R10), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop40
+
+done39:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done45
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z9
+	VADDPD       Z3, Z9, Z3
+	VBROADCASTSD 8(BX)(CX*8), Z9
+	VADDPD       Z4, Z9, Z4
+	VBROADCASTSD 16(BX)(CX*8), Z9
+	VADDPD       Z5, Z9, Z5
+
+done45:
+done18:
+	JMP done16
+
+done17:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done46
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+
+done46:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*8), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x03, R10
+	MOVQ $+0, R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JGE  done47
+
+loop48:
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R12
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*8), R12
+	MOVQ run+144(FP), R13
+	LEAQ -24(R12)(R13*8), R13
+	CMPQ R12, R13
+	JGE  done49
+
+loop50:
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R12)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD (R12)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R12)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 8(R12)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(R12)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD 8(R12)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 8(R12)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 16(R12)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(R12)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD 16(R12)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 16(R12)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VMOVUPS      (R9), Z9
+	PREFETCHT0   1024(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 24(R12)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 24(R12)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD 24(R12)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 24(R12)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
+	JLT          loop50
+
+done49:
+	LEAQ 24(R13), R13
+	CMPQ R12, R13
+	JGE  done51
+
+loop52:
+	VMOVUPS      (R9), Z9
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R12)(DI*8), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VBROADCASTSD (R12)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R12)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
+	JLT          loop52
+
+done51:
+	LEAQ 1(R11), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop48
+
+done47:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done53
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z9
+	VADDPD       Z3, Z9, Z3
+	VBROADCASTSD 8(BX)(CX*8), Z9
+	VADDPD       Z4, Z9, Z4
+	VBROADCASTSD 16(BX)(CX*8), Z9
+	VADDPD       Z5, Z9, Z5
+	VBROADCASTSD 24(BX)(CX*8), Z9
+	VADDPD       Z6, Z9, Z6
+
+done53:
 done16:
 	JMP done14
 
 done15:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done54
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+
+done54:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done22
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), BX
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*8), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x03, R11
+	MOVQ $+0, R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JGE  done55
 
-loop23:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
-	CMPQ R10, R11
-	JGE  done24
+loop56:
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R13
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*8), R13
+	MOVQ run+144(FP), R14
+	LEAQ -24(R13)(R14*8), R14
+	CMPQ R13, R14
+	JGE  done57
 
-loop25:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z10
+loop58:
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (BX)(R10*8), Z10
+	VBROADCASTSD (R13)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 8(DI)(R10*8), Z10
+	VBROADCASTSD (R13)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R13)(R9*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VBROADCASTSD (R13)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 8(R13)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 8(BX)(R10*8), Z10
+	VBROADCASTSD 8(R13)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 16(DI)(R10*8), Z10
+	VBROADCASTSD 8(R13)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 8(R13)(R9*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VBROADCASTSD 8(R13)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 16(R13)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 16(BX)(R10*8), Z10
+	VBROADCASTSD 16(R13)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 24(DI)(R10*8), Z10
+	VBROADCASTSD 16(R13)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 16(R13)(R9*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VBROADCASTSD 16(R13)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      (R10), Z9
+	PREFETCHT0   1024(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 24(R13)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 24(BX)(R10*8), Z10
+	VBROADCASTSD 24(R13)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	LEAQ         4(R10), R10
-	CMPQ         R10, R11
-	JLT          loop25
+	VBROADCASTSD 24(R13)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 24(R13)(R9*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VBROADCASTSD 24(R13)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z7
+	LEAQ         32(R13), R13
+	CMPQ         R13, R14
+	JLT          loop58
 
-done24:
-	LEAQ 3(R11), R11
-	CMPQ R10, R11
-	JGE  done26
+done57:
+	LEAQ 24(R14), R14
+	CMPQ R13, R14
+	JGE  done59
 
-loop27:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z10
+loop60:
+	VMOVUPS      (R10), Z9
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (BX)(R10*8), Z10
+	VBROADCASTSD (R13)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	LEAQ         1(R10), R10
-	CMPQ         R10, R11
-	JLT          loop27
+	VBROADCASTSD (R13)(R8*8), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R13)(R9*8), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VBROADCASTSD (R13)(BX*8), Z10
+	VFMADD231PD  Z9, Z10, Z7
+	LEAQ         8(R13), R13
+	CMPQ         R13, R14
+	JLT          loop60
 
-done26:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop23
+done59:
+	LEAQ 1(R12), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop56
 
-done22:
+done55:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done61
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z9
+	VADDPD       Z3, Z9, Z3
+	VBROADCASTSD 8(BX)(CX*8), Z9
+	VADDPD       Z4, Z9, Z4
+	VBROADCASTSD 16(BX)(CX*8), Z9
+	VADDPD       Z5, Z9, Z5
+	VBROADCASTSD 24(BX)(CX*8), Z9
+	VADDPD       Z6, Z9, Z6
+	VBROADCASTSD 32(BX)(CX*8), Z9
+	VADDPD       Z7, Z9, Z7
+
+done61:
 done14:
 	JMP done12
 
 done13:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done62
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+
+done62:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done28
-
-loop29:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
-	CMPQ R11, R12
-	JGE  done30
-
-loop31:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (BX)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 8(DI)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 8(R8)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 8(BX)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 16(DI)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 16(R8)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 16(BX)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 24(DI)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 24(R8)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 24(BX)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop31
-
-done30:
-	LEAQ 3(R12), R12
-	CMPQ R11, R12
-	JGE  done32
-
-loop33:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (BX)(R11*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	LEAQ         1(R11), R11
-	CMPQ         R11, R12
-	JLT          loop33
-
-done32:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop29
-
-done28:
-done12:
-	JMP done10
-
-done11:
-	CMPQ DI, $+5
-	JGT  done35
-	CMPQ DI, $+4
-	JGT  done37
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done38
-
-loop39:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
-	CMPQ R12, R13
-	JGE  done40
-
-loop41:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (R9)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (BX)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 8(DI)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 8(R8)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 8(R9)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 8(BX)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 16(DI)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 16(R8)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 16(R9)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 16(BX)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 24(DI)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 24(R8)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 24(R9)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 24(BX)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
-	JLT          loop41
-
-done40:
-	LEAQ 3(R13), R13
-	CMPQ R12, R13
-	JGE  done42
-
-loop43:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (R9)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (BX)(R12*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	LEAQ         1(R12), R12
-	CMPQ         R12, R13
-	JLT          loop43
-
-done42:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop39
-
-done38:
-	JMP done36
-
-done37:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done44
-
-loop45:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
-	CMPQ R13, R14
-	JGE  done46
-
-loop47:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (R9)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R10)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD (BX)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 8(DI)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 8(R8)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 8(R9)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 8(R10)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD 8(BX)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 16(DI)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 16(R8)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 16(R9)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 16(R10)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD 16(BX)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 24(DI)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 24(R8)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 24(R9)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 24(R10)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD 24(BX)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z7
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
-	JLT          loop47
-
-done46:
-	LEAQ 3(R14), R14
-	CMPQ R13, R14
-	JGE  done48
-
-loop49:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (R9)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R10)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD (BX)(R13*8), Z10
-	VFMADD231PD  Z9, Z10, Z7
-	LEAQ         1(R13), R13
-	CMPQ         R13, R14
-	JLT          loop49
-
-done48:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop45
-
-done44:
-done36:
-	JMP done34
-
-done35:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*8), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x03, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done50
+	JGE  done63
 
-loop51:
+loop64:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*8), R14
+	MOVQ run+144(FP), R15
+	LEAQ -24(R14)(R15*8), R15
 	CMPQ R14, R15
-	JGE  done52
+	JGE  done65
 
-loop53:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z10
+loop66:
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R14*8), Z10
+	VBROADCASTSD (R14)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (R9)(R14*8), Z10
+	VBROADCASTSD (R14)(R8*8), Z10
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R10)(R14*8), Z10
+	VBROADCASTSD (R14)(R9*8), Z10
 	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD (R11)(R14*8), Z10
+	VBROADCASTSD (R14)(R10*8), Z10
 	VFMADD231PD  Z9, Z10, Z7
-	VBROADCASTSD (BX)(R14*8), Z10
+	VBROADCASTSD (R14)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z8
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 8(DI)(R14*8), Z10
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 8(R14)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 8(R8)(R14*8), Z10
+	VBROADCASTSD 8(R14)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 8(R9)(R14*8), Z10
+	VBROADCASTSD 8(R14)(R8*8), Z10
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 8(R10)(R14*8), Z10
+	VBROADCASTSD 8(R14)(R9*8), Z10
 	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD 8(R11)(R14*8), Z10
+	VBROADCASTSD 8(R14)(R10*8), Z10
 	VFMADD231PD  Z9, Z10, Z7
-	VBROADCASTSD 8(BX)(R14*8), Z10
+	VBROADCASTSD 8(R14)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z8
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 16(DI)(R14*8), Z10
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 16(R14)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 16(R8)(R14*8), Z10
+	VBROADCASTSD 16(R14)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 16(R9)(R14*8), Z10
+	VBROADCASTSD 16(R14)(R8*8), Z10
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 16(R10)(R14*8), Z10
+	VBROADCASTSD 16(R14)(R9*8), Z10
 	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD 16(R11)(R14*8), Z10
+	VBROADCASTSD 16(R14)(R10*8), Z10
 	VFMADD231PD  Z9, Z10, Z7
-	VBROADCASTSD 16(BX)(R14*8), Z10
+	VBROADCASTSD 16(R14)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z8
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 24(DI)(R14*8), Z10
+	VMOVUPS      (R11), Z9
+	PREFETCHT0   1024(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 24(R14)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 24(R8)(R14*8), Z10
+	VBROADCASTSD 24(R14)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD 24(R9)(R14*8), Z10
+	VBROADCASTSD 24(R14)(R8*8), Z10
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 24(R10)(R14*8), Z10
+	VBROADCASTSD 24(R14)(R9*8), Z10
 	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD 24(R11)(R14*8), Z10
+	VBROADCASTSD 24(R14)(R10*8), Z10
 	VFMADD231PD  Z9, Z10, Z7
-	VBROADCASTSD 24(BX)(R14*8), Z10
+	VBROADCASTSD 24(R14)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z8
-	LEAQ         4(R14), R14
+	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop53
+	JLT          loop66
 
-done52:
-	LEAQ 3(R15), R15
+done65:
+	LEAQ 24(R15), R15
 	CMPQ R14, R15
-	JGE  done54
+	JGE  done67
 
-loop55:
-	VMOVUPS      (SI), Z9
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z10
+loop68:
+	VMOVUPS      (R11), Z9
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z10
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(R14*8), Z10
+	VBROADCASTSD (R14)(DI*8), Z10
 	VFMADD231PD  Z9, Z10, Z4
-	VBROADCASTSD (R9)(R14*8), Z10
+	VBROADCASTSD (R14)(R8*8), Z10
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R10)(R14*8), Z10
+	VBROADCASTSD (R14)(R9*8), Z10
 	VFMADD231PD  Z9, Z10, Z6
-	VBROADCASTSD (R11)(R14*8), Z10
+	VBROADCASTSD (R14)(R10*8), Z10
 	VFMADD231PD  Z9, Z10, Z7
-	VBROADCASTSD (BX)(R14*8), Z10
+	VBROADCASTSD (R14)(BX*8), Z10
 	VFMADD231PD  Z9, Z10, Z8
-	LEAQ         1(R14), R14
+	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop55
+	JLT          loop68
 
-done54:
+done67:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop51
+	JLT  loop64
 
-done50:
-done34:
-done10:
-	MOVQ         alpha+152(FP), BX
+done63:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done69
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z9
+	VADDPD       Z3, Z9, Z3
+	VBROADCASTSD 8(BX)(CX*8), Z9
+	VADDPD       Z4, Z9, Z4
+	VBROADCASTSD 16(BX)(CX*8), Z9
+	VADDPD       Z5, Z9, Z5
+	VBROADCASTSD 24(BX)(CX*8), Z9
+	VADDPD       Z6, Z9, Z6
+	VBROADCASTSD 32(BX)(CX*8), Z9
+	VADDPD       Z7, Z9, Z7
+	VBROADCASTSD 40(BX)(CX*8), Z9
+	VADDPD       Z8, Z9, Z8
+
+done69:
+done12:
+	MOVQ         alpha+176(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done56
-	VBROADCASTSD alpha+152(FP), Z9
+	JEQ          done70
+	VBROADCASTSD alpha+176(FP), Z9
 	VMULPD       Z3, Z9, Z3
 	VMULPD       Z4, Z9, Z4
 	VMULPD       Z5, Z9, Z5
@@ -6730,18 +7857,15 @@ done10:
 	VMULPD       Z7, Z9, Z7
 	VMULPD       Z8, Z9, Z8
 
-done56:
-	MOVQ    cols+136(FP), BX
+done70:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+8
-	JNE     done57
-	MOVQ    bias_len+168(FP), BX
+	CMPQ    BX, $+8
+	JLT     done71
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done58
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done72
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*8), Z9
 	VADDPD  Z9, Z3, Z3
 	VADDPD  Z9, Z4, Z4
@@ -6750,63 +7874,53 @@ done56:
 	VADDPD  Z9, Z7, Z7
 	VADDPD  Z9, Z8, Z8
 
-done58:
-	MOVQ         residual_len+200(FP), BX
+done72:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done59
-	VBROADCASTSD beta+184(FP), Z9
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done73
+	VBROADCASTSD beta+208(FP), Z9
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x03, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Z9, Z3
 	CMPQ         R9, $+1
-	JEQ          done60
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z9, Z4
+	JEQ          done74
+	VFMADD231PD  (SI)(BX*1), Z9, Z4
 	CMPQ         R9, $+2
-	JEQ          done60
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z9, Z5
+	JEQ          done74
+	VFMADD231PD  (SI)(BX*2), Z9, Z5
 	CMPQ         R9, $+3
-	JEQ          done60
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z9, Z6
+	JEQ          done74
+	VFMADD231PD  (SI)(DI*1), Z9, Z6
 	CMPQ         R9, $+4
-	JEQ          done60
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z9, Z7
+	JEQ          done74
+	VFMADD231PD  (SI)(BX*4), Z9, Z7
 	CMPQ         R9, $+5
-	JEQ          done60
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z9, Z8
+	JEQ          done74
+	VFMADD231PD  (SI)(R8*1), Z9, Z8
 
-done60:
-done59:
-	MOVQ         activation+224(FP), BX
+done74:
+done73:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done61
-	MOVQ         activation+224(FP), BX
+	JGT          done75
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done62
-	MOVQ         activation+224(FP), BX
+	JEQ          done76
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done64
+	JGT          done78
 	CMPQ         BX, $+1
-	JGT          done66
-	VBROADCASTSD p+232(FP), Z9
-	VBROADCASTSD q+240(FP), Z10
+	JGT          done80
+	VBROADCASTSD p+256(FP), Z9
+	VBROADCASTSD q+264(FP), Z10
 	VMAXPD       Z3, Z9, Z3
 	VMINPD       Z3, Z10, Z3
 	VMAXPD       Z4, Z9, Z4
@@ -6819,10 +7933,10 @@ done59:
 	VMINPD       Z7, Z10, Z7
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
-	JMP          done65
+	JMP          done79
 
-done66:
-	VBROADCASTSD p+232(FP), Z9
+done80:
+	VBROADCASTSD p+256(FP), Z9
 	VCMPPD       $0x11, Z0, Z3, K1
 	VMULPD       Z9, Z3, Z10
 	VPBLENDMQ    Z10, Z3, K1, Z3
@@ -6842,14 +7956,14 @@ done66:
 	VMULPD       Z9, Z8, Z9
 	VPBLENDMQ    Z9, Z8, K1, Z8
 
-done65:
-	JMP done63
+done79:
+	JMP done77
 
-done64:
+done78:
 	CMPQ         BX, $+3
-	JGT          done68
-	VBROADCASTSD p+232(FP), Z9
-	VBROADCASTSD q+240(FP), Z10
+	JGT          done82
+	VBROADCASTSD p+256(FP), Z9
+	VBROADCASTSD q+264(FP), Z10
 	VFMADD213PD  Z10, Z9, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -6868,9 +7982,9 @@ done64:
 	VFMADD213PD  Z10, Z9, Z8
 	VMAXPD       Z8, Z0, Z8
 	VMINPD       Z8, Z1, Z8
-	JMP          done67
+	JMP          done81
 
-done68:
+done82:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z9
 	VMOVAPS      Z3, Z10
 	VFMADD213PD  Z2, Z9, Z10
@@ -6908,809 +8022,1040 @@ done68:
 	VMINPD       Z9, Z1, Z9
 	VMULPD       Z9, Z8, Z8
 
-done67:
-done63:
-done62:
-	MOVQ    dstStride+144(FP), BX
+done81:
+done77:
+done76:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x03, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	CMPQ    R9, $+1
-	JEQ     done69
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z4, (SI)
+	JEQ     done83
+	VMOVUPS Z4, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done69
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z5, (SI)
+	JEQ     done83
+	VMOVUPS Z5, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done69
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z6, (SI)
+	JEQ     done83
+	VMOVUPS Z6, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done69
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z7, (SI)
+	JEQ     done83
+	VMOVUPS Z7, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done69
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z8, (SI)
+	JEQ     done83
+	VMOVUPS Z8, (SI)(R8*1)
 
-done69:
+done83:
 	JMP done5
 
-done61:
-done57:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	JMP     done8
+done75:
+done71:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	JMP     done10
 
-done9:
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z0, Z13
-	VMOVAPS Z0, Z14
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done71
-	CMPQ    DI, $+2
-	JGT     done73
-	CMPQ    DI, $+1
-	JGT     done75
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done76
+done11:
+	VMOVAPS    Z0, Z3
+	VMOVAPS    Z0, Z4
+	VMOVAPS    Z0, Z5
+	VMOVAPS    Z0, Z6
+	VMOVAPS    Z0, Z7
+	VMOVAPS    Z0, Z8
+	VMOVAPS    Z0, Z9
+	VMOVAPS    Z0, Z10
+	VMOVAPS    Z0, Z11
+	VMOVAPS    Z0, Z12
+	VMOVAPS    Z0, Z13
+	VMOVAPS    Z0, Z14
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done85
+	CMPQ       BX, $+4
+	JGT        done87
+	CMPQ       BX, $+3
+	JGT        done89
+	CMPQ       BX, $+2
+	JGT        done91
+	CMPQ       BX, $+1
+	JGT        done93
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done94
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*8), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
 
-loop77:
+done94:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*8), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x03, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done95
+
+loop96:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*8), R9
+	MOVQ run+144(FP), R10
+	LEAQ -24(R9)(R10*8), R10
 	CMPQ R9, R10
-	JGE  done78
+	JGE  done97
 
-loop79:
+loop98:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 8(BX)(R9*8), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 8(R9)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 16(BX)(R9*8), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 16(R9)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 24(BX)(R9*8), Z17
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 24(R9)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	LEAQ         4(R9), R9
+	LEAQ         32(R9), R9
 	CMPQ         R9, R10
-	JLT          loop79
+	JLT          loop98
 
-done78:
-	LEAQ 3(R10), R10
+done97:
+	LEAQ 24(R10), R10
 	CMPQ R9, R10
-	JGE  done80
+	JGE  done99
 
-loop81:
+loop100:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z17
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	LEAQ         1(R9), R9
+	LEAQ         8(R9), R9
 	CMPQ         R9, R10
-	JLT          loop81
+	JLT          loop100
 
-done80:
+done99:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop77
+	JLT  loop96
 
-done76:
-	JMP done74
+done95:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done101
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z15
+	VADDPD       Z3, Z15, Z3
+	VADDPD       Z4, Z15, Z4
 
-done75:
+done101:
+	JMP done92
+
+done93:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done102
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+
+done102:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
+	MOVQ (BX)(CX*8), SI
 	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R8
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*8), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x03, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done82
+	JGE  done103
 
-loop83:
+loop104:
 	MOVQ taps_base+72(FP), R10
 	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*8), R10
+	MOVQ run+144(FP), R11
+	LEAQ -24(R10)(R11*8), R11
 	CMPQ R10, R11
-	JGE  done84
+	JGE  done105
 
-loop85:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z17
+loop106:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (BX)(R10*8), Z17
+	VBROADCASTSD (R10)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 8(DI)(R10*8), Z17
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 8(R10)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 8(BX)(R10*8), Z17
+	VBROADCASTSD 8(R10)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 16(DI)(R10*8), Z17
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 16(R10)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 16(BX)(R10*8), Z17
+	VBROADCASTSD 16(R10)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 24(DI)(R10*8), Z17
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	PREFETCHT0   2048(DI)
+	PREFETCHT0   2112(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 24(R10)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 24(BX)(R10*8), Z17
+	VBROADCASTSD 24(R10)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	LEAQ         4(R10), R10
+	LEAQ         32(R10), R10
 	CMPQ         R10, R11
-	JLT          loop85
+	JLT          loop106
 
-done84:
-	LEAQ 3(R11), R11
+done105:
+	LEAQ 24(R11), R11
 	CMPQ R10, R11
-	JGE  done86
+	JGE  done107
 
-loop87:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z17
+loop108:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (BX)(R10*8), Z17
+	VBROADCASTSD (R10)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	LEAQ         1(R10), R10
+	LEAQ         8(R10), R10
 	CMPQ         R10, R11
-	JLT          loop87
+	JLT          loop108
 
-done86:
+done107:
 	LEAQ 1(R9), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop83
+	JLT  loop104
 
-done82:
-done74:
-	JMP done72
+done103:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done109
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z15
+	VADDPD       Z3, Z15, Z3
+	VADDPD       Z4, Z15, Z4
+	VBROADCASTSD 8(BX)(CX*8), Z15
+	VADDPD       Z5, Z15, Z5
+	VADDPD       Z6, Z15, Z6
 
-done73:
+done109:
+done92:
+	JMP done90
+
+done91:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done110
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+
+done110:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*8), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x03, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done88
+	JGE  done111
 
-loop89:
+loop112:
 	MOVQ taps_base+72(FP), R11
 	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R11
+	MOVQ run+144(FP), R12
+	LEAQ -24(R11)(R12*8), R12
 	CMPQ R11, R12
-	JGE  done90
+	JGE  done113
 
-loop91:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z17
+loop114:
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R11*8), Z17
+	VBROADCASTSD (R11)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (BX)(R11*8), Z17
+	VBROADCASTSD (R11)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 8(DI)(R11*8), Z17
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 8(R11)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 8(R8)(R11*8), Z17
+	VBROADCASTSD 8(R11)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 8(BX)(R11*8), Z17
+	VBROADCASTSD 8(R11)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 16(DI)(R11*8), Z17
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 16(R11)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 16(R8)(R11*8), Z17
+	VBROADCASTSD 16(R11)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 16(BX)(R11*8), Z17
+	VBROADCASTSD 16(R11)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 24(DI)(R11*8), Z17
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	PREFETCHT0   2048(R8)
+	PREFETCHT0   2112(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 24(R11)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 24(R8)(R11*8), Z17
+	VBROADCASTSD 24(R11)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 24(BX)(R11*8), Z17
+	VBROADCASTSD 24(R11)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	LEAQ         4(R11), R11
+	LEAQ         32(R11), R11
 	CMPQ         R11, R12
-	JLT          loop91
+	JLT          loop114
 
-done90:
-	LEAQ 3(R12), R12
+done113:
+	LEAQ 24(R12), R12
 	CMPQ R11, R12
-	JGE  done92
+	JGE  done115
 
-loop93:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z17
+loop116:
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R11*8), Z17
+	VBROADCASTSD (R11)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (BX)(R11*8), Z17
+	VBROADCASTSD (R11)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	LEAQ         1(R11), R11
+	LEAQ         8(R11), R11
 	CMPQ         R11, R12
-	JLT          loop93
+	JLT          loop116
 
-done92:
+done115:
 	LEAQ 1(R10), R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JLT  loop89
+	JLT  loop112
 
-done88:
-done72:
-	JMP done70
+done111:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done117
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z15
+	VADDPD       Z3, Z15, Z3
+	VADDPD       Z4, Z15, Z4
+	VBROADCASTSD 8(BX)(CX*8), Z15
+	VADDPD       Z5, Z15, Z5
+	VADDPD       Z6, Z15, Z6
+	VBROADCASTSD 16(BX)(CX*8), Z15
+	VADDPD       Z7, Z15, Z7
+	VADDPD       Z8, Z15, Z8
 
-done71:
-	CMPQ DI, $+5
-	JGT  done95
-	CMPQ DI, $+4
-	JGT  done97
+done117:
+done90:
+	JMP done88
+
+done89:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done118
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+
+done118:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*8), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x03, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done98
+	JGE  done119
 
-loop99:
+loop120:
 	MOVQ taps_base+72(FP), R12
 	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*8), R12
+	MOVQ run+144(FP), R13
+	LEAQ -24(R12)(R13*8), R13
 	CMPQ R12, R13
-	JGE  done100
+	JGE  done121
 
-loop101:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z17
+loop122:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R12*8), Z17
+	VBROADCASTSD (R12)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (R9)(R12*8), Z17
+	VBROADCASTSD (R12)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD (BX)(R12*8), Z17
+	VBROADCASTSD (R12)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 8(DI)(R12*8), Z17
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 8(R12)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 8(R8)(R12*8), Z17
+	VBROADCASTSD 8(R12)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 8(R9)(R12*8), Z17
+	VBROADCASTSD 8(R12)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 8(BX)(R12*8), Z17
+	VBROADCASTSD 8(R12)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 16(DI)(R12*8), Z17
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 16(R12)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 16(R8)(R12*8), Z17
+	VBROADCASTSD 16(R12)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 16(R9)(R12*8), Z17
+	VBROADCASTSD 16(R12)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 16(BX)(R12*8), Z17
+	VBROADCASTSD 16(R12)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 24(DI)(R12*8), Z17
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 24(R12)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 24(R8)(R12*8), Z17
+	VBROADCASTSD 24(R12)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 24(R9)(R12*8), Z17
+	VBROADCASTSD 24(R12)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 24(BX)(R12*8), Z17
+	VBROADCASTSD 24(R12)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	LEAQ         4(R12), R12
+	LEAQ         32(R12), R12
 	CMPQ         R12, R13
-	JLT          loop101
+	JLT          loop122
 
-done100:
-	LEAQ 3(R13), R13
+done121:
+	LEAQ 24(R13), R13
 	CMPQ R12, R13
-	JGE  done102
+	JGE  done123
 
-loop103:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z17
+loop124:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R12*8), Z17
+	VBROADCASTSD (R12)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (R9)(R12*8), Z17
+	VBROADCASTSD (R12)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD (BX)(R12*8), Z17
+	VBROADCASTSD (R12)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	LEAQ         1(R12), R12
+	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop103
+	JLT          loop124
 
-done102:
+done123:
 	LEAQ 1(R11), R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JLT  loop99
+	JLT  loop120
 
-done98:
-	JMP done96
+done119:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done125
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z15
+	VADDPD       Z3, Z15, Z3
+	VADDPD       Z4, Z15, Z4
+	VBROADCASTSD 8(BX)(CX*8), Z15
+	VADDPD       Z5, Z15, Z5
+	VADDPD       Z6, Z15, Z6
+	VBROADCASTSD 16(BX)(CX*8), Z15
+	VADDPD       Z7, Z15, Z7
+	VADDPD       Z8, Z15, Z8
+	VBROADCASTSD 24(BX)(CX*8), Z15
+	VADDPD       Z9, Z15, Z9
+	VADDPD       Z10, Z15, Z10
 
-done97:
+done125:
+done88:
+	JMP done86
+
+done87:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done126
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+
+done126:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*8), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x03, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done104
+	JGE  done127
 
-loop105:
+loop128:
 	MOVQ taps_base+72(FP), R13
 	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*8), R13
+	MOVQ run+144(FP), R14
+	LEAQ -24(R13)(R14*8), R14
 	CMPQ R13, R14
-	JGE  done106
+	JGE  done129
 
-loop107:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z17
+loop130:
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R13*8), Z17
+	VBROADCASTSD (R13)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (R9)(R13*8), Z17
+	VBROADCASTSD (R13)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD (R10)(R13*8), Z17
+	VBROADCASTSD (R13)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD (BX)(R13*8), Z17
+	VBROADCASTSD (R13)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 8(DI)(R13*8), Z17
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 8(R13)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 8(R8)(R13*8), Z17
+	VBROADCASTSD 8(R13)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 8(R9)(R13*8), Z17
+	VBROADCASTSD 8(R13)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 8(R10)(R13*8), Z17
+	VBROADCASTSD 8(R13)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD 8(BX)(R13*8), Z17
+	VBROADCASTSD 8(R13)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 16(DI)(R13*8), Z17
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 16(R13)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 16(R8)(R13*8), Z17
+	VBROADCASTSD 16(R13)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 16(R9)(R13*8), Z17
+	VBROADCASTSD 16(R13)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 16(R10)(R13*8), Z17
+	VBROADCASTSD 16(R13)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD 16(BX)(R13*8), Z17
+	VBROADCASTSD 16(R13)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 24(DI)(R13*8), Z17
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	PREFETCHT0   2048(R10)
+	PREFETCHT0   2112(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 24(R13)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 24(R8)(R13*8), Z17
+	VBROADCASTSD 24(R13)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 24(R9)(R13*8), Z17
+	VBROADCASTSD 24(R13)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 24(R10)(R13*8), Z17
+	VBROADCASTSD 24(R13)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD 24(BX)(R13*8), Z17
+	VBROADCASTSD 24(R13)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	LEAQ         4(R13), R13
+	LEAQ         32(R13), R13
 	CMPQ         R13, R14
-	JLT          loop107
+	JLT          loop130
 
-done106:
-	LEAQ 3(R14), R14
+done129:
+	LEAQ 24(R14), R14
 	CMPQ R13, R14
-	JGE  done108
+	JGE  done131
 
-loop109:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z17
+loop132:
+	VMOVUPS      (R10), Z15
+	VMOVUPS      64(R10), Z16
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R13*8), Z17
+	VBROADCASTSD (R13)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (R9)(R13*8), Z17
+	VBROADCASTSD (R13)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD (R10)(R13*8), Z17
+	VBROADCASTSD (R13)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD (BX)(R13*8), Z17
+	VBROADCASTSD (R13)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	LEAQ         1(R13), R13
+	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop109
+	JLT          loop132
 
-done108:
+done131:
 	LEAQ 1(R12), R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JLT  loop105
+	JLT  loop128
 
-done104:
-done96:
-	JMP done94
+done127:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done133
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z15
+	VADDPD       Z3, Z15, Z3
+	VADDPD       Z4, Z15, Z4
+	VBROADCASTSD 8(BX)(CX*8), Z15
+	VADDPD       Z5, Z15, Z5
+	VADDPD       Z6, Z15, Z6
+	VBROADCASTSD 16(BX)(CX*8), Z15
+	VADDPD       Z7, Z15, Z7
+	VADDPD       Z8, Z15, Z8
+	VBROADCASTSD 24(BX)(CX*8), Z15
+	VADDPD       Z9, Z15, Z9
+	VADDPD       Z10, Z15, Z10
+	VBROADCASTSD 32(BX)(CX*8), Z15
+	VADDPD       Z11, Z15, Z11
+	VADDPD       Z12, Z15, Z12
 
-done95:
+done133:
+done86:
+	JMP done84
+
+done85:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done134
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+	PREFETCHT0 64(SI)(R8*1)
+
+done134:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*8), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x03, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done110
+	JGE  done135
 
-loop111:
+loop136:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*8), R14
+	MOVQ run+144(FP), R15
+	LEAQ -24(R14)(R15*8), R15
 	CMPQ R14, R15
-	JGE  done112
+	JGE  done137
 
-loop113:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z17
+loop138:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R14*8), Z17
+	VBROADCASTSD (R14)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (R9)(R14*8), Z17
+	VBROADCASTSD (R14)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD (R10)(R14*8), Z17
+	VBROADCASTSD (R14)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD (R11)(R14*8), Z17
+	VBROADCASTSD (R14)(R10*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VBROADCASTSD (BX)(R14*8), Z17
+	VBROADCASTSD (R14)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z13
 	VFMADD231PD  Z16, Z17, Z14
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 8(DI)(R14*8), Z17
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 8(R14)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 8(R8)(R14*8), Z17
+	VBROADCASTSD 8(R14)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 8(R9)(R14*8), Z17
+	VBROADCASTSD 8(R14)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 8(R10)(R14*8), Z17
+	VBROADCASTSD 8(R14)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD 8(R11)(R14*8), Z17
+	VBROADCASTSD 8(R14)(R10*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VBROADCASTSD 8(BX)(R14*8), Z17
+	VBROADCASTSD 8(R14)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z13
 	VFMADD231PD  Z16, Z17, Z14
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 16(DI)(R14*8), Z17
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 16(R14)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 16(R8)(R14*8), Z17
+	VBROADCASTSD 16(R14)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 16(R9)(R14*8), Z17
+	VBROADCASTSD 16(R14)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 16(R10)(R14*8), Z17
+	VBROADCASTSD 16(R14)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD 16(R11)(R14*8), Z17
+	VBROADCASTSD 16(R14)(R10*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VBROADCASTSD 16(BX)(R14*8), Z17
+	VBROADCASTSD 16(R14)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z13
 	VFMADD231PD  Z16, Z17, Z14
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 24(DI)(R14*8), Z17
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 24(R14)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD 24(R8)(R14*8), Z17
+	VBROADCASTSD 24(R14)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD 24(R9)(R14*8), Z17
+	VBROADCASTSD 24(R14)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD 24(R10)(R14*8), Z17
+	VBROADCASTSD 24(R14)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD 24(R11)(R14*8), Z17
+	VBROADCASTSD 24(R14)(R10*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VBROADCASTSD 24(BX)(R14*8), Z17
+	VBROADCASTSD 24(R14)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z13
 	VFMADD231PD  Z16, Z17, Z14
-	LEAQ         4(R14), R14
+	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop113
+	JLT          loop138
 
-done112:
-	LEAQ 3(R15), R15
+done137:
+	LEAQ 24(R15), R15
 	CMPQ R14, R15
-	JGE  done114
+	JGE  done139
 
-loop115:
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z17
+loop140:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z17
 	VFMADD231PD  Z15, Z17, Z3
 	VFMADD231PD  Z16, Z17, Z4
-	VBROADCASTSD (R8)(R14*8), Z17
+	VBROADCASTSD (R14)(DI*8), Z17
 	VFMADD231PD  Z15, Z17, Z5
 	VFMADD231PD  Z16, Z17, Z6
-	VBROADCASTSD (R9)(R14*8), Z17
+	VBROADCASTSD (R14)(R8*8), Z17
 	VFMADD231PD  Z15, Z17, Z7
 	VFMADD231PD  Z16, Z17, Z8
-	VBROADCASTSD (R10)(R14*8), Z17
+	VBROADCASTSD (R14)(R9*8), Z17
 	VFMADD231PD  Z15, Z17, Z9
 	VFMADD231PD  Z16, Z17, Z10
-	VBROADCASTSD (R11)(R14*8), Z17
+	VBROADCASTSD (R14)(R10*8), Z17
 	VFMADD231PD  Z15, Z17, Z11
 	VFMADD231PD  Z16, Z17, Z12
-	VBROADCASTSD (BX)(R14*8), Z17
+	VBROADCASTSD (R14)(BX*8), Z17
 	VFMADD231PD  Z15, Z17, Z13
 	VFMADD231PD  Z16, Z17, Z14
-	LEAQ         1(R14), R14
+	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop115
+	JLT          loop140
 
-done114:
+done139:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop111
+	JLT  loop136
 
-done110:
-done94:
-done70:
-	MOVQ         alpha+152(FP), BX
+done135:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done141
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z15
+	VADDPD       Z3, Z15, Z3
+	VADDPD       Z4, Z15, Z4
+	VBROADCASTSD 8(BX)(CX*8), Z15
+	VADDPD       Z5, Z15, Z5
+	VADDPD       Z6, Z15, Z6
+	VBROADCASTSD 16(BX)(CX*8), Z15
+	VADDPD       Z7, Z15, Z7
+	VADDPD       Z8, Z15, Z8
+	VBROADCASTSD 24(BX)(CX*8), Z15
+	VADDPD       Z9, Z15, Z9
+	VADDPD       Z10, Z15, Z10
+	VBROADCASTSD 32(BX)(CX*8), Z15
+	VADDPD       Z11, Z15, Z11
+	VADDPD       Z12, Z15, Z12
+	VBROADCASTSD 40(BX)(CX*8), Z15
+	VADDPD       Z13, Z15, Z13
+	VADDPD       Z14, Z15, Z14
+
+done141:
+done84:
+	MOVQ         alpha+176(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done116
-	VBROADCASTSD alpha+152(FP), Z15
+	JEQ          done142
+	VBROADCASTSD alpha+176(FP), Z15
 	VMULPD       Z3, Z15, Z3
 	VMULPD       Z4, Z15, Z4
 	VMULPD       Z5, Z15, Z5
@@ -7724,18 +9069,15 @@ done70:
 	VMULPD       Z13, Z15, Z13
 	VMULPD       Z14, Z15, Z14
 
-done116:
-	MOVQ    cols+136(FP), BX
+done142:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+16
-	JNE     done117
-	MOVQ    bias_len+168(FP), BX
+	CMPQ    BX, $+16
+	JLT     done143
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done118
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done144
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*8), Z15
 	VADDPD  Z15, Z3, Z3
 	VADDPD  Z15, Z5, Z5
@@ -7751,69 +9093,59 @@ done116:
 	VADDPD  Z15, Z12, Z12
 	VADDPD  Z15, Z14, Z14
 
-done118:
-	MOVQ         residual_len+200(FP), BX
+done144:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done119
-	VBROADCASTSD beta+184(FP), Z15
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done145
+	VBROADCASTSD beta+208(FP), Z15
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x03, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Z15, Z3
 	VFMADD231PD  64(SI), Z15, Z4
 	CMPQ         R9, $+1
-	JEQ          done120
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z15, Z5
-	VFMADD231PD  64(SI), Z15, Z6
+	JEQ          done146
+	VFMADD231PD  (SI)(BX*1), Z15, Z5
+	VFMADD231PD  64(SI)(BX*1), Z15, Z6
 	CMPQ         R9, $+2
-	JEQ          done120
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z15, Z7
-	VFMADD231PD  64(SI), Z15, Z8
+	JEQ          done146
+	VFMADD231PD  (SI)(BX*2), Z15, Z7
+	VFMADD231PD  64(SI)(BX*2), Z15, Z8
 	CMPQ         R9, $+3
-	JEQ          done120
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z15, Z9
-	VFMADD231PD  64(SI), Z15, Z10
+	JEQ          done146
+	VFMADD231PD  (SI)(DI*1), Z15, Z9
+	VFMADD231PD  64(SI)(DI*1), Z15, Z10
 	CMPQ         R9, $+4
-	JEQ          done120
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z15, Z11
-	VFMADD231PD  64(SI), Z15, Z12
+	JEQ          done146
+	VFMADD231PD  (SI)(BX*4), Z15, Z11
+	VFMADD231PD  64(SI)(BX*4), Z15, Z12
 	CMPQ         R9, $+5
-	JEQ          done120
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z15, Z13
-	VFMADD231PD  64(SI), Z15, Z14
+	JEQ          done146
+	VFMADD231PD  (SI)(R8*1), Z15, Z13
+	VFMADD231PD  64(SI)(R8*1), Z15, Z14
 
-done120:
-done119:
-	MOVQ         activation+224(FP), BX
+done146:
+done145:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done121
-	MOVQ         activation+224(FP), BX
+	JGT          done147
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done122
-	MOVQ         activation+224(FP), BX
+	JEQ          done148
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done124
+	JGT          done150
 	CMPQ         BX, $+1
-	JGT          done126
-	VBROADCASTSD p+232(FP), Z15
-	VBROADCASTSD q+240(FP), Z16
+	JGT          done152
+	VBROADCASTSD p+256(FP), Z15
+	VBROADCASTSD q+264(FP), Z16
 	VMAXPD       Z3, Z15, Z3
 	VMINPD       Z3, Z16, Z3
 	VMAXPD       Z4, Z15, Z4
@@ -7838,10 +9170,10 @@ done119:
 	VMINPD       Z13, Z16, Z13
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
-	JMP          done125
+	JMP          done151
 
-done126:
-	VBROADCASTSD p+232(FP), Z15
+done152:
+	VBROADCASTSD p+256(FP), Z15
 	VCMPPD       $0x11, Z0, Z3, K1
 	VMULPD       Z15, Z3, Z16
 	VPBLENDMQ    Z16, Z3, K1, Z3
@@ -7879,14 +9211,14 @@ done126:
 	VMULPD       Z15, Z14, Z15
 	VPBLENDMQ    Z15, Z14, K1, Z14
 
-done125:
-	JMP done123
+done151:
+	JMP done149
 
-done124:
+done150:
 	CMPQ         BX, $+3
-	JGT          done128
-	VBROADCASTSD p+232(FP), Z15
-	VBROADCASTSD q+240(FP), Z16
+	JGT          done154
+	VBROADCASTSD p+256(FP), Z15
+	VBROADCASTSD q+264(FP), Z16
 	VFMADD213PD  Z16, Z15, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -7923,9 +9255,9 @@ done124:
 	VFMADD213PD  Z16, Z15, Z14
 	VMAXPD       Z14, Z0, Z14
 	VMINPD       Z14, Z1, Z14
-	JMP          done127
+	JMP          done153
 
-done128:
+done154:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z15
 	VMOVAPS      Z3, Z16
 	VFMADD213PD  Z2, Z15, Z16
@@ -7999,966 +9331,1261 @@ done128:
 	VMINPD       Z15, Z1, Z15
 	VMULPD       Z15, Z14, Z14
 
-done127:
-done123:
-done122:
-	MOVQ    dstStride+144(FP), BX
+done153:
+done149:
+done148:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x03, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, 64(SI)
 	CMPQ    R9, $+1
-	JEQ     done129
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
+	JEQ     done155
+	VMOVUPS Z5, (SI)(BX*1)
+	VMOVUPS Z6, 64(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done129
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z8, 64(SI)
+	JEQ     done155
+	VMOVUPS Z7, (SI)(BX*2)
+	VMOVUPS Z8, 64(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done129
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
+	JEQ     done155
+	VMOVUPS Z9, (SI)(DI*1)
+	VMOVUPS Z10, 64(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done129
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
+	JEQ     done155
+	VMOVUPS Z11, (SI)(BX*4)
+	VMOVUPS Z12, 64(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done129
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z13, (SI)
-	VMOVUPS Z14, 64(SI)
+	JEQ     done155
+	VMOVUPS Z13, (SI)(R8*1)
+	VMOVUPS Z14, 64(SI)(R8*1)
 
-done129:
+done155:
 	JMP done5
 
-done121:
-done117:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	VMOVUPS Z9, 384(AX)
-	VMOVUPS Z10, 448(AX)
-	VMOVUPS Z11, 512(AX)
-	VMOVUPS Z12, 576(AX)
-	VMOVUPS Z13, 640(AX)
-	VMOVUPS Z14, 704(AX)
+done147:
+done143:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
 
-done8:
-	JMP done6
+done10:
+	JMP done8
 
-done7:
-	CMPQ    BX, $+3
-	JGT     done131
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z0, Z13
-	VMOVAPS Z0, Z14
-	VMOVAPS Z0, Z15
-	VMOVAPS Z0, Z16
-	VMOVAPS Z0, Z17
-	VMOVAPS Z0, Z18
-	VMOVAPS Z0, Z19
-	VMOVAPS Z0, Z20
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done133
-	CMPQ    DI, $+2
-	JGT     done135
-	CMPQ    DI, $+1
-	JGT     done137
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done138
+done9:
+	VMOVAPS    Z0, Z3
+	VMOVAPS    Z0, Z4
+	VMOVAPS    Z0, Z5
+	VMOVAPS    Z0, Z6
+	VMOVAPS    Z0, Z7
+	VMOVAPS    Z0, Z8
+	VMOVAPS    Z0, Z9
+	VMOVAPS    Z0, Z10
+	VMOVAPS    Z0, Z11
+	VMOVAPS    Z0, Z12
+	VMOVAPS    Z0, Z13
+	VMOVAPS    Z0, Z14
+	VMOVAPS    Z0, Z15
+	VMOVAPS    Z0, Z16
+	VMOVAPS    Z0, Z17
+	VMOVAPS    Z0, Z18
+	VMOVAPS    Z0, Z19
+	VMOVAPS    Z0, Z20
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done157
+	CMPQ       BX, $+4
+	JGT        done159
+	CMPQ       BX, $+3
+	JGT        done161
+	CMPQ       BX, $+2
+	JGT        done163
+	CMPQ       BX, $+1
+	JGT        done165
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done166
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*8), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
 
-loop139:
+done166:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*8), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x03, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done167
+
+loop168:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*8), R9
+	MOVQ run+144(FP), R10
+	LEAQ -24(R9)(R10*8), R10
 	CMPQ R9, R10
-	JGE  done140
+	JGE  done169
 
-loop141:
+loop170:
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 8(BX)(R9*8), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 8(R9)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 16(BX)(R9*8), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 16(R9)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 24(BX)(R9*8), Z24
+	PREFETCHT0   3072(SI)
+	PREFETCHT0   3136(SI)
+	PREFETCHT0   3200(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 24(R9)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	LEAQ         4(R9), R9
+	LEAQ         32(R9), R9
 	CMPQ         R9, R10
-	JLT          loop141
+	JLT          loop170
 
-done140:
-	LEAQ 3(R10), R10
+done169:
+	LEAQ 24(R10), R10
 	CMPQ R9, R10
-	JGE  done142
+	JGE  done171
 
-loop143:
+loop172:
 	VMOVUPS      (SI), Z21
 	VMOVUPS      64(SI), Z22
 	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z24
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	LEAQ         1(R9), R9
+	LEAQ         8(R9), R9
 	CMPQ         R9, R10
-	JLT          loop143
+	JLT          loop172
 
-done142:
+done171:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop139
+	JLT  loop168
 
-done138:
-	JMP done136
+done167:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done173
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z21
+	VADDPD       Z3, Z21, Z3
+	VADDPD       Z4, Z21, Z4
+	VADDPD       Z5, Z21, Z5
 
-done137:
+done173:
+	JMP done164
+
+done165:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done174
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+
+done174:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
+	MOVQ (BX)(CX*8), SI
 	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R8
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*8), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x03, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done144
+	JGE  done175
 
-loop145:
+loop176:
 	MOVQ taps_base+72(FP), R10
 	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*8), R10
+	MOVQ run+144(FP), R11
+	LEAQ -24(R10)(R11*8), R11
 	CMPQ R10, R11
-	JGE  done146
+	JGE  done177
 
-loop147:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z24
+loop178:
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (BX)(R10*8), Z24
+	VBROADCASTSD (R10)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 8(DI)(R10*8), Z24
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 8(R10)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 8(BX)(R10*8), Z24
+	VBROADCASTSD 8(R10)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 16(DI)(R10*8), Z24
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 16(R10)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 16(BX)(R10*8), Z24
+	VBROADCASTSD 16(R10)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 24(DI)(R10*8), Z24
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	PREFETCHT0   3072(DI)
+	PREFETCHT0   3136(DI)
+	PREFETCHT0   3200(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 24(R10)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 24(BX)(R10*8), Z24
+	VBROADCASTSD 24(R10)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	LEAQ         4(R10), R10
+	LEAQ         32(R10), R10
 	CMPQ         R10, R11
-	JLT          loop147
+	JLT          loop178
 
-done146:
-	LEAQ 3(R11), R11
+done177:
+	LEAQ 24(R11), R11
 	CMPQ R10, R11
-	JGE  done148
+	JGE  done179
 
-loop149:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z24
+loop180:
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z22
+	VMOVUPS      128(DI), Z23
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (BX)(R10*8), Z24
+	VBROADCASTSD (R10)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	LEAQ         1(R10), R10
+	LEAQ         8(R10), R10
 	CMPQ         R10, R11
-	JLT          loop149
+	JLT          loop180
 
-done148:
+done179:
 	LEAQ 1(R9), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop145
+	JLT  loop176
 
-done144:
-done136:
-	JMP done134
+done175:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done181
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z21
+	VADDPD       Z3, Z21, Z3
+	VADDPD       Z4, Z21, Z4
+	VADDPD       Z5, Z21, Z5
+	VBROADCASTSD 8(BX)(CX*8), Z21
+	VADDPD       Z6, Z21, Z6
+	VADDPD       Z7, Z21, Z7
+	VADDPD       Z8, Z21, Z8
 
-done135:
+done181:
+done164:
+	JMP done162
+
+done163:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done182
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+
+done182:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*8), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x03, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done150
+	JGE  done183
 
-loop151:
+loop184:
 	MOVQ taps_base+72(FP), R11
 	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R11
+	MOVQ run+144(FP), R12
+	LEAQ -24(R11)(R12*8), R12
 	CMPQ R11, R12
-	JGE  done152
+	JGE  done185
 
-loop153:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z24
+loop186:
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R11*8), Z24
+	VBROADCASTSD (R11)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (BX)(R11*8), Z24
+	VBROADCASTSD (R11)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 8(DI)(R11*8), Z24
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 8(R11)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 8(R8)(R11*8), Z24
+	VBROADCASTSD 8(R11)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 8(BX)(R11*8), Z24
+	VBROADCASTSD 8(R11)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 16(DI)(R11*8), Z24
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 16(R11)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 16(R8)(R11*8), Z24
+	VBROADCASTSD 16(R11)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 16(BX)(R11*8), Z24
+	VBROADCASTSD 16(R11)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 24(DI)(R11*8), Z24
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	PREFETCHT0   3072(R8)
+	PREFETCHT0   3136(R8)
+	PREFETCHT0   3200(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 24(R11)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 24(R8)(R11*8), Z24
+	VBROADCASTSD 24(R11)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 24(BX)(R11*8), Z24
+	VBROADCASTSD 24(R11)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	LEAQ         4(R11), R11
+	LEAQ         32(R11), R11
 	CMPQ         R11, R12
-	JLT          loop153
+	JLT          loop186
 
-done152:
-	LEAQ 3(R12), R12
+done185:
+	LEAQ 24(R12), R12
 	CMPQ R11, R12
-	JGE  done154
+	JGE  done187
 
-loop155:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z24
+loop188:
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS      128(R8), Z23
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R11*8), Z24
+	VBROADCASTSD (R11)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (BX)(R11*8), Z24
+	VBROADCASTSD (R11)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	LEAQ         1(R11), R11
+	LEAQ         8(R11), R11
 	CMPQ         R11, R12
-	JLT          loop155
+	JLT          loop188
 
-done154:
+done187:
 	LEAQ 1(R10), R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JLT  loop151
+	JLT  loop184
 
-done150:
-done134:
-	JMP done132
+done183:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done189
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z21
+	VADDPD       Z3, Z21, Z3
+	VADDPD       Z4, Z21, Z4
+	VADDPD       Z5, Z21, Z5
+	VBROADCASTSD 8(BX)(CX*8), Z21
+	VADDPD       Z6, Z21, Z6
+	VADDPD       Z7, Z21, Z7
+	VADDPD       Z8, Z21, Z8
+	VBROADCASTSD 16(BX)(CX*8), Z21
+	VADDPD       Z9, Z21, Z9
+	VADDPD       Z10, Z21, Z10
+	VADDPD       Z11, Z21, Z11
 
-done133:
-	CMPQ DI, $+5
-	JGT  done157
-	CMPQ DI, $+4
-	JGT  done159
+done189:
+done162:
+	JMP done160
+
+done161:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done190
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+
+done190:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*8), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x03, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done160
+	JGE  done191
 
-loop161:
+loop192:
 	MOVQ taps_base+72(FP), R12
 	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*8), R12
+	MOVQ run+144(FP), R13
+	LEAQ -24(R12)(R13*8), R13
 	CMPQ R12, R13
-	JGE  done162
+	JGE  done193
 
-loop163:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z24
+loop194:
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R12*8), Z24
+	VBROADCASTSD (R12)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (R9)(R12*8), Z24
+	VBROADCASTSD (R12)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (BX)(R12*8), Z24
+	VBROADCASTSD (R12)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 8(DI)(R12*8), Z24
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 8(R12)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 8(R8)(R12*8), Z24
+	VBROADCASTSD 8(R12)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 8(R9)(R12*8), Z24
+	VBROADCASTSD 8(R12)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 8(BX)(R12*8), Z24
+	VBROADCASTSD 8(R12)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 16(DI)(R12*8), Z24
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 16(R12)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 16(R8)(R12*8), Z24
+	VBROADCASTSD 16(R12)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 16(R9)(R12*8), Z24
+	VBROADCASTSD 16(R12)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 16(BX)(R12*8), Z24
+	VBROADCASTSD 16(R12)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 24(DI)(R12*8), Z24
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	PREFETCHT0   3072(R9)
+	PREFETCHT0   3136(R9)
+	PREFETCHT0   3200(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 24(R12)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 24(R8)(R12*8), Z24
+	VBROADCASTSD 24(R12)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 24(R9)(R12*8), Z24
+	VBROADCASTSD 24(R12)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 24(BX)(R12*8), Z24
+	VBROADCASTSD 24(R12)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	LEAQ         4(R12), R12
+	LEAQ         32(R12), R12
 	CMPQ         R12, R13
-	JLT          loop163
+	JLT          loop194
 
-done162:
-	LEAQ 3(R13), R13
+done193:
+	LEAQ 24(R13), R13
 	CMPQ R12, R13
-	JGE  done164
+	JGE  done195
 
-loop165:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z24
+loop196:
+	VMOVUPS      (R9), Z21
+	VMOVUPS      64(R9), Z22
+	VMOVUPS      128(R9), Z23
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R12*8), Z24
+	VBROADCASTSD (R12)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (R9)(R12*8), Z24
+	VBROADCASTSD (R12)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (BX)(R12*8), Z24
+	VBROADCASTSD (R12)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	LEAQ         1(R12), R12
+	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop165
+	JLT          loop196
 
-done164:
+done195:
 	LEAQ 1(R11), R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JLT  loop161
+	JLT  loop192
 
+done191:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done197
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z21
+	VADDPD       Z3, Z21, Z3
+	VADDPD       Z4, Z21, Z4
+	VADDPD       Z5, Z21, Z5
+	VBROADCASTSD 8(BX)(CX*8), Z21
+	VADDPD       Z6, Z21, Z6
+	VADDPD       Z7, Z21, Z7
+	VADDPD       Z8, Z21, Z8
+	VBROADCASTSD 16(BX)(CX*8), Z21
+	VADDPD       Z9, Z21, Z9
+	VADDPD       Z10, Z21, Z10
+	VADDPD       Z11, Z21, Z11
+	VBROADCASTSD 24(BX)(CX*8), Z21
+	VADDPD       Z12, Z21, Z12
+	VADDPD       Z13, Z21, Z13
+	VADDPD       Z14, Z21, Z14
+
+done197:
 done160:
 	JMP done158
 
 done159:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done198
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+
+done198:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*8), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x03, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done166
+	JGE  done199
 
-loop167:
+loop200:
 	MOVQ taps_base+72(FP), R13
 	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*8), R13
+	MOVQ run+144(FP), R14
+	LEAQ -24(R13)(R14*8), R14
 	CMPQ R13, R14
-	JGE  done168
+	JGE  done201
 
-loop169:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z24
+loop202:
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R13*8), Z24
+	VBROADCASTSD (R13)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (R9)(R13*8), Z24
+	VBROADCASTSD (R13)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (R10)(R13*8), Z24
+	VBROADCASTSD (R13)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD (BX)(R13*8), Z24
+	VBROADCASTSD (R13)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 8(DI)(R13*8), Z24
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 8(R13)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 8(R8)(R13*8), Z24
+	VBROADCASTSD 8(R13)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 8(R9)(R13*8), Z24
+	VBROADCASTSD 8(R13)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 8(R10)(R13*8), Z24
+	VBROADCASTSD 8(R13)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD 8(BX)(R13*8), Z24
+	VBROADCASTSD 8(R13)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 16(DI)(R13*8), Z24
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 16(R13)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 16(R8)(R13*8), Z24
+	VBROADCASTSD 16(R13)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 16(R9)(R13*8), Z24
+	VBROADCASTSD 16(R13)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 16(R10)(R13*8), Z24
+	VBROADCASTSD 16(R13)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD 16(BX)(R13*8), Z24
+	VBROADCASTSD 16(R13)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 24(DI)(R13*8), Z24
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	PREFETCHT0   3072(R10)
+	PREFETCHT0   3136(R10)
+	PREFETCHT0   3200(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 24(R13)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 24(R8)(R13*8), Z24
+	VBROADCASTSD 24(R13)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 24(R9)(R13*8), Z24
+	VBROADCASTSD 24(R13)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 24(R10)(R13*8), Z24
+	VBROADCASTSD 24(R13)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD 24(BX)(R13*8), Z24
+	VBROADCASTSD 24(R13)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	LEAQ         4(R13), R13
+	LEAQ         32(R13), R13
 	CMPQ         R13, R14
-	JLT          loop169
+	JLT          loop202
 
-done168:
-	LEAQ 3(R14), R14
+done201:
+	LEAQ 24(R14), R14
 	CMPQ R13, R14
-	JGE  done170
+	JGE  done203
 
-loop171:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z24
+loop204:
+	VMOVUPS      (R10), Z21
+	VMOVUPS      64(R10), Z22
+	VMOVUPS      128(R10), Z23
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R13*8), Z24
+	VBROADCASTSD (R13)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (R9)(R13*8), Z24
+	VBROADCASTSD (R13)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (R10)(R13*8), Z24
+	VBROADCASTSD (R13)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD (BX)(R13*8), Z24
+	VBROADCASTSD (R13)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	LEAQ         1(R13), R13
+	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop171
+	JLT          loop204
 
-done170:
+done203:
 	LEAQ 1(R12), R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JLT  loop167
+	JLT  loop200
 
-done166:
+done199:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done205
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z21
+	VADDPD       Z3, Z21, Z3
+	VADDPD       Z4, Z21, Z4
+	VADDPD       Z5, Z21, Z5
+	VBROADCASTSD 8(BX)(CX*8), Z21
+	VADDPD       Z6, Z21, Z6
+	VADDPD       Z7, Z21, Z7
+	VADDPD       Z8, Z21, Z8
+	VBROADCASTSD 16(BX)(CX*8), Z21
+	VADDPD       Z9, Z21, Z9
+	VADDPD       Z10, Z21, Z10
+	VADDPD       Z11, Z21, Z11
+	VBROADCASTSD 24(BX)(CX*8), Z21
+	VADDPD       Z12, Z21, Z12
+	VADDPD       Z13, Z21, Z13
+	VADDPD       Z14, Z21, Z14
+	VBROADCASTSD 32(BX)(CX*8), Z21
+	VADDPD       Z15, Z21, Z15
+	VADDPD       Z16, Z21, Z16
+	VADDPD       Z17, Z21, Z17
+
+done205:
 done158:
 	JMP done156
 
 done157:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done206
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+	PREFETCHT0 64(SI)(R8*1)
+	PREFETCHT0 128(SI)(R8*1)
+
+done206:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*8), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x03, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done172
+	JGE  done207
 
-loop173:
+loop208:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*8), R14
+	MOVQ run+144(FP), R15
+	LEAQ -24(R14)(R15*8), R15
 	CMPQ R14, R15
-	JGE  done174
+	JGE  done209
 
-loop175:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z24
+loop210:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R14*8), Z24
+	VBROADCASTSD (R14)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (R9)(R14*8), Z24
+	VBROADCASTSD (R14)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (R10)(R14*8), Z24
+	VBROADCASTSD (R14)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD (R11)(R14*8), Z24
+	VBROADCASTSD (R14)(R10*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VBROADCASTSD (BX)(R14*8), Z24
+	VBROADCASTSD (R14)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z18
 	VFMADD231PD  Z22, Z24, Z19
 	VFMADD231PD  Z23, Z24, Z20
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 8(DI)(R14*8), Z24
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 8(R14)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 8(R8)(R14*8), Z24
+	VBROADCASTSD 8(R14)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 8(R9)(R14*8), Z24
+	VBROADCASTSD 8(R14)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 8(R10)(R14*8), Z24
+	VBROADCASTSD 8(R14)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD 8(R11)(R14*8), Z24
+	VBROADCASTSD 8(R14)(R10*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VBROADCASTSD 8(BX)(R14*8), Z24
+	VBROADCASTSD 8(R14)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z18
 	VFMADD231PD  Z22, Z24, Z19
 	VFMADD231PD  Z23, Z24, Z20
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 16(DI)(R14*8), Z24
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 16(R14)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 16(R8)(R14*8), Z24
+	VBROADCASTSD 16(R14)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 16(R9)(R14*8), Z24
+	VBROADCASTSD 16(R14)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 16(R10)(R14*8), Z24
+	VBROADCASTSD 16(R14)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD 16(R11)(R14*8), Z24
+	VBROADCASTSD 16(R14)(R10*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VBROADCASTSD 16(BX)(R14*8), Z24
+	VBROADCASTSD 16(R14)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z18
 	VFMADD231PD  Z22, Z24, Z19
 	VFMADD231PD  Z23, Z24, Z20
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 24(DI)(R14*8), Z24
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	PREFETCHT0   3072(R11)
+	PREFETCHT0   3136(R11)
+	PREFETCHT0   3200(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 24(R14)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD 24(R8)(R14*8), Z24
+	VBROADCASTSD 24(R14)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD 24(R9)(R14*8), Z24
+	VBROADCASTSD 24(R14)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 24(R10)(R14*8), Z24
+	VBROADCASTSD 24(R14)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD 24(R11)(R14*8), Z24
+	VBROADCASTSD 24(R14)(R10*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VBROADCASTSD 24(BX)(R14*8), Z24
+	VBROADCASTSD 24(R14)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z18
 	VFMADD231PD  Z22, Z24, Z19
 	VFMADD231PD  Z23, Z24, Z20
-	LEAQ         4(R14), R14
+	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop175
+	JLT          loop210
 
-done174:
-	LEAQ 3(R15), R15
+done209:
+	LEAQ 24(R15), R15
 	CMPQ R14, R15
-	JGE  done176
+	JGE  done211
 
-loop177:
-	VMOVUPS      (SI), Z21
-	VMOVUPS      64(SI), Z22
-	VMOVUPS      128(SI), Z23
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z24
+loop212:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z24
 	VFMADD231PD  Z21, Z24, Z3
 	VFMADD231PD  Z22, Z24, Z4
 	VFMADD231PD  Z23, Z24, Z5
-	VBROADCASTSD (R8)(R14*8), Z24
+	VBROADCASTSD (R14)(DI*8), Z24
 	VFMADD231PD  Z21, Z24, Z6
 	VFMADD231PD  Z22, Z24, Z7
 	VFMADD231PD  Z23, Z24, Z8
-	VBROADCASTSD (R9)(R14*8), Z24
+	VBROADCASTSD (R14)(R8*8), Z24
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (R10)(R14*8), Z24
+	VBROADCASTSD (R14)(R9*8), Z24
 	VFMADD231PD  Z21, Z24, Z12
 	VFMADD231PD  Z22, Z24, Z13
 	VFMADD231PD  Z23, Z24, Z14
-	VBROADCASTSD (R11)(R14*8), Z24
+	VBROADCASTSD (R14)(R10*8), Z24
 	VFMADD231PD  Z21, Z24, Z15
 	VFMADD231PD  Z22, Z24, Z16
 	VFMADD231PD  Z23, Z24, Z17
-	VBROADCASTSD (BX)(R14*8), Z24
+	VBROADCASTSD (R14)(BX*8), Z24
 	VFMADD231PD  Z21, Z24, Z18
 	VFMADD231PD  Z22, Z24, Z19
 	VFMADD231PD  Z23, Z24, Z20
-	LEAQ         1(R14), R14
+	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop177
+	JLT          loop212
 
-done176:
+done211:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop173
+	JLT  loop208
 
-done172:
+done207:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done213
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z21
+	VADDPD       Z3, Z21, Z3
+	VADDPD       Z4, Z21, Z4
+	VADDPD       Z5, Z21, Z5
+	VBROADCASTSD 8(BX)(CX*8), Z21
+	VADDPD       Z6, Z21, Z6
+	VADDPD       Z7, Z21, Z7
+	VADDPD       Z8, Z21, Z8
+	VBROADCASTSD 16(BX)(CX*8), Z21
+	VADDPD       Z9, Z21, Z9
+	VADDPD       Z10, Z21, Z10
+	VADDPD       Z11, Z21, Z11
+	VBROADCASTSD 24(BX)(CX*8), Z21
+	VADDPD       Z12, Z21, Z12
+	VADDPD       Z13, Z21, Z13
+	VADDPD       Z14, Z21, Z14
+	VBROADCASTSD 32(BX)(CX*8), Z21
+	VADDPD       Z15, Z21, Z15
+	VADDPD       Z16, Z21, Z16
+	VADDPD       Z17, Z21, Z17
+	VBROADCASTSD 40(BX)(CX*8), Z21
+	VADDPD       Z18, Z21, Z18
+	VADDPD       Z19, Z21, Z19
+	VADDPD       Z20, Z21, Z20
+
+done213:
 done156:
-done132:
-	MOVQ         alpha+152(FP), BX
+	MOVQ         alpha+176(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done178
-	VBROADCASTSD alpha+152(FP), Z21
+	JEQ          done214
+	VBROADCASTSD alpha+176(FP), Z21
 	VMULPD       Z3, Z21, Z3
 	VMULPD       Z4, Z21, Z4
 	VMULPD       Z5, Z21, Z5
@@ -8978,18 +10605,15 @@ done132:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       Z20, Z21, Z20
 
-done178:
-	MOVQ    cols+136(FP), BX
+done214:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+24
-	JNE     done179
-	MOVQ    bias_len+168(FP), BX
+	CMPQ    BX, $+24
+	JLT     done215
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done180
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done216
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*8), Z21
 	VADDPD  Z21, Z3, Z3
 	VADDPD  Z21, Z6, Z6
@@ -9012,75 +10636,65 @@ done178:
 	VADDPD  Z21, Z17, Z17
 	VADDPD  Z21, Z20, Z20
 
-done180:
-	MOVQ         residual_len+200(FP), BX
+done216:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done181
-	VBROADCASTSD beta+184(FP), Z21
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done217
+	VBROADCASTSD beta+208(FP), Z21
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x03, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Z21, Z3
 	VFMADD231PD  64(SI), Z21, Z4
 	VFMADD231PD  128(SI), Z21, Z5
 	CMPQ         R9, $+1
-	JEQ          done182
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z21, Z6
-	VFMADD231PD  64(SI), Z21, Z7
-	VFMADD231PD  128(SI), Z21, Z8
+	JEQ          done218
+	VFMADD231PD  (SI)(BX*1), Z21, Z6
+	VFMADD231PD  64(SI)(BX*1), Z21, Z7
+	VFMADD231PD  128(SI)(BX*1), Z21, Z8
 	CMPQ         R9, $+2
-	JEQ          done182
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z21, Z9
-	VFMADD231PD  64(SI), Z21, Z10
-	VFMADD231PD  128(SI), Z21, Z11
+	JEQ          done218
+	VFMADD231PD  (SI)(BX*2), Z21, Z9
+	VFMADD231PD  64(SI)(BX*2), Z21, Z10
+	VFMADD231PD  128(SI)(BX*2), Z21, Z11
 	CMPQ         R9, $+3
-	JEQ          done182
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z21, Z12
-	VFMADD231PD  64(SI), Z21, Z13
-	VFMADD231PD  128(SI), Z21, Z14
+	JEQ          done218
+	VFMADD231PD  (SI)(DI*1), Z21, Z12
+	VFMADD231PD  64(SI)(DI*1), Z21, Z13
+	VFMADD231PD  128(SI)(DI*1), Z21, Z14
 	CMPQ         R9, $+4
-	JEQ          done182
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z21, Z15
-	VFMADD231PD  64(SI), Z21, Z16
-	VFMADD231PD  128(SI), Z21, Z17
+	JEQ          done218
+	VFMADD231PD  (SI)(BX*4), Z21, Z15
+	VFMADD231PD  64(SI)(BX*4), Z21, Z16
+	VFMADD231PD  128(SI)(BX*4), Z21, Z17
 	CMPQ         R9, $+5
-	JEQ          done182
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z21, Z18
-	VFMADD231PD  64(SI), Z21, Z19
-	VFMADD231PD  128(SI), Z21, Z20
+	JEQ          done218
+	VFMADD231PD  (SI)(R8*1), Z21, Z18
+	VFMADD231PD  64(SI)(R8*1), Z21, Z19
+	VFMADD231PD  128(SI)(R8*1), Z21, Z20
 
-done182:
-done181:
-	MOVQ         activation+224(FP), BX
+done218:
+done217:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done183
-	MOVQ         activation+224(FP), BX
+	JGT          done219
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done184
-	MOVQ         activation+224(FP), BX
+	JEQ          done220
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done186
+	JGT          done222
 	CMPQ         BX, $+1
-	JGT          done188
-	VBROADCASTSD p+232(FP), Z21
-	VBROADCASTSD q+240(FP), Z22
+	JGT          done224
+	VBROADCASTSD p+256(FP), Z21
+	VBROADCASTSD q+264(FP), Z22
 	VMAXPD       Z3, Z21, Z3
 	VMINPD       Z3, Z22, Z3
 	VMAXPD       Z4, Z21, Z4
@@ -9117,10 +10731,10 @@ done181:
 	VMINPD       Z19, Z22, Z19
 	VMAXPD       Z20, Z21, Z20
 	VMINPD       Z20, Z22, Z20
-	JMP          done187
+	JMP          done223
 
-done188:
-	VBROADCASTSD p+232(FP), Z21
+done224:
+	VBROADCASTSD p+256(FP), Z21
 	VCMPPD       $0x11, Z0, Z3, K1
 	VMULPD       Z21, Z3, Z22
 	VPBLENDMQ    Z22, Z3, K1, Z3
@@ -9176,14 +10790,14 @@ done188:
 	VMULPD       Z21, Z20, Z21
 	VPBLENDMQ    Z21, Z20, K1, Z20
 
-done187:
-	JMP done185
+done223:
+	JMP done221
 
-done186:
+done222:
 	CMPQ         BX, $+3
-	JGT          done190
-	VBROADCASTSD p+232(FP), Z21
-	VBROADCASTSD q+240(FP), Z22
+	JGT          done226
+	VBROADCASTSD p+256(FP), Z21
+	VBROADCASTSD q+264(FP), Z22
 	VFMADD213PD  Z22, Z21, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -9238,9 +10852,9 @@ done186:
 	VFMADD213PD  Z22, Z21, Z20
 	VMAXPD       Z20, Z0, Z20
 	VMINPD       Z20, Z1, Z20
-	JMP          done189
+	JMP          done225
 
-done190:
+done226:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z21
 	VMOVAPS      Z3, Z22
 	VFMADD213PD  Z2, Z21, Z22
@@ -9350,151 +10964,158 @@ done190:
 	VMINPD       Z21, Z1, Z21
 	VMULPD       Z21, Z20, Z20
 
-done189:
-done185:
-done184:
-	MOVQ    dstStride+144(FP), BX
+done225:
+done221:
+done220:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x03, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, 64(SI)
 	VMOVUPS Z5, 128(SI)
 	CMPQ    R9, $+1
-	JEQ     done191
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z8, 128(SI)
+	JEQ     done227
+	VMOVUPS Z6, (SI)(BX*1)
+	VMOVUPS Z7, 64(SI)(BX*1)
+	VMOVUPS Z8, 128(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done191
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
-	VMOVUPS Z11, 128(SI)
+	JEQ     done227
+	VMOVUPS Z9, (SI)(BX*2)
+	VMOVUPS Z10, 64(SI)(BX*2)
+	VMOVUPS Z11, 128(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done191
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
+	JEQ     done227
+	VMOVUPS Z12, (SI)(DI*1)
+	VMOVUPS Z13, 64(SI)(DI*1)
+	VMOVUPS Z14, 128(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done191
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z15, (SI)
-	VMOVUPS Z16, 64(SI)
-	VMOVUPS Z17, 128(SI)
+	JEQ     done227
+	VMOVUPS Z15, (SI)(BX*4)
+	VMOVUPS Z16, 64(SI)(BX*4)
+	VMOVUPS Z17, 128(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done191
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z18, (SI)
-	VMOVUPS Z19, 64(SI)
-	VMOVUPS Z20, 128(SI)
+	JEQ     done227
+	VMOVUPS Z18, (SI)(R8*1)
+	VMOVUPS Z19, 64(SI)(R8*1)
+	VMOVUPS Z20, 128(SI)(R8*1)
 
-done191:
+done227:
 	JMP done5
 
-done183:
-done179:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	VMOVUPS Z9, 384(AX)
-	VMOVUPS Z10, 448(AX)
-	VMOVUPS Z11, 512(AX)
-	VMOVUPS Z12, 576(AX)
-	VMOVUPS Z13, 640(AX)
-	VMOVUPS Z14, 704(AX)
-	VMOVUPS Z15, 768(AX)
-	VMOVUPS Z16, 832(AX)
-	VMOVUPS Z17, 896(AX)
-	VMOVUPS Z18, 960(AX)
-	VMOVUPS Z19, 1024(AX)
-	VMOVUPS Z20, 1088(AX)
-	JMP     done130
+done219:
+done215:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
+	VMOVUPS Z15, 832(AX)
+	VMOVUPS Z16, 896(AX)
+	VMOVUPS Z17, 960(AX)
+	VMOVUPS Z18, 1024(AX)
+	VMOVUPS Z19, 1088(AX)
+	VMOVUPS Z20, 1152(AX)
 
-done131:
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z0, Z13
-	VMOVAPS Z0, Z14
-	VMOVAPS Z0, Z15
-	VMOVAPS Z0, Z16
-	VMOVAPS Z0, Z17
-	VMOVAPS Z0, Z18
-	VMOVAPS Z0, Z19
-	VMOVAPS Z0, Z20
-	VMOVAPS Z0, Z21
-	VMOVAPS Z0, Z22
-	VMOVAPS Z0, Z23
-	VMOVAPS Z0, Z24
-	VMOVAPS Z0, Z25
-	VMOVAPS Z0, Z26
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done193
-	CMPQ    DI, $+2
-	JGT     done195
-	CMPQ    DI, $+1
-	JGT     done197
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+128(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done198
+done8:
+	JMP done6
 
-loop199:
+done7:
+	VMOVAPS    Z0, Z3
+	VMOVAPS    Z0, Z4
+	VMOVAPS    Z0, Z5
+	VMOVAPS    Z0, Z6
+	VMOVAPS    Z0, Z7
+	VMOVAPS    Z0, Z8
+	VMOVAPS    Z0, Z9
+	VMOVAPS    Z0, Z10
+	VMOVAPS    Z0, Z11
+	VMOVAPS    Z0, Z12
+	VMOVAPS    Z0, Z13
+	VMOVAPS    Z0, Z14
+	VMOVAPS    Z0, Z15
+	VMOVAPS    Z0, Z16
+	VMOVAPS    Z0, Z17
+	VMOVAPS    Z0, Z18
+	VMOVAPS    Z0, Z19
+	VMOVAPS    Z0, Z20
+	VMOVAPS    Z0, Z21
+	VMOVAPS    Z0, Z22
+	VMOVAPS    Z0, Z23
+	VMOVAPS    Z0, Z24
+	VMOVAPS    Z0, Z25
+	VMOVAPS    Z0, Z26
+	MOVQ       (AX), BX
+	CMPQ       BX, $+5
+	JGT        done229
+	CMPQ       BX, $+4
+	JGT        done231
+	CMPQ       BX, $+3
+	JGT        done233
+	CMPQ       BX, $+2
+	JGT        done235
+	CMPQ       BX, $+1
+	JGT        done237
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done238
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), BX
+	LEAQ       (SI)(BX*8), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+
+done238:
+	MOVQ starts_base+48(FP), BX
+	MOVQ (BX)(CX*8), BX
+	MOVQ b_base+96(FP), SI
+	LEAQ (SI)(DX*8), SI
+	MOVQ bStride+152(FP), DI
+	SHLQ $0x03, DI
+	MOVQ $+0, R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JGE  done239
+
+loop240:
 	MOVQ taps_base+72(FP), R9
 	MOVQ (R9)(R8*8), R9
-	MOVQ run+120(FP), R10
-	LEAQ (R9)(R10*1), R10
-	LEAQ -3(R10), R10
+	MOVQ a_base+24(FP), R10
+	LEAQ (R10)(R9*8), R9
+	MOVQ run+144(FP), R10
+	LEAQ -24(R9)(R10*8), R10
 	CMPQ R9, R10
-	JGE  done200
+	JGE  done241
 
-loop201:
+loop242:
 	VMOVUPS      (SI), Z27
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
@@ -9503,8 +11124,12 @@ loop201:
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 8(BX)(R9*8), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 8(R9)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
@@ -9513,8 +11138,12 @@ loop201:
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 16(BX)(R9*8), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 16(R9)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
@@ -9523,942 +11152,1292 @@ loop201:
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD 24(BX)(R9*8), Z31
+	PREFETCHT0   4096(SI)
+	PREFETCHT0   4160(SI)
+	PREFETCHT0   4224(SI)
+	PREFETCHT0   4288(SI)
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD 24(R9)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	LEAQ         4(R9), R9
+	LEAQ         32(R9), R9
 	CMPQ         R9, R10
-	JLT          loop201
+	JLT          loop242
 
-done200:
-	LEAQ 3(R10), R10
+done241:
+	LEAQ 24(R10), R10
 	CMPQ R9, R10
-	JGE  done202
+	JGE  done243
 
-loop203:
+loop244:
 	VMOVUPS      (SI), Z27
 	VMOVUPS      64(SI), Z28
 	VMOVUPS      128(SI), Z29
 	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (BX)(R9*8), Z31
+	LEAQ         (SI)(DI*1), SI
+	VBROADCASTSD (R9)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	LEAQ         1(R9), R9
+	LEAQ         8(R9), R9
 	CMPQ         R9, R10
-	JLT          loop203
+	JLT          loop244
 
-done202:
+done243:
 	LEAQ 1(R8), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop199
+	JLT  loop240
 
-done198:
-	JMP done196
+done239:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done245
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z27
+	VADDPD       Z3, Z27, Z3
+	VADDPD       Z4, Z27, Z4
+	VADDPD       Z5, Z27, Z5
+	VADDPD       Z6, Z27, Z6
 
-done197:
+done245:
+	JMP done236
+
+done237:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done246
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+
+done246:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
+	MOVQ (BX)(CX*8), SI
 	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R8
+	MOVQ b_base+96(FP), DI
+	LEAQ (DI)(DX*8), DI
+	MOVQ bStride+152(FP), R8
+	SHLQ $0x03, R8
 	MOVQ $+0, R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JGE  done204
+	JGE  done247
 
-loop205:
+loop248:
 	MOVQ taps_base+72(FP), R10
 	MOVQ (R10)(R9*8), R10
-	MOVQ run+120(FP), R11
-	LEAQ (R10)(R11*1), R11
-	LEAQ -3(R11), R11
+	MOVQ a_base+24(FP), R11
+	LEAQ (R11)(R10*8), R10
+	MOVQ run+144(FP), R11
+	LEAQ -24(R10)(R11*8), R11
 	CMPQ R10, R11
-	JGE  done206
+	JGE  done249
 
-loop207:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z31
+loop250:
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (BX)(R10*8), Z31
+	VBROADCASTSD (R10)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 8(DI)(R10*8), Z31
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 8(R10)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 8(BX)(R10*8), Z31
+	VBROADCASTSD 8(R10)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 16(DI)(R10*8), Z31
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 16(R10)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 16(BX)(R10*8), Z31
+	VBROADCASTSD 16(R10)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD 24(DI)(R10*8), Z31
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	PREFETCHT0   4096(DI)
+	PREFETCHT0   4160(DI)
+	PREFETCHT0   4224(DI)
+	PREFETCHT0   4288(DI)
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD 24(R10)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 24(BX)(R10*8), Z31
+	VBROADCASTSD 24(R10)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	LEAQ         4(R10), R10
+	LEAQ         32(R10), R10
 	CMPQ         R10, R11
-	JLT          loop207
+	JLT          loop250
 
-done206:
-	LEAQ 3(R11), R11
+done249:
+	LEAQ 24(R11), R11
 	CMPQ R10, R11
-	JGE  done208
+	JGE  done251
 
-loop209:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R8*8), SI
-	VBROADCASTSD (DI)(R10*8), Z31
+loop252:
+	VMOVUPS      (DI), Z27
+	VMOVUPS      64(DI), Z28
+	VMOVUPS      128(DI), Z29
+	VMOVUPS      192(DI), Z30
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSD (R10)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (BX)(R10*8), Z31
+	VBROADCASTSD (R10)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	LEAQ         1(R10), R10
+	LEAQ         8(R10), R10
 	CMPQ         R10, R11
-	JLT          loop209
+	JLT          loop252
 
-done208:
+done251:
 	LEAQ 1(R9), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop205
+	JLT  loop248
 
-done204:
-done196:
-	JMP done194
+done247:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done253
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z27
+	VADDPD       Z3, Z27, Z3
+	VADDPD       Z4, Z27, Z4
+	VADDPD       Z5, Z27, Z5
+	VADDPD       Z6, Z27, Z6
+	VBROADCASTSD 8(BX)(CX*8), Z27
+	VADDPD       Z7, Z27, Z7
+	VADDPD       Z8, Z27, Z8
+	VADDPD       Z9, Z27, Z9
+	VADDPD       Z10, Z27, Z10
 
-done195:
+done253:
+done236:
+	JMP done234
+
+done235:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done254
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+
+done254:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
 	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R9
+	MOVQ b_base+96(FP), R8
+	LEAQ (R8)(DX*8), R8
+	MOVQ bStride+152(FP), R9
+	SHLQ $0x03, R9
 	MOVQ $+0, R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JGE  done210
+	JGE  done255
 
-loop211:
+loop256:
 	MOVQ taps_base+72(FP), R11
 	MOVQ (R11)(R10*8), R11
-	MOVQ run+120(FP), R12
-	LEAQ (R11)(R12*1), R12
-	LEAQ -3(R12), R12
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R11
+	MOVQ run+144(FP), R12
+	LEAQ -24(R11)(R12*8), R12
 	CMPQ R11, R12
-	JGE  done212
+	JGE  done257
 
-loop213:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z31
+loop258:
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R11*8), Z31
+	VBROADCASTSD (R11)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (BX)(R11*8), Z31
+	VBROADCASTSD (R11)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 8(DI)(R11*8), Z31
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 8(R11)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 8(R8)(R11*8), Z31
+	VBROADCASTSD 8(R11)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 8(BX)(R11*8), Z31
+	VBROADCASTSD 8(R11)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 16(DI)(R11*8), Z31
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 16(R11)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 16(R8)(R11*8), Z31
+	VBROADCASTSD 16(R11)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 16(BX)(R11*8), Z31
+	VBROADCASTSD 16(R11)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD 24(DI)(R11*8), Z31
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	PREFETCHT0   4096(R8)
+	PREFETCHT0   4160(R8)
+	PREFETCHT0   4224(R8)
+	PREFETCHT0   4288(R8)
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD 24(R11)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 24(R8)(R11*8), Z31
+	VBROADCASTSD 24(R11)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 24(BX)(R11*8), Z31
+	VBROADCASTSD 24(R11)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	LEAQ         4(R11), R11
+	LEAQ         32(R11), R11
 	CMPQ         R11, R12
-	JLT          loop213
+	JLT          loop258
 
-done212:
-	LEAQ 3(R12), R12
+done257:
+	LEAQ 24(R12), R12
 	CMPQ R11, R12
-	JGE  done214
+	JGE  done259
 
-loop215:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI)(R11*8), Z31
+loop260:
+	VMOVUPS      (R8), Z27
+	VMOVUPS      64(R8), Z28
+	VMOVUPS      128(R8), Z29
+	VMOVUPS      192(R8), Z30
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSD (R11)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R11*8), Z31
+	VBROADCASTSD (R11)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (BX)(R11*8), Z31
+	VBROADCASTSD (R11)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	LEAQ         1(R11), R11
+	LEAQ         8(R11), R11
 	CMPQ         R11, R12
-	JLT          loop215
+	JLT          loop260
 
-done214:
+done259:
 	LEAQ 1(R10), R10
 	MOVQ taps_len+80(FP), R11
 	CMPQ R10, R11
-	JLT  loop211
+	JLT  loop256
 
-done210:
-done194:
-	JMP done192
+done255:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done261
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z27
+	VADDPD       Z3, Z27, Z3
+	VADDPD       Z4, Z27, Z4
+	VADDPD       Z5, Z27, Z5
+	VADDPD       Z6, Z27, Z6
+	VBROADCASTSD 8(BX)(CX*8), Z27
+	VADDPD       Z7, Z27, Z7
+	VADDPD       Z8, Z27, Z8
+	VADDPD       Z9, Z27, Z9
+	VADDPD       Z10, Z27, Z10
+	VBROADCASTSD 16(BX)(CX*8), Z27
+	VADDPD       Z11, Z27, Z11
+	VADDPD       Z12, Z27, Z12
+	VADDPD       Z13, Z27, Z13
+	VADDPD       Z14, Z27, Z14
 
-done193:
-	CMPQ DI, $+5
-	JGT  done217
-	CMPQ DI, $+4
-	JGT  done219
+done261:
+done234:
+	JMP done232
+
+done233:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done262
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 192(SI)(DI*1)
+
+done262:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
 	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R10
+	MOVQ b_base+96(FP), R9
+	LEAQ (R9)(DX*8), R9
+	MOVQ bStride+152(FP), R10
+	SHLQ $0x03, R10
 	MOVQ $+0, R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JGE  done220
+	JGE  done263
 
-loop221:
+loop264:
 	MOVQ taps_base+72(FP), R12
 	MOVQ (R12)(R11*8), R12
-	MOVQ run+120(FP), R13
-	LEAQ (R12)(R13*1), R13
-	LEAQ -3(R13), R13
+	MOVQ a_base+24(FP), R13
+	LEAQ (R13)(R12*8), R12
+	MOVQ run+144(FP), R13
+	LEAQ -24(R12)(R13*8), R13
 	CMPQ R12, R13
-	JGE  done222
+	JGE  done265
 
-loop223:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z31
+loop266:
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R12*8), Z31
+	VBROADCASTSD (R12)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (R9)(R12*8), Z31
+	VBROADCASTSD (R12)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD (BX)(R12*8), Z31
+	VBROADCASTSD (R12)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 8(DI)(R12*8), Z31
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 8(R12)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 8(R8)(R12*8), Z31
+	VBROADCASTSD 8(R12)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 8(R9)(R12*8), Z31
+	VBROADCASTSD 8(R12)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 8(BX)(R12*8), Z31
+	VBROADCASTSD 8(R12)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 16(DI)(R12*8), Z31
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 16(R12)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 16(R8)(R12*8), Z31
+	VBROADCASTSD 16(R12)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 16(R9)(R12*8), Z31
+	VBROADCASTSD 16(R12)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 16(BX)(R12*8), Z31
+	VBROADCASTSD 16(R12)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD 24(DI)(R12*8), Z31
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
+	PREFETCHT0   4224(R9)
+	PREFETCHT0   4288(R9)
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD 24(R12)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 24(R8)(R12*8), Z31
+	VBROADCASTSD 24(R12)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 24(R9)(R12*8), Z31
+	VBROADCASTSD 24(R12)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 24(BX)(R12*8), Z31
+	VBROADCASTSD 24(R12)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	LEAQ         4(R12), R12
+	LEAQ         32(R12), R12
 	CMPQ         R12, R13
-	JLT          loop223
+	JLT          loop266
 
-done222:
-	LEAQ 3(R13), R13
+done265:
+	LEAQ 24(R13), R13
 	CMPQ R12, R13
-	JGE  done224
+	JGE  done267
 
-loop225:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R10*8), SI
-	VBROADCASTSD (DI)(R12*8), Z31
+loop268:
+	VMOVUPS      (R9), Z27
+	VMOVUPS      64(R9), Z28
+	VMOVUPS      128(R9), Z29
+	VMOVUPS      192(R9), Z30
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSD (R12)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R12*8), Z31
+	VBROADCASTSD (R12)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (R9)(R12*8), Z31
+	VBROADCASTSD (R12)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD (BX)(R12*8), Z31
+	VBROADCASTSD (R12)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	LEAQ         1(R12), R12
+	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop225
+	JLT          loop268
 
-done224:
+done267:
 	LEAQ 1(R11), R11
 	MOVQ taps_len+80(FP), R12
 	CMPQ R11, R12
-	JLT  loop221
+	JLT  loop264
 
-done220:
-	JMP done218
+done263:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done269
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z27
+	VADDPD       Z3, Z27, Z3
+	VADDPD       Z4, Z27, Z4
+	VADDPD       Z5, Z27, Z5
+	VADDPD       Z6, Z27, Z6
+	VBROADCASTSD 8(BX)(CX*8), Z27
+	VADDPD       Z7, Z27, Z7
+	VADDPD       Z8, Z27, Z8
+	VADDPD       Z9, Z27, Z9
+	VADDPD       Z10, Z27, Z10
+	VBROADCASTSD 16(BX)(CX*8), Z27
+	VADDPD       Z11, Z27, Z11
+	VADDPD       Z12, Z27, Z12
+	VADDPD       Z13, Z27, Z13
+	VADDPD       Z14, Z27, Z14
+	VBROADCASTSD 24(BX)(CX*8), Z27
+	VADDPD       Z15, Z27, Z15
+	VADDPD       Z16, Z27, Z16
+	VADDPD       Z17, Z27, Z17
+	VADDPD       Z18, Z27, Z18
 
-done219:
+done269:
+done232:
+	JMP done230
+
+done231:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done270
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 192(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+	PREFETCHT0 192(SI)(BX*4)
+
+done270:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
 	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R11
+	MOVQ b_base+96(FP), R10
+	LEAQ (R10)(DX*8), R10
+	MOVQ bStride+152(FP), R11
+	SHLQ $0x03, R11
 	MOVQ $+0, R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JGE  done226
+	JGE  done271
 
-loop227:
+loop272:
 	MOVQ taps_base+72(FP), R13
 	MOVQ (R13)(R12*8), R13
-	MOVQ run+120(FP), R14
-	LEAQ (R13)(R14*1), R14
-	LEAQ -3(R14), R14
+	MOVQ a_base+24(FP), R14
+	LEAQ (R14)(R13*8), R13
+	MOVQ run+144(FP), R14
+	LEAQ -24(R13)(R14*8), R14
 	CMPQ R13, R14
-	JGE  done228
+	JGE  done273
 
-loop229:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z31
+loop274:
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R13*8), Z31
+	VBROADCASTSD (R13)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (R9)(R13*8), Z31
+	VBROADCASTSD (R13)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD (R10)(R13*8), Z31
+	VBROADCASTSD (R13)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD (BX)(R13*8), Z31
+	VBROADCASTSD (R13)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 8(DI)(R13*8), Z31
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 8(R13)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 8(R8)(R13*8), Z31
+	VBROADCASTSD 8(R13)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 8(R9)(R13*8), Z31
+	VBROADCASTSD 8(R13)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 8(R10)(R13*8), Z31
+	VBROADCASTSD 8(R13)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD 8(BX)(R13*8), Z31
+	VBROADCASTSD 8(R13)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 16(DI)(R13*8), Z31
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 16(R13)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 16(R8)(R13*8), Z31
+	VBROADCASTSD 16(R13)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 16(R9)(R13*8), Z31
+	VBROADCASTSD 16(R13)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 16(R10)(R13*8), Z31
+	VBROADCASTSD 16(R13)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD 16(BX)(R13*8), Z31
+	VBROADCASTSD 16(R13)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD 24(DI)(R13*8), Z31
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	PREFETCHT0   4096(R10)
+	PREFETCHT0   4160(R10)
+	PREFETCHT0   4224(R10)
+	PREFETCHT0   4288(R10)
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD 24(R13)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 24(R8)(R13*8), Z31
+	VBROADCASTSD 24(R13)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 24(R9)(R13*8), Z31
+	VBROADCASTSD 24(R13)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 24(R10)(R13*8), Z31
+	VBROADCASTSD 24(R13)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD 24(BX)(R13*8), Z31
+	VBROADCASTSD 24(R13)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	LEAQ         4(R13), R13
+	LEAQ         32(R13), R13
 	CMPQ         R13, R14
-	JLT          loop229
+	JLT          loop274
 
-done228:
-	LEAQ 3(R14), R14
+done273:
+	LEAQ 24(R14), R14
 	CMPQ R13, R14
-	JGE  done230
+	JGE  done275
 
-loop231:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R11*8), SI
-	VBROADCASTSD (DI)(R13*8), Z31
+loop276:
+	VMOVUPS      (R10), Z27
+	VMOVUPS      64(R10), Z28
+	VMOVUPS      128(R10), Z29
+	VMOVUPS      192(R10), Z30
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSD (R13)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R13*8), Z31
+	VBROADCASTSD (R13)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (R9)(R13*8), Z31
+	VBROADCASTSD (R13)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD (R10)(R13*8), Z31
+	VBROADCASTSD (R13)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD (BX)(R13*8), Z31
+	VBROADCASTSD (R13)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	LEAQ         1(R13), R13
+	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop231
+	JLT          loop276
 
-done230:
+done275:
 	LEAQ 1(R12), R12
 	MOVQ taps_len+80(FP), R13
 	CMPQ R12, R13
-	JLT  loop227
+	JLT  loop272
 
-done226:
-done218:
-	JMP done216
+done271:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done277
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z27
+	VADDPD       Z3, Z27, Z3
+	VADDPD       Z4, Z27, Z4
+	VADDPD       Z5, Z27, Z5
+	VADDPD       Z6, Z27, Z6
+	VBROADCASTSD 8(BX)(CX*8), Z27
+	VADDPD       Z7, Z27, Z7
+	VADDPD       Z8, Z27, Z8
+	VADDPD       Z9, Z27, Z9
+	VADDPD       Z10, Z27, Z10
+	VBROADCASTSD 16(BX)(CX*8), Z27
+	VADDPD       Z11, Z27, Z11
+	VADDPD       Z12, Z27, Z12
+	VADDPD       Z13, Z27, Z13
+	VADDPD       Z14, Z27, Z14
+	VBROADCASTSD 24(BX)(CX*8), Z27
+	VADDPD       Z15, Z27, Z15
+	VADDPD       Z16, Z27, Z16
+	VADDPD       Z17, Z27, Z17
+	VADDPD       Z18, Z27, Z18
+	VBROADCASTSD 32(BX)(CX*8), Z27
+	VADDPD       Z19, Z27, Z19
+	VADDPD       Z20, Z27, Z20
+	VADDPD       Z21, Z27, Z21
+	VADDPD       Z22, Z27, Z22
 
-done217:
+done277:
+done230:
+	JMP done228
+
+done229:
+	MOVQ       run+144(FP), BX
+	CMPQ       BX, $+128
+	JLT        done278
+	MOVQ       dstStride+168(FP), BX
+	MOVQ       dst_base+0(FP), SI
+	MOVQ       CX, DI
+	IMULQ      BX, DI
+	LEAQ       (DI)(DX*1), DI
+	LEAQ       (SI)(DI*8), SI
+	SHLQ       $0x03, BX
+	IMUL3Q     $+3, BX, DI
+	IMUL3Q     $+5, BX, R8
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	PREFETCHT0 128(SI)
+	PREFETCHT0 192(SI)
+	PREFETCHT0 (SI)(BX*1)
+	PREFETCHT0 64(SI)(BX*1)
+	PREFETCHT0 128(SI)(BX*1)
+	PREFETCHT0 192(SI)(BX*1)
+	PREFETCHT0 (SI)(BX*2)
+	PREFETCHT0 64(SI)(BX*2)
+	PREFETCHT0 128(SI)(BX*2)
+	PREFETCHT0 192(SI)(BX*2)
+	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT0 64(SI)(DI*1)
+	PREFETCHT0 128(SI)(DI*1)
+	PREFETCHT0 192(SI)(DI*1)
+	PREFETCHT0 (SI)(BX*4)
+	PREFETCHT0 64(SI)(BX*4)
+	PREFETCHT0 128(SI)(BX*4)
+	PREFETCHT0 192(SI)(BX*4)
+	PREFETCHT0 (SI)(R8*1)
+	PREFETCHT0 64(SI)(R8*1)
+	PREFETCHT0 128(SI)(R8*1)
+	PREFETCHT0 192(SI)(R8*1)
+
+done278:
 	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
+	MOVQ (BX)(CX*8), SI
+	MOVQ 8(BX)(CX*8), DI
+	MOVQ 16(BX)(CX*8), R8
+	MOVQ 24(BX)(CX*8), R9
+	MOVQ 32(BX)(CX*8), R10
 	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+128(FP), R12
+	MOVQ b_base+96(FP), R11
+	LEAQ (R11)(DX*8), R11
+	MOVQ bStride+152(FP), R12
+	SHLQ $0x03, R12
 	MOVQ $+0, R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JGE  done232
+	JGE  done279
 
-loop233:
+loop280:
 	MOVQ taps_base+72(FP), R14
 	MOVQ (R14)(R13*8), R14
-	MOVQ run+120(FP), R15
-	LEAQ (R14)(R15*1), R15
-	LEAQ -3(R15), R15
+	MOVQ a_base+24(FP), R15
+	LEAQ (R15)(R14*8), R14
+	MOVQ run+144(FP), R15
+	LEAQ -24(R14)(R15*8), R15
 	CMPQ R14, R15
-	JGE  done234
+	JGE  done281
 
-loop235:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z31
+loop282:
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R14*8), Z31
+	VBROADCASTSD (R14)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (R9)(R14*8), Z31
+	VBROADCASTSD (R14)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD (R10)(R14*8), Z31
+	VBROADCASTSD (R14)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD (R11)(R14*8), Z31
+	VBROADCASTSD (R14)(R10*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VBROADCASTSD (BX)(R14*8), Z31
+	VBROADCASTSD (R14)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z23
 	VFMADD231PD  Z28, Z31, Z24
 	VFMADD231PD  Z29, Z31, Z25
 	VFMADD231PD  Z30, Z31, Z26
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 8(DI)(R14*8), Z31
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 8(R14)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 8(R8)(R14*8), Z31
+	VBROADCASTSD 8(R14)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 8(R9)(R14*8), Z31
+	VBROADCASTSD 8(R14)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 8(R10)(R14*8), Z31
+	VBROADCASTSD 8(R14)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD 8(R11)(R14*8), Z31
+	VBROADCASTSD 8(R14)(R10*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VBROADCASTSD 8(BX)(R14*8), Z31
+	VBROADCASTSD 8(R14)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z23
 	VFMADD231PD  Z28, Z31, Z24
 	VFMADD231PD  Z29, Z31, Z25
 	VFMADD231PD  Z30, Z31, Z26
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 16(DI)(R14*8), Z31
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 16(R14)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 16(R8)(R14*8), Z31
+	VBROADCASTSD 16(R14)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 16(R9)(R14*8), Z31
+	VBROADCASTSD 16(R14)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 16(R10)(R14*8), Z31
+	VBROADCASTSD 16(R14)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD 16(R11)(R14*8), Z31
+	VBROADCASTSD 16(R14)(R10*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VBROADCASTSD 16(BX)(R14*8), Z31
+	VBROADCASTSD 16(R14)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z23
 	VFMADD231PD  Z28, Z31, Z24
 	VFMADD231PD  Z29, Z31, Z25
 	VFMADD231PD  Z30, Z31, Z26
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD 24(DI)(R14*8), Z31
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	PREFETCHT0   4096(R11)
+	PREFETCHT0   4160(R11)
+	PREFETCHT0   4224(R11)
+	PREFETCHT0   4288(R11)
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD 24(R14)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD 24(R8)(R14*8), Z31
+	VBROADCASTSD 24(R14)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD 24(R9)(R14*8), Z31
+	VBROADCASTSD 24(R14)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD 24(R10)(R14*8), Z31
+	VBROADCASTSD 24(R14)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD 24(R11)(R14*8), Z31
+	VBROADCASTSD 24(R14)(R10*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VBROADCASTSD 24(BX)(R14*8), Z31
+	VBROADCASTSD 24(R14)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z23
 	VFMADD231PD  Z28, Z31, Z24
 	VFMADD231PD  Z29, Z31, Z25
 	VFMADD231PD  Z30, Z31, Z26
-	LEAQ         4(R14), R14
+	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop235
+	JLT          loop282
 
-done234:
-	LEAQ 3(R15), R15
+done281:
+	LEAQ 24(R15), R15
 	CMPQ R14, R15
-	JGE  done236
+	JGE  done283
 
-loop237:
-	VMOVUPS      (SI), Z27
-	VMOVUPS      64(SI), Z28
-	VMOVUPS      128(SI), Z29
-	VMOVUPS      192(SI), Z30
-	LEAQ         (SI)(R12*8), SI
-	VBROADCASTSD (DI)(R14*8), Z31
+loop284:
+	VMOVUPS      (R11), Z27
+	VMOVUPS      64(R11), Z28
+	VMOVUPS      128(R11), Z29
+	VMOVUPS      192(R11), Z30
+	LEAQ         (R11)(R12*1), R11
+	VBROADCASTSD (R14)(SI*8), Z31
 	VFMADD231PD  Z27, Z31, Z3
 	VFMADD231PD  Z28, Z31, Z4
 	VFMADD231PD  Z29, Z31, Z5
 	VFMADD231PD  Z30, Z31, Z6
-	VBROADCASTSD (R8)(R14*8), Z31
+	VBROADCASTSD (R14)(DI*8), Z31
 	VFMADD231PD  Z27, Z31, Z7
 	VFMADD231PD  Z28, Z31, Z8
 	VFMADD231PD  Z29, Z31, Z9
 	VFMADD231PD  Z30, Z31, Z10
-	VBROADCASTSD (R9)(R14*8), Z31
+	VBROADCASTSD (R14)(R8*8), Z31
 	VFMADD231PD  Z27, Z31, Z11
 	VFMADD231PD  Z28, Z31, Z12
 	VFMADD231PD  Z29, Z31, Z13
 	VFMADD231PD  Z30, Z31, Z14
-	VBROADCASTSD (R10)(R14*8), Z31
+	VBROADCASTSD (R14)(R9*8), Z31
 	VFMADD231PD  Z27, Z31, Z15
 	VFMADD231PD  Z28, Z31, Z16
 	VFMADD231PD  Z29, Z31, Z17
 	VFMADD231PD  Z30, Z31, Z18
-	VBROADCASTSD (R11)(R14*8), Z31
+	VBROADCASTSD (R14)(R10*8), Z31
 	VFMADD231PD  Z27, Z31, Z19
 	VFMADD231PD  Z28, Z31, Z20
 	VFMADD231PD  Z29, Z31, Z21
 	VFMADD231PD  Z30, Z31, Z22
-	VBROADCASTSD (BX)(R14*8), Z31
+	VBROADCASTSD (R14)(BX*8), Z31
 	VFMADD231PD  Z27, Z31, Z23
 	VFMADD231PD  Z28, Z31, Z24
 	VFMADD231PD  Z29, Z31, Z25
 	VFMADD231PD  Z30, Z31, Z26
-	LEAQ         1(R14), R14
+	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop237
+	JLT          loop284
 
-done236:
+done283:
 	LEAQ 1(R13), R13
 	MOVQ taps_len+80(FP), R14
 	CMPQ R13, R14
-	JLT  loop233
+	JLT  loop280
 
-done232:
-done216:
-done192:
-	MOVQ         alpha+152(FP), BX
+done279:
+	MOVQ         rowTerms_len+128(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done285
+	MOVQ         rowTerms_base+120(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z27
+	VADDPD       Z3, Z27, Z3
+	VADDPD       Z4, Z27, Z4
+	VADDPD       Z5, Z27, Z5
+	VADDPD       Z6, Z27, Z6
+	VBROADCASTSD 8(BX)(CX*8), Z27
+	VADDPD       Z7, Z27, Z7
+	VADDPD       Z8, Z27, Z8
+	VADDPD       Z9, Z27, Z9
+	VADDPD       Z10, Z27, Z10
+	VBROADCASTSD 16(BX)(CX*8), Z27
+	VADDPD       Z11, Z27, Z11
+	VADDPD       Z12, Z27, Z12
+	VADDPD       Z13, Z27, Z13
+	VADDPD       Z14, Z27, Z14
+	VBROADCASTSD 24(BX)(CX*8), Z27
+	VADDPD       Z15, Z27, Z15
+	VADDPD       Z16, Z27, Z16
+	VADDPD       Z17, Z27, Z17
+	VADDPD       Z18, Z27, Z18
+	VBROADCASTSD 32(BX)(CX*8), Z27
+	VADDPD       Z19, Z27, Z19
+	VADDPD       Z20, Z27, Z20
+	VADDPD       Z21, Z27, Z21
+	VADDPD       Z22, Z27, Z22
+	VBROADCASTSD 40(BX)(CX*8), Z27
+	VADDPD       Z23, Z27, Z23
+	VADDPD       Z24, Z27, Z24
+	VADDPD       Z25, Z27, Z25
+	VADDPD       Z26, Z27, Z26
+
+done285:
+done228:
+	MOVQ         alpha+176(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done238
-	VBROADCASTSD alpha+152(FP), Z27
+	JEQ          done286
+	VBROADCASTSD alpha+176(FP), Z27
 	VMULPD       Z3, Z27, Z3
 	VMULPD       Z4, Z27, Z4
 	VMULPD       Z5, Z27, Z5
@@ -10484,18 +12463,15 @@ done192:
 	VMULPD       Z25, Z27, Z25
 	VMULPD       Z26, Z27, Z26
 
-done238:
-	MOVQ    cols+136(FP), BX
+done286:
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
-	MOVQ    $+32, SI
 	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+32
-	JNE     done239
-	MOVQ    bias_len+168(FP), BX
+	JLT     done287
+	MOVQ    bias_len+192(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done240
-	MOVQ    bias_base+160(FP), BX
+	JEQ     done288
+	MOVQ    bias_base+184(FP), BX
 	VMOVUPS (BX)(DX*8), Z27
 	VADDPD  Z27, Z3, Z3
 	VADDPD  Z27, Z7, Z7
@@ -10525,81 +12501,71 @@ done238:
 	VADDPD  Z27, Z22, Z22
 	VADDPD  Z27, Z26, Z26
 
-done240:
-	MOVQ         residual_len+200(FP), BX
+done288:
+	MOVQ         residual_len+224(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done241
-	VBROADCASTSD beta+184(FP), Z27
-	MOVQ         residualStride+216(FP), BX
-	MOVQ         residual_base+192(FP), SI
+	JEQ          done289
+	VBROADCASTSD beta+208(FP), Z27
+	MOVQ         residualStride+240(FP), BX
+	MOVQ         residual_base+216(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
 	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
+	SHLQ         $0x03, BX
+	IMUL3Q       $+3, BX, DI
+	IMUL3Q       $+5, BX, R8
+	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Z27, Z3
 	VFMADD231PD  64(SI), Z27, Z4
 	VFMADD231PD  128(SI), Z27, Z5
 	VFMADD231PD  192(SI), Z27, Z6
 	CMPQ         R9, $+1
-	JEQ          done242
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z27, Z7
-	VFMADD231PD  64(SI), Z27, Z8
-	VFMADD231PD  128(SI), Z27, Z9
-	VFMADD231PD  192(SI), Z27, Z10
+	JEQ          done290
+	VFMADD231PD  (SI)(BX*1), Z27, Z7
+	VFMADD231PD  64(SI)(BX*1), Z27, Z8
+	VFMADD231PD  128(SI)(BX*1), Z27, Z9
+	VFMADD231PD  192(SI)(BX*1), Z27, Z10
 	CMPQ         R9, $+2
-	JEQ          done242
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z27, Z11
-	VFMADD231PD  64(SI), Z27, Z12
-	VFMADD231PD  128(SI), Z27, Z13
-	VFMADD231PD  192(SI), Z27, Z14
+	JEQ          done290
+	VFMADD231PD  (SI)(BX*2), Z27, Z11
+	VFMADD231PD  64(SI)(BX*2), Z27, Z12
+	VFMADD231PD  128(SI)(BX*2), Z27, Z13
+	VFMADD231PD  192(SI)(BX*2), Z27, Z14
 	CMPQ         R9, $+3
-	JEQ          done242
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z27, Z15
-	VFMADD231PD  64(SI), Z27, Z16
-	VFMADD231PD  128(SI), Z27, Z17
-	VFMADD231PD  192(SI), Z27, Z18
+	JEQ          done290
+	VFMADD231PD  (SI)(DI*1), Z27, Z15
+	VFMADD231PD  64(SI)(DI*1), Z27, Z16
+	VFMADD231PD  128(SI)(DI*1), Z27, Z17
+	VFMADD231PD  192(SI)(DI*1), Z27, Z18
 	CMPQ         R9, $+4
-	JEQ          done242
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z27, Z19
-	VFMADD231PD  64(SI), Z27, Z20
-	VFMADD231PD  128(SI), Z27, Z21
-	VFMADD231PD  192(SI), Z27, Z22
+	JEQ          done290
+	VFMADD231PD  (SI)(BX*4), Z27, Z19
+	VFMADD231PD  64(SI)(BX*4), Z27, Z20
+	VFMADD231PD  128(SI)(BX*4), Z27, Z21
+	VFMADD231PD  192(SI)(BX*4), Z27, Z22
 	CMPQ         R9, $+5
-	JEQ          done242
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z27, Z23
-	VFMADD231PD  64(SI), Z27, Z24
-	VFMADD231PD  128(SI), Z27, Z25
-	VFMADD231PD  192(SI), Z27, Z26
+	JEQ          done290
+	VFMADD231PD  (SI)(R8*1), Z27, Z23
+	VFMADD231PD  64(SI)(R8*1), Z27, Z24
+	VFMADD231PD  128(SI)(R8*1), Z27, Z25
+	VFMADD231PD  192(SI)(R8*1), Z27, Z26
 
-done242:
-done241:
-	MOVQ         activation+224(FP), BX
+done290:
+done289:
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+4
-	JGT          done243
-	MOVQ         activation+224(FP), BX
+	JGT          done291
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done244
-	MOVQ         activation+224(FP), BX
+	JEQ          done292
+	MOVQ         activation+248(FP), BX
 	CMPQ         BX, $+2
-	JGT          done246
+	JGT          done294
 	CMPQ         BX, $+1
-	JGT          done248
-	VBROADCASTSD p+232(FP), Z27
-	VBROADCASTSD q+240(FP), Z28
+	JGT          done296
+	VBROADCASTSD p+256(FP), Z27
+	VBROADCASTSD q+264(FP), Z28
 	VMAXPD       Z3, Z27, Z3
 	VMINPD       Z3, Z28, Z3
 	VMAXPD       Z4, Z27, Z4
@@ -10648,10 +12614,10 @@ done241:
 	VMINPD       Z25, Z28, Z25
 	VMAXPD       Z26, Z27, Z26
 	VMINPD       Z26, Z28, Z26
-	JMP          done247
+	JMP          done295
 
-done248:
-	VBROADCASTSD p+232(FP), Z27
+done296:
+	VBROADCASTSD p+256(FP), Z27
 	VCMPPD       $0x11, Z0, Z3, K1
 	VMULPD       Z27, Z3, Z28
 	VPBLENDMQ    Z28, Z3, K1, Z3
@@ -10725,14 +12691,14 @@ done248:
 	VMULPD       Z27, Z26, Z27
 	VPBLENDMQ    Z27, Z26, K1, Z26
 
-done247:
-	JMP done245
+done295:
+	JMP done293
 
-done246:
+done294:
 	CMPQ         BX, $+3
-	JGT          done250
-	VBROADCASTSD p+232(FP), Z27
-	VBROADCASTSD q+240(FP), Z28
+	JGT          done298
+	VBROADCASTSD p+256(FP), Z27
+	VBROADCASTSD q+264(FP), Z28
 	VFMADD213PD  Z28, Z27, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -10805,9 +12771,9 @@ done246:
 	VFMADD213PD  Z28, Z27, Z26
 	VMAXPD       Z26, Z0, Z26
 	VMINPD       Z26, Z1, Z26
-	JMP          done249
+	JMP          done297
 
-done250:
+done298:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z27
 	VMOVAPS      Z3, Z28
 	VFMADD213PD  Z2, Z27, Z28
@@ -10953,116 +12919,104 @@ done250:
 	VMINPD       Z27, Z1, Z27
 	VMULPD       Z27, Z26, Z26
 
-done249:
-done245:
-done244:
-	MOVQ    dstStride+144(FP), BX
+done297:
+done293:
+done292:
+	MOVQ    dstStride+168(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	LEAQ    (DI)(DX*1), DI
 	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
+	SHLQ    $0x03, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    (AX), R9
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, 64(SI)
 	VMOVUPS Z5, 128(SI)
 	VMOVUPS Z6, 192(SI)
 	CMPQ    R9, $+1
-	JEQ     done251
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z8, 64(SI)
-	VMOVUPS Z9, 128(SI)
-	VMOVUPS Z10, 192(SI)
+	JEQ     done299
+	VMOVUPS Z7, (SI)(BX*1)
+	VMOVUPS Z8, 64(SI)(BX*1)
+	VMOVUPS Z9, 128(SI)(BX*1)
+	VMOVUPS Z10, 192(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done251
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
-	VMOVUPS Z13, 128(SI)
-	VMOVUPS Z14, 192(SI)
+	JEQ     done299
+	VMOVUPS Z11, (SI)(BX*2)
+	VMOVUPS Z12, 64(SI)(BX*2)
+	VMOVUPS Z13, 128(SI)(BX*2)
+	VMOVUPS Z14, 192(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done251
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z15, (SI)
-	VMOVUPS Z16, 64(SI)
-	VMOVUPS Z17, 128(SI)
-	VMOVUPS Z18, 192(SI)
+	JEQ     done299
+	VMOVUPS Z15, (SI)(DI*1)
+	VMOVUPS Z16, 64(SI)(DI*1)
+	VMOVUPS Z17, 128(SI)(DI*1)
+	VMOVUPS Z18, 192(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done251
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z19, (SI)
-	VMOVUPS Z20, 64(SI)
-	VMOVUPS Z21, 128(SI)
-	VMOVUPS Z22, 192(SI)
+	JEQ     done299
+	VMOVUPS Z19, (SI)(BX*4)
+	VMOVUPS Z20, 64(SI)(BX*4)
+	VMOVUPS Z21, 128(SI)(BX*4)
+	VMOVUPS Z22, 192(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done251
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z23, (SI)
-	VMOVUPS Z24, 64(SI)
-	VMOVUPS Z25, 128(SI)
-	VMOVUPS Z26, 192(SI)
+	JEQ     done299
+	VMOVUPS Z23, (SI)(R8*1)
+	VMOVUPS Z24, 64(SI)(R8*1)
+	VMOVUPS Z25, 128(SI)(R8*1)
+	VMOVUPS Z26, 192(SI)(R8*1)
 
-done251:
+done299:
 	JMP done5
 
-done243:
-done239:
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	VMOVUPS Z6, 192(AX)
-	VMOVUPS Z7, 256(AX)
-	VMOVUPS Z8, 320(AX)
-	VMOVUPS Z9, 384(AX)
-	VMOVUPS Z10, 448(AX)
-	VMOVUPS Z11, 512(AX)
-	VMOVUPS Z12, 576(AX)
-	VMOVUPS Z13, 640(AX)
-	VMOVUPS Z14, 704(AX)
-	VMOVUPS Z15, 768(AX)
-	VMOVUPS Z16, 832(AX)
-	VMOVUPS Z17, 896(AX)
-	VMOVUPS Z18, 960(AX)
-	VMOVUPS Z19, 1024(AX)
-	VMOVUPS Z20, 1088(AX)
-	VMOVUPS Z21, 1152(AX)
-	VMOVUPS Z22, 1216(AX)
-	VMOVUPS Z23, 1280(AX)
-	VMOVUPS Z24, 1344(AX)
-	VMOVUPS Z25, 1408(AX)
-	VMOVUPS Z26, 1472(AX)
+done291:
+done287:
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
+	VMOVUPS Z15, 832(AX)
+	VMOVUPS Z16, 896(AX)
+	VMOVUPS Z17, 960(AX)
+	VMOVUPS Z18, 1024(AX)
+	VMOVUPS Z19, 1088(AX)
+	VMOVUPS Z20, 1152(AX)
+	VMOVUPS Z21, 1216(AX)
+	VMOVUPS Z22, 1280(AX)
+	VMOVUPS Z23, 1344(AX)
+	VMOVUPS Z24, 1408(AX)
+	VMOVUPS Z25, 1472(AX)
+	VMOVUPS Z26, 1536(AX)
 
-done130:
 done6:
-	MOVQ    cols+136(FP), BX
+	MOVQ    cols+160(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+32, SI
 	CMPQ    BX, $+32
 	CMOVQLT BX, SI
 	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	SHLQ    $0x03, BX
-	MOVQ    cols+136(FP), SI
+	ANDQ    $-8, BX
+	MOVQ    cols+160(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+32, DI
 	CMPQ    SI, $+32
 	CMOVQLT SI, DI
 	TESTQ   $+7, DI
-	JEQ     done252
-	MOVQ    bias_len+168(FP), SI
+	JEQ     done300
+	MOVQ    bias_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done253
-	MOVQ    bias_base+160(FP), SI
-	MOVQ    cols+136(FP), DI
+	JEQ     done301
+	MOVQ    bias_base+184(FP), SI
+	MOVQ    cols+160(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+32, R8
 	CMPQ    DI, $+32
@@ -11070,76 +13024,60 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -8(R8), R9
 	CMPQ    DI, R9
-	JGT     done254
+	JGT     done302
 
-loop255:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*8), R10
-	LEAQ    (SI)(DX*8), R11
-	LEAQ    (R11)(DI*8), R11
+loop303:
+	MOVQ (AX), R10
+	LEAQ 64(AX)(DI*8), R11
+	LEAQ (SI)(DX*8), R12
+	LEAQ (R12)(DI*8), R12
 
-loop256:
-	VMOVUPS (R10), Z3
-	VADDPD  (R11), Z3, Z3
-	VMOVUPS Z3, (R10)
-	LEAQ    (R10)(BX*8), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop256
+loop304:
+	VMOVUPS (R11), Z3
+	VADDPD  (R12), Z3, Z3
+	VMOVUPS Z3, (R11)
+	LEAQ    (R11)(BX*8), R11
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop304
 	LEAQ    8(DI), DI
 	CMPQ    DI, R9
-	JLE     loop255
+	JLE     loop303
 
-done254:
-	CMPQ    DI, R8
-	JGE     done257
-	SUBQ    DI, R8
-	MOVQ    $-1, R9
-	BZHIQ   R8, R9, R8
-	KMOVQ   R8, K1
-	MOVQ    starts_len+56(FP), R8
-	SUBQ    CX, R8
-	LEAQ    1(R8), R9
-	SHRQ    $0x01, R9
-	MOVQ    $+6, R10
-	CMPQ    R9, $+6
-	CMOVQLT R9, R10
-	CMPQ    R8, $+6
-	CMOVQLE R8, R10
-	LEAQ    (AX)(DI*8), R8
-	LEAQ    (SI)(DX*8), SI
-	LEAQ    (SI)(DI*8), SI
+done302:
+	CMPQ  DI, R8
+	JGE   done305
+	SUBQ  DI, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  (AX), R8
+	LEAQ  64(AX)(DI*8), R9
+	LEAQ  (SI)(DX*8), SI
+	LEAQ  (SI)(DI*8), SI
 
-loop258:
-	VMOVUPS     (R8), Z3
+loop306:
+	VMOVUPS     (R9), Z3
 	VMOVDQU64.Z (SI), K1, Z4
 	VADDPD      Z4, Z3, Z3
-	VMOVUPS     Z3, (R8)
-	LEAQ        (R8)(BX*8), R8
-	LEAQ        -1(R10), R10
-	CMPQ        R10, $+0
-	JNE         loop258
+	VMOVUPS     Z3, (R9)
+	LEAQ        (R9)(BX*8), R9
+	LEAQ        -1(R8), R8
+	CMPQ        R8, $+0
+	JNE         loop306
 
-done257:
-done253:
-	MOVQ    residual_len+200(FP), SI
+done305:
+done301:
+	MOVQ    residual_len+224(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done259
-	MOVQ    residualStride+216(FP), SI
-	MOVQ    residual_base+192(FP), DI
+	JEQ     done307
+	MOVQ    residualStride+240(FP), SI
+	MOVQ    residual_base+216(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+136(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+32, R9
 	CMPQ    R8, $+32
@@ -11147,182 +13085,158 @@ done253:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done260
+	JGT     done308
 
-loop261:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
+loop309:
+	MOVQ (AX), R11
+	LEAQ 64(AX)(R8*8), R12
+	LEAQ (DI)(R8*8), R13
 
-loop262:
-	VMOVUPS      (R11), Z3
-	VBROADCASTSD beta+184(FP), Z4
-	VFMADD231PD  (R12), Z4, Z3
-	VMOVUPS      Z3, (R11)
-	LEAQ         (R11)(BX*8), R11
-	LEAQ         (R12)(SI*8), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop262
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop261
-
-done260:
-	CMPQ    R8, R9
-	JGE     done263
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*8), R9
-	LEAQ    (DI)(R8*8), DI
-
-loop264:
-	VMOVUPS      (R9), Z3
-	VBROADCASTSD beta+184(FP), Z4
-	VMOVDQU64.Z  (DI), K1, Z5
-	VFMADD231PD  Z5, Z4, Z3
-	VMOVUPS      Z3, (R9)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         (DI)(SI*8), DI
+loop310:
+	VMOVUPS      (R12), Z3
+	VBROADCASTSD beta+208(FP), Z4
+	VFMADD231PD  (R13), Z4, Z3
+	VMOVUPS      Z3, (R12)
+	LEAQ         (R12)(BX*8), R12
+	LEAQ         (R13)(SI*8), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop264
+	JNE          loop310
+	LEAQ         8(R8), R8
+	CMPQ         R8, R10
+	JLE          loop309
 
-done263:
-done259:
-done252:
-	MOVQ         activation+224(FP), SI
+done308:
+	CMPQ  R8, R9
+	JGE   done311
+	SUBQ  R8, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
+	MOVQ  (AX), R9
+	LEAQ  64(AX)(R8*8), R10
+	LEAQ  (DI)(R8*8), DI
+
+loop312:
+	VMOVUPS      (R10), Z3
+	VBROADCASTSD beta+208(FP), Z4
+	VMOVDQU64.Z  (DI), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VMOVUPS      Z3, (R10)
+	LEAQ         (R10)(BX*8), R10
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop312
+
+done311:
+done307:
+done300:
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done265
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
+	JEQ          done313
+	MOVQ         (AX), SI
+	MOVQ         BX, DI
+	IMULQ        SI, DI
+	MOVQ         activation+248(FP), SI
 	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+224(FP), DI
-	CMPQ         DI, $+6
-	JGT          done267
-	CMPQ         DI, $+3
-	JGT          done269
-	CMPQ         DI, $+2
-	JGT          done271
-	CMPQ         DI, $+1
-	JGT          done273
-	VBROADCASTSD p+232(FP), Z3
-	VBROADCASTSD q+240(FP), Z4
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done274
+	JGT          done315
+	CMPQ         SI, $+3
+	JGT          done317
+	CMPQ         SI, $+2
+	JGT          done319
+	CMPQ         SI, $+1
+	JGT          done321
+	VBROADCASTSD p+256(FP), Z3
+	VBROADCASTSD q+264(FP), Z4
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done322
 
-loop275:
-	VMAXPD  (AX)(DI*8), Z3, Z5
+loop323:
+	VMAXPD  64(AX)(SI*8), Z3, Z5
 	VMINPD  Z5, Z4, Z5
-	VMOVUPS Z5, (AX)(DI*8)
-	LEAQ    8(DI), DI
-	CMPQ    DI, SI
-	JLT     loop275
+	VMOVUPS Z5, 64(AX)(SI*8)
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLT     loop323
 
-done274:
-	JMP done272
+done322:
+	JMP done320
 
-done273:
-	VBROADCASTSD p+232(FP), Z3
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done276
+done321:
+	VBROADCASTSD p+256(FP), Z3
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done324
 
-loop277:
-	VMOVUPS   (AX)(DI*8), Z4
+loop325:
+	VMOVUPS   64(AX)(SI*8), Z4
 	VCMPPD    $0x11, Z0, Z4, K1
 	VMULPD    Z3, Z4, Z5
 	VPBLENDMQ Z5, Z4, K1, Z4
-	VMOVUPS   Z4, (AX)(DI*8)
-	LEAQ      8(DI), DI
-	CMPQ      DI, SI
-	JLT       loop277
+	VMOVUPS   Z4, 64(AX)(SI*8)
+	LEAQ      8(SI), SI
+	CMPQ      SI, DI
+	JLT       loop325
 
-done276:
-done272:
-	JMP done270
+done324:
+done320:
+	JMP done318
 
-done271:
-	VBROADCASTSD p+232(FP), Z3
-	VBROADCASTSD q+240(FP), Z4
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done278
+done319:
+	VBROADCASTSD p+256(FP), Z3
+	VBROADCASTSD q+264(FP), Z4
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done326
 
-loop279:
-	VMOVUPS     (AX)(DI*8), Z5
+loop327:
+	VMOVUPS     64(AX)(SI*8), Z5
 	VFMADD213PD Z4, Z3, Z5
 	VMAXPD      Z5, Z0, Z5
 	VMINPD      Z5, Z1, Z5
-	VMOVUPS     Z5, (AX)(DI*8)
-	LEAQ        8(DI), DI
-	CMPQ        DI, SI
-	JLT         loop279
+	VMOVUPS     Z5, 64(AX)(SI*8)
+	LEAQ        8(SI), SI
+	CMPQ        SI, DI
+	JLT         loop327
 
-done278:
-done270:
-	JMP done268
+done326:
+done318:
+	JMP done316
 
-done269:
-	CMPQ DI, $+5
-	JGT  done281
-	CMPQ DI, $+4
-	JGT  done283
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done284
+done317:
+	CMPQ SI, $+5
+	JGT  done329
+	CMPQ SI, $+4
+	JGT  done331
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done332
 
-loop285:
-	VMOVUPS      (AX)(DI*8), Z3
+loop333:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z4
 	VMOVAPS      Z3, Z5
 	VFMADD213PD  Z2, Z4, Z5
 	VMAXPD       Z5, Z0, Z4
 	VMINPD       Z4, Z1, Z4
 	VMULPD       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop285
+	VMOVUPS      Z3, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop333
 
-done284:
-	JMP done282
+done332:
+	JMP done330
 
-done283:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done286
+done331:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done334
 
-loop287:
-	VMOVUPS      (AX)(DI*8), Z3
+loop335:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z4
 	VXORPS       Z4, Z3, Z4
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Z5
@@ -11365,22 +13279,22 @@ loop287:
 	VPSLLQ       $0x34, Z7, Z4
 	VFMADD213PD  Z1, Z4, Z5
 	VDIVPD       Z5, Z3, Z3
-	VMOVUPS      Z3, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop287
+	VMOVUPS      Z3, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop335
 
-done286:
-done282:
-	JMP done280
+done334:
+done330:
+	JMP done328
 
-done281:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done288
+done329:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done336
 
-loop289:
-	VMOVUPS      (AX)(DI*8), Z3
+loop337:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z4
 	VORPS        Z4, Z3, Z4
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Z5
@@ -11430,29 +13344,29 @@ loop289:
 	VPBLENDMQ    Z4, Z1, K1, Z3
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop289
+	VMOVUPS      Z3, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop337
 
-done288:
-done280:
-done268:
-	JMP done266
+done336:
+done328:
+done316:
+	JMP done314
 
-done267:
-	CMPQ DI, $+9
-	JGT  done291
-	CMPQ DI, $+8
-	JGT  done293
-	CMPQ DI, $+7
-	JGT  done295
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done296
+done315:
+	CMPQ SI, $+9
+	JGT  done339
+	CMPQ SI, $+8
+	JGT  done341
+	CMPQ SI, $+7
+	JGT  done343
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done344
 
-loop297:
-	VMOVUPS      (AX)(DI*8), Z3
+loop345:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Z4
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z5
 	VANDPS       Z5, Z3, Z5
@@ -11486,21 +13400,21 @@ loop297:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VANDPS       Z5, Z3, Z3
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      Z3, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop297
+	VMOVUPS      Z3, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop345
 
-done296:
-	JMP done294
+done344:
+	JMP done342
 
-done295:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done298
+done343:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done346
 
-loop299:
-	VMOVUPS      (AX)(DI*8), Z3
+loop347:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z4
 	VMULPD       Z4, Z3, Z4
 	VBROADCASTSD const_c018000000000000<>+0(SB), Z5
@@ -11597,22 +13511,22 @@ loop299:
 	VORPS        Z4, Z5, Z4
 	VMULPD       Z2, Z3, Z3
 	VFMADD213PD  Z3, Z3, Z4
-	VMOVUPS      Z4, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop299
+	VMOVUPS      Z4, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop347
 
-done298:
-done294:
-	JMP done292
+done346:
+done342:
+	JMP done340
 
-done293:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done300
+done341:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done348
 
-loop301:
-	VMOVUPS      (AX)(DI*8), Z3
+loop349:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VMULPD       Z3, Z3, Z4
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Z5
 	VBROADCASTSD const_bff9884533d43651<>+0(SB), Z6
@@ -11658,27 +13572,27 @@ loop301:
 	VPSLLQ       $0x34, Z7, Z4
 	VFMADD213PD  Z1, Z4, Z5
 	VDIVPD       Z5, Z3, Z3
-	VMOVUPS      Z3, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop301
+	VMOVUPS      Z3, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop349
 
-done300:
-done292:
-	JMP done290
+done348:
+done340:
+	JMP done338
 
-done291:
-	CMPQ         DI, $+11
-	JGT          done303
-	CMPQ         DI, $+10
-	JGT          done305
-	VBROADCASTSD p+232(FP), Z3
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done306
+done339:
+	CMPQ         SI, $+11
+	JGT          done351
+	CMPQ         SI, $+10
+	JGT          done353
+	VBROADCASTSD p+256(FP), Z3
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done354
 
-loop307:
-	VMOVUPS      (AX)(DI*8), Z4
+loop355:
+	VMOVUPS      64(AX)(SI*8), Z4
 	VCMPPD       $0x1e, Z0, Z4, K1
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Z5
 	VBROADCASTSD const_c043687a9f1af2b1<>+0(SB), Z6
@@ -11727,21 +13641,21 @@ loop307:
 	VPBLENDMQ    Z4, Z5, K2, Z5
 	VMULPD       Z3, Z5, Z5
 	VPBLENDMQ    Z4, Z5, K1, Z4
-	VMOVUPS      Z4, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop307
+	VMOVUPS      Z4, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop355
 
-done306:
-	JMP done304
+done354:
+	JMP done352
 
-done305:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done308
+done353:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done356
 
-loop309:
-	VMOVUPS      (AX)(DI*8), Z3
+loop357:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z4
 	VANDPS       Z4, Z3, Z4
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
@@ -11837,22 +13751,22 @@ loop309:
 	VORPS        Z4, Z5, Z4
 	VMAXPD       Z3, Z0, Z3
 	VADDPD       Z3, Z4, Z3
-	VMOVUPS      Z3, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop309
+	VMOVUPS      Z3, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop357
 
-done308:
-done304:
-	JMP done302
+done356:
+done352:
+	JMP done350
 
-done303:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done310
+done351:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done358
 
-loop311:
-	VMOVUPS      (AX)(DI*8), Z3
+loop359:
+	VMOVUPS      64(AX)(SI*8), Z3
 	VBROADCASTSD const_4034000000000000<>+0(SB), Z4
 	VMINPD       Z3, Z4, Z4
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Z5
@@ -11905,23 +13819,23 @@ loop311:
 	VADDPD       Z5, Z4, Z5
 	VDIVPD       Z5, Z4, Z4
 	VMULPD       Z3, Z4, Z3
-	VMOVUPS      Z3, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop311
+	VMOVUPS      Z3, 64(AX)(SI*8)
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop359
 
-done310:
-done302:
-done290:
-done266:
-done265:
-	MOVQ    dstStride+144(FP), SI
+done358:
+done350:
+done338:
+done314:
+done313:
+	MOVQ    dstStride+168(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+136(FP), R8
+	MOVQ    cols+160(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+32, R9
 	CMPQ    R8, $+32
@@ -11929,7747 +13843,58 @@ done265:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done312
+	JGT     done360
 
-loop313:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
+loop361:
+	MOVQ (AX), R11
+	LEAQ 64(AX)(R8*8), R12
+	LEAQ (DI)(R8*8), R13
 
-loop314:
-	VMOVUPS (R11), Z3
-	VMOVUPS Z3, (R12)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    (R12)(SI*8), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop314
+loop362:
+	VMOVUPS (R12), Z3
+	VMOVUPS Z3, (R13)
+	LEAQ    (R12)(BX*8), R12
+	LEAQ    (R13)(SI*8), R13
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop362
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop313
+	JLE     loop361
 
-done312:
-	CMPQ    R8, R9
-	JGE     done315
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*8), R9
-	LEAQ    (DI)(R8*8), DI
+done360:
+	CMPQ  R8, R9
+	JGE   done363
+	SUBQ  R8, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
+	MOVQ  (AX), R9
+	LEAQ  64(AX)(R8*8), R10
+	LEAQ  (DI)(R8*8), DI
 
-loop316:
-	VMOVUPS   (R9), Z3
+loop364:
+	VMOVUPS   (R10), Z3
 	VMOVDQU64 Z3, K1, (DI)
-	LEAQ      (R9)(BX*8), R9
+	LEAQ      (R10)(BX*8), R10
 	LEAQ      (DI)(SI*8), DI
-	LEAQ      -1(R11), R11
-	CMPQ      R11, $+0
-	JNE       loop316
+	LEAQ      -1(R9), R9
+	CMPQ      R9, $+0
+	JNE       loop364
 
-done315:
+done363:
 done5:
 	LEAQ 32(DX), DX
-	MOVQ cols+136(FP), BX
+	MOVQ cols+160(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func DepthwiseF32AVX512(dst []float32, a []float32, starts []int, taps []int, b []float32, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·DepthwiseF32AVX512(SB), $1600-232
-	NO_LOCAL_POINTERS
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         $+0, CX
-	MOVQ         starts_len+56(FP), DX
-	CMPQ         CX, DX
-	JGE          done1
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
-	VBROADCASTSS const_3f000000<>+0(SB), Z3
-	VBROADCASTSS const_80000000<>+0(SB), Z4
-
-loop2:
-	MOVQ $+0, DX
-	MOVQ cols+128(FP), BX
-	CMPQ DX, BX
-	JGE  done3
-
-loop4:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	LEAQ    15(SI), BX
-	SHRQ    $0x04, BX
-	CMPQ    BX, $+2
-	JGT     done7
-	CMPQ    BX, $+1
-	JGT     done9
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done11
-	CMPQ    DI, $+2
-	JGT     done13
-	CMPQ    DI, $+1
-	JGT     done15
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done16
-
-loop17:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z11
-	VFMADD231PS (BX)(R9*4), Z11, Z5
-	LEAQ        (SI)(DI*4), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop17
-
-done16:
-	JMP done14
-
-done15:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done18
-
-loop19:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z11
-	VFMADD231PS (DI)(R10*4), Z11, Z5
-	VFMADD231PS (BX)(R10*4), Z11, Z6
-	LEAQ        (SI)(R8*4), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop19
-
-done18:
-done14:
-	JMP done12
-
-done13:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done20
-
-loop21:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z11
-	VFMADD231PS (DI)(R11*4), Z11, Z5
-	VFMADD231PS (R8)(R11*4), Z11, Z6
-	VFMADD231PS (BX)(R11*4), Z11, Z7
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop21
-
-done20:
-done12:
-	JMP done10
-
-done11:
-	CMPQ DI, $+5
-	JGT  done23
-	CMPQ DI, $+4
-	JGT  done25
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done26
-
-loop27:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z11
-	VFMADD231PS (DI)(R12*4), Z11, Z5
-	VFMADD231PS (R8)(R12*4), Z11, Z6
-	VFMADD231PS (R9)(R12*4), Z11, Z7
-	VFMADD231PS (BX)(R12*4), Z11, Z8
-	LEAQ        (SI)(R10*4), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop27
-
-done26:
-	JMP done24
-
-done25:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done28
-
-loop29:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z11
-	VFMADD231PS (DI)(R13*4), Z11, Z5
-	VFMADD231PS (R8)(R13*4), Z11, Z6
-	VFMADD231PS (R9)(R13*4), Z11, Z7
-	VFMADD231PS (R10)(R13*4), Z11, Z8
-	VFMADD231PS (BX)(R13*4), Z11, Z9
-	LEAQ        (SI)(R11*4), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop29
-
-done28:
-done24:
-	JMP done22
-
-done23:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done30
-
-loop31:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z11
-	VFMADD231PS (DI)(R14*4), Z11, Z5
-	VFMADD231PS (R8)(R14*4), Z11, Z6
-	VFMADD231PS (R9)(R14*4), Z11, Z7
-	VFMADD231PS (R10)(R14*4), Z11, Z8
-	VFMADD231PS (R11)(R14*4), Z11, Z9
-	VFMADD231PS (BX)(R14*4), Z11, Z10
-	LEAQ        (SI)(R12*4), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop31
-
-done30:
-done22:
-done10:
-	MOVLQZX      alpha+144(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done32
-	VBROADCASTSS alpha+144(FP), Z11
-	VMULPS       Z5, Z11, Z5
-	VMULPS       Z6, Z11, Z6
-	VMULPS       Z7, Z11, Z7
-	VMULPS       Z8, Z11, Z8
-	VMULPS       Z9, Z11, Z9
-	VMULPS       Z10, Z11, Z10
-
-done32:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+16
-	JNE     done33
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done34
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z11
-	VADDPS  Z11, Z5, Z5
-	VADDPS  Z11, Z6, Z6
-	VADDPS  Z11, Z7, Z7
-	VADDPS  Z11, Z8, Z8
-	VADDPS  Z11, Z9, Z9
-	VADDPS  Z11, Z10, Z10
-
-done34:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done35
-	VBROADCASTSS beta+176(FP), Z11
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PS  (SI), Z11, Z5
-	CMPQ         R9, $+1
-	JEQ          done36
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z11, Z6
-	CMPQ         R9, $+2
-	JEQ          done36
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z11, Z7
-	CMPQ         R9, $+3
-	JEQ          done36
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z11, Z8
-	CMPQ         R9, $+4
-	JEQ          done36
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z11, Z9
-	CMPQ         R9, $+5
-	JEQ          done36
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z11, Z10
-
-done36:
-done35:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done37
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done38
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done40
-	CMPQ         BX, $+1
-	JGT          done42
-	VBROADCASTSS p+224(FP), Z11
-	VBROADCASTSS q+228(FP), Z12
-	VMAXPS       Z5, Z11, Z5
-	VMINPS       Z5, Z12, Z5
-	VMAXPS       Z6, Z11, Z6
-	VMINPS       Z6, Z12, Z6
-	VMAXPS       Z7, Z11, Z7
-	VMINPS       Z7, Z12, Z7
-	VMAXPS       Z8, Z11, Z8
-	VMINPS       Z8, Z12, Z8
-	VMAXPS       Z9, Z11, Z9
-	VMINPS       Z9, Z12, Z9
-	VMAXPS       Z10, Z11, Z10
-	VMINPS       Z10, Z12, Z10
-	JMP          done41
-
-done42:
-	VBROADCASTSS p+224(FP), Z11
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z11, Z5, Z12
-	VPBLENDMD    Z12, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z11, Z6, Z12
-	VPBLENDMD    Z12, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z11, Z7, Z12
-	VPBLENDMD    Z12, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z11, Z8, Z12
-	VPBLENDMD    Z12, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z11, Z9, Z12
-	VPBLENDMD    Z12, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z11, Z10, Z11
-	VPBLENDMD    Z11, Z10, K1, Z10
-
-done41:
-	JMP done39
-
-done40:
-	CMPQ         BX, $+3
-	JGT          done44
-	VBROADCASTSS p+224(FP), Z11
-	VBROADCASTSS q+228(FP), Z12
-	VFMADD213PS  Z12, Z11, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z12, Z11, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z12, Z11, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z12, Z11, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z12, Z11, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z12, Z11, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	JMP          done43
-
-done44:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z11
-	VMOVAPS      Z5, Z12
-	VFMADD213PS  Z3, Z11, Z12
-	VMAXPS       Z12, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VMULPS       Z11, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z11
-	VMOVAPS      Z6, Z12
-	VFMADD213PS  Z3, Z11, Z12
-	VMAXPS       Z12, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VMULPS       Z11, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z11
-	VMOVAPS      Z7, Z12
-	VFMADD213PS  Z3, Z11, Z12
-	VMAXPS       Z12, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VMULPS       Z11, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VFMADD213PS  Z3, Z11, Z12
-	VMAXPS       Z12, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VMULPS       Z11, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z11
-	VMOVAPS      Z9, Z12
-	VFMADD213PS  Z3, Z11, Z12
-	VMAXPS       Z12, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VMULPS       Z11, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VFMADD213PS  Z3, Z11, Z12
-	VMAXPS       Z12, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VMULPS       Z11, Z10, Z10
-
-done43:
-done39:
-done38:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	CMPQ    R9, $+1
-	JEQ     done45
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z6, (SI)
-	CMPQ    R9, $+2
-	JEQ     done45
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z7, (SI)
-	CMPQ    R9, $+3
-	JEQ     done45
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z8, (SI)
-	CMPQ    R9, $+4
-	JEQ     done45
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z9, (SI)
-	CMPQ    R9, $+5
-	JEQ     done45
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z10, (SI)
-
-done45:
-	JMP done5
-
-done37:
-done33:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	JMP     done8
-
-done9:
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z1, Z11
-	VMOVAPS Z1, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z1, Z14
-	VMOVAPS Z1, Z15
-	VMOVAPS Z1, Z16
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done47
-	CMPQ    DI, $+2
-	JGT     done49
-	CMPQ    DI, $+1
-	JGT     done51
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done52
-
-loop53:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z17
-	VFMADD231PS (BX)(R9*4), Z17, Z5
-	VMOVUPS     64(SI), Z17
-	VFMADD231PS 64(BX)(R9*4), Z17, Z6
-	LEAQ        (SI)(DI*4), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop53
-
-done52:
-	JMP done50
-
-done51:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done54
-
-loop55:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z17
-	VFMADD231PS (DI)(R10*4), Z17, Z5
-	VFMADD231PS (BX)(R10*4), Z17, Z7
-	VMOVUPS     64(SI), Z17
-	VFMADD231PS 64(DI)(R10*4), Z17, Z6
-	VFMADD231PS 64(BX)(R10*4), Z17, Z8
-	LEAQ        (SI)(R8*4), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop55
-
-done54:
-done50:
-	JMP done48
-
-done49:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done56
-
-loop57:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z17
-	VFMADD231PS (DI)(R11*4), Z17, Z5
-	VFMADD231PS (R8)(R11*4), Z17, Z7
-	VFMADD231PS (BX)(R11*4), Z17, Z9
-	VMOVUPS     64(SI), Z17
-	VFMADD231PS 64(DI)(R11*4), Z17, Z6
-	VFMADD231PS 64(R8)(R11*4), Z17, Z8
-	VFMADD231PS 64(BX)(R11*4), Z17, Z10
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop57
-
-done56:
-done48:
-	JMP done46
-
-done47:
-	CMPQ DI, $+5
-	JGT  done59
-	CMPQ DI, $+4
-	JGT  done61
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done62
-
-loop63:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z17
-	VFMADD231PS (DI)(R12*4), Z17, Z5
-	VFMADD231PS (R8)(R12*4), Z17, Z7
-	VFMADD231PS (R9)(R12*4), Z17, Z9
-	VFMADD231PS (BX)(R12*4), Z17, Z11
-	VMOVUPS     64(SI), Z17
-	VFMADD231PS 64(DI)(R12*4), Z17, Z6
-	VFMADD231PS 64(R8)(R12*4), Z17, Z8
-	VFMADD231PS 64(R9)(R12*4), Z17, Z10
-	VFMADD231PS 64(BX)(R12*4), Z17, Z12
-	LEAQ        (SI)(R10*4), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop63
-
-done62:
-	JMP done60
-
-done61:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done64
-
-loop65:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z17
-	VFMADD231PS (DI)(R13*4), Z17, Z5
-	VFMADD231PS (R8)(R13*4), Z17, Z7
-	VFMADD231PS (R9)(R13*4), Z17, Z9
-	VFMADD231PS (R10)(R13*4), Z17, Z11
-	VFMADD231PS (BX)(R13*4), Z17, Z13
-	VMOVUPS     64(SI), Z17
-	VFMADD231PS 64(DI)(R13*4), Z17, Z6
-	VFMADD231PS 64(R8)(R13*4), Z17, Z8
-	VFMADD231PS 64(R9)(R13*4), Z17, Z10
-	VFMADD231PS 64(R10)(R13*4), Z17, Z12
-	VFMADD231PS 64(BX)(R13*4), Z17, Z14
-	LEAQ        (SI)(R11*4), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop65
-
-done64:
-done60:
-	JMP done58
-
-done59:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done66
-
-loop67:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z17
-	VFMADD231PS (DI)(R14*4), Z17, Z5
-	VFMADD231PS (R8)(R14*4), Z17, Z7
-	VFMADD231PS (R9)(R14*4), Z17, Z9
-	VFMADD231PS (R10)(R14*4), Z17, Z11
-	VFMADD231PS (R11)(R14*4), Z17, Z13
-	VFMADD231PS (BX)(R14*4), Z17, Z15
-	VMOVUPS     64(SI), Z17
-	VFMADD231PS 64(DI)(R14*4), Z17, Z6
-	VFMADD231PS 64(R8)(R14*4), Z17, Z8
-	VFMADD231PS 64(R9)(R14*4), Z17, Z10
-	VFMADD231PS 64(R10)(R14*4), Z17, Z12
-	VFMADD231PS 64(R11)(R14*4), Z17, Z14
-	VFMADD231PS 64(BX)(R14*4), Z17, Z16
-	LEAQ        (SI)(R12*4), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop67
-
-done66:
-done58:
-done46:
-	MOVLQZX      alpha+144(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done68
-	VBROADCASTSS alpha+144(FP), Z17
-	VMULPS       Z5, Z17, Z5
-	VMULPS       Z6, Z17, Z6
-	VMULPS       Z7, Z17, Z7
-	VMULPS       Z8, Z17, Z8
-	VMULPS       Z9, Z17, Z9
-	VMULPS       Z10, Z17, Z10
-	VMULPS       Z11, Z17, Z11
-	VMULPS       Z12, Z17, Z12
-	VMULPS       Z13, Z17, Z13
-	VMULPS       Z14, Z17, Z14
-	VMULPS       Z15, Z17, Z15
-	VMULPS       Z16, Z17, Z16
-
-done68:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+32
-	JNE     done69
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done70
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z17
-	VADDPS  Z17, Z5, Z5
-	VADDPS  Z17, Z7, Z7
-	VADDPS  Z17, Z9, Z9
-	VADDPS  Z17, Z11, Z11
-	VADDPS  Z17, Z13, Z13
-	VADDPS  Z17, Z15, Z15
-	VMOVUPS 64(BX)(DX*4), Z17
-	VADDPS  Z17, Z6, Z6
-	VADDPS  Z17, Z8, Z8
-	VADDPS  Z17, Z10, Z10
-	VADDPS  Z17, Z12, Z12
-	VADDPS  Z17, Z14, Z14
-	VADDPS  Z17, Z16, Z16
-
-done70:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done71
-	VBROADCASTSS beta+176(FP), Z17
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PS  (SI), Z17, Z5
-	VFMADD231PS  64(SI), Z17, Z6
-	CMPQ         R9, $+1
-	JEQ          done72
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z17, Z7
-	VFMADD231PS  64(SI), Z17, Z8
-	CMPQ         R9, $+2
-	JEQ          done72
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z17, Z9
-	VFMADD231PS  64(SI), Z17, Z10
-	CMPQ         R9, $+3
-	JEQ          done72
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z17, Z11
-	VFMADD231PS  64(SI), Z17, Z12
-	CMPQ         R9, $+4
-	JEQ          done72
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z17, Z13
-	VFMADD231PS  64(SI), Z17, Z14
-	CMPQ         R9, $+5
-	JEQ          done72
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z17, Z15
-	VFMADD231PS  64(SI), Z17, Z16
-
-done72:
-done71:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done73
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done74
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done76
-	CMPQ         BX, $+1
-	JGT          done78
-	VBROADCASTSS p+224(FP), Z17
-	VBROADCASTSS q+228(FP), Z18
-	VMAXPS       Z5, Z17, Z5
-	VMINPS       Z5, Z18, Z5
-	VMAXPS       Z6, Z17, Z6
-	VMINPS       Z6, Z18, Z6
-	VMAXPS       Z7, Z17, Z7
-	VMINPS       Z7, Z18, Z7
-	VMAXPS       Z8, Z17, Z8
-	VMINPS       Z8, Z18, Z8
-	VMAXPS       Z9, Z17, Z9
-	VMINPS       Z9, Z18, Z9
-	VMAXPS       Z10, Z17, Z10
-	VMINPS       Z10, Z18, Z10
-	VMAXPS       Z11, Z17, Z11
-	VMINPS       Z11, Z18, Z11
-	VMAXPS       Z12, Z17, Z12
-	VMINPS       Z12, Z18, Z12
-	VMAXPS       Z13, Z17, Z13
-	VMINPS       Z13, Z18, Z13
-	VMAXPS       Z14, Z17, Z14
-	VMINPS       Z14, Z18, Z14
-	VMAXPS       Z15, Z17, Z15
-	VMINPS       Z15, Z18, Z15
-	VMAXPS       Z16, Z17, Z16
-	VMINPS       Z16, Z18, Z16
-	JMP          done77
-
-done78:
-	VBROADCASTSS p+224(FP), Z17
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z17, Z5, Z18
-	VPBLENDMD    Z18, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z17, Z6, Z18
-	VPBLENDMD    Z18, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z17, Z7, Z18
-	VPBLENDMD    Z18, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z17, Z8, Z18
-	VPBLENDMD    Z18, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z17, Z9, Z18
-	VPBLENDMD    Z18, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z17, Z10, Z18
-	VPBLENDMD    Z18, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z17, Z11, Z18
-	VPBLENDMD    Z18, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z17, Z12, Z18
-	VPBLENDMD    Z18, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z17, Z13, Z18
-	VPBLENDMD    Z18, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z17, Z14, Z18
-	VPBLENDMD    Z18, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
-	VMULPS       Z17, Z15, Z18
-	VPBLENDMD    Z18, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
-	VMULPS       Z17, Z16, Z17
-	VPBLENDMD    Z17, Z16, K1, Z16
-
-done77:
-	JMP done75
-
-done76:
-	CMPQ         BX, $+3
-	JGT          done80
-	VBROADCASTSS p+224(FP), Z17
-	VBROADCASTSS q+228(FP), Z18
-	VFMADD213PS  Z18, Z17, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z18, Z17, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z18, Z17, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z18, Z17, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z18, Z17, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z18, Z17, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z18, Z17, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z18, Z17, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z18, Z17, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z18, Z17, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z18, Z17, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z18, Z17, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	JMP          done79
-
-done80:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z5, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z6, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z7, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z8, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z9, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z10, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z11, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z12, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z13, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z14, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z15, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z17
-	VMOVAPS      Z16, Z18
-	VFMADD213PS  Z3, Z17, Z18
-	VMAXPS       Z18, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VMULPS       Z17, Z16, Z16
-
-done79:
-done75:
-done74:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	CMPQ    R9, $+1
-	JEQ     done81
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z8, 64(SI)
-	CMPQ    R9, $+2
-	JEQ     done81
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
-	CMPQ    R9, $+3
-	JEQ     done81
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
-	CMPQ    R9, $+4
-	JEQ     done81
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z13, (SI)
-	VMOVUPS Z14, 64(SI)
-	CMPQ    R9, $+5
-	JEQ     done81
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z15, (SI)
-	VMOVUPS Z16, 64(SI)
-
-done81:
-	JMP done5
-
-done73:
-done69:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	VMOVUPS Z11, 384(AX)
-	VMOVUPS Z12, 448(AX)
-	VMOVUPS Z13, 512(AX)
-	VMOVUPS Z14, 576(AX)
-	VMOVUPS Z15, 640(AX)
-	VMOVUPS Z16, 704(AX)
-
-done8:
-	JMP done6
-
-done7:
-	CMPQ    BX, $+3
-	JGT     done83
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z1, Z11
-	VMOVAPS Z1, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z1, Z14
-	VMOVAPS Z1, Z15
-	VMOVAPS Z1, Z16
-	VMOVAPS Z1, Z17
-	VMOVAPS Z1, Z18
-	VMOVAPS Z1, Z19
-	VMOVAPS Z1, Z20
-	VMOVAPS Z1, Z21
-	VMOVAPS Z1, Z22
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done85
-	CMPQ    DI, $+2
-	JGT     done87
-	CMPQ    DI, $+1
-	JGT     done89
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done90
-
-loop91:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z23
-	VFMADD231PS (BX)(R9*4), Z23, Z5
-	VMOVUPS     64(SI), Z23
-	VFMADD231PS 64(BX)(R9*4), Z23, Z6
-	VMOVUPS     128(SI), Z23
-	VFMADD231PS 128(BX)(R9*4), Z23, Z7
-	LEAQ        (SI)(DI*4), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop91
-
-done90:
-	JMP done88
-
-done89:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done92
-
-loop93:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z23
-	VFMADD231PS (DI)(R10*4), Z23, Z5
-	VFMADD231PS (BX)(R10*4), Z23, Z8
-	VMOVUPS     64(SI), Z23
-	VFMADD231PS 64(DI)(R10*4), Z23, Z6
-	VFMADD231PS 64(BX)(R10*4), Z23, Z9
-	VMOVUPS     128(SI), Z23
-	VFMADD231PS 128(DI)(R10*4), Z23, Z7
-	VFMADD231PS 128(BX)(R10*4), Z23, Z10
-	LEAQ        (SI)(R8*4), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop93
-
-done92:
-done88:
-	JMP done86
-
-done87:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done94
-
-loop95:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z23
-	VFMADD231PS (DI)(R11*4), Z23, Z5
-	VFMADD231PS (R8)(R11*4), Z23, Z8
-	VFMADD231PS (BX)(R11*4), Z23, Z11
-	VMOVUPS     64(SI), Z23
-	VFMADD231PS 64(DI)(R11*4), Z23, Z6
-	VFMADD231PS 64(R8)(R11*4), Z23, Z9
-	VFMADD231PS 64(BX)(R11*4), Z23, Z12
-	VMOVUPS     128(SI), Z23
-	VFMADD231PS 128(DI)(R11*4), Z23, Z7
-	VFMADD231PS 128(R8)(R11*4), Z23, Z10
-	VFMADD231PS 128(BX)(R11*4), Z23, Z13
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop95
-
-done94:
-done86:
-	JMP done84
-
-done85:
-	CMPQ DI, $+5
-	JGT  done97
-	CMPQ DI, $+4
-	JGT  done99
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done100
-
-loop101:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z23
-	VFMADD231PS (DI)(R12*4), Z23, Z5
-	VFMADD231PS (R8)(R12*4), Z23, Z8
-	VFMADD231PS (R9)(R12*4), Z23, Z11
-	VFMADD231PS (BX)(R12*4), Z23, Z14
-	VMOVUPS     64(SI), Z23
-	VFMADD231PS 64(DI)(R12*4), Z23, Z6
-	VFMADD231PS 64(R8)(R12*4), Z23, Z9
-	VFMADD231PS 64(R9)(R12*4), Z23, Z12
-	VFMADD231PS 64(BX)(R12*4), Z23, Z15
-	VMOVUPS     128(SI), Z23
-	VFMADD231PS 128(DI)(R12*4), Z23, Z7
-	VFMADD231PS 128(R8)(R12*4), Z23, Z10
-	VFMADD231PS 128(R9)(R12*4), Z23, Z13
-	VFMADD231PS 128(BX)(R12*4), Z23, Z16
-	LEAQ        (SI)(R10*4), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop101
-
-done100:
-	JMP done98
-
-done99:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done102
-
-loop103:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z23
-	VFMADD231PS (DI)(R13*4), Z23, Z5
-	VFMADD231PS (R8)(R13*4), Z23, Z8
-	VFMADD231PS (R9)(R13*4), Z23, Z11
-	VFMADD231PS (R10)(R13*4), Z23, Z14
-	VFMADD231PS (BX)(R13*4), Z23, Z17
-	VMOVUPS     64(SI), Z23
-	VFMADD231PS 64(DI)(R13*4), Z23, Z6
-	VFMADD231PS 64(R8)(R13*4), Z23, Z9
-	VFMADD231PS 64(R9)(R13*4), Z23, Z12
-	VFMADD231PS 64(R10)(R13*4), Z23, Z15
-	VFMADD231PS 64(BX)(R13*4), Z23, Z18
-	VMOVUPS     128(SI), Z23
-	VFMADD231PS 128(DI)(R13*4), Z23, Z7
-	VFMADD231PS 128(R8)(R13*4), Z23, Z10
-	VFMADD231PS 128(R9)(R13*4), Z23, Z13
-	VFMADD231PS 128(R10)(R13*4), Z23, Z16
-	VFMADD231PS 128(BX)(R13*4), Z23, Z19
-	LEAQ        (SI)(R11*4), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop103
-
-done102:
-done98:
-	JMP done96
-
-done97:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done104
-
-loop105:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z23
-	VFMADD231PS (DI)(R14*4), Z23, Z5
-	VFMADD231PS (R8)(R14*4), Z23, Z8
-	VFMADD231PS (R9)(R14*4), Z23, Z11
-	VFMADD231PS (R10)(R14*4), Z23, Z14
-	VFMADD231PS (R11)(R14*4), Z23, Z17
-	VFMADD231PS (BX)(R14*4), Z23, Z20
-	VMOVUPS     64(SI), Z23
-	VFMADD231PS 64(DI)(R14*4), Z23, Z6
-	VFMADD231PS 64(R8)(R14*4), Z23, Z9
-	VFMADD231PS 64(R9)(R14*4), Z23, Z12
-	VFMADD231PS 64(R10)(R14*4), Z23, Z15
-	VFMADD231PS 64(R11)(R14*4), Z23, Z18
-	VFMADD231PS 64(BX)(R14*4), Z23, Z21
-	VMOVUPS     128(SI), Z23
-	VFMADD231PS 128(DI)(R14*4), Z23, Z7
-	VFMADD231PS 128(R8)(R14*4), Z23, Z10
-	VFMADD231PS 128(R9)(R14*4), Z23, Z13
-	VFMADD231PS 128(R10)(R14*4), Z23, Z16
-	VFMADD231PS 128(R11)(R14*4), Z23, Z19
-	VFMADD231PS 128(BX)(R14*4), Z23, Z22
-	LEAQ        (SI)(R12*4), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop105
-
-done104:
-done96:
-done84:
-	MOVLQZX      alpha+144(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done106
-	VBROADCASTSS alpha+144(FP), Z23
-	VMULPS       Z5, Z23, Z5
-	VMULPS       Z6, Z23, Z6
-	VMULPS       Z7, Z23, Z7
-	VMULPS       Z8, Z23, Z8
-	VMULPS       Z9, Z23, Z9
-	VMULPS       Z10, Z23, Z10
-	VMULPS       Z11, Z23, Z11
-	VMULPS       Z12, Z23, Z12
-	VMULPS       Z13, Z23, Z13
-	VMULPS       Z14, Z23, Z14
-	VMULPS       Z15, Z23, Z15
-	VMULPS       Z16, Z23, Z16
-	VMULPS       Z17, Z23, Z17
-	VMULPS       Z18, Z23, Z18
-	VMULPS       Z19, Z23, Z19
-	VMULPS       Z20, Z23, Z20
-	VMULPS       Z21, Z23, Z21
-	VMULPS       Z22, Z23, Z22
-
-done106:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+48
-	JNE     done107
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done108
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z23
-	VADDPS  Z23, Z5, Z5
-	VADDPS  Z23, Z8, Z8
-	VADDPS  Z23, Z11, Z11
-	VADDPS  Z23, Z14, Z14
-	VADDPS  Z23, Z17, Z17
-	VADDPS  Z23, Z20, Z20
-	VMOVUPS 64(BX)(DX*4), Z23
-	VADDPS  Z23, Z6, Z6
-	VADDPS  Z23, Z9, Z9
-	VADDPS  Z23, Z12, Z12
-	VADDPS  Z23, Z15, Z15
-	VADDPS  Z23, Z18, Z18
-	VADDPS  Z23, Z21, Z21
-	VMOVUPS 128(BX)(DX*4), Z23
-	VADDPS  Z23, Z7, Z7
-	VADDPS  Z23, Z10, Z10
-	VADDPS  Z23, Z13, Z13
-	VADDPS  Z23, Z16, Z16
-	VADDPS  Z23, Z19, Z19
-	VADDPS  Z23, Z22, Z22
-
-done108:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done109
-	VBROADCASTSS beta+176(FP), Z23
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PS  (SI), Z23, Z5
-	VFMADD231PS  64(SI), Z23, Z6
-	VFMADD231PS  128(SI), Z23, Z7
-	CMPQ         R9, $+1
-	JEQ          done110
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z23, Z8
-	VFMADD231PS  64(SI), Z23, Z9
-	VFMADD231PS  128(SI), Z23, Z10
-	CMPQ         R9, $+2
-	JEQ          done110
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z23, Z11
-	VFMADD231PS  64(SI), Z23, Z12
-	VFMADD231PS  128(SI), Z23, Z13
-	CMPQ         R9, $+3
-	JEQ          done110
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z23, Z14
-	VFMADD231PS  64(SI), Z23, Z15
-	VFMADD231PS  128(SI), Z23, Z16
-	CMPQ         R9, $+4
-	JEQ          done110
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z23, Z17
-	VFMADD231PS  64(SI), Z23, Z18
-	VFMADD231PS  128(SI), Z23, Z19
-	CMPQ         R9, $+5
-	JEQ          done110
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z23, Z20
-	VFMADD231PS  64(SI), Z23, Z21
-	VFMADD231PS  128(SI), Z23, Z22
-
-done110:
-done109:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done111
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done112
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done114
-	CMPQ         BX, $+1
-	JGT          done116
-	VBROADCASTSS p+224(FP), Z23
-	VBROADCASTSS q+228(FP), Z24
-	VMAXPS       Z5, Z23, Z5
-	VMINPS       Z5, Z24, Z5
-	VMAXPS       Z6, Z23, Z6
-	VMINPS       Z6, Z24, Z6
-	VMAXPS       Z7, Z23, Z7
-	VMINPS       Z7, Z24, Z7
-	VMAXPS       Z8, Z23, Z8
-	VMINPS       Z8, Z24, Z8
-	VMAXPS       Z9, Z23, Z9
-	VMINPS       Z9, Z24, Z9
-	VMAXPS       Z10, Z23, Z10
-	VMINPS       Z10, Z24, Z10
-	VMAXPS       Z11, Z23, Z11
-	VMINPS       Z11, Z24, Z11
-	VMAXPS       Z12, Z23, Z12
-	VMINPS       Z12, Z24, Z12
-	VMAXPS       Z13, Z23, Z13
-	VMINPS       Z13, Z24, Z13
-	VMAXPS       Z14, Z23, Z14
-	VMINPS       Z14, Z24, Z14
-	VMAXPS       Z15, Z23, Z15
-	VMINPS       Z15, Z24, Z15
-	VMAXPS       Z16, Z23, Z16
-	VMINPS       Z16, Z24, Z16
-	VMAXPS       Z17, Z23, Z17
-	VMINPS       Z17, Z24, Z17
-	VMAXPS       Z18, Z23, Z18
-	VMINPS       Z18, Z24, Z18
-	VMAXPS       Z19, Z23, Z19
-	VMINPS       Z19, Z24, Z19
-	VMAXPS       Z20, Z23, Z20
-	VMINPS       Z20, Z24, Z20
-	VMAXPS       Z21, Z23, Z21
-	VMINPS       Z21, Z24, Z21
-	VMAXPS       Z22, Z23, Z22
-	VMINPS       Z22, Z24, Z22
-	JMP          done115
-
-done116:
-	VBROADCASTSS p+224(FP), Z23
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z23, Z5, Z24
-	VPBLENDMD    Z24, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z23, Z6, Z24
-	VPBLENDMD    Z24, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z23, Z7, Z24
-	VPBLENDMD    Z24, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z23, Z8, Z24
-	VPBLENDMD    Z24, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z23, Z9, Z24
-	VPBLENDMD    Z24, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z23, Z10, Z24
-	VPBLENDMD    Z24, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z23, Z11, Z24
-	VPBLENDMD    Z24, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z23, Z12, Z24
-	VPBLENDMD    Z24, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z23, Z13, Z24
-	VPBLENDMD    Z24, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z23, Z14, Z24
-	VPBLENDMD    Z24, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
-	VMULPS       Z23, Z15, Z24
-	VPBLENDMD    Z24, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
-	VMULPS       Z23, Z16, Z24
-	VPBLENDMD    Z24, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
-	VMULPS       Z23, Z17, Z24
-	VPBLENDMD    Z24, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
-	VMULPS       Z23, Z18, Z24
-	VPBLENDMD    Z24, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
-	VMULPS       Z23, Z19, Z24
-	VPBLENDMD    Z24, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
-	VMULPS       Z23, Z20, Z24
-	VPBLENDMD    Z24, Z20, K1, Z20
-	VCMPPS       $0x11, Z1, Z21, K1
-	VMULPS       Z23, Z21, Z24
-	VPBLENDMD    Z24, Z21, K1, Z21
-	VCMPPS       $0x11, Z1, Z22, K1
-	VMULPS       Z23, Z22, Z23
-	VPBLENDMD    Z23, Z22, K1, Z22
-
-done115:
-	JMP done113
-
-done114:
-	CMPQ         BX, $+3
-	JGT          done118
-	VBROADCASTSS p+224(FP), Z23
-	VBROADCASTSS q+228(FP), Z24
-	VFMADD213PS  Z24, Z23, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z24, Z23, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z24, Z23, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z24, Z23, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z24, Z23, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z24, Z23, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z24, Z23, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z24, Z23, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z24, Z23, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z24, Z23, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z24, Z23, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z24, Z23, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z24, Z23, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z24, Z23, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z24, Z23, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z24, Z23, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	VFMADD213PS  Z24, Z23, Z21
-	VMAXPS       Z21, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VFMADD213PS  Z24, Z23, Z22
-	VMAXPS       Z22, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	JMP          done117
-
-done118:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z5, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z6, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z7, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z8, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z9, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z10, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z11, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z12, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z13, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z14, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z15, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z16, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z17, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z18, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z19, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z20, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z20, Z20
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z21, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z21, Z21
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z23
-	VMOVAPS      Z22, Z24
-	VFMADD213PS  Z3, Z23, Z24
-	VMAXPS       Z24, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VMULPS       Z23, Z22, Z22
-
-done117:
-done113:
-done112:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	CMPQ    R9, $+1
-	JEQ     done119
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	CMPQ    R9, $+2
-	JEQ     done119
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
-	VMOVUPS Z13, 128(SI)
-	CMPQ    R9, $+3
-	JEQ     done119
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z14, (SI)
-	VMOVUPS Z15, 64(SI)
-	VMOVUPS Z16, 128(SI)
-	CMPQ    R9, $+4
-	JEQ     done119
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z17, (SI)
-	VMOVUPS Z18, 64(SI)
-	VMOVUPS Z19, 128(SI)
-	CMPQ    R9, $+5
-	JEQ     done119
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z20, (SI)
-	VMOVUPS Z21, 64(SI)
-	VMOVUPS Z22, 128(SI)
-
-done119:
-	JMP done5
-
-done111:
-done107:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	VMOVUPS Z11, 384(AX)
-	VMOVUPS Z12, 448(AX)
-	VMOVUPS Z13, 512(AX)
-	VMOVUPS Z14, 576(AX)
-	VMOVUPS Z15, 640(AX)
-	VMOVUPS Z16, 704(AX)
-	VMOVUPS Z17, 768(AX)
-	VMOVUPS Z18, 832(AX)
-	VMOVUPS Z19, 896(AX)
-	VMOVUPS Z20, 960(AX)
-	VMOVUPS Z21, 1024(AX)
-	VMOVUPS Z22, 1088(AX)
-	JMP     done82
-
-done83:
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z1, Z11
-	VMOVAPS Z1, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z1, Z14
-	VMOVAPS Z1, Z15
-	VMOVAPS Z1, Z16
-	VMOVAPS Z1, Z17
-	VMOVAPS Z1, Z18
-	VMOVAPS Z1, Z19
-	VMOVAPS Z1, Z20
-	VMOVAPS Z1, Z21
-	VMOVAPS Z1, Z22
-	VMOVAPS Z1, Z23
-	VMOVAPS Z1, Z24
-	VMOVAPS Z1, Z25
-	VMOVAPS Z1, Z26
-	VMOVAPS Z1, Z27
-	VMOVAPS Z1, Z28
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done121
-	CMPQ    DI, $+2
-	JGT     done123
-	CMPQ    DI, $+1
-	JGT     done125
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done126
-
-loop127:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z29
-	VFMADD231PS (BX)(R9*4), Z29, Z5
-	VMOVUPS     64(SI), Z29
-	VFMADD231PS 64(BX)(R9*4), Z29, Z6
-	VMOVUPS     128(SI), Z29
-	VFMADD231PS 128(BX)(R9*4), Z29, Z7
-	VMOVUPS     192(SI), Z29
-	VFMADD231PS 192(BX)(R9*4), Z29, Z8
-	LEAQ        (SI)(DI*4), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop127
-
-done126:
-	JMP done124
-
-done125:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done128
-
-loop129:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z29
-	VFMADD231PS (DI)(R10*4), Z29, Z5
-	VFMADD231PS (BX)(R10*4), Z29, Z9
-	VMOVUPS     64(SI), Z29
-	VFMADD231PS 64(DI)(R10*4), Z29, Z6
-	VFMADD231PS 64(BX)(R10*4), Z29, Z10
-	VMOVUPS     128(SI), Z29
-	VFMADD231PS 128(DI)(R10*4), Z29, Z7
-	VFMADD231PS 128(BX)(R10*4), Z29, Z11
-	VMOVUPS     192(SI), Z29
-	VFMADD231PS 192(DI)(R10*4), Z29, Z8
-	VFMADD231PS 192(BX)(R10*4), Z29, Z12
-	LEAQ        (SI)(R8*4), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop129
-
-done128:
-done124:
-	JMP done122
-
-done123:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done130
-
-loop131:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z29
-	VFMADD231PS (DI)(R11*4), Z29, Z5
-	VFMADD231PS (R8)(R11*4), Z29, Z9
-	VFMADD231PS (BX)(R11*4), Z29, Z13
-	VMOVUPS     64(SI), Z29
-	VFMADD231PS 64(DI)(R11*4), Z29, Z6
-	VFMADD231PS 64(R8)(R11*4), Z29, Z10
-	VFMADD231PS 64(BX)(R11*4), Z29, Z14
-	VMOVUPS     128(SI), Z29
-	VFMADD231PS 128(DI)(R11*4), Z29, Z7
-	VFMADD231PS 128(R8)(R11*4), Z29, Z11
-	VFMADD231PS 128(BX)(R11*4), Z29, Z15
-	VMOVUPS     192(SI), Z29
-	VFMADD231PS 192(DI)(R11*4), Z29, Z8
-	VFMADD231PS 192(R8)(R11*4), Z29, Z12
-	VFMADD231PS 192(BX)(R11*4), Z29, Z16
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop131
-
-done130:
-done122:
-	JMP done120
-
-done121:
-	CMPQ DI, $+5
-	JGT  done133
-	CMPQ DI, $+4
-	JGT  done135
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done136
-
-loop137:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z29
-	VFMADD231PS (DI)(R12*4), Z29, Z5
-	VFMADD231PS (R8)(R12*4), Z29, Z9
-	VFMADD231PS (R9)(R12*4), Z29, Z13
-	VFMADD231PS (BX)(R12*4), Z29, Z17
-	VMOVUPS     64(SI), Z29
-	VFMADD231PS 64(DI)(R12*4), Z29, Z6
-	VFMADD231PS 64(R8)(R12*4), Z29, Z10
-	VFMADD231PS 64(R9)(R12*4), Z29, Z14
-	VFMADD231PS 64(BX)(R12*4), Z29, Z18
-	VMOVUPS     128(SI), Z29
-	VFMADD231PS 128(DI)(R12*4), Z29, Z7
-	VFMADD231PS 128(R8)(R12*4), Z29, Z11
-	VFMADD231PS 128(R9)(R12*4), Z29, Z15
-	VFMADD231PS 128(BX)(R12*4), Z29, Z19
-	VMOVUPS     192(SI), Z29
-	VFMADD231PS 192(DI)(R12*4), Z29, Z8
-	VFMADD231PS 192(R8)(R12*4), Z29, Z12
-	VFMADD231PS 192(R9)(R12*4), Z29, Z16
-	VFMADD231PS 192(BX)(R12*4), Z29, Z20
-	LEAQ        (SI)(R10*4), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop137
-
-done136:
-	JMP done134
-
-done135:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done138
-
-loop139:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z29
-	VFMADD231PS (DI)(R13*4), Z29, Z5
-	VFMADD231PS (R8)(R13*4), Z29, Z9
-	VFMADD231PS (R9)(R13*4), Z29, Z13
-	VFMADD231PS (R10)(R13*4), Z29, Z17
-	VFMADD231PS (BX)(R13*4), Z29, Z21
-	VMOVUPS     64(SI), Z29
-	VFMADD231PS 64(DI)(R13*4), Z29, Z6
-	VFMADD231PS 64(R8)(R13*4), Z29, Z10
-	VFMADD231PS 64(R9)(R13*4), Z29, Z14
-	VFMADD231PS 64(R10)(R13*4), Z29, Z18
-	VFMADD231PS 64(BX)(R13*4), Z29, Z22
-	VMOVUPS     128(SI), Z29
-	VFMADD231PS 128(DI)(R13*4), Z29, Z7
-	VFMADD231PS 128(R8)(R13*4), Z29, Z11
-	VFMADD231PS 128(R9)(R13*4), Z29, Z15
-	VFMADD231PS 128(R10)(R13*4), Z29, Z19
-	VFMADD231PS 128(BX)(R13*4), Z29, Z23
-	VMOVUPS     192(SI), Z29
-	VFMADD231PS 192(DI)(R13*4), Z29, Z8
-	VFMADD231PS 192(R8)(R13*4), Z29, Z12
-	VFMADD231PS 192(R9)(R13*4), Z29, Z16
-	VFMADD231PS 192(R10)(R13*4), Z29, Z20
-	VFMADD231PS 192(BX)(R13*4), Z29, Z24
-	LEAQ        (SI)(R11*4), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop139
-
-done138:
-done134:
-	JMP done132
-
-done133:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*4), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*4), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*4), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done140
-
-loop141:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z29
-	VFMADD231PS (DI)(R14*4), Z29, Z5
-	VFMADD231PS (R8)(R14*4), Z29, Z9
-	VFMADD231PS (R9)(R14*4), Z29, Z13
-	VFMADD231PS (R10)(R14*4), Z29, Z17
-	VFMADD231PS (R11)(R14*4), Z29, Z21
-	VFMADD231PS (BX)(R14*4), Z29, Z25
-	VMOVUPS     64(SI), Z29
-	VFMADD231PS 64(DI)(R14*4), Z29, Z6
-	VFMADD231PS 64(R8)(R14*4), Z29, Z10
-	VFMADD231PS 64(R9)(R14*4), Z29, Z14
-	VFMADD231PS 64(R10)(R14*4), Z29, Z18
-	VFMADD231PS 64(R11)(R14*4), Z29, Z22
-	VFMADD231PS 64(BX)(R14*4), Z29, Z26
-	VMOVUPS     128(SI), Z29
-	VFMADD231PS 128(DI)(R14*4), Z29, Z7
-	VFMADD231PS 128(R8)(R14*4), Z29, Z11
-	VFMADD231PS 128(R9)(R14*4), Z29, Z15
-	VFMADD231PS 128(R10)(R14*4), Z29, Z19
-	VFMADD231PS 128(R11)(R14*4), Z29, Z23
-	VFMADD231PS 128(BX)(R14*4), Z29, Z27
-	VMOVUPS     192(SI), Z29
-	VFMADD231PS 192(DI)(R14*4), Z29, Z8
-	VFMADD231PS 192(R8)(R14*4), Z29, Z12
-	VFMADD231PS 192(R9)(R14*4), Z29, Z16
-	VFMADD231PS 192(R10)(R14*4), Z29, Z20
-	VFMADD231PS 192(R11)(R14*4), Z29, Z24
-	VFMADD231PS 192(BX)(R14*4), Z29, Z28
-	LEAQ        (SI)(R12*4), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop141
-
-done140:
-done132:
-done120:
-	MOVLQZX      alpha+144(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done142
-	VBROADCASTSS alpha+144(FP), Z29
-	VMULPS       Z5, Z29, Z5
-	VMULPS       Z6, Z29, Z6
-	VMULPS       Z7, Z29, Z7
-	VMULPS       Z8, Z29, Z8
-	VMULPS       Z9, Z29, Z9
-	VMULPS       Z10, Z29, Z10
-	VMULPS       Z11, Z29, Z11
-	VMULPS       Z12, Z29, Z12
-	VMULPS       Z13, Z29, Z13
-	VMULPS       Z14, Z29, Z14
-	VMULPS       Z15, Z29, Z15
-	VMULPS       Z16, Z29, Z16
-	VMULPS       Z17, Z29, Z17
-	VMULPS       Z18, Z29, Z18
-	VMULPS       Z19, Z29, Z19
-	VMULPS       Z20, Z29, Z20
-	VMULPS       Z21, Z29, Z21
-	VMULPS       Z22, Z29, Z22
-	VMULPS       Z23, Z29, Z23
-	VMULPS       Z24, Z29, Z24
-	VMULPS       Z25, Z29, Z25
-	VMULPS       Z26, Z29, Z26
-	VMULPS       Z27, Z29, Z27
-	VMULPS       Z28, Z29, Z28
-
-done142:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	CMPQ    SI, $+64
-	JNE     done143
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done144
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z29
-	VADDPS  Z29, Z5, Z5
-	VADDPS  Z29, Z9, Z9
-	VADDPS  Z29, Z13, Z13
-	VADDPS  Z29, Z17, Z17
-	VADDPS  Z29, Z21, Z21
-	VADDPS  Z29, Z25, Z25
-	VMOVUPS 64(BX)(DX*4), Z29
-	VADDPS  Z29, Z6, Z6
-	VADDPS  Z29, Z10, Z10
-	VADDPS  Z29, Z14, Z14
-	VADDPS  Z29, Z18, Z18
-	VADDPS  Z29, Z22, Z22
-	VADDPS  Z29, Z26, Z26
-	VMOVUPS 128(BX)(DX*4), Z29
-	VADDPS  Z29, Z7, Z7
-	VADDPS  Z29, Z11, Z11
-	VADDPS  Z29, Z15, Z15
-	VADDPS  Z29, Z19, Z19
-	VADDPS  Z29, Z23, Z23
-	VADDPS  Z29, Z27, Z27
-	VMOVUPS 192(BX)(DX*4), Z29
-	VADDPS  Z29, Z8, Z8
-	VADDPS  Z29, Z12, Z12
-	VADDPS  Z29, Z16, Z16
-	VADDPS  Z29, Z20, Z20
-	VADDPS  Z29, Z24, Z24
-	VADDPS  Z29, Z28, Z28
-
-done144:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done145
-	VBROADCASTSS beta+176(FP), Z29
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PS  (SI), Z29, Z5
-	VFMADD231PS  64(SI), Z29, Z6
-	VFMADD231PS  128(SI), Z29, Z7
-	VFMADD231PS  192(SI), Z29, Z8
-	CMPQ         R9, $+1
-	JEQ          done146
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z29, Z9
-	VFMADD231PS  64(SI), Z29, Z10
-	VFMADD231PS  128(SI), Z29, Z11
-	VFMADD231PS  192(SI), Z29, Z12
-	CMPQ         R9, $+2
-	JEQ          done146
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z29, Z13
-	VFMADD231PS  64(SI), Z29, Z14
-	VFMADD231PS  128(SI), Z29, Z15
-	VFMADD231PS  192(SI), Z29, Z16
-	CMPQ         R9, $+3
-	JEQ          done146
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z29, Z17
-	VFMADD231PS  64(SI), Z29, Z18
-	VFMADD231PS  128(SI), Z29, Z19
-	VFMADD231PS  192(SI), Z29, Z20
-	CMPQ         R9, $+4
-	JEQ          done146
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z29, Z21
-	VFMADD231PS  64(SI), Z29, Z22
-	VFMADD231PS  128(SI), Z29, Z23
-	VFMADD231PS  192(SI), Z29, Z24
-	CMPQ         R9, $+5
-	JEQ          done146
-	LEAQ         (SI)(BX*4), SI
-	VFMADD231PS  (SI), Z29, Z25
-	VFMADD231PS  64(SI), Z29, Z26
-	VFMADD231PS  128(SI), Z29, Z27
-	VFMADD231PS  192(SI), Z29, Z28
-
-done146:
-done145:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done147
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done148
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done150
-	CMPQ         BX, $+1
-	JGT          done152
-	VBROADCASTSS p+224(FP), Z29
-	VBROADCASTSS q+228(FP), Z30
-	VMAXPS       Z5, Z29, Z5
-	VMINPS       Z5, Z30, Z5
-	VMAXPS       Z6, Z29, Z6
-	VMINPS       Z6, Z30, Z6
-	VMAXPS       Z7, Z29, Z7
-	VMINPS       Z7, Z30, Z7
-	VMAXPS       Z8, Z29, Z8
-	VMINPS       Z8, Z30, Z8
-	VMAXPS       Z9, Z29, Z9
-	VMINPS       Z9, Z30, Z9
-	VMAXPS       Z10, Z29, Z10
-	VMINPS       Z10, Z30, Z10
-	VMAXPS       Z11, Z29, Z11
-	VMINPS       Z11, Z30, Z11
-	VMAXPS       Z12, Z29, Z12
-	VMINPS       Z12, Z30, Z12
-	VMAXPS       Z13, Z29, Z13
-	VMINPS       Z13, Z30, Z13
-	VMAXPS       Z14, Z29, Z14
-	VMINPS       Z14, Z30, Z14
-	VMAXPS       Z15, Z29, Z15
-	VMINPS       Z15, Z30, Z15
-	VMAXPS       Z16, Z29, Z16
-	VMINPS       Z16, Z30, Z16
-	VMAXPS       Z17, Z29, Z17
-	VMINPS       Z17, Z30, Z17
-	VMAXPS       Z18, Z29, Z18
-	VMINPS       Z18, Z30, Z18
-	VMAXPS       Z19, Z29, Z19
-	VMINPS       Z19, Z30, Z19
-	VMAXPS       Z20, Z29, Z20
-	VMINPS       Z20, Z30, Z20
-	VMAXPS       Z21, Z29, Z21
-	VMINPS       Z21, Z30, Z21
-	VMAXPS       Z22, Z29, Z22
-	VMINPS       Z22, Z30, Z22
-	VMAXPS       Z23, Z29, Z23
-	VMINPS       Z23, Z30, Z23
-	VMAXPS       Z24, Z29, Z24
-	VMINPS       Z24, Z30, Z24
-	VMAXPS       Z25, Z29, Z25
-	VMINPS       Z25, Z30, Z25
-	VMAXPS       Z26, Z29, Z26
-	VMINPS       Z26, Z30, Z26
-	VMAXPS       Z27, Z29, Z27
-	VMINPS       Z27, Z30, Z27
-	VMAXPS       Z28, Z29, Z28
-	VMINPS       Z28, Z30, Z28
-	JMP          done151
-
-done152:
-	VBROADCASTSS p+224(FP), Z29
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z29, Z5, Z30
-	VPBLENDMD    Z30, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z29, Z6, Z30
-	VPBLENDMD    Z30, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z29, Z7, Z30
-	VPBLENDMD    Z30, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z29, Z8, Z30
-	VPBLENDMD    Z30, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z29, Z9, Z30
-	VPBLENDMD    Z30, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z29, Z10, Z30
-	VPBLENDMD    Z30, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z29, Z11, Z30
-	VPBLENDMD    Z30, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z29, Z12, Z30
-	VPBLENDMD    Z30, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z29, Z13, Z30
-	VPBLENDMD    Z30, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z29, Z14, Z30
-	VPBLENDMD    Z30, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
-	VMULPS       Z29, Z15, Z30
-	VPBLENDMD    Z30, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
-	VMULPS       Z29, Z16, Z30
-	VPBLENDMD    Z30, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
-	VMULPS       Z29, Z17, Z30
-	VPBLENDMD    Z30, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
-	VMULPS       Z29, Z18, Z30
-	VPBLENDMD    Z30, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
-	VMULPS       Z29, Z19, Z30
-	VPBLENDMD    Z30, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
-	VMULPS       Z29, Z20, Z30
-	VPBLENDMD    Z30, Z20, K1, Z20
-	VCMPPS       $0x11, Z1, Z21, K1
-	VMULPS       Z29, Z21, Z30
-	VPBLENDMD    Z30, Z21, K1, Z21
-	VCMPPS       $0x11, Z1, Z22, K1
-	VMULPS       Z29, Z22, Z30
-	VPBLENDMD    Z30, Z22, K1, Z22
-	VCMPPS       $0x11, Z1, Z23, K1
-	VMULPS       Z29, Z23, Z30
-	VPBLENDMD    Z30, Z23, K1, Z23
-	VCMPPS       $0x11, Z1, Z24, K1
-	VMULPS       Z29, Z24, Z30
-	VPBLENDMD    Z30, Z24, K1, Z24
-	VCMPPS       $0x11, Z1, Z25, K1
-	VMULPS       Z29, Z25, Z30
-	VPBLENDMD    Z30, Z25, K1, Z25
-	VCMPPS       $0x11, Z1, Z26, K1
-	VMULPS       Z29, Z26, Z30
-	VPBLENDMD    Z30, Z26, K1, Z26
-	VCMPPS       $0x11, Z1, Z27, K1
-	VMULPS       Z29, Z27, Z30
-	VPBLENDMD    Z30, Z27, K1, Z27
-	VCMPPS       $0x11, Z1, Z28, K1
-	VMULPS       Z29, Z28, Z29
-	VPBLENDMD    Z29, Z28, K1, Z28
-
-done151:
-	JMP done149
-
-done150:
-	CMPQ         BX, $+3
-	JGT          done154
-	VBROADCASTSS p+224(FP), Z29
-	VBROADCASTSS q+228(FP), Z30
-	VFMADD213PS  Z30, Z29, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z30, Z29, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z30, Z29, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z30, Z29, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z30, Z29, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z30, Z29, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z30, Z29, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z30, Z29, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z30, Z29, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z30, Z29, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z30, Z29, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z30, Z29, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z30, Z29, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z30, Z29, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z30, Z29, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z30, Z29, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	VFMADD213PS  Z30, Z29, Z21
-	VMAXPS       Z21, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VFMADD213PS  Z30, Z29, Z22
-	VMAXPS       Z22, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VFMADD213PS  Z30, Z29, Z23
-	VMAXPS       Z23, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VFMADD213PS  Z30, Z29, Z24
-	VMAXPS       Z24, Z1, Z24
-	VMINPS       Z24, Z0, Z24
-	VFMADD213PS  Z30, Z29, Z25
-	VMAXPS       Z25, Z1, Z25
-	VMINPS       Z25, Z0, Z25
-	VFMADD213PS  Z30, Z29, Z26
-	VMAXPS       Z26, Z1, Z26
-	VMINPS       Z26, Z0, Z26
-	VFMADD213PS  Z30, Z29, Z27
-	VMAXPS       Z27, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VFMADD213PS  Z30, Z29, Z28
-	VMAXPS       Z28, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	JMP          done153
-
-done154:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z5, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z6, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z7, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z8, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z9, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z10, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z11, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z12, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z13, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z14, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z15, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z16, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z17, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z18, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z19, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z20, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z20, Z20
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z21, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z21, Z21
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z22, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z22, Z22
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z23, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z23, Z23
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z24, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z24, Z24
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z25, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z25, Z25
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z26, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z26, Z26
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z27, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z27, Z27
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z29
-	VMOVAPS      Z28, Z30
-	VFMADD213PS  Z3, Z29, Z30
-	VMAXPS       Z30, Z1, Z29
-	VMINPS       Z29, Z0, Z29
-	VMULPS       Z29, Z28, Z28
-
-done153:
-done149:
-done148:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	VMOVUPS Z8, 192(SI)
-	CMPQ    R9, $+1
-	JEQ     done155
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
-	VMOVUPS Z11, 128(SI)
-	VMOVUPS Z12, 192(SI)
-	CMPQ    R9, $+2
-	JEQ     done155
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z13, (SI)
-	VMOVUPS Z14, 64(SI)
-	VMOVUPS Z15, 128(SI)
-	VMOVUPS Z16, 192(SI)
-	CMPQ    R9, $+3
-	JEQ     done155
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z17, (SI)
-	VMOVUPS Z18, 64(SI)
-	VMOVUPS Z19, 128(SI)
-	VMOVUPS Z20, 192(SI)
-	CMPQ    R9, $+4
-	JEQ     done155
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z21, (SI)
-	VMOVUPS Z22, 64(SI)
-	VMOVUPS Z23, 128(SI)
-	VMOVUPS Z24, 192(SI)
-	CMPQ    R9, $+5
-	JEQ     done155
-	LEAQ    (SI)(BX*4), SI
-	VMOVUPS Z25, (SI)
-	VMOVUPS Z26, 64(SI)
-	VMOVUPS Z27, 128(SI)
-	VMOVUPS Z28, 192(SI)
-
-done155:
-	JMP done5
-
-done147:
-done143:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	VMOVUPS Z11, 384(AX)
-	VMOVUPS Z12, 448(AX)
-	VMOVUPS Z13, 512(AX)
-	VMOVUPS Z14, 576(AX)
-	VMOVUPS Z15, 640(AX)
-	VMOVUPS Z16, 704(AX)
-	VMOVUPS Z17, 768(AX)
-	VMOVUPS Z18, 832(AX)
-	VMOVUPS Z19, 896(AX)
-	VMOVUPS Z20, 960(AX)
-	VMOVUPS Z21, 1024(AX)
-	VMOVUPS Z22, 1088(AX)
-	VMOVUPS Z23, 1152(AX)
-	VMOVUPS Z24, 1216(AX)
-	VMOVUPS Z25, 1280(AX)
-	VMOVUPS Z26, 1344(AX)
-	VMOVUPS Z27, 1408(AX)
-	VMOVUPS Z28, 1472(AX)
-
-done82:
-done6:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	LEAQ    15(SI), BX
-	SHRQ    $0x04, BX
-	SHLQ    $0x04, BX
-	MOVQ    cols+128(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+64, DI
-	CMPQ    SI, $+64
-	CMOVQLT SI, DI
-	TESTQ   $+15, DI
-	JEQ     done156
-	MOVQ    bias_len+160(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done157
-	MOVQ    bias_base+152(FP), SI
-	MOVQ    cols+128(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+64, R8
-	CMPQ    DI, $+64
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -16(R8), R9
-	CMPQ    DI, R9
-	JGT     done158
-
-loop159:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*4), R10
-	LEAQ    (SI)(DX*4), R11
-	LEAQ    (R11)(DI*4), R11
-
-loop160:
-	VMOVUPS (R10), Z5
-	VADDPS  (R11), Z5, Z5
-	VMOVUPS Z5, (R10)
-	LEAQ    (R10)(BX*4), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop160
-	LEAQ    16(DI), DI
-	CMPQ    DI, R9
-	JLE     loop159
-
-done158:
-	CMPQ    DI, R8
-	JGE     done161
-	SUBQ    DI, R8
-	MOVQ    $-1, R9
-	BZHIQ   R8, R9, R8
-	KMOVQ   R8, K1
-	MOVQ    starts_len+56(FP), R8
-	SUBQ    CX, R8
-	LEAQ    1(R8), R9
-	SHRQ    $0x01, R9
-	MOVQ    $+6, R10
-	CMPQ    R9, $+6
-	CMOVQLT R9, R10
-	CMPQ    R8, $+6
-	CMOVQLE R8, R10
-	LEAQ    (AX)(DI*4), R8
-	LEAQ    (SI)(DX*4), SI
-	LEAQ    (SI)(DI*4), SI
-
-loop162:
-	VMOVUPS     (R8), Z5
-	VMOVDQU32.Z (SI), K1, Z6
-	VADDPS      Z6, Z5, Z5
-	VMOVUPS     Z5, (R8)
-	LEAQ        (R8)(BX*4), R8
-	LEAQ        -1(R10), R10
-	CMPQ        R10, $+0
-	JNE         loop162
-
-done161:
-done157:
-	MOVQ    residual_len+192(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done163
-	MOVQ    residualStride+208(FP), SI
-	MOVQ    residual_base+184(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+128(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done164
-
-loop165:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
-
-loop166:
-	VMOVUPS      (R11), Z5
-	VBROADCASTSS beta+176(FP), Z6
-	VFMADD231PS  (R12), Z6, Z5
-	VMOVUPS      Z5, (R11)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(SI*4), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop166
-	LEAQ         16(R8), R8
-	CMPQ         R8, R10
-	JLE          loop165
-
-done164:
-	CMPQ    R8, R9
-	JGE     done167
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*4), R9
-	LEAQ    (DI)(R8*4), DI
-
-loop168:
-	VMOVUPS      (R9), Z5
-	VBROADCASTSS beta+176(FP), Z6
-	VMOVDQU32.Z  (DI), K1, Z7
-	VFMADD231PS  Z7, Z6, Z5
-	VMOVUPS      Z5, (R9)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop168
-
-done167:
-done163:
-done156:
-	MOVQ         activation+216(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done169
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
-	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+216(FP), DI
-	CMPQ         DI, $+6
-	JGT          done171
-	CMPQ         DI, $+3
-	JGT          done173
-	CMPQ         DI, $+2
-	JGT          done175
-	CMPQ         DI, $+1
-	JGT          done177
-	VBROADCASTSS p+224(FP), Z5
-	VBROADCASTSS q+228(FP), Z6
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done178
-
-loop179:
-	VMAXPS  (AX)(DI*4), Z5, Z7
-	VMAXPS  64(AX)(DI*4), Z5, Z8
-	VMINPS  Z7, Z6, Z7
-	VMINPS  Z8, Z6, Z8
-	VMOVUPS Z7, (AX)(DI*4)
-	VMOVUPS Z8, 64(AX)(DI*4)
-	LEAQ    32(DI), DI
-	CMPQ    DI, SI
-	JLT     loop179
-
-done178:
-	JMP done176
-
-done177:
-	VBROADCASTSS p+224(FP), Z5
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done180
-
-loop181:
-	VMOVUPS   (AX)(DI*4), Z6
-	VMOVUPS   64(AX)(DI*4), Z7
-	VCMPPS    $0x11, Z1, Z6, K1
-	VMULPS    Z5, Z6, Z8
-	VCMPPS    $0x11, Z1, Z7, K2
-	VMULPS    Z5, Z7, Z9
-	VPBLENDMD Z8, Z6, K1, Z6
-	VPBLENDMD Z9, Z7, K2, Z7
-	VMOVUPS   Z6, (AX)(DI*4)
-	VMOVUPS   Z7, 64(AX)(DI*4)
-	LEAQ      32(DI), DI
-	CMPQ      DI, SI
-	JLT       loop181
-
-done180:
-done176:
-	JMP done174
-
-done175:
-	VBROADCASTSS p+224(FP), Z5
-	VBROADCASTSS q+228(FP), Z6
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done182
-
-loop183:
-	VMOVUPS     (AX)(DI*4), Z7
-	VMOVUPS     64(AX)(DI*4), Z8
-	VFMADD213PS Z6, Z5, Z7
-	VFMADD213PS Z6, Z5, Z8
-	VMAXPS      Z7, Z1, Z7
-	VMAXPS      Z8, Z1, Z8
-	VMINPS      Z7, Z0, Z7
-	VMINPS      Z8, Z0, Z8
-	VMOVUPS     Z7, (AX)(DI*4)
-	VMOVUPS     Z8, 64(AX)(DI*4)
-	LEAQ        32(DI), DI
-	CMPQ        DI, SI
-	JLT         loop183
-
-done182:
-done174:
-	JMP done172
-
-done173:
-	CMPQ DI, $+5
-	JGT  done185
-	CMPQ DI, $+4
-	JGT  done187
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done188
-
-loop189:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z7
-	VMOVAPS      Z5, Z8
-	VFMADD213PS  Z3, Z7, Z8
-	VMOVAPS      Z6, Z9
-	VFMADD213PS  Z3, Z7, Z9
-	VMAXPS       Z8, Z1, Z7
-	VMAXPS       Z9, Z1, Z8
-	VMINPS       Z7, Z0, Z7
-	VMINPS       Z8, Z0, Z8
-	VMULPS       Z7, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z6, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop189
-
-done188:
-	JMP done186
-
-done187:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done190
-
-loop191:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VXORPS       Z4, Z5, Z7
-	VXORPS       Z4, Z6, Z8
-	VBROADCASTSS const_42b17218<>+0(SB), Z9
-	VMINPS       Z7, Z9, Z7
-	VMINPS       Z8, Z9, Z8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z9
-	VMAXPS       Z7, Z9, Z7
-	VMAXPS       Z8, Z9, Z8
-	VBROADCASTSS const_4b40007f<>+0(SB), Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z2, Z7, Z10
-	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z2, Z8, Z11
-	VSUBPS       Z9, Z10, Z12
-	VSUBPS       Z9, Z11, Z9
-	VFNMADD231PS Z2, Z7, Z12
-	VFNMADD231PS Z2, Z8, Z9
-	VBROADCASTSS const_baaddc95<>+0(SB), Z7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
-	VMOVAPS      Z7, Z13
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_bd635bad<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_bf317215<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VFMADD213PS  Z0, Z12, Z13
-	VFMADD213PS  Z0, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VFMADD213PS  Z0, Z8, Z13
-	VFMADD213PS  Z0, Z9, Z7
-	VDIVPS       Z13, Z5, Z5
-	VDIVPS       Z7, Z6, Z6
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z6, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop191
-
-done190:
-done186:
-	JMP done184
-
-done185:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done192
-
-loop193:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VORPS        Z4, Z5, Z7
-	VORPS        Z4, Z6, Z8
-	VBROADCASTSS const_42d41a61<>+0(SB), Z9
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z10
-	VMAXPS       Z7, Z10, Z7
-	VMAXPS       Z8, Z10, Z8
-	VMINPS       Z7, Z9, Z7
-	VMINPS       Z8, Z9, Z8
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z2, Z7, Z10
-	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z2, Z8, Z11
-	VSUBPS       Z9, Z10, Z12
-	VSUBPS       Z9, Z11, Z9
-	VPSRLD       $0x01, Z10, Z13
-	VPSRLD       $0x01, Z11, Z14
-	VPSUBD       Z13, Z10, Z10
-	VPSUBD       Z14, Z11, Z11
-	VBROADCASTSS const_3f317200<>+0(SB), Z15
-	VFNMADD231PS Z15, Z12, Z7
-	VFNMADD231PS Z15, Z9, Z8
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z15
-	VFNMADD231PS Z15, Z12, Z7
-	VFNMADD231PS Z15, Z9, Z8
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z9
-	VBROADCASTSS const_3c091d36<>+0(SB), Z12
-	VMOVAPS      Z9, Z15
-	VFMADD213PS  Z12, Z7, Z15
-	VFMADD213PS  Z12, Z8, Z9
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z12
-	VFMADD213PS  Z12, Z7, Z15
-	VFMADD213PS  Z12, Z8, Z9
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z12
-	VFMADD213PS  Z12, Z7, Z15
-	VFMADD213PS  Z12, Z8, Z9
-	VBROADCASTSS const_3efffffe<>+0(SB), Z12
-	VFMADD213PS  Z12, Z7, Z15
-	VFMADD213PS  Z12, Z8, Z9
-	VFMADD213PS  Z0, Z7, Z15
-	VFMADD213PS  Z0, Z8, Z9
-	VFMADD213PS  Z0, Z7, Z15
-	VFMADD213PS  Z0, Z8, Z9
-	VPSLLD       $0x17, Z13, Z7
-	VPSLLD       $0x17, Z14, Z8
-	VMULPS       Z7, Z15, Z7
-	VMULPS       Z8, Z9, Z8
-	VPSLLD       $0x17, Z10, Z9
-	VPSLLD       $0x17, Z11, Z10
-	VMULPS       Z9, Z7, Z7
-	VMULPS       Z10, Z8, Z8
-	VCMPPS       $0x11, Z1, Z5, K1
-	VPBLENDMD    Z7, Z0, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VPBLENDMD    Z8, Z0, K1, Z6
-	VADDPS       Z7, Z0, Z7
-	VADDPS       Z8, Z0, Z8
-	VDIVPS       Z7, Z5, Z5
-	VDIVPS       Z8, Z6, Z6
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z6, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop193
-
-done192:
-done184:
-done172:
-	JMP done170
-
-done171:
-	CMPQ DI, $+9
-	JGT  done195
-	CMPQ DI, $+8
-	JGT  done197
-	CMPQ DI, $+7
-	JGT  done199
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done200
-
-loop201:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VBROADCASTSS const_411b43d5<>+0(SB), Z7
-	VBROADCASTSS const_7fffffff<>+0(SB), Z8
-	VANDPS       Z8, Z5, Z9
-	VANDPS       Z8, Z6, Z8
-	VMINPS       Z9, Z7, Z9
-	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS const_4b40007e<>+0(SB), Z8
-	VBROADCASTSS const_4038aa3b<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VFMADD231PS  Z10, Z9, Z11
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z10, Z7, Z12
-	VSUBPS       Z8, Z11, Z10
-	VSUBPS       Z8, Z12, Z8
-	VBROADCASTSS const_3eb17218<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z9
-	VFNMADD231PS Z13, Z8, Z7
-	VPSLLD       $0x17, Z11, Z8
-	VPSLLD       $0x17, Z12, Z10
-	VSUBPS       Z3, Z8, Z8
-	VSUBPS       Z3, Z10, Z10
-	VMULPS       Z9, Z9, Z11
-	VMULPS       Z7, Z7, Z12
-	VBROADCASTSS const_bcb551bd<>+0(SB), Z13
-	VBROADCASTSS const_3eaaaa8f<>+0(SB), Z14
-	VMOVAPS      Z13, Z15
-	VFMADD213PS  Z14, Z11, Z15
-	VFMADD213PS  Z14, Z12, Z13
-	VFMADD213PS  Z0, Z11, Z15
-	VFMADD213PS  Z0, Z12, Z13
-	VADDPS       Z9, Z15, Z11
-	VADDPS       Z7, Z13, Z12
-	VFMADD231PS  Z11, Z8, Z9
-	VFMADD231PS  Z12, Z10, Z7
-	VFMADD231PS  Z11, Z8, Z15
-	VFMADD231PS  Z12, Z10, Z13
-	VDIVPS       Z15, Z9, Z8
-	VDIVPS       Z13, Z7, Z7
-	VANDPS       Z4, Z5, Z5
-	VANDPS       Z4, Z6, Z6
-	VORPS        Z5, Z8, Z5
-	VORPS        Z6, Z7, Z6
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z6, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop201
-
-done200:
-	JMP done198
-
-done199:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done202
-
-loop203:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z7
-	VMULPS       Z7, Z5, Z8
-	VMULPS       Z7, Z6, Z7
-	VBROADCASTSS const_c0800000<>+0(SB), Z9
-	VORPS        Z4, Z8, Z10
-	VORPS        Z4, Z7, Z11
-	VMAXPS       Z10, Z9, Z10
-	VMAXPS       Z11, Z9, Z9
-	VBROADCASTSS const_b712ae8f<>+0(SB), Z11
-	VBROADCASTSS const_b8ee9585<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS const_ba22ed41<>+0(SB), Z12
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS const_bad86256<>+0(SB), Z12
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS const_b91c0cd7<>+0(SB), Z12
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS const_3c9ceeab<>+0(SB), Z12
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS const_3dd27d52<>+0(SB), Z12
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS const_bf22f97e<>+0(SB), Z12
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS const_3e0375d4<>+0(SB), Z12
-	VFMADD213PS  Z12, Z10, Z13
-	VFMADD213PS  Z12, Z9, Z11
-	VFMADD231PS  Z13, Z10, Z10
-	VFMADD231PS  Z11, Z9, Z9
-	VBROADCASTSS const_4b40007f<>+0(SB), Z11
-	VMOVAPS      Z11, Z12
-	VFMADD231PS  Z2, Z10, Z12
-	VMOVAPS      Z11, Z13
-	VFMADD231PS  Z2, Z9, Z13
-	VSUBPS       Z11, Z12, Z14
-	VSUBPS       Z11, Z13, Z11
-	VBROADCASTSS const_3f317218<>+0(SB), Z15
-	VFNMADD231PS Z15, Z14, Z10
-	VFNMADD231PS Z15, Z11, Z9
-	VPSLLD       $0x17, Z12, Z11
-	VPSLLD       $0x17, Z13, Z12
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z13
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z14
-	VMOVAPS      Z13, Z15
-	VFMADD213PS  Z14, Z10, Z15
-	VFMADD213PS  Z14, Z9, Z13
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z14
-	VFMADD213PS  Z14, Z10, Z15
-	VFMADD213PS  Z14, Z9, Z13
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z14
-	VFMADD213PS  Z14, Z10, Z15
-	VFMADD213PS  Z14, Z9, Z13
-	VBROADCASTSS const_3effffff<>+0(SB), Z14
-	VFMADD213PS  Z14, Z10, Z15
-	VFMADD213PS  Z14, Z9, Z13
-	VMULPS       Z10, Z11, Z14
-	VMULPS       Z9, Z12, Z16
-	VSUBPS       Z0, Z11, Z11
-	VSUBPS       Z0, Z12, Z12
-	VADDPS       Z14, Z11, Z11
-	VADDPS       Z16, Z12, Z12
-	VMULPS       Z10, Z14, Z10
-	VMULPS       Z9, Z16, Z9
-	VFMADD231PS  Z15, Z10, Z11
-	VFMADD231PS  Z13, Z9, Z12
-	VBROADCASTSS const_7fffffff<>+0(SB), Z9
-	VANDPS       Z9, Z11, Z10
-	VANDPS       Z9, Z12, Z9
-	VANDPS       Z4, Z8, Z8
-	VANDPS       Z4, Z7, Z7
-	VORPS        Z8, Z10, Z8
-	VORPS        Z7, Z9, Z7
-	VMULPS       Z3, Z5, Z5
-	VMULPS       Z3, Z6, Z6
-	VFMADD213PS  Z5, Z5, Z8
-	VFMADD213PS  Z6, Z6, Z7
-	VMOVUPS      Z8, (AX)(DI*4)
-	VMOVUPS      Z7, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop203
-
-done202:
-done198:
-	JMP done196
-
-done197:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done204
-
-loop205:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VMULPS       Z5, Z5, Z7
-	VMULPS       Z6, Z6, Z8
-	VBROADCASTSS const_bd922279<>+0(SB), Z9
-	VBROADCASTSS const_bfcc422a<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VFMADD213PS  Z10, Z7, Z11
-	VFMADD213PS  Z10, Z8, Z9
-	VMULPS       Z5, Z11, Z7
-	VMULPS       Z6, Z9, Z8
-	VBROADCASTSS const_42b17218<>+0(SB), Z9
-	VMINPS       Z7, Z9, Z7
-	VMINPS       Z8, Z9, Z8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z9
-	VMAXPS       Z7, Z9, Z7
-	VMAXPS       Z8, Z9, Z8
-	VBROADCASTSS const_4b40007f<>+0(SB), Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z2, Z7, Z10
-	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z2, Z8, Z11
-	VSUBPS       Z9, Z10, Z12
-	VSUBPS       Z9, Z11, Z9
-	VFNMADD231PS Z2, Z7, Z12
-	VFNMADD231PS Z2, Z8, Z9
-	VBROADCASTSS const_baaddc95<>+0(SB), Z7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
-	VMOVAPS      Z7, Z13
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_bd635bad<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_bf317215<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VFMADD213PS  Z0, Z12, Z13
-	VFMADD213PS  Z0, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VFMADD213PS  Z0, Z8, Z13
-	VFMADD213PS  Z0, Z9, Z7
-	VDIVPS       Z13, Z5, Z5
-	VDIVPS       Z7, Z6, Z6
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z6, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop205
-
-done204:
-done196:
-	JMP done194
-
-done195:
-	CMPQ         DI, $+11
-	JGT          done207
-	CMPQ         DI, $+10
-	JGT          done209
-	VBROADCASTSS p+224(FP), Z5
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done210
-
-loop211:
-	VMOVUPS      (AX)(DI*4), Z6
-	VMOVUPS      64(AX)(DI*4), Z7
-	VCMPPS       $0x1e, Z1, Z6, K1
-	VBROADCASTSS const_42b1cad1<>+0(SB), Z8
-	VCMPPS       $0x1e, Z1, Z7, K2
-	VBROADCASTSS const_c195b844<>+0(SB), Z9
-	VMAXPS       Z6, Z9, Z10
-	VMAXPS       Z7, Z9, Z9
-	VMINPS       Z10, Z8, Z10
-	VMINPS       Z9, Z8, Z8
-	VBROADCASTSS const_4b40007e<>+0(SB), Z9
-	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z2, Z10, Z11
-	VMOVAPS      Z9, Z12
-	VFMADD231PS  Z2, Z8, Z12
-	VSUBPS       Z9, Z11, Z13
-	VSUBPS       Z9, Z12, Z9
-	VBROADCASTSS const_3f317200<>+0(SB), Z14
-	VFNMADD231PS Z14, Z13, Z10
-	VFNMADD231PS Z14, Z9, Z8
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z14
-	VFNMADD231PS Z14, Z13, Z10
-	VFNMADD231PS Z14, Z9, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VPSLLD       $0x17, Z12, Z11
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z12
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z13
-	VMOVAPS      Z12, Z14
-	VFMADD213PS  Z13, Z10, Z14
-	VFMADD213PS  Z13, Z8, Z12
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z13
-	VFMADD213PS  Z13, Z10, Z14
-	VFMADD213PS  Z13, Z8, Z12
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z13
-	VFMADD213PS  Z13, Z10, Z14
-	VFMADD213PS  Z13, Z8, Z12
-	VBROADCASTSS const_3effffff<>+0(SB), Z13
-	VFMADD213PS  Z13, Z10, Z14
-	VFMADD213PS  Z13, Z8, Z12
-	VMULPS       Z10, Z9, Z13
-	VMULPS       Z8, Z11, Z15
-	VSUBPS       Z3, Z9, Z9
-	VSUBPS       Z3, Z11, Z11
-	VADDPS       Z13, Z9, Z9
-	VADDPS       Z15, Z11, Z11
-	VMULPS       Z10, Z13, Z10
-	VMULPS       Z8, Z15, Z8
-	VFMADD231PS  Z14, Z10, Z9
-	VFMADD231PS  Z12, Z8, Z11
-	VBROADCASTSS const_7fffffff<>+0(SB), Z8
-	VANDPS       Z8, Z6, Z10
-	VANDPS       Z8, Z7, Z8
-	VBROADCASTSS const_21800000<>+0(SB), Z12
-	VCMPPS       $0x11, Z12, Z10, K3
-	VADDPS       Z9, Z9, Z9
-	VCMPPS       $0x11, Z12, Z8, K4
-	VADDPS       Z11, Z11, Z8
-	VPBLENDMD    Z6, Z9, K3, Z9
-	VPBLENDMD    Z7, Z8, K4, Z8
-	VMULPS       Z5, Z9, Z9
-	VMULPS       Z5, Z8, Z8
-	VPBLENDMD    Z6, Z9, K1, Z6
-	VPBLENDMD    Z7, Z8, K2, Z7
-	VMOVUPS      Z6, (AX)(DI*4)
-	VMOVUPS      Z7, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop211
-
-done210:
-	JMP done208
-
-done209:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done212
-
-loop213:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VBROADCASTSS const_7fffffff<>+0(SB), Z7
-	VANDPS       Z7, Z5, Z8
-	VANDPS       Z7, Z6, Z7
-	VXORPS       Z4, Z8, Z8
-	VXORPS       Z4, Z7, Z7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z9
-	VMAXPS       Z8, Z9, Z8
-	VMAXPS       Z7, Z9, Z7
-	VBROADCASTSS const_4b40007f<>+0(SB), Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z2, Z8, Z10
-	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z2, Z7, Z11
-	VSUBPS       Z9, Z10, Z12
-	VSUBPS       Z9, Z11, Z9
-	VFNMADD231PS Z2, Z8, Z12
-	VFNMADD231PS Z2, Z7, Z9
-	VBROADCASTSS const_baaddc95<>+0(SB), Z7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
-	VMOVAPS      Z7, Z13
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_bd635bad<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VBROADCASTSS const_bf317215<>+0(SB), Z8
-	VFMADD213PS  Z8, Z12, Z13
-	VFMADD213PS  Z8, Z9, Z7
-	VFMADD213PS  Z0, Z12, Z13
-	VFMADD213PS  Z0, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VMULPS       Z8, Z13, Z8
-	VMULPS       Z9, Z7, Z7
-	VADDPS       Z0, Z8, Z9
-	VADDPS       Z0, Z7, Z10
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z11
-	VBROADCASTSS const_004afb0d<>+0(SB), Z12
-	VPADDD       Z12, Z9, Z13
-	VPADDD       Z12, Z10, Z12
-	VBROADCASTSS const_007fffff<>+0(SB), Z14
-	VANDPS       Z14, Z13, Z15
-	VANDPS       Z14, Z12, Z14
-	VPADDD       Z11, Z15, Z15
-	VPADDD       Z11, Z14, Z11
-	VPSRLD       $0x17, Z13, Z13
-	VPSRLD       $0x17, Z12, Z12
-	VBROADCASTSS const_4b000000<>+0(SB), Z14
-	VORPS        Z14, Z13, Z13
-	VORPS        Z14, Z12, Z12
-	VBROADCASTSS const_4b00007f<>+0(SB), Z14
-	VSUBPS       Z14, Z13, Z13
-	VSUBPS       Z14, Z12, Z12
-	VPSUBD       Z15, Z9, Z9
-	VPSUBD       Z11, Z10, Z10
-	VPSUBD       Z9, Z8, Z11
-	VPSUBD       Z10, Z7, Z14
-	VPSUBD       Z9, Z0, Z9
-	VPSUBD       Z10, Z0, Z10
-	VMAXPS       Z1, Z9, Z9
-	VMAXPS       Z1, Z10, Z10
-	VSUBPS       Z0, Z9, Z9
-	VSUBPS       Z0, Z10, Z10
-	VADDPS       Z9, Z11, Z9
-	VADDPS       Z10, Z14, Z10
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z11
-	VMULPS       Z11, Z13, Z14
-	VMULPS       Z11, Z12, Z11
-	VMULPS       Z9, Z9, Z15
-	VMULPS       Z10, Z10, Z16
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z17
-	VBROADCASTSS const_3e04245b<>+0(SB), Z18
-	VMOVAPS      Z17, Z19
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VBROADCASTSS const_be079bb1<>+0(SB), Z18
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z18
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z18
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z18
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VBROADCASTSS const_be800213<>+0(SB), Z18
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z18
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VBROADCASTSS const_befffffc<>+0(SB), Z18
-	VFMADD213PS  Z18, Z9, Z19
-	VFMADD213PS  Z18, Z10, Z17
-	VFMADD231PS  Z19, Z15, Z14
-	VFMADD231PS  Z17, Z16, Z11
-	VADDPS       Z9, Z14, Z9
-	VADDPS       Z10, Z11, Z10
-	VBROADCASTSS const_3f317200<>+0(SB), Z11
-	VFMADD231PS  Z11, Z13, Z9
-	VFMADD231PS  Z11, Z12, Z10
-	VANDPS       Z4, Z8, Z8
-	VANDPS       Z4, Z7, Z7
-	VORPS        Z8, Z9, Z8
-	VORPS        Z7, Z10, Z7
-	VMAXPS       Z5, Z1, Z5
-	VMAXPS       Z6, Z1, Z6
-	VADDPS       Z5, Z8, Z5
-	VADDPS       Z6, Z7, Z6
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z6, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop213
-
-done212:
-done208:
-	JMP done206
-
-done207:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done214
-
-loop215:
-	VMOVUPS      (AX)(DI*4), Z5
-	VMOVUPS      64(AX)(DI*4), Z6
-	VBROADCASTSS const_41a00000<>+0(SB), Z7
-	VMINPS       Z5, Z7, Z8
-	VMINPS       Z6, Z7, Z7
-	VBROADCASTSS const_42d41a61<>+0(SB), Z9
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z10
-	VMAXPS       Z8, Z10, Z8
-	VMAXPS       Z7, Z10, Z7
-	VMINPS       Z8, Z9, Z8
-	VMINPS       Z7, Z9, Z7
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z2, Z8, Z10
-	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z2, Z7, Z11
-	VSUBPS       Z9, Z10, Z12
-	VSUBPS       Z9, Z11, Z9
-	VPSRLD       $0x01, Z10, Z13
-	VPSRLD       $0x01, Z11, Z14
-	VPSUBD       Z13, Z10, Z10
-	VPSUBD       Z14, Z11, Z11
-	VBROADCASTSS const_3f317200<>+0(SB), Z15
-	VFNMADD231PS Z15, Z12, Z8
-	VFNMADD231PS Z15, Z9, Z7
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z15
-	VFNMADD231PS Z15, Z12, Z8
-	VFNMADD231PS Z15, Z9, Z7
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z9
-	VBROADCASTSS const_3c091d36<>+0(SB), Z12
-	VMOVAPS      Z9, Z15
-	VFMADD213PS  Z12, Z8, Z15
-	VFMADD213PS  Z12, Z7, Z9
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z12
-	VFMADD213PS  Z12, Z8, Z15
-	VFMADD213PS  Z12, Z7, Z9
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z12
-	VFMADD213PS  Z12, Z8, Z15
-	VFMADD213PS  Z12, Z7, Z9
-	VBROADCASTSS const_3efffffe<>+0(SB), Z12
-	VFMADD213PS  Z12, Z8, Z15
-	VFMADD213PS  Z12, Z7, Z9
-	VFMADD213PS  Z0, Z8, Z15
-	VFMADD213PS  Z0, Z7, Z9
-	VFMADD213PS  Z0, Z8, Z15
-	VFMADD213PS  Z0, Z7, Z9
-	VPSLLD       $0x17, Z13, Z7
-	VPSLLD       $0x17, Z14, Z8
-	VMULPS       Z7, Z15, Z7
-	VMULPS       Z8, Z9, Z8
-	VPSLLD       $0x17, Z10, Z9
-	VPSLLD       $0x17, Z11, Z10
-	VMULPS       Z9, Z7, Z7
-	VMULPS       Z10, Z8, Z8
-	VBROADCASTSS const_40000000<>+0(SB), Z9
-	VADDPS       Z9, Z7, Z10
-	VADDPS       Z9, Z8, Z9
-	VMULPS       Z10, Z7, Z7
-	VMULPS       Z9, Z8, Z8
-	VBROADCASTSS const_40000000<>+0(SB), Z9
-	VADDPS       Z9, Z7, Z10
-	VADDPS       Z9, Z8, Z9
-	VDIVPS       Z10, Z7, Z7
-	VDIVPS       Z9, Z8, Z8
-	VMULPS       Z5, Z7, Z5
-	VMULPS       Z6, Z8, Z6
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z6, 64(AX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, SI
-	JLT          loop215
-
-done214:
-done206:
-done194:
-done170:
-done169:
-	MOVQ    dstStride+136(FP), SI
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+128(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done216
-
-loop217:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*4), R11
-	LEAQ    (DI)(R8*4), R12
-
-loop218:
-	VMOVUPS (R11), Z5
-	VMOVUPS Z5, (R12)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    (R12)(SI*4), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop218
-	LEAQ    16(R8), R8
-	CMPQ    R8, R10
-	JLE     loop217
-
-done216:
-	CMPQ    R8, R9
-	JGE     done219
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*4), R9
-	LEAQ    (DI)(R8*4), DI
-
-loop220:
-	VMOVUPS   (R9), Z5
-	VMOVDQU32 Z5, K1, (DI)
-	LEAQ      (R9)(BX*4), R9
-	LEAQ      (DI)(SI*4), DI
-	LEAQ      -1(R11), R11
-	CMPQ      R11, $+0
-	JNE       loop220
-
-done219:
-done5:
-	LEAQ 64(DX), DX
-	MOVQ cols+128(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func DepthwiseF64AVX512(dst []float64, a []float64, starts []int, taps []int, b []float64, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·DepthwiseF64AVX512(SB), $1600-240
-	NO_LOCAL_POINTERS
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         $+0, CX
-	MOVQ         starts_len+56(FP), DX
-	CMPQ         CX, DX
-	JGE          done1
-	VXORPS       X0, X0, X0
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z2
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z3
-	VBROADCASTSD const_8000000000000000<>+0(SB), Z4
-
-loop2:
-	MOVQ $+0, DX
-	MOVQ cols+128(FP), BX
-	CMPQ DX, BX
-	JGE  done3
-
-loop4:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	CMPQ    BX, $+2
-	JGT     done7
-	CMPQ    BX, $+1
-	JGT     done9
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done11
-	CMPQ    DI, $+2
-	JGT     done13
-	CMPQ    DI, $+1
-	JGT     done15
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done16
-
-loop17:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z11
-	VFMADD231PD (BX)(R9*8), Z11, Z5
-	LEAQ        (SI)(DI*8), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop17
-
-done16:
-	JMP done14
-
-done15:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done18
-
-loop19:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z11
-	VFMADD231PD (DI)(R10*8), Z11, Z5
-	VFMADD231PD (BX)(R10*8), Z11, Z6
-	LEAQ        (SI)(R8*8), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop19
-
-done18:
-done14:
-	JMP done12
-
-done13:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done20
-
-loop21:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z11
-	VFMADD231PD (DI)(R11*8), Z11, Z5
-	VFMADD231PD (R8)(R11*8), Z11, Z6
-	VFMADD231PD (BX)(R11*8), Z11, Z7
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop21
-
-done20:
-done12:
-	JMP done10
-
-done11:
-	CMPQ DI, $+5
-	JGT  done23
-	CMPQ DI, $+4
-	JGT  done25
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done26
-
-loop27:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z11
-	VFMADD231PD (DI)(R12*8), Z11, Z5
-	VFMADD231PD (R8)(R12*8), Z11, Z6
-	VFMADD231PD (R9)(R12*8), Z11, Z7
-	VFMADD231PD (BX)(R12*8), Z11, Z8
-	LEAQ        (SI)(R10*8), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop27
-
-done26:
-	JMP done24
-
-done25:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done28
-
-loop29:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z11
-	VFMADD231PD (DI)(R13*8), Z11, Z5
-	VFMADD231PD (R8)(R13*8), Z11, Z6
-	VFMADD231PD (R9)(R13*8), Z11, Z7
-	VFMADD231PD (R10)(R13*8), Z11, Z8
-	VFMADD231PD (BX)(R13*8), Z11, Z9
-	LEAQ        (SI)(R11*8), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop29
-
-done28:
-done24:
-	JMP done22
-
-done23:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done30
-
-loop31:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z11
-	VFMADD231PD (DI)(R14*8), Z11, Z5
-	VFMADD231PD (R8)(R14*8), Z11, Z6
-	VFMADD231PD (R9)(R14*8), Z11, Z7
-	VFMADD231PD (R10)(R14*8), Z11, Z8
-	VFMADD231PD (R11)(R14*8), Z11, Z9
-	VFMADD231PD (BX)(R14*8), Z11, Z10
-	LEAQ        (SI)(R12*8), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop31
-
-done30:
-done22:
-done10:
-	MOVQ         alpha+144(FP), BX
-	MOVQ         $+4607182418800017408, SI
-	CMPQ         BX, SI
-	JEQ          done32
-	VBROADCASTSD alpha+144(FP), Z11
-	VMULPD       Z5, Z11, Z5
-	VMULPD       Z6, Z11, Z6
-	VMULPD       Z7, Z11, Z7
-	VMULPD       Z8, Z11, Z8
-	VMULPD       Z9, Z11, Z9
-	VMULPD       Z10, Z11, Z10
-
-done32:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+8
-	JNE     done33
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done34
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z11
-	VADDPD  Z11, Z5, Z5
-	VADDPD  Z11, Z6, Z6
-	VADDPD  Z11, Z7, Z7
-	VADDPD  Z11, Z8, Z8
-	VADDPD  Z11, Z9, Z9
-	VADDPD  Z11, Z10, Z10
-
-done34:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done35
-	VBROADCASTSD beta+176(FP), Z11
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PD  (SI), Z11, Z5
-	CMPQ         R9, $+1
-	JEQ          done36
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z11, Z6
-	CMPQ         R9, $+2
-	JEQ          done36
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z11, Z7
-	CMPQ         R9, $+3
-	JEQ          done36
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z11, Z8
-	CMPQ         R9, $+4
-	JEQ          done36
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z11, Z9
-	CMPQ         R9, $+5
-	JEQ          done36
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z11, Z10
-
-done36:
-done35:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done37
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done38
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done40
-	CMPQ         BX, $+1
-	JGT          done42
-	VBROADCASTSD p+224(FP), Z11
-	VBROADCASTSD q+232(FP), Z12
-	VMAXPD       Z5, Z11, Z5
-	VMINPD       Z5, Z12, Z5
-	VMAXPD       Z6, Z11, Z6
-	VMINPD       Z6, Z12, Z6
-	VMAXPD       Z7, Z11, Z7
-	VMINPD       Z7, Z12, Z7
-	VMAXPD       Z8, Z11, Z8
-	VMINPD       Z8, Z12, Z8
-	VMAXPD       Z9, Z11, Z9
-	VMINPD       Z9, Z12, Z9
-	VMAXPD       Z10, Z11, Z10
-	VMINPD       Z10, Z12, Z10
-	JMP          done41
-
-done42:
-	VBROADCASTSD p+224(FP), Z11
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z11, Z5, Z12
-	VPBLENDMQ    Z12, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z11, Z6, Z12
-	VPBLENDMQ    Z12, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z11, Z7, Z12
-	VPBLENDMQ    Z12, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z11, Z8, Z12
-	VPBLENDMQ    Z12, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
-	VMULPD       Z11, Z9, Z12
-	VPBLENDMQ    Z12, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
-	VMULPD       Z11, Z10, Z11
-	VPBLENDMQ    Z11, Z10, K1, Z10
-
-done41:
-	JMP done39
-
-done40:
-	CMPQ         BX, $+3
-	JGT          done44
-	VBROADCASTSD p+224(FP), Z11
-	VBROADCASTSD q+232(FP), Z12
-	VFMADD213PD  Z12, Z11, Z5
-	VMAXPD       Z5, Z0, Z5
-	VMINPD       Z5, Z1, Z5
-	VFMADD213PD  Z12, Z11, Z6
-	VMAXPD       Z6, Z0, Z6
-	VMINPD       Z6, Z1, Z6
-	VFMADD213PD  Z12, Z11, Z7
-	VMAXPD       Z7, Z0, Z7
-	VMINPD       Z7, Z1, Z7
-	VFMADD213PD  Z12, Z11, Z8
-	VMAXPD       Z8, Z0, Z8
-	VMINPD       Z8, Z1, Z8
-	VFMADD213PD  Z12, Z11, Z9
-	VMAXPD       Z9, Z0, Z9
-	VMINPD       Z9, Z1, Z9
-	VFMADD213PD  Z12, Z11, Z10
-	VMAXPD       Z10, Z0, Z10
-	VMINPD       Z10, Z1, Z10
-	JMP          done43
-
-done44:
-	VMOVAPS     Z5, Z11
-	VFMADD213PD Z2, Z3, Z11
-	VMAXPD      Z11, Z0, Z11
-	VMINPD      Z11, Z1, Z11
-	VMULPD      Z11, Z5, Z5
-	VMOVAPS     Z6, Z11
-	VFMADD213PD Z2, Z3, Z11
-	VMAXPD      Z11, Z0, Z11
-	VMINPD      Z11, Z1, Z11
-	VMULPD      Z11, Z6, Z6
-	VMOVAPS     Z7, Z11
-	VFMADD213PD Z2, Z3, Z11
-	VMAXPD      Z11, Z0, Z11
-	VMINPD      Z11, Z1, Z11
-	VMULPD      Z11, Z7, Z7
-	VMOVAPS     Z8, Z11
-	VFMADD213PD Z2, Z3, Z11
-	VMAXPD      Z11, Z0, Z11
-	VMINPD      Z11, Z1, Z11
-	VMULPD      Z11, Z8, Z8
-	VMOVAPS     Z9, Z11
-	VFMADD213PD Z2, Z3, Z11
-	VMAXPD      Z11, Z0, Z11
-	VMINPD      Z11, Z1, Z11
-	VMULPD      Z11, Z9, Z9
-	VMOVAPS     Z10, Z11
-	VFMADD213PD Z2, Z3, Z11
-	VMAXPD      Z11, Z0, Z11
-	VMINPD      Z11, Z1, Z11
-	VMULPD      Z11, Z10, Z10
-
-done43:
-done39:
-done38:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	CMPQ    R9, $+1
-	JEQ     done45
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z6, (SI)
-	CMPQ    R9, $+2
-	JEQ     done45
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z7, (SI)
-	CMPQ    R9, $+3
-	JEQ     done45
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z8, (SI)
-	CMPQ    R9, $+4
-	JEQ     done45
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z9, (SI)
-	CMPQ    R9, $+5
-	JEQ     done45
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z10, (SI)
-
-done45:
-	JMP done5
-
-done37:
-done33:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	JMP     done8
-
-done9:
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z0, Z13
-	VMOVAPS Z0, Z14
-	VMOVAPS Z0, Z15
-	VMOVAPS Z0, Z16
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done47
-	CMPQ    DI, $+2
-	JGT     done49
-	CMPQ    DI, $+1
-	JGT     done51
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done52
-
-loop53:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z17
-	VFMADD231PD (BX)(R9*8), Z17, Z5
-	VMOVUPS     64(SI), Z17
-	VFMADD231PD 64(BX)(R9*8), Z17, Z6
-	LEAQ        (SI)(DI*8), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop53
-
-done52:
-	JMP done50
-
-done51:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done54
-
-loop55:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z17
-	VFMADD231PD (DI)(R10*8), Z17, Z5
-	VFMADD231PD (BX)(R10*8), Z17, Z7
-	VMOVUPS     64(SI), Z17
-	VFMADD231PD 64(DI)(R10*8), Z17, Z6
-	VFMADD231PD 64(BX)(R10*8), Z17, Z8
-	LEAQ        (SI)(R8*8), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop55
-
-done54:
-done50:
-	JMP done48
-
-done49:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done56
-
-loop57:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z17
-	VFMADD231PD (DI)(R11*8), Z17, Z5
-	VFMADD231PD (R8)(R11*8), Z17, Z7
-	VFMADD231PD (BX)(R11*8), Z17, Z9
-	VMOVUPS     64(SI), Z17
-	VFMADD231PD 64(DI)(R11*8), Z17, Z6
-	VFMADD231PD 64(R8)(R11*8), Z17, Z8
-	VFMADD231PD 64(BX)(R11*8), Z17, Z10
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop57
-
-done56:
-done48:
-	JMP done46
-
-done47:
-	CMPQ DI, $+5
-	JGT  done59
-	CMPQ DI, $+4
-	JGT  done61
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done62
-
-loop63:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z17
-	VFMADD231PD (DI)(R12*8), Z17, Z5
-	VFMADD231PD (R8)(R12*8), Z17, Z7
-	VFMADD231PD (R9)(R12*8), Z17, Z9
-	VFMADD231PD (BX)(R12*8), Z17, Z11
-	VMOVUPS     64(SI), Z17
-	VFMADD231PD 64(DI)(R12*8), Z17, Z6
-	VFMADD231PD 64(R8)(R12*8), Z17, Z8
-	VFMADD231PD 64(R9)(R12*8), Z17, Z10
-	VFMADD231PD 64(BX)(R12*8), Z17, Z12
-	LEAQ        (SI)(R10*8), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop63
-
-done62:
-	JMP done60
-
-done61:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done64
-
-loop65:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z17
-	VFMADD231PD (DI)(R13*8), Z17, Z5
-	VFMADD231PD (R8)(R13*8), Z17, Z7
-	VFMADD231PD (R9)(R13*8), Z17, Z9
-	VFMADD231PD (R10)(R13*8), Z17, Z11
-	VFMADD231PD (BX)(R13*8), Z17, Z13
-	VMOVUPS     64(SI), Z17
-	VFMADD231PD 64(DI)(R13*8), Z17, Z6
-	VFMADD231PD 64(R8)(R13*8), Z17, Z8
-	VFMADD231PD 64(R9)(R13*8), Z17, Z10
-	VFMADD231PD 64(R10)(R13*8), Z17, Z12
-	VFMADD231PD 64(BX)(R13*8), Z17, Z14
-	LEAQ        (SI)(R11*8), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop65
-
-done64:
-done60:
-	JMP done58
-
-done59:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done66
-
-loop67:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z17
-	VFMADD231PD (DI)(R14*8), Z17, Z5
-	VFMADD231PD (R8)(R14*8), Z17, Z7
-	VFMADD231PD (R9)(R14*8), Z17, Z9
-	VFMADD231PD (R10)(R14*8), Z17, Z11
-	VFMADD231PD (R11)(R14*8), Z17, Z13
-	VFMADD231PD (BX)(R14*8), Z17, Z15
-	VMOVUPS     64(SI), Z17
-	VFMADD231PD 64(DI)(R14*8), Z17, Z6
-	VFMADD231PD 64(R8)(R14*8), Z17, Z8
-	VFMADD231PD 64(R9)(R14*8), Z17, Z10
-	VFMADD231PD 64(R10)(R14*8), Z17, Z12
-	VFMADD231PD 64(R11)(R14*8), Z17, Z14
-	VFMADD231PD 64(BX)(R14*8), Z17, Z16
-	LEAQ        (SI)(R12*8), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop67
-
-done66:
-done58:
-done46:
-	MOVQ         alpha+144(FP), BX
-	MOVQ         $+4607182418800017408, SI
-	CMPQ         BX, SI
-	JEQ          done68
-	VBROADCASTSD alpha+144(FP), Z17
-	VMULPD       Z5, Z17, Z5
-	VMULPD       Z6, Z17, Z6
-	VMULPD       Z7, Z17, Z7
-	VMULPD       Z8, Z17, Z8
-	VMULPD       Z9, Z17, Z9
-	VMULPD       Z10, Z17, Z10
-	VMULPD       Z11, Z17, Z11
-	VMULPD       Z12, Z17, Z12
-	VMULPD       Z13, Z17, Z13
-	VMULPD       Z14, Z17, Z14
-	VMULPD       Z15, Z17, Z15
-	VMULPD       Z16, Z17, Z16
-
-done68:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+16
-	JNE     done69
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done70
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z17
-	VADDPD  Z17, Z5, Z5
-	VADDPD  Z17, Z7, Z7
-	VADDPD  Z17, Z9, Z9
-	VADDPD  Z17, Z11, Z11
-	VADDPD  Z17, Z13, Z13
-	VADDPD  Z17, Z15, Z15
-	VMOVUPS 64(BX)(DX*8), Z17
-	VADDPD  Z17, Z6, Z6
-	VADDPD  Z17, Z8, Z8
-	VADDPD  Z17, Z10, Z10
-	VADDPD  Z17, Z12, Z12
-	VADDPD  Z17, Z14, Z14
-	VADDPD  Z17, Z16, Z16
-
-done70:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done71
-	VBROADCASTSD beta+176(FP), Z17
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PD  (SI), Z17, Z5
-	VFMADD231PD  64(SI), Z17, Z6
-	CMPQ         R9, $+1
-	JEQ          done72
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z17, Z7
-	VFMADD231PD  64(SI), Z17, Z8
-	CMPQ         R9, $+2
-	JEQ          done72
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z17, Z9
-	VFMADD231PD  64(SI), Z17, Z10
-	CMPQ         R9, $+3
-	JEQ          done72
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z17, Z11
-	VFMADD231PD  64(SI), Z17, Z12
-	CMPQ         R9, $+4
-	JEQ          done72
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z17, Z13
-	VFMADD231PD  64(SI), Z17, Z14
-	CMPQ         R9, $+5
-	JEQ          done72
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z17, Z15
-	VFMADD231PD  64(SI), Z17, Z16
-
-done72:
-done71:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done73
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done74
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done76
-	CMPQ         BX, $+1
-	JGT          done78
-	VBROADCASTSD p+224(FP), Z17
-	VBROADCASTSD q+232(FP), Z18
-	VMAXPD       Z5, Z17, Z5
-	VMINPD       Z5, Z18, Z5
-	VMAXPD       Z6, Z17, Z6
-	VMINPD       Z6, Z18, Z6
-	VMAXPD       Z7, Z17, Z7
-	VMINPD       Z7, Z18, Z7
-	VMAXPD       Z8, Z17, Z8
-	VMINPD       Z8, Z18, Z8
-	VMAXPD       Z9, Z17, Z9
-	VMINPD       Z9, Z18, Z9
-	VMAXPD       Z10, Z17, Z10
-	VMINPD       Z10, Z18, Z10
-	VMAXPD       Z11, Z17, Z11
-	VMINPD       Z11, Z18, Z11
-	VMAXPD       Z12, Z17, Z12
-	VMINPD       Z12, Z18, Z12
-	VMAXPD       Z13, Z17, Z13
-	VMINPD       Z13, Z18, Z13
-	VMAXPD       Z14, Z17, Z14
-	VMINPD       Z14, Z18, Z14
-	VMAXPD       Z15, Z17, Z15
-	VMINPD       Z15, Z18, Z15
-	VMAXPD       Z16, Z17, Z16
-	VMINPD       Z16, Z18, Z16
-	JMP          done77
-
-done78:
-	VBROADCASTSD p+224(FP), Z17
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z17, Z5, Z18
-	VPBLENDMQ    Z18, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z17, Z6, Z18
-	VPBLENDMQ    Z18, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z17, Z7, Z18
-	VPBLENDMQ    Z18, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z17, Z8, Z18
-	VPBLENDMQ    Z18, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
-	VMULPD       Z17, Z9, Z18
-	VPBLENDMQ    Z18, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
-	VMULPD       Z17, Z10, Z18
-	VPBLENDMQ    Z18, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
-	VMULPD       Z17, Z11, Z18
-	VPBLENDMQ    Z18, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
-	VMULPD       Z17, Z12, Z18
-	VPBLENDMQ    Z18, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
-	VMULPD       Z17, Z13, Z18
-	VPBLENDMQ    Z18, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
-	VMULPD       Z17, Z14, Z18
-	VPBLENDMQ    Z18, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
-	VMULPD       Z17, Z15, Z18
-	VPBLENDMQ    Z18, Z15, K1, Z15
-	VCMPPD       $0x11, Z0, Z16, K1
-	VMULPD       Z17, Z16, Z17
-	VPBLENDMQ    Z17, Z16, K1, Z16
-
-done77:
-	JMP done75
-
-done76:
-	CMPQ         BX, $+3
-	JGT          done80
-	VBROADCASTSD p+224(FP), Z17
-	VBROADCASTSD q+232(FP), Z18
-	VFMADD213PD  Z18, Z17, Z5
-	VMAXPD       Z5, Z0, Z5
-	VMINPD       Z5, Z1, Z5
-	VFMADD213PD  Z18, Z17, Z6
-	VMAXPD       Z6, Z0, Z6
-	VMINPD       Z6, Z1, Z6
-	VFMADD213PD  Z18, Z17, Z7
-	VMAXPD       Z7, Z0, Z7
-	VMINPD       Z7, Z1, Z7
-	VFMADD213PD  Z18, Z17, Z8
-	VMAXPD       Z8, Z0, Z8
-	VMINPD       Z8, Z1, Z8
-	VFMADD213PD  Z18, Z17, Z9
-	VMAXPD       Z9, Z0, Z9
-	VMINPD       Z9, Z1, Z9
-	VFMADD213PD  Z18, Z17, Z10
-	VMAXPD       Z10, Z0, Z10
-	VMINPD       Z10, Z1, Z10
-	VFMADD213PD  Z18, Z17, Z11
-	VMAXPD       Z11, Z0, Z11
-	VMINPD       Z11, Z1, Z11
-	VFMADD213PD  Z18, Z17, Z12
-	VMAXPD       Z12, Z0, Z12
-	VMINPD       Z12, Z1, Z12
-	VFMADD213PD  Z18, Z17, Z13
-	VMAXPD       Z13, Z0, Z13
-	VMINPD       Z13, Z1, Z13
-	VFMADD213PD  Z18, Z17, Z14
-	VMAXPD       Z14, Z0, Z14
-	VMINPD       Z14, Z1, Z14
-	VFMADD213PD  Z18, Z17, Z15
-	VMAXPD       Z15, Z0, Z15
-	VMINPD       Z15, Z1, Z15
-	VFMADD213PD  Z18, Z17, Z16
-	VMAXPD       Z16, Z0, Z16
-	VMINPD       Z16, Z1, Z16
-	JMP          done79
-
-done80:
-	VMOVAPS     Z5, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z5, Z5
-	VMOVAPS     Z6, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z6, Z6
-	VMOVAPS     Z7, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z7, Z7
-	VMOVAPS     Z8, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z8, Z8
-	VMOVAPS     Z9, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z9, Z9
-	VMOVAPS     Z10, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z10, Z10
-	VMOVAPS     Z11, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z11, Z11
-	VMOVAPS     Z12, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z12, Z12
-	VMOVAPS     Z13, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z13, Z13
-	VMOVAPS     Z14, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z14, Z14
-	VMOVAPS     Z15, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z15, Z15
-	VMOVAPS     Z16, Z17
-	VFMADD213PD Z2, Z3, Z17
-	VMAXPD      Z17, Z0, Z17
-	VMINPD      Z17, Z1, Z17
-	VMULPD      Z17, Z16, Z16
-
-done79:
-done75:
-done74:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	CMPQ    R9, $+1
-	JEQ     done81
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z7, (SI)
-	VMOVUPS Z8, 64(SI)
-	CMPQ    R9, $+2
-	JEQ     done81
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
-	CMPQ    R9, $+3
-	JEQ     done81
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
-	CMPQ    R9, $+4
-	JEQ     done81
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z13, (SI)
-	VMOVUPS Z14, 64(SI)
-	CMPQ    R9, $+5
-	JEQ     done81
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z15, (SI)
-	VMOVUPS Z16, 64(SI)
-
-done81:
-	JMP done5
-
-done73:
-done69:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	VMOVUPS Z11, 384(AX)
-	VMOVUPS Z12, 448(AX)
-	VMOVUPS Z13, 512(AX)
-	VMOVUPS Z14, 576(AX)
-	VMOVUPS Z15, 640(AX)
-	VMOVUPS Z16, 704(AX)
-
-done8:
-	JMP done6
-
-done7:
-	CMPQ    BX, $+3
-	JGT     done83
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z0, Z13
-	VMOVAPS Z0, Z14
-	VMOVAPS Z0, Z15
-	VMOVAPS Z0, Z16
-	VMOVAPS Z0, Z17
-	VMOVAPS Z0, Z18
-	VMOVAPS Z0, Z19
-	VMOVAPS Z0, Z20
-	VMOVAPS Z0, Z21
-	VMOVAPS Z0, Z22
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done85
-	CMPQ    DI, $+2
-	JGT     done87
-	CMPQ    DI, $+1
-	JGT     done89
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done90
-
-loop91:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z23
-	VFMADD231PD (BX)(R9*8), Z23, Z5
-	VMOVUPS     64(SI), Z23
-	VFMADD231PD 64(BX)(R9*8), Z23, Z6
-	VMOVUPS     128(SI), Z23
-	VFMADD231PD 128(BX)(R9*8), Z23, Z7
-	LEAQ        (SI)(DI*8), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop91
-
-done90:
-	JMP done88
-
-done89:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done92
-
-loop93:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z23
-	VFMADD231PD (DI)(R10*8), Z23, Z5
-	VFMADD231PD (BX)(R10*8), Z23, Z8
-	VMOVUPS     64(SI), Z23
-	VFMADD231PD 64(DI)(R10*8), Z23, Z6
-	VFMADD231PD 64(BX)(R10*8), Z23, Z9
-	VMOVUPS     128(SI), Z23
-	VFMADD231PD 128(DI)(R10*8), Z23, Z7
-	VFMADD231PD 128(BX)(R10*8), Z23, Z10
-	LEAQ        (SI)(R8*8), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop93
-
-done92:
-done88:
-	JMP done86
-
-done87:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done94
-
-loop95:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z23
-	VFMADD231PD (DI)(R11*8), Z23, Z5
-	VFMADD231PD (R8)(R11*8), Z23, Z8
-	VFMADD231PD (BX)(R11*8), Z23, Z11
-	VMOVUPS     64(SI), Z23
-	VFMADD231PD 64(DI)(R11*8), Z23, Z6
-	VFMADD231PD 64(R8)(R11*8), Z23, Z9
-	VFMADD231PD 64(BX)(R11*8), Z23, Z12
-	VMOVUPS     128(SI), Z23
-	VFMADD231PD 128(DI)(R11*8), Z23, Z7
-	VFMADD231PD 128(R8)(R11*8), Z23, Z10
-	VFMADD231PD 128(BX)(R11*8), Z23, Z13
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop95
-
-done94:
-done86:
-	JMP done84
-
-done85:
-	CMPQ DI, $+5
-	JGT  done97
-	CMPQ DI, $+4
-	JGT  done99
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done100
-
-loop101:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z23
-	VFMADD231PD (DI)(R12*8), Z23, Z5
-	VFMADD231PD (R8)(R12*8), Z23, Z8
-	VFMADD231PD (R9)(R12*8), Z23, Z11
-	VFMADD231PD (BX)(R12*8), Z23, Z14
-	VMOVUPS     64(SI), Z23
-	VFMADD231PD 64(DI)(R12*8), Z23, Z6
-	VFMADD231PD 64(R8)(R12*8), Z23, Z9
-	VFMADD231PD 64(R9)(R12*8), Z23, Z12
-	VFMADD231PD 64(BX)(R12*8), Z23, Z15
-	VMOVUPS     128(SI), Z23
-	VFMADD231PD 128(DI)(R12*8), Z23, Z7
-	VFMADD231PD 128(R8)(R12*8), Z23, Z10
-	VFMADD231PD 128(R9)(R12*8), Z23, Z13
-	VFMADD231PD 128(BX)(R12*8), Z23, Z16
-	LEAQ        (SI)(R10*8), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop101
-
-done100:
-	JMP done98
-
-done99:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done102
-
-loop103:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z23
-	VFMADD231PD (DI)(R13*8), Z23, Z5
-	VFMADD231PD (R8)(R13*8), Z23, Z8
-	VFMADD231PD (R9)(R13*8), Z23, Z11
-	VFMADD231PD (R10)(R13*8), Z23, Z14
-	VFMADD231PD (BX)(R13*8), Z23, Z17
-	VMOVUPS     64(SI), Z23
-	VFMADD231PD 64(DI)(R13*8), Z23, Z6
-	VFMADD231PD 64(R8)(R13*8), Z23, Z9
-	VFMADD231PD 64(R9)(R13*8), Z23, Z12
-	VFMADD231PD 64(R10)(R13*8), Z23, Z15
-	VFMADD231PD 64(BX)(R13*8), Z23, Z18
-	VMOVUPS     128(SI), Z23
-	VFMADD231PD 128(DI)(R13*8), Z23, Z7
-	VFMADD231PD 128(R8)(R13*8), Z23, Z10
-	VFMADD231PD 128(R9)(R13*8), Z23, Z13
-	VFMADD231PD 128(R10)(R13*8), Z23, Z16
-	VFMADD231PD 128(BX)(R13*8), Z23, Z19
-	LEAQ        (SI)(R11*8), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop103
-
-done102:
-done98:
-	JMP done96
-
-done97:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done104
-
-loop105:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z23
-	VFMADD231PD (DI)(R14*8), Z23, Z5
-	VFMADD231PD (R8)(R14*8), Z23, Z8
-	VFMADD231PD (R9)(R14*8), Z23, Z11
-	VFMADD231PD (R10)(R14*8), Z23, Z14
-	VFMADD231PD (R11)(R14*8), Z23, Z17
-	VFMADD231PD (BX)(R14*8), Z23, Z20
-	VMOVUPS     64(SI), Z23
-	VFMADD231PD 64(DI)(R14*8), Z23, Z6
-	VFMADD231PD 64(R8)(R14*8), Z23, Z9
-	VFMADD231PD 64(R9)(R14*8), Z23, Z12
-	VFMADD231PD 64(R10)(R14*8), Z23, Z15
-	VFMADD231PD 64(R11)(R14*8), Z23, Z18
-	VFMADD231PD 64(BX)(R14*8), Z23, Z21
-	VMOVUPS     128(SI), Z23
-	VFMADD231PD 128(DI)(R14*8), Z23, Z7
-	VFMADD231PD 128(R8)(R14*8), Z23, Z10
-	VFMADD231PD 128(R9)(R14*8), Z23, Z13
-	VFMADD231PD 128(R10)(R14*8), Z23, Z16
-	VFMADD231PD 128(R11)(R14*8), Z23, Z19
-	VFMADD231PD 128(BX)(R14*8), Z23, Z22
-	LEAQ        (SI)(R12*8), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop105
-
-done104:
-done96:
-done84:
-	MOVQ         alpha+144(FP), BX
-	MOVQ         $+4607182418800017408, SI
-	CMPQ         BX, SI
-	JEQ          done106
-	VBROADCASTSD alpha+144(FP), Z23
-	VMULPD       Z5, Z23, Z5
-	VMULPD       Z6, Z23, Z6
-	VMULPD       Z7, Z23, Z7
-	VMULPD       Z8, Z23, Z8
-	VMULPD       Z9, Z23, Z9
-	VMULPD       Z10, Z23, Z10
-	VMULPD       Z11, Z23, Z11
-	VMULPD       Z12, Z23, Z12
-	VMULPD       Z13, Z23, Z13
-	VMULPD       Z14, Z23, Z14
-	VMULPD       Z15, Z23, Z15
-	VMULPD       Z16, Z23, Z16
-	VMULPD       Z17, Z23, Z17
-	VMULPD       Z18, Z23, Z18
-	VMULPD       Z19, Z23, Z19
-	VMULPD       Z20, Z23, Z20
-	VMULPD       Z21, Z23, Z21
-	VMULPD       Z22, Z23, Z22
-
-done106:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+24
-	JNE     done107
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done108
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z23
-	VADDPD  Z23, Z5, Z5
-	VADDPD  Z23, Z8, Z8
-	VADDPD  Z23, Z11, Z11
-	VADDPD  Z23, Z14, Z14
-	VADDPD  Z23, Z17, Z17
-	VADDPD  Z23, Z20, Z20
-	VMOVUPS 64(BX)(DX*8), Z23
-	VADDPD  Z23, Z6, Z6
-	VADDPD  Z23, Z9, Z9
-	VADDPD  Z23, Z12, Z12
-	VADDPD  Z23, Z15, Z15
-	VADDPD  Z23, Z18, Z18
-	VADDPD  Z23, Z21, Z21
-	VMOVUPS 128(BX)(DX*8), Z23
-	VADDPD  Z23, Z7, Z7
-	VADDPD  Z23, Z10, Z10
-	VADDPD  Z23, Z13, Z13
-	VADDPD  Z23, Z16, Z16
-	VADDPD  Z23, Z19, Z19
-	VADDPD  Z23, Z22, Z22
-
-done108:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done109
-	VBROADCASTSD beta+176(FP), Z23
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PD  (SI), Z23, Z5
-	VFMADD231PD  64(SI), Z23, Z6
-	VFMADD231PD  128(SI), Z23, Z7
-	CMPQ         R9, $+1
-	JEQ          done110
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z23, Z8
-	VFMADD231PD  64(SI), Z23, Z9
-	VFMADD231PD  128(SI), Z23, Z10
-	CMPQ         R9, $+2
-	JEQ          done110
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z23, Z11
-	VFMADD231PD  64(SI), Z23, Z12
-	VFMADD231PD  128(SI), Z23, Z13
-	CMPQ         R9, $+3
-	JEQ          done110
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z23, Z14
-	VFMADD231PD  64(SI), Z23, Z15
-	VFMADD231PD  128(SI), Z23, Z16
-	CMPQ         R9, $+4
-	JEQ          done110
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z23, Z17
-	VFMADD231PD  64(SI), Z23, Z18
-	VFMADD231PD  128(SI), Z23, Z19
-	CMPQ         R9, $+5
-	JEQ          done110
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z23, Z20
-	VFMADD231PD  64(SI), Z23, Z21
-	VFMADD231PD  128(SI), Z23, Z22
-
-done110:
-done109:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done111
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done112
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done114
-	CMPQ         BX, $+1
-	JGT          done116
-	VBROADCASTSD p+224(FP), Z23
-	VBROADCASTSD q+232(FP), Z24
-	VMAXPD       Z5, Z23, Z5
-	VMINPD       Z5, Z24, Z5
-	VMAXPD       Z6, Z23, Z6
-	VMINPD       Z6, Z24, Z6
-	VMAXPD       Z7, Z23, Z7
-	VMINPD       Z7, Z24, Z7
-	VMAXPD       Z8, Z23, Z8
-	VMINPD       Z8, Z24, Z8
-	VMAXPD       Z9, Z23, Z9
-	VMINPD       Z9, Z24, Z9
-	VMAXPD       Z10, Z23, Z10
-	VMINPD       Z10, Z24, Z10
-	VMAXPD       Z11, Z23, Z11
-	VMINPD       Z11, Z24, Z11
-	VMAXPD       Z12, Z23, Z12
-	VMINPD       Z12, Z24, Z12
-	VMAXPD       Z13, Z23, Z13
-	VMINPD       Z13, Z24, Z13
-	VMAXPD       Z14, Z23, Z14
-	VMINPD       Z14, Z24, Z14
-	VMAXPD       Z15, Z23, Z15
-	VMINPD       Z15, Z24, Z15
-	VMAXPD       Z16, Z23, Z16
-	VMINPD       Z16, Z24, Z16
-	VMAXPD       Z17, Z23, Z17
-	VMINPD       Z17, Z24, Z17
-	VMAXPD       Z18, Z23, Z18
-	VMINPD       Z18, Z24, Z18
-	VMAXPD       Z19, Z23, Z19
-	VMINPD       Z19, Z24, Z19
-	VMAXPD       Z20, Z23, Z20
-	VMINPD       Z20, Z24, Z20
-	VMAXPD       Z21, Z23, Z21
-	VMINPD       Z21, Z24, Z21
-	VMAXPD       Z22, Z23, Z22
-	VMINPD       Z22, Z24, Z22
-	JMP          done115
-
-done116:
-	VBROADCASTSD p+224(FP), Z23
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z23, Z5, Z24
-	VPBLENDMQ    Z24, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z23, Z6, Z24
-	VPBLENDMQ    Z24, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z23, Z7, Z24
-	VPBLENDMQ    Z24, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z23, Z8, Z24
-	VPBLENDMQ    Z24, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
-	VMULPD       Z23, Z9, Z24
-	VPBLENDMQ    Z24, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
-	VMULPD       Z23, Z10, Z24
-	VPBLENDMQ    Z24, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
-	VMULPD       Z23, Z11, Z24
-	VPBLENDMQ    Z24, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
-	VMULPD       Z23, Z12, Z24
-	VPBLENDMQ    Z24, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
-	VMULPD       Z23, Z13, Z24
-	VPBLENDMQ    Z24, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
-	VMULPD       Z23, Z14, Z24
-	VPBLENDMQ    Z24, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
-	VMULPD       Z23, Z15, Z24
-	VPBLENDMQ    Z24, Z15, K1, Z15
-	VCMPPD       $0x11, Z0, Z16, K1
-	VMULPD       Z23, Z16, Z24
-	VPBLENDMQ    Z24, Z16, K1, Z16
-	VCMPPD       $0x11, Z0, Z17, K1
-	VMULPD       Z23, Z17, Z24
-	VPBLENDMQ    Z24, Z17, K1, Z17
-	VCMPPD       $0x11, Z0, Z18, K1
-	VMULPD       Z23, Z18, Z24
-	VPBLENDMQ    Z24, Z18, K1, Z18
-	VCMPPD       $0x11, Z0, Z19, K1
-	VMULPD       Z23, Z19, Z24
-	VPBLENDMQ    Z24, Z19, K1, Z19
-	VCMPPD       $0x11, Z0, Z20, K1
-	VMULPD       Z23, Z20, Z24
-	VPBLENDMQ    Z24, Z20, K1, Z20
-	VCMPPD       $0x11, Z0, Z21, K1
-	VMULPD       Z23, Z21, Z24
-	VPBLENDMQ    Z24, Z21, K1, Z21
-	VCMPPD       $0x11, Z0, Z22, K1
-	VMULPD       Z23, Z22, Z23
-	VPBLENDMQ    Z23, Z22, K1, Z22
-
-done115:
-	JMP done113
-
-done114:
-	CMPQ         BX, $+3
-	JGT          done118
-	VBROADCASTSD p+224(FP), Z23
-	VBROADCASTSD q+232(FP), Z24
-	VFMADD213PD  Z24, Z23, Z5
-	VMAXPD       Z5, Z0, Z5
-	VMINPD       Z5, Z1, Z5
-	VFMADD213PD  Z24, Z23, Z6
-	VMAXPD       Z6, Z0, Z6
-	VMINPD       Z6, Z1, Z6
-	VFMADD213PD  Z24, Z23, Z7
-	VMAXPD       Z7, Z0, Z7
-	VMINPD       Z7, Z1, Z7
-	VFMADD213PD  Z24, Z23, Z8
-	VMAXPD       Z8, Z0, Z8
-	VMINPD       Z8, Z1, Z8
-	VFMADD213PD  Z24, Z23, Z9
-	VMAXPD       Z9, Z0, Z9
-	VMINPD       Z9, Z1, Z9
-	VFMADD213PD  Z24, Z23, Z10
-	VMAXPD       Z10, Z0, Z10
-	VMINPD       Z10, Z1, Z10
-	VFMADD213PD  Z24, Z23, Z11
-	VMAXPD       Z11, Z0, Z11
-	VMINPD       Z11, Z1, Z11
-	VFMADD213PD  Z24, Z23, Z12
-	VMAXPD       Z12, Z0, Z12
-	VMINPD       Z12, Z1, Z12
-	VFMADD213PD  Z24, Z23, Z13
-	VMAXPD       Z13, Z0, Z13
-	VMINPD       Z13, Z1, Z13
-	VFMADD213PD  Z24, Z23, Z14
-	VMAXPD       Z14, Z0, Z14
-	VMINPD       Z14, Z1, Z14
-	VFMADD213PD  Z24, Z23, Z15
-	VMAXPD       Z15, Z0, Z15
-	VMINPD       Z15, Z1, Z15
-	VFMADD213PD  Z24, Z23, Z16
-	VMAXPD       Z16, Z0, Z16
-	VMINPD       Z16, Z1, Z16
-	VFMADD213PD  Z24, Z23, Z17
-	VMAXPD       Z17, Z0, Z17
-	VMINPD       Z17, Z1, Z17
-	VFMADD213PD  Z24, Z23, Z18
-	VMAXPD       Z18, Z0, Z18
-	VMINPD       Z18, Z1, Z18
-	VFMADD213PD  Z24, Z23, Z19
-	VMAXPD       Z19, Z0, Z19
-	VMINPD       Z19, Z1, Z19
-	VFMADD213PD  Z24, Z23, Z20
-	VMAXPD       Z20, Z0, Z20
-	VMINPD       Z20, Z1, Z20
-	VFMADD213PD  Z24, Z23, Z21
-	VMAXPD       Z21, Z0, Z21
-	VMINPD       Z21, Z1, Z21
-	VFMADD213PD  Z24, Z23, Z22
-	VMAXPD       Z22, Z0, Z22
-	VMINPD       Z22, Z1, Z22
-	JMP          done117
-
-done118:
-	VMOVAPS     Z5, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z5, Z5
-	VMOVAPS     Z6, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z6, Z6
-	VMOVAPS     Z7, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z7, Z7
-	VMOVAPS     Z8, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z8, Z8
-	VMOVAPS     Z9, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z9, Z9
-	VMOVAPS     Z10, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z10, Z10
-	VMOVAPS     Z11, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z11, Z11
-	VMOVAPS     Z12, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z12, Z12
-	VMOVAPS     Z13, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z13, Z13
-	VMOVAPS     Z14, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z14, Z14
-	VMOVAPS     Z15, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z15, Z15
-	VMOVAPS     Z16, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z16, Z16
-	VMOVAPS     Z17, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z17, Z17
-	VMOVAPS     Z18, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z18, Z18
-	VMOVAPS     Z19, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z19, Z19
-	VMOVAPS     Z20, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z20, Z20
-	VMOVAPS     Z21, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z21, Z21
-	VMOVAPS     Z22, Z23
-	VFMADD213PD Z2, Z3, Z23
-	VMAXPD      Z23, Z0, Z23
-	VMINPD      Z23, Z1, Z23
-	VMULPD      Z23, Z22, Z22
-
-done117:
-done113:
-done112:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	CMPQ    R9, $+1
-	JEQ     done119
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	CMPQ    R9, $+2
-	JEQ     done119
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z11, (SI)
-	VMOVUPS Z12, 64(SI)
-	VMOVUPS Z13, 128(SI)
-	CMPQ    R9, $+3
-	JEQ     done119
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z14, (SI)
-	VMOVUPS Z15, 64(SI)
-	VMOVUPS Z16, 128(SI)
-	CMPQ    R9, $+4
-	JEQ     done119
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z17, (SI)
-	VMOVUPS Z18, 64(SI)
-	VMOVUPS Z19, 128(SI)
-	CMPQ    R9, $+5
-	JEQ     done119
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z20, (SI)
-	VMOVUPS Z21, 64(SI)
-	VMOVUPS Z22, 128(SI)
-
-done119:
-	JMP done5
-
-done111:
-done107:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	VMOVUPS Z11, 384(AX)
-	VMOVUPS Z12, 448(AX)
-	VMOVUPS Z13, 512(AX)
-	VMOVUPS Z14, 576(AX)
-	VMOVUPS Z15, 640(AX)
-	VMOVUPS Z16, 704(AX)
-	VMOVUPS Z17, 768(AX)
-	VMOVUPS Z18, 832(AX)
-	VMOVUPS Z19, 896(AX)
-	VMOVUPS Z20, 960(AX)
-	VMOVUPS Z21, 1024(AX)
-	VMOVUPS Z22, 1088(AX)
-	JMP     done82
-
-done83:
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z0, Z13
-	VMOVAPS Z0, Z14
-	VMOVAPS Z0, Z15
-	VMOVAPS Z0, Z16
-	VMOVAPS Z0, Z17
-	VMOVAPS Z0, Z18
-	VMOVAPS Z0, Z19
-	VMOVAPS Z0, Z20
-	VMOVAPS Z0, Z21
-	VMOVAPS Z0, Z22
-	VMOVAPS Z0, Z23
-	VMOVAPS Z0, Z24
-	VMOVAPS Z0, Z25
-	VMOVAPS Z0, Z26
-	VMOVAPS Z0, Z27
-	VMOVAPS Z0, Z28
-	MOVQ    starts_len+56(FP), BX
-	SUBQ    CX, BX
-	LEAQ    1(BX), SI
-	SHRQ    $0x01, SI
-	MOVQ    $+6, DI
-	CMPQ    SI, $+6
-	CMOVQLT SI, DI
-	CMPQ    BX, $+6
-	CMOVQLE BX, DI
-	CMPQ    DI, $+3
-	JGT     done121
-	CMPQ    DI, $+2
-	JGT     done123
-	CMPQ    DI, $+1
-	JGT     done125
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    a_base+24(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    (BX)(CX*8), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    b_base+96(FP), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    bStride+120(FP), DI
-	MOVQ    $+0, R8
-	MOVQ    taps_len+80(FP), R9
-	CMPQ    R8, R9
-	JGE     done126
-
-loop127:
-	MOVQ        taps_base+72(FP), R9
-	MOVQ        (R9)(R8*8), R9
-	VMOVUPS     (SI), Z29
-	VFMADD231PD (BX)(R9*8), Z29, Z5
-	VMOVUPS     64(SI), Z29
-	VFMADD231PD 64(BX)(R9*8), Z29, Z6
-	VMOVUPS     128(SI), Z29
-	VFMADD231PD 128(BX)(R9*8), Z29, Z7
-	VMOVUPS     192(SI), Z29
-	VFMADD231PD 192(BX)(R9*8), Z29, Z8
-	LEAQ        (SI)(DI*8), SI
-	LEAQ        1(R8), R8
-	MOVQ        taps_len+80(FP), R9
-	CMPQ        R8, R9
-	JLT         loop127
-
-done126:
-	JMP done124
-
-done125:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R8
-	MOVQ $+0, R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JGE  done128
-
-loop129:
-	MOVQ        taps_base+72(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	VMOVUPS     (SI), Z29
-	VFMADD231PD (DI)(R10*8), Z29, Z5
-	VFMADD231PD (BX)(R10*8), Z29, Z9
-	VMOVUPS     64(SI), Z29
-	VFMADD231PD 64(DI)(R10*8), Z29, Z6
-	VFMADD231PD 64(BX)(R10*8), Z29, Z10
-	VMOVUPS     128(SI), Z29
-	VFMADD231PD 128(DI)(R10*8), Z29, Z7
-	VFMADD231PD 128(BX)(R10*8), Z29, Z11
-	VMOVUPS     192(SI), Z29
-	VFMADD231PD 192(DI)(R10*8), Z29, Z8
-	VFMADD231PD 192(BX)(R10*8), Z29, Z12
-	LEAQ        (SI)(R8*8), SI
-	LEAQ        1(R9), R9
-	MOVQ        taps_len+80(FP), R10
-	CMPQ        R9, R10
-	JLT         loop129
-
-done128:
-done124:
-	JMP done122
-
-done123:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R9
-	MOVQ $+0, R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JGE  done130
-
-loop131:
-	MOVQ        taps_base+72(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	VMOVUPS     (SI), Z29
-	VFMADD231PD (DI)(R11*8), Z29, Z5
-	VFMADD231PD (R8)(R11*8), Z29, Z9
-	VFMADD231PD (BX)(R11*8), Z29, Z13
-	VMOVUPS     64(SI), Z29
-	VFMADD231PD 64(DI)(R11*8), Z29, Z6
-	VFMADD231PD 64(R8)(R11*8), Z29, Z10
-	VFMADD231PD 64(BX)(R11*8), Z29, Z14
-	VMOVUPS     128(SI), Z29
-	VFMADD231PD 128(DI)(R11*8), Z29, Z7
-	VFMADD231PD 128(R8)(R11*8), Z29, Z11
-	VFMADD231PD 128(BX)(R11*8), Z29, Z15
-	VMOVUPS     192(SI), Z29
-	VFMADD231PD 192(DI)(R11*8), Z29, Z8
-	VFMADD231PD 192(R8)(R11*8), Z29, Z12
-	VFMADD231PD 192(BX)(R11*8), Z29, Z16
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R10), R10
-	MOVQ        taps_len+80(FP), R11
-	CMPQ        R10, R11
-	JLT         loop131
-
-done130:
-done122:
-	JMP done120
-
-done121:
-	CMPQ DI, $+5
-	JGT  done133
-	CMPQ DI, $+4
-	JGT  done135
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R10
-	MOVQ $+0, R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JGE  done136
-
-loop137:
-	MOVQ        taps_base+72(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	VMOVUPS     (SI), Z29
-	VFMADD231PD (DI)(R12*8), Z29, Z5
-	VFMADD231PD (R8)(R12*8), Z29, Z9
-	VFMADD231PD (R9)(R12*8), Z29, Z13
-	VFMADD231PD (BX)(R12*8), Z29, Z17
-	VMOVUPS     64(SI), Z29
-	VFMADD231PD 64(DI)(R12*8), Z29, Z6
-	VFMADD231PD 64(R8)(R12*8), Z29, Z10
-	VFMADD231PD 64(R9)(R12*8), Z29, Z14
-	VFMADD231PD 64(BX)(R12*8), Z29, Z18
-	VMOVUPS     128(SI), Z29
-	VFMADD231PD 128(DI)(R12*8), Z29, Z7
-	VFMADD231PD 128(R8)(R12*8), Z29, Z11
-	VFMADD231PD 128(R9)(R12*8), Z29, Z15
-	VFMADD231PD 128(BX)(R12*8), Z29, Z19
-	VMOVUPS     192(SI), Z29
-	VFMADD231PD 192(DI)(R12*8), Z29, Z8
-	VFMADD231PD 192(R8)(R12*8), Z29, Z12
-	VFMADD231PD 192(R9)(R12*8), Z29, Z16
-	VFMADD231PD 192(BX)(R12*8), Z29, Z20
-	LEAQ        (SI)(R10*8), SI
-	LEAQ        1(R11), R11
-	MOVQ        taps_len+80(FP), R12
-	CMPQ        R11, R12
-	JLT         loop137
-
-done136:
-	JMP done134
-
-done135:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R11
-	MOVQ $+0, R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JGE  done138
-
-loop139:
-	MOVQ        taps_base+72(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	VMOVUPS     (SI), Z29
-	VFMADD231PD (DI)(R13*8), Z29, Z5
-	VFMADD231PD (R8)(R13*8), Z29, Z9
-	VFMADD231PD (R9)(R13*8), Z29, Z13
-	VFMADD231PD (R10)(R13*8), Z29, Z17
-	VFMADD231PD (BX)(R13*8), Z29, Z21
-	VMOVUPS     64(SI), Z29
-	VFMADD231PD 64(DI)(R13*8), Z29, Z6
-	VFMADD231PD 64(R8)(R13*8), Z29, Z10
-	VFMADD231PD 64(R9)(R13*8), Z29, Z14
-	VFMADD231PD 64(R10)(R13*8), Z29, Z18
-	VFMADD231PD 64(BX)(R13*8), Z29, Z22
-	VMOVUPS     128(SI), Z29
-	VFMADD231PD 128(DI)(R13*8), Z29, Z7
-	VFMADD231PD 128(R8)(R13*8), Z29, Z11
-	VFMADD231PD 128(R9)(R13*8), Z29, Z15
-	VFMADD231PD 128(R10)(R13*8), Z29, Z19
-	VFMADD231PD 128(BX)(R13*8), Z29, Z23
-	VMOVUPS     192(SI), Z29
-	VFMADD231PD 192(DI)(R13*8), Z29, Z8
-	VFMADD231PD 192(R8)(R13*8), Z29, Z12
-	VFMADD231PD 192(R9)(R13*8), Z29, Z16
-	VFMADD231PD 192(R10)(R13*8), Z29, Z20
-	VFMADD231PD 192(BX)(R13*8), Z29, Z24
-	LEAQ        (SI)(R11*8), SI
-	LEAQ        1(R12), R12
-	MOVQ        taps_len+80(FP), R13
-	CMPQ        R12, R13
-	JLT         loop139
-
-done138:
-done134:
-	JMP done132
-
-done133:
-	MOVQ starts_base+48(FP), BX
-	MOVQ a_base+24(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ (BX)(CX*8), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ 8(BX)(CX*8), R8
-	LEAQ (SI)(R8*8), R8
-	MOVQ 16(BX)(CX*8), R9
-	LEAQ (SI)(R9*8), R9
-	MOVQ 24(BX)(CX*8), R10
-	LEAQ (SI)(R10*8), R10
-	MOVQ 32(BX)(CX*8), R11
-	LEAQ (SI)(R11*8), R11
-	MOVQ 40(BX)(CX*8), BX
-	LEAQ (SI)(BX*8), BX
-	MOVQ b_base+96(FP), SI
-	LEAQ (SI)(DX*8), SI
-	MOVQ bStride+120(FP), R12
-	MOVQ $+0, R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JGE  done140
-
-loop141:
-	MOVQ        taps_base+72(FP), R14
-	MOVQ        (R14)(R13*8), R14
-	VMOVUPS     (SI), Z29
-	VFMADD231PD (DI)(R14*8), Z29, Z5
-	VFMADD231PD (R8)(R14*8), Z29, Z9
-	VFMADD231PD (R9)(R14*8), Z29, Z13
-	VFMADD231PD (R10)(R14*8), Z29, Z17
-	VFMADD231PD (R11)(R14*8), Z29, Z21
-	VFMADD231PD (BX)(R14*8), Z29, Z25
-	VMOVUPS     64(SI), Z29
-	VFMADD231PD 64(DI)(R14*8), Z29, Z6
-	VFMADD231PD 64(R8)(R14*8), Z29, Z10
-	VFMADD231PD 64(R9)(R14*8), Z29, Z14
-	VFMADD231PD 64(R10)(R14*8), Z29, Z18
-	VFMADD231PD 64(R11)(R14*8), Z29, Z22
-	VFMADD231PD 64(BX)(R14*8), Z29, Z26
-	VMOVUPS     128(SI), Z29
-	VFMADD231PD 128(DI)(R14*8), Z29, Z7
-	VFMADD231PD 128(R8)(R14*8), Z29, Z11
-	VFMADD231PD 128(R9)(R14*8), Z29, Z15
-	VFMADD231PD 128(R10)(R14*8), Z29, Z19
-	VFMADD231PD 128(R11)(R14*8), Z29, Z23
-	VFMADD231PD 128(BX)(R14*8), Z29, Z27
-	VMOVUPS     192(SI), Z29
-	VFMADD231PD 192(DI)(R14*8), Z29, Z8
-	VFMADD231PD 192(R8)(R14*8), Z29, Z12
-	VFMADD231PD 192(R9)(R14*8), Z29, Z16
-	VFMADD231PD 192(R10)(R14*8), Z29, Z20
-	VFMADD231PD 192(R11)(R14*8), Z29, Z24
-	VFMADD231PD 192(BX)(R14*8), Z29, Z28
-	LEAQ        (SI)(R12*8), SI
-	LEAQ        1(R13), R13
-	MOVQ        taps_len+80(FP), R14
-	CMPQ        R13, R14
-	JLT         loop141
-
-done140:
-done132:
-done120:
-	MOVQ         alpha+144(FP), BX
-	MOVQ         $+4607182418800017408, SI
-	CMPQ         BX, SI
-	JEQ          done142
-	VBROADCASTSD alpha+144(FP), Z29
-	VMULPD       Z5, Z29, Z5
-	VMULPD       Z6, Z29, Z6
-	VMULPD       Z7, Z29, Z7
-	VMULPD       Z8, Z29, Z8
-	VMULPD       Z9, Z29, Z9
-	VMULPD       Z10, Z29, Z10
-	VMULPD       Z11, Z29, Z11
-	VMULPD       Z12, Z29, Z12
-	VMULPD       Z13, Z29, Z13
-	VMULPD       Z14, Z29, Z14
-	VMULPD       Z15, Z29, Z15
-	VMULPD       Z16, Z29, Z16
-	VMULPD       Z17, Z29, Z17
-	VMULPD       Z18, Z29, Z18
-	VMULPD       Z19, Z29, Z19
-	VMULPD       Z20, Z29, Z20
-	VMULPD       Z21, Z29, Z21
-	VMULPD       Z22, Z29, Z22
-	VMULPD       Z23, Z29, Z23
-	VMULPD       Z24, Z29, Z24
-	VMULPD       Z25, Z29, Z25
-	VMULPD       Z26, Z29, Z26
-	VMULPD       Z27, Z29, Z27
-	VMULPD       Z28, Z29, Z28
-
-done142:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	CMPQ    SI, $+32
-	JNE     done143
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done144
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z29
-	VADDPD  Z29, Z5, Z5
-	VADDPD  Z29, Z9, Z9
-	VADDPD  Z29, Z13, Z13
-	VADDPD  Z29, Z17, Z17
-	VADDPD  Z29, Z21, Z21
-	VADDPD  Z29, Z25, Z25
-	VMOVUPS 64(BX)(DX*8), Z29
-	VADDPD  Z29, Z6, Z6
-	VADDPD  Z29, Z10, Z10
-	VADDPD  Z29, Z14, Z14
-	VADDPD  Z29, Z18, Z18
-	VADDPD  Z29, Z22, Z22
-	VADDPD  Z29, Z26, Z26
-	VMOVUPS 128(BX)(DX*8), Z29
-	VADDPD  Z29, Z7, Z7
-	VADDPD  Z29, Z11, Z11
-	VADDPD  Z29, Z15, Z15
-	VADDPD  Z29, Z19, Z19
-	VADDPD  Z29, Z23, Z23
-	VADDPD  Z29, Z27, Z27
-	VMOVUPS 192(BX)(DX*8), Z29
-	VADDPD  Z29, Z8, Z8
-	VADDPD  Z29, Z12, Z12
-	VADDPD  Z29, Z16, Z16
-	VADDPD  Z29, Z20, Z20
-	VADDPD  Z29, Z24, Z24
-	VADDPD  Z29, Z28, Z28
-
-done144:
-	MOVQ         residual_len+192(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done145
-	VBROADCASTSD beta+176(FP), Z29
-	MOVQ         residualStride+208(FP), BX
-	MOVQ         residual_base+184(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         starts_len+56(FP), DI
-	SUBQ         CX, DI
-	LEAQ         1(DI), R8
-	SHRQ         $0x01, R8
-	MOVQ         $+6, R9
-	CMPQ         R8, $+6
-	CMOVQLT      R8, R9
-	CMPQ         DI, $+6
-	CMOVQLE      DI, R9
-	VFMADD231PD  (SI), Z29, Z5
-	VFMADD231PD  64(SI), Z29, Z6
-	VFMADD231PD  128(SI), Z29, Z7
-	VFMADD231PD  192(SI), Z29, Z8
-	CMPQ         R9, $+1
-	JEQ          done146
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z29, Z9
-	VFMADD231PD  64(SI), Z29, Z10
-	VFMADD231PD  128(SI), Z29, Z11
-	VFMADD231PD  192(SI), Z29, Z12
-	CMPQ         R9, $+2
-	JEQ          done146
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z29, Z13
-	VFMADD231PD  64(SI), Z29, Z14
-	VFMADD231PD  128(SI), Z29, Z15
-	VFMADD231PD  192(SI), Z29, Z16
-	CMPQ         R9, $+3
-	JEQ          done146
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z29, Z17
-	VFMADD231PD  64(SI), Z29, Z18
-	VFMADD231PD  128(SI), Z29, Z19
-	VFMADD231PD  192(SI), Z29, Z20
-	CMPQ         R9, $+4
-	JEQ          done146
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z29, Z21
-	VFMADD231PD  64(SI), Z29, Z22
-	VFMADD231PD  128(SI), Z29, Z23
-	VFMADD231PD  192(SI), Z29, Z24
-	CMPQ         R9, $+5
-	JEQ          done146
-	LEAQ         (SI)(BX*8), SI
-	VFMADD231PD  (SI), Z29, Z25
-	VFMADD231PD  64(SI), Z29, Z26
-	VFMADD231PD  128(SI), Z29, Z27
-	VFMADD231PD  192(SI), Z29, Z28
-
-done146:
-done145:
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+4
-	JGT          done147
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done148
-	MOVQ         activation+216(FP), BX
-	CMPQ         BX, $+2
-	JGT          done150
-	CMPQ         BX, $+1
-	JGT          done152
-	VBROADCASTSD p+224(FP), Z29
-	VBROADCASTSD q+232(FP), Z30
-	VMAXPD       Z5, Z29, Z5
-	VMINPD       Z5, Z30, Z5
-	VMAXPD       Z6, Z29, Z6
-	VMINPD       Z6, Z30, Z6
-	VMAXPD       Z7, Z29, Z7
-	VMINPD       Z7, Z30, Z7
-	VMAXPD       Z8, Z29, Z8
-	VMINPD       Z8, Z30, Z8
-	VMAXPD       Z9, Z29, Z9
-	VMINPD       Z9, Z30, Z9
-	VMAXPD       Z10, Z29, Z10
-	VMINPD       Z10, Z30, Z10
-	VMAXPD       Z11, Z29, Z11
-	VMINPD       Z11, Z30, Z11
-	VMAXPD       Z12, Z29, Z12
-	VMINPD       Z12, Z30, Z12
-	VMAXPD       Z13, Z29, Z13
-	VMINPD       Z13, Z30, Z13
-	VMAXPD       Z14, Z29, Z14
-	VMINPD       Z14, Z30, Z14
-	VMAXPD       Z15, Z29, Z15
-	VMINPD       Z15, Z30, Z15
-	VMAXPD       Z16, Z29, Z16
-	VMINPD       Z16, Z30, Z16
-	VMAXPD       Z17, Z29, Z17
-	VMINPD       Z17, Z30, Z17
-	VMAXPD       Z18, Z29, Z18
-	VMINPD       Z18, Z30, Z18
-	VMAXPD       Z19, Z29, Z19
-	VMINPD       Z19, Z30, Z19
-	VMAXPD       Z20, Z29, Z20
-	VMINPD       Z20, Z30, Z20
-	VMAXPD       Z21, Z29, Z21
-	VMINPD       Z21, Z30, Z21
-	VMAXPD       Z22, Z29, Z22
-	VMINPD       Z22, Z30, Z22
-	VMAXPD       Z23, Z29, Z23
-	VMINPD       Z23, Z30, Z23
-	VMAXPD       Z24, Z29, Z24
-	VMINPD       Z24, Z30, Z24
-	VMAXPD       Z25, Z29, Z25
-	VMINPD       Z25, Z30, Z25
-	VMAXPD       Z26, Z29, Z26
-	VMINPD       Z26, Z30, Z26
-	VMAXPD       Z27, Z29, Z27
-	VMINPD       Z27, Z30, Z27
-	VMAXPD       Z28, Z29, Z28
-	VMINPD       Z28, Z30, Z28
-	JMP          done151
-
-done152:
-	VBROADCASTSD p+224(FP), Z29
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z29, Z5, Z30
-	VPBLENDMQ    Z30, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z29, Z6, Z30
-	VPBLENDMQ    Z30, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z29, Z7, Z30
-	VPBLENDMQ    Z30, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z29, Z8, Z30
-	VPBLENDMQ    Z30, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
-	VMULPD       Z29, Z9, Z30
-	VPBLENDMQ    Z30, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
-	VMULPD       Z29, Z10, Z30
-	VPBLENDMQ    Z30, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
-	VMULPD       Z29, Z11, Z30
-	VPBLENDMQ    Z30, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
-	VMULPD       Z29, Z12, Z30
-	VPBLENDMQ    Z30, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
-	VMULPD       Z29, Z13, Z30
-	VPBLENDMQ    Z30, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
-	VMULPD       Z29, Z14, Z30
-	VPBLENDMQ    Z30, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
-	VMULPD       Z29, Z15, Z30
-	VPBLENDMQ    Z30, Z15, K1, Z15
-	VCMPPD       $0x11, Z0, Z16, K1
-	VMULPD       Z29, Z16, Z30
-	VPBLENDMQ    Z30, Z16, K1, Z16
-	VCMPPD       $0x11, Z0, Z17, K1
-	VMULPD       Z29, Z17, Z30
-	VPBLENDMQ    Z30, Z17, K1, Z17
-	VCMPPD       $0x11, Z0, Z18, K1
-	VMULPD       Z29, Z18, Z30
-	VPBLENDMQ    Z30, Z18, K1, Z18
-	VCMPPD       $0x11, Z0, Z19, K1
-	VMULPD       Z29, Z19, Z30
-	VPBLENDMQ    Z30, Z19, K1, Z19
-	VCMPPD       $0x11, Z0, Z20, K1
-	VMULPD       Z29, Z20, Z30
-	VPBLENDMQ    Z30, Z20, K1, Z20
-	VCMPPD       $0x11, Z0, Z21, K1
-	VMULPD       Z29, Z21, Z30
-	VPBLENDMQ    Z30, Z21, K1, Z21
-	VCMPPD       $0x11, Z0, Z22, K1
-	VMULPD       Z29, Z22, Z30
-	VPBLENDMQ    Z30, Z22, K1, Z22
-	VCMPPD       $0x11, Z0, Z23, K1
-	VMULPD       Z29, Z23, Z30
-	VPBLENDMQ    Z30, Z23, K1, Z23
-	VCMPPD       $0x11, Z0, Z24, K1
-	VMULPD       Z29, Z24, Z30
-	VPBLENDMQ    Z30, Z24, K1, Z24
-	VCMPPD       $0x11, Z0, Z25, K1
-	VMULPD       Z29, Z25, Z30
-	VPBLENDMQ    Z30, Z25, K1, Z25
-	VCMPPD       $0x11, Z0, Z26, K1
-	VMULPD       Z29, Z26, Z30
-	VPBLENDMQ    Z30, Z26, K1, Z26
-	VCMPPD       $0x11, Z0, Z27, K1
-	VMULPD       Z29, Z27, Z30
-	VPBLENDMQ    Z30, Z27, K1, Z27
-	VCMPPD       $0x11, Z0, Z28, K1
-	VMULPD       Z29, Z28, Z29
-	VPBLENDMQ    Z29, Z28, K1, Z28
-
-done151:
-	JMP done149
-
-done150:
-	CMPQ         BX, $+3
-	JGT          done154
-	VBROADCASTSD p+224(FP), Z29
-	VBROADCASTSD q+232(FP), Z30
-	VFMADD213PD  Z30, Z29, Z5
-	VMAXPD       Z5, Z0, Z5
-	VMINPD       Z5, Z1, Z5
-	VFMADD213PD  Z30, Z29, Z6
-	VMAXPD       Z6, Z0, Z6
-	VMINPD       Z6, Z1, Z6
-	VFMADD213PD  Z30, Z29, Z7
-	VMAXPD       Z7, Z0, Z7
-	VMINPD       Z7, Z1, Z7
-	VFMADD213PD  Z30, Z29, Z8
-	VMAXPD       Z8, Z0, Z8
-	VMINPD       Z8, Z1, Z8
-	VFMADD213PD  Z30, Z29, Z9
-	VMAXPD       Z9, Z0, Z9
-	VMINPD       Z9, Z1, Z9
-	VFMADD213PD  Z30, Z29, Z10
-	VMAXPD       Z10, Z0, Z10
-	VMINPD       Z10, Z1, Z10
-	VFMADD213PD  Z30, Z29, Z11
-	VMAXPD       Z11, Z0, Z11
-	VMINPD       Z11, Z1, Z11
-	VFMADD213PD  Z30, Z29, Z12
-	VMAXPD       Z12, Z0, Z12
-	VMINPD       Z12, Z1, Z12
-	VFMADD213PD  Z30, Z29, Z13
-	VMAXPD       Z13, Z0, Z13
-	VMINPD       Z13, Z1, Z13
-	VFMADD213PD  Z30, Z29, Z14
-	VMAXPD       Z14, Z0, Z14
-	VMINPD       Z14, Z1, Z14
-	VFMADD213PD  Z30, Z29, Z15
-	VMAXPD       Z15, Z0, Z15
-	VMINPD       Z15, Z1, Z15
-	VFMADD213PD  Z30, Z29, Z16
-	VMAXPD       Z16, Z0, Z16
-	VMINPD       Z16, Z1, Z16
-	VFMADD213PD  Z30, Z29, Z17
-	VMAXPD       Z17, Z0, Z17
-	VMINPD       Z17, Z1, Z17
-	VFMADD213PD  Z30, Z29, Z18
-	VMAXPD       Z18, Z0, Z18
-	VMINPD       Z18, Z1, Z18
-	VFMADD213PD  Z30, Z29, Z19
-	VMAXPD       Z19, Z0, Z19
-	VMINPD       Z19, Z1, Z19
-	VFMADD213PD  Z30, Z29, Z20
-	VMAXPD       Z20, Z0, Z20
-	VMINPD       Z20, Z1, Z20
-	VFMADD213PD  Z30, Z29, Z21
-	VMAXPD       Z21, Z0, Z21
-	VMINPD       Z21, Z1, Z21
-	VFMADD213PD  Z30, Z29, Z22
-	VMAXPD       Z22, Z0, Z22
-	VMINPD       Z22, Z1, Z22
-	VFMADD213PD  Z30, Z29, Z23
-	VMAXPD       Z23, Z0, Z23
-	VMINPD       Z23, Z1, Z23
-	VFMADD213PD  Z30, Z29, Z24
-	VMAXPD       Z24, Z0, Z24
-	VMINPD       Z24, Z1, Z24
-	VFMADD213PD  Z30, Z29, Z25
-	VMAXPD       Z25, Z0, Z25
-	VMINPD       Z25, Z1, Z25
-	VFMADD213PD  Z30, Z29, Z26
-	VMAXPD       Z26, Z0, Z26
-	VMINPD       Z26, Z1, Z26
-	VFMADD213PD  Z30, Z29, Z27
-	VMAXPD       Z27, Z0, Z27
-	VMINPD       Z27, Z1, Z27
-	VFMADD213PD  Z30, Z29, Z28
-	VMAXPD       Z28, Z0, Z28
-	VMINPD       Z28, Z1, Z28
-	JMP          done153
-
-done154:
-	VMOVAPS     Z5, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z5, Z5
-	VMOVAPS     Z6, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z6, Z6
-	VMOVAPS     Z7, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z7, Z7
-	VMOVAPS     Z8, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z8, Z8
-	VMOVAPS     Z9, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z9, Z9
-	VMOVAPS     Z10, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z10, Z10
-	VMOVAPS     Z11, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z11, Z11
-	VMOVAPS     Z12, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z12, Z12
-	VMOVAPS     Z13, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z13, Z13
-	VMOVAPS     Z14, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z14, Z14
-	VMOVAPS     Z15, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z15, Z15
-	VMOVAPS     Z16, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z16, Z16
-	VMOVAPS     Z17, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z17, Z17
-	VMOVAPS     Z18, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z18, Z18
-	VMOVAPS     Z19, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z19, Z19
-	VMOVAPS     Z20, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z20, Z20
-	VMOVAPS     Z21, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z21, Z21
-	VMOVAPS     Z22, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z22, Z22
-	VMOVAPS     Z23, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z23, Z23
-	VMOVAPS     Z24, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z24, Z24
-	VMOVAPS     Z25, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z25, Z25
-	VMOVAPS     Z26, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z26, Z26
-	VMOVAPS     Z27, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z27, Z27
-	VMOVAPS     Z28, Z29
-	VFMADD213PD Z2, Z3, Z29
-	VMAXPD      Z29, Z0, Z29
-	VMINPD      Z29, Z1, Z29
-	VMULPD      Z29, Z28, Z28
-
-done153:
-done149:
-done148:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    starts_len+56(FP), DI
-	SUBQ    CX, DI
-	LEAQ    1(DI), R8
-	SHRQ    $0x01, R8
-	MOVQ    $+6, R9
-	CMPQ    R8, $+6
-	CMOVQLT R8, R9
-	CMPQ    DI, $+6
-	CMOVQLE DI, R9
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	VMOVUPS Z8, 192(SI)
-	CMPQ    R9, $+1
-	JEQ     done155
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
-	VMOVUPS Z11, 128(SI)
-	VMOVUPS Z12, 192(SI)
-	CMPQ    R9, $+2
-	JEQ     done155
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z13, (SI)
-	VMOVUPS Z14, 64(SI)
-	VMOVUPS Z15, 128(SI)
-	VMOVUPS Z16, 192(SI)
-	CMPQ    R9, $+3
-	JEQ     done155
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z17, (SI)
-	VMOVUPS Z18, 64(SI)
-	VMOVUPS Z19, 128(SI)
-	VMOVUPS Z20, 192(SI)
-	CMPQ    R9, $+4
-	JEQ     done155
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z21, (SI)
-	VMOVUPS Z22, 64(SI)
-	VMOVUPS Z23, 128(SI)
-	VMOVUPS Z24, 192(SI)
-	CMPQ    R9, $+5
-	JEQ     done155
-	LEAQ    (SI)(BX*8), SI
-	VMOVUPS Z25, (SI)
-	VMOVUPS Z26, 64(SI)
-	VMOVUPS Z27, 128(SI)
-	VMOVUPS Z28, 192(SI)
-
-done155:
-	JMP done5
-
-done147:
-done143:
-	VMOVUPS Z5, (AX)
-	VMOVUPS Z6, 64(AX)
-	VMOVUPS Z7, 128(AX)
-	VMOVUPS Z8, 192(AX)
-	VMOVUPS Z9, 256(AX)
-	VMOVUPS Z10, 320(AX)
-	VMOVUPS Z11, 384(AX)
-	VMOVUPS Z12, 448(AX)
-	VMOVUPS Z13, 512(AX)
-	VMOVUPS Z14, 576(AX)
-	VMOVUPS Z15, 640(AX)
-	VMOVUPS Z16, 704(AX)
-	VMOVUPS Z17, 768(AX)
-	VMOVUPS Z18, 832(AX)
-	VMOVUPS Z19, 896(AX)
-	VMOVUPS Z20, 960(AX)
-	VMOVUPS Z21, 1024(AX)
-	VMOVUPS Z22, 1088(AX)
-	VMOVUPS Z23, 1152(AX)
-	VMOVUPS Z24, 1216(AX)
-	VMOVUPS Z25, 1280(AX)
-	VMOVUPS Z26, 1344(AX)
-	VMOVUPS Z27, 1408(AX)
-	VMOVUPS Z28, 1472(AX)
-
-done82:
-done6:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	SHRQ    $0x03, BX
-	SHLQ    $0x03, BX
-	MOVQ    cols+128(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+32, DI
-	CMPQ    SI, $+32
-	CMOVQLT SI, DI
-	TESTQ   $+7, DI
-	JEQ     done156
-	MOVQ    bias_len+160(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done157
-	MOVQ    bias_base+152(FP), SI
-	MOVQ    cols+128(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+32, R8
-	CMPQ    DI, $+32
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -8(R8), R9
-	CMPQ    DI, R9
-	JGT     done158
-
-loop159:
-	MOVQ    starts_len+56(FP), R10
-	SUBQ    CX, R10
-	LEAQ    1(R10), R11
-	SHRQ    $0x01, R11
-	MOVQ    $+6, R12
-	CMPQ    R11, $+6
-	CMOVQLT R11, R12
-	CMPQ    R10, $+6
-	CMOVQLE R10, R12
-	LEAQ    (AX)(DI*8), R10
-	LEAQ    (SI)(DX*8), R11
-	LEAQ    (R11)(DI*8), R11
-
-loop160:
-	VMOVUPS (R10), Z5
-	VADDPD  (R11), Z5, Z5
-	VMOVUPS Z5, (R10)
-	LEAQ    (R10)(BX*8), R10
-	LEAQ    -1(R12), R12
-	CMPQ    R12, $+0
-	JNE     loop160
-	LEAQ    8(DI), DI
-	CMPQ    DI, R9
-	JLE     loop159
-
-done158:
-	CMPQ    DI, R8
-	JGE     done161
-	SUBQ    DI, R8
-	MOVQ    $-1, R9
-	BZHIQ   R8, R9, R8
-	KMOVQ   R8, K1
-	MOVQ    starts_len+56(FP), R8
-	SUBQ    CX, R8
-	LEAQ    1(R8), R9
-	SHRQ    $0x01, R9
-	MOVQ    $+6, R10
-	CMPQ    R9, $+6
-	CMOVQLT R9, R10
-	CMPQ    R8, $+6
-	CMOVQLE R8, R10
-	LEAQ    (AX)(DI*8), R8
-	LEAQ    (SI)(DX*8), SI
-	LEAQ    (SI)(DI*8), SI
-
-loop162:
-	VMOVUPS     (R8), Z5
-	VMOVDQU64.Z (SI), K1, Z6
-	VADDPD      Z6, Z5, Z5
-	VMOVUPS     Z5, (R8)
-	LEAQ        (R8)(BX*8), R8
-	LEAQ        -1(R10), R10
-	CMPQ        R10, $+0
-	JNE         loop162
-
-done161:
-done157:
-	MOVQ    residual_len+192(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done163
-	MOVQ    residualStride+208(FP), SI
-	MOVQ    residual_base+184(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+128(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+32, R9
-	CMPQ    R8, $+32
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done164
-
-loop165:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
-
-loop166:
-	VMOVUPS      (R11), Z5
-	VBROADCASTSD beta+176(FP), Z6
-	VFMADD231PD  (R12), Z6, Z5
-	VMOVUPS      Z5, (R11)
-	LEAQ         (R11)(BX*8), R11
-	LEAQ         (R12)(SI*8), R12
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop166
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop165
-
-done164:
-	CMPQ    R8, R9
-	JGE     done167
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*8), R9
-	LEAQ    (DI)(R8*8), DI
-
-loop168:
-	VMOVUPS      (R9), Z5
-	VBROADCASTSD beta+176(FP), Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VFMADD231PD  Z7, Z6, Z5
-	VMOVUPS      Z5, (R9)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         (DI)(SI*8), DI
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop168
-
-done167:
-done163:
-done156:
-	MOVQ         activation+216(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done169
-	MOVQ         starts_len+56(FP), SI
-	SUBQ         CX, SI
-	LEAQ         1(SI), DI
-	SHRQ         $0x01, DI
-	MOVQ         $+6, R8
-	CMPQ         DI, $+6
-	CMOVQLT      DI, R8
-	CMPQ         SI, $+6
-	CMOVQLE      SI, R8
-	MOVQ         BX, SI
-	IMULQ        R8, SI
-	MOVQ         activation+216(FP), DI
-	CMPQ         DI, $+6
-	JGT          done171
-	CMPQ         DI, $+3
-	JGT          done173
-	CMPQ         DI, $+2
-	JGT          done175
-	CMPQ         DI, $+1
-	JGT          done177
-	VBROADCASTSD p+224(FP), Z5
-	VBROADCASTSD q+232(FP), Z6
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done178
-
-loop179:
-	VMAXPD  (AX)(DI*8), Z5, Z7
-	VMINPD  Z7, Z6, Z7
-	VMOVUPS Z7, (AX)(DI*8)
-	LEAQ    8(DI), DI
-	CMPQ    DI, SI
-	JLT     loop179
-
-done178:
-	JMP done176
-
-done177:
-	VBROADCASTSD p+224(FP), Z5
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done180
-
-loop181:
-	VMOVUPS   (AX)(DI*8), Z6
-	VCMPPD    $0x11, Z0, Z6, K1
-	VMULPD    Z5, Z6, Z7
-	VPBLENDMQ Z7, Z6, K1, Z6
-	VMOVUPS   Z6, (AX)(DI*8)
-	LEAQ      8(DI), DI
-	CMPQ      DI, SI
-	JLT       loop181
-
-done180:
-done176:
-	JMP done174
-
-done175:
-	VBROADCASTSD p+224(FP), Z5
-	VBROADCASTSD q+232(FP), Z6
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done182
-
-loop183:
-	VMOVUPS     (AX)(DI*8), Z7
-	VFMADD213PD Z6, Z5, Z7
-	VMAXPD      Z7, Z0, Z7
-	VMINPD      Z7, Z1, Z7
-	VMOVUPS     Z7, (AX)(DI*8)
-	LEAQ        8(DI), DI
-	CMPQ        DI, SI
-	JLT         loop183
-
-done182:
-done174:
-	JMP done172
-
-done173:
-	CMPQ DI, $+5
-	JGT  done185
-	CMPQ DI, $+4
-	JGT  done187
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done188
-
-loop189:
-	VMOVUPS     (AX)(DI*8), Z5
-	VMOVAPS     Z5, Z6
-	VFMADD213PD Z2, Z3, Z6
-	VMAXPD      Z6, Z0, Z6
-	VMINPD      Z6, Z1, Z6
-	VMULPD      Z6, Z5, Z5
-	VMOVUPS     Z5, (AX)(DI*8)
-	LEAQ        8(DI), DI
-	CMPQ        DI, SI
-	JLT         loop189
-
-done188:
-	JMP done186
-
-done187:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done190
-
-loop191:
-	VMOVUPS      (AX)(DI*8), Z5
-	VXORPS       Z4, Z5, Z6
-	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Z7
-	VMINPD       Z6, Z7, Z6
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z7
-	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PD  Z8, Z6, Z9
-	VSUBPD       Z7, Z9, Z7
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VFMADD213PD  Z3, Z6, Z7
-	VFMADD213PD  Z2, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VPSLLQ       $0x34, Z9, Z6
-	VFMADD213PD  Z1, Z6, Z7
-	VDIVPD       Z7, Z5, Z5
-	VMOVUPS      Z5, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop191
-
-done190:
-done186:
-	JMP done184
-
-done185:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done192
-
-loop193:
-	VMOVUPS      (AX)(DI*8), Z5
-	VORPS        Z4, Z5, Z6
-	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Z7
-	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Z8
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z7, Z6
-	VBROADCASTSD const_43380000000007fe<>+0(SB), Z7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PD  Z8, Z6, Z9
-	VSUBPD       Z7, Z9, Z7
-	VPSRLQ       $0x01, Z9, Z8
-	VPSUBQ       Z8, Z9, Z9
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z10
-	VFNMADD231PD Z10, Z7, Z6
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z10
-	VFNMADD231PD Z10, Z7, Z6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VFMADD213PD  Z3, Z6, Z7
-	VFMADD213PD  Z2, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VPSLLQ       $0x34, Z8, Z6
-	VMULPD       Z6, Z7, Z6
-	VPSLLQ       $0x34, Z9, Z7
-	VMULPD       Z7, Z6, Z6
-	VCMPPD       $0x11, Z0, Z5, K1
-	VPBLENDMQ    Z6, Z1, K1, Z5
-	VADDPD       Z6, Z1, Z6
-	VDIVPD       Z6, Z5, Z5
-	VMOVUPS      Z5, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop193
-
-done192:
-done184:
-done172:
-	JMP done170
-
-done171:
-	CMPQ DI, $+9
-	JGT  done195
-	CMPQ DI, $+8
-	JGT  done197
-	CMPQ DI, $+7
-	JGT  done199
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done200
-
-loop201:
-	VMOVUPS      (AX)(DI*8), Z5
-	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Z6
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z7
-	VANDPS       Z7, Z5, Z7
-	VMINPD       Z7, Z6, Z6
-	VBROADCASTSD const_43380000000003fe<>+0(SB), Z7
-	VBROADCASTSD const_40071547652b82fe<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PD  Z8, Z6, Z9
-	VSUBPD       Z7, Z9, Z7
-	VBROADCASTSD const_3fd62e42fefa39ef<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VBROADCASTSD const_3c6abc9e3b39803f<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VPSLLQ       $0x34, Z9, Z7
-	VSUBPD       Z2, Z7, Z7
-	VMULPD       Z6, Z6, Z8
-	VBROADCASTSD const_3ef637539e67c029<>+0(SB), Z9
-	VBROADCASTSD const_bf2bbd419ac6fda2<>+0(SB), Z10
-	VFMADD213PD  Z10, Z8, Z9
-	VBROADCASTSD const_3f61566aaf17e795<>+0(SB), Z10
-	VFMADD213PD  Z10, Z8, Z9
-	VBROADCASTSD const_bf96c16c16beba4b<>+0(SB), Z10
-	VFMADD213PD  Z10, Z8, Z9
-	VBROADCASTSD const_3fd555555555553e<>+0(SB), Z10
-	VFMADD213PD  Z10, Z8, Z9
-	VFMADD213PD  Z1, Z8, Z9
-	VADDPD       Z6, Z9, Z8
-	VFMADD231PD  Z8, Z7, Z6
-	VFMADD231PD  Z8, Z7, Z9
-	VDIVPD       Z9, Z6, Z6
-	VANDPS       Z4, Z5, Z5
-	VORPS        Z5, Z6, Z5
-	VMOVUPS      Z5, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop201
-
-done200:
-	JMP done198
-
-done199:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done202
-
-loop203:
-	VMOVUPS      (AX)(DI*8), Z5
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z6
-	VMULPD       Z6, Z5, Z6
-	VBROADCASTSD const_c018000000000000<>+0(SB), Z7
-	VORPS        Z4, Z6, Z8
-	VMAXPD       Z8, Z7, Z7
-	VBROADCASTSD const_3cc13d2245788e84<>+0(SB), Z8
-	VBROADCASTSD const_3d1bb67b0edacb59<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3d64c992210858fe<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3da34ea408100255<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3dd8d2817461bbec<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3e0759fd6187f2ad<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3e30849e50692443<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3e51a7b723a5e035<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3e6bc347b7591bf6<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3e7cbd877ffddcfc<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3e7259878b28c19c<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_be9ded883981ebe6<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_bebf9095f2320ad7<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_bec8fa23fb5299fe<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3ecb9ec9bd820cdb<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3eff17978acada6d<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3f10e59f8ef97144<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_befb262c820a756c<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_bf43565c55162e19<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_bf5bca686e04a130<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_bf2b6b696f4baf09<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3f9396685922c95f<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fba4f4e2a1adc9a<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_bfe45f306dc9c8b9<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fc06eba8214db68<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VFMADD231PD  Z8, Z7, Z7
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z8
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VFMADD231PD  Z9, Z7, Z10
-	VSUBPD       Z8, Z10, Z8
-	VBROADCASTSD const_3fe62e42fefa39ef<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z7
-	VPSLLQ       $0x34, Z10, Z8
-	VBROADCASTSD const_3e21f028e21b7047<>+0(SB), Z9
-	VBROADCASTSD const_3e5af629cc220d45<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3e927e52581dfe68<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3ec71ddf66d2aa7d<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3efa01a018444d9b<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3f2a01a01b0802d3<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3f56c16c16c1cd1d<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3f8111111110f59e<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3fa5555555555548<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3fc5555555555559<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VFMADD213PD  Z2, Z7, Z9
-	VMULPD       Z7, Z8, Z10
-	VSUBPD       Z1, Z8, Z8
-	VADDPD       Z10, Z8, Z8
-	VMULPD       Z7, Z10, Z7
-	VFMADD231PD  Z9, Z7, Z8
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z7
-	VANDPS       Z7, Z8, Z7
-	VANDPS       Z4, Z6, Z6
-	VORPS        Z6, Z7, Z6
-	VMULPD       Z2, Z5, Z5
-	VFMADD213PD  Z5, Z5, Z6
-	VMOVUPS      Z6, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop203
-
-done202:
-done198:
-	JMP done196
-
-done197:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done204
-
-loop205:
-	VMOVUPS      (AX)(DI*8), Z5
-	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Z7
-	VBROADCASTSD const_bff9884533d43651<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VMULPD       Z5, Z7, Z6
-	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Z7
-	VMINPD       Z6, Z7, Z6
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z7
-	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PD  Z8, Z6, Z9
-	VSUBPD       Z7, Z9, Z7
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VFMADD213PD  Z3, Z6, Z7
-	VFMADD213PD  Z2, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VPSLLQ       $0x34, Z9, Z6
-	VFMADD213PD  Z1, Z6, Z7
-	VDIVPD       Z7, Z5, Z5
-	VMOVUPS      Z5, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop205
-
-done204:
-done196:
-	JMP done194
-
-done195:
-	CMPQ         DI, $+11
-	JGT          done207
-	CMPQ         DI, $+10
-	JGT          done209
-	VBROADCASTSD p+224(FP), Z5
-	MOVQ         $+0, DI
-	CMPQ         DI, SI
-	JGE          done210
-
-loop211:
-	VMOVUPS      (AX)(DI*8), Z6
-	VCMPPD       $0x1e, Z0, Z6, K1
-	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Z7
-	VBROADCASTSD const_c043687a9f1af2b1<>+0(SB), Z8
-	VMAXPD       Z6, Z8, Z8
-	VMINPD       Z8, Z7, Z7
-	VBROADCASTSD const_43380000000003fe<>+0(SB), Z8
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VFMADD231PD  Z9, Z7, Z10
-	VSUBPD       Z8, Z10, Z8
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z7
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z7
-	VPSLLQ       $0x34, Z10, Z8
-	VBROADCASTSD const_3e21f028e21b7047<>+0(SB), Z9
-	VBROADCASTSD const_3e5af629cc220d45<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3e927e52581dfe68<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3ec71ddf66d2aa7d<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3efa01a018444d9b<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3f2a01a01b0802d3<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3f56c16c16c1cd1d<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3f8111111110f59e<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3fa5555555555548<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VBROADCASTSD const_3fc5555555555559<>+0(SB), Z10
-	VFMADD213PD  Z10, Z7, Z9
-	VFMADD213PD  Z2, Z7, Z9
-	VMULPD       Z7, Z8, Z10
-	VSUBPD       Z2, Z8, Z8
-	VADDPD       Z10, Z8, Z8
-	VMULPD       Z7, Z10, Z7
-	VFMADD231PD  Z9, Z7, Z8
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z7
-	VANDPS       Z7, Z6, Z7
-	VBROADCASTSD const_3c30000000000000<>+0(SB), Z9
-	VCMPPD       $0x11, Z9, Z7, K2
-	VADDPD       Z8, Z8, Z7
-	VPBLENDMQ    Z6, Z7, K2, Z7
-	VMULPD       Z5, Z7, Z7
-	VPBLENDMQ    Z6, Z7, K1, Z6
-	VMOVUPS      Z6, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop211
-
-done210:
-	JMP done208
-
-done209:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done212
-
-loop213:
-	VMOVUPS      (AX)(DI*8), Z5
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z6
-	VANDPS       Z6, Z5, Z6
-	VXORPS       Z4, Z6, Z6
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z7
-	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PD  Z8, Z6, Z9
-	VSUBPD       Z7, Z9, Z7
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z8
-	VFNMADD231PD Z8, Z7, Z6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VFMADD213PD  Z3, Z6, Z7
-	VFMADD213PD  Z2, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VPSLLQ       $0x34, Z9, Z6
-	VMULPD       Z6, Z7, Z6
-	VADDPD       Z1, Z6, Z7
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z8
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z9
-	VPADDQ       Z9, Z7, Z9
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z10
-	VANDPS       Z10, Z9, Z10
-	VPADDQ       Z8, Z10, Z8
-	VPSRLQ       $0x34, Z9, Z9
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z10
-	VORPS        Z10, Z9, Z9
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z10
-	VSUBPD       Z10, Z9, Z9
-	VPSUBQ       Z8, Z7, Z7
-	VPSUBQ       Z7, Z6, Z8
-	VPSUBQ       Z7, Z1, Z7
-	VMAXPD       Z0, Z7, Z7
-	VSUBPD       Z1, Z7, Z7
-	VADDPD       Z7, Z8, Z7
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z8
-	VMULPD       Z8, Z9, Z8
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z10
-	VADDPD       Z10, Z7, Z10
-	VDIVPD       Z10, Z7, Z10
-	VMULPD       Z10, Z10, Z11
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z12
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z13
-	VFMADD213PD  Z13, Z11, Z12
-	VMOVAPS      Z7, Z13
-	VFNMADD231PD Z12, Z11, Z13
-	VFNMADD231PD Z13, Z10, Z8
-	VADDPD       Z7, Z8, Z7
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z8
-	VFMADD231PD  Z8, Z9, Z7
-	VANDPS       Z4, Z6, Z6
-	VORPS        Z6, Z7, Z6
-	VMAXPD       Z5, Z0, Z5
-	VADDPD       Z5, Z6, Z5
-	VMOVUPS      Z5, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop213
-
-done212:
-done208:
-	JMP done206
-
-done207:
-	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done214
-
-loop215:
-	VMOVUPS      (AX)(DI*8), Z5
-	VBROADCASTSD const_4034000000000000<>+0(SB), Z6
-	VMINPD       Z5, Z6, Z6
-	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Z7
-	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Z8
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z7, Z6
-	VBROADCASTSD const_43380000000007fe<>+0(SB), Z7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PD  Z8, Z6, Z9
-	VSUBPD       Z7, Z9, Z7
-	VPSRLQ       $0x01, Z9, Z8
-	VPSUBQ       Z8, Z9, Z9
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z10
-	VFNMADD231PD Z10, Z7, Z6
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z10
-	VFNMADD231PD Z10, Z7, Z6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z10
-	VFMADD213PD  Z10, Z6, Z7
-	VFMADD213PD  Z3, Z6, Z7
-	VFMADD213PD  Z2, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VFMADD213PD  Z1, Z6, Z7
-	VPSLLQ       $0x34, Z8, Z6
-	VMULPD       Z6, Z7, Z6
-	VPSLLQ       $0x34, Z9, Z7
-	VMULPD       Z7, Z6, Z6
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z7
-	VADDPD       Z7, Z6, Z7
-	VMULPD       Z7, Z6, Z6
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z7
-	VADDPD       Z7, Z6, Z7
-	VDIVPD       Z7, Z6, Z6
-	VMULPD       Z5, Z6, Z5
-	VMOVUPS      Z5, (AX)(DI*8)
-	LEAQ         8(DI), DI
-	CMPQ         DI, SI
-	JLT          loop215
-
-done214:
-done206:
-done194:
-done170:
-done169:
-	MOVQ    dstStride+136(FP), SI
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+128(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+32, R9
-	CMPQ    R8, $+32
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done216
-
-loop217:
-	MOVQ    starts_len+56(FP), R11
-	SUBQ    CX, R11
-	LEAQ    1(R11), R12
-	SHRQ    $0x01, R12
-	MOVQ    $+6, R13
-	CMPQ    R12, $+6
-	CMOVQLT R12, R13
-	CMPQ    R11, $+6
-	CMOVQLE R11, R13
-	LEAQ    (AX)(R8*8), R11
-	LEAQ    (DI)(R8*8), R12
-
-loop218:
-	VMOVUPS (R11), Z5
-	VMOVUPS Z5, (R12)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    (R12)(SI*8), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop218
-	LEAQ    8(R8), R8
-	CMPQ    R8, R10
-	JLE     loop217
-
-done216:
-	CMPQ    R8, R9
-	JGE     done219
-	SUBQ    R8, R9
-	MOVQ    $-1, R10
-	BZHIQ   R9, R10, R9
-	KMOVQ   R9, K1
-	MOVQ    starts_len+56(FP), R9
-	SUBQ    CX, R9
-	LEAQ    1(R9), R10
-	SHRQ    $0x01, R10
-	MOVQ    $+6, R11
-	CMPQ    R10, $+6
-	CMOVQLT R10, R11
-	CMPQ    R9, $+6
-	CMOVQLE R9, R11
-	LEAQ    (AX)(R8*8), R9
-	LEAQ    (DI)(R8*8), DI
-
-loop220:
-	VMOVUPS   (R9), Z5
-	VMOVDQU64 Z5, K1, (DI)
-	LEAQ      (R9)(BX*8), R9
-	LEAQ      (DI)(SI*8), DI
-	LEAQ      -1(R11), R11
-	CMPQ      R11, $+0
-	JNE       loop220
-
-done219:
-done5:
-	LEAQ 32(DX), DX
-	MOVQ cols+128(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	LEAQ    (CX)(SI*1), CX
-	MOVQ    starts_len+56(FP), DX
-	CMPQ    CX, DX
-	JLT     loop2
+	MOVQ (AX), DX
+	LEAQ (CX)(DX*1), CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
 
 done1:
 	VZEROUPPER

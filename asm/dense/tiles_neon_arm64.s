@@ -5,8 +5,8 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ProductF32NEON(dst, a []float32, starts, taps []int, b []float32, run, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·ProductF32NEON(SB), $400-240
+// func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+TEXT ·ProductF32NEON(SB), $416-264
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -17,626 +17,824 @@ TEXT ·ProductF32NEON(SB), $400-240
 	VMOVI $0, V0.B16
 
 loop2:
+	MOVD  starts_len+56(FP), R2
+	SUB   R1, R2, R2
+	ADD   $1, R2, R3
+	LSR   $1, R3, R3
+	MOVD  $6, R4
+	CMP   $6, R3
+	CSEL  LT, R3, R4, R3
+	CMP   $6, R2
+	CSEL  LE, R2, R3, R2
+	MOVD  R2, 0(R0)
 	MOVD  $0, R2
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $3, R3, R3
-	LSR   $2, R3, R3
-	CMP   $2, R3
+	CMP   $12, R3
 	BGT   done7
-	CMP   $1, R3
+	CMP   $8, R3
 	BGT   done9
+	CMP   $4, R3
+	BGT   done11
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
 	VMOV  V0.B16, V4.B16
 	VMOV  V0.B16, V5.B16
 	VMOV  V0.B16, V6.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done11
-	CMP   $2, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
 	BGT   done13
-	CMP   $1, R3
+	CMP   $4, R3
 	BGT   done15
+	CMP   $3, R3
+	BGT   done17
+	CMP   $2, R3
+	BGT   done19
+	CMP   $1, R3
+	BGT   done21
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done22
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done22:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $2, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done16
+	BGE   done23
 
-loop17:
+loop24:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $3, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<2, R7, R8
+	SUB   $12, R8, R8
 	CMP   R8, R7
-	BGE   done18
+	BGE   done25
 
-loop19:
-	ADD   R7<<2, R3, R9
+loop26:
+	ADD   R3<<2, R7, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 0(R4), F8
 	WORD  $0x4f871101 // fmla v1.4s, v8.4s, v7.s[0]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD  $0x4fa71101 // fmla v1.4s, v8.4s, v7.s[1]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD  $0x4f871901 // fmla v1.4s, v8.4s, v7.s[2]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD  $0x4fa71901 // fmla v1.4s, v8.4s, v7.s[3]
-	ADD   R5<<2, R4, R4
-	ADD   $4, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop19
+	BLT   loop26
 
-done18:
-	ADD   $3, R8, R8
+done25:
+	ADD   $12, R8, R8
 	CMP   R8, R7
-	BGE   done20
+	BGE   done27
 
-loop21:
-	ADD   R7<<2, R3, R9
+loop28:
+	ADD   R3<<2, R7, R9
 	FMOVS 0(R9), F7
 	FMOVQ 0(R4), F8
 	WORD  $0x4f871101 // fmla v1.4s, v8.4s, v7.s[0]
-	ADD   R5<<2, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLT   loop21
+	BLT   loop28
 
-done20:
+done27:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop17
+	BLT   loop24
+
+done23:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done29
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e21d4e1 // fadd v1.4s, v7.4s, v1.4s
+
+done29:
+	JMP   done20
+
+done21:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done30
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done30:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R3
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<2, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $2, R6, R6
+	MOVD  $0, R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
+	BGE   done31
+
+loop32:
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R8
+	MOVD  0(R8), R8
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<2, R8, R9
+	SUB   $12, R9, R9
+	CMP   R9, R8
+	BGE   done33
+
+loop34:
+	ADD   R4<<2, R8, R10
+	FMOVQ 0(R10), F7
+	ADD   R3<<2, R8, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 0(R5), F9
+	WORD  $0x4f871121 // fmla v1.4s, v9.4s, v7.s[0]
+	WORD  $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F9
+	WORD  $0x4fa71121 // fmla v1.4s, v9.4s, v7.s[1]
+	WORD  $0x4fa81122 // fmla v2.4s, v9.4s, v8.s[1]
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F9
+	WORD  $0x4f871921 // fmla v1.4s, v9.4s, v7.s[2]
+	WORD  $0x4f881922 // fmla v2.4s, v9.4s, v8.s[2]
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F9
+	WORD  $0x4fa71921 // fmla v1.4s, v9.4s, v7.s[3]
+	WORD  $0x4fa81922 // fmla v2.4s, v9.4s, v8.s[3]
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
+	CMP   R9, R8
+	BLT   loop34
+
+done33:
+	ADD   $12, R9, R9
+	CMP   R9, R8
+	BGE   done35
+
+loop36:
+	ADD   R4<<2, R8, R10
+	FMOVS 0(R10), F7
+	ADD   R3<<2, R8, R10
+	FMOVS 0(R10), F8
+	FMOVQ 0(R5), F9
+	WORD  $0x4f871121 // fmla v1.4s, v9.4s, v7.s[0]
+	WORD  $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	ADD   R6<<0, R5, R5
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLT   loop36
+
+done35:
+	ADD   $1, R7, R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
+	BLT   loop32
+
+done31:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done37
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e21d4e1 // fadd v1.4s, v7.4s, v1.4s
+	ADD   $4, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e22d4e2 // fadd v2.4s, v7.4s, v2.4s
+
+done37:
+
+done20:
+	JMP   done18
+
+done19:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done38
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done38:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R3
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<2, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $2, R7, R7
+	MOVD  $0, R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
+	BGE   done39
+
+loop40:
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R9
+	MOVD  0(R9), R9
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<2, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<2, R9, R10
+	SUB   $12, R10, R10
+	CMP   R10, R9
+	BGE   done41
+
+loop42:
+	ADD   R4<<2, R9, R11
+	FMOVQ 0(R11), F7
+	ADD   R5<<2, R9, R11
+	FMOVQ 0(R11), F8
+	ADD   R3<<2, R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 0(R6), F10
+	WORD  $0x4f871141 // fmla v1.4s, v10.4s, v7.s[0]
+	WORD  $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
+	WORD  $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F10
+	WORD  $0x4fa71141 // fmla v1.4s, v10.4s, v7.s[1]
+	WORD  $0x4fa81142 // fmla v2.4s, v10.4s, v8.s[1]
+	WORD  $0x4fa91143 // fmla v3.4s, v10.4s, v9.s[1]
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F10
+	WORD  $0x4f871941 // fmla v1.4s, v10.4s, v7.s[2]
+	WORD  $0x4f881942 // fmla v2.4s, v10.4s, v8.s[2]
+	WORD  $0x4f891943 // fmla v3.4s, v10.4s, v9.s[2]
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F10
+	WORD  $0x4fa71941 // fmla v1.4s, v10.4s, v7.s[3]
+	WORD  $0x4fa81942 // fmla v2.4s, v10.4s, v8.s[3]
+	WORD  $0x4fa91943 // fmla v3.4s, v10.4s, v9.s[3]
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop42
+
+done41:
+	ADD   $12, R10, R10
+	CMP   R10, R9
+	BGE   done43
+
+loop44:
+	ADD   R4<<2, R9, R11
+	FMOVS 0(R11), F7
+	ADD   R5<<2, R9, R11
+	FMOVS 0(R11), F8
+	ADD   R3<<2, R9, R11
+	FMOVS 0(R11), F9
+	FMOVQ 0(R6), F10
+	WORD  $0x4f871141 // fmla v1.4s, v10.4s, v7.s[0]
+	WORD  $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
+	WORD  $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	ADD   R7<<0, R6, R6
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop44
+
+done43:
+	ADD   $1, R8, R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
+	BLT   loop40
+
+done39:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done45
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e21d4e1 // fadd v1.4s, v7.4s, v1.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e22d4e2 // fadd v2.4s, v7.4s, v2.4s
+	ADD   $8, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
+
+done45:
+
+done18:
+	JMP   done16
+
+done17:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done46
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done46:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<2, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $2, R8, R8
+	MOVD  $0, R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
+	BGE   done47
+
+loop48:
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R10
+	MOVD  0(R10), R10
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<2, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<2, R10, R11
+	SUB   $12, R11, R11
+	CMP   R11, R10
+	BGE   done49
+
+loop50:
+	ADD   R4<<2, R10, R12
+	FMOVQ 0(R12), F7
+	ADD   R5<<2, R10, R12
+	FMOVQ 0(R12), F8
+	ADD   R6<<2, R10, R12
+	FMOVQ 0(R12), F9
+	ADD   R3<<2, R10, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 0(R7), F11
+	WORD  $0x4f871161 // fmla v1.4s, v11.4s, v7.s[0]
+	WORD  $0x4f881162 // fmla v2.4s, v11.4s, v8.s[0]
+	WORD  $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD  $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F11
+	WORD  $0x4fa71161 // fmla v1.4s, v11.4s, v7.s[1]
+	WORD  $0x4fa81162 // fmla v2.4s, v11.4s, v8.s[1]
+	WORD  $0x4fa91163 // fmla v3.4s, v11.4s, v9.s[1]
+	WORD  $0x4faa1164 // fmla v4.4s, v11.4s, v10.s[1]
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F11
+	WORD  $0x4f871961 // fmla v1.4s, v11.4s, v7.s[2]
+	WORD  $0x4f881962 // fmla v2.4s, v11.4s, v8.s[2]
+	WORD  $0x4f891963 // fmla v3.4s, v11.4s, v9.s[2]
+	WORD  $0x4f8a1964 // fmla v4.4s, v11.4s, v10.s[2]
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F11
+	WORD  $0x4fa71961 // fmla v1.4s, v11.4s, v7.s[3]
+	WORD  $0x4fa81962 // fmla v2.4s, v11.4s, v8.s[3]
+	WORD  $0x4fa91963 // fmla v3.4s, v11.4s, v9.s[3]
+	WORD  $0x4faa1964 // fmla v4.4s, v11.4s, v10.s[3]
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
+	CMP   R11, R10
+	BLT   loop50
+
+done49:
+	ADD   $12, R11, R11
+	CMP   R11, R10
+	BGE   done51
+
+loop52:
+	ADD   R4<<2, R10, R12
+	FMOVS 0(R12), F7
+	ADD   R5<<2, R10, R12
+	FMOVS 0(R12), F8
+	ADD   R6<<2, R10, R12
+	FMOVS 0(R12), F9
+	ADD   R3<<2, R10, R12
+	FMOVS 0(R12), F10
+	FMOVQ 0(R7), F11
+	WORD  $0x4f871161 // fmla v1.4s, v11.4s, v7.s[0]
+	WORD  $0x4f881162 // fmla v2.4s, v11.4s, v8.s[0]
+	WORD  $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD  $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
+	ADD   R8<<0, R7, R7
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLT   loop52
+
+done51:
+	ADD   $1, R9, R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
+	BLT   loop48
+
+done47:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done53
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e21d4e1 // fadd v1.4s, v7.4s, v1.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e22d4e2 // fadd v2.4s, v7.4s, v2.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
+	ADD   $12, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
+
+done53:
 
 done16:
 	JMP   done14
 
 done15:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R3
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done54
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done22
+	PRFM  (R3), PLDL1KEEP
 
-loop23:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $3, R9, R9
-	CMP   R9, R8
-	BGE   done24
-
-loop25:
-	ADD   R8<<2, R5, R10
-	FMOVQ 0(R10), F7
-	ADD   R8<<2, R3, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R4), F9
-	WORD  $0x4f871121 // fmla v1.4s, v9.4s, v7.s[0]
-	WORD  $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F9
-	WORD  $0x4fa71121 // fmla v1.4s, v9.4s, v7.s[1]
-	WORD  $0x4fa81122 // fmla v2.4s, v9.4s, v8.s[1]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F9
-	WORD  $0x4f871921 // fmla v1.4s, v9.4s, v7.s[2]
-	WORD  $0x4f881922 // fmla v2.4s, v9.4s, v8.s[2]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F9
-	WORD  $0x4fa71921 // fmla v1.4s, v9.4s, v7.s[3]
-	WORD  $0x4fa81922 // fmla v2.4s, v9.4s, v8.s[3]
-	ADD   R6<<2, R4, R4
-	ADD   $4, R8, R8
-	CMP   R9, R8
-	BLT   loop25
-
-done24:
-	ADD   $3, R9, R9
-	CMP   R9, R8
-	BGE   done26
-
-loop27:
-	ADD   R8<<2, R5, R10
-	FMOVS 0(R10), F7
-	ADD   R8<<2, R3, R10
-	FMOVS 0(R10), F8
-	FMOVQ 0(R4), F9
-	WORD  $0x4f871121 // fmla v1.4s, v9.4s, v7.s[0]
-	WORD  $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	ADD   R6<<2, R4, R4
-	ADD   $1, R8, R8
-	CMP   R9, R8
-	BLT   loop27
-
-done26:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop23
-
-done22:
-
-done14:
-	JMP   done12
-
-done13:
+done54:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done28
-
-loop29:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $3, R10, R10
-	CMP   R10, R9
-	BGE   done30
-
-loop31:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F7
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F8
-	ADD   R9<<2, R3, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 0(R4), F10
-	WORD  $0x4f871141 // fmla v1.4s, v10.4s, v7.s[0]
-	WORD  $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
-	WORD  $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F10
-	WORD  $0x4fa71141 // fmla v1.4s, v10.4s, v7.s[1]
-	WORD  $0x4fa81142 // fmla v2.4s, v10.4s, v8.s[1]
-	WORD  $0x4fa91143 // fmla v3.4s, v10.4s, v9.s[1]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F10
-	WORD  $0x4f871941 // fmla v1.4s, v10.4s, v7.s[2]
-	WORD  $0x4f881942 // fmla v2.4s, v10.4s, v8.s[2]
-	WORD  $0x4f891943 // fmla v3.4s, v10.4s, v9.s[2]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F10
-	WORD  $0x4fa71941 // fmla v1.4s, v10.4s, v7.s[3]
-	WORD  $0x4fa81942 // fmla v2.4s, v10.4s, v8.s[3]
-	WORD  $0x4fa91943 // fmla v3.4s, v10.4s, v9.s[3]
-	ADD   R7<<2, R4, R4
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLT   loop31
-
-done30:
-	ADD   $3, R10, R10
-	CMP   R10, R9
-	BGE   done32
-
-loop33:
-	ADD   R9<<2, R5, R11
-	FMOVS 0(R11), F7
-	ADD   R9<<2, R6, R11
-	FMOVS 0(R11), F8
-	ADD   R9<<2, R3, R11
-	FMOVS 0(R11), F9
-	FMOVQ 0(R4), F10
-	WORD  $0x4f871141 // fmla v1.4s, v10.4s, v7.s[0]
-	WORD  $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
-	WORD  $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
-	ADD   R7<<2, R4, R4
-	ADD   $1, R9, R9
-	CMP   R10, R9
-	BLT   loop33
-
-done32:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop29
-
-done28:
-
-done12:
-	JMP   done10
-
-done11:
-	CMP   $5, R3
-	BGT   done35
-	CMP   $4, R3
-	BGT   done37
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done38
-
-loop39:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $3, R11, R11
-	CMP   R11, R10
-	BGE   done40
-
-loop41:
-	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F7
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F8
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F9
-	ADD   R10<<2, R3, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 0(R4), F11
-	WORD  $0x4f871161 // fmla v1.4s, v11.4s, v7.s[0]
-	WORD  $0x4f881162 // fmla v2.4s, v11.4s, v8.s[0]
-	WORD  $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
-	WORD  $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F11
-	WORD  $0x4fa71161 // fmla v1.4s, v11.4s, v7.s[1]
-	WORD  $0x4fa81162 // fmla v2.4s, v11.4s, v8.s[1]
-	WORD  $0x4fa91163 // fmla v3.4s, v11.4s, v9.s[1]
-	WORD  $0x4faa1164 // fmla v4.4s, v11.4s, v10.s[1]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F11
-	WORD  $0x4f871961 // fmla v1.4s, v11.4s, v7.s[2]
-	WORD  $0x4f881962 // fmla v2.4s, v11.4s, v8.s[2]
-	WORD  $0x4f891963 // fmla v3.4s, v11.4s, v9.s[2]
-	WORD  $0x4f8a1964 // fmla v4.4s, v11.4s, v10.s[2]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F11
-	WORD  $0x4fa71961 // fmla v1.4s, v11.4s, v7.s[3]
-	WORD  $0x4fa81962 // fmla v2.4s, v11.4s, v8.s[3]
-	WORD  $0x4fa91963 // fmla v3.4s, v11.4s, v9.s[3]
-	WORD  $0x4faa1964 // fmla v4.4s, v11.4s, v10.s[3]
-	ADD   R8<<2, R4, R4
-	ADD   $4, R10, R10
-	CMP   R11, R10
-	BLT   loop41
-
-done40:
-	ADD   $3, R11, R11
-	CMP   R11, R10
-	BGE   done42
-
-loop43:
-	ADD   R10<<2, R5, R12
-	FMOVS 0(R12), F7
-	ADD   R10<<2, R6, R12
-	FMOVS 0(R12), F8
-	ADD   R10<<2, R7, R12
-	FMOVS 0(R12), F9
-	ADD   R10<<2, R3, R12
-	FMOVS 0(R12), F10
-	FMOVQ 0(R4), F11
-	WORD  $0x4f871161 // fmla v1.4s, v11.4s, v7.s[0]
-	WORD  $0x4f881162 // fmla v2.4s, v11.4s, v8.s[0]
-	WORD  $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
-	WORD  $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
-	ADD   R8<<2, R4, R4
-	ADD   $1, R10, R10
-	CMP   R11, R10
-	BLT   loop43
-
-done42:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop39
-
-done38:
-	JMP   done36
-
-done37:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
 	MOVD  32(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R9
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<2, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $2, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done44
+	BGE   done55
 
-loop45:
+loop56:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $3, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<2, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<2, R11, R12
+	SUB   $12, R12, R12
 	CMP   R12, R11
-	BGE   done46
+	BGE   done57
 
-loop47:
-	ADD   R11<<2, R5, R13
+loop58:
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F7
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F8
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVQ 0(R13), F9
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVQ 0(R13), F10
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVQ 0(R13), F11
-	FMOVQ 0(R4), F12
+	FMOVQ 0(R8), F12
 	WORD  $0x4f871181 // fmla v1.4s, v12.4s, v7.s[0]
 	WORD  $0x4f881182 // fmla v2.4s, v12.4s, v8.s[0]
 	WORD  $0x4f891183 // fmla v3.4s, v12.4s, v9.s[0]
 	WORD  $0x4f8a1184 // fmla v4.4s, v12.4s, v10.s[0]
 	WORD  $0x4f8b1185 // fmla v5.4s, v12.4s, v11.s[0]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F12
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F12
 	WORD  $0x4fa71181 // fmla v1.4s, v12.4s, v7.s[1]
 	WORD  $0x4fa81182 // fmla v2.4s, v12.4s, v8.s[1]
 	WORD  $0x4fa91183 // fmla v3.4s, v12.4s, v9.s[1]
 	WORD  $0x4faa1184 // fmla v4.4s, v12.4s, v10.s[1]
 	WORD  $0x4fab1185 // fmla v5.4s, v12.4s, v11.s[1]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F12
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F12
 	WORD  $0x4f871981 // fmla v1.4s, v12.4s, v7.s[2]
 	WORD  $0x4f881982 // fmla v2.4s, v12.4s, v8.s[2]
 	WORD  $0x4f891983 // fmla v3.4s, v12.4s, v9.s[2]
 	WORD  $0x4f8a1984 // fmla v4.4s, v12.4s, v10.s[2]
 	WORD  $0x4f8b1985 // fmla v5.4s, v12.4s, v11.s[2]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F12
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F12
 	WORD  $0x4fa71981 // fmla v1.4s, v12.4s, v7.s[3]
 	WORD  $0x4fa81982 // fmla v2.4s, v12.4s, v8.s[3]
 	WORD  $0x4fa91983 // fmla v3.4s, v12.4s, v9.s[3]
 	WORD  $0x4faa1984 // fmla v4.4s, v12.4s, v10.s[3]
 	WORD  $0x4fab1985 // fmla v5.4s, v12.4s, v11.s[3]
-	ADD   R9<<2, R4, R4
-	ADD   $4, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop47
+	BLT   loop58
 
-done46:
-	ADD   $3, R12, R12
+done57:
+	ADD   $12, R12, R12
 	CMP   R12, R11
-	BGE   done48
+	BGE   done59
 
-loop49:
-	ADD   R11<<2, R5, R13
+loop60:
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F7
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVS 0(R13), F8
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVS 0(R13), F9
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVS 0(R13), F10
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVS 0(R13), F11
-	FMOVQ 0(R4), F12
+	FMOVQ 0(R8), F12
 	WORD  $0x4f871181 // fmla v1.4s, v12.4s, v7.s[0]
 	WORD  $0x4f881182 // fmla v2.4s, v12.4s, v8.s[0]
 	WORD  $0x4f891183 // fmla v3.4s, v12.4s, v9.s[0]
 	WORD  $0x4f8a1184 // fmla v4.4s, v12.4s, v10.s[0]
 	WORD  $0x4f8b1185 // fmla v5.4s, v12.4s, v11.s[0]
-	ADD   R9<<2, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop49
+	BLT   loop60
 
-done48:
+done59:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop45
+	BLT   loop56
 
-done44:
+done55:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done61
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e21d4e1 // fadd v1.4s, v7.4s, v1.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e22d4e2 // fadd v2.4s, v7.4s, v2.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
+	ADD   $16, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
 
-done36:
-	JMP   done34
+done61:
 
-done35:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
+done14:
+	JMP   done12
+
+done13:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done62
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R10
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done62:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<2, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $2, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done50
+	BGE   done63
 
-loop51:
+loop64:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $3, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<2, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<2, R12, R13
+	SUB   $12, R13, R13
 	CMP   R13, R12
-	BGE   done52
+	BGE   done65
 
-loop53:
-	ADD   R12<<2, R5, R14
+loop66:
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F7
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F8
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVQ 0(R14), F9
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVQ 0(R14), F10
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVQ 0(R14), F11
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVQ 0(R14), F12
-	FMOVQ 0(R4), F13
+	FMOVQ 0(R9), F13
 	WORD  $0x4f8711a1 // fmla v1.4s, v13.4s, v7.s[0]
 	WORD  $0x4f8811a2 // fmla v2.4s, v13.4s, v8.s[0]
 	WORD  $0x4f8911a3 // fmla v3.4s, v13.4s, v9.s[0]
 	WORD  $0x4f8a11a4 // fmla v4.4s, v13.4s, v10.s[0]
 	WORD  $0x4f8b11a5 // fmla v5.4s, v13.4s, v11.s[0]
 	WORD  $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F13
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F13
 	WORD  $0x4fa711a1 // fmla v1.4s, v13.4s, v7.s[1]
 	WORD  $0x4fa811a2 // fmla v2.4s, v13.4s, v8.s[1]
 	WORD  $0x4fa911a3 // fmla v3.4s, v13.4s, v9.s[1]
 	WORD  $0x4faa11a4 // fmla v4.4s, v13.4s, v10.s[1]
 	WORD  $0x4fab11a5 // fmla v5.4s, v13.4s, v11.s[1]
 	WORD  $0x4fac11a6 // fmla v6.4s, v13.4s, v12.s[1]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F13
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F13
 	WORD  $0x4f8719a1 // fmla v1.4s, v13.4s, v7.s[2]
 	WORD  $0x4f8819a2 // fmla v2.4s, v13.4s, v8.s[2]
 	WORD  $0x4f8919a3 // fmla v3.4s, v13.4s, v9.s[2]
 	WORD  $0x4f8a19a4 // fmla v4.4s, v13.4s, v10.s[2]
 	WORD  $0x4f8b19a5 // fmla v5.4s, v13.4s, v11.s[2]
 	WORD  $0x4f8c19a6 // fmla v6.4s, v13.4s, v12.s[2]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F13
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F13
 	WORD  $0x4fa719a1 // fmla v1.4s, v13.4s, v7.s[3]
 	WORD  $0x4fa819a2 // fmla v2.4s, v13.4s, v8.s[3]
 	WORD  $0x4fa919a3 // fmla v3.4s, v13.4s, v9.s[3]
 	WORD  $0x4faa19a4 // fmla v4.4s, v13.4s, v10.s[3]
 	WORD  $0x4fab19a5 // fmla v5.4s, v13.4s, v11.s[3]
 	WORD  $0x4fac19a6 // fmla v6.4s, v13.4s, v12.s[3]
-	ADD   R10<<2, R4, R4
-	ADD   $4, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop53
+	BLT   loop66
 
-done52:
-	ADD   $3, R13, R13
+done65:
+	ADD   $12, R13, R13
 	CMP   R13, R12
-	BGE   done54
+	BGE   done67
 
-loop55:
-	ADD   R12<<2, R5, R14
+loop68:
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F7
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVS 0(R14), F8
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVS 0(R14), F9
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVS 0(R14), F10
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVS 0(R14), F11
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVS 0(R14), F12
-	FMOVQ 0(R4), F13
+	FMOVQ 0(R9), F13
 	WORD  $0x4f8711a1 // fmla v1.4s, v13.4s, v7.s[0]
 	WORD  $0x4f8811a2 // fmla v2.4s, v13.4s, v8.s[0]
 	WORD  $0x4f8911a3 // fmla v3.4s, v13.4s, v9.s[0]
 	WORD  $0x4f8a11a4 // fmla v4.4s, v13.4s, v10.s[0]
 	WORD  $0x4f8b11a5 // fmla v5.4s, v13.4s, v11.s[0]
 	WORD  $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
-	ADD   R10<<2, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop55
+	BLT   loop68
 
-done54:
+done67:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop51
+	BLT   loop64
 
-done50:
+done63:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done69
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e21d4e1 // fadd v1.4s, v7.4s, v1.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e22d4e2 // fadd v2.4s, v7.4s, v2.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
+	ADD   $16, R3, R4
+	VLD1R (R4), [V7.S4]
+	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
+	ADD   $20, R3, R3
+	VLD1R (R3), [V7.S4]
+	WORD  $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
 
-done34:
+done69:
 
-done10:
-	MOVWU alpha+152(FP), R3
+done12:
+	MOVWU alpha+176(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done56
-	MOVWU alpha+152(FP), R3
+	BEQ   done70
+	MOVWU alpha+176(FP), R3
 	VDUP  R3, V7.S4
 	WORD  $0x6e21dce1 // fmul v1.4s, v7.4s, v1.4s
 	WORD  $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
@@ -645,18 +843,15 @@ done10:
 	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
 	WORD  $0x6e26dce6 // fmul v6.4s, v7.4s, v6.4s
 
-done56:
-	MOVD  cols+136(FP), R3
+done70:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
 	CMP   $4, R3
-	BNE   done57
-	MOVD  bias_len+168(FP), R3
+	BLT   done71
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done58
-	MOVD  bias_base+160(FP), R3
+	BEQ   done72
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
@@ -666,71 +861,68 @@ done56:
 	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-done58:
-	MOVD  residual_len+200(FP), R3
+done72:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done59
-	MOVWU beta+184(FP), R3
+	BEQ   done73
+	MOVWU beta+208(FP), R3
 	VDUP  R3, V7.S4
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F8
 	WORD  $0x4e28cce1 // fmla v1.4s, v7.4s, v8.4s
-	CMP   $1, R5
-	BEQ   done60
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $1, R7
+	BEQ   done74
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F8
 	WORD  $0x4e28cce2 // fmla v2.4s, v7.4s, v8.4s
-	CMP   $2, R5
-	BEQ   done60
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $2, R7
+	BEQ   done74
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F8
 	WORD  $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
-	CMP   $3, R5
-	BEQ   done60
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $3, R7
+	BEQ   done74
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F8
 	WORD  $0x4e28cce4 // fmla v4.4s, v7.4s, v8.4s
-	CMP   $4, R5
-	BEQ   done60
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $4, R7
+	BEQ   done74
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4e28cce5 // fmla v5.4s, v7.4s, v8.4s
-	CMP   $5, R5
-	BEQ   done60
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $5, R7
+	BEQ   done74
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 
-done60:
+done74:
 
-done59:
-	MOVD  activation+224(FP), R3
+done73:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done61
-	MOVD  activation+224(FP), R3
+	BGT   done75
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done62
-	MOVD  activation+224(FP), R3
+	BEQ   done76
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done64
+	BGT   done78
 	CMP   $1, R3
-	BGT   done66
-	MOVWU p+232(FP), R3
+	BGT   done80
+	MOVWU p+256(FP), R3
 	VDUP  R3, V7.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V8.S4
 	WORD  $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
 	WORD  $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
@@ -744,10 +936,10 @@ done59:
 	WORD  $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
 	WORD  $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	JMP   done65
+	JMP   done79
 
-done66:
-	MOVWU p+232(FP), R3
+done80:
+	MOVWU p+256(FP), R3
 	VDUP  R3, V7.S4
 	WORD  $0x6ea1e408 // fcmgt v8.4s, v0.4s, v1.4s
 	WORD  $0x6e27dc29 // fmul v9.4s, v1.4s, v7.4s
@@ -774,15 +966,15 @@ done66:
 	WORD  $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
 	VMOV  V8.B16, V6.B16
 
-done65:
-	JMP   done63
+done79:
+	JMP   done77
 
-done64:
+done78:
 	CMP   $3, R3
-	BGT   done68
-	MOVWU p+232(FP), R3
+	BGT   done82
+	MOVWU p+256(FP), R3
 	VDUP  R3, V7.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V8.S4
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
@@ -819,9 +1011,9 @@ done64:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F7
 	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
-	JMP   done67
+	JMP   done81
 
-done68:
+done82:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -883,62 +1075,59 @@ done68:
 	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 
-done67:
+done81:
 
-done63:
+done77:
 
-done62:
-	MOVD  dstStride+144(FP), R3
+done76:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
-	CMP   $1, R5
-	BEQ   done69
-	ADD   R3<<2, R4, R4
-	FMOVQ F2, 0(R4)
-	CMP   $2, R5
-	BEQ   done69
-	ADD   R3<<2, R4, R4
-	FMOVQ F3, 0(R4)
-	CMP   $3, R5
-	BEQ   done69
-	ADD   R3<<2, R4, R4
-	FMOVQ F4, 0(R4)
-	CMP   $4, R5
-	BEQ   done69
-	ADD   R3<<2, R4, R4
-	FMOVQ F5, 0(R4)
-	CMP   $5, R5
-	BEQ   done69
-	ADD   R3<<2, R4, R4
-	FMOVQ F6, 0(R4)
+	CMP   $1, R7
+	BEQ   done83
+	ADD   R3<<0, R4, R8
+	FMOVQ F2, 0(R8)
+	CMP   $2, R7
+	BEQ   done83
+	ADD   R3<<1, R4, R8
+	FMOVQ F3, 0(R8)
+	CMP   $3, R7
+	BEQ   done83
+	ADD   R5<<0, R4, R5
+	FMOVQ F4, 0(R5)
+	CMP   $4, R7
+	BEQ   done83
+	ADD   R3<<2, R4, R3
+	FMOVQ F5, 0(R3)
+	CMP   $5, R7
+	BEQ   done83
+	ADD   R6<<0, R4, R3
+	FMOVQ F6, 0(R3)
 
-done69:
+done83:
 	JMP   done5
 
-done61:
+done75:
 
-done57:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	JMP   done8
+done71:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	JMP   done10
 
-done9:
+done11:
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
@@ -951,738 +1140,950 @@ done9:
 	VMOV  V0.B16, V10.B16
 	VMOV  V0.B16, V11.B16
 	VMOV  V0.B16, V12.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
+	BGT   done85
+	CMP   $4, R3
+	BGT   done87
 	CMP   $3, R3
-	BGT   done71
+	BGT   done89
 	CMP   $2, R3
-	BGT   done73
+	BGT   done91
 	CMP   $1, R3
-	BGT   done75
+	BGT   done93
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done94
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done94:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $2, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done76
+	BGE   done95
 
-loop77:
+loop96:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $3, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<2, R7, R8
+	SUB   $12, R8, R8
 	CMP   R8, R7
-	BGE   done78
+	BGE   done97
 
-loop79:
-	ADD   R7<<2, R3, R9
+loop98:
+	ADD   R3<<2, R7, R9
 	FMOVQ 0(R9), F13
 	FMOVQ 0(R4), F14
 	WORD  $0x4f8d11c1 // fmla v1.4s, v14.4s, v13.s[0]
 	FMOVQ 16(R4), F14
 	WORD  $0x4f8d11c2 // fmla v2.4s, v14.4s, v13.s[0]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F14
 	WORD  $0x4fad11c1 // fmla v1.4s, v14.4s, v13.s[1]
 	FMOVQ 16(R4), F14
 	WORD  $0x4fad11c2 // fmla v2.4s, v14.4s, v13.s[1]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F14
 	WORD  $0x4f8d19c1 // fmla v1.4s, v14.4s, v13.s[2]
 	FMOVQ 16(R4), F14
 	WORD  $0x4f8d19c2 // fmla v2.4s, v14.4s, v13.s[2]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F14
 	WORD  $0x4fad19c1 // fmla v1.4s, v14.4s, v13.s[3]
 	FMOVQ 16(R4), F14
 	WORD  $0x4fad19c2 // fmla v2.4s, v14.4s, v13.s[3]
-	ADD   R5<<2, R4, R4
-	ADD   $4, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop79
+	BLT   loop98
 
-done78:
-	ADD   $3, R8, R8
+done97:
+	ADD   $12, R8, R8
 	CMP   R8, R7
-	BGE   done80
+	BGE   done99
 
-loop81:
-	ADD   R7<<2, R3, R9
+loop100:
+	ADD   R3<<2, R7, R9
 	FMOVS 0(R9), F13
 	FMOVQ 0(R4), F14
 	WORD  $0x4f8d11c1 // fmla v1.4s, v14.4s, v13.s[0]
 	FMOVQ 16(R4), F14
 	WORD  $0x4f8d11c2 // fmla v2.4s, v14.4s, v13.s[0]
-	ADD   R5<<2, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLT   loop81
+	BLT   loop100
 
-done80:
+done99:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop77
+	BLT   loop96
 
-done76:
-	JMP   done74
+done95:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done101
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e21d5a1 // fadd v1.4s, v13.4s, v1.4s
+	WORD  $0x4e22d5a2 // fadd v2.4s, v13.4s, v2.4s
 
-done75:
+done101:
+	JMP   done92
+
+done93:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done102
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done102:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
+	MOVD  0(R3), R4
 	MOVD  8(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R6
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<2, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $2, R6, R6
 	MOVD  $0, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BGE   done82
+	BGE   done103
 
-loop83:
+loop104:
 	MOVD  taps_base+72(FP), R8
 	ADD   R7<<3, R8, R8
 	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $3, R9, R9
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<2, R8, R9
+	SUB   $12, R9, R9
 	CMP   R9, R8
-	BGE   done84
+	BGE   done105
 
-loop85:
-	ADD   R8<<2, R5, R10
+loop106:
+	ADD   R4<<2, R8, R10
 	FMOVQ 0(R10), F13
-	ADD   R8<<2, R3, R10
+	ADD   R3<<2, R8, R10
 	FMOVQ 0(R10), F14
-	FMOVQ 0(R4), F15
+	FMOVQ 0(R5), F15
 	WORD  $0x4f8d11e1 // fmla v1.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e3 // fmla v3.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4f8d11e2 // fmla v2.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e4 // fmla v4.4s, v15.4s, v14.s[0]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F15
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F15
 	WORD  $0x4fad11e1 // fmla v1.4s, v15.4s, v13.s[1]
 	WORD  $0x4fae11e3 // fmla v3.4s, v15.4s, v14.s[1]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4fad11e2 // fmla v2.4s, v15.4s, v13.s[1]
 	WORD  $0x4fae11e4 // fmla v4.4s, v15.4s, v14.s[1]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F15
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F15
 	WORD  $0x4f8d19e1 // fmla v1.4s, v15.4s, v13.s[2]
 	WORD  $0x4f8e19e3 // fmla v3.4s, v15.4s, v14.s[2]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4f8d19e2 // fmla v2.4s, v15.4s, v13.s[2]
 	WORD  $0x4f8e19e4 // fmla v4.4s, v15.4s, v14.s[2]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F15
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F15
 	WORD  $0x4fad19e1 // fmla v1.4s, v15.4s, v13.s[3]
 	WORD  $0x4fae19e3 // fmla v3.4s, v15.4s, v14.s[3]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4fad19e2 // fmla v2.4s, v15.4s, v13.s[3]
 	WORD  $0x4fae19e4 // fmla v4.4s, v15.4s, v14.s[3]
-	ADD   R6<<2, R4, R4
-	ADD   $4, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop85
+	BLT   loop106
 
-done84:
-	ADD   $3, R9, R9
+done105:
+	ADD   $12, R9, R9
 	CMP   R9, R8
-	BGE   done86
+	BGE   done107
 
-loop87:
-	ADD   R8<<2, R5, R10
+loop108:
+	ADD   R4<<2, R8, R10
 	FMOVS 0(R10), F13
-	ADD   R8<<2, R3, R10
+	ADD   R3<<2, R8, R10
 	FMOVS 0(R10), F14
-	FMOVQ 0(R4), F15
+	FMOVQ 0(R5), F15
 	WORD  $0x4f8d11e1 // fmla v1.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e3 // fmla v3.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4f8d11e2 // fmla v2.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e4 // fmla v4.4s, v15.4s, v14.s[0]
-	ADD   R6<<2, R4, R4
-	ADD   $1, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLT   loop87
+	BLT   loop108
 
-done86:
+done107:
 	ADD   $1, R7, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BLT   loop83
+	BLT   loop104
 
-done82:
+done103:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done109
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e21d5a1 // fadd v1.4s, v13.4s, v1.4s
+	WORD  $0x4e22d5a2 // fadd v2.4s, v13.4s, v2.4s
+	ADD   $4, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e23d5a3 // fadd v3.4s, v13.4s, v3.4s
+	WORD  $0x4e24d5a4 // fadd v4.4s, v13.4s, v4.4s
 
-done74:
-	JMP   done72
+done109:
 
-done73:
+done92:
+	JMP   done90
+
+done91:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done110
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done110:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
 	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R7
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<2, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $2, R7, R7
 	MOVD  $0, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BGE   done88
+	BGE   done111
 
-loop89:
+loop112:
 	MOVD  taps_base+72(FP), R9
 	ADD   R8<<3, R9, R9
 	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $3, R10, R10
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<2, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<2, R9, R10
+	SUB   $12, R10, R10
 	CMP   R10, R9
-	BGE   done90
+	BGE   done113
 
-loop91:
-	ADD   R9<<2, R5, R11
+loop114:
+	ADD   R4<<2, R9, R11
 	FMOVQ 0(R11), F13
-	ADD   R9<<2, R6, R11
+	ADD   R5<<2, R9, R11
 	FMOVQ 0(R11), F14
-	ADD   R9<<2, R3, R11
+	ADD   R3<<2, R9, R11
 	FMOVQ 0(R11), F15
-	FMOVQ 0(R4), F16
+	FMOVQ 0(R6), F16
 	WORD  $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1203 // fmla v3.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1205 // fmla v5.4s, v16.4s, v15.s[0]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1204 // fmla v4.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1206 // fmla v6.4s, v16.4s, v15.s[0]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F16
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F16
 	WORD  $0x4fad1201 // fmla v1.4s, v16.4s, v13.s[1]
 	WORD  $0x4fae1203 // fmla v3.4s, v16.4s, v14.s[1]
 	WORD  $0x4faf1205 // fmla v5.4s, v16.4s, v15.s[1]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4fad1202 // fmla v2.4s, v16.4s, v13.s[1]
 	WORD  $0x4fae1204 // fmla v4.4s, v16.4s, v14.s[1]
 	WORD  $0x4faf1206 // fmla v6.4s, v16.4s, v15.s[1]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F16
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F16
 	WORD  $0x4f8d1a01 // fmla v1.4s, v16.4s, v13.s[2]
 	WORD  $0x4f8e1a03 // fmla v3.4s, v16.4s, v14.s[2]
 	WORD  $0x4f8f1a05 // fmla v5.4s, v16.4s, v15.s[2]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4f8d1a02 // fmla v2.4s, v16.4s, v13.s[2]
 	WORD  $0x4f8e1a04 // fmla v4.4s, v16.4s, v14.s[2]
 	WORD  $0x4f8f1a06 // fmla v6.4s, v16.4s, v15.s[2]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F16
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F16
 	WORD  $0x4fad1a01 // fmla v1.4s, v16.4s, v13.s[3]
 	WORD  $0x4fae1a03 // fmla v3.4s, v16.4s, v14.s[3]
 	WORD  $0x4faf1a05 // fmla v5.4s, v16.4s, v15.s[3]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4fad1a02 // fmla v2.4s, v16.4s, v13.s[3]
 	WORD  $0x4fae1a04 // fmla v4.4s, v16.4s, v14.s[3]
 	WORD  $0x4faf1a06 // fmla v6.4s, v16.4s, v15.s[3]
-	ADD   R7<<2, R4, R4
-	ADD   $4, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop91
+	BLT   loop114
 
-done90:
-	ADD   $3, R10, R10
+done113:
+	ADD   $12, R10, R10
 	CMP   R10, R9
-	BGE   done92
+	BGE   done115
 
-loop93:
-	ADD   R9<<2, R5, R11
+loop116:
+	ADD   R4<<2, R9, R11
 	FMOVS 0(R11), F13
-	ADD   R9<<2, R6, R11
+	ADD   R5<<2, R9, R11
 	FMOVS 0(R11), F14
-	ADD   R9<<2, R3, R11
+	ADD   R3<<2, R9, R11
 	FMOVS 0(R11), F15
-	FMOVQ 0(R4), F16
+	FMOVQ 0(R6), F16
 	WORD  $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1203 // fmla v3.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1205 // fmla v5.4s, v16.4s, v15.s[0]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1204 // fmla v4.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1206 // fmla v6.4s, v16.4s, v15.s[0]
-	ADD   R7<<2, R4, R4
-	ADD   $1, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLT   loop93
+	BLT   loop116
 
-done92:
+done115:
 	ADD   $1, R8, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BLT   loop89
+	BLT   loop112
 
-done88:
+done111:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done117
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e21d5a1 // fadd v1.4s, v13.4s, v1.4s
+	WORD  $0x4e22d5a2 // fadd v2.4s, v13.4s, v2.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e23d5a3 // fadd v3.4s, v13.4s, v3.4s
+	WORD  $0x4e24d5a4 // fadd v4.4s, v13.4s, v4.4s
+	ADD   $8, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e25d5a5 // fadd v5.4s, v13.4s, v5.4s
+	WORD  $0x4e26d5a6 // fadd v6.4s, v13.4s, v6.4s
 
-done72:
-	JMP   done70
+done117:
 
-done71:
-	CMP   $5, R3
-	BGT   done95
-	CMP   $4, R3
-	BGT   done97
+done90:
+	JMP   done88
+
+done89:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done118
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done118:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
 	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R8
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<2, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $2, R8, R8
 	MOVD  $0, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BGE   done98
+	BGE   done119
 
-loop99:
+loop120:
 	MOVD  taps_base+72(FP), R10
 	ADD   R9<<3, R10, R10
 	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $3, R11, R11
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<2, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<2, R10, R11
+	SUB   $12, R11, R11
 	CMP   R11, R10
-	BGE   done100
+	BGE   done121
 
-loop101:
-	ADD   R10<<2, R5, R12
+loop122:
+	ADD   R4<<2, R10, R12
 	FMOVQ 0(R12), F13
-	ADD   R10<<2, R6, R12
+	ADD   R5<<2, R10, R12
 	FMOVQ 0(R12), F14
-	ADD   R10<<2, R7, R12
+	ADD   R6<<2, R10, R12
 	FMOVQ 0(R12), F15
-	ADD   R10<<2, R3, R12
+	ADD   R3<<2, R10, R12
 	FMOVQ 0(R12), F16
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R7), F17
 	WORD  $0x4f8d1221 // fmla v1.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1223 // fmla v3.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1225 // fmla v5.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901227 // fmla v7.4s, v17.4s, v16.s[0]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4f8d1222 // fmla v2.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1224 // fmla v4.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1226 // fmla v6.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F17
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F17
 	WORD  $0x4fad1221 // fmla v1.4s, v17.4s, v13.s[1]
 	WORD  $0x4fae1223 // fmla v3.4s, v17.4s, v14.s[1]
 	WORD  $0x4faf1225 // fmla v5.4s, v17.4s, v15.s[1]
 	WORD  $0x4fb01227 // fmla v7.4s, v17.4s, v16.s[1]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4fad1222 // fmla v2.4s, v17.4s, v13.s[1]
 	WORD  $0x4fae1224 // fmla v4.4s, v17.4s, v14.s[1]
 	WORD  $0x4faf1226 // fmla v6.4s, v17.4s, v15.s[1]
 	WORD  $0x4fb01228 // fmla v8.4s, v17.4s, v16.s[1]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F17
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F17
 	WORD  $0x4f8d1a21 // fmla v1.4s, v17.4s, v13.s[2]
 	WORD  $0x4f8e1a23 // fmla v3.4s, v17.4s, v14.s[2]
 	WORD  $0x4f8f1a25 // fmla v5.4s, v17.4s, v15.s[2]
 	WORD  $0x4f901a27 // fmla v7.4s, v17.4s, v16.s[2]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4f8d1a22 // fmla v2.4s, v17.4s, v13.s[2]
 	WORD  $0x4f8e1a24 // fmla v4.4s, v17.4s, v14.s[2]
 	WORD  $0x4f8f1a26 // fmla v6.4s, v17.4s, v15.s[2]
 	WORD  $0x4f901a28 // fmla v8.4s, v17.4s, v16.s[2]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F17
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F17
 	WORD  $0x4fad1a21 // fmla v1.4s, v17.4s, v13.s[3]
 	WORD  $0x4fae1a23 // fmla v3.4s, v17.4s, v14.s[3]
 	WORD  $0x4faf1a25 // fmla v5.4s, v17.4s, v15.s[3]
 	WORD  $0x4fb01a27 // fmla v7.4s, v17.4s, v16.s[3]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4fad1a22 // fmla v2.4s, v17.4s, v13.s[3]
 	WORD  $0x4fae1a24 // fmla v4.4s, v17.4s, v14.s[3]
 	WORD  $0x4faf1a26 // fmla v6.4s, v17.4s, v15.s[3]
 	WORD  $0x4fb01a28 // fmla v8.4s, v17.4s, v16.s[3]
-	ADD   R8<<2, R4, R4
-	ADD   $4, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop101
+	BLT   loop122
 
-done100:
-	ADD   $3, R11, R11
+done121:
+	ADD   $12, R11, R11
 	CMP   R11, R10
-	BGE   done102
+	BGE   done123
 
-loop103:
-	ADD   R10<<2, R5, R12
+loop124:
+	ADD   R4<<2, R10, R12
 	FMOVS 0(R12), F13
-	ADD   R10<<2, R6, R12
+	ADD   R5<<2, R10, R12
 	FMOVS 0(R12), F14
-	ADD   R10<<2, R7, R12
+	ADD   R6<<2, R10, R12
 	FMOVS 0(R12), F15
-	ADD   R10<<2, R3, R12
+	ADD   R3<<2, R10, R12
 	FMOVS 0(R12), F16
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R7), F17
 	WORD  $0x4f8d1221 // fmla v1.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1223 // fmla v3.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1225 // fmla v5.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901227 // fmla v7.4s, v17.4s, v16.s[0]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4f8d1222 // fmla v2.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1224 // fmla v4.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1226 // fmla v6.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
-	ADD   R8<<2, R4, R4
-	ADD   $1, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop103
+	BLT   loop124
 
-done102:
+done123:
 	ADD   $1, R9, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BLT   loop99
+	BLT   loop120
 
-done98:
-	JMP   done96
+done119:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done125
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e21d5a1 // fadd v1.4s, v13.4s, v1.4s
+	WORD  $0x4e22d5a2 // fadd v2.4s, v13.4s, v2.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e23d5a3 // fadd v3.4s, v13.4s, v3.4s
+	WORD  $0x4e24d5a4 // fadd v4.4s, v13.4s, v4.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e25d5a5 // fadd v5.4s, v13.4s, v5.4s
+	WORD  $0x4e26d5a6 // fadd v6.4s, v13.4s, v6.4s
+	ADD   $12, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e27d5a7 // fadd v7.4s, v13.4s, v7.4s
+	WORD  $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s
 
-done97:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R3
+done125:
+
+done88:
+	JMP   done86
+
+done87:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done126
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R9
+	PRFM  (R3), PLDL1KEEP
+
+done126:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R3
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<2, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $2, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done104
+	BGE   done127
 
-loop105:
+loop128:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $3, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<2, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<2, R11, R12
+	SUB   $12, R12, R12
 	CMP   R12, R11
-	BGE   done106
+	BGE   done129
 
-loop107:
-	ADD   R11<<2, R5, R13
+loop130:
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F13
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F14
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVQ 0(R13), F15
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVQ 0(R13), F16
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVQ 0(R13), F17
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R8), F18
 	WORD  $0x4f8d1241 // fmla v1.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1243 // fmla v3.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1245 // fmla v5.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD  $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4f8d1242 // fmla v2.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1244 // fmla v4.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1246 // fmla v6.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901248 // fmla v8.4s, v18.4s, v16.s[0]
 	WORD  $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F18
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F18
 	WORD  $0x4fad1241 // fmla v1.4s, v18.4s, v13.s[1]
 	WORD  $0x4fae1243 // fmla v3.4s, v18.4s, v14.s[1]
 	WORD  $0x4faf1245 // fmla v5.4s, v18.4s, v15.s[1]
 	WORD  $0x4fb01247 // fmla v7.4s, v18.4s, v16.s[1]
 	WORD  $0x4fb11249 // fmla v9.4s, v18.4s, v17.s[1]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4fad1242 // fmla v2.4s, v18.4s, v13.s[1]
 	WORD  $0x4fae1244 // fmla v4.4s, v18.4s, v14.s[1]
 	WORD  $0x4faf1246 // fmla v6.4s, v18.4s, v15.s[1]
 	WORD  $0x4fb01248 // fmla v8.4s, v18.4s, v16.s[1]
 	WORD  $0x4fb1124a // fmla v10.4s, v18.4s, v17.s[1]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F18
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F18
 	WORD  $0x4f8d1a41 // fmla v1.4s, v18.4s, v13.s[2]
 	WORD  $0x4f8e1a43 // fmla v3.4s, v18.4s, v14.s[2]
 	WORD  $0x4f8f1a45 // fmla v5.4s, v18.4s, v15.s[2]
 	WORD  $0x4f901a47 // fmla v7.4s, v18.4s, v16.s[2]
 	WORD  $0x4f911a49 // fmla v9.4s, v18.4s, v17.s[2]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4f8d1a42 // fmla v2.4s, v18.4s, v13.s[2]
 	WORD  $0x4f8e1a44 // fmla v4.4s, v18.4s, v14.s[2]
 	WORD  $0x4f8f1a46 // fmla v6.4s, v18.4s, v15.s[2]
 	WORD  $0x4f901a48 // fmla v8.4s, v18.4s, v16.s[2]
 	WORD  $0x4f911a4a // fmla v10.4s, v18.4s, v17.s[2]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F18
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F18
 	WORD  $0x4fad1a41 // fmla v1.4s, v18.4s, v13.s[3]
 	WORD  $0x4fae1a43 // fmla v3.4s, v18.4s, v14.s[3]
 	WORD  $0x4faf1a45 // fmla v5.4s, v18.4s, v15.s[3]
 	WORD  $0x4fb01a47 // fmla v7.4s, v18.4s, v16.s[3]
 	WORD  $0x4fb11a49 // fmla v9.4s, v18.4s, v17.s[3]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4fad1a42 // fmla v2.4s, v18.4s, v13.s[3]
 	WORD  $0x4fae1a44 // fmla v4.4s, v18.4s, v14.s[3]
 	WORD  $0x4faf1a46 // fmla v6.4s, v18.4s, v15.s[3]
 	WORD  $0x4fb01a48 // fmla v8.4s, v18.4s, v16.s[3]
 	WORD  $0x4fb11a4a // fmla v10.4s, v18.4s, v17.s[3]
-	ADD   R9<<2, R4, R4
-	ADD   $4, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop107
+	BLT   loop130
 
-done106:
-	ADD   $3, R12, R12
+done129:
+	ADD   $12, R12, R12
 	CMP   R12, R11
-	BGE   done108
+	BGE   done131
 
-loop109:
-	ADD   R11<<2, R5, R13
+loop132:
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F13
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVS 0(R13), F14
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVS 0(R13), F15
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVS 0(R13), F16
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVS 0(R13), F17
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R8), F18
 	WORD  $0x4f8d1241 // fmla v1.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1243 // fmla v3.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1245 // fmla v5.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD  $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4f8d1242 // fmla v2.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1244 // fmla v4.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1246 // fmla v6.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901248 // fmla v8.4s, v18.4s, v16.s[0]
 	WORD  $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
-	ADD   R9<<2, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop109
+	BLT   loop132
 
-done108:
+done131:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop105
+	BLT   loop128
 
-done104:
+done127:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done133
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e21d5a1 // fadd v1.4s, v13.4s, v1.4s
+	WORD  $0x4e22d5a2 // fadd v2.4s, v13.4s, v2.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e23d5a3 // fadd v3.4s, v13.4s, v3.4s
+	WORD  $0x4e24d5a4 // fadd v4.4s, v13.4s, v4.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e25d5a5 // fadd v5.4s, v13.4s, v5.4s
+	WORD  $0x4e26d5a6 // fadd v6.4s, v13.4s, v6.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e27d5a7 // fadd v7.4s, v13.4s, v7.4s
+	WORD  $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s
+	ADD   $16, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e29d5a9 // fadd v9.4s, v13.4s, v9.4s
+	WORD  $0x4e2ad5aa // fadd v10.4s, v13.4s, v10.4s
 
-done96:
-	JMP   done94
+done133:
 
-done95:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
+done86:
+	JMP   done84
+
+done85:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done134
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R10
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done134:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<2, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $2, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done110
+	BGE   done135
 
-loop111:
+loop136:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $3, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<2, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<2, R12, R13
+	SUB   $12, R13, R13
 	CMP   R13, R12
-	BGE   done112
+	BGE   done137
 
-loop113:
-	ADD   R12<<2, R5, R14
+loop138:
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F13
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F14
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVQ 0(R14), F15
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVQ 0(R14), F16
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVQ 0(R14), F17
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVQ 0(R14), F18
-	FMOVQ 0(R4), F19
+	FMOVQ 0(R9), F19
 	WORD  $0x4f8d1261 // fmla v1.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1263 // fmla v3.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1265 // fmla v5.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901267 // fmla v7.4s, v19.4s, v16.s[0]
 	WORD  $0x4f911269 // fmla v9.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4f8d1262 // fmla v2.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1264 // fmla v4.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1266 // fmla v6.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901268 // fmla v8.4s, v19.4s, v16.s[0]
 	WORD  $0x4f91126a // fmla v10.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F19
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F19
 	WORD  $0x4fad1261 // fmla v1.4s, v19.4s, v13.s[1]
 	WORD  $0x4fae1263 // fmla v3.4s, v19.4s, v14.s[1]
 	WORD  $0x4faf1265 // fmla v5.4s, v19.4s, v15.s[1]
 	WORD  $0x4fb01267 // fmla v7.4s, v19.4s, v16.s[1]
 	WORD  $0x4fb11269 // fmla v9.4s, v19.4s, v17.s[1]
 	WORD  $0x4fb2126b // fmla v11.4s, v19.4s, v18.s[1]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4fad1262 // fmla v2.4s, v19.4s, v13.s[1]
 	WORD  $0x4fae1264 // fmla v4.4s, v19.4s, v14.s[1]
 	WORD  $0x4faf1266 // fmla v6.4s, v19.4s, v15.s[1]
 	WORD  $0x4fb01268 // fmla v8.4s, v19.4s, v16.s[1]
 	WORD  $0x4fb1126a // fmla v10.4s, v19.4s, v17.s[1]
 	WORD  $0x4fb2126c // fmla v12.4s, v19.4s, v18.s[1]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F19
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F19
 	WORD  $0x4f8d1a61 // fmla v1.4s, v19.4s, v13.s[2]
 	WORD  $0x4f8e1a63 // fmla v3.4s, v19.4s, v14.s[2]
 	WORD  $0x4f8f1a65 // fmla v5.4s, v19.4s, v15.s[2]
 	WORD  $0x4f901a67 // fmla v7.4s, v19.4s, v16.s[2]
 	WORD  $0x4f911a69 // fmla v9.4s, v19.4s, v17.s[2]
 	WORD  $0x4f921a6b // fmla v11.4s, v19.4s, v18.s[2]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4f8d1a62 // fmla v2.4s, v19.4s, v13.s[2]
 	WORD  $0x4f8e1a64 // fmla v4.4s, v19.4s, v14.s[2]
 	WORD  $0x4f8f1a66 // fmla v6.4s, v19.4s, v15.s[2]
 	WORD  $0x4f901a68 // fmla v8.4s, v19.4s, v16.s[2]
 	WORD  $0x4f911a6a // fmla v10.4s, v19.4s, v17.s[2]
 	WORD  $0x4f921a6c // fmla v12.4s, v19.4s, v18.s[2]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F19
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F19
 	WORD  $0x4fad1a61 // fmla v1.4s, v19.4s, v13.s[3]
 	WORD  $0x4fae1a63 // fmla v3.4s, v19.4s, v14.s[3]
 	WORD  $0x4faf1a65 // fmla v5.4s, v19.4s, v15.s[3]
 	WORD  $0x4fb01a67 // fmla v7.4s, v19.4s, v16.s[3]
 	WORD  $0x4fb11a69 // fmla v9.4s, v19.4s, v17.s[3]
 	WORD  $0x4fb21a6b // fmla v11.4s, v19.4s, v18.s[3]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4fad1a62 // fmla v2.4s, v19.4s, v13.s[3]
 	WORD  $0x4fae1a64 // fmla v4.4s, v19.4s, v14.s[3]
 	WORD  $0x4faf1a66 // fmla v6.4s, v19.4s, v15.s[3]
 	WORD  $0x4fb01a68 // fmla v8.4s, v19.4s, v16.s[3]
 	WORD  $0x4fb11a6a // fmla v10.4s, v19.4s, v17.s[3]
 	WORD  $0x4fb21a6c // fmla v12.4s, v19.4s, v18.s[3]
-	ADD   R10<<2, R4, R4
-	ADD   $4, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop113
+	BLT   loop138
 
-done112:
-	ADD   $3, R13, R13
+done137:
+	ADD   $12, R13, R13
 	CMP   R13, R12
-	BGE   done114
+	BGE   done139
 
-loop115:
-	ADD   R12<<2, R5, R14
+loop140:
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F13
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVS 0(R14), F14
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVS 0(R14), F15
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVS 0(R14), F16
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVS 0(R14), F17
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVS 0(R14), F18
-	FMOVQ 0(R4), F19
+	FMOVQ 0(R9), F19
 	WORD  $0x4f8d1261 // fmla v1.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1263 // fmla v3.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1265 // fmla v5.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901267 // fmla v7.4s, v19.4s, v16.s[0]
 	WORD  $0x4f911269 // fmla v9.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4f8d1262 // fmla v2.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1264 // fmla v4.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1266 // fmla v6.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901268 // fmla v8.4s, v19.4s, v16.s[0]
 	WORD  $0x4f91126a // fmla v10.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
-	ADD   R10<<2, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop115
+	BLT   loop140
 
-done114:
+done139:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop111
+	BLT   loop136
 
-done110:
+done135:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done141
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e21d5a1 // fadd v1.4s, v13.4s, v1.4s
+	WORD  $0x4e22d5a2 // fadd v2.4s, v13.4s, v2.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e23d5a3 // fadd v3.4s, v13.4s, v3.4s
+	WORD  $0x4e24d5a4 // fadd v4.4s, v13.4s, v4.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e25d5a5 // fadd v5.4s, v13.4s, v5.4s
+	WORD  $0x4e26d5a6 // fadd v6.4s, v13.4s, v6.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e27d5a7 // fadd v7.4s, v13.4s, v7.4s
+	WORD  $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s
+	ADD   $16, R3, R4
+	VLD1R (R4), [V13.S4]
+	WORD  $0x4e29d5a9 // fadd v9.4s, v13.4s, v9.4s
+	WORD  $0x4e2ad5aa // fadd v10.4s, v13.4s, v10.4s
+	ADD   $20, R3, R3
+	VLD1R (R3), [V13.S4]
+	WORD  $0x4e2bd5ab // fadd v11.4s, v13.4s, v11.4s
+	WORD  $0x4e2cd5ac // fadd v12.4s, v13.4s, v12.4s
 
-done94:
+done141:
 
-done70:
-	MOVWU alpha+152(FP), R3
+done84:
+	MOVWU alpha+176(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done116
-	MOVWU alpha+152(FP), R3
+	BEQ   done142
+	MOVWU alpha+176(FP), R3
 	VDUP  R3, V13.S4
 	WORD  $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
 	WORD  $0x6e22dda2 // fmul v2.4s, v13.4s, v2.4s
@@ -1697,18 +2098,15 @@ done70:
 	WORD  $0x6e2bddab // fmul v11.4s, v13.4s, v11.4s
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
 
-done116:
-	MOVD  cols+136(FP), R3
+done142:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
 	CMP   $8, R3
-	BNE   done117
-	MOVD  bias_len+168(FP), R3
+	BLT   done143
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done118
-	MOVD  bias_base+160(FP), R3
+	BEQ   done144
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
@@ -1725,83 +2123,80 @@ done116:
 	WORD  $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 
-done118:
-	MOVD  residual_len+200(FP), R3
+done144:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done119
-	MOVWU beta+184(FP), R3
+	BEQ   done145
+	MOVWU beta+208(FP), R3
 	VDUP  R3, V13.S4
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F14
 	WORD  $0x4e2ecda1 // fmla v1.4s, v13.4s, v14.4s
 	FMOVQ 16(R4), F14
 	WORD  $0x4e2ecda2 // fmla v2.4s, v13.4s, v14.4s
-	CMP   $1, R5
-	BEQ   done120
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $1, R7
+	BEQ   done146
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F14
 	WORD  $0x4e2ecda3 // fmla v3.4s, v13.4s, v14.4s
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R8), F14
 	WORD  $0x4e2ecda4 // fmla v4.4s, v13.4s, v14.4s
-	CMP   $2, R5
-	BEQ   done120
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $2, R7
+	BEQ   done146
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F14
 	WORD  $0x4e2ecda5 // fmla v5.4s, v13.4s, v14.4s
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R8), F14
 	WORD  $0x4e2ecda6 // fmla v6.4s, v13.4s, v14.4s
-	CMP   $3, R5
-	BEQ   done120
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $3, R7
+	BEQ   done146
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F14
 	WORD  $0x4e2ecda7 // fmla v7.4s, v13.4s, v14.4s
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R5), F14
 	WORD  $0x4e2ecda8 // fmla v8.4s, v13.4s, v14.4s
-	CMP   $4, R5
-	BEQ   done120
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $4, R7
+	BEQ   done146
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4e2ecda9 // fmla v9.4s, v13.4s, v14.4s
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4e2ecdaa // fmla v10.4s, v13.4s, v14.4s
-	CMP   $5, R5
-	BEQ   done120
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $5, R7
+	BEQ   done146
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4e2ecdac // fmla v12.4s, v13.4s, v14.4s
 
-done120:
+done146:
 
-done119:
-	MOVD  activation+224(FP), R3
+done145:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done121
-	MOVD  activation+224(FP), R3
+	BGT   done147
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done122
-	MOVD  activation+224(FP), R3
+	BEQ   done148
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done124
+	BGT   done150
 	CMP   $1, R3
-	BGT   done126
-	MOVWU p+232(FP), R3
+	BGT   done152
+	MOVWU p+256(FP), R3
 	VDUP  R3, V13.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V14.S4
 	WORD  $0x4e21f5a1 // fmax v1.4s, v13.4s, v1.4s
 	WORD  $0x4ea1f5c1 // fmin v1.4s, v14.4s, v1.4s
@@ -1827,10 +2222,10 @@ done119:
 	WORD  $0x4eabf5cb // fmin v11.4s, v14.4s, v11.4s
 	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
 	WORD  $0x4eacf5cc // fmin v12.4s, v14.4s, v12.4s
-	JMP   done125
+	JMP   done151
 
-done126:
-	MOVWU p+232(FP), R3
+done152:
+	MOVWU p+256(FP), R3
 	VDUP  R3, V13.S4
 	WORD  $0x6ea1e40e // fcmgt v14.4s, v0.4s, v1.4s
 	WORD  $0x6e2ddc2f // fmul v15.4s, v1.4s, v13.4s
@@ -1881,15 +2276,15 @@ done126:
 	WORD  $0x6e6c1dae // bsl v14.16b, v13.16b, v12.16b
 	VMOV  V14.B16, V12.B16
 
-done125:
-	JMP   done123
+done151:
+	JMP   done149
 
-done124:
+done150:
 	CMP   $3, R3
-	BGT   done128
-	MOVWU p+232(FP), R3
+	BGT   done154
+	MOVWU p+256(FP), R3
 	VDUP  R3, V13.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V14.S4
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcc2f // fmla v15.4s, v1.4s, v13.4s
@@ -1962,9 +2357,9 @@ done124:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F13
 	WORD  $0x4eacf5ac // fmin v12.4s, v13.4s, v12.4s
-	JMP   done127
+	JMP   done153
 
-done128:
+done154:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -2086,78 +2481,73 @@ done128:
 	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
 	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 
-done127:
+done153:
 
-done123:
+done149:
 
-done122:
-	MOVD  dstStride+144(FP), R3
+done148:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
-	CMP   $1, R5
-	BEQ   done129
-	ADD   R3<<2, R4, R4
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	CMP   $2, R5
-	BEQ   done129
-	ADD   R3<<2, R4, R4
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	CMP   $3, R5
-	BEQ   done129
-	ADD   R3<<2, R4, R4
-	FMOVQ F7, 0(R4)
-	FMOVQ F8, 16(R4)
-	CMP   $4, R5
-	BEQ   done129
-	ADD   R3<<2, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	CMP   $5, R5
-	BEQ   done129
-	ADD   R3<<2, R4, R4
-	FMOVQ F11, 0(R4)
-	FMOVQ F12, 16(R4)
+	CMP   $1, R7
+	BEQ   done155
+	ADD   R3<<0, R4, R8
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	CMP   $2, R7
+	BEQ   done155
+	ADD   R3<<1, R4, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ F6, 16(R8)
+	CMP   $3, R7
+	BEQ   done155
+	ADD   R5<<0, R4, R5
+	FMOVQ F7, 0(R5)
+	FMOVQ F8, 16(R5)
+	CMP   $4, R7
+	BEQ   done155
+	ADD   R3<<2, R4, R3
+	FMOVQ F9, 0(R3)
+	FMOVQ F10, 16(R3)
+	CMP   $5, R7
+	BEQ   done155
+	ADD   R6<<0, R4, R3
+	FMOVQ F11, 0(R3)
+	FMOVQ F12, 16(R3)
 
-done129:
+done155:
 	JMP   done5
 
-done121:
+done147:
 
-done117:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F9, 128(R0)
-	FMOVQ F10, 144(R0)
-	FMOVQ F11, 160(R0)
-	FMOVQ F12, 176(R0)
+done143:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
 
-done8:
-	JMP   done6
+done10:
+	JMP   done8
 
-done7:
-	CMP   $3, R3
-	BGT   done131
+done9:
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
@@ -2176,46 +2566,54 @@ done7:
 	VMOV  V0.B16, V16.B16
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
+	BGT   done157
+	CMP   $4, R3
+	BGT   done159
 	CMP   $3, R3
-	BGT   done133
+	BGT   done161
 	CMP   $2, R3
-	BGT   done135
+	BGT   done163
 	CMP   $1, R3
-	BGT   done137
+	BGT   done165
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done166
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done166:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $2, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done138
+	BGE   done167
 
-loop139:
+loop168:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $3, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<2, R7, R8
+	SUB   $12, R8, R8
 	CMP   R8, R7
-	BGE   done140
+	BGE   done169
 
-loop141:
-	ADD   R7<<2, R3, R9
+loop170:
+	ADD   R3<<2, R7, R9
 	FMOVQ 0(R9), F19
 	FMOVQ 0(R4), F20
 	WORD  $0x4f931281 // fmla v1.4s, v20.4s, v19.s[0]
@@ -2223,39 +2621,39 @@ loop141:
 	WORD  $0x4f931282 // fmla v2.4s, v20.4s, v19.s[0]
 	FMOVQ 32(R4), F20
 	WORD  $0x4f931283 // fmla v3.4s, v20.4s, v19.s[0]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F20
 	WORD  $0x4fb31281 // fmla v1.4s, v20.4s, v19.s[1]
 	FMOVQ 16(R4), F20
 	WORD  $0x4fb31282 // fmla v2.4s, v20.4s, v19.s[1]
 	FMOVQ 32(R4), F20
 	WORD  $0x4fb31283 // fmla v3.4s, v20.4s, v19.s[1]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F20
 	WORD  $0x4f931a81 // fmla v1.4s, v20.4s, v19.s[2]
 	FMOVQ 16(R4), F20
 	WORD  $0x4f931a82 // fmla v2.4s, v20.4s, v19.s[2]
 	FMOVQ 32(R4), F20
 	WORD  $0x4f931a83 // fmla v3.4s, v20.4s, v19.s[2]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F20
 	WORD  $0x4fb31a81 // fmla v1.4s, v20.4s, v19.s[3]
 	FMOVQ 16(R4), F20
 	WORD  $0x4fb31a82 // fmla v2.4s, v20.4s, v19.s[3]
 	FMOVQ 32(R4), F20
 	WORD  $0x4fb31a83 // fmla v3.4s, v20.4s, v19.s[3]
-	ADD   R5<<2, R4, R4
-	ADD   $4, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop141
+	BLT   loop170
 
-done140:
-	ADD   $3, R8, R8
+done169:
+	ADD   $12, R8, R8
 	CMP   R8, R7
-	BGE   done142
+	BGE   done171
 
-loop143:
-	ADD   R7<<2, R3, R9
+loop172:
+	ADD   R3<<2, R7, R9
 	FMOVS 0(R9), F19
 	FMOVQ 0(R4), F20
 	WORD  $0x4f931281 // fmla v1.4s, v20.4s, v19.s[0]
@@ -2263,786 +2661,1011 @@ loop143:
 	WORD  $0x4f931282 // fmla v2.4s, v20.4s, v19.s[0]
 	FMOVQ 32(R4), F20
 	WORD  $0x4f931283 // fmla v3.4s, v20.4s, v19.s[0]
-	ADD   R5<<2, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLT   loop143
+	BLT   loop172
 
-done142:
+done171:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop139
+	BLT   loop168
 
-done138:
-	JMP   done136
+done167:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done173
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e21d661 // fadd v1.4s, v19.4s, v1.4s
+	WORD  $0x4e22d662 // fadd v2.4s, v19.4s, v2.4s
+	WORD  $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
 
-done137:
+done173:
+	JMP   done164
+
+done165:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done174
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done174:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
+	MOVD  0(R3), R4
 	MOVD  8(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R6
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<2, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $2, R6, R6
 	MOVD  $0, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BGE   done144
+	BGE   done175
 
-loop145:
+loop176:
 	MOVD  taps_base+72(FP), R8
 	ADD   R7<<3, R8, R8
 	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $3, R9, R9
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<2, R8, R9
+	SUB   $12, R9, R9
 	CMP   R9, R8
-	BGE   done146
+	BGE   done177
 
-loop147:
-	ADD   R8<<2, R5, R10
+loop178:
+	ADD   R4<<2, R8, R10
 	FMOVQ 0(R10), F19
-	ADD   R8<<2, R3, R10
+	ADD   R3<<2, R8, R10
 	FMOVQ 0(R10), F20
-	FMOVQ 0(R4), F21
+	FMOVQ 0(R5), F21
 	WORD  $0x4f9312a1 // fmla v1.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a4 // fmla v4.4s, v21.4s, v20.s[0]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4f9312a2 // fmla v2.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a5 // fmla v5.4s, v21.4s, v20.s[0]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4f9312a3 // fmla v3.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a6 // fmla v6.4s, v21.4s, v20.s[0]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F21
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F21
 	WORD  $0x4fb312a1 // fmla v1.4s, v21.4s, v19.s[1]
 	WORD  $0x4fb412a4 // fmla v4.4s, v21.4s, v20.s[1]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4fb312a2 // fmla v2.4s, v21.4s, v19.s[1]
 	WORD  $0x4fb412a5 // fmla v5.4s, v21.4s, v20.s[1]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4fb312a3 // fmla v3.4s, v21.4s, v19.s[1]
 	WORD  $0x4fb412a6 // fmla v6.4s, v21.4s, v20.s[1]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F21
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F21
 	WORD  $0x4f931aa1 // fmla v1.4s, v21.4s, v19.s[2]
 	WORD  $0x4f941aa4 // fmla v4.4s, v21.4s, v20.s[2]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4f931aa2 // fmla v2.4s, v21.4s, v19.s[2]
 	WORD  $0x4f941aa5 // fmla v5.4s, v21.4s, v20.s[2]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4f931aa3 // fmla v3.4s, v21.4s, v19.s[2]
 	WORD  $0x4f941aa6 // fmla v6.4s, v21.4s, v20.s[2]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F21
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F21
 	WORD  $0x4fb31aa1 // fmla v1.4s, v21.4s, v19.s[3]
 	WORD  $0x4fb41aa4 // fmla v4.4s, v21.4s, v20.s[3]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4fb31aa2 // fmla v2.4s, v21.4s, v19.s[3]
 	WORD  $0x4fb41aa5 // fmla v5.4s, v21.4s, v20.s[3]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4fb31aa3 // fmla v3.4s, v21.4s, v19.s[3]
 	WORD  $0x4fb41aa6 // fmla v6.4s, v21.4s, v20.s[3]
-	ADD   R6<<2, R4, R4
-	ADD   $4, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop147
+	BLT   loop178
 
-done146:
-	ADD   $3, R9, R9
+done177:
+	ADD   $12, R9, R9
 	CMP   R9, R8
-	BGE   done148
+	BGE   done179
 
-loop149:
-	ADD   R8<<2, R5, R10
+loop180:
+	ADD   R4<<2, R8, R10
 	FMOVS 0(R10), F19
-	ADD   R8<<2, R3, R10
+	ADD   R3<<2, R8, R10
 	FMOVS 0(R10), F20
-	FMOVQ 0(R4), F21
+	FMOVQ 0(R5), F21
 	WORD  $0x4f9312a1 // fmla v1.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a4 // fmla v4.4s, v21.4s, v20.s[0]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4f9312a2 // fmla v2.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a5 // fmla v5.4s, v21.4s, v20.s[0]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4f9312a3 // fmla v3.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a6 // fmla v6.4s, v21.4s, v20.s[0]
-	ADD   R6<<2, R4, R4
-	ADD   $1, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLT   loop149
+	BLT   loop180
 
-done148:
+done179:
 	ADD   $1, R7, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BLT   loop145
+	BLT   loop176
 
-done144:
+done175:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done181
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e21d661 // fadd v1.4s, v19.4s, v1.4s
+	WORD  $0x4e22d662 // fadd v2.4s, v19.4s, v2.4s
+	WORD  $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
+	ADD   $4, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e24d664 // fadd v4.4s, v19.4s, v4.4s
+	WORD  $0x4e25d665 // fadd v5.4s, v19.4s, v5.4s
+	WORD  $0x4e26d666 // fadd v6.4s, v19.4s, v6.4s
 
-done136:
-	JMP   done134
+done181:
 
-done135:
+done164:
+	JMP   done162
+
+done163:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done182
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done182:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
 	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R7
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<2, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $2, R7, R7
 	MOVD  $0, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BGE   done150
+	BGE   done183
 
-loop151:
+loop184:
 	MOVD  taps_base+72(FP), R9
 	ADD   R8<<3, R9, R9
 	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $3, R10, R10
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<2, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<2, R9, R10
+	SUB   $12, R10, R10
 	CMP   R10, R9
-	BGE   done152
+	BGE   done185
 
-loop153:
-	ADD   R9<<2, R5, R11
+loop186:
+	ADD   R4<<2, R9, R11
 	FMOVQ 0(R11), F19
-	ADD   R9<<2, R6, R11
+	ADD   R5<<2, R9, R11
 	FMOVQ 0(R11), F20
-	ADD   R9<<2, R3, R11
+	ADD   R3<<2, R9, R11
 	FMOVQ 0(R11), F21
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R6), F22
 	WORD  $0x4f9312c1 // fmla v1.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c4 // fmla v4.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c7 // fmla v7.4s, v22.4s, v21.s[0]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4f9312c2 // fmla v2.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c5 // fmla v5.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c8 // fmla v8.4s, v22.4s, v21.s[0]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4f9312c3 // fmla v3.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c6 // fmla v6.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c9 // fmla v9.4s, v22.4s, v21.s[0]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F22
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F22
 	WORD  $0x4fb312c1 // fmla v1.4s, v22.4s, v19.s[1]
 	WORD  $0x4fb412c4 // fmla v4.4s, v22.4s, v20.s[1]
 	WORD  $0x4fb512c7 // fmla v7.4s, v22.4s, v21.s[1]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4fb312c2 // fmla v2.4s, v22.4s, v19.s[1]
 	WORD  $0x4fb412c5 // fmla v5.4s, v22.4s, v20.s[1]
 	WORD  $0x4fb512c8 // fmla v8.4s, v22.4s, v21.s[1]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4fb312c3 // fmla v3.4s, v22.4s, v19.s[1]
 	WORD  $0x4fb412c6 // fmla v6.4s, v22.4s, v20.s[1]
 	WORD  $0x4fb512c9 // fmla v9.4s, v22.4s, v21.s[1]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F22
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F22
 	WORD  $0x4f931ac1 // fmla v1.4s, v22.4s, v19.s[2]
 	WORD  $0x4f941ac4 // fmla v4.4s, v22.4s, v20.s[2]
 	WORD  $0x4f951ac7 // fmla v7.4s, v22.4s, v21.s[2]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4f931ac2 // fmla v2.4s, v22.4s, v19.s[2]
 	WORD  $0x4f941ac5 // fmla v5.4s, v22.4s, v20.s[2]
 	WORD  $0x4f951ac8 // fmla v8.4s, v22.4s, v21.s[2]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4f931ac3 // fmla v3.4s, v22.4s, v19.s[2]
 	WORD  $0x4f941ac6 // fmla v6.4s, v22.4s, v20.s[2]
 	WORD  $0x4f951ac9 // fmla v9.4s, v22.4s, v21.s[2]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F22
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F22
 	WORD  $0x4fb31ac1 // fmla v1.4s, v22.4s, v19.s[3]
 	WORD  $0x4fb41ac4 // fmla v4.4s, v22.4s, v20.s[3]
 	WORD  $0x4fb51ac7 // fmla v7.4s, v22.4s, v21.s[3]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4fb31ac2 // fmla v2.4s, v22.4s, v19.s[3]
 	WORD  $0x4fb41ac5 // fmla v5.4s, v22.4s, v20.s[3]
 	WORD  $0x4fb51ac8 // fmla v8.4s, v22.4s, v21.s[3]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4fb31ac3 // fmla v3.4s, v22.4s, v19.s[3]
 	WORD  $0x4fb41ac6 // fmla v6.4s, v22.4s, v20.s[3]
 	WORD  $0x4fb51ac9 // fmla v9.4s, v22.4s, v21.s[3]
-	ADD   R7<<2, R4, R4
-	ADD   $4, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop153
+	BLT   loop186
 
-done152:
-	ADD   $3, R10, R10
+done185:
+	ADD   $12, R10, R10
 	CMP   R10, R9
-	BGE   done154
+	BGE   done187
 
-loop155:
-	ADD   R9<<2, R5, R11
+loop188:
+	ADD   R4<<2, R9, R11
 	FMOVS 0(R11), F19
-	ADD   R9<<2, R6, R11
+	ADD   R5<<2, R9, R11
 	FMOVS 0(R11), F20
-	ADD   R9<<2, R3, R11
+	ADD   R3<<2, R9, R11
 	FMOVS 0(R11), F21
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R6), F22
 	WORD  $0x4f9312c1 // fmla v1.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c4 // fmla v4.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c7 // fmla v7.4s, v22.4s, v21.s[0]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4f9312c2 // fmla v2.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c5 // fmla v5.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c8 // fmla v8.4s, v22.4s, v21.s[0]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4f9312c3 // fmla v3.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c6 // fmla v6.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c9 // fmla v9.4s, v22.4s, v21.s[0]
-	ADD   R7<<2, R4, R4
-	ADD   $1, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLT   loop155
+	BLT   loop188
 
-done154:
+done187:
 	ADD   $1, R8, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BLT   loop151
+	BLT   loop184
 
-done150:
+done183:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done189
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e21d661 // fadd v1.4s, v19.4s, v1.4s
+	WORD  $0x4e22d662 // fadd v2.4s, v19.4s, v2.4s
+	WORD  $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e24d664 // fadd v4.4s, v19.4s, v4.4s
+	WORD  $0x4e25d665 // fadd v5.4s, v19.4s, v5.4s
+	WORD  $0x4e26d666 // fadd v6.4s, v19.4s, v6.4s
+	ADD   $8, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e27d667 // fadd v7.4s, v19.4s, v7.4s
+	WORD  $0x4e28d668 // fadd v8.4s, v19.4s, v8.4s
+	WORD  $0x4e29d669 // fadd v9.4s, v19.4s, v9.4s
 
-done134:
-	JMP   done132
+done189:
 
-done133:
-	CMP   $5, R3
-	BGT   done157
-	CMP   $4, R3
-	BGT   done159
+done162:
+	JMP   done160
+
+done161:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done190
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done190:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
 	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R8
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<2, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $2, R8, R8
 	MOVD  $0, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BGE   done160
+	BGE   done191
 
-loop161:
+loop192:
 	MOVD  taps_base+72(FP), R10
 	ADD   R9<<3, R10, R10
 	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $3, R11, R11
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<2, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<2, R10, R11
+	SUB   $12, R11, R11
 	CMP   R11, R10
-	BGE   done162
+	BGE   done193
 
-loop163:
-	ADD   R10<<2, R5, R12
+loop194:
+	ADD   R4<<2, R10, R12
 	FMOVQ 0(R12), F19
-	ADD   R10<<2, R6, R12
+	ADD   R5<<2, R10, R12
 	FMOVQ 0(R12), F20
-	ADD   R10<<2, R7, R12
+	ADD   R6<<2, R10, R12
 	FMOVQ 0(R12), F21
-	ADD   R10<<2, R3, R12
+	ADD   R3<<2, R10, R12
 	FMOVQ 0(R12), F22
-	FMOVQ 0(R4), F23
+	FMOVQ 0(R7), F23
 	WORD  $0x4f9312e1 // fmla v1.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e4 // fmla v4.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e7 // fmla v7.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ea // fmla v10.4s, v23.4s, v22.s[0]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4f9312e2 // fmla v2.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e5 // fmla v5.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e8 // fmla v8.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612eb // fmla v11.4s, v23.4s, v22.s[0]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4f9312e3 // fmla v3.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e6 // fmla v6.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e9 // fmla v9.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ec // fmla v12.4s, v23.4s, v22.s[0]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F23
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F23
 	WORD  $0x4fb312e1 // fmla v1.4s, v23.4s, v19.s[1]
 	WORD  $0x4fb412e4 // fmla v4.4s, v23.4s, v20.s[1]
 	WORD  $0x4fb512e7 // fmla v7.4s, v23.4s, v21.s[1]
 	WORD  $0x4fb612ea // fmla v10.4s, v23.4s, v22.s[1]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4fb312e2 // fmla v2.4s, v23.4s, v19.s[1]
 	WORD  $0x4fb412e5 // fmla v5.4s, v23.4s, v20.s[1]
 	WORD  $0x4fb512e8 // fmla v8.4s, v23.4s, v21.s[1]
 	WORD  $0x4fb612eb // fmla v11.4s, v23.4s, v22.s[1]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4fb312e3 // fmla v3.4s, v23.4s, v19.s[1]
 	WORD  $0x4fb412e6 // fmla v6.4s, v23.4s, v20.s[1]
 	WORD  $0x4fb512e9 // fmla v9.4s, v23.4s, v21.s[1]
 	WORD  $0x4fb612ec // fmla v12.4s, v23.4s, v22.s[1]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F23
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F23
 	WORD  $0x4f931ae1 // fmla v1.4s, v23.4s, v19.s[2]
 	WORD  $0x4f941ae4 // fmla v4.4s, v23.4s, v20.s[2]
 	WORD  $0x4f951ae7 // fmla v7.4s, v23.4s, v21.s[2]
 	WORD  $0x4f961aea // fmla v10.4s, v23.4s, v22.s[2]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4f931ae2 // fmla v2.4s, v23.4s, v19.s[2]
 	WORD  $0x4f941ae5 // fmla v5.4s, v23.4s, v20.s[2]
 	WORD  $0x4f951ae8 // fmla v8.4s, v23.4s, v21.s[2]
 	WORD  $0x4f961aeb // fmla v11.4s, v23.4s, v22.s[2]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4f931ae3 // fmla v3.4s, v23.4s, v19.s[2]
 	WORD  $0x4f941ae6 // fmla v6.4s, v23.4s, v20.s[2]
 	WORD  $0x4f951ae9 // fmla v9.4s, v23.4s, v21.s[2]
 	WORD  $0x4f961aec // fmla v12.4s, v23.4s, v22.s[2]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F23
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F23
 	WORD  $0x4fb31ae1 // fmla v1.4s, v23.4s, v19.s[3]
 	WORD  $0x4fb41ae4 // fmla v4.4s, v23.4s, v20.s[3]
 	WORD  $0x4fb51ae7 // fmla v7.4s, v23.4s, v21.s[3]
 	WORD  $0x4fb61aea // fmla v10.4s, v23.4s, v22.s[3]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4fb31ae2 // fmla v2.4s, v23.4s, v19.s[3]
 	WORD  $0x4fb41ae5 // fmla v5.4s, v23.4s, v20.s[3]
 	WORD  $0x4fb51ae8 // fmla v8.4s, v23.4s, v21.s[3]
 	WORD  $0x4fb61aeb // fmla v11.4s, v23.4s, v22.s[3]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4fb31ae3 // fmla v3.4s, v23.4s, v19.s[3]
 	WORD  $0x4fb41ae6 // fmla v6.4s, v23.4s, v20.s[3]
 	WORD  $0x4fb51ae9 // fmla v9.4s, v23.4s, v21.s[3]
 	WORD  $0x4fb61aec // fmla v12.4s, v23.4s, v22.s[3]
-	ADD   R8<<2, R4, R4
-	ADD   $4, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop163
+	BLT   loop194
 
-done162:
-	ADD   $3, R11, R11
+done193:
+	ADD   $12, R11, R11
 	CMP   R11, R10
-	BGE   done164
+	BGE   done195
 
-loop165:
-	ADD   R10<<2, R5, R12
+loop196:
+	ADD   R4<<2, R10, R12
 	FMOVS 0(R12), F19
-	ADD   R10<<2, R6, R12
+	ADD   R5<<2, R10, R12
 	FMOVS 0(R12), F20
-	ADD   R10<<2, R7, R12
+	ADD   R6<<2, R10, R12
 	FMOVS 0(R12), F21
-	ADD   R10<<2, R3, R12
+	ADD   R3<<2, R10, R12
 	FMOVS 0(R12), F22
-	FMOVQ 0(R4), F23
+	FMOVQ 0(R7), F23
 	WORD  $0x4f9312e1 // fmla v1.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e4 // fmla v4.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e7 // fmla v7.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ea // fmla v10.4s, v23.4s, v22.s[0]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4f9312e2 // fmla v2.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e5 // fmla v5.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e8 // fmla v8.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612eb // fmla v11.4s, v23.4s, v22.s[0]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4f9312e3 // fmla v3.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e6 // fmla v6.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e9 // fmla v9.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ec // fmla v12.4s, v23.4s, v22.s[0]
-	ADD   R8<<2, R4, R4
-	ADD   $1, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop165
+	BLT   loop196
 
-done164:
+done195:
 	ADD   $1, R9, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BLT   loop161
+	BLT   loop192
+
+done191:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done197
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e21d661 // fadd v1.4s, v19.4s, v1.4s
+	WORD  $0x4e22d662 // fadd v2.4s, v19.4s, v2.4s
+	WORD  $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e24d664 // fadd v4.4s, v19.4s, v4.4s
+	WORD  $0x4e25d665 // fadd v5.4s, v19.4s, v5.4s
+	WORD  $0x4e26d666 // fadd v6.4s, v19.4s, v6.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e27d667 // fadd v7.4s, v19.4s, v7.4s
+	WORD  $0x4e28d668 // fadd v8.4s, v19.4s, v8.4s
+	WORD  $0x4e29d669 // fadd v9.4s, v19.4s, v9.4s
+	ADD   $12, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e2ad66a // fadd v10.4s, v19.4s, v10.4s
+	WORD  $0x4e2bd66b // fadd v11.4s, v19.4s, v11.4s
+	WORD  $0x4e2cd66c // fadd v12.4s, v19.4s, v12.4s
+
+done197:
 
 done160:
 	JMP   done158
 
 done159:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R3
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done198
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R9
+	PRFM  (R3), PLDL1KEEP
+
+done198:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R3
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<2, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $2, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done166
+	BGE   done199
 
-loop167:
+loop200:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $3, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<2, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<2, R11, R12
+	SUB   $12, R12, R12
 	CMP   R12, R11
-	BGE   done168
+	BGE   done201
 
-loop169:
-	ADD   R11<<2, R5, R13
+loop202:
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F19
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F20
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVQ 0(R13), F21
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVQ 0(R13), F22
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVQ 0(R13), F23
-	FMOVQ 0(R4), F24
+	FMOVQ 0(R8), F24
 	WORD  $0x4f931301 // fmla v1.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941304 // fmla v4.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951307 // fmla v7.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130d // fmla v13.4s, v24.4s, v23.s[0]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4f931302 // fmla v2.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941305 // fmla v5.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951308 // fmla v8.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130b // fmla v11.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130e // fmla v14.4s, v24.4s, v23.s[0]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4f931303 // fmla v3.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941306 // fmla v6.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130c // fmla v12.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130f // fmla v15.4s, v24.4s, v23.s[0]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F24
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F24
 	WORD  $0x4fb31301 // fmla v1.4s, v24.4s, v19.s[1]
 	WORD  $0x4fb41304 // fmla v4.4s, v24.4s, v20.s[1]
 	WORD  $0x4fb51307 // fmla v7.4s, v24.4s, v21.s[1]
 	WORD  $0x4fb6130a // fmla v10.4s, v24.4s, v22.s[1]
 	WORD  $0x4fb7130d // fmla v13.4s, v24.4s, v23.s[1]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4fb31302 // fmla v2.4s, v24.4s, v19.s[1]
 	WORD  $0x4fb41305 // fmla v5.4s, v24.4s, v20.s[1]
 	WORD  $0x4fb51308 // fmla v8.4s, v24.4s, v21.s[1]
 	WORD  $0x4fb6130b // fmla v11.4s, v24.4s, v22.s[1]
 	WORD  $0x4fb7130e // fmla v14.4s, v24.4s, v23.s[1]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4fb31303 // fmla v3.4s, v24.4s, v19.s[1]
 	WORD  $0x4fb41306 // fmla v6.4s, v24.4s, v20.s[1]
 	WORD  $0x4fb51309 // fmla v9.4s, v24.4s, v21.s[1]
 	WORD  $0x4fb6130c // fmla v12.4s, v24.4s, v22.s[1]
 	WORD  $0x4fb7130f // fmla v15.4s, v24.4s, v23.s[1]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F24
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F24
 	WORD  $0x4f931b01 // fmla v1.4s, v24.4s, v19.s[2]
 	WORD  $0x4f941b04 // fmla v4.4s, v24.4s, v20.s[2]
 	WORD  $0x4f951b07 // fmla v7.4s, v24.4s, v21.s[2]
 	WORD  $0x4f961b0a // fmla v10.4s, v24.4s, v22.s[2]
 	WORD  $0x4f971b0d // fmla v13.4s, v24.4s, v23.s[2]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4f931b02 // fmla v2.4s, v24.4s, v19.s[2]
 	WORD  $0x4f941b05 // fmla v5.4s, v24.4s, v20.s[2]
 	WORD  $0x4f951b08 // fmla v8.4s, v24.4s, v21.s[2]
 	WORD  $0x4f961b0b // fmla v11.4s, v24.4s, v22.s[2]
 	WORD  $0x4f971b0e // fmla v14.4s, v24.4s, v23.s[2]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4f931b03 // fmla v3.4s, v24.4s, v19.s[2]
 	WORD  $0x4f941b06 // fmla v6.4s, v24.4s, v20.s[2]
 	WORD  $0x4f951b09 // fmla v9.4s, v24.4s, v21.s[2]
 	WORD  $0x4f961b0c // fmla v12.4s, v24.4s, v22.s[2]
 	WORD  $0x4f971b0f // fmla v15.4s, v24.4s, v23.s[2]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F24
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F24
 	WORD  $0x4fb31b01 // fmla v1.4s, v24.4s, v19.s[3]
 	WORD  $0x4fb41b04 // fmla v4.4s, v24.4s, v20.s[3]
 	WORD  $0x4fb51b07 // fmla v7.4s, v24.4s, v21.s[3]
 	WORD  $0x4fb61b0a // fmla v10.4s, v24.4s, v22.s[3]
 	WORD  $0x4fb71b0d // fmla v13.4s, v24.4s, v23.s[3]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4fb31b02 // fmla v2.4s, v24.4s, v19.s[3]
 	WORD  $0x4fb41b05 // fmla v5.4s, v24.4s, v20.s[3]
 	WORD  $0x4fb51b08 // fmla v8.4s, v24.4s, v21.s[3]
 	WORD  $0x4fb61b0b // fmla v11.4s, v24.4s, v22.s[3]
 	WORD  $0x4fb71b0e // fmla v14.4s, v24.4s, v23.s[3]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4fb31b03 // fmla v3.4s, v24.4s, v19.s[3]
 	WORD  $0x4fb41b06 // fmla v6.4s, v24.4s, v20.s[3]
 	WORD  $0x4fb51b09 // fmla v9.4s, v24.4s, v21.s[3]
 	WORD  $0x4fb61b0c // fmla v12.4s, v24.4s, v22.s[3]
 	WORD  $0x4fb71b0f // fmla v15.4s, v24.4s, v23.s[3]
-	ADD   R9<<2, R4, R4
-	ADD   $4, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop169
+	BLT   loop202
 
-done168:
-	ADD   $3, R12, R12
+done201:
+	ADD   $12, R12, R12
 	CMP   R12, R11
-	BGE   done170
+	BGE   done203
 
-loop171:
-	ADD   R11<<2, R5, R13
+loop204:
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F19
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVS 0(R13), F20
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVS 0(R13), F21
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVS 0(R13), F22
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVS 0(R13), F23
-	FMOVQ 0(R4), F24
+	FMOVQ 0(R8), F24
 	WORD  $0x4f931301 // fmla v1.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941304 // fmla v4.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951307 // fmla v7.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130d // fmla v13.4s, v24.4s, v23.s[0]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4f931302 // fmla v2.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941305 // fmla v5.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951308 // fmla v8.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130b // fmla v11.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130e // fmla v14.4s, v24.4s, v23.s[0]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4f931303 // fmla v3.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941306 // fmla v6.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130c // fmla v12.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130f // fmla v15.4s, v24.4s, v23.s[0]
-	ADD   R9<<2, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop171
+	BLT   loop204
 
-done170:
+done203:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop167
+	BLT   loop200
 
-done166:
+done199:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done205
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e21d661 // fadd v1.4s, v19.4s, v1.4s
+	WORD  $0x4e22d662 // fadd v2.4s, v19.4s, v2.4s
+	WORD  $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e24d664 // fadd v4.4s, v19.4s, v4.4s
+	WORD  $0x4e25d665 // fadd v5.4s, v19.4s, v5.4s
+	WORD  $0x4e26d666 // fadd v6.4s, v19.4s, v6.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e27d667 // fadd v7.4s, v19.4s, v7.4s
+	WORD  $0x4e28d668 // fadd v8.4s, v19.4s, v8.4s
+	WORD  $0x4e29d669 // fadd v9.4s, v19.4s, v9.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e2ad66a // fadd v10.4s, v19.4s, v10.4s
+	WORD  $0x4e2bd66b // fadd v11.4s, v19.4s, v11.4s
+	WORD  $0x4e2cd66c // fadd v12.4s, v19.4s, v12.4s
+	ADD   $16, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e2dd66d // fadd v13.4s, v19.4s, v13.4s
+	WORD  $0x4e2ed66e // fadd v14.4s, v19.4s, v14.4s
+	WORD  $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+
+done205:
 
 done158:
 	JMP   done156
 
 done157:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done206
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R10
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done206:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<2, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $2, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done172
+	BGE   done207
 
-loop173:
+loop208:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $3, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<2, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<2, R12, R13
+	SUB   $12, R13, R13
 	CMP   R13, R12
-	BGE   done174
+	BGE   done209
 
-loop175:
-	ADD   R12<<2, R5, R14
+loop210:
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F19
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F20
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVQ 0(R14), F21
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVQ 0(R14), F22
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVQ 0(R14), F23
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVQ 0(R14), F24
-	FMOVQ 0(R4), F25
+	FMOVQ 0(R9), F25
 	WORD  $0x4f931321 // fmla v1.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941324 // fmla v4.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951327 // fmla v7.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132a // fmla v10.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132d // fmla v13.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981330 // fmla v16.4s, v25.4s, v24.s[0]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4f931322 // fmla v2.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941325 // fmla v5.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951328 // fmla v8.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132b // fmla v11.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132e // fmla v14.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981331 // fmla v17.4s, v25.4s, v24.s[0]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4f931323 // fmla v3.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941326 // fmla v6.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951329 // fmla v9.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132c // fmla v12.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132f // fmla v15.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981332 // fmla v18.4s, v25.4s, v24.s[0]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F25
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F25
 	WORD  $0x4fb31321 // fmla v1.4s, v25.4s, v19.s[1]
 	WORD  $0x4fb41324 // fmla v4.4s, v25.4s, v20.s[1]
 	WORD  $0x4fb51327 // fmla v7.4s, v25.4s, v21.s[1]
 	WORD  $0x4fb6132a // fmla v10.4s, v25.4s, v22.s[1]
 	WORD  $0x4fb7132d // fmla v13.4s, v25.4s, v23.s[1]
 	WORD  $0x4fb81330 // fmla v16.4s, v25.4s, v24.s[1]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4fb31322 // fmla v2.4s, v25.4s, v19.s[1]
 	WORD  $0x4fb41325 // fmla v5.4s, v25.4s, v20.s[1]
 	WORD  $0x4fb51328 // fmla v8.4s, v25.4s, v21.s[1]
 	WORD  $0x4fb6132b // fmla v11.4s, v25.4s, v22.s[1]
 	WORD  $0x4fb7132e // fmla v14.4s, v25.4s, v23.s[1]
 	WORD  $0x4fb81331 // fmla v17.4s, v25.4s, v24.s[1]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4fb31323 // fmla v3.4s, v25.4s, v19.s[1]
 	WORD  $0x4fb41326 // fmla v6.4s, v25.4s, v20.s[1]
 	WORD  $0x4fb51329 // fmla v9.4s, v25.4s, v21.s[1]
 	WORD  $0x4fb6132c // fmla v12.4s, v25.4s, v22.s[1]
 	WORD  $0x4fb7132f // fmla v15.4s, v25.4s, v23.s[1]
 	WORD  $0x4fb81332 // fmla v18.4s, v25.4s, v24.s[1]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F25
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F25
 	WORD  $0x4f931b21 // fmla v1.4s, v25.4s, v19.s[2]
 	WORD  $0x4f941b24 // fmla v4.4s, v25.4s, v20.s[2]
 	WORD  $0x4f951b27 // fmla v7.4s, v25.4s, v21.s[2]
 	WORD  $0x4f961b2a // fmla v10.4s, v25.4s, v22.s[2]
 	WORD  $0x4f971b2d // fmla v13.4s, v25.4s, v23.s[2]
 	WORD  $0x4f981b30 // fmla v16.4s, v25.4s, v24.s[2]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4f931b22 // fmla v2.4s, v25.4s, v19.s[2]
 	WORD  $0x4f941b25 // fmla v5.4s, v25.4s, v20.s[2]
 	WORD  $0x4f951b28 // fmla v8.4s, v25.4s, v21.s[2]
 	WORD  $0x4f961b2b // fmla v11.4s, v25.4s, v22.s[2]
 	WORD  $0x4f971b2e // fmla v14.4s, v25.4s, v23.s[2]
 	WORD  $0x4f981b31 // fmla v17.4s, v25.4s, v24.s[2]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4f931b23 // fmla v3.4s, v25.4s, v19.s[2]
 	WORD  $0x4f941b26 // fmla v6.4s, v25.4s, v20.s[2]
 	WORD  $0x4f951b29 // fmla v9.4s, v25.4s, v21.s[2]
 	WORD  $0x4f961b2c // fmla v12.4s, v25.4s, v22.s[2]
 	WORD  $0x4f971b2f // fmla v15.4s, v25.4s, v23.s[2]
 	WORD  $0x4f981b32 // fmla v18.4s, v25.4s, v24.s[2]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F25
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F25
 	WORD  $0x4fb31b21 // fmla v1.4s, v25.4s, v19.s[3]
 	WORD  $0x4fb41b24 // fmla v4.4s, v25.4s, v20.s[3]
 	WORD  $0x4fb51b27 // fmla v7.4s, v25.4s, v21.s[3]
 	WORD  $0x4fb61b2a // fmla v10.4s, v25.4s, v22.s[3]
 	WORD  $0x4fb71b2d // fmla v13.4s, v25.4s, v23.s[3]
 	WORD  $0x4fb81b30 // fmla v16.4s, v25.4s, v24.s[3]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4fb31b22 // fmla v2.4s, v25.4s, v19.s[3]
 	WORD  $0x4fb41b25 // fmla v5.4s, v25.4s, v20.s[3]
 	WORD  $0x4fb51b28 // fmla v8.4s, v25.4s, v21.s[3]
 	WORD  $0x4fb61b2b // fmla v11.4s, v25.4s, v22.s[3]
 	WORD  $0x4fb71b2e // fmla v14.4s, v25.4s, v23.s[3]
 	WORD  $0x4fb81b31 // fmla v17.4s, v25.4s, v24.s[3]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4fb31b23 // fmla v3.4s, v25.4s, v19.s[3]
 	WORD  $0x4fb41b26 // fmla v6.4s, v25.4s, v20.s[3]
 	WORD  $0x4fb51b29 // fmla v9.4s, v25.4s, v21.s[3]
 	WORD  $0x4fb61b2c // fmla v12.4s, v25.4s, v22.s[3]
 	WORD  $0x4fb71b2f // fmla v15.4s, v25.4s, v23.s[3]
 	WORD  $0x4fb81b32 // fmla v18.4s, v25.4s, v24.s[3]
-	ADD   R10<<2, R4, R4
-	ADD   $4, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop175
+	BLT   loop210
 
-done174:
-	ADD   $3, R13, R13
+done209:
+	ADD   $12, R13, R13
 	CMP   R13, R12
-	BGE   done176
+	BGE   done211
 
-loop177:
-	ADD   R12<<2, R5, R14
+loop212:
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F19
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVS 0(R14), F20
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVS 0(R14), F21
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVS 0(R14), F22
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVS 0(R14), F23
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVS 0(R14), F24
-	FMOVQ 0(R4), F25
+	FMOVQ 0(R9), F25
 	WORD  $0x4f931321 // fmla v1.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941324 // fmla v4.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951327 // fmla v7.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132a // fmla v10.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132d // fmla v13.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981330 // fmla v16.4s, v25.4s, v24.s[0]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4f931322 // fmla v2.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941325 // fmla v5.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951328 // fmla v8.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132b // fmla v11.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132e // fmla v14.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981331 // fmla v17.4s, v25.4s, v24.s[0]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4f931323 // fmla v3.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941326 // fmla v6.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951329 // fmla v9.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132c // fmla v12.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132f // fmla v15.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981332 // fmla v18.4s, v25.4s, v24.s[0]
-	ADD   R10<<2, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop177
+	BLT   loop212
 
-done176:
+done211:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop173
+	BLT   loop208
 
-done172:
+done207:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done213
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e21d661 // fadd v1.4s, v19.4s, v1.4s
+	WORD  $0x4e22d662 // fadd v2.4s, v19.4s, v2.4s
+	WORD  $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e24d664 // fadd v4.4s, v19.4s, v4.4s
+	WORD  $0x4e25d665 // fadd v5.4s, v19.4s, v5.4s
+	WORD  $0x4e26d666 // fadd v6.4s, v19.4s, v6.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e27d667 // fadd v7.4s, v19.4s, v7.4s
+	WORD  $0x4e28d668 // fadd v8.4s, v19.4s, v8.4s
+	WORD  $0x4e29d669 // fadd v9.4s, v19.4s, v9.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e2ad66a // fadd v10.4s, v19.4s, v10.4s
+	WORD  $0x4e2bd66b // fadd v11.4s, v19.4s, v11.4s
+	WORD  $0x4e2cd66c // fadd v12.4s, v19.4s, v12.4s
+	ADD   $16, R3, R4
+	VLD1R (R4), [V19.S4]
+	WORD  $0x4e2dd66d // fadd v13.4s, v19.4s, v13.4s
+	WORD  $0x4e2ed66e // fadd v14.4s, v19.4s, v14.4s
+	WORD  $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	ADD   $20, R3, R3
+	VLD1R (R3), [V19.S4]
+	WORD  $0x4e30d670 // fadd v16.4s, v19.4s, v16.4s
+	WORD  $0x4e31d671 // fadd v17.4s, v19.4s, v17.4s
+	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
+
+done213:
 
 done156:
-
-done132:
-	MOVWU alpha+152(FP), R3
+	MOVWU alpha+176(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done178
-	MOVWU alpha+152(FP), R3
+	BEQ   done214
+	MOVWU alpha+176(FP), R3
 	VDUP  R3, V19.S4
 	WORD  $0x6e21de61 // fmul v1.4s, v19.4s, v1.4s
 	WORD  $0x6e22de62 // fmul v2.4s, v19.4s, v2.4s
@@ -3063,18 +3686,15 @@ done132:
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
 	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
 
-done178:
-	MOVD  cols+136(FP), R3
+done214:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
 	CMP   $12, R3
-	BNE   done179
-	MOVD  bias_len+168(FP), R3
+	BLT   done215
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done180
-	MOVD  bias_base+160(FP), R3
+	BEQ   done216
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
@@ -3098,95 +3718,92 @@ done178:
 	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 
-done180:
-	MOVD  residual_len+200(FP), R3
+done216:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done181
-	MOVWU beta+184(FP), R3
+	BEQ   done217
+	MOVWU beta+208(FP), R3
 	VDUP  R3, V19.S4
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F20
 	WORD  $0x4e34ce61 // fmla v1.4s, v19.4s, v20.4s
 	FMOVQ 16(R4), F20
 	WORD  $0x4e34ce62 // fmla v2.4s, v19.4s, v20.4s
 	FMOVQ 32(R4), F20
 	WORD  $0x4e34ce63 // fmla v3.4s, v19.4s, v20.4s
-	CMP   $1, R5
-	BEQ   done182
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $1, R7
+	BEQ   done218
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F20
 	WORD  $0x4e34ce64 // fmla v4.4s, v19.4s, v20.4s
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R8), F20
 	WORD  $0x4e34ce65 // fmla v5.4s, v19.4s, v20.4s
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R8), F20
 	WORD  $0x4e34ce66 // fmla v6.4s, v19.4s, v20.4s
-	CMP   $2, R5
-	BEQ   done182
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $2, R7
+	BEQ   done218
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F20
 	WORD  $0x4e34ce67 // fmla v7.4s, v19.4s, v20.4s
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R8), F20
 	WORD  $0x4e34ce68 // fmla v8.4s, v19.4s, v20.4s
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R8), F20
 	WORD  $0x4e34ce69 // fmla v9.4s, v19.4s, v20.4s
-	CMP   $3, R5
-	BEQ   done182
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $3, R7
+	BEQ   done218
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F20
 	WORD  $0x4e34ce6a // fmla v10.4s, v19.4s, v20.4s
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R5), F20
 	WORD  $0x4e34ce6b // fmla v11.4s, v19.4s, v20.4s
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R5), F20
 	WORD  $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
-	CMP   $4, R5
-	BEQ   done182
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $4, R7
+	BEQ   done218
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
-	CMP   $5, R5
-	BEQ   done182
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $5, R7
+	BEQ   done218
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4e34ce70 // fmla v16.4s, v19.4s, v20.4s
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4e34ce71 // fmla v17.4s, v19.4s, v20.4s
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
 
-done182:
+done218:
 
-done181:
-	MOVD  activation+224(FP), R3
+done217:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done183
-	MOVD  activation+224(FP), R3
+	BGT   done219
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done184
-	MOVD  activation+224(FP), R3
+	BEQ   done220
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done186
+	BGT   done222
 	CMP   $1, R3
-	BGT   done188
-	MOVWU p+232(FP), R3
+	BGT   done224
+	MOVWU p+256(FP), R3
 	VDUP  R3, V19.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V20.S4
 	WORD  $0x4e21f661 // fmax v1.4s, v19.4s, v1.4s
 	WORD  $0x4ea1f681 // fmin v1.4s, v20.4s, v1.4s
@@ -3224,10 +3841,10 @@ done181:
 	WORD  $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
 	WORD  $0x4e32f672 // fmax v18.4s, v19.4s, v18.4s
 	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
-	JMP   done187
+	JMP   done223
 
-done188:
-	MOVWU p+232(FP), R3
+done224:
+	MOVWU p+256(FP), R3
 	VDUP  R3, V19.S4
 	WORD  $0x6ea1e414 // fcmgt v20.4s, v0.4s, v1.4s
 	WORD  $0x6e33dc35 // fmul v21.4s, v1.4s, v19.4s
@@ -3302,15 +3919,15 @@ done188:
 	WORD  $0x6e721e74 // bsl v20.16b, v19.16b, v18.16b
 	VMOV  V20.B16, V18.B16
 
-done187:
-	JMP   done185
+done223:
+	JMP   done221
 
-done186:
+done222:
 	CMP   $3, R3
-	BGT   done190
-	MOVWU p+232(FP), R3
+	BGT   done226
+	MOVWU p+256(FP), R3
 	VDUP  R3, V19.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V20.S4
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cc35 // fmla v21.4s, v1.4s, v19.4s
@@ -3419,9 +4036,9 @@ done186:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F19
 	WORD  $0x4eb2f672 // fmin v18.4s, v19.4s, v18.4s
-	JMP   done189
+	JMP   done225
 
-done190:
+done226:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -3603,86 +4220,85 @@ done190:
 	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 
-done189:
+done225:
 
-done185:
+done221:
 
-done184:
-	MOVD  dstStride+144(FP), R3
+done220:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
-	CMP   $1, R5
-	BEQ   done191
-	ADD   R3<<2, R4, R4
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	CMP   $2, R5
-	BEQ   done191
-	ADD   R3<<2, R4, R4
-	FMOVQ F7, 0(R4)
-	FMOVQ F8, 16(R4)
-	FMOVQ F9, 32(R4)
-	CMP   $3, R5
-	BEQ   done191
-	ADD   R3<<2, R4, R4
-	FMOVQ F10, 0(R4)
-	FMOVQ F11, 16(R4)
-	FMOVQ F12, 32(R4)
-	CMP   $4, R5
-	BEQ   done191
-	ADD   R3<<2, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	FMOVQ F15, 32(R4)
-	CMP   $5, R5
-	BEQ   done191
-	ADD   R3<<2, R4, R4
-	FMOVQ F16, 0(R4)
-	FMOVQ F17, 16(R4)
-	FMOVQ F18, 32(R4)
+	CMP   $1, R7
+	BEQ   done227
+	ADD   R3<<0, R4, R8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	CMP   $2, R7
+	BEQ   done227
+	ADD   R3<<1, R4, R8
+	FMOVQ F7, 0(R8)
+	FMOVQ F8, 16(R8)
+	FMOVQ F9, 32(R8)
+	CMP   $3, R7
+	BEQ   done227
+	ADD   R5<<0, R4, R5
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	FMOVQ F12, 32(R5)
+	CMP   $4, R7
+	BEQ   done227
+	ADD   R3<<2, R4, R3
+	FMOVQ F13, 0(R3)
+	FMOVQ F14, 16(R3)
+	FMOVQ F15, 32(R3)
+	CMP   $5, R7
+	BEQ   done227
+	ADD   R6<<0, R4, R3
+	FMOVQ F16, 0(R3)
+	FMOVQ F17, 16(R3)
+	FMOVQ F18, 32(R3)
 
-done191:
+done227:
 	JMP   done5
 
-done183:
+done219:
 
-done179:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F9, 128(R0)
-	FMOVQ F10, 144(R0)
-	FMOVQ F11, 160(R0)
-	FMOVQ F12, 176(R0)
-	FMOVQ F13, 192(R0)
-	FMOVQ F14, 208(R0)
-	FMOVQ F15, 224(R0)
-	FMOVQ F16, 240(R0)
-	FMOVQ F17, 256(R0)
-	FMOVQ F18, 272(R0)
-	JMP   done130
+done215:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
 
-done131:
+done8:
+	JMP   done6
+
+done7:
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
@@ -3707,46 +4323,54 @@ done131:
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
 	VMOV  V0.B16, V24.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
+	BGT   done229
+	CMP   $4, R3
+	BGT   done231
 	CMP   $3, R3
-	BGT   done193
+	BGT   done233
 	CMP   $2, R3
-	BGT   done195
+	BGT   done235
 	CMP   $1, R3
-	BGT   done197
+	BGT   done237
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done238
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done238:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $2, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done198
+	BGE   done239
 
-loop199:
+loop240:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $3, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<2, R7, R8
+	SUB   $12, R8, R8
 	CMP   R8, R7
-	BGE   done200
+	BGE   done241
 
-loop201:
-	ADD   R7<<2, R3, R9
+loop242:
+	ADD   R3<<2, R7, R9
 	FMOVQ 0(R9), F25
 	FMOVQ 0(R4), F26
 	WORD  $0x4f991341 // fmla v1.4s, v26.4s, v25.s[0]
@@ -3756,7 +4380,7 @@ loop201:
 	WORD  $0x4f991343 // fmla v3.4s, v26.4s, v25.s[0]
 	FMOVQ 48(R4), F26
 	WORD  $0x4f991344 // fmla v4.4s, v26.4s, v25.s[0]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F26
 	WORD  $0x4fb91341 // fmla v1.4s, v26.4s, v25.s[1]
 	FMOVQ 16(R4), F26
@@ -3765,7 +4389,7 @@ loop201:
 	WORD  $0x4fb91343 // fmla v3.4s, v26.4s, v25.s[1]
 	FMOVQ 48(R4), F26
 	WORD  $0x4fb91344 // fmla v4.4s, v26.4s, v25.s[1]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F26
 	WORD  $0x4f991b41 // fmla v1.4s, v26.4s, v25.s[2]
 	FMOVQ 16(R4), F26
@@ -3774,7 +4398,7 @@ loop201:
 	WORD  $0x4f991b43 // fmla v3.4s, v26.4s, v25.s[2]
 	FMOVQ 48(R4), F26
 	WORD  $0x4f991b44 // fmla v4.4s, v26.4s, v25.s[2]
-	ADD   R5<<2, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F26
 	WORD  $0x4fb91b41 // fmla v1.4s, v26.4s, v25.s[3]
 	FMOVQ 16(R4), F26
@@ -3783,18 +4407,18 @@ loop201:
 	WORD  $0x4fb91b43 // fmla v3.4s, v26.4s, v25.s[3]
 	FMOVQ 48(R4), F26
 	WORD  $0x4fb91b44 // fmla v4.4s, v26.4s, v25.s[3]
-	ADD   R5<<2, R4, R4
-	ADD   $4, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop201
+	BLT   loop242
 
-done200:
-	ADD   $3, R8, R8
+done241:
+	ADD   $12, R8, R8
 	CMP   R8, R7
-	BGE   done202
+	BGE   done243
 
-loop203:
-	ADD   R7<<2, R3, R9
+loop244:
+	ADD   R3<<2, R7, R9
 	FMOVS 0(R9), F25
 	FMOVQ 0(R4), F26
 	WORD  $0x4f991341 // fmla v1.4s, v26.4s, v25.s[0]
@@ -3804,911 +4428,1157 @@ loop203:
 	WORD  $0x4f991343 // fmla v3.4s, v26.4s, v25.s[0]
 	FMOVQ 48(R4), F26
 	WORD  $0x4f991344 // fmla v4.4s, v26.4s, v25.s[0]
-	ADD   R5<<2, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLT   loop203
+	BLT   loop244
 
-done202:
+done243:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop199
+	BLT   loop240
 
-done198:
-	JMP   done196
+done239:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done245
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e21d721 // fadd v1.4s, v25.4s, v1.4s
+	WORD  $0x4e22d722 // fadd v2.4s, v25.4s, v2.4s
+	WORD  $0x4e23d723 // fadd v3.4s, v25.4s, v3.4s
+	WORD  $0x4e24d724 // fadd v4.4s, v25.4s, v4.4s
 
-done197:
+done245:
+	JMP   done236
+
+done237:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done246
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done246:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
+	MOVD  0(R3), R4
 	MOVD  8(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R6
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<2, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $2, R6, R6
 	MOVD  $0, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BGE   done204
+	BGE   done247
 
-loop205:
+loop248:
 	MOVD  taps_base+72(FP), R8
 	ADD   R7<<3, R8, R8
 	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $3, R9, R9
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<2, R8, R9
+	SUB   $12, R9, R9
 	CMP   R9, R8
-	BGE   done206
+	BGE   done249
 
-loop207:
-	ADD   R8<<2, R5, R10
+loop250:
+	ADD   R4<<2, R8, R10
 	FMOVQ 0(R10), F25
-	ADD   R8<<2, R3, R10
+	ADD   R3<<2, R8, R10
 	FMOVQ 0(R10), F26
-	FMOVQ 0(R4), F27
+	FMOVQ 0(R5), F27
 	WORD  $0x4f991361 // fmla v1.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1365 // fmla v5.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4f991362 // fmla v2.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1366 // fmla v6.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4f991363 // fmla v3.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1367 // fmla v7.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4f991364 // fmla v4.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1368 // fmla v8.4s, v27.4s, v26.s[0]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F27
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F27
 	WORD  $0x4fb91361 // fmla v1.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1365 // fmla v5.4s, v27.4s, v26.s[1]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4fb91362 // fmla v2.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1366 // fmla v6.4s, v27.4s, v26.s[1]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4fb91363 // fmla v3.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1367 // fmla v7.4s, v27.4s, v26.s[1]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4fb91364 // fmla v4.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1368 // fmla v8.4s, v27.4s, v26.s[1]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F27
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F27
 	WORD  $0x4f991b61 // fmla v1.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b65 // fmla v5.4s, v27.4s, v26.s[2]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4f991b62 // fmla v2.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b66 // fmla v6.4s, v27.4s, v26.s[2]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4f991b63 // fmla v3.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b67 // fmla v7.4s, v27.4s, v26.s[2]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4f991b64 // fmla v4.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b68 // fmla v8.4s, v27.4s, v26.s[2]
-	ADD   R6<<2, R4, R4
-	FMOVQ 0(R4), F27
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F27
 	WORD  $0x4fb91b61 // fmla v1.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b65 // fmla v5.4s, v27.4s, v26.s[3]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4fb91b62 // fmla v2.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b66 // fmla v6.4s, v27.4s, v26.s[3]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4fb91b63 // fmla v3.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b67 // fmla v7.4s, v27.4s, v26.s[3]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4fb91b64 // fmla v4.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b68 // fmla v8.4s, v27.4s, v26.s[3]
-	ADD   R6<<2, R4, R4
-	ADD   $4, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop207
+	BLT   loop250
 
-done206:
-	ADD   $3, R9, R9
+done249:
+	ADD   $12, R9, R9
 	CMP   R9, R8
-	BGE   done208
+	BGE   done251
 
-loop209:
-	ADD   R8<<2, R5, R10
+loop252:
+	ADD   R4<<2, R8, R10
 	FMOVS 0(R10), F25
-	ADD   R8<<2, R3, R10
+	ADD   R3<<2, R8, R10
 	FMOVS 0(R10), F26
-	FMOVQ 0(R4), F27
+	FMOVQ 0(R5), F27
 	WORD  $0x4f991361 // fmla v1.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1365 // fmla v5.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4f991362 // fmla v2.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1366 // fmla v6.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4f991363 // fmla v3.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1367 // fmla v7.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4f991364 // fmla v4.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1368 // fmla v8.4s, v27.4s, v26.s[0]
-	ADD   R6<<2, R4, R4
-	ADD   $1, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLT   loop209
+	BLT   loop252
 
-done208:
+done251:
 	ADD   $1, R7, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BLT   loop205
+	BLT   loop248
 
-done204:
+done247:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done253
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e21d721 // fadd v1.4s, v25.4s, v1.4s
+	WORD  $0x4e22d722 // fadd v2.4s, v25.4s, v2.4s
+	WORD  $0x4e23d723 // fadd v3.4s, v25.4s, v3.4s
+	WORD  $0x4e24d724 // fadd v4.4s, v25.4s, v4.4s
+	ADD   $4, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e25d725 // fadd v5.4s, v25.4s, v5.4s
+	WORD  $0x4e26d726 // fadd v6.4s, v25.4s, v6.4s
+	WORD  $0x4e27d727 // fadd v7.4s, v25.4s, v7.4s
+	WORD  $0x4e28d728 // fadd v8.4s, v25.4s, v8.4s
 
-done196:
-	JMP   done194
+done253:
 
-done195:
+done236:
+	JMP   done234
+
+done235:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done254
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done254:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
 	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R7
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<2, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $2, R7, R7
 	MOVD  $0, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BGE   done210
+	BGE   done255
 
-loop211:
+loop256:
 	MOVD  taps_base+72(FP), R9
 	ADD   R8<<3, R9, R9
 	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $3, R10, R10
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<2, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<2, R9, R10
+	SUB   $12, R10, R10
 	CMP   R10, R9
-	BGE   done212
+	BGE   done257
 
-loop213:
-	ADD   R9<<2, R5, R11
+loop258:
+	ADD   R4<<2, R9, R11
 	FMOVQ 0(R11), F25
-	ADD   R9<<2, R6, R11
+	ADD   R5<<2, R9, R11
 	FMOVQ 0(R11), F26
-	ADD   R9<<2, R3, R11
+	ADD   R3<<2, R9, R11
 	FMOVQ 0(R11), F27
-	FMOVQ 0(R4), F28
+	FMOVQ 0(R6), F28
 	WORD  $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1385 // fmla v5.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b1389 // fmla v9.4s, v28.4s, v27.s[0]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1386 // fmla v6.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138a // fmla v10.4s, v28.4s, v27.s[0]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1387 // fmla v7.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138b // fmla v11.4s, v28.4s, v27.s[0]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1388 // fmla v8.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138c // fmla v12.4s, v28.4s, v27.s[0]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F28
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F28
 	WORD  $0x4fb91381 // fmla v1.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1385 // fmla v5.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb1389 // fmla v9.4s, v28.4s, v27.s[1]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4fb91382 // fmla v2.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1386 // fmla v6.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb138a // fmla v10.4s, v28.4s, v27.s[1]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4fb91383 // fmla v3.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1387 // fmla v7.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb138b // fmla v11.4s, v28.4s, v27.s[1]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4fb91384 // fmla v4.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1388 // fmla v8.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb138c // fmla v12.4s, v28.4s, v27.s[1]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F28
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F28
 	WORD  $0x4f991b81 // fmla v1.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b85 // fmla v5.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b89 // fmla v9.4s, v28.4s, v27.s[2]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4f991b82 // fmla v2.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b86 // fmla v6.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b8a // fmla v10.4s, v28.4s, v27.s[2]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4f991b83 // fmla v3.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b87 // fmla v7.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b8b // fmla v11.4s, v28.4s, v27.s[2]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4f991b84 // fmla v4.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b88 // fmla v8.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b8c // fmla v12.4s, v28.4s, v27.s[2]
-	ADD   R7<<2, R4, R4
-	FMOVQ 0(R4), F28
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F28
 	WORD  $0x4fb91b81 // fmla v1.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b85 // fmla v5.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b89 // fmla v9.4s, v28.4s, v27.s[3]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4fb91b82 // fmla v2.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b86 // fmla v6.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b8a // fmla v10.4s, v28.4s, v27.s[3]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4fb91b83 // fmla v3.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b87 // fmla v7.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b8b // fmla v11.4s, v28.4s, v27.s[3]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4fb91b84 // fmla v4.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b88 // fmla v8.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b8c // fmla v12.4s, v28.4s, v27.s[3]
-	ADD   R7<<2, R4, R4
-	ADD   $4, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop213
+	BLT   loop258
 
-done212:
-	ADD   $3, R10, R10
+done257:
+	ADD   $12, R10, R10
 	CMP   R10, R9
-	BGE   done214
+	BGE   done259
 
-loop215:
-	ADD   R9<<2, R5, R11
+loop260:
+	ADD   R4<<2, R9, R11
 	FMOVS 0(R11), F25
-	ADD   R9<<2, R6, R11
+	ADD   R5<<2, R9, R11
 	FMOVS 0(R11), F26
-	ADD   R9<<2, R3, R11
+	ADD   R3<<2, R9, R11
 	FMOVS 0(R11), F27
-	FMOVQ 0(R4), F28
+	FMOVQ 0(R6), F28
 	WORD  $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1385 // fmla v5.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b1389 // fmla v9.4s, v28.4s, v27.s[0]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1386 // fmla v6.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138a // fmla v10.4s, v28.4s, v27.s[0]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1387 // fmla v7.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138b // fmla v11.4s, v28.4s, v27.s[0]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1388 // fmla v8.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138c // fmla v12.4s, v28.4s, v27.s[0]
-	ADD   R7<<2, R4, R4
-	ADD   $1, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLT   loop215
+	BLT   loop260
 
-done214:
+done259:
 	ADD   $1, R8, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BLT   loop211
+	BLT   loop256
 
-done210:
+done255:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done261
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e21d721 // fadd v1.4s, v25.4s, v1.4s
+	WORD  $0x4e22d722 // fadd v2.4s, v25.4s, v2.4s
+	WORD  $0x4e23d723 // fadd v3.4s, v25.4s, v3.4s
+	WORD  $0x4e24d724 // fadd v4.4s, v25.4s, v4.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e25d725 // fadd v5.4s, v25.4s, v5.4s
+	WORD  $0x4e26d726 // fadd v6.4s, v25.4s, v6.4s
+	WORD  $0x4e27d727 // fadd v7.4s, v25.4s, v7.4s
+	WORD  $0x4e28d728 // fadd v8.4s, v25.4s, v8.4s
+	ADD   $8, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e29d729 // fadd v9.4s, v25.4s, v9.4s
+	WORD  $0x4e2ad72a // fadd v10.4s, v25.4s, v10.4s
+	WORD  $0x4e2bd72b // fadd v11.4s, v25.4s, v11.4s
+	WORD  $0x4e2cd72c // fadd v12.4s, v25.4s, v12.4s
 
-done194:
-	JMP   done192
+done261:
 
-done193:
-	CMP   $5, R3
-	BGT   done217
-	CMP   $4, R3
-	BGT   done219
+done234:
+	JMP   done232
+
+done233:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done262
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done262:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
 	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R8
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<2, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $2, R8, R8
 	MOVD  $0, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BGE   done220
+	BGE   done263
 
-loop221:
+loop264:
 	MOVD  taps_base+72(FP), R10
 	ADD   R9<<3, R10, R10
 	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $3, R11, R11
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<2, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<2, R10, R11
+	SUB   $12, R11, R11
 	CMP   R11, R10
-	BGE   done222
+	BGE   done265
 
-loop223:
-	ADD   R10<<2, R5, R12
+loop266:
+	ADD   R4<<2, R10, R12
 	FMOVQ 0(R12), F25
-	ADD   R10<<2, R6, R12
+	ADD   R5<<2, R10, R12
 	FMOVQ 0(R12), F26
-	ADD   R10<<2, R7, R12
+	ADD   R6<<2, R10, R12
 	FMOVQ 0(R12), F27
-	ADD   R10<<2, R3, R12
+	ADD   R3<<2, R10, R12
 	FMOVQ 0(R12), F28
-	FMOVQ 0(R4), F29
+	FMOVQ 0(R7), F29
 	WORD  $0x4f9913a1 // fmla v1.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a5 // fmla v5.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13a9 // fmla v9.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ad // fmla v13.4s, v29.4s, v28.s[0]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4f9913a2 // fmla v2.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a6 // fmla v6.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13aa // fmla v10.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ae // fmla v14.4s, v29.4s, v28.s[0]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4f9913a3 // fmla v3.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a7 // fmla v7.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ab // fmla v11.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13af // fmla v15.4s, v29.4s, v28.s[0]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4f9913a4 // fmla v4.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a8 // fmla v8.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ac // fmla v12.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13b0 // fmla v16.4s, v29.4s, v28.s[0]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F29
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F29
 	WORD  $0x4fb913a1 // fmla v1.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a5 // fmla v5.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13a9 // fmla v9.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13ad // fmla v13.4s, v29.4s, v28.s[1]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4fb913a2 // fmla v2.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a6 // fmla v6.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13aa // fmla v10.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13ae // fmla v14.4s, v29.4s, v28.s[1]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4fb913a3 // fmla v3.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a7 // fmla v7.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13ab // fmla v11.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13af // fmla v15.4s, v29.4s, v28.s[1]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4fb913a4 // fmla v4.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a8 // fmla v8.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13ac // fmla v12.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13b0 // fmla v16.4s, v29.4s, v28.s[1]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F29
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F29
 	WORD  $0x4f991ba1 // fmla v1.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba5 // fmla v5.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1ba9 // fmla v9.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1bad // fmla v13.4s, v29.4s, v28.s[2]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4f991ba2 // fmla v2.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba6 // fmla v6.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1baa // fmla v10.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1bae // fmla v14.4s, v29.4s, v28.s[2]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4f991ba3 // fmla v3.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba7 // fmla v7.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1bab // fmla v11.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1baf // fmla v15.4s, v29.4s, v28.s[2]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4f991ba4 // fmla v4.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba8 // fmla v8.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1bac // fmla v12.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1bb0 // fmla v16.4s, v29.4s, v28.s[2]
-	ADD   R8<<2, R4, R4
-	FMOVQ 0(R4), F29
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F29
 	WORD  $0x4fb91ba1 // fmla v1.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba5 // fmla v5.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1ba9 // fmla v9.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1bad // fmla v13.4s, v29.4s, v28.s[3]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4fb91ba2 // fmla v2.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba6 // fmla v6.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1baa // fmla v10.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1bae // fmla v14.4s, v29.4s, v28.s[3]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4fb91ba3 // fmla v3.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba7 // fmla v7.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1bab // fmla v11.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1baf // fmla v15.4s, v29.4s, v28.s[3]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4fb91ba4 // fmla v4.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba8 // fmla v8.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1bac // fmla v12.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1bb0 // fmla v16.4s, v29.4s, v28.s[3]
-	ADD   R8<<2, R4, R4
-	ADD   $4, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop223
+	BLT   loop266
 
-done222:
-	ADD   $3, R11, R11
+done265:
+	ADD   $12, R11, R11
 	CMP   R11, R10
-	BGE   done224
+	BGE   done267
 
-loop225:
-	ADD   R10<<2, R5, R12
+loop268:
+	ADD   R4<<2, R10, R12
 	FMOVS 0(R12), F25
-	ADD   R10<<2, R6, R12
+	ADD   R5<<2, R10, R12
 	FMOVS 0(R12), F26
-	ADD   R10<<2, R7, R12
+	ADD   R6<<2, R10, R12
 	FMOVS 0(R12), F27
-	ADD   R10<<2, R3, R12
+	ADD   R3<<2, R10, R12
 	FMOVS 0(R12), F28
-	FMOVQ 0(R4), F29
+	FMOVQ 0(R7), F29
 	WORD  $0x4f9913a1 // fmla v1.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a5 // fmla v5.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13a9 // fmla v9.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ad // fmla v13.4s, v29.4s, v28.s[0]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4f9913a2 // fmla v2.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a6 // fmla v6.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13aa // fmla v10.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ae // fmla v14.4s, v29.4s, v28.s[0]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4f9913a3 // fmla v3.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a7 // fmla v7.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ab // fmla v11.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13af // fmla v15.4s, v29.4s, v28.s[0]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4f9913a4 // fmla v4.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a8 // fmla v8.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ac // fmla v12.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13b0 // fmla v16.4s, v29.4s, v28.s[0]
-	ADD   R8<<2, R4, R4
-	ADD   $1, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop225
+	BLT   loop268
 
-done224:
+done267:
 	ADD   $1, R9, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BLT   loop221
+	BLT   loop264
 
-done220:
-	JMP   done218
+done263:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done269
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e21d721 // fadd v1.4s, v25.4s, v1.4s
+	WORD  $0x4e22d722 // fadd v2.4s, v25.4s, v2.4s
+	WORD  $0x4e23d723 // fadd v3.4s, v25.4s, v3.4s
+	WORD  $0x4e24d724 // fadd v4.4s, v25.4s, v4.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e25d725 // fadd v5.4s, v25.4s, v5.4s
+	WORD  $0x4e26d726 // fadd v6.4s, v25.4s, v6.4s
+	WORD  $0x4e27d727 // fadd v7.4s, v25.4s, v7.4s
+	WORD  $0x4e28d728 // fadd v8.4s, v25.4s, v8.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e29d729 // fadd v9.4s, v25.4s, v9.4s
+	WORD  $0x4e2ad72a // fadd v10.4s, v25.4s, v10.4s
+	WORD  $0x4e2bd72b // fadd v11.4s, v25.4s, v11.4s
+	WORD  $0x4e2cd72c // fadd v12.4s, v25.4s, v12.4s
+	ADD   $12, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e2dd72d // fadd v13.4s, v25.4s, v13.4s
+	WORD  $0x4e2ed72e // fadd v14.4s, v25.4s, v14.4s
+	WORD  $0x4e2fd72f // fadd v15.4s, v25.4s, v15.4s
+	WORD  $0x4e30d730 // fadd v16.4s, v25.4s, v16.4s
 
-done219:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R3
+done269:
+
+done232:
+	JMP   done230
+
+done231:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done270
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R9
+	PRFM  (R3), PLDL1KEEP
+
+done270:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R3
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<2, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $2, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done226
+	BGE   done271
 
-loop227:
+loop272:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $3, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<2, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<2, R11, R12
+	SUB   $12, R12, R12
 	CMP   R12, R11
-	BGE   done228
+	BGE   done273
 
-loop229:
-	ADD   R11<<2, R5, R13
+loop274:
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F25
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F26
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVQ 0(R13), F27
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVQ 0(R13), F28
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVQ 0(R13), F29
-	FMOVQ 0(R4), F30
+	FMOVQ 0(R8), F30
 	WORD  $0x4f9913c1 // fmla v1.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c5 // fmla v5.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13c9 // fmla v9.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cd // fmla v13.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d1 // fmla v17.4s, v30.4s, v29.s[0]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4f9913c2 // fmla v2.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c6 // fmla v6.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13ca // fmla v10.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13ce // fmla v14.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d2 // fmla v18.4s, v30.4s, v29.s[0]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4f9913c3 // fmla v3.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c7 // fmla v7.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cb // fmla v11.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cf // fmla v15.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d3 // fmla v19.4s, v30.4s, v29.s[0]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F30
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F30
 	WORD  $0x4fb913c1 // fmla v1.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c5 // fmla v5.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13c9 // fmla v9.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13cd // fmla v13.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d1 // fmla v17.4s, v30.4s, v29.s[1]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4fb913c2 // fmla v2.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c6 // fmla v6.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13ca // fmla v10.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13ce // fmla v14.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d2 // fmla v18.4s, v30.4s, v29.s[1]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4fb913c3 // fmla v3.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c7 // fmla v7.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13cb // fmla v11.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13cf // fmla v15.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d3 // fmla v19.4s, v30.4s, v29.s[1]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F30
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F30
 	WORD  $0x4f991bc1 // fmla v1.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc5 // fmla v5.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bc9 // fmla v9.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bcd // fmla v13.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd1 // fmla v17.4s, v30.4s, v29.s[2]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4f991bc2 // fmla v2.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc6 // fmla v6.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bca // fmla v10.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bce // fmla v14.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd2 // fmla v18.4s, v30.4s, v29.s[2]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4f991bc3 // fmla v3.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc7 // fmla v7.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bcb // fmla v11.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bcf // fmla v15.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd3 // fmla v19.4s, v30.4s, v29.s[2]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
-	ADD   R9<<2, R4, R4
-	FMOVQ 0(R4), F30
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F30
 	WORD  $0x4fb91bc1 // fmla v1.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc5 // fmla v5.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bc9 // fmla v9.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bcd // fmla v13.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd1 // fmla v17.4s, v30.4s, v29.s[3]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4fb91bc2 // fmla v2.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc6 // fmla v6.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bca // fmla v10.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bce // fmla v14.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd2 // fmla v18.4s, v30.4s, v29.s[3]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4fb91bc3 // fmla v3.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc7 // fmla v7.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bcb // fmla v11.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bcf // fmla v15.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd3 // fmla v19.4s, v30.4s, v29.s[3]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
-	ADD   R9<<2, R4, R4
-	ADD   $4, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop229
+	BLT   loop274
 
-done228:
-	ADD   $3, R12, R12
+done273:
+	ADD   $12, R12, R12
 	CMP   R12, R11
-	BGE   done230
+	BGE   done275
 
-loop231:
-	ADD   R11<<2, R5, R13
+loop276:
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F25
-	ADD   R11<<2, R6, R13
+	ADD   R5<<2, R11, R13
 	FMOVS 0(R13), F26
-	ADD   R11<<2, R7, R13
+	ADD   R6<<2, R11, R13
 	FMOVS 0(R13), F27
-	ADD   R11<<2, R8, R13
+	ADD   R7<<2, R11, R13
 	FMOVS 0(R13), F28
-	ADD   R11<<2, R3, R13
+	ADD   R3<<2, R11, R13
 	FMOVS 0(R13), F29
-	FMOVQ 0(R4), F30
+	FMOVQ 0(R8), F30
 	WORD  $0x4f9913c1 // fmla v1.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c5 // fmla v5.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13c9 // fmla v9.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cd // fmla v13.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d1 // fmla v17.4s, v30.4s, v29.s[0]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4f9913c2 // fmla v2.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c6 // fmla v6.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13ca // fmla v10.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13ce // fmla v14.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d2 // fmla v18.4s, v30.4s, v29.s[0]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4f9913c3 // fmla v3.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c7 // fmla v7.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cb // fmla v11.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cf // fmla v15.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d3 // fmla v19.4s, v30.4s, v29.s[0]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
-	ADD   R9<<2, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop231
+	BLT   loop276
 
-done230:
+done275:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop227
+	BLT   loop272
 
-done226:
+done271:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done277
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e21d721 // fadd v1.4s, v25.4s, v1.4s
+	WORD  $0x4e22d722 // fadd v2.4s, v25.4s, v2.4s
+	WORD  $0x4e23d723 // fadd v3.4s, v25.4s, v3.4s
+	WORD  $0x4e24d724 // fadd v4.4s, v25.4s, v4.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e25d725 // fadd v5.4s, v25.4s, v5.4s
+	WORD  $0x4e26d726 // fadd v6.4s, v25.4s, v6.4s
+	WORD  $0x4e27d727 // fadd v7.4s, v25.4s, v7.4s
+	WORD  $0x4e28d728 // fadd v8.4s, v25.4s, v8.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e29d729 // fadd v9.4s, v25.4s, v9.4s
+	WORD  $0x4e2ad72a // fadd v10.4s, v25.4s, v10.4s
+	WORD  $0x4e2bd72b // fadd v11.4s, v25.4s, v11.4s
+	WORD  $0x4e2cd72c // fadd v12.4s, v25.4s, v12.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e2dd72d // fadd v13.4s, v25.4s, v13.4s
+	WORD  $0x4e2ed72e // fadd v14.4s, v25.4s, v14.4s
+	WORD  $0x4e2fd72f // fadd v15.4s, v25.4s, v15.4s
+	WORD  $0x4e30d730 // fadd v16.4s, v25.4s, v16.4s
+	ADD   $16, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e31d731 // fadd v17.4s, v25.4s, v17.4s
+	WORD  $0x4e32d732 // fadd v18.4s, v25.4s, v18.4s
+	WORD  $0x4e33d733 // fadd v19.4s, v25.4s, v19.4s
+	WORD  $0x4e34d734 // fadd v20.4s, v25.4s, v20.4s
 
-done218:
-	JMP   done216
+done277:
 
-done217:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
+done230:
+	JMP   done228
+
+done229:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done278
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
 	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+128(FP), R10
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done278:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<2, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $2, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done232
+	BGE   done279
 
-loop233:
+loop280:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $3, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<2, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<2, R12, R13
+	SUB   $12, R13, R13
 	CMP   R13, R12
-	BGE   done234
+	BGE   done281
 
-loop235:
-	ADD   R12<<2, R5, R14
+loop282:
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F25
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F26
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVQ 0(R14), F27
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVQ 0(R14), F28
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVQ 0(R14), F29
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVQ 0(R14), F30
-	FMOVQ 0(R4), F31
+	FMOVQ 0(R9), F31
 	WORD  $0x4f9913e1 // fmla v1.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e5 // fmla v5.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13e9 // fmla v9.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ed // fmla v13.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f1 // fmla v17.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f5 // fmla v21.4s, v31.4s, v30.s[0]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4f9913e2 // fmla v2.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e6 // fmla v6.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ea // fmla v10.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ee // fmla v14.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f2 // fmla v18.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f6 // fmla v22.4s, v31.4s, v30.s[0]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4f9913e3 // fmla v3.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e7 // fmla v7.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13eb // fmla v11.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ef // fmla v15.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f3 // fmla v19.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f7 // fmla v23.4s, v31.4s, v30.s[0]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4f9913e4 // fmla v4.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e8 // fmla v8.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ec // fmla v12.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13f0 // fmla v16.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f4 // fmla v20.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f8 // fmla v24.4s, v31.4s, v30.s[0]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F31
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F31
 	WORD  $0x4fb913e1 // fmla v1.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e5 // fmla v5.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13e9 // fmla v9.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13ed // fmla v13.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f1 // fmla v17.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f5 // fmla v21.4s, v31.4s, v30.s[1]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4fb913e2 // fmla v2.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e6 // fmla v6.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13ea // fmla v10.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13ee // fmla v14.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f2 // fmla v18.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f6 // fmla v22.4s, v31.4s, v30.s[1]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4fb913e3 // fmla v3.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e7 // fmla v7.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13eb // fmla v11.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13ef // fmla v15.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f3 // fmla v19.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f7 // fmla v23.4s, v31.4s, v30.s[1]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4fb913e4 // fmla v4.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e8 // fmla v8.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13ec // fmla v12.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13f0 // fmla v16.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f4 // fmla v20.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f8 // fmla v24.4s, v31.4s, v30.s[1]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F31
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F31
 	WORD  $0x4f991be1 // fmla v1.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be5 // fmla v5.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1be9 // fmla v9.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bed // fmla v13.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf1 // fmla v17.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf5 // fmla v21.4s, v31.4s, v30.s[2]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4f991be2 // fmla v2.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be6 // fmla v6.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1bea // fmla v10.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bee // fmla v14.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf2 // fmla v18.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf6 // fmla v22.4s, v31.4s, v30.s[2]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4f991be3 // fmla v3.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be7 // fmla v7.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1beb // fmla v11.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bef // fmla v15.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf3 // fmla v19.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf7 // fmla v23.4s, v31.4s, v30.s[2]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4f991be4 // fmla v4.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be8 // fmla v8.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1bec // fmla v12.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bf0 // fmla v16.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf4 // fmla v20.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf8 // fmla v24.4s, v31.4s, v30.s[2]
-	ADD   R10<<2, R4, R4
-	FMOVQ 0(R4), F31
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F31
 	WORD  $0x4fb91be1 // fmla v1.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be5 // fmla v5.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1be9 // fmla v9.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bed // fmla v13.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf1 // fmla v17.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf5 // fmla v21.4s, v31.4s, v30.s[3]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4fb91be2 // fmla v2.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be6 // fmla v6.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1bea // fmla v10.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bee // fmla v14.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf2 // fmla v18.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf6 // fmla v22.4s, v31.4s, v30.s[3]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4fb91be3 // fmla v3.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be7 // fmla v7.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1beb // fmla v11.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bef // fmla v15.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf3 // fmla v19.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf7 // fmla v23.4s, v31.4s, v30.s[3]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4fb91be4 // fmla v4.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be8 // fmla v8.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1bec // fmla v12.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bf0 // fmla v16.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf4 // fmla v20.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf8 // fmla v24.4s, v31.4s, v30.s[3]
-	ADD   R10<<2, R4, R4
-	ADD   $4, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop235
+	BLT   loop282
 
-done234:
-	ADD   $3, R13, R13
+done281:
+	ADD   $12, R13, R13
 	CMP   R13, R12
-	BGE   done236
+	BGE   done283
 
-loop237:
-	ADD   R12<<2, R5, R14
+loop284:
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F25
-	ADD   R12<<2, R6, R14
+	ADD   R5<<2, R12, R14
 	FMOVS 0(R14), F26
-	ADD   R12<<2, R7, R14
+	ADD   R6<<2, R12, R14
 	FMOVS 0(R14), F27
-	ADD   R12<<2, R8, R14
+	ADD   R7<<2, R12, R14
 	FMOVS 0(R14), F28
-	ADD   R12<<2, R9, R14
+	ADD   R8<<2, R12, R14
 	FMOVS 0(R14), F29
-	ADD   R12<<2, R3, R14
+	ADD   R3<<2, R12, R14
 	FMOVS 0(R14), F30
-	FMOVQ 0(R4), F31
+	FMOVQ 0(R9), F31
 	WORD  $0x4f9913e1 // fmla v1.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e5 // fmla v5.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13e9 // fmla v9.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ed // fmla v13.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f1 // fmla v17.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f5 // fmla v21.4s, v31.4s, v30.s[0]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4f9913e2 // fmla v2.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e6 // fmla v6.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ea // fmla v10.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ee // fmla v14.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f2 // fmla v18.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f6 // fmla v22.4s, v31.4s, v30.s[0]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4f9913e3 // fmla v3.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e7 // fmla v7.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13eb // fmla v11.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ef // fmla v15.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f3 // fmla v19.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f7 // fmla v23.4s, v31.4s, v30.s[0]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4f9913e4 // fmla v4.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e8 // fmla v8.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ec // fmla v12.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13f0 // fmla v16.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f4 // fmla v20.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f8 // fmla v24.4s, v31.4s, v30.s[0]
-	ADD   R10<<2, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop237
+	BLT   loop284
 
-done236:
+done283:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop233
+	BLT   loop280
 
-done232:
+done279:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done285
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<2, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e21d721 // fadd v1.4s, v25.4s, v1.4s
+	WORD  $0x4e22d722 // fadd v2.4s, v25.4s, v2.4s
+	WORD  $0x4e23d723 // fadd v3.4s, v25.4s, v3.4s
+	WORD  $0x4e24d724 // fadd v4.4s, v25.4s, v4.4s
+	ADD   $4, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e25d725 // fadd v5.4s, v25.4s, v5.4s
+	WORD  $0x4e26d726 // fadd v6.4s, v25.4s, v6.4s
+	WORD  $0x4e27d727 // fadd v7.4s, v25.4s, v7.4s
+	WORD  $0x4e28d728 // fadd v8.4s, v25.4s, v8.4s
+	ADD   $8, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e29d729 // fadd v9.4s, v25.4s, v9.4s
+	WORD  $0x4e2ad72a // fadd v10.4s, v25.4s, v10.4s
+	WORD  $0x4e2bd72b // fadd v11.4s, v25.4s, v11.4s
+	WORD  $0x4e2cd72c // fadd v12.4s, v25.4s, v12.4s
+	ADD   $12, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e2dd72d // fadd v13.4s, v25.4s, v13.4s
+	WORD  $0x4e2ed72e // fadd v14.4s, v25.4s, v14.4s
+	WORD  $0x4e2fd72f // fadd v15.4s, v25.4s, v15.4s
+	WORD  $0x4e30d730 // fadd v16.4s, v25.4s, v16.4s
+	ADD   $16, R3, R4
+	VLD1R (R4), [V25.S4]
+	WORD  $0x4e31d731 // fadd v17.4s, v25.4s, v17.4s
+	WORD  $0x4e32d732 // fadd v18.4s, v25.4s, v18.4s
+	WORD  $0x4e33d733 // fadd v19.4s, v25.4s, v19.4s
+	WORD  $0x4e34d734 // fadd v20.4s, v25.4s, v20.4s
+	ADD   $20, R3, R3
+	VLD1R (R3), [V25.S4]
+	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
+	WORD  $0x4e36d736 // fadd v22.4s, v25.4s, v22.4s
+	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
+	WORD  $0x4e38d738 // fadd v24.4s, v25.4s, v24.4s
 
-done216:
+done285:
 
-done192:
-	MOVWU alpha+152(FP), R3
+done228:
+	MOVWU alpha+176(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done238
-	MOVWU alpha+152(FP), R3
+	BEQ   done286
+	MOVWU alpha+176(FP), R3
 	VDUP  R3, V25.S4
 	WORD  $0x6e21df21 // fmul v1.4s, v25.4s, v1.4s
 	WORD  $0x6e22df22 // fmul v2.4s, v25.4s, v2.4s
@@ -4735,18 +5605,15 @@ done192:
 	WORD  $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
 	WORD  $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
 
-done238:
-	MOVD  cols+136(FP), R3
+done286:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $16, R4
 	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $16, R3
-	BNE   done239
-	MOVD  bias_len+168(FP), R3
+	BLT   done287
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done240
-	MOVD  bias_base+160(FP), R3
+	BEQ   done288
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
@@ -4777,26 +5644,23 @@ done238:
 	WORD  $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 
-done240:
-	MOVD  residual_len+200(FP), R3
+done288:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done241
-	MOVWU beta+184(FP), R3
+	BEQ   done289
+	MOVWU beta+208(FP), R3
 	VDUP  R3, V25.S4
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F26
 	WORD  $0x4e3acf21 // fmla v1.4s, v25.4s, v26.4s
 	FMOVQ 16(R4), F26
@@ -4805,79 +5669,79 @@ done240:
 	WORD  $0x4e3acf23 // fmla v3.4s, v25.4s, v26.4s
 	FMOVQ 48(R4), F26
 	WORD  $0x4e3acf24 // fmla v4.4s, v25.4s, v26.4s
-	CMP   $1, R5
-	BEQ   done242
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $1, R7
+	BEQ   done290
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F26
 	WORD  $0x4e3acf25 // fmla v5.4s, v25.4s, v26.4s
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x4e3acf26 // fmla v6.4s, v25.4s, v26.4s
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x4e3acf27 // fmla v7.4s, v25.4s, v26.4s
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x4e3acf28 // fmla v8.4s, v25.4s, v26.4s
-	CMP   $2, R5
-	BEQ   done242
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $2, R7
+	BEQ   done290
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F26
 	WORD  $0x4e3acf29 // fmla v9.4s, v25.4s, v26.4s
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x4e3acf2a // fmla v10.4s, v25.4s, v26.4s
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x4e3acf2b // fmla v11.4s, v25.4s, v26.4s
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x4e3acf2c // fmla v12.4s, v25.4s, v26.4s
-	CMP   $3, R5
-	BEQ   done242
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $3, R7
+	BEQ   done290
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F26
 	WORD  $0x4e3acf2d // fmla v13.4s, v25.4s, v26.4s
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R5), F26
 	WORD  $0x4e3acf2e // fmla v14.4s, v25.4s, v26.4s
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R5), F26
 	WORD  $0x4e3acf2f // fmla v15.4s, v25.4s, v26.4s
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R5), F26
 	WORD  $0x4e3acf30 // fmla v16.4s, v25.4s, v26.4s
-	CMP   $4, R5
-	BEQ   done242
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $4, R7
+	BEQ   done290
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4e3acf31 // fmla v17.4s, v25.4s, v26.4s
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4e3acf32 // fmla v18.4s, v25.4s, v26.4s
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4e3acf33 // fmla v19.4s, v25.4s, v26.4s
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4e3acf34 // fmla v20.4s, v25.4s, v26.4s
-	CMP   $5, R5
-	BEQ   done242
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $5, R7
+	BEQ   done290
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
 
-done242:
+done290:
 
-done241:
-	MOVD  activation+224(FP), R3
+done289:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done243
-	MOVD  activation+224(FP), R3
+	BGT   done291
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done244
-	MOVD  activation+224(FP), R3
+	BEQ   done292
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done246
+	BGT   done294
 	CMP   $1, R3
-	BGT   done248
-	MOVWU p+232(FP), R3
+	BGT   done296
+	MOVWU p+256(FP), R3
 	VDUP  R3, V25.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V26.S4
 	WORD  $0x4e21f721 // fmax v1.4s, v25.4s, v1.4s
 	WORD  $0x4ea1f741 // fmin v1.4s, v26.4s, v1.4s
@@ -4927,10 +5791,10 @@ done241:
 	WORD  $0x4eb7f757 // fmin v23.4s, v26.4s, v23.4s
 	WORD  $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
 	WORD  $0x4eb8f758 // fmin v24.4s, v26.4s, v24.4s
-	JMP   done247
+	JMP   done295
 
-done248:
-	MOVWU p+232(FP), R3
+done296:
+	MOVWU p+256(FP), R3
 	VDUP  R3, V25.S4
 	WORD  $0x6ea1e41a // fcmgt v26.4s, v0.4s, v1.4s
 	WORD  $0x6e39dc3b // fmul v27.4s, v1.4s, v25.4s
@@ -5029,15 +5893,15 @@ done248:
 	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
 	VMOV  V26.B16, V24.B16
 
-done247:
-	JMP   done245
+done295:
+	JMP   done293
 
-done246:
+done294:
 	CMP   $3, R3
-	BGT   done250
-	MOVWU p+232(FP), R3
+	BGT   done298
+	MOVWU p+256(FP), R3
 	VDUP  R3, V25.S4
-	MOVWU q+236(FP), R3
+	MOVWU q+260(FP), R3
 	VDUP  R3, V26.S4
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cc3b // fmla v27.4s, v1.4s, v25.4s
@@ -5182,9 +6046,9 @@ done246:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F25
 	WORD  $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
-	JMP   done249
+	JMP   done297
 
-done250:
+done298:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -5426,119 +6290,113 @@ done250:
 	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 
-done249:
+done297:
 
-done245:
+done293:
 
-done244:
-	MOVD  dstStride+144(FP), R3
+done292:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
 	FMOVQ F4, 48(R4)
-	CMP   $1, R5
-	BEQ   done251
-	ADD   R3<<2, R4, R4
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F7, 32(R4)
-	FMOVQ F8, 48(R4)
-	CMP   $2, R5
-	BEQ   done251
-	ADD   R3<<2, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	FMOVQ F11, 32(R4)
-	FMOVQ F12, 48(R4)
-	CMP   $3, R5
-	BEQ   done251
-	ADD   R3<<2, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F16, 48(R4)
-	CMP   $4, R5
-	BEQ   done251
-	ADD   R3<<2, R4, R4
-	FMOVQ F17, 0(R4)
-	FMOVQ F18, 16(R4)
-	FMOVQ F19, 32(R4)
-	FMOVQ F20, 48(R4)
-	CMP   $5, R5
-	BEQ   done251
-	ADD   R3<<2, R4, R4
-	FMOVQ F21, 0(R4)
-	FMOVQ F22, 16(R4)
-	FMOVQ F23, 32(R4)
-	FMOVQ F24, 48(R4)
+	CMP   $1, R7
+	BEQ   done299
+	ADD   R3<<0, R4, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ F6, 16(R8)
+	FMOVQ F7, 32(R8)
+	FMOVQ F8, 48(R8)
+	CMP   $2, R7
+	BEQ   done299
+	ADD   R3<<1, R4, R8
+	FMOVQ F9, 0(R8)
+	FMOVQ F10, 16(R8)
+	FMOVQ F11, 32(R8)
+	FMOVQ F12, 48(R8)
+	CMP   $3, R7
+	BEQ   done299
+	ADD   R5<<0, R4, R5
+	FMOVQ F13, 0(R5)
+	FMOVQ F14, 16(R5)
+	FMOVQ F15, 32(R5)
+	FMOVQ F16, 48(R5)
+	CMP   $4, R7
+	BEQ   done299
+	ADD   R3<<2, R4, R3
+	FMOVQ F17, 0(R3)
+	FMOVQ F18, 16(R3)
+	FMOVQ F19, 32(R3)
+	FMOVQ F20, 48(R3)
+	CMP   $5, R7
+	BEQ   done299
+	ADD   R6<<0, R4, R3
+	FMOVQ F21, 0(R3)
+	FMOVQ F22, 16(R3)
+	FMOVQ F23, 32(R3)
+	FMOVQ F24, 48(R3)
 
-done251:
+done299:
 	JMP   done5
 
-done243:
+done291:
 
-done239:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F9, 128(R0)
-	FMOVQ F10, 144(R0)
-	FMOVQ F11, 160(R0)
-	FMOVQ F12, 176(R0)
-	FMOVQ F13, 192(R0)
-	FMOVQ F14, 208(R0)
-	FMOVQ F15, 224(R0)
-	FMOVQ F16, 240(R0)
-	FMOVQ F17, 256(R0)
-	FMOVQ F18, 272(R0)
-	FMOVQ F19, 288(R0)
-	FMOVQ F20, 304(R0)
-	FMOVQ F21, 320(R0)
-	FMOVQ F22, 336(R0)
-	FMOVQ F23, 352(R0)
-	FMOVQ F24, 368(R0)
-
-done130:
+done287:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+	FMOVQ F24, 384(R0)
 
 done6:
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $16, R4
 	CMP   $16, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $3, R3, R3
-	LSR   $2, R3, R3
-	LSL   $2, R3, R3
-	MOVD  cols+136(FP), R4
+	AND   $-4, R3, R3
+	MOVD  cols+160(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $16, R5
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
-	BEQ   done252
-	MOVD  bias_len+168(FP), R4
+	BEQ   done300
+	MOVD  bias_len+192(FP), R4
 	CMP   $0, R4
-	BEQ   done253
-	MOVD  bias_base+160(FP), R4
-	MOVD  cols+136(FP), R5
+	BEQ   done301
+	MOVD  bias_base+184(FP), R4
+	MOVD  cols+160(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $16, R6
 	CMP   $16, R5
@@ -5546,23 +6404,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done254
+	BGT   done302
 
-loop255:
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
+loop303:
+	MOVD  0(R0), R8
 	ADD   R6<<2, R0, R9
+	ADD   $16, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
-loop256:
+loop304:
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R10), F2
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -5570,66 +6421,59 @@ loop256:
 	ADD   R3<<2, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop256
+	BNE   loop304
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop255
+	BLE   loop303
 
-done254:
+done302:
 	CMP   R5, R6
-	BGE   done257
+	BGE   done305
 	SUB   R6, R5, R5
-	MOVD  starts_len+56(FP), R7
-	SUB   R1, R7, R7
-	ADD   $1, R7, R8
-	LSR   $1, R8, R8
-	MOVD  $6, R9
-	CMP   $6, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $6, R7
-	CSEL  LE, R7, R8, R7
+	MOVD  0(R0), R7
 	ADD   R6<<2, R0, R8
+	ADD   $16, R8, R8
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
-loop258:
+loop306:
 	FMOVQ 0(R8), F1
 	VMOV  V0.B16, V2.B16
 	TST   $1, R5
-	BEQ   done259
+	BEQ   done307
 	AND   $-2, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVS 0(R6), F2
 
-done259:
+done307:
 	TST   $2, R5
-	BEQ   done260
+	BEQ   done308
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F3
 	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done260:
+done308:
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	FMOVQ F1, 0(R8)
 	ADD   R3<<2, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop258
+	BNE   loop306
 
-done257:
+done305:
 
-done253:
-	MOVD  residual_len+200(FP), R4
+done301:
+	MOVD  residual_len+224(FP), R4
 	CMP   $0, R4
-	BEQ   done261
-	MOVD  residualStride+216(FP), R4
-	MOVD  residual_base+192(FP), R5
+	BEQ   done309
+	MOVD  residualStride+240(FP), R4
+	MOVD  residual_base+216(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+136(FP), R6
+	MOVD  cols+160(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -5637,24 +6481,17 @@ done253:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done262
+	BGT   done310
 
-loop263:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
+loop311:
+	MOVD  0(R0), R9
 	ADD   R7<<2, R0, R10
+	ADD   $16, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop264:
+loop312:
 	FMOVQ 0(R10), F1
-	MOVWU beta+184(FP), R12
+	MOVWU beta+208(FP), R12
 	VDUP  R12, V2.S4
 	FMOVQ 0(R11), F3
 	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
@@ -5663,149 +6500,134 @@ loop264:
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop264
+	BNE   loop312
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop263
+	BLE   loop311
 
-done262:
+done310:
 	CMP   R6, R7
-	BGE   done265
+	BGE   done313
 	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
+	MOVD  0(R0), R8
 	ADD   R7<<2, R0, R9
+	ADD   $16, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop266:
+loop314:
 	FMOVQ 0(R9), F1
-	MOVWU beta+184(FP), R7
+	MOVWU beta+208(FP), R7
 	VDUP  R7, V2.S4
 	VMOV  V0.B16, V3.B16
 	TST   $1, R6
-	BEQ   done267
+	BEQ   done315
 	AND   $-2, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F3
 
-done267:
+done315:
 	TST   $2, R6
-	BEQ   done268
+	BEQ   done316
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F4
 	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done268:
+done316:
 	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
 	FMOVQ F1, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop266
+	BNE   loop314
 
-done265:
+done313:
 
-done261:
+done309:
 
-done252:
-	MOVD  activation+224(FP), R4
+done300:
+	MOVD  activation+248(FP), R4
 	CMP   $0, R4
-	BEQ   done269
-	MOVD  starts_len+56(FP), R4
-	SUB   R1, R4, R4
-	ADD   $1, R4, R5
-	LSR   $1, R5, R5
-	MOVD  $6, R6
-	CMP   $6, R5
-	CSEL  LT, R5, R6, R5
-	CMP   $6, R4
-	CSEL  LE, R4, R5, R4
+	BEQ   done317
+	MOVD  0(R0), R4
 	MUL   R4, R3, R4
-	MOVD  activation+224(FP), R5
+	MOVD  activation+248(FP), R5
 	CMP   $6, R5
-	BGT   done271
+	BGT   done319
 	CMP   $3, R5
-	BGT   done273
+	BGT   done321
 	CMP   $2, R5
-	BGT   done275
+	BGT   done323
 	CMP   $1, R5
-	BGT   done277
-	MOVWU p+232(FP), R5
+	BGT   done325
+	MOVWU p+256(FP), R5
 	VDUP  R5, V1.S4
-	MOVWU q+236(FP), R5
+	MOVWU q+260(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done278
+	BGE   done326
 
-loop279:
+loop327:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F3
-	FMOVQ 16(R6), F4
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
 	WORD  $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
 	WORD  $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD  $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	FMOVQ F3, 0(R6)
-	FMOVQ F4, 16(R6)
+	FMOVQ F3, 16(R6)
+	FMOVQ F4, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop279
+	BLT   loop327
 
-done278:
-	JMP   done276
+done326:
+	JMP   done324
 
-done277:
-	MOVWU p+232(FP), R5
+done325:
+	MOVWU p+256(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done280
+	BGE   done328
 
-loop281:
+loop329:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
 	WORD  $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
 	WORD  $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
 	WORD  $0x6ea3e406 // fcmgt v6.4s, v0.4s, v3.4s
 	WORD  $0x6e21dc67 // fmul v7.4s, v3.4s, v1.4s
 	WORD  $0x6e621ca4 // bsl v4.16b, v5.16b, v2.16b
 	WORD  $0x6e631ce6 // bsl v6.16b, v7.16b, v3.16b
-	FMOVQ F4, 0(R6)
-	FMOVQ F6, 16(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F6, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop281
+	BLT   loop329
 
-done280:
+done328:
 
-done276:
-	JMP   done274
+done324:
+	JMP   done322
 
-done275:
-	MOVWU p+232(FP), R5
+done323:
+	MOVWU p+256(FP), R5
 	VDUP  R5, V1.S4
-	MOVWU q+236(FP), R5
+	MOVWU q+260(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done282
+	BGE   done330
 
-loop283:
+loop331:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F3
-	FMOVQ 16(R6), F4
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
 	VMOV  V2.B16, V5.B16
 	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
 	VMOV  V2.B16, V3.B16
@@ -5816,30 +6638,30 @@ loop283:
 	FMOVQ (R7), F5
 	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
 	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
-	FMOVQ F4, 0(R6)
-	FMOVQ F3, 16(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F3, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop283
+	BLT   loop331
 
-done282:
+done330:
 
-done274:
-	JMP   done272
+done322:
+	JMP   done320
 
-done273:
+done321:
 	CMP   $5, R5
-	BGT   done285
+	BGT   done333
 	CMP   $4, R5
-	BGT   done287
+	BGT   done335
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done288
+	BGE   done336
 
-loop289:
+loop337:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	MOVD  $table_4786241ef8<>(SB), R7
 	FMOVQ (R7), F3
 	MOVD  $table_1dc5c8e021<>(SB), R7
@@ -5855,24 +6677,24 @@ loop289:
 	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop289
+	BLT   loop337
 
-done288:
-	JMP   done286
+done336:
+	JMP   done334
 
-done287:
+done335:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done290
+	BGE   done338
 
-loop291:
+loop339:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	MOVD  $table_df14177347<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x6e231c24 // eor v4.16b, v1.16b, v3.16b
@@ -5935,26 +6757,26 @@ loop291:
 	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
 	WORD  $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
 	WORD  $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop291
+	BLT   loop339
 
-done290:
+done338:
 
-done286:
-	JMP   done284
+done334:
+	JMP   done332
 
-done285:
+done333:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done292
+	BGE   done340
 
-loop293:
+loop341:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	MOVD  $table_f6bb1294da<>(SB), R7
 	FMOVQ (R7), F3
 	MOVD  $table_df14177347<>(SB), R7
@@ -6039,34 +6861,34 @@ loop293:
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
 	WORD  $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop293
+	BLT   loop341
 
-done292:
+done340:
 
-done284:
+done332:
 
-done272:
-	JMP   done270
+done320:
+	JMP   done318
 
-done271:
+done319:
 	CMP   $9, R5
-	BGT   done295
+	BGT   done343
 	CMP   $8, R5
-	BGT   done297
+	BGT   done345
 	CMP   $7, R5
-	BGT   done299
+	BGT   done347
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done300
+	BGE   done348
 
-loop301:
+loop349:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	MOVD  $table_27c8a5aabc<>(SB), R7
 	FMOVQ (R7), F3
 	MOVD  $table_c66856d362<>(SB), R7
@@ -6123,24 +6945,24 @@ loop301:
 	WORD  $0x4e251c42 // and v2.16b, v2.16b, v5.16b
 	WORD  $0x4ea11c81 // orr v1.16b, v4.16b, v1.16b
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop301
+	BLT   loop349
 
-done300:
-	JMP   done298
+done348:
+	JMP   done346
 
-done299:
+done347:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done302
+	BGE   done350
 
-loop303:
+loop351:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
@@ -6263,26 +7085,26 @@ loop303:
 	WORD  $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
 	WORD  $0x4e21cc81 // fmla v1.4s, v4.4s, v1.4s
 	WORD  $0x4e22cc62 // fmla v2.4s, v3.4s, v2.4s
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop303
+	BLT   loop351
 
-done302:
+done350:
 
-done298:
-	JMP   done296
+done346:
+	JMP   done344
 
-done297:
+done345:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done304
+	BGE   done352
 
-loop305:
+loop353:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	WORD  $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
 	MOVD  $table_5b67cf44b2<>(SB), R7
@@ -6352,32 +7174,32 @@ loop305:
 	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
 	WORD  $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
 	WORD  $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop305
+	BLT   loop353
 
-done304:
+done352:
 
-done296:
-	JMP   done294
+done344:
+	JMP   done342
 
-done295:
+done343:
 	CMP   $11, R5
-	BGT   done307
+	BGT   done355
 	CMP   $10, R5
-	BGT   done309
-	MOVWU p+232(FP), R5
+	BGT   done357
+	MOVWU p+256(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done310
+	BGE   done358
 
-loop311:
+loop359:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
 	WORD  $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
 	MOVD  $table_6b6be67316<>(SB), R7
 	FMOVQ (R7), F5
@@ -6458,24 +7280,24 @@ loop311:
 	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD  $0x6e671c44 // bsl v4.16b, v2.16b, v7.16b
 	WORD  $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
-	FMOVQ F4, 0(R6)
-	FMOVQ F6, 16(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F6, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop311
+	BLT   loop359
 
-done310:
-	JMP   done308
+done358:
+	JMP   done356
 
-done309:
+done357:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done312
+	BGE   done360
 
-loop313:
+loop361:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	MOVD  $table_c66856d362<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x4e231c24 // and v4.16b, v1.16b, v3.16b
@@ -6641,26 +7463,26 @@ loop313:
 	WORD  $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
 	WORD  $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
 	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop313
+	BLT   loop361
 
-done312:
+done360:
 
-done308:
-	JMP   done306
+done356:
+	JMP   done354
 
-done307:
+done355:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done314
+	BGE   done362
 
-loop315:
+loop363:
 	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F1
-	FMOVQ 16(R6), F2
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
 	MOVD  $table_529ed9e457<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x4ea1f464 // fmin v4.4s, v3.4s, v1.4s
@@ -6749,27 +7571,27 @@ loop315:
 	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
 	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
 	WORD  $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop315
+	BLT   loop363
 
-done314:
+done362:
 
-done306:
+done354:
 
-done294:
+done342:
 
-done270:
+done318:
 
-done269:
-	MOVD  dstStride+144(FP), R4
+done317:
+	MOVD  dstStride+168(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+136(FP), R6
+	MOVD  cols+160(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -6777,88 +7599,66 @@ done269:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done316
+	BGT   done364
 
-loop317:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
+loop365:
+	MOVD  0(R0), R9
 	ADD   R7<<2, R0, R10
+	ADD   $16, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop318:
+loop366:
 	FMOVQ 0(R10), F1
 	FMOVQ F1, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop318
+	BNE   loop366
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop317
+	BLE   loop365
 
-done316:
+done364:
 	CMP   R6, R7
-	BGE   done319
+	BGE   done367
 	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
+	MOVD  0(R0), R8
 	ADD   R7<<2, R0, R9
+	ADD   $16, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop320:
+loop368:
 	FMOVQ 0(R9), F1
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done321
+	BEQ   done369
 	FMOVD F1, 0(R7)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R7, R7
 
-done321:
+done369:
 	TST   $1, R6
-	BEQ   done322
+	BEQ   done370
 	FMOVS F1, 0(R7)
 
-done322:
+done370:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop320
+	BNE   loop368
 
-done319:
+done367:
 
 done5:
 	ADD   $16, R2, R2
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 
 done3:
-	MOVD  starts_len+56(FP), R2
-	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
+	MOVD  0(R0), R2
 	ADD   R2, R1, R1
 	MOVD  starts_len+56(FP), R2
 	CMP   R2, R1
@@ -6867,8 +7667,8 @@ done3:
 done1:
 	RET
 
-// func ProductF64NEON(dst, a []float64, starts, taps []int, b []float64, run, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·ProductF64NEON(SB), $400-248
+// func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+TEXT ·ProductF64NEON(SB), $416-272
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -6879,560 +7679,758 @@ TEXT ·ProductF64NEON(SB), $400-248
 	VMOVI $0, V0.B16
 
 loop2:
+	MOVD  starts_len+56(FP), R2
+	SUB   R1, R2, R2
+	ADD   $1, R2, R3
+	LSR   $1, R3, R3
+	MOVD  $6, R4
+	CMP   $6, R3
+	CSEL  LT, R3, R4, R3
+	CMP   $6, R2
+	CSEL  LE, R2, R3, R2
+	MOVD  R2, 0(R0)
 	MOVD  $0, R2
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $1, R3, R3
-	LSR   $1, R3, R3
-	CMP   $2, R3
+	CMP   $6, R3
 	BGT   done7
-	CMP   $1, R3
+	CMP   $4, R3
 	BGT   done9
+	CMP   $2, R3
+	BGT   done11
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
 	VMOV  V0.B16, V4.B16
 	VMOV  V0.B16, V5.B16
 	VMOV  V0.B16, V6.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done11
-	CMP   $2, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
 	BGT   done13
-	CMP   $1, R3
+	CMP   $4, R3
 	BGT   done15
+	CMP   $3, R3
+	BGT   done17
+	CMP   $2, R3
+	BGT   done19
+	CMP   $1, R3
+	BGT   done21
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done22
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<3, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done22:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $3, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done16
+	BGE   done23
 
-loop17:
+loop24:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $1, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<3, R7, R8
+	SUB   $8, R8, R8
 	CMP   R8, R7
-	BGE   done18
+	BGE   done25
 
-loop19:
-	ADD   R7<<3, R3, R9
+loop26:
+	ADD   R3<<3, R7, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 0(R4), F8
 	WORD  $0x4fc71101 // fmla v1.2d, v8.2d, v7.d[0]
-	ADD   R5<<3, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD  $0x4fc71901 // fmla v1.2d, v8.2d, v7.d[1]
-	ADD   R5<<3, R4, R4
-	ADD   $2, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop19
+	BLT   loop26
 
-done18:
-	ADD   $1, R8, R8
+done25:
+	ADD   $8, R8, R8
 	CMP   R8, R7
-	BGE   done20
+	BGE   done27
 
-loop21:
-	ADD   R7<<3, R3, R9
+loop28:
+	ADD   R3<<3, R7, R9
 	FMOVD 0(R9), F7
 	FMOVQ 0(R4), F8
 	WORD  $0x4fc71101 // fmla v1.2d, v8.2d, v7.d[0]
-	ADD   R5<<3, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLT   loop21
+	BLT   loop28
 
-done20:
+done27:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop17
+	BLT   loop24
+
+done23:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done29
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
+
+done29:
+	JMP   done20
+
+done21:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done30
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done30:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R3
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<3, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $3, R6, R6
+	MOVD  $0, R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
+	BGE   done31
+
+loop32:
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R8
+	MOVD  0(R8), R8
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<3, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<3, R8, R9
+	SUB   $8, R9, R9
+	CMP   R9, R8
+	BGE   done33
+
+loop34:
+	ADD   R4<<3, R8, R10
+	FMOVQ 0(R10), F7
+	ADD   R3<<3, R8, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 0(R5), F9
+	WORD  $0x4fc71121 // fmla v1.2d, v9.2d, v7.d[0]
+	WORD  $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F9
+	WORD  $0x4fc71921 // fmla v1.2d, v9.2d, v7.d[1]
+	WORD  $0x4fc81922 // fmla v2.2d, v9.2d, v8.d[1]
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
+	CMP   R9, R8
+	BLT   loop34
+
+done33:
+	ADD   $8, R9, R9
+	CMP   R9, R8
+	BGE   done35
+
+loop36:
+	ADD   R4<<3, R8, R10
+	FMOVD 0(R10), F7
+	ADD   R3<<3, R8, R10
+	FMOVD 0(R10), F8
+	FMOVQ 0(R5), F9
+	WORD  $0x4fc71121 // fmla v1.2d, v9.2d, v7.d[0]
+	WORD  $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
+	ADD   R6<<0, R5, R5
+	ADD   $8, R8, R8
+	CMP   R9, R8
+	BLT   loop36
+
+done35:
+	ADD   $1, R7, R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
+	BLT   loop32
+
+done31:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done37
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
+	ADD   $8, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
+
+done37:
+
+done20:
+	JMP   done18
+
+done19:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done38
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done38:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R3
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<3, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $3, R7, R7
+	MOVD  $0, R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
+	BGE   done39
+
+loop40:
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R9
+	MOVD  0(R9), R9
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<3, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<3, R9, R10
+	SUB   $8, R10, R10
+	CMP   R10, R9
+	BGE   done41
+
+loop42:
+	ADD   R4<<3, R9, R11
+	FMOVQ 0(R11), F7
+	ADD   R5<<3, R9, R11
+	FMOVQ 0(R11), F8
+	ADD   R3<<3, R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 0(R6), F10
+	WORD  $0x4fc71141 // fmla v1.2d, v10.2d, v7.d[0]
+	WORD  $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
+	WORD  $0x4fc91143 // fmla v3.2d, v10.2d, v9.d[0]
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F10
+	WORD  $0x4fc71941 // fmla v1.2d, v10.2d, v7.d[1]
+	WORD  $0x4fc81942 // fmla v2.2d, v10.2d, v8.d[1]
+	WORD  $0x4fc91943 // fmla v3.2d, v10.2d, v9.d[1]
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop42
+
+done41:
+	ADD   $8, R10, R10
+	CMP   R10, R9
+	BGE   done43
+
+loop44:
+	ADD   R4<<3, R9, R11
+	FMOVD 0(R11), F7
+	ADD   R5<<3, R9, R11
+	FMOVD 0(R11), F8
+	ADD   R3<<3, R9, R11
+	FMOVD 0(R11), F9
+	FMOVQ 0(R6), F10
+	WORD  $0x4fc71141 // fmla v1.2d, v10.2d, v7.d[0]
+	WORD  $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
+	WORD  $0x4fc91143 // fmla v3.2d, v10.2d, v9.d[0]
+	ADD   R7<<0, R6, R6
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLT   loop44
+
+done43:
+	ADD   $1, R8, R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
+	BLT   loop40
+
+done39:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done45
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
+	ADD   $16, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+
+done45:
+
+done18:
+	JMP   done16
+
+done17:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done46
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done46:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<3, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $3, R8, R8
+	MOVD  $0, R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
+	BGE   done47
+
+loop48:
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R10
+	MOVD  0(R10), R10
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<3, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<3, R10, R11
+	SUB   $8, R11, R11
+	CMP   R11, R10
+	BGE   done49
+
+loop50:
+	ADD   R4<<3, R10, R12
+	FMOVQ 0(R12), F7
+	ADD   R5<<3, R10, R12
+	FMOVQ 0(R12), F8
+	ADD   R6<<3, R10, R12
+	FMOVQ 0(R12), F9
+	ADD   R3<<3, R10, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 0(R7), F11
+	WORD  $0x4fc71161 // fmla v1.2d, v11.2d, v7.d[0]
+	WORD  $0x4fc81162 // fmla v2.2d, v11.2d, v8.d[0]
+	WORD  $0x4fc91163 // fmla v3.2d, v11.2d, v9.d[0]
+	WORD  $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F11
+	WORD  $0x4fc71961 // fmla v1.2d, v11.2d, v7.d[1]
+	WORD  $0x4fc81962 // fmla v2.2d, v11.2d, v8.d[1]
+	WORD  $0x4fc91963 // fmla v3.2d, v11.2d, v9.d[1]
+	WORD  $0x4fca1964 // fmla v4.2d, v11.2d, v10.d[1]
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
+	CMP   R11, R10
+	BLT   loop50
+
+done49:
+	ADD   $8, R11, R11
+	CMP   R11, R10
+	BGE   done51
+
+loop52:
+	ADD   R4<<3, R10, R12
+	FMOVD 0(R12), F7
+	ADD   R5<<3, R10, R12
+	FMOVD 0(R12), F8
+	ADD   R6<<3, R10, R12
+	FMOVD 0(R12), F9
+	ADD   R3<<3, R10, R12
+	FMOVD 0(R12), F10
+	FMOVQ 0(R7), F11
+	WORD  $0x4fc71161 // fmla v1.2d, v11.2d, v7.d[0]
+	WORD  $0x4fc81162 // fmla v2.2d, v11.2d, v8.d[0]
+	WORD  $0x4fc91163 // fmla v3.2d, v11.2d, v9.d[0]
+	WORD  $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
+	ADD   R8<<0, R7, R7
+	ADD   $8, R10, R10
+	CMP   R11, R10
+	BLT   loop52
+
+done51:
+	ADD   $1, R9, R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
+	BLT   loop48
+
+done47:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done53
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+	ADD   $24, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e64d4e4 // fadd v4.2d, v7.2d, v4.2d
+
+done53:
 
 done16:
 	JMP   done14
 
 done15:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done54
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done54:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done22
-
-loop23:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $1, R9, R9
-	CMP   R9, R8
-	BGE   done24
-
-loop25:
-	ADD   R8<<3, R5, R10
-	FMOVQ 0(R10), F7
-	ADD   R8<<3, R3, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R4), F9
-	WORD  $0x4fc71121 // fmla v1.2d, v9.2d, v7.d[0]
-	WORD  $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	ADD   R6<<3, R4, R4
-	FMOVQ 0(R4), F9
-	WORD  $0x4fc71921 // fmla v1.2d, v9.2d, v7.d[1]
-	WORD  $0x4fc81922 // fmla v2.2d, v9.2d, v8.d[1]
-	ADD   R6<<3, R4, R4
-	ADD   $2, R8, R8
-	CMP   R9, R8
-	BLT   loop25
-
-done24:
-	ADD   $1, R9, R9
-	CMP   R9, R8
-	BGE   done26
-
-loop27:
-	ADD   R8<<3, R5, R10
-	FMOVD 0(R10), F7
-	ADD   R8<<3, R3, R10
-	FMOVD 0(R10), F8
-	FMOVQ 0(R4), F9
-	WORD  $0x4fc71121 // fmla v1.2d, v9.2d, v7.d[0]
-	WORD  $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	ADD   R6<<3, R4, R4
-	ADD   $1, R8, R8
-	CMP   R9, R8
-	BLT   loop27
-
-done26:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop23
-
-done22:
-
-done14:
-	JMP   done12
-
-done13:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done28
-
-loop29:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $1, R10, R10
-	CMP   R10, R9
-	BGE   done30
-
-loop31:
-	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F7
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F8
-	ADD   R9<<3, R3, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 0(R4), F10
-	WORD  $0x4fc71141 // fmla v1.2d, v10.2d, v7.d[0]
-	WORD  $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
-	WORD  $0x4fc91143 // fmla v3.2d, v10.2d, v9.d[0]
-	ADD   R7<<3, R4, R4
-	FMOVQ 0(R4), F10
-	WORD  $0x4fc71941 // fmla v1.2d, v10.2d, v7.d[1]
-	WORD  $0x4fc81942 // fmla v2.2d, v10.2d, v8.d[1]
-	WORD  $0x4fc91943 // fmla v3.2d, v10.2d, v9.d[1]
-	ADD   R7<<3, R4, R4
-	ADD   $2, R9, R9
-	CMP   R10, R9
-	BLT   loop31
-
-done30:
-	ADD   $1, R10, R10
-	CMP   R10, R9
-	BGE   done32
-
-loop33:
-	ADD   R9<<3, R5, R11
-	FMOVD 0(R11), F7
-	ADD   R9<<3, R6, R11
-	FMOVD 0(R11), F8
-	ADD   R9<<3, R3, R11
-	FMOVD 0(R11), F9
-	FMOVQ 0(R4), F10
-	WORD  $0x4fc71141 // fmla v1.2d, v10.2d, v7.d[0]
-	WORD  $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
-	WORD  $0x4fc91143 // fmla v3.2d, v10.2d, v9.d[0]
-	ADD   R7<<3, R4, R4
-	ADD   $1, R9, R9
-	CMP   R10, R9
-	BLT   loop33
-
-done32:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop29
-
-done28:
-
-done12:
-	JMP   done10
-
-done11:
-	CMP   $5, R3
-	BGT   done35
-	CMP   $4, R3
-	BGT   done37
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done38
-
-loop39:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $1, R11, R11
-	CMP   R11, R10
-	BGE   done40
-
-loop41:
-	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F7
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F8
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
-	ADD   R10<<3, R3, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 0(R4), F11
-	WORD  $0x4fc71161 // fmla v1.2d, v11.2d, v7.d[0]
-	WORD  $0x4fc81162 // fmla v2.2d, v11.2d, v8.d[0]
-	WORD  $0x4fc91163 // fmla v3.2d, v11.2d, v9.d[0]
-	WORD  $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
-	ADD   R8<<3, R4, R4
-	FMOVQ 0(R4), F11
-	WORD  $0x4fc71961 // fmla v1.2d, v11.2d, v7.d[1]
-	WORD  $0x4fc81962 // fmla v2.2d, v11.2d, v8.d[1]
-	WORD  $0x4fc91963 // fmla v3.2d, v11.2d, v9.d[1]
-	WORD  $0x4fca1964 // fmla v4.2d, v11.2d, v10.d[1]
-	ADD   R8<<3, R4, R4
-	ADD   $2, R10, R10
-	CMP   R11, R10
-	BLT   loop41
-
-done40:
-	ADD   $1, R11, R11
-	CMP   R11, R10
-	BGE   done42
-
-loop43:
-	ADD   R10<<3, R5, R12
-	FMOVD 0(R12), F7
-	ADD   R10<<3, R6, R12
-	FMOVD 0(R12), F8
-	ADD   R10<<3, R7, R12
-	FMOVD 0(R12), F9
-	ADD   R10<<3, R3, R12
-	FMOVD 0(R12), F10
-	FMOVQ 0(R4), F11
-	WORD  $0x4fc71161 // fmla v1.2d, v11.2d, v7.d[0]
-	WORD  $0x4fc81162 // fmla v2.2d, v11.2d, v8.d[0]
-	WORD  $0x4fc91163 // fmla v3.2d, v11.2d, v9.d[0]
-	WORD  $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
-	ADD   R8<<3, R4, R4
-	ADD   $1, R10, R10
-	CMP   R11, R10
-	BLT   loop43
-
-done42:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop39
-
-done38:
-	JMP   done36
-
-done37:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
 	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R9
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<3, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $3, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done44
+	BGE   done55
 
-loop45:
+loop56:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $1, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<3, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<3, R11, R12
+	SUB   $8, R12, R12
 	CMP   R12, R11
-	BGE   done46
+	BGE   done57
 
-loop47:
-	ADD   R11<<3, R5, R13
+loop58:
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F7
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F8
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVQ 0(R13), F9
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVQ 0(R13), F10
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVQ 0(R13), F11
-	FMOVQ 0(R4), F12
+	FMOVQ 0(R8), F12
 	WORD  $0x4fc71181 // fmla v1.2d, v12.2d, v7.d[0]
 	WORD  $0x4fc81182 // fmla v2.2d, v12.2d, v8.d[0]
 	WORD  $0x4fc91183 // fmla v3.2d, v12.2d, v9.d[0]
 	WORD  $0x4fca1184 // fmla v4.2d, v12.2d, v10.d[0]
 	WORD  $0x4fcb1185 // fmla v5.2d, v12.2d, v11.d[0]
-	ADD   R9<<3, R4, R4
-	FMOVQ 0(R4), F12
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F12
 	WORD  $0x4fc71981 // fmla v1.2d, v12.2d, v7.d[1]
 	WORD  $0x4fc81982 // fmla v2.2d, v12.2d, v8.d[1]
 	WORD  $0x4fc91983 // fmla v3.2d, v12.2d, v9.d[1]
 	WORD  $0x4fca1984 // fmla v4.2d, v12.2d, v10.d[1]
 	WORD  $0x4fcb1985 // fmla v5.2d, v12.2d, v11.d[1]
-	ADD   R9<<3, R4, R4
-	ADD   $2, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop47
+	BLT   loop58
 
-done46:
-	ADD   $1, R12, R12
+done57:
+	ADD   $8, R12, R12
 	CMP   R12, R11
-	BGE   done48
+	BGE   done59
 
-loop49:
-	ADD   R11<<3, R5, R13
+loop60:
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F7
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVD 0(R13), F8
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVD 0(R13), F9
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVD 0(R13), F10
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVD 0(R13), F11
-	FMOVQ 0(R4), F12
+	FMOVQ 0(R8), F12
 	WORD  $0x4fc71181 // fmla v1.2d, v12.2d, v7.d[0]
 	WORD  $0x4fc81182 // fmla v2.2d, v12.2d, v8.d[0]
 	WORD  $0x4fc91183 // fmla v3.2d, v12.2d, v9.d[0]
 	WORD  $0x4fca1184 // fmla v4.2d, v12.2d, v10.d[0]
 	WORD  $0x4fcb1185 // fmla v5.2d, v12.2d, v11.d[0]
-	ADD   R9<<3, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $8, R11, R11
 	CMP   R12, R11
-	BLT   loop49
+	BLT   loop60
 
-done48:
+done59:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop45
+	BLT   loop56
 
-done44:
-
-done36:
-	JMP   done34
-
-done35:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done55:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done61
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e64d4e4 // fadd v4.2d, v7.2d, v4.2d
+	ADD   $32, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
+
+done61:
+
+done14:
+	JMP   done12
+
+done13:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done62
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done62:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
 	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R10
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<3, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $3, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done50
+	BGE   done63
 
-loop51:
+loop64:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $1, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<3, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<3, R12, R13
+	SUB   $8, R13, R13
 	CMP   R13, R12
-	BGE   done52
+	BGE   done65
 
-loop53:
-	ADD   R12<<3, R5, R14
+loop66:
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F7
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F8
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVQ 0(R14), F9
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVQ 0(R14), F10
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVQ 0(R14), F11
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVQ 0(R14), F12
-	FMOVQ 0(R4), F13
+	FMOVQ 0(R9), F13
 	WORD  $0x4fc711a1 // fmla v1.2d, v13.2d, v7.d[0]
 	WORD  $0x4fc811a2 // fmla v2.2d, v13.2d, v8.d[0]
 	WORD  $0x4fc911a3 // fmla v3.2d, v13.2d, v9.d[0]
 	WORD  $0x4fca11a4 // fmla v4.2d, v13.2d, v10.d[0]
 	WORD  $0x4fcb11a5 // fmla v5.2d, v13.2d, v11.d[0]
 	WORD  $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	ADD   R10<<3, R4, R4
-	FMOVQ 0(R4), F13
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F13
 	WORD  $0x4fc719a1 // fmla v1.2d, v13.2d, v7.d[1]
 	WORD  $0x4fc819a2 // fmla v2.2d, v13.2d, v8.d[1]
 	WORD  $0x4fc919a3 // fmla v3.2d, v13.2d, v9.d[1]
 	WORD  $0x4fca19a4 // fmla v4.2d, v13.2d, v10.d[1]
 	WORD  $0x4fcb19a5 // fmla v5.2d, v13.2d, v11.d[1]
 	WORD  $0x4fcc19a6 // fmla v6.2d, v13.2d, v12.d[1]
-	ADD   R10<<3, R4, R4
-	ADD   $2, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop53
+	BLT   loop66
 
-done52:
-	ADD   $1, R13, R13
+done65:
+	ADD   $8, R13, R13
 	CMP   R13, R12
-	BGE   done54
+	BGE   done67
 
-loop55:
-	ADD   R12<<3, R5, R14
+loop68:
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F7
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVD 0(R14), F8
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVD 0(R14), F9
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVD 0(R14), F10
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVD 0(R14), F11
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVD 0(R14), F12
-	FMOVQ 0(R4), F13
+	FMOVQ 0(R9), F13
 	WORD  $0x4fc711a1 // fmla v1.2d, v13.2d, v7.d[0]
 	WORD  $0x4fc811a2 // fmla v2.2d, v13.2d, v8.d[0]
 	WORD  $0x4fc911a3 // fmla v3.2d, v13.2d, v9.d[0]
 	WORD  $0x4fca11a4 // fmla v4.2d, v13.2d, v10.d[0]
 	WORD  $0x4fcb11a5 // fmla v5.2d, v13.2d, v11.d[0]
 	WORD  $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	ADD   R10<<3, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $8, R12, R12
 	CMP   R13, R12
-	BLT   loop55
+	BLT   loop68
 
-done54:
+done67:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop51
+	BLT   loop64
 
-done50:
+done63:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done69
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e64d4e4 // fadd v4.2d, v7.2d, v4.2d
+	ADD   $32, R3, R4
+	VLD1R (R4), [V7.D2]
+	WORD  $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
+	ADD   $40, R3, R3
+	VLD1R (R3), [V7.D2]
+	WORD  $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
 
-done34:
+done69:
 
-done10:
-	MOVD  alpha+152(FP), R3
+done12:
+	MOVD  alpha+176(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done56
-	MOVD  alpha+152(FP), R3
+	BEQ   done70
+	MOVD  alpha+176(FP), R3
 	VDUP  R3, V7.D2
 	WORD  $0x6e61dce1 // fmul v1.2d, v7.2d, v1.2d
 	WORD  $0x6e62dce2 // fmul v2.2d, v7.2d, v2.2d
@@ -7441,18 +8439,15 @@ done10:
 	WORD  $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
 	WORD  $0x6e66dce6 // fmul v6.2d, v7.2d, v6.2d
 
-done56:
-	MOVD  cols+136(FP), R3
+done70:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
 	CMP   $2, R3
-	BNE   done57
-	MOVD  bias_len+168(FP), R3
+	BLT   done71
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done58
-	MOVD  bias_base+160(FP), R3
+	BEQ   done72
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
@@ -7462,71 +8457,68 @@ done56:
 	WORD  $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD  $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
-done58:
-	MOVD  residual_len+200(FP), R3
+done72:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done59
-	MOVD  beta+184(FP), R3
+	BEQ   done73
+	MOVD  beta+208(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F8
 	WORD  $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
-	CMP   $1, R5
-	BEQ   done60
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $1, R7
+	BEQ   done74
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F8
 	WORD  $0x4e68cce2 // fmla v2.2d, v7.2d, v8.2d
-	CMP   $2, R5
-	BEQ   done60
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $2, R7
+	BEQ   done74
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F8
 	WORD  $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
-	CMP   $3, R5
-	BEQ   done60
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $3, R7
+	BEQ   done74
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F8
 	WORD  $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	CMP   $4, R5
-	BEQ   done60
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $4, R7
+	BEQ   done74
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
-	CMP   $5, R5
-	BEQ   done60
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F8
+	CMP   $5, R7
+	BEQ   done74
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
 
-done60:
+done74:
 
-done59:
-	MOVD  activation+224(FP), R3
+done73:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done61
-	MOVD  activation+224(FP), R3
+	BGT   done75
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done62
-	MOVD  activation+224(FP), R3
+	BEQ   done76
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done64
+	BGT   done78
 	CMP   $1, R3
-	BGT   done66
-	MOVD  p+232(FP), R3
+	BGT   done80
+	MOVD  p+256(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V8.D2
 	WORD  $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
 	WORD  $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
@@ -7540,10 +8532,10 @@ done59:
 	WORD  $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
 	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
 	WORD  $0x4ee6f506 // fmin v6.2d, v8.2d, v6.2d
-	JMP   done65
+	JMP   done79
 
-done66:
-	MOVD  p+232(FP), R3
+done80:
+	MOVD  p+256(FP), R3
 	VDUP  R3, V7.D2
 	WORD  $0x6ee1e408 // fcmgt v8.2d, v0.2d, v1.2d
 	WORD  $0x6e67dc29 // fmul v9.2d, v1.2d, v7.2d
@@ -7570,15 +8562,15 @@ done66:
 	WORD  $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
 	VMOV  V8.B16, V6.B16
 
-done65:
-	JMP   done63
+done79:
+	JMP   done77
 
-done64:
+done78:
 	CMP   $3, R3
-	BGT   done68
-	MOVD  p+232(FP), R3
+	BGT   done82
+	MOVD  p+256(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V8.D2
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e67cc29 // fmla v9.2d, v1.2d, v7.2d
@@ -7615,9 +8607,9 @@ done64:
 	MOVD  $table_5f07eef034<>(SB), R3
 	FMOVQ (R3), F7
 	WORD  $0x4ee6f4e6 // fmin v6.2d, v7.2d, v6.2d
-	JMP   done67
+	JMP   done81
 
-done68:
+done82:
 	MOVD  $table_49dd4d9516<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_606e516698<>(SB), R3
@@ -7679,62 +8671,59 @@ done68:
 	WORD  $0x4ee7f507 // fmin v7.2d, v8.2d, v7.2d
 	WORD  $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
 
-done67:
+done81:
 
-done63:
+done77:
 
-done62:
-	MOVD  dstStride+144(FP), R3
+done76:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
-	CMP   $1, R5
-	BEQ   done69
-	ADD   R3<<3, R4, R4
-	FMOVQ F2, 0(R4)
-	CMP   $2, R5
-	BEQ   done69
-	ADD   R3<<3, R4, R4
-	FMOVQ F3, 0(R4)
-	CMP   $3, R5
-	BEQ   done69
-	ADD   R3<<3, R4, R4
-	FMOVQ F4, 0(R4)
-	CMP   $4, R5
-	BEQ   done69
-	ADD   R3<<3, R4, R4
-	FMOVQ F5, 0(R4)
-	CMP   $5, R5
-	BEQ   done69
-	ADD   R3<<3, R4, R4
-	FMOVQ F6, 0(R4)
+	CMP   $1, R7
+	BEQ   done83
+	ADD   R3<<0, R4, R8
+	FMOVQ F2, 0(R8)
+	CMP   $2, R7
+	BEQ   done83
+	ADD   R3<<1, R4, R8
+	FMOVQ F3, 0(R8)
+	CMP   $3, R7
+	BEQ   done83
+	ADD   R5<<0, R4, R5
+	FMOVQ F4, 0(R5)
+	CMP   $4, R7
+	BEQ   done83
+	ADD   R3<<2, R4, R3
+	FMOVQ F5, 0(R3)
+	CMP   $5, R7
+	BEQ   done83
+	ADD   R6<<0, R4, R3
+	FMOVQ F6, 0(R3)
 
-done69:
+done83:
 	JMP   done5
 
-done61:
+done75:
 
-done57:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	JMP   done8
+done71:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	JMP   done10
 
-done9:
+done11:
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
@@ -7747,618 +8736,830 @@ done9:
 	VMOV  V0.B16, V10.B16
 	VMOV  V0.B16, V11.B16
 	VMOV  V0.B16, V12.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
+	BGT   done85
+	CMP   $4, R3
+	BGT   done87
 	CMP   $3, R3
-	BGT   done71
+	BGT   done89
 	CMP   $2, R3
-	BGT   done73
+	BGT   done91
 	CMP   $1, R3
-	BGT   done75
+	BGT   done93
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done94
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<3, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done94:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $3, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done76
+	BGE   done95
 
-loop77:
+loop96:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $1, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<3, R7, R8
+	SUB   $8, R8, R8
 	CMP   R8, R7
-	BGE   done78
+	BGE   done97
 
-loop79:
-	ADD   R7<<3, R3, R9
+loop98:
+	ADD   R3<<3, R7, R9
 	FMOVQ 0(R9), F13
 	FMOVQ 0(R4), F14
 	WORD  $0x4fcd11c1 // fmla v1.2d, v14.2d, v13.d[0]
 	FMOVQ 16(R4), F14
 	WORD  $0x4fcd11c2 // fmla v2.2d, v14.2d, v13.d[0]
-	ADD   R5<<3, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F14
 	WORD  $0x4fcd19c1 // fmla v1.2d, v14.2d, v13.d[1]
 	FMOVQ 16(R4), F14
 	WORD  $0x4fcd19c2 // fmla v2.2d, v14.2d, v13.d[1]
-	ADD   R5<<3, R4, R4
-	ADD   $2, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop79
+	BLT   loop98
 
-done78:
-	ADD   $1, R8, R8
+done97:
+	ADD   $8, R8, R8
 	CMP   R8, R7
-	BGE   done80
+	BGE   done99
 
-loop81:
-	ADD   R7<<3, R3, R9
+loop100:
+	ADD   R3<<3, R7, R9
 	FMOVD 0(R9), F13
 	FMOVQ 0(R4), F14
 	WORD  $0x4fcd11c1 // fmla v1.2d, v14.2d, v13.d[0]
 	FMOVQ 16(R4), F14
 	WORD  $0x4fcd11c2 // fmla v2.2d, v14.2d, v13.d[0]
-	ADD   R5<<3, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLT   loop81
+	BLT   loop100
 
-done80:
+done99:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop77
+	BLT   loop96
 
-done76:
-	JMP   done74
-
-done75:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done95:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done101
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
+	WORD  $0x4e62d5a2 // fadd v2.2d, v13.2d, v2.2d
+
+done101:
+	JMP   done92
+
+done93:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done102
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done102:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
 	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R6
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<3, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $3, R6, R6
 	MOVD  $0, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BGE   done82
+	BGE   done103
 
-loop83:
+loop104:
 	MOVD  taps_base+72(FP), R8
 	ADD   R7<<3, R8, R8
 	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $1, R9, R9
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<3, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<3, R8, R9
+	SUB   $8, R9, R9
 	CMP   R9, R8
-	BGE   done84
+	BGE   done105
 
-loop85:
-	ADD   R8<<3, R5, R10
+loop106:
+	ADD   R4<<3, R8, R10
 	FMOVQ 0(R10), F13
-	ADD   R8<<3, R3, R10
+	ADD   R3<<3, R8, R10
 	FMOVQ 0(R10), F14
-	FMOVQ 0(R4), F15
+	FMOVQ 0(R5), F15
 	WORD  $0x4fcd11e1 // fmla v1.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e3 // fmla v3.2d, v15.2d, v14.d[0]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4fcd11e2 // fmla v2.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e4 // fmla v4.2d, v15.2d, v14.d[0]
-	ADD   R6<<3, R4, R4
-	FMOVQ 0(R4), F15
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F15
 	WORD  $0x4fcd19e1 // fmla v1.2d, v15.2d, v13.d[1]
 	WORD  $0x4fce19e3 // fmla v3.2d, v15.2d, v14.d[1]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4fcd19e2 // fmla v2.2d, v15.2d, v13.d[1]
 	WORD  $0x4fce19e4 // fmla v4.2d, v15.2d, v14.d[1]
-	ADD   R6<<3, R4, R4
-	ADD   $2, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop85
+	BLT   loop106
 
-done84:
-	ADD   $1, R9, R9
+done105:
+	ADD   $8, R9, R9
 	CMP   R9, R8
-	BGE   done86
+	BGE   done107
 
-loop87:
-	ADD   R8<<3, R5, R10
+loop108:
+	ADD   R4<<3, R8, R10
 	FMOVD 0(R10), F13
-	ADD   R8<<3, R3, R10
+	ADD   R3<<3, R8, R10
 	FMOVD 0(R10), F14
-	FMOVQ 0(R4), F15
+	FMOVQ 0(R5), F15
 	WORD  $0x4fcd11e1 // fmla v1.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e3 // fmla v3.2d, v15.2d, v14.d[0]
-	FMOVQ 16(R4), F15
+	FMOVQ 16(R5), F15
 	WORD  $0x4fcd11e2 // fmla v2.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e4 // fmla v4.2d, v15.2d, v14.d[0]
-	ADD   R6<<3, R4, R4
-	ADD   $1, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $8, R8, R8
 	CMP   R9, R8
-	BLT   loop87
+	BLT   loop108
 
-done86:
+done107:
 	ADD   $1, R7, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BLT   loop83
+	BLT   loop104
 
-done82:
-
-done74:
-	JMP   done72
-
-done73:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done103:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done109
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
+	WORD  $0x4e62d5a2 // fadd v2.2d, v13.2d, v2.2d
+	ADD   $8, R3, R3
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e63d5a3 // fadd v3.2d, v13.2d, v3.2d
+	WORD  $0x4e64d5a4 // fadd v4.2d, v13.2d, v4.2d
+
+done109:
+
+done92:
+	JMP   done90
+
+done91:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done110
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done110:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
 	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R7
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<3, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $3, R7, R7
 	MOVD  $0, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BGE   done88
+	BGE   done111
 
-loop89:
+loop112:
 	MOVD  taps_base+72(FP), R9
 	ADD   R8<<3, R9, R9
 	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $1, R10, R10
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<3, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<3, R9, R10
+	SUB   $8, R10, R10
 	CMP   R10, R9
-	BGE   done90
+	BGE   done113
 
-loop91:
-	ADD   R9<<3, R5, R11
+loop114:
+	ADD   R4<<3, R9, R11
 	FMOVQ 0(R11), F13
-	ADD   R9<<3, R6, R11
+	ADD   R5<<3, R9, R11
 	FMOVQ 0(R11), F14
-	ADD   R9<<3, R3, R11
+	ADD   R3<<3, R9, R11
 	FMOVQ 0(R11), F15
-	FMOVQ 0(R4), F16
+	FMOVQ 0(R6), F16
 	WORD  $0x4fcd1201 // fmla v1.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1203 // fmla v3.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1205 // fmla v5.2d, v16.2d, v15.d[0]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4fcd1202 // fmla v2.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1204 // fmla v4.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1206 // fmla v6.2d, v16.2d, v15.d[0]
-	ADD   R7<<3, R4, R4
-	FMOVQ 0(R4), F16
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F16
 	WORD  $0x4fcd1a01 // fmla v1.2d, v16.2d, v13.d[1]
 	WORD  $0x4fce1a03 // fmla v3.2d, v16.2d, v14.d[1]
 	WORD  $0x4fcf1a05 // fmla v5.2d, v16.2d, v15.d[1]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4fcd1a02 // fmla v2.2d, v16.2d, v13.d[1]
 	WORD  $0x4fce1a04 // fmla v4.2d, v16.2d, v14.d[1]
 	WORD  $0x4fcf1a06 // fmla v6.2d, v16.2d, v15.d[1]
-	ADD   R7<<3, R4, R4
-	ADD   $2, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop91
+	BLT   loop114
 
-done90:
-	ADD   $1, R10, R10
+done113:
+	ADD   $8, R10, R10
 	CMP   R10, R9
-	BGE   done92
+	BGE   done115
 
-loop93:
-	ADD   R9<<3, R5, R11
+loop116:
+	ADD   R4<<3, R9, R11
 	FMOVD 0(R11), F13
-	ADD   R9<<3, R6, R11
+	ADD   R5<<3, R9, R11
 	FMOVD 0(R11), F14
-	ADD   R9<<3, R3, R11
+	ADD   R3<<3, R9, R11
 	FMOVD 0(R11), F15
-	FMOVQ 0(R4), F16
+	FMOVQ 0(R6), F16
 	WORD  $0x4fcd1201 // fmla v1.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1203 // fmla v3.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1205 // fmla v5.2d, v16.2d, v15.d[0]
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R6), F16
 	WORD  $0x4fcd1202 // fmla v2.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1204 // fmla v4.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1206 // fmla v6.2d, v16.2d, v15.d[0]
-	ADD   R7<<3, R4, R4
-	ADD   $1, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $8, R9, R9
 	CMP   R10, R9
-	BLT   loop93
+	BLT   loop116
 
-done92:
+done115:
 	ADD   $1, R8, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BLT   loop89
+	BLT   loop112
 
-done88:
-
-done72:
-	JMP   done70
-
-done71:
-	CMP   $5, R3
-	BGT   done95
-	CMP   $4, R3
-	BGT   done97
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done111:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done117
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
+	WORD  $0x4e62d5a2 // fadd v2.2d, v13.2d, v2.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e63d5a3 // fadd v3.2d, v13.2d, v3.2d
+	WORD  $0x4e64d5a4 // fadd v4.2d, v13.2d, v4.2d
+	ADD   $16, R3, R3
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e65d5a5 // fadd v5.2d, v13.2d, v5.2d
+	WORD  $0x4e66d5a6 // fadd v6.2d, v13.2d, v6.2d
+
+done117:
+
+done90:
+	JMP   done88
+
+done89:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done118
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done118:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
 	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R8
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<3, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $3, R8, R8
 	MOVD  $0, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BGE   done98
+	BGE   done119
 
-loop99:
+loop120:
 	MOVD  taps_base+72(FP), R10
 	ADD   R9<<3, R10, R10
 	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $1, R11, R11
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<3, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<3, R10, R11
+	SUB   $8, R11, R11
 	CMP   R11, R10
-	BGE   done100
+	BGE   done121
 
-loop101:
-	ADD   R10<<3, R5, R12
+loop122:
+	ADD   R4<<3, R10, R12
 	FMOVQ 0(R12), F13
-	ADD   R10<<3, R6, R12
+	ADD   R5<<3, R10, R12
 	FMOVQ 0(R12), F14
-	ADD   R10<<3, R7, R12
+	ADD   R6<<3, R10, R12
 	FMOVQ 0(R12), F15
-	ADD   R10<<3, R3, R12
+	ADD   R3<<3, R10, R12
 	FMOVQ 0(R12), F16
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R7), F17
 	WORD  $0x4fcd1221 // fmla v1.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1223 // fmla v3.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1225 // fmla v5.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01227 // fmla v7.2d, v17.2d, v16.d[0]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4fcd1222 // fmla v2.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1224 // fmla v4.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1226 // fmla v6.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
-	ADD   R8<<3, R4, R4
-	FMOVQ 0(R4), F17
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F17
 	WORD  $0x4fcd1a21 // fmla v1.2d, v17.2d, v13.d[1]
 	WORD  $0x4fce1a23 // fmla v3.2d, v17.2d, v14.d[1]
 	WORD  $0x4fcf1a25 // fmla v5.2d, v17.2d, v15.d[1]
 	WORD  $0x4fd01a27 // fmla v7.2d, v17.2d, v16.d[1]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4fcd1a22 // fmla v2.2d, v17.2d, v13.d[1]
 	WORD  $0x4fce1a24 // fmla v4.2d, v17.2d, v14.d[1]
 	WORD  $0x4fcf1a26 // fmla v6.2d, v17.2d, v15.d[1]
 	WORD  $0x4fd01a28 // fmla v8.2d, v17.2d, v16.d[1]
-	ADD   R8<<3, R4, R4
-	ADD   $2, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop101
+	BLT   loop122
 
-done100:
-	ADD   $1, R11, R11
+done121:
+	ADD   $8, R11, R11
 	CMP   R11, R10
-	BGE   done102
+	BGE   done123
 
-loop103:
-	ADD   R10<<3, R5, R12
+loop124:
+	ADD   R4<<3, R10, R12
 	FMOVD 0(R12), F13
-	ADD   R10<<3, R6, R12
+	ADD   R5<<3, R10, R12
 	FMOVD 0(R12), F14
-	ADD   R10<<3, R7, R12
+	ADD   R6<<3, R10, R12
 	FMOVD 0(R12), F15
-	ADD   R10<<3, R3, R12
+	ADD   R3<<3, R10, R12
 	FMOVD 0(R12), F16
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R7), F17
 	WORD  $0x4fcd1221 // fmla v1.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1223 // fmla v3.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1225 // fmla v5.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01227 // fmla v7.2d, v17.2d, v16.d[0]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R7), F17
 	WORD  $0x4fcd1222 // fmla v2.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1224 // fmla v4.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1226 // fmla v6.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
-	ADD   R8<<3, R4, R4
-	ADD   $1, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $8, R10, R10
 	CMP   R11, R10
-	BLT   loop103
+	BLT   loop124
 
-done102:
+done123:
 	ADD   $1, R9, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BLT   loop99
+	BLT   loop120
 
-done98:
-	JMP   done96
-
-done97:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done119:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done125
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
+	WORD  $0x4e62d5a2 // fadd v2.2d, v13.2d, v2.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e63d5a3 // fadd v3.2d, v13.2d, v3.2d
+	WORD  $0x4e64d5a4 // fadd v4.2d, v13.2d, v4.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e65d5a5 // fadd v5.2d, v13.2d, v5.2d
+	WORD  $0x4e66d5a6 // fadd v6.2d, v13.2d, v6.2d
+	ADD   $24, R3, R3
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e67d5a7 // fadd v7.2d, v13.2d, v7.2d
+	WORD  $0x4e68d5a8 // fadd v8.2d, v13.2d, v8.2d
+
+done125:
+
+done88:
+	JMP   done86
+
+done87:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done126
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done126:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
 	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R9
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<3, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $3, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done104
+	BGE   done127
 
-loop105:
+loop128:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $1, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<3, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<3, R11, R12
+	SUB   $8, R12, R12
 	CMP   R12, R11
-	BGE   done106
+	BGE   done129
 
-loop107:
-	ADD   R11<<3, R5, R13
+loop130:
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F13
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F14
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVQ 0(R13), F15
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVQ 0(R13), F16
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVQ 0(R13), F17
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R8), F18
 	WORD  $0x4fcd1241 // fmla v1.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1243 // fmla v3.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1245 // fmla v5.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd11249 // fmla v9.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4fcd1242 // fmla v2.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1244 // fmla v4.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1246 // fmla v6.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01248 // fmla v8.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
-	ADD   R9<<3, R4, R4
-	FMOVQ 0(R4), F18
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F18
 	WORD  $0x4fcd1a41 // fmla v1.2d, v18.2d, v13.d[1]
 	WORD  $0x4fce1a43 // fmla v3.2d, v18.2d, v14.d[1]
 	WORD  $0x4fcf1a45 // fmla v5.2d, v18.2d, v15.d[1]
 	WORD  $0x4fd01a47 // fmla v7.2d, v18.2d, v16.d[1]
 	WORD  $0x4fd11a49 // fmla v9.2d, v18.2d, v17.d[1]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4fcd1a42 // fmla v2.2d, v18.2d, v13.d[1]
 	WORD  $0x4fce1a44 // fmla v4.2d, v18.2d, v14.d[1]
 	WORD  $0x4fcf1a46 // fmla v6.2d, v18.2d, v15.d[1]
 	WORD  $0x4fd01a48 // fmla v8.2d, v18.2d, v16.d[1]
 	WORD  $0x4fd11a4a // fmla v10.2d, v18.2d, v17.d[1]
-	ADD   R9<<3, R4, R4
-	ADD   $2, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop107
+	BLT   loop130
 
-done106:
-	ADD   $1, R12, R12
+done129:
+	ADD   $8, R12, R12
 	CMP   R12, R11
-	BGE   done108
+	BGE   done131
 
-loop109:
-	ADD   R11<<3, R5, R13
+loop132:
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F13
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVD 0(R13), F14
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVD 0(R13), F15
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVD 0(R13), F16
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVD 0(R13), F17
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R8), F18
 	WORD  $0x4fcd1241 // fmla v1.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1243 // fmla v3.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1245 // fmla v5.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd11249 // fmla v9.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R4), F18
+	FMOVQ 16(R8), F18
 	WORD  $0x4fcd1242 // fmla v2.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1244 // fmla v4.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1246 // fmla v6.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01248 // fmla v8.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
-	ADD   R9<<3, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $8, R11, R11
 	CMP   R12, R11
-	BLT   loop109
+	BLT   loop132
 
-done108:
+done131:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop105
+	BLT   loop128
 
-done104:
-
-done96:
-	JMP   done94
-
-done95:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done127:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done133
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
+	WORD  $0x4e62d5a2 // fadd v2.2d, v13.2d, v2.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e63d5a3 // fadd v3.2d, v13.2d, v3.2d
+	WORD  $0x4e64d5a4 // fadd v4.2d, v13.2d, v4.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e65d5a5 // fadd v5.2d, v13.2d, v5.2d
+	WORD  $0x4e66d5a6 // fadd v6.2d, v13.2d, v6.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e67d5a7 // fadd v7.2d, v13.2d, v7.2d
+	WORD  $0x4e68d5a8 // fadd v8.2d, v13.2d, v8.2d
+	ADD   $32, R3, R3
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e69d5a9 // fadd v9.2d, v13.2d, v9.2d
+	WORD  $0x4e6ad5aa // fadd v10.2d, v13.2d, v10.2d
+
+done133:
+
+done86:
+	JMP   done84
+
+done85:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done134
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done134:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
 	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R10
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<3, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $3, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done110
+	BGE   done135
 
-loop111:
+loop136:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $1, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<3, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<3, R12, R13
+	SUB   $8, R13, R13
 	CMP   R13, R12
-	BGE   done112
+	BGE   done137
 
-loop113:
-	ADD   R12<<3, R5, R14
+loop138:
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F13
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F14
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVQ 0(R14), F15
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVQ 0(R14), F16
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVQ 0(R14), F17
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVQ 0(R14), F18
-	FMOVQ 0(R4), F19
+	FMOVQ 0(R9), F19
 	WORD  $0x4fcd1261 // fmla v1.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1263 // fmla v3.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1265 // fmla v5.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01267 // fmla v7.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd11269 // fmla v9.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126b // fmla v11.2d, v19.2d, v18.d[0]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4fcd1262 // fmla v2.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1264 // fmla v4.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1266 // fmla v6.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01268 // fmla v8.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd1126a // fmla v10.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126c // fmla v12.2d, v19.2d, v18.d[0]
-	ADD   R10<<3, R4, R4
-	FMOVQ 0(R4), F19
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F19
 	WORD  $0x4fcd1a61 // fmla v1.2d, v19.2d, v13.d[1]
 	WORD  $0x4fce1a63 // fmla v3.2d, v19.2d, v14.d[1]
 	WORD  $0x4fcf1a65 // fmla v5.2d, v19.2d, v15.d[1]
 	WORD  $0x4fd01a67 // fmla v7.2d, v19.2d, v16.d[1]
 	WORD  $0x4fd11a69 // fmla v9.2d, v19.2d, v17.d[1]
 	WORD  $0x4fd21a6b // fmla v11.2d, v19.2d, v18.d[1]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4fcd1a62 // fmla v2.2d, v19.2d, v13.d[1]
 	WORD  $0x4fce1a64 // fmla v4.2d, v19.2d, v14.d[1]
 	WORD  $0x4fcf1a66 // fmla v6.2d, v19.2d, v15.d[1]
 	WORD  $0x4fd01a68 // fmla v8.2d, v19.2d, v16.d[1]
 	WORD  $0x4fd11a6a // fmla v10.2d, v19.2d, v17.d[1]
 	WORD  $0x4fd21a6c // fmla v12.2d, v19.2d, v18.d[1]
-	ADD   R10<<3, R4, R4
-	ADD   $2, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop113
+	BLT   loop138
 
-done112:
-	ADD   $1, R13, R13
+done137:
+	ADD   $8, R13, R13
 	CMP   R13, R12
-	BGE   done114
+	BGE   done139
 
-loop115:
-	ADD   R12<<3, R5, R14
+loop140:
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F13
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVD 0(R14), F14
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVD 0(R14), F15
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVD 0(R14), F16
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVD 0(R14), F17
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVD 0(R14), F18
-	FMOVQ 0(R4), F19
+	FMOVQ 0(R9), F19
 	WORD  $0x4fcd1261 // fmla v1.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1263 // fmla v3.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1265 // fmla v5.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01267 // fmla v7.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd11269 // fmla v9.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126b // fmla v11.2d, v19.2d, v18.d[0]
-	FMOVQ 16(R4), F19
+	FMOVQ 16(R9), F19
 	WORD  $0x4fcd1262 // fmla v2.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1264 // fmla v4.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1266 // fmla v6.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01268 // fmla v8.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd1126a // fmla v10.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126c // fmla v12.2d, v19.2d, v18.d[0]
-	ADD   R10<<3, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $8, R12, R12
 	CMP   R13, R12
-	BLT   loop115
+	BLT   loop140
 
-done114:
+done139:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop111
+	BLT   loop136
 
-done110:
+done135:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done141
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
+	WORD  $0x4e62d5a2 // fadd v2.2d, v13.2d, v2.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e63d5a3 // fadd v3.2d, v13.2d, v3.2d
+	WORD  $0x4e64d5a4 // fadd v4.2d, v13.2d, v4.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e65d5a5 // fadd v5.2d, v13.2d, v5.2d
+	WORD  $0x4e66d5a6 // fadd v6.2d, v13.2d, v6.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e67d5a7 // fadd v7.2d, v13.2d, v7.2d
+	WORD  $0x4e68d5a8 // fadd v8.2d, v13.2d, v8.2d
+	ADD   $32, R3, R4
+	VLD1R (R4), [V13.D2]
+	WORD  $0x4e69d5a9 // fadd v9.2d, v13.2d, v9.2d
+	WORD  $0x4e6ad5aa // fadd v10.2d, v13.2d, v10.2d
+	ADD   $40, R3, R3
+	VLD1R (R3), [V13.D2]
+	WORD  $0x4e6bd5ab // fadd v11.2d, v13.2d, v11.2d
+	WORD  $0x4e6cd5ac // fadd v12.2d, v13.2d, v12.2d
 
-done94:
+done141:
 
-done70:
-	MOVD  alpha+152(FP), R3
+done84:
+	MOVD  alpha+176(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done116
-	MOVD  alpha+152(FP), R3
+	BEQ   done142
+	MOVD  alpha+176(FP), R3
 	VDUP  R3, V13.D2
 	WORD  $0x6e61dda1 // fmul v1.2d, v13.2d, v1.2d
 	WORD  $0x6e62dda2 // fmul v2.2d, v13.2d, v2.2d
@@ -8373,18 +9574,15 @@ done70:
 	WORD  $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
 	WORD  $0x6e6cddac // fmul v12.2d, v13.2d, v12.2d
 
-done116:
-	MOVD  cols+136(FP), R3
+done142:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
 	CMP   $4, R3
-	BNE   done117
-	MOVD  bias_len+168(FP), R3
+	BLT   done143
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done118
-	MOVD  bias_base+160(FP), R3
+	BEQ   done144
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
@@ -8401,83 +9599,80 @@ done116:
 	WORD  $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
 	WORD  $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
 
-done118:
-	MOVD  residual_len+200(FP), R3
+done144:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done119
-	MOVD  beta+184(FP), R3
+	BEQ   done145
+	MOVD  beta+208(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F14
 	WORD  $0x4e6ecda1 // fmla v1.2d, v13.2d, v14.2d
 	FMOVQ 16(R4), F14
 	WORD  $0x4e6ecda2 // fmla v2.2d, v13.2d, v14.2d
-	CMP   $1, R5
-	BEQ   done120
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $1, R7
+	BEQ   done146
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F14
 	WORD  $0x4e6ecda3 // fmla v3.2d, v13.2d, v14.2d
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R8), F14
 	WORD  $0x4e6ecda4 // fmla v4.2d, v13.2d, v14.2d
-	CMP   $2, R5
-	BEQ   done120
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $2, R7
+	BEQ   done146
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F14
 	WORD  $0x4e6ecda5 // fmla v5.2d, v13.2d, v14.2d
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R8), F14
 	WORD  $0x4e6ecda6 // fmla v6.2d, v13.2d, v14.2d
-	CMP   $3, R5
-	BEQ   done120
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $3, R7
+	BEQ   done146
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F14
 	WORD  $0x4e6ecda7 // fmla v7.2d, v13.2d, v14.2d
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R5), F14
 	WORD  $0x4e6ecda8 // fmla v8.2d, v13.2d, v14.2d
-	CMP   $4, R5
-	BEQ   done120
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $4, R7
+	BEQ   done146
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
-	CMP   $5, R5
-	BEQ   done120
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F14
+	CMP   $5, R7
+	BEQ   done146
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4e6ecdab // fmla v11.2d, v13.2d, v14.2d
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4e6ecdac // fmla v12.2d, v13.2d, v14.2d
 
-done120:
+done146:
 
-done119:
-	MOVD  activation+224(FP), R3
+done145:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done121
-	MOVD  activation+224(FP), R3
+	BGT   done147
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done122
-	MOVD  activation+224(FP), R3
+	BEQ   done148
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done124
+	BGT   done150
 	CMP   $1, R3
-	BGT   done126
-	MOVD  p+232(FP), R3
+	BGT   done152
+	MOVD  p+256(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V14.D2
 	WORD  $0x4e61f5a1 // fmax v1.2d, v13.2d, v1.2d
 	WORD  $0x4ee1f5c1 // fmin v1.2d, v14.2d, v1.2d
@@ -8503,10 +9698,10 @@ done119:
 	WORD  $0x4eebf5cb // fmin v11.2d, v14.2d, v11.2d
 	WORD  $0x4e6cf5ac // fmax v12.2d, v13.2d, v12.2d
 	WORD  $0x4eecf5cc // fmin v12.2d, v14.2d, v12.2d
-	JMP   done125
+	JMP   done151
 
-done126:
-	MOVD  p+232(FP), R3
+done152:
+	MOVD  p+256(FP), R3
 	VDUP  R3, V13.D2
 	WORD  $0x6ee1e40e // fcmgt v14.2d, v0.2d, v1.2d
 	WORD  $0x6e6ddc2f // fmul v15.2d, v1.2d, v13.2d
@@ -8557,15 +9752,15 @@ done126:
 	WORD  $0x6e6c1dae // bsl v14.16b, v13.16b, v12.16b
 	VMOV  V14.B16, V12.B16
 
-done125:
-	JMP   done123
+done151:
+	JMP   done149
 
-done124:
+done150:
 	CMP   $3, R3
-	BGT   done128
-	MOVD  p+232(FP), R3
+	BGT   done154
+	MOVD  p+256(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V14.D2
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e6dcc2f // fmla v15.2d, v1.2d, v13.2d
@@ -8638,9 +9833,9 @@ done124:
 	MOVD  $table_5f07eef034<>(SB), R3
 	FMOVQ (R3), F13
 	WORD  $0x4eecf5ac // fmin v12.2d, v13.2d, v12.2d
-	JMP   done127
+	JMP   done153
 
-done128:
+done154:
 	MOVD  $table_49dd4d9516<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_606e516698<>(SB), R3
@@ -8762,78 +9957,73 @@ done128:
 	WORD  $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	WORD  $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
 
-done127:
+done153:
 
-done123:
+done149:
 
-done122:
-	MOVD  dstStride+144(FP), R3
+done148:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
-	CMP   $1, R5
-	BEQ   done129
-	ADD   R3<<3, R4, R4
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	CMP   $2, R5
-	BEQ   done129
-	ADD   R3<<3, R4, R4
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	CMP   $3, R5
-	BEQ   done129
-	ADD   R3<<3, R4, R4
-	FMOVQ F7, 0(R4)
-	FMOVQ F8, 16(R4)
-	CMP   $4, R5
-	BEQ   done129
-	ADD   R3<<3, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	CMP   $5, R5
-	BEQ   done129
-	ADD   R3<<3, R4, R4
-	FMOVQ F11, 0(R4)
-	FMOVQ F12, 16(R4)
+	CMP   $1, R7
+	BEQ   done155
+	ADD   R3<<0, R4, R8
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	CMP   $2, R7
+	BEQ   done155
+	ADD   R3<<1, R4, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ F6, 16(R8)
+	CMP   $3, R7
+	BEQ   done155
+	ADD   R5<<0, R4, R5
+	FMOVQ F7, 0(R5)
+	FMOVQ F8, 16(R5)
+	CMP   $4, R7
+	BEQ   done155
+	ADD   R3<<2, R4, R3
+	FMOVQ F9, 0(R3)
+	FMOVQ F10, 16(R3)
+	CMP   $5, R7
+	BEQ   done155
+	ADD   R6<<0, R4, R3
+	FMOVQ F11, 0(R3)
+	FMOVQ F12, 16(R3)
 
-done129:
+done155:
 	JMP   done5
 
-done121:
+done147:
 
-done117:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F9, 128(R0)
-	FMOVQ F10, 144(R0)
-	FMOVQ F11, 160(R0)
-	FMOVQ F12, 176(R0)
+done143:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
 
-done8:
-	JMP   done6
+done10:
+	JMP   done8
 
-done7:
-	CMP   $3, R3
-	BGT   done131
+done9:
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
@@ -8852,46 +10042,54 @@ done7:
 	VMOV  V0.B16, V16.B16
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
+	BGT   done157
+	CMP   $4, R3
+	BGT   done159
 	CMP   $3, R3
-	BGT   done133
+	BGT   done161
 	CMP   $2, R3
-	BGT   done135
+	BGT   done163
 	CMP   $1, R3
-	BGT   done137
+	BGT   done165
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done166
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<3, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done166:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $3, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done138
+	BGE   done167
 
-loop139:
+loop168:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $1, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<3, R7, R8
+	SUB   $8, R8, R8
 	CMP   R8, R7
-	BGE   done140
+	BGE   done169
 
-loop141:
-	ADD   R7<<3, R3, R9
+loop170:
+	ADD   R3<<3, R7, R9
 	FMOVQ 0(R9), F19
 	FMOVQ 0(R4), F20
 	WORD  $0x4fd31281 // fmla v1.2d, v20.2d, v19.d[0]
@@ -8899,25 +10097,25 @@ loop141:
 	WORD  $0x4fd31282 // fmla v2.2d, v20.2d, v19.d[0]
 	FMOVQ 32(R4), F20
 	WORD  $0x4fd31283 // fmla v3.2d, v20.2d, v19.d[0]
-	ADD   R5<<3, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F20
 	WORD  $0x4fd31a81 // fmla v1.2d, v20.2d, v19.d[1]
 	FMOVQ 16(R4), F20
 	WORD  $0x4fd31a82 // fmla v2.2d, v20.2d, v19.d[1]
 	FMOVQ 32(R4), F20
 	WORD  $0x4fd31a83 // fmla v3.2d, v20.2d, v19.d[1]
-	ADD   R5<<3, R4, R4
-	ADD   $2, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop141
+	BLT   loop170
 
-done140:
-	ADD   $1, R8, R8
+done169:
+	ADD   $8, R8, R8
 	CMP   R8, R7
-	BGE   done142
+	BGE   done171
 
-loop143:
-	ADD   R7<<3, R3, R9
+loop172:
+	ADD   R3<<3, R7, R9
 	FMOVD 0(R9), F19
 	FMOVQ 0(R4), F20
 	WORD  $0x4fd31281 // fmla v1.2d, v20.2d, v19.d[0]
@@ -8925,626 +10123,851 @@ loop143:
 	WORD  $0x4fd31282 // fmla v2.2d, v20.2d, v19.d[0]
 	FMOVQ 32(R4), F20
 	WORD  $0x4fd31283 // fmla v3.2d, v20.2d, v19.d[0]
-	ADD   R5<<3, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLT   loop143
+	BLT   loop172
 
-done142:
+done171:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop139
+	BLT   loop168
 
-done138:
-	JMP   done136
-
-done137:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done167:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done173
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e61d661 // fadd v1.2d, v19.2d, v1.2d
+	WORD  $0x4e62d662 // fadd v2.2d, v19.2d, v2.2d
+	WORD  $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
+
+done173:
+	JMP   done164
+
+done165:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done174
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done174:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
 	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R6
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<3, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $3, R6, R6
 	MOVD  $0, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BGE   done144
+	BGE   done175
 
-loop145:
+loop176:
 	MOVD  taps_base+72(FP), R8
 	ADD   R7<<3, R8, R8
 	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $1, R9, R9
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<3, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<3, R8, R9
+	SUB   $8, R9, R9
 	CMP   R9, R8
-	BGE   done146
+	BGE   done177
 
-loop147:
-	ADD   R8<<3, R5, R10
+loop178:
+	ADD   R4<<3, R8, R10
 	FMOVQ 0(R10), F19
-	ADD   R8<<3, R3, R10
+	ADD   R3<<3, R8, R10
 	FMOVQ 0(R10), F20
-	FMOVQ 0(R4), F21
+	FMOVQ 0(R5), F21
 	WORD  $0x4fd312a1 // fmla v1.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a4 // fmla v4.2d, v21.2d, v20.d[0]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4fd312a2 // fmla v2.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a5 // fmla v5.2d, v21.2d, v20.d[0]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4fd312a3 // fmla v3.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a6 // fmla v6.2d, v21.2d, v20.d[0]
-	ADD   R6<<3, R4, R4
-	FMOVQ 0(R4), F21
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F21
 	WORD  $0x4fd31aa1 // fmla v1.2d, v21.2d, v19.d[1]
 	WORD  $0x4fd41aa4 // fmla v4.2d, v21.2d, v20.d[1]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4fd31aa2 // fmla v2.2d, v21.2d, v19.d[1]
 	WORD  $0x4fd41aa5 // fmla v5.2d, v21.2d, v20.d[1]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4fd31aa3 // fmla v3.2d, v21.2d, v19.d[1]
 	WORD  $0x4fd41aa6 // fmla v6.2d, v21.2d, v20.d[1]
-	ADD   R6<<3, R4, R4
-	ADD   $2, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop147
+	BLT   loop178
 
-done146:
-	ADD   $1, R9, R9
+done177:
+	ADD   $8, R9, R9
 	CMP   R9, R8
-	BGE   done148
+	BGE   done179
 
-loop149:
-	ADD   R8<<3, R5, R10
+loop180:
+	ADD   R4<<3, R8, R10
 	FMOVD 0(R10), F19
-	ADD   R8<<3, R3, R10
+	ADD   R3<<3, R8, R10
 	FMOVD 0(R10), F20
-	FMOVQ 0(R4), F21
+	FMOVQ 0(R5), F21
 	WORD  $0x4fd312a1 // fmla v1.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a4 // fmla v4.2d, v21.2d, v20.d[0]
-	FMOVQ 16(R4), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4fd312a2 // fmla v2.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a5 // fmla v5.2d, v21.2d, v20.d[0]
-	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F21
 	WORD  $0x4fd312a3 // fmla v3.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a6 // fmla v6.2d, v21.2d, v20.d[0]
-	ADD   R6<<3, R4, R4
-	ADD   $1, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $8, R8, R8
 	CMP   R9, R8
-	BLT   loop149
+	BLT   loop180
 
-done148:
+done179:
 	ADD   $1, R7, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BLT   loop145
+	BLT   loop176
 
-done144:
-
-done136:
-	JMP   done134
-
-done135:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done175:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done181
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e61d661 // fadd v1.2d, v19.2d, v1.2d
+	WORD  $0x4e62d662 // fadd v2.2d, v19.2d, v2.2d
+	WORD  $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
+	ADD   $8, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e64d664 // fadd v4.2d, v19.2d, v4.2d
+	WORD  $0x4e65d665 // fadd v5.2d, v19.2d, v5.2d
+	WORD  $0x4e66d666 // fadd v6.2d, v19.2d, v6.2d
+
+done181:
+
+done164:
+	JMP   done162
+
+done163:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done182
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done182:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
 	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R7
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<3, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $3, R7, R7
 	MOVD  $0, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BGE   done150
+	BGE   done183
 
-loop151:
+loop184:
 	MOVD  taps_base+72(FP), R9
 	ADD   R8<<3, R9, R9
 	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $1, R10, R10
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<3, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<3, R9, R10
+	SUB   $8, R10, R10
 	CMP   R10, R9
-	BGE   done152
+	BGE   done185
 
-loop153:
-	ADD   R9<<3, R5, R11
+loop186:
+	ADD   R4<<3, R9, R11
 	FMOVQ 0(R11), F19
-	ADD   R9<<3, R6, R11
+	ADD   R5<<3, R9, R11
 	FMOVQ 0(R11), F20
-	ADD   R9<<3, R3, R11
+	ADD   R3<<3, R9, R11
 	FMOVQ 0(R11), F21
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R6), F22
 	WORD  $0x4fd312c1 // fmla v1.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c4 // fmla v4.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c7 // fmla v7.2d, v22.2d, v21.d[0]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4fd312c2 // fmla v2.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c5 // fmla v5.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c8 // fmla v8.2d, v22.2d, v21.d[0]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4fd312c3 // fmla v3.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c6 // fmla v6.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c9 // fmla v9.2d, v22.2d, v21.d[0]
-	ADD   R7<<3, R4, R4
-	FMOVQ 0(R4), F22
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F22
 	WORD  $0x4fd31ac1 // fmla v1.2d, v22.2d, v19.d[1]
 	WORD  $0x4fd41ac4 // fmla v4.2d, v22.2d, v20.d[1]
 	WORD  $0x4fd51ac7 // fmla v7.2d, v22.2d, v21.d[1]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4fd31ac2 // fmla v2.2d, v22.2d, v19.d[1]
 	WORD  $0x4fd41ac5 // fmla v5.2d, v22.2d, v20.d[1]
 	WORD  $0x4fd51ac8 // fmla v8.2d, v22.2d, v21.d[1]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4fd31ac3 // fmla v3.2d, v22.2d, v19.d[1]
 	WORD  $0x4fd41ac6 // fmla v6.2d, v22.2d, v20.d[1]
 	WORD  $0x4fd51ac9 // fmla v9.2d, v22.2d, v21.d[1]
-	ADD   R7<<3, R4, R4
-	ADD   $2, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop153
+	BLT   loop186
 
-done152:
-	ADD   $1, R10, R10
+done185:
+	ADD   $8, R10, R10
 	CMP   R10, R9
-	BGE   done154
+	BGE   done187
 
-loop155:
-	ADD   R9<<3, R5, R11
+loop188:
+	ADD   R4<<3, R9, R11
 	FMOVD 0(R11), F19
-	ADD   R9<<3, R6, R11
+	ADD   R5<<3, R9, R11
 	FMOVD 0(R11), F20
-	ADD   R9<<3, R3, R11
+	ADD   R3<<3, R9, R11
 	FMOVD 0(R11), F21
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R6), F22
 	WORD  $0x4fd312c1 // fmla v1.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c4 // fmla v4.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c7 // fmla v7.2d, v22.2d, v21.d[0]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R6), F22
 	WORD  $0x4fd312c2 // fmla v2.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c5 // fmla v5.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c8 // fmla v8.2d, v22.2d, v21.d[0]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R6), F22
 	WORD  $0x4fd312c3 // fmla v3.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c6 // fmla v6.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c9 // fmla v9.2d, v22.2d, v21.d[0]
-	ADD   R7<<3, R4, R4
-	ADD   $1, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $8, R9, R9
 	CMP   R10, R9
-	BLT   loop155
+	BLT   loop188
 
-done154:
+done187:
 	ADD   $1, R8, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BLT   loop151
+	BLT   loop184
 
-done150:
-
-done134:
-	JMP   done132
-
-done133:
-	CMP   $5, R3
-	BGT   done157
-	CMP   $4, R3
-	BGT   done159
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done183:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done189
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e61d661 // fadd v1.2d, v19.2d, v1.2d
+	WORD  $0x4e62d662 // fadd v2.2d, v19.2d, v2.2d
+	WORD  $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e64d664 // fadd v4.2d, v19.2d, v4.2d
+	WORD  $0x4e65d665 // fadd v5.2d, v19.2d, v5.2d
+	WORD  $0x4e66d666 // fadd v6.2d, v19.2d, v6.2d
+	ADD   $16, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e67d667 // fadd v7.2d, v19.2d, v7.2d
+	WORD  $0x4e68d668 // fadd v8.2d, v19.2d, v8.2d
+	WORD  $0x4e69d669 // fadd v9.2d, v19.2d, v9.2d
+
+done189:
+
+done162:
+	JMP   done160
+
+done161:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done190
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done190:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
 	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R8
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<3, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $3, R8, R8
 	MOVD  $0, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BGE   done160
+	BGE   done191
 
-loop161:
+loop192:
 	MOVD  taps_base+72(FP), R10
 	ADD   R9<<3, R10, R10
 	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $1, R11, R11
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<3, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<3, R10, R11
+	SUB   $8, R11, R11
 	CMP   R11, R10
-	BGE   done162
+	BGE   done193
 
-loop163:
-	ADD   R10<<3, R5, R12
+loop194:
+	ADD   R4<<3, R10, R12
 	FMOVQ 0(R12), F19
-	ADD   R10<<3, R6, R12
+	ADD   R5<<3, R10, R12
 	FMOVQ 0(R12), F20
-	ADD   R10<<3, R7, R12
+	ADD   R6<<3, R10, R12
 	FMOVQ 0(R12), F21
-	ADD   R10<<3, R3, R12
+	ADD   R3<<3, R10, R12
 	FMOVQ 0(R12), F22
-	FMOVQ 0(R4), F23
+	FMOVQ 0(R7), F23
 	WORD  $0x4fd312e1 // fmla v1.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e4 // fmla v4.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e7 // fmla v7.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ea // fmla v10.2d, v23.2d, v22.d[0]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4fd312e2 // fmla v2.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e5 // fmla v5.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e8 // fmla v8.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612eb // fmla v11.2d, v23.2d, v22.d[0]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4fd312e3 // fmla v3.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e6 // fmla v6.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e9 // fmla v9.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ec // fmla v12.2d, v23.2d, v22.d[0]
-	ADD   R8<<3, R4, R4
-	FMOVQ 0(R4), F23
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F23
 	WORD  $0x4fd31ae1 // fmla v1.2d, v23.2d, v19.d[1]
 	WORD  $0x4fd41ae4 // fmla v4.2d, v23.2d, v20.d[1]
 	WORD  $0x4fd51ae7 // fmla v7.2d, v23.2d, v21.d[1]
 	WORD  $0x4fd61aea // fmla v10.2d, v23.2d, v22.d[1]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4fd31ae2 // fmla v2.2d, v23.2d, v19.d[1]
 	WORD  $0x4fd41ae5 // fmla v5.2d, v23.2d, v20.d[1]
 	WORD  $0x4fd51ae8 // fmla v8.2d, v23.2d, v21.d[1]
 	WORD  $0x4fd61aeb // fmla v11.2d, v23.2d, v22.d[1]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4fd31ae3 // fmla v3.2d, v23.2d, v19.d[1]
 	WORD  $0x4fd41ae6 // fmla v6.2d, v23.2d, v20.d[1]
 	WORD  $0x4fd51ae9 // fmla v9.2d, v23.2d, v21.d[1]
 	WORD  $0x4fd61aec // fmla v12.2d, v23.2d, v22.d[1]
-	ADD   R8<<3, R4, R4
-	ADD   $2, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop163
+	BLT   loop194
 
-done162:
-	ADD   $1, R11, R11
+done193:
+	ADD   $8, R11, R11
 	CMP   R11, R10
-	BGE   done164
+	BGE   done195
 
-loop165:
-	ADD   R10<<3, R5, R12
+loop196:
+	ADD   R4<<3, R10, R12
 	FMOVD 0(R12), F19
-	ADD   R10<<3, R6, R12
+	ADD   R5<<3, R10, R12
 	FMOVD 0(R12), F20
-	ADD   R10<<3, R7, R12
+	ADD   R6<<3, R10, R12
 	FMOVD 0(R12), F21
-	ADD   R10<<3, R3, R12
+	ADD   R3<<3, R10, R12
 	FMOVD 0(R12), F22
-	FMOVQ 0(R4), F23
+	FMOVQ 0(R7), F23
 	WORD  $0x4fd312e1 // fmla v1.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e4 // fmla v4.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e7 // fmla v7.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ea // fmla v10.2d, v23.2d, v22.d[0]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R7), F23
 	WORD  $0x4fd312e2 // fmla v2.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e5 // fmla v5.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e8 // fmla v8.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612eb // fmla v11.2d, v23.2d, v22.d[0]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R7), F23
 	WORD  $0x4fd312e3 // fmla v3.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e6 // fmla v6.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e9 // fmla v9.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ec // fmla v12.2d, v23.2d, v22.d[0]
-	ADD   R8<<3, R4, R4
-	ADD   $1, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $8, R10, R10
 	CMP   R11, R10
-	BLT   loop165
+	BLT   loop196
 
-done164:
+done195:
 	ADD   $1, R9, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BLT   loop161
+	BLT   loop192
+
+done191:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done197
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e61d661 // fadd v1.2d, v19.2d, v1.2d
+	WORD  $0x4e62d662 // fadd v2.2d, v19.2d, v2.2d
+	WORD  $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e64d664 // fadd v4.2d, v19.2d, v4.2d
+	WORD  $0x4e65d665 // fadd v5.2d, v19.2d, v5.2d
+	WORD  $0x4e66d666 // fadd v6.2d, v19.2d, v6.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e67d667 // fadd v7.2d, v19.2d, v7.2d
+	WORD  $0x4e68d668 // fadd v8.2d, v19.2d, v8.2d
+	WORD  $0x4e69d669 // fadd v9.2d, v19.2d, v9.2d
+	ADD   $24, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e6ad66a // fadd v10.2d, v19.2d, v10.2d
+	WORD  $0x4e6bd66b // fadd v11.2d, v19.2d, v11.2d
+	WORD  $0x4e6cd66c // fadd v12.2d, v19.2d, v12.2d
+
+done197:
 
 done160:
 	JMP   done158
 
 done159:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done198
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done198:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
 	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R9
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<3, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $3, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done166
+	BGE   done199
 
-loop167:
+loop200:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $1, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<3, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<3, R11, R12
+	SUB   $8, R12, R12
 	CMP   R12, R11
-	BGE   done168
+	BGE   done201
 
-loop169:
-	ADD   R11<<3, R5, R13
+loop202:
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F19
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F20
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVQ 0(R13), F21
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVQ 0(R13), F22
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVQ 0(R13), F23
-	FMOVQ 0(R4), F24
+	FMOVQ 0(R8), F24
 	WORD  $0x4fd31301 // fmla v1.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41304 // fmla v4.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51307 // fmla v7.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130d // fmla v13.2d, v24.2d, v23.d[0]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4fd31302 // fmla v2.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41305 // fmla v5.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51308 // fmla v8.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130b // fmla v11.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130e // fmla v14.2d, v24.2d, v23.d[0]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4fd31303 // fmla v3.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41306 // fmla v6.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130c // fmla v12.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130f // fmla v15.2d, v24.2d, v23.d[0]
-	ADD   R9<<3, R4, R4
-	FMOVQ 0(R4), F24
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F24
 	WORD  $0x4fd31b01 // fmla v1.2d, v24.2d, v19.d[1]
 	WORD  $0x4fd41b04 // fmla v4.2d, v24.2d, v20.d[1]
 	WORD  $0x4fd51b07 // fmla v7.2d, v24.2d, v21.d[1]
 	WORD  $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
 	WORD  $0x4fd71b0d // fmla v13.2d, v24.2d, v23.d[1]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4fd31b02 // fmla v2.2d, v24.2d, v19.d[1]
 	WORD  $0x4fd41b05 // fmla v5.2d, v24.2d, v20.d[1]
 	WORD  $0x4fd51b08 // fmla v8.2d, v24.2d, v21.d[1]
 	WORD  $0x4fd61b0b // fmla v11.2d, v24.2d, v22.d[1]
 	WORD  $0x4fd71b0e // fmla v14.2d, v24.2d, v23.d[1]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4fd31b03 // fmla v3.2d, v24.2d, v19.d[1]
 	WORD  $0x4fd41b06 // fmla v6.2d, v24.2d, v20.d[1]
 	WORD  $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
 	WORD  $0x4fd61b0c // fmla v12.2d, v24.2d, v22.d[1]
 	WORD  $0x4fd71b0f // fmla v15.2d, v24.2d, v23.d[1]
-	ADD   R9<<3, R4, R4
-	ADD   $2, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop169
+	BLT   loop202
 
-done168:
-	ADD   $1, R12, R12
+done201:
+	ADD   $8, R12, R12
 	CMP   R12, R11
-	BGE   done170
+	BGE   done203
 
-loop171:
-	ADD   R11<<3, R5, R13
+loop204:
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F19
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVD 0(R13), F20
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVD 0(R13), F21
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVD 0(R13), F22
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVD 0(R13), F23
-	FMOVQ 0(R4), F24
+	FMOVQ 0(R8), F24
 	WORD  $0x4fd31301 // fmla v1.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41304 // fmla v4.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51307 // fmla v7.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130d // fmla v13.2d, v24.2d, v23.d[0]
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R8), F24
 	WORD  $0x4fd31302 // fmla v2.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41305 // fmla v5.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51308 // fmla v8.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130b // fmla v11.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130e // fmla v14.2d, v24.2d, v23.d[0]
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R8), F24
 	WORD  $0x4fd31303 // fmla v3.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41306 // fmla v6.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130c // fmla v12.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130f // fmla v15.2d, v24.2d, v23.d[0]
-	ADD   R9<<3, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $8, R11, R11
 	CMP   R12, R11
-	BLT   loop171
+	BLT   loop204
 
-done170:
+done203:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop167
+	BLT   loop200
 
-done166:
+done199:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done205
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e61d661 // fadd v1.2d, v19.2d, v1.2d
+	WORD  $0x4e62d662 // fadd v2.2d, v19.2d, v2.2d
+	WORD  $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e64d664 // fadd v4.2d, v19.2d, v4.2d
+	WORD  $0x4e65d665 // fadd v5.2d, v19.2d, v5.2d
+	WORD  $0x4e66d666 // fadd v6.2d, v19.2d, v6.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e67d667 // fadd v7.2d, v19.2d, v7.2d
+	WORD  $0x4e68d668 // fadd v8.2d, v19.2d, v8.2d
+	WORD  $0x4e69d669 // fadd v9.2d, v19.2d, v9.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e6ad66a // fadd v10.2d, v19.2d, v10.2d
+	WORD  $0x4e6bd66b // fadd v11.2d, v19.2d, v11.2d
+	WORD  $0x4e6cd66c // fadd v12.2d, v19.2d, v12.2d
+	ADD   $32, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e6dd66d // fadd v13.2d, v19.2d, v13.2d
+	WORD  $0x4e6ed66e // fadd v14.2d, v19.2d, v14.2d
+	WORD  $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
+
+done205:
 
 done158:
 	JMP   done156
 
 done157:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done206
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done206:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
 	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R10
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<3, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $3, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done172
+	BGE   done207
 
-loop173:
+loop208:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $1, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<3, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<3, R12, R13
+	SUB   $8, R13, R13
 	CMP   R13, R12
-	BGE   done174
+	BGE   done209
 
-loop175:
-	ADD   R12<<3, R5, R14
+loop210:
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F19
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F20
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVQ 0(R14), F21
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVQ 0(R14), F22
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVQ 0(R14), F23
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVQ 0(R14), F24
-	FMOVQ 0(R4), F25
+	FMOVQ 0(R9), F25
 	WORD  $0x4fd31321 // fmla v1.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41324 // fmla v4.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51327 // fmla v7.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132a // fmla v10.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132d // fmla v13.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81330 // fmla v16.2d, v25.2d, v24.d[0]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4fd31322 // fmla v2.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41325 // fmla v5.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51328 // fmla v8.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132b // fmla v11.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132e // fmla v14.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81331 // fmla v17.2d, v25.2d, v24.d[0]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4fd31323 // fmla v3.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41326 // fmla v6.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51329 // fmla v9.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132c // fmla v12.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132f // fmla v15.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81332 // fmla v18.2d, v25.2d, v24.d[0]
-	ADD   R10<<3, R4, R4
-	FMOVQ 0(R4), F25
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F25
 	WORD  $0x4fd31b21 // fmla v1.2d, v25.2d, v19.d[1]
 	WORD  $0x4fd41b24 // fmla v4.2d, v25.2d, v20.d[1]
 	WORD  $0x4fd51b27 // fmla v7.2d, v25.2d, v21.d[1]
 	WORD  $0x4fd61b2a // fmla v10.2d, v25.2d, v22.d[1]
 	WORD  $0x4fd71b2d // fmla v13.2d, v25.2d, v23.d[1]
 	WORD  $0x4fd81b30 // fmla v16.2d, v25.2d, v24.d[1]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4fd31b22 // fmla v2.2d, v25.2d, v19.d[1]
 	WORD  $0x4fd41b25 // fmla v5.2d, v25.2d, v20.d[1]
 	WORD  $0x4fd51b28 // fmla v8.2d, v25.2d, v21.d[1]
 	WORD  $0x4fd61b2b // fmla v11.2d, v25.2d, v22.d[1]
 	WORD  $0x4fd71b2e // fmla v14.2d, v25.2d, v23.d[1]
 	WORD  $0x4fd81b31 // fmla v17.2d, v25.2d, v24.d[1]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4fd31b23 // fmla v3.2d, v25.2d, v19.d[1]
 	WORD  $0x4fd41b26 // fmla v6.2d, v25.2d, v20.d[1]
 	WORD  $0x4fd51b29 // fmla v9.2d, v25.2d, v21.d[1]
 	WORD  $0x4fd61b2c // fmla v12.2d, v25.2d, v22.d[1]
 	WORD  $0x4fd71b2f // fmla v15.2d, v25.2d, v23.d[1]
 	WORD  $0x4fd81b32 // fmla v18.2d, v25.2d, v24.d[1]
-	ADD   R10<<3, R4, R4
-	ADD   $2, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop175
+	BLT   loop210
 
-done174:
-	ADD   $1, R13, R13
+done209:
+	ADD   $8, R13, R13
 	CMP   R13, R12
-	BGE   done176
+	BGE   done211
 
-loop177:
-	ADD   R12<<3, R5, R14
+loop212:
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F19
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVD 0(R14), F20
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVD 0(R14), F21
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVD 0(R14), F22
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVD 0(R14), F23
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVD 0(R14), F24
-	FMOVQ 0(R4), F25
+	FMOVQ 0(R9), F25
 	WORD  $0x4fd31321 // fmla v1.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41324 // fmla v4.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51327 // fmla v7.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132a // fmla v10.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132d // fmla v13.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81330 // fmla v16.2d, v25.2d, v24.d[0]
-	FMOVQ 16(R4), F25
+	FMOVQ 16(R9), F25
 	WORD  $0x4fd31322 // fmla v2.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41325 // fmla v5.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51328 // fmla v8.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132b // fmla v11.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132e // fmla v14.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81331 // fmla v17.2d, v25.2d, v24.d[0]
-	FMOVQ 32(R4), F25
+	FMOVQ 32(R9), F25
 	WORD  $0x4fd31323 // fmla v3.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41326 // fmla v6.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51329 // fmla v9.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132c // fmla v12.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132f // fmla v15.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81332 // fmla v18.2d, v25.2d, v24.d[0]
-	ADD   R10<<3, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $8, R12, R12
 	CMP   R13, R12
-	BLT   loop177
+	BLT   loop212
 
-done176:
+done211:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop173
+	BLT   loop208
 
-done172:
+done207:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done213
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e61d661 // fadd v1.2d, v19.2d, v1.2d
+	WORD  $0x4e62d662 // fadd v2.2d, v19.2d, v2.2d
+	WORD  $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e64d664 // fadd v4.2d, v19.2d, v4.2d
+	WORD  $0x4e65d665 // fadd v5.2d, v19.2d, v5.2d
+	WORD  $0x4e66d666 // fadd v6.2d, v19.2d, v6.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e67d667 // fadd v7.2d, v19.2d, v7.2d
+	WORD  $0x4e68d668 // fadd v8.2d, v19.2d, v8.2d
+	WORD  $0x4e69d669 // fadd v9.2d, v19.2d, v9.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e6ad66a // fadd v10.2d, v19.2d, v10.2d
+	WORD  $0x4e6bd66b // fadd v11.2d, v19.2d, v11.2d
+	WORD  $0x4e6cd66c // fadd v12.2d, v19.2d, v12.2d
+	ADD   $32, R3, R4
+	VLD1R (R4), [V19.D2]
+	WORD  $0x4e6dd66d // fadd v13.2d, v19.2d, v13.2d
+	WORD  $0x4e6ed66e // fadd v14.2d, v19.2d, v14.2d
+	WORD  $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
+	ADD   $40, R3, R3
+	VLD1R (R3), [V19.D2]
+	WORD  $0x4e70d670 // fadd v16.2d, v19.2d, v16.2d
+	WORD  $0x4e71d671 // fadd v17.2d, v19.2d, v17.2d
+	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+
+done213:
 
 done156:
-
-done132:
-	MOVD  alpha+152(FP), R3
+	MOVD  alpha+176(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done178
-	MOVD  alpha+152(FP), R3
+	BEQ   done214
+	MOVD  alpha+176(FP), R3
 	VDUP  R3, V19.D2
 	WORD  $0x6e61de61 // fmul v1.2d, v19.2d, v1.2d
 	WORD  $0x6e62de62 // fmul v2.2d, v19.2d, v2.2d
@@ -9565,18 +10988,15 @@ done132:
 	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
 	WORD  $0x6e72de72 // fmul v18.2d, v19.2d, v18.2d
 
-done178:
-	MOVD  cols+136(FP), R3
+done214:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
 	CMP   $6, R3
-	BNE   done179
-	MOVD  bias_len+168(FP), R3
+	BLT   done215
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done180
-	MOVD  bias_base+160(FP), R3
+	BEQ   done216
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e73d421 // fadd v1.2d, v1.2d, v19.2d
@@ -9600,95 +11020,92 @@ done178:
 	WORD  $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
 
-done180:
-	MOVD  residual_len+200(FP), R3
+done216:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done181
-	MOVD  beta+184(FP), R3
+	BEQ   done217
+	MOVD  beta+208(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F20
 	WORD  $0x4e74ce61 // fmla v1.2d, v19.2d, v20.2d
 	FMOVQ 16(R4), F20
 	WORD  $0x4e74ce62 // fmla v2.2d, v19.2d, v20.2d
 	FMOVQ 32(R4), F20
 	WORD  $0x4e74ce63 // fmla v3.2d, v19.2d, v20.2d
-	CMP   $1, R5
-	BEQ   done182
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $1, R7
+	BEQ   done218
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F20
 	WORD  $0x4e74ce64 // fmla v4.2d, v19.2d, v20.2d
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R8), F20
 	WORD  $0x4e74ce65 // fmla v5.2d, v19.2d, v20.2d
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R8), F20
 	WORD  $0x4e74ce66 // fmla v6.2d, v19.2d, v20.2d
-	CMP   $2, R5
-	BEQ   done182
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $2, R7
+	BEQ   done218
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F20
 	WORD  $0x4e74ce67 // fmla v7.2d, v19.2d, v20.2d
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R8), F20
 	WORD  $0x4e74ce68 // fmla v8.2d, v19.2d, v20.2d
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R8), F20
 	WORD  $0x4e74ce69 // fmla v9.2d, v19.2d, v20.2d
-	CMP   $3, R5
-	BEQ   done182
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $3, R7
+	BEQ   done218
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F20
 	WORD  $0x4e74ce6a // fmla v10.2d, v19.2d, v20.2d
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R5), F20
 	WORD  $0x4e74ce6b // fmla v11.2d, v19.2d, v20.2d
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R5), F20
 	WORD  $0x4e74ce6c // fmla v12.2d, v19.2d, v20.2d
-	CMP   $4, R5
-	BEQ   done182
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $4, R7
+	BEQ   done218
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4e74ce6d // fmla v13.2d, v19.2d, v20.2d
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4e74ce6e // fmla v14.2d, v19.2d, v20.2d
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
-	CMP   $5, R5
-	BEQ   done182
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F20
+	CMP   $5, R7
+	BEQ   done218
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4e74ce70 // fmla v16.2d, v19.2d, v20.2d
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
 
-done182:
+done218:
 
-done181:
-	MOVD  activation+224(FP), R3
+done217:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done183
-	MOVD  activation+224(FP), R3
+	BGT   done219
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done184
-	MOVD  activation+224(FP), R3
+	BEQ   done220
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done186
+	BGT   done222
 	CMP   $1, R3
-	BGT   done188
-	MOVD  p+232(FP), R3
+	BGT   done224
+	MOVD  p+256(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V20.D2
 	WORD  $0x4e61f661 // fmax v1.2d, v19.2d, v1.2d
 	WORD  $0x4ee1f681 // fmin v1.2d, v20.2d, v1.2d
@@ -9726,10 +11143,10 @@ done181:
 	WORD  $0x4ef1f691 // fmin v17.2d, v20.2d, v17.2d
 	WORD  $0x4e72f672 // fmax v18.2d, v19.2d, v18.2d
 	WORD  $0x4ef2f692 // fmin v18.2d, v20.2d, v18.2d
-	JMP   done187
+	JMP   done223
 
-done188:
-	MOVD  p+232(FP), R3
+done224:
+	MOVD  p+256(FP), R3
 	VDUP  R3, V19.D2
 	WORD  $0x6ee1e414 // fcmgt v20.2d, v0.2d, v1.2d
 	WORD  $0x6e73dc35 // fmul v21.2d, v1.2d, v19.2d
@@ -9804,15 +11221,15 @@ done188:
 	WORD  $0x6e721e74 // bsl v20.16b, v19.16b, v18.16b
 	VMOV  V20.B16, V18.B16
 
-done187:
-	JMP   done185
+done223:
+	JMP   done221
 
-done186:
+done222:
 	CMP   $3, R3
-	BGT   done190
-	MOVD  p+232(FP), R3
+	BGT   done226
+	MOVD  p+256(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V20.D2
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e73cc35 // fmla v21.2d, v1.2d, v19.2d
@@ -9921,9 +11338,9 @@ done186:
 	MOVD  $table_5f07eef034<>(SB), R3
 	FMOVQ (R3), F19
 	WORD  $0x4ef2f672 // fmin v18.2d, v19.2d, v18.2d
-	JMP   done189
+	JMP   done225
 
-done190:
+done226:
 	MOVD  $table_49dd4d9516<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_606e516698<>(SB), R3
@@ -10105,86 +11522,85 @@ done190:
 	WORD  $0x4ef3f693 // fmin v19.2d, v20.2d, v19.2d
 	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
 
-done189:
+done225:
 
-done185:
+done221:
 
-done184:
-	MOVD  dstStride+144(FP), R3
+done220:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
-	CMP   $1, R5
-	BEQ   done191
-	ADD   R3<<3, R4, R4
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	CMP   $2, R5
-	BEQ   done191
-	ADD   R3<<3, R4, R4
-	FMOVQ F7, 0(R4)
-	FMOVQ F8, 16(R4)
-	FMOVQ F9, 32(R4)
-	CMP   $3, R5
-	BEQ   done191
-	ADD   R3<<3, R4, R4
-	FMOVQ F10, 0(R4)
-	FMOVQ F11, 16(R4)
-	FMOVQ F12, 32(R4)
-	CMP   $4, R5
-	BEQ   done191
-	ADD   R3<<3, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	FMOVQ F15, 32(R4)
-	CMP   $5, R5
-	BEQ   done191
-	ADD   R3<<3, R4, R4
-	FMOVQ F16, 0(R4)
-	FMOVQ F17, 16(R4)
-	FMOVQ F18, 32(R4)
+	CMP   $1, R7
+	BEQ   done227
+	ADD   R3<<0, R4, R8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	CMP   $2, R7
+	BEQ   done227
+	ADD   R3<<1, R4, R8
+	FMOVQ F7, 0(R8)
+	FMOVQ F8, 16(R8)
+	FMOVQ F9, 32(R8)
+	CMP   $3, R7
+	BEQ   done227
+	ADD   R5<<0, R4, R5
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	FMOVQ F12, 32(R5)
+	CMP   $4, R7
+	BEQ   done227
+	ADD   R3<<2, R4, R3
+	FMOVQ F13, 0(R3)
+	FMOVQ F14, 16(R3)
+	FMOVQ F15, 32(R3)
+	CMP   $5, R7
+	BEQ   done227
+	ADD   R6<<0, R4, R3
+	FMOVQ F16, 0(R3)
+	FMOVQ F17, 16(R3)
+	FMOVQ F18, 32(R3)
 
-done191:
+done227:
 	JMP   done5
 
-done183:
+done219:
 
-done179:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F9, 128(R0)
-	FMOVQ F10, 144(R0)
-	FMOVQ F11, 160(R0)
-	FMOVQ F12, 176(R0)
-	FMOVQ F13, 192(R0)
-	FMOVQ F14, 208(R0)
-	FMOVQ F15, 224(R0)
-	FMOVQ F16, 240(R0)
-	FMOVQ F17, 256(R0)
-	FMOVQ F18, 272(R0)
-	JMP   done130
+done215:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
 
-done131:
+done8:
+	JMP   done6
+
+done7:
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
@@ -10209,46 +11625,54 @@ done131:
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
 	VMOV  V0.B16, V24.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
+	MOVD  0(R0), R3
+	CMP   $5, R3
+	BGT   done229
+	CMP   $4, R3
+	BGT   done231
 	CMP   $3, R3
-	BGT   done193
+	BGT   done233
 	CMP   $2, R3
-	BGT   done195
+	BGT   done235
 	CMP   $1, R3
-	BGT   done197
+	BGT   done237
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done238
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R3
+	ADD   R2, R3, R3
+	ADD   R3<<3, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done238:
 	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
 	ADD   R1<<3, R3, R3
 	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
 	MOVD  b_base+96(FP), R4
 	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R5
+	MOVD  bStride+152(FP), R5
+	LSL   $3, R5, R5
 	MOVD  $0, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BGE   done198
+	BGE   done239
 
-loop199:
+loop240:
 	MOVD  taps_base+72(FP), R7
 	ADD   R6<<3, R7, R7
 	MOVD  0(R7), R7
-	MOVD  run+120(FP), R8
-	ADD   R8, R7, R8
-	SUB   $1, R8, R8
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	MOVD  run+144(FP), R8
+	ADD   R8<<3, R7, R8
+	SUB   $8, R8, R8
 	CMP   R8, R7
-	BGE   done200
+	BGE   done241
 
-loop201:
-	ADD   R7<<3, R3, R9
+loop242:
+	ADD   R3<<3, R7, R9
 	FMOVQ 0(R9), F25
 	FMOVQ 0(R4), F26
 	WORD  $0x4fd91341 // fmla v1.2d, v26.2d, v25.d[0]
@@ -10258,7 +11682,7 @@ loop201:
 	WORD  $0x4fd91343 // fmla v3.2d, v26.2d, v25.d[0]
 	FMOVQ 48(R4), F26
 	WORD  $0x4fd91344 // fmla v4.2d, v26.2d, v25.d[0]
-	ADD   R5<<3, R4, R4
+	ADD   R5<<0, R4, R4
 	FMOVQ 0(R4), F26
 	WORD  $0x4fd91b41 // fmla v1.2d, v26.2d, v25.d[1]
 	FMOVQ 16(R4), F26
@@ -10267,18 +11691,18 @@ loop201:
 	WORD  $0x4fd91b43 // fmla v3.2d, v26.2d, v25.d[1]
 	FMOVQ 48(R4), F26
 	WORD  $0x4fd91b44 // fmla v4.2d, v26.2d, v25.d[1]
-	ADD   R5<<3, R4, R4
-	ADD   $2, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLT   loop201
+	BLT   loop242
 
-done200:
-	ADD   $1, R8, R8
+done241:
+	ADD   $8, R8, R8
 	CMP   R8, R7
-	BGE   done202
+	BGE   done243
 
-loop203:
-	ADD   R7<<3, R3, R9
+loop244:
+	ADD   R3<<3, R7, R9
 	FMOVD 0(R9), F25
 	FMOVQ 0(R4), F26
 	WORD  $0x4fd91341 // fmla v1.2d, v26.2d, v25.d[0]
@@ -10288,701 +11712,947 @@ loop203:
 	WORD  $0x4fd91343 // fmla v3.2d, v26.2d, v25.d[0]
 	FMOVQ 48(R4), F26
 	WORD  $0x4fd91344 // fmla v4.2d, v26.2d, v25.d[0]
-	ADD   R5<<3, R4, R4
-	ADD   $1, R7, R7
+	ADD   R5<<0, R4, R4
+	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLT   loop203
+	BLT   loop244
 
-done202:
+done243:
 	ADD   $1, R6, R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop199
+	BLT   loop240
 
-done198:
-	JMP   done196
-
-done197:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done239:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done245
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e61d721 // fadd v1.2d, v25.2d, v1.2d
+	WORD  $0x4e62d722 // fadd v2.2d, v25.2d, v2.2d
+	WORD  $0x4e63d723 // fadd v3.2d, v25.2d, v3.2d
+	WORD  $0x4e64d724 // fadd v4.2d, v25.2d, v4.2d
+
+done245:
+	JMP   done236
+
+done237:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done246
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done246:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
 	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R6
+	MOVD  b_base+96(FP), R5
+	ADD   R2<<3, R5, R5
+	MOVD  bStride+152(FP), R6
+	LSL   $3, R6, R6
 	MOVD  $0, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BGE   done204
+	BGE   done247
 
-loop205:
+loop248:
 	MOVD  taps_base+72(FP), R8
 	ADD   R7<<3, R8, R8
 	MOVD  0(R8), R8
-	MOVD  run+120(FP), R9
-	ADD   R9, R8, R9
-	SUB   $1, R9, R9
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<3, R9, R8
+	MOVD  run+144(FP), R9
+	ADD   R9<<3, R8, R9
+	SUB   $8, R9, R9
 	CMP   R9, R8
-	BGE   done206
+	BGE   done249
 
-loop207:
-	ADD   R8<<3, R5, R10
+loop250:
+	ADD   R4<<3, R8, R10
 	FMOVQ 0(R10), F25
-	ADD   R8<<3, R3, R10
+	ADD   R3<<3, R8, R10
 	FMOVQ 0(R10), F26
-	FMOVQ 0(R4), F27
+	FMOVQ 0(R5), F27
 	WORD  $0x4fd91361 // fmla v1.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1365 // fmla v5.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4fd91362 // fmla v2.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1366 // fmla v6.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4fd91363 // fmla v3.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1367 // fmla v7.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4fd91364 // fmla v4.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1368 // fmla v8.2d, v27.2d, v26.d[0]
-	ADD   R6<<3, R4, R4
-	FMOVQ 0(R4), F27
+	ADD   R6<<0, R5, R5
+	FMOVQ 0(R5), F27
 	WORD  $0x4fd91b61 // fmla v1.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b65 // fmla v5.2d, v27.2d, v26.d[1]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4fd91b62 // fmla v2.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b66 // fmla v6.2d, v27.2d, v26.d[1]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4fd91b63 // fmla v3.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b67 // fmla v7.2d, v27.2d, v26.d[1]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4fd91b64 // fmla v4.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b68 // fmla v8.2d, v27.2d, v26.d[1]
-	ADD   R6<<3, R4, R4
-	ADD   $2, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop207
+	BLT   loop250
 
-done206:
-	ADD   $1, R9, R9
+done249:
+	ADD   $8, R9, R9
 	CMP   R9, R8
-	BGE   done208
+	BGE   done251
 
-loop209:
-	ADD   R8<<3, R5, R10
+loop252:
+	ADD   R4<<3, R8, R10
 	FMOVD 0(R10), F25
-	ADD   R8<<3, R3, R10
+	ADD   R3<<3, R8, R10
 	FMOVD 0(R10), F26
-	FMOVQ 0(R4), F27
+	FMOVQ 0(R5), F27
 	WORD  $0x4fd91361 // fmla v1.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1365 // fmla v5.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R4), F27
+	FMOVQ 16(R5), F27
 	WORD  $0x4fd91362 // fmla v2.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1366 // fmla v6.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R4), F27
+	FMOVQ 32(R5), F27
 	WORD  $0x4fd91363 // fmla v3.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1367 // fmla v7.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R4), F27
+	FMOVQ 48(R5), F27
 	WORD  $0x4fd91364 // fmla v4.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1368 // fmla v8.2d, v27.2d, v26.d[0]
-	ADD   R6<<3, R4, R4
-	ADD   $1, R8, R8
+	ADD   R6<<0, R5, R5
+	ADD   $8, R8, R8
 	CMP   R9, R8
-	BLT   loop209
+	BLT   loop252
 
-done208:
+done251:
 	ADD   $1, R7, R7
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R7
-	BLT   loop205
+	BLT   loop248
 
-done204:
-
-done196:
-	JMP   done194
-
-done195:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done247:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done253
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e61d721 // fadd v1.2d, v25.2d, v1.2d
+	WORD  $0x4e62d722 // fadd v2.2d, v25.2d, v2.2d
+	WORD  $0x4e63d723 // fadd v3.2d, v25.2d, v3.2d
+	WORD  $0x4e64d724 // fadd v4.2d, v25.2d, v4.2d
+	ADD   $8, R3, R3
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e65d725 // fadd v5.2d, v25.2d, v5.2d
+	WORD  $0x4e66d726 // fadd v6.2d, v25.2d, v6.2d
+	WORD  $0x4e67d727 // fadd v7.2d, v25.2d, v7.2d
+	WORD  $0x4e68d728 // fadd v8.2d, v25.2d, v8.2d
+
+done253:
+
+done236:
+	JMP   done234
+
+done235:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done254
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done254:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
 	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R7
+	MOVD  b_base+96(FP), R6
+	ADD   R2<<3, R6, R6
+	MOVD  bStride+152(FP), R7
+	LSL   $3, R7, R7
 	MOVD  $0, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BGE   done210
+	BGE   done255
 
-loop211:
+loop256:
 	MOVD  taps_base+72(FP), R9
 	ADD   R8<<3, R9, R9
 	MOVD  0(R9), R9
-	MOVD  run+120(FP), R10
-	ADD   R10, R9, R10
-	SUB   $1, R10, R10
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<3, R10, R9
+	MOVD  run+144(FP), R10
+	ADD   R10<<3, R9, R10
+	SUB   $8, R10, R10
 	CMP   R10, R9
-	BGE   done212
+	BGE   done257
 
-loop213:
-	ADD   R9<<3, R5, R11
+loop258:
+	ADD   R4<<3, R9, R11
 	FMOVQ 0(R11), F25
-	ADD   R9<<3, R6, R11
+	ADD   R5<<3, R9, R11
 	FMOVQ 0(R11), F26
-	ADD   R9<<3, R3, R11
+	ADD   R3<<3, R9, R11
 	FMOVQ 0(R11), F27
-	FMOVQ 0(R4), F28
+	FMOVQ 0(R6), F28
 	WORD  $0x4fd91381 // fmla v1.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1385 // fmla v5.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb1389 // fmla v9.2d, v28.2d, v27.d[0]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4fd91382 // fmla v2.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1386 // fmla v6.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138a // fmla v10.2d, v28.2d, v27.d[0]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4fd91383 // fmla v3.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1387 // fmla v7.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138b // fmla v11.2d, v28.2d, v27.d[0]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4fd91384 // fmla v4.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1388 // fmla v8.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138c // fmla v12.2d, v28.2d, v27.d[0]
-	ADD   R7<<3, R4, R4
-	FMOVQ 0(R4), F28
+	ADD   R7<<0, R6, R6
+	FMOVQ 0(R6), F28
 	WORD  $0x4fd91b81 // fmla v1.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b85 // fmla v5.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b89 // fmla v9.2d, v28.2d, v27.d[1]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4fd91b82 // fmla v2.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b86 // fmla v6.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b8a // fmla v10.2d, v28.2d, v27.d[1]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4fd91b83 // fmla v3.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b87 // fmla v7.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b8b // fmla v11.2d, v28.2d, v27.d[1]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4fd91b84 // fmla v4.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b88 // fmla v8.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b8c // fmla v12.2d, v28.2d, v27.d[1]
-	ADD   R7<<3, R4, R4
-	ADD   $2, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop213
+	BLT   loop258
 
-done212:
-	ADD   $1, R10, R10
+done257:
+	ADD   $8, R10, R10
 	CMP   R10, R9
-	BGE   done214
+	BGE   done259
 
-loop215:
-	ADD   R9<<3, R5, R11
+loop260:
+	ADD   R4<<3, R9, R11
 	FMOVD 0(R11), F25
-	ADD   R9<<3, R6, R11
+	ADD   R5<<3, R9, R11
 	FMOVD 0(R11), F26
-	ADD   R9<<3, R3, R11
+	ADD   R3<<3, R9, R11
 	FMOVD 0(R11), F27
-	FMOVQ 0(R4), F28
+	FMOVQ 0(R6), F28
 	WORD  $0x4fd91381 // fmla v1.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1385 // fmla v5.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb1389 // fmla v9.2d, v28.2d, v27.d[0]
-	FMOVQ 16(R4), F28
+	FMOVQ 16(R6), F28
 	WORD  $0x4fd91382 // fmla v2.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1386 // fmla v6.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138a // fmla v10.2d, v28.2d, v27.d[0]
-	FMOVQ 32(R4), F28
+	FMOVQ 32(R6), F28
 	WORD  $0x4fd91383 // fmla v3.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1387 // fmla v7.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138b // fmla v11.2d, v28.2d, v27.d[0]
-	FMOVQ 48(R4), F28
+	FMOVQ 48(R6), F28
 	WORD  $0x4fd91384 // fmla v4.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1388 // fmla v8.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138c // fmla v12.2d, v28.2d, v27.d[0]
-	ADD   R7<<3, R4, R4
-	ADD   $1, R9, R9
+	ADD   R7<<0, R6, R6
+	ADD   $8, R9, R9
 	CMP   R10, R9
-	BLT   loop215
+	BLT   loop260
 
-done214:
+done259:
 	ADD   $1, R8, R8
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R8
-	BLT   loop211
+	BLT   loop256
 
-done210:
-
-done194:
-	JMP   done192
-
-done193:
-	CMP   $5, R3
-	BGT   done217
-	CMP   $4, R3
-	BGT   done219
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done255:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done261
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e61d721 // fadd v1.2d, v25.2d, v1.2d
+	WORD  $0x4e62d722 // fadd v2.2d, v25.2d, v2.2d
+	WORD  $0x4e63d723 // fadd v3.2d, v25.2d, v3.2d
+	WORD  $0x4e64d724 // fadd v4.2d, v25.2d, v4.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e65d725 // fadd v5.2d, v25.2d, v5.2d
+	WORD  $0x4e66d726 // fadd v6.2d, v25.2d, v6.2d
+	WORD  $0x4e67d727 // fadd v7.2d, v25.2d, v7.2d
+	WORD  $0x4e68d728 // fadd v8.2d, v25.2d, v8.2d
+	ADD   $16, R3, R3
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e69d729 // fadd v9.2d, v25.2d, v9.2d
+	WORD  $0x4e6ad72a // fadd v10.2d, v25.2d, v10.2d
+	WORD  $0x4e6bd72b // fadd v11.2d, v25.2d, v11.2d
+	WORD  $0x4e6cd72c // fadd v12.2d, v25.2d, v12.2d
+
+done261:
+
+done234:
+	JMP   done232
+
+done233:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done262
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R5<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done262:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
 	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R8
+	MOVD  b_base+96(FP), R7
+	ADD   R2<<3, R7, R7
+	MOVD  bStride+152(FP), R8
+	LSL   $3, R8, R8
 	MOVD  $0, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BGE   done220
+	BGE   done263
 
-loop221:
+loop264:
 	MOVD  taps_base+72(FP), R10
 	ADD   R9<<3, R10, R10
 	MOVD  0(R10), R10
-	MOVD  run+120(FP), R11
-	ADD   R11, R10, R11
-	SUB   $1, R11, R11
+	MOVD  a_base+24(FP), R11
+	ADD   R10<<3, R11, R10
+	MOVD  run+144(FP), R11
+	ADD   R11<<3, R10, R11
+	SUB   $8, R11, R11
 	CMP   R11, R10
-	BGE   done222
+	BGE   done265
 
-loop223:
-	ADD   R10<<3, R5, R12
+loop266:
+	ADD   R4<<3, R10, R12
 	FMOVQ 0(R12), F25
-	ADD   R10<<3, R6, R12
+	ADD   R5<<3, R10, R12
 	FMOVQ 0(R12), F26
-	ADD   R10<<3, R7, R12
+	ADD   R6<<3, R10, R12
 	FMOVQ 0(R12), F27
-	ADD   R10<<3, R3, R12
+	ADD   R3<<3, R10, R12
 	FMOVQ 0(R12), F28
-	FMOVQ 0(R4), F29
+	FMOVQ 0(R7), F29
 	WORD  $0x4fd913a1 // fmla v1.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a5 // fmla v5.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13a9 // fmla v9.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ad // fmla v13.2d, v29.2d, v28.d[0]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4fd913a2 // fmla v2.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a6 // fmla v6.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13aa // fmla v10.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ae // fmla v14.2d, v29.2d, v28.d[0]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4fd913a3 // fmla v3.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a7 // fmla v7.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ab // fmla v11.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13af // fmla v15.2d, v29.2d, v28.d[0]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4fd913a4 // fmla v4.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a8 // fmla v8.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ac // fmla v12.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13b0 // fmla v16.2d, v29.2d, v28.d[0]
-	ADD   R8<<3, R4, R4
-	FMOVQ 0(R4), F29
+	ADD   R8<<0, R7, R7
+	FMOVQ 0(R7), F29
 	WORD  $0x4fd91ba1 // fmla v1.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba5 // fmla v5.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1ba9 // fmla v9.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1bad // fmla v13.2d, v29.2d, v28.d[1]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4fd91ba2 // fmla v2.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba6 // fmla v6.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1baa // fmla v10.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1bae // fmla v14.2d, v29.2d, v28.d[1]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4fd91ba3 // fmla v3.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba7 // fmla v7.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1bab // fmla v11.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1baf // fmla v15.2d, v29.2d, v28.d[1]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4fd91ba4 // fmla v4.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba8 // fmla v8.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1bac // fmla v12.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1bb0 // fmla v16.2d, v29.2d, v28.d[1]
-	ADD   R8<<3, R4, R4
-	ADD   $2, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop223
+	BLT   loop266
 
-done222:
-	ADD   $1, R11, R11
+done265:
+	ADD   $8, R11, R11
 	CMP   R11, R10
-	BGE   done224
+	BGE   done267
 
-loop225:
-	ADD   R10<<3, R5, R12
+loop268:
+	ADD   R4<<3, R10, R12
 	FMOVD 0(R12), F25
-	ADD   R10<<3, R6, R12
+	ADD   R5<<3, R10, R12
 	FMOVD 0(R12), F26
-	ADD   R10<<3, R7, R12
+	ADD   R6<<3, R10, R12
 	FMOVD 0(R12), F27
-	ADD   R10<<3, R3, R12
+	ADD   R3<<3, R10, R12
 	FMOVD 0(R12), F28
-	FMOVQ 0(R4), F29
+	FMOVQ 0(R7), F29
 	WORD  $0x4fd913a1 // fmla v1.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a5 // fmla v5.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13a9 // fmla v9.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ad // fmla v13.2d, v29.2d, v28.d[0]
-	FMOVQ 16(R4), F29
+	FMOVQ 16(R7), F29
 	WORD  $0x4fd913a2 // fmla v2.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a6 // fmla v6.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13aa // fmla v10.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ae // fmla v14.2d, v29.2d, v28.d[0]
-	FMOVQ 32(R4), F29
+	FMOVQ 32(R7), F29
 	WORD  $0x4fd913a3 // fmla v3.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a7 // fmla v7.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ab // fmla v11.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13af // fmla v15.2d, v29.2d, v28.d[0]
-	FMOVQ 48(R4), F29
+	FMOVQ 48(R7), F29
 	WORD  $0x4fd913a4 // fmla v4.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a8 // fmla v8.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ac // fmla v12.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13b0 // fmla v16.2d, v29.2d, v28.d[0]
-	ADD   R8<<3, R4, R4
-	ADD   $1, R10, R10
+	ADD   R8<<0, R7, R7
+	ADD   $8, R10, R10
 	CMP   R11, R10
-	BLT   loop225
+	BLT   loop268
 
-done224:
+done267:
 	ADD   $1, R9, R9
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R9
-	BLT   loop221
+	BLT   loop264
 
-done220:
-	JMP   done218
-
-done219:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done263:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done269
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e61d721 // fadd v1.2d, v25.2d, v1.2d
+	WORD  $0x4e62d722 // fadd v2.2d, v25.2d, v2.2d
+	WORD  $0x4e63d723 // fadd v3.2d, v25.2d, v3.2d
+	WORD  $0x4e64d724 // fadd v4.2d, v25.2d, v4.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e65d725 // fadd v5.2d, v25.2d, v5.2d
+	WORD  $0x4e66d726 // fadd v6.2d, v25.2d, v6.2d
+	WORD  $0x4e67d727 // fadd v7.2d, v25.2d, v7.2d
+	WORD  $0x4e68d728 // fadd v8.2d, v25.2d, v8.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e69d729 // fadd v9.2d, v25.2d, v9.2d
+	WORD  $0x4e6ad72a // fadd v10.2d, v25.2d, v10.2d
+	WORD  $0x4e6bd72b // fadd v11.2d, v25.2d, v11.2d
+	WORD  $0x4e6cd72c // fadd v12.2d, v25.2d, v12.2d
+	ADD   $24, R3, R3
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e6dd72d // fadd v13.2d, v25.2d, v13.2d
+	WORD  $0x4e6ed72e // fadd v14.2d, v25.2d, v14.2d
+	WORD  $0x4e6fd72f // fadd v15.2d, v25.2d, v15.2d
+	WORD  $0x4e70d730 // fadd v16.2d, v25.2d, v16.2d
+
+done269:
+
+done232:
+	JMP   done230
+
+done231:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done270
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R3<<1, R4, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done270:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
 	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R9
+	MOVD  b_base+96(FP), R8
+	ADD   R2<<3, R8, R8
+	MOVD  bStride+152(FP), R9
+	LSL   $3, R9, R9
 	MOVD  $0, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BGE   done226
+	BGE   done271
 
-loop227:
+loop272:
 	MOVD  taps_base+72(FP), R11
 	ADD   R10<<3, R11, R11
 	MOVD  0(R11), R11
-	MOVD  run+120(FP), R12
-	ADD   R12, R11, R12
-	SUB   $1, R12, R12
+	MOVD  a_base+24(FP), R12
+	ADD   R11<<3, R12, R11
+	MOVD  run+144(FP), R12
+	ADD   R12<<3, R11, R12
+	SUB   $8, R12, R12
 	CMP   R12, R11
-	BGE   done228
+	BGE   done273
 
-loop229:
-	ADD   R11<<3, R5, R13
+loop274:
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F25
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F26
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVQ 0(R13), F27
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVQ 0(R13), F28
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVQ 0(R13), F29
-	FMOVQ 0(R4), F30
+	FMOVQ 0(R8), F30
 	WORD  $0x4fd913c1 // fmla v1.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c5 // fmla v5.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13c9 // fmla v9.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cd // fmla v13.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d1 // fmla v17.2d, v30.2d, v29.d[0]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4fd913c2 // fmla v2.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c6 // fmla v6.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13ca // fmla v10.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13ce // fmla v14.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d2 // fmla v18.2d, v30.2d, v29.d[0]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4fd913c3 // fmla v3.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c7 // fmla v7.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cb // fmla v11.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cf // fmla v15.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d3 // fmla v19.2d, v30.2d, v29.d[0]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
-	ADD   R9<<3, R4, R4
-	FMOVQ 0(R4), F30
+	ADD   R9<<0, R8, R8
+	FMOVQ 0(R8), F30
 	WORD  $0x4fd91bc1 // fmla v1.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc5 // fmla v5.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bc9 // fmla v9.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bcd // fmla v13.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd1 // fmla v17.2d, v30.2d, v29.d[1]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4fd91bc2 // fmla v2.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc6 // fmla v6.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bca // fmla v10.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bce // fmla v14.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd2 // fmla v18.2d, v30.2d, v29.d[1]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4fd91bc3 // fmla v3.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc7 // fmla v7.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bcb // fmla v11.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bcf // fmla v15.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd3 // fmla v19.2d, v30.2d, v29.d[1]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
-	ADD   R9<<3, R4, R4
-	ADD   $2, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop229
+	BLT   loop274
 
-done228:
-	ADD   $1, R12, R12
+done273:
+	ADD   $8, R12, R12
 	CMP   R12, R11
-	BGE   done230
+	BGE   done275
 
-loop231:
-	ADD   R11<<3, R5, R13
+loop276:
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F25
-	ADD   R11<<3, R6, R13
+	ADD   R5<<3, R11, R13
 	FMOVD 0(R13), F26
-	ADD   R11<<3, R7, R13
+	ADD   R6<<3, R11, R13
 	FMOVD 0(R13), F27
-	ADD   R11<<3, R8, R13
+	ADD   R7<<3, R11, R13
 	FMOVD 0(R13), F28
-	ADD   R11<<3, R3, R13
+	ADD   R3<<3, R11, R13
 	FMOVD 0(R13), F29
-	FMOVQ 0(R4), F30
+	FMOVQ 0(R8), F30
 	WORD  $0x4fd913c1 // fmla v1.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c5 // fmla v5.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13c9 // fmla v9.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cd // fmla v13.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d1 // fmla v17.2d, v30.2d, v29.d[0]
-	FMOVQ 16(R4), F30
+	FMOVQ 16(R8), F30
 	WORD  $0x4fd913c2 // fmla v2.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c6 // fmla v6.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13ca // fmla v10.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13ce // fmla v14.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d2 // fmla v18.2d, v30.2d, v29.d[0]
-	FMOVQ 32(R4), F30
+	FMOVQ 32(R8), F30
 	WORD  $0x4fd913c3 // fmla v3.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c7 // fmla v7.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cb // fmla v11.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cf // fmla v15.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d3 // fmla v19.2d, v30.2d, v29.d[0]
-	FMOVQ 48(R4), F30
+	FMOVQ 48(R8), F30
 	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
-	ADD   R9<<3, R4, R4
-	ADD   $1, R11, R11
+	ADD   R9<<0, R8, R8
+	ADD   $8, R11, R11
 	CMP   R12, R11
-	BLT   loop231
+	BLT   loop276
 
-done230:
+done275:
 	ADD   $1, R10, R10
 	MOVD  taps_len+80(FP), R11
 	CMP   R11, R10
-	BLT   loop227
+	BLT   loop272
 
-done226:
-
-done218:
-	JMP   done216
-
-done217:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
+done271:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done277
+	MOVD  rowTerms_base+120(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e61d721 // fadd v1.2d, v25.2d, v1.2d
+	WORD  $0x4e62d722 // fadd v2.2d, v25.2d, v2.2d
+	WORD  $0x4e63d723 // fadd v3.2d, v25.2d, v3.2d
+	WORD  $0x4e64d724 // fadd v4.2d, v25.2d, v4.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e65d725 // fadd v5.2d, v25.2d, v5.2d
+	WORD  $0x4e66d726 // fadd v6.2d, v25.2d, v6.2d
+	WORD  $0x4e67d727 // fadd v7.2d, v25.2d, v7.2d
+	WORD  $0x4e68d728 // fadd v8.2d, v25.2d, v8.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e69d729 // fadd v9.2d, v25.2d, v9.2d
+	WORD  $0x4e6ad72a // fadd v10.2d, v25.2d, v10.2d
+	WORD  $0x4e6bd72b // fadd v11.2d, v25.2d, v11.2d
+	WORD  $0x4e6cd72c // fadd v12.2d, v25.2d, v12.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e6dd72d // fadd v13.2d, v25.2d, v13.2d
+	WORD  $0x4e6ed72e // fadd v14.2d, v25.2d, v14.2d
+	WORD  $0x4e6fd72f // fadd v15.2d, v25.2d, v15.2d
+	WORD  $0x4e70d730 // fadd v16.2d, v25.2d, v16.2d
+	ADD   $32, R3, R3
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e71d731 // fadd v17.2d, v25.2d, v17.2d
+	WORD  $0x4e72d732 // fadd v18.2d, v25.2d, v18.2d
+	WORD  $0x4e73d733 // fadd v19.2d, v25.2d, v19.2d
+	WORD  $0x4e74d734 // fadd v20.2d, v25.2d, v20.2d
+
+done277:
+
+done230:
+	JMP   done228
+
+done229:
+	MOVD  run+144(FP), R3
+	CMP   $128, R3
+	BLT   done278
+	MOVD  dstStride+168(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<3, R4, R4
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	PRFM  (R4), PLDL1KEEP
+	ADD   R3<<0, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R3<<1, R4, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R5<<0, R4, R5
+	PRFM  (R5), PLDL1KEEP
+	ADD   R3<<2, R4, R3
+	PRFM  (R3), PLDL1KEEP
+	ADD   R6<<0, R4, R3
+	PRFM  (R3), PLDL1KEEP
+
+done278:
+	MOVD  starts_base+48(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
 	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+128(FP), R10
+	MOVD  b_base+96(FP), R9
+	ADD   R2<<3, R9, R9
+	MOVD  bStride+152(FP), R10
+	LSL   $3, R10, R10
 	MOVD  $0, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BGE   done232
+	BGE   done279
 
-loop233:
+loop280:
 	MOVD  taps_base+72(FP), R12
 	ADD   R11<<3, R12, R12
 	MOVD  0(R12), R12
-	MOVD  run+120(FP), R13
-	ADD   R13, R12, R13
-	SUB   $1, R13, R13
+	MOVD  a_base+24(FP), R13
+	ADD   R12<<3, R13, R12
+	MOVD  run+144(FP), R13
+	ADD   R13<<3, R12, R13
+	SUB   $8, R13, R13
 	CMP   R13, R12
-	BGE   done234
+	BGE   done281
 
-loop235:
-	ADD   R12<<3, R5, R14
+loop282:
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F25
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F26
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVQ 0(R14), F27
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVQ 0(R14), F28
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVQ 0(R14), F29
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVQ 0(R14), F30
-	FMOVQ 0(R4), F31
+	FMOVQ 0(R9), F31
 	WORD  $0x4fd913e1 // fmla v1.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e5 // fmla v5.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13e9 // fmla v9.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ed // fmla v13.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f1 // fmla v17.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f5 // fmla v21.2d, v31.2d, v30.d[0]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4fd913e2 // fmla v2.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e6 // fmla v6.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ea // fmla v10.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ee // fmla v14.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f2 // fmla v18.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f6 // fmla v22.2d, v31.2d, v30.d[0]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4fd913e3 // fmla v3.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e7 // fmla v7.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13eb // fmla v11.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ef // fmla v15.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f3 // fmla v19.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f7 // fmla v23.2d, v31.2d, v30.d[0]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4fd913e4 // fmla v4.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e8 // fmla v8.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ec // fmla v12.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13f0 // fmla v16.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f4 // fmla v20.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f8 // fmla v24.2d, v31.2d, v30.d[0]
-	ADD   R10<<3, R4, R4
-	FMOVQ 0(R4), F31
+	ADD   R10<<0, R9, R9
+	FMOVQ 0(R9), F31
 	WORD  $0x4fd91be1 // fmla v1.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be5 // fmla v5.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1be9 // fmla v9.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bed // fmla v13.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf1 // fmla v17.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf5 // fmla v21.2d, v31.2d, v30.d[1]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4fd91be2 // fmla v2.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be6 // fmla v6.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1bea // fmla v10.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bee // fmla v14.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf2 // fmla v18.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf6 // fmla v22.2d, v31.2d, v30.d[1]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4fd91be3 // fmla v3.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be7 // fmla v7.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1beb // fmla v11.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bef // fmla v15.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf3 // fmla v19.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf7 // fmla v23.2d, v31.2d, v30.d[1]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4fd91be4 // fmla v4.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be8 // fmla v8.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1bec // fmla v12.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bf0 // fmla v16.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf4 // fmla v20.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf8 // fmla v24.2d, v31.2d, v30.d[1]
-	ADD   R10<<3, R4, R4
-	ADD   $2, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop235
+	BLT   loop282
 
-done234:
-	ADD   $1, R13, R13
+done281:
+	ADD   $8, R13, R13
 	CMP   R13, R12
-	BGE   done236
+	BGE   done283
 
-loop237:
-	ADD   R12<<3, R5, R14
+loop284:
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F25
-	ADD   R12<<3, R6, R14
+	ADD   R5<<3, R12, R14
 	FMOVD 0(R14), F26
-	ADD   R12<<3, R7, R14
+	ADD   R6<<3, R12, R14
 	FMOVD 0(R14), F27
-	ADD   R12<<3, R8, R14
+	ADD   R7<<3, R12, R14
 	FMOVD 0(R14), F28
-	ADD   R12<<3, R9, R14
+	ADD   R8<<3, R12, R14
 	FMOVD 0(R14), F29
-	ADD   R12<<3, R3, R14
+	ADD   R3<<3, R12, R14
 	FMOVD 0(R14), F30
-	FMOVQ 0(R4), F31
+	FMOVQ 0(R9), F31
 	WORD  $0x4fd913e1 // fmla v1.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e5 // fmla v5.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13e9 // fmla v9.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ed // fmla v13.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f1 // fmla v17.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f5 // fmla v21.2d, v31.2d, v30.d[0]
-	FMOVQ 16(R4), F31
+	FMOVQ 16(R9), F31
 	WORD  $0x4fd913e2 // fmla v2.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e6 // fmla v6.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ea // fmla v10.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ee // fmla v14.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f2 // fmla v18.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f6 // fmla v22.2d, v31.2d, v30.d[0]
-	FMOVQ 32(R4), F31
+	FMOVQ 32(R9), F31
 	WORD  $0x4fd913e3 // fmla v3.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e7 // fmla v7.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13eb // fmla v11.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ef // fmla v15.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f3 // fmla v19.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f7 // fmla v23.2d, v31.2d, v30.d[0]
-	FMOVQ 48(R4), F31
+	FMOVQ 48(R9), F31
 	WORD  $0x4fd913e4 // fmla v4.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e8 // fmla v8.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ec // fmla v12.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13f0 // fmla v16.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f4 // fmla v20.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f8 // fmla v24.2d, v31.2d, v30.d[0]
-	ADD   R10<<3, R4, R4
-	ADD   $1, R12, R12
+	ADD   R10<<0, R9, R9
+	ADD   $8, R12, R12
 	CMP   R13, R12
-	BLT   loop237
+	BLT   loop284
 
-done236:
+done283:
 	ADD   $1, R11, R11
 	MOVD  taps_len+80(FP), R12
 	CMP   R12, R11
-	BLT   loop233
+	BLT   loop280
 
-done232:
+done279:
+	MOVD  rowTerms_len+128(FP), R3
+	CMP   $0, R3
+	BEQ   done285
+	MOVD  rowTerms_base+120(FP), R3
+	ADD   R1<<3, R3, R3
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e61d721 // fadd v1.2d, v25.2d, v1.2d
+	WORD  $0x4e62d722 // fadd v2.2d, v25.2d, v2.2d
+	WORD  $0x4e63d723 // fadd v3.2d, v25.2d, v3.2d
+	WORD  $0x4e64d724 // fadd v4.2d, v25.2d, v4.2d
+	ADD   $8, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e65d725 // fadd v5.2d, v25.2d, v5.2d
+	WORD  $0x4e66d726 // fadd v6.2d, v25.2d, v6.2d
+	WORD  $0x4e67d727 // fadd v7.2d, v25.2d, v7.2d
+	WORD  $0x4e68d728 // fadd v8.2d, v25.2d, v8.2d
+	ADD   $16, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e69d729 // fadd v9.2d, v25.2d, v9.2d
+	WORD  $0x4e6ad72a // fadd v10.2d, v25.2d, v10.2d
+	WORD  $0x4e6bd72b // fadd v11.2d, v25.2d, v11.2d
+	WORD  $0x4e6cd72c // fadd v12.2d, v25.2d, v12.2d
+	ADD   $24, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e6dd72d // fadd v13.2d, v25.2d, v13.2d
+	WORD  $0x4e6ed72e // fadd v14.2d, v25.2d, v14.2d
+	WORD  $0x4e6fd72f // fadd v15.2d, v25.2d, v15.2d
+	WORD  $0x4e70d730 // fadd v16.2d, v25.2d, v16.2d
+	ADD   $32, R3, R4
+	VLD1R (R4), [V25.D2]
+	WORD  $0x4e71d731 // fadd v17.2d, v25.2d, v17.2d
+	WORD  $0x4e72d732 // fadd v18.2d, v25.2d, v18.2d
+	WORD  $0x4e73d733 // fadd v19.2d, v25.2d, v19.2d
+	WORD  $0x4e74d734 // fadd v20.2d, v25.2d, v20.2d
+	ADD   $40, R3, R3
+	VLD1R (R3), [V25.D2]
+	WORD  $0x4e75d735 // fadd v21.2d, v25.2d, v21.2d
+	WORD  $0x4e76d736 // fadd v22.2d, v25.2d, v22.2d
+	WORD  $0x4e77d737 // fadd v23.2d, v25.2d, v23.2d
+	WORD  $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
 
-done216:
+done285:
 
-done192:
-	MOVD  alpha+152(FP), R3
+done228:
+	MOVD  alpha+176(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done238
-	MOVD  alpha+152(FP), R3
+	BEQ   done286
+	MOVD  alpha+176(FP), R3
 	VDUP  R3, V25.D2
 	WORD  $0x6e61df21 // fmul v1.2d, v25.2d, v1.2d
 	WORD  $0x6e62df22 // fmul v2.2d, v25.2d, v2.2d
@@ -11009,18 +12679,15 @@ done192:
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
 	WORD  $0x6e78df38 // fmul v24.2d, v25.2d, v24.2d
 
-done238:
-	MOVD  cols+136(FP), R3
+done286:
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
-	MOVD  $8, R4
 	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $8, R3
-	BNE   done239
-	MOVD  bias_len+168(FP), R3
+	BLT   done287
+	MOVD  bias_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done240
-	MOVD  bias_base+160(FP), R3
+	BEQ   done288
+	MOVD  bias_base+184(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
@@ -11051,26 +12718,23 @@ done238:
 	WORD  $0x4e79d694 // fadd v20.2d, v20.2d, v25.2d
 	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
 
-done240:
-	MOVD  residual_len+200(FP), R3
+done288:
+	MOVD  residual_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done241
-	MOVD  beta+184(FP), R3
+	BEQ   done289
+	MOVD  beta+208(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  residualStride+216(FP), R3
-	MOVD  residual_base+192(FP), R4
+	MOVD  residualStride+240(FP), R3
+	MOVD  residual_base+216(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ 0(R4), F26
 	WORD  $0x4e7acf21 // fmla v1.2d, v25.2d, v26.2d
 	FMOVQ 16(R4), F26
@@ -11079,79 +12743,79 @@ done240:
 	WORD  $0x4e7acf23 // fmla v3.2d, v25.2d, v26.2d
 	FMOVQ 48(R4), F26
 	WORD  $0x4e7acf24 // fmla v4.2d, v25.2d, v26.2d
-	CMP   $1, R5
-	BEQ   done242
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $1, R7
+	BEQ   done290
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F26
 	WORD  $0x4e7acf25 // fmla v5.2d, v25.2d, v26.2d
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x4e7acf26 // fmla v6.2d, v25.2d, v26.2d
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x4e7acf27 // fmla v7.2d, v25.2d, v26.2d
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x4e7acf28 // fmla v8.2d, v25.2d, v26.2d
-	CMP   $2, R5
-	BEQ   done242
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $2, R7
+	BEQ   done290
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F26
 	WORD  $0x4e7acf29 // fmla v9.2d, v25.2d, v26.2d
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x4e7acf2a // fmla v10.2d, v25.2d, v26.2d
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x4e7acf2b // fmla v11.2d, v25.2d, v26.2d
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x4e7acf2c // fmla v12.2d, v25.2d, v26.2d
-	CMP   $3, R5
-	BEQ   done242
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $3, R7
+	BEQ   done290
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F26
 	WORD  $0x4e7acf2d // fmla v13.2d, v25.2d, v26.2d
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R5), F26
 	WORD  $0x4e7acf2e // fmla v14.2d, v25.2d, v26.2d
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R5), F26
 	WORD  $0x4e7acf2f // fmla v15.2d, v25.2d, v26.2d
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R5), F26
 	WORD  $0x4e7acf30 // fmla v16.2d, v25.2d, v26.2d
-	CMP   $4, R5
-	BEQ   done242
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $4, R7
+	BEQ   done290
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4e7acf31 // fmla v17.2d, v25.2d, v26.2d
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4e7acf32 // fmla v18.2d, v25.2d, v26.2d
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4e7acf33 // fmla v19.2d, v25.2d, v26.2d
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4e7acf34 // fmla v20.2d, v25.2d, v26.2d
-	CMP   $5, R5
-	BEQ   done242
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F26
+	CMP   $5, R7
+	BEQ   done290
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4e7acf35 // fmla v21.2d, v25.2d, v26.2d
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4e7acf36 // fmla v22.2d, v25.2d, v26.2d
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4e7acf37 // fmla v23.2d, v25.2d, v26.2d
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4e7acf38 // fmla v24.2d, v25.2d, v26.2d
 
-done242:
+done290:
 
-done241:
-	MOVD  activation+224(FP), R3
+done289:
+	MOVD  activation+248(FP), R3
 	CMP   $4, R3
-	BGT   done243
-	MOVD  activation+224(FP), R3
+	BGT   done291
+	MOVD  activation+248(FP), R3
 	CMP   $0, R3
-	BEQ   done244
-	MOVD  activation+224(FP), R3
+	BEQ   done292
+	MOVD  activation+248(FP), R3
 	CMP   $2, R3
-	BGT   done246
+	BGT   done294
 	CMP   $1, R3
-	BGT   done248
-	MOVD  p+232(FP), R3
+	BGT   done296
+	MOVD  p+256(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V26.D2
 	WORD  $0x4e61f721 // fmax v1.2d, v25.2d, v1.2d
 	WORD  $0x4ee1f741 // fmin v1.2d, v26.2d, v1.2d
@@ -11201,10 +12865,10 @@ done241:
 	WORD  $0x4ef7f757 // fmin v23.2d, v26.2d, v23.2d
 	WORD  $0x4e78f738 // fmax v24.2d, v25.2d, v24.2d
 	WORD  $0x4ef8f758 // fmin v24.2d, v26.2d, v24.2d
-	JMP   done247
+	JMP   done295
 
-done248:
-	MOVD  p+232(FP), R3
+done296:
+	MOVD  p+256(FP), R3
 	VDUP  R3, V25.D2
 	WORD  $0x6ee1e41a // fcmgt v26.2d, v0.2d, v1.2d
 	WORD  $0x6e79dc3b // fmul v27.2d, v1.2d, v25.2d
@@ -11303,15 +12967,15 @@ done248:
 	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
 	VMOV  V26.B16, V24.B16
 
-done247:
-	JMP   done245
+done295:
+	JMP   done293
 
-done246:
+done294:
 	CMP   $3, R3
-	BGT   done250
-	MOVD  p+232(FP), R3
+	BGT   done298
+	MOVD  p+256(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  q+240(FP), R3
+	MOVD  q+264(FP), R3
 	VDUP  R3, V26.D2
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e79cc3b // fmla v27.2d, v1.2d, v25.2d
@@ -11456,9 +13120,9 @@ done246:
 	MOVD  $table_5f07eef034<>(SB), R3
 	FMOVQ (R3), F25
 	WORD  $0x4ef8f738 // fmin v24.2d, v25.2d, v24.2d
-	JMP   done249
+	JMP   done297
 
-done250:
+done298:
 	MOVD  $table_49dd4d9516<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_606e516698<>(SB), R3
@@ -11700,119 +13364,113 @@ done250:
 	WORD  $0x4ef9f759 // fmin v25.2d, v26.2d, v25.2d
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 
-done249:
+done297:
 
-done245:
+done293:
 
-done244:
-	MOVD  dstStride+144(FP), R3
+done292:
+	MOVD  dstStride+168(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
+	LSL   $3, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  0(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
 	FMOVQ F4, 48(R4)
-	CMP   $1, R5
-	BEQ   done251
-	ADD   R3<<3, R4, R4
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F7, 32(R4)
-	FMOVQ F8, 48(R4)
-	CMP   $2, R5
-	BEQ   done251
-	ADD   R3<<3, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	FMOVQ F11, 32(R4)
-	FMOVQ F12, 48(R4)
-	CMP   $3, R5
-	BEQ   done251
-	ADD   R3<<3, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F16, 48(R4)
-	CMP   $4, R5
-	BEQ   done251
-	ADD   R3<<3, R4, R4
-	FMOVQ F17, 0(R4)
-	FMOVQ F18, 16(R4)
-	FMOVQ F19, 32(R4)
-	FMOVQ F20, 48(R4)
-	CMP   $5, R5
-	BEQ   done251
-	ADD   R3<<3, R4, R4
-	FMOVQ F21, 0(R4)
-	FMOVQ F22, 16(R4)
-	FMOVQ F23, 32(R4)
-	FMOVQ F24, 48(R4)
+	CMP   $1, R7
+	BEQ   done299
+	ADD   R3<<0, R4, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ F6, 16(R8)
+	FMOVQ F7, 32(R8)
+	FMOVQ F8, 48(R8)
+	CMP   $2, R7
+	BEQ   done299
+	ADD   R3<<1, R4, R8
+	FMOVQ F9, 0(R8)
+	FMOVQ F10, 16(R8)
+	FMOVQ F11, 32(R8)
+	FMOVQ F12, 48(R8)
+	CMP   $3, R7
+	BEQ   done299
+	ADD   R5<<0, R4, R5
+	FMOVQ F13, 0(R5)
+	FMOVQ F14, 16(R5)
+	FMOVQ F15, 32(R5)
+	FMOVQ F16, 48(R5)
+	CMP   $4, R7
+	BEQ   done299
+	ADD   R3<<2, R4, R3
+	FMOVQ F17, 0(R3)
+	FMOVQ F18, 16(R3)
+	FMOVQ F19, 32(R3)
+	FMOVQ F20, 48(R3)
+	CMP   $5, R7
+	BEQ   done299
+	ADD   R6<<0, R4, R3
+	FMOVQ F21, 0(R3)
+	FMOVQ F22, 16(R3)
+	FMOVQ F23, 32(R3)
+	FMOVQ F24, 48(R3)
 
-done251:
+done299:
 	JMP   done5
 
-done243:
+done291:
 
-done239:
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F9, 128(R0)
-	FMOVQ F10, 144(R0)
-	FMOVQ F11, 160(R0)
-	FMOVQ F12, 176(R0)
-	FMOVQ F13, 192(R0)
-	FMOVQ F14, 208(R0)
-	FMOVQ F15, 224(R0)
-	FMOVQ F16, 240(R0)
-	FMOVQ F17, 256(R0)
-	FMOVQ F18, 272(R0)
-	FMOVQ F19, 288(R0)
-	FMOVQ F20, 304(R0)
-	FMOVQ F21, 320(R0)
-	FMOVQ F22, 336(R0)
-	FMOVQ F23, 352(R0)
-	FMOVQ F24, 368(R0)
-
-done130:
+done287:
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+	FMOVQ F24, 384(R0)
 
 done6:
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $8, R4
 	CMP   $8, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $1, R3, R3
-	LSR   $1, R3, R3
-	LSL   $1, R3, R3
-	MOVD  cols+136(FP), R4
+	AND   $-2, R3, R3
+	MOVD  cols+160(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $8, R5
 	CMP   $8, R4
 	CSEL  LT, R4, R5, R4
 	TST   $1, R4
-	BEQ   done252
-	MOVD  bias_len+168(FP), R4
+	BEQ   done300
+	MOVD  bias_len+192(FP), R4
 	CMP   $0, R4
-	BEQ   done253
-	MOVD  bias_base+160(FP), R4
-	MOVD  cols+136(FP), R5
+	BEQ   done301
+	MOVD  bias_base+184(FP), R4
+	MOVD  cols+160(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $8, R6
 	CMP   $8, R5
@@ -11820,23 +13478,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $2, R5, R7
 	CMP   R7, R6
-	BGT   done254
+	BGT   done302
 
-loop255:
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
+loop303:
+	MOVD  0(R0), R8
 	ADD   R6<<3, R0, R9
+	ADD   $16, R9, R9
 	ADD   R2<<3, R4, R10
 	ADD   R6<<3, R10, R10
 
-loop256:
+loop304:
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R10), F2
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -11844,57 +13495,50 @@ loop256:
 	ADD   R3<<3, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop256
+	BNE   loop304
 	ADD   $2, R6, R6
 	CMP   R7, R6
-	BLE   loop255
+	BLE   loop303
 
-done254:
+done302:
 	CMP   R5, R6
-	BGE   done257
+	BGE   done305
 	SUB   R6, R5, R5
-	MOVD  starts_len+56(FP), R7
-	SUB   R1, R7, R7
-	ADD   $1, R7, R8
-	LSR   $1, R8, R8
-	MOVD  $6, R9
-	CMP   $6, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $6, R7
-	CSEL  LE, R7, R8, R7
+	MOVD  0(R0), R7
 	ADD   R6<<3, R0, R8
+	ADD   $16, R8, R8
 	ADD   R2<<3, R4, R4
 	ADD   R6<<3, R4, R4
 
-loop258:
+loop306:
 	FMOVQ 0(R8), F1
 	VMOV  V0.B16, V2.B16
 	TST   $1, R5
-	BEQ   done259
+	BEQ   done307
 	AND   $-2, R5, R6
 	ADD   R6<<3, R4, R6
 	FMOVD 0(R6), F2
 
-done259:
+done307:
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 0(R8)
 	ADD   R3<<3, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop258
+	BNE   loop306
 
-done257:
+done305:
 
-done253:
-	MOVD  residual_len+200(FP), R4
+done301:
+	MOVD  residual_len+224(FP), R4
 	CMP   $0, R4
-	BEQ   done260
-	MOVD  residualStride+216(FP), R4
-	MOVD  residual_base+192(FP), R5
+	BEQ   done308
+	MOVD  residualStride+240(FP), R4
+	MOVD  residual_base+216(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+136(FP), R6
+	MOVD  cols+160(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -11902,24 +13546,17 @@ done253:
 	MOVD  $0, R7
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done261
+	BGT   done309
 
-loop262:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
+loop310:
+	MOVD  0(R0), R9
 	ADD   R7<<3, R0, R10
+	ADD   $16, R10, R10
 	ADD   R7<<3, R5, R11
 
-loop263:
+loop311:
 	FMOVQ 0(R10), F1
-	MOVD  beta+184(FP), R12
+	MOVD  beta+208(FP), R12
 	VDUP  R12, V2.D2
 	FMOVQ 0(R11), F3
 	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
@@ -11928,158 +13565,143 @@ loop263:
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop263
+	BNE   loop311
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop262
+	BLE   loop310
 
-done261:
+done309:
 	CMP   R6, R7
-	BGE   done264
+	BGE   done312
 	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
+	MOVD  0(R0), R8
 	ADD   R7<<3, R0, R9
+	ADD   $16, R9, R9
 	ADD   R7<<3, R5, R5
 
-loop265:
+loop313:
 	FMOVQ 0(R9), F1
-	MOVD  beta+184(FP), R7
+	MOVD  beta+208(FP), R7
 	VDUP  R7, V2.D2
 	VMOV  V0.B16, V3.B16
 	TST   $1, R6
-	BEQ   done266
+	BEQ   done314
 	AND   $-2, R6, R7
 	ADD   R7<<3, R5, R7
 	FMOVD 0(R7), F3
 
-done266:
+done314:
 	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	FMOVQ F1, 0(R9)
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop265
+	BNE   loop313
 
-done264:
+done312:
 
-done260:
+done308:
 
-done252:
-	MOVD  activation+224(FP), R4
+done300:
+	MOVD  activation+248(FP), R4
 	CMP   $0, R4
-	BEQ   done267
-	MOVD  starts_len+56(FP), R4
-	SUB   R1, R4, R4
-	ADD   $1, R4, R5
-	LSR   $1, R5, R5
-	MOVD  $6, R6
-	CMP   $6, R5
-	CSEL  LT, R5, R6, R5
-	CMP   $6, R4
-	CSEL  LE, R4, R5, R4
+	BEQ   done315
+	MOVD  0(R0), R4
 	MUL   R4, R3, R4
-	MOVD  activation+224(FP), R5
+	MOVD  activation+248(FP), R5
 	CMP   $6, R5
-	BGT   done269
+	BGT   done317
 	CMP   $3, R5
-	BGT   done271
+	BGT   done319
 	CMP   $2, R5
-	BGT   done273
+	BGT   done321
 	CMP   $1, R5
-	BGT   done275
-	MOVD  p+232(FP), R5
+	BGT   done323
+	MOVD  p+256(FP), R5
 	VDUP  R5, V1.D2
-	MOVD  q+240(FP), R5
+	MOVD  q+264(FP), R5
 	VDUP  R5, V2.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done276
+	BGE   done324
 
-loop277:
+loop325:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F3
+	FMOVQ 16(R6), F3
 	WORD  $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
 	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	FMOVQ F3, 0(R6)
+	FMOVQ F3, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop277
+	BLT   loop325
 
-done276:
-	JMP   done274
+done324:
+	JMP   done322
 
-done275:
-	MOVD  p+232(FP), R5
+done323:
+	MOVD  p+256(FP), R5
 	VDUP  R5, V1.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done278
+	BGE   done326
 
-loop279:
+loop327:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F2
 	WORD  $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e61dc44 // fmul v4.2d, v2.2d, v1.2d
 	WORD  $0x6e621c83 // bsl v3.16b, v4.16b, v2.16b
-	FMOVQ F3, 0(R6)
+	FMOVQ F3, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop279
+	BLT   loop327
 
-done278:
+done326:
 
-done274:
-	JMP   done272
+done322:
+	JMP   done320
 
-done273:
-	MOVD  p+232(FP), R5
+done321:
+	MOVD  p+256(FP), R5
 	VDUP  R5, V1.D2
-	MOVD  q+240(FP), R5
+	MOVD  q+264(FP), R5
 	VDUP  R5, V2.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done280
+	BGE   done328
 
-loop281:
+loop329:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F3
+	FMOVQ 16(R6), F3
 	VMOV  V2.B16, V4.B16
 	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
 	WORD  $0x4e64f403 // fmax v3.2d, v0.2d, v4.2d
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F4
 	WORD  $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	FMOVQ F3, 0(R6)
+	FMOVQ F3, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop281
+	BLT   loop329
 
-done280:
+done328:
 
-done272:
-	JMP   done270
+done320:
+	JMP   done318
 
-done271:
+done319:
 	CMP   $5, R5
-	BGT   done283
+	BGT   done331
 	CMP   $4, R5
-	BGT   done285
+	BGT   done333
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done286
+	BGE   done334
 
-loop287:
+loop335:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	MOVD  $table_49dd4d9516<>(SB), R7
 	FMOVQ (R7), F2
 	MOVD  $table_606e516698<>(SB), R7
@@ -12090,22 +13712,22 @@ loop287:
 	FMOVQ (R7), F3
 	WORD  $0x4ee2f462 // fmin v2.2d, v3.2d, v2.2d
 	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop287
+	BLT   loop335
 
-done286:
-	JMP   done284
+done334:
+	JMP   done332
 
-done285:
+done333:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done288
+	BGE   done336
 
-loop289:
+loop337:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	MOVD  $table_8a5f16f43d<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x6e221c22 // eor v2.16b, v1.16b, v2.16b
@@ -12174,24 +13796,24 @@ loop289:
 	FMOVQ (R7), F3
 	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	WORD  $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop289
+	BLT   loop337
 
-done288:
+done336:
 
-done284:
-	JMP   done282
+done332:
+	JMP   done330
 
-done283:
+done331:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done290
+	BGE   done338
 
-loop291:
+loop339:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F2
 	MOVD  $table_8a5f16f43d<>(SB), R7
@@ -12267,32 +13889,32 @@ loop291:
 	WORD  $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD  $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop291
+	BLT   loop339
 
-done290:
+done338:
 
-done282:
+done330:
 
-done270:
-	JMP   done268
+done318:
+	JMP   done316
 
-done269:
+done317:
 	CMP   $9, R5
-	BGT   done293
+	BGT   done341
 	CMP   $8, R5
-	BGT   done295
+	BGT   done343
 	CMP   $7, R5
-	BGT   done297
+	BGT   done345
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done298
+	BGE   done346
 
-loop299:
+loop347:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	MOVD  $table_bf9bb14bd5<>(SB), R7
 	FMOVQ (R7), F2
 	MOVD  $table_6db4845ea3<>(SB), R7
@@ -12342,22 +13964,22 @@ loop299:
 	FMOVQ (R7), F3
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop299
+	BLT   loop347
 
-done298:
-	JMP   done296
+done346:
+	JMP   done344
 
-done297:
+done345:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done300
+	BGE   done348
 
-loop301:
+loop349:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	MOVD  $table_a79009788d<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
@@ -12503,24 +14125,24 @@ loop301:
 	FMOVQ (R7), F3
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD  $0x4e61cc41 // fmla v1.2d, v2.2d, v1.2d
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop301
+	BLT   loop349
 
-done300:
+done348:
 
-done296:
-	JMP   done294
+done344:
+	JMP   done342
 
-done295:
+done343:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done302
+	BGE   done350
 
-loop303:
+loop351:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
 	MOVD  $table_ed762351a8<>(SB), R7
 	FMOVQ (R7), F3
@@ -12593,30 +14215,30 @@ loop303:
 	FMOVQ (R7), F3
 	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	WORD  $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop303
+	BLT   loop351
 
-done302:
+done350:
 
-done294:
-	JMP   done292
+done342:
+	JMP   done340
 
-done293:
+done341:
 	CMP   $11, R5
-	BGT   done305
+	BGT   done353
 	CMP   $10, R5
-	BGT   done307
-	MOVD  p+232(FP), R5
+	BGT   done355
+	MOVD  p+256(FP), R5
 	VDUP  R5, V1.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done308
+	BGE   done356
 
-loop309:
+loop357:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F2
 	WORD  $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	MOVD  $table_976575c602<>(SB), R7
 	FMOVQ (R7), F4
@@ -12687,22 +14309,22 @@ loop309:
 	WORD  $0x6e651c44 // bsl v4.16b, v2.16b, v5.16b
 	WORD  $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
 	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	FMOVQ F3, 0(R6)
+	FMOVQ F3, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop309
+	BLT   loop357
 
-done308:
-	JMP   done306
+done356:
+	JMP   done354
 
-done307:
+done355:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done310
+	BGE   done358
 
-loop311:
+loop359:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -12847,24 +14469,24 @@ loop311:
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 	WORD  $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD  $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop311
+	BLT   loop359
 
-done310:
+done358:
 
-done306:
-	JMP   done304
+done354:
+	JMP   done352
 
-done305:
+done353:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done312
+	BGE   done360
 
-loop313:
+loop361:
 	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F1
 	MOVD  $table_32ffabd0ee<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
@@ -12943,26 +14565,26 @@ loop313:
 	WORD  $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
 	WORD  $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
 	WORD  $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
-	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop313
+	BLT   loop361
 
-done312:
+done360:
 
-done304:
+done352:
 
-done292:
+done340:
 
-done268:
+done316:
 
-done267:
-	MOVD  dstStride+144(FP), R4
+done315:
+	MOVD  dstStride+168(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+136(FP), R6
+	MOVD  cols+160(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -12970,9440 +14592,58 @@ done267:
 	MOVD  $0, R7
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done314
+	BGT   done362
 
-loop315:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
+loop363:
+	MOVD  0(R0), R9
 	ADD   R7<<3, R0, R10
+	ADD   $16, R10, R10
 	ADD   R7<<3, R5, R11
 
-loop316:
+loop364:
 	FMOVQ 0(R10), F1
 	FMOVQ F1, 0(R11)
 	ADD   R3<<3, R10, R10
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop316
+	BNE   loop364
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop315
+	BLE   loop363
 
-done314:
+done362:
 	CMP   R6, R7
-	BGE   done317
+	BGE   done365
 	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
+	MOVD  0(R0), R8
 	ADD   R7<<3, R0, R9
+	ADD   $16, R9, R9
 	ADD   R7<<3, R5, R5
 
-loop318:
+loop366:
 	FMOVQ 0(R9), F1
 	TST   $1, R6
-	BEQ   done319
+	BEQ   done367
 	FMOVD F1, 0(R5)
 
-done319:
+done367:
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop318
+	BNE   loop366
 
-done317:
+done365:
 
 done5:
 	ADD   $8, R2, R2
-	MOVD  cols+136(FP), R3
+	MOVD  cols+160(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 
 done3:
-	MOVD  starts_len+56(FP), R2
-	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
-	ADD   R2, R1, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BLT   loop2
-
-done1:
-	RET
-
-// func DepthwiseF32NEON(dst, a []float32, starts, taps []int, b []float32, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·DepthwiseF32NEON(SB), $400-232
-	NO_LOCAL_POINTERS
-	ADD   $23, RSP, R0
-	AND   $-16, R0, R0
-	MOVD  $0, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BGE   done1
-	VMOVI $0, V0.B16
-	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F1
-	MOVD  $table_16e5acc3b6<>(SB), R2
-	FMOVQ (R2), F2
-	MOVD  $table_1dc5c8e021<>(SB), R2
-	FMOVQ (R2), F3
-	MOVD  $table_df14177347<>(SB), R2
-	FMOVQ (R2), F4
-
-loop2:
-	MOVD  $0, R2
-	MOVD  cols+128(FP), R3
-	CMP   R3, R2
-	BGE   done3
-
-loop4:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $3, R3, R3
-	LSR   $2, R3, R3
-	CMP   $2, R3
-	BGT   done7
-	CMP   $1, R3
-	BGT   done9
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done11
-	CMP   $2, R3
-	BGT   done13
-	CMP   $1, R3
-	BGT   done15
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done16
-
-loop17:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F11
-	ADD   R7<<2, R3, R7
-	FMOVQ 0(R7), F12
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R5<<2, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop17
-
-done16:
-	JMP   done14
-
-done15:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done18
-
-loop19:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F11
-	ADD   R8<<2, R5, R9
-	FMOVQ 0(R9), F12
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R8<<2, R3, R8
-	FMOVQ 0(R8), F12
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
-	ADD   R6<<2, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop19
-
-done18:
-
-done14:
-	JMP   done12
-
-done13:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done20
-
-loop21:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F11
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
-	ADD   R9<<2, R3, R9
-	FMOVQ 0(R9), F12
-	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
-	ADD   R7<<2, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop21
-
-done20:
-
-done12:
-	JMP   done10
-
-done11:
-	CMP   $5, R3
-	BGT   done23
-	CMP   $4, R3
-	BGT   done25
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done26
-
-loop27:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F11
-	ADD   R10<<2, R5, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
-	ADD   R10<<2, R3, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
-	ADD   R8<<2, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop27
-
-done26:
-	JMP   done24
-
-done25:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done28
-
-loop29:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F11
-	ADD   R11<<2, R5, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R11<<2, R6, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
-	ADD   R11<<2, R7, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
-	ADD   R11<<2, R8, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
-	ADD   R11<<2, R3, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd69 // fmla v9.4s, v11.4s, v12.4s
-	ADD   R9<<2, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop29
-
-done28:
-
-done24:
-	JMP   done22
-
-done23:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done30
-
-loop31:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F11
-	ADD   R12<<2, R5, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R12<<2, R6, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
-	ADD   R12<<2, R7, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
-	ADD   R12<<2, R8, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
-	ADD   R12<<2, R9, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e2ccd69 // fmla v9.4s, v11.4s, v12.4s
-	ADD   R12<<2, R3, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	ADD   R10<<2, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop31
-
-done30:
-
-done22:
-
-done10:
-	MOVWU alpha+144(FP), R3
-	CMP   $1065353216, R3
-	BEQ   done32
-	MOVWU alpha+144(FP), R3
-	VDUP  R3, V11.S4
-	WORD  $0x6e25dd65 // fmul v5.4s, v11.4s, v5.4s
-	WORD  $0x6e26dd66 // fmul v6.4s, v11.4s, v6.4s
-	WORD  $0x6e27dd67 // fmul v7.4s, v11.4s, v7.4s
-	WORD  $0x6e28dd68 // fmul v8.4s, v11.4s, v8.4s
-	WORD  $0x6e29dd69 // fmul v9.4s, v11.4s, v9.4s
-	WORD  $0x6e2add6a // fmul v10.4s, v11.4s, v10.4s
-
-done32:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $4, R3
-	BNE   done33
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done34
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F11
-	WORD  $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
-	WORD  $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
-	WORD  $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD  $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
-	WORD  $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD  $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-
-done34:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done35
-	MOVWU beta+176(FP), R3
-	VDUP  R3, V11.S4
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F12
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	CMP   $1, R5
-	BEQ   done36
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
-	CMP   $2, R5
-	BEQ   done36
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
-	CMP   $3, R5
-	BEQ   done36
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
-	CMP   $4, R5
-	BEQ   done36
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e2ccd69 // fmla v9.4s, v11.4s, v12.4s
-	CMP   $5, R5
-	BEQ   done36
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-
-done36:
-
-done35:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done37
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done38
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done40
-	CMP   $1, R3
-	BGT   done42
-	MOVWU p+224(FP), R3
-	VDUP  R3, V11.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V12.S4
-	WORD  $0x4e25f565 // fmax v5.4s, v11.4s, v5.4s
-	WORD  $0x4ea5f585 // fmin v5.4s, v12.4s, v5.4s
-	WORD  $0x4e26f566 // fmax v6.4s, v11.4s, v6.4s
-	WORD  $0x4ea6f586 // fmin v6.4s, v12.4s, v6.4s
-	WORD  $0x4e27f567 // fmax v7.4s, v11.4s, v7.4s
-	WORD  $0x4ea7f587 // fmin v7.4s, v12.4s, v7.4s
-	WORD  $0x4e28f568 // fmax v8.4s, v11.4s, v8.4s
-	WORD  $0x4ea8f588 // fmin v8.4s, v12.4s, v8.4s
-	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	WORD  $0x4ea9f589 // fmin v9.4s, v12.4s, v9.4s
-	WORD  $0x4e2af56a // fmax v10.4s, v11.4s, v10.4s
-	WORD  $0x4eaaf58a // fmin v10.4s, v12.4s, v10.4s
-	JMP   done41
-
-done42:
-	MOVWU p+224(FP), R3
-	VDUP  R3, V11.S4
-	WORD  $0x6ea5e40c // fcmgt v12.4s, v0.4s, v5.4s
-	WORD  $0x6e2bdcad // fmul v13.4s, v5.4s, v11.4s
-	WORD  $0x6e651dac // bsl v12.16b, v13.16b, v5.16b
-	VMOV  V12.B16, V5.B16
-	WORD  $0x6ea6e40c // fcmgt v12.4s, v0.4s, v6.4s
-	WORD  $0x6e2bdccd // fmul v13.4s, v6.4s, v11.4s
-	WORD  $0x6e661dac // bsl v12.16b, v13.16b, v6.16b
-	VMOV  V12.B16, V6.B16
-	WORD  $0x6ea7e40c // fcmgt v12.4s, v0.4s, v7.4s
-	WORD  $0x6e2bdced // fmul v13.4s, v7.4s, v11.4s
-	WORD  $0x6e671dac // bsl v12.16b, v13.16b, v7.16b
-	VMOV  V12.B16, V7.B16
-	WORD  $0x6ea8e40c // fcmgt v12.4s, v0.4s, v8.4s
-	WORD  $0x6e2bdd0d // fmul v13.4s, v8.4s, v11.4s
-	WORD  $0x6e681dac // bsl v12.16b, v13.16b, v8.16b
-	VMOV  V12.B16, V8.B16
-	WORD  $0x6ea9e40c // fcmgt v12.4s, v0.4s, v9.4s
-	WORD  $0x6e2bdd2d // fmul v13.4s, v9.4s, v11.4s
-	WORD  $0x6e691dac // bsl v12.16b, v13.16b, v9.16b
-	VMOV  V12.B16, V9.B16
-	WORD  $0x6eaae40c // fcmgt v12.4s, v0.4s, v10.4s
-	WORD  $0x6e2bdd4b // fmul v11.4s, v10.4s, v11.4s
-	WORD  $0x6e6a1d6c // bsl v12.16b, v11.16b, v10.16b
-	VMOV  V12.B16, V10.B16
-
-done41:
-	JMP   done39
-
-done40:
-	CMP   $3, R3
-	BGT   done44
-	MOVWU p+224(FP), R3
-	VDUP  R3, V11.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V12.S4
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
-	WORD  $0x4e2df405 // fmax v5.4s, v0.4s, v13.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2bcccd // fmla v13.4s, v6.4s, v11.4s
-	WORD  $0x4e2df406 // fmax v6.4s, v0.4s, v13.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2bcced // fmla v13.4s, v7.4s, v11.4s
-	WORD  $0x4e2df407 // fmax v7.4s, v0.4s, v13.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2bcd0d // fmla v13.4s, v8.4s, v11.4s
-	WORD  $0x4e2df408 // fmax v8.4s, v0.4s, v13.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
-	WORD  $0x4e2df409 // fmax v9.4s, v0.4s, v13.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	WORD  $0x4e2bcd4c // fmla v12.4s, v10.4s, v11.4s
-	WORD  $0x4e2cf40a // fmax v10.4s, v0.4s, v12.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	JMP   done43
-
-done44:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F11
-	VMOV  V3.B16, V12.B16
-	WORD  $0x4e2bccac // fmla v12.4s, v5.4s, v11.4s
-	WORD  $0x4e2cf40b // fmax v11.4s, v0.4s, v12.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	WORD  $0x6e2bdca5 // fmul v5.4s, v5.4s, v11.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F11
-	VMOV  V3.B16, V12.B16
-	WORD  $0x4e2bcccc // fmla v12.4s, v6.4s, v11.4s
-	WORD  $0x4e2cf40b // fmax v11.4s, v0.4s, v12.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	WORD  $0x6e2bdcc6 // fmul v6.4s, v6.4s, v11.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F11
-	VMOV  V3.B16, V12.B16
-	WORD  $0x4e2bccec // fmla v12.4s, v7.4s, v11.4s
-	WORD  $0x4e2cf40b // fmax v11.4s, v0.4s, v12.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	WORD  $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F11
-	VMOV  V3.B16, V12.B16
-	WORD  $0x4e2bcd0c // fmla v12.4s, v8.4s, v11.4s
-	WORD  $0x4e2cf40b // fmax v11.4s, v0.4s, v12.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	WORD  $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F11
-	VMOV  V3.B16, V12.B16
-	WORD  $0x4e2bcd2c // fmla v12.4s, v9.4s, v11.4s
-	WORD  $0x4e2cf40b // fmax v11.4s, v0.4s, v12.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	WORD  $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F11
-	VMOV  V3.B16, V12.B16
-	WORD  $0x4e2bcd4c // fmla v12.4s, v10.4s, v11.4s
-	WORD  $0x4e2cf40b // fmax v11.4s, v0.4s, v12.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	WORD  $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-
-done43:
-
-done39:
-
-done38:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	CMP   $1, R5
-	BEQ   done45
-	ADD   R3<<2, R4, R4
-	FMOVQ F6, 0(R4)
-	CMP   $2, R5
-	BEQ   done45
-	ADD   R3<<2, R4, R4
-	FMOVQ F7, 0(R4)
-	CMP   $3, R5
-	BEQ   done45
-	ADD   R3<<2, R4, R4
-	FMOVQ F8, 0(R4)
-	CMP   $4, R5
-	BEQ   done45
-	ADD   R3<<2, R4, R4
-	FMOVQ F9, 0(R4)
-	CMP   $5, R5
-	BEQ   done45
-	ADD   R3<<2, R4, R4
-	FMOVQ F10, 0(R4)
-
-done45:
-	JMP   done5
-
-done37:
-
-done33:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	JMP   done8
-
-done9:
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done47
-	CMP   $2, R3
-	BGT   done49
-	CMP   $1, R3
-	BGT   done51
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done52
-
-loop53:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F17
-	ADD   R7<<2, R3, R7
-	FMOVQ 0(R7), F18
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R7), F18
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	ADD   R5<<2, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop53
-
-done52:
-	JMP   done50
-
-done51:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done54
-
-loop55:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F17
-	ADD   R8<<2, R5, R9
-	FMOVQ 0(R9), F18
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	ADD   R8<<2, R3, R8
-	FMOVQ 0(R8), F18
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R9), F18
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	FMOVQ 16(R8), F18
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	ADD   R6<<2, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop55
-
-done54:
-
-done50:
-	JMP   done48
-
-done49:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done56
-
-loop57:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F17
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F18
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	ADD   R9<<2, R3, R9
-	FMOVQ 0(R9), F18
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	FMOVQ 16(R11), F18
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	FMOVQ 16(R9), F18
-	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	ADD   R7<<2, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop57
-
-done56:
-
-done48:
-	JMP   done46
-
-done47:
-	CMP   $5, R3
-	BGT   done59
-	CMP   $4, R3
-	BGT   done61
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done62
-
-loop63:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F17
-	ADD   R10<<2, R5, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	ADD   R10<<2, R7, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	ADD   R10<<2, R3, R10
-	FMOVQ 0(R10), F18
-	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R11), F18
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	FMOVQ 16(R12), F18
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	FMOVQ 16(R13), F18
-	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	FMOVQ 16(R10), F18
-	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
-	ADD   R8<<2, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop63
-
-done62:
-	JMP   done60
-
-done61:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done64
-
-loop65:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F17
-	ADD   R11<<2, R5, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	ADD   R11<<2, R6, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	ADD   R11<<2, R7, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	ADD   R11<<2, R8, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
-	ADD   R11<<2, R3, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R12), F18
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	FMOVQ 16(R13), F18
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	FMOVQ 16(R14), F18
-	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	FMOVQ 16(R15), F18
-	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
-	FMOVQ 16(R11), F18
-	WORD  $0x4e32ce2e // fmla v14.4s, v17.4s, v18.4s
-	ADD   R9<<2, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop65
-
-done64:
-
-done60:
-	JMP   done58
-
-done59:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done66
-
-loop67:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F17
-	ADD   R12<<2, R5, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	ADD   R12<<2, R6, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	ADD   R12<<2, R7, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	ADD   R12<<2, R8, R19
-	FMOVQ 0(R19), F18
-	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
-	ADD   R12<<2, R9, R20
-	FMOVQ 0(R20), F18
-	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
-	ADD   R12<<2, R3, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e32ce2f // fmla v15.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R13), F18
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	FMOVQ 16(R14), F18
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	FMOVQ 16(R15), F18
-	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	FMOVQ 16(R19), F18
-	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
-	FMOVQ 16(R20), F18
-	WORD  $0x4e32ce2e // fmla v14.4s, v17.4s, v18.4s
-	FMOVQ 16(R12), F18
-	WORD  $0x4e32ce30 // fmla v16.4s, v17.4s, v18.4s
-	ADD   R10<<2, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop67
-
-done66:
-
-done58:
-
-done46:
-	MOVWU alpha+144(FP), R3
-	CMP   $1065353216, R3
-	BEQ   done68
-	MOVWU alpha+144(FP), R3
-	VDUP  R3, V17.S4
-	WORD  $0x6e25de25 // fmul v5.4s, v17.4s, v5.4s
-	WORD  $0x6e26de26 // fmul v6.4s, v17.4s, v6.4s
-	WORD  $0x6e27de27 // fmul v7.4s, v17.4s, v7.4s
-	WORD  $0x6e28de28 // fmul v8.4s, v17.4s, v8.4s
-	WORD  $0x6e29de29 // fmul v9.4s, v17.4s, v9.4s
-	WORD  $0x6e2ade2a // fmul v10.4s, v17.4s, v10.4s
-	WORD  $0x6e2bde2b // fmul v11.4s, v17.4s, v11.4s
-	WORD  $0x6e2cde2c // fmul v12.4s, v17.4s, v12.4s
-	WORD  $0x6e2dde2d // fmul v13.4s, v17.4s, v13.4s
-	WORD  $0x6e2ede2e // fmul v14.4s, v17.4s, v14.4s
-	WORD  $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
-	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
-
-done68:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $8, R3
-	BNE   done69
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done70
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F17
-	WORD  $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD  $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD  $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD  $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	WORD  $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	FMOVQ 16(R3), F17
-	WORD  $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD  $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	WORD  $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
-	WORD  $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	WORD  $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-
-done70:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done71
-	MOVWU beta+176(FP), R3
-	VDUP  R3, V17.S4
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F18
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F18
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	CMP   $1, R5
-	BEQ   done72
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F18
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	CMP   $2, R5
-	BEQ   done72
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F18
-	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	CMP   $3, R5
-	BEQ   done72
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F18
-	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
-	CMP   $4, R5
-	BEQ   done72
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F18
-	WORD  $0x4e32ce2e // fmla v14.4s, v17.4s, v18.4s
-	CMP   $5, R5
-	BEQ   done72
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e32ce2f // fmla v15.4s, v17.4s, v18.4s
-	FMOVQ 16(R4), F18
-	WORD  $0x4e32ce30 // fmla v16.4s, v17.4s, v18.4s
-
-done72:
-
-done71:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done73
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done74
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done76
-	CMP   $1, R3
-	BGT   done78
-	MOVWU p+224(FP), R3
-	VDUP  R3, V17.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V18.S4
-	WORD  $0x4e25f625 // fmax v5.4s, v17.4s, v5.4s
-	WORD  $0x4ea5f645 // fmin v5.4s, v18.4s, v5.4s
-	WORD  $0x4e26f626 // fmax v6.4s, v17.4s, v6.4s
-	WORD  $0x4ea6f646 // fmin v6.4s, v18.4s, v6.4s
-	WORD  $0x4e27f627 // fmax v7.4s, v17.4s, v7.4s
-	WORD  $0x4ea7f647 // fmin v7.4s, v18.4s, v7.4s
-	WORD  $0x4e28f628 // fmax v8.4s, v17.4s, v8.4s
-	WORD  $0x4ea8f648 // fmin v8.4s, v18.4s, v8.4s
-	WORD  $0x4e29f629 // fmax v9.4s, v17.4s, v9.4s
-	WORD  $0x4ea9f649 // fmin v9.4s, v18.4s, v9.4s
-	WORD  $0x4e2af62a // fmax v10.4s, v17.4s, v10.4s
-	WORD  $0x4eaaf64a // fmin v10.4s, v18.4s, v10.4s
-	WORD  $0x4e2bf62b // fmax v11.4s, v17.4s, v11.4s
-	WORD  $0x4eabf64b // fmin v11.4s, v18.4s, v11.4s
-	WORD  $0x4e2cf62c // fmax v12.4s, v17.4s, v12.4s
-	WORD  $0x4eacf64c // fmin v12.4s, v18.4s, v12.4s
-	WORD  $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
-	WORD  $0x4eadf64d // fmin v13.4s, v18.4s, v13.4s
-	WORD  $0x4e2ef62e // fmax v14.4s, v17.4s, v14.4s
-	WORD  $0x4eaef64e // fmin v14.4s, v18.4s, v14.4s
-	WORD  $0x4e2ff62f // fmax v15.4s, v17.4s, v15.4s
-	WORD  $0x4eaff64f // fmin v15.4s, v18.4s, v15.4s
-	WORD  $0x4e30f630 // fmax v16.4s, v17.4s, v16.4s
-	WORD  $0x4eb0f650 // fmin v16.4s, v18.4s, v16.4s
-	JMP   done77
-
-done78:
-	MOVWU p+224(FP), R3
-	VDUP  R3, V17.S4
-	WORD  $0x6ea5e412 // fcmgt v18.4s, v0.4s, v5.4s
-	WORD  $0x6e31dcb3 // fmul v19.4s, v5.4s, v17.4s
-	WORD  $0x6e651e72 // bsl v18.16b, v19.16b, v5.16b
-	VMOV  V18.B16, V5.B16
-	WORD  $0x6ea6e412 // fcmgt v18.4s, v0.4s, v6.4s
-	WORD  $0x6e31dcd3 // fmul v19.4s, v6.4s, v17.4s
-	WORD  $0x6e661e72 // bsl v18.16b, v19.16b, v6.16b
-	VMOV  V18.B16, V6.B16
-	WORD  $0x6ea7e412 // fcmgt v18.4s, v0.4s, v7.4s
-	WORD  $0x6e31dcf3 // fmul v19.4s, v7.4s, v17.4s
-	WORD  $0x6e671e72 // bsl v18.16b, v19.16b, v7.16b
-	VMOV  V18.B16, V7.B16
-	WORD  $0x6ea8e412 // fcmgt v18.4s, v0.4s, v8.4s
-	WORD  $0x6e31dd13 // fmul v19.4s, v8.4s, v17.4s
-	WORD  $0x6e681e72 // bsl v18.16b, v19.16b, v8.16b
-	VMOV  V18.B16, V8.B16
-	WORD  $0x6ea9e412 // fcmgt v18.4s, v0.4s, v9.4s
-	WORD  $0x6e31dd33 // fmul v19.4s, v9.4s, v17.4s
-	WORD  $0x6e691e72 // bsl v18.16b, v19.16b, v9.16b
-	VMOV  V18.B16, V9.B16
-	WORD  $0x6eaae412 // fcmgt v18.4s, v0.4s, v10.4s
-	WORD  $0x6e31dd53 // fmul v19.4s, v10.4s, v17.4s
-	WORD  $0x6e6a1e72 // bsl v18.16b, v19.16b, v10.16b
-	VMOV  V18.B16, V10.B16
-	WORD  $0x6eabe412 // fcmgt v18.4s, v0.4s, v11.4s
-	WORD  $0x6e31dd73 // fmul v19.4s, v11.4s, v17.4s
-	WORD  $0x6e6b1e72 // bsl v18.16b, v19.16b, v11.16b
-	VMOV  V18.B16, V11.B16
-	WORD  $0x6eace412 // fcmgt v18.4s, v0.4s, v12.4s
-	WORD  $0x6e31dd93 // fmul v19.4s, v12.4s, v17.4s
-	WORD  $0x6e6c1e72 // bsl v18.16b, v19.16b, v12.16b
-	VMOV  V18.B16, V12.B16
-	WORD  $0x6eade412 // fcmgt v18.4s, v0.4s, v13.4s
-	WORD  $0x6e31ddb3 // fmul v19.4s, v13.4s, v17.4s
-	WORD  $0x6e6d1e72 // bsl v18.16b, v19.16b, v13.16b
-	VMOV  V18.B16, V13.B16
-	WORD  $0x6eaee412 // fcmgt v18.4s, v0.4s, v14.4s
-	WORD  $0x6e31ddd3 // fmul v19.4s, v14.4s, v17.4s
-	WORD  $0x6e6e1e72 // bsl v18.16b, v19.16b, v14.16b
-	VMOV  V18.B16, V14.B16
-	WORD  $0x6eafe412 // fcmgt v18.4s, v0.4s, v15.4s
-	WORD  $0x6e31ddf3 // fmul v19.4s, v15.4s, v17.4s
-	WORD  $0x6e6f1e72 // bsl v18.16b, v19.16b, v15.16b
-	VMOV  V18.B16, V15.B16
-	WORD  $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
-	WORD  $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
-	WORD  $0x6e701e32 // bsl v18.16b, v17.16b, v16.16b
-	VMOV  V18.B16, V16.B16
-
-done77:
-	JMP   done75
-
-done76:
-	CMP   $3, R3
-	BGT   done80
-	MOVWU p+224(FP), R3
-	VDUP  R3, V17.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V18.S4
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31ccb3 // fmla v19.4s, v5.4s, v17.4s
-	WORD  $0x4e33f405 // fmax v5.4s, v0.4s, v19.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31ccd3 // fmla v19.4s, v6.4s, v17.4s
-	WORD  $0x4e33f406 // fmax v6.4s, v0.4s, v19.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31ccf3 // fmla v19.4s, v7.4s, v17.4s
-	WORD  $0x4e33f407 // fmax v7.4s, v0.4s, v19.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cd13 // fmla v19.4s, v8.4s, v17.4s
-	WORD  $0x4e33f408 // fmax v8.4s, v0.4s, v19.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cd33 // fmla v19.4s, v9.4s, v17.4s
-	WORD  $0x4e33f409 // fmax v9.4s, v0.4s, v19.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cd53 // fmla v19.4s, v10.4s, v17.4s
-	WORD  $0x4e33f40a // fmax v10.4s, v0.4s, v19.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cd73 // fmla v19.4s, v11.4s, v17.4s
-	WORD  $0x4e33f40b // fmax v11.4s, v0.4s, v19.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cd93 // fmla v19.4s, v12.4s, v17.4s
-	WORD  $0x4e33f40c // fmax v12.4s, v0.4s, v19.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
-	WORD  $0x4e33f40d // fmax v13.4s, v0.4s, v19.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
-	WORD  $0x4e33f40e // fmax v14.4s, v0.4s, v19.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
-	WORD  $0x4e33f40f // fmax v15.4s, v0.4s, v19.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD  $0x4e32f410 // fmax v16.4s, v0.4s, v18.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
-	JMP   done79
-
-done80:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31ccb2 // fmla v18.4s, v5.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dca5 // fmul v5.4s, v5.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31ccd2 // fmla v18.4s, v6.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31ccf2 // fmla v18.4s, v7.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dce7 // fmul v7.4s, v7.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cd12 // fmla v18.4s, v8.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cd32 // fmla v18.4s, v9.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cd52 // fmla v18.4s, v10.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dd4a // fmul v10.4s, v10.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cd72 // fmla v18.4s, v11.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dd6b // fmul v11.4s, v11.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cd92 // fmla v18.4s, v12.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cdb2 // fmla v18.4s, v13.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F17
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD  $0x4e32f411 // fmax v17.4s, v0.4s, v18.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-
-done79:
-
-done75:
-
-done74:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	CMP   $1, R5
-	BEQ   done81
-	ADD   R3<<2, R4, R4
-	FMOVQ F7, 0(R4)
-	FMOVQ F8, 16(R4)
-	CMP   $2, R5
-	BEQ   done81
-	ADD   R3<<2, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	CMP   $3, R5
-	BEQ   done81
-	ADD   R3<<2, R4, R4
-	FMOVQ F11, 0(R4)
-	FMOVQ F12, 16(R4)
-	CMP   $4, R5
-	BEQ   done81
-	ADD   R3<<2, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	CMP   $5, R5
-	BEQ   done81
-	ADD   R3<<2, R4, R4
-	FMOVQ F15, 0(R4)
-	FMOVQ F16, 16(R4)
-
-done81:
-	JMP   done5
-
-done73:
-
-done69:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	FMOVQ F11, 96(R0)
-	FMOVQ F12, 112(R0)
-	FMOVQ F13, 128(R0)
-	FMOVQ F14, 144(R0)
-	FMOVQ F15, 160(R0)
-	FMOVQ F16, 176(R0)
-
-done8:
-	JMP   done6
-
-done7:
-	CMP   $3, R3
-	BGT   done83
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
-	VMOV  V0.B16, V19.B16
-	VMOV  V0.B16, V20.B16
-	VMOV  V0.B16, V21.B16
-	VMOV  V0.B16, V22.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done85
-	CMP   $2, R3
-	BGT   done87
-	CMP   $1, R3
-	BGT   done89
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done90
-
-loop91:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F23
-	ADD   R7<<2, R3, R7
-	FMOVQ 0(R7), F24
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R7), F24
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R7), F24
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	ADD   R5<<2, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop91
-
-done90:
-	JMP   done88
-
-done89:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done92
-
-loop93:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F23
-	ADD   R8<<2, R5, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	ADD   R8<<2, R3, R8
-	FMOVQ 0(R8), F24
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R9), F24
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 16(R8), F24
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R9), F24
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	FMOVQ 32(R8), F24
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	ADD   R6<<2, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop93
-
-done92:
-
-done88:
-	JMP   done86
-
-done87:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done94
-
-loop95:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F23
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	ADD   R9<<2, R3, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 16(R11), F24
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 16(R9), F24
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	FMOVQ 32(R11), F24
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	FMOVQ 32(R9), F24
-	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	ADD   R7<<2, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop95
-
-done94:
-
-done86:
-	JMP   done84
-
-done85:
-	CMP   $5, R3
-	BGT   done97
-	CMP   $4, R3
-	BGT   done99
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done100
-
-loop101:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F23
-	ADD   R10<<2, R5, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	ADD   R10<<2, R7, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	ADD   R10<<2, R3, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R11), F24
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 16(R12), F24
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 16(R13), F24
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 16(R10), F24
-	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R11), F24
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	FMOVQ 32(R12), F24
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	FMOVQ 32(R13), F24
-	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	FMOVQ 32(R10), F24
-	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
-	ADD   R8<<2, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop101
-
-done100:
-	JMP   done98
-
-done99:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done102
-
-loop103:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F23
-	ADD   R11<<2, R5, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	ADD   R11<<2, R6, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	ADD   R11<<2, R7, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	ADD   R11<<2, R8, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
-	ADD   R11<<2, R3, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R12), F24
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 16(R13), F24
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 16(R14), F24
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 16(R15), F24
-	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
-	FMOVQ 16(R11), F24
-	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R12), F24
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	FMOVQ 32(R13), F24
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	FMOVQ 32(R14), F24
-	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	FMOVQ 32(R15), F24
-	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
-	FMOVQ 32(R11), F24
-	WORD  $0x4e38cef3 // fmla v19.4s, v23.4s, v24.4s
-	ADD   R9<<2, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop103
-
-done102:
-
-done98:
-	JMP   done96
-
-done97:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done104
-
-loop105:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F23
-	ADD   R12<<2, R5, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	ADD   R12<<2, R6, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	ADD   R12<<2, R7, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	ADD   R12<<2, R8, R19
-	FMOVQ 0(R19), F24
-	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
-	ADD   R12<<2, R9, R20
-	FMOVQ 0(R20), F24
-	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
-	ADD   R12<<2, R3, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e38cef4 // fmla v20.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R13), F24
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 16(R14), F24
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 16(R15), F24
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 16(R19), F24
-	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
-	FMOVQ 16(R20), F24
-	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
-	FMOVQ 16(R12), F24
-	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R13), F24
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	FMOVQ 32(R14), F24
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	FMOVQ 32(R15), F24
-	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	FMOVQ 32(R19), F24
-	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
-	FMOVQ 32(R20), F24
-	WORD  $0x4e38cef3 // fmla v19.4s, v23.4s, v24.4s
-	FMOVQ 32(R12), F24
-	WORD  $0x4e38cef6 // fmla v22.4s, v23.4s, v24.4s
-	ADD   R10<<2, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop105
-
-done104:
-
-done96:
-
-done84:
-	MOVWU alpha+144(FP), R3
-	CMP   $1065353216, R3
-	BEQ   done106
-	MOVWU alpha+144(FP), R3
-	VDUP  R3, V23.S4
-	WORD  $0x6e25dee5 // fmul v5.4s, v23.4s, v5.4s
-	WORD  $0x6e26dee6 // fmul v6.4s, v23.4s, v6.4s
-	WORD  $0x6e27dee7 // fmul v7.4s, v23.4s, v7.4s
-	WORD  $0x6e28dee8 // fmul v8.4s, v23.4s, v8.4s
-	WORD  $0x6e29dee9 // fmul v9.4s, v23.4s, v9.4s
-	WORD  $0x6e2adeea // fmul v10.4s, v23.4s, v10.4s
-	WORD  $0x6e2bdeeb // fmul v11.4s, v23.4s, v11.4s
-	WORD  $0x6e2cdeec // fmul v12.4s, v23.4s, v12.4s
-	WORD  $0x6e2ddeed // fmul v13.4s, v23.4s, v13.4s
-	WORD  $0x6e2edeee // fmul v14.4s, v23.4s, v14.4s
-	WORD  $0x6e2fdeef // fmul v15.4s, v23.4s, v15.4s
-	WORD  $0x6e30def0 // fmul v16.4s, v23.4s, v16.4s
-	WORD  $0x6e31def1 // fmul v17.4s, v23.4s, v17.4s
-	WORD  $0x6e32def2 // fmul v18.4s, v23.4s, v18.4s
-	WORD  $0x6e33def3 // fmul v19.4s, v23.4s, v19.4s
-	WORD  $0x6e34def4 // fmul v20.4s, v23.4s, v20.4s
-	WORD  $0x6e35def5 // fmul v21.4s, v23.4s, v21.4s
-	WORD  $0x6e36def6 // fmul v22.4s, v23.4s, v22.4s
-
-done106:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $12, R3
-	BNE   done107
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done108
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F23
-	WORD  $0x4e37d4a5 // fadd v5.4s, v5.4s, v23.4s
-	WORD  $0x4e37d508 // fadd v8.4s, v8.4s, v23.4s
-	WORD  $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
-	WORD  $0x4e37d5ce // fadd v14.4s, v14.4s, v23.4s
-	WORD  $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
-	WORD  $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
-	FMOVQ 16(R3), F23
-	WORD  $0x4e37d4c6 // fadd v6.4s, v6.4s, v23.4s
-	WORD  $0x4e37d529 // fadd v9.4s, v9.4s, v23.4s
-	WORD  $0x4e37d58c // fadd v12.4s, v12.4s, v23.4s
-	WORD  $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
-	WORD  $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
-	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	FMOVQ 32(R3), F23
-	WORD  $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
-	WORD  $0x4e37d54a // fadd v10.4s, v10.4s, v23.4s
-	WORD  $0x4e37d5ad // fadd v13.4s, v13.4s, v23.4s
-	WORD  $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
-	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
-
-done108:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done109
-	MOVWU beta+176(FP), R3
-	VDUP  R3, V23.S4
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F24
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F24
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F24
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	CMP   $1, R5
-	BEQ   done110
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F24
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F24
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	CMP   $2, R5
-	BEQ   done110
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F24
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F24
-	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	CMP   $3, R5
-	BEQ   done110
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F24
-	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F24
-	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
-	CMP   $4, R5
-	BEQ   done110
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F24
-	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F24
-	WORD  $0x4e38cef3 // fmla v19.4s, v23.4s, v24.4s
-	CMP   $5, R5
-	BEQ   done110
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e38cef4 // fmla v20.4s, v23.4s, v24.4s
-	FMOVQ 16(R4), F24
-	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
-	FMOVQ 32(R4), F24
-	WORD  $0x4e38cef6 // fmla v22.4s, v23.4s, v24.4s
-
-done110:
-
-done109:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done111
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done112
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done114
-	CMP   $1, R3
-	BGT   done116
-	MOVWU p+224(FP), R3
-	VDUP  R3, V23.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V24.S4
-	WORD  $0x4e25f6e5 // fmax v5.4s, v23.4s, v5.4s
-	WORD  $0x4ea5f705 // fmin v5.4s, v24.4s, v5.4s
-	WORD  $0x4e26f6e6 // fmax v6.4s, v23.4s, v6.4s
-	WORD  $0x4ea6f706 // fmin v6.4s, v24.4s, v6.4s
-	WORD  $0x4e27f6e7 // fmax v7.4s, v23.4s, v7.4s
-	WORD  $0x4ea7f707 // fmin v7.4s, v24.4s, v7.4s
-	WORD  $0x4e28f6e8 // fmax v8.4s, v23.4s, v8.4s
-	WORD  $0x4ea8f708 // fmin v8.4s, v24.4s, v8.4s
-	WORD  $0x4e29f6e9 // fmax v9.4s, v23.4s, v9.4s
-	WORD  $0x4ea9f709 // fmin v9.4s, v24.4s, v9.4s
-	WORD  $0x4e2af6ea // fmax v10.4s, v23.4s, v10.4s
-	WORD  $0x4eaaf70a // fmin v10.4s, v24.4s, v10.4s
-	WORD  $0x4e2bf6eb // fmax v11.4s, v23.4s, v11.4s
-	WORD  $0x4eabf70b // fmin v11.4s, v24.4s, v11.4s
-	WORD  $0x4e2cf6ec // fmax v12.4s, v23.4s, v12.4s
-	WORD  $0x4eacf70c // fmin v12.4s, v24.4s, v12.4s
-	WORD  $0x4e2df6ed // fmax v13.4s, v23.4s, v13.4s
-	WORD  $0x4eadf70d // fmin v13.4s, v24.4s, v13.4s
-	WORD  $0x4e2ef6ee // fmax v14.4s, v23.4s, v14.4s
-	WORD  $0x4eaef70e // fmin v14.4s, v24.4s, v14.4s
-	WORD  $0x4e2ff6ef // fmax v15.4s, v23.4s, v15.4s
-	WORD  $0x4eaff70f // fmin v15.4s, v24.4s, v15.4s
-	WORD  $0x4e30f6f0 // fmax v16.4s, v23.4s, v16.4s
-	WORD  $0x4eb0f710 // fmin v16.4s, v24.4s, v16.4s
-	WORD  $0x4e31f6f1 // fmax v17.4s, v23.4s, v17.4s
-	WORD  $0x4eb1f711 // fmin v17.4s, v24.4s, v17.4s
-	WORD  $0x4e32f6f2 // fmax v18.4s, v23.4s, v18.4s
-	WORD  $0x4eb2f712 // fmin v18.4s, v24.4s, v18.4s
-	WORD  $0x4e33f6f3 // fmax v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb3f713 // fmin v19.4s, v24.4s, v19.4s
-	WORD  $0x4e34f6f4 // fmax v20.4s, v23.4s, v20.4s
-	WORD  $0x4eb4f714 // fmin v20.4s, v24.4s, v20.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4eb5f715 // fmin v21.4s, v24.4s, v21.4s
-	WORD  $0x4e36f6f6 // fmax v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb6f716 // fmin v22.4s, v24.4s, v22.4s
-	JMP   done115
-
-done116:
-	MOVWU p+224(FP), R3
-	VDUP  R3, V23.S4
-	WORD  $0x6ea5e418 // fcmgt v24.4s, v0.4s, v5.4s
-	WORD  $0x6e37dcb9 // fmul v25.4s, v5.4s, v23.4s
-	WORD  $0x6e651f38 // bsl v24.16b, v25.16b, v5.16b
-	VMOV  V24.B16, V5.B16
-	WORD  $0x6ea6e418 // fcmgt v24.4s, v0.4s, v6.4s
-	WORD  $0x6e37dcd9 // fmul v25.4s, v6.4s, v23.4s
-	WORD  $0x6e661f38 // bsl v24.16b, v25.16b, v6.16b
-	VMOV  V24.B16, V6.B16
-	WORD  $0x6ea7e418 // fcmgt v24.4s, v0.4s, v7.4s
-	WORD  $0x6e37dcf9 // fmul v25.4s, v7.4s, v23.4s
-	WORD  $0x6e671f38 // bsl v24.16b, v25.16b, v7.16b
-	VMOV  V24.B16, V7.B16
-	WORD  $0x6ea8e418 // fcmgt v24.4s, v0.4s, v8.4s
-	WORD  $0x6e37dd19 // fmul v25.4s, v8.4s, v23.4s
-	WORD  $0x6e681f38 // bsl v24.16b, v25.16b, v8.16b
-	VMOV  V24.B16, V8.B16
-	WORD  $0x6ea9e418 // fcmgt v24.4s, v0.4s, v9.4s
-	WORD  $0x6e37dd39 // fmul v25.4s, v9.4s, v23.4s
-	WORD  $0x6e691f38 // bsl v24.16b, v25.16b, v9.16b
-	VMOV  V24.B16, V9.B16
-	WORD  $0x6eaae418 // fcmgt v24.4s, v0.4s, v10.4s
-	WORD  $0x6e37dd59 // fmul v25.4s, v10.4s, v23.4s
-	WORD  $0x6e6a1f38 // bsl v24.16b, v25.16b, v10.16b
-	VMOV  V24.B16, V10.B16
-	WORD  $0x6eabe418 // fcmgt v24.4s, v0.4s, v11.4s
-	WORD  $0x6e37dd79 // fmul v25.4s, v11.4s, v23.4s
-	WORD  $0x6e6b1f38 // bsl v24.16b, v25.16b, v11.16b
-	VMOV  V24.B16, V11.B16
-	WORD  $0x6eace418 // fcmgt v24.4s, v0.4s, v12.4s
-	WORD  $0x6e37dd99 // fmul v25.4s, v12.4s, v23.4s
-	WORD  $0x6e6c1f38 // bsl v24.16b, v25.16b, v12.16b
-	VMOV  V24.B16, V12.B16
-	WORD  $0x6eade418 // fcmgt v24.4s, v0.4s, v13.4s
-	WORD  $0x6e37ddb9 // fmul v25.4s, v13.4s, v23.4s
-	WORD  $0x6e6d1f38 // bsl v24.16b, v25.16b, v13.16b
-	VMOV  V24.B16, V13.B16
-	WORD  $0x6eaee418 // fcmgt v24.4s, v0.4s, v14.4s
-	WORD  $0x6e37ddd9 // fmul v25.4s, v14.4s, v23.4s
-	WORD  $0x6e6e1f38 // bsl v24.16b, v25.16b, v14.16b
-	VMOV  V24.B16, V14.B16
-	WORD  $0x6eafe418 // fcmgt v24.4s, v0.4s, v15.4s
-	WORD  $0x6e37ddf9 // fmul v25.4s, v15.4s, v23.4s
-	WORD  $0x6e6f1f38 // bsl v24.16b, v25.16b, v15.16b
-	VMOV  V24.B16, V15.B16
-	WORD  $0x6eb0e418 // fcmgt v24.4s, v0.4s, v16.4s
-	WORD  $0x6e37de19 // fmul v25.4s, v16.4s, v23.4s
-	WORD  $0x6e701f38 // bsl v24.16b, v25.16b, v16.16b
-	VMOV  V24.B16, V16.B16
-	WORD  $0x6eb1e418 // fcmgt v24.4s, v0.4s, v17.4s
-	WORD  $0x6e37de39 // fmul v25.4s, v17.4s, v23.4s
-	WORD  $0x6e711f38 // bsl v24.16b, v25.16b, v17.16b
-	VMOV  V24.B16, V17.B16
-	WORD  $0x6eb2e418 // fcmgt v24.4s, v0.4s, v18.4s
-	WORD  $0x6e37de59 // fmul v25.4s, v18.4s, v23.4s
-	WORD  $0x6e721f38 // bsl v24.16b, v25.16b, v18.16b
-	VMOV  V24.B16, V18.B16
-	WORD  $0x6eb3e418 // fcmgt v24.4s, v0.4s, v19.4s
-	WORD  $0x6e37de79 // fmul v25.4s, v19.4s, v23.4s
-	WORD  $0x6e731f38 // bsl v24.16b, v25.16b, v19.16b
-	VMOV  V24.B16, V19.B16
-	WORD  $0x6eb4e418 // fcmgt v24.4s, v0.4s, v20.4s
-	WORD  $0x6e37de99 // fmul v25.4s, v20.4s, v23.4s
-	WORD  $0x6e741f38 // bsl v24.16b, v25.16b, v20.16b
-	VMOV  V24.B16, V20.B16
-	WORD  $0x6eb5e418 // fcmgt v24.4s, v0.4s, v21.4s
-	WORD  $0x6e37deb9 // fmul v25.4s, v21.4s, v23.4s
-	WORD  $0x6e751f38 // bsl v24.16b, v25.16b, v21.16b
-	VMOV  V24.B16, V21.B16
-	WORD  $0x6eb6e418 // fcmgt v24.4s, v0.4s, v22.4s
-	WORD  $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
-	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
-	VMOV  V24.B16, V22.B16
-
-done115:
-	JMP   done113
-
-done114:
-	CMP   $3, R3
-	BGT   done118
-	MOVWU p+224(FP), R3
-	VDUP  R3, V23.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V24.S4
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ccb9 // fmla v25.4s, v5.4s, v23.4s
-	WORD  $0x4e39f405 // fmax v5.4s, v0.4s, v25.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ccd9 // fmla v25.4s, v6.4s, v23.4s
-	WORD  $0x4e39f406 // fmax v6.4s, v0.4s, v25.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ccf9 // fmla v25.4s, v7.4s, v23.4s
-	WORD  $0x4e39f407 // fmax v7.4s, v0.4s, v25.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cd19 // fmla v25.4s, v8.4s, v23.4s
-	WORD  $0x4e39f408 // fmax v8.4s, v0.4s, v25.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cd39 // fmla v25.4s, v9.4s, v23.4s
-	WORD  $0x4e39f409 // fmax v9.4s, v0.4s, v25.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cd59 // fmla v25.4s, v10.4s, v23.4s
-	WORD  $0x4e39f40a // fmax v10.4s, v0.4s, v25.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cd79 // fmla v25.4s, v11.4s, v23.4s
-	WORD  $0x4e39f40b // fmax v11.4s, v0.4s, v25.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cd99 // fmla v25.4s, v12.4s, v23.4s
-	WORD  $0x4e39f40c // fmax v12.4s, v0.4s, v25.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cdb9 // fmla v25.4s, v13.4s, v23.4s
-	WORD  $0x4e39f40d // fmax v13.4s, v0.4s, v25.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cdd9 // fmla v25.4s, v14.4s, v23.4s
-	WORD  $0x4e39f40e // fmax v14.4s, v0.4s, v25.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37cdf9 // fmla v25.4s, v15.4s, v23.4s
-	WORD  $0x4e39f40f // fmax v15.4s, v0.4s, v25.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ce19 // fmla v25.4s, v16.4s, v23.4s
-	WORD  $0x4e39f410 // fmax v16.4s, v0.4s, v25.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ce39 // fmla v25.4s, v17.4s, v23.4s
-	WORD  $0x4e39f411 // fmax v17.4s, v0.4s, v25.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ce59 // fmla v25.4s, v18.4s, v23.4s
-	WORD  $0x4e39f412 // fmax v18.4s, v0.4s, v25.4s
-	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ce79 // fmla v25.4s, v19.4s, v23.4s
-	WORD  $0x4e39f413 // fmax v19.4s, v0.4s, v25.4s
-	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
-	WORD  $0x4e39f414 // fmax v20.4s, v0.4s, v25.4s
-	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e37ceb9 // fmla v25.4s, v21.4s, v23.4s
-	WORD  $0x4e39f415 // fmax v21.4s, v0.4s, v25.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s
-	WORD  $0x4e38f416 // fmax v22.4s, v0.4s, v24.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
-	JMP   done117
-
-done118:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ccb8 // fmla v24.4s, v5.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dca5 // fmul v5.4s, v5.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ccd8 // fmla v24.4s, v6.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dcc6 // fmul v6.4s, v6.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ccf8 // fmla v24.4s, v7.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dce7 // fmul v7.4s, v7.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cd18 // fmla v24.4s, v8.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dd08 // fmul v8.4s, v8.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cd38 // fmla v24.4s, v9.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dd29 // fmul v9.4s, v9.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cd58 // fmla v24.4s, v10.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dd4a // fmul v10.4s, v10.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cd78 // fmla v24.4s, v11.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dd6b // fmul v11.4s, v11.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cd98 // fmla v24.4s, v12.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37dd8c // fmul v12.4s, v12.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cdb8 // fmla v24.4s, v13.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37ddad // fmul v13.4s, v13.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cdd8 // fmla v24.4s, v14.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37ddce // fmul v14.4s, v14.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37cdf8 // fmla v24.4s, v15.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37ddef // fmul v15.4s, v15.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ce18 // fmla v24.4s, v16.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37de10 // fmul v16.4s, v16.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ce38 // fmla v24.4s, v17.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ce98 // fmla v24.4s, v20.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F23
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s
-	WORD  $0x4e38f417 // fmax v23.4s, v0.4s, v24.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-
-done117:
-
-done113:
-
-done112:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F7, 32(R4)
-	CMP   $1, R5
-	BEQ   done119
-	ADD   R3<<2, R4, R4
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	CMP   $2, R5
-	BEQ   done119
-	ADD   R3<<2, R4, R4
-	FMOVQ F11, 0(R4)
-	FMOVQ F12, 16(R4)
-	FMOVQ F13, 32(R4)
-	CMP   $3, R5
-	BEQ   done119
-	ADD   R3<<2, R4, R4
-	FMOVQ F14, 0(R4)
-	FMOVQ F15, 16(R4)
-	FMOVQ F16, 32(R4)
-	CMP   $4, R5
-	BEQ   done119
-	ADD   R3<<2, R4, R4
-	FMOVQ F17, 0(R4)
-	FMOVQ F18, 16(R4)
-	FMOVQ F19, 32(R4)
-	CMP   $5, R5
-	BEQ   done119
-	ADD   R3<<2, R4, R4
-	FMOVQ F20, 0(R4)
-	FMOVQ F21, 16(R4)
-	FMOVQ F22, 32(R4)
-
-done119:
-	JMP   done5
-
-done111:
-
-done107:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	FMOVQ F11, 96(R0)
-	FMOVQ F12, 112(R0)
-	FMOVQ F13, 128(R0)
-	FMOVQ F14, 144(R0)
-	FMOVQ F15, 160(R0)
-	FMOVQ F16, 176(R0)
-	FMOVQ F17, 192(R0)
-	FMOVQ F18, 208(R0)
-	FMOVQ F19, 224(R0)
-	FMOVQ F20, 240(R0)
-	FMOVQ F21, 256(R0)
-	FMOVQ F22, 272(R0)
-	JMP   done82
-
-done83:
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
-	VMOV  V0.B16, V19.B16
-	VMOV  V0.B16, V20.B16
-	VMOV  V0.B16, V21.B16
-	VMOV  V0.B16, V22.B16
-	VMOV  V0.B16, V23.B16
-	VMOV  V0.B16, V24.B16
-	VMOV  V0.B16, V25.B16
-	VMOV  V0.B16, V26.B16
-	VMOV  V0.B16, V27.B16
-	VMOV  V0.B16, V28.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done121
-	CMP   $2, R3
-	BGT   done123
-	CMP   $1, R3
-	BGT   done125
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done126
-
-loop127:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F29
-	ADD   R7<<2, R3, R7
-	FMOVQ 0(R7), F30
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R7), F30
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R7), F30
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R7), F30
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	ADD   R5<<2, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop127
-
-done126:
-	JMP   done124
-
-done125:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done128
-
-loop129:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F29
-	ADD   R8<<2, R5, R9
-	FMOVQ 0(R9), F30
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	ADD   R8<<2, R3, R8
-	FMOVQ 0(R8), F30
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R9), F30
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 16(R8), F30
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R9), F30
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 32(R8), F30
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R9), F30
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	FMOVQ 48(R8), F30
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	ADD   R6<<2, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop129
-
-done128:
-
-done124:
-	JMP   done122
-
-done123:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done130
-
-loop131:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F29
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F30
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	ADD   R9<<2, R3, R9
-	FMOVQ 0(R9), F30
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 16(R11), F30
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 16(R9), F30
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 32(R11), F30
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 32(R9), F30
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	FMOVQ 48(R11), F30
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	FMOVQ 48(R9), F30
-	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	ADD   R7<<2, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop131
-
-done130:
-
-done122:
-	JMP   done120
-
-done121:
-	CMP   $5, R3
-	BGT   done133
-	CMP   $4, R3
-	BGT   done135
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done136
-
-loop137:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F29
-	ADD   R10<<2, R5, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	ADD   R10<<2, R7, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	ADD   R10<<2, R3, R10
-	FMOVQ 0(R10), F30
-	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R11), F30
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 16(R12), F30
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 16(R13), F30
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 16(R10), F30
-	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R11), F30
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 32(R12), F30
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 32(R13), F30
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 32(R10), F30
-	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R11), F30
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	FMOVQ 48(R12), F30
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	FMOVQ 48(R13), F30
-	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	FMOVQ 48(R10), F30
-	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
-	ADD   R8<<2, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop137
-
-done136:
-	JMP   done134
-
-done135:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done138
-
-loop139:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F29
-	ADD   R11<<2, R5, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	ADD   R11<<2, R6, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	ADD   R11<<2, R7, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	ADD   R11<<2, R8, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
-	ADD   R11<<2, R3, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R12), F30
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 16(R13), F30
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 16(R14), F30
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 16(R15), F30
-	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
-	FMOVQ 16(R11), F30
-	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R12), F30
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 32(R13), F30
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 32(R14), F30
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 32(R15), F30
-	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
-	FMOVQ 32(R11), F30
-	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R12), F30
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	FMOVQ 48(R13), F30
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	FMOVQ 48(R14), F30
-	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	FMOVQ 48(R15), F30
-	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
-	FMOVQ 48(R11), F30
-	WORD  $0x4e3ecfb8 // fmla v24.4s, v29.4s, v30.4s
-	ADD   R9<<2, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop139
-
-done138:
-
-done134:
-	JMP   done132
-
-done133:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<2, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<2, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<2, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<2, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<2, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<2, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<2, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done140
-
-loop141:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F29
-	ADD   R12<<2, R5, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	ADD   R12<<2, R6, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	ADD   R12<<2, R7, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	ADD   R12<<2, R8, R19
-	FMOVQ 0(R19), F30
-	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
-	ADD   R12<<2, R9, R20
-	FMOVQ 0(R20), F30
-	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
-	ADD   R12<<2, R3, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e3ecfb9 // fmla v25.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R13), F30
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 16(R14), F30
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 16(R15), F30
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 16(R19), F30
-	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
-	FMOVQ 16(R20), F30
-	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
-	FMOVQ 16(R12), F30
-	WORD  $0x4e3ecfba // fmla v26.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R13), F30
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 32(R14), F30
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 32(R15), F30
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 32(R19), F30
-	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
-	FMOVQ 32(R20), F30
-	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
-	FMOVQ 32(R12), F30
-	WORD  $0x4e3ecfbb // fmla v27.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R13), F30
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	FMOVQ 48(R14), F30
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	FMOVQ 48(R15), F30
-	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	FMOVQ 48(R19), F30
-	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
-	FMOVQ 48(R20), F30
-	WORD  $0x4e3ecfb8 // fmla v24.4s, v29.4s, v30.4s
-	FMOVQ 48(R12), F30
-	WORD  $0x4e3ecfbc // fmla v28.4s, v29.4s, v30.4s
-	ADD   R10<<2, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop141
-
-done140:
-
-done132:
-
-done120:
-	MOVWU alpha+144(FP), R3
-	CMP   $1065353216, R3
-	BEQ   done142
-	MOVWU alpha+144(FP), R3
-	VDUP  R3, V29.S4
-	WORD  $0x6e25dfa5 // fmul v5.4s, v29.4s, v5.4s
-	WORD  $0x6e26dfa6 // fmul v6.4s, v29.4s, v6.4s
-	WORD  $0x6e27dfa7 // fmul v7.4s, v29.4s, v7.4s
-	WORD  $0x6e28dfa8 // fmul v8.4s, v29.4s, v8.4s
-	WORD  $0x6e29dfa9 // fmul v9.4s, v29.4s, v9.4s
-	WORD  $0x6e2adfaa // fmul v10.4s, v29.4s, v10.4s
-	WORD  $0x6e2bdfab // fmul v11.4s, v29.4s, v11.4s
-	WORD  $0x6e2cdfac // fmul v12.4s, v29.4s, v12.4s
-	WORD  $0x6e2ddfad // fmul v13.4s, v29.4s, v13.4s
-	WORD  $0x6e2edfae // fmul v14.4s, v29.4s, v14.4s
-	WORD  $0x6e2fdfaf // fmul v15.4s, v29.4s, v15.4s
-	WORD  $0x6e30dfb0 // fmul v16.4s, v29.4s, v16.4s
-	WORD  $0x6e31dfb1 // fmul v17.4s, v29.4s, v17.4s
-	WORD  $0x6e32dfb2 // fmul v18.4s, v29.4s, v18.4s
-	WORD  $0x6e33dfb3 // fmul v19.4s, v29.4s, v19.4s
-	WORD  $0x6e34dfb4 // fmul v20.4s, v29.4s, v20.4s
-	WORD  $0x6e35dfb5 // fmul v21.4s, v29.4s, v21.4s
-	WORD  $0x6e36dfb6 // fmul v22.4s, v29.4s, v22.4s
-	WORD  $0x6e37dfb7 // fmul v23.4s, v29.4s, v23.4s
-	WORD  $0x6e38dfb8 // fmul v24.4s, v29.4s, v24.4s
-	WORD  $0x6e39dfb9 // fmul v25.4s, v29.4s, v25.4s
-	WORD  $0x6e3adfba // fmul v26.4s, v29.4s, v26.4s
-	WORD  $0x6e3bdfbb // fmul v27.4s, v29.4s, v27.4s
-	WORD  $0x6e3cdfbc // fmul v28.4s, v29.4s, v28.4s
-
-done142:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $16, R3
-	BNE   done143
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done144
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F29
-	WORD  $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
-	WORD  $0x4e3dd529 // fadd v9.4s, v9.4s, v29.4s
-	WORD  $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
-	WORD  $0x4e3dd631 // fadd v17.4s, v17.4s, v29.4s
-	WORD  $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
-	WORD  $0x4e3dd739 // fadd v25.4s, v25.4s, v29.4s
-	FMOVQ 16(R3), F29
-	WORD  $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
-	WORD  $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
-	WORD  $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
-	WORD  $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
-	WORD  $0x4e3dd6d6 // fadd v22.4s, v22.4s, v29.4s
-	WORD  $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
-	FMOVQ 32(R3), F29
-	WORD  $0x4e3dd4e7 // fadd v7.4s, v7.4s, v29.4s
-	WORD  $0x4e3dd56b // fadd v11.4s, v11.4s, v29.4s
-	WORD  $0x4e3dd5ef // fadd v15.4s, v15.4s, v29.4s
-	WORD  $0x4e3dd673 // fadd v19.4s, v19.4s, v29.4s
-	WORD  $0x4e3dd6f7 // fadd v23.4s, v23.4s, v29.4s
-	WORD  $0x4e3dd77b // fadd v27.4s, v27.4s, v29.4s
-	FMOVQ 48(R3), F29
-	WORD  $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
-	WORD  $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
-	WORD  $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
-	WORD  $0x4e3dd694 // fadd v20.4s, v20.4s, v29.4s
-	WORD  $0x4e3dd718 // fadd v24.4s, v24.4s, v29.4s
-	WORD  $0x4e3dd79c // fadd v28.4s, v28.4s, v29.4s
-
-done144:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done145
-	MOVWU beta+176(FP), R3
-	VDUP  R3, V29.S4
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F30
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F30
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F30
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F30
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	CMP   $1, R5
-	BEQ   done146
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F30
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F30
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F30
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	CMP   $2, R5
-	BEQ   done146
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F30
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F30
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F30
-	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	CMP   $3, R5
-	BEQ   done146
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F30
-	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F30
-	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F30
-	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
-	CMP   $4, R5
-	BEQ   done146
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F30
-	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F30
-	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F30
-	WORD  $0x4e3ecfb8 // fmla v24.4s, v29.4s, v30.4s
-	CMP   $5, R5
-	BEQ   done146
-	ADD   R3<<2, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e3ecfb9 // fmla v25.4s, v29.4s, v30.4s
-	FMOVQ 16(R4), F30
-	WORD  $0x4e3ecfba // fmla v26.4s, v29.4s, v30.4s
-	FMOVQ 32(R4), F30
-	WORD  $0x4e3ecfbb // fmla v27.4s, v29.4s, v30.4s
-	FMOVQ 48(R4), F30
-	WORD  $0x4e3ecfbc // fmla v28.4s, v29.4s, v30.4s
-
-done146:
-
-done145:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done147
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done148
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done150
-	CMP   $1, R3
-	BGT   done152
-	MOVWU p+224(FP), R3
-	VDUP  R3, V29.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V30.S4
-	WORD  $0x4e25f7a5 // fmax v5.4s, v29.4s, v5.4s
-	WORD  $0x4ea5f7c5 // fmin v5.4s, v30.4s, v5.4s
-	WORD  $0x4e26f7a6 // fmax v6.4s, v29.4s, v6.4s
-	WORD  $0x4ea6f7c6 // fmin v6.4s, v30.4s, v6.4s
-	WORD  $0x4e27f7a7 // fmax v7.4s, v29.4s, v7.4s
-	WORD  $0x4ea7f7c7 // fmin v7.4s, v30.4s, v7.4s
-	WORD  $0x4e28f7a8 // fmax v8.4s, v29.4s, v8.4s
-	WORD  $0x4ea8f7c8 // fmin v8.4s, v30.4s, v8.4s
-	WORD  $0x4e29f7a9 // fmax v9.4s, v29.4s, v9.4s
-	WORD  $0x4ea9f7c9 // fmin v9.4s, v30.4s, v9.4s
-	WORD  $0x4e2af7aa // fmax v10.4s, v29.4s, v10.4s
-	WORD  $0x4eaaf7ca // fmin v10.4s, v30.4s, v10.4s
-	WORD  $0x4e2bf7ab // fmax v11.4s, v29.4s, v11.4s
-	WORD  $0x4eabf7cb // fmin v11.4s, v30.4s, v11.4s
-	WORD  $0x4e2cf7ac // fmax v12.4s, v29.4s, v12.4s
-	WORD  $0x4eacf7cc // fmin v12.4s, v30.4s, v12.4s
-	WORD  $0x4e2df7ad // fmax v13.4s, v29.4s, v13.4s
-	WORD  $0x4eadf7cd // fmin v13.4s, v30.4s, v13.4s
-	WORD  $0x4e2ef7ae // fmax v14.4s, v29.4s, v14.4s
-	WORD  $0x4eaef7ce // fmin v14.4s, v30.4s, v14.4s
-	WORD  $0x4e2ff7af // fmax v15.4s, v29.4s, v15.4s
-	WORD  $0x4eaff7cf // fmin v15.4s, v30.4s, v15.4s
-	WORD  $0x4e30f7b0 // fmax v16.4s, v29.4s, v16.4s
-	WORD  $0x4eb0f7d0 // fmin v16.4s, v30.4s, v16.4s
-	WORD  $0x4e31f7b1 // fmax v17.4s, v29.4s, v17.4s
-	WORD  $0x4eb1f7d1 // fmin v17.4s, v30.4s, v17.4s
-	WORD  $0x4e32f7b2 // fmax v18.4s, v29.4s, v18.4s
-	WORD  $0x4eb2f7d2 // fmin v18.4s, v30.4s, v18.4s
-	WORD  $0x4e33f7b3 // fmax v19.4s, v29.4s, v19.4s
-	WORD  $0x4eb3f7d3 // fmin v19.4s, v30.4s, v19.4s
-	WORD  $0x4e34f7b4 // fmax v20.4s, v29.4s, v20.4s
-	WORD  $0x4eb4f7d4 // fmin v20.4s, v30.4s, v20.4s
-	WORD  $0x4e35f7b5 // fmax v21.4s, v29.4s, v21.4s
-	WORD  $0x4eb5f7d5 // fmin v21.4s, v30.4s, v21.4s
-	WORD  $0x4e36f7b6 // fmax v22.4s, v29.4s, v22.4s
-	WORD  $0x4eb6f7d6 // fmin v22.4s, v30.4s, v22.4s
-	WORD  $0x4e37f7b7 // fmax v23.4s, v29.4s, v23.4s
-	WORD  $0x4eb7f7d7 // fmin v23.4s, v30.4s, v23.4s
-	WORD  $0x4e38f7b8 // fmax v24.4s, v29.4s, v24.4s
-	WORD  $0x4eb8f7d8 // fmin v24.4s, v30.4s, v24.4s
-	WORD  $0x4e39f7b9 // fmax v25.4s, v29.4s, v25.4s
-	WORD  $0x4eb9f7d9 // fmin v25.4s, v30.4s, v25.4s
-	WORD  $0x4e3af7ba // fmax v26.4s, v29.4s, v26.4s
-	WORD  $0x4ebaf7da // fmin v26.4s, v30.4s, v26.4s
-	WORD  $0x4e3bf7bb // fmax v27.4s, v29.4s, v27.4s
-	WORD  $0x4ebbf7db // fmin v27.4s, v30.4s, v27.4s
-	WORD  $0x4e3cf7bc // fmax v28.4s, v29.4s, v28.4s
-	WORD  $0x4ebcf7dc // fmin v28.4s, v30.4s, v28.4s
-	JMP   done151
-
-done152:
-	MOVWU p+224(FP), R3
-	VDUP  R3, V29.S4
-	WORD  $0x6ea5e41e // fcmgt v30.4s, v0.4s, v5.4s
-	WORD  $0x6e3ddcbf // fmul v31.4s, v5.4s, v29.4s
-	WORD  $0x6e651ffe // bsl v30.16b, v31.16b, v5.16b
-	VMOV  V30.B16, V5.B16
-	WORD  $0x6ea6e41e // fcmgt v30.4s, v0.4s, v6.4s
-	WORD  $0x6e3ddcdf // fmul v31.4s, v6.4s, v29.4s
-	WORD  $0x6e661ffe // bsl v30.16b, v31.16b, v6.16b
-	VMOV  V30.B16, V6.B16
-	WORD  $0x6ea7e41e // fcmgt v30.4s, v0.4s, v7.4s
-	WORD  $0x6e3ddcff // fmul v31.4s, v7.4s, v29.4s
-	WORD  $0x6e671ffe // bsl v30.16b, v31.16b, v7.16b
-	VMOV  V30.B16, V7.B16
-	WORD  $0x6ea8e41e // fcmgt v30.4s, v0.4s, v8.4s
-	WORD  $0x6e3ddd1f // fmul v31.4s, v8.4s, v29.4s
-	WORD  $0x6e681ffe // bsl v30.16b, v31.16b, v8.16b
-	VMOV  V30.B16, V8.B16
-	WORD  $0x6ea9e41e // fcmgt v30.4s, v0.4s, v9.4s
-	WORD  $0x6e3ddd3f // fmul v31.4s, v9.4s, v29.4s
-	WORD  $0x6e691ffe // bsl v30.16b, v31.16b, v9.16b
-	VMOV  V30.B16, V9.B16
-	WORD  $0x6eaae41e // fcmgt v30.4s, v0.4s, v10.4s
-	WORD  $0x6e3ddd5f // fmul v31.4s, v10.4s, v29.4s
-	WORD  $0x6e6a1ffe // bsl v30.16b, v31.16b, v10.16b
-	VMOV  V30.B16, V10.B16
-	WORD  $0x6eabe41e // fcmgt v30.4s, v0.4s, v11.4s
-	WORD  $0x6e3ddd7f // fmul v31.4s, v11.4s, v29.4s
-	WORD  $0x6e6b1ffe // bsl v30.16b, v31.16b, v11.16b
-	VMOV  V30.B16, V11.B16
-	WORD  $0x6eace41e // fcmgt v30.4s, v0.4s, v12.4s
-	WORD  $0x6e3ddd9f // fmul v31.4s, v12.4s, v29.4s
-	WORD  $0x6e6c1ffe // bsl v30.16b, v31.16b, v12.16b
-	VMOV  V30.B16, V12.B16
-	WORD  $0x6eade41e // fcmgt v30.4s, v0.4s, v13.4s
-	WORD  $0x6e3dddbf // fmul v31.4s, v13.4s, v29.4s
-	WORD  $0x6e6d1ffe // bsl v30.16b, v31.16b, v13.16b
-	VMOV  V30.B16, V13.B16
-	WORD  $0x6eaee41e // fcmgt v30.4s, v0.4s, v14.4s
-	WORD  $0x6e3ddddf // fmul v31.4s, v14.4s, v29.4s
-	WORD  $0x6e6e1ffe // bsl v30.16b, v31.16b, v14.16b
-	VMOV  V30.B16, V14.B16
-	WORD  $0x6eafe41e // fcmgt v30.4s, v0.4s, v15.4s
-	WORD  $0x6e3dddff // fmul v31.4s, v15.4s, v29.4s
-	WORD  $0x6e6f1ffe // bsl v30.16b, v31.16b, v15.16b
-	VMOV  V30.B16, V15.B16
-	WORD  $0x6eb0e41e // fcmgt v30.4s, v0.4s, v16.4s
-	WORD  $0x6e3dde1f // fmul v31.4s, v16.4s, v29.4s
-	WORD  $0x6e701ffe // bsl v30.16b, v31.16b, v16.16b
-	VMOV  V30.B16, V16.B16
-	WORD  $0x6eb1e41e // fcmgt v30.4s, v0.4s, v17.4s
-	WORD  $0x6e3dde3f // fmul v31.4s, v17.4s, v29.4s
-	WORD  $0x6e711ffe // bsl v30.16b, v31.16b, v17.16b
-	VMOV  V30.B16, V17.B16
-	WORD  $0x6eb2e41e // fcmgt v30.4s, v0.4s, v18.4s
-	WORD  $0x6e3dde5f // fmul v31.4s, v18.4s, v29.4s
-	WORD  $0x6e721ffe // bsl v30.16b, v31.16b, v18.16b
-	VMOV  V30.B16, V18.B16
-	WORD  $0x6eb3e41e // fcmgt v30.4s, v0.4s, v19.4s
-	WORD  $0x6e3dde7f // fmul v31.4s, v19.4s, v29.4s
-	WORD  $0x6e731ffe // bsl v30.16b, v31.16b, v19.16b
-	VMOV  V30.B16, V19.B16
-	WORD  $0x6eb4e41e // fcmgt v30.4s, v0.4s, v20.4s
-	WORD  $0x6e3dde9f // fmul v31.4s, v20.4s, v29.4s
-	WORD  $0x6e741ffe // bsl v30.16b, v31.16b, v20.16b
-	VMOV  V30.B16, V20.B16
-	WORD  $0x6eb5e41e // fcmgt v30.4s, v0.4s, v21.4s
-	WORD  $0x6e3ddebf // fmul v31.4s, v21.4s, v29.4s
-	WORD  $0x6e751ffe // bsl v30.16b, v31.16b, v21.16b
-	VMOV  V30.B16, V21.B16
-	WORD  $0x6eb6e41e // fcmgt v30.4s, v0.4s, v22.4s
-	WORD  $0x6e3ddedf // fmul v31.4s, v22.4s, v29.4s
-	WORD  $0x6e761ffe // bsl v30.16b, v31.16b, v22.16b
-	VMOV  V30.B16, V22.B16
-	WORD  $0x6eb7e41e // fcmgt v30.4s, v0.4s, v23.4s
-	WORD  $0x6e3ddeff // fmul v31.4s, v23.4s, v29.4s
-	WORD  $0x6e771ffe // bsl v30.16b, v31.16b, v23.16b
-	VMOV  V30.B16, V23.B16
-	WORD  $0x6eb8e41e // fcmgt v30.4s, v0.4s, v24.4s
-	WORD  $0x6e3ddf1f // fmul v31.4s, v24.4s, v29.4s
-	WORD  $0x6e781ffe // bsl v30.16b, v31.16b, v24.16b
-	VMOV  V30.B16, V24.B16
-	WORD  $0x6eb9e41e // fcmgt v30.4s, v0.4s, v25.4s
-	WORD  $0x6e3ddf3f // fmul v31.4s, v25.4s, v29.4s
-	WORD  $0x6e791ffe // bsl v30.16b, v31.16b, v25.16b
-	VMOV  V30.B16, V25.B16
-	WORD  $0x6ebae41e // fcmgt v30.4s, v0.4s, v26.4s
-	WORD  $0x6e3ddf5f // fmul v31.4s, v26.4s, v29.4s
-	WORD  $0x6e7a1ffe // bsl v30.16b, v31.16b, v26.16b
-	VMOV  V30.B16, V26.B16
-	WORD  $0x6ebbe41e // fcmgt v30.4s, v0.4s, v27.4s
-	WORD  $0x6e3ddf7f // fmul v31.4s, v27.4s, v29.4s
-	WORD  $0x6e7b1ffe // bsl v30.16b, v31.16b, v27.16b
-	VMOV  V30.B16, V27.B16
-	WORD  $0x6ebce41e // fcmgt v30.4s, v0.4s, v28.4s
-	WORD  $0x6e3ddf9d // fmul v29.4s, v28.4s, v29.4s
-	WORD  $0x6e7c1fbe // bsl v30.16b, v29.16b, v28.16b
-	VMOV  V30.B16, V28.B16
-
-done151:
-	JMP   done149
-
-done150:
-	CMP   $3, R3
-	BGT   done154
-	MOVWU p+224(FP), R3
-	VDUP  R3, V29.S4
-	MOVWU q+228(FP), R3
-	VDUP  R3, V30.S4
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dccbf // fmla v31.4s, v5.4s, v29.4s
-	WORD  $0x4e3ff405 // fmax v5.4s, v0.4s, v31.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dccdf // fmla v31.4s, v6.4s, v29.4s
-	WORD  $0x4e3ff406 // fmax v6.4s, v0.4s, v31.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dccff // fmla v31.4s, v7.4s, v29.4s
-	WORD  $0x4e3ff407 // fmax v7.4s, v0.4s, v31.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcd1f // fmla v31.4s, v8.4s, v29.4s
-	WORD  $0x4e3ff408 // fmax v8.4s, v0.4s, v31.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcd3f // fmla v31.4s, v9.4s, v29.4s
-	WORD  $0x4e3ff409 // fmax v9.4s, v0.4s, v31.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcd5f // fmla v31.4s, v10.4s, v29.4s
-	WORD  $0x4e3ff40a // fmax v10.4s, v0.4s, v31.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcd7f // fmla v31.4s, v11.4s, v29.4s
-	WORD  $0x4e3ff40b // fmax v11.4s, v0.4s, v31.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcd9f // fmla v31.4s, v12.4s, v29.4s
-	WORD  $0x4e3ff40c // fmax v12.4s, v0.4s, v31.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcdbf // fmla v31.4s, v13.4s, v29.4s
-	WORD  $0x4e3ff40d // fmax v13.4s, v0.4s, v31.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcddf // fmla v31.4s, v14.4s, v29.4s
-	WORD  $0x4e3ff40e // fmax v14.4s, v0.4s, v31.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcdff // fmla v31.4s, v15.4s, v29.4s
-	WORD  $0x4e3ff40f // fmax v15.4s, v0.4s, v31.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dce1f // fmla v31.4s, v16.4s, v29.4s
-	WORD  $0x4e3ff410 // fmax v16.4s, v0.4s, v31.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dce3f // fmla v31.4s, v17.4s, v29.4s
-	WORD  $0x4e3ff411 // fmax v17.4s, v0.4s, v31.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dce5f // fmla v31.4s, v18.4s, v29.4s
-	WORD  $0x4e3ff412 // fmax v18.4s, v0.4s, v31.4s
-	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dce7f // fmla v31.4s, v19.4s, v29.4s
-	WORD  $0x4e3ff413 // fmax v19.4s, v0.4s, v31.4s
-	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
-	WORD  $0x4e3ff414 // fmax v20.4s, v0.4s, v31.4s
-	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcebf // fmla v31.4s, v21.4s, v29.4s
-	WORD  $0x4e3ff415 // fmax v21.4s, v0.4s, v31.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcedf // fmla v31.4s, v22.4s, v29.4s
-	WORD  $0x4e3ff416 // fmax v22.4s, v0.4s, v31.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dceff // fmla v31.4s, v23.4s, v29.4s
-	WORD  $0x4e3ff417 // fmax v23.4s, v0.4s, v31.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcf1f // fmla v31.4s, v24.4s, v29.4s
-	WORD  $0x4e3ff418 // fmax v24.4s, v0.4s, v31.4s
-	WORD  $0x4eb8f438 // fmin v24.4s, v1.4s, v24.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcf3f // fmla v31.4s, v25.4s, v29.4s
-	WORD  $0x4e3ff419 // fmax v25.4s, v0.4s, v31.4s
-	WORD  $0x4eb9f439 // fmin v25.4s, v1.4s, v25.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcf5f // fmla v31.4s, v26.4s, v29.4s
-	WORD  $0x4e3ff41a // fmax v26.4s, v0.4s, v31.4s
-	WORD  $0x4ebaf43a // fmin v26.4s, v1.4s, v26.4s
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e3dcf7f // fmla v31.4s, v27.4s, v29.4s
-	WORD  $0x4e3ff41b // fmax v27.4s, v0.4s, v31.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x4e3dcf9e // fmla v30.4s, v28.4s, v29.4s
-	WORD  $0x4e3ef41c // fmax v28.4s, v0.4s, v30.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
-	JMP   done153
-
-done154:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dccbe // fmla v30.4s, v5.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dccde // fmla v30.4s, v6.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddcc6 // fmul v6.4s, v6.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dccfe // fmla v30.4s, v7.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcd1e // fmla v30.4s, v8.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddd08 // fmul v8.4s, v8.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcd3e // fmla v30.4s, v9.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcd5e // fmla v30.4s, v10.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddd4a // fmul v10.4s, v10.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcd7e // fmla v30.4s, v11.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcd9e // fmla v30.4s, v12.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddd8c // fmul v12.4s, v12.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcdbe // fmla v30.4s, v13.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcdde // fmla v30.4s, v14.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dddce // fmul v14.4s, v14.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcdfe // fmla v30.4s, v15.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dce1e // fmla v30.4s, v16.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dde10 // fmul v16.4s, v16.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dce3e // fmla v30.4s, v17.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dde52 // fmul v18.4s, v18.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dce7e // fmla v30.4s, v19.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dce9e // fmla v30.4s, v20.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcebe // fmla v30.4s, v21.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcede // fmla v30.4s, v22.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3dded6 // fmul v22.4s, v22.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddf18 // fmul v24.4s, v24.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcf3e // fmla v30.4s, v25.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddf5a // fmul v26.4s, v26.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddf7b // fmul v27.4s, v27.4s, v29.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F29
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e3dcf9e // fmla v30.4s, v28.4s, v29.4s
-	WORD  $0x4e3ef41d // fmax v29.4s, v0.4s, v30.4s
-	WORD  $0x4ebdf43d // fmin v29.4s, v1.4s, v29.4s
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-
-done153:
-
-done149:
-
-done148:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F7, 32(R4)
-	FMOVQ F8, 48(R4)
-	CMP   $1, R5
-	BEQ   done155
-	ADD   R3<<2, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	FMOVQ F11, 32(R4)
-	FMOVQ F12, 48(R4)
-	CMP   $2, R5
-	BEQ   done155
-	ADD   R3<<2, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F16, 48(R4)
-	CMP   $3, R5
-	BEQ   done155
-	ADD   R3<<2, R4, R4
-	FMOVQ F17, 0(R4)
-	FMOVQ F18, 16(R4)
-	FMOVQ F19, 32(R4)
-	FMOVQ F20, 48(R4)
-	CMP   $4, R5
-	BEQ   done155
-	ADD   R3<<2, R4, R4
-	FMOVQ F21, 0(R4)
-	FMOVQ F22, 16(R4)
-	FMOVQ F23, 32(R4)
-	FMOVQ F24, 48(R4)
-	CMP   $5, R5
-	BEQ   done155
-	ADD   R3<<2, R4, R4
-	FMOVQ F25, 0(R4)
-	FMOVQ F26, 16(R4)
-	FMOVQ F27, 32(R4)
-	FMOVQ F28, 48(R4)
-
-done155:
-	JMP   done5
-
-done147:
-
-done143:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	FMOVQ F11, 96(R0)
-	FMOVQ F12, 112(R0)
-	FMOVQ F13, 128(R0)
-	FMOVQ F14, 144(R0)
-	FMOVQ F15, 160(R0)
-	FMOVQ F16, 176(R0)
-	FMOVQ F17, 192(R0)
-	FMOVQ F18, 208(R0)
-	FMOVQ F19, 224(R0)
-	FMOVQ F20, 240(R0)
-	FMOVQ F21, 256(R0)
-	FMOVQ F22, 272(R0)
-	FMOVQ F23, 288(R0)
-	FMOVQ F24, 304(R0)
-	FMOVQ F25, 320(R0)
-	FMOVQ F26, 336(R0)
-	FMOVQ F27, 352(R0)
-	FMOVQ F28, 368(R0)
-
-done82:
-
-done6:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $3, R3, R3
-	LSR   $2, R3, R3
-	LSL   $2, R3, R3
-	MOVD  cols+128(FP), R4
-	SUB   R2, R4, R4
-	MOVD  $16, R5
-	CMP   $16, R4
-	CSEL  LT, R4, R5, R4
-	TST   $3, R4
-	BEQ   done156
-	MOVD  bias_len+160(FP), R4
-	CMP   $0, R4
-	BEQ   done157
-	MOVD  bias_base+152(FP), R4
-	MOVD  cols+128(FP), R5
-	SUB   R2, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  $0, R6
-	SUB   $4, R5, R7
-	CMP   R7, R6
-	BGT   done158
-
-loop159:
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
-	ADD   R6<<2, R0, R9
-	ADD   R2<<2, R4, R10
-	ADD   R6<<2, R10, R10
-
-loop160:
-	FMOVQ 0(R9), F5
-	FMOVQ 0(R10), F6
-	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	FMOVQ F5, 0(R9)
-	ADD   R3<<2, R9, R9
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop160
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLE   loop159
-
-done158:
-	CMP   R5, R6
-	BGE   done161
-	SUB   R6, R5, R5
-	MOVD  starts_len+56(FP), R7
-	SUB   R1, R7, R7
-	ADD   $1, R7, R8
-	LSR   $1, R8, R8
-	MOVD  $6, R9
-	CMP   $6, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $6, R7
-	CSEL  LE, R7, R8, R7
-	ADD   R6<<2, R0, R8
-	ADD   R2<<2, R4, R4
-	ADD   R6<<2, R4, R4
-
-loop162:
-	FMOVQ 0(R8), F5
-	VMOV  V0.B16, V6.B16
-	TST   $1, R5
-	BEQ   done163
-	AND   $-2, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVS 0(R6), F6
-
-done163:
-	TST   $2, R5
-	BEQ   done164
-	AND   $-4, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVD 0(R6), F7
-	WORD  $0x6e064006 // ext v6.16b, v0.16b, v6.16b, #8
-	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-
-done164:
-	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	FMOVQ F5, 0(R8)
-	ADD   R3<<2, R8, R8
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop162
-
-done161:
-
-done157:
-	MOVD  residual_len+192(FP), R4
-	CMP   $0, R4
-	BEQ   done165
-	MOVD  residualStride+208(FP), R4
-	MOVD  residual_base+184(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<2, R5, R5
-	MOVD  cols+128(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $16, R7
-	CMP   $16, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done166
-
-loop167:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
-	ADD   R7<<2, R0, R10
-	ADD   R7<<2, R5, R11
-
-loop168:
-	FMOVQ 0(R10), F5
-	MOVWU beta+176(FP), R12
-	VDUP  R12, V6.S4
-	FMOVQ 0(R11), F7
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	FMOVQ F5, 0(R10)
-	ADD   R3<<2, R10, R10
-	ADD   R4<<2, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop168
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop167
-
-done166:
-	CMP   R6, R7
-	BGE   done169
-	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
-	ADD   R7<<2, R0, R9
-	ADD   R7<<2, R5, R5
-
-loop170:
-	FMOVQ 0(R9), F5
-	MOVWU beta+176(FP), R7
-	VDUP  R7, V6.S4
-	VMOV  V0.B16, V7.B16
-	TST   $1, R6
-	BEQ   done171
-	AND   $-2, R6, R7
-	ADD   R7<<2, R5, R7
-	FMOVS 0(R7), F7
-
-done171:
-	TST   $2, R6
-	BEQ   done172
-	AND   $-4, R6, R7
-	ADD   R7<<2, R5, R7
-	FMOVD 0(R7), F8
-	WORD  $0x6e074007 // ext v7.16b, v0.16b, v7.16b, #8
-	WORD  $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-
-done172:
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	FMOVQ F5, 0(R9)
-	ADD   R3<<2, R9, R9
-	ADD   R4<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop170
-
-done169:
-
-done165:
-
-done156:
-	MOVD  activation+216(FP), R4
-	CMP   $0, R4
-	BEQ   done173
-	MOVD  starts_len+56(FP), R4
-	SUB   R1, R4, R4
-	ADD   $1, R4, R5
-	LSR   $1, R5, R5
-	MOVD  $6, R6
-	CMP   $6, R5
-	CSEL  LT, R5, R6, R5
-	CMP   $6, R4
-	CSEL  LE, R4, R5, R4
-	MUL   R4, R3, R4
-	MOVD  activation+216(FP), R5
-	CMP   $6, R5
-	BGT   done175
-	CMP   $3, R5
-	BGT   done177
-	CMP   $2, R5
-	BGT   done179
-	CMP   $1, R5
-	BGT   done181
-	MOVWU p+224(FP), R5
-	VDUP  R5, V5.S4
-	MOVWU q+228(FP), R5
-	VDUP  R5, V6.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done182
-
-loop183:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F7
-	FMOVQ 16(R6), F8
-	WORD  $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
-	WORD  $0x4e28f4a8 // fmax v8.4s, v5.4s, v8.4s
-	WORD  $0x4ea7f4c7 // fmin v7.4s, v6.4s, v7.4s
-	WORD  $0x4ea8f4c8 // fmin v8.4s, v6.4s, v8.4s
-	FMOVQ F7, 0(R6)
-	FMOVQ F8, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop183
-
-done182:
-	JMP   done180
-
-done181:
-	MOVWU p+224(FP), R5
-	VDUP  R5, V5.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done184
-
-loop185:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	WORD  $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
-	WORD  $0x6e25dcc9 // fmul v9.4s, v6.4s, v5.4s
-	WORD  $0x6ea7e40a // fcmgt v10.4s, v0.4s, v7.4s
-	WORD  $0x6e25dceb // fmul v11.4s, v7.4s, v5.4s
-	WORD  $0x6e661d28 // bsl v8.16b, v9.16b, v6.16b
-	WORD  $0x6e671d6a // bsl v10.16b, v11.16b, v7.16b
-	FMOVQ F8, 0(R6)
-	FMOVQ F10, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop185
-
-done184:
-
-done180:
-	JMP   done178
-
-done179:
-	MOVWU p+224(FP), R5
-	VDUP  R5, V5.S4
-	MOVWU q+228(FP), R5
-	VDUP  R5, V6.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done186
-
-loop187:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F7
-	FMOVQ 16(R6), F8
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e25cce9 // fmla v9.4s, v7.4s, v5.4s
-	VMOV  V6.B16, V7.B16
-	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
-	WORD  $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
-	WORD  $0x4e27f407 // fmax v7.4s, v0.4s, v7.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	FMOVQ F8, 0(R6)
-	FMOVQ F7, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop187
-
-done186:
-
-done178:
-	JMP   done176
-
-done177:
-	CMP   $5, R5
-	BGT   done189
-	CMP   $4, R5
-	BGT   done191
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done192
-
-loop193:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	MOVD  $table_4786241ef8<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V3.B16, V8.B16
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	VMOV  V3.B16, V9.B16
-	WORD  $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	WORD  $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop193
-
-done192:
-	JMP   done190
-
-done191:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done194
-
-loop195:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	WORD  $0x6e241ca7 // eor v7.16b, v5.16b, v4.16b
-	WORD  $0x6e241cc8 // eor v8.16b, v6.16b, v4.16b
-	MOVD  $table_b6b7c7b389<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V10.B16
-	WORD  $0x4e22ccea // fmla v10.4s, v7.4s, v2.4s
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e22cd0b // fmla v11.4s, v8.4s, v2.4s
-	WORD  $0x4ea9d54c // fsub v12.4s, v10.4s, v9.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	WORD  $0x4ea2ccec // fmls v12.4s, v7.4s, v2.4s
-	WORD  $0x4ea2cd09 // fmls v9.4s, v8.4s, v2.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
-	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e29ccec // fmla v12.4s, v7.4s, v9.4s
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
-	VMOV  V1.B16, V10.B16
-	WORD  $0x4e27cd0a // fmla v10.4s, v8.4s, v7.4s
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e29cd87 // fmla v7.4s, v12.4s, v9.4s
-	WORD  $0x6e2afca5 // fdiv v5.4s, v5.4s, v10.4s
-	WORD  $0x6e27fcc6 // fdiv v6.4s, v6.4s, v7.4s
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop195
-
-done194:
-
-done190:
-	JMP   done188
-
-done189:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done196
-
-loop197:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	WORD  $0x4ea41ca7 // orr v7.16b, v5.16b, v4.16b
-	WORD  $0x4ea41cc8 // orr v8.16b, v6.16b, v4.16b
-	MOVD  $table_3a82da0cc4<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_0adfaaf033<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e27f547 // fmax v7.4s, v10.4s, v7.4s
-	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	WORD  $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD  $table_77f116e469<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V10.B16
-	WORD  $0x4e22ccea // fmla v10.4s, v7.4s, v2.4s
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e22cd0b // fmla v11.4s, v8.4s, v2.4s
-	WORD  $0x4ea9d54c // fsub v12.4s, v10.4s, v9.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	WORD  $0x6f3f054d // ushr v13.4s, v10.4s, #1
-	WORD  $0x6f3f056e // ushr v14.4s, v11.4s, #1
-	WORD  $0x6ead854a // sub v10.4s, v10.4s, v13.4s
-	WORD  $0x6eae856b // sub v11.4s, v11.4s, v14.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eafcd87 // fmls v7.4s, v12.4s, v15.4s
-	WORD  $0x4eafcd28 // fmls v8.4s, v9.4s, v15.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eafcd87 // fmls v7.4s, v12.4s, v15.4s
-	WORD  $0x4eafcd28 // fmls v8.4s, v9.4s, v15.4s
-	MOVD  $table_6c067f9878<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_57fe6d802d<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e27cd2f // fmla v15.4s, v9.4s, v7.4s
-	WORD  $0x4e28cd2c // fmla v12.4s, v9.4s, v8.4s
-	MOVD  $table_3374b2222d<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
-	WORD  $0x4e28cd89 // fmla v9.4s, v12.4s, v8.4s
-	MOVD  $table_f48be424de<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e27ce0f // fmla v15.4s, v16.4s, v7.4s
-	WORD  $0x4e28cd2c // fmla v12.4s, v9.4s, v8.4s
-	MOVD  $table_a6d7bcd28f<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
-	WORD  $0x4e28cd89 // fmla v9.4s, v12.4s, v8.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e27ce0c // fmla v12.4s, v16.4s, v7.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e28cd2f // fmla v15.4s, v9.4s, v8.4s
-	VMOV  V1.B16, V9.B16
-	WORD  $0x4e27cd89 // fmla v9.4s, v12.4s, v7.4s
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
-	WORD  $0x4f3755a8 // shl v8.4s, v13.4s, #23
-	WORD  $0x4f3755cc // shl v12.4s, v14.4s, #23
-	WORD  $0x6e28dd28 // fmul v8.4s, v9.4s, v8.4s
-	WORD  $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
-	WORD  $0x4f375549 // shl v9.4s, v10.4s, #23
-	WORD  $0x4f37556a // shl v10.4s, v11.4s, #23
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	WORD  $0x6ea5e405 // fcmgt v5.4s, v0.4s, v5.4s
-	WORD  $0x6e611d05 // bsl v5.16b, v8.16b, v1.16b
-	WORD  $0x6ea6e406 // fcmgt v6.4s, v0.4s, v6.4s
-	WORD  $0x6e611ce6 // bsl v6.16b, v7.16b, v1.16b
-	WORD  $0x4e28d428 // fadd v8.4s, v1.4s, v8.4s
-	WORD  $0x4e27d427 // fadd v7.4s, v1.4s, v7.4s
-	WORD  $0x6e28fca5 // fdiv v5.4s, v5.4s, v8.4s
-	WORD  $0x6e27fcc6 // fdiv v6.4s, v6.4s, v7.4s
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop197
-
-done196:
-
-done188:
-
-done176:
-	JMP   done174
-
-done175:
-	CMP   $9, R5
-	BGT   done199
-	CMP   $8, R5
-	BGT   done201
-	CMP   $7, R5
-	BGT   done203
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done204
-
-loop205:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	MOVD  $table_27c8a5aabc<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e281ca9 // and v9.16b, v5.16b, v8.16b
-	WORD  $0x4e281cc8 // and v8.16b, v6.16b, v8.16b
-	WORD  $0x4ea9f4e9 // fmin v9.4s, v7.4s, v9.4s
-	WORD  $0x4ea8f4e7 // fmin v7.4s, v7.4s, v8.4s
-	MOVD  $table_668e2f643a<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_b777df2ddf<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	VMOV  V8.B16, V12.B16
-	WORD  $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
-	WORD  $0x4ea8d56a // fsub v10.4s, v11.4s, v8.4s
-	WORD  $0x4ea8d588 // fsub v8.4s, v12.4s, v8.4s
-	MOVD  $table_35e2542cb0<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadcd49 // fmls v9.4s, v10.4s, v13.4s
-	WORD  $0x4eadcd07 // fmls v7.4s, v8.4s, v13.4s
-	WORD  $0x4f375568 // shl v8.4s, v11.4s, #23
-	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
-	WORD  $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
-	WORD  $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
-	WORD  $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
-	WORD  $0x6e27dcec // fmul v12.4s, v7.4s, v7.4s
-	MOVD  $table_f8c25ab9be<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_a1d5c00970<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2bcdaf // fmla v15.4s, v13.4s, v11.4s
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e2bcded // fmla v13.4s, v15.4s, v11.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e2ccdcb // fmla v11.4s, v14.4s, v12.4s
-	WORD  $0x4e29d5ac // fadd v12.4s, v13.4s, v9.4s
-	WORD  $0x4e27d56e // fadd v14.4s, v11.4s, v7.4s
-	WORD  $0x4e2ccd09 // fmla v9.4s, v8.4s, v12.4s
-	WORD  $0x4e2ecd47 // fmla v7.4s, v10.4s, v14.4s
-	WORD  $0x4e2ccd0d // fmla v13.4s, v8.4s, v12.4s
-	WORD  $0x4e2ecd4b // fmla v11.4s, v10.4s, v14.4s
-	WORD  $0x6e2dfd28 // fdiv v8.4s, v9.4s, v13.4s
-	WORD  $0x6e2bfce7 // fdiv v7.4s, v7.4s, v11.4s
-	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
-	WORD  $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD  $0x4ea51d05 // orr v5.16b, v8.16b, v5.16b
-	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop205
-
-done204:
-	JMP   done202
-
-done203:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done206
-
-loop207:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x6e27dca8 // fmul v8.4s, v5.4s, v7.4s
-	WORD  $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
-	MOVD  $table_2b11a2cee0<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea41d0a // orr v10.16b, v8.16b, v4.16b
-	WORD  $0x4ea41ceb // orr v11.16b, v7.16b, v4.16b
-	WORD  $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
-	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
-	MOVD  $table_cb6074ecc5<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_6955e71966<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2acd6d // fmla v13.4s, v11.4s, v10.4s
-	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	MOVD  $table_99b4ff03ca<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V14.B16
-	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	WORD  $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	MOVD  $table_6e5d275dce<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2acdcd // fmla v13.4s, v14.4s, v10.4s
-	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	MOVD  $table_164083751b<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V14.B16
-	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	WORD  $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	MOVD  $table_36912df0ba<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2acdcd // fmla v13.4s, v14.4s, v10.4s
-	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	MOVD  $table_bdf98fad32<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V14.B16
-	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	WORD  $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	MOVD  $table_b188945ec8<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2acdcd // fmla v13.4s, v14.4s, v10.4s
-	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	MOVD  $table_fb69e030b5<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V14.B16
-	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	WORD  $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	WORD  $0x4e2ecd4a // fmla v10.4s, v10.4s, v14.4s
-	WORD  $0x4e2bcd29 // fmla v9.4s, v9.4s, v11.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
-	VMOV  V11.B16, V13.B16
-	WORD  $0x4e22cd2d // fmla v13.4s, v9.4s, v2.4s
-	WORD  $0x4eabd58e // fsub v14.4s, v12.4s, v11.4s
-	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
-	MOVD  $table_a00ed83944<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eafcdca // fmls v10.4s, v14.4s, v15.4s
-	WORD  $0x4eafcd69 // fmls v9.4s, v11.4s, v15.4s
-	WORD  $0x4f37558b // shl v11.4s, v12.4s, #23
-	WORD  $0x4f3755ac // shl v12.4s, v13.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2acdaf // fmla v15.4s, v13.4s, v10.4s
-	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V16.B16
-	WORD  $0x4e2acdf0 // fmla v16.4s, v15.4s, v10.4s
-	WORD  $0x4e29cdcd // fmla v13.4s, v14.4s, v9.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2ace0f // fmla v15.4s, v16.4s, v10.4s
-	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V16.B16
-	WORD  $0x4e2acdf0 // fmla v16.4s, v15.4s, v10.4s
-	WORD  $0x4e29cdcd // fmla v13.4s, v14.4s, v9.4s
-	WORD  $0x6e2add6e // fmul v14.4s, v11.4s, v10.4s
-	WORD  $0x6e29dd8f // fmul v15.4s, v12.4s, v9.4s
-	WORD  $0x4ea1d56b // fsub v11.4s, v11.4s, v1.4s
-	WORD  $0x4ea1d58c // fsub v12.4s, v12.4s, v1.4s
-	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
-	WORD  $0x6e2addca // fmul v10.4s, v14.4s, v10.4s
-	WORD  $0x6e29dde9 // fmul v9.4s, v15.4s, v9.4s
-	WORD  $0x4e30cd4b // fmla v11.4s, v10.4s, v16.4s
-	WORD  $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e291d6a // and v10.16b, v11.16b, v9.16b
-	WORD  $0x4e291d89 // and v9.16b, v12.16b, v9.16b
-	WORD  $0x4e241d08 // and v8.16b, v8.16b, v4.16b
-	WORD  $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD  $0x4ea81d48 // orr v8.16b, v10.16b, v8.16b
-	WORD  $0x4ea71d27 // orr v7.16b, v9.16b, v7.16b
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD  $0x4e25cd05 // fmla v5.4s, v8.4s, v5.4s
-	WORD  $0x4e26cce6 // fmla v6.4s, v7.4s, v6.4s
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop207
-
-done206:
-
-done202:
-	JMP   done200
-
-done201:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done208
-
-loop209:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	WORD  $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
-	WORD  $0x6e26dcc8 // fmul v8.4s, v6.4s, v6.4s
-	MOVD  $table_5b67cf44b2<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_87fad35653<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
-	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
-	WORD  $0x6e25dd67 // fmul v7.4s, v11.4s, v5.4s
-	WORD  $0x6e26dd48 // fmul v8.4s, v10.4s, v6.4s
-	MOVD  $table_b6b7c7b389<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V10.B16
-	WORD  $0x4e22ccea // fmla v10.4s, v7.4s, v2.4s
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e22cd0b // fmla v11.4s, v8.4s, v2.4s
-	WORD  $0x4ea9d54c // fsub v12.4s, v10.4s, v9.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	WORD  $0x4ea2ccec // fmls v12.4s, v7.4s, v2.4s
-	WORD  $0x4ea2cd09 // fmls v9.4s, v8.4s, v2.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
-	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e29ccec // fmla v12.4s, v7.4s, v9.4s
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
-	VMOV  V1.B16, V10.B16
-	WORD  $0x4e27cd0a // fmla v10.4s, v8.4s, v7.4s
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e29cd87 // fmla v7.4s, v12.4s, v9.4s
-	WORD  $0x6e2afca5 // fdiv v5.4s, v5.4s, v10.4s
-	WORD  $0x6e27fcc6 // fdiv v6.4s, v6.4s, v7.4s
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop209
-
-done208:
-
-done200:
-	JMP   done198
-
-done199:
-	CMP   $11, R5
-	BGT   done211
-	CMP   $10, R5
-	BGT   done213
-	MOVWU p+224(FP), R5
-	VDUP  R5, V5.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done214
-
-loop215:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	WORD  $0x6ea0e4c8 // fcmgt v8.4s, v6.4s, v0.4s
-	MOVD  $table_6b6be67316<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
-	MOVD  $table_4f97207949<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4e26f56c // fmax v12.4s, v11.4s, v6.4s
-	WORD  $0x4e27f56b // fmax v11.4s, v11.4s, v7.4s
-	WORD  $0x4eacf52c // fmin v12.4s, v9.4s, v12.4s
-	WORD  $0x4eabf529 // fmin v9.4s, v9.4s, v11.4s
-	MOVD  $table_668e2f643a<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V13.B16
-	WORD  $0x4e22cd8d // fmla v13.4s, v12.4s, v2.4s
-	VMOV  V11.B16, V14.B16
-	WORD  $0x4e22cd2e // fmla v14.4s, v9.4s, v2.4s
-	WORD  $0x4eabd5af // fsub v15.4s, v13.4s, v11.4s
-	WORD  $0x4eabd5cb // fsub v11.4s, v14.4s, v11.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4eb0cdec // fmls v12.4s, v15.4s, v16.4s
-	WORD  $0x4eb0cd69 // fmls v9.4s, v11.4s, v16.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4eb0cdec // fmls v12.4s, v15.4s, v16.4s
-	WORD  $0x4eb0cd69 // fmls v9.4s, v11.4s, v16.4s
-	WORD  $0x4f3755ab // shl v11.4s, v13.4s, #23
-	WORD  $0x4f3755cd // shl v13.4s, v14.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F14
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
-	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V17.B16
-	WORD  $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
-	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
-	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V17.B16
-	WORD  $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
-	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
-	WORD  $0x6e2cdd6f // fmul v15.4s, v11.4s, v12.4s
-	WORD  $0x6e29ddb0 // fmul v16.4s, v13.4s, v9.4s
-	WORD  $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	WORD  $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
-	WORD  $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD  $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	WORD  $0x6e2cddec // fmul v12.4s, v15.4s, v12.4s
-	WORD  $0x6e29de09 // fmul v9.4s, v16.4s, v9.4s
-	WORD  $0x4e31cd8b // fmla v11.4s, v12.4s, v17.4s
-	WORD  $0x4e2ecd2d // fmla v13.4s, v9.4s, v14.4s
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e291ccc // and v12.16b, v6.16b, v9.16b
-	WORD  $0x4e291ce9 // and v9.16b, v7.16b, v9.16b
-	MOVD  $table_f151ade596<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x6eace5cc // fcmgt v12.4s, v14.4s, v12.4s
-	WORD  $0x4e2bd56b // fadd v11.4s, v11.4s, v11.4s
-	WORD  $0x6ea9e5c9 // fcmgt v9.4s, v14.4s, v9.4s
-	WORD  $0x4e2dd5ad // fadd v13.4s, v13.4s, v13.4s
-	WORD  $0x6e6b1ccc // bsl v12.16b, v6.16b, v11.16b
-	WORD  $0x6e6d1ce9 // bsl v9.16b, v7.16b, v13.16b
-	WORD  $0x6e25dd8b // fmul v11.4s, v12.4s, v5.4s
-	WORD  $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD  $0x6e6b1cc8 // bsl v8.16b, v6.16b, v11.16b
-	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
-	FMOVQ F8, 0(R6)
-	FMOVQ F10, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop215
-
-done214:
-	JMP   done212
-
-done213:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done216
-
-loop217:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271ca8 // and v8.16b, v5.16b, v7.16b
-	WORD  $0x4e271cc7 // and v7.16b, v6.16b, v7.16b
-	WORD  $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
-	WORD  $0x6e241ce7 // eor v7.16b, v7.16b, v4.16b
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	WORD  $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V10.B16
-	WORD  $0x4e22cd0a // fmla v10.4s, v8.4s, v2.4s
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e22cceb // fmla v11.4s, v7.4s, v2.4s
-	WORD  $0x4ea9d54c // fsub v12.4s, v10.4s, v9.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	WORD  $0x4ea2cd0c // fmls v12.4s, v8.4s, v2.4s
-	WORD  $0x4ea2cce9 // fmls v9.4s, v7.4s, v2.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
-	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e29ccec // fmla v12.4s, v7.4s, v9.4s
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD  $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
-	WORD  $0x6e29dd88 // fmul v8.4s, v12.4s, v9.4s
-	WORD  $0x4e21d4e9 // fadd v9.4s, v7.4s, v1.4s
-	WORD  $0x4e21d50a // fadd v10.4s, v8.4s, v1.4s
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eac852d // add v13.4s, v9.4s, v12.4s
-	WORD  $0x4eac854c // add v12.4s, v10.4s, v12.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x4e2e1daf // and v15.16b, v13.16b, v14.16b
-	WORD  $0x4e2e1d8e // and v14.16b, v12.16b, v14.16b
-	WORD  $0x4eab85ef // add v15.4s, v15.4s, v11.4s
-	WORD  $0x4eab85cb // add v11.4s, v14.4s, v11.4s
-	WORD  $0x6f2905ad // ushr v13.4s, v13.4s, #23
-	WORD  $0x6f29058c // ushr v12.4s, v12.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
-	WORD  $0x4eae1d8c // orr v12.16b, v12.16b, v14.16b
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
-	WORD  $0x6eaf8529 // sub v9.4s, v9.4s, v15.4s
-	WORD  $0x6eab854a // sub v10.4s, v10.4s, v11.4s
-	WORD  $0x6ea984eb // sub v11.4s, v7.4s, v9.4s
-	WORD  $0x6eaa850e // sub v14.4s, v8.4s, v10.4s
-	WORD  $0x6ea98429 // sub v9.4s, v1.4s, v9.4s
-	WORD  $0x6eaa842a // sub v10.4s, v1.4s, v10.4s
-	WORD  $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
-	WORD  $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
-	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
-	WORD  $0x4ea1d54a // fsub v10.4s, v10.4s, v1.4s
-	WORD  $0x4e29d569 // fadd v9.4s, v11.4s, v9.4s
-	WORD  $0x4e2ad5ca // fadd v10.4s, v14.4s, v10.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x6e2bddae // fmul v14.4s, v13.4s, v11.4s
-	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
-	WORD  $0x6e29dd2f // fmul v15.4s, v9.4s, v9.4s
-	WORD  $0x6e2add50 // fmul v16.4s, v10.4s, v10.4s
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F17
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F18
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e29ce33 // fmla v19.4s, v17.4s, v9.4s
-	WORD  $0x4e2ace32 // fmla v18.4s, v17.4s, v10.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F17
-	VMOV  V17.B16, V20.B16
-	WORD  $0x4e29ce74 // fmla v20.4s, v19.4s, v9.4s
-	WORD  $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F18
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e29ce93 // fmla v19.4s, v20.4s, v9.4s
-	WORD  $0x4e2ace32 // fmla v18.4s, v17.4s, v10.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F17
-	VMOV  V17.B16, V20.B16
-	WORD  $0x4e29ce74 // fmla v20.4s, v19.4s, v9.4s
-	WORD  $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F18
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e29ce93 // fmla v19.4s, v20.4s, v9.4s
-	WORD  $0x4e2ace32 // fmla v18.4s, v17.4s, v10.4s
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F17
-	VMOV  V17.B16, V20.B16
-	WORD  $0x4e29ce74 // fmla v20.4s, v19.4s, v9.4s
-	WORD  $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F18
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e29ce93 // fmla v19.4s, v20.4s, v9.4s
-	WORD  $0x4e2ace32 // fmla v18.4s, v17.4s, v10.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F17
-	VMOV  V17.B16, V20.B16
-	WORD  $0x4e29ce74 // fmla v20.4s, v19.4s, v9.4s
-	WORD  $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
-	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
-	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
-	WORD  $0x4e29d5c9 // fadd v9.4s, v14.4s, v9.4s
-	WORD  $0x4e2ad56a // fadd v10.4s, v11.4s, v10.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4e2bcda9 // fmla v9.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
-	WORD  $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD  $0x4e241d08 // and v8.16b, v8.16b, v4.16b
-	WORD  $0x4ea71d27 // orr v7.16b, v9.16b, v7.16b
-	WORD  $0x4ea81d48 // orr v8.16b, v10.16b, v8.16b
-	WORD  $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
-	WORD  $0x4e26f406 // fmax v6.4s, v0.4s, v6.4s
-	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
-	WORD  $0x4e26d506 // fadd v6.4s, v8.4s, v6.4s
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop217
-
-done216:
-
-done212:
-	JMP   done210
-
-done211:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done218
-
-loop219:
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F5
-	FMOVQ 16(R6), F6
-	MOVD  $table_529ed9e457<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ea5f4e8 // fmin v8.4s, v7.4s, v5.4s
-	WORD  $0x4ea6f4e7 // fmin v7.4s, v7.4s, v6.4s
-	MOVD  $table_3a82da0cc4<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_0adfaaf033<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	WORD  $0x4e27f547 // fmax v7.4s, v10.4s, v7.4s
-	WORD  $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	MOVD  $table_77f116e469<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V10.B16
-	WORD  $0x4e22cd0a // fmla v10.4s, v8.4s, v2.4s
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e22cceb // fmla v11.4s, v7.4s, v2.4s
-	WORD  $0x4ea9d54c // fsub v12.4s, v10.4s, v9.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	WORD  $0x6f3f054d // ushr v13.4s, v10.4s, #1
-	WORD  $0x6f3f056e // ushr v14.4s, v11.4s, #1
-	WORD  $0x6ead854a // sub v10.4s, v10.4s, v13.4s
-	WORD  $0x6eae856b // sub v11.4s, v11.4s, v14.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eafcd88 // fmls v8.4s, v12.4s, v15.4s
-	WORD  $0x4eafcd27 // fmls v7.4s, v9.4s, v15.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eafcd88 // fmls v8.4s, v12.4s, v15.4s
-	WORD  $0x4eafcd27 // fmls v7.4s, v9.4s, v15.4s
-	MOVD  $table_6c067f9878<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_57fe6d802d<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e28cd2f // fmla v15.4s, v9.4s, v8.4s
-	WORD  $0x4e27cd2c // fmla v12.4s, v9.4s, v7.4s
-	MOVD  $table_3374b2222d<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
-	WORD  $0x4e27cd89 // fmla v9.4s, v12.4s, v7.4s
-	MOVD  $table_f48be424de<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	WORD  $0x4e27cd2c // fmla v12.4s, v9.4s, v7.4s
-	MOVD  $table_a6d7bcd28f<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
-	WORD  $0x4e27cd89 // fmla v9.4s, v12.4s, v7.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e28ce0c // fmla v12.4s, v16.4s, v8.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e27cd2f // fmla v15.4s, v9.4s, v7.4s
-	VMOV  V1.B16, V9.B16
-	WORD  $0x4e28cd89 // fmla v9.4s, v12.4s, v8.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e27cde8 // fmla v8.4s, v15.4s, v7.4s
-	WORD  $0x4f3755a7 // shl v7.4s, v13.4s, #23
-	WORD  $0x4f3755cc // shl v12.4s, v14.4s, #23
-	WORD  $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
-	WORD  $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
-	WORD  $0x4f375549 // shl v9.4s, v10.4s, #23
-	WORD  $0x4f37556a // shl v10.4s, v11.4s, #23
-	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD  $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	MOVD  $table_c3a6b1f08b<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e29d4ea // fadd v10.4s, v7.4s, v9.4s
-	WORD  $0x4e29d509 // fadd v9.4s, v8.4s, v9.4s
-	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	MOVD  $table_c3a6b1f08b<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e29d4ea // fadd v10.4s, v7.4s, v9.4s
-	WORD  $0x4e29d509 // fadd v9.4s, v8.4s, v9.4s
-	WORD  $0x6e2afce7 // fdiv v7.4s, v7.4s, v10.4s
-	WORD  $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
-	WORD  $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop219
-
-done218:
-
-done210:
-
-done198:
-
-done174:
-
-done173:
-	MOVD  dstStride+136(FP), R4
-	MOVD  dst_base+0(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<2, R5, R5
-	MOVD  cols+128(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $16, R7
-	CMP   $16, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done220
-
-loop221:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
-	ADD   R7<<2, R0, R10
-	ADD   R7<<2, R5, R11
-
-loop222:
-	FMOVQ 0(R10), F5
-	FMOVQ F5, 0(R11)
-	ADD   R3<<2, R10, R10
-	ADD   R4<<2, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop222
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop221
-
-done220:
-	CMP   R6, R7
-	BGE   done223
-	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
-	ADD   R7<<2, R0, R9
-	ADD   R7<<2, R5, R5
-
-loop224:
-	FMOVQ 0(R9), F5
-	MOVD  R5, R7
-	TST   $2, R6
-	BEQ   done225
-	FMOVD F5, 0(R7)
-	WORD  $0x6e0040a5 // ext v5.16b, v5.16b, v0.16b, #8
-	ADD   $8, R7, R7
-
-done225:
-	TST   $1, R6
-	BEQ   done226
-	FMOVS F5, 0(R7)
-
-done226:
-	ADD   R3<<2, R9, R9
-	ADD   R4<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop224
-
-done223:
-
-done5:
-	ADD   $16, R2, R2
-	MOVD  cols+128(FP), R3
-	CMP   R3, R2
-	BLT   loop4
-
-done3:
-	MOVD  starts_len+56(FP), R2
-	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
-	ADD   R2, R1, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BLT   loop2
-
-done1:
-	RET
-
-// func DepthwiseF64NEON(dst, a []float64, starts, taps []int, b []float64, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·DepthwiseF64NEON(SB), $400-240
-	NO_LOCAL_POINTERS
-	ADD   $23, RSP, R0
-	AND   $-16, R0, R0
-	MOVD  $0, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BGE   done1
-	VMOVI $0, V0.B16
-	MOVD  $table_5f07eef034<>(SB), R2
-	FMOVQ (R2), F1
-	MOVD  $table_606e516698<>(SB), R2
-	FMOVQ (R2), F2
-	MOVD  $table_49dd4d9516<>(SB), R2
-	FMOVQ (R2), F3
-	MOVD  $table_8a5f16f43d<>(SB), R2
-	FMOVQ (R2), F4
-
-loop2:
-	MOVD  $0, R2
-	MOVD  cols+128(FP), R3
-	CMP   R3, R2
-	BGE   done3
-
-loop4:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $1, R3, R3
-	LSR   $1, R3, R3
-	CMP   $2, R3
-	BGT   done7
-	CMP   $1, R3
-	BGT   done9
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done11
-	CMP   $2, R3
-	BGT   done13
-	CMP   $1, R3
-	BGT   done15
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done16
-
-loop17:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F11
-	ADD   R7<<3, R3, R7
-	FMOVQ 0(R7), F12
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R5<<3, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop17
-
-done16:
-	JMP   done14
-
-done15:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done18
-
-loop19:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F11
-	ADD   R8<<3, R5, R9
-	FMOVQ 0(R9), F12
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R8<<3, R3, R8
-	FMOVQ 0(R8), F12
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
-	ADD   R6<<3, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop19
-
-done18:
-
-done14:
-	JMP   done12
-
-done13:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done20
-
-loop21:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F11
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R9<<3, R6, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
-	ADD   R9<<3, R3, R9
-	FMOVQ 0(R9), F12
-	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
-	ADD   R7<<3, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop21
-
-done20:
-
-done12:
-	JMP   done10
-
-done11:
-	CMP   $5, R3
-	BGT   done23
-	CMP   $4, R3
-	BGT   done25
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done26
-
-loop27:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F11
-	ADD   R10<<3, R5, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R10<<3, R6, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
-	ADD   R10<<3, R7, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
-	ADD   R10<<3, R3, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	ADD   R8<<3, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop27
-
-done26:
-	JMP   done24
-
-done25:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done28
-
-loop29:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F11
-	ADD   R11<<3, R5, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R11<<3, R6, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
-	ADD   R11<<3, R7, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
-	ADD   R11<<3, R8, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	ADD   R11<<3, R3, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd69 // fmla v9.2d, v11.2d, v12.2d
-	ADD   R9<<3, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop29
-
-done28:
-
-done24:
-	JMP   done22
-
-done23:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done30
-
-loop31:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F11
-	ADD   R12<<3, R5, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R12<<3, R6, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
-	ADD   R12<<3, R7, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
-	ADD   R12<<3, R8, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	ADD   R12<<3, R9, R13
-	FMOVQ 0(R13), F12
-	WORD  $0x4e6ccd69 // fmla v9.2d, v11.2d, v12.2d
-	ADD   R12<<3, R3, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	ADD   R10<<3, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop31
-
-done30:
-
-done22:
-
-done10:
-	MOVD  alpha+144(FP), R3
-	CMP   $4607182418800017408, R3
-	BEQ   done32
-	MOVD  alpha+144(FP), R3
-	VDUP  R3, V11.D2
-	WORD  $0x6e65dd65 // fmul v5.2d, v11.2d, v5.2d
-	WORD  $0x6e66dd66 // fmul v6.2d, v11.2d, v6.2d
-	WORD  $0x6e67dd67 // fmul v7.2d, v11.2d, v7.2d
-	WORD  $0x6e68dd68 // fmul v8.2d, v11.2d, v8.2d
-	WORD  $0x6e69dd69 // fmul v9.2d, v11.2d, v9.2d
-	WORD  $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
-
-done32:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $2, R3
-	BNE   done33
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done34
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<3, R3, R3
-	FMOVQ 0(R3), F11
-	WORD  $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD  $0x4e6bd4c6 // fadd v6.2d, v6.2d, v11.2d
-	WORD  $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD  $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
-	WORD  $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	WORD  $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
-
-done34:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done35
-	MOVD  beta+176(FP), R3
-	VDUP  R3, V11.D2
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F12
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	CMP   $1, R5
-	BEQ   done36
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
-	CMP   $2, R5
-	BEQ   done36
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
-	CMP   $3, R5
-	BEQ   done36
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	CMP   $4, R5
-	BEQ   done36
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e6ccd69 // fmla v9.2d, v11.2d, v12.2d
-	CMP   $5, R5
-	BEQ   done36
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F12
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-
-done36:
-
-done35:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done37
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done38
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done40
-	CMP   $1, R3
-	BGT   done42
-	MOVD  p+224(FP), R3
-	VDUP  R3, V11.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V12.D2
-	WORD  $0x4e65f565 // fmax v5.2d, v11.2d, v5.2d
-	WORD  $0x4ee5f585 // fmin v5.2d, v12.2d, v5.2d
-	WORD  $0x4e66f566 // fmax v6.2d, v11.2d, v6.2d
-	WORD  $0x4ee6f586 // fmin v6.2d, v12.2d, v6.2d
-	WORD  $0x4e67f567 // fmax v7.2d, v11.2d, v7.2d
-	WORD  $0x4ee7f587 // fmin v7.2d, v12.2d, v7.2d
-	WORD  $0x4e68f568 // fmax v8.2d, v11.2d, v8.2d
-	WORD  $0x4ee8f588 // fmin v8.2d, v12.2d, v8.2d
-	WORD  $0x4e69f569 // fmax v9.2d, v11.2d, v9.2d
-	WORD  $0x4ee9f589 // fmin v9.2d, v12.2d, v9.2d
-	WORD  $0x4e6af56a // fmax v10.2d, v11.2d, v10.2d
-	WORD  $0x4eeaf58a // fmin v10.2d, v12.2d, v10.2d
-	JMP   done41
-
-done42:
-	MOVD  p+224(FP), R3
-	VDUP  R3, V11.D2
-	WORD  $0x6ee5e40c // fcmgt v12.2d, v0.2d, v5.2d
-	WORD  $0x6e6bdcad // fmul v13.2d, v5.2d, v11.2d
-	WORD  $0x6e651dac // bsl v12.16b, v13.16b, v5.16b
-	VMOV  V12.B16, V5.B16
-	WORD  $0x6ee6e40c // fcmgt v12.2d, v0.2d, v6.2d
-	WORD  $0x6e6bdccd // fmul v13.2d, v6.2d, v11.2d
-	WORD  $0x6e661dac // bsl v12.16b, v13.16b, v6.16b
-	VMOV  V12.B16, V6.B16
-	WORD  $0x6ee7e40c // fcmgt v12.2d, v0.2d, v7.2d
-	WORD  $0x6e6bdced // fmul v13.2d, v7.2d, v11.2d
-	WORD  $0x6e671dac // bsl v12.16b, v13.16b, v7.16b
-	VMOV  V12.B16, V7.B16
-	WORD  $0x6ee8e40c // fcmgt v12.2d, v0.2d, v8.2d
-	WORD  $0x6e6bdd0d // fmul v13.2d, v8.2d, v11.2d
-	WORD  $0x6e681dac // bsl v12.16b, v13.16b, v8.16b
-	VMOV  V12.B16, V8.B16
-	WORD  $0x6ee9e40c // fcmgt v12.2d, v0.2d, v9.2d
-	WORD  $0x6e6bdd2d // fmul v13.2d, v9.2d, v11.2d
-	WORD  $0x6e691dac // bsl v12.16b, v13.16b, v9.16b
-	VMOV  V12.B16, V9.B16
-	WORD  $0x6eeae40c // fcmgt v12.2d, v0.2d, v10.2d
-	WORD  $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
-	WORD  $0x6e6a1d6c // bsl v12.16b, v11.16b, v10.16b
-	VMOV  V12.B16, V10.B16
-
-done41:
-	JMP   done39
-
-done40:
-	CMP   $3, R3
-	BGT   done44
-	MOVD  p+224(FP), R3
-	VDUP  R3, V11.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V12.D2
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e6bccad // fmla v13.2d, v5.2d, v11.2d
-	WORD  $0x4e6df405 // fmax v5.2d, v0.2d, v13.2d
-	WORD  $0x4ee5f425 // fmin v5.2d, v1.2d, v5.2d
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e6bcccd // fmla v13.2d, v6.2d, v11.2d
-	WORD  $0x4e6df406 // fmax v6.2d, v0.2d, v13.2d
-	WORD  $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e6bcced // fmla v13.2d, v7.2d, v11.2d
-	WORD  $0x4e6df407 // fmax v7.2d, v0.2d, v13.2d
-	WORD  $0x4ee7f427 // fmin v7.2d, v1.2d, v7.2d
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e6bcd0d // fmla v13.2d, v8.2d, v11.2d
-	WORD  $0x4e6df408 // fmax v8.2d, v0.2d, v13.2d
-	WORD  $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e6bcd2d // fmla v13.2d, v9.2d, v11.2d
-	WORD  $0x4e6df409 // fmax v9.2d, v0.2d, v13.2d
-	WORD  $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
-	WORD  $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
-	WORD  $0x4e6cf40a // fmax v10.2d, v0.2d, v12.2d
-	WORD  $0x4eeaf42a // fmin v10.2d, v1.2d, v10.2d
-	JMP   done43
-
-done44:
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e63ccab // fmla v11.2d, v5.2d, v3.2d
-	WORD  $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	WORD  $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e63cccb // fmla v11.2d, v6.2d, v3.2d
-	WORD  $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	WORD  $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e63cceb // fmla v11.2d, v7.2d, v3.2d
-	WORD  $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	WORD  $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e63cd0b // fmla v11.2d, v8.2d, v3.2d
-	WORD  $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	WORD  $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e63cd2b // fmla v11.2d, v9.2d, v3.2d
-	WORD  $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	WORD  $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
-	WORD  $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-
-done43:
-
-done39:
-
-done38:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	CMP   $1, R5
-	BEQ   done45
-	ADD   R3<<3, R4, R4
-	FMOVQ F6, 0(R4)
-	CMP   $2, R5
-	BEQ   done45
-	ADD   R3<<3, R4, R4
-	FMOVQ F7, 0(R4)
-	CMP   $3, R5
-	BEQ   done45
-	ADD   R3<<3, R4, R4
-	FMOVQ F8, 0(R4)
-	CMP   $4, R5
-	BEQ   done45
-	ADD   R3<<3, R4, R4
-	FMOVQ F9, 0(R4)
-	CMP   $5, R5
-	BEQ   done45
-	ADD   R3<<3, R4, R4
-	FMOVQ F10, 0(R4)
-
-done45:
-	JMP   done5
-
-done37:
-
-done33:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	JMP   done8
-
-done9:
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done47
-	CMP   $2, R3
-	BGT   done49
-	CMP   $1, R3
-	BGT   done51
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done52
-
-loop53:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F17
-	ADD   R7<<3, R3, R7
-	FMOVQ 0(R7), F18
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R7), F18
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	ADD   R5<<3, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop53
-
-done52:
-	JMP   done50
-
-done51:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done54
-
-loop55:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F17
-	ADD   R8<<3, R5, R9
-	FMOVQ 0(R9), F18
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	ADD   R8<<3, R3, R8
-	FMOVQ 0(R8), F18
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R9), F18
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	FMOVQ 16(R8), F18
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	ADD   R6<<3, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop55
-
-done54:
-
-done50:
-	JMP   done48
-
-done49:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done56
-
-loop57:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F17
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F18
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	ADD   R9<<3, R3, R9
-	FMOVQ 0(R9), F18
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	FMOVQ 16(R11), F18
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	FMOVQ 16(R9), F18
-	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	ADD   R7<<3, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop57
-
-done56:
-
-done48:
-	JMP   done46
-
-done47:
-	CMP   $5, R3
-	BGT   done59
-	CMP   $4, R3
-	BGT   done61
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done62
-
-loop63:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F17
-	ADD   R10<<3, R5, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	ADD   R10<<3, R7, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	ADD   R10<<3, R3, R10
-	FMOVQ 0(R10), F18
-	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R11), F18
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	FMOVQ 16(R12), F18
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	FMOVQ 16(R13), F18
-	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	FMOVQ 16(R10), F18
-	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
-	ADD   R8<<3, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop63
-
-done62:
-	JMP   done60
-
-done61:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done64
-
-loop65:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F17
-	ADD   R11<<3, R5, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	ADD   R11<<3, R6, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	ADD   R11<<3, R7, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	ADD   R11<<3, R8, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
-	ADD   R11<<3, R3, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R12), F18
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	FMOVQ 16(R13), F18
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	FMOVQ 16(R14), F18
-	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	FMOVQ 16(R15), F18
-	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
-	FMOVQ 16(R11), F18
-	WORD  $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
-	ADD   R9<<3, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop65
-
-done64:
-
-done60:
-	JMP   done58
-
-done59:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done66
-
-loop67:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F17
-	ADD   R12<<3, R5, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	ADD   R12<<3, R6, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	ADD   R12<<3, R7, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	ADD   R12<<3, R8, R19
-	FMOVQ 0(R19), F18
-	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
-	ADD   R12<<3, R9, R20
-	FMOVQ 0(R20), F18
-	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
-	ADD   R12<<3, R3, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e72ce2f // fmla v15.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F17
-	FMOVQ 16(R13), F18
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	FMOVQ 16(R14), F18
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	FMOVQ 16(R15), F18
-	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	FMOVQ 16(R19), F18
-	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
-	FMOVQ 16(R20), F18
-	WORD  $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
-	FMOVQ 16(R12), F18
-	WORD  $0x4e72ce30 // fmla v16.2d, v17.2d, v18.2d
-	ADD   R10<<3, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop67
-
-done66:
-
-done58:
-
-done46:
-	MOVD  alpha+144(FP), R3
-	CMP   $4607182418800017408, R3
-	BEQ   done68
-	MOVD  alpha+144(FP), R3
-	VDUP  R3, V17.D2
-	WORD  $0x6e65de25 // fmul v5.2d, v17.2d, v5.2d
-	WORD  $0x6e66de26 // fmul v6.2d, v17.2d, v6.2d
-	WORD  $0x6e67de27 // fmul v7.2d, v17.2d, v7.2d
-	WORD  $0x6e68de28 // fmul v8.2d, v17.2d, v8.2d
-	WORD  $0x6e69de29 // fmul v9.2d, v17.2d, v9.2d
-	WORD  $0x6e6ade2a // fmul v10.2d, v17.2d, v10.2d
-	WORD  $0x6e6bde2b // fmul v11.2d, v17.2d, v11.2d
-	WORD  $0x6e6cde2c // fmul v12.2d, v17.2d, v12.2d
-	WORD  $0x6e6dde2d // fmul v13.2d, v17.2d, v13.2d
-	WORD  $0x6e6ede2e // fmul v14.2d, v17.2d, v14.2d
-	WORD  $0x6e6fde2f // fmul v15.2d, v17.2d, v15.2d
-	WORD  $0x6e70de30 // fmul v16.2d, v17.2d, v16.2d
-
-done68:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $4, R3
-	BNE   done69
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done70
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<3, R3, R3
-	FMOVQ 0(R3), F17
-	WORD  $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD  $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
-	WORD  $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD  $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
-	WORD  $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-	FMOVQ 16(R3), F17
-	WORD  $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
-	WORD  $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
-	WORD  $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
-	WORD  $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
-	WORD  $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
-	WORD  $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
-
-done70:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done71
-	MOVD  beta+176(FP), R3
-	VDUP  R3, V17.D2
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F18
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F18
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	CMP   $1, R5
-	BEQ   done72
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F18
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	CMP   $2, R5
-	BEQ   done72
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F18
-	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	CMP   $3, R5
-	BEQ   done72
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F18
-	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
-	CMP   $4, R5
-	BEQ   done72
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F18
-	WORD  $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
-	CMP   $5, R5
-	BEQ   done72
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F18
-	WORD  $0x4e72ce2f // fmla v15.2d, v17.2d, v18.2d
-	FMOVQ 16(R4), F18
-	WORD  $0x4e72ce30 // fmla v16.2d, v17.2d, v18.2d
-
-done72:
-
-done71:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done73
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done74
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done76
-	CMP   $1, R3
-	BGT   done78
-	MOVD  p+224(FP), R3
-	VDUP  R3, V17.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V18.D2
-	WORD  $0x4e65f625 // fmax v5.2d, v17.2d, v5.2d
-	WORD  $0x4ee5f645 // fmin v5.2d, v18.2d, v5.2d
-	WORD  $0x4e66f626 // fmax v6.2d, v17.2d, v6.2d
-	WORD  $0x4ee6f646 // fmin v6.2d, v18.2d, v6.2d
-	WORD  $0x4e67f627 // fmax v7.2d, v17.2d, v7.2d
-	WORD  $0x4ee7f647 // fmin v7.2d, v18.2d, v7.2d
-	WORD  $0x4e68f628 // fmax v8.2d, v17.2d, v8.2d
-	WORD  $0x4ee8f648 // fmin v8.2d, v18.2d, v8.2d
-	WORD  $0x4e69f629 // fmax v9.2d, v17.2d, v9.2d
-	WORD  $0x4ee9f649 // fmin v9.2d, v18.2d, v9.2d
-	WORD  $0x4e6af62a // fmax v10.2d, v17.2d, v10.2d
-	WORD  $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
-	WORD  $0x4e6bf62b // fmax v11.2d, v17.2d, v11.2d
-	WORD  $0x4eebf64b // fmin v11.2d, v18.2d, v11.2d
-	WORD  $0x4e6cf62c // fmax v12.2d, v17.2d, v12.2d
-	WORD  $0x4eecf64c // fmin v12.2d, v18.2d, v12.2d
-	WORD  $0x4e6df62d // fmax v13.2d, v17.2d, v13.2d
-	WORD  $0x4eedf64d // fmin v13.2d, v18.2d, v13.2d
-	WORD  $0x4e6ef62e // fmax v14.2d, v17.2d, v14.2d
-	WORD  $0x4eeef64e // fmin v14.2d, v18.2d, v14.2d
-	WORD  $0x4e6ff62f // fmax v15.2d, v17.2d, v15.2d
-	WORD  $0x4eeff64f // fmin v15.2d, v18.2d, v15.2d
-	WORD  $0x4e70f630 // fmax v16.2d, v17.2d, v16.2d
-	WORD  $0x4ef0f650 // fmin v16.2d, v18.2d, v16.2d
-	JMP   done77
-
-done78:
-	MOVD  p+224(FP), R3
-	VDUP  R3, V17.D2
-	WORD  $0x6ee5e412 // fcmgt v18.2d, v0.2d, v5.2d
-	WORD  $0x6e71dcb3 // fmul v19.2d, v5.2d, v17.2d
-	WORD  $0x6e651e72 // bsl v18.16b, v19.16b, v5.16b
-	VMOV  V18.B16, V5.B16
-	WORD  $0x6ee6e412 // fcmgt v18.2d, v0.2d, v6.2d
-	WORD  $0x6e71dcd3 // fmul v19.2d, v6.2d, v17.2d
-	WORD  $0x6e661e72 // bsl v18.16b, v19.16b, v6.16b
-	VMOV  V18.B16, V6.B16
-	WORD  $0x6ee7e412 // fcmgt v18.2d, v0.2d, v7.2d
-	WORD  $0x6e71dcf3 // fmul v19.2d, v7.2d, v17.2d
-	WORD  $0x6e671e72 // bsl v18.16b, v19.16b, v7.16b
-	VMOV  V18.B16, V7.B16
-	WORD  $0x6ee8e412 // fcmgt v18.2d, v0.2d, v8.2d
-	WORD  $0x6e71dd13 // fmul v19.2d, v8.2d, v17.2d
-	WORD  $0x6e681e72 // bsl v18.16b, v19.16b, v8.16b
-	VMOV  V18.B16, V8.B16
-	WORD  $0x6ee9e412 // fcmgt v18.2d, v0.2d, v9.2d
-	WORD  $0x6e71dd33 // fmul v19.2d, v9.2d, v17.2d
-	WORD  $0x6e691e72 // bsl v18.16b, v19.16b, v9.16b
-	VMOV  V18.B16, V9.B16
-	WORD  $0x6eeae412 // fcmgt v18.2d, v0.2d, v10.2d
-	WORD  $0x6e71dd53 // fmul v19.2d, v10.2d, v17.2d
-	WORD  $0x6e6a1e72 // bsl v18.16b, v19.16b, v10.16b
-	VMOV  V18.B16, V10.B16
-	WORD  $0x6eebe412 // fcmgt v18.2d, v0.2d, v11.2d
-	WORD  $0x6e71dd73 // fmul v19.2d, v11.2d, v17.2d
-	WORD  $0x6e6b1e72 // bsl v18.16b, v19.16b, v11.16b
-	VMOV  V18.B16, V11.B16
-	WORD  $0x6eece412 // fcmgt v18.2d, v0.2d, v12.2d
-	WORD  $0x6e71dd93 // fmul v19.2d, v12.2d, v17.2d
-	WORD  $0x6e6c1e72 // bsl v18.16b, v19.16b, v12.16b
-	VMOV  V18.B16, V12.B16
-	WORD  $0x6eede412 // fcmgt v18.2d, v0.2d, v13.2d
-	WORD  $0x6e71ddb3 // fmul v19.2d, v13.2d, v17.2d
-	WORD  $0x6e6d1e72 // bsl v18.16b, v19.16b, v13.16b
-	VMOV  V18.B16, V13.B16
-	WORD  $0x6eeee412 // fcmgt v18.2d, v0.2d, v14.2d
-	WORD  $0x6e71ddd3 // fmul v19.2d, v14.2d, v17.2d
-	WORD  $0x6e6e1e72 // bsl v18.16b, v19.16b, v14.16b
-	VMOV  V18.B16, V14.B16
-	WORD  $0x6eefe412 // fcmgt v18.2d, v0.2d, v15.2d
-	WORD  $0x6e71ddf3 // fmul v19.2d, v15.2d, v17.2d
-	WORD  $0x6e6f1e72 // bsl v18.16b, v19.16b, v15.16b
-	VMOV  V18.B16, V15.B16
-	WORD  $0x6ef0e412 // fcmgt v18.2d, v0.2d, v16.2d
-	WORD  $0x6e71de11 // fmul v17.2d, v16.2d, v17.2d
-	WORD  $0x6e701e32 // bsl v18.16b, v17.16b, v16.16b
-	VMOV  V18.B16, V16.B16
-
-done77:
-	JMP   done75
-
-done76:
-	CMP   $3, R3
-	BGT   done80
-	MOVD  p+224(FP), R3
-	VDUP  R3, V17.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V18.D2
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71ccb3 // fmla v19.2d, v5.2d, v17.2d
-	WORD  $0x4e73f405 // fmax v5.2d, v0.2d, v19.2d
-	WORD  $0x4ee5f425 // fmin v5.2d, v1.2d, v5.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71ccd3 // fmla v19.2d, v6.2d, v17.2d
-	WORD  $0x4e73f406 // fmax v6.2d, v0.2d, v19.2d
-	WORD  $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71ccf3 // fmla v19.2d, v7.2d, v17.2d
-	WORD  $0x4e73f407 // fmax v7.2d, v0.2d, v19.2d
-	WORD  $0x4ee7f427 // fmin v7.2d, v1.2d, v7.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cd13 // fmla v19.2d, v8.2d, v17.2d
-	WORD  $0x4e73f408 // fmax v8.2d, v0.2d, v19.2d
-	WORD  $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cd33 // fmla v19.2d, v9.2d, v17.2d
-	WORD  $0x4e73f409 // fmax v9.2d, v0.2d, v19.2d
-	WORD  $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cd53 // fmla v19.2d, v10.2d, v17.2d
-	WORD  $0x4e73f40a // fmax v10.2d, v0.2d, v19.2d
-	WORD  $0x4eeaf42a // fmin v10.2d, v1.2d, v10.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cd73 // fmla v19.2d, v11.2d, v17.2d
-	WORD  $0x4e73f40b // fmax v11.2d, v0.2d, v19.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cd93 // fmla v19.2d, v12.2d, v17.2d
-	WORD  $0x4e73f40c // fmax v12.2d, v0.2d, v19.2d
-	WORD  $0x4eecf42c // fmin v12.2d, v1.2d, v12.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cdb3 // fmla v19.2d, v13.2d, v17.2d
-	WORD  $0x4e73f40d // fmax v13.2d, v0.2d, v19.2d
-	WORD  $0x4eedf42d // fmin v13.2d, v1.2d, v13.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
-	WORD  $0x4e73f40e // fmax v14.2d, v0.2d, v19.2d
-	WORD  $0x4eeef42e // fmin v14.2d, v1.2d, v14.2d
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e71cdf3 // fmla v19.2d, v15.2d, v17.2d
-	WORD  $0x4e73f40f // fmax v15.2d, v0.2d, v19.2d
-	WORD  $0x4eeff42f // fmin v15.2d, v1.2d, v15.2d
-	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
-	WORD  $0x4e72f410 // fmax v16.2d, v0.2d, v18.2d
-	WORD  $0x4ef0f430 // fmin v16.2d, v1.2d, v16.2d
-	JMP   done79
-
-done80:
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63ccb1 // fmla v17.2d, v5.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63ccd1 // fmla v17.2d, v6.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63ccf1 // fmla v17.2d, v7.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dce7 // fmul v7.2d, v7.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cd11 // fmla v17.2d, v8.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cd31 // fmla v17.2d, v9.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cd51 // fmla v17.2d, v10.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cd71 // fmla v17.2d, v11.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cd91 // fmla v17.2d, v12.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cdb1 // fmla v17.2d, v13.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cdd1 // fmla v17.2d, v14.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71ddce // fmul v14.2d, v14.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e63ce11 // fmla v17.2d, v16.2d, v3.2d
-	WORD  $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
-
-done79:
-
-done75:
-
-done74:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	CMP   $1, R5
-	BEQ   done81
-	ADD   R3<<3, R4, R4
-	FMOVQ F7, 0(R4)
-	FMOVQ F8, 16(R4)
-	CMP   $2, R5
-	BEQ   done81
-	ADD   R3<<3, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	CMP   $3, R5
-	BEQ   done81
-	ADD   R3<<3, R4, R4
-	FMOVQ F11, 0(R4)
-	FMOVQ F12, 16(R4)
-	CMP   $4, R5
-	BEQ   done81
-	ADD   R3<<3, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	CMP   $5, R5
-	BEQ   done81
-	ADD   R3<<3, R4, R4
-	FMOVQ F15, 0(R4)
-	FMOVQ F16, 16(R4)
-
-done81:
-	JMP   done5
-
-done73:
-
-done69:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	FMOVQ F11, 96(R0)
-	FMOVQ F12, 112(R0)
-	FMOVQ F13, 128(R0)
-	FMOVQ F14, 144(R0)
-	FMOVQ F15, 160(R0)
-	FMOVQ F16, 176(R0)
-
-done8:
-	JMP   done6
-
-done7:
-	CMP   $3, R3
-	BGT   done83
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
-	VMOV  V0.B16, V19.B16
-	VMOV  V0.B16, V20.B16
-	VMOV  V0.B16, V21.B16
-	VMOV  V0.B16, V22.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done85
-	CMP   $2, R3
-	BGT   done87
-	CMP   $1, R3
-	BGT   done89
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done90
-
-loop91:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F23
-	ADD   R7<<3, R3, R7
-	FMOVQ 0(R7), F24
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R7), F24
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R7), F24
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	ADD   R5<<3, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop91
-
-done90:
-	JMP   done88
-
-done89:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done92
-
-loop93:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F23
-	ADD   R8<<3, R5, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	ADD   R8<<3, R3, R8
-	FMOVQ 0(R8), F24
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R9), F24
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 16(R8), F24
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R9), F24
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	FMOVQ 32(R8), F24
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	ADD   R6<<3, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop93
-
-done92:
-
-done88:
-	JMP   done86
-
-done87:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done94
-
-loop95:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F23
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	ADD   R9<<3, R3, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 16(R11), F24
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 16(R9), F24
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	FMOVQ 32(R11), F24
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	FMOVQ 32(R9), F24
-	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	ADD   R7<<3, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop95
-
-done94:
-
-done86:
-	JMP   done84
-
-done85:
-	CMP   $5, R3
-	BGT   done97
-	CMP   $4, R3
-	BGT   done99
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done100
-
-loop101:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F23
-	ADD   R10<<3, R5, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	ADD   R10<<3, R7, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	ADD   R10<<3, R3, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R11), F24
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 16(R12), F24
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 16(R13), F24
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 16(R10), F24
-	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R11), F24
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	FMOVQ 32(R12), F24
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	FMOVQ 32(R13), F24
-	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	FMOVQ 32(R10), F24
-	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
-	ADD   R8<<3, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop101
-
-done100:
-	JMP   done98
-
-done99:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done102
-
-loop103:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F23
-	ADD   R11<<3, R5, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	ADD   R11<<3, R6, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	ADD   R11<<3, R7, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	ADD   R11<<3, R8, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
-	ADD   R11<<3, R3, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R12), F24
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 16(R13), F24
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 16(R14), F24
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 16(R15), F24
-	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
-	FMOVQ 16(R11), F24
-	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R12), F24
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	FMOVQ 32(R13), F24
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	FMOVQ 32(R14), F24
-	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	FMOVQ 32(R15), F24
-	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
-	FMOVQ 32(R11), F24
-	WORD  $0x4e78cef3 // fmla v19.2d, v23.2d, v24.2d
-	ADD   R9<<3, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop103
-
-done102:
-
-done98:
-	JMP   done96
-
-done97:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done104
-
-loop105:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F23
-	ADD   R12<<3, R5, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	ADD   R12<<3, R6, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	ADD   R12<<3, R7, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	ADD   R12<<3, R8, R19
-	FMOVQ 0(R19), F24
-	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
-	ADD   R12<<3, R9, R20
-	FMOVQ 0(R20), F24
-	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
-	ADD   R12<<3, R3, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e78cef4 // fmla v20.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F23
-	FMOVQ 16(R13), F24
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 16(R14), F24
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 16(R15), F24
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 16(R19), F24
-	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
-	FMOVQ 16(R20), F24
-	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
-	FMOVQ 16(R12), F24
-	WORD  $0x4e78cef5 // fmla v21.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F23
-	FMOVQ 32(R13), F24
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	FMOVQ 32(R14), F24
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	FMOVQ 32(R15), F24
-	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	FMOVQ 32(R19), F24
-	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
-	FMOVQ 32(R20), F24
-	WORD  $0x4e78cef3 // fmla v19.2d, v23.2d, v24.2d
-	FMOVQ 32(R12), F24
-	WORD  $0x4e78cef6 // fmla v22.2d, v23.2d, v24.2d
-	ADD   R10<<3, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop105
-
-done104:
-
-done96:
-
-done84:
-	MOVD  alpha+144(FP), R3
-	CMP   $4607182418800017408, R3
-	BEQ   done106
-	MOVD  alpha+144(FP), R3
-	VDUP  R3, V23.D2
-	WORD  $0x6e65dee5 // fmul v5.2d, v23.2d, v5.2d
-	WORD  $0x6e66dee6 // fmul v6.2d, v23.2d, v6.2d
-	WORD  $0x6e67dee7 // fmul v7.2d, v23.2d, v7.2d
-	WORD  $0x6e68dee8 // fmul v8.2d, v23.2d, v8.2d
-	WORD  $0x6e69dee9 // fmul v9.2d, v23.2d, v9.2d
-	WORD  $0x6e6adeea // fmul v10.2d, v23.2d, v10.2d
-	WORD  $0x6e6bdeeb // fmul v11.2d, v23.2d, v11.2d
-	WORD  $0x6e6cdeec // fmul v12.2d, v23.2d, v12.2d
-	WORD  $0x6e6ddeed // fmul v13.2d, v23.2d, v13.2d
-	WORD  $0x6e6edeee // fmul v14.2d, v23.2d, v14.2d
-	WORD  $0x6e6fdeef // fmul v15.2d, v23.2d, v15.2d
-	WORD  $0x6e70def0 // fmul v16.2d, v23.2d, v16.2d
-	WORD  $0x6e71def1 // fmul v17.2d, v23.2d, v17.2d
-	WORD  $0x6e72def2 // fmul v18.2d, v23.2d, v18.2d
-	WORD  $0x6e73def3 // fmul v19.2d, v23.2d, v19.2d
-	WORD  $0x6e74def4 // fmul v20.2d, v23.2d, v20.2d
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	WORD  $0x6e76def6 // fmul v22.2d, v23.2d, v22.2d
-
-done106:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $6, R3
-	BNE   done107
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done108
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<3, R3, R3
-	FMOVQ 0(R3), F23
-	WORD  $0x4e77d4a5 // fadd v5.2d, v5.2d, v23.2d
-	WORD  $0x4e77d508 // fadd v8.2d, v8.2d, v23.2d
-	WORD  $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	WORD  $0x4e77d5ce // fadd v14.2d, v14.2d, v23.2d
-	WORD  $0x4e77d631 // fadd v17.2d, v17.2d, v23.2d
-	WORD  $0x4e77d694 // fadd v20.2d, v20.2d, v23.2d
-	FMOVQ 16(R3), F23
-	WORD  $0x4e77d4c6 // fadd v6.2d, v6.2d, v23.2d
-	WORD  $0x4e77d529 // fadd v9.2d, v9.2d, v23.2d
-	WORD  $0x4e77d58c // fadd v12.2d, v12.2d, v23.2d
-	WORD  $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD  $0x4e77d652 // fadd v18.2d, v18.2d, v23.2d
-	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
-	FMOVQ 32(R3), F23
-	WORD  $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	WORD  $0x4e77d54a // fadd v10.2d, v10.2d, v23.2d
-	WORD  $0x4e77d5ad // fadd v13.2d, v13.2d, v23.2d
-	WORD  $0x4e77d610 // fadd v16.2d, v16.2d, v23.2d
-	WORD  $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
-	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
-
-done108:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done109
-	MOVD  beta+176(FP), R3
-	VDUP  R3, V23.D2
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F24
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F24
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F24
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	CMP   $1, R5
-	BEQ   done110
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F24
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F24
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	CMP   $2, R5
-	BEQ   done110
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F24
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F24
-	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	CMP   $3, R5
-	BEQ   done110
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F24
-	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F24
-	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
-	CMP   $4, R5
-	BEQ   done110
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F24
-	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F24
-	WORD  $0x4e78cef3 // fmla v19.2d, v23.2d, v24.2d
-	CMP   $5, R5
-	BEQ   done110
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F24
-	WORD  $0x4e78cef4 // fmla v20.2d, v23.2d, v24.2d
-	FMOVQ 16(R4), F24
-	WORD  $0x4e78cef5 // fmla v21.2d, v23.2d, v24.2d
-	FMOVQ 32(R4), F24
-	WORD  $0x4e78cef6 // fmla v22.2d, v23.2d, v24.2d
-
-done110:
-
-done109:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done111
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done112
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done114
-	CMP   $1, R3
-	BGT   done116
-	MOVD  p+224(FP), R3
-	VDUP  R3, V23.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V24.D2
-	WORD  $0x4e65f6e5 // fmax v5.2d, v23.2d, v5.2d
-	WORD  $0x4ee5f705 // fmin v5.2d, v24.2d, v5.2d
-	WORD  $0x4e66f6e6 // fmax v6.2d, v23.2d, v6.2d
-	WORD  $0x4ee6f706 // fmin v6.2d, v24.2d, v6.2d
-	WORD  $0x4e67f6e7 // fmax v7.2d, v23.2d, v7.2d
-	WORD  $0x4ee7f707 // fmin v7.2d, v24.2d, v7.2d
-	WORD  $0x4e68f6e8 // fmax v8.2d, v23.2d, v8.2d
-	WORD  $0x4ee8f708 // fmin v8.2d, v24.2d, v8.2d
-	WORD  $0x4e69f6e9 // fmax v9.2d, v23.2d, v9.2d
-	WORD  $0x4ee9f709 // fmin v9.2d, v24.2d, v9.2d
-	WORD  $0x4e6af6ea // fmax v10.2d, v23.2d, v10.2d
-	WORD  $0x4eeaf70a // fmin v10.2d, v24.2d, v10.2d
-	WORD  $0x4e6bf6eb // fmax v11.2d, v23.2d, v11.2d
-	WORD  $0x4eebf70b // fmin v11.2d, v24.2d, v11.2d
-	WORD  $0x4e6cf6ec // fmax v12.2d, v23.2d, v12.2d
-	WORD  $0x4eecf70c // fmin v12.2d, v24.2d, v12.2d
-	WORD  $0x4e6df6ed // fmax v13.2d, v23.2d, v13.2d
-	WORD  $0x4eedf70d // fmin v13.2d, v24.2d, v13.2d
-	WORD  $0x4e6ef6ee // fmax v14.2d, v23.2d, v14.2d
-	WORD  $0x4eeef70e // fmin v14.2d, v24.2d, v14.2d
-	WORD  $0x4e6ff6ef // fmax v15.2d, v23.2d, v15.2d
-	WORD  $0x4eeff70f // fmin v15.2d, v24.2d, v15.2d
-	WORD  $0x4e70f6f0 // fmax v16.2d, v23.2d, v16.2d
-	WORD  $0x4ef0f710 // fmin v16.2d, v24.2d, v16.2d
-	WORD  $0x4e71f6f1 // fmax v17.2d, v23.2d, v17.2d
-	WORD  $0x4ef1f711 // fmin v17.2d, v24.2d, v17.2d
-	WORD  $0x4e72f6f2 // fmax v18.2d, v23.2d, v18.2d
-	WORD  $0x4ef2f712 // fmin v18.2d, v24.2d, v18.2d
-	WORD  $0x4e73f6f3 // fmax v19.2d, v23.2d, v19.2d
-	WORD  $0x4ef3f713 // fmin v19.2d, v24.2d, v19.2d
-	WORD  $0x4e74f6f4 // fmax v20.2d, v23.2d, v20.2d
-	WORD  $0x4ef4f714 // fmin v20.2d, v24.2d, v20.2d
-	WORD  $0x4e75f6f5 // fmax v21.2d, v23.2d, v21.2d
-	WORD  $0x4ef5f715 // fmin v21.2d, v24.2d, v21.2d
-	WORD  $0x4e76f6f6 // fmax v22.2d, v23.2d, v22.2d
-	WORD  $0x4ef6f716 // fmin v22.2d, v24.2d, v22.2d
-	JMP   done115
-
-done116:
-	MOVD  p+224(FP), R3
-	VDUP  R3, V23.D2
-	WORD  $0x6ee5e418 // fcmgt v24.2d, v0.2d, v5.2d
-	WORD  $0x6e77dcb9 // fmul v25.2d, v5.2d, v23.2d
-	WORD  $0x6e651f38 // bsl v24.16b, v25.16b, v5.16b
-	VMOV  V24.B16, V5.B16
-	WORD  $0x6ee6e418 // fcmgt v24.2d, v0.2d, v6.2d
-	WORD  $0x6e77dcd9 // fmul v25.2d, v6.2d, v23.2d
-	WORD  $0x6e661f38 // bsl v24.16b, v25.16b, v6.16b
-	VMOV  V24.B16, V6.B16
-	WORD  $0x6ee7e418 // fcmgt v24.2d, v0.2d, v7.2d
-	WORD  $0x6e77dcf9 // fmul v25.2d, v7.2d, v23.2d
-	WORD  $0x6e671f38 // bsl v24.16b, v25.16b, v7.16b
-	VMOV  V24.B16, V7.B16
-	WORD  $0x6ee8e418 // fcmgt v24.2d, v0.2d, v8.2d
-	WORD  $0x6e77dd19 // fmul v25.2d, v8.2d, v23.2d
-	WORD  $0x6e681f38 // bsl v24.16b, v25.16b, v8.16b
-	VMOV  V24.B16, V8.B16
-	WORD  $0x6ee9e418 // fcmgt v24.2d, v0.2d, v9.2d
-	WORD  $0x6e77dd39 // fmul v25.2d, v9.2d, v23.2d
-	WORD  $0x6e691f38 // bsl v24.16b, v25.16b, v9.16b
-	VMOV  V24.B16, V9.B16
-	WORD  $0x6eeae418 // fcmgt v24.2d, v0.2d, v10.2d
-	WORD  $0x6e77dd59 // fmul v25.2d, v10.2d, v23.2d
-	WORD  $0x6e6a1f38 // bsl v24.16b, v25.16b, v10.16b
-	VMOV  V24.B16, V10.B16
-	WORD  $0x6eebe418 // fcmgt v24.2d, v0.2d, v11.2d
-	WORD  $0x6e77dd79 // fmul v25.2d, v11.2d, v23.2d
-	WORD  $0x6e6b1f38 // bsl v24.16b, v25.16b, v11.16b
-	VMOV  V24.B16, V11.B16
-	WORD  $0x6eece418 // fcmgt v24.2d, v0.2d, v12.2d
-	WORD  $0x6e77dd99 // fmul v25.2d, v12.2d, v23.2d
-	WORD  $0x6e6c1f38 // bsl v24.16b, v25.16b, v12.16b
-	VMOV  V24.B16, V12.B16
-	WORD  $0x6eede418 // fcmgt v24.2d, v0.2d, v13.2d
-	WORD  $0x6e77ddb9 // fmul v25.2d, v13.2d, v23.2d
-	WORD  $0x6e6d1f38 // bsl v24.16b, v25.16b, v13.16b
-	VMOV  V24.B16, V13.B16
-	WORD  $0x6eeee418 // fcmgt v24.2d, v0.2d, v14.2d
-	WORD  $0x6e77ddd9 // fmul v25.2d, v14.2d, v23.2d
-	WORD  $0x6e6e1f38 // bsl v24.16b, v25.16b, v14.16b
-	VMOV  V24.B16, V14.B16
-	WORD  $0x6eefe418 // fcmgt v24.2d, v0.2d, v15.2d
-	WORD  $0x6e77ddf9 // fmul v25.2d, v15.2d, v23.2d
-	WORD  $0x6e6f1f38 // bsl v24.16b, v25.16b, v15.16b
-	VMOV  V24.B16, V15.B16
-	WORD  $0x6ef0e418 // fcmgt v24.2d, v0.2d, v16.2d
-	WORD  $0x6e77de19 // fmul v25.2d, v16.2d, v23.2d
-	WORD  $0x6e701f38 // bsl v24.16b, v25.16b, v16.16b
-	VMOV  V24.B16, V16.B16
-	WORD  $0x6ef1e418 // fcmgt v24.2d, v0.2d, v17.2d
-	WORD  $0x6e77de39 // fmul v25.2d, v17.2d, v23.2d
-	WORD  $0x6e711f38 // bsl v24.16b, v25.16b, v17.16b
-	VMOV  V24.B16, V17.B16
-	WORD  $0x6ef2e418 // fcmgt v24.2d, v0.2d, v18.2d
-	WORD  $0x6e77de59 // fmul v25.2d, v18.2d, v23.2d
-	WORD  $0x6e721f38 // bsl v24.16b, v25.16b, v18.16b
-	VMOV  V24.B16, V18.B16
-	WORD  $0x6ef3e418 // fcmgt v24.2d, v0.2d, v19.2d
-	WORD  $0x6e77de79 // fmul v25.2d, v19.2d, v23.2d
-	WORD  $0x6e731f38 // bsl v24.16b, v25.16b, v19.16b
-	VMOV  V24.B16, V19.B16
-	WORD  $0x6ef4e418 // fcmgt v24.2d, v0.2d, v20.2d
-	WORD  $0x6e77de99 // fmul v25.2d, v20.2d, v23.2d
-	WORD  $0x6e741f38 // bsl v24.16b, v25.16b, v20.16b
-	VMOV  V24.B16, V20.B16
-	WORD  $0x6ef5e418 // fcmgt v24.2d, v0.2d, v21.2d
-	WORD  $0x6e77deb9 // fmul v25.2d, v21.2d, v23.2d
-	WORD  $0x6e751f38 // bsl v24.16b, v25.16b, v21.16b
-	VMOV  V24.B16, V21.B16
-	WORD  $0x6ef6e418 // fcmgt v24.2d, v0.2d, v22.2d
-	WORD  $0x6e77ded7 // fmul v23.2d, v22.2d, v23.2d
-	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
-	VMOV  V24.B16, V22.B16
-
-done115:
-	JMP   done113
-
-done114:
-	CMP   $3, R3
-	BGT   done118
-	MOVD  p+224(FP), R3
-	VDUP  R3, V23.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V24.D2
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ccb9 // fmla v25.2d, v5.2d, v23.2d
-	WORD  $0x4e79f405 // fmax v5.2d, v0.2d, v25.2d
-	WORD  $0x4ee5f425 // fmin v5.2d, v1.2d, v5.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ccd9 // fmla v25.2d, v6.2d, v23.2d
-	WORD  $0x4e79f406 // fmax v6.2d, v0.2d, v25.2d
-	WORD  $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ccf9 // fmla v25.2d, v7.2d, v23.2d
-	WORD  $0x4e79f407 // fmax v7.2d, v0.2d, v25.2d
-	WORD  $0x4ee7f427 // fmin v7.2d, v1.2d, v7.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cd19 // fmla v25.2d, v8.2d, v23.2d
-	WORD  $0x4e79f408 // fmax v8.2d, v0.2d, v25.2d
-	WORD  $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cd39 // fmla v25.2d, v9.2d, v23.2d
-	WORD  $0x4e79f409 // fmax v9.2d, v0.2d, v25.2d
-	WORD  $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cd59 // fmla v25.2d, v10.2d, v23.2d
-	WORD  $0x4e79f40a // fmax v10.2d, v0.2d, v25.2d
-	WORD  $0x4eeaf42a // fmin v10.2d, v1.2d, v10.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cd79 // fmla v25.2d, v11.2d, v23.2d
-	WORD  $0x4e79f40b // fmax v11.2d, v0.2d, v25.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cd99 // fmla v25.2d, v12.2d, v23.2d
-	WORD  $0x4e79f40c // fmax v12.2d, v0.2d, v25.2d
-	WORD  $0x4eecf42c // fmin v12.2d, v1.2d, v12.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cdb9 // fmla v25.2d, v13.2d, v23.2d
-	WORD  $0x4e79f40d // fmax v13.2d, v0.2d, v25.2d
-	WORD  $0x4eedf42d // fmin v13.2d, v1.2d, v13.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cdd9 // fmla v25.2d, v14.2d, v23.2d
-	WORD  $0x4e79f40e // fmax v14.2d, v0.2d, v25.2d
-	WORD  $0x4eeef42e // fmin v14.2d, v1.2d, v14.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77cdf9 // fmla v25.2d, v15.2d, v23.2d
-	WORD  $0x4e79f40f // fmax v15.2d, v0.2d, v25.2d
-	WORD  $0x4eeff42f // fmin v15.2d, v1.2d, v15.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ce19 // fmla v25.2d, v16.2d, v23.2d
-	WORD  $0x4e79f410 // fmax v16.2d, v0.2d, v25.2d
-	WORD  $0x4ef0f430 // fmin v16.2d, v1.2d, v16.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ce39 // fmla v25.2d, v17.2d, v23.2d
-	WORD  $0x4e79f411 // fmax v17.2d, v0.2d, v25.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ce59 // fmla v25.2d, v18.2d, v23.2d
-	WORD  $0x4e79f412 // fmax v18.2d, v0.2d, v25.2d
-	WORD  $0x4ef2f432 // fmin v18.2d, v1.2d, v18.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
-	WORD  $0x4e79f413 // fmax v19.2d, v0.2d, v25.2d
-	WORD  $0x4ef3f433 // fmin v19.2d, v1.2d, v19.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ce99 // fmla v25.2d, v20.2d, v23.2d
-	WORD  $0x4e79f414 // fmax v20.2d, v0.2d, v25.2d
-	WORD  $0x4ef4f434 // fmin v20.2d, v1.2d, v20.2d
-	VMOV  V24.B16, V25.B16
-	WORD  $0x4e77ceb9 // fmla v25.2d, v21.2d, v23.2d
-	WORD  $0x4e79f415 // fmax v21.2d, v0.2d, v25.2d
-	WORD  $0x4ef5f435 // fmin v21.2d, v1.2d, v21.2d
-	WORD  $0x4e77ced8 // fmla v24.2d, v22.2d, v23.2d
-	WORD  $0x4e78f416 // fmax v22.2d, v0.2d, v24.2d
-	WORD  $0x4ef6f436 // fmin v22.2d, v1.2d, v22.2d
-	JMP   done117
-
-done118:
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ccb7 // fmla v23.2d, v5.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dca5 // fmul v5.2d, v5.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ccd7 // fmla v23.2d, v6.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dcc6 // fmul v6.2d, v6.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ccf7 // fmla v23.2d, v7.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dce7 // fmul v7.2d, v7.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cd17 // fmla v23.2d, v8.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dd08 // fmul v8.2d, v8.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cd37 // fmla v23.2d, v9.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dd29 // fmul v9.2d, v9.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cd57 // fmla v23.2d, v10.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dd4a // fmul v10.2d, v10.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cd77 // fmla v23.2d, v11.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dd6b // fmul v11.2d, v11.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cd97 // fmla v23.2d, v12.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77dd8c // fmul v12.2d, v12.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cdb7 // fmla v23.2d, v13.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77ddad // fmul v13.2d, v13.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cdd7 // fmla v23.2d, v14.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77ddce // fmul v14.2d, v14.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63cdf7 // fmla v23.2d, v15.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ce17 // fmla v23.2d, v16.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77de10 // fmul v16.2d, v16.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ce37 // fmla v23.2d, v17.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77de31 // fmul v17.2d, v17.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ce57 // fmla v23.2d, v18.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ce97 // fmla v23.2d, v20.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77de94 // fmul v20.2d, v20.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ceb7 // fmla v23.2d, v21.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e63ced7 // fmla v23.2d, v22.2d, v3.2d
-	WORD  $0x4e77f417 // fmax v23.2d, v0.2d, v23.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-
-done117:
-
-done113:
-
-done112:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F7, 32(R4)
-	CMP   $1, R5
-	BEQ   done119
-	ADD   R3<<3, R4, R4
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	CMP   $2, R5
-	BEQ   done119
-	ADD   R3<<3, R4, R4
-	FMOVQ F11, 0(R4)
-	FMOVQ F12, 16(R4)
-	FMOVQ F13, 32(R4)
-	CMP   $3, R5
-	BEQ   done119
-	ADD   R3<<3, R4, R4
-	FMOVQ F14, 0(R4)
-	FMOVQ F15, 16(R4)
-	FMOVQ F16, 32(R4)
-	CMP   $4, R5
-	BEQ   done119
-	ADD   R3<<3, R4, R4
-	FMOVQ F17, 0(R4)
-	FMOVQ F18, 16(R4)
-	FMOVQ F19, 32(R4)
-	CMP   $5, R5
-	BEQ   done119
-	ADD   R3<<3, R4, R4
-	FMOVQ F20, 0(R4)
-	FMOVQ F21, 16(R4)
-	FMOVQ F22, 32(R4)
-
-done119:
-	JMP   done5
-
-done111:
-
-done107:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	FMOVQ F11, 96(R0)
-	FMOVQ F12, 112(R0)
-	FMOVQ F13, 128(R0)
-	FMOVQ F14, 144(R0)
-	FMOVQ F15, 160(R0)
-	FMOVQ F16, 176(R0)
-	FMOVQ F17, 192(R0)
-	FMOVQ F18, 208(R0)
-	FMOVQ F19, 224(R0)
-	FMOVQ F20, 240(R0)
-	FMOVQ F21, 256(R0)
-	FMOVQ F22, 272(R0)
-	JMP   done82
-
-done83:
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
-	VMOV  V0.B16, V19.B16
-	VMOV  V0.B16, V20.B16
-	VMOV  V0.B16, V21.B16
-	VMOV  V0.B16, V22.B16
-	VMOV  V0.B16, V23.B16
-	VMOV  V0.B16, V24.B16
-	VMOV  V0.B16, V25.B16
-	VMOV  V0.B16, V26.B16
-	VMOV  V0.B16, V27.B16
-	VMOV  V0.B16, V28.B16
-	MOVD  starts_len+56(FP), R3
-	SUB   R1, R3, R3
-	ADD   $1, R3, R4
-	LSR   $1, R4, R4
-	MOVD  $6, R5
-	CMP   $6, R4
-	CSEL  LT, R4, R5, R4
-	CMP   $6, R3
-	CSEL  LE, R3, R4, R3
-	CMP   $3, R3
-	BGT   done121
-	CMP   $2, R3
-	BGT   done123
-	CMP   $1, R3
-	BGT   done125
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R5
-	MOVD  $0, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done126
-
-loop127:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
-	MOVD  0(R7), R7
-	FMOVQ 0(R4), F29
-	ADD   R7<<3, R3, R7
-	FMOVQ 0(R7), F30
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R7), F30
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R7), F30
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R7), F30
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	ADD   R5<<3, R4, R4
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop127
-
-done126:
-	JMP   done124
-
-done125:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R6
-	MOVD  $0, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done128
-
-loop129:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	FMOVQ 0(R4), F29
-	ADD   R8<<3, R5, R9
-	FMOVQ 0(R9), F30
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	ADD   R8<<3, R3, R8
-	FMOVQ 0(R8), F30
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R9), F30
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 16(R8), F30
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R9), F30
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 32(R8), F30
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R9), F30
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	FMOVQ 48(R8), F30
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	ADD   R6<<3, R4, R4
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BLT   loop129
-
-done128:
-
-done124:
-	JMP   done122
-
-done123:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R7
-	MOVD  $0, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done130
-
-loop131:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	FMOVQ 0(R4), F29
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F30
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	ADD   R9<<3, R3, R9
-	FMOVQ 0(R9), F30
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 16(R11), F30
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 16(R9), F30
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 32(R11), F30
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 32(R9), F30
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	FMOVQ 48(R11), F30
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	FMOVQ 48(R9), F30
-	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	ADD   R7<<3, R4, R4
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BLT   loop131
-
-done130:
-
-done122:
-	JMP   done120
-
-done121:
-	CMP   $5, R3
-	BGT   done133
-	CMP   $4, R3
-	BGT   done135
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R8
-	MOVD  $0, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done136
-
-loop137:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	FMOVQ 0(R4), F29
-	ADD   R10<<3, R5, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	ADD   R10<<3, R7, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	ADD   R10<<3, R3, R10
-	FMOVQ 0(R10), F30
-	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R11), F30
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 16(R12), F30
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 16(R13), F30
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 16(R10), F30
-	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R11), F30
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 32(R12), F30
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 32(R13), F30
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 32(R10), F30
-	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R11), F30
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	FMOVQ 48(R12), F30
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	FMOVQ 48(R13), F30
-	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	FMOVQ 48(R10), F30
-	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
-	ADD   R8<<3, R4, R4
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BLT   loop137
-
-done136:
-	JMP   done134
-
-done135:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R9
-	MOVD  $0, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done138
-
-loop139:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	FMOVQ 0(R4), F29
-	ADD   R11<<3, R5, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	ADD   R11<<3, R6, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	ADD   R11<<3, R7, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	ADD   R11<<3, R8, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
-	ADD   R11<<3, R3, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R12), F30
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 16(R13), F30
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 16(R14), F30
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 16(R15), F30
-	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
-	FMOVQ 16(R11), F30
-	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R12), F30
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 32(R13), F30
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 32(R14), F30
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 32(R15), F30
-	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
-	FMOVQ 32(R11), F30
-	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R12), F30
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	FMOVQ 48(R13), F30
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	FMOVQ 48(R14), F30
-	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	FMOVQ 48(R15), F30
-	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
-	FMOVQ 48(R11), F30
-	WORD  $0x4e7ecfb8 // fmla v24.2d, v29.2d, v30.2d
-	ADD   R9<<3, R4, R4
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BLT   loop139
-
-done138:
-
-done134:
-	JMP   done132
-
-done133:
-	MOVD  starts_base+48(FP), R3
-	MOVD  a_base+24(FP), R4
-	ADD   R2<<3, R4, R4
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R5
-	ADD   R5<<3, R4, R5
-	MOVD  8(R3), R6
-	ADD   R6<<3, R4, R6
-	MOVD  16(R3), R7
-	ADD   R7<<3, R4, R7
-	MOVD  24(R3), R8
-	ADD   R8<<3, R4, R8
-	MOVD  32(R3), R9
-	ADD   R9<<3, R4, R9
-	MOVD  40(R3), R3
-	ADD   R3<<3, R4, R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
-	MOVD  bStride+120(FP), R10
-	MOVD  $0, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done140
-
-loop141:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
-	MOVD  0(R12), R12
-	FMOVQ 0(R4), F29
-	ADD   R12<<3, R5, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	ADD   R12<<3, R6, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	ADD   R12<<3, R7, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	ADD   R12<<3, R8, R19
-	FMOVQ 0(R19), F30
-	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
-	ADD   R12<<3, R9, R20
-	FMOVQ 0(R20), F30
-	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
-	ADD   R12<<3, R3, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e7ecfb9 // fmla v25.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R13), F30
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 16(R14), F30
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 16(R15), F30
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 16(R19), F30
-	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
-	FMOVQ 16(R20), F30
-	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
-	FMOVQ 16(R12), F30
-	WORD  $0x4e7ecfba // fmla v26.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R13), F30
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 32(R14), F30
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 32(R15), F30
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 32(R19), F30
-	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
-	FMOVQ 32(R20), F30
-	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
-	FMOVQ 32(R12), F30
-	WORD  $0x4e7ecfbb // fmla v27.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F29
-	FMOVQ 48(R13), F30
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	FMOVQ 48(R14), F30
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	FMOVQ 48(R15), F30
-	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	FMOVQ 48(R19), F30
-	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
-	FMOVQ 48(R20), F30
-	WORD  $0x4e7ecfb8 // fmla v24.2d, v29.2d, v30.2d
-	FMOVQ 48(R12), F30
-	WORD  $0x4e7ecfbc // fmla v28.2d, v29.2d, v30.2d
-	ADD   R10<<3, R4, R4
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BLT   loop141
-
-done140:
-
-done132:
-
-done120:
-	MOVD  alpha+144(FP), R3
-	CMP   $4607182418800017408, R3
-	BEQ   done142
-	MOVD  alpha+144(FP), R3
-	VDUP  R3, V29.D2
-	WORD  $0x6e65dfa5 // fmul v5.2d, v29.2d, v5.2d
-	WORD  $0x6e66dfa6 // fmul v6.2d, v29.2d, v6.2d
-	WORD  $0x6e67dfa7 // fmul v7.2d, v29.2d, v7.2d
-	WORD  $0x6e68dfa8 // fmul v8.2d, v29.2d, v8.2d
-	WORD  $0x6e69dfa9 // fmul v9.2d, v29.2d, v9.2d
-	WORD  $0x6e6adfaa // fmul v10.2d, v29.2d, v10.2d
-	WORD  $0x6e6bdfab // fmul v11.2d, v29.2d, v11.2d
-	WORD  $0x6e6cdfac // fmul v12.2d, v29.2d, v12.2d
-	WORD  $0x6e6ddfad // fmul v13.2d, v29.2d, v13.2d
-	WORD  $0x6e6edfae // fmul v14.2d, v29.2d, v14.2d
-	WORD  $0x6e6fdfaf // fmul v15.2d, v29.2d, v15.2d
-	WORD  $0x6e70dfb0 // fmul v16.2d, v29.2d, v16.2d
-	WORD  $0x6e71dfb1 // fmul v17.2d, v29.2d, v17.2d
-	WORD  $0x6e72dfb2 // fmul v18.2d, v29.2d, v18.2d
-	WORD  $0x6e73dfb3 // fmul v19.2d, v29.2d, v19.2d
-	WORD  $0x6e74dfb4 // fmul v20.2d, v29.2d, v20.2d
-	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
-	WORD  $0x6e76dfb6 // fmul v22.2d, v29.2d, v22.2d
-	WORD  $0x6e77dfb7 // fmul v23.2d, v29.2d, v23.2d
-	WORD  $0x6e78dfb8 // fmul v24.2d, v29.2d, v24.2d
-	WORD  $0x6e79dfb9 // fmul v25.2d, v29.2d, v25.2d
-	WORD  $0x6e7adfba // fmul v26.2d, v29.2d, v26.2d
-	WORD  $0x6e7bdfbb // fmul v27.2d, v29.2d, v27.2d
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-
-done142:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $8, R3
-	BNE   done143
-	MOVD  bias_len+160(FP), R3
-	CMP   $0, R3
-	BEQ   done144
-	MOVD  bias_base+152(FP), R3
-	ADD   R2<<3, R3, R3
-	FMOVQ 0(R3), F29
-	WORD  $0x4e7dd4a5 // fadd v5.2d, v5.2d, v29.2d
-	WORD  $0x4e7dd529 // fadd v9.2d, v9.2d, v29.2d
-	WORD  $0x4e7dd5ad // fadd v13.2d, v13.2d, v29.2d
-	WORD  $0x4e7dd631 // fadd v17.2d, v17.2d, v29.2d
-	WORD  $0x4e7dd6b5 // fadd v21.2d, v21.2d, v29.2d
-	WORD  $0x4e7dd739 // fadd v25.2d, v25.2d, v29.2d
-	FMOVQ 16(R3), F29
-	WORD  $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
-	WORD  $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD  $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD  $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
-	WORD  $0x4e7dd6d6 // fadd v22.2d, v22.2d, v29.2d
-	WORD  $0x4e7dd75a // fadd v26.2d, v26.2d, v29.2d
-	FMOVQ 32(R3), F29
-	WORD  $0x4e7dd4e7 // fadd v7.2d, v7.2d, v29.2d
-	WORD  $0x4e7dd56b // fadd v11.2d, v11.2d, v29.2d
-	WORD  $0x4e7dd5ef // fadd v15.2d, v15.2d, v29.2d
-	WORD  $0x4e7dd673 // fadd v19.2d, v19.2d, v29.2d
-	WORD  $0x4e7dd6f7 // fadd v23.2d, v23.2d, v29.2d
-	WORD  $0x4e7dd77b // fadd v27.2d, v27.2d, v29.2d
-	FMOVQ 48(R3), F29
-	WORD  $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
-	WORD  $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
-	WORD  $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
-	WORD  $0x4e7dd694 // fadd v20.2d, v20.2d, v29.2d
-	WORD  $0x4e7dd718 // fadd v24.2d, v24.2d, v29.2d
-	WORD  $0x4e7dd79c // fadd v28.2d, v28.2d, v29.2d
-
-done144:
-	MOVD  residual_len+192(FP), R3
-	CMP   $0, R3
-	BEQ   done145
-	MOVD  beta+176(FP), R3
-	VDUP  R3, V29.D2
-	MOVD  residualStride+208(FP), R3
-	MOVD  residual_base+184(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ 0(R4), F30
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F30
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F30
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F30
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	CMP   $1, R5
-	BEQ   done146
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F30
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F30
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F30
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	CMP   $2, R5
-	BEQ   done146
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F30
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F30
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F30
-	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	CMP   $3, R5
-	BEQ   done146
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F30
-	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F30
-	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F30
-	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
-	CMP   $4, R5
-	BEQ   done146
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F30
-	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F30
-	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F30
-	WORD  $0x4e7ecfb8 // fmla v24.2d, v29.2d, v30.2d
-	CMP   $5, R5
-	BEQ   done146
-	ADD   R3<<3, R4, R4
-	FMOVQ 0(R4), F30
-	WORD  $0x4e7ecfb9 // fmla v25.2d, v29.2d, v30.2d
-	FMOVQ 16(R4), F30
-	WORD  $0x4e7ecfba // fmla v26.2d, v29.2d, v30.2d
-	FMOVQ 32(R4), F30
-	WORD  $0x4e7ecfbb // fmla v27.2d, v29.2d, v30.2d
-	FMOVQ 48(R4), F30
-	WORD  $0x4e7ecfbc // fmla v28.2d, v29.2d, v30.2d
-
-done146:
-
-done145:
-	MOVD  activation+216(FP), R3
-	CMP   $4, R3
-	BGT   done147
-	MOVD  activation+216(FP), R3
-	CMP   $0, R3
-	BEQ   done148
-	MOVD  activation+216(FP), R3
-	CMP   $2, R3
-	BGT   done150
-	CMP   $1, R3
-	BGT   done152
-	MOVD  p+224(FP), R3
-	VDUP  R3, V29.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V30.D2
-	WORD  $0x4e65f7a5 // fmax v5.2d, v29.2d, v5.2d
-	WORD  $0x4ee5f7c5 // fmin v5.2d, v30.2d, v5.2d
-	WORD  $0x4e66f7a6 // fmax v6.2d, v29.2d, v6.2d
-	WORD  $0x4ee6f7c6 // fmin v6.2d, v30.2d, v6.2d
-	WORD  $0x4e67f7a7 // fmax v7.2d, v29.2d, v7.2d
-	WORD  $0x4ee7f7c7 // fmin v7.2d, v30.2d, v7.2d
-	WORD  $0x4e68f7a8 // fmax v8.2d, v29.2d, v8.2d
-	WORD  $0x4ee8f7c8 // fmin v8.2d, v30.2d, v8.2d
-	WORD  $0x4e69f7a9 // fmax v9.2d, v29.2d, v9.2d
-	WORD  $0x4ee9f7c9 // fmin v9.2d, v30.2d, v9.2d
-	WORD  $0x4e6af7aa // fmax v10.2d, v29.2d, v10.2d
-	WORD  $0x4eeaf7ca // fmin v10.2d, v30.2d, v10.2d
-	WORD  $0x4e6bf7ab // fmax v11.2d, v29.2d, v11.2d
-	WORD  $0x4eebf7cb // fmin v11.2d, v30.2d, v11.2d
-	WORD  $0x4e6cf7ac // fmax v12.2d, v29.2d, v12.2d
-	WORD  $0x4eecf7cc // fmin v12.2d, v30.2d, v12.2d
-	WORD  $0x4e6df7ad // fmax v13.2d, v29.2d, v13.2d
-	WORD  $0x4eedf7cd // fmin v13.2d, v30.2d, v13.2d
-	WORD  $0x4e6ef7ae // fmax v14.2d, v29.2d, v14.2d
-	WORD  $0x4eeef7ce // fmin v14.2d, v30.2d, v14.2d
-	WORD  $0x4e6ff7af // fmax v15.2d, v29.2d, v15.2d
-	WORD  $0x4eeff7cf // fmin v15.2d, v30.2d, v15.2d
-	WORD  $0x4e70f7b0 // fmax v16.2d, v29.2d, v16.2d
-	WORD  $0x4ef0f7d0 // fmin v16.2d, v30.2d, v16.2d
-	WORD  $0x4e71f7b1 // fmax v17.2d, v29.2d, v17.2d
-	WORD  $0x4ef1f7d1 // fmin v17.2d, v30.2d, v17.2d
-	WORD  $0x4e72f7b2 // fmax v18.2d, v29.2d, v18.2d
-	WORD  $0x4ef2f7d2 // fmin v18.2d, v30.2d, v18.2d
-	WORD  $0x4e73f7b3 // fmax v19.2d, v29.2d, v19.2d
-	WORD  $0x4ef3f7d3 // fmin v19.2d, v30.2d, v19.2d
-	WORD  $0x4e74f7b4 // fmax v20.2d, v29.2d, v20.2d
-	WORD  $0x4ef4f7d4 // fmin v20.2d, v30.2d, v20.2d
-	WORD  $0x4e75f7b5 // fmax v21.2d, v29.2d, v21.2d
-	WORD  $0x4ef5f7d5 // fmin v21.2d, v30.2d, v21.2d
-	WORD  $0x4e76f7b6 // fmax v22.2d, v29.2d, v22.2d
-	WORD  $0x4ef6f7d6 // fmin v22.2d, v30.2d, v22.2d
-	WORD  $0x4e77f7b7 // fmax v23.2d, v29.2d, v23.2d
-	WORD  $0x4ef7f7d7 // fmin v23.2d, v30.2d, v23.2d
-	WORD  $0x4e78f7b8 // fmax v24.2d, v29.2d, v24.2d
-	WORD  $0x4ef8f7d8 // fmin v24.2d, v30.2d, v24.2d
-	WORD  $0x4e79f7b9 // fmax v25.2d, v29.2d, v25.2d
-	WORD  $0x4ef9f7d9 // fmin v25.2d, v30.2d, v25.2d
-	WORD  $0x4e7af7ba // fmax v26.2d, v29.2d, v26.2d
-	WORD  $0x4efaf7da // fmin v26.2d, v30.2d, v26.2d
-	WORD  $0x4e7bf7bb // fmax v27.2d, v29.2d, v27.2d
-	WORD  $0x4efbf7db // fmin v27.2d, v30.2d, v27.2d
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	WORD  $0x4efcf7dc // fmin v28.2d, v30.2d, v28.2d
-	JMP   done151
-
-done152:
-	MOVD  p+224(FP), R3
-	VDUP  R3, V29.D2
-	WORD  $0x6ee5e41e // fcmgt v30.2d, v0.2d, v5.2d
-	WORD  $0x6e7ddcbf // fmul v31.2d, v5.2d, v29.2d
-	WORD  $0x6e651ffe // bsl v30.16b, v31.16b, v5.16b
-	VMOV  V30.B16, V5.B16
-	WORD  $0x6ee6e41e // fcmgt v30.2d, v0.2d, v6.2d
-	WORD  $0x6e7ddcdf // fmul v31.2d, v6.2d, v29.2d
-	WORD  $0x6e661ffe // bsl v30.16b, v31.16b, v6.16b
-	VMOV  V30.B16, V6.B16
-	WORD  $0x6ee7e41e // fcmgt v30.2d, v0.2d, v7.2d
-	WORD  $0x6e7ddcff // fmul v31.2d, v7.2d, v29.2d
-	WORD  $0x6e671ffe // bsl v30.16b, v31.16b, v7.16b
-	VMOV  V30.B16, V7.B16
-	WORD  $0x6ee8e41e // fcmgt v30.2d, v0.2d, v8.2d
-	WORD  $0x6e7ddd1f // fmul v31.2d, v8.2d, v29.2d
-	WORD  $0x6e681ffe // bsl v30.16b, v31.16b, v8.16b
-	VMOV  V30.B16, V8.B16
-	WORD  $0x6ee9e41e // fcmgt v30.2d, v0.2d, v9.2d
-	WORD  $0x6e7ddd3f // fmul v31.2d, v9.2d, v29.2d
-	WORD  $0x6e691ffe // bsl v30.16b, v31.16b, v9.16b
-	VMOV  V30.B16, V9.B16
-	WORD  $0x6eeae41e // fcmgt v30.2d, v0.2d, v10.2d
-	WORD  $0x6e7ddd5f // fmul v31.2d, v10.2d, v29.2d
-	WORD  $0x6e6a1ffe // bsl v30.16b, v31.16b, v10.16b
-	VMOV  V30.B16, V10.B16
-	WORD  $0x6eebe41e // fcmgt v30.2d, v0.2d, v11.2d
-	WORD  $0x6e7ddd7f // fmul v31.2d, v11.2d, v29.2d
-	WORD  $0x6e6b1ffe // bsl v30.16b, v31.16b, v11.16b
-	VMOV  V30.B16, V11.B16
-	WORD  $0x6eece41e // fcmgt v30.2d, v0.2d, v12.2d
-	WORD  $0x6e7ddd9f // fmul v31.2d, v12.2d, v29.2d
-	WORD  $0x6e6c1ffe // bsl v30.16b, v31.16b, v12.16b
-	VMOV  V30.B16, V12.B16
-	WORD  $0x6eede41e // fcmgt v30.2d, v0.2d, v13.2d
-	WORD  $0x6e7dddbf // fmul v31.2d, v13.2d, v29.2d
-	WORD  $0x6e6d1ffe // bsl v30.16b, v31.16b, v13.16b
-	VMOV  V30.B16, V13.B16
-	WORD  $0x6eeee41e // fcmgt v30.2d, v0.2d, v14.2d
-	WORD  $0x6e7ddddf // fmul v31.2d, v14.2d, v29.2d
-	WORD  $0x6e6e1ffe // bsl v30.16b, v31.16b, v14.16b
-	VMOV  V30.B16, V14.B16
-	WORD  $0x6eefe41e // fcmgt v30.2d, v0.2d, v15.2d
-	WORD  $0x6e7dddff // fmul v31.2d, v15.2d, v29.2d
-	WORD  $0x6e6f1ffe // bsl v30.16b, v31.16b, v15.16b
-	VMOV  V30.B16, V15.B16
-	WORD  $0x6ef0e41e // fcmgt v30.2d, v0.2d, v16.2d
-	WORD  $0x6e7dde1f // fmul v31.2d, v16.2d, v29.2d
-	WORD  $0x6e701ffe // bsl v30.16b, v31.16b, v16.16b
-	VMOV  V30.B16, V16.B16
-	WORD  $0x6ef1e41e // fcmgt v30.2d, v0.2d, v17.2d
-	WORD  $0x6e7dde3f // fmul v31.2d, v17.2d, v29.2d
-	WORD  $0x6e711ffe // bsl v30.16b, v31.16b, v17.16b
-	VMOV  V30.B16, V17.B16
-	WORD  $0x6ef2e41e // fcmgt v30.2d, v0.2d, v18.2d
-	WORD  $0x6e7dde5f // fmul v31.2d, v18.2d, v29.2d
-	WORD  $0x6e721ffe // bsl v30.16b, v31.16b, v18.16b
-	VMOV  V30.B16, V18.B16
-	WORD  $0x6ef3e41e // fcmgt v30.2d, v0.2d, v19.2d
-	WORD  $0x6e7dde7f // fmul v31.2d, v19.2d, v29.2d
-	WORD  $0x6e731ffe // bsl v30.16b, v31.16b, v19.16b
-	VMOV  V30.B16, V19.B16
-	WORD  $0x6ef4e41e // fcmgt v30.2d, v0.2d, v20.2d
-	WORD  $0x6e7dde9f // fmul v31.2d, v20.2d, v29.2d
-	WORD  $0x6e741ffe // bsl v30.16b, v31.16b, v20.16b
-	VMOV  V30.B16, V20.B16
-	WORD  $0x6ef5e41e // fcmgt v30.2d, v0.2d, v21.2d
-	WORD  $0x6e7ddebf // fmul v31.2d, v21.2d, v29.2d
-	WORD  $0x6e751ffe // bsl v30.16b, v31.16b, v21.16b
-	VMOV  V30.B16, V21.B16
-	WORD  $0x6ef6e41e // fcmgt v30.2d, v0.2d, v22.2d
-	WORD  $0x6e7ddedf // fmul v31.2d, v22.2d, v29.2d
-	WORD  $0x6e761ffe // bsl v30.16b, v31.16b, v22.16b
-	VMOV  V30.B16, V22.B16
-	WORD  $0x6ef7e41e // fcmgt v30.2d, v0.2d, v23.2d
-	WORD  $0x6e7ddeff // fmul v31.2d, v23.2d, v29.2d
-	WORD  $0x6e771ffe // bsl v30.16b, v31.16b, v23.16b
-	VMOV  V30.B16, V23.B16
-	WORD  $0x6ef8e41e // fcmgt v30.2d, v0.2d, v24.2d
-	WORD  $0x6e7ddf1f // fmul v31.2d, v24.2d, v29.2d
-	WORD  $0x6e781ffe // bsl v30.16b, v31.16b, v24.16b
-	VMOV  V30.B16, V24.B16
-	WORD  $0x6ef9e41e // fcmgt v30.2d, v0.2d, v25.2d
-	WORD  $0x6e7ddf3f // fmul v31.2d, v25.2d, v29.2d
-	WORD  $0x6e791ffe // bsl v30.16b, v31.16b, v25.16b
-	VMOV  V30.B16, V25.B16
-	WORD  $0x6efae41e // fcmgt v30.2d, v0.2d, v26.2d
-	WORD  $0x6e7ddf5f // fmul v31.2d, v26.2d, v29.2d
-	WORD  $0x6e7a1ffe // bsl v30.16b, v31.16b, v26.16b
-	VMOV  V30.B16, V26.B16
-	WORD  $0x6efbe41e // fcmgt v30.2d, v0.2d, v27.2d
-	WORD  $0x6e7ddf7f // fmul v31.2d, v27.2d, v29.2d
-	WORD  $0x6e7b1ffe // bsl v30.16b, v31.16b, v27.16b
-	VMOV  V30.B16, V27.B16
-	WORD  $0x6efce41e // fcmgt v30.2d, v0.2d, v28.2d
-	WORD  $0x6e7ddf9d // fmul v29.2d, v28.2d, v29.2d
-	WORD  $0x6e7c1fbe // bsl v30.16b, v29.16b, v28.16b
-	VMOV  V30.B16, V28.B16
-
-done151:
-	JMP   done149
-
-done150:
-	CMP   $3, R3
-	BGT   done154
-	MOVD  p+224(FP), R3
-	VDUP  R3, V29.D2
-	MOVD  q+232(FP), R3
-	VDUP  R3, V30.D2
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dccbf // fmla v31.2d, v5.2d, v29.2d
-	WORD  $0x4e7ff405 // fmax v5.2d, v0.2d, v31.2d
-	WORD  $0x4ee5f425 // fmin v5.2d, v1.2d, v5.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dccdf // fmla v31.2d, v6.2d, v29.2d
-	WORD  $0x4e7ff406 // fmax v6.2d, v0.2d, v31.2d
-	WORD  $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dccff // fmla v31.2d, v7.2d, v29.2d
-	WORD  $0x4e7ff407 // fmax v7.2d, v0.2d, v31.2d
-	WORD  $0x4ee7f427 // fmin v7.2d, v1.2d, v7.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcd1f // fmla v31.2d, v8.2d, v29.2d
-	WORD  $0x4e7ff408 // fmax v8.2d, v0.2d, v31.2d
-	WORD  $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcd3f // fmla v31.2d, v9.2d, v29.2d
-	WORD  $0x4e7ff409 // fmax v9.2d, v0.2d, v31.2d
-	WORD  $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcd5f // fmla v31.2d, v10.2d, v29.2d
-	WORD  $0x4e7ff40a // fmax v10.2d, v0.2d, v31.2d
-	WORD  $0x4eeaf42a // fmin v10.2d, v1.2d, v10.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcd7f // fmla v31.2d, v11.2d, v29.2d
-	WORD  $0x4e7ff40b // fmax v11.2d, v0.2d, v31.2d
-	WORD  $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcd9f // fmla v31.2d, v12.2d, v29.2d
-	WORD  $0x4e7ff40c // fmax v12.2d, v0.2d, v31.2d
-	WORD  $0x4eecf42c // fmin v12.2d, v1.2d, v12.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcdbf // fmla v31.2d, v13.2d, v29.2d
-	WORD  $0x4e7ff40d // fmax v13.2d, v0.2d, v31.2d
-	WORD  $0x4eedf42d // fmin v13.2d, v1.2d, v13.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcddf // fmla v31.2d, v14.2d, v29.2d
-	WORD  $0x4e7ff40e // fmax v14.2d, v0.2d, v31.2d
-	WORD  $0x4eeef42e // fmin v14.2d, v1.2d, v14.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcdff // fmla v31.2d, v15.2d, v29.2d
-	WORD  $0x4e7ff40f // fmax v15.2d, v0.2d, v31.2d
-	WORD  $0x4eeff42f // fmin v15.2d, v1.2d, v15.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dce1f // fmla v31.2d, v16.2d, v29.2d
-	WORD  $0x4e7ff410 // fmax v16.2d, v0.2d, v31.2d
-	WORD  $0x4ef0f430 // fmin v16.2d, v1.2d, v16.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dce3f // fmla v31.2d, v17.2d, v29.2d
-	WORD  $0x4e7ff411 // fmax v17.2d, v0.2d, v31.2d
-	WORD  $0x4ef1f431 // fmin v17.2d, v1.2d, v17.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dce5f // fmla v31.2d, v18.2d, v29.2d
-	WORD  $0x4e7ff412 // fmax v18.2d, v0.2d, v31.2d
-	WORD  $0x4ef2f432 // fmin v18.2d, v1.2d, v18.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dce7f // fmla v31.2d, v19.2d, v29.2d
-	WORD  $0x4e7ff413 // fmax v19.2d, v0.2d, v31.2d
-	WORD  $0x4ef3f433 // fmin v19.2d, v1.2d, v19.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dce9f // fmla v31.2d, v20.2d, v29.2d
-	WORD  $0x4e7ff414 // fmax v20.2d, v0.2d, v31.2d
-	WORD  $0x4ef4f434 // fmin v20.2d, v1.2d, v20.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcebf // fmla v31.2d, v21.2d, v29.2d
-	WORD  $0x4e7ff415 // fmax v21.2d, v0.2d, v31.2d
-	WORD  $0x4ef5f435 // fmin v21.2d, v1.2d, v21.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcedf // fmla v31.2d, v22.2d, v29.2d
-	WORD  $0x4e7ff416 // fmax v22.2d, v0.2d, v31.2d
-	WORD  $0x4ef6f436 // fmin v22.2d, v1.2d, v22.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dceff // fmla v31.2d, v23.2d, v29.2d
-	WORD  $0x4e7ff417 // fmax v23.2d, v0.2d, v31.2d
-	WORD  $0x4ef7f437 // fmin v23.2d, v1.2d, v23.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcf1f // fmla v31.2d, v24.2d, v29.2d
-	WORD  $0x4e7ff418 // fmax v24.2d, v0.2d, v31.2d
-	WORD  $0x4ef8f438 // fmin v24.2d, v1.2d, v24.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcf3f // fmla v31.2d, v25.2d, v29.2d
-	WORD  $0x4e7ff419 // fmax v25.2d, v0.2d, v31.2d
-	WORD  $0x4ef9f439 // fmin v25.2d, v1.2d, v25.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcf5f // fmla v31.2d, v26.2d, v29.2d
-	WORD  $0x4e7ff41a // fmax v26.2d, v0.2d, v31.2d
-	WORD  $0x4efaf43a // fmin v26.2d, v1.2d, v26.2d
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e7dcf7f // fmla v31.2d, v27.2d, v29.2d
-	WORD  $0x4e7ff41b // fmax v27.2d, v0.2d, v31.2d
-	WORD  $0x4efbf43b // fmin v27.2d, v1.2d, v27.2d
-	WORD  $0x4e7dcf9e // fmla v30.2d, v28.2d, v29.2d
-	WORD  $0x4e7ef41c // fmax v28.2d, v0.2d, v30.2d
-	WORD  $0x4efcf43c // fmin v28.2d, v1.2d, v28.2d
-	JMP   done153
-
-done154:
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ccbd // fmla v29.2d, v5.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ccdd // fmla v29.2d, v6.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddcc6 // fmul v6.2d, v6.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ccfd // fmla v29.2d, v7.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cd1d // fmla v29.2d, v8.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddd08 // fmul v8.2d, v8.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cd3d // fmla v29.2d, v9.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cd5d // fmla v29.2d, v10.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddd4a // fmul v10.2d, v10.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cd7d // fmla v29.2d, v11.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cd9d // fmla v29.2d, v12.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddd8c // fmul v12.2d, v12.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cdbd // fmla v29.2d, v13.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cddd // fmla v29.2d, v14.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dddce // fmul v14.2d, v14.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cdfd // fmla v29.2d, v15.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ce1d // fmla v29.2d, v16.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dde10 // fmul v16.2d, v16.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ce3d // fmla v29.2d, v17.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dde31 // fmul v17.2d, v17.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ce5d // fmla v29.2d, v18.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dde52 // fmul v18.2d, v18.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ce7d // fmla v29.2d, v19.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dde73 // fmul v19.2d, v19.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63ce9d // fmla v29.2d, v20.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dde94 // fmul v20.2d, v20.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cebd // fmla v29.2d, v21.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddeb5 // fmul v21.2d, v21.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cedd // fmla v29.2d, v22.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7dded6 // fmul v22.2d, v22.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cefd // fmla v29.2d, v23.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddef7 // fmul v23.2d, v23.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cf1d // fmla v29.2d, v24.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddf18 // fmul v24.2d, v24.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cf3d // fmla v29.2d, v25.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddf39 // fmul v25.2d, v25.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddf5a // fmul v26.2d, v26.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cf7d // fmla v29.2d, v27.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddf7b // fmul v27.2d, v27.2d, v29.2d
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e63cf9d // fmla v29.2d, v28.2d, v3.2d
-	WORD  $0x4e7df41d // fmax v29.2d, v0.2d, v29.2d
-	WORD  $0x4efdf43d // fmin v29.2d, v1.2d, v29.2d
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-
-done153:
-
-done149:
-
-done148:
-	MOVD  dstStride+136(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  starts_len+56(FP), R5
-	SUB   R1, R5, R5
-	ADD   $1, R5, R6
-	LSR   $1, R6, R6
-	MOVD  $6, R7
-	CMP   $6, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $6, R5
-	CSEL  LE, R5, R6, R5
-	FMOVQ F5, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F7, 32(R4)
-	FMOVQ F8, 48(R4)
-	CMP   $1, R5
-	BEQ   done155
-	ADD   R3<<3, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	FMOVQ F11, 32(R4)
-	FMOVQ F12, 48(R4)
-	CMP   $2, R5
-	BEQ   done155
-	ADD   R3<<3, R4, R4
-	FMOVQ F13, 0(R4)
-	FMOVQ F14, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F16, 48(R4)
-	CMP   $3, R5
-	BEQ   done155
-	ADD   R3<<3, R4, R4
-	FMOVQ F17, 0(R4)
-	FMOVQ F18, 16(R4)
-	FMOVQ F19, 32(R4)
-	FMOVQ F20, 48(R4)
-	CMP   $4, R5
-	BEQ   done155
-	ADD   R3<<3, R4, R4
-	FMOVQ F21, 0(R4)
-	FMOVQ F22, 16(R4)
-	FMOVQ F23, 32(R4)
-	FMOVQ F24, 48(R4)
-	CMP   $5, R5
-	BEQ   done155
-	ADD   R3<<3, R4, R4
-	FMOVQ F25, 0(R4)
-	FMOVQ F26, 16(R4)
-	FMOVQ F27, 32(R4)
-	FMOVQ F28, 48(R4)
-
-done155:
-	JMP   done5
-
-done147:
-
-done143:
-	FMOVQ F5, 0(R0)
-	FMOVQ F6, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F8, 48(R0)
-	FMOVQ F9, 64(R0)
-	FMOVQ F10, 80(R0)
-	FMOVQ F11, 96(R0)
-	FMOVQ F12, 112(R0)
-	FMOVQ F13, 128(R0)
-	FMOVQ F14, 144(R0)
-	FMOVQ F15, 160(R0)
-	FMOVQ F16, 176(R0)
-	FMOVQ F17, 192(R0)
-	FMOVQ F18, 208(R0)
-	FMOVQ F19, 224(R0)
-	FMOVQ F20, 240(R0)
-	FMOVQ F21, 256(R0)
-	FMOVQ F22, 272(R0)
-	FMOVQ F23, 288(R0)
-	FMOVQ F24, 304(R0)
-	FMOVQ F25, 320(R0)
-	FMOVQ F26, 336(R0)
-	FMOVQ F27, 352(R0)
-	FMOVQ F28, 368(R0)
-
-done82:
-
-done6:
-	MOVD  cols+128(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $8, R4
-	CMP   $8, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $1, R3, R3
-	LSR   $1, R3, R3
-	LSL   $1, R3, R3
-	MOVD  cols+128(FP), R4
-	SUB   R2, R4, R4
-	MOVD  $8, R5
-	CMP   $8, R4
-	CSEL  LT, R4, R5, R4
-	TST   $1, R4
-	BEQ   done156
-	MOVD  bias_len+160(FP), R4
-	CMP   $0, R4
-	BEQ   done157
-	MOVD  bias_base+152(FP), R4
-	MOVD  cols+128(FP), R5
-	SUB   R2, R5, R5
-	MOVD  $8, R6
-	CMP   $8, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  $0, R6
-	SUB   $2, R5, R7
-	CMP   R7, R6
-	BGT   done158
-
-loop159:
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
-	ADD   R6<<3, R0, R9
-	ADD   R2<<3, R4, R10
-	ADD   R6<<3, R10, R10
-
-loop160:
-	FMOVQ 0(R9), F5
-	FMOVQ 0(R10), F6
-	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	FMOVQ F5, 0(R9)
-	ADD   R3<<3, R9, R9
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop160
-	ADD   $2, R6, R6
-	CMP   R7, R6
-	BLE   loop159
-
-done158:
-	CMP   R5, R6
-	BGE   done161
-	SUB   R6, R5, R5
-	MOVD  starts_len+56(FP), R7
-	SUB   R1, R7, R7
-	ADD   $1, R7, R8
-	LSR   $1, R8, R8
-	MOVD  $6, R9
-	CMP   $6, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $6, R7
-	CSEL  LE, R7, R8, R7
-	ADD   R6<<3, R0, R8
-	ADD   R2<<3, R4, R4
-	ADD   R6<<3, R4, R4
-
-loop162:
-	FMOVQ 0(R8), F5
-	VMOV  V0.B16, V6.B16
-	TST   $1, R5
-	BEQ   done163
-	AND   $-2, R5, R6
-	ADD   R6<<3, R4, R6
-	FMOVD 0(R6), F6
-
-done163:
-	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	FMOVQ F5, 0(R8)
-	ADD   R3<<3, R8, R8
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop162
-
-done161:
-
-done157:
-	MOVD  residual_len+192(FP), R4
-	CMP   $0, R4
-	BEQ   done164
-	MOVD  residualStride+208(FP), R4
-	MOVD  residual_base+184(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<3, R5, R5
-	MOVD  cols+128(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $8, R7
-	CMP   $8, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $2, R6, R8
-	CMP   R8, R7
-	BGT   done165
-
-loop166:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
-	ADD   R7<<3, R0, R10
-	ADD   R7<<3, R5, R11
-
-loop167:
-	FMOVQ 0(R10), F5
-	MOVD  beta+176(FP), R12
-	VDUP  R12, V6.D2
-	FMOVQ 0(R11), F7
-	WORD  $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
-	FMOVQ F5, 0(R10)
-	ADD   R3<<3, R10, R10
-	ADD   R4<<3, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop167
-	ADD   $2, R7, R7
-	CMP   R8, R7
-	BLE   loop166
-
-done165:
-	CMP   R6, R7
-	BGE   done168
-	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
-	ADD   R7<<3, R0, R9
-	ADD   R7<<3, R5, R5
-
-loop169:
-	FMOVQ 0(R9), F5
-	MOVD  beta+176(FP), R7
-	VDUP  R7, V6.D2
-	VMOV  V0.B16, V7.B16
-	TST   $1, R6
-	BEQ   done170
-	AND   $-2, R6, R7
-	ADD   R7<<3, R5, R7
-	FMOVD 0(R7), F7
-
-done170:
-	WORD  $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
-	FMOVQ F5, 0(R9)
-	ADD   R3<<3, R9, R9
-	ADD   R4<<3, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop169
-
-done168:
-
-done164:
-
-done156:
-	MOVD  activation+216(FP), R4
-	CMP   $0, R4
-	BEQ   done171
-	MOVD  starts_len+56(FP), R4
-	SUB   R1, R4, R4
-	ADD   $1, R4, R5
-	LSR   $1, R5, R5
-	MOVD  $6, R6
-	CMP   $6, R5
-	CSEL  LT, R5, R6, R5
-	CMP   $6, R4
-	CSEL  LE, R4, R5, R4
-	MUL   R4, R3, R4
-	MOVD  activation+216(FP), R5
-	CMP   $6, R5
-	BGT   done173
-	CMP   $3, R5
-	BGT   done175
-	CMP   $2, R5
-	BGT   done177
-	CMP   $1, R5
-	BGT   done179
-	MOVD  p+224(FP), R5
-	VDUP  R5, V5.D2
-	MOVD  q+232(FP), R5
-	VDUP  R5, V6.D2
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done180
-
-loop181:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F7
-	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD  $0x4ee7f4c7 // fmin v7.2d, v6.2d, v7.2d
-	FMOVQ F7, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop181
-
-done180:
-	JMP   done178
-
-done179:
-	MOVD  p+224(FP), R5
-	VDUP  R5, V5.D2
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done182
-
-loop183:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F6
-	WORD  $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD  $0x6e65dcc8 // fmul v8.2d, v6.2d, v5.2d
-	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
-	FMOVQ F7, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop183
-
-done182:
-
-done178:
-	JMP   done176
-
-done177:
-	MOVD  p+224(FP), R5
-	VDUP  R5, V5.D2
-	MOVD  q+232(FP), R5
-	VDUP  R5, V6.D2
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done184
-
-loop185:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e65cce8 // fmla v8.2d, v7.2d, v5.2d
-	WORD  $0x4e68f407 // fmax v7.2d, v0.2d, v8.2d
-	WORD  $0x4ee7f427 // fmin v7.2d, v1.2d, v7.2d
-	FMOVQ F7, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop185
-
-done184:
-
-done176:
-	JMP   done174
-
-done175:
-	CMP   $5, R5
-	BGT   done187
-	CMP   $4, R5
-	BGT   done189
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done190
-
-loop191:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	VMOV  V2.B16, V6.B16
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	WORD  $0x4e66f406 // fmax v6.2d, v0.2d, v6.2d
-	WORD  $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
-	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop191
-
-done190:
-	JMP   done188
-
-done189:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done192
-
-loop193:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	WORD  $0x6e241ca6 // eor v6.16b, v5.16b, v4.16b
-	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ee6f4e6 // fmin v6.2d, v7.2d, v6.2d
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	WORD  $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V3.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV  V2.B16, V8.B16
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	WORD  $0x4f745526 // shl v6.2d, v9.2d, #52
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	WORD  $0x6e67fca5 // fdiv v5.2d, v5.2d, v7.2d
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop193
-
-done192:
-
-done188:
-	JMP   done186
-
-done187:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done194
-
-loop195:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	WORD  $0x4ea41ca6 // orr v6.16b, v5.16b, v4.16b
-	MOVD  $table_40ea0980cd<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_42909f76e6<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD  $0x4ee6f4e6 // fmin v6.2d, v7.2d, v6.2d
-	MOVD  $table_29a5daa3ef<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	WORD  $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
-	WORD  $0x6f7f0528 // ushr v8.2d, v9.2d, #1
-	WORD  $0x6ee88529 // sub v9.2d, v9.2d, v8.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eeacce6 // fmls v6.2d, v7.2d, v10.2d
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eeacce6 // fmls v6.2d, v7.2d, v10.2d
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	VMOV  V3.B16, V7.B16
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	VMOV  V2.B16, V10.B16
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	VMOV  V1.B16, V10.B16
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	WORD  $0x4f745506 // shl v6.2d, v8.2d, #52
-	WORD  $0x6e66dd46 // fmul v6.2d, v10.2d, v6.2d
-	WORD  $0x4f745527 // shl v7.2d, v9.2d, #52
-	WORD  $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	WORD  $0x6ee5e405 // fcmgt v5.2d, v0.2d, v5.2d
-	WORD  $0x6e611cc5 // bsl v5.16b, v6.16b, v1.16b
-	WORD  $0x4e66d426 // fadd v6.2d, v1.2d, v6.2d
-	WORD  $0x6e66fca5 // fdiv v5.2d, v5.2d, v6.2d
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop195
-
-done194:
-
-done186:
-
-done174:
-	JMP   done172
-
-done173:
-	CMP   $9, R5
-	BGT   done197
-	CMP   $8, R5
-	BGT   done199
-	CMP   $7, R5
-	BGT   done201
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done202
-
-loop203:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	MOVD  $table_bf9bb14bd5<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_6db4845ea3<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271ca7 // and v7.16b, v5.16b, v7.16b
-	WORD  $0x4ee7f4c6 // fmin v6.2d, v6.2d, v7.2d
-	MOVD  $table_9867ec7675<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_5a59e97a01<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	WORD  $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
-	MOVD  $table_db8cba363f<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	MOVD  $table_595ebca7f9<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	WORD  $0x4f745527 // shl v7.2d, v9.2d, #52
-	WORD  $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
-	WORD  $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
-	MOVD  $table_db21f3c3fe<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_040331de55<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	MOVD  $table_62d36d9050<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	MOVD  $table_a97c0b88be<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	MOVD  $table_d4f451d16a<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOV  V1.B16, V10.B16
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	WORD  $0x4e66d548 // fadd v8.2d, v10.2d, v6.2d
-	WORD  $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
-	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
-	WORD  $0x6e6afcc6 // fdiv v6.2d, v6.2d, v10.2d
-	WORD  $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
-	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop203
-
-done202:
-	JMP   done200
-
-done201:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done204
-
-loop205:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
-	MOVD  $table_5439e56732<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ea41cc8 // orr v8.16b, v6.16b, v4.16b
-	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	MOVD  $table_3ccc141bc7<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_81b5fe32e7<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_bac40c6e40<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_97de9b3318<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_b08431b54c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_7498b79877<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_1056bc4caf<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_c30ee9d13e<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_9a455b47ea<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_4eac1bd107<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_0c1edfc95d<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_20a0fc0b9d<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_efcb668b6b<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_4a1dcbd6ca<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_79834a75a5<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_a90a2d2835<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_574ffccd7e<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_0e5820d8e8<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_427cdf2bcf<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_eb03ba8722<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_c69be520a4<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_4e63bcfe9c<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_c1ca2a0630<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_c7127f2a72<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_e735bb1ddb<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	WORD  $0x4e68cce7 // fmla v7.2d, v7.2d, v8.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e69ccea // fmla v10.2d, v7.2d, v9.2d
-	WORD  $0x4ee8d548 // fsub v8.2d, v10.2d, v8.2d
-	MOVD  $table_ce347467a4<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ee9cd07 // fmls v7.2d, v8.2d, v9.2d
-	WORD  $0x4f745548 // shl v8.2d, v10.2d, #52
-	MOVD  $table_4595fe6f0f<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_474808ef85<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	MOVD  $table_88c206fccd<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	MOVD  $table_14afaec756<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	MOVD  $table_7e1d08d10f<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	MOVD  $table_4ff5910fe7<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	MOVD  $table_3ae8982edd<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	MOVD  $table_47e3eb58b1<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	MOVD  $table_8d2023ed2e<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	MOVD  $table_aa90f24d88<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOV  V2.B16, V9.B16
-	WORD  $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	WORD  $0x6e67dd0a // fmul v10.2d, v8.2d, v7.2d
-	WORD  $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
-	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	WORD  $0x6e67dd47 // fmul v7.2d, v10.2d, v7.2d
-	WORD  $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
-	MOVD  $table_6db4845ea3<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271d07 // and v7.16b, v8.16b, v7.16b
-	WORD  $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
-	WORD  $0x4e65ccc5 // fmla v5.2d, v6.2d, v5.2d
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop205
-
-done204:
-
-done200:
-	JMP   done198
-
-done199:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done206
-
-loop207:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	WORD  $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	MOVD  $table_ed762351a8<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_752e5cf634<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	WORD  $0x6e65dd06 // fmul v6.2d, v8.2d, v5.2d
-	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ee6f4e6 // fmin v6.2d, v7.2d, v6.2d
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	WORD  $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V3.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV  V2.B16, V8.B16
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	WORD  $0x4f745526 // shl v6.2d, v9.2d, #52
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	WORD  $0x6e67fca5 // fdiv v5.2d, v5.2d, v7.2d
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop207
-
-done206:
-
-done198:
-	JMP   done196
-
-done197:
-	CMP   $11, R5
-	BGT   done209
-	CMP   $10, R5
-	BGT   done211
-	MOVD  p+224(FP), R5
-	VDUP  R5, V5.D2
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done212
-
-loop213:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F6
-	WORD  $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
-	MOVD  $table_976575c602<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_193db29590<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e66f529 // fmax v9.2d, v9.2d, v6.2d
-	WORD  $0x4ee9f508 // fmin v8.2d, v8.2d, v9.2d
-	MOVD  $table_9867ec7675<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e6acd0b // fmla v11.2d, v8.2d, v10.2d
-	WORD  $0x4ee9d569 // fsub v9.2d, v11.2d, v9.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eeacd28 // fmls v8.2d, v9.2d, v10.2d
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eeacd28 // fmls v8.2d, v9.2d, v10.2d
-	WORD  $0x4f745569 // shl v9.2d, v11.2d, #52
-	MOVD  $table_4595fe6f0f<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_474808ef85<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
-	MOVD  $table_88c206fccd<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
-	MOVD  $table_14afaec756<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
-	MOVD  $table_7e1d08d10f<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
-	MOVD  $table_4ff5910fe7<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
-	MOVD  $table_3ae8982edd<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
-	MOVD  $table_47e3eb58b1<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
-	MOVD  $table_8d2023ed2e<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
-	MOVD  $table_aa90f24d88<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
-	VMOV  V2.B16, V10.B16
-	WORD  $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
-	WORD  $0x6e68dd2b // fmul v11.2d, v9.2d, v8.2d
-	WORD  $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD  $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	WORD  $0x6e68dd68 // fmul v8.2d, v11.2d, v8.2d
-	WORD  $0x4e6acd09 // fmla v9.2d, v8.2d, v10.2d
-	MOVD  $table_6db4845ea3<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e281cc8 // and v8.16b, v6.16b, v8.16b
-	MOVD  $table_af30387400<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x6ee8e548 // fcmgt v8.2d, v10.2d, v8.2d
-	WORD  $0x4e69d529 // fadd v9.2d, v9.2d, v9.2d
-	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
-	WORD  $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	WORD  $0x6e681cc7 // bsl v7.16b, v6.16b, v8.16b
-	FMOVQ F7, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop213
-
-done212:
-	JMP   done210
-
-done211:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done214
-
-loop215:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	MOVD  $table_6db4845ea3<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e261ca6 // and v6.16b, v5.16b, v6.16b
-	WORD  $0x6e241cc6 // eor v6.16b, v6.16b, v4.16b
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	WORD  $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V3.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV  V2.B16, V8.B16
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	WORD  $0x4f745526 // shl v6.2d, v9.2d, #52
-	WORD  $0x6e66dd06 // fmul v6.2d, v8.2d, v6.2d
-	WORD  $0x4e61d4c7 // fadd v7.2d, v6.2d, v1.2d
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_89bd8db1b7<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ee984e9 // add v9.2d, v7.2d, v9.2d
-	MOVD  $table_d5ca1a1727<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e2a1d2a // and v10.16b, v9.16b, v10.16b
-	WORD  $0x4ee88548 // add v8.2d, v10.2d, v8.2d
-	WORD  $0x6f4c0529 // ushr v9.2d, v9.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	MOVD  $table_92b727a9ad<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	WORD  $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	WORD  $0x6ee784c8 // sub v8.2d, v6.2d, v7.2d
-	WORD  $0x6ee78427 // sub v7.2d, v1.2d, v7.2d
-	WORD  $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
-	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
-	WORD  $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x6e68dd28 // fmul v8.2d, v9.2d, v8.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e6ad4ea // fadd v10.2d, v7.2d, v10.2d
-	WORD  $0x6e6afcea // fdiv v10.2d, v7.2d, v10.2d
-	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
-	MOVD  $table_0ec7a06584<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_9aed76e083<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
-	MOVD  $table_f135ec0563<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4e6bcdac // fmla v12.2d, v13.2d, v11.2d
-	MOVD  $table_3c01c84f86<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
-	MOVD  $table_cf7ecccb00<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4e6bcdac // fmla v12.2d, v13.2d, v11.2d
-	MOVD  $table_2c44f04107<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
-	MOVD  $table_eb3e7730a3<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4e6bcdac // fmla v12.2d, v13.2d, v11.2d
-	MOVD  $table_2aaf2535c3<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
-	MOVD  $table_0b02991d2f<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4e6bcdac // fmla v12.2d, v13.2d, v11.2d
-	MOVD  $table_15cfd94c62<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4eedcd6c // fmls v12.2d, v11.2d, v13.2d
-	WORD  $0x4eeccd48 // fmls v8.2d, v10.2d, v12.2d
-	WORD  $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
-	WORD  $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	WORD  $0x4e65f405 // fmax v5.2d, v0.2d, v5.2d
-	WORD  $0x4e65d4c5 // fadd v5.2d, v6.2d, v5.2d
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop215
-
-done214:
-
-done210:
-	JMP   done208
-
-done209:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done216
-
-loop217:
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F5
-	MOVD  $table_32ffabd0ee<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4ee5f4c6 // fmin v6.2d, v6.2d, v5.2d
-	MOVD  $table_40ea0980cd<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_42909f76e6<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD  $0x4ee6f4e6 // fmin v6.2d, v7.2d, v6.2d
-	MOVD  $table_29a5daa3ef<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	WORD  $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
-	WORD  $0x6f7f0528 // ushr v8.2d, v9.2d, #1
-	WORD  $0x6ee88529 // sub v9.2d, v9.2d, v8.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eeacce6 // fmls v6.2d, v7.2d, v10.2d
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eeacce6 // fmls v6.2d, v7.2d, v10.2d
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	VMOV  V3.B16, V7.B16
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	VMOV  V2.B16, V10.B16
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e66cd47 // fmla v7.2d, v10.2d, v6.2d
-	VMOV  V1.B16, V10.B16
-	WORD  $0x4e66ccea // fmla v10.2d, v7.2d, v6.2d
-	WORD  $0x4f745506 // shl v6.2d, v8.2d, #52
-	WORD  $0x6e66dd46 // fmul v6.2d, v10.2d, v6.2d
-	WORD  $0x4f745527 // shl v7.2d, v9.2d, #52
-	WORD  $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e67d4c7 // fadd v7.2d, v6.2d, v7.2d
-	WORD  $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e67d4c7 // fadd v7.2d, v6.2d, v7.2d
-	WORD  $0x6e67fcc6 // fdiv v6.2d, v6.2d, v7.2d
-	WORD  $0x6e65dcc5 // fmul v5.2d, v6.2d, v5.2d
-	FMOVQ F5, 0(R6)
-	ADD   $2, R5, R5
-	CMP   R4, R5
-	BLT   loop217
-
-done216:
-
-done208:
-
-done196:
-
-done172:
-
-done171:
-	MOVD  dstStride+136(FP), R4
-	MOVD  dst_base+0(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<3, R5, R5
-	MOVD  cols+128(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $8, R7
-	CMP   $8, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $2, R6, R8
-	CMP   R8, R7
-	BGT   done218
-
-loop219:
-	MOVD  starts_len+56(FP), R9
-	SUB   R1, R9, R9
-	ADD   $1, R9, R10
-	LSR   $1, R10, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $6, R9
-	CSEL  LE, R9, R10, R9
-	ADD   R7<<3, R0, R10
-	ADD   R7<<3, R5, R11
-
-loop220:
-	FMOVQ 0(R10), F5
-	FMOVQ F5, 0(R11)
-	ADD   R3<<3, R10, R10
-	ADD   R4<<3, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop220
-	ADD   $2, R7, R7
-	CMP   R8, R7
-	BLE   loop219
-
-done218:
-	CMP   R6, R7
-	BGE   done221
-	SUB   R7, R6, R6
-	MOVD  starts_len+56(FP), R8
-	SUB   R1, R8, R8
-	ADD   $1, R8, R9
-	LSR   $1, R9, R9
-	MOVD  $6, R10
-	CMP   $6, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $6, R8
-	CSEL  LE, R8, R9, R8
-	ADD   R7<<3, R0, R9
-	ADD   R7<<3, R5, R5
-
-loop222:
-	FMOVQ 0(R9), F5
-	TST   $1, R6
-	BEQ   done223
-	FMOVD F5, 0(R5)
-
-done223:
-	ADD   R3<<3, R9, R9
-	ADD   R4<<3, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop222
-
-done221:
-
-done5:
-	ADD   $8, R2, R2
-	MOVD  cols+128(FP), R3
-	CMP   R3, R2
-	BLT   loop4
-
-done3:
-	MOVD  starts_len+56(FP), R2
-	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
+	MOVD  0(R0), R2
 	ADD   R2, R1, R1
 	MOVD  starts_len+56(FP), R2
 	CMP   R2, R1

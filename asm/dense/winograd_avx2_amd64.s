@@ -738,12 +738,7 @@ done7:
 loop10:
 	MOVQ         cols+96(FP), DI
 	SUBQ         BX, DI
-	MOVQ         $+16, R8
-	CMPQ         DI, $+16
-	CMOVQLT      DI, R8
-	LEAQ         7(R8), DI
-	SHRQ         $0x03, DI
-	CMPQ         DI, $+1
+	CMPQ         DI, $+8
 	JGT          done13
 	MOVQ         SI, DI
 	SHLQ         $0x06, DI
@@ -764,11 +759,8 @@ loop10:
 done14:
 	MOVQ    cols+96(FP), DI
 	SUBQ    BX, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	CMPQ    R8, $+8
-	JNE     done15
+	CMPQ    DI, $+8
+	JLT     done15
 	MOVQ    bias_len+128(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done16
@@ -791,6 +783,7 @@ done16:
 	IMULQ        DI, R9
 	LEAQ         (R9)(BX*1), R9
 	LEAQ         (R8)(R9*4), R8
+	SHLQ         $0x02, DI
 	MOVQ         width+64(FP), R9
 	SUBQ         DX, R9
 	MOVQ         $+2, R10
@@ -799,8 +792,7 @@ done16:
 	VFMADD231PS  (R8), Y3, Y2
 	CMPQ         R10, $+1
 	JEQ          done18
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y3, Y1
+	VFMADD231PS  (R8)(DI*1), Y3, Y1
 
 done18:
 done17:
@@ -882,6 +874,7 @@ done20:
 	IMULQ   DI, R9
 	LEAQ    (R9)(BX*1), R9
 	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
 	MOVQ    width+64(FP), R9
 	SUBQ    DX, R9
 	MOVQ    $+2, R10
@@ -890,8 +883,7 @@ done20:
 	VMOVUPS Y2, (R8)
 	CMPQ    R10, $+1
 	JEQ     done27
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y1, (R8)
+	VMOVUPS Y1, (R8)(DI*1)
 
 done27:
 	JMP done11
@@ -930,11 +922,8 @@ done13:
 done28:
 	MOVQ    cols+96(FP), DI
 	SUBQ    BX, DI
-	MOVQ    $+16, R8
 	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	CMPQ    R8, $+16
-	JNE     done29
+	JLT     done29
 	MOVQ    bias_len+128(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done30
@@ -960,6 +949,7 @@ done30:
 	IMULQ        DI, R9
 	LEAQ         (R9)(BX*1), R9
 	LEAQ         (R8)(R9*4), R8
+	SHLQ         $0x02, DI
 	MOVQ         width+64(FP), R9
 	SUBQ         DX, R9
 	MOVQ         $+2, R10
@@ -969,9 +959,8 @@ done30:
 	VFMADD231PS  32(R8), Y5, Y4
 	CMPQ         R10, $+1
 	JEQ          done32
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y5, Y1
-	VFMADD231PS  32(R8), Y5, Y3
+	VFMADD231PS  (R8)(DI*1), Y5, Y1
+	VFMADD231PS  32(R8)(DI*1), Y5, Y3
 
 done32:
 done31:
@@ -1089,6 +1078,7 @@ done34:
 	IMULQ   DI, R9
 	LEAQ    (R9)(BX*1), R9
 	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
 	MOVQ    width+64(FP), R9
 	SUBQ    DX, R9
 	MOVQ    $+2, R10
@@ -1098,9 +1088,8 @@ done34:
 	VMOVUPS Y4, 32(R8)
 	CMPQ    R10, $+1
 	JEQ     done41
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y1, (R8)
-	VMOVUPS Y3, 32(R8)
+	VMOVUPS Y1, (R8)(DI*1)
+	VMOVUPS Y3, 32(R8)(DI*1)
 
 done41:
 	JMP done11
@@ -1119,8 +1108,7 @@ done12:
 	CMPQ    DI, $+16
 	CMOVQLT DI, R8
 	LEAQ    7(R8), DI
-	SHRQ    $0x03, DI
-	SHLQ    $0x03, DI
+	ANDQ    $-8, DI
 	MOVQ    cols+96(FP), R8
 	SUBQ    BX, R8
 	MOVQ    $+16, R9
@@ -2279,12 +2267,7 @@ done114:
 loop117:
 	MOVQ         cols+96(FP), DI
 	SUBQ         BX, DI
-	MOVQ         $+16, R8
-	CMPQ         DI, $+16
-	CMOVQLT      DI, R8
-	LEAQ         7(R8), DI
-	SHRQ         $0x03, DI
-	CMPQ         DI, $+1
+	CMPQ         DI, $+8
 	JGT          done120
 	IMUL3Q       $+96, SI, DI
 	LEAQ         640(AX)(DI*4), DI
@@ -2323,11 +2306,8 @@ loop117:
 done121:
 	MOVQ    cols+96(FP), DI
 	SUBQ    BX, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	CMPQ    R8, $+8
-	JNE     done122
+	CMPQ    DI, $+8
+	JLT     done122
 	MOVQ    bias_len+128(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done123
@@ -2352,24 +2332,23 @@ done123:
 	IMULQ        DI, R9
 	LEAQ         (R9)(BX*1), R9
 	LEAQ         (R8)(R9*4), R8
-	MOVQ         width+64(FP), R9
-	SUBQ         DX, R9
-	MOVQ         $+4, R10
-	CMPQ         R9, $+4
-	CMOVQLT      R9, R10
+	SHLQ         $0x02, DI
+	IMUL3Q       $+3, DI, R9
+	MOVQ         width+64(FP), R10
+	SUBQ         DX, R10
+	MOVQ         $+4, R11
+	CMPQ         R10, $+4
+	CMOVQLT      R10, R11
 	VFMADD231PS  (R8), Y2, Y4
-	CMPQ         R10, $+1
+	CMPQ         R11, $+1
 	JEQ          done125
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y2, Y1
-	CMPQ         R10, $+2
+	VFMADD231PS  (R8)(DI*1), Y2, Y1
+	CMPQ         R11, $+2
 	JEQ          done125
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y2, Y3
-	CMPQ         R10, $+3
+	VFMADD231PS  (R8)(DI*2), Y2, Y3
+	CMPQ         R11, $+3
 	JEQ          done125
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y2, Y5
+	VFMADD231PS  (R8)(R9*1), Y2, Y5
 
 done125:
 done124:
@@ -2487,24 +2466,23 @@ done127:
 	IMULQ   DI, R9
 	LEAQ    (R9)(BX*1), R9
 	LEAQ    (R8)(R9*4), R8
-	MOVQ    width+64(FP), R9
-	SUBQ    DX, R9
-	MOVQ    $+4, R10
-	CMPQ    R9, $+4
-	CMOVQLT R9, R10
+	SHLQ    $0x02, DI
+	IMUL3Q  $+3, DI, R9
+	MOVQ    width+64(FP), R10
+	SUBQ    DX, R10
+	MOVQ    $+4, R11
+	CMPQ    R10, $+4
+	CMOVQLT R10, R11
 	VMOVUPS Y4, (R8)
-	CMPQ    R10, $+1
+	CMPQ    R11, $+1
 	JEQ     done134
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y1, (R8)
-	CMPQ    R10, $+2
+	VMOVUPS Y1, (R8)(DI*1)
+	CMPQ    R11, $+2
 	JEQ     done134
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y3, (R8)
-	CMPQ    R10, $+3
+	VMOVUPS Y3, (R8)(DI*2)
+	CMPQ    R11, $+3
 	JEQ     done134
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y5, (R8)
+	VMOVUPS Y5, (R8)(R9*1)
 
 done134:
 	JMP done118
@@ -2582,11 +2560,8 @@ done120:
 done135:
 	MOVQ    cols+96(FP), DI
 	SUBQ    BX, DI
-	MOVQ    $+16, R8
 	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	CMPQ    R8, $+16
-	JNE     done136
+	JLT     done136
 	MOVQ    bias_len+128(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done137
@@ -2616,28 +2591,27 @@ done137:
 	IMULQ        DI, R9
 	LEAQ         (R9)(BX*1), R9
 	LEAQ         (R8)(R9*4), R8
-	MOVQ         width+64(FP), R9
-	SUBQ         DX, R9
-	MOVQ         $+4, R10
-	CMPQ         R9, $+4
-	CMOVQLT      R9, R10
+	SHLQ         $0x02, DI
+	IMUL3Q       $+3, DI, R9
+	MOVQ         width+64(FP), R10
+	SUBQ         DX, R10
+	MOVQ         $+4, R11
+	CMPQ         R10, $+4
+	CMOVQLT      R10, R11
 	VFMADD231PS  (R8), Y6, Y4
 	VFMADD231PS  32(R8), Y6, Y8
-	CMPQ         R10, $+1
+	CMPQ         R11, $+1
 	JEQ          done139
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y6, Y1
-	VFMADD231PS  32(R8), Y6, Y2
-	CMPQ         R10, $+2
+	VFMADD231PS  (R8)(DI*1), Y6, Y1
+	VFMADD231PS  32(R8)(DI*1), Y6, Y2
+	CMPQ         R11, $+2
 	JEQ          done139
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y6, Y3
-	VFMADD231PS  32(R8), Y6, Y7
-	CMPQ         R10, $+3
+	VFMADD231PS  (R8)(DI*2), Y6, Y3
+	VFMADD231PS  32(R8)(DI*2), Y6, Y7
+	CMPQ         R11, $+3
 	JEQ          done139
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Y6, Y5
-	VFMADD231PS  32(R8), Y6, Y9
+	VFMADD231PS  (R8)(R9*1), Y6, Y5
+	VFMADD231PS  32(R8)(R9*1), Y6, Y9
 
 done139:
 done138:
@@ -2827,28 +2801,27 @@ done141:
 	IMULQ   DI, R9
 	LEAQ    (R9)(BX*1), R9
 	LEAQ    (R8)(R9*4), R8
-	MOVQ    width+64(FP), R9
-	SUBQ    DX, R9
-	MOVQ    $+4, R10
-	CMPQ    R9, $+4
-	CMOVQLT R9, R10
+	SHLQ    $0x02, DI
+	IMUL3Q  $+3, DI, R9
+	MOVQ    width+64(FP), R10
+	SUBQ    DX, R10
+	MOVQ    $+4, R11
+	CMPQ    R10, $+4
+	CMOVQLT R10, R11
 	VMOVUPS Y4, (R8)
 	VMOVUPS Y8, 32(R8)
-	CMPQ    R10, $+1
+	CMPQ    R11, $+1
 	JEQ     done148
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y1, (R8)
-	VMOVUPS Y2, 32(R8)
-	CMPQ    R10, $+2
+	VMOVUPS Y1, (R8)(DI*1)
+	VMOVUPS Y2, 32(R8)(DI*1)
+	CMPQ    R11, $+2
 	JEQ     done148
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y3, (R8)
-	VMOVUPS Y7, 32(R8)
-	CMPQ    R10, $+3
+	VMOVUPS Y3, (R8)(DI*2)
+	VMOVUPS Y7, 32(R8)(DI*2)
+	CMPQ    R11, $+3
 	JEQ     done148
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y5, (R8)
-	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y5, (R8)(R9*1)
+	VMOVUPS Y9, 32(R8)(R9*1)
 
 done148:
 	JMP done118
@@ -2871,8 +2844,7 @@ done119:
 	CMPQ    DI, $+16
 	CMOVQLT DI, R8
 	LEAQ    7(R8), DI
-	SHRQ    $0x03, DI
-	SHLQ    $0x03, DI
+	ANDQ    $-8, DI
 	MOVQ    cols+96(FP), R8
 	SUBQ    BX, R8
 	MOVQ    $+16, R9

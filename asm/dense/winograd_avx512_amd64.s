@@ -744,9 +744,6 @@ done7:
 	JGE  done9
 
 loop10:
-	MOVQ         cols+96(FP), DI
-	SUBQ         BX, DI
-	CMPQ         DI, $+16
 	MOVQ         SI, DI
 	SHLQ         $0x06, DI
 	LEAQ         (AX)(DI*4), DI
@@ -766,11 +763,8 @@ loop10:
 done12:
 	MOVQ    cols+96(FP), DI
 	SUBQ    BX, DI
-	MOVQ    $+16, R8
 	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	CMPQ    R8, $+16
-	JNE     done13
+	JLT     done13
 	MOVQ    bias_len+128(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done14
@@ -793,6 +787,7 @@ done14:
 	IMULQ        DI, R9
 	LEAQ         (R9)(BX*1), R9
 	LEAQ         (R8)(R9*4), R8
+	SHLQ         $0x02, DI
 	MOVQ         width+64(FP), R9
 	SUBQ         DX, R9
 	MOVQ         $+2, R10
@@ -801,8 +796,7 @@ done14:
 	VFMADD231PS  (R8), Z19, Z18
 	CMPQ         R10, $+1
 	JEQ          done16
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Z19, Z17
+	VFMADD231PS  (R8)(DI*1), Z19, Z17
 
 done16:
 done15:
@@ -876,6 +870,7 @@ done18:
 	IMULQ   DI, R9
 	LEAQ    (R9)(BX*1), R9
 	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
 	MOVQ    width+64(FP), R9
 	SUBQ    DX, R9
 	MOVQ    $+2, R10
@@ -884,8 +879,7 @@ done18:
 	VMOVUPS Z18, (R8)
 	CMPQ    R10, $+1
 	JEQ     done25
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z17, (R8)
+	VMOVUPS Z17, (R8)(DI*1)
 
 done25:
 	JMP done11
@@ -900,8 +894,7 @@ done13:
 	CMPQ    DI, $+16
 	CMOVQLT DI, R8
 	LEAQ    15(R8), DI
-	SHRQ    $0x04, DI
-	SHLQ    $0x04, DI
+	ANDQ    $-16, DI
 	MOVQ    cols+96(FP), R8
 	SUBQ    BX, R8
 	MOVQ    $+16, R9
@@ -1968,9 +1961,6 @@ done95:
 	JGE  done97
 
 loop98:
-	MOVQ         cols+96(FP), DI
-	SUBQ         BX, DI
-	CMPQ         DI, $+16
 	IMUL3Q       $+96, SI, DI
 	LEAQ         640(AX)(DI*4), DI
 	VMOVUPS      64(DI), Z17
@@ -2008,11 +1998,8 @@ loop98:
 done100:
 	MOVQ    cols+96(FP), DI
 	SUBQ    BX, DI
-	MOVQ    $+16, R8
 	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	CMPQ    R8, $+16
-	JNE     done101
+	JLT     done101
 	MOVQ    bias_len+128(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done102
@@ -2037,24 +2024,23 @@ done102:
 	IMULQ        DI, R9
 	LEAQ         (R9)(BX*1), R9
 	LEAQ         (R8)(R9*4), R8
-	MOVQ         width+64(FP), R9
-	SUBQ         DX, R9
-	MOVQ         $+4, R10
-	CMPQ         R9, $+4
-	CMOVQLT      R9, R10
+	SHLQ         $0x02, DI
+	IMUL3Q       $+3, DI, R9
+	MOVQ         width+64(FP), R10
+	SUBQ         DX, R10
+	MOVQ         $+4, R11
+	CMPQ         R10, $+4
+	CMOVQLT      R10, R11
 	VFMADD231PS  (R8), Z18, Z20
-	CMPQ         R10, $+1
+	CMPQ         R11, $+1
 	JEQ          done104
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Z18, Z17
-	CMPQ         R10, $+2
+	VFMADD231PS  (R8)(DI*1), Z18, Z17
+	CMPQ         R11, $+2
 	JEQ          done104
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Z18, Z19
-	CMPQ         R10, $+3
+	VFMADD231PS  (R8)(DI*2), Z18, Z19
+	CMPQ         R11, $+3
 	JEQ          done104
-	LEAQ         (R8)(DI*4), R8
-	VFMADD231PS  (R8), Z18, Z21
+	VFMADD231PS  (R8)(R9*1), Z18, Z21
 
 done104:
 done103:
@@ -2156,24 +2142,23 @@ done106:
 	IMULQ   DI, R9
 	LEAQ    (R9)(BX*1), R9
 	LEAQ    (R8)(R9*4), R8
-	MOVQ    width+64(FP), R9
-	SUBQ    DX, R9
-	MOVQ    $+4, R10
-	CMPQ    R9, $+4
-	CMOVQLT R9, R10
+	SHLQ    $0x02, DI
+	IMUL3Q  $+3, DI, R9
+	MOVQ    width+64(FP), R10
+	SUBQ    DX, R10
+	MOVQ    $+4, R11
+	CMPQ    R10, $+4
+	CMOVQLT R10, R11
 	VMOVUPS Z20, (R8)
-	CMPQ    R10, $+1
+	CMPQ    R11, $+1
 	JEQ     done113
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z17, (R8)
-	CMPQ    R10, $+2
+	VMOVUPS Z17, (R8)(DI*1)
+	CMPQ    R11, $+2
 	JEQ     done113
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z19, (R8)
-	CMPQ    R10, $+3
+	VMOVUPS Z19, (R8)(DI*2)
+	CMPQ    R11, $+3
 	JEQ     done113
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z21, (R8)
+	VMOVUPS Z21, (R8)(R9*1)
 
 done113:
 	JMP done99
@@ -2190,8 +2175,7 @@ done101:
 	CMPQ    DI, $+16
 	CMOVQLT DI, R8
 	LEAQ    15(R8), DI
-	SHRQ    $0x04, DI
-	SHLQ    $0x04, DI
+	ANDQ    $-16, DI
 	MOVQ    cols+96(FP), R8
 	SUBQ    BX, R8
 	MOVQ    $+16, R9

@@ -797,15 +797,12 @@ done7:
 loop10:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
-	ADD   $3, R5, R5
-	LSR   $2, R5, R5
-	CMP   $2, R5
+	CMP   $12, R5
 	BGT   done13
-	CMP   $1, R5
+	CMP   $8, R5
 	BGT   done15
+	CMP   $4, R5
+	BGT   done17
 	LSL   $6, R4, R5
 	ADD   R5<<2, R0, R5
 	FMOVQ 64(R5), F16
@@ -818,33 +815,30 @@ loop10:
 	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
 	MOVWU alpha+112(FP), R5
 	CMP   $1065353216, R5
-	BEQ   done16
+	BEQ   done18
 	MOVWU alpha+112(FP), R5
 	VDUP  R5, V18.S4
 	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
 	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 
-done16:
+done18:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
 	CMP   $4, R5
-	BNE   done17
+	BLT   done19
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
-	BEQ   done18
+	BEQ   done20
 	MOVD  bias_base+120(FP), R5
 	ADD   R3<<2, R5, R5
 	FMOVQ 0(R5), F18
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
 
-done18:
+done20:
 	MOVD  residual_len+160(FP), R5
 	CMP   $0, R5
-	BEQ   done19
+	BEQ   done21
 	MOVWU beta+144(FP), R5
 	VDUP  R5, V18.S4
 	MOVD  residualStride+176(FP), R5
@@ -855,6 +849,7 @@ done18:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -863,25 +858,25 @@ done18:
 	FMOVQ 0(R6), F19
 	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
 	CMP   $1, R7
-	BEQ   done20
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F19
+	BEQ   done22
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F19
 	WORD  $0x4e33ce50 // fmla v16.4s, v18.4s, v19.4s
 
-done20:
+done22:
 
-done19:
+done21:
 	MOVD  activation+184(FP), R5
 	CMP   $4, R5
-	BGT   done21
+	BGT   done23
 	MOVD  activation+184(FP), R5
 	CMP   $0, R5
-	BEQ   done22
+	BEQ   done24
 	MOVD  activation+184(FP), R5
 	CMP   $2, R5
-	BGT   done24
-	CMP   $1, R5
 	BGT   done26
+	CMP   $1, R5
+	BGT   done28
 	MOVWU p+192(FP), R5
 	VDUP  R5, V18.S4
 	MOVWU q+196(FP), R5
@@ -890,9 +885,9 @@ done19:
 	WORD  $0x4eb1f671 // fmin v17.4s, v19.4s, v17.4s
 	WORD  $0x4e30f650 // fmax v16.4s, v18.4s, v16.4s
 	WORD  $0x4eb0f670 // fmin v16.4s, v19.4s, v16.4s
-	JMP   done25
+	JMP   done27
 
-done26:
+done28:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V18.S4
 	WORD  $0x6eb1e433 // fcmgt v19.4s, v1.4s, v17.4s
@@ -904,12 +899,12 @@ done26:
 	WORD  $0x6e701e53 // bsl v19.16b, v18.16b, v16.16b
 	VMOV  V19.B16, V16.B16
 
-done25:
-	JMP   done23
+done27:
+	JMP   done25
 
-done24:
+done26:
 	CMP   $3, R5
-	BGT   done28
+	BGT   done30
 	MOVWU p+192(FP), R5
 	VDUP  R5, V18.S4
 	MOVWU q+196(FP), R5
@@ -921,9 +916,9 @@ done24:
 	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
 	WORD  $0x4e33f430 // fmax v16.4s, v1.4s, v19.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
-	JMP   done27
+	JMP   done29
 
-done28:
+done30:
 	VMOV  V4.B16, V18.B16
 	WORD  $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
 	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
@@ -935,11 +930,11 @@ done28:
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
 
-done27:
+done29:
 
-done23:
+done25:
 
-done22:
+done24:
 	MOVD  dstStride+104(FP), R5
 	MOVD  dst_base+0(FP), R6
 	MOVD  pitch+72(FP), R7
@@ -948,6 +943,7 @@ done22:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -955,21 +951,21 @@ done22:
 	CSEL  LT, R7, R8, R7
 	FMOVQ F17, 0(R6)
 	CMP   $1, R7
-	BEQ   done29
-	ADD   R5<<2, R6, R6
-	FMOVQ F16, 0(R6)
+	BEQ   done31
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
 
-done29:
+done31:
 	JMP   done11
 
-done21:
+done23:
 
-done17:
+done19:
 	FMOVQ F17, 512(R0)
 	FMOVQ F16, 528(R0)
-	JMP   done14
+	JMP   done16
 
-done15:
+done17:
 	LSL   $6, R4, R5
 	ADD   R5<<2, R0, R5
 	FMOVQ 64(R5), F16
@@ -990,7 +986,7 @@ done15:
 	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	MOVWU alpha+112(FP), R5
 	CMP   $1065353216, R5
-	BEQ   done30
+	BEQ   done32
 	MOVWU alpha+112(FP), R5
 	VDUP  R5, V20.S4
 	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
@@ -998,17 +994,14 @@ done15:
 	WORD  $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
 	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 
-done30:
+done32:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
 	CMP   $8, R5
-	BNE   done31
+	BLT   done33
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
-	BEQ   done32
+	BEQ   done34
 	MOVD  bias_base+120(FP), R5
 	ADD   R3<<2, R5, R5
 	FMOVQ 0(R5), F20
@@ -1018,10 +1011,10 @@ done30:
 	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 
-done32:
+done34:
 	MOVD  residual_len+160(FP), R5
 	CMP   $0, R5
-	BEQ   done33
+	BEQ   done35
 	MOVWU beta+144(FP), R5
 	VDUP  R5, V20.S4
 	MOVD  residualStride+176(FP), R5
@@ -1032,6 +1025,7 @@ done32:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -1042,27 +1036,27 @@ done32:
 	FMOVQ 16(R6), F21
 	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
 	CMP   $1, R7
-	BEQ   done34
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F21
+	BEQ   done36
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F21
 	WORD  $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
-	FMOVQ 16(R6), F21
+	FMOVQ 16(R5), F21
 	WORD  $0x4e35ce92 // fmla v18.4s, v20.4s, v21.4s
 
-done34:
+done36:
 
-done33:
+done35:
 	MOVD  activation+184(FP), R5
 	CMP   $4, R5
-	BGT   done35
+	BGT   done37
 	MOVD  activation+184(FP), R5
 	CMP   $0, R5
-	BEQ   done36
+	BEQ   done38
 	MOVD  activation+184(FP), R5
 	CMP   $2, R5
-	BGT   done38
-	CMP   $1, R5
 	BGT   done40
+	CMP   $1, R5
+	BGT   done42
 	MOVWU p+192(FP), R5
 	VDUP  R5, V20.S4
 	MOVWU q+196(FP), R5
@@ -1075,9 +1069,9 @@ done33:
 	WORD  $0x4eb0f6b0 // fmin v16.4s, v21.4s, v16.4s
 	WORD  $0x4e32f692 // fmax v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb2f6b2 // fmin v18.4s, v21.4s, v18.4s
-	JMP   done39
+	JMP   done41
 
-done40:
+done42:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V20.S4
 	WORD  $0x6eb1e435 // fcmgt v21.4s, v1.4s, v17.4s
@@ -1097,12 +1091,12 @@ done40:
 	WORD  $0x6e721e95 // bsl v21.16b, v20.16b, v18.16b
 	VMOV  V21.B16, V18.B16
 
-done39:
-	JMP   done37
+done41:
+	JMP   done39
 
-done38:
+done40:
 	CMP   $3, R5
-	BGT   done42
+	BGT   done44
 	MOVWU p+192(FP), R5
 	VDUP  R5, V20.S4
 	MOVWU q+196(FP), R5
@@ -1122,9 +1116,9 @@ done38:
 	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
 	WORD  $0x4e35f432 // fmax v18.4s, v1.4s, v21.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
-	JMP   done41
+	JMP   done43
 
-done42:
+done44:
 	VMOV  V4.B16, V20.B16
 	WORD  $0x4e2fce34 // fmla v20.4s, v17.4s, v15.4s
 	WORD  $0x4e34f434 // fmax v20.4s, v1.4s, v20.4s
@@ -1146,11 +1140,11 @@ done42:
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 
-done41:
+done43:
 
-done37:
+done39:
 
-done36:
+done38:
 	MOVD  dstStride+104(FP), R5
 	MOVD  dst_base+0(FP), R6
 	MOVD  pitch+72(FP), R7
@@ -1159,6 +1153,7 @@ done36:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -1167,28 +1162,26 @@ done36:
 	FMOVQ F17, 0(R6)
 	FMOVQ F19, 16(R6)
 	CMP   $1, R7
-	BEQ   done43
-	ADD   R5<<2, R6, R6
-	FMOVQ F16, 0(R6)
-	FMOVQ F18, 16(R6)
+	BEQ   done45
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F18, 16(R5)
 
-done43:
+done45:
 	JMP   done11
 
-done35:
+done37:
 
-done31:
+done33:
 	FMOVQ F17, 512(R0)
 	FMOVQ F19, 528(R0)
 	FMOVQ F16, 544(R0)
 	FMOVQ F18, 560(R0)
 
-done14:
-	JMP   done12
+done16:
+	JMP   done14
 
-done13:
-	CMP   $3, R5
-	BGT   done45
+done15:
 	LSL   $6, R4, R5
 	ADD   R5<<2, R0, R5
 	FMOVQ 64(R5), F16
@@ -1230,11 +1223,8 @@ done13:
 done46:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
 	CMP   $12, R5
-	BNE   done47
+	BLT   done47
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
 	BEQ   done48
@@ -1264,6 +1254,7 @@ done48:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -1277,12 +1268,12 @@ done48:
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
 	CMP   $1, R7
 	BEQ   done50
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F23
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F23
 	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
-	FMOVQ 32(R6), F23
+	FMOVQ 32(R5), F23
 	WORD  $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
 
 done50:
@@ -1425,6 +1416,7 @@ done52:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -1435,10 +1427,10 @@ done52:
 	FMOVQ F21, 32(R6)
 	CMP   $1, R7
 	BEQ   done59
-	ADD   R5<<2, R6, R6
-	FMOVQ F16, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F20, 32(R6)
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F20, 32(R5)
 
 done59:
 	JMP   done11
@@ -1452,9 +1444,11 @@ done47:
 	FMOVQ F16, 560(R0)
 	FMOVQ F18, 576(R0)
 	FMOVQ F20, 592(R0)
-	JMP   done44
 
-done45:
+done14:
+	JMP   done12
+
+done13:
 	LSL   $6, R4, R5
 	ADD   R5<<2, R0, R5
 	FMOVQ 64(R5), F16
@@ -1506,11 +1500,8 @@ done45:
 done60:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
 	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
-	CMP   $16, R5
-	BNE   done61
+	BLT   done61
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
 	BEQ   done62
@@ -1543,6 +1534,7 @@ done62:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -1558,14 +1550,14 @@ done62:
 	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
 	CMP   $1, R7
 	BEQ   done64
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F25
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F25
 	WORD  $0x4e39cf10 // fmla v16.4s, v24.4s, v25.4s
-	FMOVQ 16(R6), F25
+	FMOVQ 16(R5), F25
 	WORD  $0x4e39cf12 // fmla v18.4s, v24.4s, v25.4s
-	FMOVQ 32(R6), F25
+	FMOVQ 32(R5), F25
 	WORD  $0x4e39cf14 // fmla v20.4s, v24.4s, v25.4s
-	FMOVQ 48(R6), F25
+	FMOVQ 48(R5), F25
 	WORD  $0x4e39cf16 // fmla v22.4s, v24.4s, v25.4s
 
 done64:
@@ -1738,6 +1730,7 @@ done66:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
 	MOVD  width+64(FP), R7
 	SUB   R2, R7, R7
 	MOVD  $2, R8
@@ -1749,11 +1742,11 @@ done66:
 	FMOVQ F23, 48(R6)
 	CMP   $1, R7
 	BEQ   done73
-	ADD   R5<<2, R6, R6
-	FMOVQ F16, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F20, 32(R6)
-	FMOVQ F22, 48(R6)
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F20, 32(R5)
+	FMOVQ F22, 48(R5)
 
 done73:
 	JMP   done11
@@ -1770,8 +1763,6 @@ done61:
 	FMOVQ F20, 608(R0)
 	FMOVQ F22, 624(R0)
 
-done44:
-
 done12:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
@@ -1779,8 +1770,7 @@ done12:
 	CMP   $16, R5
 	CSEL  LT, R5, R6, R5
 	ADD   $3, R5, R5
-	LSR   $2, R5, R5
-	LSL   $2, R5, R5
+	AND   $-4, R5, R5
 	MOVD  cols+96(FP), R6
 	SUB   R3, R6, R6
 	MOVD  $16, R7
@@ -3185,15 +3175,12 @@ done149:
 loop152:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
-	ADD   $3, R5, R5
-	LSR   $2, R5, R5
-	CMP   $2, R5
+	CMP   $12, R5
 	BGT   done155
-	CMP   $1, R5
+	CMP   $8, R5
 	BGT   done157
+	CMP   $4, R5
+	BGT   done159
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
@@ -3230,7 +3217,7 @@ loop152:
 	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
 	MOVWU alpha+112(FP), R5
 	CMP   $1065353216, R5
-	BEQ   done158
+	BEQ   done160
 	MOVWU alpha+112(FP), R5
 	VDUP  R5, V14.S4
 	WORD  $0x6e30ddd0 // fmul v16.4s, v14.4s, v16.4s
@@ -3238,17 +3225,14 @@ loop152:
 	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
 	WORD  $0x6e31ddd1 // fmul v17.4s, v14.4s, v17.4s
 
-done158:
+done160:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
 	CMP   $4, R5
-	BNE   done159
+	BLT   done161
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
-	BEQ   done160
+	BEQ   done162
 	MOVD  bias_base+120(FP), R5
 	ADD   R3<<2, R5, R5
 	FMOVQ 0(R5), F14
@@ -3257,10 +3241,10 @@ done158:
 	WORD  $0x4e2ed5ef // fadd v15.4s, v15.4s, v14.4s
 	WORD  $0x4e2ed631 // fadd v17.4s, v17.4s, v14.4s
 
-done160:
+done162:
 	MOVD  residual_len+160(FP), R5
 	CMP   $0, R5
-	BEQ   done161
+	BEQ   done163
 	MOVWU beta+144(FP), R5
 	VDUP  R5, V14.S4
 	MOVD  residualStride+176(FP), R5
@@ -3271,43 +3255,46 @@ done160:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ 0(R6), F18
 	WORD  $0x4e32cdd0 // fmla v16.4s, v14.4s, v18.4s
-	CMP   $1, R7
-	BEQ   done162
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F18
+	CMP   $1, R8
+	BEQ   done164
+	ADD   R5<<0, R6, R9
+	FMOVQ 0(R9), F18
 	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
-	CMP   $2, R7
-	BEQ   done162
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F18
+	CMP   $2, R8
+	BEQ   done164
+	ADD   R5<<1, R6, R5
+	FMOVQ 0(R5), F18
 	WORD  $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
-	CMP   $3, R7
-	BEQ   done162
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F18
+	CMP   $3, R8
+	BEQ   done164
+	ADD   R7<<0, R6, R5
+	FMOVQ 0(R5), F18
 	WORD  $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
 
-done162:
+done164:
 
-done161:
+done163:
 	MOVD  activation+184(FP), R5
 	CMP   $4, R5
-	BGT   done163
+	BGT   done165
 	MOVD  activation+184(FP), R5
 	CMP   $0, R5
-	BEQ   done164
+	BEQ   done166
 	MOVD  activation+184(FP), R5
 	CMP   $2, R5
-	BGT   done166
-	CMP   $1, R5
 	BGT   done168
+	CMP   $1, R5
+	BGT   done170
 	MOVWU p+192(FP), R5
 	VDUP  R5, V14.S4
 	MOVWU q+196(FP), R5
@@ -3320,9 +3307,9 @@ done161:
 	WORD  $0x4eaff64f // fmin v15.4s, v18.4s, v15.4s
 	WORD  $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
 	WORD  $0x4eaef651 // fmin v17.4s, v18.4s, v14.4s
-	JMP   done167
+	JMP   done169
 
-done168:
+done170:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V14.S4
 	WORD  $0x6eb0e432 // fcmgt v18.4s, v1.4s, v16.4s
@@ -3342,12 +3329,12 @@ done168:
 	WORD  $0x6e711dd2 // bsl v18.16b, v14.16b, v17.16b
 	VMOV  V18.B16, V17.B16
 
-done167:
-	JMP   done165
+done169:
+	JMP   done167
 
-done166:
+done168:
 	CMP   $3, R5
-	BGT   done170
+	BGT   done172
 	MOVWU p+192(FP), R5
 	VDUP  R5, V14.S4
 	MOVWU q+196(FP), R5
@@ -3367,9 +3354,9 @@ done166:
 	WORD  $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
 	WORD  $0x4e32f42e // fmax v14.4s, v1.4s, v18.4s
 	WORD  $0x4eaef411 // fmin v17.4s, v0.4s, v14.4s
-	JMP   done169
+	JMP   done171
 
-done170:
+done172:
 	VMOV  V4.B16, V14.B16
 	WORD  $0x4e29ce0e // fmla v14.4s, v16.4s, v9.4s
 	WORD  $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
@@ -3391,11 +3378,11 @@ done170:
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 
-done169:
+done171:
 
-done165:
+done167:
 
-done164:
+done166:
 	MOVD  dstStride+104(FP), R5
 	MOVD  dst_base+0(FP), R6
 	MOVD  pitch+72(FP), R7
@@ -3404,38 +3391,41 @@ done164:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ F16, 0(R6)
-	CMP   $1, R7
-	BEQ   done171
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	CMP   $2, R7
-	BEQ   done171
-	ADD   R5<<2, R6, R6
-	FMOVQ F15, 0(R6)
-	CMP   $3, R7
-	BEQ   done171
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
+	CMP   $1, R8
+	BEQ   done173
+	ADD   R5<<0, R6, R9
+	FMOVQ F13, 0(R9)
+	CMP   $2, R8
+	BEQ   done173
+	ADD   R5<<1, R6, R5
+	FMOVQ F15, 0(R5)
+	CMP   $3, R8
+	BEQ   done173
+	ADD   R7<<0, R6, R5
+	FMOVQ F17, 0(R5)
 
-done171:
+done173:
 	JMP   done153
 
-done163:
+done165:
 
-done159:
+done161:
 	FMOVQ F16, 2176(R0)
 	FMOVQ F13, 2192(R0)
 	FMOVQ F15, 2208(R0)
 	FMOVQ F17, 2224(R0)
-	JMP   done156
+	JMP   done158
 
-done157:
+done159:
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
@@ -3502,7 +3492,7 @@ done157:
 	WORD  $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
 	MOVWU alpha+112(FP), R5
 	CMP   $1065353216, R5
-	BEQ   done172
+	BEQ   done174
 	MOVWU alpha+112(FP), R5
 	VDUP  R5, V18.S4
 	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
@@ -3514,17 +3504,14 @@ done157:
 	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
 	WORD  $0x6e35de55 // fmul v21.4s, v18.4s, v21.4s
 
-done172:
+done174:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
 	CMP   $8, R5
-	BNE   done173
+	BLT   done175
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
-	BEQ   done174
+	BEQ   done176
 	MOVD  bias_base+120(FP), R5
 	ADD   R3<<2, R5, R5
 	FMOVQ 0(R5), F18
@@ -3538,10 +3525,10 @@ done172:
 	WORD  $0x4e32d673 // fadd v19.4s, v19.4s, v18.4s
 	WORD  $0x4e32d6b5 // fadd v21.4s, v21.4s, v18.4s
 
-done174:
+done176:
 	MOVD  residual_len+160(FP), R5
 	CMP   $0, R5
-	BEQ   done175
+	BEQ   done177
 	MOVWU beta+144(FP), R5
 	VDUP  R5, V18.S4
 	MOVD  residualStride+176(FP), R5
@@ -3552,51 +3539,54 @@ done174:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ 0(R6), F22
 	WORD  $0x4e36ce50 // fmla v16.4s, v18.4s, v22.4s
 	FMOVQ 16(R6), F22
 	WORD  $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
-	CMP   $1, R7
-	BEQ   done176
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F22
+	CMP   $1, R8
+	BEQ   done178
+	ADD   R5<<0, R6, R9
+	FMOVQ 0(R9), F22
 	WORD  $0x4e36ce4d // fmla v13.4s, v18.4s, v22.4s
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R9), F22
 	WORD  $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
-	CMP   $2, R7
-	BEQ   done176
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F22
+	CMP   $2, R8
+	BEQ   done178
+	ADD   R5<<1, R6, R5
+	FMOVQ 0(R5), F22
 	WORD  $0x4e36ce4f // fmla v15.4s, v18.4s, v22.4s
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
-	CMP   $3, R7
-	BEQ   done176
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F22
+	CMP   $3, R8
+	BEQ   done178
+	ADD   R7<<0, R6, R5
+	FMOVQ 0(R5), F22
 	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD  $0x4e36ce55 // fmla v21.4s, v18.4s, v22.4s
 
-done176:
+done178:
 
-done175:
+done177:
 	MOVD  activation+184(FP), R5
 	CMP   $4, R5
-	BGT   done177
+	BGT   done179
 	MOVD  activation+184(FP), R5
 	CMP   $0, R5
-	BEQ   done178
+	BEQ   done180
 	MOVD  activation+184(FP), R5
 	CMP   $2, R5
-	BGT   done180
-	CMP   $1, R5
 	BGT   done182
+	CMP   $1, R5
+	BGT   done184
 	MOVWU p+192(FP), R5
 	VDUP  R5, V18.S4
 	MOVWU q+196(FP), R5
@@ -3617,9 +3607,9 @@ done175:
 	WORD  $0x4eb1f6d1 // fmin v17.4s, v22.4s, v17.4s
 	WORD  $0x4e35f652 // fmax v18.4s, v18.4s, v21.4s
 	WORD  $0x4eb2f6d5 // fmin v21.4s, v22.4s, v18.4s
-	JMP   done181
+	JMP   done183
 
-done182:
+done184:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V18.S4
 	WORD  $0x6eb0e436 // fcmgt v22.4s, v1.4s, v16.4s
@@ -3655,12 +3645,12 @@ done182:
 	WORD  $0x6e751e56 // bsl v22.16b, v18.16b, v21.16b
 	VMOV  V22.B16, V21.B16
 
-done181:
-	JMP   done179
+done183:
+	JMP   done181
 
-done180:
+done182:
 	CMP   $3, R5
-	BGT   done184
+	BGT   done186
 	MOVWU p+192(FP), R5
 	VDUP  R5, V18.S4
 	MOVWU q+196(FP), R5
@@ -3696,9 +3686,9 @@ done180:
 	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
 	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f415 // fmin v21.4s, v0.4s, v18.4s
-	JMP   done183
+	JMP   done185
 
-done184:
+done186:
 	VMOV  V4.B16, V18.B16
 	WORD  $0x4e29ce12 // fmla v18.4s, v16.4s, v9.4s
 	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
@@ -3740,11 +3730,11 @@ done184:
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32deb5 // fmul v21.4s, v21.4s, v18.4s
 
-done183:
+done185:
 
-done179:
+done181:
 
-done178:
+done180:
 	MOVD  dstStride+104(FP), R5
 	MOVD  dst_base+0(FP), R6
 	MOVD  pitch+72(FP), R7
@@ -3753,35 +3743,38 @@ done178:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ F16, 0(R6)
 	FMOVQ F20, 16(R6)
-	CMP   $1, R7
-	BEQ   done185
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	CMP   $2, R7
-	BEQ   done185
-	ADD   R5<<2, R6, R6
-	FMOVQ F15, 0(R6)
-	FMOVQ F19, 16(R6)
-	CMP   $3, R7
-	BEQ   done185
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
-	FMOVQ F21, 16(R6)
+	CMP   $1, R8
+	BEQ   done187
+	ADD   R5<<0, R6, R9
+	FMOVQ F13, 0(R9)
+	FMOVQ F14, 16(R9)
+	CMP   $2, R8
+	BEQ   done187
+	ADD   R5<<1, R6, R5
+	FMOVQ F15, 0(R5)
+	FMOVQ F19, 16(R5)
+	CMP   $3, R8
+	BEQ   done187
+	ADD   R7<<0, R6, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F21, 16(R5)
 
-done185:
+done187:
 	JMP   done153
 
-done177:
+done179:
 
-done173:
+done175:
 	FMOVQ F16, 2176(R0)
 	FMOVQ F20, 2192(R0)
 	FMOVQ F13, 2208(R0)
@@ -3791,12 +3784,10 @@ done173:
 	FMOVQ F17, 2272(R0)
 	FMOVQ F21, 2288(R0)
 
-done156:
-	JMP   done154
+done158:
+	JMP   done156
 
-done155:
-	CMP   $3, R5
-	BGT   done187
+done157:
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
@@ -3912,11 +3903,8 @@ done155:
 done188:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
 	CMP   $12, R5
-	BNE   done189
+	BLT   done189
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
 	BEQ   done190
@@ -3952,43 +3940,46 @@ done190:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ 0(R6), F26
 	WORD  $0x4e3aced0 // fmla v16.4s, v22.4s, v26.4s
 	FMOVQ 16(R6), F26
 	WORD  $0x4e3aced4 // fmla v20.4s, v22.4s, v26.4s
 	FMOVQ 32(R6), F26
 	WORD  $0x4e3aced8 // fmla v24.4s, v22.4s, v26.4s
-	CMP   $1, R7
+	CMP   $1, R8
 	BEQ   done192
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F26
+	ADD   R5<<0, R6, R9
+	FMOVQ 0(R9), F26
 	WORD  $0x4e3acecd // fmla v13.4s, v22.4s, v26.4s
-	FMOVQ 16(R6), F26
+	FMOVQ 16(R9), F26
 	WORD  $0x4e3acece // fmla v14.4s, v22.4s, v26.4s
-	FMOVQ 32(R6), F26
+	FMOVQ 32(R9), F26
 	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
-	CMP   $2, R7
+	CMP   $2, R8
 	BEQ   done192
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F26
+	ADD   R5<<1, R6, R5
+	FMOVQ 0(R5), F26
 	WORD  $0x4e3acecf // fmla v15.4s, v22.4s, v26.4s
-	FMOVQ 16(R6), F26
+	FMOVQ 16(R5), F26
 	WORD  $0x4e3aced3 // fmla v19.4s, v22.4s, v26.4s
-	FMOVQ 32(R6), F26
+	FMOVQ 32(R5), F26
 	WORD  $0x4e3aced7 // fmla v23.4s, v22.4s, v26.4s
-	CMP   $3, R7
+	CMP   $3, R8
 	BEQ   done192
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F26
+	ADD   R7<<0, R6, R5
+	FMOVQ 0(R5), F26
 	WORD  $0x4e3aced1 // fmla v17.4s, v22.4s, v26.4s
-	FMOVQ 16(R6), F26
+	FMOVQ 16(R5), F26
 	WORD  $0x4e3aced5 // fmla v21.4s, v22.4s, v26.4s
-	FMOVQ 32(R6), F26
+	FMOVQ 32(R5), F26
 	WORD  $0x4e3aced9 // fmla v25.4s, v22.4s, v26.4s
 
 done192:
@@ -4221,32 +4212,35 @@ done194:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ F16, 0(R6)
 	FMOVQ F20, 16(R6)
 	FMOVQ F24, 32(R6)
-	CMP   $1, R7
+	CMP   $1, R8
 	BEQ   done201
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	FMOVQ F18, 32(R6)
-	CMP   $2, R7
+	ADD   R5<<0, R6, R9
+	FMOVQ F13, 0(R9)
+	FMOVQ F14, 16(R9)
+	FMOVQ F18, 32(R9)
+	CMP   $2, R8
 	BEQ   done201
-	ADD   R5<<2, R6, R6
-	FMOVQ F15, 0(R6)
-	FMOVQ F19, 16(R6)
-	FMOVQ F23, 32(R6)
-	CMP   $3, R7
+	ADD   R5<<1, R6, R5
+	FMOVQ F15, 0(R5)
+	FMOVQ F19, 16(R5)
+	FMOVQ F23, 32(R5)
+	CMP   $3, R8
 	BEQ   done201
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
-	FMOVQ F21, 16(R6)
-	FMOVQ F25, 32(R6)
+	ADD   R7<<0, R6, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F21, 16(R5)
+	FMOVQ F25, 32(R5)
 
 done201:
 	JMP   done153
@@ -4266,9 +4260,11 @@ done189:
 	FMOVQ F17, 2320(R0)
 	FMOVQ F21, 2336(R0)
 	FMOVQ F25, 2352(R0)
-	JMP   done186
 
-done187:
+done156:
+	JMP   done154
+
+done155:
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
@@ -4418,11 +4414,8 @@ done187:
 done202:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
-	MOVD  $16, R6
 	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
-	CMP   $16, R5
-	BNE   done203
+	BLT   done203
 	MOVD  bias_len+128(FP), R5
 	CMP   $0, R5
 	BEQ   done204
@@ -4463,11 +4456,14 @@ done204:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ 0(R6), F30
 	WORD  $0x4e3ecf50 // fmla v16.4s, v26.4s, v30.4s
 	FMOVQ 16(R6), F30
@@ -4476,38 +4472,38 @@ done204:
 	WORD  $0x4e3ecf58 // fmla v24.4s, v26.4s, v30.4s
 	FMOVQ 48(R6), F30
 	WORD  $0x4e3ecf5c // fmla v28.4s, v26.4s, v30.4s
-	CMP   $1, R7
+	CMP   $1, R8
 	BEQ   done206
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F30
+	ADD   R5<<0, R6, R9
+	FMOVQ 0(R9), F30
 	WORD  $0x4e3ecf4d // fmla v13.4s, v26.4s, v30.4s
-	FMOVQ 16(R6), F30
+	FMOVQ 16(R9), F30
 	WORD  $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
-	FMOVQ 32(R6), F30
+	FMOVQ 32(R9), F30
 	WORD  $0x4e3ecf52 // fmla v18.4s, v26.4s, v30.4s
-	FMOVQ 48(R6), F30
+	FMOVQ 48(R9), F30
 	WORD  $0x4e3ecf56 // fmla v22.4s, v26.4s, v30.4s
-	CMP   $2, R7
+	CMP   $2, R8
 	BEQ   done206
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F30
+	ADD   R5<<1, R6, R5
+	FMOVQ 0(R5), F30
 	WORD  $0x4e3ecf4f // fmla v15.4s, v26.4s, v30.4s
-	FMOVQ 16(R6), F30
+	FMOVQ 16(R5), F30
 	WORD  $0x4e3ecf53 // fmla v19.4s, v26.4s, v30.4s
-	FMOVQ 32(R6), F30
+	FMOVQ 32(R5), F30
 	WORD  $0x4e3ecf57 // fmla v23.4s, v26.4s, v30.4s
-	FMOVQ 48(R6), F30
+	FMOVQ 48(R5), F30
 	WORD  $0x4e3ecf5b // fmla v27.4s, v26.4s, v30.4s
-	CMP   $3, R7
+	CMP   $3, R8
 	BEQ   done206
-	ADD   R5<<2, R6, R6
-	FMOVQ 0(R6), F30
+	ADD   R7<<0, R6, R5
+	FMOVQ 0(R5), F30
 	WORD  $0x4e3ecf51 // fmla v17.4s, v26.4s, v30.4s
-	FMOVQ 16(R6), F30
+	FMOVQ 16(R5), F30
 	WORD  $0x4e3ecf55 // fmla v21.4s, v26.4s, v30.4s
-	FMOVQ 32(R6), F30
+	FMOVQ 32(R5), F30
 	WORD  $0x4e3ecf59 // fmla v25.4s, v26.4s, v30.4s
-	FMOVQ 48(R6), F30
+	FMOVQ 48(R5), F30
 	WORD  $0x4e3ecf5d // fmla v29.4s, v26.4s, v30.4s
 
 done206:
@@ -4800,36 +4796,39 @@ done208:
 	MUL   R5, R7, R7
 	ADD   R3, R7, R7
 	ADD   R7<<2, R6, R6
-	MOVD  width+64(FP), R7
-	SUB   R2, R7, R7
-	MOVD  $4, R8
-	CMP   $4, R7
-	CSEL  LT, R7, R8, R7
+	LSL   $2, R5, R5
+	MOVD  $3, R7
+	MUL   R7, R5, R7
+	MOVD  width+64(FP), R8
+	SUB   R2, R8, R8
+	MOVD  $4, R9
+	CMP   $4, R8
+	CSEL  LT, R8, R9, R8
 	FMOVQ F16, 0(R6)
 	FMOVQ F20, 16(R6)
 	FMOVQ F24, 32(R6)
 	FMOVQ F28, 48(R6)
-	CMP   $1, R7
+	CMP   $1, R8
 	BEQ   done215
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	FMOVQ F18, 32(R6)
-	FMOVQ F22, 48(R6)
-	CMP   $2, R7
+	ADD   R5<<0, R6, R9
+	FMOVQ F13, 0(R9)
+	FMOVQ F14, 16(R9)
+	FMOVQ F18, 32(R9)
+	FMOVQ F22, 48(R9)
+	CMP   $2, R8
 	BEQ   done215
-	ADD   R5<<2, R6, R6
-	FMOVQ F15, 0(R6)
-	FMOVQ F19, 16(R6)
-	FMOVQ F23, 32(R6)
-	FMOVQ F27, 48(R6)
-	CMP   $3, R7
+	ADD   R5<<1, R6, R5
+	FMOVQ F15, 0(R5)
+	FMOVQ F19, 16(R5)
+	FMOVQ F23, 32(R5)
+	FMOVQ F27, 48(R5)
+	CMP   $3, R8
 	BEQ   done215
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
-	FMOVQ F21, 16(R6)
-	FMOVQ F25, 32(R6)
-	FMOVQ F29, 48(R6)
+	ADD   R7<<0, R6, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F21, 16(R5)
+	FMOVQ F25, 32(R5)
+	FMOVQ F29, 48(R5)
 
 done215:
 	JMP   done153
@@ -4854,8 +4853,6 @@ done203:
 	FMOVQ F25, 2400(R0)
 	FMOVQ F29, 2416(R0)
 
-done186:
-
 done154:
 	MOVD  cols+96(FP), R5
 	SUB   R3, R5, R5
@@ -4863,8 +4860,7 @@ done154:
 	CMP   $16, R5
 	CSEL  LT, R5, R6, R5
 	ADD   $3, R5, R5
-	LSR   $2, R5, R5
-	LSL   $2, R5, R5
+	AND   $-4, R5, R5
 	MOVD  cols+96(FP), R6
 	SUB   R3, R6, R6
 	MOVD  $16, R7

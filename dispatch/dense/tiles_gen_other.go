@@ -11,16 +11,11 @@ import (
 )
 
 // Product is [generic.Product] at the given level. It is plumbing: see the package's doc.
-func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int, b []T, run, bStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
-	generic.Product(dst, a, starts, taps, b, run, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
+	generic.Product(dst, a, starts, taps, b, rowTerms, run, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 }
 
 // ProductTile returns the rows, and the bytes of each, that [Product] computes at once.
 func ProductTile(level dispatch.Level) (rows, bytes int) {
 	return 6, 256
-}
-
-// Depthwise is [generic.Depthwise] at the given level. It is plumbing: see the package's doc.
-func Depthwise[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int, b []T, bStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
-	generic.Depthwise(dst, a, starts, taps, b, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 }

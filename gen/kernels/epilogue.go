@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/lanes/lanes/gen/simd"
 )
@@ -24,6 +23,11 @@ func zeroTile(f *simd.Func, t simd.Type, rows, vectors int) sumTile {
 		sums[r] = several(vectors, func(int) simd.Vec { return f.Splat(t, 0).Var() })
 	}
 	return sums
+}
+
+// rowAt loads as many vectors as a row of the tile has.
+func (sums sumTile) rowAt(p simd.Ptr) []simd.Vec {
+	return several(len(sums[0]), func(v int) simd.Vec { return p.Plus(v * sums[0][v].Lanes()).Load() })
 }
 
 func (sums sumTile) update(value func(sum simd.Vec) simd.Vec) {
@@ -52,7 +56,7 @@ func (e epilogue) emit(sum func(finish func(sumTile))) {
 	f.Block(func(written simd.Exit) {
 		sum(func(sums sumTile) {
 			e.scale(sums)
-			f.If(e.width().Eq(f.Const(len(sums[0])*f.Lanes(t))), func() {
+			f.If(e.colsLeft().Ge(f.Const(len(sums[0])*f.Lanes(t))), func() {
 				e.addTerms(sums)
 				f.If(f.Arg("activation").Le(f.Const(lastPiecewise)), func() {
 					e.activateAndStore(sums)
@@ -69,15 +73,16 @@ func (e epilogue) emit(sum func(finish func(sumTile))) {
 	})
 }
 
-// width returns how many of the tile's columns exist.
-func (e epilogue) width() simd.Int {
-	return e.f.Arg("cols").Sub(e.col()).Min(e.f.Const(e.vectors * e.f.Lanes(e.f.Slice("dst").Elem)))
-}
+func (e epilogue) lanes() int { return e.f.Lanes(e.f.Slice("dst").Elem) }
 
-// vectorsLeft returns how many vectors those columns take.
-func (e epilogue) vectorsLeft() simd.Int {
-	lanes := e.f.Lanes(e.f.Slice("dst").Elem)
-	return e.width().Plus(lanes - 1).Shr(bits.TrailingZeros(uint(lanes)))
+func (e epilogue) colsLeft() simd.Int { return e.f.Arg("cols").Sub(e.col()) }
+
+// width returns how many of the tile's columns exist.
+func (e epilogue) width() simd.Int { return e.colsLeft().Min(e.f.Const(e.vectors * e.lanes())) }
+
+// switchWidth runs body with the number of vectors that those columns take.
+func (e epilogue) switchWidth(body func(vectors int)) {
+	switchDown(e.f, e.colsLeft(), e.vectors, e.lanes(), body)
 }
 
 // corner returns the tile's first element in dst or residual, as a variable, and the stride of its rows.
@@ -86,18 +91,31 @@ func (e epilogue) corner(slice string) (simd.Ptr, simd.Int) {
 	return e.f.Slice(slice).At(e.row().Mul(stride).Add(e.col())).Var(), stride
 }
 
+// rowsIn returns the function that finds a row of the tile in dst or residual.
+func (e epilogue) rowsIn(slice string) func(r int) simd.Ptr {
+	corner, stride := e.corner(slice)
+	row := spaced(stride.Times(corner.Elem.Size()), e.rows)
+	return func(r int) simd.Ptr { return row(corner, r) }
+}
+
+// prefetch asks for the tile's lines of dst, which lie too far apart for the CPU to foresee them.
+func (e epilogue) prefetch(sums sumTile) {
+	row := e.rowsIn("dst")
+	for r := range sums {
+		row(r).PrefetchElements(len(sums[r]) * e.lanes())
+	}
+}
+
 // eachVector visits the vectors of the rows that exist, with their places in dst or residual.
 func (e epilogue) eachVector(sums sumTile, slice string, visit func(sum simd.Vec, at simd.Ptr)) {
-	at, stride := e.corner(slice)
-	height := e.height()
+	at, height := e.rowsIn(slice), e.height()
 	e.f.Block(func(last simd.Exit) {
 		for r, row := range sums {
 			if r > 0 {
 				last.If(height.Eq(e.f.Const(r)))
-				at.Advance(stride)
 			}
 			for v, sum := range row {
-				visit(sum, at.Plus(v*sum.Lanes()))
+				visit(sum, at(r).Plus(v*sum.Lanes()))
 			}
 		}
 	})
@@ -132,8 +150,8 @@ func (e epilogue) activateAndStore(sums sumTile) {
 
 // finishParked does what is left for a tile whose rows lie in the frame, each a whole number of vectors.
 func (e epilogue) finishParked(parked simd.Ptr) {
-	f, lanes := e.f, e.f.Lanes(parked.Elem)
-	pitch := e.vectorsLeft().Times(lanes)
+	f, lanes := e.f, e.lanes()
+	pitch := e.width().Plus(lanes - 1).RoundDown(lanes)
 	// beside visits each parked vector, with its span of a row of another matrix.
 	beside := func(first simd.Ptr, stride simd.Int, visit func(sum simd.Ptr, s simd.Span, row simd.Ptr)) {
 		f.Each(e.width(), parked.Elem, 1, func(s simd.Span) {

@@ -33,14 +33,15 @@ func rowProduct(f *simd.Func) {
 			height: func() simd.Int { return f.Const(1) },
 		}
 		e.emit(func(finish func(sumTile)) {
-			sums, b := zeroTile(f, t, 1, e.vectors), rowsAt(f.Slice("b"), f.Slice("lines").At(line), rowLines)
-			a, at, bStride := f.Slice("a"), f.Const(0).Var(), f.Arg("bStride")
+			sums, lines := zeroTile(f, t, 1, e.vectors), loadOffsets(f.Slice("lines").At(line), rowLines)
+			a, b := f.Slice("a"), f.Slice("b").Var()
+			nextRow := stepper(f, b, "bStride")
 			f.Range(f.Len("a"), func(k simd.Int) {
 				element := a.At(k).Splat()
 				for v, sum := range sums[0] {
-					sum.Set(sum.AddProduct(element, b[v/perLine].At(at).Plus(v%perLine*sum.Lanes()).Load()))
+					sum.Set(sum.AddProduct(element, b.At(lines[v/perLine]).Plus(v%perLine*sum.Lanes()).Load()))
 				}
-				at.Set(at.Add(bStride))
+				nextRow()
 			})
 			finish(sums)
 		})

@@ -1,26 +1,6 @@
 package kernels
 
-import (
-	"github.com/lanes/lanes/gen/emit"
-	"github.com/lanes/lanes/gen/simd"
-)
-
-func init() {
-	const operands = "[T Float](dst, a []T, starts, taps []int, b []T, "
-	const someRows = "dst[at*dstStride:], a, starts[at:end], taps, b, "
-	registerIn("dense", "tiles",
-		emit.Kernel{
-			Name: "Product", Signature: operands + "run, bStride, " + epilogueParams, Types: emit.Over(floats...),
-			Split: emit.Split{Items: "len(starts)", Cost: "(len(taps)*run/64 + 1) * max(cols, 16)", Args: someRows + "run, bStride, " + epilogueArgs("at")},
-			Tile:  sumTileSize, Tester: "tileProduct", Body: overTiles(sumProducts),
-		},
-		emit.Kernel{
-			Name: "Depthwise", Signature: operands + "bStride, " + epilogueParams, Types: emit.Over(floats...),
-			Split:  emit.Split{Items: "len(starts)", Cost: "(len(taps)/16 + 1) * max(cols, 16)", Args: someRows + "bStride, " + epilogueArgs("at")},
-			Tester: "tileDepthwise", Body: overTiles(sumTaps),
-		},
-	)
-}
+import "github.com/lanes/lanes/gen/simd"
 
 // sumTileSize leaves registers for a row of b and an element of a, and has the eight
 // independent sums that keep two fused multiply-adders busy even when a third is missing.
@@ -31,37 +11,45 @@ func sumTileSize(isa simd.ISA) (rows, vectors int) {
 	return 6, 4
 }
 
-// A tileSum adds to a tile what its rows of a and its columns of b give.
-type tileSum func(f *simd.Func, sums sumTile, starts simd.Ptr, col simd.Int)
+// A tileSum adds its terms to the tile at the place of an epilogue.
+type tileSum func(sums sumTile, at epilogue)
 
-// overTiles covers dst with tiles, and emits sum once for each height and width that one can have.
-func overTiles(sum tileSum) func(*simd.Func) {
-	return func(f *simd.Func) {
-		t := f.Slice("dst").Elem
-		rows, vectors := sumTileSize(f.ISA())
-		row, col := f.Const(0).Var(), f.Const(0).Var()
-		e := epilogue{
-			f: f, rows: rows, vectors: vectors,
-			row: func() simd.Int { return row }, col: func() simd.Int { return col },
-			height: func() simd.Int { return nextHeight(f, f.Len("starts").Sub(row), rows) },
-		}
-		tile := func(finish func(sumTile)) {
-			f.Switch(e.vectorsLeft(), 1, vectors, func(width int) {
-				sums := zeroTile(f, t, rows, width)
-				f.Switch(e.height(), 1, rows, func(height int) { sum(f, sums[:height], f.Slice("starts").At(row), col) })
-				finish(sums)
-			})
-		}
-		whileBelow(f, row, func() simd.Int { return f.Len("starts") }, func() {
-			countUp(f, col, "cols", vectors*f.Lanes(t), func() { e.emit(tile) })
-			row.Set(row.Add(e.height()))
+// overTiles covers so many rows of dst with tiles, and emits sum once for each height and width that one can have.
+func overTiles(f *simd.Func, allRows func() simd.Int, sum tileSum) {
+	t := f.Slice("dst").Elem
+	rows, vectors := sumTileSize(f.ISA())
+	row, col, height := f.Const(0).Var(), f.Const(0).Var(), f.Local(simd.I64, 1)
+	e := epilogue{
+		f: f, rows: rows, vectors: vectors,
+		row: func() simd.Int { return row }, col: func() simd.Int { return col }, height: height.LoadInt,
+	}
+	tile := func(finish func(sumTile)) {
+		e.switchWidth(func(width int) {
+			sums := zeroTile(f, t, rows, width)
+			switchDown(f, e.height(), rows, 1, func(height int) { sum(sums[:height], e) })
+			finish(sums)
 		})
 	}
+	whileBelow(f, row, allRows, func() {
+		height.StoreInt(nextHeight(f, allRows().Sub(row), rows))
+		countUp(f, col, "cols", vectors*f.Lanes(t), func() { e.emit(tile) })
+		row.Set(row.Add(e.height()))
+	})
 }
 
 // nextHeight shares the last rows between two tiles, since a low one waits for its own sums.
 func nextHeight(f *simd.Func, left simd.Int, full int) simd.Int {
 	return left.Le(f.Const(full)).Choose(left, left.Plus(1).Shr(1).Min(f.Const(full)))
+}
+
+// switchDown emits body for n = most down to 1, and runs the one for the number of units that
+// hold x, or the first if that is more. Unlike Switch, it finds the first in one comparison.
+func switchDown(f *simd.Func, x simd.Int, most, unit int, body func(n int)) {
+	if most == 1 {
+		body(1)
+		return
+	}
+	f.IfElse(x.Le(f.Const((most-1)*unit)), func() { switchDown(f, x, most-1, unit, body) }, func() { body(most) })
 }
 
 // whileBelow is While for a limit that is read anew each time, and so takes no register in between.
@@ -83,81 +71,33 @@ func countUp(f *simd.Func, i simd.Int, param string, step int, body func()) {
 	})
 }
 
-// rowsAt returns where the n rows of a tile start in the slice at a.
-func rowsAt(a, starts simd.Ptr, n int) []simd.Ptr {
-	rows := make([]simd.Ptr, n)
-	for r := range rows {
-		rows[r] = a.At(starts.Plus(r).LoadInt()).Var()
-	}
-	return rows
-}
-
-// eachTap runs body with each offset of taps, as a variable.
-func eachTap(f *simd.Func, body func(offset simd.Int)) {
+// eachTap runs body with each position in taps, and the offset there.
+func eachTap(f *simd.Func, body func(tap, offset simd.Int)) {
 	tap := f.Const(0).Var()
 	whileBelow(f, tap, func() simd.Int { return f.Len("taps") }, func() {
-		body(f.Slice("taps").At(tap).LoadInt().Var())
+		body(tap, f.Slice("taps").At(tap).LoadInt())
 		tap.Set(tap.Plus(1))
 	})
 }
 
-// sumProducts is the heart of every matrix product and convolution.
-func sumProducts(f *simd.Func, sums sumTile, starts simd.Ptr, col simd.Int) {
-	a, b, bStride := rowsAt(f.Slice("a"), starts, len(sums)), f.Slice("b").At(col).Var(), f.Arg("bStride")
-	addOuter, unroll := addOuterProducts, 4
-	if f.MultipliesByLane() {
-		addOuter, unroll = addOuterProductsByLane, f.Lanes(b.Elem)
-	}
-	eachTap(f, func(k simd.Int) {
-		end := k.Add(f.Arg("run")).Plus(1 - unroll).Var()
-		for _, steps := range []int{unroll, 1} {
-			f.While(k.Lt(end), func() {
-				addOuter(sums, func(r int) simd.Ptr { return a[r].At(k) }, b, bStride, steps)
-				k.Set(k.Plus(steps))
-			})
-			end.Set(end.Plus(steps - 1))
-		}
-	})
+// stepper returns the function that moves a pointer by the stride of that name. It counts in bytes, which is one plain addition.
+func stepper(f *simd.Func, p simd.Ptr, stride string) func() {
+	bytes := f.Arg(stride).Times(p.Elem.Size())
+	return func() { p.As(simd.U8).Advance(bytes) }
 }
 
-// addOuterProducts adds so many columns of a, each times a row of b, and moves b past those.
-func addOuterProducts(sums sumTile, a func(r int) simd.Ptr, b simd.Ptr, bStride simd.Int, steps int) {
-	for step := range steps {
-		factors := several(len(sums[0]), func(v int) simd.Vec { return b.Plus(v * sums[0][v].Lanes()).Load() })
-		b.Advance(bStride)
-		for r, row := range sums {
-			element := a(r).Plus(step).Splat()
-			for v, sum := range row {
-				sum.Set(sum.AddProduct(element, factors[v]))
-			}
-		}
+// spaced returns the function that gives the address i strides after p, for i below n. Addressing
+// modes double and quadruple, so only the odd multiples of the stride take a register.
+func spaced(strideBytes simd.Int, n int) func(p simd.Ptr, i int) simd.Ptr {
+	odd := map[int]simd.Int{1: strideBytes}
+	for i := 3; i < n; i += 2 {
+		odd[i] = strideBytes.Times(i)
 	}
-}
-
-// addOuterProductsByLane is addOuterProducts with one load for each row of a.
-func addOuterProductsByLane(sums sumTile, a func(r int) simd.Ptr, b simd.Ptr, bStride simd.Int, steps int) {
-	elements := several(len(sums), func(r int) simd.Vec { return a(r).LoadLow(steps) })
-	for step := range steps {
-		for v, top := range sums[0] {
-			factor := b.Plus(v * top.Lanes()).Load()
-			for r, row := range sums {
-				row[v].Set(row[v].AddLaneProduct(factor, elements[r], step))
-			}
+	return func(p simd.Ptr, i int) simd.Ptr {
+		if i == 0 {
+			return p
 		}
-		b.Advance(bStride)
+		scale := i & -i
+		return p.As(map[int]simd.Type{1: simd.U8, 2: simd.U16, 4: simd.U32}[scale]).At(odd[i/scale]).As(p.Elem)
 	}
-}
-
-// sumTaps is sumProducts where each column of a meets only its own of b.
-func sumTaps(f *simd.Func, sums sumTile, starts simd.Ptr, col simd.Int) {
-	a, b, bStride := rowsAt(f.Slice("a").At(col).Var(), starts, len(sums)), f.Slice("b").At(col).Var(), f.Arg("bStride")
-	eachTap(f, func(offset simd.Int) {
-		for v, top := range sums[0] {
-			weight := b.Plus(v * top.Lanes()).Load()
-			for r, row := range sums {
-				row[v].Set(row[v].AddProduct(weight, a[r].At(offset).Plus(v*top.Lanes()).Load()))
-			}
-		}
-		b.Advance(bStride)
-	})
 }

@@ -36,16 +36,24 @@ func transposeMatrix(f *simd.Func) {
 		f.Block(func(misfit simd.Exit) {
 			misfit.If(f.Arg("rows").Lt(f.Const(p.rows)))
 			misfit.If(f.Arg("cols").Lt(f.Const(p.cols)))
-			f.For(f.Const(0), f.Arg("cols"), p.cols, func(col simd.Int) {
-				col = col.Min(f.Arg("cols").Plus(-p.cols))
-				f.For(f.Const(0), f.Arg("rows"), p.rows, func(row simd.Int) {
-					p.turn(squareCorners(f, row.Min(f.Arg("rows").Plus(-p.rows)), col))
-				})
-			})
+			if f.Blocks() == 2 && t.Size() >= 4 && p.rows == p.cols {
+				coverWithTwoBlockSquares(f)
+			} else {
+				p.cover(f)
+			}
 			f.Return()
 		})
 	}
 	transposeThin(f, shuffleLane(t))
+}
+
+func (p patch) cover(f *simd.Func) {
+	f.For(f.Const(0), f.Arg("cols"), p.cols, func(col simd.Int) {
+		col = col.Min(f.Arg("cols").Plus(-p.cols))
+		f.For(f.Const(0), f.Arg("rows"), p.rows, func(row simd.Int) {
+			p.turn(squareCorners(f, row.Min(f.Arg("rows").Plus(-p.rows)), col))
+		})
+	})
 }
 
 // squarePatch turns a square of lanes. Where elements are narrower, a lane can hold those of several rows.
@@ -75,6 +83,32 @@ func squarePatch(f *simd.Func, rowsPerLane int) patch {
 			to.Advance(dstStride)
 		}
 	}}
+}
+
+// coverWithTwoBlockSquares is cover for squares of vectors that have two blocks. Loads, and not shuffles,
+// move elements from one block to the other; and with so little left to do, addresses must cost nothing.
+func coverWithTwoBlockSquares(f *simd.Func) {
+	t := f.Slice("x").Elem
+	side, half, xBytes := f.Lanes(t), f.Lanes(t)/2, f.Arg("xStride").Times(t.Size())
+	xRow, dstRow := spaced(xBytes, side), spaced(f.Arg("dstStride").Times(t.Size()), side)
+	col, row := f.Const(0).Var(), f.Const(0).Var()
+	countUp(f, col, "cols", side, func() {
+		top, left := squareCorners(f, f.Const(0), f.Arg("cols").Plus(-side).Min(col))
+		countUp(f, row, "rows", side, func() {
+			row.Set(f.Arg("rows").Plus(-side).Min(row))
+			from := top.As(simd.U8).At(row.Mul(xBytes)).As(t).Var()
+			var turned []simd.Vec
+			for at := 0; at < side; at += half {
+				turned = append(turned, simd.TransposeBlocks(several(half, func(i int) simd.Vec {
+					return f.LoadBlocks(func(block int) simd.Ptr { return xRow(from, block*half+i).Plus(at) })
+				}))...)
+			}
+			to := left.At(row).Var()
+			for i, v := range turned {
+				dstRow(to, i).Store(v)
+			}
+		})
+	})
 }
 
 // tallPatch is as wide as one block. Each block of a vector has a square of its own.

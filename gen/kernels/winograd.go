@@ -140,7 +140,7 @@ func winogradOutput(f *simd.Func, side int) {
 		})
 	}
 	alongRow := func(finish func(sumTile)) {
-		f.Switch(e.vectorsLeft(), 1, e.vectors, func(width int) {
+		e.switchWidth(func(width int) {
 			row, sums := halfway.At(y.Times(n*lineLen)).Var(), make(sumTile, side)
 			for v := range width {
 				for r, sum := range gatherOutputs(side, func(j int) simd.Vec { return row.Plus(j*lineLen + v*lanes).Load() }) {

@@ -35,35 +35,58 @@ func (e *epilogue[T]) finish(row, col int, sum T) {
 }
 
 // Product finishes the product of two matrices. Row i of the first is, for each tap in turn, the run
-// elements of a from starts[i] + tap. The rows of the second start bStride apart in b.
-func Product[T elem.Float](dst, a []T, starts, taps []int, b []T, run, bStride,
+// elements of a from starts[i] + tap. The rows of the second start bStride apart in b. Unless
+// rowTerms is empty, its element i is one more term of each sum of row i.
+func Product[T elem.Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride,
 	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
 ) {
 	e := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}
 	for i, start := range starts {
-		for j := range cols {
-			var sum T
+		for first := 0; first < cols; first += stripLen {
+			var strip [stripLen]T
+			sums := strip[:min(stripLen, cols-first)]
 			for t, tap := range taps {
 				for k, element := range a[start+tap:][:run] {
-					sum += element * b[(t*run+k)*bStride+j]
+					addMultiple(sums, element, b[(t*run+k)*bStride+first:])
 				}
 			}
-			e.finish(i, j, sum)
+			for j, sum := range sums {
+				if len(rowTerms) > 0 {
+					sum += rowTerms[i]
+				}
+				e.finish(i, first+j, sum)
+			}
 		}
 	}
 }
 
-// Depthwise finishes, for each row i and column j, the sum over t of a[starts[i]+taps[t]+j]·b[t·bStride+j].
-// Assembly reads a in whole lines too.
-func Depthwise[T elem.Float](dst, a []T, starts, taps []int, b []T, bStride,
+// stripLen is how many sums of a row grow side by side, so that b is read in sequence.
+const stripLen = 64
+
+func addMultiple[T elem.Float](sums []T, factor T, row []T) {
+	for j, element := range row[:len(sums)] {
+		sums[j] += factor * element
+	}
+}
+
+// LongestSlide is the most that a length of [Depthwise] may be.
+const LongestSlide = 3
+
+// Depthwise finishes a convolution of each column by itself. The rows of a start aStride apart. Row i of the
+// result takes lengths[t] of them from i on, moved by taps[t], each times the next row of b. Assembly reads a in whole lines too.
+func Depthwise[T elem.Float](dst, a []T, taps, lengths []int, b []T, rows, aStride, bStride,
 	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
 ) {
 	e := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}
-	for i, start := range starts {
+	for i := range rows {
 		for j := range cols {
 			var sum T
+			weight := j
 			for t, tap := range taps {
-				sum += a[start+tap+j] * b[t*bStride+j]
+				for k := range lengths[t] {
+					sum += a[tap+(i+k)*aStride+j] * b[weight]
+					weight += bStride
+				}
 			}
 			e.finish(i, j, sum)
 		}

@@ -36,7 +36,7 @@ func ELU(alpha float64) Activation { return Activation{kind: generic.ELU, p: alp
 // Sigmoid is 1/(1 + e⁻ˣ).
 func Sigmoid() Activation { return Activation{kind: generic.Sigmoid} }
 
-// SiLU, or swish, is x·sigmoid(x).
+// SiLU is x·sigmoid(x), also known as swish.
 func SiLU() Activation { return Activation{kind: generic.SiLU} }
 
 // HardSigmoid is slope·x + offset, clipped to 0…1. PyTorch has the slope 1/6, ONNX by default 0.2, and both the offset 0.5.

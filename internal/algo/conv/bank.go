@@ -6,6 +6,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	generic "github.com/lanes/lanes/generic/dense"
 	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
@@ -49,6 +50,18 @@ func (b *bank[T]) points() int {
 	return b.window.Taps()
 }
 
+// cost returns roughly the time of one output.
+func (b *bank[T]) cost() parallel.Cost {
+	const moving, transforming, depthwiseTap = 8, 64, 4 // in terms of a product
+	switch {
+	case b.side > 0:
+		return parallel.Product.Times(b.points()*b.in/(b.side*b.side) + transforming)
+	case b.isDepthwise():
+		return parallel.Product.Times(b.points()*depthwiseTap + moving)
+	}
+	return parallel.Product.Times(b.points()*b.in + moving).Times(dense.WholeLines[T](b.out) / b.out)
+}
+
 // len returns how many elements the packed filters take.
 func (b *bank[T]) len() int {
 	if b.isDepthwise() {
@@ -69,10 +82,7 @@ func (b *bank[T]) pack(room []T, weights *strided.Array) {
 		return
 	}
 	if b.isDepthwise() {
-		clear(room)
-		byTap := *weights
-		byTap.MoveAxis(groupAxis, inAxis-1)
-		copyInto(b.level, room, &byTap, inAxis-1, dense.WholeLines[T](b.groups*b.out))
+		b.packDepthwise(weights)
 		return
 	}
 	for group := range b.groups {

@@ -1,38 +1,45 @@
 package conv
 
 import (
-	kernel "github.com/lanes/lanes/dispatch/dense"
 	"github.com/lanes/lanes/internal/algo/dense"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // directly computes a box as a product whose rows are its windows. Two short tables say where those lie.
 func (j *job[T]) directly(b *box) {
-	const shortStretch = 12
-	t, ok := j.writtenInPlace(b)
-	stretch, along := t.stretch(b)
-	pixels := b.sizes.product()
-	if !ok || stretch < min(pixels, shortStretch) {
-		j.stage(&t, b)
-		stretch, along = t.stretch(b)
-	}
-	defer j.commit(&t, b)
 	s := j.sourceOf(b)
 	defer s.release()
 
-	window := extents{1, j.bank.window[0].Size, j.bank.window[1].Size, j.bank.window[2].Size}
+	pixels, window := b.sizes.product(), extents{1, j.bank.window[0].Size, j.bank.window[1].Size, j.bank.window[2].Size}
 	tables, loan := scratch.Get[int](pixels + window.product())
 	defer loan.Release()
 	rows := dense.Rows[T]{Data: s.data, Run: j.bank.in}
 	if j.bank.groups == 1 && s.perTap[widthAxis] == rows.Run && window.product()*rows.Run <= dense.BlockDepth {
 		rows.Run, window[widthAxis] = rows.Run*window[widthAxis], 1 // neighbouring taps make one run
 	}
-	starts := offsets(tables[:pixels], s.origin, &b.sizes, &s.perOutput)
+	rows.Starts = offsets(tables[:pixels], s.origin, &b.sizes, &s.perOutput)
 	rows.Taps = offsets(tables[pixels:], 0, &window, &s.perTap)
 
+	for part, step := *b, j.channelsAtOnce(); part.firstOut < b.firstOut+b.channels; part.firstOut += step {
+		part.channels = min(step, b.firstOut+b.channels-part.firstOut)
+		j.multiplyWindows(&part, rows)
+	}
+}
+
+// multiplyWindows takes the rows in blocks, each within a stretch of evenly spaced outputs.
+func (j *job[T]) multiplyWindows(b *box, rows dense.Rows[T]) {
+	const shortStretch = 12
+	starts := rows.Starts
+	t, ok := j.writtenInPlace(b)
+	stretch, along := t.stretch(b)
+	if !ok || stretch < min(len(starts), shortStretch) {
+		j.stage(&t, b)
+		stretch, along = t.stretch(b)
+	}
+	defer j.commit(&t, b)
 	tileRows, _ := dense.TileSize[T](j.Level)
 	step := dense.EvenStep(stretch, dense.BlockRows[T](j.Level, len(rows.Taps)*rows.Run), tileRows)
-	for first := 0; first < pixels; first += stretch {
+	for first := 0; first < len(starts); first += stretch {
 		for i := 0; i < stretch; i += step {
 			out := t.rowsFrom(b, first+i, along)
 			rows.Starts = starts[first+i : first+min(i+step, stretch)]
@@ -75,19 +82,16 @@ func offsets(room []int, origin int, sizes, strides *extents) []int {
 }
 
 func (j *job[T]) multiply(out *dense.Output[T], rows dense.Rows[T], b *box) {
-	switch bank := &j.bank; {
-	case bank.isDepthwise():
-		kernel.Depthwise(j.Level, out.Data, rows.Data, rows.Starts, rows.Taps, bank.data[b.firstOut:], dense.WholeLines[T](bank.groups*bank.out),
-			b.channels, out.Stride, out.Alpha, out.Bias, out.Beta, out.Residual, out.ResidualStride, out.Kind, out.P, out.Q)
-	case bank.groups == 1:
+	bank := &j.bank
+	if bank.groups == 1 {
 		all := bank.panels(0)
 		panels := all.Columns(b.firstOut, b.channels)
 		panels.Multiply(j.Level, out, &rows, 0)
-	default:
-		for group := range b.channels / bank.out {
-			panels, part := bank.panels(b.firstOut/bank.out+group), out.From(0, group*bank.out)
-			panels.Multiply(j.Level, &part, &rows, 0)
-			rows.Data = rows.Data[bank.in:]
-		}
+		return
+	}
+	for group := range b.channels / bank.out {
+		panels, part := bank.panels(b.firstOut/bank.out+group), out.From(0, group*bank.out)
+		panels.Multiply(j.Level, &part, &rows, 0)
+		rows.Data = rows.Data[bank.in:]
 	}
 }

@@ -23,6 +23,7 @@ func (b *Batch[T]) Multiply() {
 		return
 	}
 	b.joinRows()
+	b.turnColumn()
 	count := 1
 	for _, axis := range b.Axes[:b.Rank] {
 		count *= axis.Size
@@ -43,7 +44,7 @@ func (b *Batch[T]) joinRows() {
 	for ; b.Rank > 0; b.Rank-- {
 		switch axis := b.Axes[b.Rank-1]; {
 		case axis.Size == 1:
-		case axis.B != 0:
+		case axis.B != 0 || len(b.RowTerms) > 0:
 			return
 		case b.Rows == 1:
 			b.Rows, b.A.RowStride, b.Out.Stride, b.Out.ResidualStride = axis.Size, axis.A, axis.Out, axis.Residual
@@ -52,6 +53,18 @@ func (b *Batch[T]) joinRows() {
 		default:
 			return
 		}
+	}
+}
+
+// turnColumn makes a row of a result that is one contiguous column, if A is transposed: that then streams as B.
+func (b *Batch[T]) turnColumn() {
+	out := &b.Out
+	if b.Cols > 1 || b.A.ColStride == 1 || b.Packed.Cols > 0 || len(b.RowTerms)+len(out.Bias) > 0 || out.Stride != 1 || len(out.Residual) > 0 && out.ResidualStride != 1 {
+		return
+	}
+	b.Rows, b.Cols, b.A, b.B = 1, b.Rows, b.B.Transposed(), b.A.Transposed()
+	for i := range b.Rank {
+		b.Axes[i].A, b.Axes[i].B = b.Axes[i].B, b.Axes[i].A
 	}
 }
 
@@ -65,7 +78,7 @@ type batchJob[T elem.Float] struct {
 // cut divides each product into about so many parts. It cuts the longer side first, since
 // each part reads, and may have to pack, all that it needs of both operands.
 func (j *batchJob[T]) cut(parts int) {
-	const rowUnit, colUnit = 12, 64
+	const rowUnit, colUnit = 12, widestPanel
 	rowParts, colParts := 1, 1
 	for rowParts*colParts < parts {
 		if rows, cols := j.Rows/rowParts, j.Cols/colParts; cols >= 2*colUnit && 2*cols >= rows {

@@ -10,7 +10,7 @@ import (
 
 // BlockDepth is the most terms that a sum takes before it goes to memory. Results
 // depend on it, so it is the same on every CPU, and the other sides of a block adapt.
-const BlockDepth = 512
+const BlockDepth = 1024
 
 // mostBlockRows is where more rows no longer save traffic that matters.
 const mostBlockRows = 192
@@ -35,6 +35,7 @@ type Rows[T elem.Float] struct {
 	Data         []T
 	Starts, Taps []int
 	Run          int
+	terms        []T // of Product.RowTerms
 }
 
 // Multiply sets out to the product of a and the rows of p from the given one.
@@ -47,7 +48,7 @@ func (p *Panels[T]) Multiply(level dispatch.Level, out *Output[T], a *Rows[T], r
 	taps := EvenStep(len(a.Taps), BlockDepth/run, 1)
 	for tap := 0; tap < len(a.Taps); tap += taps {
 		for k := 0; k < a.Run; k += run {
-			block := Rows[T]{a.Data[k:], a.Starts, a.Taps[tap:min(tap+taps, len(a.Taps))], min(run, a.Run-k)}
+			block := Rows[T]{Data: a.Data[k:], Starts: a.Starts, Taps: a.Taps[tap:min(tap+taps, len(a.Taps))], Run: min(run, a.Run-k)}
 			stage := out.stage(tap == 0 && k == 0, tap+taps >= len(a.Taps) && k+run >= a.Run)
 			p.multiplyBlock(level, &stage, &block, row+tap*a.Run+k)
 		}
@@ -56,7 +57,7 @@ func (p *Panels[T]) Multiply(level dispatch.Level, out *Output[T], a *Rows[T], r
 
 func (p *Panels[T]) multiplyBlock(level dispatch.Level, out *Output[T], a *Rows[T], row int) {
 	col := 0
-	if len(a.Starts) == 1 && len(a.Taps) == 1 && p.Cols >= p.Width {
+	if len(a.Starts) == 1 && len(a.Taps) == 1 && len(a.terms) == 0 && p.Cols >= p.Width {
 		col = out.rowProduct(level, a, p.Data[row*p.Width:], p.Cols/p.Width*p.Width, p.Width, p.Depth*p.Width, p.Width)
 	}
 	for ; col < p.Cols; col += p.Width {
@@ -67,7 +68,7 @@ func (p *Panels[T]) multiplyBlock(level dispatch.Level, out *Output[T], a *Rows[
 
 // product computes so many columns of o, from the given one. b starts at that column.
 func (o *Output[T]) product(level dispatch.Level, a *Rows[T], b []T, bStride, col, cols int) {
-	kernel.Product(level, o.Data[col:], a.Data, a.Starts, a.Taps, b, a.Run, bStride,
+	kernel.Product(level, o.Data[col:], a.Data, a.Starts, a.Taps, b, a.terms, a.Run, bStride,
 		cols, o.Stride, o.Alpha, Skip(o.Bias, col), o.Beta, Skip(o.Residual, col), o.ResidualStride, o.Kind, o.P, o.Q)
 }
 

@@ -62,6 +62,9 @@ func TileSize[T elem.Float](level dispatch.Level) (rows, cols int) {
 	return rows, bytes / elem.Size[T]()
 }
 
+// widestPanel is a whole number of panels at every level.
+const widestPanel = 64
+
 // Panels is the right operand of a product, cut into strips as wide as a tile, each with its rows in
 // sequence. The last strip may be narrower, and is padded to whole lines.
 type Panels[T elem.Float] struct {

@@ -13,6 +13,7 @@ type Product[T elem.Float] struct {
 	Rows, Depth, Cols int
 	A, B              Matrix[T]
 	Packed            Panels[T] // stands for B, if it has columns
+	RowTerms          []T       // if not empty, one more term for each sum of a row
 	Out               Output[T]
 }
 
@@ -35,7 +36,7 @@ const leastDot = 32
 func (p *Product[T]) method() method {
 	const fewToStream = 6
 	switch {
-	case p.Packed.Cols > 0:
+	case p.Packed.Cols > 0 || len(p.RowTerms) > 0:
 		return byPanels
 	case p.Cols <= Few && p.Depth >= leastDot && p.A.hasForwardRows():
 		return dotsByColumn
@@ -65,16 +66,18 @@ func (p *Product[T]) run(m method) {
 	}
 }
 
-// blockCols returns how many columns to finish at once. Their panels fill about two second-level
-// caches: smaller blocks would read A too often, and larger ones gain nothing.
+// blockCols returns how many columns to finish at once. Their panels take a few second-level
+// caches' worth of the last level: smaller blocks would read A too often, and larger ones gain nothing.
 func (p *Product[T]) blockCols() int {
-	const unit = 64 // a whole number of panels at every level
-	return EvenStep(p.Cols, max(1, 2*tuning.SecondCacheBytes/elem.Size[T]()/BlockDepth/unit)*unit, unit)
+	return EvenStep(p.Cols, max(1, 4*tuning.SecondCacheBytes/elem.Size[T]()/BlockDepth/widestPanel)*widestPanel, widestPanel)
 }
 
 // part returns the product that gives so many rows and columns of p's, from the given ones.
 func (p *Product[T]) part(row, rows, col, cols int) Product[T] {
-	part := Product[T]{Level: p.Level, Rows: rows, Depth: p.Depth, Cols: cols, A: p.A.From(row, 0), B: p.B.From(0, col), Out: p.Out.From(row, col)}
+	part := Product[T]{
+		Level: p.Level, Rows: rows, Depth: p.Depth, Cols: cols,
+		A: p.A.From(row, 0), B: p.B.From(0, col), RowTerms: Skip(p.RowTerms, row), Out: p.Out.From(row, col),
+	}
 	if p.Packed.Cols > 0 {
 		part.Packed = p.Packed.Columns(col, cols)
 	}
@@ -131,7 +134,10 @@ func (p *Product[T]) eachBlockOfA(k, depth int, visit func(Output[T], Rows[T])) 
 	defer loan.Release()
 	starts, noTap := offsets[:step], offsets[step:]
 	noTap[0] = 0
-	var room []T
+	var room, terms []T
+	if k == 0 {
+		terms = p.RowTerms
+	}
 	if p.A.ColStride != 1 || depth == 0 {
 		var loan *scratch.Loan
 		room, loan = scratch.Get[T](step * depth)
@@ -146,6 +152,6 @@ func (p *Product[T]) eachBlockOfA(k, depth int, visit func(Output[T], Rows[T])) 
 		for i := range rows {
 			starts[i] = a.Offset + i*a.RowStride
 		}
-		visit(stage.From(row, 0), Rows[T]{a.Data, starts[:rows], noTap, depth})
+		visit(stage.From(row, 0), Rows[T]{a.Data, starts[:rows], noTap, depth, Skip(terms, row)})
 	}
 }

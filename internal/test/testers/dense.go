@@ -80,25 +80,31 @@ func offsets(c *trial.Case, n, last int) []int {
 	return trial.InFunc(c, n, func(i int) int { return []int{last, 0, c.Rand.IntN(last + 1)}[min(i, 2)] })
 }
 
-func tileProduct[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []int, []int, []T, int, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
+func tileProduct[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []int, []int, []T, []T, int, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
 	rows, cols := tileShape(c)
+	rowTerms := summands[T](c, c.Int(0, 0, 1)*rows)
 	run, lastStart, lastTap := c.Int(64, 0, 9), c.Int(4096, 0, 20), c.Int(0, 0, 20)
 	starts, taps := offsets(c, rows, lastStart), offsets(c, c.Int(1, 0, 2), lastTap)
 	a, bStride := summands[T](c, lastStart+lastTap+run), wholeLines[T](cols)+c.Int(0, 0, 2)
 	b, e := summands[T](c, panelRowsLen(len(taps)*run, wholeLines[T](cols), bStride)), drawEpilogue[T](c, rows, cols, 0)
 	c.Run(func() {
-		kernel(c.Level, e.dst, a, starts, taps, b, run, bStride, cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
+		kernel(c.Level, e.dst, a, starts, taps, b, rowTerms, run, bStride, cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
 	})
 }
 
-func tileDepthwise[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []int, []int, []T, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
+func tileDepthwise[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []int, []int, []T, int, int, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
 	rows, cols := tileShape(c)
-	lastStart, lastTap := c.Int(4096, 0, 20), c.Int(256, 0, 20)
-	starts, taps := offsets(c, rows, lastStart), offsets(c, c.Int(9, 0, 4), lastTap)
-	a, bStride := summands[T](c, lastStart+lastTap+wholeLines[T](cols)), wholeLines[T](cols)+c.Int(0, 0, 2)
-	b, e := summands[T](c, panelRowsLen(len(taps), wholeLines[T](cols), bStride)), drawEpilogue[T](c, rows, cols, 0)
+	aStride, bStride, lastTap := c.Int(cols, 0, 20), wholeLines[T](cols)+c.Int(0, 0, 2), c.Int(256, 0, 20)
+	taps, weights, reach := offsets(c, c.Int(3, 0, 3), lastTap), 0, 0
+	lengths := trial.InFunc(c, len(taps), func(t int) int {
+		length := c.Int(dense.LongestSlide, 1, dense.LongestSlide)
+		weights, reach = weights+length, max(reach, taps[t]+(length-1)*aStride)
+		return length
+	})
+	a, b := summands[T](c, reach+panelRowsLen(rows, wholeLines[T](cols), aStride)), summands[T](c, panelRowsLen(weights, wholeLines[T](cols), bStride))
+	e := drawEpilogue[T](c, rows, cols, 0)
 	c.Run(func() {
-		kernel(c.Level, e.dst, a, starts, taps, b, bStride, cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
+		kernel(c.Level, e.dst, a, taps, lengths, b, rows, aStride, bStride, cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
 	})
 }
 

@@ -10,6 +10,4 @@ import (
 func init() {
 	enrol("tiles", "Product_float32", func(c *trial.Case) { tileProduct(c, dense.Product[float32]) })
 	enrol("tiles", "Product_float64", func(c *trial.Case) { tileProduct(c, dense.Product[float64]) })
-	enrol("tiles", "Depthwise_float32", func(c *trial.Case) { tileDepthwise(c, dense.Depthwise[float32]) })
-	enrol("tiles", "Depthwise_float64", func(c *trial.Case) { tileDepthwise(c, dense.Depthwise[float64]) })
 }

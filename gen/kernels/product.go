@@ -1,0 +1,88 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+func init() {
+	registerIn("dense", "tiles", emit.Kernel{
+		Name: "Product", Signature: "[T Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, " + epilogueParams, Types: emit.Over(floats...),
+		Split: emit.Split{
+			Items: "len(starts)", Cost: "(len(taps)*run/64 + 1) * max(cols, 16)",
+			Args: "dst[at*dstStride:], a, starts[at:end], taps, b, rowTerms[min(at, len(rowTerms)):], run, bStride, " + epilogueArgs("at"),
+		},
+		Tile: sumTileSize, Tester: "tileProduct",
+		Body: func(f *simd.Func) { overTiles(f, func() simd.Int { return f.Len("starts") }, sumProducts) },
+	})
+}
+
+// sumProducts is the heart of every matrix product and convolution.
+func sumProducts(sums sumTile, at epilogue) {
+	const longRun = 128 // during a shorter one, asking for dst costs more than it saves
+	f, row, col := at.f, at.row(), at.col()
+	f.If(f.Arg("run").Ge(f.Const(longRun)), func() { at.prefetch(sums) })
+	starts, b := loadOffsets(f.Slice("starts").At(row), len(sums)), f.Slice("b").At(col).Var()
+	nextRow, addOuter, unroll := stepper(f, b, "bStride"), addOuterProducts, 4
+	if f.MultipliesByLane() {
+		addOuter, unroll = addOuterProductsByLane, f.Lanes(b.Elem)
+	}
+	eachTap(f, func(_, offset simd.Int) {
+		a := f.Slice("a").At(offset).Var()
+		end := a.At(f.Arg("run")).Plus(1 - unroll).Var()
+		for _, steps := range []int{unroll, 1} {
+			f.While(a.Bits().Lt(end.Bits()), func() {
+				addOuter(sums, func(r int) simd.Ptr { return a.At(starts[r]) }, b, nextRow, steps)
+				a.Set(a.Plus(steps))
+			})
+			end.Set(end.Plus(steps - 1))
+		}
+	})
+	f.If(f.Len("rowTerms").NonZero(), func() {
+		terms := f.Slice("rowTerms").At(row)
+		for r := range sums {
+			sums[r : r+1].update(terms.Plus(r).Splat().Add)
+		}
+	})
+}
+
+func loadOffsets(table simd.Ptr, n int) []simd.Int {
+	offsets := make([]simd.Int, n)
+	for i := range offsets {
+		offsets[i] = table.Plus(i).LoadInt()
+	}
+	return offsets
+}
+
+// addOuterProducts adds so many columns of a, each times a row of b.
+func addOuterProducts(sums sumTile, a func(r int) simd.Ptr, b simd.Ptr, nextRow func(), steps int) {
+	const rowsAhead = 16 // of a panel, which comes from the second-level cache at best
+	width := len(sums[0]) * sums[0][0].Lanes()
+	for step := range steps {
+		factors := sums.rowAt(b)
+		if steps > 1 {
+			b.Plus(rowsAhead * width).PrefetchElements(width)
+		}
+		nextRow()
+		for r, row := range sums {
+			element := a(r).Plus(step).Splat()
+			for v, sum := range row {
+				sum.Set(sum.AddProduct(element, factors[v]))
+			}
+		}
+	}
+}
+
+// addOuterProductsByLane is addOuterProducts with one load for each row of a.
+func addOuterProductsByLane(sums sumTile, a func(r int) simd.Ptr, b simd.Ptr, nextRow func(), steps int) {
+	elements := several(len(sums), func(r int) simd.Vec { return a(r).LoadLow(steps) })
+	for step := range steps {
+		for v, top := range sums[0] {
+			factor := b.Plus(v * top.Lanes()).Load()
+			for r, row := range sums {
+				row[v].Set(row[v].AddLaneProduct(factor, elements[r], step))
+			}
+		}
+		nextRow()
+	}
+}
