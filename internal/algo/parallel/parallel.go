@@ -35,58 +35,23 @@ func For[J Job](job J, n int, work Work) {
 	l, ok := pool.Get().(*loop[J])
 	if !ok {
 		l = new(loop[J])
-		l.startHelper = l.help
+		l.task, l.startHelper = l.work, l.help
 	}
 	l.job, l.n, l.step = job, n, (n-1)/min(pieces, piecesPerWorker*workers)+1
 	l.next.Store(0)
 	l.invite(workers - 1)
 	l.work()
-	l.seated.Add(-int(l.freeSeats.Swap(0)))
-	l.seated.Wait()
+	l.close()
 	l.job = *new(J) // so that the pool does not keep the caller's tensors alive
 	pool.Put(l)
 }
 
-// loop serves one call after another. A helper reads the job only once it has a
-// seat, so one that starts late joins a later call, or finds no seat and ends.
+// loop serves one call after another.
 type loop[J Job] struct {
-	job         J
-	n, step     int
-	next        atomic.Int64
-	freeSeats   atomic.Int32
-	seated      sync.WaitGroup // counts the free seats too, until the caller withdraws them
-	unstarted   atomic.Int32
-	startHelper func() // l.help, which would be allocated at each use
-}
-
-// invite offers seats, and starts as many helpers as are not on their way already.
-func (l *loop[J]) invite(helpers int) {
-	l.seated.Add(helpers)
-	l.freeSeats.Store(int32(helpers))
-	missing := int32(helpers) - l.unstarted.Load()
-	if missing <= 0 {
-		return
-	}
-	l.unstarted.Add(missing)
-	for range missing {
-		go l.startHelper()
-	}
-	// The scheduler keeps the newest goroutine for this thread, and other threads
-	// wait some 50 µs before they steal it. So the newest has nothing to do.
-	go idle()
-}
-
-func idle() {}
-
-func (l *loop[J]) help() {
-	l.unstarted.Add(-1)
-	for free := l.freeSeats.Load(); free > 0; free = l.freeSeats.Load() {
-		if l.freeSeats.CompareAndSwap(free, free-1) {
-			l.work()
-			l.seated.Done()
-			return
-		}
-	}
+	table
+	job     J
+	n, step int
+	next    atomic.Int64
 }
 
 func (l *loop[J]) work() {

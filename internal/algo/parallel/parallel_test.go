@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/lanes/lanes/internal/test/testkit"
 )
@@ -65,5 +66,17 @@ func TestHelpersThatCannotStartDoNotPileUp(t *testing.T) {
 			For(visits, len(visits), Sorted.Of(len(visits)))
 		}
 		return nil
+	})
+}
+
+func TestHelpersEndSoonAfterTheLastCall(t *testing.T) {
+	testkit.UseWorkers(t, 4)
+	// A bubble waits for every goroutine that was started in it, and its clock stands still while one runs.
+	synctest.Test(t, func(t *testing.T) {
+		visits := make(visit, 64)
+		for range 200 {
+			For(visits, len(visits), Sorted.Of(len(visits)))
+		}
+		testkit.Equal(t, "visits", visits, slices.Repeat(visit{200}, len(visits)))
 	})
 }
