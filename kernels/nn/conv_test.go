@@ -3,6 +3,7 @@ package nn_test
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -197,6 +198,24 @@ func TestConvWithAbsurdWindowsIsCheap(t *testing.T) {
 	dst, wide.Stride, wide.Dilation = blank[float32](1, 1, 3, 3), wide.Dilation, nil
 	testkit.Must(t, nn.Conv(dst, x, tensor.Scalar[float32](2).Expand(1, 1, 1, 1), nn.ConvOptions{Window: wide}, nn.Epilogue[float32]{}))
 	testkit.Equal(t, "dst", dst.Data(), slices.Concat(make([]float32, 4), []float32{2}, make([]float32, 4)))
+}
+
+func TestConvWithoutInputChannelsIgnoresItsWindow(t *testing.T) {
+	const wide = 1 << (bits.UintSize/2 - 5)
+	sizes, e := []int{wide, wide}, nn.Epilogue[float32]{Bias: tensor.Of([]float32{7}, 1)}
+	for _, c := range []struct {
+		weights tensor.View[float32]
+		o       nn.ConvOptions
+	}{
+		{blank[float32](1, 0, wide, wide), nn.ConvOptions{Window: nn.Window{Before: []int{wide - 1, wide - 1}}}},
+		{blank[float32](0, 1, wide, wide), nn.ConvOptions{Window: nn.Window{Before: []int{wide - 1, wide - 1}, Stride: sizes}, Transposed: true}},
+	} {
+		filters, err := nn.PackConv(c.weights, c.o)
+		testkit.Must(t, err)
+		dst := blank[float32](1, 1, 1, 1)
+		testkit.Must(t, filters.Conv(dst, blank[float32](1, 0, 1, 1), e))
+		testkit.Equal(t, "dst", dst.Data(), []float32{7})
+	}
 }
 
 func TestConvRefusals(t *testing.T) {

@@ -52,7 +52,7 @@ func Pack[T Float](b tensor.View[T]) (*Weights[T], error) {
 		return nil, err
 	}
 	depth, cols := b.Size(0), b.Size(1)
-	if cols <= dense.Few { // dot products read it by columns
+	if cols <= dense.Few || depth == 0 { // dot products read it by columns, and an empty one has no panels
 		columns := tensor.Of(make([]T, b.Len()), cols, depth).Transpose()
 		return &Weights[T]{matrix: *operand.Array(&columns)}, tensor.Copy(columns, b)
 	}

@@ -141,6 +141,13 @@ func TestPackedWeightsAreACopyForAnyLevel(t *testing.T) {
 	}
 }
 
+func TestPackOfAnEmptyMatrixIsCheap(t *testing.T) {
+	for _, shape := range [][]int{{0, math.MaxInt}, {math.MaxInt, 0}} {
+		_, err := nn.Pack(blank[float32](shape...))
+		testkit.Must(t, err)
+	}
+}
+
 func TestMatMulRefusals(t *testing.T) {
 	type epilogue = nn.Epilogue[float32]
 	r := testkit.Rand(0)

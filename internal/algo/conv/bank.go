@@ -33,7 +33,7 @@ type bank[T elem.Float] struct {
 func newBank[T elem.Float](level dispatch.Level, weights *strided.Array, window sliding.Window, side int) bank[T] {
 	b := bank[T]{level: level, window: window, groups: weights.Sizes[groupAxis], in: weights.Sizes[inAxis], out: weights.Sizes[outAxis]}
 	plain3 := func(a sliding.Axis) bool { return a.Size == 3 && a.Stride == 1 && a.Dilation == 1 }
-	if elem.Size[T]() == 4 && b.groups == 1 && b.in > 0 && window[0].Size == 1 && plain3(window[1]) && plain3(window[2]) {
+	if elem.Size[T]() == 4 && b.groups == 1 && window[0].Size == 1 && plain3(window[1]) && plain3(window[2]) {
 		b.side = side
 	}
 	return b
@@ -78,9 +78,7 @@ func (b *bank[T]) panels(group int) dense.Panels[T] {
 
 // pack lays out the weights in room, which has len elements.
 func (b *bank[T]) pack(room []T, weights *strided.Array) {
-	if b.data = room; weights.Len == 0 {
-		return
-	}
+	b.data = room
 	if b.isDepthwise() {
 		b.packDepthwise(weights)
 		return

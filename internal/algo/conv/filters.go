@@ -17,6 +17,9 @@ const (
 	channelAxis = 4
 )
 
+// pointwise is the window of one tap that visits each pixel.
+var pointwise = sliding.Window{sliding.Still, sliding.Still, sliding.Still}
+
 // Filters is a convolution, or its transpose. Until it is packed, each use packs Weights anew.
 type Filters[T elem.Float] struct {
 	Weights    strided.Array // [groups, depth, height, width, inputs of a group, its outputs]
@@ -48,6 +51,9 @@ func FastestSide(in, out, pixels int) int {
 
 // Pack copies the weights, once and for all.
 func (f *Filters[T]) Pack(level dispatch.Level) {
+	if f.Weights.Len == 0 {
+		return
+	}
 	banks := make([]bank[T], f.phases())
 	for i := range banks {
 		var weights strided.Array
@@ -59,11 +65,19 @@ func (f *Filters[T]) Pack(level dispatch.Level) {
 
 // Apply computes a destination that is not empty.
 func (f *Filters[T]) Apply(o *Operands[T]) {
-	if f.Transposed {
+	switch {
+	case f.Weights.Len == 0: // however large their window is
+		finishEmptySums(o)
+	case f.Transposed:
 		f.applyTransposed(o)
-		return
+	default:
+		f.withBank(o.Level, 0, func(b bank[T]) { convolve(&b, o) })
 	}
-	f.withBank(o.Level, 0, func(b bank[T]) { convolve(&b, o) })
+}
+
+// finishEmptySums gives the destination the epilogue alone, from filters without inputs.
+func finishEmptySums[T elem.Float](o *Operands[T]) {
+	convolve(&bank[T]{level: o.Level, window: pointwise, groups: 1, out: o.Dst.Sizes[channelAxis]}, o)
 }
 
 // withBank hands use the bank of a phase, which it packs if need be.

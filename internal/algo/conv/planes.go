@@ -2,7 +2,6 @@ package conv
 
 import (
 	"github.com/lanes/lanes/internal/algo/dense"
-	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
@@ -14,7 +13,7 @@ import (
 func (b *bank[T]) multiplyPlanes(o *Operands[T]) bool {
 	const leastChannels, leastPixels = 8, 128 // fewer would not fill the tiles
 	pixels := o.Dst.Product(1, pixelAxes)
-	if b.window != (sliding.Window{sliding.Still, sliding.Still, sliding.Still}) || b.groups > 1 || b.in == 0 || o.Epilogue.Alpha != 1 ||
+	if b.window != pointwise || b.groups > 1 || b.in == 0 || o.Epilogue.Alpha != 1 ||
 		b.out < leastChannels || pixels < max(leastPixels, min(b.in, b.out)) || !o.X.StartsAs(&o.Dst.Shape, pixelAxes) ||
 		!hasPlanes(&o.X) || !hasPlanes(&o.Dst) || !o.Residual.Absent() && !hasPlanes(&o.Residual) {
 		return false

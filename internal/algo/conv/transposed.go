@@ -75,8 +75,8 @@ func (f *Filters[T]) applyPhase(o Operands[T], start [sliding.MaxAxes]int) {
 		tap, input, ok := firstTap(a, start[axis])
 		phase, lastInputs[axis], reached = phase*phasesAlong(a)+tap, input, reached && ok
 	}
-	if !reached { // it gets the epilogue alone, from filters without inputs
-		convolve(&bank[T]{level: o.Level, window: sliding.Window{sliding.Still, sliding.Still, sliding.Still}, groups: 1, out: o.Dst.Sizes[channelAxis]}, &o)
+	if !reached {
+		finishEmptySums(&o)
 		return
 	}
 	f.withBank(o.Level, phase, func(b bank[T]) {
