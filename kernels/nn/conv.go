@@ -48,6 +48,7 @@ func DefaultConvOptions() ConvOptions { return ConvOptions{Groups: 1} }
 // x's channels / groups, window…], or for a transpose [x's channels, dst's channels / groups, window…].
 //
 // It packs the weights at each call. For weights that stay, [PackConv] does that once.
+// Both have the limit of [Pack], for the outputs of each group.
 func Conv[T Float](dst, x, weights tensor.View[T], o ConvOptions, e Epilogue[T]) error {
 	const fn = "nn.Conv"
 	if err := check.First(operand.Readable(fn, "weights", weights), operand.Apart(fn, "dst", dst, "weights", weights)); err != nil {
@@ -94,6 +95,9 @@ func (f *Filters[T]) Conv(dst, x tensor.View[T], e Epilogue[T]) error {
 func (f *Filters[T]) describe(fn string, weights *strided.Array, o *ConvOptions, pixels int) (err error) {
 	g := &f.geometry
 	if *g, err = newConvGeometry(fn, &weights.Shape, o); err != nil {
+		return err
+	}
+	if err := checkPackable(fn, "weights", weights, g.out/g.groups); err != nil {
 		return err
 	}
 	w := withAllSpatialAxes(*weights)

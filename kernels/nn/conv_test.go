@@ -239,5 +239,7 @@ func TestConvRefusals(t *testing.T) {
 	testkit.Refused(t, nn.Conv(dst, dst, weights.Slice(2, 0, 1).Slice(3, 0, 1), o, none), kernels.ErrOverlap, "dst and x")
 	testkit.Refused(t, nn.Conv(dst, x, weights, o, nn.Epilogue[float32]{Bias: x}), kernels.ErrShape, "Bias")
 	testkit.Refused(t, new(nn.Filters[float32]).Conv(dst, x, none), kernels.ErrArgument, "PackConv")
+	_, err := nn.PackConv(tensor.Scalar[float32](1).Expand(1, 1<<23, 3, 3), o)
+	testkit.Refused(t, err, kernels.ErrShape, "nn.PackConv", "weights", "rounded up")
 	untouched(t, dst)
 }

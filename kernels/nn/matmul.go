@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
@@ -45,13 +46,29 @@ type Weights[T Float] struct {
 	panels dense.Panels[T]
 }
 
+// maxWeights bounds what is packed, which padding can make 16 times as large as a view: 2³⁰, or 2²⁶ where an int has 32 bits.
+const maxWeights = min(1<<30, 1<<(bits.UintSize-6))
+
+// checkPackable checks the size of weights that are packed in rows of so many outputs.
+func checkPackable(fn, name string, weights *strided.Array, outputs int) error {
+	if weights.Len > maxWeights || weights.Len > 0 && weights.Len/outputs > maxWeights/dense.WholeLines[float32](outputs) {
+		return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want at most %d elements once its %d outputs are rounded up to a multiple of %d",
+			name, strided.Format(weights.List()), maxWeights, outputs, dense.LineLen[float32]())
+	}
+	return nil
+}
+
 // Pack copies a matrix of the shape [inputs, outputs]. For PyTorch's [outputs, inputs], pass b.Transpose().
+// With the outputs rounded up to a multiple of 16, it may have 2³⁰ elements, or 2²⁶ where an int has 32 bits.
 func Pack[T Float](b tensor.View[T]) (*Weights[T], error) {
 	const fn = "nn.Pack"
 	if err := operand.Input(fn, "b", b, operand.Any, operand.Any); err != nil {
 		return nil, err
 	}
 	depth, cols := b.Size(0), b.Size(1)
+	if err := checkPackable(fn, "b", operand.Array(&b), cols); err != nil {
+		return nil, err
+	}
 	if cols <= dense.Few || depth == 0 { // dot products read it by columns, and an empty one has no panels
 		columns := tensor.Of(make([]T, b.Len()), cols, depth).Transpose()
 		return &Weights[T]{matrix: *operand.Array(&columns)}, tensor.Copy(columns, b)

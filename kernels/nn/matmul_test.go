@@ -165,5 +165,7 @@ func TestMatMulRefusals(t *testing.T) {
 	testkit.Refused(t, new(nn.Weights[float32]).MatMul(dst, a, epilogue{}), kernels.ErrArgument, "Pack")
 	_, err := nn.Pack(b.Unsqueeze(0))
 	testkit.Refused(t, err, kernels.ErrShape, "nn.Pack", "[1 4 3]")
+	_, err = nn.Pack(tensor.Scalar[float32](1).Expand(1<<26+1, 2))
+	testkit.Refused(t, err, kernels.ErrShape, "nn.Pack", "rounded up")
 	untouched(t, dst)
 }
