@@ -8,7 +8,7 @@ import (
 
 // In a transposed convolution, tap t of input i adds to the output at i·Stride + t·Dilation − Before.
 // So outputs that are Stride apart hear from the same taps, and make a phase: a plain convolution
-// by those taps, in reverse. No zero is multiplied, and each output is written once.
+// by those taps, in reverse. No zeros are put between the inputs, and each output is written once.
 
 // tapPeriod returns how far apart the taps of one phase are.
 func tapPeriod(a sliding.Axis) int { return a.Stride / gcd(a.Stride, a.Dilation) }
@@ -47,12 +47,22 @@ func (f *Filters[T]) phaseBank(level dispatch.Level, phase int) (bank[T], stride
 
 // firstTap returns the first tap that reaches an output, and the input that it comes from, if there is such a tap.
 func firstTap(a sliding.Axis, output int) (tap, input int, ok bool) {
-	for tap := range phasesAlong(a) {
-		if distance := output + a.Before - tap*a.Dilation; distance%a.Stride == 0 {
-			return tap, distance / a.Stride, true
-		}
+	// It solves tap·Dilation ≡ position, modulo Stride.
+	position, common, period := output+a.Before, gcd(a.Stride, a.Dilation), tapPeriod(a)
+	tap = int(int64(position/common) * int64(inverse(a.Dilation/common, period)) % int64(period))
+	if position%common != 0 || tap >= a.Size {
+		return 0, 0, false
 	}
-	return 0, 0, false
+	return tap, (position - tap*a.Dilation) / a.Stride, true
+}
+
+// inverse returns the x below m for which a·x ≡ 1 modulo m, by Euclid's algorithm. a and m have no common factor.
+func inverse(a, m int) int {
+	x, next := 1, 0
+	for b := m; b != 0; a, b = b, a%b {
+		x, next = next, x-a/b*next
+	}
+	return (x + m) % m
 }
 
 func (f *Filters[T]) applyTransposed(o *Operands[T]) {
