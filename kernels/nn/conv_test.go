@@ -216,6 +216,19 @@ func TestTransposedConvWithALongStrideTakesLinearTime(t *testing.T) {
 	testkit.Equal(t, "dst", dst.Data(), weights.Data())
 }
 
+func TestConvCopiesFewOfItsWindowsIfTheyAreLarge(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the windows must be large")
+	}
+	const channels, pixels = 1 << 19, 90
+	one, dst := tensor.Scalar[float32](1), blank[float32](1, 1, pixels)
+	filters, err := nn.PackConv(one.Expand(1, channels, 1), nn.ConvOptions{})
+	testkit.Must(t, err)
+	testkit.UseWorkers(t, 1)
+	testkit.ScratchWithin(t, "Conv", 100<<20, func() error { return filters.Conv(dst, one.Expand(1, channels, pixels), nn.Epilogue[float32]{}) })
+	testkit.Equal(t, "dst", dst.Data(), slices.Repeat([]float32{channels}, pixels))
+}
+
 func TestConvWithoutInputChannelsIgnoresItsWindow(t *testing.T) {
 	const wide = 1 << (bits.UintSize/2 - 5)
 	sizes, e := []int{wide, wide}, nn.Epilogue[float32]{Bias: tensor.Of([]float32{7}, 1)}

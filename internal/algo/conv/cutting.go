@@ -33,14 +33,16 @@ func (j *job[T]) halvePixels() bool {
 	return j.halveAxis(1) || j.halveAxis(heightAxis) || j.halveAxis(widthAxis)
 }
 
-// halveAxis leaves a box enough rows to repay reading the weights, and its windows not too much overlap with its neighbours'.
+// halveAxis leaves a box enough rows to repay reading the weights, and its windows not too much overlap
+// with its neighbours', unless the windows are so large that memory matters more.
 func (j *job[T]) halveAxis(axis int) bool {
-	const leastRows, shortestOverlapping = 48, 4
+	const leastRows, shortestOverlapping, mostBytes = 48, 4, 32 << 20
 	step, unit, shortest := j.steps[axis], 1, 1
 	if j.slide(axis).Size > 1 {
 		unit, shortest = max(1, j.bank.side), shortestOverlapping
 	}
-	if step <= shortest || j.steps.product() < 2*leastRows*max(1, j.bank.side*j.bank.side/2) {
+	small := step <= shortest || j.steps.product() < 2*leastRows*max(1, j.bank.side*j.bank.side/2)
+	if step <= unit || small && j.boxBytes() <= mostBytes {
 		return false
 	}
 	j.steps[axis] = halfStep(j.Dst.Sizes[axis], step, unit)
@@ -94,4 +96,3 @@ func (j *job[T]) channelsAtOnce() int {
 	_, panel := dense.TileSize[T](j.bank.level)
 	return panel
 }
-
