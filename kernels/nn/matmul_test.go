@@ -141,6 +141,18 @@ func TestPackedWeightsAreACopyForAnyLevel(t *testing.T) {
 	}
 }
 
+func TestMatMulOfFewRowsAndManyColumns(t *testing.T) {
+	const rows, depth, cols = 2, 33, 4100
+	r := testkit.Rand(0)
+	a, b := quarters[float32](r, rows, depth), quarters[float32](r, depth, cols)
+	testkit.UseWorkers(t, 1)
+	testkit.EachLevel(t, func(t *testing.T) {
+		dst := blank[float32](rows, cols)
+		testkit.Must(t, nn.MatMul(dst, a, b, nn.Epilogue[float32]{}))
+		testkit.Near(t, "dst", dst.Data(), plainProduct(a.Data(), b.Data(), 1, rows, depth, cols), 0, 0)
+	})
+}
+
 func TestPackOfAnEmptyMatrixIsCheap(t *testing.T) {
 	for _, shape := range [][]int{{0, math.MaxInt}, {math.MaxInt, 0}} {
 		_, err := nn.Pack(blank[float32](shape...))

@@ -56,19 +56,24 @@ func (p *Product[T]) run(m method) {
 	case p.Rows == 0 || p.Cols == 0:
 	case m == dotsByColumn || m == dotsByRow:
 		p.byDots(m == dotsByRow)
-	case m == streamingB:
-		p.streaming()
 	default:
-		for col, step := 0, p.blockCols(); col < p.Cols; col += step {
-			part := p.part(0, p.Rows, col, min(step, p.Cols-col))
-			part.byPanels()
+		for col, step := 0, p.blockCols(m); col < p.Cols; col += step {
+			if part := p.part(0, p.Rows, col, min(step, p.Cols-col)); m == streamingB {
+				part.streaming()
+			} else {
+				part.byPanels()
+			}
 		}
 	}
 }
 
-// blockCols returns how many columns to finish at once. Their panels take a few second-level
-// caches' worth of the last level: smaller blocks would read A too often, and larger ones gain nothing.
-func (p *Product[T]) blockCols() int {
+// blockCols returns how many columns to finish at once.
+func (p *Product[T]) blockCols(m method) int {
+	if m == streamingB { // one assembly call takes them all, and their sums stay in the cache
+		const rowBytes = 16 << 10
+		return EvenStep(p.Cols, rowBytes/elem.Size[T](), widestPanel)
+	}
+	// Panels take a few second-level caches' worth of the last level: smaller blocks would read A too often, and larger ones gain nothing.
 	return EvenStep(p.Cols, max(1, 4*tuning.SecondCacheBytes/elem.Size[T]()/BlockDepth/widestPanel)*widestPanel, widestPanel)
 }
 
