@@ -76,17 +76,20 @@ func linger() (next *table) {
 		return nil
 	}
 	lingering.Add(1)
-	invited := soon(func() bool {
+	invited := func() bool {
 		select {
 		case next = <-invitations:
 		default:
 		}
 		return next != nil
-	})
-	if invited || takeOne(&lingering) {
-		return next
 	}
-	return <-invitations // a caller has claimed this one, and is about to send
+	// With the count at 0, a caller is about to send. A newer helper may get that
+	// invitation, though, and leave its own count behind, so this one must not block.
+	for {
+		if soon(invited) || takeOne(&lingering) {
+			return next
+		}
+	}
 }
 
 // soon reports whether a condition comes true within about 100 µs. Meanwhile it lets other goroutines run.
