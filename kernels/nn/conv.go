@@ -13,13 +13,14 @@ import (
 )
 
 // ConvMethod says how float32 filters of 3×3 are applied that have one group, and neither stride nor dilation.
-// All others are applied directly.
+// A strided transpose is several such filters if it has three taps to a stride along both axes, as
+// one of 6×6 has at a stride of 2. All others are applied directly.
 type ConvMethod int
 
 // The methods. Winograd's take fewer products and more weights, and round worse: see docs/nn.md.
 // In their tiles, an input that is NaN or infinite also spoils outputs whose windows it is not in.
 const (
-	Fastest   ConvMethod = iota // one of the others, by the number of channels
+	Fastest   ConvMethod = iota // one of the others, by the number of channels and, in Conv, of output pixels
 	Direct                      // each output is the sum of its window's products
 	Winograd2                   // tiles of 2×2 outputs
 	Winograd4                   // tiles of 4×4 outputs
