@@ -81,16 +81,19 @@ func (p *plan) isEfficient(tile extents, cut int) bool {
 	const mostRepeated, shortestRun = 1.3, 1024
 	smallest, largest := tile, tile
 	for i := range p.count {
-		pass := &p.passes[i]
-		outputs := tile[pass.axis]
-		inputs := pass.inputsOf(outputs)
-		if pass.axis == cut && i > 0 && float64(inputs) > mostRepeated*float64(outputs)*pass.step() {
-			return false
-		}
-		smallest[pass.axis], largest[pass.axis] = min(inputs, outputs), max(inputs, outputs)
+		axis := p.passes[i].axis
+		inputs := p.passes[i].inputsOf(tile[axis])
+		smallest[axis], largest[axis] = min(inputs, tile[axis]), max(inputs, tile[axis])
 	}
 	for i := range p.count {
-		if axis := p.passes[i].axis; axis > cut && tile.product(axis+1, maxRank) < narrow && smallest.product(0, axis) < turnedRows/2 {
+		switch pass := &p.passes[i]; {
+		case pass.axis == cut:
+			// All that a tile spans costs time if an earlier pass makes it, or if it is transposed.
+			spanIsWork := i > 0 || smallest.product(cut+1, maxRank) < narrow
+			if spanIsWork && float64(pass.inputsOf(tile[cut])) > mostRepeated*float64(tile[cut])*pass.step() {
+				return false
+			}
+		case pass.axis > cut && tile.product(pass.axis+1, maxRank) < narrow && smallest.product(0, pass.axis) < turnedRows/2:
 			return false
 		}
 	}
