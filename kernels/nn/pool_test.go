@@ -144,6 +144,26 @@ func TestPoolsOfSeveralTiles(t *testing.T) {
 	}
 }
 
+func TestPoolsOfLongSignals(t *testing.T) {
+	r := testkit.Rand(1)
+	for range testkit.Trials(30) {
+		poolSignalAtRandom(t, r)
+	}
+	x, o := blank[float32](1, 1, 1<<18), nn.DefaultPoolOptions(2)
+	dst := blank[float32](1, 1, 1<<17)
+	testkit.UseWorkers(t, 1)
+	testkit.ScratchWithin(t, "AveragePool", 512<<10, func() error { return nn.AveragePool(dst, x, o) })
+	testkit.NoAllocations(t, "AveragePool", func() error { return nn.AveragePool(dst, x, o) })
+}
+
+// poolSignalAtRandom draws a length near a multiple of 250, where the middle is folded into rows with little left over.
+func poolSignalAtRandom(t *testing.T, r *rand.Rand) {
+	x := normal[float32](r, 1+r.IntN(2), 1+r.IntN(3), 250*(4+r.IntN(12))+r.IntN(1+r.IntN(200)))
+	poolsArePlain(t, x, drawPoolOptions(r, x.Shape()), 0x1p-24, func(op spatialOperator[float32], shape []int, want []float32) {
+		op.sameInAnyLayout(t, r, shape, x, want)
+	})
+}
+
 func TestGlobalPoolsInAnyLayout(t *testing.T) {
 	r := testkit.Rand(3)
 	for range testkit.Trials(60) {
