@@ -27,12 +27,12 @@ func (c attentionCall[T]) blankResult() tensor.View[T] {
 	return blank[T](c.q.Size(0), c.q.Size(1), c.q.Size(2), c.v.Size(3))
 }
 
-type attentionShape struct{ batch, heads, kvHeads, queries, keys, depth, width int }
+type attentionShape struct{ batch, heads, keyHeads, queries, keys, depth, width int }
 
 func drawAttention[T nn.Float](r *rand.Rand, s attentionShape) attentionCall[T] {
 	return attentionCall[T]{
-		normal[T](r, s.batch, s.heads, s.queries, s.depth), normal[T](r, s.batch, s.kvHeads, s.keys, s.depth),
-		normal[T](r, s.batch, s.kvHeads, s.keys, s.width), nn.DefaultAttention[T](),
+		normal[T](r, s.batch, s.heads, s.queries, s.depth), normal[T](r, s.batch, s.keyHeads, s.keys, s.depth),
+		normal[T](r, s.batch, s.keyHeads, s.keys, s.width), nn.DefaultAttention[T](),
 	}
 }
 
@@ -120,47 +120,58 @@ func goldenAttention[T nn.Float](t *testing.T, opt nn.AttentionOptions[T], a arr
 
 func TestAttentionInAnyLayout(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		attentionInAnyLayout[float32](t)
-		attentionInAnyLayout[float64](t)
+		r := testkit.Rand(4)
+		for range testkit.Trials(70) {
+			attendAtRandom[float32](t, r)
+			attendAtRandom[float64](t, r)
+		}
 	})
 }
 
-func attentionInAnyLayout[T nn.Float](t *testing.T) {
-	r := testkit.Rand(4)
-	// These have several blocks of keys, several of queries, and several strips for each block of keys.
-	shapes := []attentionShape{{1, 2, 1, 1, 1100, 16, 16}, {1, 3, 1, 101, 20, 3, 5}, {1, 1, 1, 110, 290, 2, 3}}
-	for trial := range testkit.Trials(70) {
-		kvHeads, size := 1+r.IntN(2), func(most int) int { return 1 + r.IntN(1+r.IntN(most)) }
-		s := attentionShape{1 + r.IntN(2), kvHeads * size(3), kvHeads, size(30), size(60), size(70), []int{size(70), 16}[r.IntN(2)]}
-		if trial%5 == 0 {
-			s = shapes[trial/5%len(shapes)]
-		}
-		c := drawAttention[T](r, s)
-		c.Causal, c.Offset = r.IntN(2) == 0, []int{0, s.keys - s.queries, r.IntN(s.keys+3) - 3}[r.IntN(3)]
-		broadcast := func() tensor.View[T] {
-			shape := []int{s.batch, s.heads, s.queries, s.keys}
-			shape[r.IntN(4)] = 1
-			return normal[T](r, shape[r.IntN(4):]...)
-		}
-		if r.IntN(3) == 0 {
-			c.Bias = inAnyOrder(r, broadcast())
-		}
-		if r.IntN(3) == 0 {
-			c.Mask = inAnyOrder(r, wherePositive(broadcast()))
-		}
-		name, want := fmt.Sprintf("%+v, trial %d", s, trial), c.plain()
-		c.q, c.k, c.v = inHeadLayout(t, r, c.q), inHeadLayout(t, r, c.k), inHeadLayout(t, r, c.v)
+func FuzzAttention(f *testing.F) {
+	f.Add(1000)
+	f.Fuzz(func(t *testing.T, seed int) {
+		r := testkit.Rand(seed)
+		attendAtRandom[float32](t, r)
+		attendAtRandom[float64](t, r)
+	})
+}
 
-		dst, again := inHeadLayout(t, r, c.blankResult()), c.blankResult()
-		testkit.UseWorkers(t, 1)
-		testkit.Must(t, c.into(dst))
-		testkit.Near(t, name, elements(t, dst), want, 16*roundoff[T](), 16*roundoff[T]())
-		if testkit.UseWorkers(t, 3); s.depth == s.width {
-			again = c.q
-		}
-		testkit.Must(t, c.into(again))
-		testkit.Equal(t, name+" on 3 workers", elements(t, again), elements(t, dst))
+func drawAttentionShape(r *rand.Rand) attentionShape {
+	if r.IntN(5) == 0 { // several blocks of keys, several of queries, or several strips for each block of keys
+		return []attentionShape{{1, 2, 1, 1, 1100, 16, 16}, {1, 3, 1, 101, 20, 3, 5}, {1, 1, 1, 110, 290, 2, 3}}[r.IntN(3)]
 	}
+	keyHeads, size := 1+r.IntN(2), func(most int) int { return 1 + r.IntN(1+r.IntN(most)) }
+	return attentionShape{1 + r.IntN(2), keyHeads * size(3), keyHeads, size(30), size(60), size(70), []int{size(70), 16}[r.IntN(2)]}
+}
+
+func attendAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
+	s := drawAttentionShape(r)
+	c := drawAttention[T](r, s)
+	c.Causal, c.Offset = r.IntN(2) == 0, []int{0, s.keys - s.queries, r.IntN(s.keys+3) - 3}[r.IntN(3)]
+	broadcast := func() tensor.View[T] {
+		shape := []int{s.batch, s.heads, s.queries, s.keys}
+		shape[r.IntN(4)] = 1
+		return normal[T](r, shape[r.IntN(4):]...)
+	}
+	if r.IntN(3) == 0 {
+		c.Bias = inAnyOrder(r, broadcast())
+	}
+	if r.IntN(3) == 0 {
+		c.Mask = inAnyOrder(r, wherePositive(broadcast()))
+	}
+	name, want := fmt.Sprintf("%+v", s), c.plain()
+	c.q, c.k, c.v = inHeadLayout(t, r, c.q), inHeadLayout(t, r, c.k), inHeadLayout(t, r, c.v)
+
+	dst, again := inHeadLayout(t, r, c.blankResult()), c.blankResult()
+	testkit.UseWorkers(t, 1)
+	testkit.Must(t, c.into(dst))
+	testkit.Near(t, name, elements(t, dst), want, 16*roundoff[T](), 16*roundoff[T]())
+	if testkit.UseWorkers(t, 3); s.depth == s.width {
+		again = c.q
+	}
+	testkit.Must(t, c.into(again))
+	testkit.Equal(t, name+" on 3 workers", elements(t, again), elements(t, dst))
 }
 
 // inAnyOrder returns v, or v with its last axis backwards.
@@ -202,7 +213,7 @@ func TestAttentionOfSpecialScores(t *testing.T) {
 func TestAttentionOfEmptyAxes(t *testing.T) {
 	for _, s := range []attentionShape{
 		{0, 2, 1, 3, 4, 5, 6}, {1, 0, 0, 3, 4, 5, 6}, {1, 2, 1, 0, 4, 5, 6}, {1, 2, 1, 3, 0, 5, 6},
-		{1, 2, 1, 9, 4, 0, 6}, {1, 1, 1, 1, 4, 0, 6}, {1, 2, 1, 3, 4, 5, 0},
+		{1, 2, 1, 9, 4, 0, 6}, {1, 1, 1, 1, 4, 0, 6}, {1, 1, 1, 100, 4, 0, 6}, {1, 2, 1, 3, 4, 5, 0},
 	} {
 		c := drawAttention[float32](testkit.Rand(5), s)
 		dst := c.blankResult()

@@ -157,20 +157,32 @@ func goldenNorm[T nn.Float](t *testing.T, s normSettings, a arrays, tolerance fl
 
 func TestNormsInAnyLayout(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		normsInAnyLayout[float32](t, 1e6)
-		normsInAnyLayout[float64](t, 1e14)
+		r := testkit.Rand(1)
+		for range testkit.Trials(100) {
+			normalizeAtRandom[float32](t, r)
+			normalizeAtRandom[float64](t, r)
+		}
 	})
 }
 
-func normsInAnyLayout[T nn.Float](t *testing.T, largeMean T) {
-	r := testkit.Rand(1)
-	for trial := range testkit.Trials(100) {
-		groups := 1 + r.IntN(4)
-		shape := []int{1 + r.IntN(3), groups * (1 + r.IntN(9)), 1 + r.IntN(20), 1 + r.IntN(9)}[:2+r.IntN(3)]
-		s := normSettings{normKinds[trial%len(normKinds)], r.IntN(len(shape)), groups, 1e-5}
-		c := drawNorm(r, s, T(r.IntN(2))*largeMean, shape...)
-		checkNorm(t, r, c, func(v tensor.View[T]) tensor.View[T] { return inAnyLayout(t, r, v) })
+func FuzzNorms(f *testing.F) {
+	f.Add(1000)
+	f.Fuzz(func(t *testing.T, seed int) {
+		r := testkit.Rand(seed)
+		normalizeAtRandom[float32](t, r)
+		normalizeAtRandom[float64](t, r)
+	})
+}
+
+func normalizeAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
+	groups, largeMean := 1+r.IntN(4), T(1e6)
+	if roundoff[T]() < 0x1p-23 {
+		largeMean = 1e14
 	}
+	shape := []int{1 + r.IntN(3), groups * (1 + r.IntN(9)), 1 + r.IntN(20), 1 + r.IntN(9)}[:2+r.IntN(3)]
+	s := normSettings{normKinds[r.IntN(len(normKinds))], r.IntN(len(shape)), groups, 1e-5}
+	c := drawNorm(r, s, T(r.IntN(2))*largeMean, shape...)
+	checkNorm(t, r, c, func(v tensor.View[T]) tensor.View[T] { return inAnyLayout(t, r, v) })
 }
 
 // These shapes have long rows, several bands, several rounds of images, and more channels than one call maps.

@@ -92,7 +92,7 @@ func drawPoolOptions(r *rand.Rand, x []int) nn.PoolOptions {
 }
 
 // poolsArePlain checks each pool against plainPools, and then calls more for it.
-func poolsArePlain[T nn.Float](t *testing.T, x tensor.View[T], o nn.PoolOptions, epsilon float64, more func(spatialOperator[T], []int, []T)) {
+func poolsArePlain[T nn.Float](t *testing.T, x tensor.View[T], o nn.PoolOptions, more func(spatialOperator[T], []int, []T)) {
 	t.Helper()
 	shape, largest, roundings := pooledShape(t, x.Shape(), o), 0.0, 0
 	for _, value := range x.Data() {
@@ -103,6 +103,7 @@ func poolsArePlain[T nn.Float](t *testing.T, x tensor.View[T], o nn.PoolOptions,
 	for _, size := range o.Size {
 		roundings += size
 	}
+	epsilon := max(roundoff[T]()/2, 0x1p-52) // in float64, half of it is the reference's
 	greatest, mean, paddedMean := plainPools(shape, x, o)
 	check := func(name string, op spatialOperator[T], want []float64, tolerance float64) {
 		got := op.apply(t, shape, x)
@@ -116,20 +117,48 @@ func poolsArePlain[T nn.Float](t *testing.T, x tensor.View[T], o nn.PoolOptions,
 
 func TestPoolsOfRandomWindows(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		poolRandomWindows[float32](t, testkit.Trials(100), 0x1p-24)
-		poolRandomWindows[float64](t, testkit.Trials(30), 0x1p-52) // half of it is the reference's
+		r := testkit.Rand(100)
+		for range testkit.Trials(100) {
+			poolAtRandom[float32](t, r)
+		}
+		for range testkit.Trials(30) {
+			poolAtRandom[float64](t, r)
+		}
 	})
 }
 
-func poolRandomWindows[T nn.Float](t *testing.T, trials int, epsilon float64) {
-	r := testkit.Rand(trials)
-	for range trials {
-		x := normal[T](r, drawImageShape(r)...)
-		x.Data()[r.IntN(x.Len())] = T(math.NaN())
-		poolsArePlain(t, x, drawPoolOptions(r, x.Shape()), epsilon, func(op spatialOperator[T], shape []int, want []T) {
-			op.sameInAnyLayout(t, r, shape, x, want)
-		})
-	}
+func FuzzPools(f *testing.F) {
+	f.Add(1000)
+	f.Fuzz(func(t *testing.T, seed int) {
+		r := testkit.Rand(seed)
+		poolAtRandom[float32](t, r)
+		poolAtRandom[float64](t, r)
+		poolSignalAtRandom(t, r)
+	})
+}
+
+func poolAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
+	x := normal[T](r, drawImageShape(r)...)
+	x.Data()[r.IntN(x.Len())] = T(math.NaN())
+	poolsArePlain(t, x, drawPoolOptions(r, x.Shape()), func(op spatialOperator[T], shape []int, want []T) {
+		op.sameInAnyLayout(t, r, shape, x, want)
+	})
+}
+
+// FuzzPoolOptions wants, of any options at all, the right result or an error.
+func FuzzPoolOptions(f *testing.F) {
+	f.Add(uint16(3000), uint8(3), 2, 5, 700, 900, true)
+	f.Add(uint16(2), uint8(4), 1<<20, 1<<20, 1<<21, 1<<21, false)
+	f.Fuzz(func(t *testing.T, length uint16, size uint8, stride, dilation, before, after int, ceil bool) {
+		o := nn.PoolOptions{
+			Size: []int{int(size % 16)}, Ceil: ceil,
+			Window: nn.Window{Stride: []int{stride}, Dilation: []int{dilation}, Before: []int{before}, After: []int{after}},
+		}
+		x := normal[float32](testkit.Rand(0), 1, 3, int(length%8192))
+		if shape, err := nn.PoolShape(nil, x.Shape(), o); err == nil && shape[2] < 10000 {
+			poolsArePlain(t, x, o, func(spatialOperator[float32], []int, []float32) {})
+		}
+	})
 }
 
 func TestPoolsOfSeveralTiles(t *testing.T) {
@@ -138,7 +167,7 @@ func TestPoolsOfSeveralTiles(t *testing.T) {
 		x := normal[float32](r, sizes...)
 		each := func(n int) []int { return slices.Repeat([]int{n}, len(sizes)-2) }
 		o := nn.PoolOptions{Size: each(3), Window: nn.Window{Stride: each(1 + r.IntN(2)), Dilation: each(1), Before: each(1), After: each(2)}}
-		poolsArePlain(t, x, o, 0x1p-24, func(op spatialOperator[float32], shape []int, want []float32) {
+		poolsArePlain(t, x, o, func(op spatialOperator[float32], shape []int, want []float32) {
 			op.sameHoweverCut(t, r, shape, x, want)
 		})
 	}
@@ -159,7 +188,7 @@ func TestPoolsOfLongSignals(t *testing.T) {
 // poolSignalAtRandom draws a length near a multiple of 250, where the middle is folded into rows with little left over.
 func poolSignalAtRandom(t *testing.T, r *rand.Rand) {
 	x := normal[float32](r, 1+r.IntN(2), 1+r.IntN(3), 250*(4+r.IntN(12))+r.IntN(1+r.IntN(200)))
-	poolsArePlain(t, x, drawPoolOptions(r, x.Shape()), 0x1p-24, func(op spatialOperator[float32], shape []int, want []float32) {
+	poolsArePlain(t, x, drawPoolOptions(r, x.Shape()), func(op spatialOperator[float32], shape []int, want []float32) {
 		op.sameInAnyLayout(t, r, shape, x, want)
 	})
 }

@@ -146,32 +146,42 @@ func goldenCell[T nn.Float](t *testing.T, s cellSettings, a arrays, tolerance fl
 
 func TestCellsInAnyLayout(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		cellsInAnyLayout[float32](t)
-		cellsInAnyLayout[float64](t)
+		r := testkit.Rand(8)
+		for range testkit.Trials(45) {
+			runCellAtRandom[float32](t, r)
+			runCellAtRandom[float64](t, r)
+		}
+		// Each of these has an empty axis, but for the first, whose inputs are multiplied in several parts.
+		for _, shape := range [][4]int{{75, 8, 2, 3}, {0, 2, 3, 4}, {2, 0, 3, 4}, {2, 2, 0, 4}, {2, 2, 3, 0}} {
+			for _, kind := range cellKinds {
+				checkCell[float32](t, r, kind, shape)
+				checkCell[float64](t, r, kind, shape)
+			}
+		}
 	})
 }
 
-func cellsInAnyLayout[T nn.Float](t *testing.T) {
-	r := testkit.Rand(8)
-	// Each of these has an empty axis, but for the first, whose inputs are multiplied in several parts.
-	shapes := [][4]int{{75, 8, 2, 3}, {0, 2, 3, 4}, {2, 0, 3, 4}, {2, 2, 0, 4}, {2, 2, 3, 0}}
-	for trial := range testkit.Trials(60) {
-		shape := [4]int{1 + r.IntN(4), 1 + r.IntN(1+r.IntN(9)), 1 + r.IntN(20), 1 + r.IntN(40)}
-		if trial < len(shapes)*len(cellKinds) {
-			shape = shapes[trial/len(cellKinds)]
-		}
-		c := drawCell[T](r, cellKinds[trial%len(cellKinds)], shape[0], shape[1], shape[2], shape[3])
-		for _, optional := range []*tensor.View[T]{&c.InputBias, &c.HiddenBias, &c.peepholes, &c.h, &c.c} {
-			if r.IntN(3) == 0 {
-				*optional = tensor.View[T]{}
-			}
-		}
-		checkCell(t, r, fmt.Sprintf("%+v of %v: ", c.cellSettings, shape), c)
-	}
+func FuzzCells(f *testing.F) {
+	f.Add(1000)
+	f.Fuzz(func(t *testing.T, seed int) {
+		r := testkit.Rand(seed)
+		runCellAtRandom[float32](t, r)
+		runCellAtRandom[float64](t, r)
+	})
+}
+
+func runCellAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
+	checkCell[T](t, r, cellKinds[r.IntN(len(cellKinds))], [4]int{1 + r.IntN(4), 1 + r.IntN(1+r.IntN(9)), 1 + r.IntN(20), 1 + r.IntN(40)})
 }
 
 // checkCell compares Run, and then steps in place, with the definition; and the bits of Run on one worker and on three.
-func checkCell[T nn.Float](t *testing.T, r *rand.Rand, name string, c cellCall[T]) {
+func checkCell[T nn.Float](t *testing.T, r *rand.Rand, kind cellSettings, shape [4]int) {
+	name, c := fmt.Sprintf("%+v of %v: ", kind, shape), drawCell[T](r, kind, shape[0], shape[1], shape[2], shape[3])
+	for _, optional := range []*tensor.View[T]{&c.InputBias, &c.HiddenBias, &c.peepholes, &c.h, &c.c} {
+		if r.IntN(3) == 0 {
+			*optional = tensor.View[T]{}
+		}
+	}
 	y, h, cell := c.plain()
 	near := func(what string, got tensor.View[T], want []float64) {
 		testkit.Near(t, name+what, elements(t, got), want, 16*roundoff[T](), 16*roundoff[T]())

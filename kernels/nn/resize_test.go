@@ -131,8 +131,9 @@ func drawResizeOptions(r *rand.Rand, axes int) nn.ResizeOptions {
 }
 
 // resizeIsPlain returns the result, which it has checked against plainResize.
-func resizeIsPlain[T nn.Float](t *testing.T, shape []int, x tensor.View[T], o nn.ResizeOptions, tolerance float64) []T {
+func resizeIsPlain[T nn.Float](t *testing.T, shape []int, x tensor.View[T], o nn.ResizeOptions) []T {
 	t.Helper()
+	tolerance := max(16*roundoff[T](), 1e-12) // the reference's cubic cancels
 	if o.Interpolation == nn.Nearest {
 		tolerance = 0
 	}
@@ -143,21 +144,51 @@ func resizeIsPlain[T nn.Float](t *testing.T, shape []int, x tensor.View[T], o nn
 
 func TestResizeWithRandomOptions(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		resizeAtRandom[float32](t, testkit.Trials(200), 0x1p-19)
-		resizeAtRandom[float64](t, testkit.Trials(60), 1e-12) // the reference's cubic cancels
+		r := testkit.Rand(200)
+		for range testkit.Trials(200) {
+			resizeAtRandom[float32](t, r)
+		}
+		for range testkit.Trials(60) {
+			resizeAtRandom[float64](t, r)
+		}
 	})
 }
 
-func resizeAtRandom[T nn.Float](t *testing.T, trials int, tolerance float64) {
-	r := testkit.Rand(trials)
-	for range trials {
-		x := normal[T](r, drawImageShape(r)...)
-		shape, o := x.Shape(), drawResizeOptions(r, x.Rank()-2)
-		for axis := 2; axis < len(shape); axis++ {
-			shape[axis] = []int{shape[axis], 2 * shape[axis], 1 + r.IntN(shape[axis]), 1 + r.IntN(2*shape[axis]+3)}[r.IntN(4)]
-		}
-		resizeWith[T](o).sameInAnyLayout(t, r, shape, x, resizeIsPlain(t, shape, x, o, tolerance))
+func FuzzResize(f *testing.F) {
+	f.Add(1000)
+	f.Fuzz(func(t *testing.T, seed int) {
+		r := testkit.Rand(seed)
+		resizeAtRandom[float32](t, r)
+		resizeAtRandom[float64](t, r)
+	})
+}
+
+func resizeAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
+	x := normal[T](r, drawImageShape(r)...)
+	shape, o := x.Shape(), drawResizeOptions(r, x.Rank()-2)
+	for axis := 2; axis < len(shape); axis++ {
+		shape[axis] = []int{shape[axis], 2 * shape[axis], 1 + r.IntN(shape[axis]), 1 + r.IntN(2*shape[axis]+3)}[r.IntN(4)]
 	}
+	resizeWith[T](o).sameInAnyLayout(t, r, shape, x, resizeIsPlain(t, shape, x, o))
+}
+
+// FuzzResizeOptions wants, of any options at all, an error or a flat image that stays flat.
+func FuzzResizeOptions(f *testing.F) {
+	f.Add(uint8(7), uint8(nn.Cubic), uint8(nn.CropAndResize), 0.7, -0.5, 0.1, 1.2, true, true)
+	f.Add(uint8(3), uint8(nn.Linear), uint8(nn.AlignCorners), 0.5, -3.0, 0.0, 1.0, true, false)
+	f.Fuzz(func(t *testing.T, length, interpolation, coordinates uint8, scale, a, start, end float64, exclude, antialias bool) {
+		o := nn.ResizeOptions{
+			Interpolation: nn.Interpolation(interpolation % 3), Coordinates: nn.Coordinates(coordinates % 7), Scales: []float64{scale}, CubicA: a,
+			CropStart: []float64{start}, CropEnd: []float64{end}, ExcludeOutside: exclude, Antialias: antialias, Extrapolation: 1,
+		}
+		ones := func(n int) []float64 { return slices.Repeat([]float64{1}, n) }
+		dst := blank[float64](1, 1, min(max(int(float64(length)*scale+0.5), 0), 1000))
+		if nn.Resize(dst, tensor.Of(ones(int(length)), 1, 1, int(length)), o) != nil {
+			untouched(t, dst)
+			return
+		}
+		testkit.Near(t, "dst", dst.Data(), ones(dst.Len()), 1e-12, 0)
+	})
 }
 
 func TestResizeOfSeveralTiles(t *testing.T) {
@@ -168,7 +199,7 @@ func TestResizeOfSeveralTiles(t *testing.T) {
 	for _, sizes := range shapes[:max(1, testkit.Trials(len(shapes)))] {
 		x := normal[float32](r, sizes[0]...)
 		for _, o := range []nn.ResizeOptions{{}, {Interpolation: nn.Linear, Antialias: true}} {
-			resizeWith[float32](o).sameHoweverCut(t, r, sizes[1], x, resizeIsPlain(t, sizes[1], x, o, 0x1p-19))
+			resizeWith[float32](o).sameHoweverCut(t, r, sizes[1], x, resizeIsPlain(t, sizes[1], x, o))
 		}
 	}
 }
