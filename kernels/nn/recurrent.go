@@ -203,6 +203,9 @@ func storeState[T Float](level dispatch.Level, to *strided.Array, state []T) {
 	}
 }
 
+// maxEmptySteps bounds a run in which no operand takes memory for a step, so that a mere shape cannot hang it.
+const maxEmptySteps = 1 << 20
+
 func (o *cellOperands[T]) check(fn string, cell *recurrent.Cell[T]) error {
 	if err := checkCellPacked(fn, cell); err != nil {
 		return err
@@ -214,6 +217,7 @@ func (o *cellOperands[T]) check(fn string, cell *recurrent.Cell[T]) error {
 	y, newH, newC := operand.Array(&o.y), operand.Array(&o.newH), operand.Array(&o.newC)
 	x, h, c := operand.Array(&o.x), operand.Array(&o.h), operand.Array(&o.c)
 	return check.First(
+		operand.Want(fn, "x", o.x, cell.Inputs > 0 || !y.Absent() || steps <= maxEmptySteps, "at most 2²⁰ steps, since it has no inputs and y is absent"),
 		operand.OptionalOutput(fn, "y", o.y, steps, batch, units),
 		operand.OptionalOutput(fn, "newH", o.newH, batch, units), operand.OptionalInput(fn, "h", o.h, batch, units),
 		operand.OptionalOutput(fn, "newC", o.newC, batch, units), operand.OptionalInput(fn, "c", o.c, batch, units),

@@ -219,6 +219,14 @@ func checkCell[T nn.Float](t *testing.T, r *rand.Rand, kind cellSettings, shape 
 	checkState("after steps")
 }
 
+func TestCellsRefuseEndlessEmptySteps(t *testing.T) {
+	c := drawCell[float32](testkit.Rand(10), cellKinds[0], 1, 1, 0, 2)
+	testkit.Must(t, c.pack())
+	c.y, c.x = tensor.View[float32]{}, blank[float32](math.MaxInt, 1, 0)
+	testkit.Refused(t, c.run(), kernels.ErrShape, "nn.LSTM.Run", "steps")
+	untouched(t, c.newH)
+}
+
 func TestCellsKeepTheContract(t *testing.T) {
 	type call = cellCall[float32]
 	type refusal struct {
