@@ -8,7 +8,6 @@ import (
 	"github.com/lanes/lanes/internal/algo/attention"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/check"
-	"github.com/lanes/lanes/internal/ground/scratch"
 	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -29,8 +28,8 @@ type AttentionOptions[T Float] struct {
 	_ [0]func()
 }
 
-// DefaultAttention returns a scale of 1/√depth, with every key visible.
-func DefaultAttention[T Float]() AttentionOptions[T] { return AttentionOptions[T]{} }
+// DefaultAttentionOptions returns a scale of 1/√depth, with every key visible.
+func DefaultAttentionOptions[T Float]() AttentionOptions[T] { return AttentionOptions[T]{} }
 
 // Attention sets dst to softmax(Scale·q·kᵀ + Bias)·v for each head, with the shapes
 //
@@ -43,33 +42,36 @@ func DefaultAttention[T Float]() AttentionOptions[T] { return AttentionOptions[T
 // gives zeros. The values of hidden keys must be finite, but what Causal hides from every query
 // is never read. The scores are made a block at a time, so scratch does not grow with the
 // queries or the keys. dst may be q.
-func Attention[T Float](dst, q, k, v tensor.View[T], opt AttentionOptions[T]) error {
-	if err := opt.check("nn.Attention", dst, q, k, v); err != nil || dst.Len() == 0 {
+func Attention[T Float](dst, q, k, v tensor.View[T], options AttentionOptions[T]) error {
+	if err := options.check("nn.Attention", dst, q, k, v); err != nil || dst.Len() == 0 {
 		return err
 	}
-	scalars, loan := scratch.Get[uint64](5)
-	defer loan.Release()
+	defer operand.Array(&q).Pin().Release()
+	defer operand.Array(&k).Pin().Release()
+	defer operand.Array(&v).Pin().Release()
+	defer operand.Array(&options.Bias).Pin().Release()
+	defer operand.Array(&options.Mask).Pin().Release()
 	p := attention.Problem[T]{
 		Level: dispatch.Active(),
-		Dst:   attention.OperandOf[T](operand.Array(&dst), nil),
-		Q:     attention.OperandOf[T](operand.Array(&q), scalars),
-		K:     attention.OperandOf[T](operand.Array(&k), scalars[1:]),
-		V:     attention.OperandOf[T](operand.Array(&v), scalars[2:]),
-		Bias:  attention.OperandOf[T](operand.Array(&opt.Bias), scalars[3:]),
-		Mask:  attention.OperandOf[bool](operand.Array(&opt.Mask), scalars[4:]),
+		Dst:   attentionOperand(&dst), Q: attentionOperand(&q), K: attentionOperand(&k), V: attentionOperand(&v),
+		Bias: attentionOperand(&options.Bias), Mask: attentionOperand(&options.Mask),
 
 		Batch: q.Size(0), KeyHeads: k.Size(1), Group: q.Size(1) / k.Size(1),
 		Queries: q.Size(2), Keys: k.Size(2), Depth: q.Size(3), Width: v.Size(3),
 	}
-	p.Scale, p.Offset = T(cmp.Or(opt.Scale, 1/math.Sqrt(float64(max(p.Depth, 1))))), p.Keys
-	if opt.Causal {
-		p.Offset = min(max(opt.Offset, -p.Queries), p.Keys)
+	p.Scale, p.Offset = T(cmp.Or(options.Scale, 1/math.Sqrt(float64(max(p.Depth, 1))))), p.Keys
+	if options.Causal {
+		p.Offset = min(max(options.Offset, -p.Queries), p.Keys)
 	}
 	p.Attend()
 	return nil
 }
 
-func (opt *AttentionOptions[T]) check(fn string, dst, q, k, v tensor.View[T]) error {
+func attentionOperand[T tensor.Element](v *tensor.View[T]) attention.Operand[T] {
+	return attention.OperandOf[T](operand.Array(v))
+}
+
+func (o *AttentionOptions[T]) check(fn string, dst, q, k, v tensor.View[T]) error {
 	const free = operand.Any
 	if err := operand.Input(fn, "q", q, free, free, free, free); err != nil {
 		return err
@@ -87,8 +89,8 @@ func (opt *AttentionOptions[T]) check(fn string, dst, q, k, v tensor.View[T]) er
 	}
 	scores := strided.Shape{Rank: 4, Sizes: [strided.MaxRank]int{batch, heads, queries, keys}}
 	return check.First(
-		operand.Output(fn, "dst", dst, batch, heads, queries, v.Size(3)), check.Finite(fn, "Scale", T(opt.Scale)),
-		checkOptionalBroadcast(fn, "Mask", operand.Array(&opt.Mask), &scores), checkOptionalBroadcast(fn, "Bias", operand.Array(&opt.Bias), &scores),
+		operand.Output(fn, "dst", dst, batch, heads, queries, v.Size(3)), check.Finite(fn, "Scale", T(o.Scale)),
+		checkOptionalBroadcast(fn, "Mask", operand.Array(&o.Mask), &scores), checkOptionalBroadcast(fn, "Bias", operand.Array(&o.Bias), &scores),
 		operand.SameOrApart(fn, "dst", dst, "q", q), operand.Apart(fn, "dst", dst, "k", k), operand.Apart(fn, "dst", dst, "v", v),
-		operand.Apart(fn, "dst", dst, "Mask", opt.Mask), operand.Apart(fn, "dst", dst, "Bias", opt.Bias))
+		operand.Apart(fn, "dst", dst, "Mask", o.Mask), operand.Apart(fn, "dst", dst, "Bias", o.Bias))
 }

@@ -32,7 +32,7 @@ type attentionShape struct{ batch, heads, keyHeads, queries, keys, depth, width 
 func drawAttention[T nn.Float](r *rand.Rand, s attentionShape) attentionCall[T] {
 	return attentionCall[T]{
 		normal[T](r, s.batch, s.heads, s.queries, s.depth), normal[T](r, s.batch, s.keyHeads, s.keys, s.depth),
-		normal[T](r, s.batch, s.keyHeads, s.keys, s.width), nn.DefaultAttention[T](),
+		normal[T](r, s.batch, s.keyHeads, s.keys, s.width), nn.DefaultAttentionOptions[T](),
 	}
 }
 

@@ -121,7 +121,7 @@ func (n *normOperands[T]) run(normalize func(norm.Operands[T])) {
 	out.Commit(level)
 }
 
-// onImages is run in the layout that is nearer to that of dst.
+// onImages calls normalize with channels first or last, whichever is nearer to the layout of dst.
 func (n *normOperands[T]) onImages(normalize func(norm.Operands[T], norm.Images)) {
 	dst, x := operand.Array(&n.dst), operand.Array(&n.x)
 	if dst.Len == 0 {
@@ -149,7 +149,8 @@ func layerNorm[T Float](fn string, n *normOperands[T], axis int, centred bool) e
 		row.Sizes[outer] = 1
 	}
 	scale, bias := operand.Array(&n.scale), operand.Array(&n.bias)
-	if err := check.First(checkOptionalBroadcast(fn, "scale", scale, &row), checkOptionalBroadcast(fn, "bias", bias, &row)); err != nil || x.Len == 0 {
+	err = check.First(checkOptionalBroadcast(fn, "scale", scale, &row), checkOptionalBroadcast(fn, "bias", bias, &row))
+	if err != nil || x.Len == 0 {
 		return err
 	}
 	for _, parameter := range []*strided.Array{scale, bias} {

@@ -91,9 +91,9 @@ type GRUOptions struct {
 func DefaultGRU() GRUOptions { return GRUOptions{} }
 
 // PackGRU copies weights whose gates are in PyTorch's order: r, z, n. ONNX has the order z, r, n.
-func PackGRU[T Float](w CellWeights[T], opt GRUOptions) (*GRU[T], error) {
+func PackGRU[T Float](w CellWeights[T], options GRUOptions) (*GRU[T], error) {
 	kind := recurrent.GRU
-	if opt.ResetFirst {
+	if options.ResetFirst {
 		kind = recurrent.ResetFirstGRU
 	}
 	cell, err := w.pack("nn.PackGRU", kind, tensor.View[T]{})

@@ -76,6 +76,7 @@ type ResizeOptions struct {
 }
 
 // DefaultResizeOptions returns the options that PyTorch's interpolate has for an interpolation.
+// PyTorch has its positions in float32, so where one is whole its Nearest may take the input before.
 func DefaultResizeOptions(interpolation Interpolation) ResizeOptions {
 	if interpolation == Nearest {
 		return ResizeOptions{Coordinates: Asymmetric, Rounding: RoundDown}

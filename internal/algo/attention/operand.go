@@ -14,12 +14,8 @@ type Operand[T elem.Element] struct {
 }
 
 // OperandOf returns an array of up to four axes, broadcast along those that it lacks or that have the size 1.
-// A scalar, which has no memory of its own, is put in room.
-func OperandOf[T elem.Element](a *strided.Array, room []uint64) Operand[T] {
-	if a.Inline {
-		room[0] = a.Value
-		return Operand[T]{data: elem.Slice[T](room[:1])}
-	}
+// A scalar must have been pinned.
+func OperandOf[T elem.Element](a *strided.Array) Operand[T] {
 	return Operand[T]{elem.Slice[T](a.Data), a.Offset, a.StrideAs(0, 4), a.StrideAs(1, 4), a.StrideAs(2, 4), a.StrideAs(3, 4)}
 }
 

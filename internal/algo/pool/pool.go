@@ -93,6 +93,7 @@ func slide[T elem.Float](level dispatch.Level, st Statistic, dst, x *strided.Arr
 	separable.Apply[T](level, dst, x, filters[:len(axes)])
 }
 
+// filterOf returns the filter of one axis. A negative Before skips the first inputs.
 func filterOf(st Statistic, a sliding.Axis, outputs, inputs int) separable.Filter {
 	combination := separable.Mean
 	if st == Max {

@@ -99,7 +99,8 @@ func (c *Cell[T]) Run(level dispatch.Level, y, x *strided.Array, state State[T])
 
 		out := strided.Reserve[T](&yPart)
 		for step := range n {
-			if c.step(level, state, gates[step*perStep:][:perStep], batch); !y.Absent() {
+			c.step(level, state, gates[step*perStep:][:perStep], batch)
+			if !y.Absent() {
 				copy(out.Data[step*len(state.H):], state.H)
 			}
 		}
