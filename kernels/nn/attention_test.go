@@ -118,24 +118,11 @@ func goldenAttention[T nn.Float](t *testing.T, opt nn.AttentionOptions[T], a arr
 	testkit.Near(t, "dst", dst.Data(), a["want"].Data, tolerance, tolerance)
 }
 
-func TestAttentionInAnyLayout(t *testing.T) {
-	testkit.EachLevel(t, func(t *testing.T) {
-		r := testkit.Rand(4)
-		for range testkit.Trials(70) {
-			attendAtRandom[float32](t, r)
-			attendAtRandom[float64](t, r)
-		}
-	})
-}
+var randomAttention = randomChecks{attendAtRandom[float32], attendAtRandom[float64]}
 
-func FuzzAttention(f *testing.F) {
-	f.Add(1000)
-	f.Fuzz(func(t *testing.T, seed int) {
-		r := testkit.Rand(seed)
-		attendAtRandom[float32](t, r)
-		attendAtRandom[float64](t, r)
-	})
-}
+func TestAttentionInAnyLayout(t *testing.T) { randomAttention.repeat(t, 70) }
+
+func FuzzAttention(f *testing.F) { randomAttention.fuzz(f) }
 
 func drawAttentionShape(r *rand.Rand) attentionShape {
 	if r.IntN(5) == 0 { // several blocks of keys, several of queries, or several strips for each block of keys

@@ -155,24 +155,11 @@ func goldenNorm[T nn.Float](t *testing.T, s normSettings, a arrays, tolerance fl
 	}
 }
 
-func TestNormsInAnyLayout(t *testing.T) {
-	testkit.EachLevel(t, func(t *testing.T) {
-		r := testkit.Rand(1)
-		for range testkit.Trials(100) {
-			normalizeAtRandom[float32](t, r)
-			normalizeAtRandom[float64](t, r)
-		}
-	})
-}
+var randomNorms = randomChecks{normalizeAtRandom[float32], normalizeAtRandom[float64]}
 
-func FuzzNorms(f *testing.F) {
-	f.Add(1000)
-	f.Fuzz(func(t *testing.T, seed int) {
-		r := testkit.Rand(seed)
-		normalizeAtRandom[float32](t, r)
-		normalizeAtRandom[float64](t, r)
-	})
-}
+func TestNormsInAnyLayout(t *testing.T) { randomNorms.repeat(t, 100) }
+
+func FuzzNorms(f *testing.F) { randomNorms.fuzz(f) }
 
 func normalizeAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
 	groups, largeMean := 1+r.IntN(4), T(1e6)

@@ -115,27 +115,11 @@ func poolsArePlain[T nn.Float](t *testing.T, x tensor.View[T], o nn.PoolOptions,
 	check("padded mean", averagePoolWith[T](o, true), paddedMean, float64(roundings)*epsilon*largest)
 }
 
-func TestPoolsOfRandomWindows(t *testing.T) {
-	testkit.EachLevel(t, func(t *testing.T) {
-		r := testkit.Rand(100)
-		for range testkit.Trials(100) {
-			poolAtRandom[float32](t, r)
-		}
-		for range testkit.Trials(30) {
-			poolAtRandom[float64](t, r)
-		}
-	})
-}
+var randomPools = randomChecks{poolAtRandom[float32], poolAtRandom[float64]}
 
-func FuzzPools(f *testing.F) {
-	f.Add(1000)
-	f.Fuzz(func(t *testing.T, seed int) {
-		r := testkit.Rand(seed)
-		poolAtRandom[float32](t, r)
-		poolAtRandom[float64](t, r)
-		poolSignalAtRandom(t, r)
-	})
-}
+func TestPoolsOfRandomWindows(t *testing.T) { randomPools.repeat(t, 100) }
+
+func FuzzPools(f *testing.F) { randomPools.fuzz(f) }
 
 func poolAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
 	x := normal[T](r, drawImageShape(r)...)
@@ -174,16 +158,15 @@ func TestPoolsOfSeveralTiles(t *testing.T) {
 }
 
 func TestPoolsOfLongSignals(t *testing.T) {
-	r := testkit.Rand(1)
-	for range testkit.Trials(30) {
-		poolSignalAtRandom(t, r)
-	}
+	randomChecks{poolSignalAtRandom}.repeat(t, 20)
 	x, o := blank[float32](1, 1, 1<<18), nn.DefaultPoolOptions(2)
 	dst := blank[float32](1, 1, 1<<17)
 	testkit.UseWorkers(t, 1)
 	testkit.ScratchWithin(t, "AveragePool", 512<<10, func() error { return nn.AveragePool(dst, x, o) })
 	testkit.NoAllocations(t, "AveragePool", func() error { return nn.AveragePool(dst, x, o) })
 }
+
+func FuzzPoolsOfLongSignals(f *testing.F) { randomChecks{poolSignalAtRandom}.fuzz(f) }
 
 // poolSignalAtRandom draws a length near a multiple of 250, where the middle is folded into rows with little left over.
 func poolSignalAtRandom(t *testing.T, r *rand.Rand) {

@@ -144,29 +144,22 @@ func goldenCell[T nn.Float](t *testing.T, s cellSettings, a arrays, tolerance fl
 	}
 }
 
-func TestCellsInAnyLayout(t *testing.T) {
+var randomCells = randomChecks{runCellAtRandom[float32], runCellAtRandom[float64]}
+
+func TestCellsInAnyLayout(t *testing.T) { randomCells.repeat(t, 45) }
+
+func FuzzCells(f *testing.F) { randomCells.fuzz(f) }
+
+// Each shape has an empty axis, but for the first, whose inputs are multiplied in several parts.
+func TestCellsOfSpecialShapes(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		r := testkit.Rand(8)
-		for range testkit.Trials(45) {
-			runCellAtRandom[float32](t, r)
-			runCellAtRandom[float64](t, r)
-		}
-		// Each of these has an empty axis, but for the first, whose inputs are multiplied in several parts.
 		for _, shape := range [][4]int{{75, 8, 2, 3}, {0, 2, 3, 4}, {2, 0, 3, 4}, {2, 2, 0, 4}, {2, 2, 3, 0}} {
 			for _, kind := range cellKinds {
 				checkCell[float32](t, r, kind, shape)
 				checkCell[float64](t, r, kind, shape)
 			}
 		}
-	})
-}
-
-func FuzzCells(f *testing.F) {
-	f.Add(1000)
-	f.Fuzz(func(t *testing.T, seed int) {
-		r := testkit.Rand(seed)
-		runCellAtRandom[float32](t, r)
-		runCellAtRandom[float64](t, r)
 	})
 }
 

@@ -142,26 +142,11 @@ func resizeIsPlain[T nn.Float](t *testing.T, shape []int, x tensor.View[T], o nn
 	return got
 }
 
-func TestResizeWithRandomOptions(t *testing.T) {
-	testkit.EachLevel(t, func(t *testing.T) {
-		r := testkit.Rand(200)
-		for range testkit.Trials(200) {
-			resizeAtRandom[float32](t, r)
-		}
-		for range testkit.Trials(60) {
-			resizeAtRandom[float64](t, r)
-		}
-	})
-}
+var randomResizes = randomChecks{resizeAtRandom[float32], resizeAtRandom[float64]}
 
-func FuzzResize(f *testing.F) {
-	f.Add(1000)
-	f.Fuzz(func(t *testing.T, seed int) {
-		r := testkit.Rand(seed)
-		resizeAtRandom[float32](t, r)
-		resizeAtRandom[float64](t, r)
-	})
-}
+func TestResizeWithRandomOptions(t *testing.T) { randomResizes.repeat(t, 200) }
+
+func FuzzResize(f *testing.F) { randomResizes.fuzz(f) }
 
 func resizeAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
 	x := normal[T](r, drawImageShape(r)...)
