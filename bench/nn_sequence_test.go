@@ -78,7 +78,7 @@ func BenchmarkRecurrent(b *testing.B) {
 		}
 		lstm, err := nn.PackLSTM(weights(4), none)
 		testkit.Must(b, err)
-		gru, err := nn.PackGRU(weights(3), nn.DefaultGRU())
+		gru, err := nn.PackGRU(weights(3), nn.DefaultGRUOptions())
 		testkit.Must(b, err)
 		y, x := normalTensor(c.steps, c.batch, c.units), normalTensor(c.steps, c.batch, c.inputs)
 		name, bytes := fmt.Sprintf("%dx%dx%dx%d", c.steps, c.batch, c.inputs, c.units), 4*(x.Len()+y.Len())

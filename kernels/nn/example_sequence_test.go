@@ -58,7 +58,7 @@ func ExampleGRU() {
 	gru, err := nn.PackGRU(nn.CellWeights[float32]{
 		Input:  tensor.Of([]float32{0, 0, 1}, 3, 1),
 		Hidden: tensor.Of([]float32{0, 0, 0}, 3, 1),
-	}, nn.DefaultGRU())
+	}, nn.DefaultGRUOptions())
 	if err != nil {
 		log.Fatal(err)
 	}

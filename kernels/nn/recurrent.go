@@ -87,8 +87,8 @@ type GRUOptions struct {
 	_ [0]func()
 }
 
-// DefaultGRU returns PyTorch's form, which in ONNX is a linear_before_reset of 1.
-func DefaultGRU() GRUOptions { return GRUOptions{} }
+// DefaultGRUOptions returns PyTorch's form, which in ONNX is a linear_before_reset of 1.
+func DefaultGRUOptions() GRUOptions { return GRUOptions{} }
 
 // PackGRU copies weights whose gates are in PyTorch's order: r, z, n. ONNX has the order z, r, n.
 func PackGRU[T Float](w CellWeights[T], options GRUOptions) (*GRU[T], error) {

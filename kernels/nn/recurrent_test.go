@@ -35,7 +35,7 @@ func (c *cellCall[T]) pack() (err error) {
 		c.lstm, err = nn.PackLSTM(c.CellWeights, c.peepholes)
 		return err
 	}
-	opt := nn.DefaultGRU()
+	opt := nn.DefaultGRUOptions()
 	opt.ResetFirst = c.ResetFirst
 	c.gru, err = nn.PackGRU(c.CellWeights, opt)
 	return err

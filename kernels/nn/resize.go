@@ -84,9 +84,12 @@ func DefaultResizeOptions(interpolation Interpolation) ResizeOptions {
 	return ResizeOptions{Interpolation: interpolation}
 }
 
+// maxResized bounds a spatial size, since each position takes some tens of bytes in a table.
+const maxResized = 1 << 24
+
 // Resize sets dst to the images x, resized to the spatial sizes of dst. Nearest
 // copies bit for bit. An output that lies on an input takes no NaN or infinity from
-// that input's neighbours, unless Antialias widens it.
+// that input's neighbours, unless Antialias widens it. A spatial size is at most 2²⁴.
 func Resize[T Float](dst, x tensor.View[T], options ResizeOptions) error {
 	const fn = "nn.Resize"
 	out, in := operand.Array(&dst), operand.Array(&x)
@@ -137,6 +140,9 @@ func checkFinitePerAxis(fn, name string, list []float64, axes int) error {
 // axis describes spatial axis i. Tying its scale to its sizes bounds the width of an antialiasing filter.
 func (o *ResizeOptions) axis(fn string, i, outputs, inputs int) (resample.Axis, error) {
 	a := resample.Axis{Inputs: inputs, Outputs: outputs, Length: float64(outputs), End: 1}
+	if max(inputs, outputs) > maxResized {
+		return a, check.Errorf(check.ErrShape, fn, "axis %d has the size %d in x and %d in dst, want each at most %d", 2+i, inputs, outputs, maxResized)
+	}
 	if len(o.CropStart) > 0 {
 		a.Start = o.CropStart[i]
 	}

@@ -273,6 +273,8 @@ func TestResizeRefusesBadOptions(t *testing.T) {
 	} {
 		testkit.Refused(t, nn.Resize(dst, x, c.options), c.kind, "nn.Resize", c.words)
 	}
+	long := tensor.Scalar[float32](1).Expand(1, 1, 1, 1<<27)
+	testkit.Refused(t, nn.Resize(dst, long, nn.ResizeOptions{Interpolation: nn.Linear, Antialias: true}), kernels.ErrShape, "axis 3", "at most 16777216")
 	testkit.Refused(t, nn.Resize(dst, x.Slice(2, 0, 0), nn.ResizeOptions{}), kernels.ErrShape, "nn.Resize", "[1 1 0 4]")
 	untouched(t, dst)
 }
