@@ -38,6 +38,7 @@ type contender struct {
 	side   side
 	run    func() ([]workload.Array, error) // one call, for its results
 	timer  stopwatch.Timer
+	settle func() error // if set, waits until its threads stop spinning
 	series *stopwatch.Series
 }
 
@@ -153,8 +154,8 @@ func hopeless(nanoseconds, best float64, round int) bool {
 }
 
 func (t *track) turn(c *contender) (err error) {
-	if t.threads > 1 && c.side == pythonPeer {
-		defer time.Sleep(15 * time.Millisecond) // until its threads stop spinning
+	if t.threads > 1 && c.settle != nil {
+		defer func() { err = errors.Join(err, c.settle()) }()
 	}
 	if c.series == nil {
 		c.series, err = stopwatch.Start(c.timer, t.effort.turn)

@@ -105,6 +105,10 @@ func (p *pythonPeers) contenders(job workload.Job) (all []*contender, err error)
 					r, err := w.ask(request{Do: "time", Form: form, Calls: calls})
 					return r.Took, err
 				},
+				settle: func() error {
+					_, err := w.ask(request{Do: "settle"})
+					return err
+				},
 			})
 		}
 	}

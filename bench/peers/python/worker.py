@@ -50,6 +50,15 @@ def nanoseconds(call, calls):
     return time.perf_counter_ns() - start
 
 
+def settle():
+    """Returns once the libraries' threads have stopped spinning, or after a second."""
+    for _ in range(200):
+        before = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - before < 0.0005:
+            return
+
+
 def main():
     # Whatever a library prints must not get into the replies.
     replies = os.fdopen(os.dup(1), "wb")
@@ -76,6 +85,9 @@ def main():
                 send(replies, {"forms": [{"library": form.library, "form": form.name} for form in forms]})
             elif request["do"] == "run":
                 send(replies, {}, results(forms[request["form"]]))
+            elif request["do"] == "settle":
+                settle()
+                send(replies, {})
             else:
                 send(replies, {"ns": nanoseconds(forms[request["form"]].call, request["calls"])})
         except Exception as error:
