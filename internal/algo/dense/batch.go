@@ -28,15 +28,14 @@ func (b *Batch[T]) Multiply() {
 	for _, axis := range b.Axes[:b.Rank] {
 		count *= axis.Size
 	}
-	// With few rows, reading B takes the time.
-	const leastRows = 4
-	cost := parallel.Product.Times(b.Depth + 4).Times(max(b.Rows, leastRows))
+	// With few rows or columns, reading the other operand takes the time.
+	cost, columns := parallel.Product.Times(b.Depth+4).Times(max(b.Rows, Few)).Times(max(1, Few/b.Cols)), count*b.Cols
 	job := batchJob[T]{Batch: *b, how: b.method(), rowStep: b.Rows, colStep: b.Cols}
-	if workers := dispatch.Workers(); workers > 1 && cost.Shared(count*b.Cols) {
+	if workers := dispatch.Workers(); workers > 1 && cost.Shared(columns) {
 		job.cut((4*workers + count - 1) / count)
 	}
 	job.rowParts, job.colParts = (b.Rows+job.rowStep-1)/job.rowStep, (b.Cols+job.colStep-1)/job.colStep
-	parallel.For(job, count*job.rowParts*job.colParts, cost.Of(count*b.Cols))
+	parallel.For(job, count*job.rowParts*job.colParts, cost.Of(columns))
 }
 
 // joinRows makes one taller product of those that share B, where the strides allow.
