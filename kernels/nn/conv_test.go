@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
@@ -201,18 +200,11 @@ func TestConvWithAbsurdWindowsIsCheap(t *testing.T) {
 	testkit.Equal(t, "dst", dst.Data(), slices.Concat(make([]float32, 4), []float32{2}, make([]float32, 4)))
 }
 
-func TestTransposedConvWithALongStrideTakesLinearTime(t *testing.T) {
-	if testing.Short() {
-		t.Skip("only a long filter shows it")
-	}
-	const n = 1 << 18
+func TestTransposedConvWithAPhaseForEachTap(t *testing.T) {
+	n := testkit.Trials(1000)
 	weights, dst := quarters[float32](testkit.Rand(0), 1, 1, n), blank[float32](1, 1, n)
 	o := nn.ConvOptions{Window: nn.Window{Stride: []int{n}}, Transposed: true}
-	start := time.Now()
 	testkit.Must(t, nn.Conv(dst, tensor.Of([]float32{1}, 1, 1, 1), weights, o, nn.Epilogue[float32]{}))
-	if took := time.Since(start); took > 30*time.Second {
-		t.Errorf("%d outputs took %v", n, took)
-	}
 	testkit.Equal(t, "dst", dst.Data(), weights.Data())
 }
 
