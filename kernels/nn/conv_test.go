@@ -100,15 +100,11 @@ func drawConv(r *rand.Rand) (x, weights []int, o nn.ConvOptions) {
 	return x, weights, o
 }
 
-func TestConvOfAnyShapeAndLayout(t *testing.T) {
-	testkit.EachLevel(t, func(t *testing.T) {
-		for seed := range testkit.Trials(400) {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				[]func(*testing.T, *rand.Rand){convolveAtRandom[float32], convolveAtRandom[float32], convolveAtRandom[float64]}[seed%3](t, testkit.Rand(seed))
-			})
-		}
-	})
-}
+var randomConvolutions = randomChecks{convolveAtRandom[float32], convolveAtRandom[float64]}
+
+func TestConvOfAnyShapeAndLayout(t *testing.T) { randomConvolutions.repeat(t, 200) }
+
+func FuzzConv(f *testing.F) { randomConvolutions.fuzz(f) }
 
 func convolveAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
 	var xShape, weightsShape, shape []int
@@ -263,4 +259,34 @@ func TestConvRefusals(t *testing.T) {
 	_, err := nn.PackConv(tensor.Scalar[float32](1).Expand(1, 1<<23, 3, 3), o)
 	testkit.Refused(t, err, kernels.ErrShape, "nn.PackConv", "weights", "rounded up")
 	untouched(t, dst)
+}
+
+// FuzzConvOptions wants, of any options at all, the right result or an error with dst untouched.
+func FuzzConvOptions(f *testing.F) {
+	f.Add(uint8(5), uint8(3), 2, 1, 1, 0, 2, 0, false)
+	f.Add(uint8(2), uint8(4), 1<<20, 1<<20, 1<<21, 1<<21, 1, 3, true)
+	f.Fuzz(func(t *testing.T, length, size uint8, stride, dilation, before, after, groups, extra int, transposed bool) {
+		o := nn.ConvOptions{
+			Window: nn.Window{Stride: []int{stride}, Dilation: []int{dilation}, Before: []int{before}, After: []int{after}},
+			Groups: groups, Transposed: transposed,
+		}
+		if extra != 0 {
+			o.OutputPadding = []int{extra}
+		}
+		r, perGroup := testkit.Rand(0), 4/max(groups, 1)
+		x, weights := quarters[float32](r, 2, 4, int(length)), quarters[float32](r, 4, perGroup, int(size%16))
+		shape, err := nn.ConvShape(nil, x.Shape(), weights.Shape(), o)
+		if err != nil || shape[2] > 1000 {
+			dst := blank[float32](2, 4, 3)
+			if nn.Conv(dst, x, weights, o, nn.Epilogue[float32]{}) == nil {
+				t.Fatalf("a dst of the wrong shape was accepted, where ConvShape gives %v and %v", shape, err)
+			}
+			untouched(t, dst)
+			return
+		}
+		dst := blank[float32](shape...)
+		testkit.Must(t, nn.Conv(dst, x, weights, o, nn.Epilogue[float32]{}))
+		o.Groups = max(groups, 1)
+		testkit.Near(t, "dst", dst.Data(), plainConv(x, weights, shape, o), 0, 0)
+	})
 }

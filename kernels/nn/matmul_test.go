@@ -62,15 +62,11 @@ func asAnyMatrix[T nn.Float](t *testing.T, r *rand.Rand, v tensor.View[T]) tenso
 	return v
 }
 
-func TestMatMulOfAnyShapeAndLayout(t *testing.T) {
-	testkit.EachLevel(t, func(t *testing.T) {
-		for seed := range testkit.Trials(600) {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				[]func(*testing.T, *rand.Rand){multiplyAtRandom[float32], multiplyAtRandom[float32], multiplyAtRandom[float64]}[seed%3](t, testkit.Rand(seed))
-			})
-		}
-	})
-}
+var randomProducts = randomChecks{multiplyAtRandom[float32], multiplyAtRandom[float64]}
+
+func TestMatMulOfAnyShapeAndLayout(t *testing.T) { randomProducts.repeat(t, 300) }
+
+func FuzzMatMul(f *testing.F) { randomProducts.fuzz(f) }
 
 func multiplyAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
 	rows, depth, cols, batch := math.MaxInt16, 1, 1, []int{100}
