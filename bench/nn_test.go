@@ -5,15 +5,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/lanes/lanes/bench/internal/workload"
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/nn"
 	"github.com/lanes/lanes/kernels/tensor"
 )
-
-func normalView[T nn.Float](shape ...int) tensor.View[T] {
-	return tensor.Of(testkit.Normal[T](testkit.Rand(0), workload.Count(shape)), shape...)
-}
 
 func atRate(b *testing.B, name string, flops int64, call func() error) {
 	b.Run(name, func(b *testing.B) {
@@ -29,7 +24,7 @@ func BenchmarkMatMul(b *testing.B) {
 	for _, size := range [][3]int{{128, 784, 512}, {1024, 1024, 1024}, {16, 384, 1536}, {4, 768, 768}, {1, 768, 3072}, {2048, 512, 1}, {128, 32, 128}, {4, 4, 4}} {
 		rows, depth, cols := size[0], size[1], size[2]
 		name, flops := fmt.Sprintf("%dx%dx%d/", rows, depth, cols), 2*int64(rows*depth)*int64(cols)
-		dst, left, right := normalView[float32](rows, cols), normalView[float32](rows, depth), normalView[float32](depth, cols)
+		dst, left, right := normalTensor(rows, cols), normalTensor(rows, depth), normalTensor(depth, cols)
 		times := func(left, right tensor.View[float32]) func() error {
 			return func() error { return nn.MatMul(dst, left, right, nn.Epilogue[float32]{}) }
 		}
@@ -44,8 +39,8 @@ func BenchmarkMatMul(b *testing.B) {
 // BenchmarkEpilogue sets each kind of fused activation beside the same in a second pass.
 func BenchmarkEpilogue(b *testing.B) {
 	const rows, channels = 52 * 52, 64
-	dst, x, bias := normalView[float32](rows, channels), normalView[float32](rows, channels), normalView[float32](channels)
-	weights, err := nn.Pack(normalView[float32](channels, channels))
+	dst, x, bias := normalTensor(rows, channels), normalTensor(rows, channels), normalTensor(channels)
+	weights, err := nn.Pack(normalTensor(channels, channels))
 	testkit.Must(b, err)
 	for _, c := range []struct {
 		name       string
@@ -65,8 +60,8 @@ func BenchmarkConvPacking(b *testing.B) {
 	for _, size := range [][3]int{{1, 64, 56}, {1, 256, 14}, {1, 512, 7}, {64, 32, 16}} {
 		batch, channels, side := size[0], size[1], size[2]
 		name, flops := fmt.Sprintf("%dx%dx%dx%[3]d/", batch, channels, side), 18*int64(batch*channels*channels)*int64(side*side)
-		dst, x := nn.ChannelsLast(normalView[float32](batch, side, side, channels)), nn.ChannelsLast(normalView[float32](batch, side, side, channels))
-		weights, options := normalView[float32](channels, channels, 3, 3), nn.ConvOptions{Window: nn.Window{Before: []int{1, 1}, After: []int{1, 1}}}
+		dst, x := nn.ChannelsLast(normalTensor(batch, side, side, channels)), nn.ChannelsLast(normalTensor(batch, side, side, channels))
+		weights, options := normalTensor(channels, channels, 3, 3), nn.ConvOptions{Window: nn.Window{Before: []int{1, 1}, After: []int{1, 1}}}
 		filters, err := nn.PackConv(weights, options)
 		testkit.Must(b, err)
 		atRate(b, name+"once", flops, func() error { return filters.Conv(dst, x, nn.Epilogue[float32]{}) })

@@ -13,12 +13,14 @@ import (
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
-func normalTensor(shape ...int) tensor.View[float32] {
+func normalTensor(shape ...int) tensor.View[float32] { return normalView[float32](shape...) }
+
+func normalView[T tensor.Float](shape ...int) tensor.View[T] {
 	n := 1
 	for _, size := range shape {
 		n *= size
 	}
-	return tensor.Of(testkit.Normal[float32](testkit.Rand(n), n), shape...)
+	return tensor.Of(testkit.Normal[T](testkit.Rand(n), n), shape...)
 }
 
 func indexTensor(limit int, shape ...int) tensor.View[int64] {

@@ -88,9 +88,7 @@ func switchActivation(f *simd.Func, first, last int, body func(activate func(sim
 func activateSlice(f *simd.Func) {
 	dst, x := f.Slice("dst"), f.Slice("x")
 	switchActivation(f, 0, len(activations)-1, func(activate func(simd.Vec) simd.Vec) {
-		f.EachGroup(f.Len("dst"), x.Elem, activatedTogether(x.Elem), func(spans []simd.Span) {
-			f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, activate(spans[i].Load(x))) })
-		})
+		mapInLockstep(f, dst, x, activatedTogether(x.Elem), activate)
 	})
 }
 

@@ -156,12 +156,10 @@ func (e epilogue) finishParked(parked simd.Ptr) {
 	beside := func(first simd.Ptr, stride simd.Int, visit func(sum simd.Ptr, s simd.Span, row simd.Ptr)) {
 		f.Each(e.width(), parked.Elem, 1, func(s simd.Span) {
 			left, sum, row := e.height().Var(), s.In(parked).Var(), s.In(first).Var()
-			f.Repeat(func() simd.Cond {
+			countDown(f, left, func() {
 				visit(sum, s.From(f.Const(0)), row)
 				sum.Advance(pitch)
 				row.Advance(stride)
-				left.Set(left.Plus(-1))
-				return left.NonZero()
 			})
 		})
 	}

@@ -67,12 +67,14 @@ func unary(op func(simd.Vec) simd.Vec) func(*simd.Func) {
 
 // longUnary is unary for an op that is a long chain of operations.
 func longUnary(op func(simd.Vec) simd.Vec) func(*simd.Func) {
-	return func(f *simd.Func) {
-		dst, x := f.Slice("dst"), f.Slice("x")
-		f.EachGroup(f.Len("dst"), dst.Elem, f.Registers()/8, func(spans []simd.Span) {
-			f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, op(spans[i].Load(x))) })
-		})
-	}
+	return func(f *simd.Func) { mapInLockstep(f, f.Slice("dst"), f.Slice("x"), f.Registers()/8, op) }
+}
+
+// mapInLockstep sets all of dst to op(x), so many vectors together.
+func mapInLockstep(f *simd.Func, dst, x simd.Ptr, together int, op func(simd.Vec) simd.Vec) {
+	f.EachGroup(f.Len("dst"), dst.Elem, together, func(spans []simd.Span) {
+		f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, op(spans[i].Load(x))) })
+	})
 }
 
 // inLockstep is several for values that are long chains of operations.

@@ -100,10 +100,7 @@ func (p panelProduct) emit() {
 // multiply returns the sums of a tile, by row.
 func (p panelProduct) multiply(row, col simd.Int, height int) [][]simd.Vec {
 	f, lanes := p.f, p.f.Lanes(simd.I32)
-	sums := make([][]simd.Vec, height)
-	for r := range sums {
-		sums[r] = several(p.tileVectors(), func(int) simd.Vec { return f.Splat(simd.I32, 0).Var() })
-	}
+	sums := zeroTile(f, simd.I32, height, p.tileVectors())
 	pairAt := p.pairs(row, height)
 	panel := f.Slice("panel").At(col.Times(2)).Var()
 	f.For(f.Const(0), f.Arg("depth"), 2, func(k simd.Int) {

@@ -16,10 +16,10 @@ func init() {
 // shuffleLane is the lane in which elements of type t are shuffled: narrower lanes have no general shuffle.
 func shuffleLane(t simd.Type) simd.Type { return max(t, simd.U32) }
 
-// patch is a way to transpose a rectangle of one size.
+// patch is a way to transpose a matrix, in rectangles of one size.
 type patch struct {
 	rows, cols int
-	turn       func(from, to simd.Ptr)
+	cover      func()
 }
 
 // transposeMatrix covers the matrix with the first kind of patch that fits it. The last
@@ -30,30 +30,32 @@ func transposeMatrix(f *simd.Func) {
 	if t.Size() < 4 {
 		patches = []patch{squarePatch(f, 4/t.Size()), squarePatch(f, 1)}
 	} else if f.Blocks() > 1 {
+		if f.Blocks() == 2 {
+			patches[0] = twoBlockPatch(f)
+		}
 		patches = append(patches, tallPatch(f), widePatch(f))
 	}
 	for _, p := range patches {
 		f.Block(func(misfit simd.Exit) {
 			misfit.If(f.Arg("rows").Lt(f.Const(p.rows)))
 			misfit.If(f.Arg("cols").Lt(f.Const(p.cols)))
-			if f.Blocks() == 2 && t.Size() >= 4 && p.rows == p.cols {
-				coverWithTwoBlockSquares(f)
-			} else {
-				p.cover(f)
-			}
+			p.cover()
 			f.Return()
 		})
 	}
 	transposeThin(f, shuffleLane(t))
 }
 
-func (p patch) cover(f *simd.Func) {
-	f.For(f.Const(0), f.Arg("cols"), p.cols, func(col simd.Int) {
-		col = col.Min(f.Arg("cols").Plus(-p.cols))
-		f.For(f.Const(0), f.Arg("rows"), p.rows, func(row simd.Int) {
-			p.turn(squareCorners(f, row.Min(f.Arg("rows").Plus(-p.rows)), col))
+// patchOf returns the patch that calls turn with the corners of each rectangle.
+func patchOf(f *simd.Func, rows, cols int, turn func(from, to simd.Ptr)) patch {
+	return patch{rows, cols, func() {
+		f.For(f.Const(0), f.Arg("cols"), cols, func(col simd.Int) {
+			col = col.Min(f.Arg("cols").Plus(-cols))
+			f.For(f.Const(0), f.Arg("rows"), rows, func(row simd.Int) {
+				turn(squareCorners(f, row.Min(f.Arg("rows").Plus(-rows)), col))
+			})
 		})
-	})
+	}}
 }
 
 // squarePatch turns a square of lanes. Where elements are narrower, a lane can hold those of several rows.
@@ -61,7 +63,7 @@ func squarePatch(f *simd.Func, rowsPerLane int) patch {
 	t := f.Slice("x").Elem
 	lane := shuffleLane(t)
 	side, whole := f.Lanes(lane), f.Whole(lane, f.Const(0))
-	return patch{side * rowsPerLane, side, func(from, to simd.Ptr) {
+	return patchOf(f, side*rowsPerLane, side, func(from, to simd.Ptr) {
 		dstStride, xStride := f.Arg("dstStride"), f.Arg("xStride")
 		square := several(side, func(int) (packed simd.Vec) {
 			for i := range rowsPerLane {
@@ -82,11 +84,16 @@ func squarePatch(f *simd.Func, rowsPerLane int) patch {
 			}
 			to.Advance(dstStride)
 		}
-	}}
+	})
 }
 
-// coverWithTwoBlockSquares is cover for squares of vectors that have two blocks. Loads, and not shuffles,
+// twoBlockPatch is squarePatch for vectors that have two blocks. Loads, and not shuffles,
 // move elements from one block to the other; and with so little left to do, addresses must cost nothing.
+func twoBlockPatch(f *simd.Func) patch {
+	side := f.Lanes(f.Slice("x").Elem)
+	return patch{side, side, func() { coverWithTwoBlockSquares(f) }}
+}
+
 func coverWithTwoBlockSquares(f *simd.Func) {
 	t := f.Slice("x").Elem
 	side, half, xBytes := f.Lanes(t), f.Lanes(t)/2, f.Arg("xStride").Times(t.Size())
@@ -115,7 +122,7 @@ func coverWithTwoBlockSquares(f *simd.Func) {
 func tallPatch(f *simd.Func) patch {
 	t := f.Slice("x").Elem
 	side := simd.BlockBytes / t.Size()
-	return patch{f.Lanes(t), side, func(from, to simd.Ptr) {
+	return patchOf(f, f.Lanes(t), side, func(from, to simd.Ptr) {
 		dstStride, xStride := f.Arg("dstStride"), f.Arg("xStride")
 		for _, v := range simd.TransposeBlocks(several(side, func(int) simd.Vec {
 			defer from.Advance(xStride)
@@ -124,14 +131,14 @@ func tallPatch(f *simd.Func) patch {
 			to.Store(v)
 			to.Advance(dstStride)
 		}
-	}}
+	})
 }
 
 // widePatch is the reverse of tallPatch.
 func widePatch(f *simd.Func) patch {
 	t := f.Slice("x").Elem
 	side := simd.BlockBytes / t.Size()
-	return patch{side, f.Lanes(t), func(from, to simd.Ptr) {
+	return patchOf(f, side, f.Lanes(t), func(from, to simd.Ptr) {
 		dstStride, xStride := f.Arg("dstStride"), f.Arg("xStride")
 		for _, v := range simd.TransposeBlocks(several(side, func(int) simd.Vec {
 			defer from.Advance(xStride)
@@ -140,7 +147,7 @@ func widePatch(f *simd.Func) patch {
 			v.StoreBlocks(spacedBlocks(to, dstStride.Times(side)))
 			to.Advance(dstStride)
 		}
-	}}
+	})
 }
 
 // spacedBlocks gives addresses that are a stride apart, when asked for them in order.

@@ -11,19 +11,17 @@ import (
 // ConvShape appends to dst the shape that [Conv] gives for images and weights of those shapes.
 func ConvShape(dst, x, weights []int, o ConvOptions) ([]int, error) {
 	const fn = "nn.ConvShape"
-	images, errX := strided.ShapeOf(fn, "x", x)
-	filters, errWeights := strided.ShapeOf(fn, "weights", weights)
-	if err := check.First(errX, errWeights); err != nil {
-		return dst, err
-	}
-	g, err := newConvGeometry(fn, &filters, &o)
-	if err == nil {
-		images, err = g.outputShape(fn, images)
-	}
-	if err != nil {
-		return dst, err
-	}
-	return append(dst, images.List()...), nil
+	return strided.AppendShape(fn, dst, x, func(x strided.Shape) (strided.Shape, error) {
+		filters, err := strided.ShapeOf(fn, "weights", weights)
+		if err != nil {
+			return x, err
+		}
+		g, err := newConvGeometry(fn, &filters, &o)
+		if err != nil {
+			return x, err
+		}
+		return g.outputShape(fn, x)
+	})
 }
 
 // convGeometry is what the shape of the weights and the options say, once checked.

@@ -111,8 +111,7 @@ func (n *normOperands[T]) run(normalize func(norm.Operands[T])) {
 	out, scale, bias := operand.Write(n.dst), operand.Read(level, n.scale), operand.Read(level, n.bias)
 	x := n.x.Data()
 	if !n.x.IsContiguous() { // then it is packed where the result will be
-		packed := strided.Contiguous(out.Data, operand.Array(&n.x).Shape)
-		strided.Copy(level, &packed, operand.Array(&n.x))
+		strided.Flatten(level, out.Data, operand.Array(&n.x))
 		x = out.Data
 	}
 	normalize(norm.Operands[T]{Level: level, Dst: out.Data, X: x, Scale: scale.Data, Bias: bias.Data, Epsilon: n.epsilon})

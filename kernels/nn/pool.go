@@ -49,15 +49,10 @@ func AveragePool[T Float](dst, x tensor.View[T], options PoolOptions) error {
 // PoolShape appends to dst the shape of the destination of [MaxPool] and [AveragePool].
 func PoolShape(dst, x []int, options PoolOptions) ([]int, error) {
 	const fn = "nn.PoolShape"
-	in, err := strided.ShapeOf(fn, "x", x)
-	if err != nil {
-		return dst, err
-	}
-	out, _, err := options.fit(fn, in)
-	if err != nil {
-		return dst, err
-	}
-	return append(dst, out.List()...), nil
+	return strided.AppendShape(fn, dst, x, func(x strided.Shape) (strided.Shape, error) {
+		out, _, err := options.fit(fn, x)
+		return out, err
+	})
 }
 
 // GlobalMaxPool sets dst, of the shape [batch, channels, 1…], to the greatest element

@@ -191,15 +191,13 @@ func (o *cellOperands[T]) run(fn string, cell *recurrent.Cell[T]) error {
 
 func loadState[T Float](level dispatch.Level, state []T, from *strided.Array) {
 	if !from.Absent() {
-		packed := strided.Contiguous(state, from.Shape)
-		strided.Copy(level, &packed, from)
+		strided.Flatten(level, state, from)
 	}
 }
 
 func storeState[T Float](level dispatch.Level, to *strided.Array, state []T) {
 	if !to.Absent() {
-		packed := strided.Contiguous(state, to.Shape)
-		strided.Copy(level, to, &packed)
+		strided.Unflatten(level, to, state)
 	}
 }
 

@@ -14,23 +14,11 @@ import (
 
 type shape = strided.Shape
 
-// appendShape appends the shape that derive makes of x.
-func appendShape(fn string, dst, x []int, derive func(x shape) (shape, error)) ([]int, error) {
-	s, err := strided.ShapeOf(fn, "x", x)
-	if err == nil {
-		s, err = derive(s)
-	}
-	if err != nil {
-		return dst, err
-	}
-	return append(dst, s.List()...), nil
-}
-
 // BroadcastShape appends to dst the shape that the given ones broadcast to:
 // that of the destination of an elementwise operator.
 func BroadcastShape(dst []int, shapes ...[]int) ([]int, error) {
 	const fn = "tensor.BroadcastShape"
-	return appendShape(fn, dst, nil, func(all shape) (shape, error) {
+	return strided.AppendShape(fn, dst, nil, func(all shape) (shape, error) {
 		for _, sizes := range shapes {
 			s, err := strided.ShapeOf(fn, "a shape", sizes)
 			if err != nil {
@@ -111,7 +99,7 @@ func checkReduced(fn, name string, a *strided.Array, x *shape, axes axisSet) err
 // if none is given. With keep they stay, as 1. It also serves [ArgMax] and [Pick].
 func ReduceShape(dst, x []int, keep bool, axes ...int) ([]int, error) {
 	const fn = "tensor.ReduceShape"
-	return appendShape(fn, dst, x, func(x shape) (s shape, err error) {
+	return strided.AppendShape(fn, dst, x, func(x shape) (s shape, err error) {
 		set, err := reducedAxes(fn, x.Rank, axes)
 		reduceShape(&s, &x, set, keep)
 		return s, err
@@ -120,7 +108,7 @@ func ReduceShape(dst, x []int, keep bool, axes ...int) ([]int, error) {
 
 // alongAxis is appendShape for an operator that takes an axis, whose position derive gets.
 func alongAxis(fn string, dst, x []int, axis int, derive func(x shape, axis int) (shape, error)) ([]int, error) {
-	return appendShape(fn, dst, x, func(x shape) (shape, error) {
+	return strided.AppendShape(fn, dst, x, func(x shape) (shape, error) {
 		axis, err := strided.Axis(fn, axis, x.Rank)
 		if err != nil {
 			return x, err
@@ -177,7 +165,7 @@ func repeatShape(fn string, x shape, axis, times int) (shape, error) {
 // TileShape appends to dst the shape of the destination of [Tile].
 func TileShape(dst, x []int, times ...int) ([]int, error) {
 	const fn = "tensor.TileShape"
-	return appendShape(fn, dst, x, func(x shape) (shape, error) { return tileShape(fn, x, times) })
+	return strided.AppendShape(fn, dst, x, func(x shape) (shape, error) { return tileShape(fn, x, times) })
 }
 
 func tileShape(fn string, x shape, times []int) (s shape, err error) {
@@ -194,7 +182,7 @@ func tileShape(fn string, x shape, times []int) (s shape, err error) {
 // PadShape appends to dst the shape of the destination of [Pad].
 func PadShape(dst, x, before, after []int) ([]int, error) {
 	const fn = "tensor.PadShape"
-	return appendShape(fn, dst, x, func(x shape) (shape, error) {
+	return strided.AppendShape(fn, dst, x, func(x shape) (shape, error) {
 		var p padding
 		err := p.set(fn, &x, before, after, flat.PadConstant)
 		return p.padded, err
@@ -212,7 +200,7 @@ func StackShape(dst []int, axis int, parts ...[]int) ([]int, error) {
 }
 
 func appendJoined(fn string, dst []int, axis int, parts [][]int, stack bool) ([]int, error) {
-	return appendShape(fn, dst, nil, func(shape) (shape, error) {
+	return strided.AppendShape(fn, dst, nil, func(shape) (shape, error) {
 		s, _, err := joinShape(fn, axis, len(parts), stack, func(i int) (shape, error) { return strided.ShapeOf(fn, "a part", parts[i]) })
 		return s, err
 	})

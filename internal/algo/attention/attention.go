@@ -169,7 +169,7 @@ func (b *block[T]) takeKeys(key, n int) {
 		outputs := b.outputs[row*b.Width:]
 		sequence.OnlineSoftmax(b.Level, b.scores, b.peaks[row:end], b.sums[row:end], outputs, seen, b.stride, b.Width)
 		weigh.Rows, weigh.Depth = end-row, seen
-		weigh.Out = dense.Output[T]{Data: outputs, Residual: outputs, Stride: b.Width, ResidualStride: b.Width, Alpha: 1, Beta: 1}
+		weigh.Out = dense.Onto(outputs, b.Width)
 		weigh.Run()
 	}
 }

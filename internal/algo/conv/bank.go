@@ -126,18 +126,12 @@ func (b *bank[T]) packWinograd(panel []T, weights *strided.Array, stride int) {
 
 // copyInto copies x to dst in row-major order, except that its axes from the given one make rows that start stride apart.
 func copyInto[T elem.Float](level dispatch.Level, dst []T, x *strided.Array, rowAxis, stride int) {
-	to := spacedRows(dst, x.Shape, rowAxis, stride)
-	strided.Copy(level, &to, x)
-}
-
-// spacedRows returns data as an array of the layout that copyInto writes.
-func spacedRows[T elem.Float](data []T, shape strided.Shape, rowAxis, stride int) strided.Array {
-	a := strided.Array{Data: elem.Slice[byte](data), Shape: shape, Width: uint8(elem.Size[T]())}
-	for axis, step := shape.Rank-1, 1; axis >= 0; axis-- {
-		if a.Strides[axis], step = step, step*shape.Sizes[axis]; axis == rowAxis {
+	to := strided.Array{Data: elem.Slice[byte](dst), Shape: x.Shape, Width: x.Width}
+	for axis, step := x.Rank-1, 1; axis >= 0; axis-- {
+		if to.Strides[axis], step = step, step*x.Sizes[axis]; axis == rowAxis {
 			step = stride
 		}
 	}
-	a.Settle()
-	return a
+	to.Settle()
+	strided.Copy(level, &to, x)
 }

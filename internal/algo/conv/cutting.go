@@ -2,6 +2,7 @@ package conv
 
 import (
 	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/tuning"
 )
@@ -11,7 +12,7 @@ func (j *job[T]) cut(workers int) {
 	j.steps, j.counts, j.channelStep = extents(j.Dst.Sizes[:pixelAxes]), extents{1, 1, 1, 1}, j.Dst.Sizes[channelAxis]
 	wanted := 1
 	if workers > 1 {
-		wanted = 4 * workers
+		wanted = parallel.PiecesPerWorker * workers
 	}
 	for j.boxes() < wanted || j.boxBytes() > float64(tuning.SecondCacheBytes*3/4) {
 		// Boxes of grouped channels share no input, where those of pixels overlap.

@@ -46,8 +46,7 @@ func (j *job[T]) stage(t *target[T], b *box) {
 	}
 	if !j.Residual.Absent() {
 		residual := partOf(j.Residual, b)
-		staged := strided.Contiguous(t.out.Data, residual.Shape)
-		strided.Copy(j.Level, &staged, &residual)
+		strided.Flatten(j.Level, t.out.Data, &residual)
 		t.out.Residual, t.residualStrides = t.out.Data, t.strides
 	}
 }
@@ -56,8 +55,7 @@ func (j *job[T]) stage(t *target[T], b *box) {
 func (j *job[T]) commit(t *target[T], b *box) {
 	if t.loan != nil {
 		dst := partOf(j.Dst, b)
-		staged := strided.Contiguous(t.out.Data, dst.Shape)
-		strided.Copy(j.Level, &dst, &staged)
+		strided.Unflatten(j.Level, &dst, t.out.Data)
 		t.loan.Release()
 	}
 }

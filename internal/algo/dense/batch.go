@@ -32,7 +32,7 @@ func (b *Batch[T]) Multiply() {
 	cost, columns := parallel.Product.Times(b.Depth+4).Times(max(b.Rows, Few)).Times(max(1, Few/b.Cols)), count*b.Cols
 	job := batchJob[T]{Batch: *b, how: b.method(), rowStep: b.Rows, colStep: b.Cols}
 	if workers := dispatch.Workers(); workers > 1 && cost.Shared(columns) {
-		job.cut((4*workers + count - 1) / count)
+		job.cut((parallel.PiecesPerWorker*workers + count - 1) / count)
 	}
 	job.rowParts, job.colParts = (b.Rows+job.rowStep-1)/job.rowStep, (b.Cols+job.colStep-1)/job.colStep
 	parallel.For(job, count*job.rowParts*job.colParts, cost.Of(columns))

@@ -33,6 +33,11 @@ func Into[T elem.Float](data []T, stride int) Output[T] {
 	return Output[T]{Data: data, Stride: stride, Alpha: 1}
 }
 
+// Onto returns the output that adds the sums to what is there.
+func Onto[T elem.Float](data []T, stride int) Output[T] {
+	return Output[T]{Data: data, Residual: data, Stride: stride, ResidualStride: stride, Alpha: 1, Beta: 1}
+}
+
 // From returns the part of o that starts at an element.
 func (o *Output[T]) From(row, col int) Output[T] {
 	part := *o

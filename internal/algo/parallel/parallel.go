@@ -15,8 +15,8 @@ type Job interface {
 	Run(from, to int)
 }
 
-// piecesPerWorker lets the others make up for a worker that starts late.
-const piecesPerWorker = 4
+// PiecesPerWorker lets the others make up for a worker that starts late.
+const PiecesPerWorker = 4
 
 // For runs job over items 0 to n-1. The caller works too, and takes the share of any
 // helper that has not begun: in a busy process, that one may not run for a long time.
@@ -37,7 +37,7 @@ func For[J Job](job J, n int, work Work) {
 		l = new(loop[J])
 		l.task, l.startHelper = l.work, l.help
 	}
-	l.job, l.n, l.step = job, n, (n-1)/min(pieces, piecesPerWorker*workers)+1
+	l.job, l.n, l.step = job, n, (n-1)/min(pieces, PiecesPerWorker*workers)+1
 	l.next.Store(0)
 	l.invite(workers - 1)
 	l.work()

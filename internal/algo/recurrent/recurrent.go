@@ -119,7 +119,7 @@ func someSteps(a *strided.Array, first, n int) strided.Array {
 // step updates the state. Gates starts as the input's part of the sums.
 func (c *Cell[T]) step(level dispatch.Level, state State[T], gates []T, batch int) {
 	units, stride := c.Units, len(gates)/batch
-	c.hidden.apply(level, dense.Output[T]{Data: gates, Residual: gates, Stride: stride, ResidualStride: stride, Alpha: 1, Beta: 1}, state.H, batch)
+	c.hidden.apply(level, dense.Onto(gates, stride), state.H, batch)
 	if c.Kind == LSTM {
 		sequence.LSTMGates(level, state.H, state.C, gates, c.peepholes, units)
 		return

@@ -29,6 +29,18 @@ func ShapeOf(fn, name string, sizes []int) (Shape, error) {
 	return s, s.Check(fn, name)
 }
 
+// AppendShape appends to dst the shape that derive makes of x. On an error it returns dst as it came.
+func AppendShape(fn string, dst, x []int, derive func(x Shape) (Shape, error)) ([]int, error) {
+	s, err := ShapeOf(fn, "x", x)
+	if err == nil {
+		s, err = derive(s)
+	}
+	if err != nil {
+		return dst, err
+	}
+	return append(dst, s.List()...), nil
+}
+
 // RankError is the error for more than MaxRank axes.
 func RankError(fn, name string, rank int) error {
 	return check.Errorf(check.ErrShape, fn, "%s has %d axes, want at most %d", name, rank, MaxRank)

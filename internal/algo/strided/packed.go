@@ -12,12 +12,23 @@ type Packed[T elem.Element] struct {
 	loan *scratch.Loan
 }
 
+// Flatten copies the elements of x to dst, in row-major order.
+func Flatten[T elem.Element](level dispatch.Level, dst []T, x *Array) {
+	packed := Contiguous(dst, x.Shape)
+	Copy(level, &packed, x)
+}
+
+// Unflatten undoes Flatten.
+func Unflatten[T elem.Element](level dispatch.Level, dst *Array, x []T) {
+	packed := Contiguous(x, dst.Shape)
+	Copy(level, dst, &packed)
+}
+
 // Read packs an input. Release the result.
 func Read[T elem.Element](level dispatch.Level, a *Array) Packed[T] {
 	p := Reserve[T](a)
 	if p.loan != nil {
-		packed := Contiguous(p.Data, a.Shape)
-		Copy(level, &packed, a)
+		Flatten(level, p.Data, a)
 	}
 	return p
 }
@@ -43,8 +54,7 @@ func Reserve[T elem.Element](a *Array) Packed[T] {
 // Commit makes sure that the elements are in the array that p was reserved for, and releases p.
 func (p Packed[T]) Commit(level dispatch.Level, a *Array) {
 	if p.loan != nil {
-		packed := Contiguous(p.Data, a.Shape)
-		Copy(level, a, &packed)
+		Unflatten(level, a, p.Data)
 		p.loan.Release()
 	}
 }

@@ -14,13 +14,13 @@ type Batch struct {
 
 // BatchOf returns all but the last n axes of a view; none if it has no more.
 func BatchOf[T tensor.Element](v tensor.View[T], n int) Batch {
-	a := array(&v)
+	a := Array(&v)
 	return Batch{}.Then(a.Sizes[:max(0, a.Rank-n)]...)
 }
 
 // BatchWithout returns all axes of a view but one.
 func BatchWithout[T tensor.Element](v tensor.View[T], axis int) Batch {
-	sizes := array(&v).List()
+	sizes := Array(&v).List()
 	return Batch{}.Then(sizes[:axis]...).Then(sizes[axis+1:]...)
 }
 
@@ -47,7 +47,7 @@ func (b Batch) Len() int {
 
 // Batched is Input for a view that may have any axes before the given ones. For the error, layout describes it.
 func Batched[T tensor.Element](fn, name string, v tensor.View[T], layout string, sizes ...int) error {
-	a := array(&v)
+	a := Array(&v)
 	return check.First(a.Readable(fn, name), Want(fn, name, v, fits(a.List()[max(0, a.Rank-len(sizes)):], sizes), layout))
 }
 
@@ -56,5 +56,5 @@ func Want[T tensor.Element](fn, name string, v tensor.View[T], ok bool, want str
 	if ok {
 		return nil
 	}
-	return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want %s", name, strided.Format(array(&v).List()), want)
+	return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want %s", name, strided.Format(Array(&v).List()), want)
 }

@@ -26,38 +26,35 @@ import (
 // Any stands for any size in a wanted shape.
 const Any = -1
 
-// array opens a view, whose only field of any size is an Array.
-func array[T tensor.Element](v *tensor.View[T]) *strided.Array {
+// Array opens a view, whose only field of any size is an Array. Check the view before you follow its strides.
+func Array[T tensor.Element](v *tensor.View[T]) *strided.Array {
 	return (*strided.Array)(unsafe.Pointer(v))
 }
 
-// Array returns what lies under a checked view, for an algorithm that follows its strides.
-func Array[T tensor.Element](v *tensor.View[T]) *strided.Array { return array(v) }
-
 // Readable checks that an input of any shape is present and was built rightly.
 func Readable[T tensor.Element](fn, name string, v tensor.View[T]) error {
-	return array(&v).Readable(fn, name)
+	return Array(&v).Readable(fn, name)
 }
 
 // Writable is Readable for an output, whose elements must each have their own memory.
 func Writable[T tensor.Element](fn, name string, v tensor.View[T]) error {
-	return array(&v).Writable(fn, name)
+	return Array(&v).Writable(fn, name)
 }
 
 // Input is Readable with a check of the shape.
 func Input[T tensor.Element](fn, name string, v tensor.View[T], shape ...int) error {
-	if err := array(&v).Readable(fn, name); err != nil {
+	if err := Array(&v).Readable(fn, name); err != nil {
 		return err
 	}
-	return shaped(fn, name, array(&v), shape)
+	return shaped(fn, name, Array(&v), shape)
 }
 
 // Output is Writable with a check of the shape.
 func Output[T tensor.Element](fn, name string, v tensor.View[T], shape ...int) error {
-	if err := array(&v).Writable(fn, name); err != nil {
+	if err := Array(&v).Writable(fn, name); err != nil {
 		return err
 	}
-	return shaped(fn, name, array(&v), shape)
+	return shaped(fn, name, Array(&v), shape)
 }
 
 // OptionalInput is Input for one that may be absent.
@@ -78,7 +75,7 @@ func OptionalOutput[T tensor.Element](fn, name string, v tensor.View[T], shape .
 
 // OutputLike is Output with the shape of another view.
 func OutputLike[T, U tensor.Element](fn, name string, v tensor.View[T], like tensor.View[U]) error {
-	return Output(fn, name, v, array(&like).List()...)
+	return Output(fn, name, v, Array(&like).List()...)
 }
 
 func shaped(fn, name string, a *strided.Array, want []int) error {
@@ -97,23 +94,23 @@ func Axis(fn string, axis, rank int) (int, error) { return strided.Axis(fn, axis
 
 // Around returns the number of positions before an axis, along it and after it.
 func Around[T tensor.Element](v tensor.View[T], axis int) (outer, size, inner int) {
-	a := array(&v)
+	a := Array(&v)
 	return a.Product(0, axis), a.Sizes[axis], a.Product(axis+1, a.Rank)
 }
 
 // Apart checks that an output shares no memory with another argument. For a slice, pass tensor.Of(s, len(s)).
 func Apart[A, B tensor.Element](fn, outName string, out tensor.View[A], name string, other tensor.View[B]) error {
-	return array(&out).Apart(fn, outName, name, array(&other))
+	return Array(&out).Apart(fn, outName, name, Array(&other))
 }
 
 // SameOrApart is Apart for an operator that works in place.
 func SameOrApart[A, B tensor.Element](fn, outName string, out tensor.View[A], name string, input tensor.View[B]) error {
-	return array(&out).SameOrApart(fn, outName, name, array(&input))
+	return Array(&out).SameOrApart(fn, outName, name, Array(&input))
 }
 
 // Elementwise checks an input that broadcasts to the output called dst, and may be that output itself.
 func Elementwise[A, B tensor.Element](fn string, dst tensor.View[A], name string, input tensor.View[B]) error {
-	return array(&dst).Elementwise(fn, name, array(&input))
+	return Array(&dst).Elementwise(fn, name, Array(&input))
 }
 
 // Argument is a view of any element type, for Disjoint.
@@ -125,12 +122,12 @@ type Argument struct {
 
 // In names an input.
 func In[T tensor.Element](name string, v tensor.View[T]) Argument {
-	return Argument{name, *array(&v), false}
+	return Argument{name, *Array(&v), false}
 }
 
 // Out names an output.
 func Out[T tensor.Element](name string, v tensor.View[T]) Argument {
-	return Argument{name, *array(&v), true}
+	return Argument{name, *Array(&v), true}
 }
 
 // Disjoint is Apart for each output and every other argument. The outputs come first.
@@ -152,7 +149,7 @@ type Elements[T tensor.Element] = strided.Packed[T]
 // Read returns the elements of a checked input in row-major order, as Data;
 // none if it is absent. Release the result.
 func Read[T tensor.Element](level dispatch.Level, v tensor.View[T]) Elements[T] {
-	return strided.Read[T](level, array(&v))
+	return strided.Read[T](level, Array(&v))
 }
 
 // Result is room for the elements of an output in row-major order, as Data.
@@ -164,8 +161,8 @@ type Result[T tensor.Element] struct {
 // Write returns room for a checked output, with arbitrary contents; none if it
 // is absent. Commit the result, or Release it on an error.
 func Write[T tensor.Element](v tensor.View[T]) Result[T] {
-	return Result[T]{strided.Reserve[T](array(&v)), v}
+	return Result[T]{strided.Reserve[T](Array(&v)), v}
 }
 
 // Commit makes sure that the elements are in the output, and releases r.
-func (r *Result[T]) Commit(level dispatch.Level) { r.Packed.Commit(level, array(&r.view)) }
+func (r *Result[T]) Commit(level dispatch.Level) { r.Packed.Commit(level, Array(&r.view)) }

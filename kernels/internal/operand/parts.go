@@ -28,7 +28,7 @@ func ReadInParts[T tensor.Element](level dispatch.Level, v tensor.View[T], axis,
 
 // ReadRange is Read for n elements, from the given one in row-major order.
 func ReadRange[T tensor.Element](level dispatch.Level, v tensor.View[T], first, n int) Elements[T] {
-	switch a := array(&v); {
+	switch a := Array(&v); {
 	case a.Len == 0:
 		return Elements[T]{}
 	case a.Dense:
@@ -42,7 +42,7 @@ func ReadRange[T tensor.Element](level dispatch.Level, v tensor.View[T], first, 
 // InRowOrder returns a checked input in a form whose ranges are fast to read. That is a copy if it
 // is transposed, since each range would then touch all its memory. Release the second result.
 func InRowOrder[T tensor.Element](level dispatch.Level, v tensor.View[T]) (tensor.View[T], Elements[T]) {
-	a, outer := array(&v), math.MaxInt
+	a, outer := Array(&v), math.MaxInt
 	for axis, size := range a.List() {
 		switch stride := max(a.Strides[axis], -a.Strides[axis]); {
 		case size < 2 || stride == 0:
@@ -67,8 +67,7 @@ func copyRange[T tensor.Element](level dispatch.Level, dst []T, v tensor.View[T]
 		} else {
 			whole := v.Slice(0, at, at+len(dst)/size)
 			n = whole.Len()
-			packed := strided.Contiguous(dst[:n], array(&whole).Shape)
-			strided.Copy(level, &packed, array(&whole))
+			strided.Flatten(level, dst[:n], Array(&whole))
 		}
 		dst, first = dst[n:], first+n
 	}
@@ -77,7 +76,7 @@ func copyRange[T tensor.Element](level dispatch.Level, dst []T, v tensor.View[T]
 // ReadRows copies the first cols elements of the given rows of a checked matrix
 // to dst, and reads nothing else. Axes before the last two must have the size 1.
 func ReadRows[T tensor.Element](dst []T, v tensor.View[T], rows []int32, cols int) {
-	a := array(&v)
+	a := Array(&v)
 	data, rowStride, colStride := elem.Slice[T](a.Data), a.Strides[a.Rank-2], a.Strides[a.Rank-1]
 	if a.Inline {
 		data = []T{elem.Bits[T](a.Value)}
