@@ -17,8 +17,12 @@ import (
 // layers is the table of docs/architecture.md. A package imports from its own layer and those after it.
 var layers = []string{
 	`bench(/.*)?|fuzz(/.*)?|internal/test/.*|\.`,
+	`cmd/.*`,
+	`graph/onnx(/.*)?`,
+	`graph`,
+	`graph/internal/.*`,
 	`kernels/(detect|loss|pose|quant|metric|vision|nn)`,
-	`kernels/internal/operand`,
+	`internal/operand`,
 	`kernels/tensor`,
 	`kernels`,
 	`internal/algo/.*|internal/files/.*`,

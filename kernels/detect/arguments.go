@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/internal/ground/check"
-	"github.com/lanes/lanes/kernels/internal/operand"
+	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/lanes/lanes/internal/algo/flat"
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/ground/check"
-	"github.com/lanes/lanes/kernels/internal/operand"
+	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/lanes/lanes/internal/algo/flat"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels"
-	"github.com/lanes/lanes/kernels/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/internal/ground/scratch"
-	"github.com/lanes/lanes/kernels/internal/operand"
+	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/lanes/lanes/internal/algo/resample"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/ground/check"
-	"github.com/lanes/lanes/kernels/internal/operand"
+	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 

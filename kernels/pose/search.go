@@ -4,7 +4,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/algo/flat"
 	"github.com/lanes/lanes/internal/ground/scratch"
-	"github.com/lanes/lanes/kernels/internal/operand"
+	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 

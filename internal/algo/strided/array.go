@@ -6,6 +6,7 @@ package strided
 import (
 	"fmt"
 
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/check"
 )
@@ -108,9 +109,10 @@ type Array struct {
 	Offset  int          // of the element whose indices are all 0
 	Len     int
 	Err     error
-	Value   uint64 // holds the only element if Inline
-	Width   uint8  // of an element, in bytes
-	Dense   bool   // Data is the elements in row-major order
+	Crew    *parallel.Crew // of a destination: who computes it, if not the default workers
+	Value   uint64         // holds the only element if Inline
+	Width   uint8          // of an element, in bytes
+	Dense   bool           // Data is the elements in row-major order
 	Inline  bool
 }
 
