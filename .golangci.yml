@@ -21,6 +21,9 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      - path: graph/internal/ops/ # package ir documents the methods that every operator has
+        text: 'exported method \w+\.(Plan|FirstParameter|Measures|String) should have comment'
 
 formatters:
   enable: [gofmt]

@@ -54,6 +54,9 @@ var typeTags = [...]tagged{
 	tag[int8]{}, tag[int16]{}, tag[int32]{}, tag[int64]{}, tag[uint8]{},
 }
 
+// TypeOf returns the name of T.
+func TypeOf[T Feedable]() Type { return Type(slices.Index(typeTags[:], tagged(tag[T]{}))) }
+
 // Dynamic is the size of an axis of a [FeedSpec] that accepts any size, 0 included. So does any negative size.
 const Dynamic = -1
 
@@ -85,7 +88,7 @@ type Feed struct {
 
 // FeedOf describes x, with a list of sequence offsets for each level, outermost first.
 func FeedOf[T Feedable](x View[T], offsets ...[]int) Feed {
-	return Feed{x.array, Type(slices.Index(typeTags[:], tagged(tag[T]{}))), offsets}
+	return Feed{x.array, TypeOf[T](), offsets}
 }
 
 // Check checks what is fed to the input: one Feed, or one for each device that

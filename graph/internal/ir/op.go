@@ -1,0 +1,58 @@
+package ir
+
+import "github.com/lanes/lanes/internal/algo/strided"
+
+// Op is a core operator. It never changes once it is in a node, and goroutines share it.
+type Op interface {
+	// Plan checks the shapes of the inputs, and says how to compute the outputs. It must not keep
+	// the inputs, and only parameters have their elements. An optional input may be absent.
+	Plan(in []Tensor) (Plan, error)
+}
+
+// Parametric is an Op whose last inputs are parameters, such as sizes and axes: Plan reads their elements.
+type Parametric interface {
+	Op
+	FirstParameter() int
+}
+
+// Measuring is an Op whose Run reads the shapes of its inputs, and none of their elements.
+type Measuring interface {
+	Op
+	Measures()
+}
+
+// Plan is an operator for inputs of certain shapes. It has one of Run, View and Part.
+type Plan struct {
+	Shapes [][]int // of the outputs
+
+	// Run computes the outputs, without allocating. Operands have any strides, and parameters are absent.
+	// Goroutines call it at the same time. It is not called if every output is empty.
+	Run func(out, in []Tensor) error
+	// Order is how the first output is best laid out.
+	Order Order
+	// Overwrites lists the inputs that may be exactly the first output.
+	Overwrites []int
+	// Work counts the multiply-adds, where they can be far more than the elements.
+	Work float64
+
+	// View turns the first input into an output, which needs no memory of its own. It reports whether strides can express that.
+	View func(x *strided.Array, output int) bool
+	// Undo is the inverse of a View that shows each element once. It is needed if View can fail, and cannot fail itself on a row-major output.
+	Undo func(out *strided.Array) bool
+
+	// Part narrows an output that only joins the inputs to the place of one of them.
+	Part func(out *strided.Array, input int)
+}
+
+// Order is an order of axes in memory. Only speed depends on it.
+type Order int
+
+// The orders.
+const (
+	RowMajor     Order = iota
+	ChannelsLast       // axis 1 is the innermost
+	AsInput            // that of the largest input that has the output's rank
+)
+
+// Shaped returns the Shapes of a plan with one output.
+func Shaped(sizes ...int) [][]int { return [][]int{sizes} }
