@@ -21,6 +21,14 @@ type Measuring interface {
 	Measures()
 }
 
+// Packing is an Op that is faster with its constant weights laid out once.
+type Packing interface {
+	Op
+	// Pack returns an operator that has the weights inside, and the inputs with nil in their place. The
+	// operator is nil if they are not constant, or are packed already. Other shapes may not be known yet.
+	Pack(in []*Value) (Op, []*Value, error)
+}
+
 // Plan is an operator for inputs of certain shapes. It has one of Run, View and Part.
 type Plan struct {
 	Shapes [][]int // of the outputs
