@@ -56,7 +56,7 @@ type numberOps interface {
 type bitOps interface {
 	// elementwise
 
-	// indexing
+	indexingOps
 }
 
 var (
