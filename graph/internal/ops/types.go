@@ -38,14 +38,14 @@ type floatOps interface {
 
 	productOps
 
-	// elementwise
+	elementwiseFloatOps
 
 	// layers
 }
 
 // numberOps has the methods of onNumbers.
 type numberOps interface {
-	// elementwise
+	elementwiseNumberOps
 
 	// layers
 
@@ -54,7 +54,7 @@ type numberOps interface {
 
 // bitOps has the methods of onBits.
 type bitOps interface {
-	// elementwise
+	elementwiseBitOps
 
 	indexingOps
 }
