@@ -40,14 +40,15 @@ type floatOps interface {
 
 	elementwiseFloatOps
 
-	// layers
+	poolOps
+	normOps
+	resizeOps
+	cellOps
 }
 
 // numberOps has the methods of onNumbers.
 type numberOps interface {
 	elementwiseNumberOps
-
-	// layers
 
 	// indexing
 }

@@ -1,0 +1,108 @@
+package ops
+
+import (
+	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/internal/algo/sliding"
+	"github.com/lanes/lanes/kernels/nn"
+)
+
+func init() {
+	define(map[string]func(*Call) *ir.Value{
+		"AveragePool": func(c *Call) *ir.Value {
+			pool := c.pool()
+			pool.CountPadding = c.flag("count_include_pad", false)
+			return c.emit(pool, c.input(0, floats))
+		},
+		"GlobalAveragePool": func(c *Call) *ir.Value { return c.emit(GlobalPool{}, c.input(0, floats)) },
+		"GlobalMaxPool":     func(c *Call) *ir.Value { return c.emit(GlobalPool{Max: true}, c.input(0, floats)) },
+	})
+	defineMany(map[string]lowering{"MaxPool": lowerMaxPool})
+}
+
+type poolOps interface {
+	pool(isMax bool, options nn.PoolOptions) run
+	globalPool(isMax bool) run
+}
+
+func (c *Call) pool() Pool {
+	c.require("kernel_shape")
+	return Pool{Size: c.ints("kernel_shape"), Window: c.window(), Ceil: c.flag("ceil_mode", false)}
+}
+
+func lowerMaxPool(c *Call) []*ir.Value {
+	pool := c.pool()
+	pool.Max = true
+	c.flag("storage_order", false)
+	return []*ir.Value{c.emit(pool, c.input(0, floats))}
+}
+
+// Pool takes the mean or the maximum of each window.
+type Pool struct {
+	Max  bool
+	Size []int
+	Window
+	Ceil, CountPadding bool
+}
+
+func (o Pool) Plan(in []ir.Tensor) (ir.Plan, error) {
+	x := &in[0]
+	options, shape, err := o.fit(x)
+	if err != nil {
+		return ir.Plan{}, err
+	}
+	taps := 0.0 // the kernel pools one axis after another, and skips the padding
+	for i, size := range o.Size {
+		taps += float64(min(size, x.Sizes[2+i]))
+	}
+	return ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].pool(o.Max, options), Order: ir.AsInput, Work: taps * elementsIn(shape)}, nil
+}
+
+// fit returns the kernel's options for x, and the shape of the result.
+func (o Pool) fit(x *ir.Tensor) (nn.PoolOptions, []int, error) {
+	options := nn.PoolOptions{Size: o.Size, Window: o.over(x.List()[min(2, x.Rank):], o.Size), Ceil: o.Ceil, CountPadding: o.CountPadding}
+	shape, err := nn.PoolShape(nil, x.List(), options)
+	return options, shape, err
+}
+
+// elementsIn counts them for a shape that is not yet known to fit the memory.
+func elementsIn(shape []int) float64 {
+	n := 1.0
+	for _, size := range shape {
+		n *= float64(size)
+	}
+	return n
+}
+
+func (onFloats[T]) pool(isMax bool, options nn.PoolOptions) run {
+	kernel := nn.AveragePool[T]
+	if isMax {
+		kernel = nn.MaxPool[T]
+	}
+	return func(out, in []ir.Tensor) error { return kernel(ir.As[T](&out[0]), ir.As[T](&in[0]), options) }
+}
+
+// GlobalPool takes the mean or the maximum of each channel.
+type GlobalPool struct{ Max bool }
+
+func (o GlobalPool) Plan(in []ir.Tensor) (ir.Plan, error) {
+	x := &in[0]
+	switch {
+	case x.Rank < 3 || x.Rank > maxImageRank:
+		return ir.Plan{}, shapeError("the input has the shape %v, want 3 to %d axes", x.Dims(), maxImageRank)
+	case o.Max && x.Product(2, x.Rank) == 0:
+		return ir.Plan{}, shapeError("the input has the shape %v, want no empty spatial axis", x.Dims())
+	}
+	shape := []int{x.Sizes[0], x.Sizes[1], 1, 1, 1}
+	return ir.Plan{Shapes: ir.Shaped(shape[:x.Rank]...), Run: floatsOf[x.Type].globalPool(o.Max), Order: ir.AsInput, Work: float64(x.Len)}, nil
+}
+
+// maxImageRank is the batch, the channels and the most spatial axes that the kernels take.
+const maxImageRank = 2 + sliding.MaxAxes
+
+func (onFloats[T]) globalPool(isMax bool) run {
+	kernel := nn.GlobalAveragePool[T]
+	if isMax {
+		kernel = nn.GlobalMaxPool[T]
+	}
+	return func(out, in []ir.Tensor) error { return kernel(ir.As[T](&out[0]), ir.As[T](&in[0])) }
+}
