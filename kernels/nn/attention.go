@@ -52,8 +52,8 @@ func Attention[T Float](dst, q, k, v tensor.View[T], options AttentionOptions[T]
 	defer operand.Array(&options.Bias).Pin().Release()
 	defer operand.Array(&options.Mask).Pin().Release()
 	p := attention.Problem[T]{
-		Level: dispatch.Active(),
-		Dst:   attentionOperand(&dst), Q: attentionOperand(&q), K: attentionOperand(&k), V: attentionOperand(&v),
+		Level: dispatch.Active(), Crew: operand.Array(&dst).Crew,
+		Dst: attentionOperand(&dst), Q: attentionOperand(&q), K: attentionOperand(&k), V: attentionOperand(&v),
 		Bias: attentionOperand(&options.Bias), Mask: attentionOperand(&options.Mask),
 
 		Batch: q.Size(0), KeyHeads: k.Size(1), Group: q.Size(1) / k.Size(1),

@@ -128,7 +128,7 @@ func (f *Filters[T]) apply(fn string, dst, x *tensor.View[T], e *Epilogue[T]) er
 	if err := check.First(out.Shaped(fn, "dst", &shape), out.Apart(fn, "dst", "x", in), e.check(fn, dst, f.geometry.out)); err != nil || out.Len == 0 {
 		return err
 	}
-	o := conv.Operands[T]{Level: dispatch.Active(), Dst: byPixel(*out), X: byPixel(*in), Epilogue: e.output()}
+	o := conv.Operands[T]{Level: dispatch.Active(), Dst: byPixel(*out), X: byPixel(*in), Epilogue: e.output(out)}
 	if residual := e.residual(&shape); !residual.Absent() {
 		o.Residual = byPixel(residual)
 	}

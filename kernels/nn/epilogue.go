@@ -44,8 +44,8 @@ func (e *Epilogue[T]) check(fn string, dst *tensor.View[T], cols int) error {
 }
 
 // output returns the factors and the activation.
-func (e *Epilogue[T]) output() dense.Output[T] {
-	out := dense.Output[T]{Alpha: 1, Beta: 1, Activation: activationFor[T](e.Activation)}
+func (e *Epilogue[T]) output(dst *strided.Array) dense.Output[T] {
+	out := dense.Output[T]{Crew: dst.Crew, Alpha: 1, Beta: 1, Activation: activationFor[T](e.Activation)}
 	if e.scaled {
 		out.Alpha, out.Beta = e.alpha, e.beta
 	}

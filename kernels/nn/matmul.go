@@ -151,7 +151,7 @@ func multiply[T Float](fn string, dstView, aView *tensor.View[T], b *strided.Arr
 		defer room.Commit(level, dst)
 		out = strided.Contiguous(room.Data, dst.Shape)
 	}
-	batch := batchOf[T](&out, a, b, &residual, e.output())
+	batch := batchOf[T](&out, a, b, &residual, e.output(dst))
 	batch.Level, batch.Packed, batch.Out.Bias = level, *panels, bias.Data
 	batch.Multiply()
 	return nil

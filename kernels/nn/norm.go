@@ -114,7 +114,7 @@ func (n *normOperands[T]) run(normalize func(norm.Operands[T])) {
 		strided.Flatten(level, out.Data, operand.Array(&n.x))
 		x = out.Data
 	}
-	normalize(norm.Operands[T]{Level: level, Dst: out.Data, X: x, Scale: scale.Data, Bias: bias.Data, Epsilon: n.epsilon})
+	normalize(norm.Operands[T]{Level: level, Crew: operand.Array(&n.dst).Crew, Dst: out.Data, X: x, Scale: scale.Data, Bias: bias.Data, Epsilon: n.epsilon})
 	scale.Release()
 	bias.Release()
 	out.Commit(level)

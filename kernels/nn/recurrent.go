@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"cmp"
+
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/algo/recurrent"
 	"github.com/lanes/lanes/internal/algo/strided"
@@ -179,6 +181,7 @@ func (o *cellOperands[T]) run(fn string, cell *recurrent.Cell[T]) error {
 	level := dispatch.Active()
 	room, loan := scratch.Get[T](2 * n)
 	state := recurrent.State[T]{H: room[:n], C: room[n:]}
+	state.Crew = cmp.Or(operand.Array(&o.y).Crew, operand.Array(&o.newH).Crew, operand.Array(&o.newC).Crew)
 	clear(room)
 	loadState(level, state.H, operand.Array(&o.h))
 	loadState(level, state.C, operand.Array(&o.c))

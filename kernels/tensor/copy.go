@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
@@ -31,10 +32,12 @@ func fill[T Element](level dispatch.Level, dst *strided.Array, value T) {
 	strided.Copy(level, dst, &x)
 }
 
-// temporary returns a contiguous array of scratch.
-func temporary[T Element](s *shape) (strided.Array, *scratch.Loan) {
+// temporary returns a contiguous array of scratch, for a crew to compute.
+func temporary[T Element](s *shape, crew *parallel.Crew) (strided.Array, *scratch.Loan) {
 	data, loan := scratch.Get[T](s.Product(0, s.Rank))
-	return strided.Contiguous(data, *s), loan
+	a := strided.Contiguous(data, *s)
+	a.Crew = crew
+	return a, loan
 }
 
 // makeRows moves the axis last in each of the arrays.

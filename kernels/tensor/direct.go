@@ -15,7 +15,7 @@ import (
 
 // directRows reports whether x is contiguous, small and not empty, and the axis is its last.
 func directRows(x *strided.Array, axis int, cost parallel.Cost) bool {
-	return x.Dense && x.Len > 0 && x.Rank > 0 && (axis == -1 || axis == x.Rank-1) && !cost.Shared(x.Len)
+	return x.Dense && x.Len > 0 && x.Rank > 0 && (axis == -1 || axis == x.Rank-1) && !x.Crew.Shares(cost, x.Len)
 }
 
 func lastSize(x *strided.Array) int { return x.Sizes[x.Rank-1] }
@@ -35,7 +35,7 @@ func elements[T Element](a *strided.Array) []T { return elem.Slice[T](a.Data) }
 
 // takeDirectly is [Take] of whole rows. It reports whether it is done.
 func takeDirectly[T Element, I Index](dst, x, idx *strided.Array, axis int, mode IndexMode) bool {
-	return axis == 0 && x.Rank > 0 && dst.Dense && x.Dense && idx.Dense && dst.Len > 0 && !parallel.Indexed.Shared(dst.Len) &&
+	return axis == 0 && x.Rank > 0 && dst.Dense && x.Dense && idx.Dense && dst.Len > 0 && !dst.Crew.Shares(parallel.Indexed, dst.Len) &&
 		isTakeShape(dst.List(), x.List(), idx.List(), 0) &&
 		kernels.GatherRows(elements[T](dst), elements[T](x), x.Product(1, x.Rank), elements[I](idx), mode) == nil
 }

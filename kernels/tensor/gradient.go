@@ -155,7 +155,7 @@ func backward[T Float](g *gradients, kernels [2]strided.Kernel, outputs []*strid
 		// An output waits in scratch if it is to be summed, or would overwrite what the next one needs.
 		inPlace := slices.ContainsFunc(all[1:], func(in *strided.Array) bool { return check.Overlaps(out.Data, in.Data) })
 		if operands[0] = out; !out.Equal(&grad.Shape) || inPlace && i+1 < len(outputs) && !outputs[i+1].Absent() {
-			staged[i], loans[i] = temporary[T](&grad.Shape)
+			staged[i], loans[i] = temporary[T](&grad.Shape, out.Crew)
 			operands[0] = &staged[i]
 		}
 		strided.Map(level, kernels[i], parallel.Cheap, all...)

@@ -42,7 +42,7 @@ func join[T Element](fn string, dst *strided.Array, axis int, parts []View[T], s
 		return err
 	}
 	level, from := dispatch.Active(), 0
-	if dst.Len == 0 || dst.Dense && joinRows(level, elements[T](dst), want.Product(0, axis), parts) {
+	if dst.Len == 0 || dst.Dense && joinRows(level, dst, want.Product(0, axis), parts) {
 		return nil
 	}
 	for i := range parts {
@@ -61,9 +61,9 @@ func join[T Element](fn string, dst *strided.Array, axis int, parts []View[T], s
 
 // joinRows joins contiguous parts that have many rows each, and reports whether they are such.
 // It takes a few rows of every part at a time, so that each line of dst is fetched once.
-func joinRows[T Element](level dispatch.Level, dst []T, rows int, parts []View[T]) bool {
+func joinRows[T Element](level dispatch.Level, dst *strided.Array, rows int, parts []View[T]) bool {
 	const fewestRows = 16
-	job := joinJob[T]{level: level, dst: dst, rows: rows, count: len(parts)}
+	job := joinJob[T]{level: level, dst: elements[T](dst), rows: rows, count: len(parts)}
 	if len(parts) > len(job.parts) || rows < fewestRows {
 		return false
 	}
@@ -73,7 +73,7 @@ func joinRows[T Element](level dispatch.Level, dst []T, rows int, parts []View[T
 		}
 		job.parts[i] = elements[T](&parts[i].array)
 	}
-	parallel.For(job, rows, parallel.Cheap.Of(len(dst)))
+	parallel.For(job, rows, parallel.Cheap.Of(dst.Len).On(dst.Crew))
 	return true
 }
 

@@ -1,6 +1,8 @@
 package tensor
 
 import (
+	"cmp"
+
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/algo/flat"
 	"github.com/lanes/lanes/internal/algo/parallel"
@@ -46,6 +48,7 @@ func (how indexing) check(fn, name string, chosen, idx *strided.Array, table *sh
 // elements are one item after another, and loops say where each is found.
 type lookup[T Element, I Index] struct {
 	level         dispatch.Level
+	crew          *parallel.Crew
 	table, chosen strided.Packed[T]
 	idx           strided.Packed[I]
 	mode          flat.IndexMode
@@ -99,7 +102,7 @@ func (l *lookup[T, I]) checkIndices(fn string, how indexing, o operands, axis in
 	if err != nil {
 		return 0, err
 	}
-	l.level, l.size = dispatch.Active(), o.table.Sizes[axis]
+	l.level, l.crew, l.size = dispatch.Active(), cmp.Or(o.chosen.Crew, o.table.Crew), o.table.Sizes[axis]
 	read := func(idx *strided.Array) (err error) {
 		l.idx = strided.Read[I](l.level, idx)
 		if l.mode, err = flat.CheckIndices(l.level, fn, "idx", l.idx.Data, l.size, flat.IndexMode(mode)); err != nil {
@@ -186,5 +189,5 @@ func (l *lookup[T, I]) wrap(outer itemLoop) {
 
 // work is that of the whole look-up.
 func (l *lookup[T, I]) work() parallel.Work {
-	return parallel.Indexed.Of(len(l.chosen.Data) / l.cols).Or(parallel.Cheap.Of(len(l.chosen.Data)))
+	return parallel.Indexed.Of(len(l.chosen.Data) / l.cols).Or(parallel.Cheap.Of(len(l.chosen.Data))).On(l.crew)
 }

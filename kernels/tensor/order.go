@@ -67,7 +67,7 @@ func TopK[T Number, I Index](values View[T], indices View[I], x View[T], axis, k
 		return nil
 	}
 	if indices.array.Absent() {
-		unwanted, loan := temporary[I](&want)
+		unwanted, loan := temporary[I](&want, values.array.Crew)
 		defer loan.Release()
 		indices.array = unwanted
 	}
@@ -95,7 +95,7 @@ func (j *sortJob[T, I]) sort(values, indices, x *strided.Array, axis int, order 
 	}
 	in, outValues, outIndices := strided.Read[T](j.level, x), strided.Reserve[T](values), strided.Reserve[I](indices)
 	j.x, j.values, j.indices = in.Data, outValues.Data, outIndices.Data
-	parallel.For(*j, x.Len/j.cols, cost.Of(x.Len))
+	parallel.For(*j, x.Len/j.cols, cost.Of(x.Len).On(indices.Crew))
 	in.Release()
 	outValues.Commit(j.level, values)
 	outIndices.Commit(j.level, indices)

@@ -75,7 +75,7 @@ func Pad[T Element](dst, x View[T], before, after []int, mode PadMode, fill T) e
 	}
 	in, out := strided.Read[T](job.level, &x.array), strided.Reserve[T](&dst.array)
 	job.dst, job.x, job.planes = out.Data, in.Data, job.padded.Product(0, job.from)
-	parallel.For(job, job.planes, parallel.Cheap.Of(len(out.Data)))
+	parallel.For(job, job.planes, parallel.Cheap.Of(len(out.Data)).On(dst.array.Crew))
 	in.Release()
 	out.Commit(job.level, &dst.array)
 	return nil
@@ -145,7 +145,7 @@ func foldPeriods[T Float](level dispatch.Level, grad *strided.Array, axis, perio
 	n, folded := grad.Sizes[axis], grad.Shape
 	size := (max(2*period, n/mostParts, min(n/2, longEnough)) + period - 1) / period * period
 	folded.Sizes[axis] = size
-	sums, loan := temporary[T](&folded)
+	sums, loan := temporary[T](&folded, grad.Crew)
 	for at := 0; at < n; at += size {
 		totals, part := sums, *grad
 		totals.Narrow(axis, 0, min(size, n-at), 1)
@@ -185,7 +185,7 @@ func foldBorders[T Float](level dispatch.Level, p *padding, dst, grad strided.Ar
 func accumulate[T Float](level dispatch.Level, dst, x *strided.Array) {
 	terms := *x
 	if dst.Len < x.Len {
-		sums, loan := temporary[T](&dst.Shape)
+		sums, loan := temporary[T](&dst.Shape, dst.Crew)
 		defer loan.Release()
 		sumTo[T](level, &sums, x)
 		terms = sums

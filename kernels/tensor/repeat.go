@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/internal/ground/scratch"
@@ -20,17 +21,18 @@ func Repeat[T Element](dst, x View[T], axis, times int) error {
 	}
 	level := dispatch.Active()
 	in, out := strided.Read[T](level, &x.array), strided.Reserve[T](&dst.array)
-	repeatRows(level, out.Data, in.Data, want.Product(axis+1, want.Rank))
+	repeatRows(level, dst.array.Crew, out.Data, in.Data, want.Product(axis+1, want.Rank))
 	in.Release()
 	out.Commit(level, &dst.array)
 	return nil
 }
 
 // repeatRows fills dst with equally many copies of each row of x.
-func repeatRows[T Element](level dispatch.Level, dst, x []T, cols int) {
+func repeatRows[T Element](level dispatch.Level, crew *parallel.Crew, dst, x []T, cols int) {
 	rows := len(x) / cols
 	to := strided.Contiguous(dst, shape{Rank: 3, Sizes: [MaxRank]int{rows, len(dst) / len(x), cols}})
 	from := strided.Contiguous(x, shape{Rank: 3, Sizes: [MaxRank]int{rows, 1, cols}})
+	to.Crew = crew
 	strided.Copy(level, &to, &from)
 }
 
@@ -47,7 +49,7 @@ func Tile[T Element](dst, x View[T], times ...int) error {
 	}
 	level, from := dispatch.Active(), withRank(x.array.Shape, want.Rank)
 	in, out := strided.Read[T](level, &x.array), strided.Reserve[T](&dst.array)
-	tile(level, out.Data, in.Data, &want, &from, 0)
+	tile(level, dst.array.Crew, out.Data, in.Data, &want, &from, 0)
 	in.Release()
 	out.Commit(level, &dst.array)
 	return nil
@@ -55,7 +57,7 @@ func Tile[T Element](dst, x View[T], times ...int) error {
 
 // tile tiles the axes from the given one on. It does the later ones first, into
 // scratch: that is at most half the size of dst, so the last pass is most of the work.
-func tile[T Element](level dispatch.Level, dst, x []T, to, from *shape, axis int) {
+func tile[T Element](level dispatch.Level, crew *parallel.Crew, dst, x []T, to, from *shape, axis int) {
 	for axis < to.Rank && to.Sizes[axis] == from.Sizes[axis] {
 		axis++
 	}
@@ -66,8 +68,8 @@ func tile[T Element](level dispatch.Level, dst, x []T, to, from *shape, axis int
 	if n := from.Product(0, axis) * cols; axis < to.Rank && n > len(x) {
 		rest, loan := scratch.Get[T](n)
 		defer loan.Release()
-		tile(level, rest, x, to, from, axis+1)
+		tile(level, crew, rest, x, to, from, axis+1)
 		x = rest
 	}
-	repeatRows(level, dst, x, cols)
+	repeatRows(level, crew, dst, x, cols)
 }

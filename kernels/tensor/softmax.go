@@ -40,7 +40,7 @@ func softmax[T Float](fn string, dst, x *strided.Array, axis int, log bool) erro
 	}
 	level, l := dispatch.Active(), linesOf(&x.Shape, axis)
 	in, out := strided.Read[T](level, x), strided.Reserve[T](dst)
-	normalise(softmaxKernel[T]{level, out.Data, in.Data, nil, log}, l)
+	normalise(softmaxKernel[T]{level, out.Data, in.Data, nil, log}, l, dst.Crew)
 	in.Release()
 	out.Commit(level, dst)
 	return nil
@@ -72,7 +72,7 @@ func softmaxGrad[T Float](fn string, dst, grad, y *strided.Array, axis int, log 
 	}
 	level, l := dispatch.Active(), linesOf(&y.Shape, axis)
 	g, in, out := strided.Read[T](level, grad), strided.Read[T](level, y), strided.Reserve[T](dst)
-	normalise(softmaxKernel[T]{level, out.Data, in.Data, g.Data, log}, l)
+	normalise(softmaxKernel[T]{level, out.Data, in.Data, g.Data, log}, l, dst.Crew)
 	g.Release()
 	in.Release()
 	out.Commit(level, dst)

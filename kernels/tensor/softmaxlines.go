@@ -54,16 +54,16 @@ func (k softmaxKernel[T]) columns(l lines, plane, from, to int) {
 
 // normalise runs the kernel on every line. Planes that are too narrow for its vectors,
 // or too small for a call, go side by side, a few at a time, unless it makes rows of them anyway.
-func normalise[T Float](k softmaxKernel[T], l lines) {
+func normalise[T Float](k softmaxKernel[T], l lines, crew *parallel.Crew) {
 	const blockElements, leastColumns, smallPlane = 4 << 10, 64, 256
 	inRows := l.width == 1 || l.size > flat.SoftmaxTallColumn
 	if inRows || l.planes == 1 || l.width >= 16 && (l.width >= leastColumns || l.size*l.width >= smallPlane) {
 		strips := (l.width-1)/strip + 1
-		parallel.For(lineJob[T]{k, l, strips}, l.planes*strips, parallel.Exponential.Of(len(k.x)))
+		parallel.For(lineJob[T]{k, l, strips}, l.planes*strips, parallel.Exponential.Of(len(k.x)).On(crew))
 		return
 	}
 	together := min(l.planes, max(blockElements/l.size, leastColumns)/l.width)
-	parallel.For(sideBySide[T]{k, l, together}, (l.planes-1)/together+1, parallel.Exponential.Of(len(k.x)))
+	parallel.For(sideBySide[T]{k, l, together}, (l.planes-1)/together+1, parallel.Exponential.Of(len(k.x)).On(crew))
 }
 
 type sideBySide[T Float] struct {
@@ -97,6 +97,7 @@ func swapOuterAxes[T Element](level dispatch.Level, dst, x []T, rows, cols int) 
 	to := strided.Contiguous(dst, shape{Rank: 3, Sizes: [MaxRank]int{cols, rows, width}})
 	from := strided.Contiguous(x, shape{Rank: 3, Sizes: [MaxRank]int{rows, cols, width}})
 	from.MoveAxis(0, 1)
+	to.Crew = parallel.Alone
 	strided.Copy(level, &to, &from)
 }
 

@@ -33,7 +33,7 @@ func takeNarrowRows[T Element, I Index](l *lookup[T, I]) bool {
 		near[i] = uint8(column - first)
 	}
 	job := narrowRowsJob[T]{flat.NewColumnShuffle[T](l.level, near[:cols], rows.table), l.chosen.Data, l.table.Data[first:], rows.table, cols}
-	parallel.For(job, rows.count, parallel.Cheap.Of(len(job.dst)))
+	parallel.For(job, rows.count, parallel.Cheap.Of(len(job.dst)).On(l.crew))
 	return true
 }
 

@@ -41,7 +41,7 @@ func topInTiles[T Number, I Index](values, indices, x *strided.Array, axis, k in
 		}
 	}
 	tiles := j.cut()
-	parallel.For(j, tiles, parallel.Indexed.Of(x.Len))
+	parallel.For(j, tiles, parallel.Indexed.Of(x.Len).On(x.Crew))
 	return true
 }
 
@@ -116,6 +116,7 @@ func (j *topJob[T, I]) selectTop() {
 		}
 		shape.Sizes[last] = cols
 		into, piece := strided.Contiguous(rows, shape), j.x
+		into.Crew = piece.Crew
 		into.Narrow(last, kept, n, 1)
 		piece.Narrow(last, at, n, 1)
 		strided.Copy(j.level, &into, &piece)

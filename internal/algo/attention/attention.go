@@ -27,6 +27,7 @@ const (
 // Problem is a call whose Dst is not empty. Dst may be Q.
 type Problem[T elem.Float] struct {
 	Level              dispatch.Level
+	Crew               *parallel.Crew
 	Dst, Q, K, V, Bias Operand[T]
 	Mask               Operand[bool]
 
@@ -44,7 +45,7 @@ func (p *Problem[T]) Attend() {
 	j := job[T]{Problem: *p, step: dense.EvenStep(rows, blockRows, rowUnit)}
 	j.blocks = (rows-1)/j.step + 1
 	perKey := (parallel.Product.Times(p.Depth+p.Width) + parallel.Exponential).Times(max(rows, dense.Few))
-	parallel.For(j, p.Batch*p.KeyHeads*j.blocks, perKey.Times(p.Batch*p.KeyHeads).Of(p.seenBy(p.Queries-1)))
+	parallel.For(j, p.Batch*p.KeyHeads*j.blocks, perKey.Times(p.Batch*p.KeyHeads).Of(p.seenBy(p.Queries-1)).On(p.Crew))
 }
 
 // seenBy returns how many keys, from the first, a query sees.
@@ -67,7 +68,7 @@ func (j job[T]) Run(from, to int) {
 	if rows > stripRows {
 		b.keyRoom, b.valueRoom = loans.borrow(dense.PanelsLen[T](j.Depth, keys)), loans.borrow(dense.PanelsLen[T](keys, j.Width))
 	}
-	for item := from; item < to; item++ {
+	for item := from; item < to && !j.Crew.Stopped(); item++ {
 		// Under a causal mask the last rows take longest, so they go first.
 		head, first := item/j.blocks, (j.blocks-1-item%j.blocks)*j.step
 		b.batch, b.keyHead, b.first, b.rows = head/j.KeyHeads, head%j.KeyHeads, first, min(rows, j.Queries*j.Group-first)
@@ -119,7 +120,7 @@ func (b *block[T]) attend() {
 	dispatch.Fill(b.Level, b.peaks, leastFinite[T]())
 	clear(b.sums)
 	clear(b.outputs)
-	for key, end := 0, b.seenBy(b.position(b.rows-1).row); key < end; key += blockKeys {
+	for key, end := 0, b.seenBy(b.position(b.rows-1).row); key < end && !b.Crew.Stopped(); key += blockKeys {
 		b.takeKeys(key, min(blockKeys, end-key))
 	}
 	for row, sum := range b.sums[:b.rows] {
@@ -147,7 +148,7 @@ func (b *block[T]) takeKeys(key, n int) {
 	from := position{b.batch, b.keyHead, key}
 	score := dense.Product[T]{Level: b.Level, Depth: b.Depth, Cols: n, B: matrixFrom(&b.K, from).Transposed(), Out: dense.Into(b.scores, b.stride)}
 	weigh := dense.Product[T]{Level: b.Level, Cols: b.Width, A: dense.RowMajor(b.scores, b.stride), B: matrixFrom(&b.V, from)}
-	score.Out.Alpha = b.Scale
+	score.Out.Alpha, score.Out.Crew = b.Scale, b.Crew
 	var keys dense.Panels[T]
 	if b.rows > stripRows { // else the products do better to choose for themselves
 		keys, weigh.Packed = dense.Pack(b.Level, b.keyRoom, score.B, b.Depth, n), dense.Pack(b.Level, b.valueRoom, weigh.B, n, b.Width)
@@ -170,6 +171,7 @@ func (b *block[T]) takeKeys(key, n int) {
 		sequence.OnlineSoftmax(b.Level, b.scores, b.peaks[row:end], b.sums[row:end], outputs, seen, b.stride, b.Width)
 		weigh.Rows, weigh.Depth = end-row, seen
 		weigh.Out = dense.Onto(outputs, b.Width)
+		weigh.Out.Crew = b.Crew
 		weigh.Run()
 	}
 }

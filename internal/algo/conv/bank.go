@@ -126,7 +126,7 @@ func (b *bank[T]) packWinograd(panel []T, weights *strided.Array, stride int) {
 
 // copyInto copies x to dst in row-major order, except that its axes from the given one make rows that start stride apart.
 func copyInto[T elem.Float](level dispatch.Level, dst []T, x *strided.Array, rowAxis, stride int) {
-	to := strided.Array{Data: elem.Slice[byte](dst), Shape: x.Shape, Width: x.Width}
+	to := strided.Array{Data: elem.Slice[byte](dst), Shape: x.Shape, Width: x.Width, Crew: x.Crew}
 	for axis, step := x.Rank-1, 1; axis >= 0; axis-- {
 		if to.Strides[axis], step = step, step*x.Sizes[axis]; axis == rowAxis {
 			step = stride

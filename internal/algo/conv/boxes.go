@@ -1,7 +1,6 @@
 package conv
 
 import (
-	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/elem"
@@ -49,16 +48,13 @@ func convolve[T elem.Float](b *bank[T], o *Operands[T]) {
 	if b.multiplyPlanes(o) {
 		return
 	}
-	j, cost, workers := job[T]{Operands: *o, bank: *b}, b.cost(), 1
-	if cost.Shared(o.Dst.Len) {
-		workers = dispatch.Workers()
-	}
-	j.cut(workers)
-	parallel.For(j, j.boxes(), cost.Of(o.Dst.Len))
+	j, work := job[T]{Operands: *o, bank: *b}, b.cost().Of(o.Dst.Len).On(o.Dst.Crew)
+	j.cut(work.Workers(), work.Pieces())
+	parallel.For(j, j.boxes(), work)
 }
 
 func (j job[T]) Run(from, to int) {
-	for item := from; item < to; item++ {
+	for item := from; item < to && !j.Dst.Crew.Stopped(); item++ {
 		b, position := box{firstOut: item % j.channelParts() * j.channelStep}, item/j.channelParts()
 		b.channels = min(j.channelStep, j.Dst.Sizes[channelAxis]-b.firstOut)
 		for axis := pixelAxes - 1; axis >= 0; axis-- {

@@ -2,19 +2,20 @@ package conv
 
 import (
 	"github.com/lanes/lanes/internal/algo/dense"
-	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/tuning"
 )
 
-// cut halves the boxes until one fits the cache, and there are enough for the workers. No result depends on it.
-func (j *job[T]) cut(workers int) {
+// cut halves the boxes until one fits the cache, and there are as many as are wanted. No result depends on it.
+func (j *job[T]) cut(workers, wanted int) {
 	j.steps, j.counts, j.channelStep = extents(j.Dst.Sizes[:pixelAxes]), extents{1, 1, 1, 1}, j.Dst.Sizes[channelAxis]
-	wanted := 1
-	if workers > 1 {
-		wanted = parallel.PiecesPerWorker * workers
+	// Rows go first, so that a worker finds in its own cache those that it wrote in the layer before.
+	for j.boxes() < workers && j.X.Strides[channelAxis] == 1 {
+		if !j.halveAxis(0) && !j.halvePixels() {
+			break
+		}
 	}
-	for j.boxes() < wanted || j.boxBytes() > float64(tuning.SecondCacheBytes*3/4) {
+	for j.boxes() < wanted || j.boxBytes() > float64(tuning.SecondCacheBytes*3/4) || j.hasEndlessRows() {
 		// Boxes of grouped channels share no input, where those of pixels overlap.
 		if !j.halveAxis(0) && (j.bank.groups == 1 || !j.halveChannels()) && !j.halvePixels() {
 			break
@@ -27,6 +28,12 @@ func (j *job[T]) cut(workers int) {
 			break
 		}
 	}
+}
+
+// hasEndlessRows reports whether a row of a depthwise box, within which a crew cannot stop, takes milliseconds.
+func (j *job[T]) hasEndlessRows() bool {
+	const mostTerms = 1 << 26
+	return j.bank.isDepthwise() && float64(j.steps[widthAxis])*float64(dense.WholeLines[T](j.channelStep))*float64(j.bank.points()) > mostTerms
 }
 
 // halvePixels cuts the outermost axis that it can.

@@ -65,7 +65,7 @@ func (j *job[T]) depthwise(b *box) {
 	for plane := range b.sizes[0] * b.sizes[1] {
 		out := t.rowsFrom(b, plane*b.sizes[heightAxis]*b.sizes[widthAxis], widthAxis)
 		start := s.origin + plane/b.sizes[1]*s.perOutput[0] + plane%b.sizes[1]*s.perOutput[1]
-		for y := range b.sizes[heightAxis] {
+		for y := 0; y < b.sizes[heightAxis] && !j.Dst.Crew.Stopped(); y++ {
 			kernel.Depthwise(j.Level, out.Data[y*t.strides[heightAxis]:], s.data[start+y*s.perOutput[heightAxis]:], taps, lengths, weights,
 				b.sizes[widthAxis], s.perOutput[widthAxis], stride, b.channels, out.Stride,
 				out.Alpha, out.Bias, out.Beta, dense.Skip(out.Residual, y*t.residualStrides[heightAxis]), out.ResidualStride, out.Kind, out.P, out.Q)

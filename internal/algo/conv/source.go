@@ -116,7 +116,7 @@ func (j *job[T]) copySegment(dst []T, s *segment) {
 
 	x.Narrow(channelAxis, s.channels.first, s.channels.n, 1)
 	x.Insert(channelAxis + 1)
-	copied := strided.Array{Data: elem.Slice[byte](dst), Offset: start, Shape: x.Shape, Width: x.Width}
+	copied := strided.Array{Data: elem.Slice[byte](dst), Offset: start, Shape: x.Shape, Width: x.Width, Crew: j.Dst.Crew}
 	copy(copied.Strides[:], s.strides[:])
 	copied.Sizes[channelAxis+1], copied.Strides[channelAxis], copied.Strides[channelAxis+1] = s.channels.copies, s.channels.copies, 1
 	copied.Settle()

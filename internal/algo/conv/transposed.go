@@ -70,6 +70,9 @@ func (f *Filters[T]) applyTransposed(o *Operands[T]) {
 	for z := range count(0) {
 		for y := range count(1) {
 			for x := range count(2) {
+				if o.Dst.Crew.Stopped() {
+					return
+				}
 				f.applyPhase(*o, [...]int{z, y, x})
 			}
 		}

@@ -41,7 +41,7 @@ func (j *job[T]) byWinograd(b *box) {
 	panels := all.Columns(b.firstOut, b.channels)
 	for point := range tiles.points {
 		atPoint := dense.Into(sums[point*out:], outStride)
-		rows.Taps[0] = point * in
+		atPoint.Crew, rows.Taps[0] = j.Dst.Crew, point*in
 		panels.Multiply(j.Level, &atPoint, &rows, point*j.bank.in)
 	}
 	j.transformOutput(sums, b, &tiles, outStride)

@@ -1,7 +1,6 @@
 package dense
 
 import (
-	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
@@ -17,7 +16,7 @@ type Batch[T elem.Float] struct {
 	Axes [strided.MaxRank - 2]BatchAxis
 }
 
-// Multiply computes all the products, over the workers.
+// Multiply computes all the products, over the workers of Out.
 func (b *Batch[T]) Multiply() {
 	if b.Rows == 0 || b.Cols == 0 {
 		return
@@ -31,11 +30,12 @@ func (b *Batch[T]) Multiply() {
 	// With few rows or columns, reading the other operand takes the time.
 	cost, columns := parallel.Product.Times(b.Depth+4).Times(max(b.Rows, Few)).Times(max(1, Few/b.Cols)), count*b.Cols
 	job := batchJob[T]{Batch: *b, how: b.method(), rowStep: b.Rows, colStep: b.Cols}
-	if workers := dispatch.Workers(); workers > 1 && cost.Shared(columns) {
-		job.cut((parallel.PiecesPerWorker*workers + count - 1) / count)
+	work := cost.Of(columns).On(b.Out.Crew)
+	if pieces := work.Pieces(); pieces > 1 {
+		job.cut((pieces+count-1)/count, pieces == work.Workers())
 	}
 	job.rowParts, job.colParts = (b.Rows+job.rowStep-1)/job.rowStep, (b.Cols+job.colStep-1)/job.colStep
-	parallel.For(job, count*job.rowParts*job.colParts, cost.Of(columns))
+	parallel.For(job, count*job.rowParts*job.colParts, work)
 }
 
 // joinRows makes one taller product of those that share B, where the strides allow.
@@ -75,14 +75,18 @@ type batchJob[T elem.Float] struct {
 }
 
 // cut divides each product into about so many parts. It cuts the longer side first, since
-// each part reads, and may have to pack, all that it needs of both operands.
-func (j *batchJob[T]) cut(parts int) {
-	const rowUnit, colUnit = 12, widestPanel
+// each part reads, and may have to pack, all that it needs of both operands. But the rows of a small
+// product by packed weights go first: the layers before and after it give each worker the same ones.
+func (j *batchJob[T]) cut(parts int, small bool) {
+	const leastRows, rowsToRepayWeights, colUnit = 12, 24, widestPanel
+	rowUnit, _ := TileSize[T](j.Level)
 	rowParts, colParts := 1, 1
 	for rowParts*colParts < parts {
-		if rows, cols := j.Rows/rowParts, j.Cols/colParts; cols >= 2*colUnit && 2*cols >= rows {
+		rows, cols := j.Rows/rowParts, j.Cols/colParts
+		rowsFirst := small && j.Packed.Cols > 0 && rows >= 2*rowsToRepayWeights
+		if !rowsFirst && cols >= 2*colUnit && 2*cols >= rows {
 			colParts *= 2
-		} else if rows >= 2*rowUnit {
+		} else if rows >= 2*leastRows {
 			rowParts *= 2
 		} else {
 			break
@@ -92,7 +96,7 @@ func (j *batchJob[T]) cut(parts int) {
 }
 
 func (j batchJob[T]) Run(from, to int) {
-	for item := from; item < to; item++ {
+	for item := from; item < to && !j.Out.Crew.Stopped(); item++ {
 		row, col := item%j.rowParts*j.rowStep, item/j.rowParts%j.colParts*j.colStep
 		part := j.part(row, min(j.rowStep, j.Rows-row), col, min(j.colStep, j.Cols-col))
 		for axis, position := j.Rank-1, item/j.rowParts/j.colParts; axis >= 0; axis-- {

@@ -47,7 +47,7 @@ func (p *Panels[T]) Multiply(level dispatch.Level, out *Output[T], a *Rows[T], r
 	run := EvenStep(a.Run, BlockDepth, 1)
 	taps := EvenStep(len(a.Taps), BlockDepth/run, 1)
 	for tap := 0; tap < len(a.Taps); tap += taps {
-		for k := 0; k < a.Run; k += run {
+		for k := 0; k < a.Run && !out.Crew.Stopped(); k += run {
 			block := Rows[T]{Data: a.Data[k:], Starts: a.Starts, Taps: a.Taps[tap:min(tap+taps, len(a.Taps))], Run: min(run, a.Run-k)}
 			stage := out.stage(tap == 0 && k == 0, tap+taps >= len(a.Taps) && k+run >= a.Run)
 			p.multiplyBlock(level, &stage, &block, row+tap*a.Run+k)
@@ -60,7 +60,7 @@ func (p *Panels[T]) multiplyBlock(level dispatch.Level, out *Output[T], a *Rows[
 	if len(a.Starts) == 1 && len(a.Taps) == 1 && len(a.terms) == 0 && p.Cols >= p.Width {
 		col = out.rowProduct(level, a, p.Data[row*p.Width:], p.Cols/p.Width*p.Width, p.Width, p.Depth*p.Width, p.Width)
 	}
-	for ; col < p.Cols; col += p.Width {
+	for ; col < p.Cols && !out.Crew.Stopped(); col += p.Width {
 		panel, cols, stride := p.Panel(col)
 		out.product(level, a, panel[row*stride:], stride, col, cols)
 	}

@@ -17,10 +17,10 @@ func (p *Product[T]) byDots(fewRows bool) {
 	room, loan := scratch.Get[T](lines * (sumsAtOnce + step))
 	defer loan.Release()
 	sums, factors := room[:lines*sumsAtOnce], room[lines*sumsAtOnce:]
-	for first := 0; first < n; first += sumsAtOnce {
+	for first := 0; first < n && !p.stopped(); first += sumsAtOnce {
 		count := min(sumsAtOnce, n-first)
 		clear(sums)
-		for k := 0; k < p.Depth; k += step {
+		for k := 0; k < p.Depth && !p.stopped(); k += step {
 			depth, together := min(step, p.Depth-k), count
 			if first == 0 || step < p.Depth {
 				few.From(0, k).CopyTo(p.Level, factors, step, lines, depth)

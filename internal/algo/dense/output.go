@@ -5,6 +5,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	kernel "github.com/lanes/lanes/dispatch/dense"
 	generic "github.com/lanes/lanes/generic/dense"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
 )
 
@@ -22,6 +23,7 @@ func (a Activation[T]) Apply(level dispatch.Level, dst, x []T) {
 // Output is a matrix with contiguous rows that gets activation(Alpha·sum + Bias + Beta·Residual).
 // Strides are not negative. Bias and Residual may be empty, and Residual may be Data.
 type Output[T elem.Float] struct {
+	Crew                   *parallel.Crew // who computes it; once that has stopped, it stays unfinished
 	Data, Bias, Residual   []T
 	Stride, ResidualStride int
 	Alpha, Beta            T

@@ -57,7 +57,7 @@ func (p *Product[T]) run(m method) {
 	case m == dotsByColumn || m == dotsByRow:
 		p.byDots(m == dotsByRow)
 	default:
-		for col, step := 0, p.blockCols(m); col < p.Cols; col += step {
+		for col, step := 0, p.blockCols(m); col < p.Cols && !p.stopped(); col += step {
 			if part := p.part(0, p.Rows, col, min(step, p.Cols-col)); m == streamingB {
 				part.streaming()
 			} else {
@@ -66,6 +66,8 @@ func (p *Product[T]) run(m method) {
 		}
 	}
 }
+
+func (p *Product[T]) stopped() bool { return p.Out.Crew.Stopped() }
 
 // blockCols returns how many columns to finish at once.
 func (p *Product[T]) blockCols(m method) int {
@@ -97,7 +99,7 @@ func (p *Product[T]) byPanels() {
 		room, loan = scratch.Get[T](PanelsLen[T](step, p.Cols))
 		defer loan.Release()
 	}
-	for k := 0; k == 0 || k < p.Depth; k += step { // a product of no terms still has its epilogue
+	for k := 0; k == 0 || k < p.Depth && !p.stopped(); k += step { // a product of no terms still has its epilogue
 		depth, panels, first := min(step, p.Depth-k), p.Packed, k
 		if room != nil {
 			panels, first = Pack(p.Level, room, p.B.From(k, 0), depth, p.Cols), 0
@@ -113,7 +115,7 @@ func (p *Product[T]) streaming() {
 	whole := p.Cols / lineLen * lineLen
 	room, loan := scratch.Get[T](step * lineLen)
 	defer loan.Release()
-	for k := 0; k < p.Depth; k += step {
+	for k := 0; k < p.Depth && !p.stopped(); k += step {
 		b, depth := p.B.From(k, 0), min(step, p.Depth-k)
 		rest := Pack(p.Level, room, b.From(0, whole), depth, p.Cols-whole) // a line of it could end beyond B
 		p.eachBlockOfA(k, depth, func(out Output[T], a Rows[T]) {
@@ -148,7 +150,7 @@ func (p *Product[T]) eachBlockOfA(k, depth int, visit func(Output[T], Rows[T])) 
 		room, loan = scratch.Get[T](step * depth)
 		defer loan.Release()
 	}
-	for row := 0; row < p.Rows; row += step {
+	for row := 0; row < p.Rows && !p.stopped(); row += step {
 		a, rows := p.A.From(row, k), min(step, p.Rows-row)
 		if room != nil {
 			a.CopyTo(p.Level, room, depth, rows, depth)

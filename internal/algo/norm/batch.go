@@ -19,7 +19,7 @@ func Batch[T elem.Float](o Operands[T], im Images, mean, variance []T) {
 	}
 	ms.repeat(im.Channels)
 	job.mappings = ms
-	parallel.For(job, (len(o.X)-1)/job.cols+1, parallel.Cheap.Of(len(o.X)))
+	parallel.For(job, (len(o.X)-1)/job.cols+1, parallel.Cheap.Of(len(o.X)).On(o.Crew))
 	loan.Release()
 }
 

@@ -12,7 +12,7 @@ func Group[T elem.Float](o Operands[T], im Images, groups int) {
 		g.inBands()
 		return
 	}
-	parallel.For(planesJob[T]{g}, len(o.X)/(g.perGroup*im.Pixels), cost.Of(len(o.X)))
+	parallel.For(planesJob[T]{g}, len(o.X)/(g.perGroup*im.Pixels), cost.Of(len(o.X)).On(g.Crew))
 }
 
 type grouped[T elem.Float] struct {
@@ -73,9 +73,9 @@ func (g *grouped[T]) inBands() {
 	for at := 0; at < len(g.X); at += step {
 		b.Dst, b.X, b.measured = g.Dst[at:], g.X[at:][:min(step, len(g.X)-at)], measured
 		count := len(b.X) / imageSize * b.perImage
-		parallel.For(measureBandsJob[T]{b}, count, (cost - parallel.Cheap).Of(len(b.X)))
+		parallel.For(measureBandsJob[T]{b}, count, (cost - parallel.Cheap).Of(len(b.X)).On(g.Crew))
 		b.mergeBands(count)
-		parallel.For(mapBandsJob[T]{b}, count, parallel.Cheap.Of(len(b.X)))
+		parallel.For(mapBandsJob[T]{b}, count, parallel.Cheap.Of(len(b.X)).On(g.Crew))
 	}
 	loan.Release()
 }

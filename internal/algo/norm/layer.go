@@ -8,7 +8,7 @@ import (
 // Layer normalises each row, with a scale and a bias for each column. Unless
 // centred, it takes the mean to be 0, and so divides by the root mean square.
 func Layer[T elem.Float](o Operands[T], cols int, centred bool) {
-	parallel.For(layerJob[T]{o, cols, centred}, len(o.X)/cols, cost.Of(len(o.X)))
+	parallel.For(layerJob[T]{o, cols, centred}, len(o.X)/cols, cost.Of(len(o.X)).On(o.Crew))
 }
 
 // layerJob has an item for each row.

@@ -15,6 +15,7 @@ import (
 // Operands is what every normalisation takes. Dst is X or apart from it, and neither is empty.
 type Operands[T elem.Float] struct {
 	Level       dispatch.Level
+	Crew        *parallel.Crew
 	Dst, X      []T
 	Scale, Bias []T // either may be empty
 	Epsilon     float64

@@ -1,13 +1,7 @@
 // Package parallel splits a loop over the workers, without allocating once warm.
 package parallel
 
-import (
-	"sync"
-	"sync/atomic"
-
-	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/internal/ground/tuning"
-)
+import "sync"
 
 // Job is a loop body with its arguments. It is a struct because a closure would
 // be allocated. Its results must not depend on where the range is cut.
@@ -15,58 +9,55 @@ type Job interface {
 	Run(from, to int)
 }
 
-// PiecesPerWorker lets the others make up for a worker that starts late.
-const PiecesPerWorker = 4
-
-// For runs job over items 0 to n-1. The caller works too, and takes the share of any
-// helper that has not begun: in a busy process, that one may not run for a long time.
+// For runs job over items 0 to n-1. Each worker has a contiguous share, the caller the first, so that
+// a series of loops finds its data in the same caches. One that is out of work takes from the ends of the
+// others' shares: no call waits for a helper that has not begun, which in a busy process may take long.
 func For[J Job](job J, n int, work Work) {
-	pieces := min(n, work.nanoseconds/tuning.WorkerCost)
-	if pieces < 2 {
+	crew := work.crew
+	switch workers := min(n, work.Workers()); {
+	case workers > 1:
+		share(job, loop{items: n, workers: workers, piecesEach: min(work.piecesEach(workers), (n-1)/workers+1)}, crew)
+	case crew == nil || crew.inLoop:
 		job.Run(0, n)
-		return
-	}
-	workers := min(dispatch.Workers(), pieces)
-	if workers < 2 {
+	default:
+		crew.inLoop = true
 		job.Run(0, n)
-		return
+		crew.inLoop = false
 	}
+}
+
+// share runs job as the body of l.
+func share[J Job](job J, l loop, crew *Crew) {
 	pool := poolFor[J]()
-	l, ok := pool.Get().(*loop[J])
-	if !ok {
-		l = new(loop[J])
-		l.task, l.startHelper = l.work, l.help
+	held := borrow[holder[J]](pool)
+	held.job, l.job = job, held
+	if crew != nil {
+		crew.share(l)
+	} else {
+		spare := borrow[Crew](&spareCrews)
+		spare.Begin(0, nil)
+		l.workers = min(l.workers, spare.workers) // the default may just have changed
+		spare.share(l)
+		spare.End()
+		spareCrews.Put(spare)
 	}
-	l.job, l.n, l.step = job, n, (n-1)/min(pieces, PiecesPerWorker*workers)+1
-	l.next.Store(0)
-	l.invite(workers - 1)
-	l.work()
-	l.close()
-	l.job = *new(J) // so that the pool does not keep the caller's tensors alive
-	pool.Put(l)
+	held.job = *new(J) // so that the pool does not keep the caller's tensors alive
+	pool.Put(held)
 }
 
-// loop serves one call after another.
-type loop[J Job] struct {
-	table
-	job     J
-	n, step int
-	next    atomic.Int64
-}
+// holder is a job's place on the heap, where helpers can reach it.
+type holder[J Job] struct{ job J }
 
-func (l *loop[J]) work() {
-	for {
-		from := l.next.Add(int64(l.step)) - int64(l.step)
-		if from >= int64(l.n) {
-			return
-		}
-		l.job.Run(int(from), int(from)+min(l.step, l.n-int(from)))
-	}
-}
+func (h *holder[J]) Run(from, to int) { h.job.Run(from, to) }
 
-// pools has a pool for each type of job, under a nil pointer to that type: Go
-// has no generic variables.
-var pools sync.Map
+var (
+	// spareCrews serve one loop of the default workers at a time. A caller
+	// usually gets the one that it had last, whose helpers may still linger.
+	spareCrews sync.Pool
+
+	// pools has a pool of holders for each type of job, under a nil pointer to that type: Go has no generic variables.
+	pools sync.Map
+)
 
 func poolFor[J Job]() *sync.Pool {
 	pool, ok := pools.Load((*J)(nil))
@@ -74,4 +65,11 @@ func poolFor[J Job]() *sync.Pool {
 		pool, _ = pools.LoadOrStore((*J)(nil), new(sync.Pool))
 	}
 	return pool.(*sync.Pool)
+}
+
+func borrow[T any](pool *sync.Pool) *T {
+	if spare, ok := pool.Get().(*T); ok {
+		return spare
+	}
+	return new(T)
 }

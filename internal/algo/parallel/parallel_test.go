@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/lanes/lanes/internal/test/testkit"
 )
@@ -80,29 +79,4 @@ func TestHelpersEndSoonAfterTheLastCall(t *testing.T) {
 		}
 		testkit.Equal(t, "visits", visits, slices.Repeat(visit{200}, len(visits)))
 	})
-}
-
-func TestAHelperEndsIfAnotherTakesItsInvitation(t *testing.T) {
-	testkit.UseWorkers(t, 2)
-	for claimed := false; !claimed; {
-		time.Sleep(10 * time.Millisecond) // for earlier helpers to end
-		var ended atomic.Bool
-		go func() {
-			linger()
-			ended.Store(true)
-		}()
-		for !claimed && !ended.Load() {
-			runtime.Gosched()
-			claimed = takeOne(&lingering)
-		}
-		if claimed {
-			time.Sleep(10 * time.Millisecond)
-			lingering.Add(1) // as does the other, which then receives what the caller sends
-		}
-	}
-	for deadline := time.Now().Add(10 * time.Second); lingering.Load() > 0; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the helper still waits")
-		}
-	}
 }

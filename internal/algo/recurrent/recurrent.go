@@ -5,6 +5,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/dispatch/sequence"
 	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
@@ -71,8 +72,8 @@ func packLayer[T elem.Float](level dispatch.Level, weights, bias []T, rows, dept
 }
 
 // apply sets out to the layer of so many rows of x, over the workers.
-func (l *layer[T]) apply(level dispatch.Level, out dense.Output[T], x []T, rows int) {
-	out.Bias = l.bias
+func (l *layer[T]) apply(level dispatch.Level, crew *parallel.Crew, out dense.Output[T], x []T, rows int) {
+	out.Crew, out.Bias = crew, l.bias
 	product := dense.Batch[T]{Product: dense.Product[T]{
 		Level: level, Rows: rows, Depth: l.panels.Depth, Cols: l.panels.Cols, A: dense.RowMajor(x, l.panels.Depth), Packed: l.panels, Out: out,
 	}}
@@ -80,7 +81,10 @@ func (l *layer[T]) apply(level dispatch.Level, out dense.Output[T], x []T, rows 
 }
 
 // State is a row of units for each sequence of a batch. A GRU has no C.
-type State[T elem.Float] struct{ H, C []T }
+type State[T elem.Float] struct {
+	H, C []T
+	Crew *parallel.Crew // who updates it
+}
 
 // Run takes the state, which is not empty, through x of the shape [steps, batch, inputs].
 // It leaves each step's H in y, unless that is absent.
@@ -90,15 +94,15 @@ func (c *Cell[T]) Run(level dispatch.Level, y, x *strided.Array, state State[T])
 	span, perStep := min(max(rowsAtOnce/batch, 1), steps), c.Kind.Gates()*len(state.H)
 	gates, loan := scratch.Get[T](span * perStep)
 	defer loan.Release()
-	for first := 0; first < steps; first += span {
+	for first := 0; first < steps && !state.Crew.Stopped(); first += span {
 		n := min(span, steps-first)
 		xPart, yPart := someSteps(x, first, n), someSteps(y, first, n)
 		in := strided.Read[T](level, &xPart)
-		c.input.apply(level, dense.Into(gates, perStep/batch), in.Data, n*batch)
+		c.input.apply(level, state.Crew, dense.Into(gates, perStep/batch), in.Data, n*batch)
 		in.Release()
 
 		out := strided.Reserve[T](&yPart)
-		for step := range n {
+		for step := 0; step < n && !state.Crew.Stopped(); step++ {
 			c.step(level, state, gates[step*perStep:][:perStep], batch)
 			if !y.Absent() {
 				copy(out.Data[step*len(state.H):], state.H)
@@ -119,7 +123,7 @@ func someSteps(a *strided.Array, first, n int) strided.Array {
 // step updates the state. Gates starts as the input's part of the sums.
 func (c *Cell[T]) step(level dispatch.Level, state State[T], gates []T, batch int) {
 	units, stride := c.Units, len(gates)/batch
-	c.hidden.apply(level, dense.Onto(gates, stride), state.H, batch)
+	c.hidden.apply(level, state.Crew, dense.Onto(gates, stride), state.H, batch)
 	if c.Kind == LSTM {
 		sequence.LSTMGates(level, state.H, state.C, gates, c.peepholes, units)
 		return
@@ -133,7 +137,7 @@ func (c *Cell[T]) step(level dispatch.Level, state State[T], gates []T, batch in
 		}
 		dispatch.Multiply(level, factor, factor, state.H)
 	}
-	c.candidate.apply(level, dense.Into(recurrent, units), factor, batch)
+	c.candidate.apply(level, state.Crew, dense.Into(recurrent, units), factor, batch)
 	sequence.GRUGates(level, state.H, gates, recurrent, units, c.Kind == GRU)
 	loan.Release()
 }

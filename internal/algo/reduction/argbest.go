@@ -21,7 +21,7 @@ func ArgBest[T elem.Number, I elem.Index](level dispatch.Level, e flat.Extreme, 
 	out := strided.Reserve[I](dst)
 	job := argBestJob[T, I]{extreme: e, dst: out.Data}
 	job.source.setView(level, x, axes, outline{strip: strip})
-	parallel.For(job, job.source.counts[kept], parallel.Cheap.Of(x.Len))
+	parallel.For(job, job.source.counts[kept], parallel.Cheap.Of(x.Len).On(dst.Crew))
 	out.Commit(level, dst)
 }
 

@@ -29,7 +29,7 @@ func CumSum[T elem.Number](level dispatch.Level, dst, x *strided.Array, axis int
 	}
 	job := scanJob[T]{scan{dst: *dst, exclusive: exclusive}}
 	job.scan.source.setView(level, x, 1<<axis, outline{strip: 2048})
-	parallel.For(job, job.scan.source.counts[kept], (3 * parallel.Cheap).Of(x.Len))
+	parallel.For(job, job.scan.source.counts[kept], (3 * parallel.Cheap).Of(x.Len).On(dst.Crew))
 }
 
 type scan struct {

@@ -116,7 +116,7 @@ func Over[T elem.Number](level dispatch.Level, st Statistic, dst, x *strided.Arr
 	if job.source.shared = counts[kept] < min(8, counts[reduced]); job.source.shared {
 		job.Run(0, counts[kept])
 	} else {
-		parallel.For(job, counts[kept], st.Cost().Of(x.Len))
+		parallel.For(job, counts[kept], st.Cost().Of(x.Len).On(dst.Crew))
 	}
 	out.Commit(level, dst)
 }

@@ -163,7 +163,7 @@ func (c *tileCopy) cover(g, axis, from, to, inView, inPacked int) {
 func (c *tileCopy) copyBox(inView, inPacked int) {
 	box := c.view
 	box.Sizes, box.Offset = c.sizes, inView
-	packed := strided.Array{Data: c.packed, Shape: box.Shape, Strides: c.strides, Offset: inPacked, Width: box.Width}
+	packed := strided.Array{Data: c.packed, Shape: box.Shape, Strides: c.strides, Offset: inPacked, Width: box.Width, Crew: box.Crew}
 	box.Settle()
 	packed.Settle()
 	if c.toView {

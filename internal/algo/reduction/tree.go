@@ -36,7 +36,7 @@ func (p pass[T]) overTiles(s *source, b *tile, dst, x []T, from, to int) {
 	if s.shared {
 		job := sharedNode[T]{n, *s, *b}
 		job.source.shared = false
-		parallel.For(job, count, costOf(p.Reduction).Times(tileLen).Of(to-from))
+		parallel.For(job, count, costOf(p.Reduction).Times(tileLen).Of(to-from).On(s.view.Crew))
 	} else {
 		n.reduceBranches(s, b, x, 0, count)
 	}

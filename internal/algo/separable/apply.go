@@ -21,7 +21,7 @@ func Apply[T elem.Float](level dispatch.Level, dst, x *strided.Array, filters []
 		in.MoveAxis(1, x.Rank-1)
 		firstSpatial = 1
 	}
-	j := job[T]{level: level}
+	j := job[T]{level: level, crew: dst.Crew}
 	for i := range filters {
 		f, axis := &filters[i], firstSpatial+i
 		first, inputs := f.span(0, f.outputs())
@@ -71,6 +71,7 @@ type job[T elem.Float] struct {
 	plan
 	factors [sliding.MaxAxes][]T // of each pass
 	level   dispatch.Level
+	crew    *parallel.Crew
 	dst, x  box[T]
 	tile    extents
 }
@@ -94,7 +95,7 @@ func (j *job[T]) runOn(dst, x *strided.Array) {
 		taps += j.passes[i].most
 		j.factors[i] = narrowInPlace[T](j.passes[i].factors)
 	}
-	parallel.For(*j, tiles, parallel.Cheap.Times(taps).Of(dst.Len).Or(parallel.Cheap.Of(x.Len)))
+	parallel.For(*j, tiles, parallel.Cheap.Times(taps).Of(dst.Len).Or(parallel.Cheap.Of(x.Len)).On(dst.Crew))
 	in.Release()
 	out.Commit(j.level, dst)
 }
@@ -111,7 +112,7 @@ func narrowInPlace[T elem.Float](x []float64) []T {
 func (j *job[T]) tilesAlong(axis int) int { return (j.dst.sizes[axis]-1)/j.tile[axis] + 1 }
 
 func (j job[T]) Run(from, to int) {
-	for number := from; number < to; number++ {
+	for number := from; number < to && !j.crew.Stopped(); number++ {
 		j.runTile(number)
 	}
 }
@@ -130,7 +131,7 @@ func (j *job[T]) runTile(number int) {
 		p := &j.passes[i]
 		output, n := starts[p.axis], sizes[p.axis]
 		starts[p.axis], sizes[p.axis] = p.span(output, n)
-		whole := sweep[T]{pass: p, level: j.level, taps: p.taps, factors: j.factors[i], origin: starts[p.axis]}
+		whole := sweep[T]{pass: p, level: j.level, crew: j.crew, taps: p.taps, factors: j.factors[i], origin: starts[p.axis]}
 		sweeps[i] = whole.part(output, n)
 	}
 	x := j.x.part(starts, sizes)

@@ -4,6 +4,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/dispatch/spatial"
 	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
 	"github.com/lanes/lanes/internal/ground/tuning"
@@ -12,12 +13,15 @@ import (
 const (
 	narrow     = 8  // runs that are shorter leave lanes idle
 	turnedRows = 32 // the rows that are transposed together, at least
+
+	perNanosecond = 8 // taps of neighbouring elements
 )
 
 // sweep is a pass over one tile, whose input begins at the position origin of the axis.
 type sweep[T elem.Float] struct {
 	pass    *pass
 	level   dispatch.Level
+	crew    *parallel.Crew
 	taps    []int
 	factors []T
 	origin  int
@@ -107,11 +111,12 @@ func (s *sweep[T]) turned(dst, x []T, h sheet) {
 
 // bounded halves a sheet for as long as a single output, which dispatch cannot cut, is too much for one assembly call.
 func (s *sweep[T]) bounded(dst, x []T, h sheet) {
-	const perNanosecond, shortestHalf = 8, 64
+	const shortestHalf = 64
 	first, second := h, h
 	switch {
+	case s.crew.Stopped():
 	case h.rows.Count*(1+h.width/perNanosecond) <= tuning.RunCost/s.pass.most:
-		s.call(s.level, dst, x, h)
+		s.inParts(s.level, dst, x, h)
 	case h.rows.Count > 1:
 		first.rows.Count /= 2
 		second.rows.Count -= first.rows.Count
@@ -123,7 +128,21 @@ func (s *sweep[T]) bounded(dst, x []T, h sheet) {
 		s.bounded(dst, x, first)
 		s.bounded(dst[first.width:], x[first.width:], second)
 	default: // plain Go can be preempted
-		s.call(dispatch.Generic, dst, x, h)
+		s.inParts(dispatch.Generic, dst, x, h)
+	}
+}
+
+// inParts takes about a millisecond's outputs at a time, so that a crew can stop between them.
+func (s *sweep[T]) inParts(level dispatch.Level, dst, x []T, h sheet) {
+	const millisecond = 1 << 20
+	each := int64(h.rows.Count) * int64(1+h.width/perNanosecond) * int64(s.pass.most)
+	if float64(each)*float64(s.outputs()) <= millisecond {
+		s.call(level, dst, x, h)
+		return
+	}
+	for o, step := 0, int(max(1, millisecond/each)); o < s.outputs() && !s.crew.Stopped(); o += step {
+		part := s.part(o, min(step, s.outputs()-o))
+		part.call(level, dst[o*h.positions.DstStride:], x, h)
 	}
 }
 

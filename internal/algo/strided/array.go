@@ -109,7 +109,7 @@ type Array struct {
 	Offset  int          // of the element whose indices are all 0
 	Len     int
 	Err     error
-	Crew    *parallel.Crew // of a destination: who computes it, if not the default workers
+	Crew    *parallel.Crew // who computes it, or packs it, if not the default workers
 	Value   uint64         // holds the only element if Inline
 	Width   uint8          // of an element, in bytes
 	Dense   bool           // Data is the elements in row-major order
@@ -121,6 +121,13 @@ func Contiguous[T elem.Element](data []T, shape Shape) Array {
 	a := Array{Shape: shape, Width: uint8(elem.Size[T]())}
 	a.pack(elem.Slice[byte](data))
 	return a
+}
+
+// Like returns data as a row-major array with the shape and the crew of a.
+func Like[T elem.Element](data []T, a *Array) Array {
+	packed := Contiguous(data, a.Shape)
+	packed.Crew = a.Crew
+	return packed
 }
 
 // pack makes a the row-major array of its shape that starts data.

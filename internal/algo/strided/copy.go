@@ -23,7 +23,7 @@ func Copy(level dispatch.Level, dst, x *Array) {
 	} else { // the transposition has tiles of its own
 		job.cut(transposedBytes/int(dst.Width), math.MaxInt)
 	}
-	parallel.For(job, job.count, (2 * parallel.Cheap).Of(dst.Len))
+	parallel.For(job, job.count, (2 * parallel.Cheap).Of(dst.Len).On(dst.Crew))
 }
 
 type copyJob struct {

@@ -62,8 +62,8 @@ func Map(level dispatch.Level, kernel Kernel, cost parallel.Cost, arrays ...*Arr
 	for k, a := range arrays {
 		w.whole.data[k], w.whole.values[k], w.widths[k] = a.Data, a.Value, a.Width
 	}
-	if w.span(arrays); !mapRows(&w, cost, out.Len) {
-		mapTiles(&w, cost, out.Len)
+	if w.span(arrays); !mapRows(&w, cost, out) {
+		mapTiles(&w, cost, out)
 	}
 }
 
@@ -80,7 +80,7 @@ type walk struct {
 // contiguous and of one shape, or scalars. It reports whether they are.
 func MapDirectly(kernel Kernel, cost parallel.Cost, arrays []*Array) bool {
 	out := arrays[0]
-	if !out.Dense || out.Len == 0 || cost.Shared(out.Len) {
+	if !out.Dense || out.Len == 0 || out.Crew.Shares(cost, out.Len) {
 		return false
 	}
 	var run Run
@@ -119,8 +119,8 @@ func mapWhole(level dispatch.Level, kernel Kernel, cost parallel.Cost, arrays []
 	if run.Scalars != 0 && kernel.Scalars(run.Scalars) != run.Scalars {
 		return false
 	}
-	if cost.Shared(n) {
-		parallel.For(wholeJob{run, kernel, n}, (n-1)/granule+1, cost.Of(n))
+	if crew := arrays[0].Crew; crew.Shares(cost, n) {
+		parallel.For(wholeJob{run, kernel, n}, (n-1)/granule+1, cost.Of(n).On(crew))
 	} else {
 		kernel.Apply(run)
 	}

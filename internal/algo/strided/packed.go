@@ -14,7 +14,7 @@ type Packed[T elem.Element] struct {
 
 // Flatten copies the elements of x to dst, in row-major order.
 func Flatten[T elem.Element](level dispatch.Level, dst []T, x *Array) {
-	packed := Contiguous(dst, x.Shape)
+	packed := Like(dst, x)
 	Copy(level, &packed, x)
 }
 

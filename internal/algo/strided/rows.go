@@ -40,7 +40,7 @@ const rowPiece = 16 << 10
 
 // mapRows is Map where no operand needs a buffer, since each is contiguous or constant
 // along the innermost loop, and calls are long enough to repay. It reports whether that is so.
-func mapRows(w *walk, cost parallel.Cost, elements int) bool {
+func mapRows(w *walk, cost parallel.Cost, out *Array) bool {
 	const longEnough, fewestInPlane = 256, 96
 	if w.rank < 2 {
 		return false
@@ -55,12 +55,12 @@ func mapRows(w *walk, cost parallel.Cost, elements int) bool {
 	}
 	job := rowsJob{walk: *w, pieces: max(1, inner.size/rowPiece)}
 	job.whole.Scalars = constant
-	if kernel, ok := w.kernel.(RowKernel); ok && w.whole.Level != dispatch.Generic && inner.size*rows.size >= min(elements, fewestInPlane) && kernel.TakesRows(inner.size, constant) {
-		job.rowKernel, job.stream = kernel, w.streams(elements)
+	if kernel, ok := w.kernel.(RowKernel); ok && w.whole.Level != dispatch.Generic && inner.size*rows.size >= min(out.Len, fewestInPlane) && kernel.TakesRows(inner.size, constant) {
+		job.rowKernel, job.stream = kernel, w.streams(out.Len)
 	} else if inner.size < longEnough || w.kernel.Scalars(constant) != constant {
 		return false
 	}
-	parallel.For(job, elements/inner.size*job.pieces, cost.Of(elements))
+	parallel.For(job, out.Len/inner.size*job.pieces, cost.Of(out.Len).On(out.Crew))
 	return true
 }
 

@@ -13,12 +13,12 @@ import (
 // the kernel as it is, a constant one as a scalar, and any other through a
 // buffer. A buffer is refilled only when its tile moves, so a row that is
 // broadcast is repeated once, however short it is.
-func mapTiles(w *walk, cost parallel.Cost, elements int) {
+func mapTiles(w *walk, cost parallel.Cost, out *Array) {
 	const tileBytes, longRun = 16 << 10, 512
 	job := tiledJob{walk: *w, widest: int(slices.Max(w.widths[:]))}
-	job.room = min(elements, tileBytes/job.widest)
+	job.room = min(out.Len, tileBytes/job.widest)
 	job.cut(job.room, longRun)
-	parallel.For(job, job.count, (cost + parallel.Cheap).Of(elements))
+	parallel.For(job, job.count, (cost + parallel.Cheap).Of(out.Len).On(out.Crew))
 }
 
 type tiledJob struct {

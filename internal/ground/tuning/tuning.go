@@ -3,6 +3,8 @@
 // large inputs with small ones.
 package tuning
 
+import "time"
+
 var (
 	// RunCost bounds one assembly call, in units of about a nanosecond. Assembly
 	// cannot be preempted, so a longer call would hold up the collector.
@@ -18,4 +20,22 @@ var (
 
 	// WorkerCost is the least work, in nanoseconds, that is worth waking a goroutine for.
 	WorkerCost = 40_000
+
+	// CrewCost is WorkerCost for the helpers of a parallel.Crew, which are awake already.
+	CrewCost = 2_500
+
+	// PieceCost is the least work, in nanoseconds, that is worth a further piece of a worker's share.
+	PieceCost = 40_000
+)
+
+// How long workers wait.
+const (
+	// Spin is how long a worker polls before it lets other goroutines run.
+	Spin = 20 * time.Microsecond
+
+	// Patience is how long a helper waits for the next loop of its crew, and a caller for a helper before it sleeps.
+	Patience = time.Millisecond
+
+	// Linger is how long a helper waits once its crew has ended. Waking a thread takes as long as a small layer does.
+	Linger = 100 * time.Microsecond
 )

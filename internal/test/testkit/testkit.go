@@ -52,11 +52,11 @@ func EachLevel(t *testing.T, test func(t *testing.T)) {
 
 // UseWorkers makes even small operations split over n workers, until the test ends.
 func UseWorkers(t testing.TB, n int) {
-	before := tuning.WorkerCost
-	tuning.WorkerCost = 1
+	worker, crew, piece := tuning.WorkerCost, tuning.CrewCost, tuning.PieceCost
+	tuning.WorkerCost, tuning.CrewCost, tuning.PieceCost = 1, 1, 1
 	dispatch.SetWorkers(n)
 	t.Cleanup(func() {
-		tuning.WorkerCost = before
+		tuning.WorkerCost, tuning.CrewCost, tuning.PieceCost = worker, crew, piece
 		dispatch.SetWorkers(0)
 	})
 }
