@@ -50,3 +50,10 @@ func ExampleGlobalMaxPool() {
 	fmt.Println(dst, err)
 	// Output: [5 -1] <nil>
 }
+
+func ExampleMaxPoolIndices() {
+	x, dst := tensor.Of([]float32{3, 1, 4, 1, 5, 9}, 1, 1, 6), make([]int, 3)
+	err := nn.MaxPoolIndices(tensor.Of(dst, 1, 1, 3), x, nn.DefaultPoolOptions(2))
+	fmt.Println(dst, err)
+	// Output: [0 2 5] <nil>
+}

@@ -27,3 +27,11 @@ func ExampleResize_crop() {
 	fmt.Println(dst, err)
 	// Output: [10 15 20 -1] <nil>
 }
+
+func ExampleGridSample() {
+	x, dst := tensor.Of([]float32{0, 10, 20, 30}, 1, 1, 2, 2), make([]float32, 3)
+	points := tensor.Of([]float32{1, -1, 0, 0, 2, 1}, 1, 1, 3, 2) // top right, the middle, and half a pixel beyond bottom right
+	err := nn.GridSample(tensor.Of(dst, 1, 1, 1, 3), x, points, nn.GridSampleOptions{Interpolation: nn.Linear, AlignCorners: true})
+	fmt.Println(dst, err)
+	// Output: [10 15 15] <nil>
+}

@@ -21,6 +21,8 @@ type PoolOptions struct {
 	// CountPadding has AveragePool count the padding as zeros, though not what
 	// Ceil adds beyond it. It is their count_include_pad.
 	CountPadding bool
+	// ColumnMajor has MaxPoolIndices count positions as if the spatial axes were reversed. It is ONNX's storage_order.
+	ColumnMajor bool
 
 	_ [0]func()
 }
@@ -46,6 +48,17 @@ func AveragePool[T Float](dst, x tensor.View[T], options PoolOptions) error {
 	return slidePool("nn.AveragePool", statistic, dst, x, &options)
 }
 
+// MaxPoolIndices sets dst to where [MaxPool] finds each element, as a position among all those of x in row-major order.
+// It takes the first NaN of a window, or else the first of its greatest elements, and is −1 for one that holds only padding.
+func MaxPoolIndices[T Float, I tensor.Index](dst tensor.View[I], x tensor.View[T], options PoolOptions) error {
+	const fn = "nn.MaxPoolIndices"
+	window, err := options.check(fn, operand.Array(&dst), operand.Array(&x))
+	if err = check.First(err, check.IndexFits[I](fn, "dst", x.Len())); err == nil {
+		pool.Indices[T, I](operand.Array(&dst), operand.Array(&x), &window, options.ColumnMajor)
+	}
+	return err
+}
+
 // PoolShape appends to dst the shape of the destination of [MaxPool] and [AveragePool].
 func PoolShape(dst, x []int, options PoolOptions) ([]int, error) {
 	const fn = "nn.PoolShape"
@@ -68,15 +81,20 @@ func GlobalAveragePool[T Float](dst, x tensor.View[T]) error {
 }
 
 func slidePool[T Float](fn string, statistic pool.Statistic, dst, x tensor.View[T], options *PoolOptions) error {
-	if err := operand.Readable(fn, "x", x); err != nil {
-		return err
+	window, err := options.check(fn, operand.Array(&dst), operand.Array(&x))
+	if err == nil {
+		pool.Slide[T](dispatch.Active(), statistic, operand.Array(&dst), operand.Array(&x), &window)
 	}
-	shape, window, err := options.fit(fn, operand.Array(&x).Shape)
-	if err = check.First(err, operand.Output(fn, "dst", dst, shape.List()...), operand.Apart(fn, "dst", dst, "x", x)); err != nil {
-		return err
+	return err
+}
+
+// check checks the operands of a pool, and returns its window.
+func (o *PoolOptions) check(fn string, dst, x *strided.Array) (sliding.Window, error) {
+	if err := x.Readable(fn, "x"); err != nil {
+		return sliding.Window{}, err
 	}
-	pool.Slide[T](dispatch.Active(), statistic, operand.Array(&dst), operand.Array(&x), &window)
-	return nil
+	shape, window, err := o.fit(fn, x.Shape)
+	return window, check.First(err, dst.Writable(fn, "dst"), dst.Shaped(fn, "dst", &shape), dst.Apart(fn, "dst", "x", x))
 }
 
 // fit checks the options against the shape x, and returns that of the result.

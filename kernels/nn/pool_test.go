@@ -253,3 +253,47 @@ func TestPoolsRefuseBadOptions(t *testing.T) {
 	_, err := nn.PoolShape(nil, []int{1, -1, 4, 4}, nn.DefaultPoolOptions(2, 2))
 	testkit.Refused(t, err, kernels.ErrShape, "nn.PoolShape")
 }
+
+func maxPoolIndices(t *testing.T, x tensor.View[float32], options nn.PoolOptions) []int {
+	t.Helper()
+	shape := pooledShape(t, x.Shape(), options)
+	dst := make([]int, product(shape))
+	testkit.Must(t, nn.MaxPoolIndices(tensor.Of(dst, shape...), x, options))
+	return dst
+}
+
+func TestMaxPoolIndicesPointAtTheMaxima(t *testing.T) {
+	testkit.UseWorkers(t, 3)
+	r := testkit.Rand(1)
+	for range testkit.Trials(50) {
+		x := normal[float32](r, drawImageShape(r)...)
+		options := drawPoolOptions(r, x.Shape())
+		options.ColumnMajor = r.IntN(2) == 0
+		numbered := x
+		if options.ColumnMajor {
+			order := []int{0, 1, 2, 3, 4}[:x.Rank()]
+			slices.Reverse(order[2:])
+			numbered = x.Transpose(order...)
+		}
+		values := append([]float32{float32(math.Inf(-1))}, elements(t, numbered)...)
+		var got []float32
+		for _, position := range maxPoolIndices(t, inAnyLayout(t, r, x), options) {
+			got = append(got, values[1+position])
+		}
+		testkit.Equal(t, "the maxima", got, maxPoolWith[float32](options).apply(t, pooledShape(t, x.Shape(), options), x))
+	}
+}
+
+func TestMaxPoolIndicesTakeTheFirst(t *testing.T) {
+	low, nan, pairs := float32(math.Inf(-1)), float32(math.NaN()), nn.PoolOptions{Size: []int{2}}
+	testkit.Equal(t, "dst", maxPoolIndices(t, tensor.Of([]float32{low, low, 1, 1, nan, nan, 2}, 1, 1, 7), pairs), []int{0, 2, 2, 4, 4, 5})
+	testkit.Equal(t, "dst of a scalar", maxPoolIndices(t, tensor.Scalar[float32](1).Expand(1, 2, 3), pairs), []int{0, 1, 3, 4})
+}
+
+func TestMaxPoolIndicesKeepTheContract(t *testing.T) {
+	const fn = "nn.MaxPoolIndices"
+	dst, x, options := tensor.Of(make([]int32, 4), 1, 2, 2), blank[float32](1, 2, 4), nn.DefaultPoolOptions(2)
+	testkit.Refused(t, nn.MaxPoolIndices(dst.Slice(1, 0, 1), x, options), kernels.ErrShape, fn, "dst has the shape")
+	testkit.Refused(t, nn.MaxPoolIndices(dst, x, nn.PoolOptions{}), kernels.ErrShape, fn, "Size")
+	testkit.NoAllocations(t, fn, func() error { return nn.MaxPoolIndices(dst, x, options) })
+}

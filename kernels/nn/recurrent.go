@@ -35,7 +35,7 @@ type CellWeights[T Float] struct {
 type LSTM[T Float] struct{ cell recurrent.Cell[T] }
 
 // PackLSTM copies weights whose gates are in PyTorch's order: i, f, g, o. Peepholes is absent, or has
-// the shape [3·units] in the order i, f, o. ONNX has the orders i, o, f, g and i, o, f.
+// the shape [3·units] in the order i, f, o. ONNX has the orders i, o, f, g and i, o, f. Each matrix has the limit of [Pack].
 func PackLSTM[T Float](w CellWeights[T], peepholes tensor.View[T]) (*LSTM[T], error) {
 	cell, err := w.pack("nn.PackLSTM", recurrent.LSTM, peepholes)
 	if err != nil {
@@ -135,6 +135,7 @@ func (w *CellWeights[T]) pack(fn string, kind recurrent.Kind, peepholes tensor.V
 	if err := check.First(
 		operand.Input(fn, "Input", w.Input, rows, operand.Any), operand.OptionalInput(fn, "peepholes", peepholes, 3*units),
 		operand.OptionalInput(fn, "InputBias", w.InputBias, rows), operand.OptionalInput(fn, "HiddenBias", w.HiddenBias, rows),
+		checkPackable(fn, "Input", operand.Array(&w.Input), rows), checkPackable(fn, "Hidden", operand.Array(&w.Hidden), rows),
 	); err != nil {
 		return recurrent.Cell[T]{}, err
 	}

@@ -277,3 +277,11 @@ func TestCellsKeepTheContract(t *testing.T) {
 		testkit.NoAllocations(t, "Step", func() error { return step(&good) })
 	}
 }
+
+func TestCellsRefuseHugeWeights(t *testing.T) {
+	one := tensor.Scalar[float32](1)
+	_, err := nn.PackLSTM(nn.CellWeights[float32]{Input: one.Expand(4, 1<<27), Hidden: one.Expand(4, 1)}, tensor.View[float32]{})
+	testkit.Refused(t, err, kernels.ErrShape, "nn.PackLSTM", "Input", "at most")
+	_, err = nn.PackGRU(nn.CellWeights[float32]{Input: one.Expand(60000, 1), Hidden: one.Expand(60000, 20000)}, nn.GRUOptions{})
+	testkit.Refused(t, err, kernels.ErrShape, "nn.PackGRU", "Hidden", "at most")
+}

@@ -71,6 +71,9 @@ type ResizeOptions struct {
 	CropStart, CropEnd []float64
 	// Extrapolation is the output wherever that region leaves x.
 	Extrapolation float64
+	// Float32Positions rounds the scale and each step of a position to float32, so that Nearest picks
+	// the inputs that ONNX Runtime does. It has no effect on other interpolations, or on CropAndResize.
+	Float32Positions bool
 
 	_ [0]func()
 }
@@ -166,6 +169,6 @@ func (o *ResizeOptions) method() resample.Method {
 	return resample.Method{
 		Interpolation: resample.Interpolation(o.Interpolation), Coordinates: resample.Coordinates(o.Coordinates),
 		Rounding: resample.Rounding(o.Rounding), CubicA: cmp.Or(o.CubicA, -0.75),
-		ExcludeOutside: o.ExcludeOutside, Antialias: o.Antialias, Extrapolation: o.Extrapolation,
+		ExcludeOutside: o.ExcludeOutside, Antialias: o.Antialias, Extrapolation: o.Extrapolation, Float32Positions: o.Float32Positions,
 	}
 }

@@ -278,3 +278,23 @@ func TestResizeRefusesBadOptions(t *testing.T) {
 	testkit.Refused(t, nn.Resize(dst, x.Slice(2, 0, 0), nn.ResizeOptions{}), kernels.ErrShape, "nn.Resize", "[1 1 0 4]")
 	untouched(t, dst)
 }
+
+// The picks in float32 are those of ONNX Runtime 1.26.
+func TestNearestWithFloat32Positions(t *testing.T) {
+	x := tensor.Of([]float32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}, 1, 1, 14)
+	for _, c := range []struct {
+		options                 nn.ResizeOptions
+		outputs, output         int
+		exactPick, float32sPick float32
+	}{
+		{nn.DefaultResizeOptions(nn.Nearest), 4, 2, 7, 6},
+		{nn.ResizeOptions{}, 19, 9, 6, 7},
+	} {
+		for inFloat32, want := range map[bool]float32{false: c.exactPick, true: c.float32sPick} {
+			dst := blank[float32](1, 1, c.outputs)
+			c.options.Float32Positions = inFloat32
+			testkit.Must(t, nn.Resize(dst, x, c.options))
+			testkit.Equal(t, "the pick", dst.Data()[c.output:][:1], []float32{want})
+		}
+	}
+}

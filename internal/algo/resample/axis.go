@@ -45,6 +45,25 @@ func (a *Axis) position(rule Coordinates, output int) float64 {
 	return (o+0.5)*in/a.Length - 0.5
 }
 
+// position32 is position with the roundings of ONNX Runtime, for any rule but the crop.
+func (a *Axis) position32(rule Coordinates, output int) float64 {
+	o, in, out, scale := float32(output), float32(a.Inputs), float32(a.Outputs), float32(a.Length/float64(a.Inputs))
+	switch {
+	case scale == 1 || a.Outputs == 1 && (rule == PyTorchHalfPixel || rule == AlignCorners):
+		return float64(o)
+	case rule == HalfPixelSymmetric:
+		offset := float32(in / 2 * (1 - out/(scale*in)))
+		return float64(float32(float64(offset) + (float64(o)+0.5)/float64(scale) - 0.5))
+	case rule == AlignCorners:
+		return float64(o * (in - 1) / (out - 1))
+	case rule == Asymmetric:
+		return float64(o / scale)
+	case rule == TFHalfPixel:
+		return float64((o + 0.5) / scale)
+	}
+	return float64((o+0.5)/scale - 0.5)
+}
+
 // inside returns the outputs that are not extrapolated. They are neighbours, since a crop is a line.
 func (a *Axis) inside(rule Coordinates) (first, n int) {
 	if rule != CropAndResize {

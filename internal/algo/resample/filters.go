@@ -39,8 +39,12 @@ func (r Rounding) round(position float64) float64 {
 // nearestFilter returns the filter of n outputs from the given one.
 func nearestFilter(m *Method, a *Axis, from, n int) separable.Filter {
 	f := separable.NewFilter(separable.Max, n, 1, 1)
+	position := a.position
+	if m.Float32Positions && m.Coordinates != CropAndResize {
+		position = a.position32
+	}
 	for o := range n {
-		f.Set(o, a.clamp(int(m.Rounding.round(a.position(m.Coordinates, from+o)))), 1)
+		f.Set(o, a.clamp(int(m.Rounding.round(position(m.Coordinates, from+o)))), 1)
 	}
 	return f
 }

@@ -16,6 +16,7 @@ type Method struct {
 	Rounding                  Rounding
 	CubicA                    float64
 	ExcludeOutside, Antialias bool
+	Float32Positions          bool // of Nearest
 	Extrapolation             float64
 }
 

@@ -172,6 +172,16 @@ func (a *Array) Settle() {
 	}
 }
 
+// Locate returns the indices of the element that is at a position in row-major order, and where it lies in Data.
+func (a *Array) Locate(position int) (index [MaxRank]int, offset int) {
+	offset = a.Offset
+	for axis := a.Rank - 1; axis >= 0; axis-- {
+		index[axis], position = position%a.Sizes[axis], position/a.Sizes[axis]
+		offset += index[axis] * a.Strides[axis]
+	}
+	return index, offset
+}
+
 // Narrow keeps size positions of an axis: from, from+step and so on.
 func (a *Array) Narrow(axis, from, size, step int) {
 	a.Offset += from * a.Strides[axis]
