@@ -26,6 +26,7 @@ type normOps interface {
 	batchNorm(o BatchNorm) run
 	groupNorm(o GroupNorm) run
 	layerNorm(o LayerNorm, perRow bool) run
+	moments(axes []int) run
 }
 
 func (c *Call) epsilon() float64 {
@@ -62,12 +63,17 @@ func checkPerChannel(in []ir.Tensor, channels int) error {
 }
 
 func lowerBatchNorm(c *Call) []*ir.Value {
-	x := c.input(0, floats)
-	c.float("momentum", 0.9)
-	if c.flag("training_mode", false) {
-		c.refuse("training_mode is not supported")
+	x, norm, momentum := c.input(0, floats), BatchNorm{c.epsilon()}, c.float("momentum", float64(float32(0.9)))
+	scale, bias := c.asPreciseAs(x, c.input(1, floats)), c.asPreciseAs(x, c.input(2, floats))
+	mean, variance := c.input(3, floats), c.input(4, floats)
+	if !c.flag("training_mode", false) {
+		return []*ir.Value{c.emit(norm, x, scale, bias, c.asPreciseAs(x, mean), c.asPreciseAs(x, variance))}
 	}
-	return []*ir.Value{c.emit(BatchNorm{c.epsilon()}, x, c.input(1, like(x)), c.input(2, like(x)), c.input(3, like(x)), c.input(4, like(x)))}
+	running := func(old, current *ir.Value) *ir.Value {
+		return c.emit(Add, c.emit(Mul, old, c.numberLike(old, momentum)), c.emit(Mul, c.cast(current, old.Type), c.numberLike(old, 1-momentum)))
+	}
+	currentMean, currentVariance := c.moments(Moments{PerChannel: true}, x)
+	return []*ir.Value{c.emit(norm, x, scale, bias, currentMean, currentVariance), running(mean, currentMean), running(variance, currentVariance)}
 }
 
 // BatchNorm normalises x with a scale, a bias, a mean and a variance for each channel. An x of one axis has one channel.
@@ -132,14 +138,20 @@ func (onFloats[T]) groupNorm(o GroupNorm) run {
 
 func lowerLayerNorm(c *Call) []*ir.Value {
 	x, norm := c.input(0, floats), LayerNorm{Axis: c.int("axis", -1), Epsilon: c.epsilon()}
-	c.stashType()
-	return []*ir.Value{c.emit(norm, x, c.input(1, like(x)), c.optional(2, like(x)))}
+	y, stash := c.emit(norm, x, c.input(1, like(x)), c.optional(2, like(x))), c.stashType()
+	if !c.wants(1) && !c.wants(2) {
+		return []*ir.Value{y}
+	}
+	mean, variance := c.moments(Moments{Axis: norm.Axis}, c.cast(x, computedAs(x.Type)))
+	deviation := c.emit(Sqrt, c.emit(Add, variance, c.numberLike(variance, norm.Epsilon)))
+	return []*ir.Value{y, c.cast(mean, stash), c.cast(c.emit(Reciprocal, deviation), stash)}
 }
 
+// lowerRMSNorm gives the result the type of the scale.
 func lowerRMSNorm(c *Call) *ir.Value {
 	c.stashType()
-	x, norm := c.input(0, floats), LayerNorm{Axis: c.int("axis", -1), Epsilon: c.epsilon(), RMS: true}
-	return c.emit(norm, x, c.input(1, like(x)), nil)
+	x, scale, norm := c.input(0, floats), c.input(1, floats), LayerNorm{Axis: c.int("axis", -1), Epsilon: c.epsilon(), RMS: true}
+	return c.cast(c.emit(norm, x, c.asPreciseAs(x, scale), nil), scale.Type)
 }
 
 // LayerNorm normalises x over the axes from Axis on. Its scale and its bias broadcast to x, and either may be absent.

@@ -1,9 +1,11 @@
 package ops
 
 import (
+	"slices"
+
 	"github.com/lanes/lanes/graph/internal/ir"
-	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/kernels/nn"
+	"github.com/lanes/lanes/kernels/tensor"
 )
 
 func init() {
@@ -21,6 +23,7 @@ func init() {
 
 type poolOps interface {
 	pool(isMax bool, options nn.PoolOptions) run
+	poolIndices(options nn.PoolOptions) run
 	globalPool(isMax bool) run
 }
 
@@ -32,8 +35,13 @@ func (c *Call) pool() Pool {
 func lowerMaxPool(c *Call) []*ir.Value {
 	pool := c.pool()
 	pool.Max = true
-	c.flag("storage_order", false)
-	return []*ir.Value{c.emit(pool, c.input(0, floats))}
+	x, columnMajor := c.input(0, slices.Concat(floats, types{tensor.TypeInt8, tensor.TypeUint8})), c.flag("storage_order", false)
+	wide := c.integersAs(tensor.TypeFloat32, x)
+	results := []*ir.Value{c.cast(c.emit(pool, wide), x.Type)}
+	if c.wants(1) {
+		results = append(results, c.emitAs(tensor.TypeInt64, PoolIndices{pool, columnMajor}, wide))
+	}
+	return results
 }
 
 // Pool takes the mean or the maximum of each window.
@@ -78,7 +86,33 @@ func (onFloats[T]) pool(isMax bool, options nn.PoolOptions) run {
 	if isMax {
 		kernel = nn.MaxPool[T]
 	}
-	return func(out, in []ir.Tensor) error { return kernel(ir.As[T](&out[0]), ir.As[T](&in[0]), options) }
+	return ofOne(func(dst, x tensor.View[T]) error { return kernel(dst, x, options) })
+}
+
+// PoolIndices gives the position in x of each maximum of a Pool.
+type PoolIndices struct {
+	Pool        Pool
+	ColumnMajor bool
+}
+
+func (o PoolIndices) Plan(in []ir.Tensor) (ir.Plan, error) {
+	x := &in[0]
+	options, shape, err := o.Pool.fit(x)
+	if err != nil {
+		return ir.Plan{}, err
+	}
+	options.ColumnMajor = o.ColumnMajor
+	work := elementsIn(shape)
+	for i, size := range options.Size {
+		work *= float64(min(size, x.Sizes[2+i]))
+	}
+	return ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].poolIndices(options), Work: work}, nil
+}
+
+func (onFloats[T]) poolIndices(options nn.PoolOptions) run {
+	return func(out, in []ir.Tensor) error {
+		return nn.MaxPoolIndices(ir.As[int64](&out[0]), ir.As[T](&in[0]), options)
+	}
 }
 
 // GlobalPool takes the mean or the maximum of each channel.
@@ -86,23 +120,19 @@ type GlobalPool struct{ Max bool }
 
 func (o GlobalPool) Plan(in []ir.Tensor) (ir.Plan, error) {
 	x := &in[0]
-	switch {
-	case x.Rank < 3 || x.Rank > maxImageRank:
-		return ir.Plan{}, shapeError("the input has the shape %v, want 3 to %d axes", x.Dims(), maxImageRank)
-	case o.Max && x.Product(2, x.Rank) == 0:
+	if err := checkImages(x); err != nil {
+		return ir.Plan{}, err
+	}
+	if o.Max && x.Product(2, x.Rank) == 0 {
 		return ir.Plan{}, shapeError("the input has the shape %v, want no empty spatial axis", x.Dims())
 	}
 	shape := []int{x.Sizes[0], x.Sizes[1], 1, 1, 1}
 	return ir.Plan{Shapes: ir.Shaped(shape[:x.Rank]...), Run: floatsOf[x.Type].globalPool(o.Max), Order: ir.AsInput, Work: float64(x.Len)}, nil
 }
 
-// maxImageRank is the batch, the channels and the most spatial axes that the kernels take.
-const maxImageRank = 2 + sliding.MaxAxes
-
 func (onFloats[T]) globalPool(isMax bool) run {
-	kernel := nn.GlobalAveragePool[T]
 	if isMax {
-		kernel = nn.GlobalMaxPool[T]
+		return ofOne(nn.GlobalMaxPool[T])
 	}
-	return func(out, in []ir.Tensor) error { return kernel(ir.As[T](&out[0]), ir.As[T](&in[0])) }
+	return ofOne(nn.GlobalAveragePool[T])
 }

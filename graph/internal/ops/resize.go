@@ -9,6 +9,7 @@ import (
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels/nn"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -27,15 +28,16 @@ func lowerResize(c *Call) *ir.Value {
 		"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"))
 	o.Rounding = nn.NearestRounding(c.choice("nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil"))
 	o.ExcludeOutside, o.Antialias = c.flag("exclude_outside", false), c.flag("antialias", false)
+	o.Float32Positions = o.Interpolation == nn.Nearest
 	o.Extrapolation = c.float("extrapolation_value", 0)
 	if a := c.float("cubic_coeff_a", -0.75); o.Interpolation == nn.Cubic {
 		o.CubicA = cmp.Or(a, -math.SmallestNonzeroFloat32) // the kernel takes 0 for its default
 	}
-	x, roi, scales, sizes := c.input(0, floats), c.optional(1, floats), c.optional(2, floats), c.optional(3, int64s)
+	roi, scales, sizes := c.optional(1, floats), c.optional(2, floats), c.optional(3, int64s)
 	if o.Coordinates != nn.CropAndResize {
 		roi = nil
 	}
-	return c.emit(o, x, roi, scales, sizes)
+	return c.resampled(o.Interpolation, func(x *ir.Value) *ir.Value { return c.emit(o, x, roi, scales, sizes) })
 }
 
 // Resize resamples x. Its parameters are a region, and either scales or sizes; one that is empty counts as absent.
@@ -78,14 +80,18 @@ func (o Resize) Plan(in []ir.Tensor) (ir.Plan, error) {
 			return ir.Plan{}, err
 		}
 	}
-	if x.Len == 0 && !slices.Contains(shape, 0) {
-		return ir.Plan{}, shapeError("the empty shape %v cannot be resized to %v", x.Dims(), shape)
+	if err := checkResampled(x, shape); err != nil {
+		return ir.Plan{}, err
+	}
+	if x.Type == tensor.TypeInt64 { // the kernel sees its bits as those of a float64
+		extrapolation := ir.Of(tensor.Scalar(o.Extrapolation))
+		o.Extrapolation = math.Float64frombits(uint64(only[int64](&extrapolation)))
 	}
 
-	plan, kernels := ir.Plan{Shapes: ir.Shaped(shape...), Order: ir.AsInput}, floatsOf[x.Type]
+	plan, kernels := ir.Plan{Shapes: ir.Shaped(shape...), Order: ir.AsInput}, floatsOf[computedAs(x.Type)]
 	switch {
 	case len(changed) == 0:
-		plan.View = func(*strided.Array, int) bool { return true }
+		return reshaped(x, shape)
 	case len(kept) >= 2 && x.Rank <= maxImageRank:
 		// Two axes that are kept serve as the batch and the channels.
 		spatial := slices.DeleteFunc(axes, func(a resizedAxis) bool { return a == kept[0] || a == kept[1] })
@@ -115,9 +121,9 @@ func along(options nn.ResizeOptions, axes ...resizedAxis) nn.ResizeOptions {
 }
 
 func (onFloats[T]) resizeAtOnce(order []int, options nn.ResizeOptions) run {
-	return func(out, in []ir.Tensor) error {
-		return nn.Resize(ir.As[T](&out[0]).Transpose(order...), ir.As[T](&in[0]).Transpose(order...), options)
-	}
+	return ofOne(func(dst, x tensor.View[T]) error {
+		return nn.Resize(dst.Transpose(order...), x.Transpose(order...), options)
+	})
 }
 
 // resizeInTurn takes one axis after another, each as a signal whose channels are the axes after it.
@@ -134,7 +140,9 @@ func (onFloats[T]) resizeInTurn(axes []resizedAxis, options nn.ResizeOptions) ru
 		for i, a := range axes {
 			batch, channels := shape.Product(0, a.axis), shape.Product(a.axis+1, shape.Rank)
 			y, next := scratch.Get[T](batch * a.outputs * channels)
-			err := nn.Resize(nn.ChannelsLast(tensor.Of(y, batch, a.outputs, channels)), nn.ChannelsLast(tensor.Of(x, batch, a.inputs, channels)), each[i])
+			dst := nn.ChannelsLast(tensor.Of(y, batch, a.outputs, channels))
+			operand.Array(&dst).Crew = out[0].Crew
+			err := nn.Resize(dst, nn.ChannelsLast(tensor.Of(x, batch, a.inputs, channels)), each[i])
 			loan.Release()
 			if x, loan, shape.Sizes[a.axis] = y, next, a.outputs; err != nil {
 				return err

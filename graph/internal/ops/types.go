@@ -43,6 +43,7 @@ type floatOps interface {
 	poolOps
 	normOps
 	resizeOps
+	gridSampleOps
 	cellOps
 }
 
