@@ -16,10 +16,7 @@ func init() {
 		"Greater":        comparing(kernels.Greater, numbers),
 		"GreaterOrEqual": comparing(kernels.GreaterEqual, numbers),
 		"IsInf":          lowerIsInf,
-		"IsNaN": func(c *Call) *ir.Value {
-			x := c.input(0, floats)
-			return c.compare(x, kernels.NotEqual, x)
-		},
+		"IsNaN":          func(c *Call) *ir.Value { return c.isNaN(c.input(0, floats)) },
 		"Where": func(c *Call) *ir.Value {
 			a := c.input(1, anything)
 			return c.where(c.input(0, bools), a, c.input(2, like(a)))
@@ -50,6 +47,8 @@ func lowerIsInf(c *Call) *ir.Value {
 func (c *Call) compare(a *ir.Value, r tensor.Relation, b *ir.Value) *ir.Value {
 	return c.emitAs(tensor.TypeBool, Compare{r}, a, b)
 }
+
+func (c *Call) isNaN(x *ir.Value) *ir.Value { return c.compare(x, kernels.NotEqual, x) }
 
 func (c *Call) where(cond, a, b *ir.Value) *ir.Value { return c.emitAs(a.Type, Where{}, cond, a, b) }
 

@@ -6,11 +6,28 @@ import (
 )
 
 func init() {
-	for op, about := range unaries {
-		define(map[string]func(*Call) *ir.Value{
-			about.name: func(c *Call) *ir.Value { return c.emit(Unary(op), c.input(0, about.allowed)) },
-		})
-	}
+	define(map[string]func(*Call) *ir.Value{
+		"Abs": Abs.of(numbers), "Neg": Neg.of(numbers), "Not": Not.of(bools),
+		"Ceil": Ceil.of(floats), "Floor": Floor.of(floats), "Round": Round.of(floats),
+		"Reciprocal": Reciprocal.of(floats), "Sqrt": Sqrt.of(floats), "Exp": Exp.of(floats), "Log": Log.of(floats),
+		"Sin": Sin.of(floats), "Cos": Cos.of(floats),
+		"Erf": func(c *Call) *ir.Value {
+			x := c.input(0, numbers) // opsets 9 to 12 allow integers
+			return c.cast(c.emit(Erf, c.integersAs(tensor.TypeFloat64, x)), x.Type)
+		},
+		"Sign": func(c *Call) *ir.Value {
+			x := c.input(0, numbers)
+			if isInteger(x.Type) {
+				return c.emit(Sign, x)
+			}
+			return c.where(c.isNaN(x), x, c.emit(Sign, x)) // the kernel gives 0 for NaN
+		},
+	})
+}
+
+// of lowers an operator with one input.
+func (o Unary) of(allowed types) func(*Call) *ir.Value {
+	return func(c *Call) *ir.Value { return c.emit(o, c.input(0, allowed)) }
 }
 
 // Unary is a function of each element that has no settings, and is no activation.
@@ -34,17 +51,9 @@ const (
 	Cos
 )
 
-var unaries = [...]struct {
-	name    string
-	allowed types
-}{
-	Abs: {"Abs", numbers}, Neg: {"Neg", numbers}, Sign: {"Sign", numbers}, Not: {"Not", bools},
-	Ceil: {"Ceil", floats}, Floor: {"Floor", floats}, Round: {"Round", floats},
-	Reciprocal: {"Reciprocal", floats}, Sqrt: {"Sqrt", floats}, Exp: {"Exp", floats}, Log: {"Log", floats},
-	Erf: {"Erf", floats}, Sin: {"Sin", floats}, Cos: {"Cos", floats},
+func (o Unary) String() string {
+	return [...]string{"Abs", "Neg", "Sign", "Not", "Ceil", "Floor", "Round", "Reciprocal", "Sqrt", "Exp", "Log", "Erf", "Sin", "Cos"}[o]
 }
-
-func (o Unary) String() string { return unaries[o].name }
 
 func (o Unary) Plan(in []ir.Tensor) (ir.Plan, error) {
 	t := in[0].Type
