@@ -2,6 +2,7 @@ package nn
 
 import (
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -29,7 +30,7 @@ func IntegerMatMul[T int32 | int64](dst, a, b tensor.View[T]) error {
 	clear(products.Data)
 	rows, depth, cols := dst.Size(-2), a.Size(-1), dst.Size(-1)
 	for item := range out.Len / (rows * cols) {
-		addProduct(products.Data[item*rows*cols:][:rows*cols],
+		addProduct(out.Crew, products.Data[item*rows*cols:][:rows*cols],
 			as.Data[sourceOf(item, dst, a)*rows*depth:], bs.Data[sourceOf(item, dst, b)*depth*cols:], depth, cols)
 	}
 	as.Release()
@@ -48,10 +49,14 @@ func sourceOf[T int32 | int64](item int, dst, x tensor.View[T]) (source int) {
 }
 
 // addProduct adds a · b to dst. All are row-major.
-func addProduct[T int32 | int64](dst, a, b []T, depth, cols int) {
+func addProduct[T int32 | int64](crew *parallel.Crew, dst, a, b []T, depth, cols int) {
+	const termsPerLook = 64
 	for row := range len(dst) / cols {
 		sums := dst[row*cols:][:cols]
 		for k, factor := range a[row*depth:][:depth] {
+			if k%termsPerLook == 0 && crew.Stopped() {
+				return
+			}
 			for col, x := range b[k*cols:][:cols] {
 				sums[col] += factor * x
 			}

@@ -115,9 +115,11 @@ func PadGrad[T Float](dst, grad View[T], before, after []int, mode PadMode) erro
 }
 
 func padGrad[T Float](level dispatch.Level, p *padding, out, g *strided.Array) {
+	var sums strided.Array // within the loop, it would be allocated
 	for axis, a := range p.axes[:out.Rank] {
 		if period := a.Period(p.mode); period > 0 {
-			sums, loan := foldPeriods[T](level, g, axis, period)
+			var loan *scratch.Loan
+			sums, loan = foldPeriods[T](level, g, axis, period)
 			p.axes[axis] = a.Shortened(period, sums.Sizes[axis])
 			padGrad[T](level, p, out, &sums)
 			loan.Release()
