@@ -37,13 +37,13 @@ func Pick[T Element, I Index](dst, x View[T], idx View[I], axis int, mode IndexM
 // Scatter undoes [Take]: it copies the slices of x to the places of dst that idx names, as
 // torch.index_copy_ does, and leaves the others as they are. The last of repeated indices wins.
 func Scatter[T Element, I Index](dst, x View[T], idx View[I], axis int, mode IndexMode) error {
-	return scatter[T, I]("tensor.Scatter", takeSlices, &dst.array, &x.array, &idx.array, axis, mode)
+	return scatter("tensor.Scatter", takeSlices, putter[T, I]{}, &dst.array, &x.array, &idx.array, axis, mode)
 }
 
 // ScatterAlong is to [TakeAlong] what [Scatter] is to [Take]. This is torch.scatter_:
 // x has the shape of idx, which has the rank of dst and is no larger on any other axis.
 func ScatterAlong[T Element, I Index](dst, x View[T], idx View[I], axis int, mode IndexMode) error {
-	return scatter[T, I]("tensor.ScatterAlong", takeElements, &dst.array, &x.array, &idx.array, axis, mode)
+	return scatter("tensor.ScatterAlong", takeElements, putter[T, I]{}, &dst.array, &x.array, &idx.array, axis, mode)
 }
 
 // TakeGrad sets dst to the gradient for the x of [Take], from the gradient grad
@@ -82,12 +82,12 @@ func gather[T Element, I Index](fn string, how indexing, dst, x, idx *strided.Ar
 	return nil
 }
 
-func scatter[T Element, I Index](fn string, how indexing, dst, x, idx *strided.Array, axis int, mode IndexMode) error {
+func scatter[T Element, I Index, M itemMover[T, I]](fn string, how indexing, mover M, dst, x, idx *strided.Array, axis int, mode IndexMode) error {
 	var l lookup[T, I]
 	o := operands{table: dst, chosen: x, idx: idx, direction: xToTable}
 	axis, err := l.checkIndices(fn, how, o, axis, mode)
 	if err == nil {
-		update(&l, putter[T, I]{}, how, o, axis)
+		update(&l, mover, how, o, axis)
 	}
 	return err
 }
