@@ -51,7 +51,8 @@ type floatOps interface {
 type numberOps interface {
 	elementwiseNumberOps
 
-	// indexing
+	scatterOps
+	nonZero() run
 }
 
 // bitOps has the methods of onBits.

@@ -1,0 +1,83 @@
+package ops
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/ground/check"
+)
+
+func init() {
+	define(map[string]func(*Call) *ir.Value{
+		"DepthToSpace": func(c *Call) *ir.Value {
+			return c.emit(DepthToSpace{blocks{c.blockSide(), c.choice("mode", "DCR", "CRD") == 1}}, c.input(0, anything))
+		},
+		"SpaceToDepth": func(c *Call) *ir.Value {
+			return c.emit(SpaceToDepth{blocks{side: c.blockSide()}}, c.input(0, anything))
+		},
+	})
+}
+
+func (c *Call) blockSide() int {
+	c.require("blocksize")
+	side := c.int("blocksize", 1)
+	if side < 1 {
+		c.refuse("the attribute blocksize is %d, want at least 1", side)
+	}
+	return side
+}
+
+// blocks pairs each square of pixels in a wide image with the channels of one pixel in a deep image.
+type blocks struct {
+	side     int
+	adjacent bool // the channels that a wide channel becomes follow each other
+}
+
+// align gives both images the axes batch, channel, row, row in the block, column and column in the block. Any strides can express that.
+func (b blocks) align(wide, deep *strided.Array) {
+	batch, channels, rows, cols := wide.Sizes[0], wide.Sizes[1], deep.Sizes[2], deep.Sizes[3]
+	split := func(a *strided.Array, sizes [strided.MaxRank]int) { a.Reshape(&strided.Shape{Rank: 6, Sizes: sizes}) }
+	split(wide, [strided.MaxRank]int{batch, channels, rows, b.side, cols, b.side})
+	if b.adjacent {
+		split(deep, [strided.MaxRank]int{batch, channels, b.side, b.side, rows, cols})
+		deep.Permute([]int{0, 1, 4, 2, 5, 3})
+	} else {
+		split(deep, [strided.MaxRank]int{batch, b.side, b.side, channels, rows, cols})
+		deep.Permute([]int{0, 3, 4, 1, 5, 2})
+	}
+}
+
+// DepthToSpace spreads the channels of each pixel over a square of pixels.
+type DepthToSpace struct{ blocks }
+
+func (o DepthToSpace) Plan(in []ir.Tensor) (ir.Plan, error) {
+	x := &in[0]
+	if x.Rank != 4 || x.Sizes[1]%o.side != 0 || x.Sizes[1]/o.side%o.side != 0 {
+		return ir.Plan{}, shapeError("the input has the shape %v, want 4 axes, and channels that fill blocks of %d by %d", x.Dims(), o.side, o.side)
+	}
+	rows, errRows := check.Product("DepthToSpace", "the height", x.Sizes[2], o.side)
+	cols, errCols := check.Product("DepthToSpace", "the width", x.Sizes[3], o.side)
+	return ir.Plan{Shapes: ir.Shaped(x.Sizes[0], x.Sizes[1]/o.side/o.side, rows, cols), Order: ir.AsInput, Run: func(out, in []ir.Tensor) error {
+		wide, deep := out[0].Array, in[0].Array
+		o.align(&wide, &deep)
+		strided.Copy(dispatch.Active(), &wide, &deep)
+		return nil
+	}}, check.First(errRows, errCols)
+}
+
+// SpaceToDepth undoes DepthToSpace.
+type SpaceToDepth struct{ blocks }
+
+func (o SpaceToDepth) Plan(in []ir.Tensor) (ir.Plan, error) {
+	x := &in[0]
+	if x.Rank != 4 || x.Sizes[2]%o.side != 0 || x.Sizes[3]%o.side != 0 {
+		return ir.Plan{}, shapeError("the input has the shape %v, want 4 axes, and pixels that fill blocks of %d by %d", x.Dims(), o.side, o.side)
+	}
+	channels, err := check.Product("SpaceToDepth", "the channels", x.Sizes[1], o.side, o.side)
+	return ir.Plan{Shapes: ir.Shaped(x.Sizes[0], channels, x.Sizes[2]/o.side, x.Sizes[3]/o.side), Order: ir.AsInput, Run: func(out, in []ir.Tensor) error {
+		wide, deep := in[0].Array, out[0].Array
+		o.align(&wide, &deep)
+		strided.Copy(dispatch.Active(), &deep, &wide)
+		return nil
+	}}, err
+}
