@@ -83,13 +83,14 @@ func (j *batchJob[T]) cut(parts int, small bool) {
 	rowParts, colParts := 1, 1
 	for rowParts*colParts < parts {
 		rows, cols := j.Rows/rowParts, j.Cols/colParts
+		if rows < 2*leastRows && cols < 2*colUnit {
+			break
+		}
 		rowsFirst := small && j.Packed.Cols > 0 && rows >= 2*rowsToRepayWeights
-		if !rowsFirst && cols >= 2*colUnit && 2*cols >= rows {
-			colParts *= 2
-		} else if rows >= 2*leastRows {
+		if rowsFirst || cols < 2*colUnit || 2*cols < rows {
 			rowParts *= 2
 		} else {
-			break
+			colParts *= 2
 		}
 	}
 	j.rowStep, j.colStep = EvenStep(j.Rows, (j.Rows+rowParts-1)/rowParts, rowUnit), EvenStep(j.Cols, (j.Cols+colParts-1)/colParts, colUnit)
