@@ -1,8 +1,6 @@
 package graph
 
 import (
-	"math"
-
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/check"
@@ -42,9 +40,6 @@ func Zeros(t tensor.Type, shape ...int) Tensor {
 	}
 	return Tensor{view: ir.New(t, s)}
 }
-
-// DefaultMaxMemory is 4 GiB, or 1 GiB where an int has 32 bits.
-const DefaultMaxMemory int = min(4<<30, math.MaxInt/2+1)
 
 // Err returns what went wrong in building t, or nil.
 func (t Tensor) Err() error { return t.view.Err }

@@ -86,10 +86,31 @@ func PackConv[T Float](weights tensor.View[T], o ConvOptions) (*Filters[T], erro
 // Conv is [Conv] with the weights and options of f.
 func (f *Filters[T]) Conv(dst, x tensor.View[T], e Epilogue[T]) error {
 	const fn = "nn.Filters.Conv"
+	if err := f.check(fn); err != nil {
+		return err
+	}
+	return f.apply(fn, &dst, &x, &e)
+}
+
+// Padded returns f with another Before, After and OutputPadding. The two share their weights.
+func (f *Filters[T]) Padded(before, after, outputPadding []int) (*Filters[T], error) {
+	const fn = "nn.Filters.Padded"
+	if err := f.check(fn); err != nil {
+		return nil, err
+	}
+	padded := *f
+	if err := padded.geometry.pad(fn, before, after, outputPadding); err != nil {
+		return nil, err
+	}
+	padded.filters.Window = padded.geometry.window
+	return &padded, nil
+}
+
+func (f *Filters[T]) check(fn string) error {
 	if f == nil || f.geometry.rank == 0 {
 		return check.Errorf(check.ErrArgument, fn, "the filters are empty, want those that PackConv returned")
 	}
-	return f.apply(fn, &dst, &x, &e)
+	return nil
 }
 
 // describe checks the options, and arranges the weights for outputs of about so many pixels.

@@ -47,20 +47,28 @@ func newConvGeometry(fn string, weights *strided.Shape, o *ConvOptions) (g convG
 	if g.window, err = o.sliding(fn, weights.List()[2:]); err != nil {
 		return g, err
 	}
-	if !o.Transposed {
-		if len(o.OutputPadding) > 0 {
-			return g, check.Errorf(check.ErrArgument, fn, "OutputPadding is %s, want none unless Transposed is set", strided.Format(o.OutputPadding))
-		}
-		return g, nil
+	if o.Transposed {
+		g.in, g.out = g.out, g.in
 	}
-	if err := checkPerAxis(fn, "OutputPadding", o.OutputPadding, g.rank-2, 0); err != nil {
-		return g, err
+	err = g.pad(fn, o.Before, o.After, o.OutputPadding)
+	return g, err
+}
+
+// pad checks the padding, and sets it.
+func (g *convGeometry) pad(fn string, before, after, extra []int) error {
+	axes := g.rank - 2
+	if !g.transposed && len(extra) > 0 {
+		return check.Errorf(check.ErrArgument, fn, "OutputPadding is %s, want none unless Transposed is set", strided.Format(extra))
 	}
-	for i, extra := range o.OutputPadding {
-		g.window[sliding.MaxAxes-len(o.OutputPadding)+i].After -= extra
+	if err := check.First(checkPerAxis(fn, "Before", before, axes, 0), checkPerAxis(fn, "After", after, axes, 0),
+		checkPerAxis(fn, "OutputPadding", extra, axes, 0)); err != nil {
+		return err
 	}
-	g.in, g.out = g.out, g.in
-	return g, nil
+	for i := range axes {
+		axis := &g.window[sliding.MaxAxes-axes+i]
+		axis.Before, axis.After = entryOr(before, i, 0), entryOr(after, i, 0)-entryOr(extra, i, 0)
+	}
+	return nil
 }
 
 func (g *convGeometry) outputShape(fn string, x strided.Shape) (strided.Shape, error) {

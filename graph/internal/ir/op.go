@@ -1,12 +1,26 @@
 package ir
 
-import "github.com/lanes/lanes/internal/algo/strided"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lanes/lanes/internal/algo/strided"
+)
 
 // Op is a core operator. It never changes once it is in a node, and goroutines share it.
 type Op interface {
 	// Plan checks the shapes of the inputs, and says how to compute the outputs. It must not keep
 	// the inputs, and only parameters have their elements. An optional input may be absent.
 	Plan(in []Tensor) (Plan, error)
+}
+
+// NameOf returns what an operator calls itself, or else the name of its type.
+func NameOf(op Op) string {
+	if named, ok := op.(fmt.Stringer); ok {
+		return named.String()
+	}
+	_, name, _ := strings.Cut(fmt.Sprintf("%T", op), ".")
+	return name
 }
 
 // Parametric is an Op whose last inputs are parameters, such as sizes and axes: Plan reads their elements.
@@ -64,3 +78,20 @@ const (
 
 // Shaped returns the Shapes of a plan with one output.
 func Shaped(sizes ...int) [][]int { return [][]int{sizes} }
+
+// Parts returns how many inputs make up the output of a node that has no Run.
+func (n *Node) Parts() int {
+	if n.Plan.Part != nil {
+		return len(n.In)
+	}
+	return 1
+}
+
+// Narrow turns the output of a plan that has no Run into the place of an input, and reports whether it can.
+func (p *Plan) Narrow(out *strided.Array, input int) bool {
+	if p.Part != nil {
+		p.Part(out, input)
+		return true
+	}
+	return p.Undo != nil && p.Undo(out)
+}

@@ -23,6 +23,9 @@ var widths = [...]int{
 // Width returns the bytes of an element.
 func Width(t tensor.Type) int { return widths[t] }
 
+// IsHalf reports whether t is a float of 16 bits.
+func IsHalf(t tensor.Type) bool { return t == tensor.TypeFloat16 || t == tensor.TypeBFloat16 }
+
 // CheckType checks that t is one of the types.
 func CheckType(fn string, t tensor.Type) error {
 	return check.Choice(fn, "the type", t, tensor.TypeUint8)

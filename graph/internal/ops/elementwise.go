@@ -63,5 +63,3 @@ func ofTwo[T tensor.Element](kernel func(dst, a, b tensor.View[T]) error) run {
 func isFloat(t tensor.Type) bool { return slices.Contains(floats, t) }
 
 func isInteger(t tensor.Type) bool { return t != tensor.TypeBool && !isFloat(t) }
-
-func isHalf(t tensor.Type) bool { return t == tensor.TypeFloat16 || t == tensor.TypeBFloat16 }

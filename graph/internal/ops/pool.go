@@ -62,7 +62,7 @@ func (o Pool) Plan(in []ir.Tensor) (ir.Plan, error) {
 	for i, size := range o.Size {
 		taps += float64(min(size, x.Sizes[2+i]))
 	}
-	return ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].pool(o.Max, options), Order: ir.AsInput, Work: taps * elementsIn(shape)}, nil
+	return ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].pool(o.Max, options), Order: ir.AsInput, Work: taps * product(shape)}, nil
 }
 
 // fit returns the kernel's options for x, and the shape of the result.
@@ -70,15 +70,6 @@ func (o Pool) fit(x *ir.Tensor) (nn.PoolOptions, []int, error) {
 	options := nn.PoolOptions{Size: o.Size, Window: o.over(x.List()[min(2, x.Rank):], o.Size), Ceil: o.Ceil, CountPadding: o.CountPadding}
 	shape, err := nn.PoolShape(nil, x.List(), options)
 	return options, shape, err
-}
-
-// elementsIn counts them for a shape that is not yet known to fit the memory.
-func elementsIn(shape []int) float64 {
-	n := 1.0
-	for _, size := range shape {
-		n *= float64(size)
-	}
-	return n
 }
 
 func (onFloats[T]) pool(isMax bool, options nn.PoolOptions) run {
@@ -102,7 +93,7 @@ func (o PoolIndices) Plan(in []ir.Tensor) (ir.Plan, error) {
 		return ir.Plan{}, err
 	}
 	options.ColumnMajor = o.ColumnMajor
-	work := elementsIn(shape)
+	work := product(shape)
 	for i, size := range options.Size {
 		work *= float64(min(size, x.Sizes[2+i]))
 	}

@@ -102,7 +102,7 @@ func (o Recurrent) Plan(in []ir.Tensor) (ir.Plan, error) {
 		steps, batch = batch, steps
 		y, state = []int{batch, steps, o.directions(), o.Units}, []int{batch, o.directions(), o.Units}
 	}
-	plan := ir.Plan{Shapes: [][]int{y, state, state}, Run: o.run, Work: elementsIn(y) * float64(len(o.gates())) * (float64(o.features) + float64(o.Units))}
+	plan := ir.Plan{Shapes: [][]int{y, state, state}, Run: o.run, Work: product(y) * float64(len(o.gates())) * (float64(o.features) + float64(o.Units))}
 	if o.GRU {
 		plan.Shapes = plan.Shapes[:2]
 	}

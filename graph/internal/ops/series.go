@@ -15,7 +15,7 @@ func init() {
 		},
 		"Range": func(c *Call) *ir.Value {
 			start, limit := c.pair(numbers)
-			if t := c.elementType("stash_type", tensor.TypeFloat32); isHalf(start.Type) && t != tensor.TypeFloat32 && t != tensor.TypeFloat64 {
+			if t := c.elementType("stash_type", tensor.TypeFloat32); ir.IsHalf(start.Type) && t != tensor.TypeFloat32 && t != tensor.TypeFloat64 {
 				c.refuse("the attribute stash_type is %v, want float32 or float64", t)
 			}
 			return c.emit(Range{}, start, limit, c.input(2, like(start)))

@@ -35,11 +35,8 @@ type (
 // floatOps has the methods of onFloats.
 type floatOps interface {
 	convOps
-
 	productOps
-
 	elementwiseFloatOps
-
 	poolOps
 	normOps
 	resizeOps
@@ -50,7 +47,6 @@ type floatOps interface {
 // numberOps has the methods of onNumbers.
 type numberOps interface {
 	elementwiseNumberOps
-
 	scatterOps
 	nonZero() run
 }
@@ -58,7 +54,6 @@ type numberOps interface {
 // bitOps has the methods of onBits.
 type bitOps interface {
 	elementwiseBitOps
-
 	indexingOps
 }
 
@@ -73,9 +68,4 @@ var (
 	}
 
 	bitsOf = map[uint8]bitOps{1: onBits[uint8]{}, 2: onBits[uint16]{}, 4: onBits[uint32]{}, 8: onBits[uint64]{}}
-)
-
-type (
-	convOps    interface{}
-	productOps interface{}
 )

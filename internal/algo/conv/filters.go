@@ -71,7 +71,10 @@ func (f *Filters[T]) Apply(o *Operands[T]) {
 	case f.Transposed:
 		f.applyTransposed(o)
 	default:
-		f.withBank(o.Level, 0, func(b bank[T]) { convolve(&b, o) })
+		f.withBank(o.Level, 0, func(b bank[T]) {
+			b.window = f.Window // whose padding may have changed since it was packed
+			convolve(&b, o)
+		})
 	}
 }
 

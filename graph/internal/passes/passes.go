@@ -1,0 +1,115 @@
+// Package passes rewrites a graph until it is ready to be scheduled.
+//
+// The passes run when a graph is compiled, with the shapes that are known then, and again on a copy for each new set
+// of input shapes. A rule that needs a shape waits for that second run. What is costly, work on weights, needs none.
+package passes
+
+import (
+	"github.com/lanes/lanes/graph/internal/ir"
+)
+
+// Pass visits each node in order, with the shapes that can be known and with constants folded.
+type Pass struct {
+	Name  string
+	rules []rule
+}
+
+// A rule returns what is to stand for the first output of a node, or nil if it does not apply.
+type rule func(r *rewriter, n *ir.Node) *ir.Value
+
+// All is the passes, in order. A graph can run after the first, and after each of the others.
+var All = []Pass{
+	{Name: "find shapes, fold constants"},
+	{"pack", []rule{packWeights}},
+}
+
+// Limits bounds what a graph may ask for, in bytes.
+type Limits struct {
+	Tensor int // the size of any one
+	// Allowance is spent on folding and packing: a byte for each one that is made, and for each element or product that it takes.
+	// Once it is used up, the rest is left to run time. So a small graph cannot make the compiler do much.
+	Allowance float64
+}
+
+// Run applies passes to g.
+func Run(g *ir.Graph, passes []Pass, limits *Limits) error {
+	g.Prune()
+	for _, pass := range passes {
+		r := rewriter{Limits: limits, replaced: map[*ir.Value]*ir.Value{}}
+		if r.rewrite(g, pass.rules); r.err != nil {
+			return r.err
+		}
+		g.Prune()
+	}
+	return nil
+}
+
+// rewriter builds the nodes of a graph anew. It keeps the first error.
+type rewriter struct {
+	*Limits
+	built    ir.Graph
+	current  *ir.Node
+	replaced map[*ir.Value]*ir.Value
+	operands []ir.Tensor // reused from node to node
+	err      error
+}
+
+func (r *rewriter) rewrite(g *ir.Graph, rules []rule) {
+	r.built.Nodes = make([]*ir.Node, 0, len(g.Nodes))
+	for _, n := range g.Nodes {
+		r.current = n
+		r.follow(n.In)
+		r.built.Nodes = append(r.built.Nodes, n)
+		if r.settle(n); r.err != nil {
+			return
+		}
+		for _, rule := range rules {
+			if n.Out[0].Constant {
+				break
+			}
+			if v := rule(r, n); v != nil {
+				r.replace(n.Out[0], v)
+				break
+			}
+		}
+	}
+	r.follow(g.Outputs)
+	g.Nodes = r.built.Nodes
+}
+
+func (r *rewriter) replace(old, v *ir.Value) {
+	r.replaced[old] = v
+	v.Uses += old.Uses
+}
+
+// follow puts in the replacement of each value that has one.
+func (r *rewriter) follow(values []*ir.Value) {
+	for i, v := range values {
+		if other, ok := r.replaced[v]; ok {
+			values[i] = other
+		}
+	}
+}
+
+// emit adds a node whose output has the type of the one being rewritten.
+func (r *rewriter) emit(op ir.Op, in ...*ir.Value) *ir.Value {
+	n := r.built.Add(r.current.Name, op, in, r.current.Out[0].Type)
+	ir.Use(in)
+	r.settle(n)
+	return n.Out[0]
+}
+
+// remake is emit for a node that takes the place of an earlier one, and keeps its name.
+func (r *rewriter) remake(old *ir.Node, op ir.Op, in ...*ir.Value) *ir.Value {
+	r.current.Name = old.Name
+	return r.emit(op, in...)
+}
+
+// afford spends some of the allowance, if that much is left.
+func (r *rewriter) afford(cost float64) bool {
+	if cost > r.Allowance {
+		return false
+	}
+	r.Allowance -= cost
+	return true
+}

@@ -1,0 +1,136 @@
+package schedule
+
+import (
+	"slices"
+)
+
+// Alignment is that of each buffer within the arena: a cache line.
+const Alignment = 64
+
+// A buffer is memory for one value, and for the views and parts of it.
+type buffer struct {
+	bytes    int
+	memory   int // which one it lies in: the arena, or an input's or an output's own
+	offset   int
+	lastStep int
+	held     bool // it has its memory now
+}
+
+const inArena = 0
+
+// allot gives each buffer a stretch of the arena from its first step to its last, and returns the size of the arena.
+// Once that is beyond the limit, it gives up.
+func allot(steps []step, limit int) (size int, ok bool) {
+	for i := range steps {
+		steps[i].eachBuffer(func(b *buffer) { b.lastStep = i })
+	}
+	var arena arena
+	for i := range steps {
+		s := &steps[i]
+		if old := s.overwritable(i); old != nil {
+			s.out[0].buffer.offset, s.out[0].buffer.held, old.held = old.offset, true, false
+		}
+		for _, p := range s.out {
+			if b := p.buffer; b.memory == inArena && !b.held {
+				if b.offset, b.held = arena.take(b.bytes, limit); !b.held {
+					return 0, false
+				}
+			}
+		}
+		s.eachBuffer(func(b *buffer) {
+			if b.held && b.lastStep == i {
+				arena.give(b.offset, b.bytes)
+				b.held = false
+			}
+		})
+	}
+	return arena.size, true
+}
+
+func (s *step) eachBuffer(visit func(*buffer)) {
+	for _, places := range [...][]place{s.in, s.out} {
+		for i := range places {
+			if b := places[i].buffer; b != nil {
+				visit(b)
+			}
+		}
+	}
+}
+
+// overwritable returns the buffer of an input that the step at a position may turn into its output, or nil.
+func (s *step) overwritable(position int) *buffer {
+	out := &s.out[0]
+	if out.buffer.memory != inArena || out.buffer.held || out.buffer.bytes != out.Len*int(out.Width) {
+		return nil
+	}
+candidates:
+	for _, candidate := range s.plan.Overwrites {
+		if candidate >= len(s.in) {
+			continue
+		}
+		b := s.in[candidate].buffer
+		if b == nil || !b.held || b.lastStep != position || b.bytes != out.buffer.bytes {
+			continue
+		}
+		for i := range s.in {
+			if in := &s.in[i]; in.buffer == b && (!slices.Contains(s.plan.Overwrites, i) || !sameLayout(&in.Tensor, &out.Tensor)) {
+				continue candidates
+			}
+		}
+		return b
+	}
+	return nil
+}
+
+// arena hands out stretches of one block of memory, the lowest that fits first. So few addresses are used, and those stay in the caches.
+type arena struct {
+	size int
+	gaps []gap // in order, and never adjacent
+}
+
+type gap struct{ from, to int }
+
+// mostGaps bounds the search, and so keeps planning linear. A gap beyond it is not used again.
+const mostGaps = 256
+
+func rounded(bytes int) int { return (bytes + Alignment - 1) / Alignment * Alignment }
+
+func (a *arena) take(bytes, limit int) (offset int, ok bool) {
+	if bytes > limit {
+		return 0, false
+	}
+	bytes = rounded(bytes)
+	if i := slices.IndexFunc(a.gaps, func(g gap) bool { return g.to-g.from >= bytes }); i >= 0 {
+		offset = a.gaps[i].from
+		if a.gaps[i].from += bytes; a.gaps[i].from == a.gaps[i].to {
+			a.gaps = slices.Delete(a.gaps, i, i+1)
+		}
+		return offset, true
+	}
+	offset = a.size
+	if last := len(a.gaps) - 1; last >= 0 && a.gaps[last].to == a.size {
+		offset, a.gaps = a.gaps[last].from, a.gaps[:last]
+	}
+	if bytes > limit-offset {
+		return 0, false
+	}
+	a.size = offset + bytes
+	return offset, true
+}
+
+func (a *arena) give(offset, bytes int) {
+	freed := gap{offset, offset + rounded(bytes)}
+	from, _ := slices.BinarySearchFunc(a.gaps, offset, func(g gap, offset int) int { return g.from - offset })
+	to := from
+	if from > 0 && a.gaps[from-1].to == freed.from {
+		from--
+		freed.from = a.gaps[from].from
+	}
+	if to < len(a.gaps) && a.gaps[to].from == freed.to {
+		freed.to = a.gaps[to].to
+		to++
+	}
+	if bytes > 0 && (from < to || len(a.gaps) < mostGaps) {
+		a.gaps = slices.Replace(a.gaps, from, to, freed)
+	}
+}

@@ -1,0 +1,167 @@
+package stages
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/graph/internal/schedule"
+	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/check"
+)
+
+// Slot is a row-major tensor, and the memory that the next one there may use.
+type Slot struct {
+	ir.Tensor
+	Room []byte
+}
+
+// Runner is the memory of one run at a time.
+type Runner struct {
+	schedule.Machine
+	program     *Program
+	slots       []Slot
+	arena       []byte
+	inSlots     int // the bytes that this run has put there
+	Peak        int // the most bytes that this run has needed at once
+	key         []byte
+	stageInputs []ir.Tensor
+}
+
+// NewRunner returns one that has no memory yet.
+func (p *Program) NewRunner() *Runner { return &Runner{program: p, slots: make([]Slot, p.slots)} }
+
+// Output returns the slot of a result. Before a run, give it the Room to reuse.
+func (r *Runner) Output(i int) *Slot { return &r.slots[r.program.main.outputs()[i]] }
+
+// Feed sets an input. It copies one that is not row-major, or that the run could overwrite.
+func (r *Runner) Feed(i int, t *ir.Tensor) error {
+	slot, inTheWay := &r.slots[r.program.main.inputs[i]], false
+	for _, output := range r.program.main.outputs() {
+		inTheWay = inTheWay || check.Overlaps(t.Data, r.slots[output].Room)
+	}
+	if t.Dense && !inTheWay {
+		slot.Tensor = *t
+		return nil
+	}
+	if err := r.furnish(slot, ir.Layout(t.Type, t.Shape)); err != nil {
+		return err
+	}
+	copied := slot.Array
+	copied.Crew = &r.Crew
+	strided.Copy(dispatch.Active(), &copied, &t.Array)
+	return nil
+}
+
+// furnish gives a slot a tensor of a layout, with arbitrary elements.
+func (r *Runner) furnish(slot *Slot, layout ir.Tensor) error {
+	if layout.Len > (r.program.MaxMemory-r.inSlots)/int(layout.Width) {
+		return r.memoryError()
+	}
+	bytes := layout.Len * int(layout.Width)
+	if r.inSlots += bytes; len(slot.Room) < bytes {
+		slot.Room = ir.Allocate(bytes)
+	}
+	slot.Tensor = layout
+	slot.Bind(slot.Room)
+	return nil
+}
+
+func (r *Runner) memoryError() error {
+	return fmt.Errorf("%w: the values need more than %d bytes at once (MaxMemory)", check.ErrShape, r.program.MaxMemory)
+}
+
+// Run computes the outputs.
+func (r *Runner) Run(ctx context.Context) error { return r.runBlock(ctx, r.program.main) }
+
+// Reset readies r for another run, and drops the references to the caller's memory.
+func (r *Runner) Reset() {
+	for i := range r.slots {
+		r.slots[i].Tensor = ir.Tensor{}
+	}
+	for _, output := range r.program.main.outputs() {
+		r.slots[output].Room = nil
+	}
+	clear(r.stageInputs[:cap(r.stageInputs)])
+	r.Forget()
+	r.inSlots, r.Peak, r.Observe = 0, 0, nil
+}
+
+func (r *Runner) runBlock(ctx context.Context, b *block) error {
+	for _, s := range b.stages {
+		err := ctx.Err()
+		if err == nil {
+			err = r.runStage(ctx, s)
+		}
+		if err == nil && s.branch != nil {
+			err = r.runBranch(ctx, s.branch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Runner) runStage(ctx context.Context, s *stage) error {
+	plan, err := r.scheduleOf(s)
+	if err != nil {
+		return err
+	}
+	r.Memories = append(r.Memories[:0], nil)
+	for _, input := range s.inputs {
+		r.Memories = append(r.Memories, r.slots[input].Data)
+	}
+	for i, output := range s.outputs {
+		if err := r.furnish(&r.slots[output], plan.Outputs[i]); err != nil {
+			return err
+		}
+		r.Memories = append(r.Memories, r.slots[output].Data)
+	}
+	if plan.Arena > r.program.MaxMemory-r.inSlots {
+		return r.memoryError()
+	}
+	if r.Peak = max(r.Peak, r.inSlots+plan.Arena); len(r.arena) < plan.Arena {
+		r.arena = nil // so that the collector may take it first
+		room := ir.Allocate(plan.Arena + schedule.Alignment)
+		r.arena = room[-elem.Address(room)%schedule.Alignment:]
+	}
+	r.Memories[0] = r.arena
+	return r.Machine.Run(ctx, plan)
+}
+
+func (r *Runner) scheduleOf(s *stage) (_ *schedule.Schedule, err error) {
+	r.stageInputs = r.stageInputs[:0]
+	for _, input := range s.inputs {
+		r.stageInputs = append(r.stageInputs, r.slots[input].Tensor)
+	}
+	if r.key, err = s.appendKey(r.key[:0], r.stageInputs); err != nil {
+		return nil, err
+	}
+	if plan := s.recall(r.key); plan != nil {
+		return plan, nil
+	}
+	return s.schedule(r.program, r.stageInputs)
+}
+
+func (r *Runner) runBranch(ctx context.Context, b *branch) error {
+	condition, taken := &r.slots[b.inputs[0]], b.then
+	if condition.Len != 1 {
+		return b.node.Blame(fmt.Errorf("%w: the condition has the shape %v, want one element", check.ErrShape, condition.Dims()))
+	}
+	if condition.Data[0] == 0 {
+		taken = b.otherwise
+	}
+	r.pass(taken.inputs, b.inputs[1:])
+	err := r.runBlock(ctx, taken)
+	r.pass(b.outputs, taken.outputs())
+	return err
+}
+
+func (r *Runner) pass(to, from []int) {
+	for i, slot := range to {
+		r.slots[slot].Tensor = r.slots[from[i]].Tensor
+	}
+}

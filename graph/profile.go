@@ -1,0 +1,45 @@
+package graph
+
+import (
+	"context"
+	"time"
+
+	"github.com/lanes/lanes/graph/internal/schedule"
+)
+
+// Profile is where one run spent its time and its memory.
+type Profile struct {
+	Steps  []Step // in the order in which they ran
+	Memory int    // the most bytes that its values took at once
+
+	_ [0]func()
+}
+
+// Step is a node that ran, with those that were fused into it.
+type Step struct {
+	Name         string // of the node
+	Op           string // what ran, for people to read
+	Shape        []int  // of the first output
+	Time         time.Duration
+	MultiplyAdds float64 // as the operator's definition counts them, or 0
+
+	_ [0]func()
+}
+
+// Profile is Run that times each step, and drops the results.
+func (p *Program) Profile(ctx context.Context, inputs ...Tensor) (Profile, error) {
+	const fn = "graph.Program.Profile"
+	if err := p.checkCall(ctx, fn, inputs); err != nil {
+		return Profile{}, err
+	}
+	r := p.borrow()
+	defer p.giveBack(r)
+	var steps []Step
+	r.Observe = func(s schedule.Report) {
+		steps = append(steps, Step{Name: s.Name, Op: s.Op, Shape: s.Shape, Time: s.Time, MultiplyAdds: s.MultiplyAdds})
+	}
+	if err := p.run(ctx, fn, r, inputs); err != nil {
+		return Profile{}, err
+	}
+	return Profile{Steps: steps, Memory: r.Peak}, nil
+}
