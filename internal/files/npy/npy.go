@@ -1,7 +1,8 @@
-// Package npy reads NumPy's .npy files, of format versions 1 to 3.
+// Package npy reads NumPy's .npy files, of format versions 1 to 3, and writes them.
 package npy
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -40,6 +41,14 @@ const (
 	maxDataBytes   = 1 << 30
 )
 
+const magic = "\x93NUMPY"
+
+// Starts reports whether a file, of which r is at the start, is a .npy file.
+func Starts(r *bufio.Reader) bool {
+	start, _ := r.Peek(len(magic)) // the next read meets the error again
+	return string(start) == magic
+}
+
 // unknownSize is the size of a pipe or a device.
 const unknownSize = -1
 
@@ -67,6 +76,9 @@ func ReadFileIf(path string, accept func(Array) error) (Array, error) {
 	}
 	return array, nil
 }
+
+// Read is ReadFileIf for a file that is open.
+func Read(r io.Reader, accept func(Array) error) (Array, error) { return read(r, unknownSize, accept) }
 
 // Parse checks the contents of a file.
 func Parse(content []byte) (Array, error) {
@@ -142,7 +154,6 @@ func (a *Array) checkLimit() error {
 
 // readHeader reads no more than the header, and returns where that ends.
 func readHeader(r io.Reader) (header string, end int, err error) {
-	const magic = "\x93NUMPY"
 	start, err := io.ReadAll(io.LimitReader(r, int64(len(magic))+2))
 	version, isNumPy := bytes.CutPrefix(start, []byte(magic))
 	end = len(start)
@@ -201,7 +212,7 @@ func (a *Array) parseType(header string) error {
 		return errors.New("the elements are records, want numbers")
 	}
 	code := numberType.FindStringSubmatch(entry[3])
-	if code == nil {
+	if code == nil || code[1] == "b" && code[2] != "1" {
 		return fmt.Errorf("the element type is %.80q, want numbers", entry[2]+entry[3])
 	}
 	a.size, _ = strconv.Atoi(code[2]) // the pattern allows only numbers
@@ -249,35 +260,44 @@ func Values[T Element](a Array) ([]T, error) {
 		return nil, fmt.Errorf("the element type is %s, want %s", a.Type, want)
 	}
 	values := make([]T, len(a.data)/a.size)
-	raw := elem.Slice[byte](values)
-	copy(raw, a.data)
-	if probe := []byte{1, 0}; a.order.Uint16(probe) != binary.NativeEndian.Uint16(probe) {
-		for element := range slices.Chunk(raw, a.size) {
-			slices.Reverse(element)
-		}
-	}
-	if a.fortran {
-		return rowMajor(values, a.Shape), nil
-	}
+	copy(elem.Slice[byte](values), a.Bytes())
 	return values, nil
 }
 
-// rowMajor reorders elements that are stored with the first axis fastest.
-func rowMajor[T Element](stored []T, shape []int) []T {
-	if len(stored) == 0 {
-		return stored
+// Bytes returns a copy of the elements as Go holds them: in row-major order, and in this machine's byte order.
+func (a *Array) Bytes() []byte {
+	var data []byte
+	if a.fortran && len(a.data) > 0 {
+		shape := slices.DeleteFunc(slices.Clone(a.Shape), func(n int) bool { return n == 1 })
+		data = a.appendRowMajor(make([]byte, 0, len(a.data)), a.data, shape, a.size)
+	} else {
+		data = slices.Clone(a.data)
 	}
-	shape = slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })
-	return appendRowMajor(make([]T, 0, len(stored)), stored, shape, 1)
+	if !isNative(a.order) {
+		for element := range slices.Chunk(data, a.size) {
+			slices.Reverse(element)
+		}
+	}
+	if a.Type == "bool" { // NumPy takes any byte but 0 for true
+		for i, b := range data {
+			data[i] = min(b, 1)
+		}
+	}
+	return data
 }
 
-// appendRowMajor appends the part of an array whose first axis has the given stride.
-func appendRowMajor[T Element](values, stored []T, shape []int, stride int) []T {
+func isNative(order binary.ByteOrder) bool {
+	probe := []byte{1, 0}
+	return order.Uint16(probe) == binary.NativeEndian.Uint16(probe)
+}
+
+// appendRowMajor appends a part of an array that is stored with its first axis fastest. That has the given stride.
+func (a *Array) appendRowMajor(data, stored []byte, shape []int, stride int) []byte {
 	if len(shape) == 0 {
-		return append(values, stored[0])
+		return append(data, stored[:a.size]...)
 	}
 	for i := range shape[0] {
-		values = appendRowMajor(values, stored[i*stride:], shape[1:], stride*shape[0])
+		data = a.appendRowMajor(data, stored[i*stride:], shape[1:], stride*shape[0])
 	}
-	return values
+	return data
 }

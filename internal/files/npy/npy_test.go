@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -127,6 +128,7 @@ func TestDamagedHeaders(t *testing.T) {
 		"65 axes":                 shaped("(" + strings.Repeat("1,", 65) + ")"),
 		"too large":               withHeader("{'descr': '<f4', 'fortran_order': True, 'shape': (2000000000, 0, 2000000000)}", 0),
 		"claims 4294967295 bytes": []byte("\x93NUMPY\x02\x00\xff\xff\xff\xff{"),
+		`"|b4", want numbers`:     withHeader("{'descr': '|b4', 'fortran_order': False, 'shape': ()}", 4),
 		"no shape":                shaped("None"),
 		"no element type":         withHeader("{'fortran_order': False, 'shape': ()}", 4),
 		"no axis order":           withHeader("{'descr': '<f4', 'shape': ()}", 4),
@@ -153,6 +155,25 @@ func TestHeadersOfOtherWriters(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Equal(t, header, array.Shape, []int{2, 3})
 	}
+}
+
+func TestWriteGivesTheBytesOfNumPy(t *testing.T) {
+	for _, name := range []string{"v1_little_C", "float16", "bool", "scalar", "empty"} {
+		want := content(t, "testdata/"+name+".npy")
+		array, err := npy.Parse(want)
+		testkit.Must(t, err)
+		var got bytes.Buffer
+		testkit.Must(t, npy.Write(&got, array.Type, array.Shape, array.Bytes()))
+		testkit.Equal(t, name, got.Bytes(), want)
+	}
+	refused(t, npy.Write(io.Discard, "bfloat16", nil, make([]byte, 2)), "cannot hold")
+	refused(t, npy.Write(io.Discard, "int16", []int{2}, make([]byte, 2)), "has 2 bytes of data, want 4")
+}
+
+func TestAnyByteButZeroIsTrue(t *testing.T) {
+	array, err := npy.Parse(append(withHeader("{'descr': '|b1', 'fortran_order': False, 'shape': (3,)}", 0), 0, 1, 200))
+	testkit.Must(t, err)
+	testkit.Equal(t, "bytes", array.Bytes(), []byte{0, 1, 1})
 }
 
 // FuzzParse wants any file refused, or read as exactly the elements that its shape promises.
