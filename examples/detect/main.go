@@ -1,13 +1,14 @@
 // Detect finds the objects in a JPEG or PNG with a YOLO model, prints them with
 // the time of each stage, and writes the picture with labelled boxes.
 //
-//	go run ./detect -onnxruntime libonnxruntime.so.1.26.0 -model yolox_nano.onnx photo.jpg
+//	go run ./detect -model yolox_nano.onnx photo.jpg
 //
-// ONNX Runtime runs the network, through cgo. Everything around it is lanes: see
-// the method detect in model.go.
+// The network and everything around it run on lanes, without cgo: see the method
+// detect in model.go.
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,11 +16,13 @@ import (
 	"os"
 	"strings"
 
+	"github.com/lanes/lanes/examples/internal/picture"
+	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/detect"
 )
 
 func main() {
-	err := run(os.Args[1:], os.Stdout, os.Stderr)
+	err := run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)
 	if err != nil && !errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "detect:", err)
 		os.Exit(1)
@@ -27,11 +30,11 @@ func main() {
 }
 
 type settings struct {
-	library, model, photo, labels, out string
-	family                             string
-	classes, extra, size               int
-	filter                             detect.Filter
-	json                               bool
+	model, photo, labels, out string
+	family                    string
+	classes, extra, size      int
+	filter                    detect.Filter
+	json                      bool
 }
 
 func parseFlags(args []string, usage io.Writer) (settings, error) {
@@ -39,10 +42,10 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 	flags := flag.NewFlagSet("detect", flag.ContinueOnError)
 	flags.SetOutput(usage)
 	flags.Usage = func() {
-		fmt.Fprintln(usage, "usage: detect -onnxruntime LIBRARY -model MODEL [flags] PHOTO")
+		fmt.Fprintln(usage, "usage: detect -model MODEL [flags] PHOTO")
 		flags.PrintDefaults()
 	}
-	flags.StringVar(&s.library, "onnxruntime", os.Getenv("LANES_ONNXRUNTIME"), "ONNX Runtime's shared library, a `file`; or set LANES_ONNXRUNTIME")
+	flags.String("onnxruntime", "", "ignored: no library is needed")
 	flags.StringVar(&s.model, "model", "", "the model, an ONNX `file`")
 	flags.StringVar(&s.family, "family", "", "the kind of model: "+strings.Join(familyNames(), ", ")+" (default: told by the output's shape)")
 	flags.StringVar(&s.labels, "labels", "", "a `file` with the name of each class on its own line (default: COCO's 80)")
@@ -69,8 +72,6 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 		return s, fmt.Errorf("got %d photos, want one JPEG or PNG; -help lists the flags", len(photos))
 	case s.model == "":
 		return s, errors.New("name an ONNX file with -model")
-	case s.library == "":
-		return s, errors.New("name ONNX Runtime's shared library with -onnxruntime or LANES_ONNXRUNTIME")
 	case !(0 <= *score && *score <= 1 && 0 <= *iou && *iou <= 1):
 		return s, fmt.Errorf("-score is %v and -iou is %v, want both from 0 to 1", *score, *iou)
 	case s.size < 1 || s.size > 1<<13 || s.classes < 0 || s.classes > 1<<20:
@@ -88,7 +89,7 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-func run(args []string, stdout, stderr io.Writer) error {
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	s, err := parseFlags(args, stderr)
 	if err != nil {
 		return err
@@ -99,29 +100,28 @@ func run(args []string, stdout, stderr io.Writer) error {
 	}
 
 	clock := newStopwatch()
-	photo, err := readPhoto(s.photo)
+	img, err := photo.ReadFile(s.photo)
 	if err != nil {
 		return err
 	}
 	clock.lap("read photo")
-	m, err := loadModel(s, len(labels))
+	m, err := loadModel(ctx, s, len(labels))
 	if err != nil {
 		return err
 	}
-	defer m.close()
 	clock.lap("load model")
-	found, err := m.detect(photo, clock)
+	found, err := m.detect(ctx, img, clock)
 	if err != nil {
 		return err
 	}
 	if s.out != "" {
-		if err := writePicture(s.out, photo, found, labels); err != nil {
+		if err := picture.Write(s.out, img, found, labels); err != nil {
 			return err
 		}
 		clock.lap("write picture")
 	}
 
-	r := newReport(photo.Bounds().Size(), m.family, found, labels, clock.stages)
+	r := newReport(img.Bounds().Size(), m.family, found, labels, clock.stages)
 	if s.json {
 		return r.writeJSON(stdout)
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lanes/lanes/examples/internal/picture"
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/detect"
 )
@@ -18,16 +19,13 @@ import (
 // realArguments returns the arguments for YOLOX-Nano on a photograph, or skips the test.
 func realArguments(t *testing.T, more ...string) []string {
 	t.Helper()
-	if os.Getenv("LANES_ONNXRUNTIME") == "" {
-		t.Skip("LANES_ONNXRUNTIME does not name ONNX Runtime's shared library")
-	}
 	model, photo := testkit.DataPath(t, "end_to_end/yolox_nano.onnx"), testkit.DataPath(t, "end_to_end/bathroom.jpg")
 	return append([]string{"-model", model, "-score", "0.2", "-out", "", photo}, more...)
 }
 
 func TestEndToEnd(t *testing.T) {
-	picture := filepath.Join(t.TempDir(), "boxes.png")
-	args := realArguments(t, "-json", "-out", picture)
+	out := filepath.Join(t.TempDir(), "boxes.png")
+	args := realArguments(t, "-json", "-out", out)
 	var want struct {
 		Detections []object
 		Tolerances struct {
@@ -42,12 +40,12 @@ func TestEndToEnd(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		var printed bytes.Buffer
 		var got report
-		testkit.Must(t, run(args, &printed, io.Discard))
+		testkit.Must(t, run(t.Context(), args, &printed, io.Discard))
 		testkit.Must(t, json.Unmarshal(printed.Bytes(), &got))
 		if len(got.Detections) != len(want.Detections) || len(want.Detections) == 0 || len(got.Stages) != 6 {
 			t.Fatalf("got %+v, want six stages and %+v", got, want.Detections)
 		}
-		file, err := os.ReadFile(picture)
+		file, err := os.ReadFile(out)
 		testkit.Must(t, err)
 		drawn, err := png.Decode(bytes.NewReader(file))
 		testkit.Must(t, err)
@@ -61,7 +59,7 @@ func TestEndToEnd(t *testing.T) {
 			}
 			testkit.Near(t, "score of "+w.Name, []float32{g.Score}, []float32{w.Score}, want.Tolerances.Score, 0)
 			testkit.Near(t, "box of "+w.Name, g.Box[:], w.Box[:], want.Tolerances.Pixels, 0)
-			if edge := drawn.At(int(w.Box[0]+w.Box[2])/2, int(w.Box[3]-1)); edge != classColors[w.Class%len(classColors)] {
+			if edge := drawn.At(int(w.Box[0]+w.Box[2])/2, int(w.Box[3]-1)); edge != picture.Color(w.Class) {
 				t.Errorf("the lower edge of the %s is %v in the picture, want its class's colour", w.Name, edge)
 			}
 		}
@@ -70,7 +68,7 @@ func TestEndToEnd(t *testing.T) {
 
 func TestTable(t *testing.T) {
 	var printed strings.Builder
-	testkit.Must(t, run(realArguments(t), &printed, io.Discard))
+	testkit.Must(t, run(t.Context(), realArguments(t), &printed, io.Discard))
 	for _, word := range []string{"500×334 pixels, yolox, 4 found", "toilet", "letterbox", "network"} {
 		if !strings.Contains(printed.String(), word) {
 			t.Errorf("%q is missing from\n%s", word, &printed)
@@ -88,11 +86,10 @@ func refused(t *testing.T, err error, word string) {
 func TestWrongModel(t *testing.T) {
 	for word, more := range map[string][]string{
 		"fits 80 classes": {"-classes", "3"},
-		"not a model":     {"-model", "main.go"},
-		"-onnxruntime":    {"-onnxruntime", "main.go"},
+		"main.go":         {"-model", "main.go"},
 		"-family":         {"-family", "ssd"},
 	} {
-		refused(t, run(realArguments(t, more...), io.Discard, io.Discard), word)
+		refused(t, run(t.Context(), realArguments(t, more...), io.Discard, io.Discard), word)
 	}
 }
 

@@ -1,14 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"image"
 	"maps"
-	"os"
 	"slices"
 
-	ort "github.com/yalue/onnxruntime_go"
-
+	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"
 	"github.com/lanes/lanes/kernels/vision"
@@ -16,29 +16,29 @@ import (
 
 // model is a network, with the steps before and after it.
 type model struct {
-	session *ort.DynamicAdvancedSession
-	input   *ort.Tensor[float32]
+	program *graph.Program
+	input   tensor.View[float32]
+	outputs []graph.Tensor
 	family  string
 	options vision.Options
 	head    detect.YOLO
 }
 
 // detect returns the objects in photo, in its own pixels.
-func (m *model) detect(photo image.Image, clock *stopwatch) ([]detect.Detection, error) {
-	mapping, err := vision.Letterbox(m.input.GetData(), photo, m.options)
+func (m *model) detect(ctx context.Context, photo image.Image, clock *stopwatch) ([]detect.Detection, error) {
+	mapping, err := vision.Letterbox(m.input.Data(), photo, m.options)
 	if err != nil {
 		return nil, err
 	}
 	clock.lap("letterbox")
 
-	output, err := m.run()
+	output, err := m.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer release(output)
 	clock.lap("network")
 
-	found, err := m.head.Decode(nil, tensor.Of(output.GetData(), shapeOf(output)...))
+	found, err := m.head.Decode(nil, output)
 	if err != nil {
 		return nil, fmt.Errorf("%w (see -family, -labels, -classes and -extra)", err)
 	}
@@ -47,20 +47,16 @@ func (m *model) detect(photo image.Image, clock *stopwatch) ([]detect.Detection,
 	return found, nil
 }
 
-func (m *model) run() (*ort.Tensor[float32], error) {
-	outputs := []ort.Value{nil}
-	if err := m.session.Run([]ort.Value{m.input}, outputs); err != nil {
-		return nil, fmt.Errorf("running the model: %w", err)
+// run returns the network's first output, in memory that the next run takes again.
+func (m *model) run(ctx context.Context) (head tensor.View[float32], err error) {
+	if m.outputs, err = m.program.Run(ctx, m.outputs, graph.Of(m.input)); err != nil {
+		return head, err
 	}
-	return outputs[0].(*ort.Tensor[float32]), nil // open checked the type
-}
-
-func shapeOf(t *ort.Tensor[float32]) []int {
-	var shape []int
-	for _, size := range t.GetShape() {
-		shape = append(shape, int(size))
+	head = graph.As[float32](m.outputs[0])
+	if head.Err() != nil || head.Rank() != 3 {
+		return head, fmt.Errorf("the model gives %v%v, want a float32 YOLO head of three axes", m.outputs[0].Type(), m.outputs[0].Shape())
 	}
-	return shape
+	return head, nil
 }
 
 // family is what a kind of model wants and gives.
@@ -79,75 +75,54 @@ var families = map[string]family{
 
 func familyNames() []string { return slices.Sorted(maps.Keys(families)) }
 
-func loadModel(s settings, classes int) (*model, error) {
+func loadModel(ctx context.Context, s settings, classes int) (*model, error) {
 	if _, known := families[s.family]; !known && s.family != "" {
 		return nil, fmt.Errorf("-family is %q, want one of %v", s.family, familyNames())
 	}
-	network, err := os.ReadFile(s.model)
+	network, err := onnx.ReadFile(s.model)
 	if err != nil {
 		return nil, err
 	}
-	ort.SetSharedLibraryPath(s.library)
-	if err := ort.InitializeEnvironment(); err != nil {
-		return nil, fmt.Errorf("-onnxruntime: %w", err)
-	}
 	m := new(model)
-	if err = m.open(network, s.size); err == nil {
-		err = m.configure(s, classes)
+	if err = m.compile(network, s.size); err == nil {
+		err = m.configure(ctx, s, classes)
 	}
 	if err != nil {
-		m.close()
 		return nil, fmt.Errorf("%s: %w", s.model, err)
 	}
 	return m, nil
 }
 
-// open starts a session for the network's input and first output. side stands in for a size that it leaves open.
-func (m *model) open(network []byte, side int) error {
-	inputs, outputs, err := ort.GetInputOutputInfoWithONNXData(network)
-	if err != nil {
-		return fmt.Errorf("not a model that ONNX Runtime can load: %w", err)
+// compile prepares the network and its input. side stands in for a size that it leaves open.
+func (m *model) compile(network *graph.Graph, side int) (err error) {
+	if m.program, err = network.Compile(graph.Options{}); err != nil {
+		return err
 	}
-	if len(inputs) != 1 || !holdsFloats(inputs[0], 4) || len(outputs) == 0 || !holdsFloats(outputs[0], 3) {
-		return fmt.Errorf("the model takes %v and gives %v, want one float32 image and a float32 YOLO head", summary(inputs), summary(outputs))
+	inputs, shape := m.program.Inputs(), []int{1, 3, side, side}
+	if len(inputs) != 1 || len(network.Outputs) == 0 {
+		return fmt.Errorf("the model has %d inputs and %d outputs, want one image and a YOLO head", len(inputs), len(network.Outputs))
 	}
-	shape := ort.NewShape(1, 3, int64(side), int64(side))
-	for axis, size := range inputs[0].Dimensions {
-		if size > 0 {
+	in := inputs[0]
+	for axis, size := range in.Shape {
+		if size > 0 && axis < len(shape) {
 			shape[axis] = size
 		}
 	}
-	if shape[0] != 1 || shape[1] != 3 {
-		return fmt.Errorf("the input has the shape %v, want [1 3 height width]", shape)
+	if in.Type != tensor.TypeFloat32 || len(in.Shape) != len(shape) || shape[0] != 1 || shape[1] != 3 {
+		return fmt.Errorf("the input is %v%v, want float32[1 3 height width]", in.Type, in.Shape)
 	}
-	if m.input, err = ort.NewEmptyTensor[float32](shape); err != nil {
-		return err
-	}
-	m.session, err = ort.NewDynamicAdvancedSessionWithONNXData(network, []string{inputs[0].Name}, []string{outputs[0].Name}, nil)
-	return err
-}
-
-func holdsFloats(info ort.InputOutputInfo, rank int) bool {
-	return info.OrtValueType == ort.ONNXTypeTensor && info.DataType == ort.TensorElementDataTypeFloat && len(info.Dimensions) == rank
-}
-
-func summary(infos []ort.InputOutputInfo) []string {
-	var lines []string
-	for _, info := range infos {
-		lines = append(lines, info.String())
-	}
-	return lines
+	m.input = graph.As[float32](graph.Zeros(in.Type, shape...))
+	return m.input.Err()
 }
 
 // configure runs the network once. That shows the head's shape even if the model
-// leaves it open, and keeps the runtime's start-up out of the network's time.
-func (m *model) configure(s settings, classes int) error {
-	output, err := m.run()
+// leaves it open, and keeps the planning out of the network's time.
+func (m *model) configure(ctx context.Context, s settings, classes int) error {
+	output, err := m.run(ctx)
 	if err != nil {
 		return err
 	}
-	defer release(output)
-	in, out := shapeOf(m.input), shapeOf(output)
+	in, out := m.input.Shape(), output.Shape()
 	height, width := in[2], in[3]
 
 	m.head = detect.YOLO{Classes: classes, Extra: s.extra, Filter: s.filter, InputWidth: width, InputHeight: height}
@@ -182,16 +157,3 @@ func guessFamily(head detect.YOLO, rows, columns int) string {
 	}
 	return "yolov5"
 }
-
-func (m *model) close() {
-	if m.session != nil {
-		release(m.session)
-	}
-	if m.input != nil {
-		release(m.input)
-	}
-	_ = ort.DestroyEnvironment()
-}
-
-// release frees memory of ONNX Runtime's. A failure would change no result.
-func release(resource interface{ Destroy() error }) { _ = resource.Destroy() }

@@ -1,4 +1,5 @@
-package main
+// Package photo reads JPEG and PNG files as a viewer shows them: upright, and on white where they are transparent.
+package photo
 
 import (
 	"bytes"
@@ -6,47 +7,61 @@ import (
 	"fmt"
 	"image"
 	"image/draw"
-	_ "image/jpeg"
+	_ "image/jpeg" // for image.Decode
 	_ "image/png"
+	"io"
 	"os"
 )
 
-// maxPixels keeps a small file that claims a huge size from exhausting memory.
-const maxPixels = 250_000_000
+// The limits keep a file that is huge, or claims to be, from exhausting memory.
+const (
+	maxPixels    = 250_000_000
+	maxFileBytes = 1 << 30
+)
 
-// readPhoto returns the picture as a viewer shows it: upright, and on white where it is transparent.
-func readPhoto(path string) (image.Image, error) {
-	file, err := os.ReadFile(path)
+// ErrFormat is the error for a file of another kind.
+var ErrFormat = errors.New("not a JPEG or PNG file; convert HEIC, WebP and other formats first")
+
+// ReadFile is Read for a path, which its errors name.
+func ReadFile(path string) (image.Image, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	photo, err := decodePhoto(file)
+	defer file.Close()
+	photo, err := Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return photo, nil
 }
 
-func decodePhoto(file []byte) (image.Image, error) {
-	config, format, err := image.DecodeConfig(bytes.NewReader(file))
+// Read returns the picture in a file.
+func Read(r io.Reader) (image.Image, error) {
+	var file bytes.Buffer
+	r = io.LimitReader(r, maxFileBytes)
+	config, format, err := image.DecodeConfig(io.TeeReader(r, &file))
 	switch {
 	case errors.Is(err, image.ErrFormat):
-		return nil, errors.New("not a JPEG or PNG file; convert HEIC, WebP and other formats first")
+		return nil, ErrFormat
 	case err == nil && int64(config.Width)*int64(config.Height) > maxPixels:
 		return nil, fmt.Errorf("the picture is %d×%d, want at most %d pixels", config.Width, config.Height, maxPixels)
 	}
-	photo, _, err := image.Decode(bytes.NewReader(file))
+	if _, err := file.ReadFrom(r); err != nil {
+		return nil, err
+	}
+	photo, _, err := image.Decode(bytes.NewReader(file.Bytes()))
 	if err != nil {
 		return nil, fmt.Errorf("the %s file is cut short, damaged or of a rare kind: %w", format, err)
 	}
 	if p, ok := photo.(interface{ Opaque() bool }); ok && !p.Opaque() {
-		photo = onWhite(photo)
+		photo = OnWhite(photo)
 	}
-	return upright(photo, orientation(file)), nil
+	return upright(photo, orientation(file.Bytes())), nil
 }
 
-// onWhite returns an opaque copy.
-func onWhite(photo image.Image) *image.RGBA {
+// OnWhite returns an opaque copy.
+func OnWhite(photo image.Image) *image.RGBA {
 	canvas := image.NewRGBA(image.Rectangle{Max: photo.Bounds().Size()})
 	draw.Draw(canvas, canvas.Rect, image.White, image.Point{}, draw.Src)
 	draw.Draw(canvas, canvas.Rect, photo, photo.Bounds().Min, draw.Over)
@@ -69,7 +84,7 @@ func upright(photo image.Image, orientation int) image.Image {
 	if !needed {
 		return photo
 	}
-	stored := onWhite(photo)
+	stored := OnWhite(photo)
 	width, height := stored.Rect.Dx(), stored.Rect.Dy()
 	bounds := stored.Rect
 	if turn.swap {

@@ -1,4 +1,5 @@
-package main
+// Package picture draws detections.
+package picture
 
 import (
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 
+	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/detect"
 )
 
@@ -25,9 +27,9 @@ var classColors = []color.RGBA{
 	{125, 55, 190, 255}, {0, 120, 135, 255}, {190, 30, 130, 255},
 }
 
-// writePicture writes photo with a labelled box around each detection.
-func writePicture(path string, photo image.Image, found []detect.Detection, labels []string) error {
-	canvas := onWhite(photo)
+// Write saves img as a PNG file, with a labelled box around each detection.
+func Write(path string, img image.Image, found []detect.Detection, labels []string) error {
+	canvas := photo.OnWhite(img)
 	side := max(canvas.Rect.Dx(), canvas.Rect.Dy())
 	typeface, err := opentype.Parse(gomedium.TTF)
 	if err != nil {
@@ -53,9 +55,10 @@ func writePicture(path string, photo image.Image, found []detect.Detection, labe
 	return errors.Join(encoder.Encode(file, canvas), file.Close())
 }
 
-func colorOf(d detect.Detection) image.Image {
-	return image.NewUniform(classColors[d.Class%len(classColors)])
-}
+// Color returns that of a class's boxes.
+func Color(class int) color.RGBA { return classColors[class%len(classColors)] }
+
+func colorOf(d detect.Detection) image.Image { return image.NewUniform(Color(d.Class)) }
 
 func pixels(b detect.Box) image.Rectangle {
 	round := func(v float32) int { return int(math.Round(float64(v))) }

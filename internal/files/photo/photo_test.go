@@ -1,4 +1,4 @@
-package main
+package photo
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lanes/lanes/internal/test/testkit"
@@ -69,7 +70,7 @@ func TestOrientations(t *testing.T) {
 		for _, order := range []binary.AppendByteOrder{binary.BigEndian, binary.LittleEndian} {
 			tiff := tiffWith(order, orientation)
 			for _, file := range [][]byte{asJPEG(t, sixGreys(), tiff), asPNG(t, sixGreys(), tiff)} {
-				photo, err := decodePhoto(file)
+				photo, err := Read(bytes.NewReader(file))
 				testkit.Must(t, err)
 				if got := digits(photo); got != want {
 					t.Errorf("orientation %d (%v, %q) gives %s, want %s", orientation, order, file[:4], got, want)
@@ -80,7 +81,7 @@ func TestOrientations(t *testing.T) {
 }
 
 func TestTransparentIsWhite(t *testing.T) {
-	photo, err := decodePhoto(asPNG(t, image.NewNRGBA(image.Rect(0, 0, 1, 1)), nil))
+	photo, err := Read(bytes.NewReader(asPNG(t, image.NewNRGBA(image.Rect(0, 0, 1, 1)), nil)))
 	testkit.Must(t, err)
 	if got := photo.At(0, 0); got != (color.RGBA{255, 255, 255, 255}) {
 		t.Errorf("a transparent pixel is %v, want white", got)
@@ -97,8 +98,9 @@ func TestUnreadablePhotos(t *testing.T) {
 		"png file is cut short":  pngFile[:len(pngFile)-20],
 		"65535×65535":            huge,
 	} {
-		_, err := decodePhoto(file)
-		refused(t, err, word)
+		if _, err := Read(bytes.NewReader(file)); err == nil || !strings.Contains(err.Error(), word) {
+			t.Errorf("the error is %v, want one that mentions %q", err, word)
+		}
 	}
 }
 
@@ -112,7 +114,7 @@ func FuzzOrientation(f *testing.F) {
 		tiff = tiff[:min(len(tiff), 1<<15)]
 		orientation(append([]byte("\xff\xd8"), tiff...))
 		for _, file := range [][]byte{asJPEG(t, sixGreys(), tiff), asPNG(t, sixGreys(), tiff)} {
-			photo, err := decodePhoto(file)
+			photo, err := Read(bytes.NewReader(file))
 			testkit.Must(t, err)
 			if size := photo.Bounds().Size(); size.X*size.Y != 6 {
 				t.Errorf("the picture is %v, want six pixels", size)

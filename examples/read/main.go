@@ -1,0 +1,110 @@
+// Read prints the line of text in a picture, or in a part of it, according to PaddleOCR's reader.
+//
+//	go run ./read -crop 12,26,330,76 en_number_mobile_v2.0_rec_infer.onnx en_dict.txt text.png
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"image"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/graph/onnx"
+	"github.com/lanes/lanes/internal/files/photo"
+	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/tensor"
+	"github.com/lanes/lanes/kernels/vision"
+)
+
+func main() {
+	crop := image.Rect(0, 0, 1<<30, 1<<30)
+	flag.Func("crop", "the corners of the line, `x0,y0,x1,y1` (default: the whole picture)", func(text string) error {
+		_, err := fmt.Sscanf(text, "%d,%d,%d,%d", &crop.Min.X, &crop.Min.Y, &crop.Max.X, &crop.Max.Y)
+		return err
+	})
+	if flag.Parse(); flag.NArg() != 3 {
+		fmt.Fprintln(os.Stderr, "usage: read [-crop x0,y0,x1,y1] MODEL DICTIONARY PICTURE")
+		os.Exit(2)
+	}
+	text, err := run(context.Background(), flag.Arg(0), flag.Arg(1), flag.Arg(2), crop)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "read:", err)
+		os.Exit(1)
+	}
+	fmt.Println(text)
+}
+
+func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, crop image.Rectangle) (string, error) {
+	network, err := onnx.ReadFile(modelFile)
+	if err != nil {
+		return "", err
+	}
+	program, err := network.Compile(graph.Options{})
+	if err != nil {
+		return "", err
+	}
+	dictionary, err := os.ReadFile(dictionaryFile)
+	if err != nil {
+		return "", err
+	}
+	img, err := photo.ReadFile(pictureFile) // image.Decode, and then upright by its EXIF tag
+	if err != nil {
+		return "", err
+	}
+	line := photo.OnWhite(img).SubImage(crop)
+	if line.Bounds().Empty() {
+		return "", fmt.Errorf("the crop %v has nothing of the picture %v", crop, img.Bounds())
+	}
+
+	scores, err := scan(ctx, program, line)
+	if err != nil {
+		return "", err
+	}
+	// Class 0 is no character. The dictionary has one on each line, and a space comes last.
+	alphabet := []string{""}
+	for entry := range strings.Lines(string(dictionary)) {
+		alphabet = append(alphabet, strings.TrimRight(entry, "\r\n"))
+	}
+	return spell(scores, append(alphabet, " "))
+}
+
+// scan returns the score of each class at each step along the line, as (1, steps, classes).
+func scan(ctx context.Context, program *graph.Program, line image.Image) (scores tensor.View[float32], err error) {
+	const height, half = 32, 127.5 // the model wants BGR from −1 to 1, of any width
+	size := line.Bounds().Size()
+	width := max(height, height*size.X/size.Y)
+	input := graph.As[float32](graph.Zeros(tensor.TypeFloat32, 1, 3, height, width))
+	options := vision.Options{
+		Height: height, Width: width, Fit: vision.Stretch, Order: vision.BGR,
+		Mean: [3]float32{half, half, half}, Std: [3]float32{half, half, half},
+	}
+	if _, err := vision.Letterbox(input.Data(), line, options); err != nil {
+		return scores, err
+	}
+	outputs, err := program.Run(ctx, nil, graph.Of(input))
+	if err != nil {
+		return scores, err
+	}
+	scores = graph.As[float32](outputs[0])
+	return scores, scores.Err()
+}
+
+// spell decodes as CTC does: the best class of each step, once for each run of steps.
+func spell(scores tensor.View[float32], alphabet []string) (string, error) {
+	if scores.Rank() != 3 || scores.Size(2) != len(alphabet) {
+		return "", fmt.Errorf("the model gives %v, but the dictionary makes %d classes", scores.Shape(), len(alphabet))
+	}
+	best := make([]int32, scores.Size(1))
+	if err := kernels.ArgMax(best, scores.Data(), len(alphabet)); err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	for _, class := range slices.Compact(best) {
+		text.WriteString(alphabet[class])
+	}
+	return text.String(), nil
+}
