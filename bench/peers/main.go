@@ -1,6 +1,6 @@
 // Peers races lanes against PyTorch, NumPy, ONNX Runtime, OpenCV and four Go libraries.
 //
-//	go run -C bench/peers . [-run regexp] [-broad | -layers | -sweep] [-quick] [-races n] [-isa level] [-v] [-json] [-docs folder]
+//	go run -C bench/peers . [-run regexp] [-broad | -layers | -models | -sweep] [-quick] [-threads n] [-races n] [-isa level] [-v] [-json] [-docs folder]
 //
 // The method is in docs/performance.md.
 package main
@@ -13,6 +13,7 @@ import (
 	"maps"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/lanes/lanes/bench/internal/progress"
 	"github.com/lanes/lanes/bench/internal/workload"
@@ -20,19 +21,26 @@ import (
 )
 
 type options struct {
-	filter, isa, docs                          string
-	quick, broad, layers, sweep, json, verbose bool
-	races                                      int
+	filter, isa, docs                                          string
+	quick, broad, layers, models, others, sweep, json, verbose bool
+	races, threads                                             int
 }
 
 func main() {
+	if name := os.Getenv(startVariable); name != "" {
+		fmt.Fprintln(os.Stderr, "peers:", serveStart(name, os.Stdin, os.Stdout))
+		os.Exit(1)
+	}
 	var o options
 	flag.StringVar(&o.filter, "run", "", "race only the rows that match this `regexp`, in any case")
 	flag.StringVar(&o.isa, "isa", "", "run lanes at this `level`, such as avx2; the peers keep their best")
-	flag.StringVar(&o.docs, "docs", "", "write the results of a full race, or of -broad or -layers, to this `folder`")
-	flag.BoolVar(&o.quick, "quick", false, "take fewer and shorter turns, on one thread only")
+	flag.StringVar(&o.docs, "docs", "", "write the results of a full race, or of -broad, -layers or -models, to this `folder`")
+	flag.BoolVar(&o.quick, "quick", false, "take fewer and shorter turns, on one thread unless -threads says otherwise")
 	flag.BoolVar(&o.broad, "broad", false, "race everyday calls of package tensor in many types and layouts, on one thread")
 	flag.BoolVar(&o.layers, "layers", false, "race the matrix products and convolutions of package nn")
+	flag.BoolVar(&o.models, "models", false, "race whole ONNX models against ONNX Runtime, on one thread and on two")
+	flag.BoolVar(&o.others, "others", true, "with -models, race six other architectures after the ten models")
+	flag.IntVar(&o.threads, "threads", 0, "race only with `n` threads on every side")
 	flag.BoolVar(&o.sweep, "sweep", false, "race other sizes and key orders, and list those where a peer wins")
 	flag.IntVar(&o.races, "races", 1, "race `n` times, and report for each row the race with its median ratio")
 	flag.BoolVar(&o.json, "json", false, "print JSON instead of tables")
@@ -52,17 +60,19 @@ func run(o options) error {
 	if err := errors.Join(useLevel(o.isa), o.checkDocs(dispatch.Active())); err != nil {
 		return err
 	}
-	if o.broad && o.sweep || o.layers && (o.broad || o.sweep) {
-		return errors.New("-broad, -layers and -sweep are different races: choose one")
+	if modes := slices.DeleteFunc([]bool{o.broad, o.layers, o.models, o.sweep}, func(on bool) bool { return !on }); len(modes) > 1 {
+		return errors.New("-broad, -layers, -models and -sweep are different races: choose one")
 	}
-	if o.races < 1 {
-		return fmt.Errorf("-races is %d, want at least 1", o.races)
+	if o.races < 1 || o.threads < 0 {
+		return fmt.Errorf("-races is %d and -threads is %d, want at least 1", o.races, o.threads)
 	}
-	rows, effort, threadCounts := raceRows(), fullEffort, []int{1}
+	rows, effort, threadCounts, cores := raceRows(), fullEffort, []int{1}, runtime.GOMAXPROCS(0)
 	if o.layers {
 		rows = layerRows()
+	} else if o.models {
+		rows, effort, cores = modelRows(o.others), modelEffort, min(cores, 2)
 	}
-	switch cores := runtime.GOMAXPROCS(0); {
+	switch {
 	case o.sweep:
 		rows, effort = sweepRows(), sweepEffort
 	case o.broad:
@@ -72,6 +82,9 @@ func run(o options) error {
 	case cores > 1:
 		threadCounts = append(threadCounts, cores)
 	}
+	if o.threads > 0 {
+		threadCounts = []int{o.threads}
+	}
 	rows, err := workload.Filter(rows, o.filter)
 	if err != nil {
 		return err
@@ -80,6 +93,9 @@ func run(o options) error {
 	r := report{
 		Machine: dispatch.Describe(), Go: fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH),
 		Versions: goVersions(),
+	}
+	if o.models {
+		clear(r.Versions) // no Go library takes part
 	}
 	meter := progress.New(os.Stderr, len(rows)*len(threadCounts)*o.races)
 	for _, threads := range threadCounts {
@@ -110,8 +126,8 @@ func (o options) checkDocs(level dispatch.Level) error {
 	if o.docs == "" {
 		return nil
 	}
-	if o.filter != "" || o.quick || o.sweep {
-		return errors.New("-docs publishes a full race, so it cannot take -run, -quick or -sweep")
+	if o.filter != "" || o.quick || o.sweep || o.threads > 0 || o.models && !o.others {
+		return errors.New("-docs publishes a full race, so it cannot take -run, -quick, -sweep, -threads or -others=false")
 	}
 	_, _, err := readPage(o, level)
 	return err

@@ -157,6 +157,7 @@ func TestThePageHasItsMarkers(t *testing.T) {
 	}
 	testkit.Must(t, options{docs: "../../docs", broad: true}.checkDocs(dispatch.AVX512))
 	testkit.Must(t, options{docs: "../../docs", layers: true}.checkDocs(dispatch.AVX2))
+	testkit.Must(t, options{docs: "../../docs", models: true, others: true}.checkDocs(dispatch.AVX2))
 	if (options{docs: "../../docs", quick: true}).checkDocs(dispatch.AVX2) == nil {
 		t.Error("a quick race may be published")
 	}

@@ -15,10 +15,13 @@ const pageName = "performance.md"
 // readPage returns what stands before and after the results of a race at a level, markers included.
 func readPage(o options, level dispatch.Level) (before, after string, err error) {
 	path, section := filepath.Join(o.docs, pageName), level.String()
-	if o.broad {
+	switch {
+	case o.broad:
 		section = "broad " + section
-	} else if o.layers {
+	case o.layers:
 		section = "layers " + section
+	case o.models:
+		section = "models " + section
 	}
 	page, err := os.ReadFile(path)
 	if err != nil {
@@ -39,11 +42,11 @@ func (r report) publish(o options, level dispatch.Level) error {
 	if err != nil {
 		return err
 	}
-	if !o.broad && !o.layers {
+	if !o.broad && !o.layers && !o.models {
 		chart := fmt.Sprintf("performance-%v.svg", level)
 		before += fmt.Sprintf("\n\n![Speed-up over the fastest peer, for each workload](%s)", chart)
 		err = r.drawChart(filepath.Join(o.docs, chart))
 	}
-	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad, layers: o.layers}), after)
+	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad, layers: o.layers, models: o.models}), after)
 	return errors.Join(err, os.WriteFile(filepath.Join(o.docs, pageName), []byte(page), 0o644))
 }

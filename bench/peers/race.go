@@ -65,6 +65,7 @@ type effort struct {
 var (
 	fullEffort  = effort{15 * time.Millisecond, 21, 1500 * time.Millisecond}
 	quickEffort = effort{8 * time.Millisecond, 11, 600 * time.Millisecond}
+	modelEffort = effort{8 * time.Millisecond, 61, 2500 * time.Millisecond}
 	sweepEffort = effort{3 * time.Millisecond, 9, 400 * time.Millisecond}
 )
 
@@ -84,6 +85,9 @@ func (t *track) race(w workload.Workload) (row, error) {
 	job := w.Build()
 	if err := job.Call(); err != nil {
 		return r, err
+	}
+	if job.File != "" {
+		return t.raceModel(r, job)
 	}
 	want, err := essence(job, job.Results())
 	if err != nil {

@@ -29,6 +29,9 @@ type row struct {
 	Ratio        float64 `json:"ratio,omitzero"`          // the fastest peer's time over ours
 	ShareOfLimit float64 `json:"share_of_limit,omitzero"` // the time of a copy, or of the arithmetic at the cores' peak, over ours
 
+	Start     start `json:"start,omitzero"` // of a model
+	PeerStart start `json:"peer_start,omitzero"`
+
 	Timings []timing  `json:"timings,omitempty"` // fastest first
 	LeftOut []leftOut `json:"left_out,omitempty"`
 }

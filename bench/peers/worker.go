@@ -25,6 +25,7 @@ type request struct {
 	Operator string           `json:"operator,omitempty"`
 	Options  workload.Options `json:"options,omitempty"`
 	Lists    workload.Lists   `json:"lists,omitempty"`
+	File     string           `json:"file,omitempty"`
 	Arrays   []workload.Array `json:"arrays,omitempty"`
 	Form     int              `json:"form"`
 	Calls    int              `json:"calls"`
@@ -40,7 +41,7 @@ type reply struct {
 
 var elementSizes = map[string]int{"bool": 1, "uint8": 1, "int32": 4, "float32": 4, "int64": 8, "float64": 8}
 
-// worker is a Python process. It times its own calls, so the pipes cost it nothing.
+// worker is a process that answers requests. It times its own calls, so the pipes cost it nothing.
 type worker struct {
 	process  *exec.Cmd
 	requests io.WriteCloser
@@ -64,7 +65,11 @@ func (p *pythonPeers) start(threads int) (err error) {
 	}
 	p.versions = map[string]string{}
 	for _, e := range environments {
-		w, err := startWorker(e, filepath.Join(p.folder, "python", "worker.py"), threads)
+		process, err := p.command(e, threads, e.modules...)
+		if err != nil {
+			return err
+		}
+		w, err := startWorker(process)
 		if err != nil {
 			return err
 		}
@@ -80,9 +85,7 @@ func (p *pythonPeers) start(threads int) (err error) {
 
 func (p *pythonPeers) stop() {
 	for _, w := range p.workers {
-		// Its work is done or has failed already, and a clean exit takes a second.
-		_ = w.process.Process.Kill()
-		_ = w.process.Wait()
+		w.stop()
 	}
 	os.RemoveAll(p.folder)
 }
@@ -90,7 +93,7 @@ func (p *pythonPeers) stop() {
 // contenders hands the job to the workers. Their contenders of the job before are void.
 func (p *pythonPeers) contenders(job workload.Job) (all []*contender, err error) {
 	for _, w := range p.workers {
-		loaded, err := w.ask(request{Do: "load", Operator: job.Operator, Options: job.Options, Lists: job.Lists, Arrays: job.Inputs})
+		loaded, err := w.ask(request{Do: "load", Operator: job.Operator, Options: job.Options, Lists: job.Lists, File: job.File, Arrays: job.Inputs})
 		if err != nil {
 			return nil, err
 		}
@@ -115,13 +118,19 @@ func (p *pythonPeers) contenders(job workload.Job) (all []*contender, err error)
 	return all, nil
 }
 
-func startWorker(e environment, script string, threads int) (*worker, error) {
+// command returns a worker's process, which has not started.
+func (p *pythonPeers) command(e environment, threads int, modules ...string) (*exec.Cmd, error) {
 	python, err := e.python()
 	if err != nil {
 		return nil, err
 	}
-	process := exec.Command(python, append([]string{"-s", script}, e.modules...)...)
-	process.Env, process.Stderr = peerVariables(os.Environ(), threads), os.Stderr
+	process := exec.Command(python, append([]string{"-s", filepath.Join(p.folder, "python", "worker.py")}, modules...)...)
+	process.Env = peerVariables(os.Environ(), threads)
+	return process, nil
+}
+
+func startWorker(process *exec.Cmd) (*worker, error) {
+	process.Stderr = os.Stderr
 	requests, err := process.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -131,6 +140,12 @@ func startWorker(e environment, script string, threads int) (*worker, error) {
 		return nil, err
 	}
 	return &worker{process, requests, bufio.NewReader(replies)}, process.Start()
+}
+
+func (w *worker) stop() {
+	// Its work is done or has failed already, and a clean exit takes a second.
+	_ = w.process.Process.Kill()
+	_ = w.process.Wait()
 }
 
 func (w *worker) ask(r request) (reply, error) {

@@ -5,6 +5,7 @@ yields a Form for each way to compute it. What it does before yielding is not ti
 allocate, take views and make constants, but not compute from the inputs.
 """
 
+from functools import partial
 from typing import Callable, NamedTuple
 
 import numpy as np
@@ -30,6 +31,16 @@ def buffer(shape, dtype=np.float32):
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def bind(session, inputs, outputs):
+    """Returns a call of an ONNX Runtime session on arrays, given by name."""
+    binding = session.io_binding()
+    binding.arrays = inputs, outputs  # it holds only their addresses, so keep them alive
+    for bind_one, arrays in (binding.bind_input, inputs), (binding.bind_output, outputs):
+        for name, array in arrays.items():
+            bind_one(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+    return partial(session.run_with_iobinding, binding)
 
 
 def yolo_candidates(head, threshold):

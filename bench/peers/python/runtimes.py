@@ -1,14 +1,13 @@
 """PyTorch and ONNX Runtime, set up for the race."""
 
 import os
-from functools import partial
 
 import numpy as np
 import onnxruntime
 import torch
 from onnx import helper, numpy_helper
 
-from forms import Form, buffer
+from forms import Form, bind, buffer
 
 NUMPY, TORCH, ONNX = "NumPy", "PyTorch", "ONNX Runtime"
 THREADS = int(os.environ["OMP_NUM_THREADS"])
@@ -45,14 +44,9 @@ def session(nodes, inputs, outputs, constants):
 
 def bound(nodes, inputs, outputs, constants=None):
     """A graph whose inputs and outputs are bound in advance, so a run copies and allocates none."""
-    model = session(nodes, inputs, outputs, constants or {})
-    binding = model.io_binding()
-    binding.arrays = inputs, outputs  # it holds only their addresses, so keep them alive
-    for bind, arrays in (binding.bind_input, inputs), (binding.bind_output, outputs):
-        for name, array in arrays.items():
-            bind(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+    call = bind(session(nodes, inputs, outputs, constants or {}), inputs, outputs)
     name = ", ".join(node.op_type for node in nodes)
-    return Form(ONNX, name, partial(model.run_with_iobinding, binding), list(outputs.values()))
+    return Form(ONNX, name, call, list(outputs.values()))
 
 
 def onnx_operator(name, inputs, outputs, constants=(), **attributes):

@@ -81,7 +81,10 @@ def main():
                 forms = []
                 gc.collect()
                 if request["operator"] in OPERATORS:
-                    forms = list(OPERATORS[request["operator"]](*inputs, **request.get("options", {}), **request.get("lists", {})))
+                    named = request.get("options", {}) | request.get("lists", {})
+                    if "file" in request:
+                        named["file"] = request["file"]
+                    forms = list(OPERATORS[request["operator"]](*inputs, **named))
                 send(replies, {"forms": [{"library": form.library, "form": form.name} for form in forms]})
             elif request["do"] == "run":
                 send(replies, {}, results(forms[request["form"]]))
