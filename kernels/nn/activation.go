@@ -62,6 +62,14 @@ func Softplus() Activation { return Activation{kind: generic.Softplus} }
 // Mish is x·tanh(softplus(x)).
 func Mish() Activation { return Activation{kind: generic.Mish} }
 
+// AsClip returns the bounds of a, and whether it is a [Clip].
+func (a Activation) AsClip() (lo, hi float64, ok bool) { return a.p, a.q, a.kind == generic.Clip }
+
+// AsHardSigmoid returns the parameters of a, and whether it is a [HardSigmoid].
+func (a Activation) AsHardSigmoid() (slope, offset float64, ok bool) {
+	return a.p, a.q, a.kind == generic.HardSigmoid
+}
+
 func (a Activation) check(fn string) error {
 	if math.IsNaN(a.p) || math.IsNaN(a.q) {
 		return check.Errorf(check.ErrArgument, fn, "a parameter of the activation is NaN, want a number")

@@ -26,14 +26,14 @@ func init() {
 		},
 		"Relu": func(c *Call) *ir.Value {
 			if x := c.input(0, numbers); isInteger(x.Type) {
-				return c.emit(Clip{}, x, c.numberLike(x, 0), nil)
+				return c.emit(Clip{}, x, Number(x.Type, 0), nil)
 			}
 			return c.activate(nn.ReLU())
 		},
 		"PRelu": func(c *Call) *ir.Value {
 			x, slope := c.pair(numbers)
 			if isInteger(x.Type) {
-				return c.where(c.compare(x, kernels.Less, c.numberLike(x, 0)), c.emit(Mul, x, slope), x)
+				return c.where(c.compare(x, kernels.Less, Number(x.Type, 0)), c.emit(Mul, x, slope), x)
 			}
 			return c.emit(PRelu, x, slope)
 		},

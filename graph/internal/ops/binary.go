@@ -70,7 +70,7 @@ func fitsFloat32(v *ir.Value) bool {
 	if !v.Constant || v.Len != 1 {
 		return false
 	}
-	n := only[float64](&v.Tensor)
+	n := Only[float64](&v.Tensor)
 	return float64(float32(n)) == n
 }
 

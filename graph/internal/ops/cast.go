@@ -41,13 +41,13 @@ func (c *Call) cast(x *ir.Value, to tensor.Type) *ir.Value {
 	return c.emitAs(to, Cast{to}, x)
 }
 
-// numberLike returns a constant of rank 0 with the type of x.
-func (c *Call) numberLike(x *ir.Value, n float64) *ir.Value {
-	return ir.Constant(converted(ir.Of(tensor.Scalar(n)), x.Type))
+// Number returns a constant of rank 0.
+func Number(t tensor.Type, n float64) *ir.Value {
+	return ir.Constant(converted(ir.Of(tensor.Scalar(n)), t))
 }
 
-// only returns the one element of t, as a T.
-func only[T tensor.Feedable](t *ir.Tensor) T {
+// Only returns the one element of t, as a T.
+func Only[T tensor.Feedable](t *ir.Tensor) T {
 	element := converted(*t, tensor.TypeOf[T]())
 	return ir.Elements[T](&element)[0]
 }

@@ -41,7 +41,7 @@ func lowerIsInf(c *Call) *ir.Value {
 	case !positive:
 		infinity = math.NaN() // which nothing equals
 	}
-	return c.compare(x, kernels.Equal, c.numberLike(x, infinity))
+	return c.compare(x, kernels.Equal, Number(x.Type, infinity))
 }
 
 func (c *Call) compare(a *ir.Value, r tensor.Relation, b *ir.Value) *ir.Value {

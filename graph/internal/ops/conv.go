@@ -62,11 +62,9 @@ func (o Conv) String() string {
 	return name
 }
 
-// Activated returns o with an activation, or nil if it has one.
+func (o Conv) IsActivated() bool { return o.Activation != nn.Activation{} }
+
 func (o Conv) Activated(a nn.Activation) ir.Op {
-	if o.Activation != (nn.Activation{}) {
-		return nil
-	}
 	o.Activation = a
 	return o
 }

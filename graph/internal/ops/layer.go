@@ -13,6 +13,7 @@ import (
 // Layer is a product or a convolution: an activation of X times Weights, plus Bias and Residual.
 type Layer interface {
 	ir.Packing
+	IsActivated() bool
 	Activated(a nn.Activation) ir.Op
 }
 

@@ -70,7 +70,7 @@ func lowerBatchNorm(c *Call) []*ir.Value {
 		return []*ir.Value{c.emit(norm, x, scale, bias, c.asPreciseAs(x, mean), c.asPreciseAs(x, variance))}
 	}
 	running := func(old, current *ir.Value) *ir.Value {
-		return c.emit(Add, c.emit(Mul, old, c.numberLike(old, momentum)), c.emit(Mul, c.cast(current, old.Type), c.numberLike(old, 1-momentum)))
+		return c.emit(Add, c.emit(Mul, old, Number(old.Type, momentum)), c.emit(Mul, c.cast(current, old.Type), Number(old.Type, 1-momentum)))
 	}
 	currentMean, currentVariance := c.moments(Moments{PerChannel: true}, x)
 	return []*ir.Value{c.emit(norm, x, scale, bias, currentMean, currentVariance), running(mean, currentMean), running(variance, currentVariance)}
@@ -143,7 +143,7 @@ func lowerLayerNorm(c *Call) []*ir.Value {
 		return []*ir.Value{y}
 	}
 	mean, variance := c.moments(Moments{Axis: norm.Axis}, c.cast(x, computedAs(x.Type)))
-	deviation := c.emit(Sqrt, c.emit(Add, variance, c.numberLike(variance, norm.Epsilon)))
+	deviation := c.emit(Sqrt, c.emit(Add, variance, Number(variance.Type, norm.Epsilon)))
 	return []*ir.Value{y, c.cast(mean, stash), c.cast(c.emit(Reciprocal, deviation), stash)}
 }
 

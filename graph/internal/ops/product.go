@@ -68,11 +68,9 @@ type productOps interface {
 	attend(o Attention) run
 }
 
-// Activated returns o with an activation, or nil if it has one.
+func (o MatMul) IsActivated() bool { return o.Activation != nn.Activation{} }
+
 func (o MatMul) Activated(a nn.Activation) ir.Op {
-	if o.Activation != (nn.Activation{}) {
-		return nil
-	}
 	o.Activation = a
 	return o
 }

@@ -56,8 +56,8 @@ func lowerLpNormalization(c *Call) *ir.Value {
 		return x
 	}
 	// Where the norm is 0, so is the result.
-	isZero := c.compare(norm, kernels.Equal, c.numberLike(x, 0))
-	return c.emit(Div, x, c.where(isZero, c.numberLike(x, math.Inf(1)), norm))
+	isZero := c.compare(norm, kernels.Equal, Number(x.Type, 0))
+	return c.emit(Div, x, c.where(isZero, Number(x.Type, math.Inf(1)), norm))
 }
 
 // Reduction is a way to make one number of many.

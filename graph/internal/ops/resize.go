@@ -85,7 +85,7 @@ func (o Resize) Plan(in []ir.Tensor) (ir.Plan, error) {
 	}
 	if x.Type == tensor.TypeInt64 { // the kernel sees its bits as those of a float64
 		extrapolation := ir.Of(tensor.Scalar(o.Extrapolation))
-		o.Extrapolation = math.Float64frombits(uint64(only[int64](&extrapolation)))
+		o.Extrapolation = math.Float64frombits(uint64(Only[int64](&extrapolation)))
 	}
 
 	plan, kernels := ir.Plan{Shapes: ir.Shaped(shape...), Order: ir.AsInput}, floatsOf[computedAs(x.Type)]

@@ -37,11 +37,11 @@ func (o Resize) geometry(x, roi, scales, sizes *ir.Tensor) ([]resizedAxis, error
 	case roi.Len > 0 && !isList(roi, 2*n):
 		return nil, shapeError("roi has the shape %v, want [%d]", roi.Dims(), 2*n)
 	case scales.Len > 0:
-		err = scaleAxes(listed, realsOf(scales))
+		err = scaleAxes(listed, Reals(scales))
 	default:
 		err = o.sizeAxes(listed, toInts(ir.Elements[int64](sizes)))
 	}
-	if region := realsOf(roi); len(region) > 0 {
+	if region := Reals(roi); len(region) > 0 {
 		for i, a := range listed {
 			a.start, a.end = region[i], region[len(listed)+i]
 		}
@@ -71,8 +71,8 @@ func (o Resize) listed(axes []resizedAxis) ([]*resizedAxis, error) {
 
 func isList(t *ir.Tensor, n int) bool { return t.Rank == 1 && t.Len == n }
 
-// realsOf returns the elements of a parameter of floats, or nil if it is absent.
-func realsOf(t *ir.Tensor) (reals []float64) {
+// Reals returns the elements of a parameter of floats, or nil if it is absent.
+func Reals(t *ir.Tensor) (reals []float64) {
 	switch {
 	case t.Absent():
 		return nil

@@ -63,13 +63,13 @@ func (Range) Plan(in []ir.Tensor) (ir.Plan, error) {
 			return ir.Plan{}, shapeError("%s has the shape %v, want one element", name, in[i].Dims())
 		}
 	}
-	start, limit, delta := only[float64](&in[0]), only[float64](&in[1]), only[float64](&in[2])
+	start, limit, delta := Only[float64](&in[0]), Only[float64](&in[1]), Only[float64](&in[2])
 	count := math.Ceil((limit - start) / delta)
 	if delta == 0 || math.IsNaN(count) {
 		return ir.Plan{}, argumentError("start, limit and delta are %v, %v and %v, want numbers and a delta other than 0", start, limit, delta)
 	}
 	if isInteger(in[0].Type) {
-		count = float64(stepsBefore(only[int64](&in[0]), only[int64](&in[1]), only[int64](&in[2])))
+		count = float64(stepsBefore(Only[int64](&in[0]), Only[int64](&in[1]), Only[int64](&in[2])))
 	}
 	if count > math.MaxInt32 {
 		return ir.Plan{}, shapeError("the range has %g elements, want at most %d", count, math.MaxInt32)

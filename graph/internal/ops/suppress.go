@@ -59,12 +59,12 @@ func (o Suppress) Plan(in []ir.Tensor) (ir.Plan, error) {
 	return ir.Plan{Shapes: [][]int{{rows, 3}, {1}}, Run: s.run, Work: float64(rows) * float64(n)}, nil
 }
 
-// onlyOr is only for a parameter that may be absent or empty.
+// onlyOr is Only for a parameter that may be absent or empty.
 func onlyOr[T tensor.Feedable](t *ir.Tensor, otherwise T) T {
 	if t.Len == 0 {
 		return otherwise
 	}
-	return only[T](t)
+	return Only[T](t)
 }
 
 // suppression is a Suppress with its parameters.

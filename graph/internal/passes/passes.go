@@ -6,6 +6,7 @@ package passes
 
 import (
 	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/graph/internal/ops"
 )
 
 // Pass visits each node in order, with the shapes that can be known and with constants folded.
@@ -20,6 +21,10 @@ type rule func(r *rewriter, n *ir.Node) *ir.Value
 // All is the passes, in order. A graph can run after the first, and after each of the others.
 var All = []Pass{
 	{Name: "find shapes, fold constants"},
+	{"simplify", []rule{selectIndex, constantClip, padInConv, wholePool}},
+	{"recognise", []rule{activation, layerNorm, attention}},
+	{"fold scales", []rule{gemmBias, scaleWeights, scaleNorm}},
+	{"fuse", []rule{fuseSum, fuseActivation, fuseGate}},
 	{"pack", []rule{packWeights}},
 }
 
@@ -103,6 +108,11 @@ func (r *rewriter) emit(op ir.Op, in ...*ir.Value) *ir.Value {
 func (r *rewriter) remake(old *ir.Node, op ir.Op, in ...*ir.Value) *ir.Value {
 	r.current.Name = old.Name
 	return r.emit(op, in...)
+}
+
+// reshape emits x under other sizes, of which one may be −1.
+func (r *rewriter) reshape(x *ir.Value, sizes ...int) *ir.Value {
+	return r.emit(ops.Reshape{AllowZero: true}, x, ops.Ints(sizes...))
 }
 
 // afford spends some of the allowance, if that much is left.

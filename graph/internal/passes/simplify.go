@@ -1,0 +1,83 @@
+package passes
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/graph/internal/ops"
+	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/nn"
+)
+
+// selectIndex makes a view of a Gather by one constant index.
+func selectIndex(r *rewriter, n *ir.Node) *ir.Value {
+	op, ok := n.Op.(ops.Gather)
+	if !ok || !n.In[1].Constant || n.In[1].Rank != 0 {
+		return nil
+	}
+	index := ops.Only[int64](&n.In[1].Tensor)
+	if index != int64(int32(index)) {
+		return nil
+	}
+	return r.emit(ops.Select{Axis: op.Axis, Index: int(index)}, n.In[0])
+}
+
+// constantClip makes an activation of a Clip whose bounds are constant.
+func constantClip(r *rewriter, n *ir.Node) *ir.Value {
+	if _, ok := n.Op.(ops.Clip); !ok || !isFloat(n.In[0]) {
+		return nil
+	}
+	bounds := [...]float64{math.Inf(-1), math.Inf(1)}
+	for i, bound := range n.In[1:] {
+		if number, ok := numberIn(bound); ok && !math.IsNaN(number) {
+			bounds[i] = number
+		} else if bound != nil {
+			return nil
+		}
+	}
+	return r.emit(ops.Activate{Activation: nn.Clip(bounds[0], bounds[1])}, n.In[0])
+}
+
+// padInConv has a convolution add the zeros that a Pad put around its images.
+func padInConv(r *rewriter, n *ir.Node) *ir.Value {
+	conv, ok := n.Op.(ops.Conv)
+	if !ok || n.Plan == nil || conv.Transposed || conv.AutoPad != ops.Explicit && conv.AutoPad != ops.Valid {
+		return nil
+	}
+	pad := ops.Pad{Mode: kernels.PadConstant}
+	in := inputsOf(n.In[ops.X], pad)
+	if in == nil {
+		return nil
+	}
+	if fill, ok := numberIn(in[1]); in[1] != nil && (!ok || fill != 0) {
+		return nil
+	}
+	before, after, _ := pad.Widths(r.tensorsOf(in)) // the Pad has been planned
+	const widest = 1 << 16
+	if before[0]|before[1]|after[0]|after[1] != 0 || slices.ContainsFunc(slices.Concat(before, after), func(width int) bool { return width < 0 || width > widest }) {
+		return nil
+	}
+	for i := range conv.Before {
+		before[2+i], after[2+i] = before[2+i]+conv.Before[i], after[2+i]+conv.After[i]
+	}
+	conv.Before, conv.After, conv.AutoPad = before[2:], after[2:], ops.Explicit
+	return r.emit(conv, with(n.In, ops.X, in[0])...)
+}
+
+// wholePool makes a global pool of one whose window is the whole image.
+func wholePool(r *rewriter, n *ir.Node) *ir.Value {
+	op, ok := n.Op.(ops.Pool)
+	if !ok || n.Plan == nil || op.AutoPad != ops.Explicit && op.AutoPad != ops.Valid || !slices.Equal(op.Size, n.In[0].List()[2:]) ||
+		slices.ContainsFunc(slices.Concat(op.Before, op.After), func(width int) bool { return width != 0 }) {
+		return nil
+	}
+	return r.emit(ops.GlobalPool{Max: op.Max}, n.In[0])
+}
+
+// with returns a copy of some inputs, with one changed.
+func with(in []*ir.Value, i int, v *ir.Value) []*ir.Value {
+	in = slices.Clone(in)
+	in[i] = v
+	return in
+}
