@@ -1,0 +1,177 @@
+package graph_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/kernels/tensor"
+)
+
+// A rewriting is a graph, and the steps that the passes are to leave of it.
+type rewriting struct {
+	name, steps string
+	build       func(s *sketch) value
+}
+
+// checkRewritings compares each with its literal form, with the shapes known at once and only at run time.
+func checkRewritings(t *testing.T, cases []rewriting) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			for _, dynamic := range []bool{false, true} {
+				s := newSketch(1, dynamic)
+				s.Output("y", c.build(s))
+				p := s.program(t, graph.Options{})
+				if steps := stepsOf(t, p, s.feeds...); steps != c.steps {
+					t.Errorf("dynamic %v: the steps are %q, want %q", dynamic, steps, c.steps)
+				}
+				agreeClosely(t, resultsOf(t, p, s.feeds...), resultsOf(t, s.program(t, graph.Options{Literal: true}), s.feeds...))
+			}
+		})
+	}
+}
+
+func (s *sketch) by(op string, x value, n float64) value { return s.op(op, x, scalarOf(n)) }
+
+func (s *sketch) relu6(x value) value { return s.op("Clip", x, scalarOf(0), scalarOf(6)) }
+
+func TestActivationsAreRecognised(t *testing.T) {
+	of := func(name, steps string, f func(s *sketch, x value) value) rewriting {
+		return rewriting{name, steps, func(s *sketch) value { return f(s, s.x(3, 50)) }}
+	}
+	onePlusErf := func(s *sketch, x value, root float64) value { return s.by("Add", s.op("Erf", s.by("Div", x, root)), 1) }
+	onePlusTanh := func(s *sketch, x value) value { return s.by("Add", s.op("Tanh", x), 1) }
+	checkRewritings(t, []rewriting{
+		of("SiLU", "Activate", func(s *sketch, x value) value { return s.op("Mul", s.op("Sigmoid", x), x) }),
+		of("a gate of another value", "Activate Mul", func(s *sketch, x value) value { return s.op("Mul", x, s.op("Sigmoid", s.x(3, 50))) }),
+		of("Mish", "Activate", func(s *sketch, x value) value { return s.op("Mul", x, s.op("Tanh", s.op("Softplus", x))) }),
+		of("GELU, halved last", "Activate", func(s *sketch, x value) value { return s.by("Mul", s.op("Mul", x, onePlusErf(s, x, math.Sqrt2)), 0.5) }),
+		of("GELU, halved first", "Activate", func(s *sketch, x value) value { return s.op("Mul", s.by("Mul", x, 0.5), onePlusErf(s, x, math.Sqrt2)) }),
+		of("nearly GELU", "Div Erf Add Mul Mul", func(s *sketch, x value) value { return s.by("Mul", s.op("Mul", x, onePlusErf(s, x, 1.41)), 0.5) }),
+		of("GELU by tanh, with a power", "Activate", func(s *sketch, x value) value {
+			inner := s.by("Mul", s.op("Add", x, s.by("Mul", s.by("Pow", x, 3), 0.044715)), 0.7978845608)
+			return s.op("Mul", s.by("Mul", x, 0.5), onePlusTanh(s, inner))
+		}),
+		of("GELU by tanh, factored", "Activate", func(s *sketch, x value) value {
+			inner := s.op("Mul", s.by("Mul", x, 0.7978845608), s.by("Add", s.op("Mul", s.by("Mul", x, 0.044715), x), 1))
+			return s.op("Mul", x, s.by("Mul", onePlusTanh(s, inner), 0.5))
+		}),
+		of("hard swish by a clip", "Activate", func(s *sketch, x value) value { return s.by("Div", s.op("Mul", x, s.relu6(s.by("Add", x, 3))), 6) }),
+		of("hard swish by a hard sigmoid", "Activate", func(s *sketch, x value) value {
+			return s.op("Mul", x, s.Add("HardSigmoid", graph.Attributes{"alpha": graph.Float(1.0 / 6)}, x))
+		}),
+		of("a hard sigmoid of another slope", "Activate Mul", func(s *sketch, x value) value { return s.op("Mul", x, s.op("HardSigmoid", x)) }),
+		of("hard sigmoid", "Activate", func(s *sketch, x value) value { return s.by("Div", s.relu6(s.by("Add", x, 3)), 6) }),
+		of("a number that adds axes", "Add Activate Div", func(s *sketch, x value) value {
+			return s.op("Div", s.relu6(s.by("Add", x, 3)), graph.Constant(graph.Of(tensor.Of([]float32{6}, 1, 1, 1))))
+		}),
+	})
+}
+
+func TestNormsAreRecognised(t *testing.T) {
+	mean := func(s *sketch, x value, axes ...int) value { return s.op("ReduceMean", x, indicesOf(axes...)) }
+	deviation := func(s *sketch, d value, axes ...int) value {
+		return s.op("Sqrt", s.by("Add", mean(s, s.by("Pow", d, 2), axes...), 1e-3))
+	}
+	centred := func(s *sketch, x value, axes ...int) value { return s.op("Sub", x, mean(s, x, axes...)) }
+	checkRewritings(t, []rewriting{
+		{"layer norm", "LayerNorm", func(s *sketch) value {
+			d := centred(s, s.x(2, 5, 40), -1)
+			return s.op("Add", s.op("Mul", s.op("Div", d, deviation(s, d, 2)), s.w(40)), s.w(40))
+		}},
+		{"over channels, subtracting twice", "LayerNorm", func(s *sketch) value {
+			x := s.x(2, 12, 3, 4)
+			u := mean(s, x, 1)
+			return s.op("Div", s.op("Sub", x, u), deviation(s, s.op("Sub", x, u), 1))
+		}},
+		{"RMS norm", "LayerNorm", func(s *sketch) value {
+			x := s.x(2, 5, 40)
+			return s.op("Mul", s.w(5, 40), s.op("Mul", x, s.op("Div", scalarOf(1), deviation(s, x, 1, 2))))
+		}},
+		{"centred along another axis", "Reduce Sub LayerNorm", func(s *sketch) value {
+			d := centred(s, s.x(5, 5), 0)
+			return s.op("Div", d, deviation(s, d, 1))
+		}},
+	})
+}
+
+func TestAttentionIsRecognised(t *testing.T) {
+	const tokens = 9
+	attend := func(name, steps string, score func(s *sketch, products value) value) rewriting {
+		return rewriting{name, steps, func(s *sketch) value {
+			heads := func(order ...int64) value { return s.transpose(s.x(2, tokens, 3, 8), order...) }
+			weights := s.op("Softmax", score(s, s.op("MatMul", heads(0, 2, 1, 3), heads(0, 2, 3, 1))))
+			return s.op("Reshape", s.transpose(s.op("MatMul", weights, heads(0, 2, 1, 3)), 0, 2, 1, 3), indicesOf(2, tokens, 24))
+		}}
+	}
+	triangle := func(s *sketch, above int) value {
+		all := s.op("Expand", graph.Constant(graph.Of(tensor.Scalar(true))), indicesOf(tokens, tokens))
+		return s.op("Trilu", all, graph.Constant(graph.Of(tensor.Scalar(int64(above)))))
+	}
+	checkRewritings(t, []rewriting{
+		attend("with a bias", "Attention", func(s *sketch, p value) value { return s.op("Add", s.by("Div", p, 3), s.x(2, 1, 1, tokens)) }),
+		attend("causal", "Attention", func(s *sketch, p value) value { return s.op("Where", triangle(s, 1), scalarOf(math.Inf(-1)), p) }),
+		attend("one ahead", "Attention", func(s *sketch, p value) value { return s.op("Where", triangle(s, 2), scalarOf(-math.MaxFloat32), p) }),
+		attend("with a mild fill", "MatMul Where Softmax MatMul", func(s *sketch, p value) value { return s.op("Where", triangle(s, 1), scalarOf(-2), p) }),
+		{"without heads, scaled first, guarded", "Attention", func(s *sketch) value {
+			weights := s.op("Softmax", s.op("MatMul", s.by("Mul", s.x(2, 5, 8), 0.5), s.by("Mul", s.x(2, 8, 7), 0.7)))
+			return s.op("MatMul", s.op("Where", s.op("IsNaN", weights), scalarOf(0), weights), s.x(2, 7, 4))
+		}},
+		{"with shared keys", "MatMul Softmax MatMul", func(s *sketch) value {
+			return s.op("MatMul", s.op("Softmax", s.op("MatMul", s.x(2, 5, 8), s.x(8, 7))), s.x(2, 7, 4))
+		}},
+	})
+}
+
+func TestLayersTakeInTheirNeighbours(t *testing.T) {
+	batchNorm := func(s *sketch, x value, channels int) value {
+		return s.op("BatchNormalization", x, s.w(channels), s.w(channels), s.w(channels), s.op("Exp", s.w(channels)))
+	}
+	image := func(s *sketch) value { return s.x(2, 6, 6, 6) }
+	checkRewritings(t, []rewriting{
+		{"batch norm, residual and activation", "Conv", func(s *sketch) value {
+			x := image(s)
+			return s.relu6(s.op("Add", x, batchNorm(s, s.conv(x, 6, 6, 3, 2), 6)))
+		}},
+		{"arithmetic after a grouped transpose", "ConvTranspose", func(s *sketch) value {
+			y := s.Add("ConvTranspose", graph.Attributes{"group": graph.Int(2), "strides": graph.Ints{2, 2}}, image(s), s.w(6, 2, 2, 2))
+			return batchNorm(s, s.by("Div", s.op("Mul", s.w(4, 1, 1), s.op("Sub", y, s.w(1, 4, 1, 1))), 3), 4)
+		}},
+		{"a scale for each column of pixels", "Conv Mul", func(s *sketch) value { return s.op("Mul", s.conv(image(s), 6, 6, 1, 1), s.w(6)) }},
+		{"a division by zero", "Conv Div", func(s *sketch) value { return s.by("Div", s.conv(image(s), 6, 6, 1, 1), 0) }},
+		{"a result that is read twice", "Conv Activate Add", func(s *sketch) value {
+			y := s.conv(image(s), 6, 6, 1, 1)
+			return s.op("Add", y, s.op("Relu", y))
+		}},
+		{"a sum that is larger", "Conv Add", func(s *sketch) value { return s.op("Add", s.conv(s.x(1, 6, 6, 6), 6, 6, 1, 1), image(s)) }},
+		{"Gemm", "MatMul", func(s *sketch) value {
+			y := s.Add("Gemm", graph.Attributes{"transB": graph.Int(1), "alpha": graph.Float(2)}, s.x(3, 7), s.w(5, 7), s.w(1, 5))
+			return s.op("Tanh", batchNorm(s, y, 5))
+		}},
+		{"a norm of the rows of a product", "MatMul BatchNorm", func(s *sketch) value { return batchNorm(s, s.op("MatMul", s.x(2, 5, 7), s.w(7, 5)), 5) }},
+		{"padding", "Conv", func(s *sketch) value {
+			return s.conv(s.op("Pad", image(s), indicesOf(0, 0, 1, 0, 0, 0, 2, 3)), 6, 4, 3, 1)
+		}},
+		{"padding with ones", "Pad Conv", func(s *sketch) value {
+			return s.conv(s.op("Pad", image(s), indicesOf(0, 0, 1, 0, 0, 0, 2, 3), scalarOf(1)), 6, 4, 3, 1)
+		}},
+		{"a gate with a shortcut", "GlobalPool Add Mul", func(s *sketch) value {
+			x := image(s)
+			return s.op("Add", x, s.op("Mul", x, s.Add("AveragePool", graph.Attributes{"kernel_shape": graph.Ints{6, 6}}, x)))
+		}},
+	})
+}
+
+func TestJoinsAndViewsTakeNoSteps(t *testing.T) {
+	checkRewritings(t, []rewriting{
+		{"split and concat", "Conv Conv Conv Conv", func(s *sketch) value {
+			halves := s.AddMany("Split", graph.Attributes{"axis": graph.Int(1), "num_outputs": graph.Int(2)}, 2, s.conv(s.x(1, 3, 5, 5), 3, 8, 3, 1))
+			return s.conv(s.concat(1, s.conv(halves[0], 4, 6, 1, 1), s.conv(halves[1], 4, 2, 3, 1)), 8, 3, 1, 1)
+		}},
+		{"shapes computed in the graph", "Neg", func(s *sketch) value {
+			x := s.x(2, 3, 4)
+			batch := s.op("Unsqueeze", s.op("Gather", s.op("Shape", x), graph.Constant(graph.Of(tensor.Scalar[int64](0)))), indicesOf(0))
+			return s.op("Neg", s.op("Reshape", x, s.concat(0, batch, indicesOf(-1))))
+		}},
+	})
+}

@@ -1,0 +1,112 @@
+package graph_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/internal/test/testkit"
+)
+
+// A network grows by random nodes. All its values are images, of which it knows the shapes.
+type network struct {
+	*sketch
+	images []feature
+}
+
+type feature struct {
+	value
+	channels, height, width int
+}
+
+const networkBatch = 2
+
+// recent picks an image, most often one of the last.
+func (n *network) recent() feature {
+	return n.images[len(n.images)-1-min(len(n.images)-1, int(n.random.ExpFloat64()*1.5))]
+}
+
+// like picks an image with the pixels of x, and with its channels too if those matter.
+func (n *network) like(x feature, channelsMatter bool) feature {
+	alike := slices.DeleteFunc(slices.Clone(n.images), func(y feature) bool {
+		return y.height != x.height || y.width != x.width || channelsMatter && y.channels != x.channels
+	})
+	return alike[n.random.IntN(len(alike))]
+}
+
+func (n *network) pick(choices ...string) string { return choices[n.random.IntN(len(choices))] }
+
+func (n *network) grow(x feature) feature {
+	y, r := x, n.random
+	switch r.IntN(15) {
+	case 0, 1:
+		y.channels = 1 + r.IntN(40)
+		y.value = n.conv(x.value, x.channels, y.channels, 1+2*r.IntN(2), 1)
+	case 2:
+		y.value = n.conv(x.value, x.channels, x.channels, 3+2*r.IntN(2), x.channels)
+	case 3:
+		y.value = n.op(n.pick("Relu", "Tanh", "Neg", "HardSwish", "Softmax"), x.value)
+	case 4:
+		y.value = n.op(n.pick("Add", "Sub", "Max"), x.value, n.like(x, true).value)
+	case 5:
+		y.value = n.op(n.pick("Add", "Mul"), x.value, n.w(x.channels, 1, 1))
+	case 6:
+		y.value = n.op(n.pick("Add", "Mul"), x.value, n.op("Sigmoid", n.op("GlobalAveragePool", n.like(x, true).value)))
+	case 7:
+		other := n.like(x, false)
+		y.value, y.channels = n.concat(1, other.value, x.value), x.channels+other.channels
+	case 8:
+		from, step := r.IntN(x.channels), 1+r.IntN(2)
+		y.value, y.channels = n.op("Slice", x.value, indicesOf(from), indicesOf(x.channels), indicesOf(1), indicesOf(step)), (x.channels-from+step-1)/step
+	case 9:
+		y.value, y.height, y.width = n.transpose(x.value, 0, 1, 3, 2), x.width, x.height
+	case 10:
+		groups := 2 - x.channels%2
+		shuffled := n.transpose(n.op("Reshape", x.value, indicesOf(networkBatch, groups, -1, x.height, x.width)), 0, 2, 1, 3, 4)
+		y.value = n.op("Reshape", shuffled, indicesOf(networkBatch, -1, x.height, x.width))
+	case 11:
+		y.value = n.Add("MaxPool", graph.Attributes{"kernel_shape": graph.Ints{2, 2}, "strides": graph.Ints{2, 2}, "auto_pad": graph.Text("SAME_UPPER")}, x.value)
+		y.height, y.width = (x.height+1)/2, (x.width+1)/2
+	case 12:
+		y.height, y.width = min(2*x.height, 16), min(2*x.width, 16)
+		y.value = n.Add("Resize", graph.Attributes{"mode": graph.Text(n.pick("nearest", "linear"))}, x.value, nil, nil, indicesOf(networkBatch, x.channels, y.height, y.width))
+	case 13:
+		y.value, y.width = n.op("Pad", x.value, indicesOf(0, 0, 0, 1, 0, 0, 0, 0)), x.width+1
+	default:
+		y.value, y.height = n.concat(2, x.value, n.like(x, true).value), 2*x.height
+	}
+	return y
+}
+
+func randomNetwork(seed int) *sketch {
+	n := network{sketch: newSketch(seed, seed%2 == 0)}
+	first := feature{nil, 1 + n.random.IntN(20), 1 + n.random.IntN(12), 1 + n.random.IntN(12)}
+	first.value = n.x(networkBatch, first.channels, first.height, first.width)
+	n.images = append(n.images, first)
+	for range 2 + n.random.IntN(18) {
+		n.images = append(n.images, n.grow(n.recent()))
+	}
+	n.Outputs = []value{n.images[len(n.images)-1].value, n.recent().value, n.recent().value}[:1+n.random.IntN(3)]
+	return n.sketch
+}
+
+func TestRandomNetworksAgreeWithTheirNodes(t *testing.T) {
+	testkit.UseWorkers(t, 2)
+	for seed := range testkit.Trials(600) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := randomNetwork(seed)
+			fed, want := bytes.Clone(s.feeds[0].Bytes()), s.nodeByNode(t)
+			alone := resultsOf(t, s.program(t, graph.Options{Workers: 1}), s.feeds...)
+			agreeClosely(t, alone, want)
+			agreeClosely(t, resultsOf(t, s.program(t, graph.Options{Literal: true}), s.feeds...), want)
+			for i, shared := range resultsOf(t, s.program(t, graph.Options{Workers: 2 + seed%4}), s.feeds...) {
+				testkit.Equal(t, "the bits from several workers", shared.Bytes(), alone[i].Bytes())
+			}
+			if testkit.Equal(t, "the input afterwards", s.feeds[0].Bytes(), fed); t.Failed() {
+				t.Log(s.String())
+			}
+		})
+	}
+}
