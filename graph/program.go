@@ -115,23 +115,25 @@ func (p *Program) checkCall(ctx context.Context, fn string, inputs []Tensor) err
 	for i, spec := range p.inputs {
 		t := &inputs[i].view
 		if spec.Unchecked {
-			spec.Unchecked, spec.Shape = false, t.List()
+			spec.Unchecked, spec.Shape = false, anySizes[:t.Rank]
 		}
-		if err := spec.Check(feeders[t.Type](t)); err != nil {
+		if err := spec.Check(feeders[t.Type](*t)); err != nil {
 			return fmt.Errorf("%s: %w", fn, err)
 		}
 	}
 	return nil
 }
 
-var feeders = [...]func(*ir.Tensor) tensor.Feed{
+var anySizes = slices.Repeat([]int{tensor.Dynamic}, tensor.MaxRank)
+
+var feeders = [...]func(ir.Tensor) tensor.Feed{
 	tensor.TypeFloat32: feed[float32], tensor.TypeFloat64: feed[float64], tensor.TypeBool: feed[bool],
 	tensor.TypeFloat16: feed[kernels.Float16], tensor.TypeBFloat16: feed[kernels.BFloat16],
 	tensor.TypeInt8: feed[int8], tensor.TypeInt16: feed[int16], tensor.TypeInt32: feed[int32],
 	tensor.TypeInt64: feed[int64], tensor.TypeUint8: feed[uint8],
 }
 
-func feed[T tensor.Feedable](t *ir.Tensor) tensor.Feed { return tensor.FeedOf(ir.As[T](t)) }
+func feed[T tensor.Feedable](t ir.Tensor) tensor.Feed { return tensor.FeedOf(ir.As[T](&t)) }
 
 func (p *Program) borrow() *stages.Runner {
 	if r := p.kept.Swap(nil); r != nil {

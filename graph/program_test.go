@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/internal/test/testkit"
@@ -129,15 +130,18 @@ func TestAResultMayBeTheNextInput(t *testing.T) {
 	testkit.Equal(t, "the second state", got[0].Bytes(), want[0].Bytes())
 }
 
-// The product would take hours, so the test ends only if the run stops within it.
+// The products would take an hour, so the test ends only if the run stops.
 func TestARunStopsWithItsContext(t *testing.T) {
 	s := newSketch(1, false)
-	wide := s.op("Expand", s.x(1, 1), indicesOf(2048, 1<<18))
-	s.Output("y", s.op("MatMul", wide, s.transpose(wide, 1, 0)))
+	y := s.op("Expand", s.x(1, 1), indicesOf(4096, 4096))
+	for range 4000 {
+		y = s.op("MatMul", y, y)
+	}
+	s.Output("y", y)
 	p := s.program(t, graph.Options{Workers: 2})
-	ctx, cancel := context.WithCancel(t.Context())
-	go cancel()
-	if _, err := p.Run(ctx, nil, s.feeds...); !errors.Is(err, context.Canceled) {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := p.Run(ctx, nil, s.feeds...); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the error is %v, want that of the context", err)
 	}
 }
