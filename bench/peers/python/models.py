@@ -10,21 +10,37 @@ ONNX = "ONNX Runtime"
 VERSIONS = {ONNX: onnxruntime.__version__}
 
 
-def load(file, inputs):
+def load(source, inputs, sizes=()):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = int(os.environ["OMP_NUM_THREADS"])
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+    for axis, size in sizes:
+        options.add_free_dimension_override_by_name(axis, size)
+    session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
     feeds = {declared.name: array for declared, array in zip(session.get_inputs(), inputs, strict=True)}
     return session, feeds, session.run(None, feeds)
+
+
+def bound(name, session, feeds, results):
+    outputs = {declared.name: buffer(y.shape, y.dtype) for declared, y in zip(session.get_outputs(), results)}
+    return Form(ONNX, name, bind(session, feeds, outputs), list(outputs.values()))
 
 
 @operator
 def model(*inputs, file):
     session, feeds, results = load(file, inputs)
-    outputs = {declared.name: buffer(y.shape, y.dtype) for declared, y in zip(session.get_outputs(), results)}
-    yield Form(ONNX, "all optimisations", bind(session, feeds, outputs), list(outputs.values()))
+    yield bound("all optimisations", session, feeds, results)
+
+    axes = (pair for declared in session.get_inputs() for pair in zip(declared.shape, feeds[declared.name].shape))
+    if sizes := [(axis, size) for axis, size in axes if isinstance(axis, str)]:
+        yield bound("open sizes fixed", *load(file, inputs, sizes))
+
+    if "attention_mask" in feeds:  # a session does not fuse BERT's attention by itself
+        from onnxruntime.transformers.optimizer import optimize_model
+
+        fused = optimize_model(file, model_type="bert", opt_level=0).model
+        yield bound("rewritten by its optimiser for transformers", *load(fused.SerializeToString(), inputs, sizes))
 
 
 @operator
