@@ -182,6 +182,47 @@ func TestConvIsTheSameOnAnyMachineAndInAnyLayout(t *testing.T) {
 	})
 }
 
+func TestPaddedFilters(t *testing.T) {
+	r, none := testkit.Rand(0), nn.Epilogue[float32]{}
+	window := func(stride int) nn.Window {
+		return nn.Window{Stride: []int{stride, stride}, Dilation: []int{1, 1}, Before: []int{1, 1}, After: []int{1, 1}}
+	}
+	for _, o := range []nn.ConvOptions{
+		{Groups: 1, Window: window(1), Method: nn.Winograd2}, {Groups: 1, Window: window(2)}, {Groups: 4, Window: window(1)},
+		{Groups: 2, Window: window(2), Transposed: true}, {Groups: 4, Window: window(3), Transposed: true},
+	} {
+		x, weights := quarters[float32](r, 1, 4, 5, 6), quarters[float32](r, 4, 4/o.Groups, 3, 3)
+		agrees := func(f *nn.Filters[float32], o nn.ConvOptions) {
+			shape, err := nn.ConvShape(nil, x.Shape(), weights.Shape(), o)
+			testkit.Must(t, err)
+			dst := blank[float32](shape...)
+			testkit.Must(t, f.Conv(dst, x, none))
+			testkit.Near(t, fmt.Sprintf("dst with %+v", o), dst.Data(), plainConv(x, weights, shape, o), 0, 0)
+		}
+		filters, err := nn.PackConv(weights, o)
+		testkit.Must(t, err)
+		other := o
+		if other.Before, other.After = []int{0, 2}, []int{3, 0}; o.Transposed {
+			other.OutputPadding = []int{1, 0}
+		}
+		padded, err := filters.Padded(other.Before, other.After, other.OutputPadding)
+		testkit.Must(t, err)
+		agrees(padded, other)
+		agrees(filters, o)
+		bare, err := padded.Padded(nil, nil, nil)
+		testkit.Must(t, err)
+		other.Before, other.After, other.OutputPadding = []int{0, 0}, nil, nil
+		agrees(bare, other)
+
+		_, err = filters.Padded([]int{1}, nil, nil)
+		testkit.Refused(t, err, kernels.ErrShape, "nn.Filters.Padded", "len(Before) is 1")
+		_, err = filters.Padded(nil, []int{0, -1}, nil)
+		testkit.Refused(t, err, kernels.ErrArgument, "After")
+	}
+	_, err := new(nn.Filters[float32]).Padded(nil, nil, nil)
+	testkit.Refused(t, err, kernels.ErrArgument, "PackConv")
+}
+
 func TestConvWithAbsurdWindowsIsCheap(t *testing.T) {
 	const far = 1 << 26
 	x, weights, dst := tensor.Of([]float32{1, 2, 3, 4}, 1, 1, 2, 2), quarters[float32](testkit.Rand(0), 1, 1, 3, 3), blank[float32](1, 1, 2, 2)

@@ -37,11 +37,16 @@ type LSTM[T Float] struct{ cell recurrent.Cell[T] }
 // PackLSTM copies weights whose gates are in PyTorch's order: i, f, g, o. Peepholes is absent, or has
 // the shape [3·units] in the order i, f, o. ONNX has the orders i, o, f, g and i, o, f. Each matrix has the limit of [Pack].
 func PackLSTM[T Float](w CellWeights[T], peepholes tensor.View[T]) (*LSTM[T], error) {
-	cell, err := w.pack("nn.PackLSTM", recurrent.LSTM, peepholes)
-	if err != nil {
+	l := new(LSTM[T])
+	if err := w.pack("nn.PackLSTM", &l.cell, recurrent.LSTM, peepholes); err != nil {
 		return nil, err
 	}
-	return &LSTM[T]{cell}, nil
+	return l, nil
+}
+
+// Repack is [PackLSTM] into the memory of l, which may be the zero LSTM. Nothing else may use l meanwhile.
+func (l *LSTM[T]) Repack(w CellWeights[T], peepholes tensor.View[T]) error {
+	return w.pack("nn.LSTM.Repack", l.packed(), recurrent.LSTM, peepholes)
 }
 
 // Step takes one step on x of the shape [batch, inputs]. The states have the shape [batch, units].
@@ -94,15 +99,23 @@ func DefaultGRUOptions() GRUOptions { return GRUOptions{} }
 
 // PackGRU copies weights whose gates are in PyTorch's order: r, z, n. ONNX has the order z, r, n.
 func PackGRU[T Float](w CellWeights[T], options GRUOptions) (*GRU[T], error) {
-	kind := recurrent.GRU
-	if options.ResetFirst {
-		kind = recurrent.ResetFirstGRU
-	}
-	cell, err := w.pack("nn.PackGRU", kind, tensor.View[T]{})
-	if err != nil {
+	g := new(GRU[T])
+	if err := w.pack("nn.PackGRU", &g.cell, options.kind(), tensor.View[T]{}); err != nil {
 		return nil, err
 	}
-	return &GRU[T]{cell}, nil
+	return g, nil
+}
+
+// Repack is to [PackGRU] what [LSTM.Repack] is to [PackLSTM].
+func (g *GRU[T]) Repack(w CellWeights[T], options GRUOptions) error {
+	return w.pack("nn.GRU.Repack", g.packed(), options.kind(), tensor.View[T]{})
+}
+
+func (o GRUOptions) kind() recurrent.Kind {
+	if o.ResetFirst {
+		return recurrent.ResetFirstGRU
+	}
+	return recurrent.GRU
 }
 
 // Step is [LSTM.Step] for a cell whose only state is h.
@@ -124,30 +137,36 @@ func (g *GRU[T]) packed() *recurrent.Cell[T] {
 	return &g.cell
 }
 
-func (w *CellWeights[T]) pack(fn string, kind recurrent.Kind, peepholes tensor.View[T]) (recurrent.Cell[T], error) {
+func (w *CellWeights[T]) pack(fn string, cell *recurrent.Cell[T], kind recurrent.Kind, peepholes tensor.View[T]) error {
+	if cell == nil {
+		return check.Errorf(check.ErrArgument, fn, "the cell is nil")
+	}
 	if err := operand.Input(fn, "Hidden", w.Hidden, operand.Any, operand.Any); err != nil {
-		return recurrent.Cell[T]{}, err
+		return err
 	}
 	rows, units, gates := w.Hidden.Size(0), w.Hidden.Size(1), kind.Gates()
 	if rows%gates != 0 || rows/gates != units {
-		return recurrent.Cell[T]{}, check.Errorf(check.ErrShape, fn, "Hidden has the shape %s, want [%d·units, units]", strided.Format(w.Hidden.Shape()), gates)
+		return check.Errorf(check.ErrShape, fn, "Hidden has the shape %s, want [%d·units, units]", strided.Format(w.Hidden.Shape()), gates)
 	}
 	if err := check.First(
 		operand.Input(fn, "Input", w.Input, rows, operand.Any), operand.OptionalInput(fn, "peepholes", peepholes, 3*units),
 		operand.OptionalInput(fn, "InputBias", w.InputBias, rows), operand.OptionalInput(fn, "HiddenBias", w.HiddenBias, rows),
 		checkPackable(fn, "Input", operand.Array(&w.Input), rows), checkPackable(fn, "Hidden", operand.Array(&w.Hidden), rows),
 	); err != nil {
-		return recurrent.Cell[T]{}, err
+		return err
 	}
 	level := dispatch.Active()
 	var read [5]operand.Elements[T]
 	for i, v := range [...]tensor.View[T]{w.Input, w.Hidden, w.InputBias, w.HiddenBias, peepholes} {
 		read[i] = operand.Read(level, v)
-		defer read[i].Release()
 	}
-	return recurrent.Pack(level, kind, w.Input.Size(1), units, recurrent.Weights[T]{
+	cell.Pack(level, kind, w.Input.Size(1), units, recurrent.Weights[T]{
 		Input: read[0].Data, Hidden: read[1].Data, InputBias: read[2].Data, HiddenBias: read[3].Data, Peepholes: read[4].Data,
-	}), nil
+	})
+	for i := range read {
+		read[i].Release()
+	}
+	return nil
 }
 
 // cellOperands is the arguments of either cell, of which all but x may be absent.

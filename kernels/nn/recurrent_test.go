@@ -1,6 +1,7 @@
 package nn_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -284,4 +285,32 @@ func TestCellsRefuseHugeWeights(t *testing.T) {
 	testkit.Refused(t, err, kernels.ErrShape, "nn.PackLSTM", "Input", "at most")
 	_, err = nn.PackGRU(nn.CellWeights[float32]{Input: one.Expand(60000, 1), Hidden: one.Expand(60000, 20000)}, nn.GRUOptions{})
 	testkit.Refused(t, err, kernels.ErrShape, "nn.PackGRU", "Hidden", "at most")
+}
+
+func TestRepackLeavesNothingOfTheOldWeights(t *testing.T) {
+	var (
+		r    = testkit.Rand(0)
+		none tensor.View[float32]
+		lstm nn.LSTM[float32]
+		gru  nn.GRU[float32]
+	)
+	for i, units := range []int{9, 3, 20} {
+		x, got, want, peepholes := normal[float32](r, 2, 2, 5), blank[float32](2, 2, units), blank[float32](2, 2, units), none
+		w3 := nn.CellWeights[float32]{Input: normal[float32](r, 3*units, 5), Hidden: normal[float32](r, 3*units, units)}
+		w4 := nn.CellWeights[float32]{Input: normal[float32](r, 4*units, 5), Hidden: normal[float32](r, 4*units, units)}
+		if i == 0 {
+			w3.HiddenBias, w4.InputBias, peepholes = normal[float32](r, 3*units), normal[float32](r, 4*units), normal[float32](r, 3*units)
+		}
+		options := nn.GRUOptions{ResetFirst: i == 1}
+		testkit.NoAllocations(t, "Repack", func() error { return errors.Join(lstm.Repack(w4, peepholes), gru.Repack(w3, options)) })
+		testkit.Refused(t, lstm.Repack(w3, none), kernels.ErrShape, "nn.LSTM.Repack", "Hidden")
+
+		newLSTM, errLSTM := nn.PackLSTM(w4, peepholes)
+		newGRU, errGRU := nn.PackGRU(w3, options)
+		testkit.Must(t, errors.Join(errLSTM, errGRU, lstm.Run(got, none, none, x, none, none), newLSTM.Run(want, none, none, x, none, none)))
+		testkit.Equal(t, "y of the LSTM", got.Data(), want.Data())
+		testkit.Must(t, errors.Join(gru.Run(got, none, x, none), newGRU.Run(want, none, x, none)))
+		testkit.Equal(t, "y of the GRU", got.Data(), want.Data())
+	}
+	testkit.Refused(t, (*nn.GRU[float32])(nil).Repack(nn.CellWeights[float32]{}, nn.GRUOptions{}), kernels.ErrArgument, "nil")
 }

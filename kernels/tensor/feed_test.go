@@ -39,6 +39,19 @@ func TestFeedShapesAndTypes(t *testing.T) {
 	}
 }
 
+func TestTypeOf(t *testing.T) {
+	for want, got := range map[tensor.Type]tensor.Type{
+		tensor.TypeFloat32: tensor.TypeOf[float32](), tensor.TypeFloat64: tensor.TypeOf[float64](), tensor.TypeBool: tensor.TypeOf[bool](),
+		tensor.TypeFloat16: tensor.TypeOf[kernels.Float16](), tensor.TypeBFloat16: tensor.TypeOf[kernels.BFloat16](),
+		tensor.TypeInt8: tensor.TypeOf[int8](), tensor.TypeInt16: tensor.TypeOf[int16](), tensor.TypeInt32: tensor.TypeOf[int32](),
+		tensor.TypeInt64: tensor.TypeOf[int64](), tensor.TypeUint8: tensor.TypeOf[uint8](),
+	} {
+		if got != want {
+			t.Errorf("TypeOf is %v, want %v", got, want)
+		}
+	}
+}
+
 func TestFeedOffsets(t *testing.T) {
 	spec := tensor.FeedSpec{Name: "words", Shape: []int{1, 4}, Type: tensor.TypeInt64, Levels: 2}
 	x, outer, inner := tensor.Of(make([]int64, 24), 6, 4), []int{0, 2, 3}, []int{0, 1, 4, 6}

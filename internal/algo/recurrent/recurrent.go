@@ -44,20 +44,17 @@ type Cell[T elem.Float] struct {
 	peepholes     []T
 }
 
-// Pack returns the cell of these weights.
-func Pack[T elem.Float](level dispatch.Level, kind Kind, inputs, units int, w Weights[T]) Cell[T] {
+// Pack makes c the cell of these weights, in the memory that it has if that is enough.
+func (c *Cell[T]) Pack(level dispatch.Level, kind Kind, inputs, units int, w Weights[T]) {
 	rows := kind.Gates() * units
 	direct := rows // those whose sums are simply added to the input's
 	if kind != LSTM {
 		direct -= units
 	}
-	return Cell[T]{
-		Kind: kind, Inputs: inputs, Units: units,
-		input:     packLayer(level, w.Input, w.InputBias, rows, inputs),
-		hidden:    packLayer(level, w.Hidden, w.HiddenBias, direct, units),
-		candidate: packLayer(level, w.Hidden[direct*units:], dense.Skip(w.HiddenBias, direct), rows-direct, units),
-		peepholes: append([]T(nil), w.Peepholes...),
-	}
+	c.Kind, c.Inputs, c.Units, c.peepholes = kind, inputs, units, append(c.peepholes[:0], w.Peepholes...)
+	c.input.pack(level, w.Input, w.InputBias, rows, inputs)
+	c.hidden.pack(level, w.Hidden, w.HiddenBias, direct, units)
+	c.candidate.pack(level, w.Hidden[direct*units:], dense.Skip(w.HiddenBias, direct), rows-direct, units)
 }
 
 // layer is x·weightsᵀ + bias.
@@ -66,9 +63,13 @@ type layer[T elem.Float] struct {
 	bias   []T
 }
 
-func packLayer[T elem.Float](level dispatch.Level, weights, bias []T, rows, depth int) layer[T] {
-	room := dense.Aligned[T](dense.PanelsLen[T](depth, rows))
-	return layer[T]{dense.Pack(level, room, dense.RowMajor(weights, depth).Transposed(), depth, rows), append([]T(nil), bias[:min(rows, len(bias))]...)}
+func (l *layer[T]) pack(level dispatch.Level, weights, bias []T, rows, depth int) {
+	room := l.panels.Data
+	if n := dense.PanelsLen[T](depth, rows); cap(room) < n {
+		room = dense.Aligned[T](n)
+	}
+	l.panels = dense.Pack(level, room, dense.RowMajor(weights, depth).Transposed(), depth, rows)
+	l.bias = append(l.bias[:0], bias[:min(rows, len(bias))]...)
 }
 
 // apply sets out to the layer of so many rows of x, over the workers.
