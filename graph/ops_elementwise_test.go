@@ -173,7 +173,7 @@ func TestElementwiseRefusals(t *testing.T) {
 	x, zero, one := row[float32](1, 2), single[float32](0), single[float32](1)
 	checkRefusals(t, kernels.ErrShape, []refused{
 		{"Add", nil, operands{x, row[float32](1, 2, 3)}, "[2] and [3]"},
-		{"Clip", nil, operands{x, x}, "a bound has the shape [2]"},
+		{"Clip", nil, operands{x, x}, "min has the shape [2]"},
 		{"Softmax", nil, operands{one}, "the axis is -1"},
 		{"ReduceSum", nil, operands{x, int64s(0, -1)}, "listed twice"},
 		{"ArgMax", nil, operands{row[float32]()}, "is empty"},

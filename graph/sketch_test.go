@@ -40,8 +40,8 @@ func (s *sketch) fed(t graph.Tensor) value {
 	return s.Input("x", t.Type(), shape...)
 }
 
-func (s *sketch) x(shape ...int) value           { return s.fed(s.noise(shape...)) }
-func (s *sketch) w(shape ...int) value           { return graph.Constant(s.noise(shape...)) }
+func (s *sketch) x(shape ...int) value            { return s.fed(s.noise(shape...)) }
+func (s *sketch) w(shape ...int) value            { return graph.Constant(s.noise(shape...)) }
 func (s *sketch) op(op string, in ...value) value { return s.Add(op, nil, in...) }
 
 func scalarOf(x float64) value { return graph.Constant(graph.Of(tensor.Scalar(float32(x)))) }

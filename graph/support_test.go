@@ -138,9 +138,7 @@ func (w worked) check(t *testing.T, tolerance float64) {
 			for i, want := range w.want {
 				sameTensor(t, fmt.Sprint("output ", i, " ", name), got[i], want, tolerance)
 			}
-			if packsAtEachRun := fed > 1 && (w.op == "LSTM" || w.op == "GRU"); !packsAtEachRun {
-				testkit.NoAllocations(t, "Run "+name, func() error { got, err = p.Run(ctx, got, feeds...); return err })
-			}
+			testkit.NoAllocations(t, "Run "+name, func() error { got, err = p.Run(ctx, got, feeds...); return err })
 		}
 	}
 	unknown := graph.Attributes{"colour": graph.Int(1)}

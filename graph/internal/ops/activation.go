@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/nn"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -76,10 +77,8 @@ func (onFloats[T]) activate(op Activate) run {
 type Clip struct{}
 
 func (Clip) Plan(in []ir.Tensor) (ir.Plan, error) {
-	for _, bound := range in[1:] {
-		if !bound.Absent() && bound.Len != 1 {
-			return ir.Plan{}, shapeError("a bound has the shape %v, want one element", bound.Dims())
-		}
+	if err := check.First(checkSingle("min", &in[1]), checkSingle("max", &in[2])); err != nil {
+		return ir.Plan{}, err
 	}
 	return elementwise(in[0].Type, numbersOf[in[0].Type].clip, in[:1])
 }

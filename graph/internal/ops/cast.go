@@ -46,12 +46,6 @@ func Number(t tensor.Type, n float64) *ir.Value {
 	return ir.Constant(converted(ir.Of(tensor.Scalar(n)), t))
 }
 
-// Only returns the one element of t, as a T.
-func Only[T tensor.Feedable](t *ir.Tensor) T {
-	element := converted(*t, tensor.TypeOf[T]())
-	return ir.Elements[T](&element)[0]
-}
-
 // converted casts x at once.
 func converted(x ir.Tensor, to tensor.Type) ir.Tensor {
 	if x.Type == to {

@@ -5,18 +5,23 @@ import (
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 	"github.com/lanes/lanes/kernels/nn"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
 type cellOps interface {
-	packCell(o Recurrent, in []ir.Tensor, direction int) (cell, error)
+	newCell() cell
 }
 
 // cell is the packed weights of one direction of Recurrent.
 type cell interface {
+	pack(o Recurrent, in []ir.Tensor, direction int) error
 	run(all sequences, part batchPart) error
 }
+
+// cells has one for each direction.
+type cells struct{ each []cell }
 
 // gates returns where ONNX has each of the kernel's gates.
 func (o Recurrent) gates() []int {
@@ -41,11 +46,11 @@ func (o Recurrent) Pack(in []*ir.Value) (ir.Op, []*ir.Value, error) {
 		}
 		weights[i], rest[i] = in[i].Tensor, nil
 	}
-	err := o.measure(weights)
-	if err == nil {
-		o.cells, err = o.pack(weights)
+	if err := o.measure(weights); err != nil {
+		return nil, nil, err
 	}
-	return o, rest, err
+	o.cells = o.newCells(weights[inputW].Type)
+	return o, rest, o.cells.pack(o, weights)
 }
 
 // measure checks the weights, and notes their sizes.
@@ -57,56 +62,59 @@ func (o *Recurrent) measure(in []ir.Tensor) error {
 		checkShape("B", &in[inputB], o.directions(), both), checkShape("P", &in[inputP], o.directions(), 3*o.Units))
 }
 
-func (o Recurrent) pack(in []ir.Tensor) (cells []cell, err error) {
-	cells = make([]cell, o.directions())
-	for direction := range cells {
-		if cells[direction], err = floatsOf[in[inputW].Type].packCell(o, in, direction); err != nil {
-			return nil, err
-		}
+func (o Recurrent) newCells(t tensor.Type) *cells {
+	c := new(cells)
+	for range o.directions() {
+		c.each = append(c.each, floatsOf[t].newCell())
 	}
-	return cells, nil
+	return c
 }
 
-func (onFloats[T]) packCell(o Recurrent, in []ir.Tensor, direction int) (_ cell, err error) {
+func (c *cells) pack(o Recurrent, in []ir.Tensor) (err error) {
+	for direction, cell := range c.each {
+		err = check.First(err, cell.pack(o, in, direction))
+	}
+	return err
+}
+
+// packedCell uses one of the two.
+type packedCell[T tensor.Float] struct {
+	isGRU bool
+	lstm  nn.LSTM[T]
+	gru   nn.GRU[T]
+}
+
+func (onFloats[T]) newCell() cell { return new(packedCell[T]) }
+
+func (p *packedCell[T]) pack(o Recurrent, in []ir.Tensor, direction int) (err error) {
+	room, loan := scratch.Get[T]((in[inputW].Len + in[inputR].Len + in[inputB].Len + in[inputP].Len) / o.directions())
+	defer loan.Release()
 	// blocks joins blocks of rows of an input, counted from the given one, in another order.
 	blocks := func(input, first int, order []int) (joined tensor.View[T]) {
 		if in[input].Absent() {
 			return joined
 		}
-		all := ir.As[T](&in[input]).Select(0, direction)
-		var parts []tensor.View[T]
-		for _, block := range order {
-			parts = append(parts, all.Slice(0, (first+block)*o.Units, (first+block+1)*o.Units))
+		all, shape := ir.As[T](&in[input]).Select(0, direction), []int{len(order) * o.Units, in[input].Sizes[2]}[:in[input].Rank-1]
+		n := shape[0] * in[input].Product(2, in[input].Rank)
+		joined, room = tensor.Of(room[:n], shape...), room[n:]
+		for i, block := range order {
+			from := (first + block) * o.Units
+			err = check.First(err, tensor.Copy(joined.Slice(0, i*o.Units, (i+1)*o.Units), all.Slice(0, from, from+o.Units)))
 		}
-		shape := all.Shape()
-		shape[0] = len(order) * o.Units
-		joined = tensor.Of(make([]T, len(order)*parts[0].Len()), shape...)
-		err = check.First(err, tensor.Concat(joined, 0, parts...))
 		return joined
 	}
 	gates, peepholes := o.gates(), blocks(inputP, 0, []int{0, 2, 1})
 	weights := nn.CellWeights[T]{
 		Input: blocks(inputW, 0, gates), Hidden: blocks(inputR, 0, gates), InputBias: blocks(inputB, 0, gates), HiddenBias: blocks(inputB, len(gates), gates),
 	}
-	var packed packedCell[T]
-	switch {
-	case err != nil:
-	case o.GRU:
-		packed.gru, err = nn.PackGRU(weights, nn.GRUOptions{ResetFirst: o.ResetFirst})
-	default:
-		packed.lstm, err = nn.PackLSTM(weights, peepholes)
+	if p.isGRU = o.GRU; p.isGRU {
+		return check.First(err, p.gru.Repack(weights, nn.GRUOptions{ResetFirst: o.ResetFirst}))
 	}
-	return packed, err
-}
-
-// packedCell has one of the two.
-type packedCell[T tensor.Float] struct {
-	lstm *nn.LSTM[T]
-	gru  *nn.GRU[T]
+	return check.First(err, p.lstm.Repack(weights, peepholes))
 }
 
 // run leaves zeros in y after the last step and, as ONNX Runtime does, in the state of a sequence without steps.
-func (p packedCell[T]) run(all sequences, part batchPart) error {
+func (p *packedCell[T]) run(all sequences, part batchPart) error {
 	state := func(t *ir.Tensor) tensor.View[T] {
 		if t.Absent() {
 			return tensor.View[T]{}
@@ -126,7 +134,7 @@ func (p packedCell[T]) run(all sequences, part batchPart) error {
 	if part.backward {
 		y, x = y.Reverse(0), x.Reverse(0)
 	}
-	if p.gru != nil {
+	if p.isGRU {
 		return p.gru.Run(y, state(&all.newH), x, h)
 	}
 	return p.lstm.Run(y, state(&all.newH), state(&all.newC), x, h, c)

@@ -12,7 +12,7 @@ func init() { defineMany(map[string]lowering{"Dropout": lowerDropout}) }
 func lowerDropout(c *Call) []*ir.Value {
 	x, ratio, training := c.input(0, floats), c.optional(1, floats), c.optional(2, bools)
 	c.int("seed", 0) // nothing is drawn
-	if training != nil && (!training.Constant || firstOrZero[bool](&training.Tensor)) {
+	if training != nil && (!training.Constant || Only[bool](&training.Tensor)) {
 		if ratio == nil {
 			ratio = ir.Constant(ir.Of(tensor.Scalar[float32](0.5)))
 		}
@@ -31,13 +31,7 @@ type Dropout struct{}
 func (Dropout) FirstParameter() int { return 1 }
 
 func (Dropout) Plan(in []ir.Tensor) (ir.Plan, error) {
-	var ratio float64
-	if in[1].Type == tensor.TypeFloat64 {
-		ratio = firstOrZero[float64](&in[1])
-	} else {
-		ratio = float64(firstOrZero[float32](&in[1]))
-	}
-	if ratio != 0 && firstOrZero[bool](&in[2]) {
+	if ratio := Only[float64](&in[1]); ratio != 0 && Only[bool](&in[2]) {
 		return ir.Plan{}, argumentError("training_mode with the ratio %g is not supported, want inference or a ratio of 0", ratio)
 	}
 	return reshaped(&in[0], in[0].Dims())

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -24,12 +26,7 @@ func (o Moments) Plan(in []ir.Tensor) (ir.Plan, error) {
 	if err != nil {
 		return ir.Plan{}, err
 	}
-	var axes []int
-	for axis := first; axis < x.Rank; axis++ {
-		if axis != 1 || !o.PerChannel {
-			axes = append(axes, axis)
-		}
-	}
+	axes := slices.DeleteFunc(axesBetween(first, x.Rank), func(axis int) bool { return axis == 1 && o.PerChannel })
 	shape := reducing(x, axes, !o.PerChannel || x.Rank == 1).Shapes[0]
 	return ir.Plan{Shapes: [][]int{shape, shape}, Run: floatsOf[x.Type].moments(axes)}, nil
 }

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"math"
-	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/internal/ground/check"
@@ -40,26 +39,20 @@ func (c *Call) epsilon() float64 {
 // stashType reads the precision that is asked of a mean and a variance. The kernels merge theirs in float64, whichever it is.
 func (c *Call) stashType() tensor.Type {
 	t := c.elementType("stash_type", tensor.TypeFloat32)
-	if !slices.Contains(floats, t) {
+	if !isFloat(t) {
 		c.refuse("the attribute stash_type is %v, want one of %v", t, floats)
 		return tensor.TypeFloat32
 	}
 	return t
 }
 
-// normalized plans a result that may take the place of x.
-func normalized(x *ir.Tensor, normalize run) ir.Plan {
-	return ir.Plan{Shapes: ir.Shaped(x.Dims()...), Run: normalize, Order: ir.AsInput, Overwrites: []int{0}}
-}
-
-// checkPerChannel checks the inputs after the first.
-func checkPerChannel(in []ir.Tensor, channels int) error {
-	for i := 1; i < len(in); i++ {
-		if in[i].Rank != 1 || in[i].Len != channels {
-			return shapeError("input %d has the shape %v, want [%d] (the channels)", i, in[i].Dims(), channels)
-		}
+// perChannel plans a normalisation whose inputs after the first have an entry for each channel.
+func perChannel(normalize run, in []ir.Tensor, channels int) (ir.Plan, error) {
+	plan, err := elementwise(in[0].Type, normalize, in[:1])
+	for i, name := range []string{"the scale", "the bias", "the mean", "the variance"}[:len(in)-1] {
+		err = check.First(err, checkShape(name, &in[1+i], channels))
 	}
-	return nil
+	return plan, err
 }
 
 func lowerBatchNorm(c *Call) []*ir.Value {
@@ -87,7 +80,7 @@ func (o BatchNorm) Plan(in []ir.Tensor) (ir.Plan, error) {
 	case 1:
 		channels = 1
 	}
-	return normalized(x, floatsOf[x.Type].batchNorm(o)), checkPerChannel(in, channels)
+	return perChannel(floatsOf[x.Type].batchNorm(o), in, channels)
 }
 
 func (onFloats[T]) batchNorm(o BatchNorm) run {
@@ -127,7 +120,7 @@ func (o GroupNorm) Plan(in []ir.Tensor) (ir.Plan, error) {
 	case channels%o.Groups != 0:
 		return ir.Plan{}, shapeError("the input has %d channels, want a multiple of the %d groups", channels, o.Groups)
 	}
-	return normalized(x, floatsOf[x.Type].groupNorm(o)), checkPerChannel(in, channels)
+	return perChannel(floatsOf[x.Type].groupNorm(o), in, channels)
 }
 
 func (onFloats[T]) groupNorm(o GroupNorm) run {
@@ -174,7 +167,7 @@ func (o LayerNorm) Plan(in []ir.Tensor) (ir.Plan, error) {
 		}
 		perRow = perRow || in[i].Product(0, max(0, in[i].Rank-(x.Rank-axis))) != 1
 	}
-	return normalized(x, floatsOf[x.Type].layerNorm(o, perRow)), nil
+	return elementwise(x.Type, floatsOf[x.Type].layerNorm(o, perRow), in[:1])
 }
 
 // layerNorm applies the scale and the bias afterwards if they differ from row to row.

@@ -48,8 +48,8 @@ func (o Pad) Plan(in []ir.Tensor) (ir.Plan, error) {
 	if err != nil {
 		return ir.Plan{}, err
 	}
-	if fill.Len > 1 {
-		return ir.Plan{}, shapeError("constant_value has the shape %v, want one element", fill.Dims())
+	if err := checkOptional("constant_value", fill); err != nil {
+		return ir.Plan{}, err
 	}
 	for axis, size := range x.List() {
 		widths := flat.PadAxis{Len: size, Before: before[axis], After: after[axis]}
@@ -67,13 +67,4 @@ func (onBits[T]) pad(before, after []int, mode kernels.PadMode) run {
 		before, after := order.list(before), order.list(after)
 		return tensor.Pad(inOrder[T](order, out[0]), inOrder[T](order, in[0]), before[:order.rank], after[:order.rank], mode, firstOrZero[T](&in[1]))
 	}
-}
-
-// firstOrZero returns the first element of t, or the zero T if it is absent or empty.
-func firstOrZero[T tensor.Element](t *ir.Tensor) (first T) {
-	if t.Len > 0 {
-		var origin [tensor.MaxRank]int
-		first, _ = ir.As[T](t).At(origin[:t.Rank]...) // which is in range
-	}
-	return first
 }

@@ -111,11 +111,15 @@ type GlobalPool struct{ Max bool }
 
 func (o GlobalPool) Plan(in []ir.Tensor) (ir.Plan, error) {
 	x := &in[0]
+	if x.Rank > maxImageRank || x.Rank > 2 && x.Len == 0 {
+		reduce := Reduce{Kind: ReduceMean, KeepDims: true}
+		if o.Max {
+			reduce.Kind = ReduceMax
+		}
+		return reduce.over(x, axesBetween(2, x.Rank))
+	}
 	if err := checkImages(x); err != nil {
 		return ir.Plan{}, err
-	}
-	if o.Max && x.Product(2, x.Rank) == 0 {
-		return ir.Plan{}, shapeError("the input has the shape %v, want no empty spatial axis", x.Dims())
 	}
 	shape := []int{x.Sizes[0], x.Sizes[1], 1, 1, 1}
 	return ir.Plan{Shapes: ir.Shaped(shape[:x.Rank]...), Run: floatsOf[x.Type].globalPool(o.Max), Order: ir.AsInput, Work: float64(x.Len)}, nil

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
@@ -39,14 +40,21 @@ func (c *Call) gemm() *ir.Value {
 	if slices.Contains(floats, a.Type) {
 		return c.emit(o, a, b, nil, added)
 	}
-	if o.Alpha != 1 || o.Beta != 1 {
-		c.refuse("alpha is %g and beta %g, want 1 for integers", o.Alpha, o.Beta)
+	exact := a.Type
+	if o.Alpha != math.Trunc(o.Alpha) || o.Beta != math.Trunc(o.Beta) {
+		exact = tensor.TypeFloat64
 	}
-	sums := c.emit(IntegerMatMul{}, a, b)
-	if added == nil {
-		return sums
+	times := func(v *ir.Value, factor float64) *ir.Value {
+		if v = c.cast(v, exact); factor == 1 {
+			return v
+		}
+		return c.emit(Mul, v, Number(exact, factor))
 	}
-	return c.emit(Add, sums, added)
+	sums := times(c.emit(IntegerMatMul{}, a, b), o.Alpha)
+	if added != nil {
+		sums = c.emit(Add, sums, times(added, o.Beta))
+	}
+	return c.cast(sums, a.Type)
 }
 
 // MatMul is a product of floats as in NumPy, with the inputs of a [Layer].

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/internal/ground/check"
@@ -68,8 +69,9 @@ type Recurrent struct {
 	BatchFirst      bool
 	Units           int // 0: as the weights have it
 
-	features int    // of x, which is known with the cells
-	cells    []cell // for each direction, once they are packed
+	features int        // of x, which is known with the cells
+	cells    *cells     // once constant weights are packed
+	spare    *sync.Pool // of cells, for weights that each run packs
 }
 
 // Direction is the order in which Recurrent takes the steps.
@@ -94,6 +96,8 @@ func (o Recurrent) Plan(in []ir.Tensor) (ir.Plan, error) {
 		if err := o.measure(in); err != nil {
 			return ir.Plan{}, err
 		}
+		t := in[inputW].Type
+		o.spare = &sync.Pool{New: func() any { return o.newCells(t) }}
 	}
 	x := &in[inputX]
 	steps, batch := x.Sizes[0], x.Sizes[1]
@@ -111,18 +115,11 @@ func (o Recurrent) Plan(in []ir.Tensor) (ir.Plan, error) {
 		checkShape("initial_h", &in[inputH], state...), checkShape("initial_c", &in[inputC], state...))
 }
 
-// checkShape checks an input, unless it is absent.
-func checkShape(name string, t *ir.Tensor, want ...int) error {
-	if t.Absent() || slices.Equal(t.List(), want) {
-		return nil
-	}
-	return shapeError("%s has the shape %v, want %v", name, t.Dims(), want)
-}
-
-func (o Recurrent) run(out, in []ir.Tensor) (err error) {
-	cells := o.cells
-	if cells == nil {
-		if cells, err = o.pack(in); err != nil {
+func (o Recurrent) run(out, in []ir.Tensor) error {
+	if o.cells == nil {
+		o.cells = o.spare.Get().(*cells)
+		defer o.spare.Put(o.cells)
+		if err := o.cells.pack(o, in); err != nil {
 			return err
 		}
 	}
@@ -141,7 +138,7 @@ func (o Recurrent) run(out, in []ir.Tensor) (err error) {
 				return fmt.Errorf("%w: sequence_lens[%d] is %d, want 0 to %d", check.ErrIndex, from, steps, all.x.Sizes[0])
 			}
 		}
-		for direction, cell := range cells {
+		for direction, cell := range o.cells.each {
 			if err := cell.run(all, batchPart{direction, from, to, steps, direction == 1 || o.Direction == Backward}); err != nil {
 				return err
 			}

@@ -88,6 +88,10 @@ func (o Reduce) Plan(in []ir.Tensor) (ir.Plan, error) {
 	if err != nil {
 		return ir.Plan{}, err
 	}
+	return o.over(x, axes)
+}
+
+func (o Reduce) over(x *ir.Tensor, axes []int) (ir.Plan, error) {
 	if x.Rank == 0 || len(axes) == 0 && o.NoopWithoutAxes {
 		return reshaped(x, x.Dims())
 	}

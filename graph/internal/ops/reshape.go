@@ -125,10 +125,8 @@ type Transpose struct{ Axes []int }
 // Order returns the axes for a rank.
 func (o Transpose) Order(rank int) ([]int, error) {
 	if len(o.Axes) == 0 {
-		order := make([]int, rank)
-		for i := range order {
-			order[i] = rank - 1 - i
-		}
+		order := axesBetween(0, rank)
+		slices.Reverse(order)
 		return order, nil
 	}
 	if len(o.Axes) != rank {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/kernels/nn"
-	"github.com/lanes/lanes/kernels/tensor"
 )
 
 // resizedAxis is what Resize does to an axis.
@@ -58,9 +57,7 @@ func (o Resize) geometry(x, roi, scales, sizes *ir.Tensor) ([]resizedAxis, error
 func (o Resize) listed(axes []resizedAxis) ([]*resizedAxis, error) {
 	positions, err := axesOf(o.Axes, len(axes))
 	if len(o.Axes) == 0 {
-		for i := range axes {
-			positions = append(positions, i)
-		}
+		positions = axesBetween(0, len(axes))
 	}
 	listed := make([]*resizedAxis, len(positions))
 	for i, position := range positions {
@@ -70,20 +67,6 @@ func (o Resize) listed(axes []resizedAxis) ([]*resizedAxis, error) {
 }
 
 func isList(t *ir.Tensor, n int) bool { return t.Rank == 1 && t.Len == n }
-
-// Reals returns the elements of a parameter of floats, or nil if it is absent.
-func Reals(t *ir.Tensor) (reals []float64) {
-	switch {
-	case t.Absent():
-		return nil
-	case t.Type == tensor.TypeFloat64:
-		return ir.Elements[float64](t)
-	}
-	for _, x := range ir.Elements[float32](t) {
-		reals = append(reals, float64(x))
-	}
-	return reals
-}
 
 func scaleAxes(axes []*resizedAxis, scales []float64) error {
 	for i, a := range axes {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -58,10 +59,8 @@ type Range struct{}
 func (Range) FirstParameter() int { return 0 }
 
 func (Range) Plan(in []ir.Tensor) (ir.Plan, error) {
-	for i, name := range []string{"start", "limit", "delta"} {
-		if in[i].Len != 1 {
-			return ir.Plan{}, shapeError("%s has the shape %v, want one element", name, in[i].Dims())
-		}
+	if err := check.First(checkSingle("start", &in[0]), checkSingle("limit", &in[1]), checkSingle("delta", &in[2])); err != nil {
+		return ir.Plan{}, err
 	}
 	start, limit, delta := Only[float64](&in[0]), Only[float64](&in[1]), Only[float64](&in[2])
 	count := math.Ceil((limit - start) / delta)
@@ -89,6 +88,6 @@ func stepsBefore(start, limit, delta int64) uint64 {
 }
 
 func (onNumbers[T]) ramp(start, step *ir.Tensor) run {
-	from, by := ir.Elements[T](start)[0], ir.Elements[T](step)[0]
+	from, by := firstOrZero[T](start), firstOrZero[T](step)
 	return func(out, _ []ir.Tensor) error { return tensor.Range(ir.As[T](&out[0]), from, by) }
 }

@@ -47,18 +47,6 @@ func spanOf(n, start, end, step int) span {
 	return span{start, 1 + max(further, -further), step}
 }
 
-// listedAxes is axesIn for a parameter that stands for the first n axes if it is absent.
-func listedAxes(t *ir.Tensor, n, rank int) ([]int, error) {
-	if !t.Absent() {
-		return axesIn(t, rank)
-	}
-	axes := make([]int, min(n, rank))
-	for i := range axes {
-		axes[i] = i
-	}
-	return axes, nil
-}
-
 // Slice narrows x by the parameters starts, ends, axes and steps, of which the last two are optional.
 type Slice struct{}
 

@@ -41,30 +41,23 @@ func (o Suppress) Plan(in []ir.Tensor) (ir.Plan, error) {
 		return ir.Plan{}, shapeError("scores has the shape %v, want [batch, classes, boxes]", scores.Dims())
 	}
 	n := scores.Sizes[2]
-	if err := checkShape("boxes", boxes, scores.Sizes[0], n, 4); err != nil {
+	if err := check.First(
+		checkShape("boxes", boxes, scores.Sizes[0], n, 4), checkOptional("max_output_boxes_per_class", &in[2]),
+		checkOptional("iou_threshold", &in[3]), checkOptional("score_threshold", &in[4]),
+	); err != nil {
 		return ir.Plan{}, err
 	}
-	for i := 2; i < len(in); i++ {
-		if in[i].Len > 1 {
-			return ir.Plan{}, shapeError("input %d has the shape %v, want one element", i, in[i].Dims())
-		}
-	}
 	s := suppression{Suppress: o, keepsAll: in[4].Len == 0, filter: detect.Filter{
-		Limit: max(0, min(toInt(onlyOr[int64](&in[2], 0)), n)), IoU: onlyOr[float32](&in[3], 0), Score: onlyOr(&in[4], float32(math.Inf(-1))),
+		Limit: max(0, min(toInt(Only[int64](&in[2])), n)), IoU: Only[float32](&in[3]), Score: Only[float32](&in[4]),
 	}}
+	if s.keepsAll {
+		s.filter.Score = float32(math.Inf(-1))
+	}
 	if f := s.filter; !(f.IoU >= 0 && f.IoU <= 1) || f.Score != f.Score {
 		return ir.Plan{}, argumentError("iou_threshold is %v and score_threshold %v, want 0 to 1 and a number", f.IoU, f.Score)
 	}
 	rows := scores.Product(0, 2) * s.filter.Limit
 	return ir.Plan{Shapes: [][]int{{rows, 3}, {1}}, Run: s.run, Work: float64(rows) * float64(n)}, nil
-}
-
-// onlyOr is Only for a parameter that may be absent or empty.
-func onlyOr[T tensor.Feedable](t *ir.Tensor, otherwise T) T {
-	if t.Len == 0 {
-		return otherwise
-	}
-	return Only[T](t)
 }
 
 // suppression is a Suppress with its parameters.

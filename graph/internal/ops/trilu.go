@@ -23,10 +23,7 @@ func (o Trilu) Plan(in []ir.Tensor) (ir.Plan, error) {
 	if x.Rank < 2 {
 		return ir.Plan{}, shapeError("the input has the shape %v, want at least 2 axes", x.Dims())
 	}
-	if !k.Absent() && k.Len != 1 {
-		return ir.Plan{}, shapeError("k has the shape %v, want one element", k.Dims())
-	}
-	return ir.Plan{Shapes: ir.Shaped(x.Dims()...), Run: bitsOf[x.Width].trilu(o.Upper)}, nil
+	return ir.Plan{Shapes: ir.Shaped(x.Dims()...), Run: bitsOf[x.Width].trilu(o.Upper)}, checkSingle("k", k)
 }
 
 func (onBits[T]) trilu(upper bool) run {
