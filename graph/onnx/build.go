@@ -32,6 +32,9 @@ func build(m *modelProto, w *weights) (*graph.Graph, error) {
 		}
 	}
 	g.Metadata = m.metadata
+	if err := g.Check(); err != nil {
+		return nil, err
+	}
 	return g, nil
 }
 
@@ -232,7 +235,7 @@ func (s *scope) inline(f *functionProto, call *graph.Node, attributes map[string
 		if result == nil {
 			return refusal("nothing defines the output %s", quote(f.outputs[i]))
 		}
-		s.into.Nodes = append(s.into.Nodes, &graph.Node{Name: call.Name, Op: "Identity", Inputs: []*graph.Value{result}, Outputs: []*graph.Value{output}})
+		s.into.Nodes = append(s.into.Nodes, identity(result, output))
 	}
 	return nil
 }

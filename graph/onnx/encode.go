@@ -27,8 +27,8 @@ type encoder struct {
 }
 
 func encode(g *graph.Graph) (*message, error) {
-	if g == nil {
-		return nil, refusal("the graph is nil")
+	if err := g.Check(); err != nil {
+		return nil, err
 	}
 	outputs, err := declareOutputs(g)
 	if err != nil {
@@ -56,13 +56,6 @@ func encode(g *graph.Graph) (*message, error) {
 		return nil, refusal("the model has more than %d bytes, the limit of one ONNX file", maxFileSize)
 	}
 	return model, nil
-}
-
-func declareOutputs(g *graph.Graph) (list []*graph.Declaration, err error) {
-	for _, v := range g.Outputs {
-		list = append(list, v.Declared)
-	}
-	return list, nil
 }
 
 // A namer hands out unique names. It counts the tries at each.
@@ -143,10 +136,8 @@ func writtenOutputs(n *graph.Node) []*graph.Value {
 		required = 0
 	case "TopK":
 		required = 2
-	case "Split":
+	case "Split", "If":
 		required = len(n.Outputs)
-	case "If":
-		required = len(n.Then.Outputs)
 	}
 	outputs := make([]*graph.Value, max(required, len(n.Outputs)))
 	copy(outputs, n.Outputs)
@@ -171,7 +162,7 @@ func (e *encoder) branch(name string, g *graph.Graph) *message {
 	for _, v := range g.Outputs {
 		if !own[v] {
 			copied := &graph.Value{Name: v.Name}
-			body.embed(graphNode, e.node(&graph.Node{Op: "Identity", Inputs: []*graph.Value{v}, Outputs: []*graph.Value{copied}}))
+			body.embed(graphNode, e.node(identity(v, copied)))
 			v = copied
 		}
 		delete(own, v)
@@ -244,7 +235,7 @@ func (e *encoder) value(name string, d *graph.Declaration) *message {
 		shape := new(message)
 		for axis, size := range d.Shape {
 			dim := new(message)
-			if size != tensor.Dynamic {
+			if size >= 0 {
 				dim.int(dimSize, int64(size))
 			} else if axis < len(d.Axes) && d.Axes[axis] != "" {
 				dim.text(dimName, d.Axes[axis])
