@@ -91,7 +91,7 @@ func TestPools(t *testing.T) {
 		{"GlobalMaxPool", nil, operands{numbered(2, 1, 3)}, operands{shaped([]float64{2, 5}, 2, 1, 1)}},
 		{"GlobalMaxPool", nil, operands{signal()}, operands{signal(math.Inf(-1))}},
 	})
-	checkInTypes(t, append([]tensor.Type{tensor.TypeInt8, tensor.TypeUint8}, floatTypes...), []worked{
+	checkInTypes(t, append(slices.Clone(floatTypes), tensor.TypeInt8, tensor.TypeUint8), []worked{
 		{"MaxPool", with(pairs, "dilations", graph.Ints{2}), operands{x}, operands{signal(4, 10)}},
 		{"MaxPool", with(pairs, "auto_pad", graph.Text("SAME_UPPER")), operands{x}, operands{signal(8, 6, 10)}},
 		{"MaxPool", square, operands{peaks}, operands{picture(1, 9, 9), shaped([]int64{1, 1}, 1, 1, 1, 2)}},

@@ -110,6 +110,9 @@ func checkExactly(t *testing.T, examples []worked) {
 // checkInTypes gives the float64s of the examples each of the types. Floats may be off by their rounding.
 func checkInTypes(t *testing.T, types []tensor.Type, examples []worked) {
 	tolerances := map[tensor.Type]float64{tensor.TypeFloat64: 1e-12, tensor.TypeFloat32: 1e-6, tensor.TypeFloat16: 0x1p-10, tensor.TypeBFloat16: 0x1p-7}
+	if testing.Short() {
+		types = []tensor.Type{tensor.TypeFloat32}
+	}
 	for _, w := range examples {
 		for _, to := range types {
 			t.Run(fmt.Sprint(w.op, "/", to), func(t *testing.T) {
