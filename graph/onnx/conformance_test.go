@@ -91,6 +91,9 @@ func (c *tally) run(t *testing.T, folder string, summary Summary) {
 	}()
 	g, err := ReadFile(filepath.Join(folder, "model.onnx"))
 	refuseOn(err)
+	if *written != "" {
+		saveModel(t, filepath.Join(*written, filepath.Base(folder), "model.onnx"), g)
+	}
 	for _, s := range readSamples(t, folder) {
 		got, err := run(t, g, graph.Options{}, s.inputs...)
 		refuseOn(err)

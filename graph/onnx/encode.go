@@ -108,7 +108,7 @@ func (e *encoder) nodes(g *graph.Graph) *message {
 
 func (e *encoder) node(n *graph.Node) *message {
 	m := new(message)
-	for _, v := range n.Inputs {
+	for _, v := range writtenInputs(n) {
 		m.text(nodeInput, e.name(v, "constant"))
 	}
 	for _, v := range writtenOutputs(n) {
@@ -126,6 +126,15 @@ func (e *encoder) node(n *graph.Node) *message {
 	}
 	e.needs.noteNode(n)
 	return m
+}
+
+// writtenInputs drops the absent ones at the end, which ONNX Runtime's Split takes for given.
+func writtenInputs(n *graph.Node) []*graph.Value {
+	inputs := n.Inputs
+	for len(inputs) > 0 && inputs[len(inputs)-1] == nil {
+		inputs = inputs[:len(inputs)-1]
+	}
+	return inputs
 }
 
 // writtenOutputs makes up the outputs that a graph may leave out, and ONNX may not.

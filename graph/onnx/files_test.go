@@ -92,6 +92,13 @@ func save(t testing.TB, folder, name string, data []byte) string {
 	return path
 }
 
+func saveModel(t testing.TB, path string, g *graph.Graph) {
+	t.Helper()
+	var file bytes.Buffer
+	testkit.Must(t, Write(&file, g))
+	save(t, filepath.Dir(path), filepath.Base(path), file.Bytes())
+}
+
 // forms returns the files that testdata/forms.py wrote, by name.
 func forms(t testing.TB) map[string][]byte {
 	t.Helper()

@@ -92,8 +92,7 @@ func TestModelsSurviveWriting(t *testing.T) {
 			g, err := ReadFile(testkit.DataPath(t, name))
 			testkit.Must(t, err)
 			path := filepath.Join(folder, name)
-			testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o777))
-			testkit.Must(t, WriteFile(path, g))
+			saveModel(t, path, g)
 			copied, err := ReadFile(path)
 			testkit.Must(t, err)
 

@@ -89,6 +89,8 @@ func (need *needs) noteNode(n *graph.Node) {
 	switch {
 	case n.Op == "TopK":
 		need.topK = true
+	case n.Attributes["ceil_mode"] == graph.Int(1): // since then, no window starts in the padding at the end
+		need.newest = max(need.newest, 22)
 	case n.Op == "RMSNormalization":
 		need.newest = max(need.newest, 23)
 	case n.Op == "Range" && slices.ContainsFunc(n.Inputs, isHalf):

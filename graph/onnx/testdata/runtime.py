@@ -2,6 +2,7 @@
 
     python runtime.py expect DATA OUT     # writes inputs and outputs, laid out as ONNX's node tests are
     python runtime.py check WRITTEN OUT   # the models as Write gave them must be valid, and give those outputs
+    python runtime.py accept WRITTEN NODE_TESTS   # they must be valid, and load wherever the originals do
 """
 
 import itertools
@@ -43,7 +44,7 @@ FEEDS = {
 def session(path):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     return onnxruntime.InferenceSession(path, options)
 
 
@@ -86,8 +87,17 @@ def check(written, name, folder):
             np.testing.assert_allclose(got, want, rtol=0, atol=1e-3 * np.abs(want).max(), strict=True, err_msg=str(case))
 
 
+def accept(written, name, original):
+    onnx.checker.check_model(written / name, full_check=True)
+    try:
+        session(original)
+    except Exception:  # its errors have no other base
+        return
+    session(written / name)
+
+
 if __name__ == "__main__":
-    action = {"expect": expect, "check": check}[sys.argv[1]]
+    action = {"expect": expect, "check": check, "accept": accept}[sys.argv[1]]
     models, out = map(pathlib.Path, sys.argv[2:])
     names = sorted(path.relative_to(models) for path in models.rglob("*.onnx") if path.is_file())
     if not names:
