@@ -31,7 +31,7 @@ func (o Resize) geometry(x, roi, scales, sizes *ir.Tensor) ([]resizedAxis, error
 	switch n := len(listed); {
 	case err != nil:
 		return nil, err
-	case !(isList(scales, n) && sizes.Len == 0 || isList(sizes, n) && scales.Len == 0):
+	case (!isList(scales, n) || sizes.Len > 0) && (!isList(sizes, n) || scales.Len > 0):
 		return nil, shapeError("scales has the shape %v and sizes %v, want [%d] for exactly one of them", scales.Dims(), sizes.Dims(), n)
 	case roi.Len > 0 && !isList(roi, 2*n):
 		return nil, shapeError("roi has the shape %v, want [%d]", roi.Dims(), 2*n)
