@@ -1,0 +1,162 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/internal/files/npy"
+	"github.com/lanes/lanes/internal/files/photo"
+	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/tensor"
+)
+
+// assign returns a file, or "", for each input. Files without a name go, in order, to the inputs that are left.
+func assign(specs []tensor.FeedSpec, args []string) ([]string, error) {
+	files := make([]string, len(specs))
+	var unnamed []string
+	for _, arg := range args {
+		at, file := cutName(specs, arg)
+		switch name, _, hasName := strings.Cut(arg, "="); {
+		case file == "":
+			return nil, usagef("the argument %q names no file", arg)
+		case at >= 0 && files[at] != "":
+			return nil, usagef("the input %q has two files", specs[at].Name)
+		case at >= 0:
+			files[at] = file
+		case hasName && !exists(arg):
+			return nil, usagef("the model has no input %q: it takes %s", name, formatSpecs(specs))
+		default:
+			unnamed = append(unnamed, file)
+		}
+	}
+	for _, file := range unnamed {
+		at := slices.Index(files, "")
+		if at < 0 {
+			return nil, usagef("got %d input files, but the model takes %s", len(args), formatSpecs(specs))
+		}
+		files[at] = file
+	}
+	return files, nil
+}
+
+// cutName splits NAME=VALUE. If arg starts with no input's name, it returns -1 and all of arg.
+func cutName(specs []tensor.FeedSpec, arg string) (input int, value string) {
+	for i, spec := range specs {
+		if value, found := strings.CutPrefix(arg, spec.Name+"="); found {
+			return i, value
+		}
+	}
+	return -1, arg
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func formatSpecs(specs []tensor.FeedSpec) string {
+	if len(specs) == 0 {
+		return "no input"
+	}
+	var all []string
+	for _, spec := range specs {
+		all = append(all, formatSpec(spec))
+	}
+	return strings.Join(all, ", ")
+}
+
+// readInputs leaves absent the inputs that have no file.
+func readInputs(specs []tensor.FeedSpec, files []string, photos *photoFlags) ([]graph.Tensor, error) {
+	inputs := make([]graph.Tensor, len(specs))
+	for i, path := range files {
+		if path == "" {
+			continue
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		inputs[i], err = readInput(specs[i], file, photos)
+		if file.Close(); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return inputs, photos.checkUsed()
+}
+
+func readInput(spec tensor.FeedSpec, file *os.File, photos *photoFlags) (graph.Tensor, error) {
+	r := bufio.NewReader(file)
+	if npy.Starts(r) || slices.Contains([]string{".npy", ".npz"}, strings.ToLower(filepath.Ext(file.Name()))) {
+		return readArray(spec, r)
+	}
+	img, err := photo.Read(r)
+	if errors.Is(err, photo.ErrFormat) {
+		err = fmt.Errorf("not a .npy file, and %w", err)
+	}
+	if err != nil {
+		return graph.Tensor{}, err
+	}
+	return photos.toTensor(spec, img)
+}
+
+func readArray(spec tensor.FeedSpec, r io.Reader) (graph.Tensor, error) {
+	stored := numPyType(spec.Type)
+	array, err := npy.Read(r, func(a npy.Array) error {
+		if a.Type != stored.String() {
+			return fmt.Errorf("it holds %s, but the input %s needs %v: save it after astype(%[3]q)", a.Type, formatSpec(spec), stored)
+		}
+		if !fits(spec, a.Shape) {
+			return fmt.Errorf("it has the shape %s, which does not fit the input %s", formatShape(a.Shape, nil), formatSpec(spec))
+		}
+		return nil
+	})
+	if err != nil {
+		return graph.Tensor{}, err
+	}
+	input := graph.Zeros(stored, array.Shape...)
+	copy(input.Bytes(), array.Bytes())
+	if stored != spec.Type {
+		return fromFloat32(input, spec.Type)
+	}
+	return input, input.Err()
+}
+
+func fits(spec tensor.FeedSpec, shape []int) bool {
+	return spec.Unchecked || slices.EqualFunc(spec.Shape, shape, func(want, got int) bool { return want == tensor.Dynamic || want == got })
+}
+
+// fromFloat32 returns x as any type of float.
+func fromFloat32(x graph.Tensor, to tensor.Type) (graph.Tensor, error) {
+	if to == tensor.TypeFloat32 || x.Err() != nil {
+		return x, x.Err()
+	}
+	values, dst := elements[float32](x), graph.Zeros(to, x.Shape()...)
+	switch {
+	case dst.Err() != nil:
+		return dst, dst.Err()
+	case to == tensor.TypeFloat16:
+		return dst, kernels.ToFloat16(elements[kernels.Float16](dst), values)
+	case to == tensor.TypeBFloat16:
+		return dst, kernels.ToBFloat16(elements[kernels.BFloat16](dst), values)
+	default:
+		return dst, kernels.Convert(elements[float64](dst), values)
+	}
+}
+
+// elements returns the memory of a row-major tensor.
+func elements[T tensor.Feedable](t graph.Tensor) []T { return graph.As[T](t).Data() }
+
+// numPyType returns the type in which a .npy file holds t. NumPy has no bfloat16.
+func numPyType(t tensor.Type) tensor.Type {
+	if t == tensor.TypeBFloat16 {
+		return tensor.TypeFloat32
+	}
+	return t
+}
