@@ -9,8 +9,8 @@ import (
 	"image"
 	"io"
 	"os"
-	"strings"
 
+	"github.com/lanes/lanes/examples/internal/text"
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/internal/files/photo"
@@ -48,13 +48,12 @@ func run(ctx context.Context, modelFile, labelFile, photoFile string, stdout io.
 		return err
 	}
 
-	text, err := os.ReadFile(labelFile)
+	labels, err := text.Names(labelFile)
 	if err != nil {
 		return err
 	}
-	labels := strings.Split(strings.TrimSpace(string(text)), "\n")
 	if len(labels) != len(chances) {
-		return fmt.Errorf("%s has %d lines, want one for each of the model's %d classes", labelFile, len(labels), len(chances))
+		return fmt.Errorf("%s has %d names, want one for each of the model's %d classes", labelFile, len(labels), len(chances))
 	}
 	top := min(5, len(chances))
 	best, classes := make([]float32, top), make([]int32, top)
@@ -62,7 +61,7 @@ func run(ctx context.Context, modelFile, labelFile, photoFile string, stdout io.
 		return err
 	}
 	for i, class := range classes {
-		fmt.Fprintf(stdout, "%5.1f%%  %s\n", 100*best[i], strings.TrimSpace(labels[class]))
+		fmt.Fprintf(stdout, "%5.1f%%  %s\n", 100*best[i], labels[class])
 	}
 	return nil
 }

@@ -2,13 +2,9 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/lanes/lanes/examples/internal/text"
 )
 
 // cocoLabels are the classes of the COCO data set (cocodataset.org), in the order that YOLO models use.
@@ -33,31 +29,9 @@ func chooseLabels(path string, classes int) ([]string, error) {
 		}
 		return labels, nil
 	}
-	file, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	labels := parseLabels(file)
-	switch {
-	case len(labels) == 0:
-		return nil, fmt.Errorf("%s: want text in UTF-8 or UTF-16, with a name on each line", path)
-	case classes != 0 && classes != len(labels):
+	labels, err := text.Names(path)
+	if err == nil && classes != 0 && classes != len(labels) {
 		return nil, fmt.Errorf("%s has %d names, but -classes is %d", path, len(labels), classes)
 	}
-	return labels, nil
-}
-
-// parseLabels returns the lines that are not blank; none if file is not text.
-func parseLabels(file []byte) []string {
-	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(file))
-	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return nil
-	}
-	var labels []string
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if name := strings.Join(strings.Fields(line), " "); name != "" {
-			labels = append(labels, name)
-		}
-	}
-	return labels
+	return labels, err
 }

@@ -45,7 +45,6 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 		fmt.Fprintln(usage, "usage: detect -model MODEL [flags] PHOTO")
 		flags.PrintDefaults()
 	}
-	flags.String("onnxruntime", "", "ignored: no library is needed")
 	flags.StringVar(&s.model, "model", "", "the model, an ONNX `file`")
 	flags.StringVar(&s.family, "family", "", "the kind of model: "+strings.Join(familyNames(), ", ")+" (default: told by the output's shape)")
 	flags.StringVar(&s.labels, "labels", "", "a `file` with the name of each class on its own line (default: COCO's 80)")

@@ -100,7 +100,7 @@ func TestWrongFlags(t *testing.T) {
 		"0 to 1":    {"a.jpg", "-score", "25"},
 		"overwrite": {"main.go", "-out", "./main.go"},
 	} {
-		_, err := parseFlags(append([]string{"-onnxruntime", "library", "-model", "model"}, more...), io.Discard)
+		_, err := parseFlags(append([]string{"-model", "model"}, more...), io.Discard)
 		refused(t, err, word)
 	}
 }
@@ -110,20 +110,6 @@ func TestGuessFamily(t *testing.T) {
 	for shape, want := range map[[2]int]string{{84, 8400}: "yolov8", {8400, 84}: "yolov8", {8400, 85}: "yolox", {25200, 85}: "yolov5", {300, 6}: "end-to-end"} {
 		if got := guessFamily(head, shape[0], shape[1]); got != want {
 			t.Errorf("a head of %v is taken for %s, want %s", shape, got, want)
-		}
-	}
-}
-
-func TestLabels(t *testing.T) {
-	for file, want := range map[string]string{
-		"cat\nhot dog":                       "cat|hot dog",
-		"\ufeffcat \r\n\r\nhot\u00a0dog\r\n": "cat|hot dog",
-		"\xff\xfea\x00\n\x00\xe9\x00":        "a|é",
-		"caf\xe9":                            "",
-		"a\x00\n\x00":                        "",
-	} {
-		if got := strings.Join(parseLabels([]byte(file)), "|"); got != want {
-			t.Errorf("%q gives %q, want %q", file, got, want)
 		}
 	}
 }

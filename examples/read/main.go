@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lanes/lanes/examples/internal/text"
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/internal/files/photo"
@@ -30,12 +31,12 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: read [-crop x0,y0,x1,y1] MODEL DICTIONARY PICTURE")
 		os.Exit(2)
 	}
-	text, err := run(context.Background(), flag.Arg(0), flag.Arg(1), flag.Arg(2), crop)
+	line, err := run(context.Background(), flag.Arg(0), flag.Arg(1), flag.Arg(2), crop)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "read:", err)
 		os.Exit(1)
 	}
-	fmt.Println(text)
+	fmt.Println(line)
 }
 
 func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, crop image.Rectangle) (string, error) {
@@ -47,7 +48,7 @@ func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, cro
 	if err != nil {
 		return "", err
 	}
-	dictionary, err := os.ReadFile(dictionaryFile)
+	dictionary, err := text.Lines(dictionaryFile)
 	if err != nil {
 		return "", err
 	}
@@ -65,11 +66,7 @@ func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, cro
 		return "", err
 	}
 	// Class 0 is no character. The dictionary has one on each line, and a space comes last.
-	alphabet := []string{""}
-	for entry := range strings.Lines(string(dictionary)) {
-		alphabet = append(alphabet, strings.TrimRight(entry, "\r\n"))
-	}
-	return spell(scores, append(alphabet, " "))
+	return spell(scores, slices.Concat([]string{""}, dictionary, []string{" "}))
 }
 
 // scan returns the score of each class at each step along the line, as (1, steps, classes).
@@ -102,9 +99,9 @@ func spell(scores tensor.View[float32], alphabet []string) (string, error) {
 	if err := kernels.ArgMax(best, scores.Data(), len(alphabet)); err != nil {
 		return "", err
 	}
-	var text strings.Builder
+	var line strings.Builder
 	for _, class := range slices.Compact(best) {
-		text.WriteString(alphabet[class])
+		line.WriteString(alphabet[class])
 	}
-	return text.String(), nil
+	return line.String(), nil
 }
