@@ -13,6 +13,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/lanes/lanes/graph"
 )
@@ -54,6 +55,7 @@ type Summary struct {
 	Unsupported []string
 	Parameters  int64 // the elements of all constant tensors
 	Metadata    map[string]string
+	DataFiles   []string // the locations of external data, from the model's folder
 
 	_ [0]func()
 }
@@ -70,6 +72,7 @@ func Describe(name string) (summary Summary, err error) {
 			Producer: m.producer, Opset: int(max(0, min(m.opset, math.MaxInt32))),
 			Inputs: declarations(m.graph.freeInputs()), Outputs: declarations(m.graph.outputs),
 			Operators: s.operators, Unsupported: s.unsupported(), Parameters: d.elements, Metadata: m.metadata,
+			DataFiles: slices.Compact(slices.Sorted(slices.Values(d.locations))),
 		}
 		return nil
 	})

@@ -63,6 +63,7 @@ func (d *decoder) tensor(message field) *tensorProto {
 		if t.external = external; external == nil {
 			d.damaged(message.start, "an external tensor has no location")
 		}
+		d.locations = append(d.locations, external["location"])
 	}
 	d.elements += t.elements
 	return t

@@ -19,7 +19,8 @@ type decoder struct {
 	windowAt int64
 
 	items, depth int
-	elements     int64 // of all tensors so far
+	elements     int64    // of all tensors so far
+	locations    []string // of the external data of those
 	err          error
 }
 
