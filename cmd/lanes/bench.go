@@ -137,40 +137,19 @@ func madeUp(spec tensor.FeedSpec, shape []int) (graph.Tensor, error) {
 			shape[0] = 1
 		}
 		if spec.Unchecked || slices.Contains(shape, tensor.Dynamic) {
-			return graph.Tensor{}, usagef("the input %s leaves sizes open: give all of its sizes with -shape, or give it a file", formatSpec(spec))
+			return graph.Tensor{}, usagef("the input %s leaves sizes open: give it a file, or all of its sizes, as in -shape 1x3x480x640 or -shape 1x128", formatSpec(spec))
 		}
 	}
-	switch spec.Type {
-	case tensor.TypeBool:
-		return filled(shape, func() bool { return true })
-	case tensor.TypeInt8:
-		return filled(shape, one[int8])
-	case tensor.TypeInt16:
-		return filled(shape, one[int16])
-	case tensor.TypeInt32:
-		return filled(shape, one[int32])
-	case tensor.TypeInt64:
-		return filled(shape, one[int64])
-	case tensor.TypeUint8:
-		return filled(shape, one[uint8])
+	next := func() float32 { return 1 } // a valid token, and as a mask it hides nothing
+	if isFloat(spec.Type) {
+		next = rand.New(rand.NewPCG(1, 1)).Float32
 	}
-	input, err := filled(shape, rand.New(rand.NewPCG(1, 1)).Float32)
-	if err != nil {
-		return input, err
-	}
-	return fromFloat32(input, spec.Type)
-}
-
-// one is a valid token, and as a mask it hides nothing.
-func one[T int8 | int16 | int32 | int64 | uint8]() T { return 1 }
-
-func filled[T tensor.Feedable](shape []int, next func() T) (graph.Tensor, error) {
-	t := graph.Zeros(tensor.TypeOf[T](), shape...)
-	values := elements[T](t)
+	input := graph.Zeros(tensor.TypeFloat32, shape...)
+	values := graph.As[float32](input).Data()
 	for i := range values {
 		values[i] = next()
 	}
-	return t, t.Err()
+	return cast(input, spec.Type)
 }
 
 // timeRuns times a first run, and then at least three more.

@@ -13,7 +13,6 @@ import (
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/internal/files/npy"
 	"github.com/lanes/lanes/internal/files/photo"
-	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -107,12 +106,22 @@ func readInput(spec tensor.FeedSpec, file *os.File, photos *photoFlags) (graph.T
 }
 
 func readArray(spec tensor.FeedSpec, r io.Reader) (graph.Tensor, error) {
-	stored := numPyType(spec.Type)
+	var (
+		stored tensor.Type
+		shape  []int
+	)
+	mismatch := func(held string, cause error) error {
+		return fmt.Errorf("it holds %s, but the input is %s, and %w", held, formatSpec(spec), cause)
+	}
 	array, err := npy.Read(r, func(a npy.Array) error {
-		if a.Type != stored.String() {
-			return fmt.Errorf("it holds %s, but the input %s needs %v: save it after astype(%[3]q)", a.Type, formatSpec(spec), stored)
+		var known bool
+		if stored, known = typeNamed(a.Type); !known {
+			return mismatch(a.Type, fmt.Errorf("that type is not converted: save it after astype(%q)", numPyType(spec.Type)))
 		}
-		if !fits(spec, a.Shape) {
+		if shape = a.Shape; len(shape) > 0 && len(shape) == len(spec.Shape)-1 { // one sample, without its batch
+			shape = slices.Concat([]int{1}, shape)
+		}
+		if !fits(spec, shape) {
 			return fmt.Errorf("it has the shape %s, which does not fit the input %s", formatShape(a.Shape, nil), formatSpec(spec))
 		}
 		return nil
@@ -120,43 +129,14 @@ func readArray(spec tensor.FeedSpec, r io.Reader) (graph.Tensor, error) {
 	if err != nil {
 		return graph.Tensor{}, err
 	}
-	input := graph.Zeros(stored, array.Shape...)
+	input := graph.Zeros(stored, shape...)
 	copy(input.Bytes(), array.Bytes())
-	if stored != spec.Type {
-		return fromFloat32(input, spec.Type)
+	if input, err = convert(input, spec.Type); err != nil {
+		return input, mismatch(array.Type, err)
 	}
-	return input, input.Err()
+	return input, nil
 }
 
 func fits(spec tensor.FeedSpec, shape []int) bool {
 	return spec.Unchecked || slices.EqualFunc(spec.Shape, shape, func(want, got int) bool { return want == tensor.Dynamic || want == got })
-}
-
-// fromFloat32 returns x as any type of float.
-func fromFloat32(x graph.Tensor, to tensor.Type) (graph.Tensor, error) {
-	if to == tensor.TypeFloat32 || x.Err() != nil {
-		return x, x.Err()
-	}
-	values, dst := elements[float32](x), graph.Zeros(to, x.Shape()...)
-	switch {
-	case dst.Err() != nil:
-		return dst, dst.Err()
-	case to == tensor.TypeFloat16:
-		return dst, kernels.ToFloat16(elements[kernels.Float16](dst), values)
-	case to == tensor.TypeBFloat16:
-		return dst, kernels.ToBFloat16(elements[kernels.BFloat16](dst), values)
-	default:
-		return dst, kernels.Convert(elements[float64](dst), values)
-	}
-}
-
-// elements returns the memory of a row-major tensor.
-func elements[T tensor.Feedable](t graph.Tensor) []T { return graph.As[T](t).Data() }
-
-// numPyType returns the type in which a .npy file holds t. NumPy has no bfloat16.
-func numPyType(t tensor.Type) tensor.Type {
-	if t == tensor.TypeBFloat16 {
-		return tensor.TypeFloat32
-	}
-	return t
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/internal/files/npy"
-	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -46,6 +46,19 @@ func outputPaths(out string, specs []tensor.FeedSpec, read []string) ([]string, 
 	return paths, nil
 }
 
+// modelFiles returns a model's path, and those of its external data.
+func modelFiles(model string) ([]string, error) {
+	if info, err := os.Stat(model); err != nil || !info.Mode().IsRegular() { // a pipe is read only once
+		return nil, err
+	}
+	summary, err := onnx.Describe(model)
+	files := []string{model}
+	for _, name := range summary.DataFiles {
+		files = append(files, filepath.Join(filepath.Dir(model), name))
+	}
+	return files, err
+}
+
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // fileNames returns a plain name for each output. They differ even where case does not count.
@@ -63,18 +76,6 @@ func fileNames(specs []tensor.FeedSpec) []string {
 		names[i], taken[strings.ToLower(name)] = name+".npy", true
 	}
 	return names
-}
-
-// forNumPy returns t in its numPyType.
-func forNumPy(t graph.Tensor) (graph.Tensor, error) {
-	if t.Type() != tensor.TypeBFloat16 {
-		return t, nil
-	}
-	wide := graph.Zeros(tensor.TypeFloat32, t.Shape()...)
-	if wide.Err() != nil {
-		return wide, wide.Err()
-	}
-	return wide, kernels.FromBFloat16(elements[float32](wide), elements[kernels.BFloat16](t))
 }
 
 // writeOutputs gives the files their names only when all of them are whole.

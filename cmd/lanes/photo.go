@@ -60,14 +60,16 @@ func (c canvas) shape() []int {
 	return shape
 }
 
-// follow sets the open sides to those of a photo, or to its proportions if one is fixed.
+// follow sets the open sides to those of a photo, rounded up, or to its proportions if one is fixed.
 func (c *canvas) follow(photo image.Point) {
+	const stride = 32 // a network that halves its input five times and doubles it again takes only multiples
+	roundUp := func(side int) int { return (side + stride - 1) / stride * stride }
 	scaled := func(side, to, from int) int {
 		return int(max(1, min(math.Round(float64(side)*float64(to)/float64(max(from, 1))), math.MaxInt32)))
 	}
 	switch {
 	case c.width == tensor.Dynamic && c.height == tensor.Dynamic:
-		c.width, c.height = photo.X, photo.Y
+		c.width, c.height = roundUp(photo.X), roundUp(photo.Y)
 	case c.width == tensor.Dynamic:
 		c.width = scaled(photo.X, c.height, photo.Y)
 	case c.height == tensor.Dynamic:
@@ -89,13 +91,13 @@ func (p *photoFlags) toTensor(spec tensor.FeedSpec, img image.Image) (graph.Tens
 	}
 	o := vision.Options{Height: c.height, Width: c.width, Layout: c.layout, Fit: p.fit, Order: p.order, Fill: [3]uint8{p.fill, p.fill, p.fill}}
 
-	switch spec.Type {
-	case tensor.TypeUint8:
+	switch {
+	case spec.Type == tensor.TypeUint8:
 		if slices.ContainsFunc(p.given, func(name string) bool { return name == "scale" || name == "mean" || name == "std" }) {
 			return graph.Tensor{}, usagef("the input %s takes plain levels: leave out -scale, -mean and -std", formatSpec(spec))
 		}
 		return letterbox[uint8](c, img, o)
-	case tensor.TypeFloat32, tensor.TypeFloat16, tensor.TypeBFloat16, tensor.TypeFloat64:
+	case isFloat(spec.Type):
 		for i := range o.Mean {
 			o.Mean[i], o.Std[i] = float32(p.mean[i]/p.scale), float32(p.std[i]/p.scale)
 		}
@@ -103,7 +105,7 @@ func (p *photoFlags) toTensor(spec tensor.FeedSpec, img image.Image) (graph.Tens
 		if err != nil {
 			return input, err
 		}
-		return fromFloat32(input, spec.Type)
+		return cast(input, spec.Type)
 	}
 	return graph.Tensor{}, fmt.Errorf("a photo becomes floats or uint8, so the input %s needs a .npy file", formatSpec(spec))
 }
@@ -118,7 +120,7 @@ func letterbox[T float32 | uint8](c canvas, img image.Image, o vision.Options) (
 	if err := planes.Err(); err != nil {
 		return planes, err
 	}
-	values := elements[T](planes)
+	values := graph.As[T](planes).Data()
 	_, err := vision.Letterbox(values, img, o)
 	return graph.Of(tensor.Of(values[:c.channels*c.height*c.width], c.shape()...)), err
 }

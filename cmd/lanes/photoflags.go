@@ -43,7 +43,7 @@ func (p *photoFlags) declare(flags *flag.FlagSet) {
 	add("mean", "the `numbers` to subtract then: one, or one for each channel, as in 0.485,0.456,0.406 (default 0)",
 		func(text string) error { return parseChannels(&p.mean, text) })
 	add("std", "the `numbers` to divide by last, as in 0.229,0.224,0.225 (default 1)", p.setStd)
-	add("size", "the input's `WIDTHxHEIGHT` for a photo, where the model leaves it open (default: the photo's)", p.setSize)
+	add("size", "the input's `WIDTHxHEIGHT` for a photo, where the model leaves it open (default: the photo's, rounded up to multiples of 32)", p.setSize)
 }
 
 // checkUsed keeps anyone from believing that these flags change a .npy file.

@@ -44,7 +44,11 @@ func (r *run) execute(ctx context.Context, model string, args []string, stdout i
 	if missing := slices.Index(files, ""); missing >= 0 {
 		return usagef("the input %s needs a .npy file or a photo", formatSpec(specs[missing]))
 	}
-	paths, err := outputPaths(r.out, program.Outputs(), append([]string{model}, files...))
+	sources, err := modelFiles(model)
+	if err != nil {
+		return err
+	}
+	paths, err := outputPaths(r.out, program.Outputs(), append(sources, files...))
 	if err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (r *run) execute(ctx context.Context, model string, args []string, stdout i
 		return err
 	}
 	for i := range outputs {
-		if outputs[i], err = forNumPy(outputs[i]); err != nil {
+		if outputs[i], err = cast(outputs[i], numPyType(outputs[i].Type())); err != nil {
 			return err
 		}
 	}
@@ -65,8 +69,11 @@ func (r *run) execute(ctx context.Context, model string, args []string, stdout i
 		return err
 	}
 	t := newTable(stdout)
+	for i, input := range inputs {
+		t.line("read", files[i], input.Type().String(), formatShape(input.Shape(), nil))
+	}
 	for i, output := range outputs {
-		t.line(paths[i], output.Type().String(), formatShape(output.Shape(), nil))
+		t.line("wrote", paths[i], output.Type().String(), formatShape(output.Shape(), nil))
 	}
 	return t.Flush()
 }

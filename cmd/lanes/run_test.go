@@ -33,8 +33,10 @@ func TestInputsByPlaceOrName(t *testing.T) {
 
 func TestWrongInputs(t *testing.T) {
 	inFolder(t)
-	saveArray(t, "double.npy", "float64", []float64{1, 2}, 1, 2)
-	saveArray(t, "flat.npy", "float32", []float32{1, 2}, 2)
+	saveArray(t, "wide.npy", "uint16", []uint16{1, 2}, 1, 2)
+	saveArray(t, "levels.npy", "uint8", []uint8{1, 2}, 1, 2)
+	saveArray(t, "large.npy", "int64", []int64{1, 1<<24 + 1}, 1, 2)
+	saveArray(t, "flat.npy", "float32", []float32{1, 2, 3}, 3)
 	savePhoto(t)
 	for args, word := range map[string]string{
 		"a.npy":                `"b=" (float32 [?, ?]) needs`,
@@ -47,14 +49,32 @@ func TestWrongInputs(t *testing.T) {
 		exits(t, misused, "run sub.onnx "+args, word)
 	}
 	for file, word := range map[string]string{
-		"double.npy": `holds float64, but the input "a" (float32 [?, 2]) needs float32: save it after astype("float32")`,
-		"flat.npy":   "has the shape [2]",
+		"wide.npy":   `holds uint16, but the input is "a" (float32 [?, 2]), and that type is not converted: save it after astype("float32")`,
+		"levels.npy": "the model's own scale",
+		"large.npy":  "would change some values",
+		"flat.npy":   "has the shape [3]",
 		"absent.npy": "open",
 		"sub.onnx":   "not a .npy file, and not a JPEG or PNG",
 		"photo.png":  "is not one image",
 	} {
 		exits(t, failed, "run sub.onnx "+file+" b.npy", file, word)
 	}
+}
+
+func TestArraysAsNumPyMakesThem(t *testing.T) {
+	inFolder(t)
+	saveArray(t, "double.npy", "float64", []float64{0.1, 2}, 2)
+	saveArray(t, "whole.npy", "int64", []int64{1, -3}, 1, 2)
+	exits(t, succeeded, "run sub.onnx double.npy whole.npy -o y.npy", "read double.npy float32 [1, 2]")
+	holds(t, "y.npy", []float32{-0.9, 5}, 1, 2)
+
+	saveEcho(t, tensor.TypeInt64, tensor.TypeInt32, 1, 2)
+	exits(t, succeeded, "run echo.onnx a.npy -o y.npy")
+	holds(t, "y.npy", []int32{10, 20}, 1, 2)
+	exits(t, failed, "run echo.onnx double.npy", "would change some values")
+	saveEcho(t, tensor.TypeUint8, tensor.TypeUint8, 1, 2)
+	saveArray(t, "signed.npy", "int8", []int8{1, -3}, 1, 2)
+	exits(t, failed, "run echo.onnx signed.npy", "would change some values")
 }
 
 func TestEveryTypeComesBack(t *testing.T) {
@@ -100,6 +120,17 @@ func TestOutputsReplaceNoSource(t *testing.T) {
 	holds(t, "a.npy", []float32{10, 20}, 1, 2)
 }
 
+func TestOutputsReplaceNoExternalData(t *testing.T) {
+	model, err := os.ReadFile("testdata/external.onnx")
+	testkit.Must(t, err)
+	inFolder(t)
+	testkit.Must(t, os.WriteFile("external.onnx", model, 0o600))
+	saveArray(t, "y.npy", "float32", []float32{3, 4}, 2)
+	exits(t, misused, "run external.onnx a.npy -o .", "overwrite y.npy")
+	exits(t, succeeded, "run external.onnx a.npy")
+	holds(t, "outputs/y.npy", []float32{13, 24}, 1, 2)
+}
+
 func TestAFailedWriteLeavesTheOldFiles(t *testing.T) {
 	inFolder(t)
 	y := graph.Of(tensor.Of([]float32{7}, 1))
@@ -133,11 +164,11 @@ func TestPhotos(t *testing.T) {
 		flags           string
 		want            []float32
 	}{
-		{tensor.TypeFloat32, []int{open, 3, open, open}, []int{1, 3, 1, 2}, "", []float32{1, 0.4, 0, 0.4, 0.2, 0.4}},
+		{tensor.TypeFloat32, []int{open, 3, open, open}, []int{1, 3, 1, 2}, "-size 2x1", []float32{1, 0.4, 0, 0.4, 0.2, 0.4}},
 		{tensor.TypeFloat32, []int{3, 1, 2}, []int{3, 1, 2}, "-order bgr -scale 1/51 -mean 1,0,2 -std 0.5", []float32{0, 2, 0, 4, 6, 0}},
 		{tensor.TypeFloat16, []int{1, 1, 2, 3}, []int{1, 1, 2, 3}, "-scale 1", interleaved},
-		{tensor.TypeFloat64, []int{open, open, open, open}, []int{1, 3, 1, 2}, "-scale 1", planar},
-		{tensor.TypeUint8, []int{1, open, open, 3}, []int{1, 1, 2, 3}, "", interleaved},
+		{tensor.TypeFloat64, []int{open, open, open, open}, []int{1, 3, 1, 2}, "-scale 1 -size 2x1", planar},
+		{tensor.TypeUint8, []int{1, open, open, 3}, []int{1, 1, 2, 3}, "-size 2x1", interleaved},
 		{tensor.TypeUint8, []int{1, 1, open, 3}, []int{1, 1, 2, 3}, "", interleaved},
 		{tensor.TypeUint8, []int{1, open, open, 3}, []int{1, 2, 2, 3}, "-size 2 -fit top-left -fill 9", slices.Concat(interleaved, slices.Repeat([]float32{9}, 6))},
 		{tensor.TypeUint8, []int{1, open, 2, 3}, []int{1, 2, 2, 3}, "-size 2x2 -fit stretch", slices.Repeat(interleaved, 2)},
@@ -148,6 +179,8 @@ func TestPhotos(t *testing.T) {
 		holds(t, "y.npy", c.want, c.shape...)
 	}
 
+	saveEcho(t, tensor.TypeUint8, tensor.TypeUint8, 1, 3, open, open)
+	exits(t, succeeded, "run echo.onnx photo.png", "read photo.png uint8 [1, 3, 32, 32]")
 	saveEcho(t, tensor.TypeUint8, tensor.TypeUint8, 1, 3, 8, open)
 	exits(t, succeeded, "run echo.onnx photo.png", "[1, 3, 8, 16]")
 	exits(t, misused, "run echo.onnx photo.png -size 9", "[1, 3, 9, 9], which does not fit")
