@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -56,7 +57,7 @@ func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, cro
 	if err != nil {
 		return "", err
 	}
-	line := photo.OnWhite(img).SubImage(crop)
+	line := photo.OnWhite(img).SubImage(crop.Canon())
 	if line.Bounds().Empty() {
 		return "", fmt.Errorf("the crop %v has nothing of the picture %v", crop, img.Bounds())
 	}
@@ -66,7 +67,11 @@ func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, cro
 		return "", err
 	}
 	// Class 0 is no character. The dictionary has one on each line, and a space comes last.
-	return spell(scores, slices.Concat([]string{""}, dictionary, []string{" "}))
+	alphabet := []string{""}
+	for _, entry := range dictionary {
+		alphabet = append(alphabet, cmp.Or(strings.Trim(entry, " \t"), " "))
+	}
+	return spell(scores, append(alphabet, " "))
 }
 
 // scan returns the score of each class at each step along the line, as (1, steps, classes).
