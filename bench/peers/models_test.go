@@ -53,7 +53,6 @@ func TestStartCountsTheMemoryOfAFreshProcess(t *testing.T) {
 	var g graph.Graph
 	image := g.Input("image", tensor.TypeFloat32, 1, 3, 224, 224)
 	g.Output("output", g.Add("Add", nil, image, graph.Constant(graph.Zeros(tensor.TypeFloat32, copies, 1, 1, 1))))
-	g.Outputs[0].Declared = &graph.Declaration{Type: tensor.TypeFloat32, AnyRank: true}
 	testkit.Must(t, onnx.WriteFile(filepath.Join(folder, "resnet18.onnx"), &g))
 
 	got, err := startOfLanes("ResNet-18, 224", 1)

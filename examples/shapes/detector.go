@@ -44,7 +44,6 @@ func detector() *graph.Graph {
 		g.Add("Add", nil, dx, scalar(0.5)), g.Add("Add", nil, dy, scalar(0.5)), g.Add("Log", nil, w), g.Add("Log", nil, h), sureness, colours)
 	cells := g.Add("Transpose", graph.Attributes{"perm": graph.Ints{0, 2, 3, 1}}, planes)
 	g.Output("head", g.Add("Reshape", nil, cells, constant([]int64{1, height * width, -1}, 3)))
-	g.Outputs[0].Declared = &graph.Declaration{Type: tensor.TypeFloat32, Shape: []int{1, height * width, 5 + len(classes)}}
 	return g
 }
 
