@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/lanes/lanes/internal/test/testkit"
@@ -14,8 +15,8 @@ import (
 // externalOf returns a tensor of four int8s. The other entries are pairs of a key and a value.
 func externalOf(name, location string, others ...string) *message {
 	m := tensorOf(name, typeInt8, 4).int(tensorLocation, 1)
-	for entries := append(others, "location", location); len(entries) > 0; entries = entries[2:] {
-		m.embed(tensorExternal, new(message).text(entryKey, entries[0]).text(entryValue, entries[1]))
+	for entry := range slices.Chunk(append(others, "location", location), 2) {
+		m.embed(tensorExternal, new(message).text(entryKey, entry[0]).text(entryValue, entry[1]))
 	}
 	return m
 }
