@@ -7,19 +7,19 @@ package dense
 // DepthwiseF32AVX2 is generic.Depthwise in assembly.
 //
 //go:noescape
-func DepthwiseF32AVX2(dst, a []float32, taps, lengths []int, b []float32, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+func DepthwiseF32AVX2(dst, a, b []float32, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
 
 // DepthwiseF64AVX2 is generic.Depthwise in assembly.
 //
 //go:noescape
-func DepthwiseF64AVX2(dst, a []float64, taps, lengths []int, b []float64, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+func DepthwiseF64AVX2(dst, a, b []float64, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
 
 // DepthwiseF32AVX512 is generic.Depthwise in assembly.
 //
 //go:noescape
-func DepthwiseF32AVX512(dst, a []float32, taps, lengths []int, b []float32, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+func DepthwiseF32AVX512(dst, a, b []float32, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
 
 // DepthwiseF64AVX512 is generic.Depthwise in assembly.
 //
 //go:noescape
-func DepthwiseF64AVX512(dst, a []float64, taps, lengths []int, b []float64, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+func DepthwiseF64AVX512(dst, a, b []float64, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)

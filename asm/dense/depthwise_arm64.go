@@ -7,9 +7,9 @@ package dense
 // DepthwiseF32NEON is generic.Depthwise in assembly.
 //
 //go:noescape
-func DepthwiseF32NEON(dst, a []float32, taps, lengths []int, b []float32, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+func DepthwiseF32NEON(dst, a, b []float32, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
 
 // DepthwiseF64NEON is generic.Depthwise in assembly.
 //
 //go:noescape
-func DepthwiseF64NEON(dst, a []float64, taps, lengths []int, b []float64, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+func DepthwiseF64NEON(dst, a, b []float64, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)

@@ -5,35 +5,31 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func DepthwiseF32AVX2(dst []float32, a []float32, taps []int, lengths []int, b []float32, rows int, aStride int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·DepthwiseF32AVX2(SB), $448-248
+// func DepthwiseF32AVX2(dst []float32, a []float32, b []float32, slides []int, from int, rows int, aStride int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3
+TEXT ·DepthwiseF32AVX2(SB), $448-232
 	NO_LOCAL_POINTERS
 	LEAQ 31(SP), AX
 	ANDQ $-32, AX
 	MOVQ $+0, CX
-	MOVQ rows+120(FP), DX
+	MOVQ rows+104(FP), DX
 	CMPQ CX, DX
 	JGE  done1
 
 loop2:
-	MOVQ    rows+120(FP), DX
+	MOVQ    rows+104(FP), DX
 	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
+	MOVQ    $+6, BX
 	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	CMOVQLT DX, BX
+	MOVQ    BX, (AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ   cols+144(FP), BX
+	MOVQ   cols+128(FP), BX
 	SUBQ   DX, BX
 	CMPQ   BX, $+8
 	JGT    done7
@@ -43,367 +39,135 @@ loop4:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   (AX), BX
-	CMPQ   BX, $+5
-	JGT    done9
-	CMPQ   BX, $+4
-	JGT    done11
-	CMPQ   BX, $+3
-	JGT    done13
-	CMPQ   BX, $+2
-	JGT    done15
-	CMPQ   BX, $+1
-	JGT    done17
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	MOVQ   bStride+136(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
-	MOVQ   taps_len+56(FP), R10
-	CMPQ   R9, R10
-	JGE    done18
-
-loop19:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*4), R10
-	CMPQ        R11, $+2
-	JGT         done21
-	CMPQ        R11, $+1
-	JGT         done23
-	VMOVUPS     (DI), Y6
-	VFMADD231PS (R10), Y6, Y0
-	LEAQ        (DI)(R8*1), DI
-	JMP         done22
-
-done23:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R8*1), Y7
-	VFMADD231PS (R10), Y6, Y0
-	VFMADD231PS (R10)(BX*1), Y7, Y0
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done22:
-	JMP done20
-
-done21:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R8*1), Y7
-	VMOVUPS     (DI)(R8*2), Y8
-	VFMADD231PS (R10), Y6, Y0
-	VFMADD231PS (R10)(BX*1), Y7, Y0
-	VFMADD231PS (R10)(BX*2), Y8, Y0
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done20:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop19
-
-done18:
-	JMP done16
-
-done17:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done24
-
-loop25:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done27
-	CMPQ        R12, $+1
-	JGT         done29
-	VMOVUPS     (DI), Y6
-	VFMADD231PS (R11), Y6, Y0
-	VFMADD231PS (R11)(BX*1), Y6, Y1
-	LEAQ        (DI)(R9*1), DI
-	JMP         done28
-
-done29:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VFMADD231PS (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y8
-	VFMADD231PS Y8, Y6, Y1
-	VFMADD231PS Y8, Y7, Y0
-	VFMADD231PS (R11)(BX*2), Y7, Y1
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done28:
-	JMP done26
-
-done27:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VFMADD231PS (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PS Y9, Y6, Y1
-	VFMADD231PS Y9, Y7, Y0
-	VMOVUPS     (R11)(BX*2), Y6
-	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y0
-	VFMADD231PS (R11)(R8*1), Y8, Y1
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done26:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop25
-
-done24:
-done16:
-	JMP done14
-
-done15:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done30
-
-loop31:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done33
-	CMPQ        R12, $+1
-	JGT         done35
-	VMOVUPS     (DI), Y6
-	VFMADD231PS (R11), Y6, Y0
-	VFMADD231PS (R11)(BX*1), Y6, Y1
-	VFMADD231PS (R11)(BX*2), Y6, Y2
-	LEAQ        (DI)(R9*1), DI
-	JMP         done34
-
-done35:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VFMADD231PS (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y8
-	VFMADD231PS Y8, Y6, Y1
-	VFMADD231PS Y8, Y7, Y0
-	VMOVUPS     (R11)(BX*2), Y8
-	VFMADD231PS Y8, Y6, Y2
-	VFMADD231PS Y8, Y7, Y1
-	VFMADD231PS (R11)(R8*1), Y7, Y2
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done34:
-	JMP done32
-
-done33:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VFMADD231PS (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PS Y9, Y6, Y1
-	VFMADD231PS Y9, Y7, Y0
-	VMOVUPS     (R11)(BX*2), Y9
-	VFMADD231PS Y9, Y6, Y2
-	VFMADD231PS Y9, Y7, Y1
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (R11)(R8*1), Y6
-	VFMADD231PS Y6, Y7, Y2
-	VFMADD231PS Y6, Y8, Y1
-	VFMADD231PS (R11)(BX*4), Y8, Y2
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done32:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop31
-
-done30:
-done14:
-	JMP done12
-
-done13:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
+	MOVQ   aStride+112(FP), BX
+	MOVQ   from+96(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   a_base+24(FP), DI
+	MOVQ   SI, R8
+	IMULQ  BX, R8
+	LEAQ   (R8)(DX*1), R8
+	LEAQ   (DI)(R8*4), DI
 	SHLQ   $0x02, BX
 	IMUL3Q $+3, BX, R8
 	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
+	IMUL3Q $+7, BX, R10
+	MOVQ   slides_base+72(FP), R11
+	MOVQ   slides_base+72(FP), R12
+	MOVQ   slides_len+80(FP), R13
+	LEAQ   (R12)(R13*8), R12
 	CMPQ   R11, R12
-	JGE    done36
+	JGE    done8
 
-loop37:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done39
-	CMPQ        R13, $+1
-	JGT         done41
-	VMOVUPS     (DI), Y6
-	VFMADD231PS (R12), Y6, Y0
-	VFMADD231PS (R12)(BX*1), Y6, Y1
-	VFMADD231PS (R12)(BX*2), Y6, Y2
-	VFMADD231PS (R12)(R8*1), Y6, Y3
-	LEAQ        (DI)(R10*1), DI
-	JMP         done40
-
-done41:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VFMADD231PS (R12), Y6, Y0
-	VMOVUPS     (R12)(BX*1), Y8
-	VFMADD231PS Y8, Y6, Y1
-	VFMADD231PS Y8, Y7, Y0
-	VMOVUPS     (R12)(BX*2), Y8
-	VFMADD231PS Y8, Y6, Y2
-	VFMADD231PS Y8, Y7, Y1
-	VMOVUPS     (R12)(R8*1), Y8
-	VFMADD231PS Y8, Y6, Y3
-	VFMADD231PS Y8, Y7, Y2
-	VFMADD231PS (R12)(BX*4), Y7, Y3
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done40:
-	JMP done38
-
-done39:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (DI)(R10*2), Y8
-	VFMADD231PS (R12), Y6, Y0
-	VMOVUPS     (R12)(BX*1), Y9
-	VFMADD231PS Y9, Y6, Y1
-	VFMADD231PS Y9, Y7, Y0
-	VMOVUPS     (R12)(BX*2), Y9
-	VFMADD231PS Y9, Y6, Y2
-	VFMADD231PS Y9, Y7, Y1
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (R12)(R8*1), Y9
-	VFMADD231PS Y9, Y6, Y3
-	VFMADD231PS Y9, Y7, Y2
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (R12)(BX*4), Y6
-	VFMADD231PS Y6, Y7, Y3
-	VFMADD231PS Y6, Y8, Y2
-	VFMADD231PS (R12)(R9*1), Y8, Y3
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done38:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop37
-
-done36:
-done12:
-	JMP done10
-
-done11:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done42
-
-loop43:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done45
-	CMPQ        R13, $+1
-	JGT         done47
-	VMOVUPS     (DI), Y6
+loop9:
+	MOVQ        16(R11), R12
+	CMPQ        R12, $+2
+	JGT         done11
+	CMPQ        R12, $+1
+	JGT         done13
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done15
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done15
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	VMOVUPS     (R13), Y6
 	VFMADD231PS (R12), Y6, Y0
 	VFMADD231PS (R12)(BX*1), Y6, Y1
 	VFMADD231PS (R12)(BX*2), Y6, Y2
 	VFMADD231PS (R12)(R8*1), Y6, Y3
 	VFMADD231PS (R12)(BX*4), Y6, Y4
-	LEAQ        (DI)(R10*1), DI
-	JMP         done46
+	VFMADD231PS (R12)(R9*1), Y6, Y5
+	JMP         done14
 
-done47:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
+done15:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Y6
+	TESTQ       $+1, R12
+	JEQ         done16
+	VFMADD231PS (R13), Y6, Y0
+
+done16:
+	TESTQ       $+2, R12
+	JEQ         done17
+	VFMADD231PS (R13)(BX*1), Y6, Y1
+
+done17:
+	TESTQ       $+4, R12
+	JEQ         done18
+	VFMADD231PS (R13)(BX*2), Y6, Y2
+
+done18:
+	TESTQ       $+8, R12
+	JEQ         done19
+	VFMADD231PS (R13)(R8*1), Y6, Y3
+
+done19:
+	TESTQ       $+16, R12
+	JEQ         done20
+	VFMADD231PS (R13)(BX*4), Y6, Y4
+
+done20:
+	TESTQ       $+32, R12
+	JEQ         done21
+	VFMADD231PS (R13)(R9*1), Y6, Y5
+
+done21:
+done14:
+	JMP done12
+
+done13:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done23
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done23
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Y6
+	VMOVUPS     (R13)(R14*1), Y7
 	VFMADD231PS (R12), Y6, Y0
 	VMOVUPS     (R12)(BX*1), Y8
 	VFMADD231PS Y8, Y6, Y1
@@ -417,17 +181,114 @@ done47:
 	VMOVUPS     (R12)(BX*4), Y8
 	VFMADD231PS Y8, Y6, Y4
 	VFMADD231PS Y8, Y7, Y3
-	VFMADD231PS (R12)(R9*1), Y7, Y4
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Y8
+	VFMADD231PS Y8, Y6, Y5
+	VFMADD231PS Y8, Y7, Y4
+	VFMADD231PS (R12)(R8*2), Y7, Y5
+	JMP         done22
 
-done46:
-	JMP done44
+done23:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	TESTQ       $+1, R12
+	JEQ         done24
+	VFMADD231PS (R13), Y6, Y0
 
-done45:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (DI)(R10*2), Y8
+done24:
+	TESTQ       $+2, R12
+	JEQ         done25
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y8, Y7, Y0
+
+done25:
+	TESTQ       $+4, R12
+	JEQ         done26
+	VMOVUPS     (R13)(BX*2), Y8
+	VFMADD231PS Y8, Y6, Y2
+	VFMADD231PS Y8, Y7, Y1
+
+done26:
+	TESTQ       $+8, R12
+	JEQ         done27
+	VMOVUPS     (R13)(R8*1), Y8
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y8, Y7, Y2
+
+done27:
+	TESTQ       $+16, R12
+	JEQ         done28
+	VMOVUPS     (R13)(BX*4), Y8
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y8, Y7, Y3
+
+done28:
+	TESTQ       $+32, R12
+	JEQ         done29
+	VMOVUPS     (R13)(R9*1), Y8
+	VFMADD231PS Y8, Y6, Y5
+	VFMADD231PS Y8, Y7, Y4
+
+done29:
+	TESTQ       $+64, R12
+	JEQ         done30
+	VFMADD231PS (R13)(R8*2), Y7, Y5
+
+done30:
+done22:
+done12:
+	JMP done10
+
+done11:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done32
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done32
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Y6
+	VMOVUPS     (R13)(R14*1), Y7
+	VMOVUPS     (R13)(R14*2), Y8
 	VFMADD231PS (R12), Y6, Y0
 	VMOVUPS     (R12)(BX*1), Y9
 	VFMADD231PS Y9, Y6, Y1
@@ -444,134 +305,121 @@ done45:
 	VFMADD231PS Y9, Y6, Y4
 	VFMADD231PS Y9, Y7, Y3
 	VFMADD231PS Y9, Y8, Y2
-	VMOVUPS     (R12)(R9*1), Y6
-	VFMADD231PS Y6, Y7, Y4
-	VFMADD231PS Y6, Y8, Y3
-	VFMADD231PS (R12)(R8*2), Y8, Y4
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Y9
+	VFMADD231PS Y9, Y6, Y5
+	VFMADD231PS Y9, Y7, Y4
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     (R12)(R8*2), Y6
+	VFMADD231PS Y6, Y7, Y5
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS (R12)(R10*1), Y8, Y5
+	JMP         done31
 
-done44:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop43
-
-done42:
-done10:
-	JMP done8
-
-done9:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done48
-
-loop49:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*4), R13
-	CMPQ        R14, $+2
-	JGT         done51
-	CMPQ        R14, $+1
-	JGT         done53
-	VMOVUPS     (DI), Y6
+done32:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	VMOVUPS     (R14)(R15*2), Y8
+	TESTQ       $+1, R12
+	JEQ         done33
 	VFMADD231PS (R13), Y6, Y0
-	VFMADD231PS (R13)(BX*1), Y6, Y1
-	VFMADD231PS (R13)(BX*2), Y6, Y2
-	VFMADD231PS (R13)(R8*1), Y6, Y3
-	VFMADD231PS (R13)(BX*4), Y6, Y4
-	VFMADD231PS (R13)(R9*1), Y6, Y5
-	LEAQ        (DI)(R11*1), DI
-	JMP         done52
 
-done53:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R11*1), Y7
-	VFMADD231PS (R13), Y6, Y0
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y8, Y6, Y1
-	VFMADD231PS Y8, Y7, Y0
-	VMOVUPS     (R13)(BX*2), Y8
-	VFMADD231PS Y8, Y6, Y2
-	VFMADD231PS Y8, Y7, Y1
-	VMOVUPS     (R13)(R8*1), Y8
-	VFMADD231PS Y8, Y6, Y3
-	VFMADD231PS Y8, Y7, Y2
-	VMOVUPS     (R13)(BX*4), Y8
-	VFMADD231PS Y8, Y6, Y4
-	VFMADD231PS Y8, Y7, Y3
-	VMOVUPS     (R13)(R9*1), Y8
-	VFMADD231PS Y8, Y6, Y5
-	VFMADD231PS Y8, Y7, Y4
-	VFMADD231PS (R13)(R8*2), Y7, Y5
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done52:
-	JMP done50
-
-done51:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R11*1), Y7
-	VMOVUPS     (DI)(R11*2), Y8
-	VFMADD231PS (R13), Y6, Y0
+done33:
+	TESTQ       $+2, R12
+	JEQ         done34
 	VMOVUPS     (R13)(BX*1), Y9
 	VFMADD231PS Y9, Y6, Y1
 	VFMADD231PS Y9, Y7, Y0
+
+done34:
+	TESTQ       $+4, R12
+	JEQ         done35
 	VMOVUPS     (R13)(BX*2), Y9
 	VFMADD231PS Y9, Y6, Y2
 	VFMADD231PS Y9, Y7, Y1
 	VFMADD231PS Y9, Y8, Y0
+
+done35:
+	TESTQ       $+8, R12
+	JEQ         done36
 	VMOVUPS     (R13)(R8*1), Y9
 	VFMADD231PS Y9, Y6, Y3
 	VFMADD231PS Y9, Y7, Y2
 	VFMADD231PS Y9, Y8, Y1
+
+done36:
+	TESTQ       $+16, R12
+	JEQ         done37
 	VMOVUPS     (R13)(BX*4), Y9
 	VFMADD231PS Y9, Y6, Y4
 	VFMADD231PS Y9, Y7, Y3
 	VFMADD231PS Y9, Y8, Y2
+
+done37:
+	TESTQ       $+32, R12
+	JEQ         done38
 	VMOVUPS     (R13)(R9*1), Y9
 	VFMADD231PS Y9, Y6, Y5
 	VFMADD231PS Y9, Y7, Y4
 	VFMADD231PS Y9, Y8, Y3
+
+done38:
+	TESTQ       $+64, R12
+	JEQ         done39
 	VMOVUPS     (R13)(R8*2), Y6
 	VFMADD231PS Y6, Y7, Y5
 	VFMADD231PS Y6, Y8, Y4
+
+done39:
+	TESTQ       $+128, R12
+	JEQ         done40
 	VFMADD231PS (R13)(R10*1), Y8, Y5
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done50:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop49
+done40:
+done31:
+done10:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop9
 
-done48:
 done8:
-	MOVLQZX      alpha+160(FP), BX
+	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done54
-	VBROADCASTSS alpha+160(FP), Y6
+	JEQ          done41
+	VBROADCASTSS alpha+144(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
 	VMULPS       Y2, Y6, Y2
@@ -579,15 +427,15 @@ done8:
 	VMULPS       Y4, Y6, Y4
 	VMULPS       Y5, Y6, Y5
 
-done54:
-	MOVQ    cols+144(FP), BX
+done41:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
-	JLT     done55
-	MOVQ    bias_len+176(FP), BX
+	JLT     done42
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done56
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done43
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Y6
 	VADDPS  Y6, Y0, Y0
 	VADDPS  Y6, Y1, Y1
@@ -596,13 +444,13 @@ done54:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-done56:
-	MOVQ         residual_len+208(FP), BX
+done43:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done57
-	VBROADCASTSS beta+192(FP), Y6
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done44
+	VBROADCASTSS beta+176(FP), Y6
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -613,36 +461,36 @@ done56:
 	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Y6, Y0
 	CMPQ         R9, $+1
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PS  (SI)(BX*1), Y6, Y1
 	CMPQ         R9, $+2
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PS  (SI)(BX*2), Y6, Y2
 	CMPQ         R9, $+3
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PS  (SI)(DI*1), Y6, Y3
 	CMPQ         R9, $+4
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PS  (SI)(BX*4), Y6, Y4
 	CMPQ         R9, $+5
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PS  (SI)(R8*1), Y6, Y5
 
-done58:
-done57:
-	MOVQ         activation+232(FP), BX
+done45:
+done44:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done59
-	MOVQ         activation+232(FP), BX
+	JGT          done46
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done60
-	MOVQ         activation+232(FP), BX
+	JEQ          done47
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done62
+	JGT          done49
 	CMPQ         BX, $+1
-	JGT          done64
-	VBROADCASTSS p+240(FP), Y6
-	VBROADCASTSS q+244(FP), Y7
+	JGT          done51
+	VBROADCASTSS p+224(FP), Y6
+	VBROADCASTSS q+228(FP), Y7
 	VMAXPS       Y0, Y6, Y0
 	VMINPS       Y0, Y7, Y0
 	VMAXPS       Y1, Y6, Y1
@@ -655,10 +503,10 @@ done57:
 	VMINPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
-	JMP          done63
+	JMP          done50
 
-done64:
-	VBROADCASTSS p+240(FP), Y6
+done51:
+	VBROADCASTSS p+224(FP), Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x11, Y7, Y0, Y7
 	VMULPS       Y6, Y0, Y8
@@ -684,14 +532,14 @@ done64:
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y7, Y6, Y5, Y5
 
-done63:
-	JMP done61
+done50:
+	JMP done48
 
-done62:
+done49:
 	CMPQ         BX, $+3
-	JGT          done66
-	VBROADCASTSS p+240(FP), Y6
-	VBROADCASTSS q+244(FP), Y7
+	JGT          done53
+	VBROADCASTSS p+224(FP), Y6
+	VBROADCASTSS q+228(FP), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VXORPS       X8, X8, X8
 	VMAXPS       Y0, Y8, Y0
@@ -722,9 +570,9 @@ done62:
 	VMAXPS       Y5, Y6, Y5
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VMINPS       Y5, Y6, Y5
-	JMP          done65
+	JMP          done52
 
-done66:
+done53:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
 	VBROADCASTSS const_3f000000<>+0(SB), Y7
 	VMOVAPS      Y0, Y8
@@ -780,10 +628,10 @@ done66:
 	VMINPS       Y6, Y7, Y6
 	VMULPS       Y6, Y5, Y5
 
-done65:
-done61:
-done60:
-	MOVQ    dstStride+152(FP), BX
+done52:
+done48:
+done47:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -795,26 +643,26 @@ done60:
 	MOVQ    (AX), R9
 	VMOVUPS Y0, (SI)
 	CMPQ    R9, $+1
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y1, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y2, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y3, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y4, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y5, (SI)(R8*1)
 
-done67:
+done54:
 	JMP done5
 
-done59:
-done55:
+done46:
+done42:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -836,472 +684,173 @@ done7:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   (AX), BX
-	CMPQ   BX, $+5
-	JGT    done69
-	CMPQ   BX, $+4
-	JGT    done71
-	CMPQ   BX, $+3
-	JGT    done73
-	CMPQ   BX, $+2
-	JGT    done75
-	CMPQ   BX, $+1
-	JGT    done77
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	MOVQ   bStride+136(FP), R8
-	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
-	MOVQ   taps_len+56(FP), R10
-	CMPQ   R9, R10
-	JGE    done78
-
-loop79:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*4), R10
-	CMPQ        R11, $+2
-	JGT         done81
-	CMPQ        R11, $+1
-	JGT         done83
-	VMOVUPS     (DI), Y12
-	VFMADD231PS (R10), Y12, Y0
-	VMOVUPS     32(DI), Y12
-	VFMADD231PS 32(R10), Y12, Y1
-	LEAQ        (DI)(R8*1), DI
-	JMP         done82
-
-done83:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R8*1), Y13
-	VFMADD231PS (R10), Y12, Y0
-	VFMADD231PS (R10)(BX*1), Y13, Y0
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R8*1), Y13
-	VFMADD231PS 32(R10), Y12, Y1
-	VFMADD231PS 32(R10)(BX*1), Y13, Y1
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done82:
-	JMP done80
-
-done81:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R8*1), Y13
-	VMOVUPS     (DI)(R8*2), Y14
-	VFMADD231PS (R10), Y12, Y0
-	VFMADD231PS (R10)(BX*1), Y13, Y0
-	VFMADD231PS (R10)(BX*2), Y14, Y0
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R8*1), Y13
-	VMOVUPS     32(DI)(R8*2), Y14
-	VFMADD231PS 32(R10), Y12, Y1
-	VFMADD231PS 32(R10)(BX*1), Y13, Y1
-	VFMADD231PS 32(R10)(BX*2), Y14, Y1
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done80:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop79
-
-done78:
-	JMP done76
-
-done77:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done84
-
-loop85:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done87
-	CMPQ        R12, $+1
-	JGT         done89
-	VMOVUPS     (DI), Y12
-	VFMADD231PS (R11), Y12, Y0
-	VFMADD231PS (R11)(BX*1), Y12, Y2
-	VMOVUPS     32(DI), Y12
-	VFMADD231PS 32(R11), Y12, Y1
-	VFMADD231PS 32(R11)(BX*1), Y12, Y3
-	LEAQ        (DI)(R9*1), DI
-	JMP         done88
-
-done89:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VFMADD231PS (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y2
-	VFMADD231PS Y14, Y13, Y0
-	VFMADD231PS (R11)(BX*2), Y13, Y2
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VFMADD231PS 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y3
-	VFMADD231PS Y14, Y13, Y1
-	VFMADD231PS 32(R11)(BX*2), Y13, Y3
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done88:
-	JMP done86
-
-done87:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VMOVUPS     (DI)(R9*2), Y14
-	VFMADD231PS (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y2
-	VFMADD231PS Y15, Y13, Y0
-	VMOVUPS     (R11)(BX*2), Y12
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y12, Y14, Y0
-	VFMADD231PS (R11)(R8*1), Y14, Y2
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VMOVUPS     32(DI)(R9*2), Y14
-	VFMADD231PS 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y3
-	VFMADD231PS Y15, Y13, Y1
-	VMOVUPS     32(R11)(BX*2), Y12
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y12, Y14, Y1
-	VFMADD231PS 32(R11)(R8*1), Y14, Y3
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done86:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop85
-
-done84:
-done76:
-	JMP done74
-
-done75:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done90
-
-loop91:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done93
-	CMPQ        R12, $+1
-	JGT         done95
-	VMOVUPS     (DI), Y12
-	VFMADD231PS (R11), Y12, Y0
-	VFMADD231PS (R11)(BX*1), Y12, Y2
-	VFMADD231PS (R11)(BX*2), Y12, Y4
-	VMOVUPS     32(DI), Y12
-	VFMADD231PS 32(R11), Y12, Y1
-	VFMADD231PS 32(R11)(BX*1), Y12, Y3
-	VFMADD231PS 32(R11)(BX*2), Y12, Y5
-	LEAQ        (DI)(R9*1), DI
-	JMP         done94
-
-done95:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VFMADD231PS (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y2
-	VFMADD231PS Y14, Y13, Y0
-	VMOVUPS     (R11)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y4
-	VFMADD231PS Y14, Y13, Y2
-	VFMADD231PS (R11)(R8*1), Y13, Y4
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VFMADD231PS 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y3
-	VFMADD231PS Y14, Y13, Y1
-	VMOVUPS     32(R11)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y5
-	VFMADD231PS Y14, Y13, Y3
-	VFMADD231PS 32(R11)(R8*1), Y13, Y5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done94:
-	JMP done92
-
-done93:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VMOVUPS     (DI)(R9*2), Y14
-	VFMADD231PS (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y2
-	VFMADD231PS Y15, Y13, Y0
-	VMOVUPS     (R11)(BX*2), Y15
-	VFMADD231PS Y15, Y12, Y4
-	VFMADD231PS Y15, Y13, Y2
-	VFMADD231PS Y15, Y14, Y0
-	VMOVUPS     (R11)(R8*1), Y12
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y12, Y14, Y2
-	VFMADD231PS (R11)(BX*4), Y14, Y4
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VMOVUPS     32(DI)(R9*2), Y14
-	VFMADD231PS 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y3
-	VFMADD231PS Y15, Y13, Y1
-	VMOVUPS     32(R11)(BX*2), Y15
-	VFMADD231PS Y15, Y12, Y5
-	VFMADD231PS Y15, Y13, Y3
-	VFMADD231PS Y15, Y14, Y1
-	VMOVUPS     32(R11)(R8*1), Y12
-	VFMADD231PS Y12, Y13, Y5
-	VFMADD231PS Y12, Y14, Y3
-	VFMADD231PS 32(R11)(BX*4), Y14, Y5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done92:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop91
-
-done90:
-done74:
-	JMP done72
-
-done73:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
+	MOVQ   aStride+112(FP), BX
+	MOVQ   from+96(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   a_base+24(FP), DI
+	MOVQ   SI, R8
+	IMULQ  BX, R8
+	LEAQ   (R8)(DX*1), R8
+	LEAQ   (DI)(R8*4), DI
 	SHLQ   $0x02, BX
 	IMUL3Q $+3, BX, R8
 	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
+	IMUL3Q $+7, BX, R10
+	MOVQ   slides_base+72(FP), R11
+	MOVQ   slides_base+72(FP), R12
+	MOVQ   slides_len+80(FP), R13
+	LEAQ   (R12)(R13*8), R12
 	CMPQ   R11, R12
-	JGE    done96
+	JGE    done55
 
-loop97:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done99
-	CMPQ        R13, $+1
-	JGT         done101
-	VMOVUPS     (DI), Y12
-	VFMADD231PS (R12), Y12, Y0
-	VFMADD231PS (R12)(BX*1), Y12, Y2
-	VFMADD231PS (R12)(BX*2), Y12, Y4
-	VFMADD231PS (R12)(R8*1), Y12, Y6
-	VMOVUPS     32(DI), Y12
-	VFMADD231PS 32(R12), Y12, Y1
-	VFMADD231PS 32(R12)(BX*1), Y12, Y3
-	VFMADD231PS 32(R12)(BX*2), Y12, Y5
-	VFMADD231PS 32(R12)(R8*1), Y12, Y7
-	LEAQ        (DI)(R10*1), DI
-	JMP         done100
-
-done101:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS (R12), Y12, Y0
-	VMOVUPS     (R12)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y2
-	VFMADD231PS Y14, Y13, Y0
-	VMOVUPS     (R12)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y4
-	VFMADD231PS Y14, Y13, Y2
-	VMOVUPS     (R12)(R8*1), Y14
-	VFMADD231PS Y14, Y12, Y6
-	VFMADD231PS Y14, Y13, Y4
-	VFMADD231PS (R12)(BX*4), Y13, Y6
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
-	VFMADD231PS 32(R12), Y12, Y1
-	VMOVUPS     32(R12)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y3
-	VFMADD231PS Y14, Y13, Y1
-	VMOVUPS     32(R12)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y5
-	VFMADD231PS Y14, Y13, Y3
-	VMOVUPS     32(R12)(R8*1), Y14
-	VFMADD231PS Y14, Y12, Y7
-	VFMADD231PS Y14, Y13, Y5
-	VFMADD231PS 32(R12)(BX*4), Y13, Y7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done100:
-	JMP done98
-
-done99:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
-	VMOVUPS     (DI)(R10*2), Y14
-	VFMADD231PS (R12), Y12, Y0
-	VMOVUPS     (R12)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y2
-	VFMADD231PS Y15, Y13, Y0
-	VMOVUPS     (R12)(BX*2), Y15
-	VFMADD231PS Y15, Y12, Y4
-	VFMADD231PS Y15, Y13, Y2
-	VFMADD231PS Y15, Y14, Y0
-	VMOVUPS     (R12)(R8*1), Y15
-	VFMADD231PS Y15, Y12, Y6
-	VFMADD231PS Y15, Y13, Y4
-	VFMADD231PS Y15, Y14, Y2
-	VMOVUPS     (R12)(BX*4), Y12
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y14, Y4
-	VFMADD231PS (R12)(R9*1), Y14, Y6
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
-	VMOVUPS     32(DI)(R10*2), Y14
-	VFMADD231PS 32(R12), Y12, Y1
-	VMOVUPS     32(R12)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y3
-	VFMADD231PS Y15, Y13, Y1
-	VMOVUPS     32(R12)(BX*2), Y15
-	VFMADD231PS Y15, Y12, Y5
-	VFMADD231PS Y15, Y13, Y3
-	VFMADD231PS Y15, Y14, Y1
-	VMOVUPS     32(R12)(R8*1), Y15
-	VFMADD231PS Y15, Y12, Y7
-	VFMADD231PS Y15, Y13, Y5
-	VFMADD231PS Y15, Y14, Y3
-	VMOVUPS     32(R12)(BX*4), Y12
-	VFMADD231PS Y12, Y13, Y7
-	VFMADD231PS Y12, Y14, Y5
-	VFMADD231PS 32(R12)(R9*1), Y14, Y7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done98:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop97
-
-done96:
-done72:
-	JMP done70
-
-done71:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done102
-
-loop103:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done105
-	CMPQ        R13, $+1
-	JGT         done107
-	VMOVUPS     (DI), Y12
+loop56:
+	MOVQ        16(R11), R12
+	CMPQ        R12, $+2
+	JGT         done58
+	CMPQ        R12, $+1
+	JGT         done60
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done62
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done62
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	VMOVUPS     (R13), Y12
 	VFMADD231PS (R12), Y12, Y0
 	VFMADD231PS (R12)(BX*1), Y12, Y2
 	VFMADD231PS (R12)(BX*2), Y12, Y4
 	VFMADD231PS (R12)(R8*1), Y12, Y6
 	VFMADD231PS (R12)(BX*4), Y12, Y8
-	VMOVUPS     32(DI), Y12
+	VFMADD231PS (R12)(R9*1), Y12, Y10
+	VMOVUPS     32(R13), Y12
 	VFMADD231PS 32(R12), Y12, Y1
 	VFMADD231PS 32(R12)(BX*1), Y12, Y3
 	VFMADD231PS 32(R12)(BX*2), Y12, Y5
 	VFMADD231PS 32(R12)(R8*1), Y12, Y7
 	VFMADD231PS 32(R12)(BX*4), Y12, Y9
-	LEAQ        (DI)(R10*1), DI
-	JMP         done106
+	VFMADD231PS 32(R12)(R9*1), Y12, Y11
+	JMP         done61
 
-done107:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
+done62:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done63
+	VFMADD231PS (R13), Y12, Y0
+
+done63:
+	TESTQ       $+2, R12
+	JEQ         done64
+	VFMADD231PS (R13)(BX*1), Y12, Y2
+
+done64:
+	TESTQ       $+4, R12
+	JEQ         done65
+	VFMADD231PS (R13)(BX*2), Y12, Y4
+
+done65:
+	TESTQ       $+8, R12
+	JEQ         done66
+	VFMADD231PS (R13)(R8*1), Y12, Y6
+
+done66:
+	TESTQ       $+16, R12
+	JEQ         done67
+	VFMADD231PS (R13)(BX*4), Y12, Y8
+
+done67:
+	TESTQ       $+32, R12
+	JEQ         done68
+	VFMADD231PS (R13)(R9*1), Y12, Y10
+
+done68:
+	VMOVUPS     32(R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done69
+	VFMADD231PS 32(R13), Y12, Y1
+
+done69:
+	TESTQ       $+2, R12
+	JEQ         done70
+	VFMADD231PS 32(R13)(BX*1), Y12, Y3
+
+done70:
+	TESTQ       $+4, R12
+	JEQ         done71
+	VFMADD231PS 32(R13)(BX*2), Y12, Y5
+
+done71:
+	TESTQ       $+8, R12
+	JEQ         done72
+	VFMADD231PS 32(R13)(R8*1), Y12, Y7
+
+done72:
+	TESTQ       $+16, R12
+	JEQ         done73
+	VFMADD231PS 32(R13)(BX*4), Y12, Y9
+
+done73:
+	TESTQ       $+32, R12
+	JEQ         done74
+	VFMADD231PS 32(R13)(R9*1), Y12, Y11
+
+done74:
+done61:
+	JMP done59
+
+done60:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done76
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done76
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Y12
+	VMOVUPS     (R13)(R14*1), Y13
 	VFMADD231PS (R12), Y12, Y0
 	VMOVUPS     (R12)(BX*1), Y14
 	VFMADD231PS Y14, Y12, Y2
@@ -1315,9 +864,12 @@ done107:
 	VMOVUPS     (R12)(BX*4), Y14
 	VFMADD231PS Y14, Y12, Y8
 	VFMADD231PS Y14, Y13, Y6
-	VFMADD231PS (R12)(R9*1), Y13, Y8
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
+	VMOVUPS     (R12)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y10
+	VFMADD231PS Y14, Y13, Y8
+	VFMADD231PS (R12)(R8*2), Y13, Y10
+	VMOVUPS     32(R13), Y12
+	VMOVUPS     32(R13)(R14*1), Y13
 	VFMADD231PS 32(R12), Y12, Y1
 	VMOVUPS     32(R12)(BX*1), Y14
 	VFMADD231PS Y14, Y12, Y3
@@ -1331,17 +883,161 @@ done107:
 	VMOVUPS     32(R12)(BX*4), Y14
 	VFMADD231PS Y14, Y12, Y9
 	VFMADD231PS Y14, Y13, Y7
-	VFMADD231PS 32(R12)(R9*1), Y13, Y9
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     32(R12)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y11
+	VFMADD231PS Y14, Y13, Y9
+	VFMADD231PS 32(R12)(R8*2), Y13, Y11
+	JMP         done75
 
-done106:
-	JMP done104
+done76:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	TESTQ       $+1, R12
+	JEQ         done77
+	VFMADD231PS (R13), Y12, Y0
 
-done105:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
-	VMOVUPS     (DI)(R10*2), Y14
+done77:
+	TESTQ       $+2, R12
+	JEQ         done78
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PS Y14, Y12, Y2
+	VFMADD231PS Y14, Y13, Y0
+
+done78:
+	TESTQ       $+4, R12
+	JEQ         done79
+	VMOVUPS     (R13)(BX*2), Y14
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y14, Y13, Y2
+
+done79:
+	TESTQ       $+8, R12
+	JEQ         done80
+	VMOVUPS     (R13)(R8*1), Y14
+	VFMADD231PS Y14, Y12, Y6
+	VFMADD231PS Y14, Y13, Y4
+
+done80:
+	TESTQ       $+16, R12
+	JEQ         done81
+	VMOVUPS     (R13)(BX*4), Y14
+	VFMADD231PS Y14, Y12, Y8
+	VFMADD231PS Y14, Y13, Y6
+
+done81:
+	TESTQ       $+32, R12
+	JEQ         done82
+	VMOVUPS     (R13)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y10
+	VFMADD231PS Y14, Y13, Y8
+
+done82:
+	TESTQ       $+64, R12
+	JEQ         done83
+	VFMADD231PS (R13)(R8*2), Y13, Y10
+
+done83:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	TESTQ       $+1, R12
+	JEQ         done84
+	VFMADD231PS 32(R13), Y12, Y1
+
+done84:
+	TESTQ       $+2, R12
+	JEQ         done85
+	VMOVUPS     32(R13)(BX*1), Y14
+	VFMADD231PS Y14, Y12, Y3
+	VFMADD231PS Y14, Y13, Y1
+
+done85:
+	TESTQ       $+4, R12
+	JEQ         done86
+	VMOVUPS     32(R13)(BX*2), Y14
+	VFMADD231PS Y14, Y12, Y5
+	VFMADD231PS Y14, Y13, Y3
+
+done86:
+	TESTQ       $+8, R12
+	JEQ         done87
+	VMOVUPS     32(R13)(R8*1), Y14
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y14, Y13, Y5
+
+done87:
+	TESTQ       $+16, R12
+	JEQ         done88
+	VMOVUPS     32(R13)(BX*4), Y14
+	VFMADD231PS Y14, Y12, Y9
+	VFMADD231PS Y14, Y13, Y7
+
+done88:
+	TESTQ       $+32, R12
+	JEQ         done89
+	VMOVUPS     32(R13)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y11
+	VFMADD231PS Y14, Y13, Y9
+
+done89:
+	TESTQ       $+64, R12
+	JEQ         done90
+	VFMADD231PS 32(R13)(R8*2), Y13, Y11
+
+done90:
+done75:
+done59:
+	JMP done57
+
+done58:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done92
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done92
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Y12
+	VMOVUPS     (R13)(R14*1), Y13
+	VMOVUPS     (R13)(R14*2), Y14
 	VFMADD231PS (R12), Y12, Y0
 	VMOVUPS     (R12)(BX*1), Y15
 	VFMADD231PS Y15, Y12, Y2
@@ -1358,13 +1054,17 @@ done105:
 	VFMADD231PS Y15, Y12, Y8
 	VFMADD231PS Y15, Y13, Y6
 	VFMADD231PS Y15, Y14, Y4
-	VMOVUPS     (R12)(R9*1), Y12
-	VFMADD231PS Y12, Y13, Y8
-	VFMADD231PS Y12, Y14, Y6
-	VFMADD231PS (R12)(R8*2), Y14, Y8
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
-	VMOVUPS     32(DI)(R10*2), Y14
+	VMOVUPS     (R12)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y10
+	VFMADD231PS Y15, Y13, Y8
+	VFMADD231PS Y15, Y14, Y6
+	VMOVUPS     (R12)(R8*2), Y12
+	VFMADD231PS Y12, Y13, Y10
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS (R12)(R10*1), Y14, Y10
+	VMOVUPS     32(R13), Y12
+	VMOVUPS     32(R13)(R14*1), Y13
+	VMOVUPS     32(R13)(R14*2), Y14
 	VFMADD231PS 32(R12), Y12, Y1
 	VMOVUPS     32(R12)(BX*1), Y15
 	VFMADD231PS Y15, Y12, Y3
@@ -1381,187 +1081,180 @@ done105:
 	VFMADD231PS Y15, Y12, Y9
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y5
-	VMOVUPS     32(R12)(R9*1), Y12
-	VFMADD231PS Y12, Y13, Y9
-	VFMADD231PS Y12, Y14, Y7
-	VFMADD231PS 32(R12)(R8*2), Y14, Y9
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     32(R12)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y11
+	VFMADD231PS Y15, Y13, Y9
+	VFMADD231PS Y15, Y14, Y7
+	VMOVUPS     32(R12)(R8*2), Y12
+	VFMADD231PS Y12, Y13, Y11
+	VFMADD231PS Y12, Y14, Y9
+	VFMADD231PS 32(R12)(R10*1), Y14, Y11
+	JMP         done91
 
-done104:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop103
-
-done102:
-done70:
-	JMP done68
-
-done69:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done108
-
-loop109:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*4), R13
-	CMPQ        R14, $+2
-	JGT         done111
-	CMPQ        R14, $+1
-	JGT         done113
-	VMOVUPS     (DI), Y12
+done92:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	VMOVUPS     (R14)(R15*2), Y14
+	TESTQ       $+1, R12
+	JEQ         done93
 	VFMADD231PS (R13), Y12, Y0
-	VFMADD231PS (R13)(BX*1), Y12, Y2
-	VFMADD231PS (R13)(BX*2), Y12, Y4
-	VFMADD231PS (R13)(R8*1), Y12, Y6
-	VFMADD231PS (R13)(BX*4), Y12, Y8
-	VFMADD231PS (R13)(R9*1), Y12, Y10
-	VMOVUPS     32(DI), Y12
-	VFMADD231PS 32(R13), Y12, Y1
-	VFMADD231PS 32(R13)(BX*1), Y12, Y3
-	VFMADD231PS 32(R13)(BX*2), Y12, Y5
-	VFMADD231PS 32(R13)(R8*1), Y12, Y7
-	VFMADD231PS 32(R13)(BX*4), Y12, Y9
-	VFMADD231PS 32(R13)(R9*1), Y12, Y11
-	LEAQ        (DI)(R11*1), DI
-	JMP         done112
 
-done113:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R11*1), Y13
-	VFMADD231PS (R13), Y12, Y0
-	VMOVUPS     (R13)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y2
-	VFMADD231PS Y14, Y13, Y0
-	VMOVUPS     (R13)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y4
-	VFMADD231PS Y14, Y13, Y2
-	VMOVUPS     (R13)(R8*1), Y14
-	VFMADD231PS Y14, Y12, Y6
-	VFMADD231PS Y14, Y13, Y4
-	VMOVUPS     (R13)(BX*4), Y14
-	VFMADD231PS Y14, Y12, Y8
-	VFMADD231PS Y14, Y13, Y6
-	VMOVUPS     (R13)(R9*1), Y14
-	VFMADD231PS Y14, Y12, Y10
-	VFMADD231PS Y14, Y13, Y8
-	VFMADD231PS (R13)(R8*2), Y13, Y10
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R11*1), Y13
-	VFMADD231PS 32(R13), Y12, Y1
-	VMOVUPS     32(R13)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y3
-	VFMADD231PS Y14, Y13, Y1
-	VMOVUPS     32(R13)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y5
-	VFMADD231PS Y14, Y13, Y3
-	VMOVUPS     32(R13)(R8*1), Y14
-	VFMADD231PS Y14, Y12, Y7
-	VFMADD231PS Y14, Y13, Y5
-	VMOVUPS     32(R13)(BX*4), Y14
-	VFMADD231PS Y14, Y12, Y9
-	VFMADD231PS Y14, Y13, Y7
-	VMOVUPS     32(R13)(R9*1), Y14
-	VFMADD231PS Y14, Y12, Y11
-	VFMADD231PS Y14, Y13, Y9
-	VFMADD231PS 32(R13)(R8*2), Y13, Y11
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done112:
-	JMP done110
-
-done111:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R11*1), Y13
-	VMOVUPS     (DI)(R11*2), Y14
-	VFMADD231PS (R13), Y12, Y0
+done93:
+	TESTQ       $+2, R12
+	JEQ         done94
 	VMOVUPS     (R13)(BX*1), Y15
 	VFMADD231PS Y15, Y12, Y2
 	VFMADD231PS Y15, Y13, Y0
+
+done94:
+	TESTQ       $+4, R12
+	JEQ         done95
 	VMOVUPS     (R13)(BX*2), Y15
 	VFMADD231PS Y15, Y12, Y4
 	VFMADD231PS Y15, Y13, Y2
 	VFMADD231PS Y15, Y14, Y0
+
+done95:
+	TESTQ       $+8, R12
+	JEQ         done96
 	VMOVUPS     (R13)(R8*1), Y15
 	VFMADD231PS Y15, Y12, Y6
 	VFMADD231PS Y15, Y13, Y4
 	VFMADD231PS Y15, Y14, Y2
+
+done96:
+	TESTQ       $+16, R12
+	JEQ         done97
 	VMOVUPS     (R13)(BX*4), Y15
 	VFMADD231PS Y15, Y12, Y8
 	VFMADD231PS Y15, Y13, Y6
 	VFMADD231PS Y15, Y14, Y4
+
+done97:
+	TESTQ       $+32, R12
+	JEQ         done98
 	VMOVUPS     (R13)(R9*1), Y15
 	VFMADD231PS Y15, Y12, Y10
 	VFMADD231PS Y15, Y13, Y8
 	VFMADD231PS Y15, Y14, Y6
+
+done98:
+	TESTQ       $+64, R12
+	JEQ         done99
 	VMOVUPS     (R13)(R8*2), Y12
 	VFMADD231PS Y12, Y13, Y10
 	VFMADD231PS Y12, Y14, Y8
+
+done99:
+	TESTQ       $+128, R12
+	JEQ         done100
 	VFMADD231PS (R13)(R10*1), Y14, Y10
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R11*1), Y13
-	VMOVUPS     32(DI)(R11*2), Y14
+
+done100:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	VMOVUPS     32(R14)(R15*2), Y14
+	TESTQ       $+1, R12
+	JEQ         done101
 	VFMADD231PS 32(R13), Y12, Y1
+
+done101:
+	TESTQ       $+2, R12
+	JEQ         done102
 	VMOVUPS     32(R13)(BX*1), Y15
 	VFMADD231PS Y15, Y12, Y3
 	VFMADD231PS Y15, Y13, Y1
+
+done102:
+	TESTQ       $+4, R12
+	JEQ         done103
 	VMOVUPS     32(R13)(BX*2), Y15
 	VFMADD231PS Y15, Y12, Y5
 	VFMADD231PS Y15, Y13, Y3
 	VFMADD231PS Y15, Y14, Y1
+
+done103:
+	TESTQ       $+8, R12
+	JEQ         done104
 	VMOVUPS     32(R13)(R8*1), Y15
 	VFMADD231PS Y15, Y12, Y7
 	VFMADD231PS Y15, Y13, Y5
 	VFMADD231PS Y15, Y14, Y3
+
+done104:
+	TESTQ       $+16, R12
+	JEQ         done105
 	VMOVUPS     32(R13)(BX*4), Y15
 	VFMADD231PS Y15, Y12, Y9
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y5
+
+done105:
+	TESTQ       $+32, R12
+	JEQ         done106
 	VMOVUPS     32(R13)(R9*1), Y15
 	VFMADD231PS Y15, Y12, Y11
 	VFMADD231PS Y15, Y13, Y9
 	VFMADD231PS Y15, Y14, Y7
+
+done106:
+	TESTQ       $+64, R12
+	JEQ         done107
 	VMOVUPS     32(R13)(R8*2), Y12
 	VFMADD231PS Y12, Y13, Y11
 	VFMADD231PS Y12, Y14, Y9
-	VFMADD231PS 32(R13)(R10*1), Y14, Y11
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done110:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop109
+done107:
+	TESTQ       $+128, R12
+	JEQ         done108
+	VFMADD231PS 32(R13)(R10*1), Y14, Y11
 
 done108:
-done68:
-	MOVLQZX      alpha+160(FP), BX
+done91:
+done57:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop56
+
+done55:
+	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done114
-	VBROADCASTSS alpha+160(FP), Y12
+	JEQ          done109
+	VBROADCASTSS alpha+144(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
 	VMULPS       Y2, Y12, Y2
@@ -1575,15 +1268,15 @@ done68:
 	VMULPS       Y10, Y12, Y10
 	VMULPS       Y11, Y12, Y11
 
-done114:
-	MOVQ    cols+144(FP), BX
+done109:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+16
-	JLT     done115
-	MOVQ    bias_len+176(FP), BX
+	JLT     done110
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done116
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done111
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Y12
 	VADDPS  Y12, Y0, Y0
 	VADDPS  Y12, Y2, Y2
@@ -1599,13 +1292,13 @@ done114:
 	VADDPS  Y12, Y9, Y9
 	VADDPS  Y12, Y11, Y11
 
-done116:
-	MOVQ         residual_len+208(FP), BX
+done111:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done117
-	VBROADCASTSS beta+192(FP), Y12
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done112
+	VBROADCASTSS beta+176(FP), Y12
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -1617,41 +1310,41 @@ done116:
 	VFMADD231PS  (SI), Y12, Y0
 	VFMADD231PS  32(SI), Y12, Y1
 	CMPQ         R9, $+1
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PS  (SI)(BX*1), Y12, Y2
 	VFMADD231PS  32(SI)(BX*1), Y12, Y3
 	CMPQ         R9, $+2
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PS  (SI)(BX*2), Y12, Y4
 	VFMADD231PS  32(SI)(BX*2), Y12, Y5
 	CMPQ         R9, $+3
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PS  (SI)(DI*1), Y12, Y6
 	VFMADD231PS  32(SI)(DI*1), Y12, Y7
 	CMPQ         R9, $+4
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PS  (SI)(BX*4), Y12, Y8
 	VFMADD231PS  32(SI)(BX*4), Y12, Y9
 	CMPQ         R9, $+5
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PS  (SI)(R8*1), Y12, Y10
 	VFMADD231PS  32(SI)(R8*1), Y12, Y11
 
-done118:
-done117:
-	MOVQ         activation+232(FP), BX
+done113:
+done112:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done119
-	MOVQ         activation+232(FP), BX
+	JGT          done114
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done120
-	MOVQ         activation+232(FP), BX
+	JEQ          done115
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done122
+	JGT          done117
 	CMPQ         BX, $+1
-	JGT          done124
-	VBROADCASTSS p+240(FP), Y12
-	VBROADCASTSS q+244(FP), Y13
+	JGT          done119
+	VBROADCASTSS p+224(FP), Y12
+	VBROADCASTSS q+228(FP), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -1676,10 +1369,10 @@ done117:
 	VMINPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
-	JMP          done123
+	JMP          done118
 
-done124:
-	VBROADCASTSS p+240(FP), Y12
+done119:
+	VBROADCASTSS p+224(FP), Y12
 	VXORPS       X13, X13, X13
 	VCMPPS       $0x11, Y13, Y0, Y13
 	VMULPS       Y12, Y0, Y14
@@ -1729,14 +1422,14 @@ done124:
 	VMULPS       Y12, Y11, Y12
 	VBLENDVPS    Y13, Y12, Y11, Y11
 
-done123:
-	JMP done121
+done118:
+	JMP done116
 
-done122:
+done117:
 	CMPQ         BX, $+3
-	JGT          done126
-	VBROADCASTSS p+240(FP), Y12
-	VBROADCASTSS q+244(FP), Y13
+	JGT          done121
+	VBROADCASTSS p+224(FP), Y12
+	VBROADCASTSS q+228(FP), Y13
 	VFMADD213PS  Y13, Y12, Y0
 	VXORPS       X14, X14, X14
 	VMAXPS       Y0, Y14, Y0
@@ -1797,9 +1490,9 @@ done122:
 	VMAXPS       Y11, Y12, Y11
 	VBROADCASTSS const_3f800000<>+0(SB), Y12
 	VMINPS       Y11, Y12, Y11
-	JMP          done125
+	JMP          done120
 
-done126:
+done121:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
 	VBROADCASTSS const_3f000000<>+0(SB), Y13
 	VMOVAPS      Y0, Y14
@@ -1909,10 +1602,10 @@ done126:
 	VMINPS       Y12, Y13, Y12
 	VMULPS       Y12, Y11, Y11
 
-done125:
-done121:
 done120:
-	MOVQ    dstStride+152(FP), BX
+done116:
+done115:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -1925,31 +1618,31 @@ done120:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y2, (SI)(BX*1)
 	VMOVUPS Y3, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y4, (SI)(BX*2)
 	VMOVUPS Y5, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y6, (SI)(DI*1)
 	VMOVUPS Y7, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y8, (SI)(BX*4)
 	VMOVUPS Y9, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
 
-done127:
+done122:
 	JMP done5
 
-done119:
-done115:
+done114:
+done110:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -1964,25 +1657,25 @@ done115:
 	VMOVUPS Y11, 384(AX)
 
 done6:
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+16, SI
 	CMPQ    BX, $+16
 	CMOVQLT BX, SI
 	LEAQ    7(SI), BX
 	ANDQ    $-8, BX
-	MOVQ    cols+144(FP), SI
+	MOVQ    cols+128(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+16, DI
 	CMPQ    SI, $+16
 	CMOVQLT SI, DI
 	TESTQ   $+7, DI
-	JEQ     done128
-	MOVQ    bias_len+176(FP), SI
+	JEQ     done123
+	MOVQ    bias_len+160(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done129
-	MOVQ    bias_base+168(FP), SI
-	MOVQ    cols+144(FP), DI
+	JEQ     done124
+	MOVQ    bias_base+152(FP), SI
+	MOVQ    cols+128(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+16, R8
 	CMPQ    DI, $+16
@@ -1990,29 +1683,29 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -8(R8), R9
 	CMPQ    DI, R9
-	JGT     done130
+	JGT     done125
 
-loop131:
+loop126:
 	MOVQ (AX), R10
 	LEAQ 32(AX)(DI*4), R11
 	LEAQ (SI)(DX*4), R12
 	LEAQ (R12)(DI*4), R12
 
-loop132:
+loop127:
 	VMOVUPS (R11), Y0
 	VADDPS  (R12), Y0, Y0
 	VMOVUPS Y0, (R11)
 	LEAQ    (R11)(BX*4), R11
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop132
+	JNE     loop127
 	LEAQ    8(DI), DI
 	CMPQ    DI, R9
-	JLE     loop131
+	JLE     loop126
 
-done130:
+done125:
 	CMPQ         DI, R8
-	JGE          done133
+	JGE          done128
 	SUBQ         DI, R8
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
@@ -2022,7 +1715,7 @@ done130:
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (SI)(DI*4), SI
 
-loop134:
+loop129:
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS (SI), Y0, Y2
 	VADDPS     Y2, Y1, Y1
@@ -2030,20 +1723,20 @@ loop134:
 	LEAQ       (R9)(BX*4), R9
 	LEAQ       -1(R8), R8
 	CMPQ       R8, $+0
-	JNE        loop134
+	JNE        loop129
 
-done133:
-done129:
-	MOVQ    residual_len+208(FP), SI
+done128:
+done124:
+	MOVQ    residual_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done135
-	MOVQ    residualStride+224(FP), SI
-	MOVQ    residual_base+200(FP), DI
+	JEQ     done130
+	MOVQ    residualStride+208(FP), SI
+	MOVQ    residual_base+184(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+16, R9
 	CMPQ    R8, $+16
@@ -2051,30 +1744,30 @@ done129:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done136
+	JGT     done131
 
-loop137:
+loop132:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop138:
+loop133:
 	VMOVUPS      (R12), Y0
-	VBROADCASTSS beta+192(FP), Y1
+	VBROADCASTSS beta+176(FP), Y1
 	VFMADD231PS  (R13), Y1, Y0
 	VMOVUPS      Y0, (R12)
 	LEAQ         (R12)(BX*4), R12
 	LEAQ         (R13)(SI*4), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop138
+	JNE          loop133
 	LEAQ         8(R8), R8
 	CMPQ         R8, R10
-	JLE          loop137
+	JLE          loop132
 
-done136:
+done131:
 	CMPQ         R8, R9
-	JGE          done139
+	JGE          done134
 	SUBQ         R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
@@ -2083,9 +1776,9 @@ done136:
 	LEAQ         32(AX)(R8*4), R10
 	LEAQ         (DI)(R8*4), DI
 
-loop140:
+loop135:
 	VMOVUPS      (R10), Y1
-	VBROADCASTSS beta+192(FP), Y2
+	VBROADCASTSS beta+176(FP), Y2
 	VMASKMOVPS   (DI), Y0, Y3
 	VFMADD231PS  Y3, Y2, Y1
 	VMOVUPS      Y1, (R10)
@@ -2093,33 +1786,33 @@ loop140:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop140
+	JNE          loop135
 
-done139:
-done135:
-done128:
-	MOVQ         activation+232(FP), SI
+done134:
+done130:
+done123:
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done141
+	JEQ          done136
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	MOVQ         activation+232(FP), SI
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done143
+	JGT          done138
 	CMPQ         SI, $+3
-	JGT          done145
+	JGT          done140
 	CMPQ         SI, $+2
-	JGT          done147
+	JGT          done142
 	CMPQ         SI, $+1
-	JGT          done149
-	VBROADCASTSS p+240(FP), Y0
-	VBROADCASTSS q+244(FP), Y1
+	JGT          done144
+	VBROADCASTSS p+224(FP), Y0
+	VBROADCASTSS q+228(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done150
+	JGE          done145
 
-loop151:
+loop146:
 	VMAXPS  32(AX)(SI*4), Y0, Y2
 	VMAXPS  64(AX)(SI*4), Y0, Y3
 	VMINPS  Y2, Y1, Y2
@@ -2128,18 +1821,18 @@ loop151:
 	VMOVUPS Y3, 64(AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLT     loop151
+	JLT     loop146
 
-done150:
-	JMP done148
+done145:
+	JMP done143
 
-done149:
-	VBROADCASTSS p+240(FP), Y0
+done144:
+	VBROADCASTSS p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done152
+	JGE          done147
 
-loop153:
+loop148:
 	VMOVUPS   32(AX)(SI*4), Y1
 	VMOVUPS   64(AX)(SI*4), Y2
 	VXORPS    X3, X3, X3
@@ -2153,20 +1846,20 @@ loop153:
 	VMOVUPS   Y2, 64(AX)(SI*4)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLT       loop153
-
-done152:
-done148:
-	JMP done146
+	JLT       loop148
 
 done147:
-	VBROADCASTSS p+240(FP), Y0
-	VBROADCASTSS q+244(FP), Y1
+done143:
+	JMP done141
+
+done142:
+	VBROADCASTSS p+224(FP), Y0
+	VBROADCASTSS q+228(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done154
+	JGE          done149
 
-loop155:
+loop150:
 	VMOVUPS      32(AX)(SI*4), Y2
 	VMOVUPS      64(AX)(SI*4), Y3
 	VFMADD213PS  Y1, Y0, Y2
@@ -2181,22 +1874,22 @@ loop155:
 	VMOVUPS      Y3, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop155
+	JLT          loop150
 
-done154:
-done146:
-	JMP done144
+done149:
+done141:
+	JMP done139
 
-done145:
+done140:
 	CMPQ SI, $+5
-	JGT  done157
+	JGT  done152
 	CMPQ SI, $+4
-	JGT  done159
+	JGT  done154
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done160
+	JGE  done155
 
-loop161:
+loop156:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y2
@@ -2217,17 +1910,17 @@ loop161:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop161
+	JLT          loop156
 
-done160:
-	JMP done158
+done155:
+	JMP done153
 
-done159:
+done154:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done162
+	JGE  done157
 
-loop163:
+loop158:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
@@ -2278,18 +1971,18 @@ loop163:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop163
-
-done162:
-done158:
-	JMP done156
+	JLT          loop158
 
 done157:
+done153:
+	JMP done151
+
+done152:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done164
+	JGE  done159
 
-loop165:
+loop160:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
@@ -2361,25 +2054,25 @@ loop165:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop165
+	JLT          loop160
 
-done164:
-done156:
-done144:
-	JMP done142
+done159:
+done151:
+done139:
+	JMP done137
 
-done143:
+done138:
 	CMPQ SI, $+9
-	JGT  done167
+	JGT  done162
 	CMPQ SI, $+8
-	JGT  done169
+	JGT  done164
 	CMPQ SI, $+7
-	JGT  done171
+	JGT  done166
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done172
+	JGE  done167
 
-loop173:
+loop168:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_411b43d5<>+0(SB), Y2
@@ -2431,17 +2124,17 @@ loop173:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop173
+	JLT          loop168
 
-done172:
-	JMP done170
+done167:
+	JMP done165
 
-done171:
+done166:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done174
+	JGE  done169
 
-loop175:
+loop170:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
@@ -2536,18 +2229,18 @@ loop175:
 	VMOVUPS      Y2, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop175
-
-done174:
-done170:
-	JMP done168
+	JLT          loop170
 
 done169:
+done165:
+	JMP done163
+
+done164:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done176
+	JGE  done171
 
-loop177:
+loop172:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VMULPS       Y0, Y0, Y2
@@ -2604,23 +2297,23 @@ loop177:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop177
+	JLT          loop172
 
-done176:
-done168:
-	JMP done166
+done171:
+done163:
+	JMP done161
 
-done167:
+done162:
 	CMPQ         SI, $+11
-	JGT          done179
+	JGT          done174
 	CMPQ         SI, $+10
-	JGT          done181
-	VBROADCASTSS p+240(FP), Y0
+	JGT          done176
+	VBROADCASTSS p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done182
+	JGE          done177
 
-loop183:
+loop178:
 	VMOVUPS      32(AX)(SI*4), Y1
 	VMOVUPS      64(AX)(SI*4), Y2
 	VXORPS       X3, X3, X3
@@ -2691,17 +2384,17 @@ loop183:
 	VMOVUPS      Y2, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop183
+	JLT          loop178
 
-done182:
-	JMP done180
+done177:
+	JMP done175
 
-done181:
+done176:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done184
+	JGE  done179
 
-loop185:
+loop180:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
@@ -2832,18 +2525,18 @@ loop185:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop185
-
-done184:
-done180:
-	JMP done178
+	JLT          loop180
 
 done179:
+done175:
+	JMP done173
+
+done174:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done186
+	JGE  done181
 
-loop187:
+loop182:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_41a00000<>+0(SB), Y2
@@ -2917,20 +2610,20 @@ loop187:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop187
+	JLT          loop182
 
-done186:
-done178:
-done166:
-done142:
-done141:
-	MOVQ    dstStride+152(FP), SI
+done181:
+done173:
+done161:
+done137:
+done136:
+	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+16, R9
 	CMPQ    R8, $+16
@@ -2938,72 +2631,72 @@ done141:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done188
+	JGT     done183
 
-loop189:
+loop184:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop190:
+loop185:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop190
+	JNE     loop185
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop189
+	JLE     loop184
 
-done188:
+done183:
 	CMPQ R8, R9
-	JGE  done191
+	JGE  done186
 	SUBQ R8, R9
 	MOVQ (AX), R10
 	LEAQ 32(AX)(R8*4), R11
 	LEAQ (DI)(R8*4), DI
 
-loop192:
+loop187:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+4, R9
-	JEQ          done193
+	JEQ          done188
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done193:
+done188:
 	TESTQ   $+2, R9
-	JEQ     done194
+	JEQ     done189
 	VMOVQ   X0, (R8)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R8), R8
 
-done194:
+done189:
 	TESTQ $+1, R9
-	JEQ   done195
+	JEQ   done190
 	VMOVD X0, (R8)
 
-done195:
+done190:
 	LEAQ (R11)(BX*4), R11
 	LEAQ (DI)(SI*4), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop192
+	JNE  loop187
 
-done191:
+done186:
 done5:
 	LEAQ 16(DX), DX
-	MOVQ cols+144(FP), BX
+	MOVQ cols+128(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
 	MOVQ (AX), DX
 	LEAQ (CX)(DX*1), CX
-	MOVQ rows+120(FP), DX
+	MOVQ rows+104(FP), DX
 	CMPQ CX, DX
 	JLT  loop2
 
@@ -3011,35 +2704,31 @@ done1:
 	VZEROUPPER
 	RET
 
-// func DepthwiseF64AVX2(dst []float64, a []float64, taps []int, lengths []int, b []float64, rows int, aStride int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·DepthwiseF64AVX2(SB), $448-256
+// func DepthwiseF64AVX2(dst []float64, a []float64, b []float64, slides []int, from int, rows int, aStride int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3
+TEXT ·DepthwiseF64AVX2(SB), $448-240
 	NO_LOCAL_POINTERS
 	LEAQ 31(SP), AX
 	ANDQ $-32, AX
 	MOVQ $+0, CX
-	MOVQ rows+120(FP), DX
+	MOVQ rows+104(FP), DX
 	CMPQ CX, DX
 	JGE  done1
 
 loop2:
-	MOVQ    rows+120(FP), DX
+	MOVQ    rows+104(FP), DX
 	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
+	MOVQ    $+6, BX
 	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	CMOVQLT DX, BX
+	MOVQ    BX, (AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ   cols+144(FP), BX
+	MOVQ   cols+128(FP), BX
 	SUBQ   DX, BX
 	CMPQ   BX, $+4
 	JGT    done7
@@ -3049,367 +2738,135 @@ loop4:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   (AX), BX
-	CMPQ   BX, $+5
-	JGT    done9
-	CMPQ   BX, $+4
-	JGT    done11
-	CMPQ   BX, $+3
-	JGT    done13
-	CMPQ   BX, $+2
-	JGT    done15
-	CMPQ   BX, $+1
-	JGT    done17
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	MOVQ   bStride+136(FP), R8
-	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
-	MOVQ   taps_len+56(FP), R10
-	CMPQ   R9, R10
-	JGE    done18
-
-loop19:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*8), R10
-	CMPQ        R11, $+2
-	JGT         done21
-	CMPQ        R11, $+1
-	JGT         done23
-	VMOVUPS     (DI), Y6
-	VFMADD231PD (R10), Y6, Y0
-	LEAQ        (DI)(R8*1), DI
-	JMP         done22
-
-done23:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R8*1), Y7
-	VFMADD231PD (R10), Y6, Y0
-	VFMADD231PD (R10)(BX*1), Y7, Y0
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done22:
-	JMP done20
-
-done21:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R8*1), Y7
-	VMOVUPS     (DI)(R8*2), Y8
-	VFMADD231PD (R10), Y6, Y0
-	VFMADD231PD (R10)(BX*1), Y7, Y0
-	VFMADD231PD (R10)(BX*2), Y8, Y0
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done20:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop19
-
-done18:
-	JMP done16
-
-done17:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done24
-
-loop25:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done27
-	CMPQ        R12, $+1
-	JGT         done29
-	VMOVUPS     (DI), Y6
-	VFMADD231PD (R11), Y6, Y0
-	VFMADD231PD (R11)(BX*1), Y6, Y1
-	LEAQ        (DI)(R9*1), DI
-	JMP         done28
-
-done29:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VFMADD231PD (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y8
-	VFMADD231PD Y8, Y6, Y1
-	VFMADD231PD Y8, Y7, Y0
-	VFMADD231PD (R11)(BX*2), Y7, Y1
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done28:
-	JMP done26
-
-done27:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VFMADD231PD (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PD Y9, Y6, Y1
-	VFMADD231PD Y9, Y7, Y0
-	VMOVUPS     (R11)(BX*2), Y6
-	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y0
-	VFMADD231PD (R11)(R8*1), Y8, Y1
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done26:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop25
-
-done24:
-done16:
-	JMP done14
-
-done15:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done30
-
-loop31:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done33
-	CMPQ        R12, $+1
-	JGT         done35
-	VMOVUPS     (DI), Y6
-	VFMADD231PD (R11), Y6, Y0
-	VFMADD231PD (R11)(BX*1), Y6, Y1
-	VFMADD231PD (R11)(BX*2), Y6, Y2
-	LEAQ        (DI)(R9*1), DI
-	JMP         done34
-
-done35:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VFMADD231PD (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y8
-	VFMADD231PD Y8, Y6, Y1
-	VFMADD231PD Y8, Y7, Y0
-	VMOVUPS     (R11)(BX*2), Y8
-	VFMADD231PD Y8, Y6, Y2
-	VFMADD231PD Y8, Y7, Y1
-	VFMADD231PD (R11)(R8*1), Y7, Y2
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done34:
-	JMP done32
-
-done33:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VFMADD231PD (R11), Y6, Y0
-	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PD Y9, Y6, Y1
-	VFMADD231PD Y9, Y7, Y0
-	VMOVUPS     (R11)(BX*2), Y9
-	VFMADD231PD Y9, Y6, Y2
-	VFMADD231PD Y9, Y7, Y1
-	VFMADD231PD Y9, Y8, Y0
-	VMOVUPS     (R11)(R8*1), Y6
-	VFMADD231PD Y6, Y7, Y2
-	VFMADD231PD Y6, Y8, Y1
-	VFMADD231PD (R11)(BX*4), Y8, Y2
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done32:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop31
-
-done30:
-done14:
-	JMP done12
-
-done13:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
+	MOVQ   aStride+112(FP), BX
+	MOVQ   from+96(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   a_base+24(FP), DI
+	MOVQ   SI, R8
+	IMULQ  BX, R8
+	LEAQ   (R8)(DX*1), R8
+	LEAQ   (DI)(R8*8), DI
 	SHLQ   $0x03, BX
 	IMUL3Q $+3, BX, R8
 	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
+	IMUL3Q $+7, BX, R10
+	MOVQ   slides_base+72(FP), R11
+	MOVQ   slides_base+72(FP), R12
+	MOVQ   slides_len+80(FP), R13
+	LEAQ   (R12)(R13*8), R12
 	CMPQ   R11, R12
-	JGE    done36
+	JGE    done8
 
-loop37:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done39
-	CMPQ        R13, $+1
-	JGT         done41
-	VMOVUPS     (DI), Y6
-	VFMADD231PD (R12), Y6, Y0
-	VFMADD231PD (R12)(BX*1), Y6, Y1
-	VFMADD231PD (R12)(BX*2), Y6, Y2
-	VFMADD231PD (R12)(R8*1), Y6, Y3
-	LEAQ        (DI)(R10*1), DI
-	JMP         done40
-
-done41:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VFMADD231PD (R12), Y6, Y0
-	VMOVUPS     (R12)(BX*1), Y8
-	VFMADD231PD Y8, Y6, Y1
-	VFMADD231PD Y8, Y7, Y0
-	VMOVUPS     (R12)(BX*2), Y8
-	VFMADD231PD Y8, Y6, Y2
-	VFMADD231PD Y8, Y7, Y1
-	VMOVUPS     (R12)(R8*1), Y8
-	VFMADD231PD Y8, Y6, Y3
-	VFMADD231PD Y8, Y7, Y2
-	VFMADD231PD (R12)(BX*4), Y7, Y3
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done40:
-	JMP done38
-
-done39:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (DI)(R10*2), Y8
-	VFMADD231PD (R12), Y6, Y0
-	VMOVUPS     (R12)(BX*1), Y9
-	VFMADD231PD Y9, Y6, Y1
-	VFMADD231PD Y9, Y7, Y0
-	VMOVUPS     (R12)(BX*2), Y9
-	VFMADD231PD Y9, Y6, Y2
-	VFMADD231PD Y9, Y7, Y1
-	VFMADD231PD Y9, Y8, Y0
-	VMOVUPS     (R12)(R8*1), Y9
-	VFMADD231PD Y9, Y6, Y3
-	VFMADD231PD Y9, Y7, Y2
-	VFMADD231PD Y9, Y8, Y1
-	VMOVUPS     (R12)(BX*4), Y6
-	VFMADD231PD Y6, Y7, Y3
-	VFMADD231PD Y6, Y8, Y2
-	VFMADD231PD (R12)(R9*1), Y8, Y3
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done38:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop37
-
-done36:
-done12:
-	JMP done10
-
-done11:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done42
-
-loop43:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done45
-	CMPQ        R13, $+1
-	JGT         done47
-	VMOVUPS     (DI), Y6
+loop9:
+	MOVQ        16(R11), R12
+	CMPQ        R12, $+2
+	JGT         done11
+	CMPQ        R12, $+1
+	JGT         done13
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done15
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done15
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	VMOVUPS     (R13), Y6
 	VFMADD231PD (R12), Y6, Y0
 	VFMADD231PD (R12)(BX*1), Y6, Y1
 	VFMADD231PD (R12)(BX*2), Y6, Y2
 	VFMADD231PD (R12)(R8*1), Y6, Y3
 	VFMADD231PD (R12)(BX*4), Y6, Y4
-	LEAQ        (DI)(R10*1), DI
-	JMP         done46
+	VFMADD231PD (R12)(R9*1), Y6, Y5
+	JMP         done14
 
-done47:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
+done15:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Y6
+	TESTQ       $+1, R12
+	JEQ         done16
+	VFMADD231PD (R13), Y6, Y0
+
+done16:
+	TESTQ       $+2, R12
+	JEQ         done17
+	VFMADD231PD (R13)(BX*1), Y6, Y1
+
+done17:
+	TESTQ       $+4, R12
+	JEQ         done18
+	VFMADD231PD (R13)(BX*2), Y6, Y2
+
+done18:
+	TESTQ       $+8, R12
+	JEQ         done19
+	VFMADD231PD (R13)(R8*1), Y6, Y3
+
+done19:
+	TESTQ       $+16, R12
+	JEQ         done20
+	VFMADD231PD (R13)(BX*4), Y6, Y4
+
+done20:
+	TESTQ       $+32, R12
+	JEQ         done21
+	VFMADD231PD (R13)(R9*1), Y6, Y5
+
+done21:
+done14:
+	JMP done12
+
+done13:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done23
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done23
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Y6
+	VMOVUPS     (R13)(R14*1), Y7
 	VFMADD231PD (R12), Y6, Y0
 	VMOVUPS     (R12)(BX*1), Y8
 	VFMADD231PD Y8, Y6, Y1
@@ -3423,17 +2880,114 @@ done47:
 	VMOVUPS     (R12)(BX*4), Y8
 	VFMADD231PD Y8, Y6, Y4
 	VFMADD231PD Y8, Y7, Y3
-	VFMADD231PD (R12)(R9*1), Y7, Y4
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Y8
+	VFMADD231PD Y8, Y6, Y5
+	VFMADD231PD Y8, Y7, Y4
+	VFMADD231PD (R12)(R8*2), Y7, Y5
+	JMP         done22
 
-done46:
-	JMP done44
+done23:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	TESTQ       $+1, R12
+	JEQ         done24
+	VFMADD231PD (R13), Y6, Y0
 
-done45:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (DI)(R10*2), Y8
+done24:
+	TESTQ       $+2, R12
+	JEQ         done25
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y8, Y7, Y0
+
+done25:
+	TESTQ       $+4, R12
+	JEQ         done26
+	VMOVUPS     (R13)(BX*2), Y8
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y1
+
+done26:
+	TESTQ       $+8, R12
+	JEQ         done27
+	VMOVUPS     (R13)(R8*1), Y8
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y8, Y7, Y2
+
+done27:
+	TESTQ       $+16, R12
+	JEQ         done28
+	VMOVUPS     (R13)(BX*4), Y8
+	VFMADD231PD Y8, Y6, Y4
+	VFMADD231PD Y8, Y7, Y3
+
+done28:
+	TESTQ       $+32, R12
+	JEQ         done29
+	VMOVUPS     (R13)(R9*1), Y8
+	VFMADD231PD Y8, Y6, Y5
+	VFMADD231PD Y8, Y7, Y4
+
+done29:
+	TESTQ       $+64, R12
+	JEQ         done30
+	VFMADD231PD (R13)(R8*2), Y7, Y5
+
+done30:
+done22:
+done12:
+	JMP done10
+
+done11:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done32
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done32
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Y6
+	VMOVUPS     (R13)(R14*1), Y7
+	VMOVUPS     (R13)(R14*2), Y8
 	VFMADD231PD (R12), Y6, Y0
 	VMOVUPS     (R12)(BX*1), Y9
 	VFMADD231PD Y9, Y6, Y1
@@ -3450,135 +3004,122 @@ done45:
 	VFMADD231PD Y9, Y6, Y4
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y2
-	VMOVUPS     (R12)(R9*1), Y6
-	VFMADD231PD Y6, Y7, Y4
-	VFMADD231PD Y6, Y8, Y3
-	VFMADD231PD (R12)(R8*2), Y8, Y4
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Y9
+	VFMADD231PD Y9, Y6, Y5
+	VFMADD231PD Y9, Y7, Y4
+	VFMADD231PD Y9, Y8, Y3
+	VMOVUPS     (R12)(R8*2), Y6
+	VFMADD231PD Y6, Y7, Y5
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD (R12)(R10*1), Y8, Y5
+	JMP         done31
 
-done44:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop43
-
-done42:
-done10:
-	JMP done8
-
-done9:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done48
-
-loop49:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*8), R13
-	CMPQ        R14, $+2
-	JGT         done51
-	CMPQ        R14, $+1
-	JGT         done53
-	VMOVUPS     (DI), Y6
+done32:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	VMOVUPS     (R14)(R15*2), Y8
+	TESTQ       $+1, R12
+	JEQ         done33
 	VFMADD231PD (R13), Y6, Y0
-	VFMADD231PD (R13)(BX*1), Y6, Y1
-	VFMADD231PD (R13)(BX*2), Y6, Y2
-	VFMADD231PD (R13)(R8*1), Y6, Y3
-	VFMADD231PD (R13)(BX*4), Y6, Y4
-	VFMADD231PD (R13)(R9*1), Y6, Y5
-	LEAQ        (DI)(R11*1), DI
-	JMP         done52
 
-done53:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R11*1), Y7
-	VFMADD231PD (R13), Y6, Y0
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PD Y8, Y6, Y1
-	VFMADD231PD Y8, Y7, Y0
-	VMOVUPS     (R13)(BX*2), Y8
-	VFMADD231PD Y8, Y6, Y2
-	VFMADD231PD Y8, Y7, Y1
-	VMOVUPS     (R13)(R8*1), Y8
-	VFMADD231PD Y8, Y6, Y3
-	VFMADD231PD Y8, Y7, Y2
-	VMOVUPS     (R13)(BX*4), Y8
-	VFMADD231PD Y8, Y6, Y4
-	VFMADD231PD Y8, Y7, Y3
-	VMOVUPS     (R13)(R9*1), Y8
-	VFMADD231PD Y8, Y6, Y5
-	VFMADD231PD Y8, Y7, Y4
-	VFMADD231PD (R13)(R8*2), Y7, Y5
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done52:
-	JMP done50
-
-done51:
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R11*1), Y7
-	VMOVUPS     (DI)(R11*2), Y8
-	VFMADD231PD (R13), Y6, Y0
+done33:
+	TESTQ       $+2, R12
+	JEQ         done34
 	VMOVUPS     (R13)(BX*1), Y9
 	VFMADD231PD Y9, Y6, Y1
 	VFMADD231PD Y9, Y7, Y0
+
+done34:
+	TESTQ       $+4, R12
+	JEQ         done35
 	VMOVUPS     (R13)(BX*2), Y9
 	VFMADD231PD Y9, Y6, Y2
 	VFMADD231PD Y9, Y7, Y1
 	VFMADD231PD Y9, Y8, Y0
+
+done35:
+	TESTQ       $+8, R12
+	JEQ         done36
 	VMOVUPS     (R13)(R8*1), Y9
 	VFMADD231PD Y9, Y6, Y3
 	VFMADD231PD Y9, Y7, Y2
 	VFMADD231PD Y9, Y8, Y1
+
+done36:
+	TESTQ       $+16, R12
+	JEQ         done37
 	VMOVUPS     (R13)(BX*4), Y9
 	VFMADD231PD Y9, Y6, Y4
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y2
+
+done37:
+	TESTQ       $+32, R12
+	JEQ         done38
 	VMOVUPS     (R13)(R9*1), Y9
 	VFMADD231PD Y9, Y6, Y5
 	VFMADD231PD Y9, Y7, Y4
 	VFMADD231PD Y9, Y8, Y3
+
+done38:
+	TESTQ       $+64, R12
+	JEQ         done39
 	VMOVUPS     (R13)(R8*2), Y6
 	VFMADD231PD Y6, Y7, Y5
 	VFMADD231PD Y6, Y8, Y4
+
+done39:
+	TESTQ       $+128, R12
+	JEQ         done40
 	VFMADD231PD (R13)(R10*1), Y8, Y5
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done50:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop49
+done40:
+done31:
+done10:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop9
 
-done48:
 done8:
-	MOVQ         alpha+160(FP), BX
+	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done54
-	VBROADCASTSD alpha+160(FP), Y6
+	JEQ          done41
+	VBROADCASTSD alpha+144(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
 	VMULPD       Y2, Y6, Y2
@@ -3586,15 +3127,15 @@ done8:
 	VMULPD       Y4, Y6, Y4
 	VMULPD       Y5, Y6, Y5
 
-done54:
-	MOVQ    cols+144(FP), BX
+done41:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+4
-	JLT     done55
-	MOVQ    bias_len+176(FP), BX
+	JLT     done42
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done56
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done43
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Y6
 	VADDPD  Y6, Y0, Y0
 	VADDPD  Y6, Y1, Y1
@@ -3603,13 +3144,13 @@ done54:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-done56:
-	MOVQ         residual_len+208(FP), BX
+done43:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done57
-	VBROADCASTSD beta+192(FP), Y6
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done44
+	VBROADCASTSD beta+176(FP), Y6
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -3620,36 +3161,36 @@ done56:
 	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Y6, Y0
 	CMPQ         R9, $+1
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PD  (SI)(BX*1), Y6, Y1
 	CMPQ         R9, $+2
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PD  (SI)(BX*2), Y6, Y2
 	CMPQ         R9, $+3
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PD  (SI)(DI*1), Y6, Y3
 	CMPQ         R9, $+4
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PD  (SI)(BX*4), Y6, Y4
 	CMPQ         R9, $+5
-	JEQ          done58
+	JEQ          done45
 	VFMADD231PD  (SI)(R8*1), Y6, Y5
 
-done58:
-done57:
-	MOVQ         activation+232(FP), BX
+done45:
+done44:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done59
-	MOVQ         activation+232(FP), BX
+	JGT          done46
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done60
-	MOVQ         activation+232(FP), BX
+	JEQ          done47
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done62
+	JGT          done49
 	CMPQ         BX, $+1
-	JGT          done64
-	VBROADCASTSD p+240(FP), Y6
-	VBROADCASTSD q+248(FP), Y7
+	JGT          done51
+	VBROADCASTSD p+224(FP), Y6
+	VBROADCASTSD q+232(FP), Y7
 	VMAXPD       Y0, Y6, Y0
 	VMINPD       Y0, Y7, Y0
 	VMAXPD       Y1, Y6, Y1
@@ -3662,10 +3203,10 @@ done57:
 	VMINPD       Y4, Y7, Y4
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
-	JMP          done63
+	JMP          done50
 
-done64:
-	VBROADCASTSD p+240(FP), Y6
+done51:
+	VBROADCASTSD p+224(FP), Y6
 	VXORPS       X7, X7, X7
 	VCMPPD       $0x11, Y7, Y0, Y7
 	VMULPD       Y6, Y0, Y8
@@ -3691,14 +3232,14 @@ done64:
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y7, Y6, Y5, Y5
 
-done63:
-	JMP done61
+done50:
+	JMP done48
 
-done62:
+done49:
 	CMPQ         BX, $+3
-	JGT          done66
-	VBROADCASTSD p+240(FP), Y6
-	VBROADCASTSD q+248(FP), Y7
+	JGT          done53
+	VBROADCASTSD p+224(FP), Y6
+	VBROADCASTSD q+232(FP), Y7
 	VFMADD213PD  Y7, Y6, Y0
 	VXORPS       X8, X8, X8
 	VMAXPD       Y0, Y8, Y0
@@ -3729,9 +3270,9 @@ done62:
 	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
 	VMINPD       Y5, Y6, Y5
-	JMP          done65
+	JMP          done52
 
-done66:
+done53:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y7
 	VMOVAPS      Y0, Y8
@@ -3787,10 +3328,10 @@ done66:
 	VMINPD       Y6, Y7, Y6
 	VMULPD       Y6, Y5, Y5
 
-done65:
-done61:
-done60:
-	MOVQ    dstStride+152(FP), BX
+done52:
+done48:
+done47:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -3802,26 +3343,26 @@ done60:
 	MOVQ    (AX), R9
 	VMOVUPS Y0, (SI)
 	CMPQ    R9, $+1
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y1, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y2, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y3, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y4, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done67
+	JEQ     done54
 	VMOVUPS Y5, (SI)(R8*1)
 
-done67:
+done54:
 	JMP done5
 
-done59:
-done55:
+done46:
+done42:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -3843,472 +3384,173 @@ done7:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   (AX), BX
-	CMPQ   BX, $+5
-	JGT    done69
-	CMPQ   BX, $+4
-	JGT    done71
-	CMPQ   BX, $+3
-	JGT    done73
-	CMPQ   BX, $+2
-	JGT    done75
-	CMPQ   BX, $+1
-	JGT    done77
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	MOVQ   bStride+136(FP), R8
-	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
-	MOVQ   taps_len+56(FP), R10
-	CMPQ   R9, R10
-	JGE    done78
-
-loop79:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*8), R10
-	CMPQ        R11, $+2
-	JGT         done81
-	CMPQ        R11, $+1
-	JGT         done83
-	VMOVUPS     (DI), Y12
-	VFMADD231PD (R10), Y12, Y0
-	VMOVUPS     32(DI), Y12
-	VFMADD231PD 32(R10), Y12, Y1
-	LEAQ        (DI)(R8*1), DI
-	JMP         done82
-
-done83:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R8*1), Y13
-	VFMADD231PD (R10), Y12, Y0
-	VFMADD231PD (R10)(BX*1), Y13, Y0
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R8*1), Y13
-	VFMADD231PD 32(R10), Y12, Y1
-	VFMADD231PD 32(R10)(BX*1), Y13, Y1
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done82:
-	JMP done80
-
-done81:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R8*1), Y13
-	VMOVUPS     (DI)(R8*2), Y14
-	VFMADD231PD (R10), Y12, Y0
-	VFMADD231PD (R10)(BX*1), Y13, Y0
-	VFMADD231PD (R10)(BX*2), Y14, Y0
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R8*1), Y13
-	VMOVUPS     32(DI)(R8*2), Y14
-	VFMADD231PD 32(R10), Y12, Y1
-	VFMADD231PD 32(R10)(BX*1), Y13, Y1
-	VFMADD231PD 32(R10)(BX*2), Y14, Y1
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done80:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop79
-
-done78:
-	JMP done76
-
-done77:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done84
-
-loop85:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done87
-	CMPQ        R12, $+1
-	JGT         done89
-	VMOVUPS     (DI), Y12
-	VFMADD231PD (R11), Y12, Y0
-	VFMADD231PD (R11)(BX*1), Y12, Y2
-	VMOVUPS     32(DI), Y12
-	VFMADD231PD 32(R11), Y12, Y1
-	VFMADD231PD 32(R11)(BX*1), Y12, Y3
-	LEAQ        (DI)(R9*1), DI
-	JMP         done88
-
-done89:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VFMADD231PD (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y2
-	VFMADD231PD Y14, Y13, Y0
-	VFMADD231PD (R11)(BX*2), Y13, Y2
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VFMADD231PD 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y3
-	VFMADD231PD Y14, Y13, Y1
-	VFMADD231PD 32(R11)(BX*2), Y13, Y3
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done88:
-	JMP done86
-
-done87:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VMOVUPS     (DI)(R9*2), Y14
-	VFMADD231PD (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y2
-	VFMADD231PD Y15, Y13, Y0
-	VMOVUPS     (R11)(BX*2), Y12
-	VFMADD231PD Y12, Y13, Y2
-	VFMADD231PD Y12, Y14, Y0
-	VFMADD231PD (R11)(R8*1), Y14, Y2
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VMOVUPS     32(DI)(R9*2), Y14
-	VFMADD231PD 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y1
-	VMOVUPS     32(R11)(BX*2), Y12
-	VFMADD231PD Y12, Y13, Y3
-	VFMADD231PD Y12, Y14, Y1
-	VFMADD231PD 32(R11)(R8*1), Y14, Y3
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done86:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop85
-
-done84:
-done76:
-	JMP done74
-
-done75:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done90
-
-loop91:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done93
-	CMPQ        R12, $+1
-	JGT         done95
-	VMOVUPS     (DI), Y12
-	VFMADD231PD (R11), Y12, Y0
-	VFMADD231PD (R11)(BX*1), Y12, Y2
-	VFMADD231PD (R11)(BX*2), Y12, Y4
-	VMOVUPS     32(DI), Y12
-	VFMADD231PD 32(R11), Y12, Y1
-	VFMADD231PD 32(R11)(BX*1), Y12, Y3
-	VFMADD231PD 32(R11)(BX*2), Y12, Y5
-	LEAQ        (DI)(R9*1), DI
-	JMP         done94
-
-done95:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VFMADD231PD (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y2
-	VFMADD231PD Y14, Y13, Y0
-	VMOVUPS     (R11)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y4
-	VFMADD231PD Y14, Y13, Y2
-	VFMADD231PD (R11)(R8*1), Y13, Y4
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VFMADD231PD 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y3
-	VFMADD231PD Y14, Y13, Y1
-	VMOVUPS     32(R11)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y5
-	VFMADD231PD Y14, Y13, Y3
-	VFMADD231PD 32(R11)(R8*1), Y13, Y5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done94:
-	JMP done92
-
-done93:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R9*1), Y13
-	VMOVUPS     (DI)(R9*2), Y14
-	VFMADD231PD (R11), Y12, Y0
-	VMOVUPS     (R11)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y2
-	VFMADD231PD Y15, Y13, Y0
-	VMOVUPS     (R11)(BX*2), Y15
-	VFMADD231PD Y15, Y12, Y4
-	VFMADD231PD Y15, Y13, Y2
-	VFMADD231PD Y15, Y14, Y0
-	VMOVUPS     (R11)(R8*1), Y12
-	VFMADD231PD Y12, Y13, Y4
-	VFMADD231PD Y12, Y14, Y2
-	VFMADD231PD (R11)(BX*4), Y14, Y4
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R9*1), Y13
-	VMOVUPS     32(DI)(R9*2), Y14
-	VFMADD231PD 32(R11), Y12, Y1
-	VMOVUPS     32(R11)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y1
-	VMOVUPS     32(R11)(BX*2), Y15
-	VFMADD231PD Y15, Y12, Y5
-	VFMADD231PD Y15, Y13, Y3
-	VFMADD231PD Y15, Y14, Y1
-	VMOVUPS     32(R11)(R8*1), Y12
-	VFMADD231PD Y12, Y13, Y5
-	VFMADD231PD Y12, Y14, Y3
-	VFMADD231PD 32(R11)(BX*4), Y14, Y5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done92:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop91
-
-done90:
-done74:
-	JMP done72
-
-done73:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
+	MOVQ   aStride+112(FP), BX
+	MOVQ   from+96(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   a_base+24(FP), DI
+	MOVQ   SI, R8
+	IMULQ  BX, R8
+	LEAQ   (R8)(DX*1), R8
+	LEAQ   (DI)(R8*8), DI
 	SHLQ   $0x03, BX
 	IMUL3Q $+3, BX, R8
 	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
+	IMUL3Q $+7, BX, R10
+	MOVQ   slides_base+72(FP), R11
+	MOVQ   slides_base+72(FP), R12
+	MOVQ   slides_len+80(FP), R13
+	LEAQ   (R12)(R13*8), R12
 	CMPQ   R11, R12
-	JGE    done96
+	JGE    done55
 
-loop97:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done99
-	CMPQ        R13, $+1
-	JGT         done101
-	VMOVUPS     (DI), Y12
-	VFMADD231PD (R12), Y12, Y0
-	VFMADD231PD (R12)(BX*1), Y12, Y2
-	VFMADD231PD (R12)(BX*2), Y12, Y4
-	VFMADD231PD (R12)(R8*1), Y12, Y6
-	VMOVUPS     32(DI), Y12
-	VFMADD231PD 32(R12), Y12, Y1
-	VFMADD231PD 32(R12)(BX*1), Y12, Y3
-	VFMADD231PD 32(R12)(BX*2), Y12, Y5
-	VFMADD231PD 32(R12)(R8*1), Y12, Y7
-	LEAQ        (DI)(R10*1), DI
-	JMP         done100
-
-done101:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PD (R12), Y12, Y0
-	VMOVUPS     (R12)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y2
-	VFMADD231PD Y14, Y13, Y0
-	VMOVUPS     (R12)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y4
-	VFMADD231PD Y14, Y13, Y2
-	VMOVUPS     (R12)(R8*1), Y14
-	VFMADD231PD Y14, Y12, Y6
-	VFMADD231PD Y14, Y13, Y4
-	VFMADD231PD (R12)(BX*4), Y13, Y6
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
-	VFMADD231PD 32(R12), Y12, Y1
-	VMOVUPS     32(R12)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y3
-	VFMADD231PD Y14, Y13, Y1
-	VMOVUPS     32(R12)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y5
-	VFMADD231PD Y14, Y13, Y3
-	VMOVUPS     32(R12)(R8*1), Y14
-	VFMADD231PD Y14, Y12, Y7
-	VFMADD231PD Y14, Y13, Y5
-	VFMADD231PD 32(R12)(BX*4), Y13, Y7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done100:
-	JMP done98
-
-done99:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
-	VMOVUPS     (DI)(R10*2), Y14
-	VFMADD231PD (R12), Y12, Y0
-	VMOVUPS     (R12)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y2
-	VFMADD231PD Y15, Y13, Y0
-	VMOVUPS     (R12)(BX*2), Y15
-	VFMADD231PD Y15, Y12, Y4
-	VFMADD231PD Y15, Y13, Y2
-	VFMADD231PD Y15, Y14, Y0
-	VMOVUPS     (R12)(R8*1), Y15
-	VFMADD231PD Y15, Y12, Y6
-	VFMADD231PD Y15, Y13, Y4
-	VFMADD231PD Y15, Y14, Y2
-	VMOVUPS     (R12)(BX*4), Y12
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y14, Y4
-	VFMADD231PD (R12)(R9*1), Y14, Y6
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
-	VMOVUPS     32(DI)(R10*2), Y14
-	VFMADD231PD 32(R12), Y12, Y1
-	VMOVUPS     32(R12)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y1
-	VMOVUPS     32(R12)(BX*2), Y15
-	VFMADD231PD Y15, Y12, Y5
-	VFMADD231PD Y15, Y13, Y3
-	VFMADD231PD Y15, Y14, Y1
-	VMOVUPS     32(R12)(R8*1), Y15
-	VFMADD231PD Y15, Y12, Y7
-	VFMADD231PD Y15, Y13, Y5
-	VFMADD231PD Y15, Y14, Y3
-	VMOVUPS     32(R12)(BX*4), Y12
-	VFMADD231PD Y12, Y13, Y7
-	VFMADD231PD Y12, Y14, Y5
-	VFMADD231PD 32(R12)(R9*1), Y14, Y7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done98:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop97
-
-done96:
-done72:
-	JMP done70
-
-done71:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done102
-
-loop103:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done105
-	CMPQ        R13, $+1
-	JGT         done107
-	VMOVUPS     (DI), Y12
+loop56:
+	MOVQ        16(R11), R12
+	CMPQ        R12, $+2
+	JGT         done58
+	CMPQ        R12, $+1
+	JGT         done60
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done62
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done62
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	VMOVUPS     (R13), Y12
 	VFMADD231PD (R12), Y12, Y0
 	VFMADD231PD (R12)(BX*1), Y12, Y2
 	VFMADD231PD (R12)(BX*2), Y12, Y4
 	VFMADD231PD (R12)(R8*1), Y12, Y6
 	VFMADD231PD (R12)(BX*4), Y12, Y8
-	VMOVUPS     32(DI), Y12
+	VFMADD231PD (R12)(R9*1), Y12, Y10
+	VMOVUPS     32(R13), Y12
 	VFMADD231PD 32(R12), Y12, Y1
 	VFMADD231PD 32(R12)(BX*1), Y12, Y3
 	VFMADD231PD 32(R12)(BX*2), Y12, Y5
 	VFMADD231PD 32(R12)(R8*1), Y12, Y7
 	VFMADD231PD 32(R12)(BX*4), Y12, Y9
-	LEAQ        (DI)(R10*1), DI
-	JMP         done106
+	VFMADD231PD 32(R12)(R9*1), Y12, Y11
+	JMP         done61
 
-done107:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
+done62:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done63
+	VFMADD231PD (R13), Y12, Y0
+
+done63:
+	TESTQ       $+2, R12
+	JEQ         done64
+	VFMADD231PD (R13)(BX*1), Y12, Y2
+
+done64:
+	TESTQ       $+4, R12
+	JEQ         done65
+	VFMADD231PD (R13)(BX*2), Y12, Y4
+
+done65:
+	TESTQ       $+8, R12
+	JEQ         done66
+	VFMADD231PD (R13)(R8*1), Y12, Y6
+
+done66:
+	TESTQ       $+16, R12
+	JEQ         done67
+	VFMADD231PD (R13)(BX*4), Y12, Y8
+
+done67:
+	TESTQ       $+32, R12
+	JEQ         done68
+	VFMADD231PD (R13)(R9*1), Y12, Y10
+
+done68:
+	VMOVUPS     32(R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done69
+	VFMADD231PD 32(R13), Y12, Y1
+
+done69:
+	TESTQ       $+2, R12
+	JEQ         done70
+	VFMADD231PD 32(R13)(BX*1), Y12, Y3
+
+done70:
+	TESTQ       $+4, R12
+	JEQ         done71
+	VFMADD231PD 32(R13)(BX*2), Y12, Y5
+
+done71:
+	TESTQ       $+8, R12
+	JEQ         done72
+	VFMADD231PD 32(R13)(R8*1), Y12, Y7
+
+done72:
+	TESTQ       $+16, R12
+	JEQ         done73
+	VFMADD231PD 32(R13)(BX*4), Y12, Y9
+
+done73:
+	TESTQ       $+32, R12
+	JEQ         done74
+	VFMADD231PD 32(R13)(R9*1), Y12, Y11
+
+done74:
+done61:
+	JMP done59
+
+done60:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done76
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done76
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Y12
+	VMOVUPS     (R13)(R14*1), Y13
 	VFMADD231PD (R12), Y12, Y0
 	VMOVUPS     (R12)(BX*1), Y14
 	VFMADD231PD Y14, Y12, Y2
@@ -4322,9 +3564,12 @@ done107:
 	VMOVUPS     (R12)(BX*4), Y14
 	VFMADD231PD Y14, Y12, Y8
 	VFMADD231PD Y14, Y13, Y6
-	VFMADD231PD (R12)(R9*1), Y13, Y8
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
+	VMOVUPS     (R12)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y10
+	VFMADD231PD Y14, Y13, Y8
+	VFMADD231PD (R12)(R8*2), Y13, Y10
+	VMOVUPS     32(R13), Y12
+	VMOVUPS     32(R13)(R14*1), Y13
 	VFMADD231PD 32(R12), Y12, Y1
 	VMOVUPS     32(R12)(BX*1), Y14
 	VFMADD231PD Y14, Y12, Y3
@@ -4338,17 +3583,161 @@ done107:
 	VMOVUPS     32(R12)(BX*4), Y14
 	VFMADD231PD Y14, Y12, Y9
 	VFMADD231PD Y14, Y13, Y7
-	VFMADD231PD 32(R12)(R9*1), Y13, Y9
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     32(R12)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y11
+	VFMADD231PD Y14, Y13, Y9
+	VFMADD231PD 32(R12)(R8*2), Y13, Y11
+	JMP         done75
 
-done106:
-	JMP done104
+done76:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	TESTQ       $+1, R12
+	JEQ         done77
+	VFMADD231PD (R13), Y12, Y0
 
-done105:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R10*1), Y13
-	VMOVUPS     (DI)(R10*2), Y14
+done77:
+	TESTQ       $+2, R12
+	JEQ         done78
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PD Y14, Y12, Y2
+	VFMADD231PD Y14, Y13, Y0
+
+done78:
+	TESTQ       $+4, R12
+	JEQ         done79
+	VMOVUPS     (R13)(BX*2), Y14
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y14, Y13, Y2
+
+done79:
+	TESTQ       $+8, R12
+	JEQ         done80
+	VMOVUPS     (R13)(R8*1), Y14
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD Y14, Y13, Y4
+
+done80:
+	TESTQ       $+16, R12
+	JEQ         done81
+	VMOVUPS     (R13)(BX*4), Y14
+	VFMADD231PD Y14, Y12, Y8
+	VFMADD231PD Y14, Y13, Y6
+
+done81:
+	TESTQ       $+32, R12
+	JEQ         done82
+	VMOVUPS     (R13)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y10
+	VFMADD231PD Y14, Y13, Y8
+
+done82:
+	TESTQ       $+64, R12
+	JEQ         done83
+	VFMADD231PD (R13)(R8*2), Y13, Y10
+
+done83:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	TESTQ       $+1, R12
+	JEQ         done84
+	VFMADD231PD 32(R13), Y12, Y1
+
+done84:
+	TESTQ       $+2, R12
+	JEQ         done85
+	VMOVUPS     32(R13)(BX*1), Y14
+	VFMADD231PD Y14, Y12, Y3
+	VFMADD231PD Y14, Y13, Y1
+
+done85:
+	TESTQ       $+4, R12
+	JEQ         done86
+	VMOVUPS     32(R13)(BX*2), Y14
+	VFMADD231PD Y14, Y12, Y5
+	VFMADD231PD Y14, Y13, Y3
+
+done86:
+	TESTQ       $+8, R12
+	JEQ         done87
+	VMOVUPS     32(R13)(R8*1), Y14
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y14, Y13, Y5
+
+done87:
+	TESTQ       $+16, R12
+	JEQ         done88
+	VMOVUPS     32(R13)(BX*4), Y14
+	VFMADD231PD Y14, Y12, Y9
+	VFMADD231PD Y14, Y13, Y7
+
+done88:
+	TESTQ       $+32, R12
+	JEQ         done89
+	VMOVUPS     32(R13)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y11
+	VFMADD231PD Y14, Y13, Y9
+
+done89:
+	TESTQ       $+64, R12
+	JEQ         done90
+	VFMADD231PD 32(R13)(R8*2), Y13, Y11
+
+done90:
+done75:
+done59:
+	JMP done57
+
+done58:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done92
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done92
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Y12
+	VMOVUPS     (R13)(R14*1), Y13
+	VMOVUPS     (R13)(R14*2), Y14
 	VFMADD231PD (R12), Y12, Y0
 	VMOVUPS     (R12)(BX*1), Y15
 	VFMADD231PD Y15, Y12, Y2
@@ -4365,13 +3754,17 @@ done105:
 	VFMADD231PD Y15, Y12, Y8
 	VFMADD231PD Y15, Y13, Y6
 	VFMADD231PD Y15, Y14, Y4
-	VMOVUPS     (R12)(R9*1), Y12
-	VFMADD231PD Y12, Y13, Y8
-	VFMADD231PD Y12, Y14, Y6
-	VFMADD231PD (R12)(R8*2), Y14, Y8
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R10*1), Y13
-	VMOVUPS     32(DI)(R10*2), Y14
+	VMOVUPS     (R12)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y10
+	VFMADD231PD Y15, Y13, Y8
+	VFMADD231PD Y15, Y14, Y6
+	VMOVUPS     (R12)(R8*2), Y12
+	VFMADD231PD Y12, Y13, Y10
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD (R12)(R10*1), Y14, Y10
+	VMOVUPS     32(R13), Y12
+	VMOVUPS     32(R13)(R14*1), Y13
+	VMOVUPS     32(R13)(R14*2), Y14
 	VFMADD231PD 32(R12), Y12, Y1
 	VMOVUPS     32(R12)(BX*1), Y15
 	VFMADD231PD Y15, Y12, Y3
@@ -4388,188 +3781,181 @@ done105:
 	VFMADD231PD Y15, Y12, Y9
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y5
-	VMOVUPS     32(R12)(R9*1), Y12
-	VFMADD231PD Y12, Y13, Y9
-	VFMADD231PD Y12, Y14, Y7
-	VFMADD231PD 32(R12)(R8*2), Y14, Y9
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     32(R12)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y11
+	VFMADD231PD Y15, Y13, Y9
+	VFMADD231PD Y15, Y14, Y7
+	VMOVUPS     32(R12)(R8*2), Y12
+	VFMADD231PD Y12, Y13, Y11
+	VFMADD231PD Y12, Y14, Y9
+	VFMADD231PD 32(R12)(R10*1), Y14, Y11
+	JMP         done91
 
-done104:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop103
-
-done102:
-done70:
-	JMP done68
-
-done69:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done108
-
-loop109:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*8), R13
-	CMPQ        R14, $+2
-	JGT         done111
-	CMPQ        R14, $+1
-	JGT         done113
-	VMOVUPS     (DI), Y12
+done92:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	VMOVUPS     (R14)(R15*2), Y14
+	TESTQ       $+1, R12
+	JEQ         done93
 	VFMADD231PD (R13), Y12, Y0
-	VFMADD231PD (R13)(BX*1), Y12, Y2
-	VFMADD231PD (R13)(BX*2), Y12, Y4
-	VFMADD231PD (R13)(R8*1), Y12, Y6
-	VFMADD231PD (R13)(BX*4), Y12, Y8
-	VFMADD231PD (R13)(R9*1), Y12, Y10
-	VMOVUPS     32(DI), Y12
-	VFMADD231PD 32(R13), Y12, Y1
-	VFMADD231PD 32(R13)(BX*1), Y12, Y3
-	VFMADD231PD 32(R13)(BX*2), Y12, Y5
-	VFMADD231PD 32(R13)(R8*1), Y12, Y7
-	VFMADD231PD 32(R13)(BX*4), Y12, Y9
-	VFMADD231PD 32(R13)(R9*1), Y12, Y11
-	LEAQ        (DI)(R11*1), DI
-	JMP         done112
 
-done113:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R11*1), Y13
-	VFMADD231PD (R13), Y12, Y0
-	VMOVUPS     (R13)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y2
-	VFMADD231PD Y14, Y13, Y0
-	VMOVUPS     (R13)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y4
-	VFMADD231PD Y14, Y13, Y2
-	VMOVUPS     (R13)(R8*1), Y14
-	VFMADD231PD Y14, Y12, Y6
-	VFMADD231PD Y14, Y13, Y4
-	VMOVUPS     (R13)(BX*4), Y14
-	VFMADD231PD Y14, Y12, Y8
-	VFMADD231PD Y14, Y13, Y6
-	VMOVUPS     (R13)(R9*1), Y14
-	VFMADD231PD Y14, Y12, Y10
-	VFMADD231PD Y14, Y13, Y8
-	VFMADD231PD (R13)(R8*2), Y13, Y10
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R11*1), Y13
-	VFMADD231PD 32(R13), Y12, Y1
-	VMOVUPS     32(R13)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y3
-	VFMADD231PD Y14, Y13, Y1
-	VMOVUPS     32(R13)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y5
-	VFMADD231PD Y14, Y13, Y3
-	VMOVUPS     32(R13)(R8*1), Y14
-	VFMADD231PD Y14, Y12, Y7
-	VFMADD231PD Y14, Y13, Y5
-	VMOVUPS     32(R13)(BX*4), Y14
-	VFMADD231PD Y14, Y12, Y9
-	VFMADD231PD Y14, Y13, Y7
-	VMOVUPS     32(R13)(R9*1), Y14
-	VFMADD231PD Y14, Y12, Y11
-	VFMADD231PD Y14, Y13, Y9
-	VFMADD231PD 32(R13)(R8*2), Y13, Y11
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done112:
-	JMP done110
-
-done111:
-	VMOVUPS     (DI), Y12
-	VMOVUPS     (DI)(R11*1), Y13
-	VMOVUPS     (DI)(R11*2), Y14
-	VFMADD231PD (R13), Y12, Y0
+done93:
+	TESTQ       $+2, R12
+	JEQ         done94
 	VMOVUPS     (R13)(BX*1), Y15
 	VFMADD231PD Y15, Y12, Y2
 	VFMADD231PD Y15, Y13, Y0
+
+done94:
+	TESTQ       $+4, R12
+	JEQ         done95
 	VMOVUPS     (R13)(BX*2), Y15
 	VFMADD231PD Y15, Y12, Y4
 	VFMADD231PD Y15, Y13, Y2
 	VFMADD231PD Y15, Y14, Y0
+
+done95:
+	TESTQ       $+8, R12
+	JEQ         done96
 	VMOVUPS     (R13)(R8*1), Y15
 	VFMADD231PD Y15, Y12, Y6
 	VFMADD231PD Y15, Y13, Y4
 	VFMADD231PD Y15, Y14, Y2
+
+done96:
+	TESTQ       $+16, R12
+	JEQ         done97
 	VMOVUPS     (R13)(BX*4), Y15
 	VFMADD231PD Y15, Y12, Y8
 	VFMADD231PD Y15, Y13, Y6
 	VFMADD231PD Y15, Y14, Y4
+
+done97:
+	TESTQ       $+32, R12
+	JEQ         done98
 	VMOVUPS     (R13)(R9*1), Y15
 	VFMADD231PD Y15, Y12, Y10
 	VFMADD231PD Y15, Y13, Y8
 	VFMADD231PD Y15, Y14, Y6
+
+done98:
+	TESTQ       $+64, R12
+	JEQ         done99
 	VMOVUPS     (R13)(R8*2), Y12
 	VFMADD231PD Y12, Y13, Y10
 	VFMADD231PD Y12, Y14, Y8
+
+done99:
+	TESTQ       $+128, R12
+	JEQ         done100
 	VFMADD231PD (R13)(R10*1), Y14, Y10
-	VMOVUPS     32(DI), Y12
-	VMOVUPS     32(DI)(R11*1), Y13
-	VMOVUPS     32(DI)(R11*2), Y14
+
+done100:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	VMOVUPS     32(R14)(R15*2), Y14
+	TESTQ       $+1, R12
+	JEQ         done101
 	VFMADD231PD 32(R13), Y12, Y1
+
+done101:
+	TESTQ       $+2, R12
+	JEQ         done102
 	VMOVUPS     32(R13)(BX*1), Y15
 	VFMADD231PD Y15, Y12, Y3
 	VFMADD231PD Y15, Y13, Y1
+
+done102:
+	TESTQ       $+4, R12
+	JEQ         done103
 	VMOVUPS     32(R13)(BX*2), Y15
 	VFMADD231PD Y15, Y12, Y5
 	VFMADD231PD Y15, Y13, Y3
 	VFMADD231PD Y15, Y14, Y1
+
+done103:
+	TESTQ       $+8, R12
+	JEQ         done104
 	VMOVUPS     32(R13)(R8*1), Y15
 	VFMADD231PD Y15, Y12, Y7
 	VFMADD231PD Y15, Y13, Y5
 	VFMADD231PD Y15, Y14, Y3
+
+done104:
+	TESTQ       $+16, R12
+	JEQ         done105
 	VMOVUPS     32(R13)(BX*4), Y15
 	VFMADD231PD Y15, Y12, Y9
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y5
+
+done105:
+	TESTQ       $+32, R12
+	JEQ         done106
 	VMOVUPS     32(R13)(R9*1), Y15
 	VFMADD231PD Y15, Y12, Y11
 	VFMADD231PD Y15, Y13, Y9
 	VFMADD231PD Y15, Y14, Y7
+
+done106:
+	TESTQ       $+64, R12
+	JEQ         done107
 	VMOVUPS     32(R13)(R8*2), Y12
 	VFMADD231PD Y12, Y13, Y11
 	VFMADD231PD Y12, Y14, Y9
-	VFMADD231PD 32(R13)(R10*1), Y14, Y11
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done110:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop109
+done107:
+	TESTQ       $+128, R12
+	JEQ         done108
+	VFMADD231PD 32(R13)(R10*1), Y14, Y11
 
 done108:
-done68:
-	MOVQ         alpha+160(FP), BX
+done91:
+done57:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop56
+
+done55:
+	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done114
-	VBROADCASTSD alpha+160(FP), Y12
+	JEQ          done109
+	VBROADCASTSD alpha+144(FP), Y12
 	VMULPD       Y0, Y12, Y0
 	VMULPD       Y1, Y12, Y1
 	VMULPD       Y2, Y12, Y2
@@ -4583,15 +3969,15 @@ done68:
 	VMULPD       Y10, Y12, Y10
 	VMULPD       Y11, Y12, Y11
 
-done114:
-	MOVQ    cols+144(FP), BX
+done109:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
-	JLT     done115
-	MOVQ    bias_len+176(FP), BX
+	JLT     done110
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done116
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done111
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Y12
 	VADDPD  Y12, Y0, Y0
 	VADDPD  Y12, Y2, Y2
@@ -4607,13 +3993,13 @@ done114:
 	VADDPD  Y12, Y9, Y9
 	VADDPD  Y12, Y11, Y11
 
-done116:
-	MOVQ         residual_len+208(FP), BX
+done111:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done117
-	VBROADCASTSD beta+192(FP), Y12
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done112
+	VBROADCASTSD beta+176(FP), Y12
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -4625,41 +4011,41 @@ done116:
 	VFMADD231PD  (SI), Y12, Y0
 	VFMADD231PD  32(SI), Y12, Y1
 	CMPQ         R9, $+1
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PD  (SI)(BX*1), Y12, Y2
 	VFMADD231PD  32(SI)(BX*1), Y12, Y3
 	CMPQ         R9, $+2
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PD  (SI)(BX*2), Y12, Y4
 	VFMADD231PD  32(SI)(BX*2), Y12, Y5
 	CMPQ         R9, $+3
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PD  (SI)(DI*1), Y12, Y6
 	VFMADD231PD  32(SI)(DI*1), Y12, Y7
 	CMPQ         R9, $+4
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PD  (SI)(BX*4), Y12, Y8
 	VFMADD231PD  32(SI)(BX*4), Y12, Y9
 	CMPQ         R9, $+5
-	JEQ          done118
+	JEQ          done113
 	VFMADD231PD  (SI)(R8*1), Y12, Y10
 	VFMADD231PD  32(SI)(R8*1), Y12, Y11
 
-done118:
-done117:
-	MOVQ         activation+232(FP), BX
+done113:
+done112:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done119
-	MOVQ         activation+232(FP), BX
+	JGT          done114
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done120
-	MOVQ         activation+232(FP), BX
+	JEQ          done115
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done122
+	JGT          done117
 	CMPQ         BX, $+1
-	JGT          done124
-	VBROADCASTSD p+240(FP), Y12
-	VBROADCASTSD q+248(FP), Y13
+	JGT          done119
+	VBROADCASTSD p+224(FP), Y12
+	VBROADCASTSD q+232(FP), Y13
 	VMAXPD       Y0, Y12, Y0
 	VMINPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y12, Y1
@@ -4684,10 +4070,10 @@ done117:
 	VMINPD       Y10, Y13, Y10
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
-	JMP          done123
+	JMP          done118
 
-done124:
-	VBROADCASTSD p+240(FP), Y12
+done119:
+	VBROADCASTSD p+224(FP), Y12
 	VXORPS       X13, X13, X13
 	VCMPPD       $0x11, Y13, Y0, Y13
 	VMULPD       Y12, Y0, Y14
@@ -4737,14 +4123,14 @@ done124:
 	VMULPD       Y12, Y11, Y12
 	VBLENDVPD    Y13, Y12, Y11, Y11
 
-done123:
-	JMP done121
+done118:
+	JMP done116
 
-done122:
+done117:
 	CMPQ         BX, $+3
-	JGT          done126
-	VBROADCASTSD p+240(FP), Y12
-	VBROADCASTSD q+248(FP), Y13
+	JGT          done121
+	VBROADCASTSD p+224(FP), Y12
+	VBROADCASTSD q+232(FP), Y13
 	VFMADD213PD  Y13, Y12, Y0
 	VXORPS       X14, X14, X14
 	VMAXPD       Y0, Y14, Y0
@@ -4805,9 +4191,9 @@ done122:
 	VMAXPD       Y11, Y12, Y11
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y12
 	VMINPD       Y11, Y12, Y11
-	JMP          done125
+	JMP          done120
 
-done126:
+done121:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y13
 	VMOVAPS      Y0, Y14
@@ -4917,10 +4303,10 @@ done126:
 	VMINPD       Y12, Y13, Y12
 	VMULPD       Y12, Y11, Y11
 
-done125:
-done121:
 done120:
-	MOVQ    dstStride+152(FP), BX
+done116:
+done115:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -4933,31 +4319,31 @@ done120:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y2, (SI)(BX*1)
 	VMOVUPS Y3, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y4, (SI)(BX*2)
 	VMOVUPS Y5, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y6, (SI)(DI*1)
 	VMOVUPS Y7, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y8, (SI)(BX*4)
 	VMOVUPS Y9, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done127
+	JEQ     done122
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
 
-done127:
+done122:
 	JMP done5
 
-done119:
-done115:
+done114:
+done110:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -4972,25 +4358,25 @@ done115:
 	VMOVUPS Y11, 384(AX)
 
 done6:
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+8, SI
 	CMPQ    BX, $+8
 	CMOVQLT BX, SI
 	LEAQ    3(SI), BX
 	ANDQ    $-4, BX
-	MOVQ    cols+144(FP), SI
+	MOVQ    cols+128(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+8, DI
 	CMPQ    SI, $+8
 	CMOVQLT SI, DI
 	TESTQ   $+3, DI
-	JEQ     done128
-	MOVQ    bias_len+176(FP), SI
+	JEQ     done123
+	MOVQ    bias_len+160(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done129
-	MOVQ    bias_base+168(FP), SI
-	MOVQ    cols+144(FP), DI
+	JEQ     done124
+	MOVQ    bias_base+152(FP), SI
+	MOVQ    cols+128(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+8, R8
 	CMPQ    DI, $+8
@@ -4998,29 +4384,29 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -4(R8), R9
 	CMPQ    DI, R9
-	JGT     done130
+	JGT     done125
 
-loop131:
+loop126:
 	MOVQ (AX), R10
 	LEAQ 32(AX)(DI*8), R11
 	LEAQ (SI)(DX*8), R12
 	LEAQ (R12)(DI*8), R12
 
-loop132:
+loop127:
 	VMOVUPS (R11), Y0
 	VADDPD  (R12), Y0, Y0
 	VMOVUPS Y0, (R11)
 	LEAQ    (R11)(BX*8), R11
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop132
+	JNE     loop127
 	LEAQ    4(DI), DI
 	CMPQ    DI, R9
-	JLE     loop131
+	JLE     loop126
 
-done130:
+done125:
 	CMPQ         DI, R8
-	JGE          done133
+	JGE          done128
 	SUBQ         DI, R8
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
@@ -5030,7 +4416,7 @@ done130:
 	LEAQ         (SI)(DX*8), SI
 	LEAQ         (SI)(DI*8), SI
 
-loop134:
+loop129:
 	VMOVUPS    (R9), Y1
 	VMASKMOVPD (SI), Y0, Y2
 	VADDPD     Y2, Y1, Y1
@@ -5038,20 +4424,20 @@ loop134:
 	LEAQ       (R9)(BX*8), R9
 	LEAQ       -1(R8), R8
 	CMPQ       R8, $+0
-	JNE        loop134
+	JNE        loop129
 
-done133:
-done129:
-	MOVQ    residual_len+208(FP), SI
+done128:
+done124:
+	MOVQ    residual_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done135
-	MOVQ    residualStride+224(FP), SI
-	MOVQ    residual_base+200(FP), DI
+	JEQ     done130
+	MOVQ    residualStride+208(FP), SI
+	MOVQ    residual_base+184(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+8, R9
 	CMPQ    R8, $+8
@@ -5059,30 +4445,30 @@ done129:
 	MOVQ    $+0, R8
 	LEAQ    -4(R9), R10
 	CMPQ    R8, R10
-	JGT     done136
+	JGT     done131
 
-loop137:
+loop132:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop138:
+loop133:
 	VMOVUPS      (R12), Y0
-	VBROADCASTSD beta+192(FP), Y1
+	VBROADCASTSD beta+176(FP), Y1
 	VFMADD231PD  (R13), Y1, Y0
 	VMOVUPS      Y0, (R12)
 	LEAQ         (R12)(BX*8), R12
 	LEAQ         (R13)(SI*8), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop138
+	JNE          loop133
 	LEAQ         4(R8), R8
 	CMPQ         R8, R10
-	JLE          loop137
+	JLE          loop132
 
-done136:
+done131:
 	CMPQ         R8, R9
-	JGE          done139
+	JGE          done134
 	SUBQ         R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
@@ -5091,9 +4477,9 @@ done136:
 	LEAQ         32(AX)(R8*8), R10
 	LEAQ         (DI)(R8*8), DI
 
-loop140:
+loop135:
 	VMOVUPS      (R10), Y1
-	VBROADCASTSD beta+192(FP), Y2
+	VBROADCASTSD beta+176(FP), Y2
 	VMASKMOVPD   (DI), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	VMOVUPS      Y1, (R10)
@@ -5101,50 +4487,50 @@ loop140:
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop140
+	JNE          loop135
 
-done139:
-done135:
-done128:
-	MOVQ         activation+232(FP), SI
+done134:
+done130:
+done123:
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done141
+	JEQ          done136
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	MOVQ         activation+232(FP), SI
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done143
+	JGT          done138
 	CMPQ         SI, $+3
-	JGT          done145
+	JGT          done140
 	CMPQ         SI, $+2
-	JGT          done147
+	JGT          done142
 	CMPQ         SI, $+1
-	JGT          done149
-	VBROADCASTSD p+240(FP), Y0
-	VBROADCASTSD q+248(FP), Y1
+	JGT          done144
+	VBROADCASTSD p+224(FP), Y0
+	VBROADCASTSD q+232(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done150
+	JGE          done145
 
-loop151:
+loop146:
 	VMAXPD  32(AX)(SI*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, 32(AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLT     loop151
+	JLT     loop146
 
-done150:
-	JMP done148
+done145:
+	JMP done143
 
-done149:
-	VBROADCASTSD p+240(FP), Y0
+done144:
+	VBROADCASTSD p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done152
+	JGE          done147
 
-loop153:
+loop148:
 	VMOVUPS   32(AX)(SI*8), Y1
 	VXORPS    X2, X2, X2
 	VCMPPD    $0x11, Y2, Y1, Y2
@@ -5153,20 +4539,20 @@ loop153:
 	VMOVUPS   Y1, 32(AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
-	JLT       loop153
-
-done152:
-done148:
-	JMP done146
+	JLT       loop148
 
 done147:
-	VBROADCASTSD p+240(FP), Y0
-	VBROADCASTSD q+248(FP), Y1
+done143:
+	JMP done141
+
+done142:
+	VBROADCASTSD p+224(FP), Y0
+	VBROADCASTSD q+232(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done154
+	JGE          done149
 
-loop155:
+loop150:
 	VMOVUPS      32(AX)(SI*8), Y2
 	VFMADD213PD  Y1, Y0, Y2
 	VXORPS       X3, X3, X3
@@ -5176,22 +4562,22 @@ loop155:
 	VMOVUPS      Y2, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop155
+	JLT          loop150
 
-done154:
-done146:
-	JMP done144
+done149:
+done141:
+	JMP done139
 
-done145:
+done140:
 	CMPQ SI, $+5
-	JGT  done157
+	JGT  done152
 	CMPQ SI, $+4
-	JGT  done159
+	JGT  done154
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done160
+	JGE  done155
 
-loop161:
+loop156:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y1
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y2
@@ -5205,17 +4591,17 @@ loop161:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop161
+	JLT          loop156
 
-done160:
-	JMP done158
+done155:
+	JMP done153
 
-done159:
+done154:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done162
+	JGE  done157
 
-loop163:
+loop158:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y1
@@ -5266,18 +4652,18 @@ loop163:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop163
-
-done162:
-done158:
-	JMP done156
+	JLT          loop158
 
 done157:
+done153:
+	JMP done151
+
+done152:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done164
+	JGE  done159
 
-loop165:
+loop160:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
@@ -5336,25 +4722,25 @@ loop165:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop165
+	JLT          loop160
 
-done164:
-done156:
-done144:
-	JMP done142
+done159:
+done151:
+done139:
+	JMP done137
 
-done143:
+done138:
 	CMPQ SI, $+9
-	JGT  done167
+	JGT  done162
 	CMPQ SI, $+8
-	JGT  done169
+	JGT  done164
 	CMPQ SI, $+7
-	JGT  done171
+	JGT  done166
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done172
+	JGE  done167
 
-loop173:
+loop168:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
@@ -5394,17 +4780,17 @@ loop173:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop173
+	JLT          loop168
 
-done172:
-	JMP done170
+done167:
+	JMP done165
 
-done171:
+done166:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done174
+	JGE  done169
 
-loop175:
+loop170:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y1
@@ -5508,18 +4894,18 @@ loop175:
 	VMOVUPS      Y1, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop175
-
-done174:
-done170:
-	JMP done168
+	JLT          loop170
 
 done169:
+done165:
+	JMP done163
+
+done164:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done176
+	JGE  done171
 
-loop177:
+loop172:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VMULPD       Y0, Y0, Y1
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Y2
@@ -5573,23 +4959,23 @@ loop177:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop177
+	JLT          loop172
 
-done176:
-done168:
-	JMP done166
+done171:
+done163:
+	JMP done161
 
-done167:
+done162:
 	CMPQ         SI, $+11
-	JGT          done179
+	JGT          done174
 	CMPQ         SI, $+10
-	JGT          done181
-	VBROADCASTSD p+240(FP), Y0
+	JGT          done176
+	VBROADCASTSD p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done182
+	JGE          done177
 
-loop183:
+loop178:
 	VMOVUPS      32(AX)(SI*8), Y1
 	VXORPS       X2, X2, X2
 	VCMPPD       $0x1e, Y2, Y1, Y2
@@ -5645,17 +5031,17 @@ loop183:
 	VMOVUPS      Y1, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop183
+	JLT          loop178
 
-done182:
-	JMP done180
+done177:
+	JMP done175
 
-done181:
+done176:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done184
+	JGE  done179
 
-loop185:
+loop180:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
@@ -5763,18 +5149,18 @@ loop185:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop185
-
-done184:
-done180:
-	JMP done178
+	JLT          loop180
 
 done179:
+done175:
+	JMP done173
+
+done174:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done186
+	JGE  done181
 
-loop187:
+loop182:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_4034000000000000<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
@@ -5834,20 +5220,20 @@ loop187:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop187
+	JLT          loop182
 
-done186:
-done178:
-done166:
-done142:
-done141:
-	MOVQ    dstStride+152(FP), SI
+done181:
+done173:
+done161:
+done137:
+done136:
+	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+8, R9
 	CMPQ    R8, $+8
@@ -5855,65 +5241,65 @@ done141:
 	MOVQ    $+0, R8
 	LEAQ    -4(R9), R10
 	CMPQ    R8, R10
-	JGT     done188
+	JGT     done183
 
-loop189:
+loop184:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop190:
+loop185:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*8), R12
 	LEAQ    (R13)(SI*8), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop190
+	JNE     loop185
 	LEAQ    4(R8), R8
 	CMPQ    R8, R10
-	JLE     loop189
+	JLE     loop184
 
-done188:
+done183:
 	CMPQ R8, R9
-	JGE  done191
+	JGE  done186
 	SUBQ R8, R9
 	MOVQ (AX), R10
 	LEAQ 32(AX)(R8*8), R11
 	LEAQ (DI)(R8*8), DI
 
-loop192:
+loop187:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+2, R9
-	JEQ          done193
+	JEQ          done188
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done193:
+done188:
 	TESTQ $+1, R9
-	JEQ   done194
+	JEQ   done189
 	VMOVQ X0, (R8)
 
-done194:
+done189:
 	LEAQ (R11)(BX*8), R11
 	LEAQ (DI)(SI*8), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop192
+	JNE  loop187
 
-done191:
+done186:
 done5:
 	LEAQ 8(DX), DX
-	MOVQ cols+144(FP), BX
+	MOVQ cols+128(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
 	MOVQ (AX), DX
 	LEAQ (CX)(DX*1), CX
-	MOVQ rows+120(FP), DX
+	MOVQ rows+104(FP), DX
 	CMPQ CX, DX
 	JLT  loop2
 

@@ -5,14 +5,14 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func DepthwiseF32AVX512(dst []float32, a []float32, taps []int, lengths []int, b []float32, rows int, aStride int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
+// func DepthwiseF32AVX512(dst []float32, a []float32, b []float32, slides []int, from int, rows int, aStride int, bStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·DepthwiseF32AVX512(SB), $1664-248
+TEXT ·DepthwiseF32AVX512(SB), $1664-232
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         $+0, CX
-	MOVQ         rows+120(FP), DX
+	MOVQ         rows+104(FP), DX
 	CMPQ         CX, DX
 	JGE          done1
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
@@ -21,23 +21,19 @@ TEXT ·DepthwiseF32AVX512(SB), $1664-248
 	VBROADCASTSS const_3f000000<>+0(SB), Z3
 
 loop2:
-	MOVQ    rows+120(FP), DX
+	MOVQ    rows+104(FP), DX
 	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
+	MOVQ    $+6, BX
 	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	CMOVQLT DX, BX
+	MOVQ    BX, (AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+48
 	JGT     done7
@@ -51,367 +47,135 @@ loop4:
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 	VMOVAPS Z1, Z9
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done13
-	CMPQ    BX, $+4
-	JGT     done15
-	CMPQ    BX, $+3
-	JGT     done17
-	CMPQ    BX, $+2
-	JGT     done19
-	CMPQ    BX, $+1
-	JGT     done21
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*4), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*4), DI
 	SHLQ    $0x02, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x02, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done22
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done12
 
-loop23:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*4), R10
-	CMPQ        R11, $+2
-	JGT         done25
-	CMPQ        R11, $+1
-	JGT         done27
-	VMOVUPS     (DI), Z10
-	VFMADD231PS (R10), Z10, Z4
-	LEAQ        (DI)(R8*1), DI
-	JMP         done26
-
-done27:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R8*1), Z11
-	VFMADD231PS (R10), Z10, Z4
-	VFMADD231PS (R10)(BX*1), Z11, Z4
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done26:
-	JMP done24
-
-done25:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R8*1), Z11
-	VMOVUPS     (DI)(R8*2), Z12
-	VFMADD231PS (R10), Z10, Z4
-	VFMADD231PS (R10)(BX*1), Z11, Z4
-	VFMADD231PS (R10)(BX*2), Z12, Z4
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done24:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop23
-
-done22:
-	JMP done20
-
-done21:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done28
-
-loop29:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
+loop13:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done31
+	JGT         done15
 	CMPQ        R12, $+1
-	JGT         done33
-	VMOVUPS     (DI), Z10
-	VFMADD231PS (R11), Z10, Z4
-	VFMADD231PS (R11)(BX*1), Z10, Z5
-	LEAQ        (DI)(R9*1), DI
-	JMP         done32
-
-done33:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VFMADD231PS (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z12
-	VFMADD231PS Z12, Z10, Z5
-	VFMADD231PS Z12, Z11, Z4
-	VFMADD231PS (R11)(BX*2), Z11, Z5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done32:
-	JMP done30
-
-done31:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VMOVUPS     (DI)(R9*2), Z12
-	VFMADD231PS (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z13
-	VFMADD231PS Z13, Z10, Z5
-	VFMADD231PS Z13, Z11, Z4
-	VMOVUPS     (R11)(BX*2), Z10
-	VFMADD231PS Z10, Z11, Z5
-	VFMADD231PS Z10, Z12, Z4
-	VFMADD231PS (R11)(R8*1), Z12, Z5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done30:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop29
-
-done28:
-done20:
-	JMP done18
-
-done19:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done34
-
-loop35:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done37
-	CMPQ        R12, $+1
-	JGT         done39
-	VMOVUPS     (DI), Z10
-	VFMADD231PS (R11), Z10, Z4
-	VFMADD231PS (R11)(BX*1), Z10, Z5
-	VFMADD231PS (R11)(BX*2), Z10, Z6
-	LEAQ        (DI)(R9*1), DI
-	JMP         done38
-
-done39:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VFMADD231PS (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z12
-	VFMADD231PS Z12, Z10, Z5
-	VFMADD231PS Z12, Z11, Z4
-	VMOVUPS     (R11)(BX*2), Z12
-	VFMADD231PS Z12, Z10, Z6
-	VFMADD231PS Z12, Z11, Z5
-	VFMADD231PS (R11)(R8*1), Z11, Z6
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done38:
-	JMP done36
-
-done37:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VMOVUPS     (DI)(R9*2), Z12
-	VFMADD231PS (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z13
-	VFMADD231PS Z13, Z10, Z5
-	VFMADD231PS Z13, Z11, Z4
-	VMOVUPS     (R11)(BX*2), Z13
-	VFMADD231PS Z13, Z10, Z6
-	VFMADD231PS Z13, Z11, Z5
-	VFMADD231PS Z13, Z12, Z4
-	VMOVUPS     (R11)(R8*1), Z10
-	VFMADD231PS Z10, Z11, Z6
-	VFMADD231PS Z10, Z12, Z5
-	VFMADD231PS (R11)(BX*4), Z12, Z6
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done36:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop35
-
-done34:
-done18:
-	JMP done16
-
-done17:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done40
-
-loop41:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done43
-	CMPQ        R13, $+1
-	JGT         done45
-	VMOVUPS     (DI), Z10
-	VFMADD231PS (R12), Z10, Z4
-	VFMADD231PS (R12)(BX*1), Z10, Z5
-	VFMADD231PS (R12)(BX*2), Z10, Z6
-	VFMADD231PS (R12)(R8*1), Z10, Z7
-	LEAQ        (DI)(R10*1), DI
-	JMP         done44
-
-done45:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS (R12), Z10, Z4
-	VMOVUPS     (R12)(BX*1), Z12
-	VFMADD231PS Z12, Z10, Z5
-	VFMADD231PS Z12, Z11, Z4
-	VMOVUPS     (R12)(BX*2), Z12
-	VFMADD231PS Z12, Z10, Z6
-	VFMADD231PS Z12, Z11, Z5
-	VMOVUPS     (R12)(R8*1), Z12
-	VFMADD231PS Z12, Z10, Z7
-	VFMADD231PS Z12, Z11, Z6
-	VFMADD231PS (R12)(BX*4), Z11, Z7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done44:
-	JMP done42
-
-done43:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
-	VMOVUPS     (DI)(R10*2), Z12
-	VFMADD231PS (R12), Z10, Z4
-	VMOVUPS     (R12)(BX*1), Z13
-	VFMADD231PS Z13, Z10, Z5
-	VFMADD231PS Z13, Z11, Z4
-	VMOVUPS     (R12)(BX*2), Z13
-	VFMADD231PS Z13, Z10, Z6
-	VFMADD231PS Z13, Z11, Z5
-	VFMADD231PS Z13, Z12, Z4
-	VMOVUPS     (R12)(R8*1), Z13
-	VFMADD231PS Z13, Z10, Z7
-	VFMADD231PS Z13, Z11, Z6
-	VFMADD231PS Z13, Z12, Z5
-	VMOVUPS     (R12)(BX*4), Z10
-	VFMADD231PS Z10, Z11, Z7
-	VFMADD231PS Z10, Z12, Z6
-	VFMADD231PS (R12)(R9*1), Z12, Z7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done42:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop41
-
-done40:
-done16:
-	JMP done14
-
-done15:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done46
-
-loop47:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done49
-	CMPQ        R13, $+1
-	JGT         done51
-	VMOVUPS     (DI), Z10
+	JGT         done17
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done19
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done19
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	VMOVUPS     (R13), Z10
 	VFMADD231PS (R12), Z10, Z4
 	VFMADD231PS (R12)(BX*1), Z10, Z5
 	VFMADD231PS (R12)(BX*2), Z10, Z6
 	VFMADD231PS (R12)(R8*1), Z10, Z7
 	VFMADD231PS (R12)(BX*4), Z10, Z8
-	LEAQ        (DI)(R10*1), DI
-	JMP         done50
+	VFMADD231PS (R12)(R9*1), Z10, Z9
+	JMP         done18
 
-done51:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
+done19:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z10
+	TESTQ       $+1, R12
+	JEQ         done20
+	VFMADD231PS (R13), Z10, Z4
+
+done20:
+	TESTQ       $+2, R12
+	JEQ         done21
+	VFMADD231PS (R13)(BX*1), Z10, Z5
+
+done21:
+	TESTQ       $+4, R12
+	JEQ         done22
+	VFMADD231PS (R13)(BX*2), Z10, Z6
+
+done22:
+	TESTQ       $+8, R12
+	JEQ         done23
+	VFMADD231PS (R13)(R8*1), Z10, Z7
+
+done23:
+	TESTQ       $+16, R12
+	JEQ         done24
+	VFMADD231PS (R13)(BX*4), Z10, Z8
+
+done24:
+	TESTQ       $+32, R12
+	JEQ         done25
+	VFMADD231PS (R13)(R9*1), Z10, Z9
+
+done25:
+done18:
+	JMP done16
+
+done17:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done27
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done27
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z10
+	VMOVUPS     (R13)(R14*1), Z11
 	VFMADD231PS (R12), Z10, Z4
 	VMOVUPS     (R12)(BX*1), Z12
 	VFMADD231PS Z12, Z10, Z5
@@ -425,17 +189,114 @@ done51:
 	VMOVUPS     (R12)(BX*4), Z12
 	VFMADD231PS Z12, Z10, Z8
 	VFMADD231PS Z12, Z11, Z7
-	VFMADD231PS (R12)(R9*1), Z11, Z8
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Z12
+	VFMADD231PS Z12, Z10, Z9
+	VFMADD231PS Z12, Z11, Z8
+	VFMADD231PS (R12)(R8*2), Z11, Z9
+	JMP         done26
 
-done50:
-	JMP done48
+done27:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	TESTQ       $+1, R12
+	JEQ         done28
+	VFMADD231PS (R13), Z10, Z4
 
-done49:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
-	VMOVUPS     (DI)(R10*2), Z12
+done28:
+	TESTQ       $+2, R12
+	JEQ         done29
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z12, Z10, Z5
+	VFMADD231PS Z12, Z11, Z4
+
+done29:
+	TESTQ       $+4, R12
+	JEQ         done30
+	VMOVUPS     (R13)(BX*2), Z12
+	VFMADD231PS Z12, Z10, Z6
+	VFMADD231PS Z12, Z11, Z5
+
+done30:
+	TESTQ       $+8, R12
+	JEQ         done31
+	VMOVUPS     (R13)(R8*1), Z12
+	VFMADD231PS Z12, Z10, Z7
+	VFMADD231PS Z12, Z11, Z6
+
+done31:
+	TESTQ       $+16, R12
+	JEQ         done32
+	VMOVUPS     (R13)(BX*4), Z12
+	VFMADD231PS Z12, Z10, Z8
+	VFMADD231PS Z12, Z11, Z7
+
+done32:
+	TESTQ       $+32, R12
+	JEQ         done33
+	VMOVUPS     (R13)(R9*1), Z12
+	VFMADD231PS Z12, Z10, Z9
+	VFMADD231PS Z12, Z11, Z8
+
+done33:
+	TESTQ       $+64, R12
+	JEQ         done34
+	VFMADD231PS (R13)(R8*2), Z11, Z9
+
+done34:
+done26:
+done16:
+	JMP done14
+
+done15:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done36
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done36
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z10
+	VMOVUPS     (R13)(R14*1), Z11
+	VMOVUPS     (R13)(R14*2), Z12
 	VFMADD231PS (R12), Z10, Z4
 	VMOVUPS     (R12)(BX*1), Z13
 	VFMADD231PS Z13, Z10, Z5
@@ -452,134 +313,121 @@ done49:
 	VFMADD231PS Z13, Z10, Z8
 	VFMADD231PS Z13, Z11, Z7
 	VFMADD231PS Z13, Z12, Z6
-	VMOVUPS     (R12)(R9*1), Z10
-	VFMADD231PS Z10, Z11, Z8
-	VFMADD231PS Z10, Z12, Z7
-	VFMADD231PS (R12)(R8*2), Z12, Z8
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Z13
+	VFMADD231PS Z13, Z10, Z9
+	VFMADD231PS Z13, Z11, Z8
+	VFMADD231PS Z13, Z12, Z7
+	VMOVUPS     (R12)(R8*2), Z10
+	VFMADD231PS Z10, Z11, Z9
+	VFMADD231PS Z10, Z12, Z8
+	VFMADD231PS (R12)(R10*1), Z12, Z9
+	JMP         done35
 
-done48:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop47
-
-done46:
-done14:
-	JMP done12
-
-done13:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done52
-
-loop53:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*4), R13
-	CMPQ        R14, $+2
-	JGT         done55
-	CMPQ        R14, $+1
-	JGT         done57
-	VMOVUPS     (DI), Z10
+done36:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	VMOVUPS     (R14)(R15*2), Z12
+	TESTQ       $+1, R12
+	JEQ         done37
 	VFMADD231PS (R13), Z10, Z4
-	VFMADD231PS (R13)(BX*1), Z10, Z5
-	VFMADD231PS (R13)(BX*2), Z10, Z6
-	VFMADD231PS (R13)(R8*1), Z10, Z7
-	VFMADD231PS (R13)(BX*4), Z10, Z8
-	VFMADD231PS (R13)(R9*1), Z10, Z9
-	LEAQ        (DI)(R11*1), DI
-	JMP         done56
 
-done57:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R11*1), Z11
-	VFMADD231PS (R13), Z10, Z4
-	VMOVUPS     (R13)(BX*1), Z12
-	VFMADD231PS Z12, Z10, Z5
-	VFMADD231PS Z12, Z11, Z4
-	VMOVUPS     (R13)(BX*2), Z12
-	VFMADD231PS Z12, Z10, Z6
-	VFMADD231PS Z12, Z11, Z5
-	VMOVUPS     (R13)(R8*1), Z12
-	VFMADD231PS Z12, Z10, Z7
-	VFMADD231PS Z12, Z11, Z6
-	VMOVUPS     (R13)(BX*4), Z12
-	VFMADD231PS Z12, Z10, Z8
-	VFMADD231PS Z12, Z11, Z7
-	VMOVUPS     (R13)(R9*1), Z12
-	VFMADD231PS Z12, Z10, Z9
-	VFMADD231PS Z12, Z11, Z8
-	VFMADD231PS (R13)(R8*2), Z11, Z9
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done56:
-	JMP done54
-
-done55:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R11*1), Z11
-	VMOVUPS     (DI)(R11*2), Z12
-	VFMADD231PS (R13), Z10, Z4
+done37:
+	TESTQ       $+2, R12
+	JEQ         done38
 	VMOVUPS     (R13)(BX*1), Z13
 	VFMADD231PS Z13, Z10, Z5
 	VFMADD231PS Z13, Z11, Z4
+
+done38:
+	TESTQ       $+4, R12
+	JEQ         done39
 	VMOVUPS     (R13)(BX*2), Z13
 	VFMADD231PS Z13, Z10, Z6
 	VFMADD231PS Z13, Z11, Z5
 	VFMADD231PS Z13, Z12, Z4
+
+done39:
+	TESTQ       $+8, R12
+	JEQ         done40
 	VMOVUPS     (R13)(R8*1), Z13
 	VFMADD231PS Z13, Z10, Z7
 	VFMADD231PS Z13, Z11, Z6
 	VFMADD231PS Z13, Z12, Z5
+
+done40:
+	TESTQ       $+16, R12
+	JEQ         done41
 	VMOVUPS     (R13)(BX*4), Z13
 	VFMADD231PS Z13, Z10, Z8
 	VFMADD231PS Z13, Z11, Z7
 	VFMADD231PS Z13, Z12, Z6
+
+done41:
+	TESTQ       $+32, R12
+	JEQ         done42
 	VMOVUPS     (R13)(R9*1), Z13
 	VFMADD231PS Z13, Z10, Z9
 	VFMADD231PS Z13, Z11, Z8
 	VFMADD231PS Z13, Z12, Z7
+
+done42:
+	TESTQ       $+64, R12
+	JEQ         done43
 	VMOVUPS     (R13)(R8*2), Z10
 	VFMADD231PS Z10, Z11, Z9
 	VFMADD231PS Z10, Z12, Z8
+
+done43:
+	TESTQ       $+128, R12
+	JEQ         done44
 	VFMADD231PS (R13)(R10*1), Z12, Z9
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done54:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop53
+done44:
+done35:
+done14:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop13
 
-done52:
 done12:
-	MOVLQZX      alpha+160(FP), BX
+	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done58
-	VBROADCASTSS alpha+160(FP), Z10
+	JEQ          done45
+	VBROADCASTSS alpha+144(FP), Z10
 	VMULPS       Z4, Z10, Z4
 	VMULPS       Z5, Z10, Z5
 	VMULPS       Z6, Z10, Z6
@@ -587,15 +435,15 @@ done12:
 	VMULPS       Z8, Z10, Z8
 	VMULPS       Z9, Z10, Z9
 
-done58:
-	MOVQ    cols+144(FP), BX
+done45:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+16
-	JLT     done59
-	MOVQ    bias_len+176(FP), BX
+	JLT     done46
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done60
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done47
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Z10
 	VADDPS  Z10, Z4, Z4
 	VADDPS  Z10, Z5, Z5
@@ -604,13 +452,13 @@ done58:
 	VADDPS  Z10, Z8, Z8
 	VADDPS  Z10, Z9, Z9
 
-done60:
-	MOVQ         residual_len+208(FP), BX
+done47:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done61
-	VBROADCASTSS beta+192(FP), Z10
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done48
+	VBROADCASTSS beta+176(FP), Z10
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -621,36 +469,36 @@ done60:
 	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Z10, Z4
 	CMPQ         R9, $+1
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PS  (SI)(BX*1), Z10, Z5
 	CMPQ         R9, $+2
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PS  (SI)(BX*2), Z10, Z6
 	CMPQ         R9, $+3
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PS  (SI)(DI*1), Z10, Z7
 	CMPQ         R9, $+4
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PS  (SI)(BX*4), Z10, Z8
 	CMPQ         R9, $+5
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PS  (SI)(R8*1), Z10, Z9
 
-done62:
-done61:
-	MOVQ         activation+232(FP), BX
+done49:
+done48:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done63
-	MOVQ         activation+232(FP), BX
+	JGT          done50
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done64
-	MOVQ         activation+232(FP), BX
+	JEQ          done51
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done66
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done68
-	VBROADCASTSS p+240(FP), Z10
-	VBROADCASTSS q+244(FP), Z11
+	JGT          done55
+	VBROADCASTSS p+224(FP), Z10
+	VBROADCASTSS q+228(FP), Z11
 	VMAXPS       Z4, Z10, Z4
 	VMINPS       Z4, Z11, Z4
 	VMAXPS       Z5, Z10, Z5
@@ -663,10 +511,10 @@ done61:
 	VMINPS       Z8, Z11, Z8
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
-	JMP          done67
+	JMP          done54
 
-done68:
-	VBROADCASTSS p+240(FP), Z10
+done55:
+	VBROADCASTSS p+224(FP), Z10
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z10, Z4, Z11
 	VPBLENDMD    Z11, Z4, K1, Z4
@@ -686,14 +534,14 @@ done68:
 	VMULPS       Z10, Z9, Z10
 	VPBLENDMD    Z10, Z9, K1, Z9
 
-done67:
-	JMP done65
+done54:
+	JMP done52
 
-done66:
+done53:
 	CMPQ         BX, $+3
-	JGT          done70
-	VBROADCASTSS p+240(FP), Z10
-	VBROADCASTSS q+244(FP), Z11
+	JGT          done57
+	VBROADCASTSS p+224(FP), Z10
+	VBROADCASTSS q+228(FP), Z11
 	VFMADD213PS  Z11, Z10, Z4
 	VMAXPS       Z4, Z1, Z4
 	VMINPS       Z4, Z0, Z4
@@ -712,9 +560,9 @@ done66:
 	VFMADD213PS  Z11, Z10, Z9
 	VMAXPS       Z9, Z1, Z9
 	VMINPS       Z9, Z0, Z9
-	JMP          done69
+	JMP          done56
 
-done70:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
 	VMOVAPS      Z4, Z11
 	VFMADD213PS  Z3, Z10, Z11
@@ -752,10 +600,10 @@ done70:
 	VMINPS       Z10, Z0, Z10
 	VMULPS       Z10, Z9, Z9
 
-done69:
-done65:
-done64:
-	MOVQ    dstStride+152(FP), BX
+done56:
+done52:
+done51:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -767,26 +615,26 @@ done64:
 	MOVQ    (AX), R9
 	VMOVUPS Z4, (SI)
 	CMPQ    R9, $+1
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z5, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z6, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z7, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z8, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z9, (SI)(R8*1)
 
-done71:
+done58:
 	JMP done5
 
-done63:
-done59:
+done50:
+done46:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -808,472 +656,173 @@ done11:
 	VMOVAPS Z1, Z13
 	VMOVAPS Z1, Z14
 	VMOVAPS Z1, Z15
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done73
-	CMPQ    BX, $+4
-	JGT     done75
-	CMPQ    BX, $+3
-	JGT     done77
-	CMPQ    BX, $+2
-	JGT     done79
-	CMPQ    BX, $+1
-	JGT     done81
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*4), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*4), DI
 	SHLQ    $0x02, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x02, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done82
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done59
 
-loop83:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*4), R10
-	CMPQ        R11, $+2
-	JGT         done85
-	CMPQ        R11, $+1
-	JGT         done87
-	VMOVUPS     (DI), Z16
-	VFMADD231PS (R10), Z16, Z4
-	VMOVUPS     64(DI), Z16
-	VFMADD231PS 64(R10), Z16, Z5
-	LEAQ        (DI)(R8*1), DI
-	JMP         done86
-
-done87:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R8*1), Z17
-	VFMADD231PS (R10), Z16, Z4
-	VFMADD231PS (R10)(BX*1), Z17, Z4
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R8*1), Z17
-	VFMADD231PS 64(R10), Z16, Z5
-	VFMADD231PS 64(R10)(BX*1), Z17, Z5
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done86:
-	JMP done84
-
-done85:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R8*1), Z17
-	VMOVUPS     (DI)(R8*2), Z18
-	VFMADD231PS (R10), Z16, Z4
-	VFMADD231PS (R10)(BX*1), Z17, Z4
-	VFMADD231PS (R10)(BX*2), Z18, Z4
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R8*1), Z17
-	VMOVUPS     64(DI)(R8*2), Z18
-	VFMADD231PS 64(R10), Z16, Z5
-	VFMADD231PS 64(R10)(BX*1), Z17, Z5
-	VFMADD231PS 64(R10)(BX*2), Z18, Z5
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done84:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop83
-
-done82:
-	JMP done80
-
-done81:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done88
-
-loop89:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
+loop60:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done91
+	JGT         done62
 	CMPQ        R12, $+1
-	JGT         done93
-	VMOVUPS     (DI), Z16
-	VFMADD231PS (R11), Z16, Z4
-	VFMADD231PS (R11)(BX*1), Z16, Z6
-	VMOVUPS     64(DI), Z16
-	VFMADD231PS 64(R11), Z16, Z5
-	VFMADD231PS 64(R11)(BX*1), Z16, Z7
-	LEAQ        (DI)(R9*1), DI
-	JMP         done92
-
-done93:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VFMADD231PS (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z6
-	VFMADD231PS Z18, Z17, Z4
-	VFMADD231PS (R11)(BX*2), Z17, Z6
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VFMADD231PS 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z7
-	VFMADD231PS Z18, Z17, Z5
-	VFMADD231PS 64(R11)(BX*2), Z17, Z7
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done92:
-	JMP done90
-
-done91:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VMOVUPS     (DI)(R9*2), Z18
-	VFMADD231PS (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z6
-	VFMADD231PS Z19, Z17, Z4
-	VMOVUPS     (R11)(BX*2), Z16
-	VFMADD231PS Z16, Z17, Z6
-	VFMADD231PS Z16, Z18, Z4
-	VFMADD231PS (R11)(R8*1), Z18, Z6
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VMOVUPS     64(DI)(R9*2), Z18
-	VFMADD231PS 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z7
-	VFMADD231PS Z19, Z17, Z5
-	VMOVUPS     64(R11)(BX*2), Z16
-	VFMADD231PS Z16, Z17, Z7
-	VFMADD231PS Z16, Z18, Z5
-	VFMADD231PS 64(R11)(R8*1), Z18, Z7
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done90:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop89
-
-done88:
-done80:
-	JMP done78
-
-done79:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done94
-
-loop95:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done97
-	CMPQ        R12, $+1
-	JGT         done99
-	VMOVUPS     (DI), Z16
-	VFMADD231PS (R11), Z16, Z4
-	VFMADD231PS (R11)(BX*1), Z16, Z6
-	VFMADD231PS (R11)(BX*2), Z16, Z8
-	VMOVUPS     64(DI), Z16
-	VFMADD231PS 64(R11), Z16, Z5
-	VFMADD231PS 64(R11)(BX*1), Z16, Z7
-	VFMADD231PS 64(R11)(BX*2), Z16, Z9
-	LEAQ        (DI)(R9*1), DI
-	JMP         done98
-
-done99:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VFMADD231PS (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z6
-	VFMADD231PS Z18, Z17, Z4
-	VMOVUPS     (R11)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z8
-	VFMADD231PS Z18, Z17, Z6
-	VFMADD231PS (R11)(R8*1), Z17, Z8
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VFMADD231PS 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z7
-	VFMADD231PS Z18, Z17, Z5
-	VMOVUPS     64(R11)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z9
-	VFMADD231PS Z18, Z17, Z7
-	VFMADD231PS 64(R11)(R8*1), Z17, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done98:
-	JMP done96
-
-done97:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VMOVUPS     (DI)(R9*2), Z18
-	VFMADD231PS (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z6
-	VFMADD231PS Z19, Z17, Z4
-	VMOVUPS     (R11)(BX*2), Z19
-	VFMADD231PS Z19, Z16, Z8
-	VFMADD231PS Z19, Z17, Z6
-	VFMADD231PS Z19, Z18, Z4
-	VMOVUPS     (R11)(R8*1), Z16
-	VFMADD231PS Z16, Z17, Z8
-	VFMADD231PS Z16, Z18, Z6
-	VFMADD231PS (R11)(BX*4), Z18, Z8
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VMOVUPS     64(DI)(R9*2), Z18
-	VFMADD231PS 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z7
-	VFMADD231PS Z19, Z17, Z5
-	VMOVUPS     64(R11)(BX*2), Z19
-	VFMADD231PS Z19, Z16, Z9
-	VFMADD231PS Z19, Z17, Z7
-	VFMADD231PS Z19, Z18, Z5
-	VMOVUPS     64(R11)(R8*1), Z16
-	VFMADD231PS Z16, Z17, Z9
-	VFMADD231PS Z16, Z18, Z7
-	VFMADD231PS 64(R11)(BX*4), Z18, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done96:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop95
-
-done94:
-done78:
-	JMP done76
-
-done77:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done100
-
-loop101:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done103
-	CMPQ        R13, $+1
-	JGT         done105
-	VMOVUPS     (DI), Z16
-	VFMADD231PS (R12), Z16, Z4
-	VFMADD231PS (R12)(BX*1), Z16, Z6
-	VFMADD231PS (R12)(BX*2), Z16, Z8
-	VFMADD231PS (R12)(R8*1), Z16, Z10
-	VMOVUPS     64(DI), Z16
-	VFMADD231PS 64(R12), Z16, Z5
-	VFMADD231PS 64(R12)(BX*1), Z16, Z7
-	VFMADD231PS 64(R12)(BX*2), Z16, Z9
-	VFMADD231PS 64(R12)(R8*1), Z16, Z11
-	LEAQ        (DI)(R10*1), DI
-	JMP         done104
-
-done105:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
-	VFMADD231PS (R12), Z16, Z4
-	VMOVUPS     (R12)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z6
-	VFMADD231PS Z18, Z17, Z4
-	VMOVUPS     (R12)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z8
-	VFMADD231PS Z18, Z17, Z6
-	VMOVUPS     (R12)(R8*1), Z18
-	VFMADD231PS Z18, Z16, Z10
-	VFMADD231PS Z18, Z17, Z8
-	VFMADD231PS (R12)(BX*4), Z17, Z10
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
-	VFMADD231PS 64(R12), Z16, Z5
-	VMOVUPS     64(R12)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z7
-	VFMADD231PS Z18, Z17, Z5
-	VMOVUPS     64(R12)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z9
-	VFMADD231PS Z18, Z17, Z7
-	VMOVUPS     64(R12)(R8*1), Z18
-	VFMADD231PS Z18, Z16, Z11
-	VFMADD231PS Z18, Z17, Z9
-	VFMADD231PS 64(R12)(BX*4), Z17, Z11
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done104:
-	JMP done102
-
-done103:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
-	VMOVUPS     (DI)(R10*2), Z18
-	VFMADD231PS (R12), Z16, Z4
-	VMOVUPS     (R12)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z6
-	VFMADD231PS Z19, Z17, Z4
-	VMOVUPS     (R12)(BX*2), Z19
-	VFMADD231PS Z19, Z16, Z8
-	VFMADD231PS Z19, Z17, Z6
-	VFMADD231PS Z19, Z18, Z4
-	VMOVUPS     (R12)(R8*1), Z19
-	VFMADD231PS Z19, Z16, Z10
-	VFMADD231PS Z19, Z17, Z8
-	VFMADD231PS Z19, Z18, Z6
-	VMOVUPS     (R12)(BX*4), Z16
-	VFMADD231PS Z16, Z17, Z10
-	VFMADD231PS Z16, Z18, Z8
-	VFMADD231PS (R12)(R9*1), Z18, Z10
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
-	VMOVUPS     64(DI)(R10*2), Z18
-	VFMADD231PS 64(R12), Z16, Z5
-	VMOVUPS     64(R12)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z7
-	VFMADD231PS Z19, Z17, Z5
-	VMOVUPS     64(R12)(BX*2), Z19
-	VFMADD231PS Z19, Z16, Z9
-	VFMADD231PS Z19, Z17, Z7
-	VFMADD231PS Z19, Z18, Z5
-	VMOVUPS     64(R12)(R8*1), Z19
-	VFMADD231PS Z19, Z16, Z11
-	VFMADD231PS Z19, Z17, Z9
-	VFMADD231PS Z19, Z18, Z7
-	VMOVUPS     64(R12)(BX*4), Z16
-	VFMADD231PS Z16, Z17, Z11
-	VFMADD231PS Z16, Z18, Z9
-	VFMADD231PS 64(R12)(R9*1), Z18, Z11
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done102:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop101
-
-done100:
-done76:
-	JMP done74
-
-done75:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done106
-
-loop107:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done109
-	CMPQ        R13, $+1
-	JGT         done111
-	VMOVUPS     (DI), Z16
+	JGT         done64
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done66
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done66
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	VMOVUPS     (R13), Z16
 	VFMADD231PS (R12), Z16, Z4
 	VFMADD231PS (R12)(BX*1), Z16, Z6
 	VFMADD231PS (R12)(BX*2), Z16, Z8
 	VFMADD231PS (R12)(R8*1), Z16, Z10
 	VFMADD231PS (R12)(BX*4), Z16, Z12
-	VMOVUPS     64(DI), Z16
+	VFMADD231PS (R12)(R9*1), Z16, Z14
+	VMOVUPS     64(R13), Z16
 	VFMADD231PS 64(R12), Z16, Z5
 	VFMADD231PS 64(R12)(BX*1), Z16, Z7
 	VFMADD231PS 64(R12)(BX*2), Z16, Z9
 	VFMADD231PS 64(R12)(R8*1), Z16, Z11
 	VFMADD231PS 64(R12)(BX*4), Z16, Z13
-	LEAQ        (DI)(R10*1), DI
-	JMP         done110
+	VFMADD231PS 64(R12)(R9*1), Z16, Z15
+	JMP         done65
 
-done111:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
+done66:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done67
+	VFMADD231PS (R13), Z16, Z4
+
+done67:
+	TESTQ       $+2, R12
+	JEQ         done68
+	VFMADD231PS (R13)(BX*1), Z16, Z6
+
+done68:
+	TESTQ       $+4, R12
+	JEQ         done69
+	VFMADD231PS (R13)(BX*2), Z16, Z8
+
+done69:
+	TESTQ       $+8, R12
+	JEQ         done70
+	VFMADD231PS (R13)(R8*1), Z16, Z10
+
+done70:
+	TESTQ       $+16, R12
+	JEQ         done71
+	VFMADD231PS (R13)(BX*4), Z16, Z12
+
+done71:
+	TESTQ       $+32, R12
+	JEQ         done72
+	VFMADD231PS (R13)(R9*1), Z16, Z14
+
+done72:
+	VMOVUPS     64(R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done73
+	VFMADD231PS 64(R13), Z16, Z5
+
+done73:
+	TESTQ       $+2, R12
+	JEQ         done74
+	VFMADD231PS 64(R13)(BX*1), Z16, Z7
+
+done74:
+	TESTQ       $+4, R12
+	JEQ         done75
+	VFMADD231PS 64(R13)(BX*2), Z16, Z9
+
+done75:
+	TESTQ       $+8, R12
+	JEQ         done76
+	VFMADD231PS 64(R13)(R8*1), Z16, Z11
+
+done76:
+	TESTQ       $+16, R12
+	JEQ         done77
+	VFMADD231PS 64(R13)(BX*4), Z16, Z13
+
+done77:
+	TESTQ       $+32, R12
+	JEQ         done78
+	VFMADD231PS 64(R13)(R9*1), Z16, Z15
+
+done78:
+done65:
+	JMP done63
+
+done64:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done80
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done80
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z16
+	VMOVUPS     (R13)(R14*1), Z17
 	VFMADD231PS (R12), Z16, Z4
 	VMOVUPS     (R12)(BX*1), Z18
 	VFMADD231PS Z18, Z16, Z6
@@ -1287,9 +836,12 @@ done111:
 	VMOVUPS     (R12)(BX*4), Z18
 	VFMADD231PS Z18, Z16, Z12
 	VFMADD231PS Z18, Z17, Z10
-	VFMADD231PS (R12)(R9*1), Z17, Z12
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
+	VMOVUPS     (R12)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z18, Z17, Z12
+	VFMADD231PS (R12)(R8*2), Z17, Z14
+	VMOVUPS     64(R13), Z16
+	VMOVUPS     64(R13)(R14*1), Z17
 	VFMADD231PS 64(R12), Z16, Z5
 	VMOVUPS     64(R12)(BX*1), Z18
 	VFMADD231PS Z18, Z16, Z7
@@ -1303,17 +855,161 @@ done111:
 	VMOVUPS     64(R12)(BX*4), Z18
 	VFMADD231PS Z18, Z16, Z13
 	VFMADD231PS Z18, Z17, Z11
-	VFMADD231PS 64(R12)(R9*1), Z17, Z13
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     64(R12)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z15
+	VFMADD231PS Z18, Z17, Z13
+	VFMADD231PS 64(R12)(R8*2), Z17, Z15
+	JMP         done79
 
-done110:
-	JMP done108
+done80:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	TESTQ       $+1, R12
+	JEQ         done81
+	VFMADD231PS (R13), Z16, Z4
 
-done109:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
-	VMOVUPS     (DI)(R10*2), Z18
+done81:
+	TESTQ       $+2, R12
+	JEQ         done82
+	VMOVUPS     (R13)(BX*1), Z18
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z18, Z17, Z4
+
+done82:
+	TESTQ       $+4, R12
+	JEQ         done83
+	VMOVUPS     (R13)(BX*2), Z18
+	VFMADD231PS Z18, Z16, Z8
+	VFMADD231PS Z18, Z17, Z6
+
+done83:
+	TESTQ       $+8, R12
+	JEQ         done84
+	VMOVUPS     (R13)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z10
+	VFMADD231PS Z18, Z17, Z8
+
+done84:
+	TESTQ       $+16, R12
+	JEQ         done85
+	VMOVUPS     (R13)(BX*4), Z18
+	VFMADD231PS Z18, Z16, Z12
+	VFMADD231PS Z18, Z17, Z10
+
+done85:
+	TESTQ       $+32, R12
+	JEQ         done86
+	VMOVUPS     (R13)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z18, Z17, Z12
+
+done86:
+	TESTQ       $+64, R12
+	JEQ         done87
+	VFMADD231PS (R13)(R8*2), Z17, Z14
+
+done87:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	TESTQ       $+1, R12
+	JEQ         done88
+	VFMADD231PS 64(R13), Z16, Z5
+
+done88:
+	TESTQ       $+2, R12
+	JEQ         done89
+	VMOVUPS     64(R13)(BX*1), Z18
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z5
+
+done89:
+	TESTQ       $+4, R12
+	JEQ         done90
+	VMOVUPS     64(R13)(BX*2), Z18
+	VFMADD231PS Z18, Z16, Z9
+	VFMADD231PS Z18, Z17, Z7
+
+done90:
+	TESTQ       $+8, R12
+	JEQ         done91
+	VMOVUPS     64(R13)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z11
+	VFMADD231PS Z18, Z17, Z9
+
+done91:
+	TESTQ       $+16, R12
+	JEQ         done92
+	VMOVUPS     64(R13)(BX*4), Z18
+	VFMADD231PS Z18, Z16, Z13
+	VFMADD231PS Z18, Z17, Z11
+
+done92:
+	TESTQ       $+32, R12
+	JEQ         done93
+	VMOVUPS     64(R13)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z15
+	VFMADD231PS Z18, Z17, Z13
+
+done93:
+	TESTQ       $+64, R12
+	JEQ         done94
+	VFMADD231PS 64(R13)(R8*2), Z17, Z15
+
+done94:
+done79:
+done63:
+	JMP done61
+
+done62:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done96
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done96
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z16
+	VMOVUPS     (R13)(R14*1), Z17
+	VMOVUPS     (R13)(R14*2), Z18
 	VFMADD231PS (R12), Z16, Z4
 	VMOVUPS     (R12)(BX*1), Z19
 	VFMADD231PS Z19, Z16, Z6
@@ -1330,13 +1026,17 @@ done109:
 	VFMADD231PS Z19, Z16, Z12
 	VFMADD231PS Z19, Z17, Z10
 	VFMADD231PS Z19, Z18, Z8
-	VMOVUPS     (R12)(R9*1), Z16
-	VFMADD231PS Z16, Z17, Z12
-	VFMADD231PS Z16, Z18, Z10
-	VFMADD231PS (R12)(R8*2), Z18, Z12
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
-	VMOVUPS     64(DI)(R10*2), Z18
+	VMOVUPS     (R12)(R9*1), Z19
+	VFMADD231PS Z19, Z16, Z14
+	VFMADD231PS Z19, Z17, Z12
+	VFMADD231PS Z19, Z18, Z10
+	VMOVUPS     (R12)(R8*2), Z16
+	VFMADD231PS Z16, Z17, Z14
+	VFMADD231PS Z16, Z18, Z12
+	VFMADD231PS (R12)(R10*1), Z18, Z14
+	VMOVUPS     64(R13), Z16
+	VMOVUPS     64(R13)(R14*1), Z17
+	VMOVUPS     64(R13)(R14*2), Z18
 	VFMADD231PS 64(R12), Z16, Z5
 	VMOVUPS     64(R12)(BX*1), Z19
 	VFMADD231PS Z19, Z16, Z7
@@ -1353,187 +1053,180 @@ done109:
 	VFMADD231PS Z19, Z16, Z13
 	VFMADD231PS Z19, Z17, Z11
 	VFMADD231PS Z19, Z18, Z9
-	VMOVUPS     64(R12)(R9*1), Z16
-	VFMADD231PS Z16, Z17, Z13
-	VFMADD231PS Z16, Z18, Z11
-	VFMADD231PS 64(R12)(R8*2), Z18, Z13
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     64(R12)(R9*1), Z19
+	VFMADD231PS Z19, Z16, Z15
+	VFMADD231PS Z19, Z17, Z13
+	VFMADD231PS Z19, Z18, Z11
+	VMOVUPS     64(R12)(R8*2), Z16
+	VFMADD231PS Z16, Z17, Z15
+	VFMADD231PS Z16, Z18, Z13
+	VFMADD231PS 64(R12)(R10*1), Z18, Z15
+	JMP         done95
 
-done108:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop107
-
-done106:
-done74:
-	JMP done72
-
-done73:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done112
-
-loop113:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*4), R13
-	CMPQ        R14, $+2
-	JGT         done115
-	CMPQ        R14, $+1
-	JGT         done117
-	VMOVUPS     (DI), Z16
+done96:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	VMOVUPS     (R14)(R15*2), Z18
+	TESTQ       $+1, R12
+	JEQ         done97
 	VFMADD231PS (R13), Z16, Z4
-	VFMADD231PS (R13)(BX*1), Z16, Z6
-	VFMADD231PS (R13)(BX*2), Z16, Z8
-	VFMADD231PS (R13)(R8*1), Z16, Z10
-	VFMADD231PS (R13)(BX*4), Z16, Z12
-	VFMADD231PS (R13)(R9*1), Z16, Z14
-	VMOVUPS     64(DI), Z16
-	VFMADD231PS 64(R13), Z16, Z5
-	VFMADD231PS 64(R13)(BX*1), Z16, Z7
-	VFMADD231PS 64(R13)(BX*2), Z16, Z9
-	VFMADD231PS 64(R13)(R8*1), Z16, Z11
-	VFMADD231PS 64(R13)(BX*4), Z16, Z13
-	VFMADD231PS 64(R13)(R9*1), Z16, Z15
-	LEAQ        (DI)(R11*1), DI
-	JMP         done116
 
-done117:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R11*1), Z17
-	VFMADD231PS (R13), Z16, Z4
-	VMOVUPS     (R13)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z6
-	VFMADD231PS Z18, Z17, Z4
-	VMOVUPS     (R13)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z8
-	VFMADD231PS Z18, Z17, Z6
-	VMOVUPS     (R13)(R8*1), Z18
-	VFMADD231PS Z18, Z16, Z10
-	VFMADD231PS Z18, Z17, Z8
-	VMOVUPS     (R13)(BX*4), Z18
-	VFMADD231PS Z18, Z16, Z12
-	VFMADD231PS Z18, Z17, Z10
-	VMOVUPS     (R13)(R9*1), Z18
-	VFMADD231PS Z18, Z16, Z14
-	VFMADD231PS Z18, Z17, Z12
-	VFMADD231PS (R13)(R8*2), Z17, Z14
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R11*1), Z17
-	VFMADD231PS 64(R13), Z16, Z5
-	VMOVUPS     64(R13)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z7
-	VFMADD231PS Z18, Z17, Z5
-	VMOVUPS     64(R13)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z9
-	VFMADD231PS Z18, Z17, Z7
-	VMOVUPS     64(R13)(R8*1), Z18
-	VFMADD231PS Z18, Z16, Z11
-	VFMADD231PS Z18, Z17, Z9
-	VMOVUPS     64(R13)(BX*4), Z18
-	VFMADD231PS Z18, Z16, Z13
-	VFMADD231PS Z18, Z17, Z11
-	VMOVUPS     64(R13)(R9*1), Z18
-	VFMADD231PS Z18, Z16, Z15
-	VFMADD231PS Z18, Z17, Z13
-	VFMADD231PS 64(R13)(R8*2), Z17, Z15
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done116:
-	JMP done114
-
-done115:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R11*1), Z17
-	VMOVUPS     (DI)(R11*2), Z18
-	VFMADD231PS (R13), Z16, Z4
+done97:
+	TESTQ       $+2, R12
+	JEQ         done98
 	VMOVUPS     (R13)(BX*1), Z19
 	VFMADD231PS Z19, Z16, Z6
 	VFMADD231PS Z19, Z17, Z4
+
+done98:
+	TESTQ       $+4, R12
+	JEQ         done99
 	VMOVUPS     (R13)(BX*2), Z19
 	VFMADD231PS Z19, Z16, Z8
 	VFMADD231PS Z19, Z17, Z6
 	VFMADD231PS Z19, Z18, Z4
+
+done99:
+	TESTQ       $+8, R12
+	JEQ         done100
 	VMOVUPS     (R13)(R8*1), Z19
 	VFMADD231PS Z19, Z16, Z10
 	VFMADD231PS Z19, Z17, Z8
 	VFMADD231PS Z19, Z18, Z6
+
+done100:
+	TESTQ       $+16, R12
+	JEQ         done101
 	VMOVUPS     (R13)(BX*4), Z19
 	VFMADD231PS Z19, Z16, Z12
 	VFMADD231PS Z19, Z17, Z10
 	VFMADD231PS Z19, Z18, Z8
+
+done101:
+	TESTQ       $+32, R12
+	JEQ         done102
 	VMOVUPS     (R13)(R9*1), Z19
 	VFMADD231PS Z19, Z16, Z14
 	VFMADD231PS Z19, Z17, Z12
 	VFMADD231PS Z19, Z18, Z10
+
+done102:
+	TESTQ       $+64, R12
+	JEQ         done103
 	VMOVUPS     (R13)(R8*2), Z16
 	VFMADD231PS Z16, Z17, Z14
 	VFMADD231PS Z16, Z18, Z12
+
+done103:
+	TESTQ       $+128, R12
+	JEQ         done104
 	VFMADD231PS (R13)(R10*1), Z18, Z14
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R11*1), Z17
-	VMOVUPS     64(DI)(R11*2), Z18
+
+done104:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	VMOVUPS     64(R14)(R15*2), Z18
+	TESTQ       $+1, R12
+	JEQ         done105
 	VFMADD231PS 64(R13), Z16, Z5
+
+done105:
+	TESTQ       $+2, R12
+	JEQ         done106
 	VMOVUPS     64(R13)(BX*1), Z19
 	VFMADD231PS Z19, Z16, Z7
 	VFMADD231PS Z19, Z17, Z5
+
+done106:
+	TESTQ       $+4, R12
+	JEQ         done107
 	VMOVUPS     64(R13)(BX*2), Z19
 	VFMADD231PS Z19, Z16, Z9
 	VFMADD231PS Z19, Z17, Z7
 	VFMADD231PS Z19, Z18, Z5
+
+done107:
+	TESTQ       $+8, R12
+	JEQ         done108
 	VMOVUPS     64(R13)(R8*1), Z19
 	VFMADD231PS Z19, Z16, Z11
 	VFMADD231PS Z19, Z17, Z9
 	VFMADD231PS Z19, Z18, Z7
+
+done108:
+	TESTQ       $+16, R12
+	JEQ         done109
 	VMOVUPS     64(R13)(BX*4), Z19
 	VFMADD231PS Z19, Z16, Z13
 	VFMADD231PS Z19, Z17, Z11
 	VFMADD231PS Z19, Z18, Z9
+
+done109:
+	TESTQ       $+32, R12
+	JEQ         done110
 	VMOVUPS     64(R13)(R9*1), Z19
 	VFMADD231PS Z19, Z16, Z15
 	VFMADD231PS Z19, Z17, Z13
 	VFMADD231PS Z19, Z18, Z11
+
+done110:
+	TESTQ       $+64, R12
+	JEQ         done111
 	VMOVUPS     64(R13)(R8*2), Z16
 	VFMADD231PS Z16, Z17, Z15
 	VFMADD231PS Z16, Z18, Z13
-	VFMADD231PS 64(R13)(R10*1), Z18, Z15
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done114:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop113
+done111:
+	TESTQ       $+128, R12
+	JEQ         done112
+	VFMADD231PS 64(R13)(R10*1), Z18, Z15
 
 done112:
-done72:
-	MOVLQZX      alpha+160(FP), BX
+done95:
+done61:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop60
+
+done59:
+	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done118
-	VBROADCASTSS alpha+160(FP), Z16
+	JEQ          done113
+	VBROADCASTSS alpha+144(FP), Z16
 	VMULPS       Z4, Z16, Z4
 	VMULPS       Z5, Z16, Z5
 	VMULPS       Z6, Z16, Z6
@@ -1547,15 +1240,15 @@ done72:
 	VMULPS       Z14, Z16, Z14
 	VMULPS       Z15, Z16, Z15
 
-done118:
-	MOVQ    cols+144(FP), BX
+done113:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+32
-	JLT     done119
-	MOVQ    bias_len+176(FP), BX
+	JLT     done114
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done120
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done115
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Z16
 	VADDPS  Z16, Z4, Z4
 	VADDPS  Z16, Z6, Z6
@@ -1571,13 +1264,13 @@ done118:
 	VADDPS  Z16, Z13, Z13
 	VADDPS  Z16, Z15, Z15
 
-done120:
-	MOVQ         residual_len+208(FP), BX
+done115:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done121
-	VBROADCASTSS beta+192(FP), Z16
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done116
+	VBROADCASTSS beta+176(FP), Z16
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -1589,41 +1282,41 @@ done120:
 	VFMADD231PS  (SI), Z16, Z4
 	VFMADD231PS  64(SI), Z16, Z5
 	CMPQ         R9, $+1
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PS  (SI)(BX*1), Z16, Z6
 	VFMADD231PS  64(SI)(BX*1), Z16, Z7
 	CMPQ         R9, $+2
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PS  (SI)(BX*2), Z16, Z8
 	VFMADD231PS  64(SI)(BX*2), Z16, Z9
 	CMPQ         R9, $+3
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PS  (SI)(DI*1), Z16, Z10
 	VFMADD231PS  64(SI)(DI*1), Z16, Z11
 	CMPQ         R9, $+4
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PS  (SI)(BX*4), Z16, Z12
 	VFMADD231PS  64(SI)(BX*4), Z16, Z13
 	CMPQ         R9, $+5
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PS  (SI)(R8*1), Z16, Z14
 	VFMADD231PS  64(SI)(R8*1), Z16, Z15
 
-done122:
-done121:
-	MOVQ         activation+232(FP), BX
+done117:
+done116:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done123
-	MOVQ         activation+232(FP), BX
+	JGT          done118
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done124
-	MOVQ         activation+232(FP), BX
+	JEQ          done119
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done126
+	JGT          done121
 	CMPQ         BX, $+1
-	JGT          done128
-	VBROADCASTSS p+240(FP), Z16
-	VBROADCASTSS q+244(FP), Z17
+	JGT          done123
+	VBROADCASTSS p+224(FP), Z16
+	VBROADCASTSS q+228(FP), Z17
 	VMAXPS       Z4, Z16, Z4
 	VMINPS       Z4, Z17, Z4
 	VMAXPS       Z5, Z16, Z5
@@ -1648,10 +1341,10 @@ done121:
 	VMINPS       Z14, Z17, Z14
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
-	JMP          done127
+	JMP          done122
 
-done128:
-	VBROADCASTSS p+240(FP), Z16
+done123:
+	VBROADCASTSS p+224(FP), Z16
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z16, Z4, Z17
 	VPBLENDMD    Z17, Z4, K1, Z4
@@ -1689,14 +1382,14 @@ done128:
 	VMULPS       Z16, Z15, Z16
 	VPBLENDMD    Z16, Z15, K1, Z15
 
-done127:
-	JMP done125
+done122:
+	JMP done120
 
-done126:
+done121:
 	CMPQ         BX, $+3
-	JGT          done130
-	VBROADCASTSS p+240(FP), Z16
-	VBROADCASTSS q+244(FP), Z17
+	JGT          done125
+	VBROADCASTSS p+224(FP), Z16
+	VBROADCASTSS q+228(FP), Z17
 	VFMADD213PS  Z17, Z16, Z4
 	VMAXPS       Z4, Z1, Z4
 	VMINPS       Z4, Z0, Z4
@@ -1733,9 +1426,9 @@ done126:
 	VFMADD213PS  Z17, Z16, Z15
 	VMAXPS       Z15, Z1, Z15
 	VMINPS       Z15, Z0, Z15
-	JMP          done129
+	JMP          done124
 
-done130:
+done125:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
 	VMOVAPS      Z4, Z17
 	VFMADD213PS  Z3, Z16, Z17
@@ -1809,10 +1502,10 @@ done130:
 	VMINPS       Z16, Z0, Z16
 	VMULPS       Z16, Z15, Z15
 
-done129:
-done125:
 done124:
-	MOVQ    dstStride+152(FP), BX
+done120:
+done119:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -1825,31 +1518,31 @@ done124:
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	CMPQ    R9, $+1
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z6, (SI)(BX*1)
 	VMOVUPS Z7, 64(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z8, (SI)(BX*2)
 	VMOVUPS Z9, 64(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z10, (SI)(DI*1)
 	VMOVUPS Z11, 64(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z12, (SI)(BX*4)
 	VMOVUPS Z13, 64(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, 64(SI)(R8*1)
 
-done131:
+done126:
 	JMP done5
 
-done123:
-done119:
+done118:
+done114:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -1885,577 +1578,211 @@ done9:
 	VMOVAPS Z1, Z19
 	VMOVAPS Z1, Z20
 	VMOVAPS Z1, Z21
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done133
-	CMPQ    BX, $+4
-	JGT     done135
-	CMPQ    BX, $+3
-	JGT     done137
-	CMPQ    BX, $+2
-	JGT     done139
-	CMPQ    BX, $+1
-	JGT     done141
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*4), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*4), DI
 	SHLQ    $0x02, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x02, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done142
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done127
 
-loop143:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*4), R10
-	CMPQ        R11, $+2
-	JGT         done145
-	CMPQ        R11, $+1
-	JGT         done147
-	VMOVUPS     (DI), Z22
-	VFMADD231PS (R10), Z22, Z4
-	VMOVUPS     64(DI), Z22
-	VFMADD231PS 64(R10), Z22, Z5
-	VMOVUPS     128(DI), Z22
-	VFMADD231PS 128(R10), Z22, Z6
-	LEAQ        (DI)(R8*1), DI
-	JMP         done146
-
-done147:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R8*1), Z23
-	VFMADD231PS (R10), Z22, Z4
-	VFMADD231PS (R10)(BX*1), Z23, Z4
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R8*1), Z23
-	VFMADD231PS 64(R10), Z22, Z5
-	VFMADD231PS 64(R10)(BX*1), Z23, Z5
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R8*1), Z23
-	VFMADD231PS 128(R10), Z22, Z6
-	VFMADD231PS 128(R10)(BX*1), Z23, Z6
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done146:
-	JMP done144
-
-done145:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R8*1), Z23
-	VMOVUPS     (DI)(R8*2), Z24
-	VFMADD231PS (R10), Z22, Z4
-	VFMADD231PS (R10)(BX*1), Z23, Z4
-	VFMADD231PS (R10)(BX*2), Z24, Z4
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R8*1), Z23
-	VMOVUPS     64(DI)(R8*2), Z24
-	VFMADD231PS 64(R10), Z22, Z5
-	VFMADD231PS 64(R10)(BX*1), Z23, Z5
-	VFMADD231PS 64(R10)(BX*2), Z24, Z5
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R8*1), Z23
-	VMOVUPS     128(DI)(R8*2), Z24
-	VFMADD231PS 128(R10), Z22, Z6
-	VFMADD231PS 128(R10)(BX*1), Z23, Z6
-	VFMADD231PS 128(R10)(BX*2), Z24, Z6
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done144:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop143
-
-done142:
-	JMP done140
-
-done141:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done148
-
-loop149:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
+loop128:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done151
+	JGT         done130
 	CMPQ        R12, $+1
-	JGT         done153
-	VMOVUPS     (DI), Z22
-	VFMADD231PS (R11), Z22, Z4
-	VFMADD231PS (R11)(BX*1), Z22, Z7
-	VMOVUPS     64(DI), Z22
-	VFMADD231PS 64(R11), Z22, Z5
-	VFMADD231PS 64(R11)(BX*1), Z22, Z8
-	VMOVUPS     128(DI), Z22
-	VFMADD231PS 128(R11), Z22, Z6
-	VFMADD231PS 128(R11)(BX*1), Z22, Z9
-	LEAQ        (DI)(R9*1), DI
-	JMP         done152
-
-done153:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VFMADD231PS (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z7
-	VFMADD231PS Z24, Z23, Z4
-	VFMADD231PS (R11)(BX*2), Z23, Z7
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VFMADD231PS 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z8
-	VFMADD231PS Z24, Z23, Z5
-	VFMADD231PS 64(R11)(BX*2), Z23, Z8
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VFMADD231PS 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z9
-	VFMADD231PS Z24, Z23, Z6
-	VFMADD231PS 128(R11)(BX*2), Z23, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done152:
-	JMP done150
-
-done151:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VMOVUPS     (DI)(R9*2), Z24
-	VFMADD231PS (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z7
-	VFMADD231PS Z25, Z23, Z4
-	VMOVUPS     (R11)(BX*2), Z22
-	VFMADD231PS Z22, Z23, Z7
-	VFMADD231PS Z22, Z24, Z4
-	VFMADD231PS (R11)(R8*1), Z24, Z7
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VMOVUPS     64(DI)(R9*2), Z24
-	VFMADD231PS 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z8
-	VFMADD231PS Z25, Z23, Z5
-	VMOVUPS     64(R11)(BX*2), Z22
-	VFMADD231PS Z22, Z23, Z8
-	VFMADD231PS Z22, Z24, Z5
-	VFMADD231PS 64(R11)(R8*1), Z24, Z8
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VMOVUPS     128(DI)(R9*2), Z24
-	VFMADD231PS 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z9
-	VFMADD231PS Z25, Z23, Z6
-	VMOVUPS     128(R11)(BX*2), Z22
-	VFMADD231PS Z22, Z23, Z9
-	VFMADD231PS Z22, Z24, Z6
-	VFMADD231PS 128(R11)(R8*1), Z24, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done150:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop149
-
-done148:
-done140:
-	JMP done138
-
-done139:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done154
-
-loop155:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done157
-	CMPQ        R12, $+1
-	JGT         done159
-	VMOVUPS     (DI), Z22
-	VFMADD231PS (R11), Z22, Z4
-	VFMADD231PS (R11)(BX*1), Z22, Z7
-	VFMADD231PS (R11)(BX*2), Z22, Z10
-	VMOVUPS     64(DI), Z22
-	VFMADD231PS 64(R11), Z22, Z5
-	VFMADD231PS 64(R11)(BX*1), Z22, Z8
-	VFMADD231PS 64(R11)(BX*2), Z22, Z11
-	VMOVUPS     128(DI), Z22
-	VFMADD231PS 128(R11), Z22, Z6
-	VFMADD231PS 128(R11)(BX*1), Z22, Z9
-	VFMADD231PS 128(R11)(BX*2), Z22, Z12
-	LEAQ        (DI)(R9*1), DI
-	JMP         done158
-
-done159:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VFMADD231PS (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z7
-	VFMADD231PS Z24, Z23, Z4
-	VMOVUPS     (R11)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z10
-	VFMADD231PS Z24, Z23, Z7
-	VFMADD231PS (R11)(R8*1), Z23, Z10
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VFMADD231PS 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z8
-	VFMADD231PS Z24, Z23, Z5
-	VMOVUPS     64(R11)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z11
-	VFMADD231PS Z24, Z23, Z8
-	VFMADD231PS 64(R11)(R8*1), Z23, Z11
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VFMADD231PS 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z9
-	VFMADD231PS Z24, Z23, Z6
-	VMOVUPS     128(R11)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z12
-	VFMADD231PS Z24, Z23, Z9
-	VFMADD231PS 128(R11)(R8*1), Z23, Z12
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done158:
-	JMP done156
-
-done157:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VMOVUPS     (DI)(R9*2), Z24
-	VFMADD231PS (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z7
-	VFMADD231PS Z25, Z23, Z4
-	VMOVUPS     (R11)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z10
-	VFMADD231PS Z25, Z23, Z7
-	VFMADD231PS Z25, Z24, Z4
-	VMOVUPS     (R11)(R8*1), Z22
-	VFMADD231PS Z22, Z23, Z10
-	VFMADD231PS Z22, Z24, Z7
-	VFMADD231PS (R11)(BX*4), Z24, Z10
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VMOVUPS     64(DI)(R9*2), Z24
-	VFMADD231PS 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z8
-	VFMADD231PS Z25, Z23, Z5
-	VMOVUPS     64(R11)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z11
-	VFMADD231PS Z25, Z23, Z8
-	VFMADD231PS Z25, Z24, Z5
-	VMOVUPS     64(R11)(R8*1), Z22
-	VFMADD231PS Z22, Z23, Z11
-	VFMADD231PS Z22, Z24, Z8
-	VFMADD231PS 64(R11)(BX*4), Z24, Z11
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VMOVUPS     128(DI)(R9*2), Z24
-	VFMADD231PS 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z9
-	VFMADD231PS Z25, Z23, Z6
-	VMOVUPS     128(R11)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z12
-	VFMADD231PS Z25, Z23, Z9
-	VFMADD231PS Z25, Z24, Z6
-	VMOVUPS     128(R11)(R8*1), Z22
-	VFMADD231PS Z22, Z23, Z12
-	VFMADD231PS Z22, Z24, Z9
-	VFMADD231PS 128(R11)(BX*4), Z24, Z12
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done156:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop155
-
-done154:
-done138:
-	JMP done136
-
-done137:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done160
-
-loop161:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done163
-	CMPQ        R13, $+1
-	JGT         done165
-	VMOVUPS     (DI), Z22
-	VFMADD231PS (R12), Z22, Z4
-	VFMADD231PS (R12)(BX*1), Z22, Z7
-	VFMADD231PS (R12)(BX*2), Z22, Z10
-	VFMADD231PS (R12)(R8*1), Z22, Z13
-	VMOVUPS     64(DI), Z22
-	VFMADD231PS 64(R12), Z22, Z5
-	VFMADD231PS 64(R12)(BX*1), Z22, Z8
-	VFMADD231PS 64(R12)(BX*2), Z22, Z11
-	VFMADD231PS 64(R12)(R8*1), Z22, Z14
-	VMOVUPS     128(DI), Z22
-	VFMADD231PS 128(R12), Z22, Z6
-	VFMADD231PS 128(R12)(BX*1), Z22, Z9
-	VFMADD231PS 128(R12)(BX*2), Z22, Z12
-	VFMADD231PS 128(R12)(R8*1), Z22, Z15
-	LEAQ        (DI)(R10*1), DI
-	JMP         done164
-
-done165:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
-	VFMADD231PS (R12), Z22, Z4
-	VMOVUPS     (R12)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z7
-	VFMADD231PS Z24, Z23, Z4
-	VMOVUPS     (R12)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z10
-	VFMADD231PS Z24, Z23, Z7
-	VMOVUPS     (R12)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z13
-	VFMADD231PS Z24, Z23, Z10
-	VFMADD231PS (R12)(BX*4), Z23, Z13
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS 64(R12), Z22, Z5
-	VMOVUPS     64(R12)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z8
-	VFMADD231PS Z24, Z23, Z5
-	VMOVUPS     64(R12)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z11
-	VFMADD231PS Z24, Z23, Z8
-	VMOVUPS     64(R12)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z14
-	VFMADD231PS Z24, Z23, Z11
-	VFMADD231PS 64(R12)(BX*4), Z23, Z14
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
-	VFMADD231PS 128(R12), Z22, Z6
-	VMOVUPS     128(R12)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z9
-	VFMADD231PS Z24, Z23, Z6
-	VMOVUPS     128(R12)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z12
-	VFMADD231PS Z24, Z23, Z9
-	VMOVUPS     128(R12)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z15
-	VFMADD231PS Z24, Z23, Z12
-	VFMADD231PS 128(R12)(BX*4), Z23, Z15
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done164:
-	JMP done162
-
-done163:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
-	VMOVUPS     (DI)(R10*2), Z24
-	VFMADD231PS (R12), Z22, Z4
-	VMOVUPS     (R12)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z7
-	VFMADD231PS Z25, Z23, Z4
-	VMOVUPS     (R12)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z10
-	VFMADD231PS Z25, Z23, Z7
-	VFMADD231PS Z25, Z24, Z4
-	VMOVUPS     (R12)(R8*1), Z25
-	VFMADD231PS Z25, Z22, Z13
-	VFMADD231PS Z25, Z23, Z10
-	VFMADD231PS Z25, Z24, Z7
-	VMOVUPS     (R12)(BX*4), Z22
-	VFMADD231PS Z22, Z23, Z13
-	VFMADD231PS Z22, Z24, Z10
-	VFMADD231PS (R12)(R9*1), Z24, Z13
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VMOVUPS     64(DI)(R10*2), Z24
-	VFMADD231PS 64(R12), Z22, Z5
-	VMOVUPS     64(R12)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z8
-	VFMADD231PS Z25, Z23, Z5
-	VMOVUPS     64(R12)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z11
-	VFMADD231PS Z25, Z23, Z8
-	VFMADD231PS Z25, Z24, Z5
-	VMOVUPS     64(R12)(R8*1), Z25
-	VFMADD231PS Z25, Z22, Z14
-	VFMADD231PS Z25, Z23, Z11
-	VFMADD231PS Z25, Z24, Z8
-	VMOVUPS     64(R12)(BX*4), Z22
-	VFMADD231PS Z22, Z23, Z14
-	VFMADD231PS Z22, Z24, Z11
-	VFMADD231PS 64(R12)(R9*1), Z24, Z14
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
-	VMOVUPS     128(DI)(R10*2), Z24
-	VFMADD231PS 128(R12), Z22, Z6
-	VMOVUPS     128(R12)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z9
-	VFMADD231PS Z25, Z23, Z6
-	VMOVUPS     128(R12)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z12
-	VFMADD231PS Z25, Z23, Z9
-	VFMADD231PS Z25, Z24, Z6
-	VMOVUPS     128(R12)(R8*1), Z25
-	VFMADD231PS Z25, Z22, Z15
-	VFMADD231PS Z25, Z23, Z12
-	VFMADD231PS Z25, Z24, Z9
-	VMOVUPS     128(R12)(BX*4), Z22
-	VFMADD231PS Z22, Z23, Z15
-	VFMADD231PS Z22, Z24, Z12
-	VFMADD231PS 128(R12)(R9*1), Z24, Z15
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done162:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop161
-
-done160:
-done136:
-	JMP done134
-
-done135:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done166
-
-loop167:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done169
-	CMPQ        R13, $+1
-	JGT         done171
-	VMOVUPS     (DI), Z22
+	JGT         done132
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done134
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done134
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	VMOVUPS     (R13), Z22
 	VFMADD231PS (R12), Z22, Z4
 	VFMADD231PS (R12)(BX*1), Z22, Z7
 	VFMADD231PS (R12)(BX*2), Z22, Z10
 	VFMADD231PS (R12)(R8*1), Z22, Z13
 	VFMADD231PS (R12)(BX*4), Z22, Z16
-	VMOVUPS     64(DI), Z22
+	VFMADD231PS (R12)(R9*1), Z22, Z19
+	VMOVUPS     64(R13), Z22
 	VFMADD231PS 64(R12), Z22, Z5
 	VFMADD231PS 64(R12)(BX*1), Z22, Z8
 	VFMADD231PS 64(R12)(BX*2), Z22, Z11
 	VFMADD231PS 64(R12)(R8*1), Z22, Z14
 	VFMADD231PS 64(R12)(BX*4), Z22, Z17
-	VMOVUPS     128(DI), Z22
+	VFMADD231PS 64(R12)(R9*1), Z22, Z20
+	VMOVUPS     128(R13), Z22
 	VFMADD231PS 128(R12), Z22, Z6
 	VFMADD231PS 128(R12)(BX*1), Z22, Z9
 	VFMADD231PS 128(R12)(BX*2), Z22, Z12
 	VFMADD231PS 128(R12)(R8*1), Z22, Z15
 	VFMADD231PS 128(R12)(BX*4), Z22, Z18
-	LEAQ        (DI)(R10*1), DI
-	JMP         done170
+	VFMADD231PS 128(R12)(R9*1), Z22, Z21
+	JMP         done133
 
-done171:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
+done134:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done135
+	VFMADD231PS (R13), Z22, Z4
+
+done135:
+	TESTQ       $+2, R12
+	JEQ         done136
+	VFMADD231PS (R13)(BX*1), Z22, Z7
+
+done136:
+	TESTQ       $+4, R12
+	JEQ         done137
+	VFMADD231PS (R13)(BX*2), Z22, Z10
+
+done137:
+	TESTQ       $+8, R12
+	JEQ         done138
+	VFMADD231PS (R13)(R8*1), Z22, Z13
+
+done138:
+	TESTQ       $+16, R12
+	JEQ         done139
+	VFMADD231PS (R13)(BX*4), Z22, Z16
+
+done139:
+	TESTQ       $+32, R12
+	JEQ         done140
+	VFMADD231PS (R13)(R9*1), Z22, Z19
+
+done140:
+	VMOVUPS     64(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done141
+	VFMADD231PS 64(R13), Z22, Z5
+
+done141:
+	TESTQ       $+2, R12
+	JEQ         done142
+	VFMADD231PS 64(R13)(BX*1), Z22, Z8
+
+done142:
+	TESTQ       $+4, R12
+	JEQ         done143
+	VFMADD231PS 64(R13)(BX*2), Z22, Z11
+
+done143:
+	TESTQ       $+8, R12
+	JEQ         done144
+	VFMADD231PS 64(R13)(R8*1), Z22, Z14
+
+done144:
+	TESTQ       $+16, R12
+	JEQ         done145
+	VFMADD231PS 64(R13)(BX*4), Z22, Z17
+
+done145:
+	TESTQ       $+32, R12
+	JEQ         done146
+	VFMADD231PS 64(R13)(R9*1), Z22, Z20
+
+done146:
+	VMOVUPS     128(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done147
+	VFMADD231PS 128(R13), Z22, Z6
+
+done147:
+	TESTQ       $+2, R12
+	JEQ         done148
+	VFMADD231PS 128(R13)(BX*1), Z22, Z9
+
+done148:
+	TESTQ       $+4, R12
+	JEQ         done149
+	VFMADD231PS 128(R13)(BX*2), Z22, Z12
+
+done149:
+	TESTQ       $+8, R12
+	JEQ         done150
+	VFMADD231PS 128(R13)(R8*1), Z22, Z15
+
+done150:
+	TESTQ       $+16, R12
+	JEQ         done151
+	VFMADD231PS 128(R13)(BX*4), Z22, Z18
+
+done151:
+	TESTQ       $+32, R12
+	JEQ         done152
+	VFMADD231PS 128(R13)(R9*1), Z22, Z21
+
+done152:
+done133:
+	JMP done131
+
+done132:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done154
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done154
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z22
+	VMOVUPS     (R13)(R14*1), Z23
 	VFMADD231PS (R12), Z22, Z4
 	VMOVUPS     (R12)(BX*1), Z24
 	VFMADD231PS Z24, Z22, Z7
@@ -2469,9 +1796,12 @@ done171:
 	VMOVUPS     (R12)(BX*4), Z24
 	VFMADD231PS Z24, Z22, Z16
 	VFMADD231PS Z24, Z23, Z13
-	VFMADD231PS (R12)(R9*1), Z23, Z16
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
+	VMOVUPS     (R12)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z19
+	VFMADD231PS Z24, Z23, Z16
+	VFMADD231PS (R12)(R8*2), Z23, Z19
+	VMOVUPS     64(R13), Z22
+	VMOVUPS     64(R13)(R14*1), Z23
 	VFMADD231PS 64(R12), Z22, Z5
 	VMOVUPS     64(R12)(BX*1), Z24
 	VFMADD231PS Z24, Z22, Z8
@@ -2485,9 +1815,12 @@ done171:
 	VMOVUPS     64(R12)(BX*4), Z24
 	VFMADD231PS Z24, Z22, Z17
 	VFMADD231PS Z24, Z23, Z14
-	VFMADD231PS 64(R12)(R9*1), Z23, Z17
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
+	VMOVUPS     64(R12)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z20
+	VFMADD231PS Z24, Z23, Z17
+	VFMADD231PS 64(R12)(R8*2), Z23, Z20
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     128(R13)(R14*1), Z23
 	VFMADD231PS 128(R12), Z22, Z6
 	VMOVUPS     128(R12)(BX*1), Z24
 	VFMADD231PS Z24, Z22, Z9
@@ -2501,17 +1834,208 @@ done171:
 	VMOVUPS     128(R12)(BX*4), Z24
 	VFMADD231PS Z24, Z22, Z18
 	VFMADD231PS Z24, Z23, Z15
-	VFMADD231PS 128(R12)(R9*1), Z23, Z18
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     128(R12)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z21
+	VFMADD231PS Z24, Z23, Z18
+	VFMADD231PS 128(R12)(R8*2), Z23, Z21
+	JMP         done153
 
-done170:
-	JMP done168
+done154:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	TESTQ       $+1, R12
+	JEQ         done155
+	VFMADD231PS (R13), Z22, Z4
+
+done155:
+	TESTQ       $+2, R12
+	JEQ         done156
+	VMOVUPS     (R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z7
+	VFMADD231PS Z24, Z23, Z4
+
+done156:
+	TESTQ       $+4, R12
+	JEQ         done157
+	VMOVUPS     (R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z10
+	VFMADD231PS Z24, Z23, Z7
+
+done157:
+	TESTQ       $+8, R12
+	JEQ         done158
+	VMOVUPS     (R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z13
+	VFMADD231PS Z24, Z23, Z10
+
+done158:
+	TESTQ       $+16, R12
+	JEQ         done159
+	VMOVUPS     (R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z16
+	VFMADD231PS Z24, Z23, Z13
+
+done159:
+	TESTQ       $+32, R12
+	JEQ         done160
+	VMOVUPS     (R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z19
+	VFMADD231PS Z24, Z23, Z16
+
+done160:
+	TESTQ       $+64, R12
+	JEQ         done161
+	VFMADD231PS (R13)(R8*2), Z23, Z19
+
+done161:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	TESTQ       $+1, R12
+	JEQ         done162
+	VFMADD231PS 64(R13), Z22, Z5
+
+done162:
+	TESTQ       $+2, R12
+	JEQ         done163
+	VMOVUPS     64(R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z8
+	VFMADD231PS Z24, Z23, Z5
+
+done163:
+	TESTQ       $+4, R12
+	JEQ         done164
+	VMOVUPS     64(R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z11
+	VFMADD231PS Z24, Z23, Z8
+
+done164:
+	TESTQ       $+8, R12
+	JEQ         done165
+	VMOVUPS     64(R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z14
+	VFMADD231PS Z24, Z23, Z11
+
+done165:
+	TESTQ       $+16, R12
+	JEQ         done166
+	VMOVUPS     64(R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z17
+	VFMADD231PS Z24, Z23, Z14
+
+done166:
+	TESTQ       $+32, R12
+	JEQ         done167
+	VMOVUPS     64(R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z20
+	VFMADD231PS Z24, Z23, Z17
+
+done167:
+	TESTQ       $+64, R12
+	JEQ         done168
+	VFMADD231PS 64(R13)(R8*2), Z23, Z20
+
+done168:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	TESTQ       $+1, R12
+	JEQ         done169
+	VFMADD231PS 128(R13), Z22, Z6
 
 done169:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
-	VMOVUPS     (DI)(R10*2), Z24
+	TESTQ       $+2, R12
+	JEQ         done170
+	VMOVUPS     128(R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z9
+	VFMADD231PS Z24, Z23, Z6
+
+done170:
+	TESTQ       $+4, R12
+	JEQ         done171
+	VMOVUPS     128(R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z12
+	VFMADD231PS Z24, Z23, Z9
+
+done171:
+	TESTQ       $+8, R12
+	JEQ         done172
+	VMOVUPS     128(R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z15
+	VFMADD231PS Z24, Z23, Z12
+
+done172:
+	TESTQ       $+16, R12
+	JEQ         done173
+	VMOVUPS     128(R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z18
+	VFMADD231PS Z24, Z23, Z15
+
+done173:
+	TESTQ       $+32, R12
+	JEQ         done174
+	VMOVUPS     128(R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z21
+	VFMADD231PS Z24, Z23, Z18
+
+done174:
+	TESTQ       $+64, R12
+	JEQ         done175
+	VFMADD231PS 128(R13)(R8*2), Z23, Z21
+
+done175:
+done153:
+done131:
+	JMP done129
+
+done130:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done177
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done177
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z22
+	VMOVUPS     (R13)(R14*1), Z23
+	VMOVUPS     (R13)(R14*2), Z24
 	VFMADD231PS (R12), Z22, Z4
 	VMOVUPS     (R12)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z7
@@ -2528,13 +2052,17 @@ done169:
 	VFMADD231PS Z25, Z22, Z16
 	VFMADD231PS Z25, Z23, Z13
 	VFMADD231PS Z25, Z24, Z10
-	VMOVUPS     (R12)(R9*1), Z22
-	VFMADD231PS Z22, Z23, Z16
-	VFMADD231PS Z22, Z24, Z13
-	VFMADD231PS (R12)(R8*2), Z24, Z16
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VMOVUPS     64(DI)(R10*2), Z24
+	VMOVUPS     (R12)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z19
+	VFMADD231PS Z25, Z23, Z16
+	VFMADD231PS Z25, Z24, Z13
+	VMOVUPS     (R12)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z19
+	VFMADD231PS Z22, Z24, Z16
+	VFMADD231PS (R12)(R10*1), Z24, Z19
+	VMOVUPS     64(R13), Z22
+	VMOVUPS     64(R13)(R14*1), Z23
+	VMOVUPS     64(R13)(R14*2), Z24
 	VFMADD231PS 64(R12), Z22, Z5
 	VMOVUPS     64(R12)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z8
@@ -2551,13 +2079,17 @@ done169:
 	VFMADD231PS Z25, Z22, Z17
 	VFMADD231PS Z25, Z23, Z14
 	VFMADD231PS Z25, Z24, Z11
-	VMOVUPS     64(R12)(R9*1), Z22
-	VFMADD231PS Z22, Z23, Z17
-	VFMADD231PS Z22, Z24, Z14
-	VFMADD231PS 64(R12)(R8*2), Z24, Z17
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
-	VMOVUPS     128(DI)(R10*2), Z24
+	VMOVUPS     64(R12)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z20
+	VFMADD231PS Z25, Z23, Z17
+	VFMADD231PS Z25, Z24, Z14
+	VMOVUPS     64(R12)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z20
+	VFMADD231PS Z22, Z24, Z17
+	VFMADD231PS 64(R12)(R10*1), Z24, Z20
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     128(R13)(R14*1), Z23
+	VMOVUPS     128(R13)(R14*2), Z24
 	VFMADD231PS 128(R12), Z22, Z6
 	VMOVUPS     128(R12)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z9
@@ -2574,240 +2106,239 @@ done169:
 	VFMADD231PS Z25, Z22, Z18
 	VFMADD231PS Z25, Z23, Z15
 	VFMADD231PS Z25, Z24, Z12
-	VMOVUPS     128(R12)(R9*1), Z22
-	VFMADD231PS Z22, Z23, Z18
-	VFMADD231PS Z22, Z24, Z15
-	VFMADD231PS 128(R12)(R8*2), Z24, Z18
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done168:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop167
-
-done166:
-done134:
-	JMP done132
-
-done133:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done172
-
-loop173:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*4), R13
-	CMPQ        R14, $+2
-	JGT         done175
-	CMPQ        R14, $+1
-	JGT         done177
-	VMOVUPS     (DI), Z22
-	VFMADD231PS (R13), Z22, Z4
-	VFMADD231PS (R13)(BX*1), Z22, Z7
-	VFMADD231PS (R13)(BX*2), Z22, Z10
-	VFMADD231PS (R13)(R8*1), Z22, Z13
-	VFMADD231PS (R13)(BX*4), Z22, Z16
-	VFMADD231PS (R13)(R9*1), Z22, Z19
-	VMOVUPS     64(DI), Z22
-	VFMADD231PS 64(R13), Z22, Z5
-	VFMADD231PS 64(R13)(BX*1), Z22, Z8
-	VFMADD231PS 64(R13)(BX*2), Z22, Z11
-	VFMADD231PS 64(R13)(R8*1), Z22, Z14
-	VFMADD231PS 64(R13)(BX*4), Z22, Z17
-	VFMADD231PS 64(R13)(R9*1), Z22, Z20
-	VMOVUPS     128(DI), Z22
-	VFMADD231PS 128(R13), Z22, Z6
-	VFMADD231PS 128(R13)(BX*1), Z22, Z9
-	VFMADD231PS 128(R13)(BX*2), Z22, Z12
-	VFMADD231PS 128(R13)(R8*1), Z22, Z15
-	VFMADD231PS 128(R13)(BX*4), Z22, Z18
-	VFMADD231PS 128(R13)(R9*1), Z22, Z21
-	LEAQ        (DI)(R11*1), DI
+	VMOVUPS     128(R12)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z21
+	VFMADD231PS Z25, Z23, Z18
+	VFMADD231PS Z25, Z24, Z15
+	VMOVUPS     128(R12)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z21
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS 128(R12)(R10*1), Z24, Z21
 	JMP         done176
 
 done177:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R11*1), Z23
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	VMOVUPS     (R14)(R15*2), Z24
+	TESTQ       $+1, R12
+	JEQ         done178
 	VFMADD231PS (R13), Z22, Z4
-	VMOVUPS     (R13)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z7
-	VFMADD231PS Z24, Z23, Z4
-	VMOVUPS     (R13)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z10
-	VFMADD231PS Z24, Z23, Z7
-	VMOVUPS     (R13)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z13
-	VFMADD231PS Z24, Z23, Z10
-	VMOVUPS     (R13)(BX*4), Z24
-	VFMADD231PS Z24, Z22, Z16
-	VFMADD231PS Z24, Z23, Z13
-	VMOVUPS     (R13)(R9*1), Z24
-	VFMADD231PS Z24, Z22, Z19
-	VFMADD231PS Z24, Z23, Z16
-	VFMADD231PS (R13)(R8*2), Z23, Z19
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R11*1), Z23
-	VFMADD231PS 64(R13), Z22, Z5
-	VMOVUPS     64(R13)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z8
-	VFMADD231PS Z24, Z23, Z5
-	VMOVUPS     64(R13)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z11
-	VFMADD231PS Z24, Z23, Z8
-	VMOVUPS     64(R13)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z14
-	VFMADD231PS Z24, Z23, Z11
-	VMOVUPS     64(R13)(BX*4), Z24
-	VFMADD231PS Z24, Z22, Z17
-	VFMADD231PS Z24, Z23, Z14
-	VMOVUPS     64(R13)(R9*1), Z24
-	VFMADD231PS Z24, Z22, Z20
-	VFMADD231PS Z24, Z23, Z17
-	VFMADD231PS 64(R13)(R8*2), Z23, Z20
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R11*1), Z23
-	VFMADD231PS 128(R13), Z22, Z6
-	VMOVUPS     128(R13)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z9
-	VFMADD231PS Z24, Z23, Z6
-	VMOVUPS     128(R13)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z12
-	VFMADD231PS Z24, Z23, Z9
-	VMOVUPS     128(R13)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z15
-	VFMADD231PS Z24, Z23, Z12
-	VMOVUPS     128(R13)(BX*4), Z24
-	VFMADD231PS Z24, Z22, Z18
-	VFMADD231PS Z24, Z23, Z15
-	VMOVUPS     128(R13)(R9*1), Z24
-	VFMADD231PS Z24, Z22, Z21
-	VFMADD231PS Z24, Z23, Z18
-	VFMADD231PS 128(R13)(R8*2), Z23, Z21
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done176:
-	JMP done174
-
-done175:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R11*1), Z23
-	VMOVUPS     (DI)(R11*2), Z24
-	VFMADD231PS (R13), Z22, Z4
+done178:
+	TESTQ       $+2, R12
+	JEQ         done179
 	VMOVUPS     (R13)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z7
 	VFMADD231PS Z25, Z23, Z4
+
+done179:
+	TESTQ       $+4, R12
+	JEQ         done180
 	VMOVUPS     (R13)(BX*2), Z25
 	VFMADD231PS Z25, Z22, Z10
 	VFMADD231PS Z25, Z23, Z7
 	VFMADD231PS Z25, Z24, Z4
+
+done180:
+	TESTQ       $+8, R12
+	JEQ         done181
 	VMOVUPS     (R13)(R8*1), Z25
 	VFMADD231PS Z25, Z22, Z13
 	VFMADD231PS Z25, Z23, Z10
 	VFMADD231PS Z25, Z24, Z7
+
+done181:
+	TESTQ       $+16, R12
+	JEQ         done182
 	VMOVUPS     (R13)(BX*4), Z25
 	VFMADD231PS Z25, Z22, Z16
 	VFMADD231PS Z25, Z23, Z13
 	VFMADD231PS Z25, Z24, Z10
+
+done182:
+	TESTQ       $+32, R12
+	JEQ         done183
 	VMOVUPS     (R13)(R9*1), Z25
 	VFMADD231PS Z25, Z22, Z19
 	VFMADD231PS Z25, Z23, Z16
 	VFMADD231PS Z25, Z24, Z13
+
+done183:
+	TESTQ       $+64, R12
+	JEQ         done184
 	VMOVUPS     (R13)(R8*2), Z22
 	VFMADD231PS Z22, Z23, Z19
 	VFMADD231PS Z22, Z24, Z16
+
+done184:
+	TESTQ       $+128, R12
+	JEQ         done185
 	VFMADD231PS (R13)(R10*1), Z24, Z19
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R11*1), Z23
-	VMOVUPS     64(DI)(R11*2), Z24
+
+done185:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	VMOVUPS     64(R14)(R15*2), Z24
+	TESTQ       $+1, R12
+	JEQ         done186
 	VFMADD231PS 64(R13), Z22, Z5
+
+done186:
+	TESTQ       $+2, R12
+	JEQ         done187
 	VMOVUPS     64(R13)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z8
 	VFMADD231PS Z25, Z23, Z5
+
+done187:
+	TESTQ       $+4, R12
+	JEQ         done188
 	VMOVUPS     64(R13)(BX*2), Z25
 	VFMADD231PS Z25, Z22, Z11
 	VFMADD231PS Z25, Z23, Z8
 	VFMADD231PS Z25, Z24, Z5
+
+done188:
+	TESTQ       $+8, R12
+	JEQ         done189
 	VMOVUPS     64(R13)(R8*1), Z25
 	VFMADD231PS Z25, Z22, Z14
 	VFMADD231PS Z25, Z23, Z11
 	VFMADD231PS Z25, Z24, Z8
+
+done189:
+	TESTQ       $+16, R12
+	JEQ         done190
 	VMOVUPS     64(R13)(BX*4), Z25
 	VFMADD231PS Z25, Z22, Z17
 	VFMADD231PS Z25, Z23, Z14
 	VFMADD231PS Z25, Z24, Z11
+
+done190:
+	TESTQ       $+32, R12
+	JEQ         done191
 	VMOVUPS     64(R13)(R9*1), Z25
 	VFMADD231PS Z25, Z22, Z20
 	VFMADD231PS Z25, Z23, Z17
 	VFMADD231PS Z25, Z24, Z14
+
+done191:
+	TESTQ       $+64, R12
+	JEQ         done192
 	VMOVUPS     64(R13)(R8*2), Z22
 	VFMADD231PS Z22, Z23, Z20
 	VFMADD231PS Z22, Z24, Z17
+
+done192:
+	TESTQ       $+128, R12
+	JEQ         done193
 	VFMADD231PS 64(R13)(R10*1), Z24, Z20
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R11*1), Z23
-	VMOVUPS     128(DI)(R11*2), Z24
+
+done193:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	VMOVUPS     128(R14)(R15*2), Z24
+	TESTQ       $+1, R12
+	JEQ         done194
 	VFMADD231PS 128(R13), Z22, Z6
+
+done194:
+	TESTQ       $+2, R12
+	JEQ         done195
 	VMOVUPS     128(R13)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z9
 	VFMADD231PS Z25, Z23, Z6
+
+done195:
+	TESTQ       $+4, R12
+	JEQ         done196
 	VMOVUPS     128(R13)(BX*2), Z25
 	VFMADD231PS Z25, Z22, Z12
 	VFMADD231PS Z25, Z23, Z9
 	VFMADD231PS Z25, Z24, Z6
+
+done196:
+	TESTQ       $+8, R12
+	JEQ         done197
 	VMOVUPS     128(R13)(R8*1), Z25
 	VFMADD231PS Z25, Z22, Z15
 	VFMADD231PS Z25, Z23, Z12
 	VFMADD231PS Z25, Z24, Z9
+
+done197:
+	TESTQ       $+16, R12
+	JEQ         done198
 	VMOVUPS     128(R13)(BX*4), Z25
 	VFMADD231PS Z25, Z22, Z18
 	VFMADD231PS Z25, Z23, Z15
 	VFMADD231PS Z25, Z24, Z12
+
+done198:
+	TESTQ       $+32, R12
+	JEQ         done199
 	VMOVUPS     128(R13)(R9*1), Z25
 	VFMADD231PS Z25, Z22, Z21
 	VFMADD231PS Z25, Z23, Z18
 	VFMADD231PS Z25, Z24, Z15
+
+done199:
+	TESTQ       $+64, R12
+	JEQ         done200
 	VMOVUPS     128(R13)(R8*2), Z22
 	VFMADD231PS Z22, Z23, Z21
 	VFMADD231PS Z22, Z24, Z18
+
+done200:
+	TESTQ       $+128, R12
+	JEQ         done201
 	VFMADD231PS 128(R13)(R10*1), Z24, Z21
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done174:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop173
+done201:
+done176:
+done129:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop128
 
-done172:
-done132:
-	MOVLQZX      alpha+160(FP), BX
+done127:
+	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done178
-	VBROADCASTSS alpha+160(FP), Z22
+	JEQ          done202
+	VBROADCASTSS alpha+144(FP), Z22
 	VMULPS       Z4, Z22, Z4
 	VMULPS       Z5, Z22, Z5
 	VMULPS       Z6, Z22, Z6
@@ -2827,15 +2358,15 @@ done132:
 	VMULPS       Z20, Z22, Z20
 	VMULPS       Z21, Z22, Z21
 
-done178:
-	MOVQ    cols+144(FP), BX
+done202:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+48
-	JLT     done179
-	MOVQ    bias_len+176(FP), BX
+	JLT     done203
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done180
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done204
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Z22
 	VADDPS  Z22, Z4, Z4
 	VADDPS  Z22, Z7, Z7
@@ -2858,13 +2389,13 @@ done178:
 	VADDPS  Z22, Z18, Z18
 	VADDPS  Z22, Z21, Z21
 
-done180:
-	MOVQ         residual_len+208(FP), BX
+done204:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done181
-	VBROADCASTSS beta+192(FP), Z22
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done205
+	VBROADCASTSS beta+176(FP), Z22
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -2877,46 +2408,46 @@ done180:
 	VFMADD231PS  64(SI), Z22, Z5
 	VFMADD231PS  128(SI), Z22, Z6
 	CMPQ         R9, $+1
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PS  (SI)(BX*1), Z22, Z7
 	VFMADD231PS  64(SI)(BX*1), Z22, Z8
 	VFMADD231PS  128(SI)(BX*1), Z22, Z9
 	CMPQ         R9, $+2
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PS  (SI)(BX*2), Z22, Z10
 	VFMADD231PS  64(SI)(BX*2), Z22, Z11
 	VFMADD231PS  128(SI)(BX*2), Z22, Z12
 	CMPQ         R9, $+3
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PS  (SI)(DI*1), Z22, Z13
 	VFMADD231PS  64(SI)(DI*1), Z22, Z14
 	VFMADD231PS  128(SI)(DI*1), Z22, Z15
 	CMPQ         R9, $+4
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PS  (SI)(BX*4), Z22, Z16
 	VFMADD231PS  64(SI)(BX*4), Z22, Z17
 	VFMADD231PS  128(SI)(BX*4), Z22, Z18
 	CMPQ         R9, $+5
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PS  (SI)(R8*1), Z22, Z19
 	VFMADD231PS  64(SI)(R8*1), Z22, Z20
 	VFMADD231PS  128(SI)(R8*1), Z22, Z21
 
-done182:
-done181:
-	MOVQ         activation+232(FP), BX
+done206:
+done205:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done183
-	MOVQ         activation+232(FP), BX
+	JGT          done207
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done184
-	MOVQ         activation+232(FP), BX
+	JEQ          done208
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done186
+	JGT          done210
 	CMPQ         BX, $+1
-	JGT          done188
-	VBROADCASTSS p+240(FP), Z22
-	VBROADCASTSS q+244(FP), Z23
+	JGT          done212
+	VBROADCASTSS p+224(FP), Z22
+	VBROADCASTSS q+228(FP), Z23
 	VMAXPS       Z4, Z22, Z4
 	VMINPS       Z4, Z23, Z4
 	VMAXPS       Z5, Z22, Z5
@@ -2953,10 +2484,10 @@ done181:
 	VMINPS       Z20, Z23, Z20
 	VMAXPS       Z21, Z22, Z21
 	VMINPS       Z21, Z23, Z21
-	JMP          done187
+	JMP          done211
 
-done188:
-	VBROADCASTSS p+240(FP), Z22
+done212:
+	VBROADCASTSS p+224(FP), Z22
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z22, Z4, Z23
 	VPBLENDMD    Z23, Z4, K1, Z4
@@ -3012,14 +2543,14 @@ done188:
 	VMULPS       Z22, Z21, Z22
 	VPBLENDMD    Z22, Z21, K1, Z21
 
-done187:
-	JMP done185
+done211:
+	JMP done209
 
-done186:
+done210:
 	CMPQ         BX, $+3
-	JGT          done190
-	VBROADCASTSS p+240(FP), Z22
-	VBROADCASTSS q+244(FP), Z23
+	JGT          done214
+	VBROADCASTSS p+224(FP), Z22
+	VBROADCASTSS q+228(FP), Z23
 	VFMADD213PS  Z23, Z22, Z4
 	VMAXPS       Z4, Z1, Z4
 	VMINPS       Z4, Z0, Z4
@@ -3074,9 +2605,9 @@ done186:
 	VFMADD213PS  Z23, Z22, Z21
 	VMAXPS       Z21, Z1, Z21
 	VMINPS       Z21, Z0, Z21
-	JMP          done189
+	JMP          done213
 
-done190:
+done214:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
 	VMOVAPS      Z4, Z23
 	VFMADD213PS  Z3, Z22, Z23
@@ -3186,10 +2717,10 @@ done190:
 	VMINPS       Z22, Z0, Z22
 	VMULPS       Z22, Z21, Z21
 
-done189:
-done185:
-done184:
-	MOVQ    dstStride+152(FP), BX
+done213:
+done209:
+done208:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -3203,36 +2734,36 @@ done184:
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	CMPQ    R9, $+1
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z7, (SI)(BX*1)
 	VMOVUPS Z8, 64(SI)(BX*1)
 	VMOVUPS Z9, 128(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z10, (SI)(BX*2)
 	VMOVUPS Z11, 64(SI)(BX*2)
 	VMOVUPS Z12, 128(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z13, (SI)(DI*1)
 	VMOVUPS Z14, 64(SI)(DI*1)
 	VMOVUPS Z15, 128(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z16, (SI)(BX*4)
 	VMOVUPS Z17, 64(SI)(BX*4)
 	VMOVUPS Z18, 128(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z19, (SI)(R8*1)
 	VMOVUPS Z20, 64(SI)(R8*1)
 	VMOVUPS Z21, 128(SI)(R8*1)
 
-done191:
+done215:
 	JMP done5
 
-done183:
-done179:
+done207:
+done203:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -3280,682 +2811,249 @@ done7:
 	VMOVAPS Z1, Z25
 	VMOVAPS Z1, Z26
 	VMOVAPS Z1, Z27
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done193
-	CMPQ    BX, $+4
-	JGT     done195
-	CMPQ    BX, $+3
-	JGT     done197
-	CMPQ    BX, $+2
-	JGT     done199
-	CMPQ    BX, $+1
-	JGT     done201
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*4), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*4), DI
 	SHLQ    $0x02, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x02, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done202
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done216
 
-loop203:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*4), R10
-	CMPQ        R11, $+2
-	JGT         done205
-	CMPQ        R11, $+1
-	JGT         done207
-	VMOVUPS     (DI), Z28
-	VFMADD231PS (R10), Z28, Z4
-	VMOVUPS     64(DI), Z28
-	VFMADD231PS 64(R10), Z28, Z5
-	VMOVUPS     128(DI), Z28
-	VFMADD231PS 128(R10), Z28, Z6
-	VMOVUPS     192(DI), Z28
-	VFMADD231PS 192(R10), Z28, Z7
-	LEAQ        (DI)(R8*1), DI
-	JMP         done206
-
-done207:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R8*1), Z29
-	VFMADD231PS (R10), Z28, Z4
-	VFMADD231PS (R10)(BX*1), Z29, Z4
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R8*1), Z29
-	VFMADD231PS 64(R10), Z28, Z5
-	VFMADD231PS 64(R10)(BX*1), Z29, Z5
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R8*1), Z29
-	VFMADD231PS 128(R10), Z28, Z6
-	VFMADD231PS 128(R10)(BX*1), Z29, Z6
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R8*1), Z29
-	VFMADD231PS 192(R10), Z28, Z7
-	VFMADD231PS 192(R10)(BX*1), Z29, Z7
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done206:
-	JMP done204
-
-done205:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R8*1), Z29
-	VMOVUPS     (DI)(R8*2), Z30
-	VFMADD231PS (R10), Z28, Z4
-	VFMADD231PS (R10)(BX*1), Z29, Z4
-	VFMADD231PS (R10)(BX*2), Z30, Z4
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R8*1), Z29
-	VMOVUPS     64(DI)(R8*2), Z30
-	VFMADD231PS 64(R10), Z28, Z5
-	VFMADD231PS 64(R10)(BX*1), Z29, Z5
-	VFMADD231PS 64(R10)(BX*2), Z30, Z5
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R8*1), Z29
-	VMOVUPS     128(DI)(R8*2), Z30
-	VFMADD231PS 128(R10), Z28, Z6
-	VFMADD231PS 128(R10)(BX*1), Z29, Z6
-	VFMADD231PS 128(R10)(BX*2), Z30, Z6
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R8*1), Z29
-	VMOVUPS     192(DI)(R8*2), Z30
-	VFMADD231PS 192(R10), Z28, Z7
-	VFMADD231PS 192(R10)(BX*1), Z29, Z7
-	VFMADD231PS 192(R10)(BX*2), Z30, Z7
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done204:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop203
-
-done202:
-	JMP done200
-
-done201:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done208
-
-loop209:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
+loop217:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done211
-	CMPQ        R12, $+1
-	JGT         done213
-	VMOVUPS     (DI), Z28
-	VFMADD231PS (R11), Z28, Z4
-	VFMADD231PS (R11)(BX*1), Z28, Z8
-	VMOVUPS     64(DI), Z28
-	VFMADD231PS 64(R11), Z28, Z5
-	VFMADD231PS 64(R11)(BX*1), Z28, Z9
-	VMOVUPS     128(DI), Z28
-	VFMADD231PS 128(R11), Z28, Z6
-	VFMADD231PS 128(R11)(BX*1), Z28, Z10
-	VMOVUPS     192(DI), Z28
-	VFMADD231PS 192(R11), Z28, Z7
-	VFMADD231PS 192(R11)(BX*1), Z28, Z11
-	LEAQ        (DI)(R9*1), DI
-	JMP         done212
-
-done213:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VFMADD231PS (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z8
-	VFMADD231PS Z30, Z29, Z4
-	VFMADD231PS (R11)(BX*2), Z29, Z8
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VFMADD231PS 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z9
-	VFMADD231PS Z30, Z29, Z5
-	VFMADD231PS 64(R11)(BX*2), Z29, Z9
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VFMADD231PS 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z10
-	VFMADD231PS Z30, Z29, Z6
-	VFMADD231PS 128(R11)(BX*2), Z29, Z10
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VFMADD231PS 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z11
-	VFMADD231PS Z30, Z29, Z7
-	VFMADD231PS 192(R11)(BX*2), Z29, Z11
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done212:
-	JMP done210
-
-done211:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VMOVUPS     (DI)(R9*2), Z30
-	VFMADD231PS (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z8
-	VFMADD231PS Z31, Z29, Z4
-	VMOVUPS     (R11)(BX*2), Z28
-	VFMADD231PS Z28, Z29, Z8
-	VFMADD231PS Z28, Z30, Z4
-	VFMADD231PS (R11)(R8*1), Z30, Z8
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VMOVUPS     64(DI)(R9*2), Z30
-	VFMADD231PS 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z9
-	VFMADD231PS Z31, Z29, Z5
-	VMOVUPS     64(R11)(BX*2), Z28
-	VFMADD231PS Z28, Z29, Z9
-	VFMADD231PS Z28, Z30, Z5
-	VFMADD231PS 64(R11)(R8*1), Z30, Z9
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VMOVUPS     128(DI)(R9*2), Z30
-	VFMADD231PS 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z10
-	VFMADD231PS Z31, Z29, Z6
-	VMOVUPS     128(R11)(BX*2), Z28
-	VFMADD231PS Z28, Z29, Z10
-	VFMADD231PS Z28, Z30, Z6
-	VFMADD231PS 128(R11)(R8*1), Z30, Z10
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VMOVUPS     192(DI)(R9*2), Z30
-	VFMADD231PS 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z11
-	VFMADD231PS Z31, Z29, Z7
-	VMOVUPS     192(R11)(BX*2), Z28
-	VFMADD231PS Z28, Z29, Z11
-	VFMADD231PS Z28, Z30, Z7
-	VFMADD231PS 192(R11)(R8*1), Z30, Z11
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done210:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop209
-
-done208:
-done200:
-	JMP done198
-
-done199:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done214
-
-loop215:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*4), R11
-	CMPQ        R12, $+2
-	JGT         done217
-	CMPQ        R12, $+1
 	JGT         done219
-	VMOVUPS     (DI), Z28
-	VFMADD231PS (R11), Z28, Z4
-	VFMADD231PS (R11)(BX*1), Z28, Z8
-	VFMADD231PS (R11)(BX*2), Z28, Z12
-	VMOVUPS     64(DI), Z28
-	VFMADD231PS 64(R11), Z28, Z5
-	VFMADD231PS 64(R11)(BX*1), Z28, Z9
-	VFMADD231PS 64(R11)(BX*2), Z28, Z13
-	VMOVUPS     128(DI), Z28
-	VFMADD231PS 128(R11), Z28, Z6
-	VFMADD231PS 128(R11)(BX*1), Z28, Z10
-	VFMADD231PS 128(R11)(BX*2), Z28, Z14
-	VMOVUPS     192(DI), Z28
-	VFMADD231PS 192(R11), Z28, Z7
-	VFMADD231PS 192(R11)(BX*1), Z28, Z11
-	VFMADD231PS 192(R11)(BX*2), Z28, Z15
-	LEAQ        (DI)(R9*1), DI
-	JMP         done218
-
-done219:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VFMADD231PS (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z8
-	VFMADD231PS Z30, Z29, Z4
-	VMOVUPS     (R11)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z12
-	VFMADD231PS Z30, Z29, Z8
-	VFMADD231PS (R11)(R8*1), Z29, Z12
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VFMADD231PS 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z9
-	VFMADD231PS Z30, Z29, Z5
-	VMOVUPS     64(R11)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z13
-	VFMADD231PS Z30, Z29, Z9
-	VFMADD231PS 64(R11)(R8*1), Z29, Z13
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VFMADD231PS 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z10
-	VFMADD231PS Z30, Z29, Z6
-	VMOVUPS     128(R11)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z14
-	VFMADD231PS Z30, Z29, Z10
-	VFMADD231PS 128(R11)(R8*1), Z29, Z14
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VFMADD231PS 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z11
-	VFMADD231PS Z30, Z29, Z7
-	VMOVUPS     192(R11)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z15
-	VFMADD231PS Z30, Z29, Z11
-	VFMADD231PS 192(R11)(R8*1), Z29, Z15
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done218:
-	JMP done216
-
-done217:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VMOVUPS     (DI)(R9*2), Z30
-	VFMADD231PS (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z8
-	VFMADD231PS Z31, Z29, Z4
-	VMOVUPS     (R11)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z12
-	VFMADD231PS Z31, Z29, Z8
-	VFMADD231PS Z31, Z30, Z4
-	VMOVUPS     (R11)(R8*1), Z28
-	VFMADD231PS Z28, Z29, Z12
-	VFMADD231PS Z28, Z30, Z8
-	VFMADD231PS (R11)(BX*4), Z30, Z12
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VMOVUPS     64(DI)(R9*2), Z30
-	VFMADD231PS 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z9
-	VFMADD231PS Z31, Z29, Z5
-	VMOVUPS     64(R11)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z13
-	VFMADD231PS Z31, Z29, Z9
-	VFMADD231PS Z31, Z30, Z5
-	VMOVUPS     64(R11)(R8*1), Z28
-	VFMADD231PS Z28, Z29, Z13
-	VFMADD231PS Z28, Z30, Z9
-	VFMADD231PS 64(R11)(BX*4), Z30, Z13
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VMOVUPS     128(DI)(R9*2), Z30
-	VFMADD231PS 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z10
-	VFMADD231PS Z31, Z29, Z6
-	VMOVUPS     128(R11)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z14
-	VFMADD231PS Z31, Z29, Z10
-	VFMADD231PS Z31, Z30, Z6
-	VMOVUPS     128(R11)(R8*1), Z28
-	VFMADD231PS Z28, Z29, Z14
-	VFMADD231PS Z28, Z30, Z10
-	VFMADD231PS 128(R11)(BX*4), Z30, Z14
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VMOVUPS     192(DI)(R9*2), Z30
-	VFMADD231PS 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z11
-	VFMADD231PS Z31, Z29, Z7
-	VMOVUPS     192(R11)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z15
-	VFMADD231PS Z31, Z29, Z11
-	VFMADD231PS Z31, Z30, Z7
-	VMOVUPS     192(R11)(R8*1), Z28
-	VFMADD231PS Z28, Z29, Z15
-	VFMADD231PS Z28, Z30, Z11
-	VFMADD231PS 192(R11)(BX*4), Z30, Z15
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done216:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop215
-
-done214:
-done198:
-	JMP done196
-
-done197:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done220
-
-loop221:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
+	CMPQ        R12, $+1
+	JGT         done221
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done223
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
 	JGT         done223
-	CMPQ        R13, $+1
-	JGT         done225
-	VMOVUPS     (DI), Z28
-	VFMADD231PS (R12), Z28, Z4
-	VFMADD231PS (R12)(BX*1), Z28, Z8
-	VFMADD231PS (R12)(BX*2), Z28, Z12
-	VFMADD231PS (R12)(R8*1), Z28, Z16
-	VMOVUPS     64(DI), Z28
-	VFMADD231PS 64(R12), Z28, Z5
-	VFMADD231PS 64(R12)(BX*1), Z28, Z9
-	VFMADD231PS 64(R12)(BX*2), Z28, Z13
-	VFMADD231PS 64(R12)(R8*1), Z28, Z17
-	VMOVUPS     128(DI), Z28
-	VFMADD231PS 128(R12), Z28, Z6
-	VFMADD231PS 128(R12)(BX*1), Z28, Z10
-	VFMADD231PS 128(R12)(BX*2), Z28, Z14
-	VFMADD231PS 128(R12)(R8*1), Z28, Z18
-	VMOVUPS     192(DI), Z28
-	VFMADD231PS 192(R12), Z28, Z7
-	VFMADD231PS 192(R12)(BX*1), Z28, Z11
-	VFMADD231PS 192(R12)(BX*2), Z28, Z15
-	VFMADD231PS 192(R12)(R8*1), Z28, Z19
-	LEAQ        (DI)(R10*1), DI
-	JMP         done224
-
-done225:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
-	VFMADD231PS (R12), Z28, Z4
-	VMOVUPS     (R12)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z8
-	VFMADD231PS Z30, Z29, Z4
-	VMOVUPS     (R12)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z12
-	VFMADD231PS Z30, Z29, Z8
-	VMOVUPS     (R12)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z16
-	VFMADD231PS Z30, Z29, Z12
-	VFMADD231PS (R12)(BX*4), Z29, Z16
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
-	VFMADD231PS 64(R12), Z28, Z5
-	VMOVUPS     64(R12)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z9
-	VFMADD231PS Z30, Z29, Z5
-	VMOVUPS     64(R12)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z13
-	VFMADD231PS Z30, Z29, Z9
-	VMOVUPS     64(R12)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z17
-	VFMADD231PS Z30, Z29, Z13
-	VFMADD231PS 64(R12)(BX*4), Z29, Z17
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
-	VFMADD231PS 128(R12), Z28, Z6
-	VMOVUPS     128(R12)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z10
-	VFMADD231PS Z30, Z29, Z6
-	VMOVUPS     128(R12)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z14
-	VFMADD231PS Z30, Z29, Z10
-	VMOVUPS     128(R12)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z18
-	VFMADD231PS Z30, Z29, Z14
-	VFMADD231PS 128(R12)(BX*4), Z29, Z18
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
-	VFMADD231PS 192(R12), Z28, Z7
-	VMOVUPS     192(R12)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z11
-	VFMADD231PS Z30, Z29, Z7
-	VMOVUPS     192(R12)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z15
-	VFMADD231PS Z30, Z29, Z11
-	VMOVUPS     192(R12)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z19
-	VFMADD231PS Z30, Z29, Z15
-	VFMADD231PS 192(R12)(BX*4), Z29, Z19
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done224:
-	JMP done222
-
-done223:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
-	VMOVUPS     (DI)(R10*2), Z30
-	VFMADD231PS (R12), Z28, Z4
-	VMOVUPS     (R12)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z8
-	VFMADD231PS Z31, Z29, Z4
-	VMOVUPS     (R12)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z12
-	VFMADD231PS Z31, Z29, Z8
-	VFMADD231PS Z31, Z30, Z4
-	VMOVUPS     (R12)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z16
-	VFMADD231PS Z31, Z29, Z12
-	VFMADD231PS Z31, Z30, Z8
-	VMOVUPS     (R12)(BX*4), Z28
-	VFMADD231PS Z28, Z29, Z16
-	VFMADD231PS Z28, Z30, Z12
-	VFMADD231PS (R12)(R9*1), Z30, Z16
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
-	VMOVUPS     64(DI)(R10*2), Z30
-	VFMADD231PS 64(R12), Z28, Z5
-	VMOVUPS     64(R12)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z9
-	VFMADD231PS Z31, Z29, Z5
-	VMOVUPS     64(R12)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z13
-	VFMADD231PS Z31, Z29, Z9
-	VFMADD231PS Z31, Z30, Z5
-	VMOVUPS     64(R12)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z17
-	VFMADD231PS Z31, Z29, Z13
-	VFMADD231PS Z31, Z30, Z9
-	VMOVUPS     64(R12)(BX*4), Z28
-	VFMADD231PS Z28, Z29, Z17
-	VFMADD231PS Z28, Z30, Z13
-	VFMADD231PS 64(R12)(R9*1), Z30, Z17
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
-	VMOVUPS     128(DI)(R10*2), Z30
-	VFMADD231PS 128(R12), Z28, Z6
-	VMOVUPS     128(R12)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z10
-	VFMADD231PS Z31, Z29, Z6
-	VMOVUPS     128(R12)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z14
-	VFMADD231PS Z31, Z29, Z10
-	VFMADD231PS Z31, Z30, Z6
-	VMOVUPS     128(R12)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z18
-	VFMADD231PS Z31, Z29, Z14
-	VFMADD231PS Z31, Z30, Z10
-	VMOVUPS     128(R12)(BX*4), Z28
-	VFMADD231PS Z28, Z29, Z18
-	VFMADD231PS Z28, Z30, Z14
-	VFMADD231PS 128(R12)(R9*1), Z30, Z18
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
-	VMOVUPS     192(DI)(R10*2), Z30
-	VFMADD231PS 192(R12), Z28, Z7
-	VMOVUPS     192(R12)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z11
-	VFMADD231PS Z31, Z29, Z7
-	VMOVUPS     192(R12)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z15
-	VFMADD231PS Z31, Z29, Z11
-	VFMADD231PS Z31, Z30, Z7
-	VMOVUPS     192(R12)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z19
-	VFMADD231PS Z31, Z29, Z15
-	VFMADD231PS Z31, Z30, Z11
-	VMOVUPS     192(R12)(BX*4), Z28
-	VFMADD231PS Z28, Z29, Z19
-	VFMADD231PS Z28, Z30, Z15
-	VFMADD231PS 192(R12)(R9*1), Z30, Z19
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done222:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop221
-
-done220:
-done196:
-	JMP done194
-
-done195:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done226
-
-loop227:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*4), R12
-	CMPQ        R13, $+2
-	JGT         done229
-	CMPQ        R13, $+1
-	JGT         done231
-	VMOVUPS     (DI), Z28
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	VMOVUPS     (R13), Z28
 	VFMADD231PS (R12), Z28, Z4
 	VFMADD231PS (R12)(BX*1), Z28, Z8
 	VFMADD231PS (R12)(BX*2), Z28, Z12
 	VFMADD231PS (R12)(R8*1), Z28, Z16
 	VFMADD231PS (R12)(BX*4), Z28, Z20
-	VMOVUPS     64(DI), Z28
+	VFMADD231PS (R12)(R9*1), Z28, Z24
+	VMOVUPS     64(R13), Z28
 	VFMADD231PS 64(R12), Z28, Z5
 	VFMADD231PS 64(R12)(BX*1), Z28, Z9
 	VFMADD231PS 64(R12)(BX*2), Z28, Z13
 	VFMADD231PS 64(R12)(R8*1), Z28, Z17
 	VFMADD231PS 64(R12)(BX*4), Z28, Z21
-	VMOVUPS     128(DI), Z28
+	VFMADD231PS 64(R12)(R9*1), Z28, Z25
+	VMOVUPS     128(R13), Z28
 	VFMADD231PS 128(R12), Z28, Z6
 	VFMADD231PS 128(R12)(BX*1), Z28, Z10
 	VFMADD231PS 128(R12)(BX*2), Z28, Z14
 	VFMADD231PS 128(R12)(R8*1), Z28, Z18
 	VFMADD231PS 128(R12)(BX*4), Z28, Z22
-	VMOVUPS     192(DI), Z28
+	VFMADD231PS 128(R12)(R9*1), Z28, Z26
+	VMOVUPS     192(R13), Z28
 	VFMADD231PS 192(R12), Z28, Z7
 	VFMADD231PS 192(R12)(BX*1), Z28, Z11
 	VFMADD231PS 192(R12)(BX*2), Z28, Z15
 	VFMADD231PS 192(R12)(R8*1), Z28, Z19
 	VFMADD231PS 192(R12)(BX*4), Z28, Z23
-	LEAQ        (DI)(R10*1), DI
-	JMP         done230
+	VFMADD231PS 192(R12)(R9*1), Z28, Z27
+	JMP         done222
+
+done223:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done224
+	VFMADD231PS (R13), Z28, Z4
+
+done224:
+	TESTQ       $+2, R12
+	JEQ         done225
+	VFMADD231PS (R13)(BX*1), Z28, Z8
+
+done225:
+	TESTQ       $+4, R12
+	JEQ         done226
+	VFMADD231PS (R13)(BX*2), Z28, Z12
+
+done226:
+	TESTQ       $+8, R12
+	JEQ         done227
+	VFMADD231PS (R13)(R8*1), Z28, Z16
+
+done227:
+	TESTQ       $+16, R12
+	JEQ         done228
+	VFMADD231PS (R13)(BX*4), Z28, Z20
+
+done228:
+	TESTQ       $+32, R12
+	JEQ         done229
+	VFMADD231PS (R13)(R9*1), Z28, Z24
+
+done229:
+	VMOVUPS     64(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done230
+	VFMADD231PS 64(R13), Z28, Z5
+
+done230:
+	TESTQ       $+2, R12
+	JEQ         done231
+	VFMADD231PS 64(R13)(BX*1), Z28, Z9
 
 done231:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
+	TESTQ       $+4, R12
+	JEQ         done232
+	VFMADD231PS 64(R13)(BX*2), Z28, Z13
+
+done232:
+	TESTQ       $+8, R12
+	JEQ         done233
+	VFMADD231PS 64(R13)(R8*1), Z28, Z17
+
+done233:
+	TESTQ       $+16, R12
+	JEQ         done234
+	VFMADD231PS 64(R13)(BX*4), Z28, Z21
+
+done234:
+	TESTQ       $+32, R12
+	JEQ         done235
+	VFMADD231PS 64(R13)(R9*1), Z28, Z25
+
+done235:
+	VMOVUPS     128(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done236
+	VFMADD231PS 128(R13), Z28, Z6
+
+done236:
+	TESTQ       $+2, R12
+	JEQ         done237
+	VFMADD231PS 128(R13)(BX*1), Z28, Z10
+
+done237:
+	TESTQ       $+4, R12
+	JEQ         done238
+	VFMADD231PS 128(R13)(BX*2), Z28, Z14
+
+done238:
+	TESTQ       $+8, R12
+	JEQ         done239
+	VFMADD231PS 128(R13)(R8*1), Z28, Z18
+
+done239:
+	TESTQ       $+16, R12
+	JEQ         done240
+	VFMADD231PS 128(R13)(BX*4), Z28, Z22
+
+done240:
+	TESTQ       $+32, R12
+	JEQ         done241
+	VFMADD231PS 128(R13)(R9*1), Z28, Z26
+
+done241:
+	VMOVUPS     192(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done242
+	VFMADD231PS 192(R13), Z28, Z7
+
+done242:
+	TESTQ       $+2, R12
+	JEQ         done243
+	VFMADD231PS 192(R13)(BX*1), Z28, Z11
+
+done243:
+	TESTQ       $+4, R12
+	JEQ         done244
+	VFMADD231PS 192(R13)(BX*2), Z28, Z15
+
+done244:
+	TESTQ       $+8, R12
+	JEQ         done245
+	VFMADD231PS 192(R13)(R8*1), Z28, Z19
+
+done245:
+	TESTQ       $+16, R12
+	JEQ         done246
+	VFMADD231PS 192(R13)(BX*4), Z28, Z23
+
+done246:
+	TESTQ       $+32, R12
+	JEQ         done247
+	VFMADD231PS 192(R13)(R9*1), Z28, Z27
+
+done247:
+done222:
+	JMP done220
+
+done221:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done249
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done249
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z28
+	VMOVUPS     (R13)(R14*1), Z29
 	VFMADD231PS (R12), Z28, Z4
 	VMOVUPS     (R12)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z8
@@ -3969,9 +3067,12 @@ done231:
 	VMOVUPS     (R12)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z20
 	VFMADD231PS Z30, Z29, Z16
-	VFMADD231PS (R12)(R9*1), Z29, Z20
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
+	VMOVUPS     (R12)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z24
+	VFMADD231PS Z30, Z29, Z20
+	VFMADD231PS (R12)(R8*2), Z29, Z24
+	VMOVUPS     64(R13), Z28
+	VMOVUPS     64(R13)(R14*1), Z29
 	VFMADD231PS 64(R12), Z28, Z5
 	VMOVUPS     64(R12)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z9
@@ -3985,9 +3086,12 @@ done231:
 	VMOVUPS     64(R12)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z21
 	VFMADD231PS Z30, Z29, Z17
-	VFMADD231PS 64(R12)(R9*1), Z29, Z21
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
+	VMOVUPS     64(R12)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z25
+	VFMADD231PS Z30, Z29, Z21
+	VFMADD231PS 64(R12)(R8*2), Z29, Z25
+	VMOVUPS     128(R13), Z28
+	VMOVUPS     128(R13)(R14*1), Z29
 	VFMADD231PS 128(R12), Z28, Z6
 	VMOVUPS     128(R12)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z10
@@ -4001,9 +3105,12 @@ done231:
 	VMOVUPS     128(R12)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z22
 	VFMADD231PS Z30, Z29, Z18
-	VFMADD231PS 128(R12)(R9*1), Z29, Z22
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
+	VMOVUPS     128(R12)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z26
+	VFMADD231PS Z30, Z29, Z22
+	VFMADD231PS 128(R12)(R8*2), Z29, Z26
+	VMOVUPS     192(R13), Z28
+	VMOVUPS     192(R13)(R14*1), Z29
 	VFMADD231PS 192(R12), Z28, Z7
 	VMOVUPS     192(R12)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z11
@@ -4017,17 +3124,255 @@ done231:
 	VMOVUPS     192(R12)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z23
 	VFMADD231PS Z30, Z29, Z19
-	VFMADD231PS 192(R12)(R9*1), Z29, Z23
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     192(R12)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z27
+	VFMADD231PS Z30, Z29, Z23
+	VFMADD231PS 192(R12)(R8*2), Z29, Z27
+	JMP         done248
 
-done230:
-	JMP done228
+done249:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done250
+	VFMADD231PS (R13), Z28, Z4
 
-done229:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
-	VMOVUPS     (DI)(R10*2), Z30
+done250:
+	TESTQ       $+2, R12
+	JEQ         done251
+	VMOVUPS     (R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z8
+	VFMADD231PS Z30, Z29, Z4
+
+done251:
+	TESTQ       $+4, R12
+	JEQ         done252
+	VMOVUPS     (R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z12
+	VFMADD231PS Z30, Z29, Z8
+
+done252:
+	TESTQ       $+8, R12
+	JEQ         done253
+	VMOVUPS     (R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z16
+	VFMADD231PS Z30, Z29, Z12
+
+done253:
+	TESTQ       $+16, R12
+	JEQ         done254
+	VMOVUPS     (R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z20
+	VFMADD231PS Z30, Z29, Z16
+
+done254:
+	TESTQ       $+32, R12
+	JEQ         done255
+	VMOVUPS     (R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z24
+	VFMADD231PS Z30, Z29, Z20
+
+done255:
+	TESTQ       $+64, R12
+	JEQ         done256
+	VFMADD231PS (R13)(R8*2), Z29, Z24
+
+done256:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done257
+	VFMADD231PS 64(R13), Z28, Z5
+
+done257:
+	TESTQ       $+2, R12
+	JEQ         done258
+	VMOVUPS     64(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z9
+	VFMADD231PS Z30, Z29, Z5
+
+done258:
+	TESTQ       $+4, R12
+	JEQ         done259
+	VMOVUPS     64(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z13
+	VFMADD231PS Z30, Z29, Z9
+
+done259:
+	TESTQ       $+8, R12
+	JEQ         done260
+	VMOVUPS     64(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z17
+	VFMADD231PS Z30, Z29, Z13
+
+done260:
+	TESTQ       $+16, R12
+	JEQ         done261
+	VMOVUPS     64(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z21
+	VFMADD231PS Z30, Z29, Z17
+
+done261:
+	TESTQ       $+32, R12
+	JEQ         done262
+	VMOVUPS     64(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z25
+	VFMADD231PS Z30, Z29, Z21
+
+done262:
+	TESTQ       $+64, R12
+	JEQ         done263
+	VFMADD231PS 64(R13)(R8*2), Z29, Z25
+
+done263:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done264
+	VFMADD231PS 128(R13), Z28, Z6
+
+done264:
+	TESTQ       $+2, R12
+	JEQ         done265
+	VMOVUPS     128(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z10
+	VFMADD231PS Z30, Z29, Z6
+
+done265:
+	TESTQ       $+4, R12
+	JEQ         done266
+	VMOVUPS     128(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z14
+	VFMADD231PS Z30, Z29, Z10
+
+done266:
+	TESTQ       $+8, R12
+	JEQ         done267
+	VMOVUPS     128(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z18
+	VFMADD231PS Z30, Z29, Z14
+
+done267:
+	TESTQ       $+16, R12
+	JEQ         done268
+	VMOVUPS     128(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z22
+	VFMADD231PS Z30, Z29, Z18
+
+done268:
+	TESTQ       $+32, R12
+	JEQ         done269
+	VMOVUPS     128(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z26
+	VFMADD231PS Z30, Z29, Z22
+
+done269:
+	TESTQ       $+64, R12
+	JEQ         done270
+	VFMADD231PS 128(R13)(R8*2), Z29, Z26
+
+done270:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done271
+	VFMADD231PS 192(R13), Z28, Z7
+
+done271:
+	TESTQ       $+2, R12
+	JEQ         done272
+	VMOVUPS     192(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z11
+	VFMADD231PS Z30, Z29, Z7
+
+done272:
+	TESTQ       $+4, R12
+	JEQ         done273
+	VMOVUPS     192(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z15
+	VFMADD231PS Z30, Z29, Z11
+
+done273:
+	TESTQ       $+8, R12
+	JEQ         done274
+	VMOVUPS     192(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z19
+	VFMADD231PS Z30, Z29, Z15
+
+done274:
+	TESTQ       $+16, R12
+	JEQ         done275
+	VMOVUPS     192(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z23
+	VFMADD231PS Z30, Z29, Z19
+
+done275:
+	TESTQ       $+32, R12
+	JEQ         done276
+	VMOVUPS     192(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z27
+	VFMADD231PS Z30, Z29, Z23
+
+done276:
+	TESTQ       $+64, R12
+	JEQ         done277
+	VFMADD231PS 192(R13)(R8*2), Z29, Z27
+
+done277:
+done248:
+done220:
+	JMP done218
+
+done219:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done279
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done279
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*4), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*4), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x02, R14
+	VMOVUPS     (R13), Z28
+	VMOVUPS     (R13)(R14*1), Z29
+	VMOVUPS     (R13)(R14*2), Z30
 	VFMADD231PS (R12), Z28, Z4
 	VMOVUPS     (R12)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z8
@@ -4044,13 +3389,17 @@ done229:
 	VFMADD231PS Z31, Z28, Z20
 	VFMADD231PS Z31, Z29, Z16
 	VFMADD231PS Z31, Z30, Z12
-	VMOVUPS     (R12)(R9*1), Z28
-	VFMADD231PS Z28, Z29, Z20
-	VFMADD231PS Z28, Z30, Z16
-	VFMADD231PS (R12)(R8*2), Z30, Z20
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
-	VMOVUPS     64(DI)(R10*2), Z30
+	VMOVUPS     (R12)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z24
+	VFMADD231PS Z31, Z29, Z20
+	VFMADD231PS Z31, Z30, Z16
+	VMOVUPS     (R12)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z24
+	VFMADD231PS Z28, Z30, Z20
+	VFMADD231PS (R12)(R10*1), Z30, Z24
+	VMOVUPS     64(R13), Z28
+	VMOVUPS     64(R13)(R14*1), Z29
+	VMOVUPS     64(R13)(R14*2), Z30
 	VFMADD231PS 64(R12), Z28, Z5
 	VMOVUPS     64(R12)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z9
@@ -4067,13 +3416,17 @@ done229:
 	VFMADD231PS Z31, Z28, Z21
 	VFMADD231PS Z31, Z29, Z17
 	VFMADD231PS Z31, Z30, Z13
-	VMOVUPS     64(R12)(R9*1), Z28
-	VFMADD231PS Z28, Z29, Z21
-	VFMADD231PS Z28, Z30, Z17
-	VFMADD231PS 64(R12)(R8*2), Z30, Z21
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
-	VMOVUPS     128(DI)(R10*2), Z30
+	VMOVUPS     64(R12)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z25
+	VFMADD231PS Z31, Z29, Z21
+	VFMADD231PS Z31, Z30, Z17
+	VMOVUPS     64(R12)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z25
+	VFMADD231PS Z28, Z30, Z21
+	VFMADD231PS 64(R12)(R10*1), Z30, Z25
+	VMOVUPS     128(R13), Z28
+	VMOVUPS     128(R13)(R14*1), Z29
+	VMOVUPS     128(R13)(R14*2), Z30
 	VFMADD231PS 128(R12), Z28, Z6
 	VMOVUPS     128(R12)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z10
@@ -4090,13 +3443,17 @@ done229:
 	VFMADD231PS Z31, Z28, Z22
 	VFMADD231PS Z31, Z29, Z18
 	VFMADD231PS Z31, Z30, Z14
-	VMOVUPS     128(R12)(R9*1), Z28
-	VFMADD231PS Z28, Z29, Z22
-	VFMADD231PS Z28, Z30, Z18
-	VFMADD231PS 128(R12)(R8*2), Z30, Z22
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
-	VMOVUPS     192(DI)(R10*2), Z30
+	VMOVUPS     128(R12)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z26
+	VFMADD231PS Z31, Z29, Z22
+	VFMADD231PS Z31, Z30, Z18
+	VMOVUPS     128(R12)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z26
+	VFMADD231PS Z28, Z30, Z22
+	VFMADD231PS 128(R12)(R10*1), Z30, Z26
+	VMOVUPS     192(R13), Z28
+	VMOVUPS     192(R13)(R14*1), Z29
+	VMOVUPS     192(R13)(R14*2), Z30
 	VFMADD231PS 192(R12), Z28, Z7
 	VMOVUPS     192(R12)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z11
@@ -4113,293 +3470,298 @@ done229:
 	VFMADD231PS Z31, Z28, Z23
 	VFMADD231PS Z31, Z29, Z19
 	VFMADD231PS Z31, Z30, Z15
-	VMOVUPS     192(R12)(R9*1), Z28
-	VFMADD231PS Z28, Z29, Z23
-	VFMADD231PS Z28, Z30, Z19
-	VFMADD231PS 192(R12)(R8*2), Z30, Z23
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     192(R12)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z27
+	VFMADD231PS Z31, Z29, Z23
+	VFMADD231PS Z31, Z30, Z19
+	VMOVUPS     192(R12)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z27
+	VFMADD231PS Z28, Z30, Z23
+	VFMADD231PS 192(R12)(R10*1), Z30, Z27
+	JMP         done278
 
-done228:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop227
-
-done226:
-done194:
-	JMP done192
-
-done193:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*4), DI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done232
-
-loop233:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*4), R13
-	CMPQ        R14, $+2
-	JGT         done235
-	CMPQ        R14, $+1
-	JGT         done237
-	VMOVUPS     (DI), Z28
+done279:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	VMOVUPS     (R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done280
 	VFMADD231PS (R13), Z28, Z4
-	VFMADD231PS (R13)(BX*1), Z28, Z8
-	VFMADD231PS (R13)(BX*2), Z28, Z12
-	VFMADD231PS (R13)(R8*1), Z28, Z16
-	VFMADD231PS (R13)(BX*4), Z28, Z20
-	VFMADD231PS (R13)(R9*1), Z28, Z24
-	VMOVUPS     64(DI), Z28
-	VFMADD231PS 64(R13), Z28, Z5
-	VFMADD231PS 64(R13)(BX*1), Z28, Z9
-	VFMADD231PS 64(R13)(BX*2), Z28, Z13
-	VFMADD231PS 64(R13)(R8*1), Z28, Z17
-	VFMADD231PS 64(R13)(BX*4), Z28, Z21
-	VFMADD231PS 64(R13)(R9*1), Z28, Z25
-	VMOVUPS     128(DI), Z28
-	VFMADD231PS 128(R13), Z28, Z6
-	VFMADD231PS 128(R13)(BX*1), Z28, Z10
-	VFMADD231PS 128(R13)(BX*2), Z28, Z14
-	VFMADD231PS 128(R13)(R8*1), Z28, Z18
-	VFMADD231PS 128(R13)(BX*4), Z28, Z22
-	VFMADD231PS 128(R13)(R9*1), Z28, Z26
-	VMOVUPS     192(DI), Z28
-	VFMADD231PS 192(R13), Z28, Z7
-	VFMADD231PS 192(R13)(BX*1), Z28, Z11
-	VFMADD231PS 192(R13)(BX*2), Z28, Z15
-	VFMADD231PS 192(R13)(R8*1), Z28, Z19
-	VFMADD231PS 192(R13)(BX*4), Z28, Z23
-	VFMADD231PS 192(R13)(R9*1), Z28, Z27
-	LEAQ        (DI)(R11*1), DI
-	JMP         done236
 
-done237:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R11*1), Z29
-	VFMADD231PS (R13), Z28, Z4
-	VMOVUPS     (R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z8
-	VFMADD231PS Z30, Z29, Z4
-	VMOVUPS     (R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z12
-	VFMADD231PS Z30, Z29, Z8
-	VMOVUPS     (R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z16
-	VFMADD231PS Z30, Z29, Z12
-	VMOVUPS     (R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z20
-	VFMADD231PS Z30, Z29, Z16
-	VMOVUPS     (R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z24
-	VFMADD231PS Z30, Z29, Z20
-	VFMADD231PS (R13)(R8*2), Z29, Z24
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R11*1), Z29
-	VFMADD231PS 64(R13), Z28, Z5
-	VMOVUPS     64(R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z9
-	VFMADD231PS Z30, Z29, Z5
-	VMOVUPS     64(R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z13
-	VFMADD231PS Z30, Z29, Z9
-	VMOVUPS     64(R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z17
-	VFMADD231PS Z30, Z29, Z13
-	VMOVUPS     64(R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z21
-	VFMADD231PS Z30, Z29, Z17
-	VMOVUPS     64(R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z25
-	VFMADD231PS Z30, Z29, Z21
-	VFMADD231PS 64(R13)(R8*2), Z29, Z25
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R11*1), Z29
-	VFMADD231PS 128(R13), Z28, Z6
-	VMOVUPS     128(R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z10
-	VFMADD231PS Z30, Z29, Z6
-	VMOVUPS     128(R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z14
-	VFMADD231PS Z30, Z29, Z10
-	VMOVUPS     128(R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z18
-	VFMADD231PS Z30, Z29, Z14
-	VMOVUPS     128(R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z22
-	VFMADD231PS Z30, Z29, Z18
-	VMOVUPS     128(R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z26
-	VFMADD231PS Z30, Z29, Z22
-	VFMADD231PS 128(R13)(R8*2), Z29, Z26
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R11*1), Z29
-	VFMADD231PS 192(R13), Z28, Z7
-	VMOVUPS     192(R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z11
-	VFMADD231PS Z30, Z29, Z7
-	VMOVUPS     192(R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z15
-	VFMADD231PS Z30, Z29, Z11
-	VMOVUPS     192(R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z19
-	VFMADD231PS Z30, Z29, Z15
-	VMOVUPS     192(R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z23
-	VFMADD231PS Z30, Z29, Z19
-	VMOVUPS     192(R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z27
-	VFMADD231PS Z30, Z29, Z23
-	VFMADD231PS 192(R13)(R8*2), Z29, Z27
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done236:
-	JMP done234
-
-done235:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R11*1), Z29
-	VMOVUPS     (DI)(R11*2), Z30
-	VFMADD231PS (R13), Z28, Z4
+done280:
+	TESTQ       $+2, R12
+	JEQ         done281
 	VMOVUPS     (R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z8
 	VFMADD231PS Z31, Z29, Z4
+
+done281:
+	TESTQ       $+4, R12
+	JEQ         done282
 	VMOVUPS     (R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z12
 	VFMADD231PS Z31, Z29, Z8
 	VFMADD231PS Z31, Z30, Z4
+
+done282:
+	TESTQ       $+8, R12
+	JEQ         done283
 	VMOVUPS     (R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z16
 	VFMADD231PS Z31, Z29, Z12
 	VFMADD231PS Z31, Z30, Z8
+
+done283:
+	TESTQ       $+16, R12
+	JEQ         done284
 	VMOVUPS     (R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z20
 	VFMADD231PS Z31, Z29, Z16
 	VFMADD231PS Z31, Z30, Z12
+
+done284:
+	TESTQ       $+32, R12
+	JEQ         done285
 	VMOVUPS     (R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z24
 	VFMADD231PS Z31, Z29, Z20
 	VFMADD231PS Z31, Z30, Z16
+
+done285:
+	TESTQ       $+64, R12
+	JEQ         done286
 	VMOVUPS     (R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z24
 	VFMADD231PS Z28, Z30, Z20
+
+done286:
+	TESTQ       $+128, R12
+	JEQ         done287
 	VFMADD231PS (R13)(R10*1), Z30, Z24
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R11*1), Z29
-	VMOVUPS     64(DI)(R11*2), Z30
+
+done287:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	VMOVUPS     64(R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done288
 	VFMADD231PS 64(R13), Z28, Z5
+
+done288:
+	TESTQ       $+2, R12
+	JEQ         done289
 	VMOVUPS     64(R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z9
 	VFMADD231PS Z31, Z29, Z5
+
+done289:
+	TESTQ       $+4, R12
+	JEQ         done290
 	VMOVUPS     64(R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z13
 	VFMADD231PS Z31, Z29, Z9
 	VFMADD231PS Z31, Z30, Z5
+
+done290:
+	TESTQ       $+8, R12
+	JEQ         done291
 	VMOVUPS     64(R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z17
 	VFMADD231PS Z31, Z29, Z13
 	VFMADD231PS Z31, Z30, Z9
+
+done291:
+	TESTQ       $+16, R12
+	JEQ         done292
 	VMOVUPS     64(R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z21
 	VFMADD231PS Z31, Z29, Z17
 	VFMADD231PS Z31, Z30, Z13
+
+done292:
+	TESTQ       $+32, R12
+	JEQ         done293
 	VMOVUPS     64(R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z25
 	VFMADD231PS Z31, Z29, Z21
 	VFMADD231PS Z31, Z30, Z17
+
+done293:
+	TESTQ       $+64, R12
+	JEQ         done294
 	VMOVUPS     64(R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z25
 	VFMADD231PS Z28, Z30, Z21
+
+done294:
+	TESTQ       $+128, R12
+	JEQ         done295
 	VFMADD231PS 64(R13)(R10*1), Z30, Z25
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R11*1), Z29
-	VMOVUPS     128(DI)(R11*2), Z30
+
+done295:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	VMOVUPS     128(R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done296
 	VFMADD231PS 128(R13), Z28, Z6
+
+done296:
+	TESTQ       $+2, R12
+	JEQ         done297
 	VMOVUPS     128(R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z10
 	VFMADD231PS Z31, Z29, Z6
+
+done297:
+	TESTQ       $+4, R12
+	JEQ         done298
 	VMOVUPS     128(R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z14
 	VFMADD231PS Z31, Z29, Z10
 	VFMADD231PS Z31, Z30, Z6
+
+done298:
+	TESTQ       $+8, R12
+	JEQ         done299
 	VMOVUPS     128(R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z18
 	VFMADD231PS Z31, Z29, Z14
 	VFMADD231PS Z31, Z30, Z10
+
+done299:
+	TESTQ       $+16, R12
+	JEQ         done300
 	VMOVUPS     128(R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z22
 	VFMADD231PS Z31, Z29, Z18
 	VFMADD231PS Z31, Z30, Z14
+
+done300:
+	TESTQ       $+32, R12
+	JEQ         done301
 	VMOVUPS     128(R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z26
 	VFMADD231PS Z31, Z29, Z22
 	VFMADD231PS Z31, Z30, Z18
+
+done301:
+	TESTQ       $+64, R12
+	JEQ         done302
 	VMOVUPS     128(R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z26
 	VFMADD231PS Z28, Z30, Z22
+
+done302:
+	TESTQ       $+128, R12
+	JEQ         done303
 	VFMADD231PS 128(R13)(R10*1), Z30, Z26
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R11*1), Z29
-	VMOVUPS     192(DI)(R11*2), Z30
+
+done303:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	VMOVUPS     192(R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done304
 	VFMADD231PS 192(R13), Z28, Z7
+
+done304:
+	TESTQ       $+2, R12
+	JEQ         done305
 	VMOVUPS     192(R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z11
 	VFMADD231PS Z31, Z29, Z7
+
+done305:
+	TESTQ       $+4, R12
+	JEQ         done306
 	VMOVUPS     192(R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z15
 	VFMADD231PS Z31, Z29, Z11
 	VFMADD231PS Z31, Z30, Z7
+
+done306:
+	TESTQ       $+8, R12
+	JEQ         done307
 	VMOVUPS     192(R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z19
 	VFMADD231PS Z31, Z29, Z15
 	VFMADD231PS Z31, Z30, Z11
+
+done307:
+	TESTQ       $+16, R12
+	JEQ         done308
 	VMOVUPS     192(R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z23
 	VFMADD231PS Z31, Z29, Z19
 	VFMADD231PS Z31, Z30, Z15
+
+done308:
+	TESTQ       $+32, R12
+	JEQ         done309
 	VMOVUPS     192(R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z27
 	VFMADD231PS Z31, Z29, Z23
 	VFMADD231PS Z31, Z30, Z19
+
+done309:
+	TESTQ       $+64, R12
+	JEQ         done310
 	VMOVUPS     192(R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z27
 	VFMADD231PS Z28, Z30, Z23
+
+done310:
+	TESTQ       $+128, R12
+	JEQ         done311
 	VFMADD231PS 192(R13)(R10*1), Z30, Z27
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done234:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop233
+done311:
+done278:
+done218:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop217
 
-done232:
-done192:
-	MOVLQZX      alpha+160(FP), BX
+done216:
+	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done238
-	VBROADCASTSS alpha+160(FP), Z28
+	JEQ          done312
+	VBROADCASTSS alpha+144(FP), Z28
 	VMULPS       Z4, Z28, Z4
 	VMULPS       Z5, Z28, Z5
 	VMULPS       Z6, Z28, Z6
@@ -4425,15 +3787,15 @@ done192:
 	VMULPS       Z26, Z28, Z26
 	VMULPS       Z27, Z28, Z27
 
-done238:
-	MOVQ    cols+144(FP), BX
+done312:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+64
-	JLT     done239
-	MOVQ    bias_len+176(FP), BX
+	JLT     done313
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done240
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done314
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Z28
 	VADDPS  Z28, Z4, Z4
 	VADDPS  Z28, Z8, Z8
@@ -4463,13 +3825,13 @@ done238:
 	VADDPS  Z28, Z23, Z23
 	VADDPS  Z28, Z27, Z27
 
-done240:
-	MOVQ         residual_len+208(FP), BX
+done314:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done241
-	VBROADCASTSS beta+192(FP), Z28
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done315
+	VBROADCASTSS beta+176(FP), Z28
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -4483,51 +3845,51 @@ done240:
 	VFMADD231PS  128(SI), Z28, Z6
 	VFMADD231PS  192(SI), Z28, Z7
 	CMPQ         R9, $+1
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PS  (SI)(BX*1), Z28, Z8
 	VFMADD231PS  64(SI)(BX*1), Z28, Z9
 	VFMADD231PS  128(SI)(BX*1), Z28, Z10
 	VFMADD231PS  192(SI)(BX*1), Z28, Z11
 	CMPQ         R9, $+2
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PS  (SI)(BX*2), Z28, Z12
 	VFMADD231PS  64(SI)(BX*2), Z28, Z13
 	VFMADD231PS  128(SI)(BX*2), Z28, Z14
 	VFMADD231PS  192(SI)(BX*2), Z28, Z15
 	CMPQ         R9, $+3
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PS  (SI)(DI*1), Z28, Z16
 	VFMADD231PS  64(SI)(DI*1), Z28, Z17
 	VFMADD231PS  128(SI)(DI*1), Z28, Z18
 	VFMADD231PS  192(SI)(DI*1), Z28, Z19
 	CMPQ         R9, $+4
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PS  (SI)(BX*4), Z28, Z20
 	VFMADD231PS  64(SI)(BX*4), Z28, Z21
 	VFMADD231PS  128(SI)(BX*4), Z28, Z22
 	VFMADD231PS  192(SI)(BX*4), Z28, Z23
 	CMPQ         R9, $+5
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PS  (SI)(R8*1), Z28, Z24
 	VFMADD231PS  64(SI)(R8*1), Z28, Z25
 	VFMADD231PS  128(SI)(R8*1), Z28, Z26
 	VFMADD231PS  192(SI)(R8*1), Z28, Z27
 
-done242:
-done241:
-	MOVQ         activation+232(FP), BX
+done316:
+done315:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done243
-	MOVQ         activation+232(FP), BX
+	JGT          done317
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done244
-	MOVQ         activation+232(FP), BX
+	JEQ          done318
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done246
+	JGT          done320
 	CMPQ         BX, $+1
-	JGT          done248
-	VBROADCASTSS p+240(FP), Z28
-	VBROADCASTSS q+244(FP), Z29
+	JGT          done322
+	VBROADCASTSS p+224(FP), Z28
+	VBROADCASTSS q+228(FP), Z29
 	VMAXPS       Z4, Z28, Z4
 	VMINPS       Z4, Z29, Z4
 	VMAXPS       Z5, Z28, Z5
@@ -4576,10 +3938,10 @@ done241:
 	VMINPS       Z26, Z29, Z26
 	VMAXPS       Z27, Z28, Z27
 	VMINPS       Z27, Z29, Z27
-	JMP          done247
+	JMP          done321
 
-done248:
-	VBROADCASTSS p+240(FP), Z28
+done322:
+	VBROADCASTSS p+224(FP), Z28
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z28, Z4, Z29
 	VPBLENDMD    Z29, Z4, K1, Z4
@@ -4653,14 +4015,14 @@ done248:
 	VMULPS       Z28, Z27, Z28
 	VPBLENDMD    Z28, Z27, K1, Z27
 
-done247:
-	JMP done245
+done321:
+	JMP done319
 
-done246:
+done320:
 	CMPQ         BX, $+3
-	JGT          done250
-	VBROADCASTSS p+240(FP), Z28
-	VBROADCASTSS q+244(FP), Z29
+	JGT          done324
+	VBROADCASTSS p+224(FP), Z28
+	VBROADCASTSS q+228(FP), Z29
 	VFMADD213PS  Z29, Z28, Z4
 	VMAXPS       Z4, Z1, Z4
 	VMINPS       Z4, Z0, Z4
@@ -4733,9 +4095,9 @@ done246:
 	VFMADD213PS  Z29, Z28, Z27
 	VMAXPS       Z27, Z1, Z27
 	VMINPS       Z27, Z0, Z27
-	JMP          done249
+	JMP          done323
 
-done250:
+done324:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
 	VMOVAPS      Z4, Z29
 	VFMADD213PS  Z3, Z28, Z29
@@ -4881,10 +4243,10 @@ done250:
 	VMINPS       Z28, Z0, Z28
 	VMULPS       Z28, Z27, Z27
 
-done249:
-done245:
-done244:
-	MOVQ    dstStride+152(FP), BX
+done323:
+done319:
+done318:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -4899,41 +4261,41 @@ done244:
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, 192(SI)
 	CMPQ    R9, $+1
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z9, 64(SI)(BX*1)
 	VMOVUPS Z10, 128(SI)(BX*1)
 	VMOVUPS Z11, 192(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z12, (SI)(BX*2)
 	VMOVUPS Z13, 64(SI)(BX*2)
 	VMOVUPS Z14, 128(SI)(BX*2)
 	VMOVUPS Z15, 192(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z16, (SI)(DI*1)
 	VMOVUPS Z17, 64(SI)(DI*1)
 	VMOVUPS Z18, 128(SI)(DI*1)
 	VMOVUPS Z19, 192(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z20, (SI)(BX*4)
 	VMOVUPS Z21, 64(SI)(BX*4)
 	VMOVUPS Z22, 128(SI)(BX*4)
 	VMOVUPS Z23, 192(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z24, (SI)(R8*1)
 	VMOVUPS Z25, 64(SI)(R8*1)
 	VMOVUPS Z26, 128(SI)(R8*1)
 	VMOVUPS Z27, 192(SI)(R8*1)
 
-done251:
+done325:
 	JMP done5
 
-done243:
-done239:
+done317:
+done313:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -4960,25 +4322,25 @@ done239:
 	VMOVUPS Z27, 1536(AX)
 
 done6:
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+64, SI
 	CMPQ    BX, $+64
 	CMOVQLT BX, SI
 	LEAQ    15(SI), BX
 	ANDQ    $-16, BX
-	MOVQ    cols+144(FP), SI
+	MOVQ    cols+128(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+64, DI
 	CMPQ    SI, $+64
 	CMOVQLT SI, DI
 	TESTQ   $+15, DI
-	JEQ     done252
-	MOVQ    bias_len+176(FP), SI
+	JEQ     done326
+	MOVQ    bias_len+160(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done253
-	MOVQ    bias_base+168(FP), SI
-	MOVQ    cols+144(FP), DI
+	JEQ     done327
+	MOVQ    bias_base+152(FP), SI
+	MOVQ    cols+128(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+64, R8
 	CMPQ    DI, $+64
@@ -4986,29 +4348,29 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -16(R8), R9
 	CMPQ    DI, R9
-	JGT     done254
+	JGT     done328
 
-loop255:
+loop329:
 	MOVQ (AX), R10
 	LEAQ 64(AX)(DI*4), R11
 	LEAQ (SI)(DX*4), R12
 	LEAQ (R12)(DI*4), R12
 
-loop256:
+loop330:
 	VMOVUPS (R11), Z4
 	VADDPS  (R12), Z4, Z4
 	VMOVUPS Z4, (R11)
 	LEAQ    (R11)(BX*4), R11
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop256
+	JNE     loop330
 	LEAQ    16(DI), DI
 	CMPQ    DI, R9
-	JLE     loop255
+	JLE     loop329
 
-done254:
+done328:
 	CMPQ  DI, R8
-	JGE   done257
+	JGE   done331
 	SUBQ  DI, R8
 	MOVQ  $-1, R9
 	BZHIQ R8, R9, R8
@@ -5018,7 +4380,7 @@ done254:
 	LEAQ  (SI)(DX*4), SI
 	LEAQ  (SI)(DI*4), SI
 
-loop258:
+loop332:
 	VMOVUPS     (R9), Z4
 	VMOVDQU32.Z (SI), K1, Z5
 	VADDPS      Z5, Z4, Z4
@@ -5026,20 +4388,20 @@ loop258:
 	LEAQ        (R9)(BX*4), R9
 	LEAQ        -1(R8), R8
 	CMPQ        R8, $+0
-	JNE         loop258
+	JNE         loop332
 
-done257:
-done253:
-	MOVQ    residual_len+208(FP), SI
+done331:
+done327:
+	MOVQ    residual_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done259
-	MOVQ    residualStride+224(FP), SI
-	MOVQ    residual_base+200(FP), DI
+	JEQ     done333
+	MOVQ    residualStride+208(FP), SI
+	MOVQ    residual_base+184(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+64, R9
 	CMPQ    R8, $+64
@@ -5047,30 +4409,30 @@ done253:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done260
+	JGT     done334
 
-loop261:
+loop335:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop262:
+loop336:
 	VMOVUPS      (R12), Z4
-	VBROADCASTSS beta+192(FP), Z5
+	VBROADCASTSS beta+176(FP), Z5
 	VFMADD231PS  (R13), Z5, Z4
 	VMOVUPS      Z4, (R12)
 	LEAQ         (R12)(BX*4), R12
 	LEAQ         (R13)(SI*4), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop262
+	JNE          loop336
 	LEAQ         16(R8), R8
 	CMPQ         R8, R10
-	JLE          loop261
+	JLE          loop335
 
-done260:
+done334:
 	CMPQ  R8, R9
-	JGE   done263
+	JGE   done337
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -5079,9 +4441,9 @@ done260:
 	LEAQ  64(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop264:
+loop338:
 	VMOVUPS      (R10), Z4
-	VBROADCASTSS beta+192(FP), Z5
+	VBROADCASTSS beta+176(FP), Z5
 	VMOVDQU32.Z  (DI), K1, Z6
 	VFMADD231PS  Z6, Z5, Z4
 	VMOVUPS      Z4, (R10)
@@ -5089,33 +4451,33 @@ loop264:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop264
+	JNE          loop338
 
-done263:
-done259:
-done252:
-	MOVQ         activation+232(FP), SI
+done337:
+done333:
+done326:
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done265
+	JEQ          done339
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	MOVQ         activation+232(FP), SI
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done267
+	JGT          done341
 	CMPQ         SI, $+3
-	JGT          done269
+	JGT          done343
 	CMPQ         SI, $+2
-	JGT          done271
+	JGT          done345
 	CMPQ         SI, $+1
-	JGT          done273
-	VBROADCASTSS p+240(FP), Z4
-	VBROADCASTSS q+244(FP), Z5
+	JGT          done347
+	VBROADCASTSS p+224(FP), Z4
+	VBROADCASTSS q+228(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done274
+	JGE          done348
 
-loop275:
+loop349:
 	VMAXPS  64(AX)(SI*4), Z4, Z6
 	VMAXPS  128(AX)(SI*4), Z4, Z7
 	VMINPS  Z6, Z5, Z6
@@ -5124,18 +4486,18 @@ loop275:
 	VMOVUPS Z7, 128(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop275
+	JLT     loop349
 
-done274:
-	JMP done272
+done348:
+	JMP done346
 
-done273:
-	VBROADCASTSS p+240(FP), Z4
+done347:
+	VBROADCASTSS p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done276
+	JGE          done350
 
-loop277:
+loop351:
 	VMOVUPS   64(AX)(SI*4), Z5
 	VMOVUPS   128(AX)(SI*4), Z6
 	VCMPPS    $0x11, Z1, Z5, K1
@@ -5148,20 +4510,20 @@ loop277:
 	VMOVUPS   Z6, 128(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop277
+	JLT       loop351
 
-done276:
-done272:
-	JMP done270
+done350:
+done346:
+	JMP done344
 
-done271:
-	VBROADCASTSS p+240(FP), Z4
-	VBROADCASTSS q+244(FP), Z5
+done345:
+	VBROADCASTSS p+224(FP), Z4
+	VBROADCASTSS q+228(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done278
+	JGE          done352
 
-loop279:
+loop353:
 	VMOVUPS     64(AX)(SI*4), Z6
 	VMOVUPS     128(AX)(SI*4), Z7
 	VFMADD213PS Z5, Z4, Z6
@@ -5174,22 +4536,22 @@ loop279:
 	VMOVUPS     Z7, 128(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop279
+	JLT         loop353
 
-done278:
-done270:
-	JMP done268
+done352:
+done344:
+	JMP done342
 
-done269:
+done343:
 	CMPQ SI, $+5
-	JGT  done281
+	JGT  done355
 	CMPQ SI, $+4
-	JGT  done283
+	JGT  done357
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done284
+	JGE  done358
 
-loop285:
+loop359:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z6
@@ -5207,17 +4569,17 @@ loop285:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop285
+	JLT          loop359
 
-done284:
-	JMP done282
+done358:
+	JMP done356
 
-done283:
+done357:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done286
+	JGE  done360
 
-loop287:
+loop361:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_80000000<>+0(SB), Z6
@@ -5264,18 +4626,18 @@ loop287:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop287
+	JLT          loop361
 
-done286:
-done282:
-	JMP done280
+done360:
+done356:
+	JMP done354
 
-done281:
+done355:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done288
+	JGE  done362
 
-loop289:
+loop363:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_80000000<>+0(SB), Z6
@@ -5342,25 +4704,25 @@ loop289:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop289
+	JLT          loop363
 
-done288:
-done280:
-done268:
-	JMP done266
+done362:
+done354:
+done342:
+	JMP done340
 
-done267:
+done341:
 	CMPQ SI, $+9
-	JGT  done291
+	JGT  done365
 	CMPQ SI, $+8
-	JGT  done293
+	JGT  done367
 	CMPQ SI, $+7
-	JGT  done295
+	JGT  done369
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done296
+	JGE  done370
 
-loop297:
+loop371:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_411b43d5<>+0(SB), Z6
@@ -5410,17 +4772,17 @@ loop297:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop297
+	JLT          loop371
 
-done296:
-	JMP done294
+done370:
+	JMP done368
 
-done295:
+done369:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done298
+	JGE  done372
 
-loop299:
+loop373:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z6
@@ -5512,18 +4874,18 @@ loop299:
 	VMOVUPS      Z6, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop299
+	JLT          loop373
 
-done298:
-done294:
-	JMP done292
+done372:
+done368:
+	JMP done366
 
-done293:
+done367:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done300
+	JGE  done374
 
-loop301:
+loop375:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VMULPS       Z4, Z4, Z6
@@ -5576,23 +4938,23 @@ loop301:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop301
+	JLT          loop375
 
-done300:
-done292:
-	JMP done290
+done374:
+done366:
+	JMP done364
 
-done291:
+done365:
 	CMPQ         SI, $+11
-	JGT          done303
+	JGT          done377
 	CMPQ         SI, $+10
-	JGT          done305
-	VBROADCASTSS p+240(FP), Z4
+	JGT          done379
+	VBROADCASTSS p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done306
+	JGE          done380
 
-loop307:
+loop381:
 	VMOVUPS      64(AX)(SI*4), Z5
 	VMOVUPS      128(AX)(SI*4), Z6
 	VCMPPS       $0x1e, Z1, Z5, K1
@@ -5660,17 +5022,17 @@ loop307:
 	VMOVUPS      Z6, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop307
+	JLT          loop381
 
-done306:
-	JMP done304
+done380:
+	JMP done378
 
-done305:
+done379:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done308
+	JGE  done382
 
-loop309:
+loop383:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_7fffffff<>+0(SB), Z6
@@ -5793,18 +5155,18 @@ loop309:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop309
+	JLT          loop383
 
-done308:
-done304:
-	JMP done302
+done382:
+done378:
+	JMP done376
 
-done303:
+done377:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done310
+	JGE  done384
 
-loop311:
+loop385:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_41a00000<>+0(SB), Z6
@@ -5875,20 +5237,20 @@ loop311:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop311
+	JLT          loop385
 
-done310:
-done302:
-done290:
-done266:
-done265:
-	MOVQ    dstStride+152(FP), SI
+done384:
+done376:
+done364:
+done340:
+done339:
+	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+64, R9
 	CMPQ    R8, $+64
@@ -5896,28 +5258,28 @@ done265:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done312
+	JGT     done386
 
-loop313:
+loop387:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop314:
+loop388:
 	VMOVUPS (R12), Z4
 	VMOVUPS Z4, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop314
+	JNE     loop388
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop313
+	JLE     loop387
 
-done312:
+done386:
 	CMPQ  R8, R9
-	JGE   done315
+	JGE   done389
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -5926,26 +5288,26 @@ done312:
 	LEAQ  64(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop316:
+loop390:
 	VMOVUPS   (R10), Z4
 	VMOVDQU32 Z4, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop316
+	JNE       loop390
 
-done315:
+done389:
 done5:
 	LEAQ 64(DX), DX
-	MOVQ cols+144(FP), BX
+	MOVQ cols+128(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
 	MOVQ (AX), DX
 	LEAQ (CX)(DX*1), CX
-	MOVQ rows+120(FP), DX
+	MOVQ rows+104(FP), DX
 	CMPQ CX, DX
 	JLT  loop2
 
@@ -5953,14 +5315,14 @@ done1:
 	VZEROUPPER
 	RET
 
-// func DepthwiseF64AVX512(dst []float64, a []float64, taps []int, lengths []int, b []float64, rows int, aStride int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
+// func DepthwiseF64AVX512(dst []float64, a []float64, b []float64, slides []int, from int, rows int, aStride int, bStride int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·DepthwiseF64AVX512(SB), $1664-256
+TEXT ·DepthwiseF64AVX512(SB), $1664-240
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         $+0, CX
-	MOVQ         rows+120(FP), DX
+	MOVQ         rows+104(FP), DX
 	CMPQ         CX, DX
 	JGE          done1
 	VXORPS       X0, X0, X0
@@ -5969,23 +5331,19 @@ TEXT ·DepthwiseF64AVX512(SB), $1664-256
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z3
 
 loop2:
-	MOVQ    rows+120(FP), DX
+	MOVQ    rows+104(FP), DX
 	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
+	MOVQ    $+6, BX
 	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	CMOVQLT DX, BX
+	MOVQ    BX, (AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+24
 	JGT     done7
@@ -5999,367 +5357,135 @@ loop4:
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done13
-	CMPQ    BX, $+4
-	JGT     done15
-	CMPQ    BX, $+3
-	JGT     done17
-	CMPQ    BX, $+2
-	JGT     done19
-	CMPQ    BX, $+1
-	JGT     done21
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*8), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*8), DI
 	SHLQ    $0x03, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x03, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done22
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done12
 
-loop23:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*8), R10
-	CMPQ        R11, $+2
-	JGT         done25
-	CMPQ        R11, $+1
-	JGT         done27
-	VMOVUPS     (DI), Z10
-	VFMADD231PD (R10), Z10, Z4
-	LEAQ        (DI)(R8*1), DI
-	JMP         done26
-
-done27:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R8*1), Z11
-	VFMADD231PD (R10), Z10, Z4
-	VFMADD231PD (R10)(BX*1), Z11, Z4
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done26:
-	JMP done24
-
-done25:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R8*1), Z11
-	VMOVUPS     (DI)(R8*2), Z12
-	VFMADD231PD (R10), Z10, Z4
-	VFMADD231PD (R10)(BX*1), Z11, Z4
-	VFMADD231PD (R10)(BX*2), Z12, Z4
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done24:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop23
-
-done22:
-	JMP done20
-
-done21:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done28
-
-loop29:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
+loop13:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done31
+	JGT         done15
 	CMPQ        R12, $+1
-	JGT         done33
-	VMOVUPS     (DI), Z10
-	VFMADD231PD (R11), Z10, Z4
-	VFMADD231PD (R11)(BX*1), Z10, Z5
-	LEAQ        (DI)(R9*1), DI
-	JMP         done32
-
-done33:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VFMADD231PD (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z12
-	VFMADD231PD Z12, Z10, Z5
-	VFMADD231PD Z12, Z11, Z4
-	VFMADD231PD (R11)(BX*2), Z11, Z5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done32:
-	JMP done30
-
-done31:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VMOVUPS     (DI)(R9*2), Z12
-	VFMADD231PD (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z13
-	VFMADD231PD Z13, Z10, Z5
-	VFMADD231PD Z13, Z11, Z4
-	VMOVUPS     (R11)(BX*2), Z10
-	VFMADD231PD Z10, Z11, Z5
-	VFMADD231PD Z10, Z12, Z4
-	VFMADD231PD (R11)(R8*1), Z12, Z5
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done30:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop29
-
-done28:
-done20:
-	JMP done18
-
-done19:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done34
-
-loop35:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done37
-	CMPQ        R12, $+1
-	JGT         done39
-	VMOVUPS     (DI), Z10
-	VFMADD231PD (R11), Z10, Z4
-	VFMADD231PD (R11)(BX*1), Z10, Z5
-	VFMADD231PD (R11)(BX*2), Z10, Z6
-	LEAQ        (DI)(R9*1), DI
-	JMP         done38
-
-done39:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VFMADD231PD (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z12
-	VFMADD231PD Z12, Z10, Z5
-	VFMADD231PD Z12, Z11, Z4
-	VMOVUPS     (R11)(BX*2), Z12
-	VFMADD231PD Z12, Z10, Z6
-	VFMADD231PD Z12, Z11, Z5
-	VFMADD231PD (R11)(R8*1), Z11, Z6
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done38:
-	JMP done36
-
-done37:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R9*1), Z11
-	VMOVUPS     (DI)(R9*2), Z12
-	VFMADD231PD (R11), Z10, Z4
-	VMOVUPS     (R11)(BX*1), Z13
-	VFMADD231PD Z13, Z10, Z5
-	VFMADD231PD Z13, Z11, Z4
-	VMOVUPS     (R11)(BX*2), Z13
-	VFMADD231PD Z13, Z10, Z6
-	VFMADD231PD Z13, Z11, Z5
-	VFMADD231PD Z13, Z12, Z4
-	VMOVUPS     (R11)(R8*1), Z10
-	VFMADD231PD Z10, Z11, Z6
-	VFMADD231PD Z10, Z12, Z5
-	VFMADD231PD (R11)(BX*4), Z12, Z6
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done36:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop35
-
-done34:
-done18:
-	JMP done16
-
-done17:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done40
-
-loop41:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done43
-	CMPQ        R13, $+1
-	JGT         done45
-	VMOVUPS     (DI), Z10
-	VFMADD231PD (R12), Z10, Z4
-	VFMADD231PD (R12)(BX*1), Z10, Z5
-	VFMADD231PD (R12)(BX*2), Z10, Z6
-	VFMADD231PD (R12)(R8*1), Z10, Z7
-	LEAQ        (DI)(R10*1), DI
-	JMP         done44
-
-done45:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PD (R12), Z10, Z4
-	VMOVUPS     (R12)(BX*1), Z12
-	VFMADD231PD Z12, Z10, Z5
-	VFMADD231PD Z12, Z11, Z4
-	VMOVUPS     (R12)(BX*2), Z12
-	VFMADD231PD Z12, Z10, Z6
-	VFMADD231PD Z12, Z11, Z5
-	VMOVUPS     (R12)(R8*1), Z12
-	VFMADD231PD Z12, Z10, Z7
-	VFMADD231PD Z12, Z11, Z6
-	VFMADD231PD (R12)(BX*4), Z11, Z7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done44:
-	JMP done42
-
-done43:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
-	VMOVUPS     (DI)(R10*2), Z12
-	VFMADD231PD (R12), Z10, Z4
-	VMOVUPS     (R12)(BX*1), Z13
-	VFMADD231PD Z13, Z10, Z5
-	VFMADD231PD Z13, Z11, Z4
-	VMOVUPS     (R12)(BX*2), Z13
-	VFMADD231PD Z13, Z10, Z6
-	VFMADD231PD Z13, Z11, Z5
-	VFMADD231PD Z13, Z12, Z4
-	VMOVUPS     (R12)(R8*1), Z13
-	VFMADD231PD Z13, Z10, Z7
-	VFMADD231PD Z13, Z11, Z6
-	VFMADD231PD Z13, Z12, Z5
-	VMOVUPS     (R12)(BX*4), Z10
-	VFMADD231PD Z10, Z11, Z7
-	VFMADD231PD Z10, Z12, Z6
-	VFMADD231PD (R12)(R9*1), Z12, Z7
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done42:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop41
-
-done40:
-done16:
-	JMP done14
-
-done15:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done46
-
-loop47:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done49
-	CMPQ        R13, $+1
-	JGT         done51
-	VMOVUPS     (DI), Z10
+	JGT         done17
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done19
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done19
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	VMOVUPS     (R13), Z10
 	VFMADD231PD (R12), Z10, Z4
 	VFMADD231PD (R12)(BX*1), Z10, Z5
 	VFMADD231PD (R12)(BX*2), Z10, Z6
 	VFMADD231PD (R12)(R8*1), Z10, Z7
 	VFMADD231PD (R12)(BX*4), Z10, Z8
-	LEAQ        (DI)(R10*1), DI
-	JMP         done50
+	VFMADD231PD (R12)(R9*1), Z10, Z9
+	JMP         done18
 
-done51:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
+done19:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z10
+	TESTQ       $+1, R12
+	JEQ         done20
+	VFMADD231PD (R13), Z10, Z4
+
+done20:
+	TESTQ       $+2, R12
+	JEQ         done21
+	VFMADD231PD (R13)(BX*1), Z10, Z5
+
+done21:
+	TESTQ       $+4, R12
+	JEQ         done22
+	VFMADD231PD (R13)(BX*2), Z10, Z6
+
+done22:
+	TESTQ       $+8, R12
+	JEQ         done23
+	VFMADD231PD (R13)(R8*1), Z10, Z7
+
+done23:
+	TESTQ       $+16, R12
+	JEQ         done24
+	VFMADD231PD (R13)(BX*4), Z10, Z8
+
+done24:
+	TESTQ       $+32, R12
+	JEQ         done25
+	VFMADD231PD (R13)(R9*1), Z10, Z9
+
+done25:
+done18:
+	JMP done16
+
+done17:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done27
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done27
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z10
+	VMOVUPS     (R13)(R14*1), Z11
 	VFMADD231PD (R12), Z10, Z4
 	VMOVUPS     (R12)(BX*1), Z12
 	VFMADD231PD Z12, Z10, Z5
@@ -6373,17 +5499,114 @@ done51:
 	VMOVUPS     (R12)(BX*4), Z12
 	VFMADD231PD Z12, Z10, Z8
 	VFMADD231PD Z12, Z11, Z7
-	VFMADD231PD (R12)(R9*1), Z11, Z8
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Z12
+	VFMADD231PD Z12, Z10, Z9
+	VFMADD231PD Z12, Z11, Z8
+	VFMADD231PD (R12)(R8*2), Z11, Z9
+	JMP         done26
 
-done50:
-	JMP done48
+done27:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	TESTQ       $+1, R12
+	JEQ         done28
+	VFMADD231PD (R13), Z10, Z4
 
-done49:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R10*1), Z11
-	VMOVUPS     (DI)(R10*2), Z12
+done28:
+	TESTQ       $+2, R12
+	JEQ         done29
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PD Z12, Z10, Z5
+	VFMADD231PD Z12, Z11, Z4
+
+done29:
+	TESTQ       $+4, R12
+	JEQ         done30
+	VMOVUPS     (R13)(BX*2), Z12
+	VFMADD231PD Z12, Z10, Z6
+	VFMADD231PD Z12, Z11, Z5
+
+done30:
+	TESTQ       $+8, R12
+	JEQ         done31
+	VMOVUPS     (R13)(R8*1), Z12
+	VFMADD231PD Z12, Z10, Z7
+	VFMADD231PD Z12, Z11, Z6
+
+done31:
+	TESTQ       $+16, R12
+	JEQ         done32
+	VMOVUPS     (R13)(BX*4), Z12
+	VFMADD231PD Z12, Z10, Z8
+	VFMADD231PD Z12, Z11, Z7
+
+done32:
+	TESTQ       $+32, R12
+	JEQ         done33
+	VMOVUPS     (R13)(R9*1), Z12
+	VFMADD231PD Z12, Z10, Z9
+	VFMADD231PD Z12, Z11, Z8
+
+done33:
+	TESTQ       $+64, R12
+	JEQ         done34
+	VFMADD231PD (R13)(R8*2), Z11, Z9
+
+done34:
+done26:
+done16:
+	JMP done14
+
+done15:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done36
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done36
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z10
+	VMOVUPS     (R13)(R14*1), Z11
+	VMOVUPS     (R13)(R14*2), Z12
 	VFMADD231PD (R12), Z10, Z4
 	VMOVUPS     (R12)(BX*1), Z13
 	VFMADD231PD Z13, Z10, Z5
@@ -6400,135 +5623,122 @@ done49:
 	VFMADD231PD Z13, Z10, Z8
 	VFMADD231PD Z13, Z11, Z7
 	VFMADD231PD Z13, Z12, Z6
-	VMOVUPS     (R12)(R9*1), Z10
-	VFMADD231PD Z10, Z11, Z8
-	VFMADD231PD Z10, Z12, Z7
-	VFMADD231PD (R12)(R8*2), Z12, Z8
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     (R12)(R9*1), Z13
+	VFMADD231PD Z13, Z10, Z9
+	VFMADD231PD Z13, Z11, Z8
+	VFMADD231PD Z13, Z12, Z7
+	VMOVUPS     (R12)(R8*2), Z10
+	VFMADD231PD Z10, Z11, Z9
+	VFMADD231PD Z10, Z12, Z8
+	VFMADD231PD (R12)(R10*1), Z12, Z9
+	JMP         done35
 
-done48:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop47
-
-done46:
-done14:
-	JMP done12
-
-done13:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done52
-
-loop53:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*8), R13
-	CMPQ        R14, $+2
-	JGT         done55
-	CMPQ        R14, $+1
-	JGT         done57
-	VMOVUPS     (DI), Z10
+done36:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	VMOVUPS     (R14)(R15*2), Z12
+	TESTQ       $+1, R12
+	JEQ         done37
 	VFMADD231PD (R13), Z10, Z4
-	VFMADD231PD (R13)(BX*1), Z10, Z5
-	VFMADD231PD (R13)(BX*2), Z10, Z6
-	VFMADD231PD (R13)(R8*1), Z10, Z7
-	VFMADD231PD (R13)(BX*4), Z10, Z8
-	VFMADD231PD (R13)(R9*1), Z10, Z9
-	LEAQ        (DI)(R11*1), DI
-	JMP         done56
 
-done57:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R11*1), Z11
-	VFMADD231PD (R13), Z10, Z4
-	VMOVUPS     (R13)(BX*1), Z12
-	VFMADD231PD Z12, Z10, Z5
-	VFMADD231PD Z12, Z11, Z4
-	VMOVUPS     (R13)(BX*2), Z12
-	VFMADD231PD Z12, Z10, Z6
-	VFMADD231PD Z12, Z11, Z5
-	VMOVUPS     (R13)(R8*1), Z12
-	VFMADD231PD Z12, Z10, Z7
-	VFMADD231PD Z12, Z11, Z6
-	VMOVUPS     (R13)(BX*4), Z12
-	VFMADD231PD Z12, Z10, Z8
-	VFMADD231PD Z12, Z11, Z7
-	VMOVUPS     (R13)(R9*1), Z12
-	VFMADD231PD Z12, Z10, Z9
-	VFMADD231PD Z12, Z11, Z8
-	VFMADD231PD (R13)(R8*2), Z11, Z9
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done56:
-	JMP done54
-
-done55:
-	VMOVUPS     (DI), Z10
-	VMOVUPS     (DI)(R11*1), Z11
-	VMOVUPS     (DI)(R11*2), Z12
-	VFMADD231PD (R13), Z10, Z4
+done37:
+	TESTQ       $+2, R12
+	JEQ         done38
 	VMOVUPS     (R13)(BX*1), Z13
 	VFMADD231PD Z13, Z10, Z5
 	VFMADD231PD Z13, Z11, Z4
+
+done38:
+	TESTQ       $+4, R12
+	JEQ         done39
 	VMOVUPS     (R13)(BX*2), Z13
 	VFMADD231PD Z13, Z10, Z6
 	VFMADD231PD Z13, Z11, Z5
 	VFMADD231PD Z13, Z12, Z4
+
+done39:
+	TESTQ       $+8, R12
+	JEQ         done40
 	VMOVUPS     (R13)(R8*1), Z13
 	VFMADD231PD Z13, Z10, Z7
 	VFMADD231PD Z13, Z11, Z6
 	VFMADD231PD Z13, Z12, Z5
+
+done40:
+	TESTQ       $+16, R12
+	JEQ         done41
 	VMOVUPS     (R13)(BX*4), Z13
 	VFMADD231PD Z13, Z10, Z8
 	VFMADD231PD Z13, Z11, Z7
 	VFMADD231PD Z13, Z12, Z6
+
+done41:
+	TESTQ       $+32, R12
+	JEQ         done42
 	VMOVUPS     (R13)(R9*1), Z13
 	VFMADD231PD Z13, Z10, Z9
 	VFMADD231PD Z13, Z11, Z8
 	VFMADD231PD Z13, Z12, Z7
+
+done42:
+	TESTQ       $+64, R12
+	JEQ         done43
 	VMOVUPS     (R13)(R8*2), Z10
 	VFMADD231PD Z10, Z11, Z9
 	VFMADD231PD Z10, Z12, Z8
+
+done43:
+	TESTQ       $+128, R12
+	JEQ         done44
 	VFMADD231PD (R13)(R10*1), Z12, Z9
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done54:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop53
+done44:
+done35:
+done14:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop13
 
-done52:
 done12:
-	MOVQ         alpha+160(FP), BX
+	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done58
-	VBROADCASTSD alpha+160(FP), Z10
+	JEQ          done45
+	VBROADCASTSD alpha+144(FP), Z10
 	VMULPD       Z4, Z10, Z4
 	VMULPD       Z5, Z10, Z5
 	VMULPD       Z6, Z10, Z6
@@ -6536,15 +5746,15 @@ done12:
 	VMULPD       Z8, Z10, Z8
 	VMULPD       Z9, Z10, Z9
 
-done58:
-	MOVQ    cols+144(FP), BX
+done45:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
-	JLT     done59
-	MOVQ    bias_len+176(FP), BX
+	JLT     done46
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done60
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done47
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Z10
 	VADDPD  Z10, Z4, Z4
 	VADDPD  Z10, Z5, Z5
@@ -6553,13 +5763,13 @@ done58:
 	VADDPD  Z10, Z8, Z8
 	VADDPD  Z10, Z9, Z9
 
-done60:
-	MOVQ         residual_len+208(FP), BX
+done47:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done61
-	VBROADCASTSD beta+192(FP), Z10
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done48
+	VBROADCASTSD beta+176(FP), Z10
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -6570,36 +5780,36 @@ done60:
 	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Z10, Z4
 	CMPQ         R9, $+1
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PD  (SI)(BX*1), Z10, Z5
 	CMPQ         R9, $+2
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PD  (SI)(BX*2), Z10, Z6
 	CMPQ         R9, $+3
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PD  (SI)(DI*1), Z10, Z7
 	CMPQ         R9, $+4
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PD  (SI)(BX*4), Z10, Z8
 	CMPQ         R9, $+5
-	JEQ          done62
+	JEQ          done49
 	VFMADD231PD  (SI)(R8*1), Z10, Z9
 
-done62:
-done61:
-	MOVQ         activation+232(FP), BX
+done49:
+done48:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done63
-	MOVQ         activation+232(FP), BX
+	JGT          done50
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done64
-	MOVQ         activation+232(FP), BX
+	JEQ          done51
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done66
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done68
-	VBROADCASTSD p+240(FP), Z10
-	VBROADCASTSD q+248(FP), Z11
+	JGT          done55
+	VBROADCASTSD p+224(FP), Z10
+	VBROADCASTSD q+232(FP), Z11
 	VMAXPD       Z4, Z10, Z4
 	VMINPD       Z4, Z11, Z4
 	VMAXPD       Z5, Z10, Z5
@@ -6612,10 +5822,10 @@ done61:
 	VMINPD       Z8, Z11, Z8
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
-	JMP          done67
+	JMP          done54
 
-done68:
-	VBROADCASTSD p+240(FP), Z10
+done55:
+	VBROADCASTSD p+224(FP), Z10
 	VCMPPD       $0x11, Z0, Z4, K1
 	VMULPD       Z10, Z4, Z11
 	VPBLENDMQ    Z11, Z4, K1, Z4
@@ -6635,14 +5845,14 @@ done68:
 	VMULPD       Z10, Z9, Z10
 	VPBLENDMQ    Z10, Z9, K1, Z9
 
-done67:
-	JMP done65
+done54:
+	JMP done52
 
-done66:
+done53:
 	CMPQ         BX, $+3
-	JGT          done70
-	VBROADCASTSD p+240(FP), Z10
-	VBROADCASTSD q+248(FP), Z11
+	JGT          done57
+	VBROADCASTSD p+224(FP), Z10
+	VBROADCASTSD q+232(FP), Z11
 	VFMADD213PD  Z11, Z10, Z4
 	VMAXPD       Z4, Z0, Z4
 	VMINPD       Z4, Z1, Z4
@@ -6661,9 +5871,9 @@ done66:
 	VFMADD213PD  Z11, Z10, Z9
 	VMAXPD       Z9, Z0, Z9
 	VMINPD       Z9, Z1, Z9
-	JMP          done69
+	JMP          done56
 
-done70:
+done57:
 	VMOVAPS     Z4, Z10
 	VFMADD213PD Z2, Z3, Z10
 	VMAXPD      Z10, Z0, Z10
@@ -6695,10 +5905,10 @@ done70:
 	VMINPD      Z10, Z1, Z10
 	VMULPD      Z10, Z9, Z9
 
-done69:
-done65:
-done64:
-	MOVQ    dstStride+152(FP), BX
+done56:
+done52:
+done51:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -6710,26 +5920,26 @@ done64:
 	MOVQ    (AX), R9
 	VMOVUPS Z4, (SI)
 	CMPQ    R9, $+1
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z5, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z6, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z7, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z8, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done71
+	JEQ     done58
 	VMOVUPS Z9, (SI)(R8*1)
 
-done71:
+done58:
 	JMP done5
 
-done63:
-done59:
+done50:
+done46:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -6751,472 +5961,173 @@ done11:
 	VMOVAPS Z0, Z13
 	VMOVAPS Z0, Z14
 	VMOVAPS Z0, Z15
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done73
-	CMPQ    BX, $+4
-	JGT     done75
-	CMPQ    BX, $+3
-	JGT     done77
-	CMPQ    BX, $+2
-	JGT     done79
-	CMPQ    BX, $+1
-	JGT     done81
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*8), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*8), DI
 	SHLQ    $0x03, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x03, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done82
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done59
 
-loop83:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*8), R10
-	CMPQ        R11, $+2
-	JGT         done85
-	CMPQ        R11, $+1
-	JGT         done87
-	VMOVUPS     (DI), Z16
-	VFMADD231PD (R10), Z16, Z4
-	VMOVUPS     64(DI), Z16
-	VFMADD231PD 64(R10), Z16, Z5
-	LEAQ        (DI)(R8*1), DI
-	JMP         done86
-
-done87:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R8*1), Z17
-	VFMADD231PD (R10), Z16, Z4
-	VFMADD231PD (R10)(BX*1), Z17, Z4
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R8*1), Z17
-	VFMADD231PD 64(R10), Z16, Z5
-	VFMADD231PD 64(R10)(BX*1), Z17, Z5
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done86:
-	JMP done84
-
-done85:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R8*1), Z17
-	VMOVUPS     (DI)(R8*2), Z18
-	VFMADD231PD (R10), Z16, Z4
-	VFMADD231PD (R10)(BX*1), Z17, Z4
-	VFMADD231PD (R10)(BX*2), Z18, Z4
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R8*1), Z17
-	VMOVUPS     64(DI)(R8*2), Z18
-	VFMADD231PD 64(R10), Z16, Z5
-	VFMADD231PD 64(R10)(BX*1), Z17, Z5
-	VFMADD231PD 64(R10)(BX*2), Z18, Z5
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done84:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop83
-
-done82:
-	JMP done80
-
-done81:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done88
-
-loop89:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
+loop60:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done91
+	JGT         done62
 	CMPQ        R12, $+1
-	JGT         done93
-	VMOVUPS     (DI), Z16
-	VFMADD231PD (R11), Z16, Z4
-	VFMADD231PD (R11)(BX*1), Z16, Z6
-	VMOVUPS     64(DI), Z16
-	VFMADD231PD 64(R11), Z16, Z5
-	VFMADD231PD 64(R11)(BX*1), Z16, Z7
-	LEAQ        (DI)(R9*1), DI
-	JMP         done92
-
-done93:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VFMADD231PD (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z6
-	VFMADD231PD Z18, Z17, Z4
-	VFMADD231PD (R11)(BX*2), Z17, Z6
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VFMADD231PD 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z7
-	VFMADD231PD Z18, Z17, Z5
-	VFMADD231PD 64(R11)(BX*2), Z17, Z7
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done92:
-	JMP done90
-
-done91:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VMOVUPS     (DI)(R9*2), Z18
-	VFMADD231PD (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z6
-	VFMADD231PD Z19, Z17, Z4
-	VMOVUPS     (R11)(BX*2), Z16
-	VFMADD231PD Z16, Z17, Z6
-	VFMADD231PD Z16, Z18, Z4
-	VFMADD231PD (R11)(R8*1), Z18, Z6
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VMOVUPS     64(DI)(R9*2), Z18
-	VFMADD231PD 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z7
-	VFMADD231PD Z19, Z17, Z5
-	VMOVUPS     64(R11)(BX*2), Z16
-	VFMADD231PD Z16, Z17, Z7
-	VFMADD231PD Z16, Z18, Z5
-	VFMADD231PD 64(R11)(R8*1), Z18, Z7
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done90:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop89
-
-done88:
-done80:
-	JMP done78
-
-done79:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done94
-
-loop95:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done97
-	CMPQ        R12, $+1
-	JGT         done99
-	VMOVUPS     (DI), Z16
-	VFMADD231PD (R11), Z16, Z4
-	VFMADD231PD (R11)(BX*1), Z16, Z6
-	VFMADD231PD (R11)(BX*2), Z16, Z8
-	VMOVUPS     64(DI), Z16
-	VFMADD231PD 64(R11), Z16, Z5
-	VFMADD231PD 64(R11)(BX*1), Z16, Z7
-	VFMADD231PD 64(R11)(BX*2), Z16, Z9
-	LEAQ        (DI)(R9*1), DI
-	JMP         done98
-
-done99:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VFMADD231PD (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z6
-	VFMADD231PD Z18, Z17, Z4
-	VMOVUPS     (R11)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z8
-	VFMADD231PD Z18, Z17, Z6
-	VFMADD231PD (R11)(R8*1), Z17, Z8
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VFMADD231PD 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z7
-	VFMADD231PD Z18, Z17, Z5
-	VMOVUPS     64(R11)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z9
-	VFMADD231PD Z18, Z17, Z7
-	VFMADD231PD 64(R11)(R8*1), Z17, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done98:
-	JMP done96
-
-done97:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R9*1), Z17
-	VMOVUPS     (DI)(R9*2), Z18
-	VFMADD231PD (R11), Z16, Z4
-	VMOVUPS     (R11)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z6
-	VFMADD231PD Z19, Z17, Z4
-	VMOVUPS     (R11)(BX*2), Z19
-	VFMADD231PD Z19, Z16, Z8
-	VFMADD231PD Z19, Z17, Z6
-	VFMADD231PD Z19, Z18, Z4
-	VMOVUPS     (R11)(R8*1), Z16
-	VFMADD231PD Z16, Z17, Z8
-	VFMADD231PD Z16, Z18, Z6
-	VFMADD231PD (R11)(BX*4), Z18, Z8
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R9*1), Z17
-	VMOVUPS     64(DI)(R9*2), Z18
-	VFMADD231PD 64(R11), Z16, Z5
-	VMOVUPS     64(R11)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z7
-	VFMADD231PD Z19, Z17, Z5
-	VMOVUPS     64(R11)(BX*2), Z19
-	VFMADD231PD Z19, Z16, Z9
-	VFMADD231PD Z19, Z17, Z7
-	VFMADD231PD Z19, Z18, Z5
-	VMOVUPS     64(R11)(R8*1), Z16
-	VFMADD231PD Z16, Z17, Z9
-	VFMADD231PD Z16, Z18, Z7
-	VFMADD231PD 64(R11)(BX*4), Z18, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done96:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop95
-
-done94:
-done78:
-	JMP done76
-
-done77:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done100
-
-loop101:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done103
-	CMPQ        R13, $+1
-	JGT         done105
-	VMOVUPS     (DI), Z16
-	VFMADD231PD (R12), Z16, Z4
-	VFMADD231PD (R12)(BX*1), Z16, Z6
-	VFMADD231PD (R12)(BX*2), Z16, Z8
-	VFMADD231PD (R12)(R8*1), Z16, Z10
-	VMOVUPS     64(DI), Z16
-	VFMADD231PD 64(R12), Z16, Z5
-	VFMADD231PD 64(R12)(BX*1), Z16, Z7
-	VFMADD231PD 64(R12)(BX*2), Z16, Z9
-	VFMADD231PD 64(R12)(R8*1), Z16, Z11
-	LEAQ        (DI)(R10*1), DI
-	JMP         done104
-
-done105:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
-	VFMADD231PD (R12), Z16, Z4
-	VMOVUPS     (R12)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z6
-	VFMADD231PD Z18, Z17, Z4
-	VMOVUPS     (R12)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z8
-	VFMADD231PD Z18, Z17, Z6
-	VMOVUPS     (R12)(R8*1), Z18
-	VFMADD231PD Z18, Z16, Z10
-	VFMADD231PD Z18, Z17, Z8
-	VFMADD231PD (R12)(BX*4), Z17, Z10
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
-	VFMADD231PD 64(R12), Z16, Z5
-	VMOVUPS     64(R12)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z7
-	VFMADD231PD Z18, Z17, Z5
-	VMOVUPS     64(R12)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z9
-	VFMADD231PD Z18, Z17, Z7
-	VMOVUPS     64(R12)(R8*1), Z18
-	VFMADD231PD Z18, Z16, Z11
-	VFMADD231PD Z18, Z17, Z9
-	VFMADD231PD 64(R12)(BX*4), Z17, Z11
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done104:
-	JMP done102
-
-done103:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
-	VMOVUPS     (DI)(R10*2), Z18
-	VFMADD231PD (R12), Z16, Z4
-	VMOVUPS     (R12)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z6
-	VFMADD231PD Z19, Z17, Z4
-	VMOVUPS     (R12)(BX*2), Z19
-	VFMADD231PD Z19, Z16, Z8
-	VFMADD231PD Z19, Z17, Z6
-	VFMADD231PD Z19, Z18, Z4
-	VMOVUPS     (R12)(R8*1), Z19
-	VFMADD231PD Z19, Z16, Z10
-	VFMADD231PD Z19, Z17, Z8
-	VFMADD231PD Z19, Z18, Z6
-	VMOVUPS     (R12)(BX*4), Z16
-	VFMADD231PD Z16, Z17, Z10
-	VFMADD231PD Z16, Z18, Z8
-	VFMADD231PD (R12)(R9*1), Z18, Z10
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
-	VMOVUPS     64(DI)(R10*2), Z18
-	VFMADD231PD 64(R12), Z16, Z5
-	VMOVUPS     64(R12)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z7
-	VFMADD231PD Z19, Z17, Z5
-	VMOVUPS     64(R12)(BX*2), Z19
-	VFMADD231PD Z19, Z16, Z9
-	VFMADD231PD Z19, Z17, Z7
-	VFMADD231PD Z19, Z18, Z5
-	VMOVUPS     64(R12)(R8*1), Z19
-	VFMADD231PD Z19, Z16, Z11
-	VFMADD231PD Z19, Z17, Z9
-	VFMADD231PD Z19, Z18, Z7
-	VMOVUPS     64(R12)(BX*4), Z16
-	VFMADD231PD Z16, Z17, Z11
-	VFMADD231PD Z16, Z18, Z9
-	VFMADD231PD 64(R12)(R9*1), Z18, Z11
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done102:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop101
-
-done100:
-done76:
-	JMP done74
-
-done75:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done106
-
-loop107:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done109
-	CMPQ        R13, $+1
-	JGT         done111
-	VMOVUPS     (DI), Z16
+	JGT         done64
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done66
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done66
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	VMOVUPS     (R13), Z16
 	VFMADD231PD (R12), Z16, Z4
 	VFMADD231PD (R12)(BX*1), Z16, Z6
 	VFMADD231PD (R12)(BX*2), Z16, Z8
 	VFMADD231PD (R12)(R8*1), Z16, Z10
 	VFMADD231PD (R12)(BX*4), Z16, Z12
-	VMOVUPS     64(DI), Z16
+	VFMADD231PD (R12)(R9*1), Z16, Z14
+	VMOVUPS     64(R13), Z16
 	VFMADD231PD 64(R12), Z16, Z5
 	VFMADD231PD 64(R12)(BX*1), Z16, Z7
 	VFMADD231PD 64(R12)(BX*2), Z16, Z9
 	VFMADD231PD 64(R12)(R8*1), Z16, Z11
 	VFMADD231PD 64(R12)(BX*4), Z16, Z13
-	LEAQ        (DI)(R10*1), DI
-	JMP         done110
+	VFMADD231PD 64(R12)(R9*1), Z16, Z15
+	JMP         done65
 
-done111:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
+done66:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done67
+	VFMADD231PD (R13), Z16, Z4
+
+done67:
+	TESTQ       $+2, R12
+	JEQ         done68
+	VFMADD231PD (R13)(BX*1), Z16, Z6
+
+done68:
+	TESTQ       $+4, R12
+	JEQ         done69
+	VFMADD231PD (R13)(BX*2), Z16, Z8
+
+done69:
+	TESTQ       $+8, R12
+	JEQ         done70
+	VFMADD231PD (R13)(R8*1), Z16, Z10
+
+done70:
+	TESTQ       $+16, R12
+	JEQ         done71
+	VFMADD231PD (R13)(BX*4), Z16, Z12
+
+done71:
+	TESTQ       $+32, R12
+	JEQ         done72
+	VFMADD231PD (R13)(R9*1), Z16, Z14
+
+done72:
+	VMOVUPS     64(R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done73
+	VFMADD231PD 64(R13), Z16, Z5
+
+done73:
+	TESTQ       $+2, R12
+	JEQ         done74
+	VFMADD231PD 64(R13)(BX*1), Z16, Z7
+
+done74:
+	TESTQ       $+4, R12
+	JEQ         done75
+	VFMADD231PD 64(R13)(BX*2), Z16, Z9
+
+done75:
+	TESTQ       $+8, R12
+	JEQ         done76
+	VFMADD231PD 64(R13)(R8*1), Z16, Z11
+
+done76:
+	TESTQ       $+16, R12
+	JEQ         done77
+	VFMADD231PD 64(R13)(BX*4), Z16, Z13
+
+done77:
+	TESTQ       $+32, R12
+	JEQ         done78
+	VFMADD231PD 64(R13)(R9*1), Z16, Z15
+
+done78:
+done65:
+	JMP done63
+
+done64:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done80
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done80
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z16
+	VMOVUPS     (R13)(R14*1), Z17
 	VFMADD231PD (R12), Z16, Z4
 	VMOVUPS     (R12)(BX*1), Z18
 	VFMADD231PD Z18, Z16, Z6
@@ -7230,9 +6141,12 @@ done111:
 	VMOVUPS     (R12)(BX*4), Z18
 	VFMADD231PD Z18, Z16, Z12
 	VFMADD231PD Z18, Z17, Z10
-	VFMADD231PD (R12)(R9*1), Z17, Z12
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
+	VMOVUPS     (R12)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z14
+	VFMADD231PD Z18, Z17, Z12
+	VFMADD231PD (R12)(R8*2), Z17, Z14
+	VMOVUPS     64(R13), Z16
+	VMOVUPS     64(R13)(R14*1), Z17
 	VFMADD231PD 64(R12), Z16, Z5
 	VMOVUPS     64(R12)(BX*1), Z18
 	VFMADD231PD Z18, Z16, Z7
@@ -7246,17 +6160,161 @@ done111:
 	VMOVUPS     64(R12)(BX*4), Z18
 	VFMADD231PD Z18, Z16, Z13
 	VFMADD231PD Z18, Z17, Z11
-	VFMADD231PD 64(R12)(R9*1), Z17, Z13
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     64(R12)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z15
+	VFMADD231PD Z18, Z17, Z13
+	VFMADD231PD 64(R12)(R8*2), Z17, Z15
+	JMP         done79
 
-done110:
-	JMP done108
+done80:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	TESTQ       $+1, R12
+	JEQ         done81
+	VFMADD231PD (R13), Z16, Z4
 
-done109:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R10*1), Z17
-	VMOVUPS     (DI)(R10*2), Z18
+done81:
+	TESTQ       $+2, R12
+	JEQ         done82
+	VMOVUPS     (R13)(BX*1), Z18
+	VFMADD231PD Z18, Z16, Z6
+	VFMADD231PD Z18, Z17, Z4
+
+done82:
+	TESTQ       $+4, R12
+	JEQ         done83
+	VMOVUPS     (R13)(BX*2), Z18
+	VFMADD231PD Z18, Z16, Z8
+	VFMADD231PD Z18, Z17, Z6
+
+done83:
+	TESTQ       $+8, R12
+	JEQ         done84
+	VMOVUPS     (R13)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z10
+	VFMADD231PD Z18, Z17, Z8
+
+done84:
+	TESTQ       $+16, R12
+	JEQ         done85
+	VMOVUPS     (R13)(BX*4), Z18
+	VFMADD231PD Z18, Z16, Z12
+	VFMADD231PD Z18, Z17, Z10
+
+done85:
+	TESTQ       $+32, R12
+	JEQ         done86
+	VMOVUPS     (R13)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z14
+	VFMADD231PD Z18, Z17, Z12
+
+done86:
+	TESTQ       $+64, R12
+	JEQ         done87
+	VFMADD231PD (R13)(R8*2), Z17, Z14
+
+done87:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	TESTQ       $+1, R12
+	JEQ         done88
+	VFMADD231PD 64(R13), Z16, Z5
+
+done88:
+	TESTQ       $+2, R12
+	JEQ         done89
+	VMOVUPS     64(R13)(BX*1), Z18
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z5
+
+done89:
+	TESTQ       $+4, R12
+	JEQ         done90
+	VMOVUPS     64(R13)(BX*2), Z18
+	VFMADD231PD Z18, Z16, Z9
+	VFMADD231PD Z18, Z17, Z7
+
+done90:
+	TESTQ       $+8, R12
+	JEQ         done91
+	VMOVUPS     64(R13)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z11
+	VFMADD231PD Z18, Z17, Z9
+
+done91:
+	TESTQ       $+16, R12
+	JEQ         done92
+	VMOVUPS     64(R13)(BX*4), Z18
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z18, Z17, Z11
+
+done92:
+	TESTQ       $+32, R12
+	JEQ         done93
+	VMOVUPS     64(R13)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z15
+	VFMADD231PD Z18, Z17, Z13
+
+done93:
+	TESTQ       $+64, R12
+	JEQ         done94
+	VFMADD231PD 64(R13)(R8*2), Z17, Z15
+
+done94:
+done79:
+done63:
+	JMP done61
+
+done62:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done96
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done96
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z16
+	VMOVUPS     (R13)(R14*1), Z17
+	VMOVUPS     (R13)(R14*2), Z18
 	VFMADD231PD (R12), Z16, Z4
 	VMOVUPS     (R12)(BX*1), Z19
 	VFMADD231PD Z19, Z16, Z6
@@ -7273,13 +6331,17 @@ done109:
 	VFMADD231PD Z19, Z16, Z12
 	VFMADD231PD Z19, Z17, Z10
 	VFMADD231PD Z19, Z18, Z8
-	VMOVUPS     (R12)(R9*1), Z16
-	VFMADD231PD Z16, Z17, Z12
-	VFMADD231PD Z16, Z18, Z10
-	VFMADD231PD (R12)(R8*2), Z18, Z12
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
-	VMOVUPS     64(DI)(R10*2), Z18
+	VMOVUPS     (R12)(R9*1), Z19
+	VFMADD231PD Z19, Z16, Z14
+	VFMADD231PD Z19, Z17, Z12
+	VFMADD231PD Z19, Z18, Z10
+	VMOVUPS     (R12)(R8*2), Z16
+	VFMADD231PD Z16, Z17, Z14
+	VFMADD231PD Z16, Z18, Z12
+	VFMADD231PD (R12)(R10*1), Z18, Z14
+	VMOVUPS     64(R13), Z16
+	VMOVUPS     64(R13)(R14*1), Z17
+	VMOVUPS     64(R13)(R14*2), Z18
 	VFMADD231PD 64(R12), Z16, Z5
 	VMOVUPS     64(R12)(BX*1), Z19
 	VFMADD231PD Z19, Z16, Z7
@@ -7296,188 +6358,181 @@ done109:
 	VFMADD231PD Z19, Z16, Z13
 	VFMADD231PD Z19, Z17, Z11
 	VFMADD231PD Z19, Z18, Z9
-	VMOVUPS     64(R12)(R9*1), Z16
-	VFMADD231PD Z16, Z17, Z13
-	VFMADD231PD Z16, Z18, Z11
-	VFMADD231PD 64(R12)(R8*2), Z18, Z13
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     64(R12)(R9*1), Z19
+	VFMADD231PD Z19, Z16, Z15
+	VFMADD231PD Z19, Z17, Z13
+	VFMADD231PD Z19, Z18, Z11
+	VMOVUPS     64(R12)(R8*2), Z16
+	VFMADD231PD Z16, Z17, Z15
+	VFMADD231PD Z16, Z18, Z13
+	VFMADD231PD 64(R12)(R10*1), Z18, Z15
+	JMP         done95
 
-done108:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop107
-
-done106:
-done74:
-	JMP done72
-
-done73:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done112
-
-loop113:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*8), R13
-	CMPQ        R14, $+2
-	JGT         done115
-	CMPQ        R14, $+1
-	JGT         done117
-	VMOVUPS     (DI), Z16
+done96:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	VMOVUPS     (R14)(R15*2), Z18
+	TESTQ       $+1, R12
+	JEQ         done97
 	VFMADD231PD (R13), Z16, Z4
-	VFMADD231PD (R13)(BX*1), Z16, Z6
-	VFMADD231PD (R13)(BX*2), Z16, Z8
-	VFMADD231PD (R13)(R8*1), Z16, Z10
-	VFMADD231PD (R13)(BX*4), Z16, Z12
-	VFMADD231PD (R13)(R9*1), Z16, Z14
-	VMOVUPS     64(DI), Z16
-	VFMADD231PD 64(R13), Z16, Z5
-	VFMADD231PD 64(R13)(BX*1), Z16, Z7
-	VFMADD231PD 64(R13)(BX*2), Z16, Z9
-	VFMADD231PD 64(R13)(R8*1), Z16, Z11
-	VFMADD231PD 64(R13)(BX*4), Z16, Z13
-	VFMADD231PD 64(R13)(R9*1), Z16, Z15
-	LEAQ        (DI)(R11*1), DI
-	JMP         done116
 
-done117:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R11*1), Z17
-	VFMADD231PD (R13), Z16, Z4
-	VMOVUPS     (R13)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z6
-	VFMADD231PD Z18, Z17, Z4
-	VMOVUPS     (R13)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z8
-	VFMADD231PD Z18, Z17, Z6
-	VMOVUPS     (R13)(R8*1), Z18
-	VFMADD231PD Z18, Z16, Z10
-	VFMADD231PD Z18, Z17, Z8
-	VMOVUPS     (R13)(BX*4), Z18
-	VFMADD231PD Z18, Z16, Z12
-	VFMADD231PD Z18, Z17, Z10
-	VMOVUPS     (R13)(R9*1), Z18
-	VFMADD231PD Z18, Z16, Z14
-	VFMADD231PD Z18, Z17, Z12
-	VFMADD231PD (R13)(R8*2), Z17, Z14
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R11*1), Z17
-	VFMADD231PD 64(R13), Z16, Z5
-	VMOVUPS     64(R13)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z7
-	VFMADD231PD Z18, Z17, Z5
-	VMOVUPS     64(R13)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z9
-	VFMADD231PD Z18, Z17, Z7
-	VMOVUPS     64(R13)(R8*1), Z18
-	VFMADD231PD Z18, Z16, Z11
-	VFMADD231PD Z18, Z17, Z9
-	VMOVUPS     64(R13)(BX*4), Z18
-	VFMADD231PD Z18, Z16, Z13
-	VFMADD231PD Z18, Z17, Z11
-	VMOVUPS     64(R13)(R9*1), Z18
-	VFMADD231PD Z18, Z16, Z15
-	VFMADD231PD Z18, Z17, Z13
-	VFMADD231PD 64(R13)(R8*2), Z17, Z15
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done116:
-	JMP done114
-
-done115:
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (DI)(R11*1), Z17
-	VMOVUPS     (DI)(R11*2), Z18
-	VFMADD231PD (R13), Z16, Z4
+done97:
+	TESTQ       $+2, R12
+	JEQ         done98
 	VMOVUPS     (R13)(BX*1), Z19
 	VFMADD231PD Z19, Z16, Z6
 	VFMADD231PD Z19, Z17, Z4
+
+done98:
+	TESTQ       $+4, R12
+	JEQ         done99
 	VMOVUPS     (R13)(BX*2), Z19
 	VFMADD231PD Z19, Z16, Z8
 	VFMADD231PD Z19, Z17, Z6
 	VFMADD231PD Z19, Z18, Z4
+
+done99:
+	TESTQ       $+8, R12
+	JEQ         done100
 	VMOVUPS     (R13)(R8*1), Z19
 	VFMADD231PD Z19, Z16, Z10
 	VFMADD231PD Z19, Z17, Z8
 	VFMADD231PD Z19, Z18, Z6
+
+done100:
+	TESTQ       $+16, R12
+	JEQ         done101
 	VMOVUPS     (R13)(BX*4), Z19
 	VFMADD231PD Z19, Z16, Z12
 	VFMADD231PD Z19, Z17, Z10
 	VFMADD231PD Z19, Z18, Z8
+
+done101:
+	TESTQ       $+32, R12
+	JEQ         done102
 	VMOVUPS     (R13)(R9*1), Z19
 	VFMADD231PD Z19, Z16, Z14
 	VFMADD231PD Z19, Z17, Z12
 	VFMADD231PD Z19, Z18, Z10
+
+done102:
+	TESTQ       $+64, R12
+	JEQ         done103
 	VMOVUPS     (R13)(R8*2), Z16
 	VFMADD231PD Z16, Z17, Z14
 	VFMADD231PD Z16, Z18, Z12
+
+done103:
+	TESTQ       $+128, R12
+	JEQ         done104
 	VFMADD231PD (R13)(R10*1), Z18, Z14
-	VMOVUPS     64(DI), Z16
-	VMOVUPS     64(DI)(R11*1), Z17
-	VMOVUPS     64(DI)(R11*2), Z18
+
+done104:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	VMOVUPS     64(R14)(R15*2), Z18
+	TESTQ       $+1, R12
+	JEQ         done105
 	VFMADD231PD 64(R13), Z16, Z5
+
+done105:
+	TESTQ       $+2, R12
+	JEQ         done106
 	VMOVUPS     64(R13)(BX*1), Z19
 	VFMADD231PD Z19, Z16, Z7
 	VFMADD231PD Z19, Z17, Z5
+
+done106:
+	TESTQ       $+4, R12
+	JEQ         done107
 	VMOVUPS     64(R13)(BX*2), Z19
 	VFMADD231PD Z19, Z16, Z9
 	VFMADD231PD Z19, Z17, Z7
 	VFMADD231PD Z19, Z18, Z5
+
+done107:
+	TESTQ       $+8, R12
+	JEQ         done108
 	VMOVUPS     64(R13)(R8*1), Z19
 	VFMADD231PD Z19, Z16, Z11
 	VFMADD231PD Z19, Z17, Z9
 	VFMADD231PD Z19, Z18, Z7
+
+done108:
+	TESTQ       $+16, R12
+	JEQ         done109
 	VMOVUPS     64(R13)(BX*4), Z19
 	VFMADD231PD Z19, Z16, Z13
 	VFMADD231PD Z19, Z17, Z11
 	VFMADD231PD Z19, Z18, Z9
+
+done109:
+	TESTQ       $+32, R12
+	JEQ         done110
 	VMOVUPS     64(R13)(R9*1), Z19
 	VFMADD231PD Z19, Z16, Z15
 	VFMADD231PD Z19, Z17, Z13
 	VFMADD231PD Z19, Z18, Z11
+
+done110:
+	TESTQ       $+64, R12
+	JEQ         done111
 	VMOVUPS     64(R13)(R8*2), Z16
 	VFMADD231PD Z16, Z17, Z15
 	VFMADD231PD Z16, Z18, Z13
-	VFMADD231PD 64(R13)(R10*1), Z18, Z15
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done114:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop113
+done111:
+	TESTQ       $+128, R12
+	JEQ         done112
+	VFMADD231PD 64(R13)(R10*1), Z18, Z15
 
 done112:
-done72:
-	MOVQ         alpha+160(FP), BX
+done95:
+done61:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop60
+
+done59:
+	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done118
-	VBROADCASTSD alpha+160(FP), Z16
+	JEQ          done113
+	VBROADCASTSD alpha+144(FP), Z16
 	VMULPD       Z4, Z16, Z4
 	VMULPD       Z5, Z16, Z5
 	VMULPD       Z6, Z16, Z6
@@ -7491,15 +6546,15 @@ done72:
 	VMULPD       Z14, Z16, Z14
 	VMULPD       Z15, Z16, Z15
 
-done118:
-	MOVQ    cols+144(FP), BX
+done113:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+16
-	JLT     done119
-	MOVQ    bias_len+176(FP), BX
+	JLT     done114
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done120
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done115
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Z16
 	VADDPD  Z16, Z4, Z4
 	VADDPD  Z16, Z6, Z6
@@ -7515,13 +6570,13 @@ done118:
 	VADDPD  Z16, Z13, Z13
 	VADDPD  Z16, Z15, Z15
 
-done120:
-	MOVQ         residual_len+208(FP), BX
+done115:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done121
-	VBROADCASTSD beta+192(FP), Z16
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done116
+	VBROADCASTSD beta+176(FP), Z16
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -7533,41 +6588,41 @@ done120:
 	VFMADD231PD  (SI), Z16, Z4
 	VFMADD231PD  64(SI), Z16, Z5
 	CMPQ         R9, $+1
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PD  (SI)(BX*1), Z16, Z6
 	VFMADD231PD  64(SI)(BX*1), Z16, Z7
 	CMPQ         R9, $+2
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PD  (SI)(BX*2), Z16, Z8
 	VFMADD231PD  64(SI)(BX*2), Z16, Z9
 	CMPQ         R9, $+3
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PD  (SI)(DI*1), Z16, Z10
 	VFMADD231PD  64(SI)(DI*1), Z16, Z11
 	CMPQ         R9, $+4
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PD  (SI)(BX*4), Z16, Z12
 	VFMADD231PD  64(SI)(BX*4), Z16, Z13
 	CMPQ         R9, $+5
-	JEQ          done122
+	JEQ          done117
 	VFMADD231PD  (SI)(R8*1), Z16, Z14
 	VFMADD231PD  64(SI)(R8*1), Z16, Z15
 
-done122:
-done121:
-	MOVQ         activation+232(FP), BX
+done117:
+done116:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done123
-	MOVQ         activation+232(FP), BX
+	JGT          done118
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done124
-	MOVQ         activation+232(FP), BX
+	JEQ          done119
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done126
+	JGT          done121
 	CMPQ         BX, $+1
-	JGT          done128
-	VBROADCASTSD p+240(FP), Z16
-	VBROADCASTSD q+248(FP), Z17
+	JGT          done123
+	VBROADCASTSD p+224(FP), Z16
+	VBROADCASTSD q+232(FP), Z17
 	VMAXPD       Z4, Z16, Z4
 	VMINPD       Z4, Z17, Z4
 	VMAXPD       Z5, Z16, Z5
@@ -7592,10 +6647,10 @@ done121:
 	VMINPD       Z14, Z17, Z14
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
-	JMP          done127
+	JMP          done122
 
-done128:
-	VBROADCASTSD p+240(FP), Z16
+done123:
+	VBROADCASTSD p+224(FP), Z16
 	VCMPPD       $0x11, Z0, Z4, K1
 	VMULPD       Z16, Z4, Z17
 	VPBLENDMQ    Z17, Z4, K1, Z4
@@ -7633,14 +6688,14 @@ done128:
 	VMULPD       Z16, Z15, Z16
 	VPBLENDMQ    Z16, Z15, K1, Z15
 
-done127:
-	JMP done125
+done122:
+	JMP done120
 
-done126:
+done121:
 	CMPQ         BX, $+3
-	JGT          done130
-	VBROADCASTSD p+240(FP), Z16
-	VBROADCASTSD q+248(FP), Z17
+	JGT          done125
+	VBROADCASTSD p+224(FP), Z16
+	VBROADCASTSD q+232(FP), Z17
 	VFMADD213PD  Z17, Z16, Z4
 	VMAXPD       Z4, Z0, Z4
 	VMINPD       Z4, Z1, Z4
@@ -7677,9 +6732,9 @@ done126:
 	VFMADD213PD  Z17, Z16, Z15
 	VMAXPD       Z15, Z0, Z15
 	VMINPD       Z15, Z1, Z15
-	JMP          done129
+	JMP          done124
 
-done130:
+done125:
 	VMOVAPS     Z4, Z16
 	VFMADD213PD Z2, Z3, Z16
 	VMAXPD      Z16, Z0, Z16
@@ -7741,10 +6796,10 @@ done130:
 	VMINPD      Z16, Z1, Z16
 	VMULPD      Z16, Z15, Z15
 
-done129:
-done125:
 done124:
-	MOVQ    dstStride+152(FP), BX
+done120:
+done119:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -7757,31 +6812,31 @@ done124:
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	CMPQ    R9, $+1
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z6, (SI)(BX*1)
 	VMOVUPS Z7, 64(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z8, (SI)(BX*2)
 	VMOVUPS Z9, 64(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z10, (SI)(DI*1)
 	VMOVUPS Z11, 64(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z12, (SI)(BX*4)
 	VMOVUPS Z13, 64(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done131
+	JEQ     done126
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, 64(SI)(R8*1)
 
-done131:
+done126:
 	JMP done5
 
-done123:
-done119:
+done118:
+done114:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -7817,577 +6872,211 @@ done9:
 	VMOVAPS Z0, Z19
 	VMOVAPS Z0, Z20
 	VMOVAPS Z0, Z21
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done133
-	CMPQ    BX, $+4
-	JGT     done135
-	CMPQ    BX, $+3
-	JGT     done137
-	CMPQ    BX, $+2
-	JGT     done139
-	CMPQ    BX, $+1
-	JGT     done141
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*8), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*8), DI
 	SHLQ    $0x03, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x03, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done142
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done127
 
-loop143:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*8), R10
-	CMPQ        R11, $+2
-	JGT         done145
-	CMPQ        R11, $+1
-	JGT         done147
-	VMOVUPS     (DI), Z22
-	VFMADD231PD (R10), Z22, Z4
-	VMOVUPS     64(DI), Z22
-	VFMADD231PD 64(R10), Z22, Z5
-	VMOVUPS     128(DI), Z22
-	VFMADD231PD 128(R10), Z22, Z6
-	LEAQ        (DI)(R8*1), DI
-	JMP         done146
-
-done147:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R8*1), Z23
-	VFMADD231PD (R10), Z22, Z4
-	VFMADD231PD (R10)(BX*1), Z23, Z4
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R8*1), Z23
-	VFMADD231PD 64(R10), Z22, Z5
-	VFMADD231PD 64(R10)(BX*1), Z23, Z5
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R8*1), Z23
-	VFMADD231PD 128(R10), Z22, Z6
-	VFMADD231PD 128(R10)(BX*1), Z23, Z6
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done146:
-	JMP done144
-
-done145:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R8*1), Z23
-	VMOVUPS     (DI)(R8*2), Z24
-	VFMADD231PD (R10), Z22, Z4
-	VFMADD231PD (R10)(BX*1), Z23, Z4
-	VFMADD231PD (R10)(BX*2), Z24, Z4
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R8*1), Z23
-	VMOVUPS     64(DI)(R8*2), Z24
-	VFMADD231PD 64(R10), Z22, Z5
-	VFMADD231PD 64(R10)(BX*1), Z23, Z5
-	VFMADD231PD 64(R10)(BX*2), Z24, Z5
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R8*1), Z23
-	VMOVUPS     128(DI)(R8*2), Z24
-	VFMADD231PD 128(R10), Z22, Z6
-	VFMADD231PD 128(R10)(BX*1), Z23, Z6
-	VFMADD231PD 128(R10)(BX*2), Z24, Z6
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done144:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop143
-
-done142:
-	JMP done140
-
-done141:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done148
-
-loop149:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
+loop128:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done151
+	JGT         done130
 	CMPQ        R12, $+1
-	JGT         done153
-	VMOVUPS     (DI), Z22
-	VFMADD231PD (R11), Z22, Z4
-	VFMADD231PD (R11)(BX*1), Z22, Z7
-	VMOVUPS     64(DI), Z22
-	VFMADD231PD 64(R11), Z22, Z5
-	VFMADD231PD 64(R11)(BX*1), Z22, Z8
-	VMOVUPS     128(DI), Z22
-	VFMADD231PD 128(R11), Z22, Z6
-	VFMADD231PD 128(R11)(BX*1), Z22, Z9
-	LEAQ        (DI)(R9*1), DI
-	JMP         done152
-
-done153:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VFMADD231PD (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z7
-	VFMADD231PD Z24, Z23, Z4
-	VFMADD231PD (R11)(BX*2), Z23, Z7
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VFMADD231PD 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z8
-	VFMADD231PD Z24, Z23, Z5
-	VFMADD231PD 64(R11)(BX*2), Z23, Z8
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VFMADD231PD 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z9
-	VFMADD231PD Z24, Z23, Z6
-	VFMADD231PD 128(R11)(BX*2), Z23, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done152:
-	JMP done150
-
-done151:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VMOVUPS     (DI)(R9*2), Z24
-	VFMADD231PD (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z7
-	VFMADD231PD Z25, Z23, Z4
-	VMOVUPS     (R11)(BX*2), Z22
-	VFMADD231PD Z22, Z23, Z7
-	VFMADD231PD Z22, Z24, Z4
-	VFMADD231PD (R11)(R8*1), Z24, Z7
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VMOVUPS     64(DI)(R9*2), Z24
-	VFMADD231PD 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z8
-	VFMADD231PD Z25, Z23, Z5
-	VMOVUPS     64(R11)(BX*2), Z22
-	VFMADD231PD Z22, Z23, Z8
-	VFMADD231PD Z22, Z24, Z5
-	VFMADD231PD 64(R11)(R8*1), Z24, Z8
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VMOVUPS     128(DI)(R9*2), Z24
-	VFMADD231PD 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z9
-	VFMADD231PD Z25, Z23, Z6
-	VMOVUPS     128(R11)(BX*2), Z22
-	VFMADD231PD Z22, Z23, Z9
-	VFMADD231PD Z22, Z24, Z6
-	VFMADD231PD 128(R11)(R8*1), Z24, Z9
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done150:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop149
-
-done148:
-done140:
-	JMP done138
-
-done139:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done154
-
-loop155:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done157
-	CMPQ        R12, $+1
-	JGT         done159
-	VMOVUPS     (DI), Z22
-	VFMADD231PD (R11), Z22, Z4
-	VFMADD231PD (R11)(BX*1), Z22, Z7
-	VFMADD231PD (R11)(BX*2), Z22, Z10
-	VMOVUPS     64(DI), Z22
-	VFMADD231PD 64(R11), Z22, Z5
-	VFMADD231PD 64(R11)(BX*1), Z22, Z8
-	VFMADD231PD 64(R11)(BX*2), Z22, Z11
-	VMOVUPS     128(DI), Z22
-	VFMADD231PD 128(R11), Z22, Z6
-	VFMADD231PD 128(R11)(BX*1), Z22, Z9
-	VFMADD231PD 128(R11)(BX*2), Z22, Z12
-	LEAQ        (DI)(R9*1), DI
-	JMP         done158
-
-done159:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VFMADD231PD (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z7
-	VFMADD231PD Z24, Z23, Z4
-	VMOVUPS     (R11)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z10
-	VFMADD231PD Z24, Z23, Z7
-	VFMADD231PD (R11)(R8*1), Z23, Z10
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VFMADD231PD 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z8
-	VFMADD231PD Z24, Z23, Z5
-	VMOVUPS     64(R11)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z11
-	VFMADD231PD Z24, Z23, Z8
-	VFMADD231PD 64(R11)(R8*1), Z23, Z11
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VFMADD231PD 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z9
-	VFMADD231PD Z24, Z23, Z6
-	VMOVUPS     128(R11)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z12
-	VFMADD231PD Z24, Z23, Z9
-	VFMADD231PD 128(R11)(R8*1), Z23, Z12
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done158:
-	JMP done156
-
-done157:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R9*1), Z23
-	VMOVUPS     (DI)(R9*2), Z24
-	VFMADD231PD (R11), Z22, Z4
-	VMOVUPS     (R11)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z7
-	VFMADD231PD Z25, Z23, Z4
-	VMOVUPS     (R11)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z10
-	VFMADD231PD Z25, Z23, Z7
-	VFMADD231PD Z25, Z24, Z4
-	VMOVUPS     (R11)(R8*1), Z22
-	VFMADD231PD Z22, Z23, Z10
-	VFMADD231PD Z22, Z24, Z7
-	VFMADD231PD (R11)(BX*4), Z24, Z10
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R9*1), Z23
-	VMOVUPS     64(DI)(R9*2), Z24
-	VFMADD231PD 64(R11), Z22, Z5
-	VMOVUPS     64(R11)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z8
-	VFMADD231PD Z25, Z23, Z5
-	VMOVUPS     64(R11)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z11
-	VFMADD231PD Z25, Z23, Z8
-	VFMADD231PD Z25, Z24, Z5
-	VMOVUPS     64(R11)(R8*1), Z22
-	VFMADD231PD Z22, Z23, Z11
-	VFMADD231PD Z22, Z24, Z8
-	VFMADD231PD 64(R11)(BX*4), Z24, Z11
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R9*1), Z23
-	VMOVUPS     128(DI)(R9*2), Z24
-	VFMADD231PD 128(R11), Z22, Z6
-	VMOVUPS     128(R11)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z9
-	VFMADD231PD Z25, Z23, Z6
-	VMOVUPS     128(R11)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z12
-	VFMADD231PD Z25, Z23, Z9
-	VFMADD231PD Z25, Z24, Z6
-	VMOVUPS     128(R11)(R8*1), Z22
-	VFMADD231PD Z22, Z23, Z12
-	VFMADD231PD Z22, Z24, Z9
-	VFMADD231PD 128(R11)(BX*4), Z24, Z12
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done156:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop155
-
-done154:
-done138:
-	JMP done136
-
-done137:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done160
-
-loop161:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done163
-	CMPQ        R13, $+1
-	JGT         done165
-	VMOVUPS     (DI), Z22
-	VFMADD231PD (R12), Z22, Z4
-	VFMADD231PD (R12)(BX*1), Z22, Z7
-	VFMADD231PD (R12)(BX*2), Z22, Z10
-	VFMADD231PD (R12)(R8*1), Z22, Z13
-	VMOVUPS     64(DI), Z22
-	VFMADD231PD 64(R12), Z22, Z5
-	VFMADD231PD 64(R12)(BX*1), Z22, Z8
-	VFMADD231PD 64(R12)(BX*2), Z22, Z11
-	VFMADD231PD 64(R12)(R8*1), Z22, Z14
-	VMOVUPS     128(DI), Z22
-	VFMADD231PD 128(R12), Z22, Z6
-	VFMADD231PD 128(R12)(BX*1), Z22, Z9
-	VFMADD231PD 128(R12)(BX*2), Z22, Z12
-	VFMADD231PD 128(R12)(R8*1), Z22, Z15
-	LEAQ        (DI)(R10*1), DI
-	JMP         done164
-
-done165:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
-	VFMADD231PD (R12), Z22, Z4
-	VMOVUPS     (R12)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z7
-	VFMADD231PD Z24, Z23, Z4
-	VMOVUPS     (R12)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z10
-	VFMADD231PD Z24, Z23, Z7
-	VMOVUPS     (R12)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z13
-	VFMADD231PD Z24, Z23, Z10
-	VFMADD231PD (R12)(BX*4), Z23, Z13
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PD 64(R12), Z22, Z5
-	VMOVUPS     64(R12)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z8
-	VFMADD231PD Z24, Z23, Z5
-	VMOVUPS     64(R12)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z11
-	VFMADD231PD Z24, Z23, Z8
-	VMOVUPS     64(R12)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z14
-	VFMADD231PD Z24, Z23, Z11
-	VFMADD231PD 64(R12)(BX*4), Z23, Z14
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
-	VFMADD231PD 128(R12), Z22, Z6
-	VMOVUPS     128(R12)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z9
-	VFMADD231PD Z24, Z23, Z6
-	VMOVUPS     128(R12)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z12
-	VFMADD231PD Z24, Z23, Z9
-	VMOVUPS     128(R12)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z15
-	VFMADD231PD Z24, Z23, Z12
-	VFMADD231PD 128(R12)(BX*4), Z23, Z15
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done164:
-	JMP done162
-
-done163:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
-	VMOVUPS     (DI)(R10*2), Z24
-	VFMADD231PD (R12), Z22, Z4
-	VMOVUPS     (R12)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z7
-	VFMADD231PD Z25, Z23, Z4
-	VMOVUPS     (R12)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z10
-	VFMADD231PD Z25, Z23, Z7
-	VFMADD231PD Z25, Z24, Z4
-	VMOVUPS     (R12)(R8*1), Z25
-	VFMADD231PD Z25, Z22, Z13
-	VFMADD231PD Z25, Z23, Z10
-	VFMADD231PD Z25, Z24, Z7
-	VMOVUPS     (R12)(BX*4), Z22
-	VFMADD231PD Z22, Z23, Z13
-	VFMADD231PD Z22, Z24, Z10
-	VFMADD231PD (R12)(R9*1), Z24, Z13
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VMOVUPS     64(DI)(R10*2), Z24
-	VFMADD231PD 64(R12), Z22, Z5
-	VMOVUPS     64(R12)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z8
-	VFMADD231PD Z25, Z23, Z5
-	VMOVUPS     64(R12)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z11
-	VFMADD231PD Z25, Z23, Z8
-	VFMADD231PD Z25, Z24, Z5
-	VMOVUPS     64(R12)(R8*1), Z25
-	VFMADD231PD Z25, Z22, Z14
-	VFMADD231PD Z25, Z23, Z11
-	VFMADD231PD Z25, Z24, Z8
-	VMOVUPS     64(R12)(BX*4), Z22
-	VFMADD231PD Z22, Z23, Z14
-	VFMADD231PD Z22, Z24, Z11
-	VFMADD231PD 64(R12)(R9*1), Z24, Z14
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
-	VMOVUPS     128(DI)(R10*2), Z24
-	VFMADD231PD 128(R12), Z22, Z6
-	VMOVUPS     128(R12)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z9
-	VFMADD231PD Z25, Z23, Z6
-	VMOVUPS     128(R12)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z12
-	VFMADD231PD Z25, Z23, Z9
-	VFMADD231PD Z25, Z24, Z6
-	VMOVUPS     128(R12)(R8*1), Z25
-	VFMADD231PD Z25, Z22, Z15
-	VFMADD231PD Z25, Z23, Z12
-	VFMADD231PD Z25, Z24, Z9
-	VMOVUPS     128(R12)(BX*4), Z22
-	VFMADD231PD Z22, Z23, Z15
-	VFMADD231PD Z22, Z24, Z12
-	VFMADD231PD 128(R12)(R9*1), Z24, Z15
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done162:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop161
-
-done160:
-done136:
-	JMP done134
-
-done135:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done166
-
-loop167:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done169
-	CMPQ        R13, $+1
-	JGT         done171
-	VMOVUPS     (DI), Z22
+	JGT         done132
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done134
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done134
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	VMOVUPS     (R13), Z22
 	VFMADD231PD (R12), Z22, Z4
 	VFMADD231PD (R12)(BX*1), Z22, Z7
 	VFMADD231PD (R12)(BX*2), Z22, Z10
 	VFMADD231PD (R12)(R8*1), Z22, Z13
 	VFMADD231PD (R12)(BX*4), Z22, Z16
-	VMOVUPS     64(DI), Z22
+	VFMADD231PD (R12)(R9*1), Z22, Z19
+	VMOVUPS     64(R13), Z22
 	VFMADD231PD 64(R12), Z22, Z5
 	VFMADD231PD 64(R12)(BX*1), Z22, Z8
 	VFMADD231PD 64(R12)(BX*2), Z22, Z11
 	VFMADD231PD 64(R12)(R8*1), Z22, Z14
 	VFMADD231PD 64(R12)(BX*4), Z22, Z17
-	VMOVUPS     128(DI), Z22
+	VFMADD231PD 64(R12)(R9*1), Z22, Z20
+	VMOVUPS     128(R13), Z22
 	VFMADD231PD 128(R12), Z22, Z6
 	VFMADD231PD 128(R12)(BX*1), Z22, Z9
 	VFMADD231PD 128(R12)(BX*2), Z22, Z12
 	VFMADD231PD 128(R12)(R8*1), Z22, Z15
 	VFMADD231PD 128(R12)(BX*4), Z22, Z18
-	LEAQ        (DI)(R10*1), DI
-	JMP         done170
+	VFMADD231PD 128(R12)(R9*1), Z22, Z21
+	JMP         done133
 
-done171:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
+done134:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done135
+	VFMADD231PD (R13), Z22, Z4
+
+done135:
+	TESTQ       $+2, R12
+	JEQ         done136
+	VFMADD231PD (R13)(BX*1), Z22, Z7
+
+done136:
+	TESTQ       $+4, R12
+	JEQ         done137
+	VFMADD231PD (R13)(BX*2), Z22, Z10
+
+done137:
+	TESTQ       $+8, R12
+	JEQ         done138
+	VFMADD231PD (R13)(R8*1), Z22, Z13
+
+done138:
+	TESTQ       $+16, R12
+	JEQ         done139
+	VFMADD231PD (R13)(BX*4), Z22, Z16
+
+done139:
+	TESTQ       $+32, R12
+	JEQ         done140
+	VFMADD231PD (R13)(R9*1), Z22, Z19
+
+done140:
+	VMOVUPS     64(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done141
+	VFMADD231PD 64(R13), Z22, Z5
+
+done141:
+	TESTQ       $+2, R12
+	JEQ         done142
+	VFMADD231PD 64(R13)(BX*1), Z22, Z8
+
+done142:
+	TESTQ       $+4, R12
+	JEQ         done143
+	VFMADD231PD 64(R13)(BX*2), Z22, Z11
+
+done143:
+	TESTQ       $+8, R12
+	JEQ         done144
+	VFMADD231PD 64(R13)(R8*1), Z22, Z14
+
+done144:
+	TESTQ       $+16, R12
+	JEQ         done145
+	VFMADD231PD 64(R13)(BX*4), Z22, Z17
+
+done145:
+	TESTQ       $+32, R12
+	JEQ         done146
+	VFMADD231PD 64(R13)(R9*1), Z22, Z20
+
+done146:
+	VMOVUPS     128(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done147
+	VFMADD231PD 128(R13), Z22, Z6
+
+done147:
+	TESTQ       $+2, R12
+	JEQ         done148
+	VFMADD231PD 128(R13)(BX*1), Z22, Z9
+
+done148:
+	TESTQ       $+4, R12
+	JEQ         done149
+	VFMADD231PD 128(R13)(BX*2), Z22, Z12
+
+done149:
+	TESTQ       $+8, R12
+	JEQ         done150
+	VFMADD231PD 128(R13)(R8*1), Z22, Z15
+
+done150:
+	TESTQ       $+16, R12
+	JEQ         done151
+	VFMADD231PD 128(R13)(BX*4), Z22, Z18
+
+done151:
+	TESTQ       $+32, R12
+	JEQ         done152
+	VFMADD231PD 128(R13)(R9*1), Z22, Z21
+
+done152:
+done133:
+	JMP done131
+
+done132:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done154
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done154
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z22
+	VMOVUPS     (R13)(R14*1), Z23
 	VFMADD231PD (R12), Z22, Z4
 	VMOVUPS     (R12)(BX*1), Z24
 	VFMADD231PD Z24, Z22, Z7
@@ -8401,9 +7090,12 @@ done171:
 	VMOVUPS     (R12)(BX*4), Z24
 	VFMADD231PD Z24, Z22, Z16
 	VFMADD231PD Z24, Z23, Z13
-	VFMADD231PD (R12)(R9*1), Z23, Z16
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
+	VMOVUPS     (R12)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z19
+	VFMADD231PD Z24, Z23, Z16
+	VFMADD231PD (R12)(R8*2), Z23, Z19
+	VMOVUPS     64(R13), Z22
+	VMOVUPS     64(R13)(R14*1), Z23
 	VFMADD231PD 64(R12), Z22, Z5
 	VMOVUPS     64(R12)(BX*1), Z24
 	VFMADD231PD Z24, Z22, Z8
@@ -8417,9 +7109,12 @@ done171:
 	VMOVUPS     64(R12)(BX*4), Z24
 	VFMADD231PD Z24, Z22, Z17
 	VFMADD231PD Z24, Z23, Z14
-	VFMADD231PD 64(R12)(R9*1), Z23, Z17
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
+	VMOVUPS     64(R12)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z20
+	VFMADD231PD Z24, Z23, Z17
+	VFMADD231PD 64(R12)(R8*2), Z23, Z20
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     128(R13)(R14*1), Z23
 	VFMADD231PD 128(R12), Z22, Z6
 	VMOVUPS     128(R12)(BX*1), Z24
 	VFMADD231PD Z24, Z22, Z9
@@ -8433,17 +7128,208 @@ done171:
 	VMOVUPS     128(R12)(BX*4), Z24
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z15
-	VFMADD231PD 128(R12)(R9*1), Z23, Z18
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     128(R12)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z21
+	VFMADD231PD Z24, Z23, Z18
+	VFMADD231PD 128(R12)(R8*2), Z23, Z21
+	JMP         done153
 
-done170:
-	JMP done168
+done154:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	TESTQ       $+1, R12
+	JEQ         done155
+	VFMADD231PD (R13), Z22, Z4
+
+done155:
+	TESTQ       $+2, R12
+	JEQ         done156
+	VMOVUPS     (R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z7
+	VFMADD231PD Z24, Z23, Z4
+
+done156:
+	TESTQ       $+4, R12
+	JEQ         done157
+	VMOVUPS     (R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z10
+	VFMADD231PD Z24, Z23, Z7
+
+done157:
+	TESTQ       $+8, R12
+	JEQ         done158
+	VMOVUPS     (R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z13
+	VFMADD231PD Z24, Z23, Z10
+
+done158:
+	TESTQ       $+16, R12
+	JEQ         done159
+	VMOVUPS     (R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z16
+	VFMADD231PD Z24, Z23, Z13
+
+done159:
+	TESTQ       $+32, R12
+	JEQ         done160
+	VMOVUPS     (R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z19
+	VFMADD231PD Z24, Z23, Z16
+
+done160:
+	TESTQ       $+64, R12
+	JEQ         done161
+	VFMADD231PD (R13)(R8*2), Z23, Z19
+
+done161:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	TESTQ       $+1, R12
+	JEQ         done162
+	VFMADD231PD 64(R13), Z22, Z5
+
+done162:
+	TESTQ       $+2, R12
+	JEQ         done163
+	VMOVUPS     64(R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z8
+	VFMADD231PD Z24, Z23, Z5
+
+done163:
+	TESTQ       $+4, R12
+	JEQ         done164
+	VMOVUPS     64(R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z11
+	VFMADD231PD Z24, Z23, Z8
+
+done164:
+	TESTQ       $+8, R12
+	JEQ         done165
+	VMOVUPS     64(R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z14
+	VFMADD231PD Z24, Z23, Z11
+
+done165:
+	TESTQ       $+16, R12
+	JEQ         done166
+	VMOVUPS     64(R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z17
+	VFMADD231PD Z24, Z23, Z14
+
+done166:
+	TESTQ       $+32, R12
+	JEQ         done167
+	VMOVUPS     64(R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z20
+	VFMADD231PD Z24, Z23, Z17
+
+done167:
+	TESTQ       $+64, R12
+	JEQ         done168
+	VFMADD231PD 64(R13)(R8*2), Z23, Z20
+
+done168:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	TESTQ       $+1, R12
+	JEQ         done169
+	VFMADD231PD 128(R13), Z22, Z6
 
 done169:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R10*1), Z23
-	VMOVUPS     (DI)(R10*2), Z24
+	TESTQ       $+2, R12
+	JEQ         done170
+	VMOVUPS     128(R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z9
+	VFMADD231PD Z24, Z23, Z6
+
+done170:
+	TESTQ       $+4, R12
+	JEQ         done171
+	VMOVUPS     128(R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z12
+	VFMADD231PD Z24, Z23, Z9
+
+done171:
+	TESTQ       $+8, R12
+	JEQ         done172
+	VMOVUPS     128(R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z15
+	VFMADD231PD Z24, Z23, Z12
+
+done172:
+	TESTQ       $+16, R12
+	JEQ         done173
+	VMOVUPS     128(R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z18
+	VFMADD231PD Z24, Z23, Z15
+
+done173:
+	TESTQ       $+32, R12
+	JEQ         done174
+	VMOVUPS     128(R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z21
+	VFMADD231PD Z24, Z23, Z18
+
+done174:
+	TESTQ       $+64, R12
+	JEQ         done175
+	VFMADD231PD 128(R13)(R8*2), Z23, Z21
+
+done175:
+done153:
+done131:
+	JMP done129
+
+done130:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done177
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done177
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z22
+	VMOVUPS     (R13)(R14*1), Z23
+	VMOVUPS     (R13)(R14*2), Z24
 	VFMADD231PD (R12), Z22, Z4
 	VMOVUPS     (R12)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z7
@@ -8460,13 +7346,17 @@ done169:
 	VFMADD231PD Z25, Z22, Z16
 	VFMADD231PD Z25, Z23, Z13
 	VFMADD231PD Z25, Z24, Z10
-	VMOVUPS     (R12)(R9*1), Z22
-	VFMADD231PD Z22, Z23, Z16
-	VFMADD231PD Z22, Z24, Z13
-	VFMADD231PD (R12)(R8*2), Z24, Z16
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VMOVUPS     64(DI)(R10*2), Z24
+	VMOVUPS     (R12)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z19
+	VFMADD231PD Z25, Z23, Z16
+	VFMADD231PD Z25, Z24, Z13
+	VMOVUPS     (R12)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z19
+	VFMADD231PD Z22, Z24, Z16
+	VFMADD231PD (R12)(R10*1), Z24, Z19
+	VMOVUPS     64(R13), Z22
+	VMOVUPS     64(R13)(R14*1), Z23
+	VMOVUPS     64(R13)(R14*2), Z24
 	VFMADD231PD 64(R12), Z22, Z5
 	VMOVUPS     64(R12)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z8
@@ -8483,13 +7373,17 @@ done169:
 	VFMADD231PD Z25, Z22, Z17
 	VFMADD231PD Z25, Z23, Z14
 	VFMADD231PD Z25, Z24, Z11
-	VMOVUPS     64(R12)(R9*1), Z22
-	VFMADD231PD Z22, Z23, Z17
-	VFMADD231PD Z22, Z24, Z14
-	VFMADD231PD 64(R12)(R8*2), Z24, Z17
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R10*1), Z23
-	VMOVUPS     128(DI)(R10*2), Z24
+	VMOVUPS     64(R12)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z20
+	VFMADD231PD Z25, Z23, Z17
+	VFMADD231PD Z25, Z24, Z14
+	VMOVUPS     64(R12)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z20
+	VFMADD231PD Z22, Z24, Z17
+	VFMADD231PD 64(R12)(R10*1), Z24, Z20
+	VMOVUPS     128(R13), Z22
+	VMOVUPS     128(R13)(R14*1), Z23
+	VMOVUPS     128(R13)(R14*2), Z24
 	VFMADD231PD 128(R12), Z22, Z6
 	VMOVUPS     128(R12)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z9
@@ -8506,241 +7400,240 @@ done169:
 	VFMADD231PD Z25, Z22, Z18
 	VFMADD231PD Z25, Z23, Z15
 	VFMADD231PD Z25, Z24, Z12
-	VMOVUPS     128(R12)(R9*1), Z22
-	VFMADD231PD Z22, Z23, Z18
-	VFMADD231PD Z22, Z24, Z15
-	VFMADD231PD 128(R12)(R8*2), Z24, Z18
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done168:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop167
-
-done166:
-done134:
-	JMP done132
-
-done133:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done172
-
-loop173:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*8), R13
-	CMPQ        R14, $+2
-	JGT         done175
-	CMPQ        R14, $+1
-	JGT         done177
-	VMOVUPS     (DI), Z22
-	VFMADD231PD (R13), Z22, Z4
-	VFMADD231PD (R13)(BX*1), Z22, Z7
-	VFMADD231PD (R13)(BX*2), Z22, Z10
-	VFMADD231PD (R13)(R8*1), Z22, Z13
-	VFMADD231PD (R13)(BX*4), Z22, Z16
-	VFMADD231PD (R13)(R9*1), Z22, Z19
-	VMOVUPS     64(DI), Z22
-	VFMADD231PD 64(R13), Z22, Z5
-	VFMADD231PD 64(R13)(BX*1), Z22, Z8
-	VFMADD231PD 64(R13)(BX*2), Z22, Z11
-	VFMADD231PD 64(R13)(R8*1), Z22, Z14
-	VFMADD231PD 64(R13)(BX*4), Z22, Z17
-	VFMADD231PD 64(R13)(R9*1), Z22, Z20
-	VMOVUPS     128(DI), Z22
-	VFMADD231PD 128(R13), Z22, Z6
-	VFMADD231PD 128(R13)(BX*1), Z22, Z9
-	VFMADD231PD 128(R13)(BX*2), Z22, Z12
-	VFMADD231PD 128(R13)(R8*1), Z22, Z15
-	VFMADD231PD 128(R13)(BX*4), Z22, Z18
-	VFMADD231PD 128(R13)(R9*1), Z22, Z21
-	LEAQ        (DI)(R11*1), DI
+	VMOVUPS     128(R12)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z21
+	VFMADD231PD Z25, Z23, Z18
+	VFMADD231PD Z25, Z24, Z15
+	VMOVUPS     128(R12)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z21
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD 128(R12)(R10*1), Z24, Z21
 	JMP         done176
 
 done177:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R11*1), Z23
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	VMOVUPS     (R14)(R15*2), Z24
+	TESTQ       $+1, R12
+	JEQ         done178
 	VFMADD231PD (R13), Z22, Z4
-	VMOVUPS     (R13)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z7
-	VFMADD231PD Z24, Z23, Z4
-	VMOVUPS     (R13)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z10
-	VFMADD231PD Z24, Z23, Z7
-	VMOVUPS     (R13)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z13
-	VFMADD231PD Z24, Z23, Z10
-	VMOVUPS     (R13)(BX*4), Z24
-	VFMADD231PD Z24, Z22, Z16
-	VFMADD231PD Z24, Z23, Z13
-	VMOVUPS     (R13)(R9*1), Z24
-	VFMADD231PD Z24, Z22, Z19
-	VFMADD231PD Z24, Z23, Z16
-	VFMADD231PD (R13)(R8*2), Z23, Z19
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R11*1), Z23
-	VFMADD231PD 64(R13), Z22, Z5
-	VMOVUPS     64(R13)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z8
-	VFMADD231PD Z24, Z23, Z5
-	VMOVUPS     64(R13)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z11
-	VFMADD231PD Z24, Z23, Z8
-	VMOVUPS     64(R13)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z14
-	VFMADD231PD Z24, Z23, Z11
-	VMOVUPS     64(R13)(BX*4), Z24
-	VFMADD231PD Z24, Z22, Z17
-	VFMADD231PD Z24, Z23, Z14
-	VMOVUPS     64(R13)(R9*1), Z24
-	VFMADD231PD Z24, Z22, Z20
-	VFMADD231PD Z24, Z23, Z17
-	VFMADD231PD 64(R13)(R8*2), Z23, Z20
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R11*1), Z23
-	VFMADD231PD 128(R13), Z22, Z6
-	VMOVUPS     128(R13)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z9
-	VFMADD231PD Z24, Z23, Z6
-	VMOVUPS     128(R13)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z12
-	VFMADD231PD Z24, Z23, Z9
-	VMOVUPS     128(R13)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z15
-	VFMADD231PD Z24, Z23, Z12
-	VMOVUPS     128(R13)(BX*4), Z24
-	VFMADD231PD Z24, Z22, Z18
-	VFMADD231PD Z24, Z23, Z15
-	VMOVUPS     128(R13)(R9*1), Z24
-	VFMADD231PD Z24, Z22, Z21
-	VFMADD231PD Z24, Z23, Z18
-	VFMADD231PD 128(R13)(R8*2), Z23, Z21
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done176:
-	JMP done174
-
-done175:
-	VMOVUPS     (DI), Z22
-	VMOVUPS     (DI)(R11*1), Z23
-	VMOVUPS     (DI)(R11*2), Z24
-	VFMADD231PD (R13), Z22, Z4
+done178:
+	TESTQ       $+2, R12
+	JEQ         done179
 	VMOVUPS     (R13)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z7
 	VFMADD231PD Z25, Z23, Z4
+
+done179:
+	TESTQ       $+4, R12
+	JEQ         done180
 	VMOVUPS     (R13)(BX*2), Z25
 	VFMADD231PD Z25, Z22, Z10
 	VFMADD231PD Z25, Z23, Z7
 	VFMADD231PD Z25, Z24, Z4
+
+done180:
+	TESTQ       $+8, R12
+	JEQ         done181
 	VMOVUPS     (R13)(R8*1), Z25
 	VFMADD231PD Z25, Z22, Z13
 	VFMADD231PD Z25, Z23, Z10
 	VFMADD231PD Z25, Z24, Z7
+
+done181:
+	TESTQ       $+16, R12
+	JEQ         done182
 	VMOVUPS     (R13)(BX*4), Z25
 	VFMADD231PD Z25, Z22, Z16
 	VFMADD231PD Z25, Z23, Z13
 	VFMADD231PD Z25, Z24, Z10
+
+done182:
+	TESTQ       $+32, R12
+	JEQ         done183
 	VMOVUPS     (R13)(R9*1), Z25
 	VFMADD231PD Z25, Z22, Z19
 	VFMADD231PD Z25, Z23, Z16
 	VFMADD231PD Z25, Z24, Z13
+
+done183:
+	TESTQ       $+64, R12
+	JEQ         done184
 	VMOVUPS     (R13)(R8*2), Z22
 	VFMADD231PD Z22, Z23, Z19
 	VFMADD231PD Z22, Z24, Z16
+
+done184:
+	TESTQ       $+128, R12
+	JEQ         done185
 	VFMADD231PD (R13)(R10*1), Z24, Z19
-	VMOVUPS     64(DI), Z22
-	VMOVUPS     64(DI)(R11*1), Z23
-	VMOVUPS     64(DI)(R11*2), Z24
+
+done185:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	VMOVUPS     64(R14)(R15*2), Z24
+	TESTQ       $+1, R12
+	JEQ         done186
 	VFMADD231PD 64(R13), Z22, Z5
+
+done186:
+	TESTQ       $+2, R12
+	JEQ         done187
 	VMOVUPS     64(R13)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z8
 	VFMADD231PD Z25, Z23, Z5
+
+done187:
+	TESTQ       $+4, R12
+	JEQ         done188
 	VMOVUPS     64(R13)(BX*2), Z25
 	VFMADD231PD Z25, Z22, Z11
 	VFMADD231PD Z25, Z23, Z8
 	VFMADD231PD Z25, Z24, Z5
+
+done188:
+	TESTQ       $+8, R12
+	JEQ         done189
 	VMOVUPS     64(R13)(R8*1), Z25
 	VFMADD231PD Z25, Z22, Z14
 	VFMADD231PD Z25, Z23, Z11
 	VFMADD231PD Z25, Z24, Z8
+
+done189:
+	TESTQ       $+16, R12
+	JEQ         done190
 	VMOVUPS     64(R13)(BX*4), Z25
 	VFMADD231PD Z25, Z22, Z17
 	VFMADD231PD Z25, Z23, Z14
 	VFMADD231PD Z25, Z24, Z11
+
+done190:
+	TESTQ       $+32, R12
+	JEQ         done191
 	VMOVUPS     64(R13)(R9*1), Z25
 	VFMADD231PD Z25, Z22, Z20
 	VFMADD231PD Z25, Z23, Z17
 	VFMADD231PD Z25, Z24, Z14
+
+done191:
+	TESTQ       $+64, R12
+	JEQ         done192
 	VMOVUPS     64(R13)(R8*2), Z22
 	VFMADD231PD Z22, Z23, Z20
 	VFMADD231PD Z22, Z24, Z17
+
+done192:
+	TESTQ       $+128, R12
+	JEQ         done193
 	VFMADD231PD 64(R13)(R10*1), Z24, Z20
-	VMOVUPS     128(DI), Z22
-	VMOVUPS     128(DI)(R11*1), Z23
-	VMOVUPS     128(DI)(R11*2), Z24
+
+done193:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	VMOVUPS     128(R14)(R15*2), Z24
+	TESTQ       $+1, R12
+	JEQ         done194
 	VFMADD231PD 128(R13), Z22, Z6
+
+done194:
+	TESTQ       $+2, R12
+	JEQ         done195
 	VMOVUPS     128(R13)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z9
 	VFMADD231PD Z25, Z23, Z6
+
+done195:
+	TESTQ       $+4, R12
+	JEQ         done196
 	VMOVUPS     128(R13)(BX*2), Z25
 	VFMADD231PD Z25, Z22, Z12
 	VFMADD231PD Z25, Z23, Z9
 	VFMADD231PD Z25, Z24, Z6
+
+done196:
+	TESTQ       $+8, R12
+	JEQ         done197
 	VMOVUPS     128(R13)(R8*1), Z25
 	VFMADD231PD Z25, Z22, Z15
 	VFMADD231PD Z25, Z23, Z12
 	VFMADD231PD Z25, Z24, Z9
+
+done197:
+	TESTQ       $+16, R12
+	JEQ         done198
 	VMOVUPS     128(R13)(BX*4), Z25
 	VFMADD231PD Z25, Z22, Z18
 	VFMADD231PD Z25, Z23, Z15
 	VFMADD231PD Z25, Z24, Z12
+
+done198:
+	TESTQ       $+32, R12
+	JEQ         done199
 	VMOVUPS     128(R13)(R9*1), Z25
 	VFMADD231PD Z25, Z22, Z21
 	VFMADD231PD Z25, Z23, Z18
 	VFMADD231PD Z25, Z24, Z15
+
+done199:
+	TESTQ       $+64, R12
+	JEQ         done200
 	VMOVUPS     128(R13)(R8*2), Z22
 	VFMADD231PD Z22, Z23, Z21
 	VFMADD231PD Z22, Z24, Z18
+
+done200:
+	TESTQ       $+128, R12
+	JEQ         done201
 	VFMADD231PD 128(R13)(R10*1), Z24, Z21
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done174:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop173
+done201:
+done176:
+done129:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop128
 
-done172:
-done132:
-	MOVQ         alpha+160(FP), BX
+done127:
+	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done178
-	VBROADCASTSD alpha+160(FP), Z22
+	JEQ          done202
+	VBROADCASTSD alpha+144(FP), Z22
 	VMULPD       Z4, Z22, Z4
 	VMULPD       Z5, Z22, Z5
 	VMULPD       Z6, Z22, Z6
@@ -8760,15 +7653,15 @@ done132:
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z21, Z22, Z21
 
-done178:
-	MOVQ    cols+144(FP), BX
+done202:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+24
-	JLT     done179
-	MOVQ    bias_len+176(FP), BX
+	JLT     done203
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done180
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done204
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Z22
 	VADDPD  Z22, Z4, Z4
 	VADDPD  Z22, Z7, Z7
@@ -8791,13 +7684,13 @@ done178:
 	VADDPD  Z22, Z18, Z18
 	VADDPD  Z22, Z21, Z21
 
-done180:
-	MOVQ         residual_len+208(FP), BX
+done204:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done181
-	VBROADCASTSD beta+192(FP), Z22
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done205
+	VBROADCASTSD beta+176(FP), Z22
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -8810,46 +7703,46 @@ done180:
 	VFMADD231PD  64(SI), Z22, Z5
 	VFMADD231PD  128(SI), Z22, Z6
 	CMPQ         R9, $+1
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PD  (SI)(BX*1), Z22, Z7
 	VFMADD231PD  64(SI)(BX*1), Z22, Z8
 	VFMADD231PD  128(SI)(BX*1), Z22, Z9
 	CMPQ         R9, $+2
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PD  (SI)(BX*2), Z22, Z10
 	VFMADD231PD  64(SI)(BX*2), Z22, Z11
 	VFMADD231PD  128(SI)(BX*2), Z22, Z12
 	CMPQ         R9, $+3
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PD  (SI)(DI*1), Z22, Z13
 	VFMADD231PD  64(SI)(DI*1), Z22, Z14
 	VFMADD231PD  128(SI)(DI*1), Z22, Z15
 	CMPQ         R9, $+4
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PD  (SI)(BX*4), Z22, Z16
 	VFMADD231PD  64(SI)(BX*4), Z22, Z17
 	VFMADD231PD  128(SI)(BX*4), Z22, Z18
 	CMPQ         R9, $+5
-	JEQ          done182
+	JEQ          done206
 	VFMADD231PD  (SI)(R8*1), Z22, Z19
 	VFMADD231PD  64(SI)(R8*1), Z22, Z20
 	VFMADD231PD  128(SI)(R8*1), Z22, Z21
 
-done182:
-done181:
-	MOVQ         activation+232(FP), BX
+done206:
+done205:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done183
-	MOVQ         activation+232(FP), BX
+	JGT          done207
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done184
-	MOVQ         activation+232(FP), BX
+	JEQ          done208
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done186
+	JGT          done210
 	CMPQ         BX, $+1
-	JGT          done188
-	VBROADCASTSD p+240(FP), Z22
-	VBROADCASTSD q+248(FP), Z23
+	JGT          done212
+	VBROADCASTSD p+224(FP), Z22
+	VBROADCASTSD q+232(FP), Z23
 	VMAXPD       Z4, Z22, Z4
 	VMINPD       Z4, Z23, Z4
 	VMAXPD       Z5, Z22, Z5
@@ -8886,10 +7779,10 @@ done181:
 	VMINPD       Z20, Z23, Z20
 	VMAXPD       Z21, Z22, Z21
 	VMINPD       Z21, Z23, Z21
-	JMP          done187
+	JMP          done211
 
-done188:
-	VBROADCASTSD p+240(FP), Z22
+done212:
+	VBROADCASTSD p+224(FP), Z22
 	VCMPPD       $0x11, Z0, Z4, K1
 	VMULPD       Z22, Z4, Z23
 	VPBLENDMQ    Z23, Z4, K1, Z4
@@ -8945,14 +7838,14 @@ done188:
 	VMULPD       Z22, Z21, Z22
 	VPBLENDMQ    Z22, Z21, K1, Z21
 
-done187:
-	JMP done185
+done211:
+	JMP done209
 
-done186:
+done210:
 	CMPQ         BX, $+3
-	JGT          done190
-	VBROADCASTSD p+240(FP), Z22
-	VBROADCASTSD q+248(FP), Z23
+	JGT          done214
+	VBROADCASTSD p+224(FP), Z22
+	VBROADCASTSD q+232(FP), Z23
 	VFMADD213PD  Z23, Z22, Z4
 	VMAXPD       Z4, Z0, Z4
 	VMINPD       Z4, Z1, Z4
@@ -9007,9 +7900,9 @@ done186:
 	VFMADD213PD  Z23, Z22, Z21
 	VMAXPD       Z21, Z0, Z21
 	VMINPD       Z21, Z1, Z21
-	JMP          done189
+	JMP          done213
 
-done190:
+done214:
 	VMOVAPS     Z4, Z22
 	VFMADD213PD Z2, Z3, Z22
 	VMAXPD      Z22, Z0, Z22
@@ -9101,10 +7994,10 @@ done190:
 	VMINPD      Z22, Z1, Z22
 	VMULPD      Z22, Z21, Z21
 
-done189:
-done185:
-done184:
-	MOVQ    dstStride+152(FP), BX
+done213:
+done209:
+done208:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -9118,36 +8011,36 @@ done184:
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	CMPQ    R9, $+1
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z7, (SI)(BX*1)
 	VMOVUPS Z8, 64(SI)(BX*1)
 	VMOVUPS Z9, 128(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z10, (SI)(BX*2)
 	VMOVUPS Z11, 64(SI)(BX*2)
 	VMOVUPS Z12, 128(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z13, (SI)(DI*1)
 	VMOVUPS Z14, 64(SI)(DI*1)
 	VMOVUPS Z15, 128(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z16, (SI)(BX*4)
 	VMOVUPS Z17, 64(SI)(BX*4)
 	VMOVUPS Z18, 128(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done191
+	JEQ     done215
 	VMOVUPS Z19, (SI)(R8*1)
 	VMOVUPS Z20, 64(SI)(R8*1)
 	VMOVUPS Z21, 128(SI)(R8*1)
 
-done191:
+done215:
 	JMP done5
 
-done183:
-done179:
+done207:
+done203:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -9195,682 +8088,249 @@ done7:
 	VMOVAPS Z0, Z25
 	VMOVAPS Z0, Z26
 	VMOVAPS Z0, Z27
-	MOVQ    (AX), BX
-	CMPQ    BX, $+5
-	JGT     done193
-	CMPQ    BX, $+4
-	JGT     done195
-	CMPQ    BX, $+3
-	JGT     done197
-	CMPQ    BX, $+2
-	JGT     done199
-	CMPQ    BX, $+1
-	JGT     done201
-	MOVQ    aStride+128(FP), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    b_base+96(FP), DI
-	LEAQ    (DI)(DX*8), DI
+	MOVQ    aStride+112(FP), BX
+	MOVQ    from+96(FP), SI
+	LEAQ    (CX)(SI*1), SI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*8), DI
 	SHLQ    $0x03, BX
-	MOVQ    bStride+136(FP), R8
-	SHLQ    $0x03, R8
-	MOVQ    $+0, R9
-	MOVQ    taps_len+56(FP), R10
-	CMPQ    R9, R10
-	JGE     done202
+	IMUL3Q  $+3, BX, R8
+	IMUL3Q  $+5, BX, R9
+	IMUL3Q  $+7, BX, R10
+	MOVQ    slides_base+72(FP), R11
+	MOVQ    slides_base+72(FP), R12
+	MOVQ    slides_len+80(FP), R13
+	LEAQ    (R12)(R13*8), R12
+	CMPQ    R11, R12
+	JGE     done216
 
-loop203:
-	MOVQ        taps_base+48(FP), R10
-	MOVQ        (R10)(R9*8), R10
-	MOVQ        lengths_base+72(FP), R11
-	MOVQ        (R11)(R9*8), R11
-	LEAQ        (SI)(R10*8), R10
-	CMPQ        R11, $+2
-	JGT         done205
-	CMPQ        R11, $+1
-	JGT         done207
-	VMOVUPS     (DI), Z28
-	VFMADD231PD (R10), Z28, Z4
-	VMOVUPS     64(DI), Z28
-	VFMADD231PD 64(R10), Z28, Z5
-	VMOVUPS     128(DI), Z28
-	VFMADD231PD 128(R10), Z28, Z6
-	VMOVUPS     192(DI), Z28
-	VFMADD231PD 192(R10), Z28, Z7
-	LEAQ        (DI)(R8*1), DI
-	JMP         done206
-
-done207:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R8*1), Z29
-	VFMADD231PD (R10), Z28, Z4
-	VFMADD231PD (R10)(BX*1), Z29, Z4
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R8*1), Z29
-	VFMADD231PD 64(R10), Z28, Z5
-	VFMADD231PD 64(R10)(BX*1), Z29, Z5
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R8*1), Z29
-	VFMADD231PD 128(R10), Z28, Z6
-	VFMADD231PD 128(R10)(BX*1), Z29, Z6
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R8*1), Z29
-	VFMADD231PD 192(R10), Z28, Z7
-	VFMADD231PD 192(R10)(BX*1), Z29, Z7
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done206:
-	JMP done204
-
-done205:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R8*1), Z29
-	VMOVUPS     (DI)(R8*2), Z30
-	VFMADD231PD (R10), Z28, Z4
-	VFMADD231PD (R10)(BX*1), Z29, Z4
-	VFMADD231PD (R10)(BX*2), Z30, Z4
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R8*1), Z29
-	VMOVUPS     64(DI)(R8*2), Z30
-	VFMADD231PD 64(R10), Z28, Z5
-	VFMADD231PD 64(R10)(BX*1), Z29, Z5
-	VFMADD231PD 64(R10)(BX*2), Z30, Z5
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R8*1), Z29
-	VMOVUPS     128(DI)(R8*2), Z30
-	VFMADD231PD 128(R10), Z28, Z6
-	VFMADD231PD 128(R10)(BX*1), Z29, Z6
-	VFMADD231PD 128(R10)(BX*2), Z30, Z6
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R8*1), Z29
-	VMOVUPS     192(DI)(R8*2), Z30
-	VFMADD231PD 192(R10), Z28, Z7
-	VFMADD231PD 192(R10)(BX*1), Z29, Z7
-	VFMADD231PD 192(R10)(BX*2), Z30, Z7
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-	LEAQ        (DI)(R8*1), DI
-
-done204:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+56(FP), R10
-	CMPQ R9, R10
-	JLT  loop203
-
-done202:
-	JMP done200
-
-done201:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done208
-
-loop209:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
+loop217:
+	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done211
-	CMPQ        R12, $+1
-	JGT         done213
-	VMOVUPS     (DI), Z28
-	VFMADD231PD (R11), Z28, Z4
-	VFMADD231PD (R11)(BX*1), Z28, Z8
-	VMOVUPS     64(DI), Z28
-	VFMADD231PD 64(R11), Z28, Z5
-	VFMADD231PD 64(R11)(BX*1), Z28, Z9
-	VMOVUPS     128(DI), Z28
-	VFMADD231PD 128(R11), Z28, Z6
-	VFMADD231PD 128(R11)(BX*1), Z28, Z10
-	VMOVUPS     192(DI), Z28
-	VFMADD231PD 192(R11), Z28, Z7
-	VFMADD231PD 192(R11)(BX*1), Z28, Z11
-	LEAQ        (DI)(R9*1), DI
-	JMP         done212
-
-done213:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VFMADD231PD (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z8
-	VFMADD231PD Z30, Z29, Z4
-	VFMADD231PD (R11)(BX*2), Z29, Z8
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VFMADD231PD 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z9
-	VFMADD231PD Z30, Z29, Z5
-	VFMADD231PD 64(R11)(BX*2), Z29, Z9
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VFMADD231PD 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z10
-	VFMADD231PD Z30, Z29, Z6
-	VFMADD231PD 128(R11)(BX*2), Z29, Z10
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VFMADD231PD 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z11
-	VFMADD231PD Z30, Z29, Z7
-	VFMADD231PD 192(R11)(BX*2), Z29, Z11
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done212:
-	JMP done210
-
-done211:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VMOVUPS     (DI)(R9*2), Z30
-	VFMADD231PD (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z8
-	VFMADD231PD Z31, Z29, Z4
-	VMOVUPS     (R11)(BX*2), Z28
-	VFMADD231PD Z28, Z29, Z8
-	VFMADD231PD Z28, Z30, Z4
-	VFMADD231PD (R11)(R8*1), Z30, Z8
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VMOVUPS     64(DI)(R9*2), Z30
-	VFMADD231PD 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z9
-	VFMADD231PD Z31, Z29, Z5
-	VMOVUPS     64(R11)(BX*2), Z28
-	VFMADD231PD Z28, Z29, Z9
-	VFMADD231PD Z28, Z30, Z5
-	VFMADD231PD 64(R11)(R8*1), Z30, Z9
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VMOVUPS     128(DI)(R9*2), Z30
-	VFMADD231PD 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z10
-	VFMADD231PD Z31, Z29, Z6
-	VMOVUPS     128(R11)(BX*2), Z28
-	VFMADD231PD Z28, Z29, Z10
-	VFMADD231PD Z28, Z30, Z6
-	VFMADD231PD 128(R11)(R8*1), Z30, Z10
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VMOVUPS     192(DI)(R9*2), Z30
-	VFMADD231PD 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z11
-	VFMADD231PD Z31, Z29, Z7
-	VMOVUPS     192(R11)(BX*2), Z28
-	VFMADD231PD Z28, Z29, Z11
-	VFMADD231PD Z28, Z30, Z7
-	VFMADD231PD 192(R11)(R8*1), Z30, Z11
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done210:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop209
-
-done208:
-done200:
-	JMP done198
-
-done199:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	MOVQ   bStride+136(FP), R9
-	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
-	MOVQ   taps_len+56(FP), R11
-	CMPQ   R10, R11
-	JGE    done214
-
-loop215:
-	MOVQ        taps_base+48(FP), R11
-	MOVQ        (R11)(R10*8), R11
-	MOVQ        lengths_base+72(FP), R12
-	MOVQ        (R12)(R10*8), R12
-	LEAQ        (SI)(R11*8), R11
-	CMPQ        R12, $+2
-	JGT         done217
-	CMPQ        R12, $+1
 	JGT         done219
-	VMOVUPS     (DI), Z28
-	VFMADD231PD (R11), Z28, Z4
-	VFMADD231PD (R11)(BX*1), Z28, Z8
-	VFMADD231PD (R11)(BX*2), Z28, Z12
-	VMOVUPS     64(DI), Z28
-	VFMADD231PD 64(R11), Z28, Z5
-	VFMADD231PD 64(R11)(BX*1), Z28, Z9
-	VFMADD231PD 64(R11)(BX*2), Z28, Z13
-	VMOVUPS     128(DI), Z28
-	VFMADD231PD 128(R11), Z28, Z6
-	VFMADD231PD 128(R11)(BX*1), Z28, Z10
-	VFMADD231PD 128(R11)(BX*2), Z28, Z14
-	VMOVUPS     192(DI), Z28
-	VFMADD231PD 192(R11), Z28, Z7
-	VFMADD231PD 192(R11)(BX*1), Z28, Z11
-	VFMADD231PD 192(R11)(BX*2), Z28, Z15
-	LEAQ        (DI)(R9*1), DI
-	JMP         done218
-
-done219:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VFMADD231PD (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z8
-	VFMADD231PD Z30, Z29, Z4
-	VMOVUPS     (R11)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z12
-	VFMADD231PD Z30, Z29, Z8
-	VFMADD231PD (R11)(R8*1), Z29, Z12
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VFMADD231PD 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z9
-	VFMADD231PD Z30, Z29, Z5
-	VMOVUPS     64(R11)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z13
-	VFMADD231PD Z30, Z29, Z9
-	VFMADD231PD 64(R11)(R8*1), Z29, Z13
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VFMADD231PD 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z10
-	VFMADD231PD Z30, Z29, Z6
-	VMOVUPS     128(R11)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z14
-	VFMADD231PD Z30, Z29, Z10
-	VFMADD231PD 128(R11)(R8*1), Z29, Z14
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VFMADD231PD 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z11
-	VFMADD231PD Z30, Z29, Z7
-	VMOVUPS     192(R11)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z15
-	VFMADD231PD Z30, Z29, Z11
-	VFMADD231PD 192(R11)(R8*1), Z29, Z15
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done218:
-	JMP done216
-
-done217:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R9*1), Z29
-	VMOVUPS     (DI)(R9*2), Z30
-	VFMADD231PD (R11), Z28, Z4
-	VMOVUPS     (R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z8
-	VFMADD231PD Z31, Z29, Z4
-	VMOVUPS     (R11)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z12
-	VFMADD231PD Z31, Z29, Z8
-	VFMADD231PD Z31, Z30, Z4
-	VMOVUPS     (R11)(R8*1), Z28
-	VFMADD231PD Z28, Z29, Z12
-	VFMADD231PD Z28, Z30, Z8
-	VFMADD231PD (R11)(BX*4), Z30, Z12
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R9*1), Z29
-	VMOVUPS     64(DI)(R9*2), Z30
-	VFMADD231PD 64(R11), Z28, Z5
-	VMOVUPS     64(R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z9
-	VFMADD231PD Z31, Z29, Z5
-	VMOVUPS     64(R11)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z13
-	VFMADD231PD Z31, Z29, Z9
-	VFMADD231PD Z31, Z30, Z5
-	VMOVUPS     64(R11)(R8*1), Z28
-	VFMADD231PD Z28, Z29, Z13
-	VFMADD231PD Z28, Z30, Z9
-	VFMADD231PD 64(R11)(BX*4), Z30, Z13
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R9*1), Z29
-	VMOVUPS     128(DI)(R9*2), Z30
-	VFMADD231PD 128(R11), Z28, Z6
-	VMOVUPS     128(R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z10
-	VFMADD231PD Z31, Z29, Z6
-	VMOVUPS     128(R11)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z14
-	VFMADD231PD Z31, Z29, Z10
-	VFMADD231PD Z31, Z30, Z6
-	VMOVUPS     128(R11)(R8*1), Z28
-	VFMADD231PD Z28, Z29, Z14
-	VFMADD231PD Z28, Z30, Z10
-	VFMADD231PD 128(R11)(BX*4), Z30, Z14
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R9*1), Z29
-	VMOVUPS     192(DI)(R9*2), Z30
-	VFMADD231PD 192(R11), Z28, Z7
-	VMOVUPS     192(R11)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z11
-	VFMADD231PD Z31, Z29, Z7
-	VMOVUPS     192(R11)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z15
-	VFMADD231PD Z31, Z29, Z11
-	VFMADD231PD Z31, Z30, Z7
-	VMOVUPS     192(R11)(R8*1), Z28
-	VFMADD231PD Z28, Z29, Z15
-	VFMADD231PD Z28, Z30, Z11
-	VFMADD231PD 192(R11)(BX*4), Z30, Z15
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-	LEAQ        (DI)(R9*1), DI
-
-done216:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+56(FP), R11
-	CMPQ R10, R11
-	JLT  loop215
-
-done214:
-done198:
-	JMP done196
-
-done197:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done220
-
-loop221:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
+	CMPQ        R12, $+1
+	JGT         done221
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done223
+	LEAQ        6(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
 	JGT         done223
-	CMPQ        R13, $+1
-	JGT         done225
-	VMOVUPS     (DI), Z28
-	VFMADD231PD (R12), Z28, Z4
-	VFMADD231PD (R12)(BX*1), Z28, Z8
-	VFMADD231PD (R12)(BX*2), Z28, Z12
-	VFMADD231PD (R12)(R8*1), Z28, Z16
-	VMOVUPS     64(DI), Z28
-	VFMADD231PD 64(R12), Z28, Z5
-	VFMADD231PD 64(R12)(BX*1), Z28, Z9
-	VFMADD231PD 64(R12)(BX*2), Z28, Z13
-	VFMADD231PD 64(R12)(R8*1), Z28, Z17
-	VMOVUPS     128(DI), Z28
-	VFMADD231PD 128(R12), Z28, Z6
-	VFMADD231PD 128(R12)(BX*1), Z28, Z10
-	VFMADD231PD 128(R12)(BX*2), Z28, Z14
-	VFMADD231PD 128(R12)(R8*1), Z28, Z18
-	VMOVUPS     192(DI), Z28
-	VFMADD231PD 192(R12), Z28, Z7
-	VFMADD231PD 192(R12)(BX*1), Z28, Z11
-	VFMADD231PD 192(R12)(BX*2), Z28, Z15
-	VFMADD231PD 192(R12)(R8*1), Z28, Z19
-	LEAQ        (DI)(R10*1), DI
-	JMP         done224
-
-done225:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
-	VFMADD231PD (R12), Z28, Z4
-	VMOVUPS     (R12)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z8
-	VFMADD231PD Z30, Z29, Z4
-	VMOVUPS     (R12)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z12
-	VFMADD231PD Z30, Z29, Z8
-	VMOVUPS     (R12)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z16
-	VFMADD231PD Z30, Z29, Z12
-	VFMADD231PD (R12)(BX*4), Z29, Z16
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
-	VFMADD231PD 64(R12), Z28, Z5
-	VMOVUPS     64(R12)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z9
-	VFMADD231PD Z30, Z29, Z5
-	VMOVUPS     64(R12)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z13
-	VFMADD231PD Z30, Z29, Z9
-	VMOVUPS     64(R12)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z17
-	VFMADD231PD Z30, Z29, Z13
-	VFMADD231PD 64(R12)(BX*4), Z29, Z17
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
-	VFMADD231PD 128(R12), Z28, Z6
-	VMOVUPS     128(R12)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z10
-	VFMADD231PD Z30, Z29, Z6
-	VMOVUPS     128(R12)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z14
-	VFMADD231PD Z30, Z29, Z10
-	VMOVUPS     128(R12)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z18
-	VFMADD231PD Z30, Z29, Z14
-	VFMADD231PD 128(R12)(BX*4), Z29, Z18
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
-	VFMADD231PD 192(R12), Z28, Z7
-	VMOVUPS     192(R12)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z11
-	VFMADD231PD Z30, Z29, Z7
-	VMOVUPS     192(R12)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z15
-	VFMADD231PD Z30, Z29, Z11
-	VMOVUPS     192(R12)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z19
-	VFMADD231PD Z30, Z29, Z15
-	VFMADD231PD 192(R12)(BX*4), Z29, Z19
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done224:
-	JMP done222
-
-done223:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
-	VMOVUPS     (DI)(R10*2), Z30
-	VFMADD231PD (R12), Z28, Z4
-	VMOVUPS     (R12)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z8
-	VFMADD231PD Z31, Z29, Z4
-	VMOVUPS     (R12)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z12
-	VFMADD231PD Z31, Z29, Z8
-	VFMADD231PD Z31, Z30, Z4
-	VMOVUPS     (R12)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z16
-	VFMADD231PD Z31, Z29, Z12
-	VFMADD231PD Z31, Z30, Z8
-	VMOVUPS     (R12)(BX*4), Z28
-	VFMADD231PD Z28, Z29, Z16
-	VFMADD231PD Z28, Z30, Z12
-	VFMADD231PD (R12)(R9*1), Z30, Z16
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
-	VMOVUPS     64(DI)(R10*2), Z30
-	VFMADD231PD 64(R12), Z28, Z5
-	VMOVUPS     64(R12)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z9
-	VFMADD231PD Z31, Z29, Z5
-	VMOVUPS     64(R12)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z13
-	VFMADD231PD Z31, Z29, Z9
-	VFMADD231PD Z31, Z30, Z5
-	VMOVUPS     64(R12)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z17
-	VFMADD231PD Z31, Z29, Z13
-	VFMADD231PD Z31, Z30, Z9
-	VMOVUPS     64(R12)(BX*4), Z28
-	VFMADD231PD Z28, Z29, Z17
-	VFMADD231PD Z28, Z30, Z13
-	VFMADD231PD 64(R12)(R9*1), Z30, Z17
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
-	VMOVUPS     128(DI)(R10*2), Z30
-	VFMADD231PD 128(R12), Z28, Z6
-	VMOVUPS     128(R12)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z10
-	VFMADD231PD Z31, Z29, Z6
-	VMOVUPS     128(R12)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z14
-	VFMADD231PD Z31, Z29, Z10
-	VFMADD231PD Z31, Z30, Z6
-	VMOVUPS     128(R12)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z18
-	VFMADD231PD Z31, Z29, Z14
-	VFMADD231PD Z31, Z30, Z10
-	VMOVUPS     128(R12)(BX*4), Z28
-	VFMADD231PD Z28, Z29, Z18
-	VFMADD231PD Z28, Z30, Z14
-	VFMADD231PD 128(R12)(R9*1), Z30, Z18
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
-	VMOVUPS     192(DI)(R10*2), Z30
-	VFMADD231PD 192(R12), Z28, Z7
-	VMOVUPS     192(R12)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z11
-	VFMADD231PD Z31, Z29, Z7
-	VMOVUPS     192(R12)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z15
-	VFMADD231PD Z31, Z29, Z11
-	VFMADD231PD Z31, Z30, Z7
-	VMOVUPS     192(R12)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z19
-	VFMADD231PD Z31, Z29, Z15
-	VFMADD231PD Z31, Z30, Z11
-	VMOVUPS     192(R12)(BX*4), Z28
-	VFMADD231PD Z28, Z29, Z19
-	VFMADD231PD Z28, Z30, Z15
-	VFMADD231PD 192(R12)(R9*1), Z30, Z19
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-
-done222:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop221
-
-done220:
-done196:
-	JMP done194
-
-done195:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	MOVQ   bStride+136(FP), R10
-	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
-	MOVQ   taps_len+56(FP), R12
-	CMPQ   R11, R12
-	JGE    done226
-
-loop227:
-	MOVQ        taps_base+48(FP), R12
-	MOVQ        (R12)(R11*8), R12
-	MOVQ        lengths_base+72(FP), R13
-	MOVQ        (R13)(R11*8), R13
-	LEAQ        (SI)(R12*8), R12
-	CMPQ        R13, $+2
-	JGT         done229
-	CMPQ        R13, $+1
-	JGT         done231
-	VMOVUPS     (DI), Z28
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	VMOVUPS     (R13), Z28
 	VFMADD231PD (R12), Z28, Z4
 	VFMADD231PD (R12)(BX*1), Z28, Z8
 	VFMADD231PD (R12)(BX*2), Z28, Z12
 	VFMADD231PD (R12)(R8*1), Z28, Z16
 	VFMADD231PD (R12)(BX*4), Z28, Z20
-	VMOVUPS     64(DI), Z28
+	VFMADD231PD (R12)(R9*1), Z28, Z24
+	VMOVUPS     64(R13), Z28
 	VFMADD231PD 64(R12), Z28, Z5
 	VFMADD231PD 64(R12)(BX*1), Z28, Z9
 	VFMADD231PD 64(R12)(BX*2), Z28, Z13
 	VFMADD231PD 64(R12)(R8*1), Z28, Z17
 	VFMADD231PD 64(R12)(BX*4), Z28, Z21
-	VMOVUPS     128(DI), Z28
+	VFMADD231PD 64(R12)(R9*1), Z28, Z25
+	VMOVUPS     128(R13), Z28
 	VFMADD231PD 128(R12), Z28, Z6
 	VFMADD231PD 128(R12)(BX*1), Z28, Z10
 	VFMADD231PD 128(R12)(BX*2), Z28, Z14
 	VFMADD231PD 128(R12)(R8*1), Z28, Z18
 	VFMADD231PD 128(R12)(BX*4), Z28, Z22
-	VMOVUPS     192(DI), Z28
+	VFMADD231PD 128(R12)(R9*1), Z28, Z26
+	VMOVUPS     192(R13), Z28
 	VFMADD231PD 192(R12), Z28, Z7
 	VFMADD231PD 192(R12)(BX*1), Z28, Z11
 	VFMADD231PD 192(R12)(BX*2), Z28, Z15
 	VFMADD231PD 192(R12)(R8*1), Z28, Z19
 	VFMADD231PD 192(R12)(BX*4), Z28, Z23
-	LEAQ        (DI)(R10*1), DI
-	JMP         done230
+	VFMADD231PD 192(R12)(R9*1), Z28, Z27
+	JMP         done222
+
+done223:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+6, R12
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+6, R13
+	CMPQ        R14, $+6
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done224
+	VFMADD231PD (R13), Z28, Z4
+
+done224:
+	TESTQ       $+2, R12
+	JEQ         done225
+	VFMADD231PD (R13)(BX*1), Z28, Z8
+
+done225:
+	TESTQ       $+4, R12
+	JEQ         done226
+	VFMADD231PD (R13)(BX*2), Z28, Z12
+
+done226:
+	TESTQ       $+8, R12
+	JEQ         done227
+	VFMADD231PD (R13)(R8*1), Z28, Z16
+
+done227:
+	TESTQ       $+16, R12
+	JEQ         done228
+	VFMADD231PD (R13)(BX*4), Z28, Z20
+
+done228:
+	TESTQ       $+32, R12
+	JEQ         done229
+	VFMADD231PD (R13)(R9*1), Z28, Z24
+
+done229:
+	VMOVUPS     64(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done230
+	VFMADD231PD 64(R13), Z28, Z5
+
+done230:
+	TESTQ       $+2, R12
+	JEQ         done231
+	VFMADD231PD 64(R13)(BX*1), Z28, Z9
 
 done231:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
+	TESTQ       $+4, R12
+	JEQ         done232
+	VFMADD231PD 64(R13)(BX*2), Z28, Z13
+
+done232:
+	TESTQ       $+8, R12
+	JEQ         done233
+	VFMADD231PD 64(R13)(R8*1), Z28, Z17
+
+done233:
+	TESTQ       $+16, R12
+	JEQ         done234
+	VFMADD231PD 64(R13)(BX*4), Z28, Z21
+
+done234:
+	TESTQ       $+32, R12
+	JEQ         done235
+	VFMADD231PD 64(R13)(R9*1), Z28, Z25
+
+done235:
+	VMOVUPS     128(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done236
+	VFMADD231PD 128(R13), Z28, Z6
+
+done236:
+	TESTQ       $+2, R12
+	JEQ         done237
+	VFMADD231PD 128(R13)(BX*1), Z28, Z10
+
+done237:
+	TESTQ       $+4, R12
+	JEQ         done238
+	VFMADD231PD 128(R13)(BX*2), Z28, Z14
+
+done238:
+	TESTQ       $+8, R12
+	JEQ         done239
+	VFMADD231PD 128(R13)(R8*1), Z28, Z18
+
+done239:
+	TESTQ       $+16, R12
+	JEQ         done240
+	VFMADD231PD 128(R13)(BX*4), Z28, Z22
+
+done240:
+	TESTQ       $+32, R12
+	JEQ         done241
+	VFMADD231PD 128(R13)(R9*1), Z28, Z26
+
+done241:
+	VMOVUPS     192(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done242
+	VFMADD231PD 192(R13), Z28, Z7
+
+done242:
+	TESTQ       $+2, R12
+	JEQ         done243
+	VFMADD231PD 192(R13)(BX*1), Z28, Z11
+
+done243:
+	TESTQ       $+4, R12
+	JEQ         done244
+	VFMADD231PD 192(R13)(BX*2), Z28, Z15
+
+done244:
+	TESTQ       $+8, R12
+	JEQ         done245
+	VFMADD231PD 192(R13)(R8*1), Z28, Z19
+
+done245:
+	TESTQ       $+16, R12
+	JEQ         done246
+	VFMADD231PD 192(R13)(BX*4), Z28, Z23
+
+done246:
+	TESTQ       $+32, R12
+	JEQ         done247
+	VFMADD231PD 192(R13)(R9*1), Z28, Z27
+
+done247:
+done222:
+	JMP done220
+
+done221:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done249
+	LEAQ        7(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done249
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z28
+	VMOVUPS     (R13)(R14*1), Z29
 	VFMADD231PD (R12), Z28, Z4
 	VMOVUPS     (R12)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z8
@@ -9884,9 +8344,12 @@ done231:
 	VMOVUPS     (R12)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z20
 	VFMADD231PD Z30, Z29, Z16
-	VFMADD231PD (R12)(R9*1), Z29, Z20
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
+	VMOVUPS     (R12)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z24
+	VFMADD231PD Z30, Z29, Z20
+	VFMADD231PD (R12)(R8*2), Z29, Z24
+	VMOVUPS     64(R13), Z28
+	VMOVUPS     64(R13)(R14*1), Z29
 	VFMADD231PD 64(R12), Z28, Z5
 	VMOVUPS     64(R12)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z9
@@ -9900,9 +8363,12 @@ done231:
 	VMOVUPS     64(R12)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z21
 	VFMADD231PD Z30, Z29, Z17
-	VFMADD231PD 64(R12)(R9*1), Z29, Z21
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
+	VMOVUPS     64(R12)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z25
+	VFMADD231PD Z30, Z29, Z21
+	VFMADD231PD 64(R12)(R8*2), Z29, Z25
+	VMOVUPS     128(R13), Z28
+	VMOVUPS     128(R13)(R14*1), Z29
 	VFMADD231PD 128(R12), Z28, Z6
 	VMOVUPS     128(R12)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z10
@@ -9916,9 +8382,12 @@ done231:
 	VMOVUPS     128(R12)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z22
 	VFMADD231PD Z30, Z29, Z18
-	VFMADD231PD 128(R12)(R9*1), Z29, Z22
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
+	VMOVUPS     128(R12)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z26
+	VFMADD231PD Z30, Z29, Z22
+	VFMADD231PD 128(R12)(R8*2), Z29, Z26
+	VMOVUPS     192(R13), Z28
+	VMOVUPS     192(R13)(R14*1), Z29
 	VFMADD231PD 192(R12), Z28, Z7
 	VMOVUPS     192(R12)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z11
@@ -9932,17 +8401,255 @@ done231:
 	VMOVUPS     192(R12)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z23
 	VFMADD231PD Z30, Z29, Z19
-	VFMADD231PD 192(R12)(R9*1), Z29, Z23
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     192(R12)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z27
+	VFMADD231PD Z30, Z29, Z23
+	VFMADD231PD 192(R12)(R8*2), Z29, Z27
+	JMP         done248
 
-done230:
-	JMP done228
+done249:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+7, R12
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+7, R13
+	CMPQ        R14, $+7
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done250
+	VFMADD231PD (R13), Z28, Z4
 
-done229:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R10*1), Z29
-	VMOVUPS     (DI)(R10*2), Z30
+done250:
+	TESTQ       $+2, R12
+	JEQ         done251
+	VMOVUPS     (R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z8
+	VFMADD231PD Z30, Z29, Z4
+
+done251:
+	TESTQ       $+4, R12
+	JEQ         done252
+	VMOVUPS     (R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z12
+	VFMADD231PD Z30, Z29, Z8
+
+done252:
+	TESTQ       $+8, R12
+	JEQ         done253
+	VMOVUPS     (R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z16
+	VFMADD231PD Z30, Z29, Z12
+
+done253:
+	TESTQ       $+16, R12
+	JEQ         done254
+	VMOVUPS     (R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z20
+	VFMADD231PD Z30, Z29, Z16
+
+done254:
+	TESTQ       $+32, R12
+	JEQ         done255
+	VMOVUPS     (R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z24
+	VFMADD231PD Z30, Z29, Z20
+
+done255:
+	TESTQ       $+64, R12
+	JEQ         done256
+	VFMADD231PD (R13)(R8*2), Z29, Z24
+
+done256:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done257
+	VFMADD231PD 64(R13), Z28, Z5
+
+done257:
+	TESTQ       $+2, R12
+	JEQ         done258
+	VMOVUPS     64(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z9
+	VFMADD231PD Z30, Z29, Z5
+
+done258:
+	TESTQ       $+4, R12
+	JEQ         done259
+	VMOVUPS     64(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z13
+	VFMADD231PD Z30, Z29, Z9
+
+done259:
+	TESTQ       $+8, R12
+	JEQ         done260
+	VMOVUPS     64(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z17
+	VFMADD231PD Z30, Z29, Z13
+
+done260:
+	TESTQ       $+16, R12
+	JEQ         done261
+	VMOVUPS     64(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z21
+	VFMADD231PD Z30, Z29, Z17
+
+done261:
+	TESTQ       $+32, R12
+	JEQ         done262
+	VMOVUPS     64(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z25
+	VFMADD231PD Z30, Z29, Z21
+
+done262:
+	TESTQ       $+64, R12
+	JEQ         done263
+	VFMADD231PD 64(R13)(R8*2), Z29, Z25
+
+done263:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done264
+	VFMADD231PD 128(R13), Z28, Z6
+
+done264:
+	TESTQ       $+2, R12
+	JEQ         done265
+	VMOVUPS     128(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z10
+	VFMADD231PD Z30, Z29, Z6
+
+done265:
+	TESTQ       $+4, R12
+	JEQ         done266
+	VMOVUPS     128(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z14
+	VFMADD231PD Z30, Z29, Z10
+
+done266:
+	TESTQ       $+8, R12
+	JEQ         done267
+	VMOVUPS     128(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z18
+	VFMADD231PD Z30, Z29, Z14
+
+done267:
+	TESTQ       $+16, R12
+	JEQ         done268
+	VMOVUPS     128(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z22
+	VFMADD231PD Z30, Z29, Z18
+
+done268:
+	TESTQ       $+32, R12
+	JEQ         done269
+	VMOVUPS     128(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z26
+	VFMADD231PD Z30, Z29, Z22
+
+done269:
+	TESTQ       $+64, R12
+	JEQ         done270
+	VFMADD231PD 128(R13)(R8*2), Z29, Z26
+
+done270:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	TESTQ       $+1, R12
+	JEQ         done271
+	VFMADD231PD 192(R13), Z28, Z7
+
+done271:
+	TESTQ       $+2, R12
+	JEQ         done272
+	VMOVUPS     192(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z11
+	VFMADD231PD Z30, Z29, Z7
+
+done272:
+	TESTQ       $+4, R12
+	JEQ         done273
+	VMOVUPS     192(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z15
+	VFMADD231PD Z30, Z29, Z11
+
+done273:
+	TESTQ       $+8, R12
+	JEQ         done274
+	VMOVUPS     192(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z19
+	VFMADD231PD Z30, Z29, Z15
+
+done274:
+	TESTQ       $+16, R12
+	JEQ         done275
+	VMOVUPS     192(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z23
+	VFMADD231PD Z30, Z29, Z19
+
+done275:
+	TESTQ       $+32, R12
+	JEQ         done276
+	VMOVUPS     192(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z27
+	VFMADD231PD Z30, Z29, Z23
+
+done276:
+	TESTQ       $+64, R12
+	JEQ         done277
+	VFMADD231PD 192(R13)(R8*2), Z29, Z27
+
+done277:
+done248:
+done220:
+	JMP done218
+
+done219:
+	MOVQ        24(R11), R12
+	CMPQ        SI, R12
+	JLT         done279
+	LEAQ        8(SI), R12
+	MOVQ        32(R11), R13
+	CMPQ        R12, R13
+	JGT         done279
+	MOVQ        (R11), R12
+	LEAQ        (DI)(R12*8), R12
+	MOVQ        b_base+48(FP), R13
+	MOVQ        8(R11), R14
+	LEAQ        (R14)(DX*1), R14
+	LEAQ        (R13)(R14*8), R13
+	MOVQ        bStride+120(FP), R14
+	SHLQ        $0x03, R14
+	VMOVUPS     (R13), Z28
+	VMOVUPS     (R13)(R14*1), Z29
+	VMOVUPS     (R13)(R14*2), Z30
 	VFMADD231PD (R12), Z28, Z4
 	VMOVUPS     (R12)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z8
@@ -9959,13 +8666,17 @@ done229:
 	VFMADD231PD Z31, Z28, Z20
 	VFMADD231PD Z31, Z29, Z16
 	VFMADD231PD Z31, Z30, Z12
-	VMOVUPS     (R12)(R9*1), Z28
-	VFMADD231PD Z28, Z29, Z20
-	VFMADD231PD Z28, Z30, Z16
-	VFMADD231PD (R12)(R8*2), Z30, Z20
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R10*1), Z29
-	VMOVUPS     64(DI)(R10*2), Z30
+	VMOVUPS     (R12)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z24
+	VFMADD231PD Z31, Z29, Z20
+	VFMADD231PD Z31, Z30, Z16
+	VMOVUPS     (R12)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z24
+	VFMADD231PD Z28, Z30, Z20
+	VFMADD231PD (R12)(R10*1), Z30, Z24
+	VMOVUPS     64(R13), Z28
+	VMOVUPS     64(R13)(R14*1), Z29
+	VMOVUPS     64(R13)(R14*2), Z30
 	VFMADD231PD 64(R12), Z28, Z5
 	VMOVUPS     64(R12)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z9
@@ -9982,13 +8693,17 @@ done229:
 	VFMADD231PD Z31, Z28, Z21
 	VFMADD231PD Z31, Z29, Z17
 	VFMADD231PD Z31, Z30, Z13
-	VMOVUPS     64(R12)(R9*1), Z28
-	VFMADD231PD Z28, Z29, Z21
-	VFMADD231PD Z28, Z30, Z17
-	VFMADD231PD 64(R12)(R8*2), Z30, Z21
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R10*1), Z29
-	VMOVUPS     128(DI)(R10*2), Z30
+	VMOVUPS     64(R12)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z25
+	VFMADD231PD Z31, Z29, Z21
+	VFMADD231PD Z31, Z30, Z17
+	VMOVUPS     64(R12)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z25
+	VFMADD231PD Z28, Z30, Z21
+	VFMADD231PD 64(R12)(R10*1), Z30, Z25
+	VMOVUPS     128(R13), Z28
+	VMOVUPS     128(R13)(R14*1), Z29
+	VMOVUPS     128(R13)(R14*2), Z30
 	VFMADD231PD 128(R12), Z28, Z6
 	VMOVUPS     128(R12)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z10
@@ -10005,13 +8720,17 @@ done229:
 	VFMADD231PD Z31, Z28, Z22
 	VFMADD231PD Z31, Z29, Z18
 	VFMADD231PD Z31, Z30, Z14
-	VMOVUPS     128(R12)(R9*1), Z28
-	VFMADD231PD Z28, Z29, Z22
-	VFMADD231PD Z28, Z30, Z18
-	VFMADD231PD 128(R12)(R8*2), Z30, Z22
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R10*1), Z29
-	VMOVUPS     192(DI)(R10*2), Z30
+	VMOVUPS     128(R12)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z26
+	VFMADD231PD Z31, Z29, Z22
+	VFMADD231PD Z31, Z30, Z18
+	VMOVUPS     128(R12)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z26
+	VFMADD231PD Z28, Z30, Z22
+	VFMADD231PD 128(R12)(R10*1), Z30, Z26
+	VMOVUPS     192(R13), Z28
+	VMOVUPS     192(R13)(R14*1), Z29
+	VMOVUPS     192(R13)(R14*2), Z30
 	VFMADD231PD 192(R12), Z28, Z7
 	VMOVUPS     192(R12)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z11
@@ -10028,294 +8747,299 @@ done229:
 	VFMADD231PD Z31, Z28, Z23
 	VFMADD231PD Z31, Z29, Z19
 	VFMADD231PD Z31, Z30, Z15
-	VMOVUPS     192(R12)(R9*1), Z28
-	VFMADD231PD Z28, Z29, Z23
-	VFMADD231PD Z28, Z30, Z19
-	VFMADD231PD 192(R12)(R8*2), Z30, Z23
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
-	LEAQ        (DI)(R10*1), DI
+	VMOVUPS     192(R12)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z27
+	VFMADD231PD Z31, Z29, Z23
+	VFMADD231PD Z31, Z30, Z19
+	VMOVUPS     192(R12)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z27
+	VFMADD231PD Z28, Z30, Z23
+	VFMADD231PD 192(R12)(R10*1), Z30, Z27
+	JMP         done278
 
-done228:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+56(FP), R12
-	CMPQ R11, R12
-	JLT  loop227
-
-done226:
-done194:
-	JMP done192
-
-done193:
-	MOVQ   aStride+128(FP), BX
-	MOVQ   a_base+24(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*8), SI
-	MOVQ   b_base+96(FP), DI
-	LEAQ   (DI)(DX*8), DI
-	SHLQ   $0x03, BX
-	IMUL3Q $+3, BX, R8
-	IMUL3Q $+5, BX, R9
-	IMUL3Q $+7, BX, R10
-	MOVQ   bStride+136(FP), R11
-	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
-	MOVQ   taps_len+56(FP), R13
-	CMPQ   R12, R13
-	JGE    done232
-
-loop233:
-	MOVQ        taps_base+48(FP), R13
-	MOVQ        (R13)(R12*8), R13
-	MOVQ        lengths_base+72(FP), R14
-	MOVQ        (R14)(R12*8), R14
-	LEAQ        (SI)(R13*8), R13
-	CMPQ        R14, $+2
-	JGT         done235
-	CMPQ        R14, $+1
-	JGT         done237
-	VMOVUPS     (DI), Z28
+done279:
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        $+0, R13
+	CMPQ        R12, $+0
+	CMOVQGT     R12, R13
+	MOVQ        $+8, R12
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R12
+	MOVQ        $+1, R13
+	SHLXQ       R12, R13, R12
+	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+0, R14
+	CMPQ        R13, $+0
+	CMOVQGT     R13, R14
+	MOVQ        $+8, R13
+	CMPQ        R14, $+8
+	CMOVQLT     R14, R13
+	MOVQ        $+1, R14
+	SHLXQ       R13, R14, R13
+	LEAQ        -1(R13), R13
+	XORQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	VMOVUPS     (R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done280
 	VFMADD231PD (R13), Z28, Z4
-	VFMADD231PD (R13)(BX*1), Z28, Z8
-	VFMADD231PD (R13)(BX*2), Z28, Z12
-	VFMADD231PD (R13)(R8*1), Z28, Z16
-	VFMADD231PD (R13)(BX*4), Z28, Z20
-	VFMADD231PD (R13)(R9*1), Z28, Z24
-	VMOVUPS     64(DI), Z28
-	VFMADD231PD 64(R13), Z28, Z5
-	VFMADD231PD 64(R13)(BX*1), Z28, Z9
-	VFMADD231PD 64(R13)(BX*2), Z28, Z13
-	VFMADD231PD 64(R13)(R8*1), Z28, Z17
-	VFMADD231PD 64(R13)(BX*4), Z28, Z21
-	VFMADD231PD 64(R13)(R9*1), Z28, Z25
-	VMOVUPS     128(DI), Z28
-	VFMADD231PD 128(R13), Z28, Z6
-	VFMADD231PD 128(R13)(BX*1), Z28, Z10
-	VFMADD231PD 128(R13)(BX*2), Z28, Z14
-	VFMADD231PD 128(R13)(R8*1), Z28, Z18
-	VFMADD231PD 128(R13)(BX*4), Z28, Z22
-	VFMADD231PD 128(R13)(R9*1), Z28, Z26
-	VMOVUPS     192(DI), Z28
-	VFMADD231PD 192(R13), Z28, Z7
-	VFMADD231PD 192(R13)(BX*1), Z28, Z11
-	VFMADD231PD 192(R13)(BX*2), Z28, Z15
-	VFMADD231PD 192(R13)(R8*1), Z28, Z19
-	VFMADD231PD 192(R13)(BX*4), Z28, Z23
-	VFMADD231PD 192(R13)(R9*1), Z28, Z27
-	LEAQ        (DI)(R11*1), DI
-	JMP         done236
 
-done237:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R11*1), Z29
-	VFMADD231PD (R13), Z28, Z4
-	VMOVUPS     (R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z8
-	VFMADD231PD Z30, Z29, Z4
-	VMOVUPS     (R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z12
-	VFMADD231PD Z30, Z29, Z8
-	VMOVUPS     (R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z16
-	VFMADD231PD Z30, Z29, Z12
-	VMOVUPS     (R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z20
-	VFMADD231PD Z30, Z29, Z16
-	VMOVUPS     (R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z24
-	VFMADD231PD Z30, Z29, Z20
-	VFMADD231PD (R13)(R8*2), Z29, Z24
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R11*1), Z29
-	VFMADD231PD 64(R13), Z28, Z5
-	VMOVUPS     64(R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z9
-	VFMADD231PD Z30, Z29, Z5
-	VMOVUPS     64(R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z13
-	VFMADD231PD Z30, Z29, Z9
-	VMOVUPS     64(R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z17
-	VFMADD231PD Z30, Z29, Z13
-	VMOVUPS     64(R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z21
-	VFMADD231PD Z30, Z29, Z17
-	VMOVUPS     64(R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z25
-	VFMADD231PD Z30, Z29, Z21
-	VFMADD231PD 64(R13)(R8*2), Z29, Z25
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R11*1), Z29
-	VFMADD231PD 128(R13), Z28, Z6
-	VMOVUPS     128(R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z10
-	VFMADD231PD Z30, Z29, Z6
-	VMOVUPS     128(R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z14
-	VFMADD231PD Z30, Z29, Z10
-	VMOVUPS     128(R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z18
-	VFMADD231PD Z30, Z29, Z14
-	VMOVUPS     128(R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z22
-	VFMADD231PD Z30, Z29, Z18
-	VMOVUPS     128(R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z26
-	VFMADD231PD Z30, Z29, Z22
-	VFMADD231PD 128(R13)(R8*2), Z29, Z26
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R11*1), Z29
-	VFMADD231PD 192(R13), Z28, Z7
-	VMOVUPS     192(R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z11
-	VFMADD231PD Z30, Z29, Z7
-	VMOVUPS     192(R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z15
-	VFMADD231PD Z30, Z29, Z11
-	VMOVUPS     192(R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z19
-	VFMADD231PD Z30, Z29, Z15
-	VMOVUPS     192(R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z23
-	VFMADD231PD Z30, Z29, Z19
-	VMOVUPS     192(R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z27
-	VFMADD231PD Z30, Z29, Z23
-	VFMADD231PD 192(R13)(R8*2), Z29, Z27
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-
-done236:
-	JMP done234
-
-done235:
-	VMOVUPS     (DI), Z28
-	VMOVUPS     (DI)(R11*1), Z29
-	VMOVUPS     (DI)(R11*2), Z30
-	VFMADD231PD (R13), Z28, Z4
+done280:
+	TESTQ       $+2, R12
+	JEQ         done281
 	VMOVUPS     (R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z8
 	VFMADD231PD Z31, Z29, Z4
+
+done281:
+	TESTQ       $+4, R12
+	JEQ         done282
 	VMOVUPS     (R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z12
 	VFMADD231PD Z31, Z29, Z8
 	VFMADD231PD Z31, Z30, Z4
+
+done282:
+	TESTQ       $+8, R12
+	JEQ         done283
 	VMOVUPS     (R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z16
 	VFMADD231PD Z31, Z29, Z12
 	VFMADD231PD Z31, Z30, Z8
+
+done283:
+	TESTQ       $+16, R12
+	JEQ         done284
 	VMOVUPS     (R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z20
 	VFMADD231PD Z31, Z29, Z16
 	VFMADD231PD Z31, Z30, Z12
+
+done284:
+	TESTQ       $+32, R12
+	JEQ         done285
 	VMOVUPS     (R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z24
 	VFMADD231PD Z31, Z29, Z20
 	VFMADD231PD Z31, Z30, Z16
+
+done285:
+	TESTQ       $+64, R12
+	JEQ         done286
 	VMOVUPS     (R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z24
 	VFMADD231PD Z28, Z30, Z20
+
+done286:
+	TESTQ       $+128, R12
+	JEQ         done287
 	VFMADD231PD (R13)(R10*1), Z30, Z24
-	VMOVUPS     64(DI), Z28
-	VMOVUPS     64(DI)(R11*1), Z29
-	VMOVUPS     64(DI)(R11*2), Z30
+
+done287:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	VMOVUPS     64(R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done288
 	VFMADD231PD 64(R13), Z28, Z5
+
+done288:
+	TESTQ       $+2, R12
+	JEQ         done289
 	VMOVUPS     64(R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z9
 	VFMADD231PD Z31, Z29, Z5
+
+done289:
+	TESTQ       $+4, R12
+	JEQ         done290
 	VMOVUPS     64(R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z13
 	VFMADD231PD Z31, Z29, Z9
 	VFMADD231PD Z31, Z30, Z5
+
+done290:
+	TESTQ       $+8, R12
+	JEQ         done291
 	VMOVUPS     64(R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z17
 	VFMADD231PD Z31, Z29, Z13
 	VFMADD231PD Z31, Z30, Z9
+
+done291:
+	TESTQ       $+16, R12
+	JEQ         done292
 	VMOVUPS     64(R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z21
 	VFMADD231PD Z31, Z29, Z17
 	VFMADD231PD Z31, Z30, Z13
+
+done292:
+	TESTQ       $+32, R12
+	JEQ         done293
 	VMOVUPS     64(R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z25
 	VFMADD231PD Z31, Z29, Z21
 	VFMADD231PD Z31, Z30, Z17
+
+done293:
+	TESTQ       $+64, R12
+	JEQ         done294
 	VMOVUPS     64(R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z25
 	VFMADD231PD Z28, Z30, Z21
+
+done294:
+	TESTQ       $+128, R12
+	JEQ         done295
 	VFMADD231PD 64(R13)(R10*1), Z30, Z25
-	VMOVUPS     128(DI), Z28
-	VMOVUPS     128(DI)(R11*1), Z29
-	VMOVUPS     128(DI)(R11*2), Z30
+
+done295:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	VMOVUPS     128(R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done296
 	VFMADD231PD 128(R13), Z28, Z6
+
+done296:
+	TESTQ       $+2, R12
+	JEQ         done297
 	VMOVUPS     128(R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z10
 	VFMADD231PD Z31, Z29, Z6
+
+done297:
+	TESTQ       $+4, R12
+	JEQ         done298
 	VMOVUPS     128(R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z14
 	VFMADD231PD Z31, Z29, Z10
 	VFMADD231PD Z31, Z30, Z6
+
+done298:
+	TESTQ       $+8, R12
+	JEQ         done299
 	VMOVUPS     128(R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z18
 	VFMADD231PD Z31, Z29, Z14
 	VFMADD231PD Z31, Z30, Z10
+
+done299:
+	TESTQ       $+16, R12
+	JEQ         done300
 	VMOVUPS     128(R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z22
 	VFMADD231PD Z31, Z29, Z18
 	VFMADD231PD Z31, Z30, Z14
+
+done300:
+	TESTQ       $+32, R12
+	JEQ         done301
 	VMOVUPS     128(R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z26
 	VFMADD231PD Z31, Z29, Z22
 	VFMADD231PD Z31, Z30, Z18
+
+done301:
+	TESTQ       $+64, R12
+	JEQ         done302
 	VMOVUPS     128(R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z26
 	VFMADD231PD Z28, Z30, Z22
+
+done302:
+	TESTQ       $+128, R12
+	JEQ         done303
 	VFMADD231PD 128(R13)(R10*1), Z30, Z26
-	VMOVUPS     192(DI), Z28
-	VMOVUPS     192(DI)(R11*1), Z29
-	VMOVUPS     192(DI)(R11*2), Z30
+
+done303:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	VMOVUPS     192(R14)(R15*2), Z30
+	TESTQ       $+1, R12
+	JEQ         done304
 	VFMADD231PD 192(R13), Z28, Z7
+
+done304:
+	TESTQ       $+2, R12
+	JEQ         done305
 	VMOVUPS     192(R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z11
 	VFMADD231PD Z31, Z29, Z7
+
+done305:
+	TESTQ       $+4, R12
+	JEQ         done306
 	VMOVUPS     192(R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z15
 	VFMADD231PD Z31, Z29, Z11
 	VFMADD231PD Z31, Z30, Z7
+
+done306:
+	TESTQ       $+8, R12
+	JEQ         done307
 	VMOVUPS     192(R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z19
 	VFMADD231PD Z31, Z29, Z15
 	VFMADD231PD Z31, Z30, Z11
+
+done307:
+	TESTQ       $+16, R12
+	JEQ         done308
 	VMOVUPS     192(R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z23
 	VFMADD231PD Z31, Z29, Z19
 	VFMADD231PD Z31, Z30, Z15
+
+done308:
+	TESTQ       $+32, R12
+	JEQ         done309
 	VMOVUPS     192(R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z27
 	VFMADD231PD Z31, Z29, Z23
 	VFMADD231PD Z31, Z30, Z19
+
+done309:
+	TESTQ       $+64, R12
+	JEQ         done310
 	VMOVUPS     192(R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z27
 	VFMADD231PD Z28, Z30, Z23
+
+done310:
+	TESTQ       $+128, R12
+	JEQ         done311
 	VFMADD231PD 192(R13)(R10*1), Z30, Z27
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
-	LEAQ        (DI)(R11*1), DI
 
-done234:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+56(FP), R13
-	CMPQ R12, R13
-	JLT  loop233
+done311:
+done278:
+done218:
+	LEAQ 40(R11), R11
+	MOVQ slides_base+72(FP), R12
+	MOVQ slides_len+80(FP), R13
+	LEAQ (R12)(R13*8), R12
+	CMPQ R11, R12
+	JLT  loop217
 
-done232:
-done192:
-	MOVQ         alpha+160(FP), BX
+done216:
+	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done238
-	VBROADCASTSD alpha+160(FP), Z28
+	JEQ          done312
+	VBROADCASTSD alpha+144(FP), Z28
 	VMULPD       Z4, Z28, Z4
 	VMULPD       Z5, Z28, Z5
 	VMULPD       Z6, Z28, Z6
@@ -10341,15 +9065,15 @@ done192:
 	VMULPD       Z26, Z28, Z26
 	VMULPD       Z27, Z28, Z27
 
-done238:
-	MOVQ    cols+144(FP), BX
+done312:
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+32
-	JLT     done239
-	MOVQ    bias_len+176(FP), BX
+	JLT     done313
+	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done240
-	MOVQ    bias_base+168(FP), BX
+	JEQ     done314
+	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Z28
 	VADDPD  Z28, Z4, Z4
 	VADDPD  Z28, Z8, Z8
@@ -10379,13 +9103,13 @@ done238:
 	VADDPD  Z28, Z23, Z23
 	VADDPD  Z28, Z27, Z27
 
-done240:
-	MOVQ         residual_len+208(FP), BX
+done314:
+	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done241
-	VBROADCASTSD beta+192(FP), Z28
-	MOVQ         residualStride+224(FP), BX
-	MOVQ         residual_base+200(FP), SI
+	JEQ          done315
+	VBROADCASTSD beta+176(FP), Z28
+	MOVQ         residualStride+208(FP), BX
+	MOVQ         residual_base+184(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -10399,51 +9123,51 @@ done240:
 	VFMADD231PD  128(SI), Z28, Z6
 	VFMADD231PD  192(SI), Z28, Z7
 	CMPQ         R9, $+1
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PD  (SI)(BX*1), Z28, Z8
 	VFMADD231PD  64(SI)(BX*1), Z28, Z9
 	VFMADD231PD  128(SI)(BX*1), Z28, Z10
 	VFMADD231PD  192(SI)(BX*1), Z28, Z11
 	CMPQ         R9, $+2
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PD  (SI)(BX*2), Z28, Z12
 	VFMADD231PD  64(SI)(BX*2), Z28, Z13
 	VFMADD231PD  128(SI)(BX*2), Z28, Z14
 	VFMADD231PD  192(SI)(BX*2), Z28, Z15
 	CMPQ         R9, $+3
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PD  (SI)(DI*1), Z28, Z16
 	VFMADD231PD  64(SI)(DI*1), Z28, Z17
 	VFMADD231PD  128(SI)(DI*1), Z28, Z18
 	VFMADD231PD  192(SI)(DI*1), Z28, Z19
 	CMPQ         R9, $+4
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PD  (SI)(BX*4), Z28, Z20
 	VFMADD231PD  64(SI)(BX*4), Z28, Z21
 	VFMADD231PD  128(SI)(BX*4), Z28, Z22
 	VFMADD231PD  192(SI)(BX*4), Z28, Z23
 	CMPQ         R9, $+5
-	JEQ          done242
+	JEQ          done316
 	VFMADD231PD  (SI)(R8*1), Z28, Z24
 	VFMADD231PD  64(SI)(R8*1), Z28, Z25
 	VFMADD231PD  128(SI)(R8*1), Z28, Z26
 	VFMADD231PD  192(SI)(R8*1), Z28, Z27
 
-done242:
-done241:
-	MOVQ         activation+232(FP), BX
+done316:
+done315:
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done243
-	MOVQ         activation+232(FP), BX
+	JGT          done317
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done244
-	MOVQ         activation+232(FP), BX
+	JEQ          done318
+	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done246
+	JGT          done320
 	CMPQ         BX, $+1
-	JGT          done248
-	VBROADCASTSD p+240(FP), Z28
-	VBROADCASTSD q+248(FP), Z29
+	JGT          done322
+	VBROADCASTSD p+224(FP), Z28
+	VBROADCASTSD q+232(FP), Z29
 	VMAXPD       Z4, Z28, Z4
 	VMINPD       Z4, Z29, Z4
 	VMAXPD       Z5, Z28, Z5
@@ -10492,10 +9216,10 @@ done241:
 	VMINPD       Z26, Z29, Z26
 	VMAXPD       Z27, Z28, Z27
 	VMINPD       Z27, Z29, Z27
-	JMP          done247
+	JMP          done321
 
-done248:
-	VBROADCASTSD p+240(FP), Z28
+done322:
+	VBROADCASTSD p+224(FP), Z28
 	VCMPPD       $0x11, Z0, Z4, K1
 	VMULPD       Z28, Z4, Z29
 	VPBLENDMQ    Z29, Z4, K1, Z4
@@ -10569,14 +9293,14 @@ done248:
 	VMULPD       Z28, Z27, Z28
 	VPBLENDMQ    Z28, Z27, K1, Z27
 
-done247:
-	JMP done245
+done321:
+	JMP done319
 
-done246:
+done320:
 	CMPQ         BX, $+3
-	JGT          done250
-	VBROADCASTSD p+240(FP), Z28
-	VBROADCASTSD q+248(FP), Z29
+	JGT          done324
+	VBROADCASTSD p+224(FP), Z28
+	VBROADCASTSD q+232(FP), Z29
 	VFMADD213PD  Z29, Z28, Z4
 	VMAXPD       Z4, Z0, Z4
 	VMINPD       Z4, Z1, Z4
@@ -10649,9 +9373,9 @@ done246:
 	VFMADD213PD  Z29, Z28, Z27
 	VMAXPD       Z27, Z0, Z27
 	VMINPD       Z27, Z1, Z27
-	JMP          done249
+	JMP          done323
 
-done250:
+done324:
 	VMOVAPS     Z4, Z28
 	VFMADD213PD Z2, Z3, Z28
 	VMAXPD      Z28, Z0, Z28
@@ -10773,10 +9497,10 @@ done250:
 	VMINPD      Z28, Z1, Z28
 	VMULPD      Z28, Z27, Z27
 
-done249:
-done245:
-done244:
-	MOVQ    dstStride+152(FP), BX
+done323:
+done319:
+done318:
+	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -10791,41 +9515,41 @@ done244:
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, 192(SI)
 	CMPQ    R9, $+1
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z9, 64(SI)(BX*1)
 	VMOVUPS Z10, 128(SI)(BX*1)
 	VMOVUPS Z11, 192(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z12, (SI)(BX*2)
 	VMOVUPS Z13, 64(SI)(BX*2)
 	VMOVUPS Z14, 128(SI)(BX*2)
 	VMOVUPS Z15, 192(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z16, (SI)(DI*1)
 	VMOVUPS Z17, 64(SI)(DI*1)
 	VMOVUPS Z18, 128(SI)(DI*1)
 	VMOVUPS Z19, 192(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z20, (SI)(BX*4)
 	VMOVUPS Z21, 64(SI)(BX*4)
 	VMOVUPS Z22, 128(SI)(BX*4)
 	VMOVUPS Z23, 192(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done251
+	JEQ     done325
 	VMOVUPS Z24, (SI)(R8*1)
 	VMOVUPS Z25, 64(SI)(R8*1)
 	VMOVUPS Z26, 128(SI)(R8*1)
 	VMOVUPS Z27, 192(SI)(R8*1)
 
-done251:
+done325:
 	JMP done5
 
-done243:
-done239:
+done317:
+done313:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -10852,25 +9576,25 @@ done239:
 	VMOVUPS Z27, 1536(AX)
 
 done6:
-	MOVQ    cols+144(FP), BX
+	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+32, SI
 	CMPQ    BX, $+32
 	CMOVQLT BX, SI
 	LEAQ    7(SI), BX
 	ANDQ    $-8, BX
-	MOVQ    cols+144(FP), SI
+	MOVQ    cols+128(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+32, DI
 	CMPQ    SI, $+32
 	CMOVQLT SI, DI
 	TESTQ   $+7, DI
-	JEQ     done252
-	MOVQ    bias_len+176(FP), SI
+	JEQ     done326
+	MOVQ    bias_len+160(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done253
-	MOVQ    bias_base+168(FP), SI
-	MOVQ    cols+144(FP), DI
+	JEQ     done327
+	MOVQ    bias_base+152(FP), SI
+	MOVQ    cols+128(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+32, R8
 	CMPQ    DI, $+32
@@ -10878,29 +9602,29 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -8(R8), R9
 	CMPQ    DI, R9
-	JGT     done254
+	JGT     done328
 
-loop255:
+loop329:
 	MOVQ (AX), R10
 	LEAQ 64(AX)(DI*8), R11
 	LEAQ (SI)(DX*8), R12
 	LEAQ (R12)(DI*8), R12
 
-loop256:
+loop330:
 	VMOVUPS (R11), Z4
 	VADDPD  (R12), Z4, Z4
 	VMOVUPS Z4, (R11)
 	LEAQ    (R11)(BX*8), R11
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop256
+	JNE     loop330
 	LEAQ    8(DI), DI
 	CMPQ    DI, R9
-	JLE     loop255
+	JLE     loop329
 
-done254:
+done328:
 	CMPQ  DI, R8
-	JGE   done257
+	JGE   done331
 	SUBQ  DI, R8
 	MOVQ  $-1, R9
 	BZHIQ R8, R9, R8
@@ -10910,7 +9634,7 @@ done254:
 	LEAQ  (SI)(DX*8), SI
 	LEAQ  (SI)(DI*8), SI
 
-loop258:
+loop332:
 	VMOVUPS     (R9), Z4
 	VMOVDQU64.Z (SI), K1, Z5
 	VADDPD      Z5, Z4, Z4
@@ -10918,20 +9642,20 @@ loop258:
 	LEAQ        (R9)(BX*8), R9
 	LEAQ        -1(R8), R8
 	CMPQ        R8, $+0
-	JNE         loop258
+	JNE         loop332
 
-done257:
-done253:
-	MOVQ    residual_len+208(FP), SI
+done331:
+done327:
+	MOVQ    residual_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done259
-	MOVQ    residualStride+224(FP), SI
-	MOVQ    residual_base+200(FP), DI
+	JEQ     done333
+	MOVQ    residualStride+208(FP), SI
+	MOVQ    residual_base+184(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+32, R9
 	CMPQ    R8, $+32
@@ -10939,30 +9663,30 @@ done253:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done260
+	JGT     done334
 
-loop261:
+loop335:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop262:
+loop336:
 	VMOVUPS      (R12), Z4
-	VBROADCASTSD beta+192(FP), Z5
+	VBROADCASTSD beta+176(FP), Z5
 	VFMADD231PD  (R13), Z5, Z4
 	VMOVUPS      Z4, (R12)
 	LEAQ         (R12)(BX*8), R12
 	LEAQ         (R13)(SI*8), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop262
+	JNE          loop336
 	LEAQ         8(R8), R8
 	CMPQ         R8, R10
-	JLE          loop261
+	JLE          loop335
 
-done260:
+done334:
 	CMPQ  R8, R9
-	JGE   done263
+	JGE   done337
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -10971,9 +9695,9 @@ done260:
 	LEAQ  64(AX)(R8*8), R10
 	LEAQ  (DI)(R8*8), DI
 
-loop264:
+loop338:
 	VMOVUPS      (R10), Z4
-	VBROADCASTSD beta+192(FP), Z5
+	VBROADCASTSD beta+176(FP), Z5
 	VMOVDQU64.Z  (DI), K1, Z6
 	VFMADD231PD  Z6, Z5, Z4
 	VMOVUPS      Z4, (R10)
@@ -10981,50 +9705,50 @@ loop264:
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop264
+	JNE          loop338
 
-done263:
-done259:
-done252:
-	MOVQ         activation+232(FP), SI
+done337:
+done333:
+done326:
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done265
+	JEQ          done339
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	MOVQ         activation+232(FP), SI
+	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done267
+	JGT          done341
 	CMPQ         SI, $+3
-	JGT          done269
+	JGT          done343
 	CMPQ         SI, $+2
-	JGT          done271
+	JGT          done345
 	CMPQ         SI, $+1
-	JGT          done273
-	VBROADCASTSD p+240(FP), Z4
-	VBROADCASTSD q+248(FP), Z5
+	JGT          done347
+	VBROADCASTSD p+224(FP), Z4
+	VBROADCASTSD q+232(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done274
+	JGE          done348
 
-loop275:
+loop349:
 	VMAXPD  64(AX)(SI*8), Z4, Z6
 	VMINPD  Z6, Z5, Z6
 	VMOVUPS Z6, 64(AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLT     loop275
+	JLT     loop349
 
-done274:
-	JMP done272
+done348:
+	JMP done346
 
-done273:
-	VBROADCASTSD p+240(FP), Z4
+done347:
+	VBROADCASTSD p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done276
+	JGE          done350
 
-loop277:
+loop351:
 	VMOVUPS   64(AX)(SI*8), Z5
 	VCMPPD    $0x11, Z0, Z5, K1
 	VMULPD    Z4, Z5, Z6
@@ -11032,20 +9756,20 @@ loop277:
 	VMOVUPS   Z5, 64(AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLT       loop277
+	JLT       loop351
 
-done276:
-done272:
-	JMP done270
+done350:
+done346:
+	JMP done344
 
-done271:
-	VBROADCASTSD p+240(FP), Z4
-	VBROADCASTSD q+248(FP), Z5
+done345:
+	VBROADCASTSD p+224(FP), Z4
+	VBROADCASTSD q+232(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done278
+	JGE          done352
 
-loop279:
+loop353:
 	VMOVUPS     64(AX)(SI*8), Z6
 	VFMADD213PD Z5, Z4, Z6
 	VMAXPD      Z6, Z0, Z6
@@ -11053,22 +9777,22 @@ loop279:
 	VMOVUPS     Z6, 64(AX)(SI*8)
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop279
+	JLT         loop353
 
-done278:
-done270:
-	JMP done268
+done352:
+done344:
+	JMP done342
 
-done269:
+done343:
 	CMPQ SI, $+5
-	JGT  done281
+	JGT  done355
 	CMPQ SI, $+4
-	JGT  done283
+	JGT  done357
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done284
+	JGE  done358
 
-loop285:
+loop359:
 	VMOVUPS     64(AX)(SI*8), Z4
 	VMOVAPS     Z4, Z5
 	VFMADD213PD Z2, Z3, Z5
@@ -11078,17 +9802,17 @@ loop285:
 	VMOVUPS     Z4, 64(AX)(SI*8)
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop285
+	JLT         loop359
 
-done284:
-	JMP done282
+done358:
+	JMP done356
 
-done283:
+done357:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done286
+	JGE  done360
 
-loop287:
+loop361:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VXORPS       Z5, Z4, Z5
@@ -11134,18 +9858,18 @@ loop287:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop287
+	JLT          loop361
 
-done286:
-done282:
-	JMP done280
+done360:
+done356:
+	JMP done354
 
-done281:
+done355:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done288
+	JGE  done362
 
-loop289:
+loop363:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VORPS        Z5, Z4, Z5
@@ -11198,25 +9922,25 @@ loop289:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop289
+	JLT          loop363
 
-done288:
-done280:
-done268:
-	JMP done266
+done362:
+done354:
+done342:
+	JMP done340
 
-done267:
+done341:
 	CMPQ SI, $+9
-	JGT  done291
+	JGT  done365
 	CMPQ SI, $+8
-	JGT  done293
+	JGT  done367
 	CMPQ SI, $+7
-	JGT  done295
+	JGT  done369
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done296
+	JGE  done370
 
-loop297:
+loop371:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Z5
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z6
@@ -11254,17 +9978,17 @@ loop297:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop297
+	JLT          loop371
 
-done296:
-	JMP done294
+done370:
+	JMP done368
 
-done295:
+done369:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done298
+	JGE  done372
 
-loop299:
+loop373:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z5
 	VMULPD       Z5, Z4, Z5
@@ -11365,18 +10089,18 @@ loop299:
 	VMOVUPS      Z5, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop299
+	JLT          loop373
 
-done298:
-done294:
-	JMP done292
+done372:
+done368:
+	JMP done366
 
-done293:
+done367:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done300
+	JGE  done374
 
-loop301:
+loop375:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VMULPD       Z4, Z4, Z5
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Z6
@@ -11425,23 +10149,23 @@ loop301:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop301
+	JLT          loop375
 
-done300:
-done292:
-	JMP done290
+done374:
+done366:
+	JMP done364
 
-done291:
+done365:
 	CMPQ         SI, $+11
-	JGT          done303
+	JGT          done377
 	CMPQ         SI, $+10
-	JGT          done305
-	VBROADCASTSD p+240(FP), Z4
+	JGT          done379
+	VBROADCASTSD p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done306
+	JGE          done380
 
-loop307:
+loop381:
 	VMOVUPS      64(AX)(SI*8), Z5
 	VCMPPD       $0x1e, Z0, Z5, K1
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Z6
@@ -11494,17 +10218,17 @@ loop307:
 	VMOVUPS      Z5, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop307
+	JLT          loop381
 
-done306:
-	JMP done304
+done380:
+	JMP done378
 
-done305:
+done379:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done308
+	JGE  done382
 
-loop309:
+loop383:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z5
 	VANDPS       Z5, Z4, Z5
@@ -11603,18 +10327,18 @@ loop309:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop309
+	JLT          loop383
 
-done308:
-done304:
-	JMP done302
+done382:
+done378:
+	JMP done376
 
-done303:
+done377:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done310
+	JGE  done384
 
-loop311:
+loop385:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_4034000000000000<>+0(SB), Z5
 	VMINPD       Z4, Z5, Z5
@@ -11670,20 +10394,20 @@ loop311:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop311
+	JLT          loop385
 
-done310:
-done302:
-done290:
-done266:
-done265:
-	MOVQ    dstStride+152(FP), SI
+done384:
+done376:
+done364:
+done340:
+done339:
+	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+144(FP), R8
+	MOVQ    cols+128(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+32, R9
 	CMPQ    R8, $+32
@@ -11691,28 +10415,28 @@ done265:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done312
+	JGT     done386
 
-loop313:
+loop387:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop314:
+loop388:
 	VMOVUPS (R12), Z4
 	VMOVUPS Z4, (R13)
 	LEAQ    (R12)(BX*8), R12
 	LEAQ    (R13)(SI*8), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop314
+	JNE     loop388
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop313
+	JLE     loop387
 
-done312:
+done386:
 	CMPQ  R8, R9
-	JGE   done315
+	JGE   done389
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -11721,26 +10445,26 @@ done312:
 	LEAQ  64(AX)(R8*8), R10
 	LEAQ  (DI)(R8*8), DI
 
-loop316:
+loop390:
 	VMOVUPS   (R10), Z4
 	VMOVDQU64 Z4, K1, (DI)
 	LEAQ      (R10)(BX*8), R10
 	LEAQ      (DI)(SI*8), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop316
+	JNE       loop390
 
-done315:
+done389:
 done5:
 	LEAQ 32(DX), DX
-	MOVQ cols+144(FP), BX
+	MOVQ cols+128(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
 	MOVQ (AX), DX
 	LEAQ (CX)(DX*1), CX
-	MOVQ rows+120(FP), DX
+	MOVQ rows+104(FP), DX
 	CMPQ CX, DX
 	JLT  loop2
 

@@ -5,13 +5,13 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func DepthwiseF32NEON(dst, a []float32, taps, lengths []int, b []float32, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·DepthwiseF32NEON(SB), $416-248
+// func DepthwiseF32NEON(dst, a, b []float32, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+TEXT ·DepthwiseF32NEON(SB), $416-232
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
 	MOVD  $0, R1
-	MOVD  rows+120(FP), R2
+	MOVD  rows+104(FP), R2
 	CMP   R2, R1
 	BGE   done1
 	VMOVI $0, V0.B16
@@ -23,23 +23,19 @@ TEXT ·DepthwiseF32NEON(SB), $416-248
 	FMOVQ (R2), F3
 
 loop2:
-	MOVD  rows+120(FP), R2
+	MOVD  rows+104(FP), R2
 	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
+	MOVD  $6, R3
 	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
+	CSEL  LT, R2, R3, R2
 	MOVD  R2, 0(R0)
 	MOVD  $0, R2
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
 	BGT   done7
@@ -53,456 +49,161 @@ loop4:
 	VMOV  V0.B16, V7.B16
 	VMOV  V0.B16, V8.B16
 	VMOV  V0.B16, V9.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done13
-	CMP   $4, R3
-	BGT   done15
-	CMP   $3, R3
-	BGT   done17
-	CMP   $2, R3
-	BGT   done19
-	CMP   $1, R3
-	BGT   done21
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $2, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done22
-
-loop23:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<2, R4, R8
-	CMP   $2, R9
-	BGT   done25
-	CMP   $1, R9
-	BGT   done27
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R8), F11
-	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
-	ADD   R6<<0, R5, R5
-	JMP   done26
-
-done27:
-	FMOVQ 0(R5), F10
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R8), F12
-	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
-	ADD   R3<<0, R8, R8
-	FMOVQ 0(R8), F10
-	WORD  $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
-	ADD   R6<<0, R5, R5
-
-done26:
-	JMP   done24
-
-done25:
-	FMOVQ 0(R5), F10
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F11
-	ADD   R6<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R8), F13
-	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
-	ADD   R3<<0, R8, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
-	ADD   R3<<1, R8, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done24:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop23
-
-done22:
-	JMP   done20
-
-done21:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<2, R5, R5
 	LSL   $2, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done28
+	MOVD  $5, R7
+	MUL   R7, R3, R7
+	MOVD  $7, R8
+	MUL   R8, R3, R8
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done12
 
-loop29:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
+loop13:
+	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done31
+	BGT   done15
 	CMP   $1, R10
-	BGT   done33
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R9), F11
-	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
-	ADD   R3<<0, R9, R9
-	FMOVQ 0(R9), F11
-	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
-	ADD   R7<<0, R5, R5
-	JMP   done32
-
-done33:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R9), F12
-	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e2ccd45 // fmla v5.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd64 // fmla v4.4s, v11.4s, v12.4s
-	ADD   R3<<1, R9, R9
-	FMOVQ 0(R9), F10
-	WORD  $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
-	ADD   R7<<0, R5, R5
-
-done32:
-	JMP   done30
-
-done31:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R10
+	BGT   done17
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done19
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done19
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	FMOVQ 0(R11), F10
 	FMOVQ 0(R10), F11
-	ADD   R7<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R9), F13
-	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
-	ADD   R3<<0, R9, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
-	ADD   R3<<1, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
-	WORD  $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
-	ADD   R6<<0, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done30:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop29
-
-done28:
-
-done20:
+	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
+	ADD   R7<<0, R10, R10
+	FMOVQ 0(R10), F11
+	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
 	JMP   done18
 
 done19:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done34
-
-loop35:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
-	CMP   $2, R10
-	BGT   done37
-	CMP   $1, R10
-	BGT   done39
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R9), F11
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F10
+	TST   $1, R10
+	BEQ   done20
+	FMOVQ 0(R11), F11
 	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F11
+
+done20:
+	TST   $2, R10
+	BEQ   done21
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F11
 	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
-	ADD   R3<<1, R9, R9
-	FMOVQ 0(R9), F11
+
+done21:
+	TST   $4, R10
+	BEQ   done22
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F11
 	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
-	ADD   R7<<0, R5, R5
-	JMP   done38
 
-done39:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R9), F12
-	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e2ccd45 // fmla v5.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd64 // fmla v4.4s, v11.4s, v12.4s
-	ADD   R3<<1, R9, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R6<<0, R9, R9
-	FMOVQ 0(R9), F10
-	WORD  $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
-	ADD   R7<<0, R5, R5
+done22:
+	TST   $8, R10
+	BEQ   done23
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
 
-done38:
-	JMP   done36
+done23:
+	TST   $16, R10
+	BEQ   done24
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
 
-done37:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R10
+done24:
+	TST   $32, R10
+	BEQ   done25
+	ADD   R7<<0, R11, R10
 	FMOVQ 0(R10), F11
-	ADD   R7<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R9), F13
-	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
-	ADD   R3<<0, R9, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
-	ADD   R3<<1, R9, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
-	ADD   R6<<0, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
-	WORD  $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
-	ADD   R3<<2, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
+	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
 
-done36:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop35
-
-done34:
+done25:
 
 done18:
 	JMP   done16
 
 done17:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done40
-
-loop41:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done43
-	CMP   $1, R11
-	BGT   done45
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
-	ADD   R3<<0, R10, R11
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done27
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done27
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F10
+	ADD   R12<<0, R11, R11
 	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
-	ADD   R3<<1, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
-	ADD   R6<<0, R10, R10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
-	ADD   R8<<0, R5, R5
-	JMP   done44
-
-done45:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R10), F12
-	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd45 // fmla v5.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd64 // fmla v4.4s, v11.4s, v12.4s
-	ADD   R3<<1, R10, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
-	ADD   R6<<0, R10, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd47 // fmla v7.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R10), F10
-	WORD  $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
-	ADD   R8<<0, R5, R5
-
-done44:
-	JMP   done42
-
-done43:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F11
-	ADD   R8<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R10), F13
-	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
-	ADD   R3<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
-	ADD   R3<<1, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
-	ADD   R6<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd47 // fmla v7.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd85 // fmla v5.4s, v12.4s, v13.4s
-	ADD   R3<<2, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
-	WORD  $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
-	ADD   R7<<0, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd87 // fmla v7.4s, v12.4s, v10.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done42:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop41
-
-done40:
-
-done16:
-	JMP   done14
-
-done15:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done46
-
-loop47:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done49
-	CMP   $1, R11
-	BGT   done51
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
-	ADD   R3<<1, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
-	ADD   R6<<0, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
-	ADD   R8<<0, R5, R5
-	JMP   done50
-
-done51:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R5
-	FMOVQ 0(R5), F11
 	FMOVQ 0(R10), F12
 	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
 	ADD   R3<<0, R10, R11
@@ -521,208 +222,283 @@ done51:
 	FMOVQ 0(R11), F12
 	WORD  $0x4e2ccd48 // fmla v8.4s, v10.4s, v12.4s
 	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
-	ADD   R7<<0, R10, R10
+	ADD   R7<<0, R10, R11
+	FMOVQ 0(R11), F12
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
+	ADD   R6<<1, R10, R10
 	FMOVQ 0(R10), F10
-	WORD  $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
-	ADD   R8<<0, R5, R5
+	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	JMP   done26
 
-done50:
-	JMP   done48
-
-done49:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F11
-	ADD   R8<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R10), F13
-	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
-	ADD   R3<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
-	ADD   R3<<1, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
-	ADD   R6<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd47 // fmla v7.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd85 // fmla v5.4s, v12.4s, v13.4s
-	ADD   R3<<2, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dcd48 // fmla v8.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd86 // fmla v6.4s, v12.4s, v13.4s
-	ADD   R7<<0, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
-	WORD  $0x4e2acd87 // fmla v7.4s, v12.4s, v10.4s
-	ADD   R6<<1, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done48:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop47
-
-done46:
-
-done14:
-	JMP   done12
-
-done13:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  $7, R8
-	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $2, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done52
-
-loop53:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<2, R4, R11
-	CMP   $2, R12
-	BGT   done55
-	CMP   $1, R12
-	BGT   done57
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
-	ADD   R3<<0, R11, R12
+done27:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R12
 	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
-	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
-	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
-	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
-	ADD   R7<<0, R11, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
-	ADD   R9<<0, R5, R5
-	JMP   done56
-
-done57:
-	FMOVQ 0(R5), F10
-	ADD   R9<<0, R5, R5
-	FMOVQ 0(R5), F11
+	TST   $1, R10
+	BEQ   done28
 	FMOVQ 0(R11), F12
 	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
+
+done28:
+	TST   $2, R10
+	BEQ   done29
 	ADD   R3<<0, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e2ccd45 // fmla v5.4s, v10.4s, v12.4s
 	WORD  $0x4e2ccd64 // fmla v4.4s, v11.4s, v12.4s
+
+done29:
+	TST   $4, R10
+	BEQ   done30
 	ADD   R3<<1, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
 	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
+
+done30:
+	TST   $8, R10
+	BEQ   done31
 	ADD   R6<<0, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e2ccd47 // fmla v7.4s, v10.4s, v12.4s
 	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
+
+done31:
+	TST   $16, R10
+	BEQ   done32
 	ADD   R3<<2, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e2ccd48 // fmla v8.4s, v10.4s, v12.4s
 	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
+
+done32:
+	TST   $32, R10
+	BEQ   done33
 	ADD   R7<<0, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
 	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
-	ADD   R6<<1, R11, R11
-	FMOVQ 0(R11), F10
+
+done33:
+	TST   $64, R10
+	BEQ   done34
+	ADD   R6<<1, R11, R10
+	FMOVQ 0(R10), F10
 	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	ADD   R9<<0, R5, R5
 
-done56:
-	JMP   done54
+done34:
 
-done55:
-	FMOVQ 0(R5), F10
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F11
-	ADD   R9<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R11), F13
+done26:
+
+done16:
+	JMP   done14
+
+done15:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done36
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done36
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F10
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F11
+	ADD   R12<<1, R11, R11
+	FMOVQ 0(R11), F12
+	FMOVQ 0(R10), F13
 	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
-	ADD   R3<<0, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R3<<0, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
 	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
-	ADD   R3<<1, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R3<<1, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
 	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
 	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
-	ADD   R6<<0, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R6<<0, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e2dcd47 // fmla v7.4s, v10.4s, v13.4s
 	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
 	WORD  $0x4e2dcd85 // fmla v5.4s, v12.4s, v13.4s
-	ADD   R3<<2, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R3<<2, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e2dcd48 // fmla v8.4s, v10.4s, v13.4s
 	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
 	WORD  $0x4e2dcd86 // fmla v6.4s, v12.4s, v13.4s
-	ADD   R7<<0, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R7<<0, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
 	WORD  $0x4e2dcd68 // fmla v8.4s, v11.4s, v13.4s
 	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
-	ADD   R6<<1, R11, R5
-	FMOVQ 0(R5), F10
+	ADD   R6<<1, R10, R11
+	FMOVQ 0(R11), F10
 	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
 	WORD  $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
-	ADD   R8<<0, R11, R5
-	FMOVQ 0(R5), F10
+	ADD   R8<<0, R10, R10
+	FMOVQ 0(R10), F10
 	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done35
 
-done54:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop53
+done36:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F11
+	ADD   R13<<1, R12, R12
+	FMOVQ 0(R12), F12
+	TST   $1, R10
+	BEQ   done37
+	FMOVQ 0(R11), F13
+	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
 
-done52:
+done37:
+	TST   $2, R10
+	BEQ   done38
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
+
+done38:
+	TST   $4, R10
+	BEQ   done39
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
+
+done39:
+	TST   $8, R10
+	BEQ   done40
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd47 // fmla v7.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd85 // fmla v5.4s, v12.4s, v13.4s
+
+done40:
+	TST   $16, R10
+	BEQ   done41
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd48 // fmla v8.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd86 // fmla v6.4s, v12.4s, v13.4s
+
+done41:
+	TST   $32, R10
+	BEQ   done42
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd68 // fmla v8.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
+
+done42:
+	TST   $64, R10
+	BEQ   done43
+	ADD   R6<<1, R11, R12
+	FMOVQ 0(R12), F10
+	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	WORD  $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
+
+done43:
+	TST   $128, R10
+	BEQ   done44
+	ADD   R8<<0, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+
+done44:
+
+done35:
+
+done14:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop13
 
 done12:
-	MOVWU alpha+160(FP), R3
+	MOVWU alpha+144(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done58
-	MOVWU alpha+160(FP), R3
+	BEQ   done45
+	MOVWU alpha+144(FP), R3
 	VDUP  R3, V10.S4
 	WORD  $0x6e24dd44 // fmul v4.4s, v10.4s, v4.4s
 	WORD  $0x6e25dd45 // fmul v5.4s, v10.4s, v5.4s
@@ -731,15 +507,15 @@ done12:
 	WORD  $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD  $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
 
-done58:
-	MOVD  cols+144(FP), R3
+done45:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done59
-	MOVD  bias_len+176(FP), R3
+	BLT   done46
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done60
-	MOVD  bias_base+168(FP), R3
+	BEQ   done47
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F10
 	WORD  $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
@@ -749,14 +525,14 @@ done58:
 	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	WORD  $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
-done60:
-	MOVD  residual_len+208(FP), R3
+done47:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done61
-	MOVWU beta+192(FP), R3
+	BEQ   done48
+	MOVWU beta+176(FP), R3
 	VDUP  R3, V10.S4
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -769,48 +545,48 @@ done60:
 	FMOVQ 0(R4), F11
 	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
 	CMP   $1, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
 	CMP   $2, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
 	CMP   $3, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F11
 	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
 	CMP   $4, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
 	CMP   $5, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
 
-done62:
+done49:
 
-done61:
-	MOVD  activation+232(FP), R3
+done48:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done63
-	MOVD  activation+232(FP), R3
+	BGT   done50
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done64
-	MOVD  activation+232(FP), R3
+	BEQ   done51
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done66
+	BGT   done53
 	CMP   $1, R3
-	BGT   done68
-	MOVWU p+240(FP), R3
+	BGT   done55
+	MOVWU p+224(FP), R3
 	VDUP  R3, V10.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V11.S4
 	WORD  $0x4e24f544 // fmax v4.4s, v10.4s, v4.4s
 	WORD  $0x4ea4f564 // fmin v4.4s, v11.4s, v4.4s
@@ -824,10 +600,10 @@ done61:
 	WORD  $0x4ea8f568 // fmin v8.4s, v11.4s, v8.4s
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
 	WORD  $0x4ea9f569 // fmin v9.4s, v11.4s, v9.4s
-	JMP   done67
+	JMP   done54
 
-done68:
-	MOVWU p+240(FP), R3
+done55:
+	MOVWU p+224(FP), R3
 	VDUP  R3, V10.S4
 	WORD  $0x6ea4e40b // fcmgt v11.4s, v0.4s, v4.4s
 	WORD  $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
@@ -854,15 +630,15 @@ done68:
 	WORD  $0x6e691d4b // bsl v11.16b, v10.16b, v9.16b
 	VMOV  V11.B16, V9.B16
 
-done67:
-	JMP   done65
+done54:
+	JMP   done52
 
-done66:
+done53:
 	CMP   $3, R3
-	BGT   done70
-	MOVWU p+240(FP), R3
+	BGT   done57
+	MOVWU p+224(FP), R3
 	VDUP  R3, V10.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V11.S4
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
@@ -887,9 +663,9 @@ done66:
 	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
 	WORD  $0x4e2bf409 // fmax v9.4s, v0.4s, v11.4s
 	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	JMP   done69
+	JMP   done56
 
-done70:
+done57:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
@@ -933,12 +709,12 @@ done70:
 	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
 	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
 
-done69:
+done56:
 
-done65:
+done52:
 
-done64:
-	MOVD  dstStride+152(FP), R3
+done51:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -951,32 +727,32 @@ done64:
 	MOVD  0(R0), R7
 	FMOVQ F4, 0(R4)
 	CMP   $1, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	CMP   $2, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	CMP   $3, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R5<<0, R4, R5
 	FMOVQ F7, 0(R5)
 	CMP   $4, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R3<<2, R4, R3
 	FMOVQ F8, 0(R3)
 	CMP   $5, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R6<<0, R4, R3
 	FMOVQ F9, 0(R3)
 
-done71:
+done58:
 	JMP   done5
 
-done63:
+done50:
 
-done59:
+done46:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -998,724 +774,13 @@ done11:
 	VMOV  V0.B16, V13.B16
 	VMOV  V0.B16, V14.B16
 	VMOV  V0.B16, V15.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done73
-	CMP   $4, R3
-	BGT   done75
-	CMP   $3, R3
-	BGT   done77
-	CMP   $2, R3
-	BGT   done79
-	CMP   $1, R3
-	BGT   done81
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $2, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done82
-
-loop83:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<2, R4, R8
-	CMP   $2, R9
-	BGT   done85
-	CMP   $1, R9
-	BGT   done87
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R8), F17
-	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R8), F17
-	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
-	ADD   R6<<0, R5, R5
-	JMP   done86
-
-done87:
-	FMOVQ 0(R5), F16
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F17
-	FMOVQ 0(R8), F18
-	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
-	ADD   R3<<0, R8, R10
-	FMOVQ 0(R10), F16
-	WORD  $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 16(R8), F18
-	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
-	FMOVQ 16(R10), F16
-	WORD  $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-
-done86:
-	JMP   done84
-
-done85:
-	FMOVQ 0(R5), F16
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F17
-	ADD   R6<<1, R5, R10
-	FMOVQ 0(R10), F18
-	FMOVQ 0(R8), F19
-	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
-	ADD   R3<<0, R8, R11
-	FMOVQ 0(R11), F16
-	WORD  $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
-	ADD   R3<<1, R8, R12
-	FMOVQ 0(R12), F16
-	WORD  $0x4e30ce44 // fmla v4.4s, v18.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 16(R10), F18
-	FMOVQ 16(R8), F19
-	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
-	FMOVQ 16(R11), F16
-	WORD  $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
-	FMOVQ 16(R12), F16
-	WORD  $0x4e30ce45 // fmla v5.4s, v18.4s, v16.4s
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done84:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop83
-
-done82:
-	JMP   done80
-
-done81:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done88
-
-loop89:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
-	CMP   $2, R10
-	BGT   done91
-	CMP   $1, R10
-	BGT   done93
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R9), F17
-	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F17
-	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
-	FMOVQ 16(R10), F17
-	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
-	ADD   R7<<0, R5, R5
-	JMP   done92
-
-done93:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 0(R9), F18
-	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F16
-	WORD  $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R9), F18
-	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
-	FMOVQ 16(R11), F18
-	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 16(R12), F16
-	WORD  $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done92:
-	JMP   done90
-
-done91:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F18
-	FMOVQ 0(R9), F19
-	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F19
-	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F16
-	WORD  $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce44 // fmla v4.4s, v18.4s, v16.4s
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F16
-	WORD  $0x4e30ce46 // fmla v6.4s, v18.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R11), F18
-	FMOVQ 16(R9), F19
-	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
-	FMOVQ 16(R12), F19
-	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
-	FMOVQ 16(R13), F16
-	WORD  $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce45 // fmla v5.4s, v18.4s, v16.4s
-	FMOVQ 16(R14), F16
-	WORD  $0x4e30ce47 // fmla v7.4s, v18.4s, v16.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done90:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop89
-
-done88:
-
-done80:
-	JMP   done78
-
-done79:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done94
-
-loop95:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
-	CMP   $2, R10
-	BGT   done97
-	CMP   $1, R10
-	BGT   done99
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R9), F17
-	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F17
-	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
-	ADD   R3<<1, R9, R11
-	FMOVQ 0(R11), F17
-	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
-	FMOVQ 16(R10), F17
-	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
-	FMOVQ 16(R11), F17
-	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
-	ADD   R7<<0, R5, R5
-	JMP   done98
-
-done99:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 0(R9), F18
-	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	ADD   R6<<0, R9, R13
-	FMOVQ 0(R13), F16
-	WORD  $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R9), F18
-	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
-	FMOVQ 16(R11), F18
-	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 16(R12), F18
-	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	FMOVQ 16(R13), F16
-	WORD  $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done98:
-	JMP   done96
-
-done97:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F18
-	FMOVQ 0(R9), F19
-	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F19
-	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F19
-	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F16
-	WORD  $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce46 // fmla v6.4s, v18.4s, v16.4s
-	ADD   R3<<2, R9, R15
-	FMOVQ 0(R15), F16
-	WORD  $0x4e30ce48 // fmla v8.4s, v18.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R11), F18
-	FMOVQ 16(R9), F19
-	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
-	FMOVQ 16(R12), F19
-	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
-	FMOVQ 16(R13), F19
-	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
-	FMOVQ 16(R14), F16
-	WORD  $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce47 // fmla v7.4s, v18.4s, v16.4s
-	FMOVQ 16(R15), F16
-	WORD  $0x4e30ce49 // fmla v9.4s, v18.4s, v16.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done96:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop95
-
-done94:
-
-done78:
-	JMP   done76
-
-done77:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done100
-
-loop101:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done103
-	CMP   $1, R11
-	BGT   done105
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R10), F17
-	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F17
-	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F17
-	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
-	FMOVQ 16(R11), F17
-	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
-	FMOVQ 16(R12), F17
-	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
-	FMOVQ 16(R13), F17
-	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
-	ADD   R8<<0, R5, R5
-	JMP   done104
-
-done105:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	FMOVQ 0(R10), F18
-	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F16
-	WORD  $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
-	FMOVQ 16(R12), F18
-	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 16(R13), F18
-	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	FMOVQ 16(R14), F18
-	WORD  $0x4e32ce0b // fmla v11.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	FMOVQ 16(R15), F16
-	WORD  $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done104:
-	JMP   done102
-
-done103:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 0(R10), F19
-	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F19
-	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F19
-	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F19
-	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F16
-	WORD  $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce48 // fmla v8.4s, v18.4s, v16.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F16
-	WORD  $0x4e30ce4a // fmla v10.4s, v18.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R12), F18
-	FMOVQ 16(R10), F19
-	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
-	FMOVQ 16(R13), F19
-	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
-	FMOVQ 16(R14), F19
-	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
-	FMOVQ 16(R15), F19
-	WORD  $0x4e33ce0b // fmla v11.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce47 // fmla v7.4s, v18.4s, v19.4s
-	FMOVQ 16(R19), F16
-	WORD  $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce49 // fmla v9.4s, v18.4s, v16.4s
-	FMOVQ 16(R20), F16
-	WORD  $0x4e30ce4b // fmla v11.4s, v18.4s, v16.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done102:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop101
-
-done100:
-
-done76:
-	JMP   done74
-
-done75:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done106
-
-loop107:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done109
-	CMP   $1, R11
-	BGT   done111
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R10), F17
-	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F17
-	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F17
-	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
-	ADD   R3<<2, R10, R14
-	FMOVQ 0(R14), F17
-	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
-	FMOVQ 16(R11), F17
-	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
-	FMOVQ 16(R12), F17
-	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
-	FMOVQ 16(R13), F17
-	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
-	FMOVQ 16(R14), F17
-	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
-	ADD   R8<<0, R5, R5
-	JMP   done110
-
-done111:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	FMOVQ 0(R10), F18
-	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F16
-	WORD  $0x4e30ce2c // fmla v12.4s, v17.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
-	FMOVQ 16(R12), F18
-	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 16(R13), F18
-	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	FMOVQ 16(R14), F18
-	WORD  $0x4e32ce0b // fmla v11.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	FMOVQ 16(R15), F18
-	WORD  $0x4e32ce0d // fmla v13.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
-	FMOVQ 16(R19), F16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done110:
-	JMP   done108
-
-done109:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 0(R10), F19
-	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F19
-	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F19
-	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F19
-	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F19
-	WORD  $0x4e33ce0c // fmla v12.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce2a // fmla v10.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce48 // fmla v8.4s, v18.4s, v19.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F16
-	WORD  $0x4e30ce2c // fmla v12.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce4a // fmla v10.4s, v18.4s, v16.4s
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F16
-	WORD  $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R12), F18
-	FMOVQ 16(R10), F19
-	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
-	FMOVQ 16(R13), F19
-	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
-	FMOVQ 16(R14), F19
-	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
-	FMOVQ 16(R15), F19
-	WORD  $0x4e33ce0b // fmla v11.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce47 // fmla v7.4s, v18.4s, v19.4s
-	FMOVQ 16(R19), F19
-	WORD  $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce49 // fmla v9.4s, v18.4s, v19.4s
-	FMOVQ 16(R20), F16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce4b // fmla v11.4s, v18.4s, v16.4s
-	FMOVQ 16(R21), F16
-	WORD  $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done108:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop107
-
-done106:
-
-done74:
-	JMP   done72
-
-done73:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<2, R5, R5
 	LSL   $2, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
@@ -1723,45 +788,52 @@ done73:
 	MUL   R7, R3, R7
 	MOVD  $7, R8
 	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $2, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done112
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done59
 
-loop113:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<2, R4, R11
-	CMP   $2, R12
-	BGT   done115
-	CMP   $1, R12
-	BGT   done117
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R11), F17
+loop60:
+	MOVD  16(R9), R10
+	CMP   $2, R10
+	BGT   done62
+	CMP   $1, R10
+	BGT   done64
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done66
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done66
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	FMOVQ 0(R11), F16
+	FMOVQ 0(R10), F17
 	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
-	ADD   R3<<0, R11, R12
+	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F17
 	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
-	ADD   R3<<1, R11, R13
+	ADD   R3<<1, R10, R13
 	FMOVQ 0(R13), F17
 	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
-	ADD   R6<<0, R11, R14
+	ADD   R6<<0, R10, R14
 	FMOVQ 0(R14), F17
 	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
-	ADD   R3<<2, R11, R15
+	ADD   R3<<2, R10, R15
 	FMOVQ 0(R15), F17
 	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
-	ADD   R7<<0, R11, R19
+	ADD   R7<<0, R10, R19
 	FMOVQ 0(R19), F17
 	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
+	FMOVQ 16(R11), F16
+	FMOVQ 16(R10), F17
 	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
 	FMOVQ 16(R12), F17
 	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
@@ -1773,41 +845,173 @@ loop113:
 	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
 	FMOVQ 16(R19), F17
 	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
-	ADD   R9<<0, R5, R5
-	JMP   done116
+	JMP   done65
 
-done117:
-	FMOVQ 0(R5), F16
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F17
-	FMOVQ 0(R11), F18
-	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
+done66:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F16
+	TST   $1, R10
+	BEQ   done67
+	FMOVQ 0(R11), F17
+	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
+
+done67:
+	TST   $2, R10
+	BEQ   done68
 	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
+
+done68:
+	TST   $4, R10
+	BEQ   done69
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
+
+done69:
+	TST   $8, R10
+	BEQ   done70
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
+
+done70:
+	TST   $16, R10
+	BEQ   done71
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
+
+done71:
+	TST   $32, R10
+	BEQ   done72
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
+
+done72:
+	FMOVQ 16(R12), F16
+	TST   $1, R10
+	BEQ   done73
+	FMOVQ 16(R11), F17
+	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
+
+done73:
+	TST   $2, R10
+	BEQ   done74
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
+
+done74:
+	TST   $4, R10
+	BEQ   done75
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
+
+done75:
+	TST   $8, R10
+	BEQ   done76
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
+
+done76:
+	TST   $16, R10
+	BEQ   done77
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
+
+done77:
+	TST   $32, R10
+	BEQ   done78
+	ADD   R7<<0, R11, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+
+done78:
+
+done65:
+	JMP   done63
+
+done64:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done80
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done80
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F16
+	ADD   R12<<0, R11, R12
+	FMOVQ 0(R12), F17
+	FMOVQ 0(R10), F18
+	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
+	ADD   R3<<0, R10, R13
 	FMOVQ 0(R13), F18
 	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
-	ADD   R3<<1, R11, R14
+	ADD   R3<<1, R10, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	ADD   R6<<0, R11, R15
+	ADD   R6<<0, R10, R15
 	FMOVQ 0(R15), F18
 	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	ADD   R3<<2, R11, R19
+	ADD   R3<<2, R10, R19
 	FMOVQ 0(R19), F18
 	WORD  $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	ADD   R7<<0, R11, R20
+	ADD   R7<<0, R10, R20
 	FMOVQ 0(R20), F18
 	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
-	ADD   R6<<1, R11, R21
+	ADD   R6<<1, R10, R21
 	FMOVQ 0(R21), F16
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	FMOVQ 16(R5), F16
+	FMOVQ 16(R11), F16
 	FMOVQ 16(R12), F17
-	FMOVQ 16(R11), F18
+	FMOVQ 16(R10), F18
 	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
 	FMOVQ 16(R13), F18
 	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
@@ -1826,55 +1030,216 @@ done117:
 	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
 	FMOVQ 16(R21), F16
 	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
+	JMP   done79
 
-done116:
-	JMP   done114
+done80:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	TST   $1, R10
+	BEQ   done81
+	FMOVQ 0(R11), F18
+	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
 
-done115:
-	FMOVQ 0(R5), F16
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F17
-	ADD   R9<<1, R5, R13
-	FMOVQ 0(R13), F18
-	FMOVQ 0(R11), F19
-	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
+done81:
+	TST   $2, R10
+	BEQ   done82
 	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
+
+done82:
+	TST   $4, R10
+	BEQ   done83
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
+
+done83:
+	TST   $8, R10
+	BEQ   done84
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
+
+done84:
+	TST   $16, R10
+	BEQ   done85
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
+
+done85:
+	TST   $32, R10
+	BEQ   done86
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
+
+done86:
+	TST   $64, R10
+	BEQ   done87
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+
+done87:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R12
+	FMOVQ 16(R12), F17
+	TST   $1, R10
+	BEQ   done88
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
+
+done88:
+	TST   $2, R10
+	BEQ   done89
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
+
+done89:
+	TST   $4, R10
+	BEQ   done90
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
+
+done90:
+	TST   $8, R10
+	BEQ   done91
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce0b // fmla v11.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
+
+done91:
+	TST   $16, R10
+	BEQ   done92
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce0d // fmla v13.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
+
+done92:
+	TST   $32, R10
+	BEQ   done93
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
+
+done93:
+	TST   $64, R10
+	BEQ   done94
+	ADD   R6<<1, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
+
+done94:
+
+done79:
+
+done63:
+	JMP   done61
+
+done62:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done96
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done96
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F16
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F17
+	ADD   R12<<1, R11, R12
+	FMOVQ 0(R12), F18
+	FMOVQ 0(R10), F19
+	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
+	ADD   R3<<0, R10, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
-	ADD   R3<<1, R11, R15
+	ADD   R3<<1, R10, R15
 	FMOVQ 0(R15), F19
 	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
-	ADD   R6<<0, R11, R19
+	ADD   R6<<0, R10, R19
 	FMOVQ 0(R19), F19
 	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
-	ADD   R3<<2, R11, R20
+	ADD   R3<<2, R10, R20
 	FMOVQ 0(R20), F19
 	WORD  $0x4e33ce0c // fmla v12.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2a // fmla v10.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce48 // fmla v8.4s, v18.4s, v19.4s
-	ADD   R7<<0, R11, R21
+	ADD   R7<<0, R10, R21
 	FMOVQ 0(R21), F19
 	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2c // fmla v12.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce4a // fmla v10.4s, v18.4s, v19.4s
-	ADD   R6<<1, R11, R22
+	ADD   R6<<1, R10, R22
 	FMOVQ 0(R22), F16
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 	WORD  $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
-	ADD   R8<<0, R11, R23
+	ADD   R8<<0, R10, R23
 	FMOVQ 0(R23), F16
 	WORD  $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 16(R13), F18
-	FMOVQ 16(R11), F19
+	FMOVQ 16(R11), F16
+	FMOVQ 16(R13), F17
+	FMOVQ 16(R12), F18
+	FMOVQ 16(R10), F19
 	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
 	FMOVQ 16(R14), F19
 	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
@@ -1900,23 +1265,196 @@ done115:
 	WORD  $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
 	FMOVQ 16(R23), F16
 	WORD  $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done95
 
-done114:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop113
+done96:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F18
+	TST   $1, R10
+	BEQ   done97
+	FMOVQ 0(R11), F19
+	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
+
+done97:
+	TST   $2, R10
+	BEQ   done98
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
+
+done98:
+	TST   $4, R10
+	BEQ   done99
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
+
+done99:
+	TST   $8, R10
+	BEQ   done100
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
+
+done100:
+	TST   $16, R10
+	BEQ   done101
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce0c // fmla v12.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2a // fmla v10.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce48 // fmla v8.4s, v18.4s, v19.4s
+
+done101:
+	TST   $32, R10
+	BEQ   done102
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2c // fmla v12.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce4a // fmla v10.4s, v18.4s, v19.4s
+
+done102:
+	TST   $64, R10
+	BEQ   done103
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+
+done103:
+	TST   $128, R10
+	BEQ   done104
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+
+done104:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F17
+	ADD   R13<<1, R12, R12
+	FMOVQ 16(R12), F18
+	TST   $1, R10
+	BEQ   done105
+	FMOVQ 16(R11), F19
+	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
+
+done105:
+	TST   $2, R10
+	BEQ   done106
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
+
+done106:
+	TST   $4, R10
+	BEQ   done107
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
+
+done107:
+	TST   $8, R10
+	BEQ   done108
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce0b // fmla v11.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce47 // fmla v7.4s, v18.4s, v19.4s
+
+done108:
+	TST   $16, R10
+	BEQ   done109
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce49 // fmla v9.4s, v18.4s, v19.4s
+
+done109:
+	TST   $32, R10
+	BEQ   done110
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce4b // fmla v11.4s, v18.4s, v19.4s
+
+done110:
+	TST   $64, R10
+	BEQ   done111
+	ADD   R6<<1, R11, R12
+	FMOVQ 16(R12), F16
+	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
+	WORD  $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
+
+done111:
+	TST   $128, R10
+	BEQ   done112
+	ADD   R8<<0, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
 
 done112:
 
-done72:
-	MOVWU alpha+160(FP), R3
+done95:
+
+done61:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop60
+
+done59:
+	MOVWU alpha+144(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done118
-	MOVWU alpha+160(FP), R3
+	BEQ   done113
+	MOVWU alpha+144(FP), R3
 	VDUP  R3, V16.S4
 	WORD  $0x6e24de04 // fmul v4.4s, v16.4s, v4.4s
 	WORD  $0x6e25de05 // fmul v5.4s, v16.4s, v5.4s
@@ -1931,15 +1469,15 @@ done72:
 	WORD  $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
 	WORD  $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
 
-done118:
-	MOVD  cols+144(FP), R3
+done113:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done119
-	MOVD  bias_len+176(FP), R3
+	BLT   done114
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done120
-	MOVD  bias_base+168(FP), R3
+	BEQ   done115
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F16
 	WORD  $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
@@ -1956,14 +1494,14 @@ done118:
 	WORD  $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 
-done120:
-	MOVD  residual_len+208(FP), R3
+done115:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done121
-	MOVWU beta+192(FP), R3
+	BEQ   done116
+	MOVWU beta+176(FP), R3
 	VDUP  R3, V16.S4
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -1978,58 +1516,58 @@ done120:
 	FMOVQ 16(R4), F17
 	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
 	CMP   $1, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
 	FMOVQ 16(R8), F17
 	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
 	CMP   $2, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
 	FMOVQ 16(R8), F17
 	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
 	CMP   $3, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F17
 	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
 	FMOVQ 16(R5), F17
 	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
 	CMP   $4, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
 	FMOVQ 16(R3), F17
 	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
 	CMP   $5, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
 	FMOVQ 16(R3), F17
 	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
 
-done122:
+done117:
 
-done121:
-	MOVD  activation+232(FP), R3
+done116:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done123
-	MOVD  activation+232(FP), R3
+	BGT   done118
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done124
-	MOVD  activation+232(FP), R3
+	BEQ   done119
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done126
+	BGT   done121
 	CMP   $1, R3
-	BGT   done128
-	MOVWU p+240(FP), R3
+	BGT   done123
+	MOVWU p+224(FP), R3
 	VDUP  R3, V16.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V17.S4
 	WORD  $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
 	WORD  $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
@@ -2055,10 +1593,10 @@ done121:
 	WORD  $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD  $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
-	JMP   done127
+	JMP   done122
 
-done128:
-	MOVWU p+240(FP), R3
+done123:
+	MOVWU p+224(FP), R3
 	VDUP  R3, V16.S4
 	WORD  $0x6ea4e411 // fcmgt v17.4s, v0.4s, v4.4s
 	WORD  $0x6e30dc92 // fmul v18.4s, v4.4s, v16.4s
@@ -2109,15 +1647,15 @@ done128:
 	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
 	VMOV  V17.B16, V15.B16
 
-done127:
-	JMP   done125
+done122:
+	JMP   done120
 
-done126:
+done121:
 	CMP   $3, R3
-	BGT   done130
-	MOVWU p+240(FP), R3
+	BGT   done125
+	MOVWU p+224(FP), R3
 	VDUP  R3, V16.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V17.S4
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
@@ -2166,9 +1704,9 @@ done126:
 	WORD  $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
 	WORD  $0x4e31f40f // fmax v15.4s, v0.4s, v17.4s
 	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	JMP   done129
+	JMP   done124
 
-done130:
+done125:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
@@ -2254,12 +1792,12 @@ done130:
 	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 
-done129:
-
-done125:
-
 done124:
-	MOVD  dstStride+152(FP), R3
+
+done120:
+
+done119:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2273,37 +1811,37 @@ done124:
 	FMOVQ F4, 0(R4)
 	FMOVQ F5, 16(R4)
 	CMP   $1, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R3<<0, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	CMP   $2, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	CMP   $3, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R5<<0, R4, R5
 	FMOVQ F10, 0(R5)
 	FMOVQ F11, 16(R5)
 	CMP   $4, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R3<<2, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 	CMP   $5, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R6<<0, R4, R3
 	FMOVQ F14, 0(R3)
 	FMOVQ F15, 16(R3)
 
-done131:
+done126:
 	JMP   done5
 
-done123:
+done118:
 
-done119:
+done114:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -2339,904 +1877,13 @@ done9:
 	VMOV  V0.B16, V19.B16
 	VMOV  V0.B16, V20.B16
 	VMOV  V0.B16, V21.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done133
-	CMP   $4, R3
-	BGT   done135
-	CMP   $3, R3
-	BGT   done137
-	CMP   $2, R3
-	BGT   done139
-	CMP   $1, R3
-	BGT   done141
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $2, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done142
-
-loop143:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<2, R4, R8
-	CMP   $2, R9
-	BGT   done145
-	CMP   $1, R9
-	BGT   done147
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R8), F23
-	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R8), F23
-	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R8), F23
-	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
-	ADD   R6<<0, R5, R5
-	JMP   done146
-
-done147:
-	FMOVQ 0(R5), F22
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F23
-	FMOVQ 0(R8), F24
-	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
-	ADD   R3<<0, R8, R10
-	FMOVQ 0(R10), F22
-	WORD  $0x4e36cee4 // fmla v4.4s, v23.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	FMOVQ 16(R8), F24
-	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
-	FMOVQ 16(R10), F22
-	WORD  $0x4e36cee5 // fmla v5.4s, v23.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 32(R8), F24
-	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
-	FMOVQ 32(R10), F22
-	WORD  $0x4e36cee6 // fmla v6.4s, v23.4s, v22.4s
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-
-done146:
-	JMP   done144
-
-done145:
-	FMOVQ 0(R5), F22
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F23
-	ADD   R6<<1, R5, R10
-	FMOVQ 0(R10), F24
-	FMOVQ 0(R8), F25
-	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
-	ADD   R3<<0, R8, R11
-	FMOVQ 0(R11), F22
-	WORD  $0x4e36cee4 // fmla v4.4s, v23.4s, v22.4s
-	ADD   R3<<1, R8, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e36cf04 // fmla v4.4s, v24.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	FMOVQ 16(R10), F24
-	FMOVQ 16(R8), F25
-	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
-	FMOVQ 16(R11), F22
-	WORD  $0x4e36cee5 // fmla v5.4s, v23.4s, v22.4s
-	FMOVQ 16(R12), F22
-	WORD  $0x4e36cf05 // fmla v5.4s, v24.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 32(R10), F24
-	FMOVQ 32(R8), F25
-	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
-	FMOVQ 32(R11), F22
-	WORD  $0x4e36cee6 // fmla v6.4s, v23.4s, v22.4s
-	FMOVQ 32(R12), F22
-	WORD  $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done144:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop143
-
-done142:
-	JMP   done140
-
-done141:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done148
-
-loop149:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
-	CMP   $2, R10
-	BGT   done151
-	CMP   $1, R10
-	BGT   done153
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R9), F23
-	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
-	FMOVQ 16(R10), F23
-	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
-	FMOVQ 32(R10), F23
-	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
-	ADD   R7<<0, R5, R5
-	JMP   done152
-
-done153:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	FMOVQ 0(R9), F24
-	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e36cee7 // fmla v7.4s, v23.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R9), F24
-	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
-	FMOVQ 16(R11), F24
-	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	FMOVQ 16(R12), F22
-	WORD  $0x4e36cee8 // fmla v8.4s, v23.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R9), F24
-	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
-	FMOVQ 32(R11), F24
-	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 32(R12), F22
-	WORD  $0x4e36cee9 // fmla v9.4s, v23.4s, v22.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done152:
-	JMP   done150
-
-done151:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F24
-	FMOVQ 0(R9), F25
-	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F22
-	WORD  $0x4e36cee7 // fmla v7.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf04 // fmla v4.4s, v24.4s, v22.4s
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F22
-	WORD  $0x4e36cf07 // fmla v7.4s, v24.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 16(R9), F25
-	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
-	FMOVQ 16(R12), F25
-	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
-	FMOVQ 16(R13), F22
-	WORD  $0x4e36cee8 // fmla v8.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf05 // fmla v5.4s, v24.4s, v22.4s
-	FMOVQ 16(R14), F22
-	WORD  $0x4e36cf08 // fmla v8.4s, v24.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R11), F24
-	FMOVQ 32(R9), F25
-	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
-	FMOVQ 32(R12), F25
-	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
-	FMOVQ 32(R13), F22
-	WORD  $0x4e36cee9 // fmla v9.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
-	FMOVQ 32(R14), F22
-	WORD  $0x4e36cf09 // fmla v9.4s, v24.4s, v22.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done150:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop149
-
-done148:
-
-done140:
-	JMP   done138
-
-done139:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done154
-
-loop155:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
-	CMP   $2, R10
-	BGT   done157
-	CMP   $1, R10
-	BGT   done159
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R9), F23
-	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
-	ADD   R3<<1, R9, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
-	FMOVQ 16(R10), F23
-	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
-	FMOVQ 16(R11), F23
-	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
-	FMOVQ 32(R10), F23
-	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
-	FMOVQ 32(R11), F23
-	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
-	ADD   R7<<0, R5, R5
-	JMP   done158
-
-done159:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	FMOVQ 0(R9), F24
-	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	ADD   R6<<0, R9, R13
-	FMOVQ 0(R13), F22
-	WORD  $0x4e36ceea // fmla v10.4s, v23.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R9), F24
-	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
-	FMOVQ 16(R11), F24
-	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	FMOVQ 16(R12), F24
-	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	FMOVQ 16(R13), F22
-	WORD  $0x4e36ceeb // fmla v11.4s, v23.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R9), F24
-	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
-	FMOVQ 32(R11), F24
-	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 32(R12), F24
-	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 32(R13), F22
-	WORD  $0x4e36ceec // fmla v12.4s, v23.4s, v22.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done158:
-	JMP   done156
-
-done157:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F24
-	FMOVQ 0(R9), F25
-	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F25
-	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F22
-	WORD  $0x4e36ceea // fmla v10.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf07 // fmla v7.4s, v24.4s, v22.4s
-	ADD   R3<<2, R9, R15
-	FMOVQ 0(R15), F22
-	WORD  $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 16(R9), F25
-	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
-	FMOVQ 16(R12), F25
-	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
-	FMOVQ 16(R13), F25
-	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
-	FMOVQ 16(R14), F22
-	WORD  $0x4e36ceeb // fmla v11.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf08 // fmla v8.4s, v24.4s, v22.4s
-	FMOVQ 16(R15), F22
-	WORD  $0x4e36cf0b // fmla v11.4s, v24.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R11), F24
-	FMOVQ 32(R9), F25
-	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
-	FMOVQ 32(R12), F25
-	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
-	FMOVQ 32(R13), F25
-	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
-	FMOVQ 32(R14), F22
-	WORD  $0x4e36ceec // fmla v12.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf09 // fmla v9.4s, v24.4s, v22.4s
-	FMOVQ 32(R15), F22
-	WORD  $0x4e36cf0c // fmla v12.4s, v24.4s, v22.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done156:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop155
-
-done154:
-
-done138:
-	JMP   done136
-
-done137:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done160
-
-loop161:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done163
-	CMP   $1, R11
-	BGT   done165
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R10), F23
-	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
-	FMOVQ 16(R11), F23
-	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
-	FMOVQ 16(R12), F23
-	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
-	FMOVQ 16(R13), F23
-	WORD  $0x4e37cece // fmla v14.4s, v22.4s, v23.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
-	FMOVQ 32(R11), F23
-	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
-	FMOVQ 32(R12), F23
-	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
-	FMOVQ 32(R13), F23
-	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
-	ADD   R8<<0, R5, R5
-	JMP   done164
-
-done165:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 0(R10), F24
-	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F22
-	WORD  $0x4e36ceed // fmla v13.4s, v23.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
-	FMOVQ 16(R12), F24
-	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	FMOVQ 16(R13), F24
-	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	FMOVQ 16(R14), F24
-	WORD  $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	FMOVQ 16(R15), F22
-	WORD  $0x4e36ceee // fmla v14.4s, v23.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
-	FMOVQ 32(R12), F24
-	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 32(R13), F24
-	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 32(R14), F24
-	WORD  $0x4e38cecf // fmla v15.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 32(R15), F22
-	WORD  $0x4e36ceef // fmla v15.4s, v23.4s, v22.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done164:
-	JMP   done162
-
-done163:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 0(R10), F25
-	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F25
-	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F25
-	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F25
-	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F22
-	WORD  $0x4e36ceed // fmla v13.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F22
-	WORD  $0x4e36cf0d // fmla v13.4s, v24.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 16(R10), F25
-	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
-	FMOVQ 16(R13), F25
-	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
-	FMOVQ 16(R14), F25
-	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
-	FMOVQ 16(R15), F25
-	WORD  $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf08 // fmla v8.4s, v24.4s, v25.4s
-	FMOVQ 16(R19), F22
-	WORD  $0x4e36ceee // fmla v14.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf0b // fmla v11.4s, v24.4s, v22.4s
-	FMOVQ 16(R20), F22
-	WORD  $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 32(R10), F25
-	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
-	FMOVQ 32(R13), F25
-	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
-	FMOVQ 32(R14), F25
-	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
-	FMOVQ 32(R15), F25
-	WORD  $0x4e39cecf // fmla v15.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceec // fmla v12.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf09 // fmla v9.4s, v24.4s, v25.4s
-	FMOVQ 32(R19), F22
-	WORD  $0x4e36ceef // fmla v15.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf0c // fmla v12.4s, v24.4s, v22.4s
-	FMOVQ 32(R20), F22
-	WORD  $0x4e36cf0f // fmla v15.4s, v24.4s, v22.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done162:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop161
-
-done160:
-
-done136:
-	JMP   done134
-
-done135:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done166
-
-loop167:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done169
-	CMP   $1, R11
-	BGT   done171
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R10), F23
-	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
-	ADD   R3<<2, R10, R14
-	FMOVQ 0(R14), F23
-	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
-	FMOVQ 16(R11), F23
-	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
-	FMOVQ 16(R12), F23
-	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
-	FMOVQ 16(R13), F23
-	WORD  $0x4e37cece // fmla v14.4s, v22.4s, v23.4s
-	FMOVQ 16(R14), F23
-	WORD  $0x4e37ced1 // fmla v17.4s, v22.4s, v23.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
-	FMOVQ 32(R11), F23
-	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
-	FMOVQ 32(R12), F23
-	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
-	FMOVQ 32(R13), F23
-	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
-	FMOVQ 32(R14), F23
-	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
-	ADD   R8<<0, R5, R5
-	JMP   done170
-
-done171:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 0(R10), F24
-	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F22
-	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
-	FMOVQ 16(R12), F24
-	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	FMOVQ 16(R13), F24
-	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	FMOVQ 16(R14), F24
-	WORD  $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	FMOVQ 16(R15), F24
-	WORD  $0x4e38ced1 // fmla v17.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
-	FMOVQ 16(R19), F22
-	WORD  $0x4e36cef1 // fmla v17.4s, v23.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
-	FMOVQ 32(R12), F24
-	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 32(R13), F24
-	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 32(R14), F24
-	WORD  $0x4e38cecf // fmla v15.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 32(R15), F24
-	WORD  $0x4e38ced2 // fmla v18.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
-	FMOVQ 32(R19), F22
-	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done170:
-	JMP   done168
-
-done169:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 0(R10), F25
-	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F25
-	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F25
-	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F25
-	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F25
-	WORD  $0x4e39ced0 // fmla v16.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceed // fmla v13.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0a // fmla v10.4s, v24.4s, v25.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F22
-	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf0d // fmla v13.4s, v24.4s, v22.4s
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F22
-	WORD  $0x4e36cf10 // fmla v16.4s, v24.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 16(R10), F25
-	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
-	FMOVQ 16(R13), F25
-	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
-	FMOVQ 16(R14), F25
-	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
-	FMOVQ 16(R15), F25
-	WORD  $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf08 // fmla v8.4s, v24.4s, v25.4s
-	FMOVQ 16(R19), F25
-	WORD  $0x4e39ced1 // fmla v17.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceee // fmla v14.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0b // fmla v11.4s, v24.4s, v25.4s
-	FMOVQ 16(R20), F22
-	WORD  $0x4e36cef1 // fmla v17.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
-	FMOVQ 16(R21), F22
-	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 32(R10), F25
-	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
-	FMOVQ 32(R13), F25
-	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
-	FMOVQ 32(R14), F25
-	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
-	FMOVQ 32(R15), F25
-	WORD  $0x4e39cecf // fmla v15.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceec // fmla v12.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf09 // fmla v9.4s, v24.4s, v25.4s
-	FMOVQ 32(R19), F25
-	WORD  $0x4e39ced2 // fmla v18.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0c // fmla v12.4s, v24.4s, v25.4s
-	FMOVQ 32(R20), F22
-	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf0f // fmla v15.4s, v24.4s, v22.4s
-	FMOVQ 32(R21), F22
-	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done168:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop167
-
-done166:
-
-done134:
-	JMP   done132
-
-done133:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<2, R5, R5
 	LSL   $2, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
@@ -3244,45 +1891,52 @@ done133:
 	MUL   R7, R3, R7
 	MOVD  $7, R8
 	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $2, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done172
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done127
 
-loop173:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<2, R4, R11
-	CMP   $2, R12
-	BGT   done175
-	CMP   $1, R12
-	BGT   done177
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R11), F23
+loop128:
+	MOVD  16(R9), R10
+	CMP   $2, R10
+	BGT   done130
+	CMP   $1, R10
+	BGT   done132
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done134
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done134
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	FMOVQ 0(R11), F22
+	FMOVQ 0(R10), F23
 	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
-	ADD   R3<<0, R11, R12
+	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
-	ADD   R3<<1, R11, R13
+	ADD   R3<<1, R10, R13
 	FMOVQ 0(R13), F23
 	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
-	ADD   R6<<0, R11, R14
+	ADD   R6<<0, R10, R14
 	FMOVQ 0(R14), F23
 	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
-	ADD   R3<<2, R11, R15
+	ADD   R3<<2, R10, R15
 	FMOVQ 0(R15), F23
 	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
-	ADD   R7<<0, R11, R19
+	ADD   R7<<0, R10, R19
 	FMOVQ 0(R19), F23
 	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
+	FMOVQ 16(R11), F22
+	FMOVQ 16(R10), F23
 	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
 	FMOVQ 16(R12), F23
 	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
@@ -3294,8 +1948,8 @@ loop173:
 	WORD  $0x4e37ced1 // fmla v17.4s, v22.4s, v23.4s
 	FMOVQ 16(R19), F23
 	WORD  $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
+	FMOVQ 32(R11), F22
+	FMOVQ 32(R10), F23
 	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
 	FMOVQ 32(R12), F23
 	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
@@ -3307,41 +1961,215 @@ loop173:
 	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
 	FMOVQ 32(R19), F23
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	ADD   R9<<0, R5, R5
-	JMP   done176
+	JMP   done133
 
-done177:
-	FMOVQ 0(R5), F22
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 0(R11), F24
-	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
+done134:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F22
+	TST   $1, R10
+	BEQ   done135
+	FMOVQ 0(R11), F23
+	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
+
+done135:
+	TST   $2, R10
+	BEQ   done136
 	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
+
+done136:
+	TST   $4, R10
+	BEQ   done137
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
+
+done137:
+	TST   $8, R10
+	BEQ   done138
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
+
+done138:
+	TST   $16, R10
+	BEQ   done139
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
+
+done139:
+	TST   $32, R10
+	BEQ   done140
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
+
+done140:
+	FMOVQ 16(R12), F22
+	TST   $1, R10
+	BEQ   done141
+	FMOVQ 16(R11), F23
+	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
+
+done141:
+	TST   $2, R10
+	BEQ   done142
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
+
+done142:
+	TST   $4, R10
+	BEQ   done143
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
+
+done143:
+	TST   $8, R10
+	BEQ   done144
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cece // fmla v14.4s, v22.4s, v23.4s
+
+done144:
+	TST   $16, R10
+	BEQ   done145
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37ced1 // fmla v17.4s, v22.4s, v23.4s
+
+done145:
+	TST   $32, R10
+	BEQ   done146
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
+
+done146:
+	FMOVQ 32(R12), F22
+	TST   $1, R10
+	BEQ   done147
+	FMOVQ 32(R11), F23
+	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
+
+done147:
+	TST   $2, R10
+	BEQ   done148
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
+
+done148:
+	TST   $4, R10
+	BEQ   done149
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
+
+done149:
+	TST   $8, R10
+	BEQ   done150
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
+
+done150:
+	TST   $16, R10
+	BEQ   done151
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
+
+done151:
+	TST   $32, R10
+	BEQ   done152
+	ADD   R7<<0, R11, R10
+	FMOVQ 32(R10), F23
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+
+done152:
+
+done133:
+	JMP   done131
+
+done132:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done154
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done154
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F22
+	ADD   R12<<0, R11, R12
+	FMOVQ 0(R12), F23
+	FMOVQ 0(R10), F24
+	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
+	ADD   R3<<0, R10, R13
 	FMOVQ 0(R13), F24
 	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
-	ADD   R3<<1, R11, R14
+	ADD   R3<<1, R10, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	ADD   R6<<0, R11, R15
+	ADD   R6<<0, R10, R15
 	FMOVQ 0(R15), F24
 	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	ADD   R3<<2, R11, R19
+	ADD   R3<<2, R10, R19
 	FMOVQ 0(R19), F24
 	WORD  $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	ADD   R7<<0, R11, R20
+	ADD   R7<<0, R10, R20
 	FMOVQ 0(R20), F24
 	WORD  $0x4e38ced3 // fmla v19.4s, v22.4s, v24.4s
 	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
-	ADD   R6<<1, R11, R21
+	ADD   R6<<1, R10, R21
 	FMOVQ 0(R21), F22
 	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
-	FMOVQ 16(R5), F22
+	FMOVQ 16(R11), F22
 	FMOVQ 16(R12), F23
-	FMOVQ 16(R11), F24
+	FMOVQ 16(R10), F24
 	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
 	FMOVQ 16(R13), F24
 	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
@@ -3360,9 +2188,9 @@ done177:
 	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
 	FMOVQ 16(R21), F22
 	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
-	FMOVQ 32(R5), F22
+	FMOVQ 32(R11), F22
 	FMOVQ 32(R12), F23
-	FMOVQ 32(R11), F24
+	FMOVQ 32(R10), F24
 	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
 	FMOVQ 32(R13), F24
 	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
@@ -3381,55 +2209,272 @@ done177:
 	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
 	FMOVQ 32(R21), F22
 	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
+	JMP   done153
 
-done176:
-	JMP   done174
+done154:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	TST   $1, R10
+	BEQ   done155
+	FMOVQ 0(R11), F24
+	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
+
+done155:
+	TST   $2, R10
+	BEQ   done156
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
+
+done156:
+	TST   $4, R10
+	BEQ   done157
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
+
+done157:
+	TST   $8, R10
+	BEQ   done158
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
+
+done158:
+	TST   $16, R10
+	BEQ   done159
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
+
+done159:
+	TST   $32, R10
+	BEQ   done160
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38ced3 // fmla v19.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
+
+done160:
+	TST   $64, R10
+	BEQ   done161
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
+
+done161:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	TST   $1, R10
+	BEQ   done162
+	FMOVQ 16(R11), F24
+	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
+
+done162:
+	TST   $2, R10
+	BEQ   done163
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
+
+done163:
+	TST   $4, R10
+	BEQ   done164
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
+
+done164:
+	TST   $8, R10
+	BEQ   done165
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
+
+done165:
+	TST   $16, R10
+	BEQ   done166
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38ced1 // fmla v17.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
+
+done166:
+	TST   $32, R10
+	BEQ   done167
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
+
+done167:
+	TST   $64, R10
+	BEQ   done168
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+
+done168:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R12
+	FMOVQ 32(R12), F23
+	TST   $1, R10
+	BEQ   done169
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
+
+done169:
+	TST   $2, R10
+	BEQ   done170
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
+
+done170:
+	TST   $4, R10
+	BEQ   done171
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
+
+done171:
+	TST   $8, R10
+	BEQ   done172
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38cecf // fmla v15.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
+
+done172:
+	TST   $16, R10
+	BEQ   done173
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38ced2 // fmla v18.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
+
+done173:
+	TST   $32, R10
+	BEQ   done174
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
+
+done174:
+	TST   $64, R10
+	BEQ   done175
+	ADD   R6<<1, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
 
 done175:
-	FMOVQ 0(R5), F22
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F23
-	ADD   R9<<1, R5, R13
-	FMOVQ 0(R13), F24
-	FMOVQ 0(R11), F25
+
+done153:
+
+done131:
+	JMP   done129
+
+done130:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done177
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done177
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F23
+	ADD   R12<<1, R11, R12
+	FMOVQ 0(R12), F24
+	FMOVQ 0(R10), F25
 	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
-	ADD   R3<<0, R11, R14
+	ADD   R3<<0, R10, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
-	ADD   R3<<1, R11, R15
+	ADD   R3<<1, R10, R15
 	FMOVQ 0(R15), F25
 	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
-	ADD   R6<<0, R11, R19
+	ADD   R6<<0, R10, R19
 	FMOVQ 0(R19), F25
 	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
-	ADD   R3<<2, R11, R20
+	ADD   R3<<2, R10, R20
 	FMOVQ 0(R20), F25
 	WORD  $0x4e39ced0 // fmla v16.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceed // fmla v13.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0a // fmla v10.4s, v24.4s, v25.4s
-	ADD   R7<<0, R11, R21
+	ADD   R7<<0, R10, R21
 	FMOVQ 0(R21), F25
 	WORD  $0x4e39ced3 // fmla v19.4s, v22.4s, v25.4s
 	WORD  $0x4e39cef0 // fmla v16.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0d // fmla v13.4s, v24.4s, v25.4s
-	ADD   R6<<1, R11, R22
+	ADD   R6<<1, R10, R22
 	FMOVQ 0(R22), F22
 	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
 	WORD  $0x4e36cf10 // fmla v16.4s, v24.4s, v22.4s
-	ADD   R8<<0, R11, R23
+	ADD   R8<<0, R10, R23
 	FMOVQ 0(R23), F22
 	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 16(R13), F24
-	FMOVQ 16(R11), F25
+	FMOVQ 16(R11), F22
+	FMOVQ 16(R13), F23
+	FMOVQ 16(R12), F24
+	FMOVQ 16(R10), F25
 	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
 	FMOVQ 16(R14), F25
 	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
@@ -3455,10 +2500,10 @@ done175:
 	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
 	FMOVQ 16(R23), F22
 	WORD  $0x4e36cf14 // fmla v20.4s, v24.4s, v22.4s
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R12), F23
-	FMOVQ 32(R13), F24
-	FMOVQ 32(R11), F25
+	FMOVQ 32(R11), F22
+	FMOVQ 32(R13), F23
+	FMOVQ 32(R12), F24
+	FMOVQ 32(R10), F25
 	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
 	FMOVQ 32(R14), F25
 	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
@@ -3484,23 +2529,266 @@ done175:
 	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
 	FMOVQ 32(R23), F22
 	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done176
 
-done174:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop173
-
-done172:
-
-done132:
-	MOVWU alpha+160(FP), R3
-	CMP   $1065353216, R3
+done177:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F24
+	TST   $1, R10
 	BEQ   done178
-	MOVWU alpha+160(FP), R3
+	FMOVQ 0(R11), F25
+	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
+
+done178:
+	TST   $2, R10
+	BEQ   done179
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
+
+done179:
+	TST   $4, R10
+	BEQ   done180
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
+
+done180:
+	TST   $8, R10
+	BEQ   done181
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
+
+done181:
+	TST   $16, R10
+	BEQ   done182
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39ced0 // fmla v16.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceed // fmla v13.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0a // fmla v10.4s, v24.4s, v25.4s
+
+done182:
+	TST   $32, R10
+	BEQ   done183
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39ced3 // fmla v19.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef0 // fmla v16.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0d // fmla v13.4s, v24.4s, v25.4s
+
+done183:
+	TST   $64, R10
+	BEQ   done184
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf10 // fmla v16.4s, v24.4s, v22.4s
+
+done184:
+	TST   $128, R10
+	BEQ   done185
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+
+done185:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F24
+	TST   $1, R10
+	BEQ   done186
+	FMOVQ 16(R11), F25
+	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
+
+done186:
+	TST   $2, R10
+	BEQ   done187
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
+
+done187:
+	TST   $4, R10
+	BEQ   done188
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
+
+done188:
+	TST   $8, R10
+	BEQ   done189
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf08 // fmla v8.4s, v24.4s, v25.4s
+
+done189:
+	TST   $16, R10
+	BEQ   done190
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39ced1 // fmla v17.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceee // fmla v14.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0b // fmla v11.4s, v24.4s, v25.4s
+
+done190:
+	TST   $32, R10
+	BEQ   done191
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39ced4 // fmla v20.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef1 // fmla v17.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0e // fmla v14.4s, v24.4s, v25.4s
+
+done191:
+	TST   $64, R10
+	BEQ   done192
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
+
+done192:
+	TST   $128, R10
+	BEQ   done193
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e36cf14 // fmla v20.4s, v24.4s, v22.4s
+
+done193:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F23
+	ADD   R13<<1, R12, R12
+	FMOVQ 32(R12), F24
+	TST   $1, R10
+	BEQ   done194
+	FMOVQ 32(R11), F25
+	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
+
+done194:
+	TST   $2, R10
+	BEQ   done195
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
+
+done195:
+	TST   $4, R10
+	BEQ   done196
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
+
+done196:
+	TST   $8, R10
+	BEQ   done197
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39cecf // fmla v15.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceec // fmla v12.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf09 // fmla v9.4s, v24.4s, v25.4s
+
+done197:
+	TST   $16, R10
+	BEQ   done198
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39ced2 // fmla v18.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0c // fmla v12.4s, v24.4s, v25.4s
+
+done198:
+	TST   $32, R10
+	BEQ   done199
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef2 // fmla v18.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
+
+done199:
+	TST   $64, R10
+	BEQ   done200
+	ADD   R6<<1, R11, R12
+	FMOVQ 32(R12), F22
+	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+
+done200:
+	TST   $128, R10
+	BEQ   done201
+	ADD   R8<<0, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
+
+done201:
+
+done176:
+
+done129:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop128
+
+done127:
+	MOVWU alpha+144(FP), R3
+	CMP   $1065353216, R3
+	BEQ   done202
+	MOVWU alpha+144(FP), R3
 	VDUP  R3, V22.S4
 	WORD  $0x6e24dec4 // fmul v4.4s, v22.4s, v4.4s
 	WORD  $0x6e25dec5 // fmul v5.4s, v22.4s, v5.4s
@@ -3521,15 +2809,15 @@ done132:
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x6e35ded5 // fmul v21.4s, v22.4s, v21.4s
 
-done178:
-	MOVD  cols+144(FP), R3
+done202:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done179
-	MOVD  bias_len+176(FP), R3
+	BLT   done203
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done180
-	MOVD  bias_base+168(FP), R3
+	BEQ   done204
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F22
 	WORD  $0x4e36d484 // fadd v4.4s, v4.4s, v22.4s
@@ -3553,14 +2841,14 @@ done178:
 	WORD  $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
 	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
 
-done180:
-	MOVD  residual_len+208(FP), R3
+done204:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done181
-	MOVWU beta+192(FP), R3
+	BEQ   done205
+	MOVWU beta+176(FP), R3
 	VDUP  R3, V22.S4
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -3577,7 +2865,7 @@ done180:
 	FMOVQ 32(R4), F23
 	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
 	CMP   $1, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
@@ -3586,7 +2874,7 @@ done180:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
 	CMP   $2, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
@@ -3595,7 +2883,7 @@ done180:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
 	CMP   $3, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F23
 	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
@@ -3604,7 +2892,7 @@ done180:
 	FMOVQ 32(R5), F23
 	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
 	CMP   $4, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
@@ -3613,7 +2901,7 @@ done180:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
 	CMP   $5, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
@@ -3622,23 +2910,23 @@ done180:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
 
-done182:
+done206:
 
-done181:
-	MOVD  activation+232(FP), R3
+done205:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done183
-	MOVD  activation+232(FP), R3
+	BGT   done207
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done184
-	MOVD  activation+232(FP), R3
+	BEQ   done208
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done186
+	BGT   done210
 	CMP   $1, R3
-	BGT   done188
-	MOVWU p+240(FP), R3
+	BGT   done212
+	MOVWU p+224(FP), R3
 	VDUP  R3, V22.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V23.S4
 	WORD  $0x4e24f6c4 // fmax v4.4s, v22.4s, v4.4s
 	WORD  $0x4ea4f6e4 // fmin v4.4s, v23.4s, v4.4s
@@ -3676,10 +2964,10 @@ done181:
 	WORD  $0x4eb4f6f4 // fmin v20.4s, v23.4s, v20.4s
 	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
 	WORD  $0x4eb5f6f5 // fmin v21.4s, v23.4s, v21.4s
-	JMP   done187
+	JMP   done211
 
-done188:
-	MOVWU p+240(FP), R3
+done212:
+	MOVWU p+224(FP), R3
 	VDUP  R3, V22.S4
 	WORD  $0x6ea4e417 // fcmgt v23.4s, v0.4s, v4.4s
 	WORD  $0x6e36dc98 // fmul v24.4s, v4.4s, v22.4s
@@ -3754,15 +3042,15 @@ done188:
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
 	VMOV  V23.B16, V21.B16
 
-done187:
-	JMP   done185
+done211:
+	JMP   done209
 
-done186:
+done210:
 	CMP   $3, R3
-	BGT   done190
-	MOVWU p+240(FP), R3
+	BGT   done214
+	MOVWU p+224(FP), R3
 	VDUP  R3, V22.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V23.S4
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cc98 // fmla v24.4s, v4.4s, v22.4s
@@ -3835,9 +3123,9 @@ done186:
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
 	WORD  $0x4e37f415 // fmax v21.4s, v0.4s, v23.4s
 	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	JMP   done189
+	JMP   done213
 
-done190:
+done214:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
@@ -3965,12 +3253,12 @@ done190:
 	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 
-done189:
+done213:
 
-done185:
+done209:
 
-done184:
-	MOVD  dstStride+152(FP), R3
+done208:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -3985,42 +3273,42 @@ done184:
 	FMOVQ F5, 16(R4)
 	FMOVQ F6, 32(R4)
 	CMP   $1, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R3<<0, R4, R8
 	FMOVQ F7, 0(R8)
 	FMOVQ F8, 16(R8)
 	FMOVQ F9, 32(R8)
 	CMP   $2, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R3<<1, R4, R8
 	FMOVQ F10, 0(R8)
 	FMOVQ F11, 16(R8)
 	FMOVQ F12, 32(R8)
 	CMP   $3, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R5<<0, R4, R5
 	FMOVQ F13, 0(R5)
 	FMOVQ F14, 16(R5)
 	FMOVQ F15, 32(R5)
 	CMP   $4, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R3<<2, R4, R3
 	FMOVQ F16, 0(R3)
 	FMOVQ F17, 16(R3)
 	FMOVQ F18, 32(R3)
 	CMP   $5, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R6<<0, R4, R3
 	FMOVQ F19, 0(R3)
 	FMOVQ F20, 16(R3)
 	FMOVQ F21, 32(R3)
 
-done191:
+done215:
 	JMP   done5
 
-done183:
+done207:
 
-done179:
+done203:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -4068,1084 +3356,13 @@ done7:
 	VMOV  V0.B16, V25.B16
 	VMOV  V0.B16, V26.B16
 	VMOV  V0.B16, V27.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done193
-	CMP   $4, R3
-	BGT   done195
-	CMP   $3, R3
-	BGT   done197
-	CMP   $2, R3
-	BGT   done199
-	CMP   $1, R3
-	BGT   done201
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $2, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done202
-
-loop203:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<2, R4, R8
-	CMP   $2, R9
-	BGT   done205
-	CMP   $1, R9
-	BGT   done207
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R8), F29
-	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R8), F29
-	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R8), F29
-	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R8), F29
-	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
-	ADD   R6<<0, R5, R5
-	JMP   done206
-
-done207:
-	FMOVQ 0(R5), F28
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F29
-	FMOVQ 0(R8), F30
-	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	ADD   R3<<0, R8, R10
-	FMOVQ 0(R10), F28
-	WORD  $0x4e3ccfa4 // fmla v4.4s, v29.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	FMOVQ 16(R8), F30
-	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
-	FMOVQ 16(R10), F28
-	WORD  $0x4e3ccfa5 // fmla v5.4s, v29.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	FMOVQ 32(R8), F30
-	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
-	FMOVQ 32(R10), F28
-	WORD  $0x4e3ccfa6 // fmla v6.4s, v29.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	FMOVQ 48(R8), F30
-	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
-	FMOVQ 48(R10), F28
-	WORD  $0x4e3ccfa7 // fmla v7.4s, v29.4s, v28.4s
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-
-done206:
-	JMP   done204
-
-done205:
-	FMOVQ 0(R5), F28
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F29
-	ADD   R6<<1, R5, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 0(R8), F31
-	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
-	ADD   R3<<0, R8, R11
-	FMOVQ 0(R11), F28
-	WORD  $0x4e3ccfa4 // fmla v4.4s, v29.4s, v28.4s
-	ADD   R3<<1, R8, R12
-	FMOVQ 0(R12), F28
-	WORD  $0x4e3ccfc4 // fmla v4.4s, v30.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	FMOVQ 16(R10), F30
-	FMOVQ 16(R8), F31
-	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
-	FMOVQ 16(R11), F28
-	WORD  $0x4e3ccfa5 // fmla v5.4s, v29.4s, v28.4s
-	FMOVQ 16(R12), F28
-	WORD  $0x4e3ccfc5 // fmla v5.4s, v30.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	FMOVQ 32(R10), F30
-	FMOVQ 32(R8), F31
-	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
-	FMOVQ 32(R11), F28
-	WORD  $0x4e3ccfa6 // fmla v6.4s, v29.4s, v28.4s
-	FMOVQ 32(R12), F28
-	WORD  $0x4e3ccfc6 // fmla v6.4s, v30.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	FMOVQ 48(R10), F30
-	FMOVQ 48(R8), F31
-	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
-	FMOVQ 48(R11), F28
-	WORD  $0x4e3ccfa7 // fmla v7.4s, v29.4s, v28.4s
-	FMOVQ 48(R12), F28
-	WORD  $0x4e3ccfc7 // fmla v7.4s, v30.4s, v28.4s
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done204:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop203
-
-done202:
-	JMP   done200
-
-done201:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done208
-
-loop209:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
-	CMP   $2, R10
-	BGT   done211
-	CMP   $1, R10
-	BGT   done213
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R9), F29
-	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F29
-	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
-	FMOVQ 16(R10), F29
-	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
-	FMOVQ 32(R10), F29
-	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
-	FMOVQ 48(R10), F29
-	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
-	ADD   R7<<0, R5, R5
-	JMP   done212
-
-done213:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	FMOVQ 0(R9), F30
-	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F28
-	WORD  $0x4e3ccfa8 // fmla v8.4s, v29.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R9), F30
-	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
-	FMOVQ 16(R11), F30
-	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	FMOVQ 16(R12), F28
-	WORD  $0x4e3ccfa9 // fmla v9.4s, v29.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R9), F30
-	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
-	FMOVQ 32(R11), F30
-	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 32(R12), F28
-	WORD  $0x4e3ccfaa // fmla v10.4s, v29.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R9), F30
-	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
-	FMOVQ 48(R11), F30
-	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 48(R12), F28
-	WORD  $0x4e3ccfab // fmla v11.4s, v29.4s, v28.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done212:
-	JMP   done210
-
-done211:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F30
-	FMOVQ 0(R9), F31
-	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F31
-	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x4e3ccfa8 // fmla v8.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfc4 // fmla v4.4s, v30.4s, v28.4s
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F28
-	WORD  $0x4e3ccfc8 // fmla v8.4s, v30.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R11), F30
-	FMOVQ 16(R9), F31
-	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
-	FMOVQ 16(R12), F31
-	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	FMOVQ 16(R13), F28
-	WORD  $0x4e3ccfa9 // fmla v9.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfc5 // fmla v5.4s, v30.4s, v28.4s
-	FMOVQ 16(R14), F28
-	WORD  $0x4e3ccfc9 // fmla v9.4s, v30.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R11), F30
-	FMOVQ 32(R9), F31
-	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
-	FMOVQ 32(R12), F31
-	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
-	FMOVQ 32(R13), F28
-	WORD  $0x4e3ccfaa // fmla v10.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfc6 // fmla v6.4s, v30.4s, v28.4s
-	FMOVQ 32(R14), F28
-	WORD  $0x4e3ccfca // fmla v10.4s, v30.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R11), F30
-	FMOVQ 48(R9), F31
-	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
-	FMOVQ 48(R12), F31
-	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
-	FMOVQ 48(R13), F28
-	WORD  $0x4e3ccfab // fmla v11.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfc7 // fmla v7.4s, v30.4s, v28.4s
-	FMOVQ 48(R14), F28
-	WORD  $0x4e3ccfcb // fmla v11.4s, v30.4s, v28.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done210:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop209
-
-done208:
-
-done200:
-	JMP   done198
-
-done199:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $2, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done214
-
-loop215:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<2, R4, R9
-	CMP   $2, R10
-	BGT   done217
-	CMP   $1, R10
-	BGT   done219
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R9), F29
-	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F29
-	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
-	ADD   R3<<1, R9, R11
-	FMOVQ 0(R11), F29
-	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
-	FMOVQ 16(R10), F29
-	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
-	FMOVQ 16(R11), F29
-	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
-	FMOVQ 32(R10), F29
-	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
-	FMOVQ 32(R11), F29
-	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
-	FMOVQ 48(R10), F29
-	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
-	FMOVQ 48(R11), F29
-	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
-	ADD   R7<<0, R5, R5
-	JMP   done218
-
-done219:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	FMOVQ 0(R9), F30
-	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	ADD   R6<<0, R9, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x4e3ccfac // fmla v12.4s, v29.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R9), F30
-	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
-	FMOVQ 16(R11), F30
-	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	FMOVQ 16(R12), F30
-	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	FMOVQ 16(R13), F28
-	WORD  $0x4e3ccfad // fmla v13.4s, v29.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R9), F30
-	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
-	FMOVQ 32(R11), F30
-	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 32(R12), F30
-	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 32(R13), F28
-	WORD  $0x4e3ccfae // fmla v14.4s, v29.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R9), F30
-	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
-	FMOVQ 48(R11), F30
-	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 48(R12), F30
-	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 48(R13), F28
-	WORD  $0x4e3ccfaf // fmla v15.4s, v29.4s, v28.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done218:
-	JMP   done216
-
-done217:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F30
-	FMOVQ 0(R9), F31
-	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F31
-	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F31
-	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F28
-	WORD  $0x4e3ccfac // fmla v12.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfc8 // fmla v8.4s, v30.4s, v28.4s
-	ADD   R3<<2, R9, R15
-	FMOVQ 0(R15), F28
-	WORD  $0x4e3ccfcc // fmla v12.4s, v30.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R11), F30
-	FMOVQ 16(R9), F31
-	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
-	FMOVQ 16(R12), F31
-	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	FMOVQ 16(R13), F31
-	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
-	FMOVQ 16(R14), F28
-	WORD  $0x4e3ccfad // fmla v13.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfc9 // fmla v9.4s, v30.4s, v28.4s
-	FMOVQ 16(R15), F28
-	WORD  $0x4e3ccfcd // fmla v13.4s, v30.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R11), F30
-	FMOVQ 32(R9), F31
-	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
-	FMOVQ 32(R12), F31
-	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
-	FMOVQ 32(R13), F31
-	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
-	FMOVQ 32(R14), F28
-	WORD  $0x4e3ccfae // fmla v14.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfca // fmla v10.4s, v30.4s, v28.4s
-	FMOVQ 32(R15), F28
-	WORD  $0x4e3ccfce // fmla v14.4s, v30.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R11), F30
-	FMOVQ 48(R9), F31
-	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
-	FMOVQ 48(R12), F31
-	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
-	FMOVQ 48(R13), F31
-	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
-	FMOVQ 48(R14), F28
-	WORD  $0x4e3ccfaf // fmla v15.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfcb // fmla v11.4s, v30.4s, v28.4s
-	FMOVQ 48(R15), F28
-	WORD  $0x4e3ccfcf // fmla v15.4s, v30.4s, v28.4s
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done216:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop215
-
-done214:
-
-done198:
-	JMP   done196
-
-done197:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done220
-
-loop221:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done223
-	CMP   $1, R11
-	BGT   done225
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R10), F29
-	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F29
-	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F29
-	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
-	FMOVQ 16(R11), F29
-	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
-	FMOVQ 16(R12), F29
-	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
-	FMOVQ 16(R13), F29
-	WORD  $0x4e3dcf91 // fmla v17.4s, v28.4s, v29.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
-	FMOVQ 32(R11), F29
-	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
-	FMOVQ 32(R12), F29
-	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
-	FMOVQ 32(R13), F29
-	WORD  $0x4e3dcf92 // fmla v18.4s, v28.4s, v29.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
-	FMOVQ 48(R11), F29
-	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
-	FMOVQ 48(R12), F29
-	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
-	FMOVQ 48(R13), F29
-	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
-	ADD   R8<<0, R5, R5
-	JMP   done224
-
-done225:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	FMOVQ 0(R10), F30
-	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F28
-	WORD  $0x4e3ccfb0 // fmla v16.4s, v29.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
-	FMOVQ 16(R12), F30
-	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	FMOVQ 16(R13), F30
-	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	FMOVQ 16(R14), F30
-	WORD  $0x4e3ecf91 // fmla v17.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	FMOVQ 16(R15), F28
-	WORD  $0x4e3ccfb1 // fmla v17.4s, v29.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
-	FMOVQ 32(R12), F30
-	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 32(R13), F30
-	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 32(R14), F30
-	WORD  $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 32(R15), F28
-	WORD  $0x4e3ccfb2 // fmla v18.4s, v29.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
-	FMOVQ 48(R12), F30
-	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 48(R13), F30
-	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 48(R14), F30
-	WORD  $0x4e3ecf93 // fmla v19.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 48(R15), F28
-	WORD  $0x4e3ccfb3 // fmla v19.4s, v29.4s, v28.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done224:
-	JMP   done222
-
-done223:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F30
-	FMOVQ 0(R10), F31
-	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F31
-	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F31
-	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F31
-	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F28
-	WORD  $0x4e3ccfb0 // fmla v16.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfcc // fmla v12.4s, v30.4s, v28.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F28
-	WORD  $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R12), F30
-	FMOVQ 16(R10), F31
-	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
-	FMOVQ 16(R13), F31
-	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	FMOVQ 16(R14), F31
-	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
-	FMOVQ 16(R15), F31
-	WORD  $0x4e3fcf91 // fmla v17.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfad // fmla v13.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc9 // fmla v9.4s, v30.4s, v31.4s
-	FMOVQ 16(R19), F28
-	WORD  $0x4e3ccfb1 // fmla v17.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfcd // fmla v13.4s, v30.4s, v28.4s
-	FMOVQ 16(R20), F28
-	WORD  $0x4e3ccfd1 // fmla v17.4s, v30.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R12), F30
-	FMOVQ 32(R10), F31
-	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
-	FMOVQ 32(R13), F31
-	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
-	FMOVQ 32(R14), F31
-	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
-	FMOVQ 32(R15), F31
-	WORD  $0x4e3fcf92 // fmla v18.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfae // fmla v14.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfca // fmla v10.4s, v30.4s, v31.4s
-	FMOVQ 32(R19), F28
-	WORD  $0x4e3ccfb2 // fmla v18.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfce // fmla v14.4s, v30.4s, v28.4s
-	FMOVQ 32(R20), F28
-	WORD  $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R12), F30
-	FMOVQ 48(R10), F31
-	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
-	FMOVQ 48(R13), F31
-	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
-	FMOVQ 48(R14), F31
-	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
-	FMOVQ 48(R15), F31
-	WORD  $0x4e3fcf93 // fmla v19.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfaf // fmla v15.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcb // fmla v11.4s, v30.4s, v31.4s
-	FMOVQ 48(R19), F28
-	WORD  $0x4e3ccfb3 // fmla v19.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfcf // fmla v15.4s, v30.4s, v28.4s
-	FMOVQ 48(R20), F28
-	WORD  $0x4e3ccfd3 // fmla v19.4s, v30.4s, v28.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done222:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop221
-
-done220:
-
-done196:
-	JMP   done194
-
-done195:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
-	LSL   $2, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $2, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done226
-
-loop227:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<2, R4, R10
-	CMP   $2, R11
-	BGT   done229
-	CMP   $1, R11
-	BGT   done231
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R10), F29
-	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F29
-	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F29
-	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
-	ADD   R3<<2, R10, R14
-	FMOVQ 0(R14), F29
-	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
-	FMOVQ 16(R11), F29
-	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
-	FMOVQ 16(R12), F29
-	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
-	FMOVQ 16(R13), F29
-	WORD  $0x4e3dcf91 // fmla v17.4s, v28.4s, v29.4s
-	FMOVQ 16(R14), F29
-	WORD  $0x4e3dcf95 // fmla v21.4s, v28.4s, v29.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
-	FMOVQ 32(R11), F29
-	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
-	FMOVQ 32(R12), F29
-	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
-	FMOVQ 32(R13), F29
-	WORD  $0x4e3dcf92 // fmla v18.4s, v28.4s, v29.4s
-	FMOVQ 32(R14), F29
-	WORD  $0x4e3dcf96 // fmla v22.4s, v28.4s, v29.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
-	FMOVQ 48(R11), F29
-	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
-	FMOVQ 48(R12), F29
-	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
-	FMOVQ 48(R13), F29
-	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
-	FMOVQ 48(R14), F29
-	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
-	ADD   R8<<0, R5, R5
-	JMP   done230
-
-done231:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	FMOVQ 0(R10), F30
-	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e3ecf94 // fmla v20.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F28
-	WORD  $0x4e3ccfb4 // fmla v20.4s, v29.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
-	FMOVQ 16(R12), F30
-	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	FMOVQ 16(R13), F30
-	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	FMOVQ 16(R14), F30
-	WORD  $0x4e3ecf91 // fmla v17.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	FMOVQ 16(R15), F30
-	WORD  $0x4e3ecf95 // fmla v21.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
-	FMOVQ 16(R19), F28
-	WORD  $0x4e3ccfb5 // fmla v21.4s, v29.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
-	FMOVQ 32(R12), F30
-	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 32(R13), F30
-	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 32(R14), F30
-	WORD  $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 32(R15), F30
-	WORD  $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
-	FMOVQ 32(R19), F28
-	WORD  $0x4e3ccfb6 // fmla v22.4s, v29.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
-	FMOVQ 48(R12), F30
-	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 48(R13), F30
-	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 48(R14), F30
-	WORD  $0x4e3ecf93 // fmla v19.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 48(R15), F30
-	WORD  $0x4e3ecf97 // fmla v23.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
-	FMOVQ 48(R19), F28
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done230:
-	JMP   done228
-
-done229:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F30
-	FMOVQ 0(R10), F31
-	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F31
-	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F31
-	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F31
-	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F31
-	WORD  $0x4e3fcf94 // fmla v20.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb0 // fmla v16.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcc // fmla v12.4s, v30.4s, v31.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F28
-	WORD  $0x4e3ccfb4 // fmla v20.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F28
-	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R12), F30
-	FMOVQ 16(R10), F31
-	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
-	FMOVQ 16(R13), F31
-	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	FMOVQ 16(R14), F31
-	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
-	FMOVQ 16(R15), F31
-	WORD  $0x4e3fcf91 // fmla v17.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfad // fmla v13.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc9 // fmla v9.4s, v30.4s, v31.4s
-	FMOVQ 16(R19), F31
-	WORD  $0x4e3fcf95 // fmla v21.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcd // fmla v13.4s, v30.4s, v31.4s
-	FMOVQ 16(R20), F28
-	WORD  $0x4e3ccfb5 // fmla v21.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd1 // fmla v17.4s, v30.4s, v28.4s
-	FMOVQ 16(R21), F28
-	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R12), F30
-	FMOVQ 32(R10), F31
-	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
-	FMOVQ 32(R13), F31
-	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
-	FMOVQ 32(R14), F31
-	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
-	FMOVQ 32(R15), F31
-	WORD  $0x4e3fcf92 // fmla v18.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfae // fmla v14.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfca // fmla v10.4s, v30.4s, v31.4s
-	FMOVQ 32(R19), F31
-	WORD  $0x4e3fcf96 // fmla v22.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb2 // fmla v18.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfce // fmla v14.4s, v30.4s, v31.4s
-	FMOVQ 32(R20), F28
-	WORD  $0x4e3ccfb6 // fmla v22.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
-	FMOVQ 32(R21), F28
-	WORD  $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R12), F30
-	FMOVQ 48(R10), F31
-	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
-	FMOVQ 48(R13), F31
-	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
-	FMOVQ 48(R14), F31
-	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
-	FMOVQ 48(R15), F31
-	WORD  $0x4e3fcf93 // fmla v19.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfaf // fmla v15.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcb // fmla v11.4s, v30.4s, v31.4s
-	FMOVQ 48(R19), F31
-	WORD  $0x4e3fcf97 // fmla v23.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb3 // fmla v19.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcf // fmla v15.4s, v30.4s, v31.4s
-	FMOVQ 48(R20), F28
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd3 // fmla v19.4s, v30.4s, v28.4s
-	FMOVQ 48(R21), F28
-	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done228:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop227
-
-done226:
-
-done194:
-	JMP   done192
-
-done193:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<2, R5, R5
 	LSL   $2, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
@@ -5153,45 +3370,52 @@ done193:
 	MUL   R7, R3, R7
 	MOVD  $7, R8
 	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $2, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done232
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done216
 
-loop233:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<2, R4, R11
-	CMP   $2, R12
-	BGT   done235
-	CMP   $1, R12
-	BGT   done237
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R11), F29
+loop217:
+	MOVD  16(R9), R10
+	CMP   $2, R10
+	BGT   done219
+	CMP   $1, R10
+	BGT   done221
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done223
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done223
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	FMOVQ 0(R11), F28
+	FMOVQ 0(R10), F29
 	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-	ADD   R3<<0, R11, R12
+	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F29
 	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
-	ADD   R3<<1, R11, R13
+	ADD   R3<<1, R10, R13
 	FMOVQ 0(R13), F29
 	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
-	ADD   R6<<0, R11, R14
+	ADD   R6<<0, R10, R14
 	FMOVQ 0(R14), F29
 	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
-	ADD   R3<<2, R11, R15
+	ADD   R3<<2, R10, R15
 	FMOVQ 0(R15), F29
 	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
-	ADD   R7<<0, R11, R19
+	ADD   R7<<0, R10, R19
 	FMOVQ 0(R19), F29
 	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
+	FMOVQ 16(R11), F28
+	FMOVQ 16(R10), F29
 	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
 	FMOVQ 16(R12), F29
 	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
@@ -5203,8 +3427,8 @@ loop233:
 	WORD  $0x4e3dcf95 // fmla v21.4s, v28.4s, v29.4s
 	FMOVQ 16(R19), F29
 	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
+	FMOVQ 32(R11), F28
+	FMOVQ 32(R10), F29
 	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
 	FMOVQ 32(R12), F29
 	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
@@ -5216,8 +3440,8 @@ loop233:
 	WORD  $0x4e3dcf96 // fmla v22.4s, v28.4s, v29.4s
 	FMOVQ 32(R19), F29
 	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
+	FMOVQ 48(R11), F28
+	FMOVQ 48(R10), F29
 	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
 	FMOVQ 48(R12), F29
 	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
@@ -5229,41 +3453,257 @@ loop233:
 	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
 	FMOVQ 48(R19), F29
 	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
-	ADD   R9<<0, R5, R5
-	JMP   done236
+	JMP   done222
+
+done223:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F28
+	TST   $1, R10
+	BEQ   done224
+	FMOVQ 0(R11), F29
+	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
+
+done224:
+	TST   $2, R10
+	BEQ   done225
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
+
+done225:
+	TST   $4, R10
+	BEQ   done226
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
+
+done226:
+	TST   $8, R10
+	BEQ   done227
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
+
+done227:
+	TST   $16, R10
+	BEQ   done228
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
+
+done228:
+	TST   $32, R10
+	BEQ   done229
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
+
+done229:
+	FMOVQ 16(R12), F28
+	TST   $1, R10
+	BEQ   done230
+	FMOVQ 16(R11), F29
+	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
+
+done230:
+	TST   $2, R10
+	BEQ   done231
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
+
+done231:
+	TST   $4, R10
+	BEQ   done232
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
+
+done232:
+	TST   $8, R10
+	BEQ   done233
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf91 // fmla v17.4s, v28.4s, v29.4s
+
+done233:
+	TST   $16, R10
+	BEQ   done234
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf95 // fmla v21.4s, v28.4s, v29.4s
+
+done234:
+	TST   $32, R10
+	BEQ   done235
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
+
+done235:
+	FMOVQ 32(R12), F28
+	TST   $1, R10
+	BEQ   done236
+	FMOVQ 32(R11), F29
+	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
+
+done236:
+	TST   $2, R10
+	BEQ   done237
+	ADD   R3<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
 
 done237:
-	FMOVQ 0(R5), F28
-	ADD   R9<<0, R5, R12
+	TST   $4, R10
+	BEQ   done238
+	ADD   R3<<1, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
+
+done238:
+	TST   $8, R10
+	BEQ   done239
+	ADD   R6<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf92 // fmla v18.4s, v28.4s, v29.4s
+
+done239:
+	TST   $16, R10
+	BEQ   done240
+	ADD   R3<<2, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf96 // fmla v22.4s, v28.4s, v29.4s
+
+done240:
+	TST   $32, R10
+	BEQ   done241
+	ADD   R7<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
+
+done241:
+	FMOVQ 48(R12), F28
+	TST   $1, R10
+	BEQ   done242
+	FMOVQ 48(R11), F29
+	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
+
+done242:
+	TST   $2, R10
+	BEQ   done243
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
+
+done243:
+	TST   $4, R10
+	BEQ   done244
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
+
+done244:
+	TST   $8, R10
+	BEQ   done245
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
+
+done245:
+	TST   $16, R10
+	BEQ   done246
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
+
+done246:
+	TST   $32, R10
+	BEQ   done247
+	ADD   R7<<0, R11, R10
+	FMOVQ 48(R10), F29
+	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
+
+done247:
+
+done222:
+	JMP   done220
+
+done221:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done249
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done249
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F28
+	ADD   R12<<0, R11, R12
 	FMOVQ 0(R12), F29
-	FMOVQ 0(R11), F30
+	FMOVQ 0(R10), F30
 	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	ADD   R3<<0, R11, R13
+	ADD   R3<<0, R10, R13
 	FMOVQ 0(R13), F30
 	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
-	ADD   R3<<1, R11, R14
+	ADD   R3<<1, R10, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	ADD   R6<<0, R11, R15
+	ADD   R6<<0, R10, R15
 	FMOVQ 0(R15), F30
 	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	ADD   R3<<2, R11, R19
+	ADD   R3<<2, R10, R19
 	FMOVQ 0(R19), F30
 	WORD  $0x4e3ecf94 // fmla v20.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	ADD   R7<<0, R11, R20
+	ADD   R7<<0, R10, R20
 	FMOVQ 0(R20), F30
 	WORD  $0x4e3ecf98 // fmla v24.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
-	ADD   R6<<1, R11, R21
+	ADD   R6<<1, R10, R21
 	FMOVQ 0(R21), F28
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	FMOVQ 16(R5), F28
+	FMOVQ 16(R11), F28
 	FMOVQ 16(R12), F29
-	FMOVQ 16(R11), F30
+	FMOVQ 16(R10), F30
 	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
 	FMOVQ 16(R13), F30
 	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
@@ -5282,9 +3722,9 @@ done237:
 	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
 	FMOVQ 16(R21), F28
 	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
-	FMOVQ 32(R5), F28
+	FMOVQ 32(R11), F28
 	FMOVQ 32(R12), F29
-	FMOVQ 32(R11), F30
+	FMOVQ 32(R10), F30
 	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
 	FMOVQ 32(R13), F30
 	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
@@ -5303,9 +3743,9 @@ done237:
 	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
 	FMOVQ 32(R21), F28
 	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	FMOVQ 48(R5), F28
+	FMOVQ 48(R11), F28
 	FMOVQ 48(R12), F29
-	FMOVQ 48(R11), F30
+	FMOVQ 48(R10), F30
 	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
 	FMOVQ 48(R13), F30
 	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
@@ -5324,55 +3764,328 @@ done237:
 	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
 	FMOVQ 48(R21), F28
 	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
+	JMP   done248
 
-done236:
-	JMP   done234
+done249:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	TST   $1, R10
+	BEQ   done250
+	FMOVQ 0(R11), F30
+	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
 
-done235:
-	FMOVQ 0(R5), F28
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F29
-	ADD   R9<<1, R5, R13
-	FMOVQ 0(R13), F30
-	FMOVQ 0(R11), F31
-	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
+done250:
+	TST   $2, R10
+	BEQ   done251
 	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
+
+done251:
+	TST   $4, R10
+	BEQ   done252
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
+
+done252:
+	TST   $8, R10
+	BEQ   done253
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
+
+done253:
+	TST   $16, R10
+	BEQ   done254
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf94 // fmla v20.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
+
+done254:
+	TST   $32, R10
+	BEQ   done255
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf98 // fmla v24.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
+
+done255:
+	TST   $64, R10
+	BEQ   done256
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
+
+done256:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	TST   $1, R10
+	BEQ   done257
+	FMOVQ 16(R11), F30
+	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
+
+done257:
+	TST   $2, R10
+	BEQ   done258
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
+
+done258:
+	TST   $4, R10
+	BEQ   done259
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
+
+done259:
+	TST   $8, R10
+	BEQ   done260
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf91 // fmla v17.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
+
+done260:
+	TST   $16, R10
+	BEQ   done261
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf95 // fmla v21.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
+
+done261:
+	TST   $32, R10
+	BEQ   done262
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf99 // fmla v25.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
+
+done262:
+	TST   $64, R10
+	BEQ   done263
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
+
+done263:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	TST   $1, R10
+	BEQ   done264
+	FMOVQ 32(R11), F30
+	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
+
+done264:
+	TST   $2, R10
+	BEQ   done265
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
+
+done265:
+	TST   $4, R10
+	BEQ   done266
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
+
+done266:
+	TST   $8, R10
+	BEQ   done267
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
+
+done267:
+	TST   $16, R10
+	BEQ   done268
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
+
+done268:
+	TST   $32, R10
+	BEQ   done269
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf9a // fmla v26.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
+
+done269:
+	TST   $64, R10
+	BEQ   done270
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+
+done270:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R12
+	FMOVQ 48(R12), F29
+	TST   $1, R10
+	BEQ   done271
+	FMOVQ 48(R11), F30
+	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
+
+done271:
+	TST   $2, R10
+	BEQ   done272
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
+
+done272:
+	TST   $4, R10
+	BEQ   done273
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
+
+done273:
+	TST   $8, R10
+	BEQ   done274
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf93 // fmla v19.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
+
+done274:
+	TST   $16, R10
+	BEQ   done275
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf97 // fmla v23.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
+
+done275:
+	TST   $32, R10
+	BEQ   done276
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
+
+done276:
+	TST   $64, R10
+	BEQ   done277
+	ADD   R6<<1, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
+
+done277:
+
+done248:
+
+done220:
+	JMP   done218
+
+done219:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done279
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done279
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F29
+	ADD   R12<<1, R11, R12
+	FMOVQ 0(R12), F30
+	FMOVQ 0(R10), F31
+	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
+	ADD   R3<<0, R10, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
-	ADD   R3<<1, R11, R15
+	ADD   R3<<1, R10, R15
 	FMOVQ 0(R15), F31
 	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
-	ADD   R6<<0, R11, R19
+	ADD   R6<<0, R10, R19
 	FMOVQ 0(R19), F31
 	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
-	ADD   R3<<2, R11, R20
+	ADD   R3<<2, R10, R20
 	FMOVQ 0(R20), F31
 	WORD  $0x4e3fcf94 // fmla v20.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb0 // fmla v16.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfcc // fmla v12.4s, v30.4s, v31.4s
-	ADD   R7<<0, R11, R21
+	ADD   R7<<0, R10, R21
 	FMOVQ 0(R21), F31
 	WORD  $0x4e3fcf98 // fmla v24.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb4 // fmla v20.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfd0 // fmla v16.4s, v30.4s, v31.4s
-	ADD   R6<<1, R11, R22
+	ADD   R6<<1, R10, R22
 	FMOVQ 0(R22), F28
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	ADD   R8<<0, R11, R23
+	ADD   R8<<0, R10, R23
 	FMOVQ 0(R23), F28
 	WORD  $0x4e3ccfd8 // fmla v24.4s, v30.4s, v28.4s
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R12), F29
-	FMOVQ 16(R13), F30
-	FMOVQ 16(R11), F31
+	FMOVQ 16(R11), F28
+	FMOVQ 16(R13), F29
+	FMOVQ 16(R12), F30
+	FMOVQ 16(R10), F31
 	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
 	FMOVQ 16(R14), F31
 	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
@@ -5398,10 +4111,10 @@ done235:
 	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	FMOVQ 16(R23), F28
 	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R12), F29
-	FMOVQ 32(R13), F30
-	FMOVQ 32(R11), F31
+	FMOVQ 32(R11), F28
+	FMOVQ 32(R13), F29
+	FMOVQ 32(R12), F30
+	FMOVQ 32(R10), F31
 	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
 	FMOVQ 32(R14), F31
 	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
@@ -5427,10 +4140,10 @@ done235:
 	WORD  $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
 	FMOVQ 32(R23), F28
 	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R12), F29
-	FMOVQ 48(R13), F30
-	FMOVQ 48(R11), F31
+	FMOVQ 48(R11), F28
+	FMOVQ 48(R13), F29
+	FMOVQ 48(R12), F30
+	FMOVQ 48(R10), F31
 	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
 	FMOVQ 48(R14), F31
 	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
@@ -5456,23 +4169,336 @@ done235:
 	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
 	FMOVQ 48(R23), F28
 	WORD  $0x4e3ccfdb // fmla v27.4s, v30.4s, v28.4s
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done278
 
-done234:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop233
+done279:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F30
+	TST   $1, R10
+	BEQ   done280
+	FMOVQ 0(R11), F31
+	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
 
-done232:
+done280:
+	TST   $2, R10
+	BEQ   done281
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
 
-done192:
-	MOVWU alpha+160(FP), R3
+done281:
+	TST   $4, R10
+	BEQ   done282
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
+
+done282:
+	TST   $8, R10
+	BEQ   done283
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
+
+done283:
+	TST   $16, R10
+	BEQ   done284
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf94 // fmla v20.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb0 // fmla v16.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcc // fmla v12.4s, v30.4s, v31.4s
+
+done284:
+	TST   $32, R10
+	BEQ   done285
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf98 // fmla v24.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb4 // fmla v20.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd0 // fmla v16.4s, v30.4s, v31.4s
+
+done285:
+	TST   $64, R10
+	BEQ   done286
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+
+done286:
+	TST   $128, R10
+	BEQ   done287
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e3ccfd8 // fmla v24.4s, v30.4s, v28.4s
+
+done287:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F30
+	TST   $1, R10
+	BEQ   done288
+	FMOVQ 16(R11), F31
+	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
+
+done288:
+	TST   $2, R10
+	BEQ   done289
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
+
+done289:
+	TST   $4, R10
+	BEQ   done290
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
+
+done290:
+	TST   $8, R10
+	BEQ   done291
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf91 // fmla v17.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfad // fmla v13.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc9 // fmla v9.4s, v30.4s, v31.4s
+
+done291:
+	TST   $16, R10
+	BEQ   done292
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf95 // fmla v21.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcd // fmla v13.4s, v30.4s, v31.4s
+
+done292:
+	TST   $32, R10
+	BEQ   done293
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf99 // fmla v25.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb5 // fmla v21.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd1 // fmla v17.4s, v30.4s, v31.4s
+
+done293:
+	TST   $64, R10
+	BEQ   done294
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+
+done294:
+	TST   $128, R10
+	BEQ   done295
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
+
+done295:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 32(R14), F30
+	TST   $1, R10
+	BEQ   done296
+	FMOVQ 32(R11), F31
+	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
+
+done296:
+	TST   $2, R10
+	BEQ   done297
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
+
+done297:
+	TST   $4, R10
+	BEQ   done298
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
+
+done298:
+	TST   $8, R10
+	BEQ   done299
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf92 // fmla v18.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfae // fmla v14.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfca // fmla v10.4s, v30.4s, v31.4s
+
+done299:
+	TST   $16, R10
+	BEQ   done300
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf96 // fmla v22.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb2 // fmla v18.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfce // fmla v14.4s, v30.4s, v31.4s
+
+done300:
+	TST   $32, R10
+	BEQ   done301
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf9a // fmla v26.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb6 // fmla v22.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd2 // fmla v18.4s, v30.4s, v31.4s
+
+done301:
+	TST   $64, R10
+	BEQ   done302
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
+
+done302:
+	TST   $128, R10
+	BEQ   done303
+	ADD   R8<<0, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
+
+done303:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 48(R14), F29
+	ADD   R13<<1, R12, R12
+	FMOVQ 48(R12), F30
+	TST   $1, R10
+	BEQ   done304
+	FMOVQ 48(R11), F31
+	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
+
+done304:
+	TST   $2, R10
+	BEQ   done305
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
+
+done305:
+	TST   $4, R10
+	BEQ   done306
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
+
+done306:
+	TST   $8, R10
+	BEQ   done307
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf93 // fmla v19.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfaf // fmla v15.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcb // fmla v11.4s, v30.4s, v31.4s
+
+done307:
+	TST   $16, R10
+	BEQ   done308
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf97 // fmla v23.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb3 // fmla v19.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcf // fmla v15.4s, v30.4s, v31.4s
+
+done308:
+	TST   $32, R10
+	BEQ   done309
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf9b // fmla v27.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd3 // fmla v19.4s, v30.4s, v31.4s
+
+done309:
+	TST   $64, R10
+	BEQ   done310
+	ADD   R6<<1, R11, R12
+	FMOVQ 48(R12), F28
+	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
+
+done310:
+	TST   $128, R10
+	BEQ   done311
+	ADD   R8<<0, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e3ccfdb // fmla v27.4s, v30.4s, v28.4s
+
+done311:
+
+done278:
+
+done218:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop217
+
+done216:
+	MOVWU alpha+144(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done238
-	MOVWU alpha+160(FP), R3
+	BEQ   done312
+	MOVWU alpha+144(FP), R3
 	VDUP  R3, V28.S4
 	WORD  $0x6e24df84 // fmul v4.4s, v28.4s, v4.4s
 	WORD  $0x6e25df85 // fmul v5.4s, v28.4s, v5.4s
@@ -5499,15 +4525,15 @@ done192:
 	WORD  $0x6e3adf9a // fmul v26.4s, v28.4s, v26.4s
 	WORD  $0x6e3bdf9b // fmul v27.4s, v28.4s, v27.4s
 
-done238:
-	MOVD  cols+144(FP), R3
+done312:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done239
-	MOVD  bias_len+176(FP), R3
+	BLT   done313
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done240
-	MOVD  bias_base+168(FP), R3
+	BEQ   done314
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F28
 	WORD  $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
@@ -5538,14 +4564,14 @@ done238:
 	WORD  $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
 	WORD  $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
 
-done240:
-	MOVD  residual_len+208(FP), R3
+done314:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done241
-	MOVWU beta+192(FP), R3
+	BEQ   done315
+	MOVWU beta+176(FP), R3
 	VDUP  R3, V28.S4
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -5564,7 +4590,7 @@ done240:
 	FMOVQ 48(R4), F29
 	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
 	CMP   $1, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
@@ -5575,7 +4601,7 @@ done240:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
 	CMP   $2, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
@@ -5586,7 +4612,7 @@ done240:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
 	CMP   $3, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F29
 	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
@@ -5597,7 +4623,7 @@ done240:
 	FMOVQ 48(R5), F29
 	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
 	CMP   $4, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
@@ -5608,7 +4634,7 @@ done240:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
 	CMP   $5, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
@@ -5619,23 +4645,23 @@ done240:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
 
-done242:
+done316:
 
-done241:
-	MOVD  activation+232(FP), R3
+done315:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done243
-	MOVD  activation+232(FP), R3
+	BGT   done317
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done244
-	MOVD  activation+232(FP), R3
+	BEQ   done318
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done246
+	BGT   done320
 	CMP   $1, R3
-	BGT   done248
-	MOVWU p+240(FP), R3
+	BGT   done322
+	MOVWU p+224(FP), R3
 	VDUP  R3, V28.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V29.S4
 	WORD  $0x4e24f784 // fmax v4.4s, v28.4s, v4.4s
 	WORD  $0x4ea4f7a4 // fmin v4.4s, v29.4s, v4.4s
@@ -5685,10 +4711,10 @@ done241:
 	WORD  $0x4ebaf7ba // fmin v26.4s, v29.4s, v26.4s
 	WORD  $0x4e3bf79b // fmax v27.4s, v28.4s, v27.4s
 	WORD  $0x4ebbf7bb // fmin v27.4s, v29.4s, v27.4s
-	JMP   done247
+	JMP   done321
 
-done248:
-	MOVWU p+240(FP), R3
+done322:
+	MOVWU p+224(FP), R3
 	VDUP  R3, V28.S4
 	WORD  $0x6ea4e41d // fcmgt v29.4s, v0.4s, v4.4s
 	WORD  $0x6e3cdc9e // fmul v30.4s, v4.4s, v28.4s
@@ -5787,15 +4813,15 @@ done248:
 	WORD  $0x6e7b1f9d // bsl v29.16b, v28.16b, v27.16b
 	VMOV  V29.B16, V27.B16
 
-done247:
-	JMP   done245
+done321:
+	JMP   done319
 
-done246:
+done320:
 	CMP   $3, R3
-	BGT   done250
-	MOVWU p+240(FP), R3
+	BGT   done324
+	MOVWU p+224(FP), R3
 	VDUP  R3, V28.S4
-	MOVWU q+244(FP), R3
+	MOVWU q+228(FP), R3
 	VDUP  R3, V29.S4
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccc9e // fmla v30.4s, v4.4s, v28.4s
@@ -5892,9 +4918,9 @@ done246:
 	WORD  $0x4e3ccf7d // fmla v29.4s, v27.4s, v28.4s
 	WORD  $0x4e3df41b // fmax v27.4s, v0.4s, v29.4s
 	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	JMP   done249
+	JMP   done323
 
-done250:
+done324:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
@@ -6064,12 +5090,12 @@ done250:
 	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 
-done249:
+done323:
 
-done245:
+done319:
 
-done244:
-	MOVD  dstStride+152(FP), R3
+done318:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -6085,47 +5111,47 @@ done244:
 	FMOVQ F6, 32(R4)
 	FMOVQ F7, 48(R4)
 	CMP   $1, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R3<<0, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	FMOVQ F11, 48(R8)
 	CMP   $2, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R3<<1, R4, R8
 	FMOVQ F12, 0(R8)
 	FMOVQ F13, 16(R8)
 	FMOVQ F14, 32(R8)
 	FMOVQ F15, 48(R8)
 	CMP   $3, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R5<<0, R4, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
 	FMOVQ F19, 48(R5)
 	CMP   $4, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R3<<2, R4, R3
 	FMOVQ F20, 0(R3)
 	FMOVQ F21, 16(R3)
 	FMOVQ F22, 32(R3)
 	FMOVQ F23, 48(R3)
 	CMP   $5, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R6<<0, R4, R3
 	FMOVQ F24, 0(R3)
 	FMOVQ F25, 16(R3)
 	FMOVQ F26, 32(R3)
 	FMOVQ F27, 48(R3)
 
-done251:
+done325:
 	JMP   done5
 
-done243:
+done317:
 
-done239:
+done313:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -6152,25 +5178,25 @@ done239:
 	FMOVQ F27, 384(R0)
 
 done6:
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $16, R4
 	CMP   $16, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $3, R3, R3
 	AND   $-4, R3, R3
-	MOVD  cols+144(FP), R4
+	MOVD  cols+128(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $16, R5
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
-	BEQ   done252
-	MOVD  bias_len+176(FP), R4
+	BEQ   done326
+	MOVD  bias_len+160(FP), R4
 	CMP   $0, R4
-	BEQ   done253
-	MOVD  bias_base+168(FP), R4
-	MOVD  cols+144(FP), R5
+	BEQ   done327
+	MOVD  bias_base+152(FP), R4
+	MOVD  cols+128(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $16, R6
 	CMP   $16, R5
@@ -6178,16 +5204,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done254
+	BGT   done328
 
-loop255:
+loop329:
 	MOVD  0(R0), R8
 	ADD   R6<<2, R0, R9
 	ADD   $16, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
-loop256:
+loop330:
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R10), F5
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
@@ -6195,14 +5221,14 @@ loop256:
 	ADD   R3<<2, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop256
+	BNE   loop330
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop255
+	BLE   loop329
 
-done254:
+done328:
 	CMP   R5, R6
-	BGE   done257
+	BGE   done331
 	SUB   R6, R5, R5
 	MOVD  0(R0), R7
 	ADD   R6<<2, R0, R8
@@ -6210,44 +5236,44 @@ done254:
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
-loop258:
+loop332:
 	FMOVQ 0(R8), F4
 	VMOV  V0.B16, V5.B16
 	TST   $1, R5
-	BEQ   done259
+	BEQ   done333
 	AND   $-2, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVS 0(R6), F5
 
-done259:
+done333:
 	TST   $2, R5
-	BEQ   done260
+	BEQ   done334
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F6
 	WORD  $0x6e054005 // ext v5.16b, v0.16b, v5.16b, #8
 	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
-done260:
+done334:
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	FMOVQ F4, 0(R8)
 	ADD   R3<<2, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop258
+	BNE   loop332
 
-done257:
+done331:
 
-done253:
-	MOVD  residual_len+208(FP), R4
+done327:
+	MOVD  residual_len+192(FP), R4
 	CMP   $0, R4
-	BEQ   done261
-	MOVD  residualStride+224(FP), R4
-	MOVD  residual_base+200(FP), R5
+	BEQ   done335
+	MOVD  residualStride+208(FP), R4
+	MOVD  residual_base+184(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+144(FP), R6
+	MOVD  cols+128(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -6255,17 +5281,17 @@ done253:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done262
+	BGT   done336
 
-loop263:
+loop337:
 	MOVD  0(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop264:
+loop338:
 	FMOVQ 0(R10), F4
-	MOVWU beta+192(FP), R12
+	MOVWU beta+176(FP), R12
 	VDUP  R12, V5.S4
 	FMOVQ 0(R11), F6
 	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
@@ -6274,77 +5300,77 @@ loop264:
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop264
+	BNE   loop338
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop263
+	BLE   loop337
 
-done262:
+done336:
 	CMP   R6, R7
-	BGE   done265
+	BGE   done339
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop266:
+loop340:
 	FMOVQ 0(R9), F4
-	MOVWU beta+192(FP), R7
+	MOVWU beta+176(FP), R7
 	VDUP  R7, V5.S4
 	VMOV  V0.B16, V6.B16
 	TST   $1, R6
-	BEQ   done267
+	BEQ   done341
 	AND   $-2, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F6
 
-done267:
+done341:
 	TST   $2, R6
-	BEQ   done268
+	BEQ   done342
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F7
 	WORD  $0x6e064006 // ext v6.16b, v0.16b, v6.16b, #8
 	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
 
-done268:
+done342:
 	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
 	FMOVQ F4, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop266
+	BNE   loop340
 
-done265:
+done339:
 
-done261:
+done335:
 
-done252:
-	MOVD  activation+232(FP), R4
+done326:
+	MOVD  activation+216(FP), R4
 	CMP   $0, R4
-	BEQ   done269
+	BEQ   done343
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
-	MOVD  activation+232(FP), R5
+	MOVD  activation+216(FP), R5
 	CMP   $6, R5
-	BGT   done271
+	BGT   done345
 	CMP   $3, R5
-	BGT   done273
+	BGT   done347
 	CMP   $2, R5
-	BGT   done275
+	BGT   done349
 	CMP   $1, R5
-	BGT   done277
-	MOVWU p+240(FP), R5
+	BGT   done351
+	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
-	MOVWU q+244(FP), R5
+	MOVWU q+228(FP), R5
 	VDUP  R5, V5.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done278
+	BGE   done352
 
-loop279:
+loop353:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
@@ -6356,19 +5382,19 @@ loop279:
 	FMOVQ F7, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop279
+	BLT   loop353
 
-done278:
-	JMP   done276
+done352:
+	JMP   done350
 
-done277:
-	MOVWU p+240(FP), R5
+done351:
+	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done280
+	BGE   done354
 
-loop281:
+loop355:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -6382,23 +5408,23 @@ loop281:
 	FMOVQ F9, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop281
+	BLT   loop355
 
-done280:
+done354:
 
-done276:
-	JMP   done274
+done350:
+	JMP   done348
 
-done275:
-	MOVWU p+240(FP), R5
+done349:
+	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
-	MOVWU q+244(FP), R5
+	MOVWU q+228(FP), R5
 	VDUP  R5, V5.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done282
+	BGE   done356
 
-loop283:
+loop357:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
@@ -6414,23 +5440,23 @@ loop283:
 	FMOVQ F6, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop283
+	BLT   loop357
 
-done282:
+done356:
 
-done274:
-	JMP   done272
+done348:
+	JMP   done346
 
-done273:
+done347:
 	CMP   $5, R5
-	BGT   done285
+	BGT   done359
 	CMP   $4, R5
-	BGT   done287
+	BGT   done361
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done288
+	BGE   done362
 
-loop289:
+loop363:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6450,17 +5476,17 @@ loop289:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop289
+	BLT   loop363
 
-done288:
-	JMP   done286
+done362:
+	JMP   done360
 
-done287:
+done361:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done290
+	BGE   done364
 
-loop291:
+loop365:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6524,19 +5550,19 @@ loop291:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop291
+	BLT   loop365
 
-done290:
+done364:
 
-done286:
-	JMP   done284
+done360:
+	JMP   done358
 
-done285:
+done359:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done292
+	BGE   done366
 
-loop293:
+loop367:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6622,27 +5648,27 @@ loop293:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop293
+	BLT   loop367
 
-done292:
+done366:
 
-done284:
+done358:
 
-done272:
-	JMP   done270
+done346:
+	JMP   done344
 
-done271:
+done345:
 	CMP   $9, R5
-	BGT   done295
+	BGT   done369
 	CMP   $8, R5
-	BGT   done297
+	BGT   done371
 	CMP   $7, R5
-	BGT   done299
+	BGT   done373
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done300
+	BGE   done374
 
-loop301:
+loop375:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6703,17 +5729,17 @@ loop301:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop301
+	BLT   loop375
 
-done300:
-	JMP   done298
+done374:
+	JMP   done372
 
-done299:
+done373:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done302
+	BGE   done376
 
-loop303:
+loop377:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6837,19 +5863,19 @@ loop303:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop303
+	BLT   loop377
 
-done302:
+done376:
 
-done298:
-	JMP   done296
+done372:
+	JMP   done370
 
-done297:
+done371:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done304
+	BGE   done378
 
-loop305:
+loop379:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6920,25 +5946,25 @@ loop305:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop305
+	BLT   loop379
 
-done304:
+done378:
 
-done296:
-	JMP   done294
+done370:
+	JMP   done368
 
-done295:
+done369:
 	CMP   $11, R5
-	BGT   done307
+	BGT   done381
 	CMP   $10, R5
-	BGT   done309
-	MOVWU p+240(FP), R5
+	BGT   done383
+	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done310
+	BGE   done384
 
-loop311:
+loop385:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -7022,17 +6048,17 @@ loop311:
 	FMOVQ F9, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop311
+	BLT   loop385
 
-done310:
-	JMP   done308
+done384:
+	JMP   done382
 
-done309:
+done383:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done312
+	BGE   done386
 
-loop313:
+loop387:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -7194,19 +6220,19 @@ loop313:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop313
+	BLT   loop387
 
-done312:
+done386:
 
-done308:
-	JMP   done306
+done382:
+	JMP   done380
 
-done307:
+done381:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done314
+	BGE   done388
 
-loop315:
+loop389:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -7298,23 +6324,23 @@ loop315:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop315
+	BLT   loop389
 
-done314:
+done388:
 
-done306:
+done380:
 
-done294:
+done368:
 
-done270:
+done344:
 
-done269:
-	MOVD  dstStride+152(FP), R4
+done343:
+	MOVD  dstStride+136(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+144(FP), R6
+	MOVD  cols+128(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -7322,81 +6348,81 @@ done269:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done316
+	BGT   done390
 
-loop317:
+loop391:
 	MOVD  0(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop318:
+loop392:
 	FMOVQ 0(R10), F4
 	FMOVQ F4, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop318
+	BNE   loop392
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop317
+	BLE   loop391
 
-done316:
+done390:
 	CMP   R6, R7
-	BGE   done319
+	BGE   done393
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop320:
+loop394:
 	FMOVQ 0(R9), F4
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done321
+	BEQ   done395
 	FMOVD F4, 0(R7)
 	WORD  $0x6e004084 // ext v4.16b, v4.16b, v0.16b, #8
 	ADD   $8, R7, R7
 
-done321:
+done395:
 	TST   $1, R6
-	BEQ   done322
+	BEQ   done396
 	FMOVS F4, 0(R7)
 
-done322:
+done396:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop320
+	BNE   loop394
 
-done319:
+done393:
 
 done5:
 	ADD   $16, R2, R2
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 
 done3:
 	MOVD  0(R0), R2
 	ADD   R2, R1, R1
-	MOVD  rows+120(FP), R2
+	MOVD  rows+104(FP), R2
 	CMP   R2, R1
 	BLT   loop2
 
 done1:
 	RET
 
-// func DepthwiseF64NEON(dst, a []float64, taps, lengths []int, b []float64, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·DepthwiseF64NEON(SB), $416-256
+// func DepthwiseF64NEON(dst, a, b []float64, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+TEXT ·DepthwiseF64NEON(SB), $416-240
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
 	MOVD  $0, R1
-	MOVD  rows+120(FP), R2
+	MOVD  rows+104(FP), R2
 	CMP   R2, R1
 	BGE   done1
 	VMOVI $0, V0.B16
@@ -7408,23 +6434,19 @@ TEXT ·DepthwiseF64NEON(SB), $416-256
 	FMOVQ (R2), F3
 
 loop2:
-	MOVD  rows+120(FP), R2
+	MOVD  rows+104(FP), R2
 	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
+	MOVD  $6, R3
 	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
+	CSEL  LT, R2, R3, R2
 	MOVD  R2, 0(R0)
 	MOVD  $0, R2
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $6, R3
 	BGT   done7
@@ -7438,456 +6460,161 @@ loop4:
 	VMOV  V0.B16, V7.B16
 	VMOV  V0.B16, V8.B16
 	VMOV  V0.B16, V9.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done13
-	CMP   $4, R3
-	BGT   done15
-	CMP   $3, R3
-	BGT   done17
-	CMP   $2, R3
-	BGT   done19
-	CMP   $1, R3
-	BGT   done21
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $3, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done22
-
-loop23:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<3, R4, R8
-	CMP   $2, R9
-	BGT   done25
-	CMP   $1, R9
-	BGT   done27
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R8), F11
-	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
-	ADD   R6<<0, R5, R5
-	JMP   done26
-
-done27:
-	FMOVQ 0(R5), F10
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R8), F12
-	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	ADD   R3<<0, R8, R8
-	FMOVQ 0(R8), F10
-	WORD  $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
-	ADD   R6<<0, R5, R5
-
-done26:
-	JMP   done24
-
-done25:
-	FMOVQ 0(R5), F10
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F11
-	ADD   R6<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R8), F13
-	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
-	ADD   R3<<0, R8, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
-	ADD   R3<<1, R8, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done24:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop23
-
-done22:
-	JMP   done20
-
-done21:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<3, R5, R5
 	LSL   $3, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done28
+	MOVD  $5, R7
+	MUL   R7, R3, R7
+	MOVD  $7, R8
+	MUL   R8, R3, R8
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done12
 
-loop29:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
+loop13:
+	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done31
+	BGT   done15
 	CMP   $1, R10
-	BGT   done33
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R9), F11
-	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
-	ADD   R3<<0, R9, R9
-	FMOVQ 0(R9), F11
-	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
-	ADD   R7<<0, R5, R5
-	JMP   done32
-
-done33:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R9), F12
-	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e6ccd45 // fmla v5.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
-	ADD   R3<<1, R9, R9
-	FMOVQ 0(R9), F10
-	WORD  $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
-	ADD   R7<<0, R5, R5
-
-done32:
-	JMP   done30
-
-done31:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R10
+	BGT   done17
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done19
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done19
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	FMOVQ 0(R11), F10
 	FMOVQ 0(R10), F11
-	ADD   R7<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R9), F13
-	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
-	ADD   R3<<0, R9, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
-	ADD   R3<<1, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
-	WORD  $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	ADD   R6<<0, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd85 // fmla v5.2d, v12.2d, v10.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done30:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop29
-
-done28:
-
-done20:
+	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 0(R11), F11
+	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+	ADD   R7<<0, R10, R10
+	FMOVQ 0(R10), F11
+	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
 	JMP   done18
 
 done19:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done34
-
-loop35:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
-	CMP   $2, R10
-	BGT   done37
-	CMP   $1, R10
-	BGT   done39
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R9), F11
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F10
+	TST   $1, R10
+	BEQ   done20
+	FMOVQ 0(R11), F11
 	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F11
+
+done20:
+	TST   $2, R10
+	BEQ   done21
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F11
 	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
-	ADD   R3<<1, R9, R9
-	FMOVQ 0(R9), F11
+
+done21:
+	TST   $4, R10
+	BEQ   done22
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F11
 	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
-	ADD   R7<<0, R5, R5
-	JMP   done38
 
-done39:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R9), F12
-	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e6ccd45 // fmla v5.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
-	ADD   R3<<1, R9, R10
-	FMOVQ 0(R10), F12
-	WORD  $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R6<<0, R9, R9
-	FMOVQ 0(R9), F10
-	WORD  $0x4e6acd66 // fmla v6.2d, v11.2d, v10.2d
-	ADD   R7<<0, R5, R5
+done22:
+	TST   $8, R10
+	BEQ   done23
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
 
-done38:
-	JMP   done36
+done23:
+	TST   $16, R10
+	BEQ   done24
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
 
-done37:
-	FMOVQ 0(R5), F10
-	ADD   R7<<0, R5, R10
+done24:
+	TST   $32, R10
+	BEQ   done25
+	ADD   R7<<0, R11, R10
 	FMOVQ 0(R10), F11
-	ADD   R7<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R9), F13
-	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
-	ADD   R3<<0, R9, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
-	ADD   R3<<1, R9, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
-	ADD   R6<<0, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd66 // fmla v6.2d, v11.2d, v10.2d
-	WORD  $0x4e6acd85 // fmla v5.2d, v12.2d, v10.2d
-	ADD   R3<<2, R9, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
+	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
 
-done36:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop35
-
-done34:
+done25:
 
 done18:
 	JMP   done16
 
 done17:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done40
-
-loop41:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done43
-	CMP   $1, R11
-	BGT   done45
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
-	ADD   R3<<0, R10, R11
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done27
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done27
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F10
+	ADD   R12<<0, R11, R11
 	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
-	ADD   R3<<1, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
-	ADD   R6<<0, R10, R10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
-	ADD   R8<<0, R5, R5
-	JMP   done44
-
-done45:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 0(R10), F12
-	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd45 // fmla v5.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
-	ADD   R3<<1, R10, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	ADD   R6<<0, R10, R11
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R10), F10
-	WORD  $0x4e6acd67 // fmla v7.2d, v11.2d, v10.2d
-	ADD   R8<<0, R5, R5
-
-done44:
-	JMP   done42
-
-done43:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F11
-	ADD   R8<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R10), F13
-	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
-	ADD   R3<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
-	ADD   R3<<1, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
-	ADD   R6<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd47 // fmla v7.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd66 // fmla v6.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd85 // fmla v5.2d, v12.2d, v13.2d
-	ADD   R3<<2, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd67 // fmla v7.2d, v11.2d, v10.2d
-	WORD  $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
-	ADD   R7<<0, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd87 // fmla v7.2d, v12.2d, v10.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done42:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop41
-
-done40:
-
-done16:
-	JMP   done14
-
-done15:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done46
-
-loop47:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done49
-	CMP   $1, R11
-	BGT   done51
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
-	ADD   R3<<1, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
-	ADD   R6<<0, R10, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
-	ADD   R8<<0, R5, R5
-	JMP   done50
-
-done51:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R5
-	FMOVQ 0(R5), F11
 	FMOVQ 0(R10), F12
 	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
 	ADD   R3<<0, R10, R11
@@ -7906,208 +6633,283 @@ done51:
 	FMOVQ 0(R11), F12
 	WORD  $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
 	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
-	ADD   R7<<0, R10, R10
+	ADD   R7<<0, R10, R11
+	FMOVQ 0(R11), F12
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	ADD   R6<<1, R10, R10
 	FMOVQ 0(R10), F10
-	WORD  $0x4e6acd68 // fmla v8.2d, v11.2d, v10.2d
-	ADD   R8<<0, R5, R5
+	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
+	JMP   done26
 
-done50:
-	JMP   done48
-
-done49:
-	FMOVQ 0(R5), F10
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F11
-	ADD   R8<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R10), F13
-	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
-	ADD   R3<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
-	ADD   R3<<1, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
-	ADD   R6<<0, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd47 // fmla v7.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd66 // fmla v6.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd85 // fmla v5.2d, v12.2d, v13.2d
-	ADD   R3<<2, R10, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e6dcd48 // fmla v8.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd86 // fmla v6.2d, v12.2d, v13.2d
-	ADD   R7<<0, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd68 // fmla v8.2d, v11.2d, v10.2d
-	WORD  $0x4e6acd87 // fmla v7.2d, v12.2d, v10.2d
-	ADD   R6<<1, R10, R5
-	FMOVQ 0(R5), F10
-	WORD  $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done48:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop47
-
-done46:
-
-done14:
-	JMP   done12
-
-done13:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  $7, R8
-	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $3, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done52
-
-loop53:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<3, R4, R11
-	CMP   $2, R12
-	BGT   done55
-	CMP   $1, R12
-	BGT   done57
-	FMOVQ 0(R5), F10
-	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
-	ADD   R3<<0, R11, R12
+done27:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R12
 	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
-	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
-	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
-	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
-	ADD   R7<<0, R11, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
-	ADD   R9<<0, R5, R5
-	JMP   done56
-
-done57:
-	FMOVQ 0(R5), F10
-	ADD   R9<<0, R5, R5
-	FMOVQ 0(R5), F11
+	TST   $1, R10
+	BEQ   done28
 	FMOVQ 0(R11), F12
 	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
+
+done28:
+	TST   $2, R10
+	BEQ   done29
 	ADD   R3<<0, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e6ccd45 // fmla v5.2d, v10.2d, v12.2d
 	WORD  $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
+
+done29:
+	TST   $4, R10
+	BEQ   done30
 	ADD   R3<<1, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
 	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
+
+done30:
+	TST   $8, R10
+	BEQ   done31
 	ADD   R6<<0, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
 	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
+
+done31:
+	TST   $16, R10
+	BEQ   done32
 	ADD   R3<<2, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
 	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
+
+done32:
+	TST   $32, R10
+	BEQ   done33
 	ADD   R7<<0, R11, R12
 	FMOVQ 0(R12), F12
 	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	ADD   R6<<1, R11, R11
-	FMOVQ 0(R11), F10
+
+done33:
+	TST   $64, R10
+	BEQ   done34
+	ADD   R6<<1, R11, R10
+	FMOVQ 0(R10), F10
 	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
-	ADD   R9<<0, R5, R5
 
-done56:
-	JMP   done54
+done34:
 
-done55:
-	FMOVQ 0(R5), F10
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F11
-	ADD   R9<<1, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 0(R11), F13
+done26:
+
+done16:
+	JMP   done14
+
+done15:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done36
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done36
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F10
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F11
+	ADD   R12<<1, R11, R11
+	FMOVQ 0(R11), F12
+	FMOVQ 0(R10), F13
 	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
-	ADD   R3<<0, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R3<<0, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
 	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
-	ADD   R3<<1, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R3<<1, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
 	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
 	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
-	ADD   R6<<0, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R6<<0, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e6dcd47 // fmla v7.2d, v10.2d, v13.2d
 	WORD  $0x4e6dcd66 // fmla v6.2d, v11.2d, v13.2d
 	WORD  $0x4e6dcd85 // fmla v5.2d, v12.2d, v13.2d
-	ADD   R3<<2, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R3<<2, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e6dcd48 // fmla v8.2d, v10.2d, v13.2d
 	WORD  $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
 	WORD  $0x4e6dcd86 // fmla v6.2d, v12.2d, v13.2d
-	ADD   R7<<0, R11, R5
-	FMOVQ 0(R5), F13
+	ADD   R7<<0, R10, R11
+	FMOVQ 0(R11), F13
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
 	WORD  $0x4e6dcd68 // fmla v8.2d, v11.2d, v13.2d
 	WORD  $0x4e6dcd87 // fmla v7.2d, v12.2d, v13.2d
-	ADD   R6<<1, R11, R5
-	FMOVQ 0(R5), F10
+	ADD   R6<<1, R10, R11
+	FMOVQ 0(R11), F10
 	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
 	WORD  $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
-	ADD   R8<<0, R11, R5
-	FMOVQ 0(R5), F10
+	ADD   R8<<0, R10, R10
+	FMOVQ 0(R10), F10
 	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done35
 
-done54:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop53
+done36:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F11
+	ADD   R13<<1, R12, R12
+	FMOVQ 0(R12), F12
+	TST   $1, R10
+	BEQ   done37
+	FMOVQ 0(R11), F13
+	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
 
-done52:
+done37:
+	TST   $2, R10
+	BEQ   done38
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
+
+done38:
+	TST   $4, R10
+	BEQ   done39
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
+
+done39:
+	TST   $8, R10
+	BEQ   done40
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd47 // fmla v7.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd66 // fmla v6.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd85 // fmla v5.2d, v12.2d, v13.2d
+
+done40:
+	TST   $16, R10
+	BEQ   done41
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd48 // fmla v8.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd86 // fmla v6.2d, v12.2d, v13.2d
+
+done41:
+	TST   $32, R10
+	BEQ   done42
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd68 // fmla v8.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd87 // fmla v7.2d, v12.2d, v13.2d
+
+done42:
+	TST   $64, R10
+	BEQ   done43
+	ADD   R6<<1, R11, R12
+	FMOVQ 0(R12), F10
+	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
+	WORD  $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
+
+done43:
+	TST   $128, R10
+	BEQ   done44
+	ADD   R8<<0, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
+
+done44:
+
+done35:
+
+done14:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop13
 
 done12:
-	MOVD  alpha+160(FP), R3
+	MOVD  alpha+144(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done58
-	MOVD  alpha+160(FP), R3
+	BEQ   done45
+	MOVD  alpha+144(FP), R3
 	VDUP  R3, V10.D2
 	WORD  $0x6e64dd44 // fmul v4.2d, v10.2d, v4.2d
 	WORD  $0x6e65dd45 // fmul v5.2d, v10.2d, v5.2d
@@ -8116,15 +6918,15 @@ done12:
 	WORD  $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD  $0x6e69dd49 // fmul v9.2d, v10.2d, v9.2d
 
-done58:
-	MOVD  cols+144(FP), R3
+done45:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $2, R3
-	BLT   done59
-	MOVD  bias_len+176(FP), R3
+	BLT   done46
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done60
-	MOVD  bias_base+168(FP), R3
+	BEQ   done47
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F10
 	WORD  $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
@@ -8134,14 +6936,14 @@ done58:
 	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
 	WORD  $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
 
-done60:
-	MOVD  residual_len+208(FP), R3
+done47:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done61
-	MOVD  beta+192(FP), R3
+	BEQ   done48
+	MOVD  beta+176(FP), R3
 	VDUP  R3, V10.D2
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -8154,48 +6956,48 @@ done60:
 	FMOVQ 0(R4), F11
 	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
 	CMP   $1, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
 	CMP   $2, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
 	CMP   $3, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F11
 	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
 	CMP   $4, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
 	CMP   $5, R7
-	BEQ   done62
+	BEQ   done49
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
 
-done62:
+done49:
 
-done61:
-	MOVD  activation+232(FP), R3
+done48:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done63
-	MOVD  activation+232(FP), R3
+	BGT   done50
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done64
-	MOVD  activation+232(FP), R3
+	BEQ   done51
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done66
+	BGT   done53
 	CMP   $1, R3
-	BGT   done68
-	MOVD  p+240(FP), R3
+	BGT   done55
+	MOVD  p+224(FP), R3
 	VDUP  R3, V10.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V11.D2
 	WORD  $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD  $0x4ee4f564 // fmin v4.2d, v11.2d, v4.2d
@@ -8209,10 +7011,10 @@ done61:
 	WORD  $0x4ee8f568 // fmin v8.2d, v11.2d, v8.2d
 	WORD  $0x4e69f549 // fmax v9.2d, v10.2d, v9.2d
 	WORD  $0x4ee9f569 // fmin v9.2d, v11.2d, v9.2d
-	JMP   done67
+	JMP   done54
 
-done68:
-	MOVD  p+240(FP), R3
+done55:
+	MOVD  p+224(FP), R3
 	VDUP  R3, V10.D2
 	WORD  $0x6ee4e40b // fcmgt v11.2d, v0.2d, v4.2d
 	WORD  $0x6e6adc8c // fmul v12.2d, v4.2d, v10.2d
@@ -8239,15 +7041,15 @@ done68:
 	WORD  $0x6e691d4b // bsl v11.16b, v10.16b, v9.16b
 	VMOV  V11.B16, V9.B16
 
-done67:
-	JMP   done65
+done54:
+	JMP   done52
 
-done66:
+done53:
 	CMP   $3, R3
-	BGT   done70
-	MOVD  p+240(FP), R3
+	BGT   done57
+	MOVD  p+224(FP), R3
 	VDUP  R3, V10.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V11.D2
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
@@ -8272,9 +7074,9 @@ done66:
 	WORD  $0x4e6acd2b // fmla v11.2d, v9.2d, v10.2d
 	WORD  $0x4e6bf409 // fmax v9.2d, v0.2d, v11.2d
 	WORD  $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
-	JMP   done69
+	JMP   done56
 
-done70:
+done57:
 	VMOV  V2.B16, V10.B16
 	WORD  $0x4e63cc8a // fmla v10.2d, v4.2d, v3.2d
 	WORD  $0x4e6af40a // fmax v10.2d, v0.2d, v10.2d
@@ -8306,12 +7108,12 @@ done70:
 	WORD  $0x4eeaf42a // fmin v10.2d, v1.2d, v10.2d
 	WORD  $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 
-done69:
+done56:
 
-done65:
+done52:
 
-done64:
-	MOVD  dstStride+152(FP), R3
+done51:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8324,32 +7126,32 @@ done64:
 	MOVD  0(R0), R7
 	FMOVQ F4, 0(R4)
 	CMP   $1, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	CMP   $2, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	CMP   $3, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R5<<0, R4, R5
 	FMOVQ F7, 0(R5)
 	CMP   $4, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R3<<2, R4, R3
 	FMOVQ F8, 0(R3)
 	CMP   $5, R7
-	BEQ   done71
+	BEQ   done58
 	ADD   R6<<0, R4, R3
 	FMOVQ F9, 0(R3)
 
-done71:
+done58:
 	JMP   done5
 
-done63:
+done50:
 
-done59:
+done46:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -8371,724 +7173,13 @@ done11:
 	VMOV  V0.B16, V13.B16
 	VMOV  V0.B16, V14.B16
 	VMOV  V0.B16, V15.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done73
-	CMP   $4, R3
-	BGT   done75
-	CMP   $3, R3
-	BGT   done77
-	CMP   $2, R3
-	BGT   done79
-	CMP   $1, R3
-	BGT   done81
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $3, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done82
-
-loop83:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<3, R4, R8
-	CMP   $2, R9
-	BGT   done85
-	CMP   $1, R9
-	BGT   done87
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R8), F17
-	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R8), F17
-	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
-	ADD   R6<<0, R5, R5
-	JMP   done86
-
-done87:
-	FMOVQ 0(R5), F16
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F17
-	FMOVQ 0(R8), F18
-	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
-	ADD   R3<<0, R8, R10
-	FMOVQ 0(R10), F16
-	WORD  $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 16(R8), F18
-	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
-	FMOVQ 16(R10), F16
-	WORD  $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-
-done86:
-	JMP   done84
-
-done85:
-	FMOVQ 0(R5), F16
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F17
-	ADD   R6<<1, R5, R10
-	FMOVQ 0(R10), F18
-	FMOVQ 0(R8), F19
-	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
-	ADD   R3<<0, R8, R11
-	FMOVQ 0(R11), F16
-	WORD  $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
-	ADD   R3<<1, R8, R12
-	FMOVQ 0(R12), F16
-	WORD  $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 16(R10), F18
-	FMOVQ 16(R8), F19
-	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
-	FMOVQ 16(R11), F16
-	WORD  $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
-	FMOVQ 16(R12), F16
-	WORD  $0x4e70ce45 // fmla v5.2d, v18.2d, v16.2d
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done84:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop83
-
-done82:
-	JMP   done80
-
-done81:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done88
-
-loop89:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
-	CMP   $2, R10
-	BGT   done91
-	CMP   $1, R10
-	BGT   done93
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R9), F17
-	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F17
-	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
-	FMOVQ 16(R10), F17
-	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
-	ADD   R7<<0, R5, R5
-	JMP   done92
-
-done93:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 0(R9), F18
-	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F16
-	WORD  $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R9), F18
-	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
-	FMOVQ 16(R11), F18
-	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	FMOVQ 16(R12), F16
-	WORD  $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done92:
-	JMP   done90
-
-done91:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F18
-	FMOVQ 0(R9), F19
-	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F19
-	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F16
-	WORD  $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F16
-	WORD  $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R11), F18
-	FMOVQ 16(R9), F19
-	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
-	FMOVQ 16(R12), F19
-	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
-	FMOVQ 16(R13), F16
-	WORD  $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce45 // fmla v5.2d, v18.2d, v16.2d
-	FMOVQ 16(R14), F16
-	WORD  $0x4e70ce47 // fmla v7.2d, v18.2d, v16.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done90:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop89
-
-done88:
-
-done80:
-	JMP   done78
-
-done79:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done94
-
-loop95:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
-	CMP   $2, R10
-	BGT   done97
-	CMP   $1, R10
-	BGT   done99
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R9), F17
-	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F17
-	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
-	ADD   R3<<1, R9, R11
-	FMOVQ 0(R11), F17
-	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R9), F17
-	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
-	FMOVQ 16(R10), F17
-	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
-	FMOVQ 16(R11), F17
-	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
-	ADD   R7<<0, R5, R5
-	JMP   done98
-
-done99:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 0(R9), F18
-	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F18
-	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	ADD   R6<<0, R9, R13
-	FMOVQ 0(R13), F16
-	WORD  $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R9), F18
-	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
-	FMOVQ 16(R11), F18
-	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	FMOVQ 16(R12), F18
-	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	FMOVQ 16(R13), F16
-	WORD  $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done98:
-	JMP   done96
-
-done97:
-	FMOVQ 0(R5), F16
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F17
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F18
-	FMOVQ 0(R9), F19
-	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F19
-	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F19
-	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F16
-	WORD  $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
-	ADD   R3<<2, R9, R15
-	FMOVQ 0(R15), F16
-	WORD  $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 16(R11), F18
-	FMOVQ 16(R9), F19
-	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
-	FMOVQ 16(R12), F19
-	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
-	FMOVQ 16(R13), F19
-	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
-	FMOVQ 16(R14), F16
-	WORD  $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce47 // fmla v7.2d, v18.2d, v16.2d
-	FMOVQ 16(R15), F16
-	WORD  $0x4e70ce49 // fmla v9.2d, v18.2d, v16.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done96:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop95
-
-done94:
-
-done78:
-	JMP   done76
-
-done77:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done100
-
-loop101:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done103
-	CMP   $1, R11
-	BGT   done105
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R10), F17
-	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F17
-	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F17
-	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
-	FMOVQ 16(R11), F17
-	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
-	FMOVQ 16(R12), F17
-	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
-	FMOVQ 16(R13), F17
-	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
-	ADD   R8<<0, R5, R5
-	JMP   done104
-
-done105:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	FMOVQ 0(R10), F18
-	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F16
-	WORD  $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
-	FMOVQ 16(R12), F18
-	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	FMOVQ 16(R13), F18
-	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	FMOVQ 16(R14), F18
-	WORD  $0x4e72ce0b // fmla v11.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	FMOVQ 16(R15), F16
-	WORD  $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done104:
-	JMP   done102
-
-done103:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 0(R10), F19
-	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F19
-	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F19
-	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F19
-	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F16
-	WORD  $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F16
-	WORD  $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R12), F18
-	FMOVQ 16(R10), F19
-	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
-	FMOVQ 16(R13), F19
-	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
-	FMOVQ 16(R14), F19
-	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
-	FMOVQ 16(R15), F19
-	WORD  $0x4e73ce0b // fmla v11.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce47 // fmla v7.2d, v18.2d, v19.2d
-	FMOVQ 16(R19), F16
-	WORD  $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce49 // fmla v9.2d, v18.2d, v16.2d
-	FMOVQ 16(R20), F16
-	WORD  $0x4e70ce4b // fmla v11.2d, v18.2d, v16.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done102:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop101
-
-done100:
-
-done76:
-	JMP   done74
-
-done75:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done106
-
-loop107:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done109
-	CMP   $1, R11
-	BGT   done111
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R10), F17
-	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F17
-	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F17
-	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
-	ADD   R3<<2, R10, R14
-	FMOVQ 0(R14), F17
-	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R10), F17
-	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
-	FMOVQ 16(R11), F17
-	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
-	FMOVQ 16(R12), F17
-	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
-	FMOVQ 16(R13), F17
-	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
-	FMOVQ 16(R14), F17
-	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
-	ADD   R8<<0, R5, R5
-	JMP   done110
-
-done111:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	FMOVQ 0(R10), F18
-	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F18
-	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F16
-	WORD  $0x4e70ce2c // fmla v12.2d, v17.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
-	FMOVQ 16(R12), F18
-	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	FMOVQ 16(R13), F18
-	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	FMOVQ 16(R14), F18
-	WORD  $0x4e72ce0b // fmla v11.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	FMOVQ 16(R15), F18
-	WORD  $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
-	FMOVQ 16(R19), F16
-	WORD  $0x4e70ce2d // fmla v13.2d, v17.2d, v16.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done110:
-	JMP   done108
-
-done109:
-	FMOVQ 0(R5), F16
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F17
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 0(R10), F19
-	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F19
-	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F19
-	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F19
-	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F19
-	WORD  $0x4e73ce0c // fmla v12.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce2a // fmla v10.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce48 // fmla v8.2d, v18.2d, v19.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F16
-	WORD  $0x4e70ce2c // fmla v12.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F16
-	WORD  $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 16(R12), F18
-	FMOVQ 16(R10), F19
-	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
-	FMOVQ 16(R13), F19
-	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
-	FMOVQ 16(R14), F19
-	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
-	FMOVQ 16(R15), F19
-	WORD  $0x4e73ce0b // fmla v11.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce47 // fmla v7.2d, v18.2d, v19.2d
-	FMOVQ 16(R19), F19
-	WORD  $0x4e73ce0d // fmla v13.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce49 // fmla v9.2d, v18.2d, v19.2d
-	FMOVQ 16(R20), F16
-	WORD  $0x4e70ce2d // fmla v13.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce4b // fmla v11.2d, v18.2d, v16.2d
-	FMOVQ 16(R21), F16
-	WORD  $0x4e70ce4d // fmla v13.2d, v18.2d, v16.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done108:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop107
-
-done106:
-
-done74:
-	JMP   done72
-
-done73:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<3, R5, R5
 	LSL   $3, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
@@ -9096,45 +7187,52 @@ done73:
 	MUL   R7, R3, R7
 	MOVD  $7, R8
 	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $3, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done112
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done59
 
-loop113:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<3, R4, R11
-	CMP   $2, R12
-	BGT   done115
-	CMP   $1, R12
-	BGT   done117
-	FMOVQ 0(R5), F16
-	FMOVQ 0(R11), F17
+loop60:
+	MOVD  16(R9), R10
+	CMP   $2, R10
+	BGT   done62
+	CMP   $1, R10
+	BGT   done64
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done66
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done66
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	FMOVQ 0(R11), F16
+	FMOVQ 0(R10), F17
 	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
-	ADD   R3<<0, R11, R12
+	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F17
 	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
-	ADD   R3<<1, R11, R13
+	ADD   R3<<1, R10, R13
 	FMOVQ 0(R13), F17
 	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
-	ADD   R6<<0, R11, R14
+	ADD   R6<<0, R10, R14
 	FMOVQ 0(R14), F17
 	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
-	ADD   R3<<2, R11, R15
+	ADD   R3<<2, R10, R15
 	FMOVQ 0(R15), F17
 	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
-	ADD   R7<<0, R11, R19
+	ADD   R7<<0, R10, R19
 	FMOVQ 0(R19), F17
 	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R11), F17
+	FMOVQ 16(R11), F16
+	FMOVQ 16(R10), F17
 	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
 	FMOVQ 16(R12), F17
 	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
@@ -9146,41 +7244,173 @@ loop113:
 	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
 	FMOVQ 16(R19), F17
 	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
-	ADD   R9<<0, R5, R5
-	JMP   done116
+	JMP   done65
 
-done117:
-	FMOVQ 0(R5), F16
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F17
-	FMOVQ 0(R11), F18
-	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
+done66:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F16
+	TST   $1, R10
+	BEQ   done67
+	FMOVQ 0(R11), F17
+	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
+
+done67:
+	TST   $2, R10
+	BEQ   done68
 	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
+
+done68:
+	TST   $4, R10
+	BEQ   done69
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
+
+done69:
+	TST   $8, R10
+	BEQ   done70
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
+
+done70:
+	TST   $16, R10
+	BEQ   done71
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
+
+done71:
+	TST   $32, R10
+	BEQ   done72
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
+
+done72:
+	FMOVQ 16(R12), F16
+	TST   $1, R10
+	BEQ   done73
+	FMOVQ 16(R11), F17
+	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
+
+done73:
+	TST   $2, R10
+	BEQ   done74
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
+
+done74:
+	TST   $4, R10
+	BEQ   done75
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
+
+done75:
+	TST   $8, R10
+	BEQ   done76
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
+
+done76:
+	TST   $16, R10
+	BEQ   done77
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
+
+done77:
+	TST   $32, R10
+	BEQ   done78
+	ADD   R7<<0, R11, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
+
+done78:
+
+done65:
+	JMP   done63
+
+done64:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done80
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done80
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F16
+	ADD   R12<<0, R11, R12
+	FMOVQ 0(R12), F17
+	FMOVQ 0(R10), F18
+	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
+	ADD   R3<<0, R10, R13
 	FMOVQ 0(R13), F18
 	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
-	ADD   R3<<1, R11, R14
+	ADD   R3<<1, R10, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	ADD   R6<<0, R11, R15
+	ADD   R6<<0, R10, R15
 	FMOVQ 0(R15), F18
 	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	ADD   R3<<2, R11, R19
+	ADD   R3<<2, R10, R19
 	FMOVQ 0(R19), F18
 	WORD  $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	ADD   R7<<0, R11, R20
+	ADD   R7<<0, R10, R20
 	FMOVQ 0(R20), F18
 	WORD  $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
-	ADD   R6<<1, R11, R21
+	ADD   R6<<1, R10, R21
 	FMOVQ 0(R21), F16
 	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
-	FMOVQ 16(R5), F16
+	FMOVQ 16(R11), F16
 	FMOVQ 16(R12), F17
-	FMOVQ 16(R11), F18
+	FMOVQ 16(R10), F18
 	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
 	FMOVQ 16(R13), F18
 	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
@@ -9199,55 +7429,216 @@ done117:
 	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 	FMOVQ 16(R21), F16
 	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
+	JMP   done79
 
-done116:
-	JMP   done114
+done80:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	TST   $1, R10
+	BEQ   done81
+	FMOVQ 0(R11), F18
+	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
 
-done115:
-	FMOVQ 0(R5), F16
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F17
-	ADD   R9<<1, R5, R13
-	FMOVQ 0(R13), F18
-	FMOVQ 0(R11), F19
-	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
+done81:
+	TST   $2, R10
+	BEQ   done82
 	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
+
+done82:
+	TST   $4, R10
+	BEQ   done83
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
+
+done83:
+	TST   $8, R10
+	BEQ   done84
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
+
+done84:
+	TST   $16, R10
+	BEQ   done85
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
+
+done85:
+	TST   $32, R10
+	BEQ   done86
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
+
+done86:
+	TST   $64, R10
+	BEQ   done87
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
+
+done87:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R12
+	FMOVQ 16(R12), F17
+	TST   $1, R10
+	BEQ   done88
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
+
+done88:
+	TST   $2, R10
+	BEQ   done89
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
+
+done89:
+	TST   $4, R10
+	BEQ   done90
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
+
+done90:
+	TST   $8, R10
+	BEQ   done91
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce0b // fmla v11.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
+
+done91:
+	TST   $16, R10
+	BEQ   done92
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
+
+done92:
+	TST   $32, R10
+	BEQ   done93
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce0f // fmla v15.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
+
+done93:
+	TST   $64, R10
+	BEQ   done94
+	ADD   R6<<1, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+
+done94:
+
+done79:
+
+done63:
+	JMP   done61
+
+done62:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done96
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done96
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F16
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F17
+	ADD   R12<<1, R11, R12
+	FMOVQ 0(R12), F18
+	FMOVQ 0(R10), F19
+	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
+	ADD   R3<<0, R10, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
-	ADD   R3<<1, R11, R15
+	ADD   R3<<1, R10, R15
 	FMOVQ 0(R15), F19
 	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
-	ADD   R6<<0, R11, R19
+	ADD   R6<<0, R10, R19
 	FMOVQ 0(R19), F19
 	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
-	ADD   R3<<2, R11, R20
+	ADD   R3<<2, R10, R20
 	FMOVQ 0(R20), F19
 	WORD  $0x4e73ce0c // fmla v12.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2a // fmla v10.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce48 // fmla v8.2d, v18.2d, v19.2d
-	ADD   R7<<0, R11, R21
+	ADD   R7<<0, R10, R21
 	FMOVQ 0(R21), F19
 	WORD  $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2c // fmla v12.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce4a // fmla v10.2d, v18.2d, v19.2d
-	ADD   R6<<1, R11, R22
+	ADD   R6<<1, R10, R22
 	FMOVQ 0(R22), F16
 	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
 	WORD  $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
-	ADD   R8<<0, R11, R23
+	ADD   R8<<0, R10, R23
 	FMOVQ 0(R23), F16
 	WORD  $0x4e70ce4e // fmla v14.2d, v18.2d, v16.2d
-	FMOVQ 16(R5), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 16(R13), F18
-	FMOVQ 16(R11), F19
+	FMOVQ 16(R11), F16
+	FMOVQ 16(R13), F17
+	FMOVQ 16(R12), F18
+	FMOVQ 16(R10), F19
 	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
 	FMOVQ 16(R14), F19
 	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
@@ -9273,23 +7664,196 @@ done115:
 	WORD  $0x4e70ce4d // fmla v13.2d, v18.2d, v16.2d
 	FMOVQ 16(R23), F16
 	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done95
 
-done114:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop113
+done96:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F18
+	TST   $1, R10
+	BEQ   done97
+	FMOVQ 0(R11), F19
+	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
+
+done97:
+	TST   $2, R10
+	BEQ   done98
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
+
+done98:
+	TST   $4, R10
+	BEQ   done99
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
+
+done99:
+	TST   $8, R10
+	BEQ   done100
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
+
+done100:
+	TST   $16, R10
+	BEQ   done101
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce0c // fmla v12.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2a // fmla v10.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce48 // fmla v8.2d, v18.2d, v19.2d
+
+done101:
+	TST   $32, R10
+	BEQ   done102
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2c // fmla v12.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce4a // fmla v10.2d, v18.2d, v19.2d
+
+done102:
+	TST   $64, R10
+	BEQ   done103
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
+	WORD  $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+
+done103:
+	TST   $128, R10
+	BEQ   done104
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e70ce4e // fmla v14.2d, v18.2d, v16.2d
+
+done104:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F17
+	ADD   R13<<1, R12, R12
+	FMOVQ 16(R12), F18
+	TST   $1, R10
+	BEQ   done105
+	FMOVQ 16(R11), F19
+	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
+
+done105:
+	TST   $2, R10
+	BEQ   done106
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
+
+done106:
+	TST   $4, R10
+	BEQ   done107
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
+
+done107:
+	TST   $8, R10
+	BEQ   done108
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce0b // fmla v11.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce47 // fmla v7.2d, v18.2d, v19.2d
+
+done108:
+	TST   $16, R10
+	BEQ   done109
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce0d // fmla v13.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce49 // fmla v9.2d, v18.2d, v19.2d
+
+done109:
+	TST   $32, R10
+	BEQ   done110
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce0f // fmla v15.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce4b // fmla v11.2d, v18.2d, v19.2d
+
+done110:
+	TST   $64, R10
+	BEQ   done111
+	ADD   R6<<1, R11, R12
+	FMOVQ 16(R12), F16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	WORD  $0x4e70ce4d // fmla v13.2d, v18.2d, v16.2d
+
+done111:
+	TST   $128, R10
+	BEQ   done112
+	ADD   R8<<0, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
 
 done112:
 
-done72:
-	MOVD  alpha+160(FP), R3
+done95:
+
+done61:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop60
+
+done59:
+	MOVD  alpha+144(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done118
-	MOVD  alpha+160(FP), R3
+	BEQ   done113
+	MOVD  alpha+144(FP), R3
 	VDUP  R3, V16.D2
 	WORD  $0x6e64de04 // fmul v4.2d, v16.2d, v4.2d
 	WORD  $0x6e65de05 // fmul v5.2d, v16.2d, v5.2d
@@ -9304,15 +7868,15 @@ done72:
 	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
 	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
 
-done118:
-	MOVD  cols+144(FP), R3
+done113:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done119
-	MOVD  bias_len+176(FP), R3
+	BLT   done114
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done120
-	MOVD  bias_base+168(FP), R3
+	BEQ   done115
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F16
 	WORD  $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
@@ -9329,14 +7893,14 @@ done118:
 	WORD  $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
 	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 
-done120:
-	MOVD  residual_len+208(FP), R3
+done115:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done121
-	MOVD  beta+192(FP), R3
+	BEQ   done116
+	MOVD  beta+176(FP), R3
 	VDUP  R3, V16.D2
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -9351,58 +7915,58 @@ done120:
 	FMOVQ 16(R4), F17
 	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
 	CMP   $1, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
 	FMOVQ 16(R8), F17
 	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
 	CMP   $2, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
 	FMOVQ 16(R8), F17
 	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
 	CMP   $3, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F17
 	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
 	FMOVQ 16(R5), F17
 	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
 	CMP   $4, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
 	FMOVQ 16(R3), F17
 	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
 	CMP   $5, R7
-	BEQ   done122
+	BEQ   done117
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
 	FMOVQ 16(R3), F17
 	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
 
-done122:
+done117:
 
-done121:
-	MOVD  activation+232(FP), R3
+done116:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done123
-	MOVD  activation+232(FP), R3
+	BGT   done118
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done124
-	MOVD  activation+232(FP), R3
+	BEQ   done119
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done126
+	BGT   done121
 	CMP   $1, R3
-	BGT   done128
-	MOVD  p+240(FP), R3
+	BGT   done123
+	MOVD  p+224(FP), R3
 	VDUP  R3, V16.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V17.D2
 	WORD  $0x4e64f604 // fmax v4.2d, v16.2d, v4.2d
 	WORD  $0x4ee4f624 // fmin v4.2d, v17.2d, v4.2d
@@ -9428,10 +7992,10 @@ done121:
 	WORD  $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
 	WORD  $0x4e6ff60f // fmax v15.2d, v16.2d, v15.2d
 	WORD  $0x4eeff62f // fmin v15.2d, v17.2d, v15.2d
-	JMP   done127
+	JMP   done122
 
-done128:
-	MOVD  p+240(FP), R3
+done123:
+	MOVD  p+224(FP), R3
 	VDUP  R3, V16.D2
 	WORD  $0x6ee4e411 // fcmgt v17.2d, v0.2d, v4.2d
 	WORD  $0x6e70dc92 // fmul v18.2d, v4.2d, v16.2d
@@ -9482,15 +8046,15 @@ done128:
 	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
 	VMOV  V17.B16, V15.B16
 
-done127:
-	JMP   done125
+done122:
+	JMP   done120
 
-done126:
+done121:
 	CMP   $3, R3
-	BGT   done130
-	MOVD  p+240(FP), R3
+	BGT   done125
+	MOVD  p+224(FP), R3
 	VDUP  R3, V16.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V17.D2
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
@@ -9539,9 +8103,9 @@ done126:
 	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
 	WORD  $0x4e71f40f // fmax v15.2d, v0.2d, v17.2d
 	WORD  $0x4eeff42f // fmin v15.2d, v1.2d, v15.2d
-	JMP   done129
+	JMP   done124
 
-done130:
+done125:
 	VMOV  V2.B16, V16.B16
 	WORD  $0x4e63cc90 // fmla v16.2d, v4.2d, v3.2d
 	WORD  $0x4e70f410 // fmax v16.2d, v0.2d, v16.2d
@@ -9603,12 +8167,12 @@ done130:
 	WORD  $0x4ef0f430 // fmin v16.2d, v1.2d, v16.2d
 	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
 
-done129:
-
-done125:
-
 done124:
-	MOVD  dstStride+152(FP), R3
+
+done120:
+
+done119:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9622,37 +8186,37 @@ done124:
 	FMOVQ F4, 0(R4)
 	FMOVQ F5, 16(R4)
 	CMP   $1, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R3<<0, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	CMP   $2, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	CMP   $3, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R5<<0, R4, R5
 	FMOVQ F10, 0(R5)
 	FMOVQ F11, 16(R5)
 	CMP   $4, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R3<<2, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 	CMP   $5, R7
-	BEQ   done131
+	BEQ   done126
 	ADD   R6<<0, R4, R3
 	FMOVQ F14, 0(R3)
 	FMOVQ F15, 16(R3)
 
-done131:
+done126:
 	JMP   done5
 
-done123:
+done118:
 
-done119:
+done114:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -9688,904 +8252,13 @@ done9:
 	VMOV  V0.B16, V19.B16
 	VMOV  V0.B16, V20.B16
 	VMOV  V0.B16, V21.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done133
-	CMP   $4, R3
-	BGT   done135
-	CMP   $3, R3
-	BGT   done137
-	CMP   $2, R3
-	BGT   done139
-	CMP   $1, R3
-	BGT   done141
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $3, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done142
-
-loop143:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<3, R4, R8
-	CMP   $2, R9
-	BGT   done145
-	CMP   $1, R9
-	BGT   done147
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R8), F23
-	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R8), F23
-	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R8), F23
-	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
-	ADD   R6<<0, R5, R5
-	JMP   done146
-
-done147:
-	FMOVQ 0(R5), F22
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F23
-	FMOVQ 0(R8), F24
-	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
-	ADD   R3<<0, R8, R10
-	FMOVQ 0(R10), F22
-	WORD  $0x4e76cee4 // fmla v4.2d, v23.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	FMOVQ 16(R8), F24
-	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
-	FMOVQ 16(R10), F22
-	WORD  $0x4e76cee5 // fmla v5.2d, v23.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 32(R8), F24
-	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
-	FMOVQ 32(R10), F22
-	WORD  $0x4e76cee6 // fmla v6.2d, v23.2d, v22.2d
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-
-done146:
-	JMP   done144
-
-done145:
-	FMOVQ 0(R5), F22
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F23
-	ADD   R6<<1, R5, R10
-	FMOVQ 0(R10), F24
-	FMOVQ 0(R8), F25
-	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
-	ADD   R3<<0, R8, R11
-	FMOVQ 0(R11), F22
-	WORD  $0x4e76cee4 // fmla v4.2d, v23.2d, v22.2d
-	ADD   R3<<1, R8, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e76cf04 // fmla v4.2d, v24.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	FMOVQ 16(R10), F24
-	FMOVQ 16(R8), F25
-	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
-	FMOVQ 16(R11), F22
-	WORD  $0x4e76cee5 // fmla v5.2d, v23.2d, v22.2d
-	FMOVQ 16(R12), F22
-	WORD  $0x4e76cf05 // fmla v5.2d, v24.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 32(R10), F24
-	FMOVQ 32(R8), F25
-	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
-	FMOVQ 32(R11), F22
-	WORD  $0x4e76cee6 // fmla v6.2d, v23.2d, v22.2d
-	FMOVQ 32(R12), F22
-	WORD  $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done144:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop143
-
-done142:
-	JMP   done140
-
-done141:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done148
-
-loop149:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
-	CMP   $2, R10
-	BGT   done151
-	CMP   $1, R10
-	BGT   done153
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R9), F23
-	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
-	FMOVQ 16(R10), F23
-	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
-	FMOVQ 32(R10), F23
-	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
-	ADD   R7<<0, R5, R5
-	JMP   done152
-
-done153:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	FMOVQ 0(R9), F24
-	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e76cee7 // fmla v7.2d, v23.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R9), F24
-	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
-	FMOVQ 16(R11), F24
-	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	FMOVQ 16(R12), F22
-	WORD  $0x4e76cee8 // fmla v8.2d, v23.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R9), F24
-	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
-	FMOVQ 32(R11), F24
-	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 32(R12), F22
-	WORD  $0x4e76cee9 // fmla v9.2d, v23.2d, v22.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done152:
-	JMP   done150
-
-done151:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F24
-	FMOVQ 0(R9), F25
-	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F22
-	WORD  $0x4e76cee7 // fmla v7.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf04 // fmla v4.2d, v24.2d, v22.2d
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F22
-	WORD  $0x4e76cf07 // fmla v7.2d, v24.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 16(R9), F25
-	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
-	FMOVQ 16(R12), F25
-	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
-	FMOVQ 16(R13), F22
-	WORD  $0x4e76cee8 // fmla v8.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf05 // fmla v5.2d, v24.2d, v22.2d
-	FMOVQ 16(R14), F22
-	WORD  $0x4e76cf08 // fmla v8.2d, v24.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R11), F24
-	FMOVQ 32(R9), F25
-	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
-	FMOVQ 32(R12), F25
-	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
-	FMOVQ 32(R13), F22
-	WORD  $0x4e76cee9 // fmla v9.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
-	FMOVQ 32(R14), F22
-	WORD  $0x4e76cf09 // fmla v9.2d, v24.2d, v22.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done150:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop149
-
-done148:
-
-done140:
-	JMP   done138
-
-done139:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done154
-
-loop155:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
-	CMP   $2, R10
-	BGT   done157
-	CMP   $1, R10
-	BGT   done159
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R9), F23
-	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
-	ADD   R3<<1, R9, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R9), F23
-	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
-	FMOVQ 16(R10), F23
-	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
-	FMOVQ 16(R11), F23
-	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R9), F23
-	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
-	FMOVQ 32(R10), F23
-	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
-	FMOVQ 32(R11), F23
-	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
-	ADD   R7<<0, R5, R5
-	JMP   done158
-
-done159:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	FMOVQ 0(R9), F24
-	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F24
-	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	ADD   R6<<0, R9, R13
-	FMOVQ 0(R13), F22
-	WORD  $0x4e76ceea // fmla v10.2d, v23.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R9), F24
-	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
-	FMOVQ 16(R11), F24
-	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	FMOVQ 16(R12), F24
-	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	FMOVQ 16(R13), F22
-	WORD  $0x4e76ceeb // fmla v11.2d, v23.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R9), F24
-	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
-	FMOVQ 32(R11), F24
-	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 32(R12), F24
-	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 32(R13), F22
-	WORD  $0x4e76ceec // fmla v12.2d, v23.2d, v22.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done158:
-	JMP   done156
-
-done157:
-	FMOVQ 0(R5), F22
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F23
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F24
-	FMOVQ 0(R9), F25
-	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F25
-	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F22
-	WORD  $0x4e76ceea // fmla v10.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf07 // fmla v7.2d, v24.2d, v22.2d
-	ADD   R3<<2, R9, R15
-	FMOVQ 0(R15), F22
-	WORD  $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 16(R9), F25
-	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
-	FMOVQ 16(R12), F25
-	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
-	FMOVQ 16(R13), F25
-	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
-	FMOVQ 16(R14), F22
-	WORD  $0x4e76ceeb // fmla v11.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf08 // fmla v8.2d, v24.2d, v22.2d
-	FMOVQ 16(R15), F22
-	WORD  $0x4e76cf0b // fmla v11.2d, v24.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 32(R11), F24
-	FMOVQ 32(R9), F25
-	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
-	FMOVQ 32(R12), F25
-	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
-	FMOVQ 32(R13), F25
-	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
-	FMOVQ 32(R14), F22
-	WORD  $0x4e76ceec // fmla v12.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf09 // fmla v9.2d, v24.2d, v22.2d
-	FMOVQ 32(R15), F22
-	WORD  $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done156:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop155
-
-done154:
-
-done138:
-	JMP   done136
-
-done137:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done160
-
-loop161:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done163
-	CMP   $1, R11
-	BGT   done165
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R10), F23
-	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
-	FMOVQ 16(R11), F23
-	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
-	FMOVQ 16(R12), F23
-	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
-	FMOVQ 16(R13), F23
-	WORD  $0x4e77cece // fmla v14.2d, v22.2d, v23.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
-	FMOVQ 32(R11), F23
-	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
-	FMOVQ 32(R12), F23
-	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
-	FMOVQ 32(R13), F23
-	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
-	ADD   R8<<0, R5, R5
-	JMP   done164
-
-done165:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 0(R10), F24
-	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F22
-	WORD  $0x4e76ceed // fmla v13.2d, v23.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
-	FMOVQ 16(R12), F24
-	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	FMOVQ 16(R13), F24
-	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	FMOVQ 16(R14), F24
-	WORD  $0x4e78cece // fmla v14.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	FMOVQ 16(R15), F22
-	WORD  $0x4e76ceee // fmla v14.2d, v23.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
-	FMOVQ 32(R12), F24
-	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 32(R13), F24
-	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 32(R14), F24
-	WORD  $0x4e78cecf // fmla v15.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 32(R15), F22
-	WORD  $0x4e76ceef // fmla v15.2d, v23.2d, v22.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done164:
-	JMP   done162
-
-done163:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 0(R10), F25
-	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F25
-	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F25
-	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F25
-	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F22
-	WORD  $0x4e76ceed // fmla v13.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F22
-	WORD  $0x4e76cf0d // fmla v13.2d, v24.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 16(R10), F25
-	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
-	FMOVQ 16(R13), F25
-	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
-	FMOVQ 16(R14), F25
-	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
-	FMOVQ 16(R15), F25
-	WORD  $0x4e79cece // fmla v14.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf08 // fmla v8.2d, v24.2d, v25.2d
-	FMOVQ 16(R19), F22
-	WORD  $0x4e76ceee // fmla v14.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf0b // fmla v11.2d, v24.2d, v22.2d
-	FMOVQ 16(R20), F22
-	WORD  $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 32(R10), F25
-	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
-	FMOVQ 32(R13), F25
-	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
-	FMOVQ 32(R14), F25
-	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
-	FMOVQ 32(R15), F25
-	WORD  $0x4e79cecf // fmla v15.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceec // fmla v12.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf09 // fmla v9.2d, v24.2d, v25.2d
-	FMOVQ 32(R19), F22
-	WORD  $0x4e76ceef // fmla v15.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	FMOVQ 32(R20), F22
-	WORD  $0x4e76cf0f // fmla v15.2d, v24.2d, v22.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done162:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop161
-
-done160:
-
-done136:
-	JMP   done134
-
-done135:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done166
-
-loop167:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done169
-	CMP   $1, R11
-	BGT   done171
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R10), F23
-	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
-	ADD   R3<<2, R10, R14
-	FMOVQ 0(R14), F23
-	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R10), F23
-	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
-	FMOVQ 16(R11), F23
-	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
-	FMOVQ 16(R12), F23
-	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
-	FMOVQ 16(R13), F23
-	WORD  $0x4e77cece // fmla v14.2d, v22.2d, v23.2d
-	FMOVQ 16(R14), F23
-	WORD  $0x4e77ced1 // fmla v17.2d, v22.2d, v23.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R10), F23
-	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
-	FMOVQ 32(R11), F23
-	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
-	FMOVQ 32(R12), F23
-	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
-	FMOVQ 32(R13), F23
-	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
-	FMOVQ 32(R14), F23
-	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
-	ADD   R8<<0, R5, R5
-	JMP   done170
-
-done171:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 0(R10), F24
-	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F24
-	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F22
-	WORD  $0x4e76cef0 // fmla v16.2d, v23.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
-	FMOVQ 16(R12), F24
-	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	FMOVQ 16(R13), F24
-	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	FMOVQ 16(R14), F24
-	WORD  $0x4e78cece // fmla v14.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	FMOVQ 16(R15), F24
-	WORD  $0x4e78ced1 // fmla v17.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
-	FMOVQ 16(R19), F22
-	WORD  $0x4e76cef1 // fmla v17.2d, v23.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
-	FMOVQ 32(R12), F24
-	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 32(R13), F24
-	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 32(R14), F24
-	WORD  $0x4e78cecf // fmla v15.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 32(R15), F24
-	WORD  $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
-	FMOVQ 32(R19), F22
-	WORD  $0x4e76cef2 // fmla v18.2d, v23.2d, v22.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done170:
-	JMP   done168
-
-done169:
-	FMOVQ 0(R5), F22
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F23
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 0(R10), F25
-	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F25
-	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F25
-	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F25
-	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F25
-	WORD  $0x4e79ced0 // fmla v16.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceed // fmla v13.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0a // fmla v10.2d, v24.2d, v25.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F22
-	WORD  $0x4e76cef0 // fmla v16.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf0d // fmla v13.2d, v24.2d, v22.2d
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F22
-	WORD  $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 16(R10), F25
-	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
-	FMOVQ 16(R13), F25
-	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
-	FMOVQ 16(R14), F25
-	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
-	FMOVQ 16(R15), F25
-	WORD  $0x4e79cece // fmla v14.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf08 // fmla v8.2d, v24.2d, v25.2d
-	FMOVQ 16(R19), F25
-	WORD  $0x4e79ced1 // fmla v17.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceee // fmla v14.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0b // fmla v11.2d, v24.2d, v25.2d
-	FMOVQ 16(R20), F22
-	WORD  $0x4e76cef1 // fmla v17.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	FMOVQ 16(R21), F22
-	WORD  $0x4e76cf11 // fmla v17.2d, v24.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 32(R10), F25
-	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
-	FMOVQ 32(R13), F25
-	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
-	FMOVQ 32(R14), F25
-	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
-	FMOVQ 32(R15), F25
-	WORD  $0x4e79cecf // fmla v15.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceec // fmla v12.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf09 // fmla v9.2d, v24.2d, v25.2d
-	FMOVQ 32(R19), F25
-	WORD  $0x4e79ced2 // fmla v18.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceef // fmla v15.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0c // fmla v12.2d, v24.2d, v25.2d
-	FMOVQ 32(R20), F22
-	WORD  $0x4e76cef2 // fmla v18.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf0f // fmla v15.2d, v24.2d, v22.2d
-	FMOVQ 32(R21), F22
-	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done168:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop167
-
-done166:
-
-done134:
-	JMP   done132
-
-done133:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<3, R5, R5
 	LSL   $3, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
@@ -10593,45 +8266,52 @@ done133:
 	MUL   R7, R3, R7
 	MOVD  $7, R8
 	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $3, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done172
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done127
 
-loop173:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<3, R4, R11
-	CMP   $2, R12
-	BGT   done175
-	CMP   $1, R12
-	BGT   done177
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R11), F23
+loop128:
+	MOVD  16(R9), R10
+	CMP   $2, R10
+	BGT   done130
+	CMP   $1, R10
+	BGT   done132
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done134
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done134
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	FMOVQ 0(R11), F22
+	FMOVQ 0(R10), F23
 	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
-	ADD   R3<<0, R11, R12
+	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
-	ADD   R3<<1, R11, R13
+	ADD   R3<<1, R10, R13
 	FMOVQ 0(R13), F23
 	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
-	ADD   R6<<0, R11, R14
+	ADD   R6<<0, R10, R14
 	FMOVQ 0(R14), F23
 	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
-	ADD   R3<<2, R11, R15
+	ADD   R3<<2, R10, R15
 	FMOVQ 0(R15), F23
 	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
-	ADD   R7<<0, R11, R19
+	ADD   R7<<0, R10, R19
 	FMOVQ 0(R19), F23
 	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R11), F23
+	FMOVQ 16(R11), F22
+	FMOVQ 16(R10), F23
 	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
 	FMOVQ 16(R12), F23
 	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
@@ -10643,8 +8323,8 @@ loop173:
 	WORD  $0x4e77ced1 // fmla v17.2d, v22.2d, v23.2d
 	FMOVQ 16(R19), F23
 	WORD  $0x4e77ced4 // fmla v20.2d, v22.2d, v23.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R11), F23
+	FMOVQ 32(R11), F22
+	FMOVQ 32(R10), F23
 	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
 	FMOVQ 32(R12), F23
 	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
@@ -10656,41 +8336,215 @@ loop173:
 	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
 	FMOVQ 32(R19), F23
 	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
-	ADD   R9<<0, R5, R5
-	JMP   done176
+	JMP   done133
 
-done177:
-	FMOVQ 0(R5), F22
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 0(R11), F24
-	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+done134:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F22
+	TST   $1, R10
+	BEQ   done135
+	FMOVQ 0(R11), F23
+	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
+
+done135:
+	TST   $2, R10
+	BEQ   done136
 	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
+
+done136:
+	TST   $4, R10
+	BEQ   done137
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
+
+done137:
+	TST   $8, R10
+	BEQ   done138
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
+
+done138:
+	TST   $16, R10
+	BEQ   done139
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
+
+done139:
+	TST   $32, R10
+	BEQ   done140
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
+
+done140:
+	FMOVQ 16(R12), F22
+	TST   $1, R10
+	BEQ   done141
+	FMOVQ 16(R11), F23
+	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
+
+done141:
+	TST   $2, R10
+	BEQ   done142
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
+
+done142:
+	TST   $4, R10
+	BEQ   done143
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
+
+done143:
+	TST   $8, R10
+	BEQ   done144
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cece // fmla v14.2d, v22.2d, v23.2d
+
+done144:
+	TST   $16, R10
+	BEQ   done145
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77ced1 // fmla v17.2d, v22.2d, v23.2d
+
+done145:
+	TST   $32, R10
+	BEQ   done146
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77ced4 // fmla v20.2d, v22.2d, v23.2d
+
+done146:
+	FMOVQ 32(R12), F22
+	TST   $1, R10
+	BEQ   done147
+	FMOVQ 32(R11), F23
+	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
+
+done147:
+	TST   $2, R10
+	BEQ   done148
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
+
+done148:
+	TST   $4, R10
+	BEQ   done149
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
+
+done149:
+	TST   $8, R10
+	BEQ   done150
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
+
+done150:
+	TST   $16, R10
+	BEQ   done151
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
+
+done151:
+	TST   $32, R10
+	BEQ   done152
+	ADD   R7<<0, R11, R10
+	FMOVQ 32(R10), F23
+	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
+
+done152:
+
+done133:
+	JMP   done131
+
+done132:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done154
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done154
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F22
+	ADD   R12<<0, R11, R12
+	FMOVQ 0(R12), F23
+	FMOVQ 0(R10), F24
+	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+	ADD   R3<<0, R10, R13
 	FMOVQ 0(R13), F24
 	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
-	ADD   R3<<1, R11, R14
+	ADD   R3<<1, R10, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	ADD   R6<<0, R11, R15
+	ADD   R6<<0, R10, R15
 	FMOVQ 0(R15), F24
 	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	ADD   R3<<2, R11, R19
+	ADD   R3<<2, R10, R19
 	FMOVQ 0(R19), F24
 	WORD  $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	ADD   R7<<0, R11, R20
+	ADD   R7<<0, R10, R20
 	FMOVQ 0(R20), F24
 	WORD  $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
 	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
-	ADD   R6<<1, R11, R21
+	ADD   R6<<1, R10, R21
 	FMOVQ 0(R21), F22
 	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
-	FMOVQ 16(R5), F22
+	FMOVQ 16(R11), F22
 	FMOVQ 16(R12), F23
-	FMOVQ 16(R11), F24
+	FMOVQ 16(R10), F24
 	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
 	FMOVQ 16(R13), F24
 	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
@@ -10709,9 +8563,9 @@ done177:
 	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
 	FMOVQ 16(R21), F22
 	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
-	FMOVQ 32(R5), F22
+	FMOVQ 32(R11), F22
 	FMOVQ 32(R12), F23
-	FMOVQ 32(R11), F24
+	FMOVQ 32(R10), F24
 	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
 	FMOVQ 32(R13), F24
 	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
@@ -10730,55 +8584,272 @@ done177:
 	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
 	FMOVQ 32(R21), F22
 	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
+	JMP   done153
 
-done176:
-	JMP   done174
+done154:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	TST   $1, R10
+	BEQ   done155
+	FMOVQ 0(R11), F24
+	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+
+done155:
+	TST   $2, R10
+	BEQ   done156
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
+
+done156:
+	TST   $4, R10
+	BEQ   done157
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
+
+done157:
+	TST   $8, R10
+	BEQ   done158
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
+
+done158:
+	TST   $16, R10
+	BEQ   done159
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
+
+done159:
+	TST   $32, R10
+	BEQ   done160
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
+
+done160:
+	TST   $64, R10
+	BEQ   done161
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
+
+done161:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	TST   $1, R10
+	BEQ   done162
+	FMOVQ 16(R11), F24
+	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
+
+done162:
+	TST   $2, R10
+	BEQ   done163
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
+
+done163:
+	TST   $4, R10
+	BEQ   done164
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
+
+done164:
+	TST   $8, R10
+	BEQ   done165
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78cece // fmla v14.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
+
+done165:
+	TST   $16, R10
+	BEQ   done166
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78ced1 // fmla v17.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
+
+done166:
+	TST   $32, R10
+	BEQ   done167
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78ced4 // fmla v20.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
+
+done167:
+	TST   $64, R10
+	BEQ   done168
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+
+done168:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R12
+	FMOVQ 32(R12), F23
+	TST   $1, R10
+	BEQ   done169
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
+
+done169:
+	TST   $2, R10
+	BEQ   done170
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
+
+done170:
+	TST   $4, R10
+	BEQ   done171
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
+
+done171:
+	TST   $8, R10
+	BEQ   done172
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78cecf // fmla v15.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
+
+done172:
+	TST   $16, R10
+	BEQ   done173
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
+
+done173:
+	TST   $32, R10
+	BEQ   done174
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78ced5 // fmla v21.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
+
+done174:
+	TST   $64, R10
+	BEQ   done175
+	ADD   R6<<1, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
 
 done175:
-	FMOVQ 0(R5), F22
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F23
-	ADD   R9<<1, R5, R13
-	FMOVQ 0(R13), F24
-	FMOVQ 0(R11), F25
+
+done153:
+
+done131:
+	JMP   done129
+
+done130:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done177
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done177
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F23
+	ADD   R12<<1, R11, R12
+	FMOVQ 0(R12), F24
+	FMOVQ 0(R10), F25
 	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
-	ADD   R3<<0, R11, R14
+	ADD   R3<<0, R10, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
-	ADD   R3<<1, R11, R15
+	ADD   R3<<1, R10, R15
 	FMOVQ 0(R15), F25
 	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
-	ADD   R6<<0, R11, R19
+	ADD   R6<<0, R10, R19
 	FMOVQ 0(R19), F25
 	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
-	ADD   R3<<2, R11, R20
+	ADD   R3<<2, R10, R20
 	FMOVQ 0(R20), F25
 	WORD  $0x4e79ced0 // fmla v16.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceed // fmla v13.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0a // fmla v10.2d, v24.2d, v25.2d
-	ADD   R7<<0, R11, R21
+	ADD   R7<<0, R10, R21
 	FMOVQ 0(R21), F25
 	WORD  $0x4e79ced3 // fmla v19.2d, v22.2d, v25.2d
 	WORD  $0x4e79cef0 // fmla v16.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0d // fmla v13.2d, v24.2d, v25.2d
-	ADD   R6<<1, R11, R22
+	ADD   R6<<1, R10, R22
 	FMOVQ 0(R22), F22
 	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
 	WORD  $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	ADD   R8<<0, R11, R23
+	ADD   R8<<0, R10, R23
 	FMOVQ 0(R23), F22
 	WORD  $0x4e76cf13 // fmla v19.2d, v24.2d, v22.2d
-	FMOVQ 16(R5), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 16(R13), F24
-	FMOVQ 16(R11), F25
+	FMOVQ 16(R11), F22
+	FMOVQ 16(R13), F23
+	FMOVQ 16(R12), F24
+	FMOVQ 16(R10), F25
 	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
 	FMOVQ 16(R14), F25
 	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
@@ -10804,10 +8875,10 @@ done175:
 	WORD  $0x4e76cf11 // fmla v17.2d, v24.2d, v22.2d
 	FMOVQ 16(R23), F22
 	WORD  $0x4e76cf14 // fmla v20.2d, v24.2d, v22.2d
-	FMOVQ 32(R5), F22
-	FMOVQ 32(R12), F23
-	FMOVQ 32(R13), F24
-	FMOVQ 32(R11), F25
+	FMOVQ 32(R11), F22
+	FMOVQ 32(R13), F23
+	FMOVQ 32(R12), F24
+	FMOVQ 32(R10), F25
 	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
 	FMOVQ 32(R14), F25
 	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
@@ -10833,23 +8904,266 @@ done175:
 	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
 	FMOVQ 32(R23), F22
 	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done176
 
-done174:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop173
-
-done172:
-
-done132:
-	MOVD  alpha+160(FP), R3
-	CMP   $4607182418800017408, R3
+done177:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F24
+	TST   $1, R10
 	BEQ   done178
-	MOVD  alpha+160(FP), R3
+	FMOVQ 0(R11), F25
+	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
+
+done178:
+	TST   $2, R10
+	BEQ   done179
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
+
+done179:
+	TST   $4, R10
+	BEQ   done180
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
+
+done180:
+	TST   $8, R10
+	BEQ   done181
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
+
+done181:
+	TST   $16, R10
+	BEQ   done182
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79ced0 // fmla v16.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceed // fmla v13.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0a // fmla v10.2d, v24.2d, v25.2d
+
+done182:
+	TST   $32, R10
+	BEQ   done183
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79ced3 // fmla v19.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef0 // fmla v16.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0d // fmla v13.2d, v24.2d, v25.2d
+
+done183:
+	TST   $64, R10
+	BEQ   done184
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+
+done184:
+	TST   $128, R10
+	BEQ   done185
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e76cf13 // fmla v19.2d, v24.2d, v22.2d
+
+done185:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F24
+	TST   $1, R10
+	BEQ   done186
+	FMOVQ 16(R11), F25
+	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
+
+done186:
+	TST   $2, R10
+	BEQ   done187
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
+
+done187:
+	TST   $4, R10
+	BEQ   done188
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
+
+done188:
+	TST   $8, R10
+	BEQ   done189
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79cece // fmla v14.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf08 // fmla v8.2d, v24.2d, v25.2d
+
+done189:
+	TST   $16, R10
+	BEQ   done190
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79ced1 // fmla v17.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceee // fmla v14.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0b // fmla v11.2d, v24.2d, v25.2d
+
+done190:
+	TST   $32, R10
+	BEQ   done191
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79ced4 // fmla v20.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0e // fmla v14.2d, v24.2d, v25.2d
+
+done191:
+	TST   $64, R10
+	BEQ   done192
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf11 // fmla v17.2d, v24.2d, v22.2d
+
+done192:
+	TST   $128, R10
+	BEQ   done193
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e76cf14 // fmla v20.2d, v24.2d, v22.2d
+
+done193:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F23
+	ADD   R13<<1, R12, R12
+	FMOVQ 32(R12), F24
+	TST   $1, R10
+	BEQ   done194
+	FMOVQ 32(R11), F25
+	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
+
+done194:
+	TST   $2, R10
+	BEQ   done195
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
+
+done195:
+	TST   $4, R10
+	BEQ   done196
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
+
+done196:
+	TST   $8, R10
+	BEQ   done197
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79cecf // fmla v15.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceec // fmla v12.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf09 // fmla v9.2d, v24.2d, v25.2d
+
+done197:
+	TST   $16, R10
+	BEQ   done198
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79ced2 // fmla v18.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceef // fmla v15.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0c // fmla v12.2d, v24.2d, v25.2d
+
+done198:
+	TST   $32, R10
+	BEQ   done199
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79ced5 // fmla v21.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef2 // fmla v18.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0f // fmla v15.2d, v24.2d, v25.2d
+
+done199:
+	TST   $64, R10
+	BEQ   done200
+	ADD   R6<<1, R11, R12
+	FMOVQ 32(R12), F22
+	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+
+done200:
+	TST   $128, R10
+	BEQ   done201
+	ADD   R8<<0, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
+
+done201:
+
+done176:
+
+done129:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop128
+
+done127:
+	MOVD  alpha+144(FP), R3
+	CMP   $4607182418800017408, R3
+	BEQ   done202
+	MOVD  alpha+144(FP), R3
 	VDUP  R3, V22.D2
 	WORD  $0x6e64dec4 // fmul v4.2d, v22.2d, v4.2d
 	WORD  $0x6e65dec5 // fmul v5.2d, v22.2d, v5.2d
@@ -10870,15 +9184,15 @@ done132:
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD  $0x6e75ded5 // fmul v21.2d, v22.2d, v21.2d
 
-done178:
-	MOVD  cols+144(FP), R3
+done202:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $6, R3
-	BLT   done179
-	MOVD  bias_len+176(FP), R3
+	BLT   done203
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done180
-	MOVD  bias_base+168(FP), R3
+	BEQ   done204
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F22
 	WORD  $0x4e76d484 // fadd v4.2d, v4.2d, v22.2d
@@ -10902,14 +9216,14 @@ done178:
 	WORD  $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD  $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
 
-done180:
-	MOVD  residual_len+208(FP), R3
+done204:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done181
-	MOVD  beta+192(FP), R3
+	BEQ   done205
+	MOVD  beta+176(FP), R3
 	VDUP  R3, V22.D2
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -10926,7 +9240,7 @@ done180:
 	FMOVQ 32(R4), F23
 	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
 	CMP   $1, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
@@ -10935,7 +9249,7 @@ done180:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
 	CMP   $2, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
@@ -10944,7 +9258,7 @@ done180:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
 	CMP   $3, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F23
 	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
@@ -10953,7 +9267,7 @@ done180:
 	FMOVQ 32(R5), F23
 	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
 	CMP   $4, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
@@ -10962,7 +9276,7 @@ done180:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
 	CMP   $5, R7
-	BEQ   done182
+	BEQ   done206
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
@@ -10971,23 +9285,23 @@ done180:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
 
-done182:
+done206:
 
-done181:
-	MOVD  activation+232(FP), R3
+done205:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done183
-	MOVD  activation+232(FP), R3
+	BGT   done207
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done184
-	MOVD  activation+232(FP), R3
+	BEQ   done208
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done186
+	BGT   done210
 	CMP   $1, R3
-	BGT   done188
-	MOVD  p+240(FP), R3
+	BGT   done212
+	MOVD  p+224(FP), R3
 	VDUP  R3, V22.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V23.D2
 	WORD  $0x4e64f6c4 // fmax v4.2d, v22.2d, v4.2d
 	WORD  $0x4ee4f6e4 // fmin v4.2d, v23.2d, v4.2d
@@ -11025,10 +9339,10 @@ done181:
 	WORD  $0x4ef4f6f4 // fmin v20.2d, v23.2d, v20.2d
 	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
 	WORD  $0x4ef5f6f5 // fmin v21.2d, v23.2d, v21.2d
-	JMP   done187
+	JMP   done211
 
-done188:
-	MOVD  p+240(FP), R3
+done212:
+	MOVD  p+224(FP), R3
 	VDUP  R3, V22.D2
 	WORD  $0x6ee4e417 // fcmgt v23.2d, v0.2d, v4.2d
 	WORD  $0x6e76dc98 // fmul v24.2d, v4.2d, v22.2d
@@ -11103,15 +9417,15 @@ done188:
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
 	VMOV  V23.B16, V21.B16
 
-done187:
-	JMP   done185
+done211:
+	JMP   done209
 
-done186:
+done210:
 	CMP   $3, R3
-	BGT   done190
-	MOVD  p+240(FP), R3
+	BGT   done214
+	MOVD  p+224(FP), R3
 	VDUP  R3, V22.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V23.D2
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e76cc98 // fmla v24.2d, v4.2d, v22.2d
@@ -11184,9 +9498,9 @@ done186:
 	WORD  $0x4e76ceb7 // fmla v23.2d, v21.2d, v22.2d
 	WORD  $0x4e77f415 // fmax v21.2d, v0.2d, v23.2d
 	WORD  $0x4ef5f435 // fmin v21.2d, v1.2d, v21.2d
-	JMP   done189
+	JMP   done213
 
-done190:
+done214:
 	VMOV  V2.B16, V22.B16
 	WORD  $0x4e63cc96 // fmla v22.2d, v4.2d, v3.2d
 	WORD  $0x4e76f416 // fmax v22.2d, v0.2d, v22.2d
@@ -11278,12 +9592,12 @@ done190:
 	WORD  $0x4ef6f436 // fmin v22.2d, v1.2d, v22.2d
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
 
-done189:
+done213:
 
-done185:
+done209:
 
-done184:
-	MOVD  dstStride+152(FP), R3
+done208:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -11298,42 +9612,42 @@ done184:
 	FMOVQ F5, 16(R4)
 	FMOVQ F6, 32(R4)
 	CMP   $1, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R3<<0, R4, R8
 	FMOVQ F7, 0(R8)
 	FMOVQ F8, 16(R8)
 	FMOVQ F9, 32(R8)
 	CMP   $2, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R3<<1, R4, R8
 	FMOVQ F10, 0(R8)
 	FMOVQ F11, 16(R8)
 	FMOVQ F12, 32(R8)
 	CMP   $3, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R5<<0, R4, R5
 	FMOVQ F13, 0(R5)
 	FMOVQ F14, 16(R5)
 	FMOVQ F15, 32(R5)
 	CMP   $4, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R3<<2, R4, R3
 	FMOVQ F16, 0(R3)
 	FMOVQ F17, 16(R3)
 	FMOVQ F18, 32(R3)
 	CMP   $5, R7
-	BEQ   done191
+	BEQ   done215
 	ADD   R6<<0, R4, R3
 	FMOVQ F19, 0(R3)
 	FMOVQ F20, 16(R3)
 	FMOVQ F21, 32(R3)
 
-done191:
+done215:
 	JMP   done5
 
-done183:
+done207:
 
-done179:
+done203:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -11381,1084 +9695,13 @@ done7:
 	VMOV  V0.B16, V25.B16
 	VMOV  V0.B16, V26.B16
 	VMOV  V0.B16, V27.B16
-	MOVD  0(R0), R3
-	CMP   $5, R3
-	BGT   done193
-	CMP   $4, R3
-	BGT   done195
-	CMP   $3, R3
-	BGT   done197
-	CMP   $2, R3
-	BGT   done199
-	CMP   $1, R3
-	BGT   done201
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  bStride+136(FP), R6
-	LSL   $3, R6, R6
-	MOVD  $0, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BGE   done202
-
-loop203:
-	MOVD  taps_base+48(FP), R8
-	ADD   R7<<3, R8, R8
-	MOVD  0(R8), R8
-	MOVD  lengths_base+72(FP), R9
-	ADD   R7<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R8<<3, R4, R8
-	CMP   $2, R9
-	BGT   done205
-	CMP   $1, R9
-	BGT   done207
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R8), F29
-	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R8), F29
-	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R8), F29
-	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R8), F29
-	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
-	ADD   R6<<0, R5, R5
-	JMP   done206
-
-done207:
-	FMOVQ 0(R5), F28
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F29
-	FMOVQ 0(R8), F30
-	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	ADD   R3<<0, R8, R10
-	FMOVQ 0(R10), F28
-	WORD  $0x4e7ccfa4 // fmla v4.2d, v29.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	FMOVQ 16(R8), F30
-	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
-	FMOVQ 16(R10), F28
-	WORD  $0x4e7ccfa5 // fmla v5.2d, v29.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	FMOVQ 32(R8), F30
-	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
-	FMOVQ 32(R10), F28
-	WORD  $0x4e7ccfa6 // fmla v6.2d, v29.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	FMOVQ 48(R8), F30
-	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
-	FMOVQ 48(R10), F28
-	WORD  $0x4e7ccfa7 // fmla v7.2d, v29.2d, v28.2d
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-
-done206:
-	JMP   done204
-
-done205:
-	FMOVQ 0(R5), F28
-	ADD   R6<<0, R5, R9
-	FMOVQ 0(R9), F29
-	ADD   R6<<1, R5, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 0(R8), F31
-	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
-	ADD   R3<<0, R8, R11
-	FMOVQ 0(R11), F28
-	WORD  $0x4e7ccfa4 // fmla v4.2d, v29.2d, v28.2d
-	ADD   R3<<1, R8, R12
-	FMOVQ 0(R12), F28
-	WORD  $0x4e7ccfc4 // fmla v4.2d, v30.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	FMOVQ 16(R10), F30
-	FMOVQ 16(R8), F31
-	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
-	FMOVQ 16(R11), F28
-	WORD  $0x4e7ccfa5 // fmla v5.2d, v29.2d, v28.2d
-	FMOVQ 16(R12), F28
-	WORD  $0x4e7ccfc5 // fmla v5.2d, v30.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	FMOVQ 32(R10), F30
-	FMOVQ 32(R8), F31
-	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
-	FMOVQ 32(R11), F28
-	WORD  $0x4e7ccfa6 // fmla v6.2d, v29.2d, v28.2d
-	FMOVQ 32(R12), F28
-	WORD  $0x4e7ccfc6 // fmla v6.2d, v30.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	FMOVQ 48(R10), F30
-	FMOVQ 48(R8), F31
-	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
-	FMOVQ 48(R11), F28
-	WORD  $0x4e7ccfa7 // fmla v7.2d, v29.2d, v28.2d
-	FMOVQ 48(R12), F28
-	WORD  $0x4e7ccfc7 // fmla v7.2d, v30.2d, v28.2d
-	MOVD  R9, R5
-	ADD   R6<<0, R5, R5
-	ADD   R6<<0, R5, R5
-
-done204:
-	ADD   $1, R7, R7
-	MOVD  taps_len+56(FP), R8
-	CMP   R8, R7
-	BLT   loop203
-
-done202:
-	JMP   done200
-
-done201:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done208
-
-loop209:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
-	CMP   $2, R10
-	BGT   done211
-	CMP   $1, R10
-	BGT   done213
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R9), F29
-	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F29
-	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
-	FMOVQ 16(R10), F29
-	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
-	FMOVQ 32(R10), F29
-	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
-	FMOVQ 48(R10), F29
-	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
-	ADD   R7<<0, R5, R5
-	JMP   done212
-
-done213:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	FMOVQ 0(R9), F30
-	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F28
-	WORD  $0x4e7ccfa8 // fmla v8.2d, v29.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R9), F30
-	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
-	FMOVQ 16(R11), F30
-	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	FMOVQ 16(R12), F28
-	WORD  $0x4e7ccfa9 // fmla v9.2d, v29.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R9), F30
-	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
-	FMOVQ 32(R11), F30
-	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 32(R12), F28
-	WORD  $0x4e7ccfaa // fmla v10.2d, v29.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R9), F30
-	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
-	FMOVQ 48(R11), F30
-	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 48(R12), F28
-	WORD  $0x4e7ccfab // fmla v11.2d, v29.2d, v28.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done212:
-	JMP   done210
-
-done211:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F30
-	FMOVQ 0(R9), F31
-	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F31
-	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x4e7ccfa8 // fmla v8.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfc4 // fmla v4.2d, v30.2d, v28.2d
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F28
-	WORD  $0x4e7ccfc8 // fmla v8.2d, v30.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R11), F30
-	FMOVQ 16(R9), F31
-	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
-	FMOVQ 16(R12), F31
-	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	FMOVQ 16(R13), F28
-	WORD  $0x4e7ccfa9 // fmla v9.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfc5 // fmla v5.2d, v30.2d, v28.2d
-	FMOVQ 16(R14), F28
-	WORD  $0x4e7ccfc9 // fmla v9.2d, v30.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R11), F30
-	FMOVQ 32(R9), F31
-	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
-	FMOVQ 32(R12), F31
-	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
-	FMOVQ 32(R13), F28
-	WORD  $0x4e7ccfaa // fmla v10.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfc6 // fmla v6.2d, v30.2d, v28.2d
-	FMOVQ 32(R14), F28
-	WORD  $0x4e7ccfca // fmla v10.2d, v30.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R11), F30
-	FMOVQ 48(R9), F31
-	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
-	FMOVQ 48(R12), F31
-	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
-	FMOVQ 48(R13), F28
-	WORD  $0x4e7ccfab // fmla v11.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfc7 // fmla v7.2d, v30.2d, v28.2d
-	FMOVQ 48(R14), F28
-	WORD  $0x4e7ccfcb // fmla v11.2d, v30.2d, v28.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done210:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop209
-
-done208:
-
-done200:
-	JMP   done198
-
-done199:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  bStride+136(FP), R7
-	LSL   $3, R7, R7
-	MOVD  $0, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BGE   done214
-
-loop215:
-	MOVD  taps_base+48(FP), R9
-	ADD   R8<<3, R9, R9
-	MOVD  0(R9), R9
-	MOVD  lengths_base+72(FP), R10
-	ADD   R8<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R4, R9
-	CMP   $2, R10
-	BGT   done217
-	CMP   $1, R10
-	BGT   done219
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R9), F29
-	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-	ADD   R3<<0, R9, R10
-	FMOVQ 0(R10), F29
-	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
-	ADD   R3<<1, R9, R11
-	FMOVQ 0(R11), F29
-	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R9), F29
-	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
-	FMOVQ 16(R10), F29
-	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
-	FMOVQ 16(R11), F29
-	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R9), F29
-	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
-	FMOVQ 32(R10), F29
-	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
-	FMOVQ 32(R11), F29
-	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R9), F29
-	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
-	FMOVQ 48(R10), F29
-	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
-	FMOVQ 48(R11), F29
-	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
-	ADD   R7<<0, R5, R5
-	JMP   done218
-
-done219:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	FMOVQ 0(R9), F30
-	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	ADD   R3<<0, R9, R11
-	FMOVQ 0(R11), F30
-	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
-	ADD   R3<<1, R9, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	ADD   R6<<0, R9, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x4e7ccfac // fmla v12.2d, v29.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R9), F30
-	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
-	FMOVQ 16(R11), F30
-	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	FMOVQ 16(R12), F30
-	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	FMOVQ 16(R13), F28
-	WORD  $0x4e7ccfad // fmla v13.2d, v29.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R9), F30
-	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
-	FMOVQ 32(R11), F30
-	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 32(R12), F30
-	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 32(R13), F28
-	WORD  $0x4e7ccfae // fmla v14.2d, v29.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R9), F30
-	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
-	FMOVQ 48(R11), F30
-	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 48(R12), F30
-	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 48(R13), F28
-	WORD  $0x4e7ccfaf // fmla v15.2d, v29.2d, v28.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-
-done218:
-	JMP   done216
-
-done217:
-	FMOVQ 0(R5), F28
-	ADD   R7<<0, R5, R10
-	FMOVQ 0(R10), F29
-	ADD   R7<<1, R5, R11
-	FMOVQ 0(R11), F30
-	FMOVQ 0(R9), F31
-	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
-	ADD   R3<<0, R9, R12
-	FMOVQ 0(R12), F31
-	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
-	ADD   R3<<1, R9, R13
-	FMOVQ 0(R13), F31
-	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
-	ADD   R6<<0, R9, R14
-	FMOVQ 0(R14), F28
-	WORD  $0x4e7ccfac // fmla v12.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfc8 // fmla v8.2d, v30.2d, v28.2d
-	ADD   R3<<2, R9, R15
-	FMOVQ 0(R15), F28
-	WORD  $0x4e7ccfcc // fmla v12.2d, v30.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	FMOVQ 16(R11), F30
-	FMOVQ 16(R9), F31
-	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
-	FMOVQ 16(R12), F31
-	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	FMOVQ 16(R13), F31
-	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
-	FMOVQ 16(R14), F28
-	WORD  $0x4e7ccfad // fmla v13.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfc9 // fmla v9.2d, v30.2d, v28.2d
-	FMOVQ 16(R15), F28
-	WORD  $0x4e7ccfcd // fmla v13.2d, v30.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	FMOVQ 32(R11), F30
-	FMOVQ 32(R9), F31
-	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
-	FMOVQ 32(R12), F31
-	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
-	FMOVQ 32(R13), F31
-	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
-	FMOVQ 32(R14), F28
-	WORD  $0x4e7ccfae // fmla v14.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfca // fmla v10.2d, v30.2d, v28.2d
-	FMOVQ 32(R15), F28
-	WORD  $0x4e7ccfce // fmla v14.2d, v30.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	FMOVQ 48(R11), F30
-	FMOVQ 48(R9), F31
-	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
-	FMOVQ 48(R12), F31
-	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
-	FMOVQ 48(R13), F31
-	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
-	FMOVQ 48(R14), F28
-	WORD  $0x4e7ccfaf // fmla v15.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfcb // fmla v11.2d, v30.2d, v28.2d
-	FMOVQ 48(R15), F28
-	WORD  $0x4e7ccfcf // fmla v15.2d, v30.2d, v28.2d
-	MOVD  R10, R5
-	ADD   R7<<0, R5, R5
-	ADD   R7<<0, R5, R5
-
-done216:
-	ADD   $1, R8, R8
-	MOVD  taps_len+56(FP), R9
-	CMP   R9, R8
-	BLT   loop215
-
-done214:
-
-done198:
-	JMP   done196
-
-done197:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done220
-
-loop221:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done223
-	CMP   $1, R11
-	BGT   done225
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R10), F29
-	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F29
-	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F29
-	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
-	FMOVQ 16(R11), F29
-	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
-	FMOVQ 16(R12), F29
-	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
-	FMOVQ 16(R13), F29
-	WORD  $0x4e7dcf91 // fmla v17.2d, v28.2d, v29.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
-	FMOVQ 32(R11), F29
-	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
-	FMOVQ 32(R12), F29
-	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
-	FMOVQ 32(R13), F29
-	WORD  $0x4e7dcf92 // fmla v18.2d, v28.2d, v29.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
-	FMOVQ 48(R11), F29
-	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
-	FMOVQ 48(R12), F29
-	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
-	FMOVQ 48(R13), F29
-	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
-	ADD   R8<<0, R5, R5
-	JMP   done224
-
-done225:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	FMOVQ 0(R10), F30
-	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F28
-	WORD  $0x4e7ccfb0 // fmla v16.2d, v29.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
-	FMOVQ 16(R12), F30
-	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	FMOVQ 16(R13), F30
-	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	FMOVQ 16(R14), F30
-	WORD  $0x4e7ecf91 // fmla v17.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	FMOVQ 16(R15), F28
-	WORD  $0x4e7ccfb1 // fmla v17.2d, v29.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
-	FMOVQ 32(R12), F30
-	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 32(R13), F30
-	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 32(R14), F30
-	WORD  $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 32(R15), F28
-	WORD  $0x4e7ccfb2 // fmla v18.2d, v29.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
-	FMOVQ 48(R12), F30
-	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 48(R13), F30
-	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 48(R14), F30
-	WORD  $0x4e7ecf93 // fmla v19.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 48(R15), F28
-	WORD  $0x4e7ccfb3 // fmla v19.2d, v29.2d, v28.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done224:
-	JMP   done222
-
-done223:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F30
-	FMOVQ 0(R10), F31
-	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F31
-	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F31
-	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F31
-	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F28
-	WORD  $0x4e7ccfb0 // fmla v16.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfcc // fmla v12.2d, v30.2d, v28.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F28
-	WORD  $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R12), F30
-	FMOVQ 16(R10), F31
-	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
-	FMOVQ 16(R13), F31
-	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	FMOVQ 16(R14), F31
-	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
-	FMOVQ 16(R15), F31
-	WORD  $0x4e7fcf91 // fmla v17.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfad // fmla v13.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc9 // fmla v9.2d, v30.2d, v31.2d
-	FMOVQ 16(R19), F28
-	WORD  $0x4e7ccfb1 // fmla v17.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfcd // fmla v13.2d, v30.2d, v28.2d
-	FMOVQ 16(R20), F28
-	WORD  $0x4e7ccfd1 // fmla v17.2d, v30.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R12), F30
-	FMOVQ 32(R10), F31
-	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
-	FMOVQ 32(R13), F31
-	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
-	FMOVQ 32(R14), F31
-	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
-	FMOVQ 32(R15), F31
-	WORD  $0x4e7fcf92 // fmla v18.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfae // fmla v14.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfca // fmla v10.2d, v30.2d, v31.2d
-	FMOVQ 32(R19), F28
-	WORD  $0x4e7ccfb2 // fmla v18.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfce // fmla v14.2d, v30.2d, v28.2d
-	FMOVQ 32(R20), F28
-	WORD  $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R12), F30
-	FMOVQ 48(R10), F31
-	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
-	FMOVQ 48(R13), F31
-	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
-	FMOVQ 48(R14), F31
-	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
-	FMOVQ 48(R15), F31
-	WORD  $0x4e7fcf93 // fmla v19.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfaf // fmla v15.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcb // fmla v11.2d, v30.2d, v31.2d
-	FMOVQ 48(R19), F28
-	WORD  $0x4e7ccfb3 // fmla v19.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfcf // fmla v15.2d, v30.2d, v28.2d
-	FMOVQ 48(R20), F28
-	WORD  $0x4e7ccfd3 // fmla v19.2d, v30.2d, v28.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done222:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop221
-
-done220:
-
-done196:
-	JMP   done194
-
-done195:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
-	LSL   $3, R3, R3
-	MOVD  $3, R6
-	MUL   R6, R3, R6
-	MOVD  $5, R7
-	MUL   R7, R3, R7
-	MOVD  bStride+136(FP), R8
-	LSL   $3, R8, R8
-	MOVD  $0, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BGE   done226
-
-loop227:
-	MOVD  taps_base+48(FP), R10
-	ADD   R9<<3, R10, R10
-	MOVD  0(R10), R10
-	MOVD  lengths_base+72(FP), R11
-	ADD   R9<<3, R11, R11
-	MOVD  0(R11), R11
-	ADD   R10<<3, R4, R10
-	CMP   $2, R11
-	BGT   done229
-	CMP   $1, R11
-	BGT   done231
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R10), F29
-	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-	ADD   R3<<0, R10, R11
-	FMOVQ 0(R11), F29
-	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
-	ADD   R3<<1, R10, R12
-	FMOVQ 0(R12), F29
-	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
-	ADD   R6<<0, R10, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
-	ADD   R3<<2, R10, R14
-	FMOVQ 0(R14), F29
-	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R10), F29
-	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
-	FMOVQ 16(R11), F29
-	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
-	FMOVQ 16(R12), F29
-	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
-	FMOVQ 16(R13), F29
-	WORD  $0x4e7dcf91 // fmla v17.2d, v28.2d, v29.2d
-	FMOVQ 16(R14), F29
-	WORD  $0x4e7dcf95 // fmla v21.2d, v28.2d, v29.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R10), F29
-	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
-	FMOVQ 32(R11), F29
-	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
-	FMOVQ 32(R12), F29
-	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
-	FMOVQ 32(R13), F29
-	WORD  $0x4e7dcf92 // fmla v18.2d, v28.2d, v29.2d
-	FMOVQ 32(R14), F29
-	WORD  $0x4e7dcf96 // fmla v22.2d, v28.2d, v29.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R10), F29
-	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
-	FMOVQ 48(R11), F29
-	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
-	FMOVQ 48(R12), F29
-	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
-	FMOVQ 48(R13), F29
-	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
-	FMOVQ 48(R14), F29
-	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
-	ADD   R8<<0, R5, R5
-	JMP   done230
-
-done231:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	FMOVQ 0(R10), F30
-	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	ADD   R3<<0, R10, R12
-	FMOVQ 0(R12), F30
-	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e7ecf94 // fmla v20.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F28
-	WORD  $0x4e7ccfb4 // fmla v20.2d, v29.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
-	FMOVQ 16(R12), F30
-	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	FMOVQ 16(R13), F30
-	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	FMOVQ 16(R14), F30
-	WORD  $0x4e7ecf91 // fmla v17.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	FMOVQ 16(R15), F30
-	WORD  $0x4e7ecf95 // fmla v21.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
-	FMOVQ 16(R19), F28
-	WORD  $0x4e7ccfb5 // fmla v21.2d, v29.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
-	FMOVQ 32(R12), F30
-	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 32(R13), F30
-	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 32(R14), F30
-	WORD  $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 32(R15), F30
-	WORD  $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
-	FMOVQ 32(R19), F28
-	WORD  $0x4e7ccfb6 // fmla v22.2d, v29.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
-	FMOVQ 48(R12), F30
-	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 48(R13), F30
-	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 48(R14), F30
-	WORD  $0x4e7ecf93 // fmla v19.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 48(R15), F30
-	WORD  $0x4e7ecf97 // fmla v23.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
-	FMOVQ 48(R19), F28
-	WORD  $0x4e7ccfb7 // fmla v23.2d, v29.2d, v28.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-
-done230:
-	JMP   done228
-
-done229:
-	FMOVQ 0(R5), F28
-	ADD   R8<<0, R5, R11
-	FMOVQ 0(R11), F29
-	ADD   R8<<1, R5, R12
-	FMOVQ 0(R12), F30
-	FMOVQ 0(R10), F31
-	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F31
-	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F31
-	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F31
-	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F31
-	WORD  $0x4e7fcf94 // fmla v20.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb0 // fmla v16.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcc // fmla v12.2d, v30.2d, v31.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F28
-	WORD  $0x4e7ccfb4 // fmla v20.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F28
-	WORD  $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
-	FMOVQ 16(R12), F30
-	FMOVQ 16(R10), F31
-	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
-	FMOVQ 16(R13), F31
-	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	FMOVQ 16(R14), F31
-	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
-	FMOVQ 16(R15), F31
-	WORD  $0x4e7fcf91 // fmla v17.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfad // fmla v13.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc9 // fmla v9.2d, v30.2d, v31.2d
-	FMOVQ 16(R19), F31
-	WORD  $0x4e7fcf95 // fmla v21.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcd // fmla v13.2d, v30.2d, v31.2d
-	FMOVQ 16(R20), F28
-	WORD  $0x4e7ccfb5 // fmla v21.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd1 // fmla v17.2d, v30.2d, v28.2d
-	FMOVQ 16(R21), F28
-	WORD  $0x4e7ccfd5 // fmla v21.2d, v30.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
-	FMOVQ 32(R12), F30
-	FMOVQ 32(R10), F31
-	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
-	FMOVQ 32(R13), F31
-	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
-	FMOVQ 32(R14), F31
-	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
-	FMOVQ 32(R15), F31
-	WORD  $0x4e7fcf92 // fmla v18.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfae // fmla v14.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfca // fmla v10.2d, v30.2d, v31.2d
-	FMOVQ 32(R19), F31
-	WORD  $0x4e7fcf96 // fmla v22.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb2 // fmla v18.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfce // fmla v14.2d, v30.2d, v31.2d
-	FMOVQ 32(R20), F28
-	WORD  $0x4e7ccfb6 // fmla v22.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	FMOVQ 32(R21), F28
-	WORD  $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
-	FMOVQ 48(R12), F30
-	FMOVQ 48(R10), F31
-	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
-	FMOVQ 48(R13), F31
-	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
-	FMOVQ 48(R14), F31
-	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
-	FMOVQ 48(R15), F31
-	WORD  $0x4e7fcf93 // fmla v19.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfaf // fmla v15.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcb // fmla v11.2d, v30.2d, v31.2d
-	FMOVQ 48(R19), F31
-	WORD  $0x4e7fcf97 // fmla v23.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb3 // fmla v19.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcf // fmla v15.2d, v30.2d, v31.2d
-	FMOVQ 48(R20), F28
-	WORD  $0x4e7ccfb7 // fmla v23.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd3 // fmla v19.2d, v30.2d, v28.2d
-	FMOVQ 48(R21), F28
-	WORD  $0x4e7ccfd7 // fmla v23.2d, v30.2d, v28.2d
-	MOVD  R11, R5
-	ADD   R8<<0, R5, R5
-	ADD   R8<<0, R5, R5
-
-done228:
-	ADD   $1, R9, R9
-	MOVD  taps_len+56(FP), R10
-	CMP   R10, R9
-	BLT   loop227
-
-done226:
-
-done194:
-	JMP   done192
-
-done193:
-	MOVD  aStride+128(FP), R3
-	MOVD  a_base+24(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<3, R4, R4
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  aStride+112(FP), R3
+	MOVD  from+96(FP), R4
+	ADD   R4, R1, R4
+	MOVD  a_base+24(FP), R5
+	MUL   R3, R4, R6
+	ADD   R2, R6, R6
+	ADD   R6<<3, R5, R5
 	LSL   $3, R3, R3
 	MOVD  $3, R6
 	MUL   R6, R3, R6
@@ -12466,45 +9709,52 @@ done193:
 	MUL   R7, R3, R7
 	MOVD  $7, R8
 	MUL   R8, R3, R8
-	MOVD  bStride+136(FP), R9
-	LSL   $3, R9, R9
-	MOVD  $0, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BGE   done232
+	MOVD  slides_base+72(FP), R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BGE   done216
 
-loop233:
-	MOVD  taps_base+48(FP), R11
-	ADD   R10<<3, R11, R11
-	MOVD  0(R11), R11
-	MOVD  lengths_base+72(FP), R12
-	ADD   R10<<3, R12, R12
-	MOVD  0(R12), R12
-	ADD   R11<<3, R4, R11
-	CMP   $2, R12
-	BGT   done235
-	CMP   $1, R12
-	BGT   done237
-	FMOVQ 0(R5), F28
-	FMOVQ 0(R11), F29
+loop217:
+	MOVD  16(R9), R10
+	CMP   $2, R10
+	BGT   done219
+	CMP   $1, R10
+	BGT   done221
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done223
+	ADD   $6, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done223
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	FMOVQ 0(R11), F28
+	FMOVQ 0(R10), F29
 	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-	ADD   R3<<0, R11, R12
+	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F29
 	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
-	ADD   R3<<1, R11, R13
+	ADD   R3<<1, R10, R13
 	FMOVQ 0(R13), F29
 	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
-	ADD   R6<<0, R11, R14
+	ADD   R6<<0, R10, R14
 	FMOVQ 0(R14), F29
 	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
-	ADD   R3<<2, R11, R15
+	ADD   R3<<2, R10, R15
 	FMOVQ 0(R15), F29
 	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
-	ADD   R7<<0, R11, R19
+	ADD   R7<<0, R10, R19
 	FMOVQ 0(R19), F29
 	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R11), F29
+	FMOVQ 16(R11), F28
+	FMOVQ 16(R10), F29
 	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
 	FMOVQ 16(R12), F29
 	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
@@ -12516,8 +9766,8 @@ loop233:
 	WORD  $0x4e7dcf95 // fmla v21.2d, v28.2d, v29.2d
 	FMOVQ 16(R19), F29
 	WORD  $0x4e7dcf99 // fmla v25.2d, v28.2d, v29.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R11), F29
+	FMOVQ 32(R11), F28
+	FMOVQ 32(R10), F29
 	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
 	FMOVQ 32(R12), F29
 	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
@@ -12529,8 +9779,8 @@ loop233:
 	WORD  $0x4e7dcf96 // fmla v22.2d, v28.2d, v29.2d
 	FMOVQ 32(R19), F29
 	WORD  $0x4e7dcf9a // fmla v26.2d, v28.2d, v29.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R11), F29
+	FMOVQ 48(R11), F28
+	FMOVQ 48(R10), F29
 	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
 	FMOVQ 48(R12), F29
 	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
@@ -12542,41 +9792,257 @@ loop233:
 	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
 	FMOVQ 48(R19), F29
 	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
-	ADD   R9<<0, R5, R5
-	JMP   done236
+	JMP   done222
+
+done223:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F28
+	TST   $1, R10
+	BEQ   done224
+	FMOVQ 0(R11), F29
+	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
+
+done224:
+	TST   $2, R10
+	BEQ   done225
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
+
+done225:
+	TST   $4, R10
+	BEQ   done226
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
+
+done226:
+	TST   $8, R10
+	BEQ   done227
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
+
+done227:
+	TST   $16, R10
+	BEQ   done228
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
+
+done228:
+	TST   $32, R10
+	BEQ   done229
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
+
+done229:
+	FMOVQ 16(R12), F28
+	TST   $1, R10
+	BEQ   done230
+	FMOVQ 16(R11), F29
+	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
+
+done230:
+	TST   $2, R10
+	BEQ   done231
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
+
+done231:
+	TST   $4, R10
+	BEQ   done232
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
+
+done232:
+	TST   $8, R10
+	BEQ   done233
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf91 // fmla v17.2d, v28.2d, v29.2d
+
+done233:
+	TST   $16, R10
+	BEQ   done234
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf95 // fmla v21.2d, v28.2d, v29.2d
+
+done234:
+	TST   $32, R10
+	BEQ   done235
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf99 // fmla v25.2d, v28.2d, v29.2d
+
+done235:
+	FMOVQ 32(R12), F28
+	TST   $1, R10
+	BEQ   done236
+	FMOVQ 32(R11), F29
+	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
+
+done236:
+	TST   $2, R10
+	BEQ   done237
+	ADD   R3<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
 
 done237:
-	FMOVQ 0(R5), F28
-	ADD   R9<<0, R5, R12
+	TST   $4, R10
+	BEQ   done238
+	ADD   R3<<1, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
+
+done238:
+	TST   $8, R10
+	BEQ   done239
+	ADD   R6<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf92 // fmla v18.2d, v28.2d, v29.2d
+
+done239:
+	TST   $16, R10
+	BEQ   done240
+	ADD   R3<<2, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf96 // fmla v22.2d, v28.2d, v29.2d
+
+done240:
+	TST   $32, R10
+	BEQ   done241
+	ADD   R7<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf9a // fmla v26.2d, v28.2d, v29.2d
+
+done241:
+	FMOVQ 48(R12), F28
+	TST   $1, R10
+	BEQ   done242
+	FMOVQ 48(R11), F29
+	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
+
+done242:
+	TST   $2, R10
+	BEQ   done243
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
+
+done243:
+	TST   $4, R10
+	BEQ   done244
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
+
+done244:
+	TST   $8, R10
+	BEQ   done245
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
+
+done245:
+	TST   $16, R10
+	BEQ   done246
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
+
+done246:
+	TST   $32, R10
+	BEQ   done247
+	ADD   R7<<0, R11, R10
+	FMOVQ 48(R10), F29
+	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
+
+done247:
+
+done222:
+	JMP   done220
+
+done221:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done249
+	ADD   $7, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done249
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F28
+	ADD   R12<<0, R11, R12
 	FMOVQ 0(R12), F29
-	FMOVQ 0(R11), F30
+	FMOVQ 0(R10), F30
 	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	ADD   R3<<0, R11, R13
+	ADD   R3<<0, R10, R13
 	FMOVQ 0(R13), F30
 	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
-	ADD   R3<<1, R11, R14
+	ADD   R3<<1, R10, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	ADD   R6<<0, R11, R15
+	ADD   R6<<0, R10, R15
 	FMOVQ 0(R15), F30
 	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	ADD   R3<<2, R11, R19
+	ADD   R3<<2, R10, R19
 	FMOVQ 0(R19), F30
 	WORD  $0x4e7ecf94 // fmla v20.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	ADD   R7<<0, R11, R20
+	ADD   R7<<0, R10, R20
 	FMOVQ 0(R20), F30
 	WORD  $0x4e7ecf98 // fmla v24.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
-	ADD   R6<<1, R11, R21
+	ADD   R6<<1, R10, R21
 	FMOVQ 0(R21), F28
 	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
-	FMOVQ 16(R5), F28
+	FMOVQ 16(R11), F28
 	FMOVQ 16(R12), F29
-	FMOVQ 16(R11), F30
+	FMOVQ 16(R10), F30
 	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
 	FMOVQ 16(R13), F30
 	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
@@ -12595,9 +10061,9 @@ done237:
 	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
 	FMOVQ 16(R21), F28
 	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
-	FMOVQ 32(R5), F28
+	FMOVQ 32(R11), F28
 	FMOVQ 32(R12), F29
-	FMOVQ 32(R11), F30
+	FMOVQ 32(R10), F30
 	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
 	FMOVQ 32(R13), F30
 	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
@@ -12616,9 +10082,9 @@ done237:
 	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
 	FMOVQ 32(R21), F28
 	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
-	FMOVQ 48(R5), F28
+	FMOVQ 48(R11), F28
 	FMOVQ 48(R12), F29
-	FMOVQ 48(R11), F30
+	FMOVQ 48(R10), F30
 	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
 	FMOVQ 48(R13), F30
 	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
@@ -12637,55 +10103,328 @@ done237:
 	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
 	FMOVQ 48(R21), F28
 	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
+	JMP   done248
 
-done236:
-	JMP   done234
+done249:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $7, R11
+	CMP   $7, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $7, R12
+	CMP   $7, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	TST   $1, R10
+	BEQ   done250
+	FMOVQ 0(R11), F30
+	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
 
-done235:
-	FMOVQ 0(R5), F28
-	ADD   R9<<0, R5, R12
-	FMOVQ 0(R12), F29
-	ADD   R9<<1, R5, R13
-	FMOVQ 0(R13), F30
-	FMOVQ 0(R11), F31
-	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
+done250:
+	TST   $2, R10
+	BEQ   done251
 	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
+
+done251:
+	TST   $4, R10
+	BEQ   done252
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
+
+done252:
+	TST   $8, R10
+	BEQ   done253
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
+
+done253:
+	TST   $16, R10
+	BEQ   done254
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf94 // fmla v20.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
+
+done254:
+	TST   $32, R10
+	BEQ   done255
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf98 // fmla v24.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
+
+done255:
+	TST   $64, R10
+	BEQ   done256
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
+
+done256:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	TST   $1, R10
+	BEQ   done257
+	FMOVQ 16(R11), F30
+	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
+
+done257:
+	TST   $2, R10
+	BEQ   done258
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
+
+done258:
+	TST   $4, R10
+	BEQ   done259
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
+
+done259:
+	TST   $8, R10
+	BEQ   done260
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf91 // fmla v17.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
+
+done260:
+	TST   $16, R10
+	BEQ   done261
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf95 // fmla v21.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
+
+done261:
+	TST   $32, R10
+	BEQ   done262
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf99 // fmla v25.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
+
+done262:
+	TST   $64, R10
+	BEQ   done263
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
+
+done263:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	TST   $1, R10
+	BEQ   done264
+	FMOVQ 32(R11), F30
+	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
+
+done264:
+	TST   $2, R10
+	BEQ   done265
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
+
+done265:
+	TST   $4, R10
+	BEQ   done266
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
+
+done266:
+	TST   $8, R10
+	BEQ   done267
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
+
+done267:
+	TST   $16, R10
+	BEQ   done268
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
+
+done268:
+	TST   $32, R10
+	BEQ   done269
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf9a // fmla v26.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
+
+done269:
+	TST   $64, R10
+	BEQ   done270
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
+
+done270:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R12
+	FMOVQ 48(R12), F29
+	TST   $1, R10
+	BEQ   done271
+	FMOVQ 48(R11), F30
+	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
+
+done271:
+	TST   $2, R10
+	BEQ   done272
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
+
+done272:
+	TST   $4, R10
+	BEQ   done273
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
+
+done273:
+	TST   $8, R10
+	BEQ   done274
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf93 // fmla v19.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
+
+done274:
+	TST   $16, R10
+	BEQ   done275
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf97 // fmla v23.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
+
+done275:
+	TST   $32, R10
+	BEQ   done276
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf9b // fmla v27.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
+
+done276:
+	TST   $64, R10
+	BEQ   done277
+	ADD   R6<<1, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+
+done277:
+
+done248:
+
+done220:
+	JMP   done218
+
+done219:
+	MOVD  24(R9), R10
+	CMP   R10, R4
+	BLT   done279
+	ADD   $8, R4, R10
+	MOVD  32(R9), R11
+	CMP   R11, R10
+	BGT   done279
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F29
+	ADD   R12<<1, R11, R12
+	FMOVQ 0(R12), F30
+	FMOVQ 0(R10), F31
+	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
+	ADD   R3<<0, R10, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
-	ADD   R3<<1, R11, R15
+	ADD   R3<<1, R10, R15
 	FMOVQ 0(R15), F31
 	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
-	ADD   R6<<0, R11, R19
+	ADD   R6<<0, R10, R19
 	FMOVQ 0(R19), F31
 	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
-	ADD   R3<<2, R11, R20
+	ADD   R3<<2, R10, R20
 	FMOVQ 0(R20), F31
 	WORD  $0x4e7fcf94 // fmla v20.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb0 // fmla v16.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfcc // fmla v12.2d, v30.2d, v31.2d
-	ADD   R7<<0, R11, R21
+	ADD   R7<<0, R10, R21
 	FMOVQ 0(R21), F31
 	WORD  $0x4e7fcf98 // fmla v24.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb4 // fmla v20.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfd0 // fmla v16.2d, v30.2d, v31.2d
-	ADD   R6<<1, R11, R22
+	ADD   R6<<1, R10, R22
 	FMOVQ 0(R22), F28
 	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
 	WORD  $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	ADD   R8<<0, R11, R23
+	ADD   R8<<0, R10, R23
 	FMOVQ 0(R23), F28
 	WORD  $0x4e7ccfd8 // fmla v24.2d, v30.2d, v28.2d
-	FMOVQ 16(R5), F28
-	FMOVQ 16(R12), F29
-	FMOVQ 16(R13), F30
-	FMOVQ 16(R11), F31
+	FMOVQ 16(R11), F28
+	FMOVQ 16(R13), F29
+	FMOVQ 16(R12), F30
+	FMOVQ 16(R10), F31
 	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
 	FMOVQ 16(R14), F31
 	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
@@ -12711,10 +10450,10 @@ done235:
 	WORD  $0x4e7ccfd5 // fmla v21.2d, v30.2d, v28.2d
 	FMOVQ 16(R23), F28
 	WORD  $0x4e7ccfd9 // fmla v25.2d, v30.2d, v28.2d
-	FMOVQ 32(R5), F28
-	FMOVQ 32(R12), F29
-	FMOVQ 32(R13), F30
-	FMOVQ 32(R11), F31
+	FMOVQ 32(R11), F28
+	FMOVQ 32(R13), F29
+	FMOVQ 32(R12), F30
+	FMOVQ 32(R10), F31
 	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
 	FMOVQ 32(R14), F31
 	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
@@ -12740,10 +10479,10 @@ done235:
 	WORD  $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
 	FMOVQ 32(R23), F28
 	WORD  $0x4e7ccfda // fmla v26.2d, v30.2d, v28.2d
-	FMOVQ 48(R5), F28
-	FMOVQ 48(R12), F29
-	FMOVQ 48(R13), F30
-	FMOVQ 48(R11), F31
+	FMOVQ 48(R11), F28
+	FMOVQ 48(R13), F29
+	FMOVQ 48(R12), F30
+	FMOVQ 48(R10), F31
 	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
 	FMOVQ 48(R14), F31
 	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
@@ -12769,23 +10508,336 @@ done235:
 	WORD  $0x4e7ccfd7 // fmla v23.2d, v30.2d, v28.2d
 	FMOVQ 48(R23), F28
 	WORD  $0x4e7ccfdb // fmla v27.2d, v30.2d, v28.2d
-	MOVD  R12, R5
-	ADD   R9<<0, R5, R5
-	ADD   R9<<0, R5, R5
+	JMP   done278
 
-done234:
-	ADD   $1, R10, R10
-	MOVD  taps_len+56(FP), R11
-	CMP   R11, R10
-	BLT   loop233
+done279:
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  $0, R11
+	CMP   $0, R10
+	CSEL  GT, R10, R11, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	SUB   $1, R10, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $0, R12
+	CMP   $0, R11
+	CSEL  GT, R11, R12, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   $1, R11, R11
+	EOR   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F30
+	TST   $1, R10
+	BEQ   done280
+	FMOVQ 0(R11), F31
+	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
 
-done232:
+done280:
+	TST   $2, R10
+	BEQ   done281
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
 
-done192:
-	MOVD  alpha+160(FP), R3
+done281:
+	TST   $4, R10
+	BEQ   done282
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
+
+done282:
+	TST   $8, R10
+	BEQ   done283
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
+
+done283:
+	TST   $16, R10
+	BEQ   done284
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf94 // fmla v20.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb0 // fmla v16.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcc // fmla v12.2d, v30.2d, v31.2d
+
+done284:
+	TST   $32, R10
+	BEQ   done285
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf98 // fmla v24.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb4 // fmla v20.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd0 // fmla v16.2d, v30.2d, v31.2d
+
+done285:
+	TST   $64, R10
+	BEQ   done286
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+
+done286:
+	TST   $128, R10
+	BEQ   done287
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e7ccfd8 // fmla v24.2d, v30.2d, v28.2d
+
+done287:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F30
+	TST   $1, R10
+	BEQ   done288
+	FMOVQ 16(R11), F31
+	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
+
+done288:
+	TST   $2, R10
+	BEQ   done289
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+
+done289:
+	TST   $4, R10
+	BEQ   done290
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
+
+done290:
+	TST   $8, R10
+	BEQ   done291
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf91 // fmla v17.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfad // fmla v13.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc9 // fmla v9.2d, v30.2d, v31.2d
+
+done291:
+	TST   $16, R10
+	BEQ   done292
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf95 // fmla v21.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcd // fmla v13.2d, v30.2d, v31.2d
+
+done292:
+	TST   $32, R10
+	BEQ   done293
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf99 // fmla v25.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb5 // fmla v21.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd1 // fmla v17.2d, v30.2d, v31.2d
+
+done293:
+	TST   $64, R10
+	BEQ   done294
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd5 // fmla v21.2d, v30.2d, v28.2d
+
+done294:
+	TST   $128, R10
+	BEQ   done295
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e7ccfd9 // fmla v25.2d, v30.2d, v28.2d
+
+done295:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 32(R14), F30
+	TST   $1, R10
+	BEQ   done296
+	FMOVQ 32(R11), F31
+	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
+
+done296:
+	TST   $2, R10
+	BEQ   done297
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
+
+done297:
+	TST   $4, R10
+	BEQ   done298
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
+
+done298:
+	TST   $8, R10
+	BEQ   done299
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf92 // fmla v18.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfae // fmla v14.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfca // fmla v10.2d, v30.2d, v31.2d
+
+done299:
+	TST   $16, R10
+	BEQ   done300
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf96 // fmla v22.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb2 // fmla v18.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfce // fmla v14.2d, v30.2d, v31.2d
+
+done300:
+	TST   $32, R10
+	BEQ   done301
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf9a // fmla v26.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb6 // fmla v22.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd2 // fmla v18.2d, v30.2d, v31.2d
+
+done301:
+	TST   $64, R10
+	BEQ   done302
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+
+done302:
+	TST   $128, R10
+	BEQ   done303
+	ADD   R8<<0, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e7ccfda // fmla v26.2d, v30.2d, v28.2d
+
+done303:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 48(R14), F29
+	ADD   R13<<1, R12, R12
+	FMOVQ 48(R12), F30
+	TST   $1, R10
+	BEQ   done304
+	FMOVQ 48(R11), F31
+	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
+
+done304:
+	TST   $2, R10
+	BEQ   done305
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
+
+done305:
+	TST   $4, R10
+	BEQ   done306
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
+
+done306:
+	TST   $8, R10
+	BEQ   done307
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf93 // fmla v19.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfaf // fmla v15.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcb // fmla v11.2d, v30.2d, v31.2d
+
+done307:
+	TST   $16, R10
+	BEQ   done308
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf97 // fmla v23.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb3 // fmla v19.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcf // fmla v15.2d, v30.2d, v31.2d
+
+done308:
+	TST   $32, R10
+	BEQ   done309
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf9b // fmla v27.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd3 // fmla v19.2d, v30.2d, v31.2d
+
+done309:
+	TST   $64, R10
+	BEQ   done310
+	ADD   R6<<1, R11, R12
+	FMOVQ 48(R12), F28
+	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd7 // fmla v23.2d, v30.2d, v28.2d
+
+done310:
+	TST   $128, R10
+	BEQ   done311
+	ADD   R8<<0, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e7ccfdb // fmla v27.2d, v30.2d, v28.2d
+
+done311:
+
+done278:
+
+done218:
+	ADD   $40, R9, R9
+	MOVD  slides_base+72(FP), R10
+	MOVD  slides_len+80(FP), R11
+	ADD   R11<<3, R10, R10
+	CMP   R10, R9
+	BLT   loop217
+
+done216:
+	MOVD  alpha+144(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done238
-	MOVD  alpha+160(FP), R3
+	BEQ   done312
+	MOVD  alpha+144(FP), R3
 	VDUP  R3, V28.D2
 	WORD  $0x6e64df84 // fmul v4.2d, v28.2d, v4.2d
 	WORD  $0x6e65df85 // fmul v5.2d, v28.2d, v5.2d
@@ -12812,15 +10864,15 @@ done192:
 	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
 	WORD  $0x6e7bdf9b // fmul v27.2d, v28.2d, v27.2d
 
-done238:
-	MOVD  cols+144(FP), R3
+done312:
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done239
-	MOVD  bias_len+176(FP), R3
+	BLT   done313
+	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done240
-	MOVD  bias_base+168(FP), R3
+	BEQ   done314
+	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F28
 	WORD  $0x4e7cd484 // fadd v4.2d, v4.2d, v28.2d
@@ -12851,14 +10903,14 @@ done238:
 	WORD  $0x4e7cd6f7 // fadd v23.2d, v23.2d, v28.2d
 	WORD  $0x4e7cd77b // fadd v27.2d, v27.2d, v28.2d
 
-done240:
-	MOVD  residual_len+208(FP), R3
+done314:
+	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done241
-	MOVD  beta+192(FP), R3
+	BEQ   done315
+	MOVD  beta+176(FP), R3
 	VDUP  R3, V28.D2
-	MOVD  residualStride+224(FP), R3
-	MOVD  residual_base+200(FP), R4
+	MOVD  residualStride+208(FP), R3
+	MOVD  residual_base+184(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -12877,7 +10929,7 @@ done240:
 	FMOVQ 48(R4), F29
 	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
 	CMP   $1, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
@@ -12888,7 +10940,7 @@ done240:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
 	CMP   $2, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
@@ -12899,7 +10951,7 @@ done240:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
 	CMP   $3, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F29
 	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
@@ -12910,7 +10962,7 @@ done240:
 	FMOVQ 48(R5), F29
 	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
 	CMP   $4, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
@@ -12921,7 +10973,7 @@ done240:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
 	CMP   $5, R7
-	BEQ   done242
+	BEQ   done316
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
@@ -12932,23 +10984,23 @@ done240:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
 
-done242:
+done316:
 
-done241:
-	MOVD  activation+232(FP), R3
+done315:
+	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done243
-	MOVD  activation+232(FP), R3
+	BGT   done317
+	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done244
-	MOVD  activation+232(FP), R3
+	BEQ   done318
+	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done246
+	BGT   done320
 	CMP   $1, R3
-	BGT   done248
-	MOVD  p+240(FP), R3
+	BGT   done322
+	MOVD  p+224(FP), R3
 	VDUP  R3, V28.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V29.D2
 	WORD  $0x4e64f784 // fmax v4.2d, v28.2d, v4.2d
 	WORD  $0x4ee4f7a4 // fmin v4.2d, v29.2d, v4.2d
@@ -12998,10 +11050,10 @@ done241:
 	WORD  $0x4efaf7ba // fmin v26.2d, v29.2d, v26.2d
 	WORD  $0x4e7bf79b // fmax v27.2d, v28.2d, v27.2d
 	WORD  $0x4efbf7bb // fmin v27.2d, v29.2d, v27.2d
-	JMP   done247
+	JMP   done321
 
-done248:
-	MOVD  p+240(FP), R3
+done322:
+	MOVD  p+224(FP), R3
 	VDUP  R3, V28.D2
 	WORD  $0x6ee4e41d // fcmgt v29.2d, v0.2d, v4.2d
 	WORD  $0x6e7cdc9e // fmul v30.2d, v4.2d, v28.2d
@@ -13100,15 +11152,15 @@ done248:
 	WORD  $0x6e7b1f9d // bsl v29.16b, v28.16b, v27.16b
 	VMOV  V29.B16, V27.B16
 
-done247:
-	JMP   done245
+done321:
+	JMP   done319
 
-done246:
+done320:
 	CMP   $3, R3
-	BGT   done250
-	MOVD  p+240(FP), R3
+	BGT   done324
+	MOVD  p+224(FP), R3
 	VDUP  R3, V28.D2
-	MOVD  q+248(FP), R3
+	MOVD  q+232(FP), R3
 	VDUP  R3, V29.D2
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e7ccc9e // fmla v30.2d, v4.2d, v28.2d
@@ -13205,9 +11257,9 @@ done246:
 	WORD  $0x4e7ccf7d // fmla v29.2d, v27.2d, v28.2d
 	WORD  $0x4e7df41b // fmax v27.2d, v0.2d, v29.2d
 	WORD  $0x4efbf43b // fmin v27.2d, v1.2d, v27.2d
-	JMP   done249
+	JMP   done323
 
-done250:
+done324:
 	VMOV  V2.B16, V28.B16
 	WORD  $0x4e63cc9c // fmla v28.2d, v4.2d, v3.2d
 	WORD  $0x4e7cf41c // fmax v28.2d, v0.2d, v28.2d
@@ -13329,12 +11381,12 @@ done250:
 	WORD  $0x4efcf43c // fmin v28.2d, v1.2d, v28.2d
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 
-done249:
+done323:
 
-done245:
+done319:
 
-done244:
-	MOVD  dstStride+152(FP), R3
+done318:
+	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -13350,47 +11402,47 @@ done244:
 	FMOVQ F6, 32(R4)
 	FMOVQ F7, 48(R4)
 	CMP   $1, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R3<<0, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	FMOVQ F11, 48(R8)
 	CMP   $2, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R3<<1, R4, R8
 	FMOVQ F12, 0(R8)
 	FMOVQ F13, 16(R8)
 	FMOVQ F14, 32(R8)
 	FMOVQ F15, 48(R8)
 	CMP   $3, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R5<<0, R4, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
 	FMOVQ F19, 48(R5)
 	CMP   $4, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R3<<2, R4, R3
 	FMOVQ F20, 0(R3)
 	FMOVQ F21, 16(R3)
 	FMOVQ F22, 32(R3)
 	FMOVQ F23, 48(R3)
 	CMP   $5, R7
-	BEQ   done251
+	BEQ   done325
 	ADD   R6<<0, R4, R3
 	FMOVQ F24, 0(R3)
 	FMOVQ F25, 16(R3)
 	FMOVQ F26, 32(R3)
 	FMOVQ F27, 48(R3)
 
-done251:
+done325:
 	JMP   done5
 
-done243:
+done317:
 
-done239:
+done313:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -13417,25 +11469,25 @@ done239:
 	FMOVQ F27, 384(R0)
 
 done6:
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $8, R4
 	CMP   $8, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $1, R3, R3
 	AND   $-2, R3, R3
-	MOVD  cols+144(FP), R4
+	MOVD  cols+128(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $8, R5
 	CMP   $8, R4
 	CSEL  LT, R4, R5, R4
 	TST   $1, R4
-	BEQ   done252
-	MOVD  bias_len+176(FP), R4
+	BEQ   done326
+	MOVD  bias_len+160(FP), R4
 	CMP   $0, R4
-	BEQ   done253
-	MOVD  bias_base+168(FP), R4
-	MOVD  cols+144(FP), R5
+	BEQ   done327
+	MOVD  bias_base+152(FP), R4
+	MOVD  cols+128(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $8, R6
 	CMP   $8, R5
@@ -13443,16 +11495,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $2, R5, R7
 	CMP   R7, R6
-	BGT   done254
+	BGT   done328
 
-loop255:
+loop329:
 	MOVD  0(R0), R8
 	ADD   R6<<3, R0, R9
 	ADD   $16, R9, R9
 	ADD   R2<<3, R4, R10
 	ADD   R6<<3, R10, R10
 
-loop256:
+loop330:
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R10), F5
 	WORD  $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
@@ -13460,14 +11512,14 @@ loop256:
 	ADD   R3<<3, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop256
+	BNE   loop330
 	ADD   $2, R6, R6
 	CMP   R7, R6
-	BLE   loop255
+	BLE   loop329
 
-done254:
+done328:
 	CMP   R5, R6
-	BGE   done257
+	BGE   done331
 	SUB   R6, R5, R5
 	MOVD  0(R0), R7
 	ADD   R6<<3, R0, R8
@@ -13475,35 +11527,35 @@ done254:
 	ADD   R2<<3, R4, R4
 	ADD   R6<<3, R4, R4
 
-loop258:
+loop332:
 	FMOVQ 0(R8), F4
 	VMOV  V0.B16, V5.B16
 	TST   $1, R5
-	BEQ   done259
+	BEQ   done333
 	AND   $-2, R5, R6
 	ADD   R6<<3, R4, R6
 	FMOVD 0(R6), F5
 
-done259:
+done333:
 	WORD  $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	FMOVQ F4, 0(R8)
 	ADD   R3<<3, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop258
+	BNE   loop332
 
-done257:
+done331:
 
-done253:
-	MOVD  residual_len+208(FP), R4
+done327:
+	MOVD  residual_len+192(FP), R4
 	CMP   $0, R4
-	BEQ   done260
-	MOVD  residualStride+224(FP), R4
-	MOVD  residual_base+200(FP), R5
+	BEQ   done334
+	MOVD  residualStride+208(FP), R4
+	MOVD  residual_base+184(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+144(FP), R6
+	MOVD  cols+128(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -13511,17 +11563,17 @@ done253:
 	MOVD  $0, R7
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done261
+	BGT   done335
 
-loop262:
+loop336:
 	MOVD  0(R0), R9
 	ADD   R7<<3, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<3, R5, R11
 
-loop263:
+loop337:
 	FMOVQ 0(R10), F4
-	MOVD  beta+192(FP), R12
+	MOVD  beta+176(FP), R12
 	VDUP  R12, V5.D2
 	FMOVQ 0(R11), F6
 	WORD  $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
@@ -13530,68 +11582,68 @@ loop263:
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop263
+	BNE   loop337
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop262
+	BLE   loop336
 
-done261:
+done335:
 	CMP   R6, R7
-	BGE   done264
+	BGE   done338
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<3, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<3, R5, R5
 
-loop265:
+loop339:
 	FMOVQ 0(R9), F4
-	MOVD  beta+192(FP), R7
+	MOVD  beta+176(FP), R7
 	VDUP  R7, V5.D2
 	VMOV  V0.B16, V6.B16
 	TST   $1, R6
-	BEQ   done266
+	BEQ   done340
 	AND   $-2, R6, R7
 	ADD   R7<<3, R5, R7
 	FMOVD 0(R7), F6
 
-done266:
+done340:
 	WORD  $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 	FMOVQ F4, 0(R9)
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop265
+	BNE   loop339
 
-done264:
+done338:
 
-done260:
+done334:
 
-done252:
-	MOVD  activation+232(FP), R4
+done326:
+	MOVD  activation+216(FP), R4
 	CMP   $0, R4
-	BEQ   done267
+	BEQ   done341
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
-	MOVD  activation+232(FP), R5
+	MOVD  activation+216(FP), R5
 	CMP   $6, R5
-	BGT   done269
+	BGT   done343
 	CMP   $3, R5
-	BGT   done271
+	BGT   done345
 	CMP   $2, R5
-	BGT   done273
+	BGT   done347
 	CMP   $1, R5
-	BGT   done275
-	MOVD  p+240(FP), R5
+	BGT   done349
+	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
-	MOVD  q+248(FP), R5
+	MOVD  q+232(FP), R5
 	VDUP  R5, V5.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done276
+	BGE   done350
 
-loop277:
+loop351:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F6
 	WORD  $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
@@ -13599,19 +11651,19 @@ loop277:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop277
+	BLT   loop351
 
-done276:
-	JMP   done274
+done350:
+	JMP   done348
 
-done275:
-	MOVD  p+240(FP), R5
+done349:
+	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done278
+	BGE   done352
 
-loop279:
+loop353:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F5
 	WORD  $0x6ee5e406 // fcmgt v6.2d, v0.2d, v5.2d
@@ -13620,23 +11672,23 @@ loop279:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop279
+	BLT   loop353
 
-done278:
+done352:
 
-done274:
-	JMP   done272
+done348:
+	JMP   done346
 
-done273:
-	MOVD  p+240(FP), R5
+done347:
+	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
-	MOVD  q+248(FP), R5
+	MOVD  q+232(FP), R5
 	VDUP  R5, V5.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done280
+	BGE   done354
 
-loop281:
+loop355:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F6
 	VMOV  V5.B16, V7.B16
@@ -13646,23 +11698,23 @@ loop281:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop281
+	BLT   loop355
 
-done280:
+done354:
 
-done272:
-	JMP   done270
+done346:
+	JMP   done344
 
-done271:
+done345:
 	CMP   $5, R5
-	BGT   done283
+	BGT   done357
 	CMP   $4, R5
-	BGT   done285
+	BGT   done359
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done286
+	BGE   done360
 
-loop287:
+loop361:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	VMOV  V2.B16, V5.B16
@@ -13673,17 +11725,17 @@ loop287:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop287
+	BLT   loop361
 
-done286:
-	JMP   done284
+done360:
+	JMP   done358
 
-done285:
+done359:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done288
+	BGE   done362
 
-loop289:
+loop363:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_8a5f16f43d<>(SB), R7
@@ -13752,19 +11804,19 @@ loop289:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop289
+	BLT   loop363
 
-done288:
+done362:
 
-done284:
-	JMP   done282
+done358:
+	JMP   done356
 
-done283:
+done357:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done290
+	BGE   done364
 
-loop291:
+loop365:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_8a5f16f43d<>(SB), R7
@@ -13839,27 +11891,27 @@ loop291:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop291
+	BLT   loop365
 
-done290:
+done364:
 
-done282:
+done356:
 
-done270:
-	JMP   done268
+done344:
+	JMP   done342
 
-done269:
+done343:
 	CMP   $9, R5
-	BGT   done293
+	BGT   done367
 	CMP   $8, R5
-	BGT   done295
+	BGT   done369
 	CMP   $7, R5
-	BGT   done297
+	BGT   done371
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done298
+	BGE   done372
 
-loop299:
+loop373:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_bf9bb14bd5<>(SB), R7
@@ -13911,17 +11963,17 @@ loop299:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop299
+	BLT   loop373
 
-done298:
-	JMP   done296
+done372:
+	JMP   done370
 
-done297:
+done371:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done300
+	BGE   done374
 
-loop301:
+loop375:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_a79009788d<>(SB), R7
@@ -14067,19 +12119,19 @@ loop301:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop301
+	BLT   loop375
 
-done300:
+done374:
 
-done296:
-	JMP   done294
+done370:
+	JMP   done368
 
-done295:
+done369:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done302
+	BGE   done376
 
-loop303:
+loop377:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	WORD  $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
@@ -14152,25 +12204,25 @@ loop303:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop303
+	BLT   loop377
 
-done302:
+done376:
 
-done294:
-	JMP   done292
+done368:
+	JMP   done366
 
-done293:
+done367:
 	CMP   $11, R5
-	BGT   done305
+	BGT   done379
 	CMP   $10, R5
-	BGT   done307
-	MOVD  p+240(FP), R5
+	BGT   done381
+	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done308
+	BGE   done382
 
-loop309:
+loop383:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F5
 	WORD  $0x6ee0e4a6 // fcmgt v6.2d, v5.2d, v0.2d
@@ -14243,17 +12295,17 @@ loop309:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop309
+	BLT   loop383
 
-done308:
-	JMP   done306
+done382:
+	JMP   done380
 
-done307:
+done381:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done310
+	BGE   done384
 
-loop311:
+loop385:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_6db4845ea3<>(SB), R7
@@ -14393,19 +12445,19 @@ loop311:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop311
+	BLT   loop385
 
-done310:
+done384:
 
-done306:
-	JMP   done304
+done380:
+	JMP   done378
 
-done305:
+done379:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done312
+	BGE   done386
 
-loop313:
+loop387:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_32ffabd0ee<>(SB), R7
@@ -14485,23 +12537,23 @@ loop313:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop313
+	BLT   loop387
 
-done312:
+done386:
 
-done304:
+done378:
 
-done292:
+done366:
 
-done268:
+done342:
 
-done267:
-	MOVD  dstStride+152(FP), R4
+done341:
+	MOVD  dstStride+136(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+144(FP), R6
+	MOVD  cols+128(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -14509,60 +12561,60 @@ done267:
 	MOVD  $0, R7
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done314
+	BGT   done388
 
-loop315:
+loop389:
 	MOVD  0(R0), R9
 	ADD   R7<<3, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<3, R5, R11
 
-loop316:
+loop390:
 	FMOVQ 0(R10), F4
 	FMOVQ F4, 0(R11)
 	ADD   R3<<3, R10, R10
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop316
+	BNE   loop390
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop315
+	BLE   loop389
 
-done314:
+done388:
 	CMP   R6, R7
-	BGE   done317
+	BGE   done391
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<3, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<3, R5, R5
 
-loop318:
+loop392:
 	FMOVQ 0(R9), F4
 	TST   $1, R6
-	BEQ   done319
+	BEQ   done393
 	FMOVD F4, 0(R5)
 
-done319:
+done393:
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop318
+	BNE   loop392
 
-done317:
+done391:
 
 done5:
 	ADD   $8, R2, R2
-	MOVD  cols+144(FP), R3
+	MOVD  cols+128(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 
 done3:
 	MOVD  0(R0), R2
 	ADD   R2, R1, R1
-	MOVD  rows+120(FP), R2
+	MOVD  rows+104(FP), R2
 	CMP   R2, R1
 	BLT   loop2
 

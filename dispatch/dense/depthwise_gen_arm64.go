@@ -16,45 +16,45 @@ import (
 // Depthwise is [generic.Depthwise] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
-func Depthwise[T elem.Float](level dispatch.Level, dst, a []T, taps, lengths []int, b []T, rows, aStride, bStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
+func Depthwise[T elem.Float](level dispatch.Level, dst, a, b []T, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
 	switch {
 	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, a, b, alpha, bias, beta, residual, activation, p, q := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b), elem.Bits[float32](alpha), elem.Slice[float32](bias), elem.Bits[float32](beta), elem.Slice[float32](residual), int(activation), elem.Bits[float32](p), elem.Bits[float32](q)
 		switch {
-		case level == dispatch.NEON && runs.IsOne(rows, (len(taps)/8+1)*max(cols, 16)):
-			asm.DepthwiseF32NEON(dst, a, taps, lengths, b, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+		case level == dispatch.NEON && runs.IsOne(rows, (len(slides)/32+1)*max(cols, 16)):
+			asm.DepthwiseF32NEON(dst, a, b, slides, from, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		case level != dispatch.Generic:
-			depthwiseF32InRuns(level, dst, a, taps, lengths, b, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+			depthwiseF32InRuns(level, dst, a, b, slides, from, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		}
 	case elem.Is[float64, T]():
 		dst, a, b, alpha, bias, beta, residual, activation, p, q := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b), elem.Bits[float64](alpha), elem.Slice[float64](bias), elem.Bits[float64](beta), elem.Slice[float64](residual), int(activation), elem.Bits[float64](p), elem.Bits[float64](q)
 		switch {
-		case level == dispatch.NEON && runs.IsOne(rows, (len(taps)/8+1)*max(cols, 16)):
-			asm.DepthwiseF64NEON(dst, a, taps, lengths, b, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+		case level == dispatch.NEON && runs.IsOne(rows, (len(slides)/32+1)*max(cols, 16)):
+			asm.DepthwiseF64NEON(dst, a, b, slides, from, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		case level != dispatch.Generic:
-			depthwiseF64InRuns(level, dst, a, taps, lengths, b, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+			depthwiseF64InRuns(level, dst, a, b, slides, from, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		}
 	}
-	generic.Depthwise(dst, a, taps, lengths, b, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+	generic.Depthwise(dst, a, b, slides, from, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 }
 
-func depthwiseF32InRuns(level dispatch.Level, dst, a []float32, taps, lengths []int, b []float32, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32) {
-	items, step := rows, runs.Items((len(taps)/8+1)*max(cols, 16))
+func depthwiseF32InRuns(level dispatch.Level, dst, a, b []float32, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32) {
+	items, step := rows, runs.Items((len(slides)/32+1)*max(cols, 16))
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
-		asm.DepthwiseF32NEON(dst[at*dstStride:], a[at*aStride:], taps, lengths, b, end-at, aStride, bStride, cols, dstStride, alpha, bias, beta, residual[min(at*residualStride, len(residual)):], residualStride, activation, p, q)
+		asm.DepthwiseF32NEON(dst[at*dstStride:], a, b, slides, from+at, end-at, aStride, bStride, cols, dstStride, alpha, bias, beta, residual[min(at*residualStride, len(residual)):], residualStride, activation, p, q)
 	}
 }
 
-func depthwiseF64InRuns(level dispatch.Level, dst, a []float64, taps, lengths []int, b []float64, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64) {
-	items, step := rows, runs.Items((len(taps)/8+1)*max(cols, 16))
+func depthwiseF64InRuns(level dispatch.Level, dst, a, b []float64, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64) {
+	items, step := rows, runs.Items((len(slides)/32+1)*max(cols, 16))
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
-		asm.DepthwiseF64NEON(dst[at*dstStride:], a[at*aStride:], taps, lengths, b, end-at, aStride, bStride, cols, dstStride, alpha, bias, beta, residual[min(at*residualStride, len(residual)):], residualStride, activation, p, q)
+		asm.DepthwiseF64NEON(dst[at*dstStride:], a, b, slides, from+at, end-at, aStride, bStride, cols, dstStride, alpha, bias, beta, residual[min(at*residualStride, len(residual)):], residualStride, activation, p, q)
 	}
 }

@@ -11,6 +11,6 @@ import (
 )
 
 // Depthwise is [generic.Depthwise] at the given level. It is plumbing: see the package's doc.
-func Depthwise[T elem.Float](level dispatch.Level, dst, a []T, taps, lengths []int, b []T, rows, aStride, bStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
-	generic.Depthwise(dst, a, taps, lengths, b, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+func Depthwise[T elem.Float](level dispatch.Level, dst, a, b []T, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
+	generic.Depthwise(dst, a, b, slides, from, rows, aStride, bStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 }

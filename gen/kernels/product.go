@@ -13,7 +13,17 @@ func init() {
 			Args: "dst[at*dstStride:], a, starts[at:end], taps, b, rowTerms[min(at, len(rowTerms)):], run, bStride, " + epilogueArgs("at"),
 		},
 		Tile: sumTileSize, Tester: "tileProduct",
-		Body: func(f *simd.Func) { overTiles(f, func() simd.Int { return f.Len("starts") }, sumProducts) },
+		Body: product,
+	})
+}
+
+func product(f *simd.Func) {
+	// The last rows are shared between two tiles, since a low one waits for its own sums.
+	evenly := func(left simd.Int, full int) simd.Int {
+		return left.Le(f.Const(full)).Choose(left, left.Plus(1).Shr(1).Min(f.Const(full)))
+	}
+	overTiles(f, func() simd.Int { return f.Len("starts") }, evenly, func(sums sumTile, at epilogue) {
+		switchDown(f, at.height(), len(sums), 1, func(height int) { sumProducts(sums[:height], at) })
 	})
 }
 
@@ -27,7 +37,7 @@ func sumProducts(sums sumTile, at epilogue) {
 	if f.MultipliesByLane() {
 		addOuter, unroll = addOuterProductsByLane, f.Lanes(b.Elem)
 	}
-	eachTap(f, func(_, offset simd.Int) {
+	eachTap(f, func(offset simd.Int) {
 		a := f.Slice("a").At(offset).Var()
 		end := a.At(f.Arg("run")).Plus(1 - unroll).Var()
 		for _, steps := range []int{unroll, 1} {
@@ -43,6 +53,15 @@ func sumProducts(sums sumTile, at epilogue) {
 		for r := range sums {
 			sums[r : r+1].update(terms.Plus(r).Splat().Add)
 		}
+	})
+}
+
+// eachTap runs body with each offset in taps.
+func eachTap(f *simd.Func, body func(offset simd.Int)) {
+	tap := f.Const(0).Var()
+	whileBelow(f, tap, func() simd.Int { return f.Len("taps") }, func() {
+		body(f.Slice("taps").At(tap).LoadInt())
+		tap.Set(tap.Plus(1))
 	})
 }
 

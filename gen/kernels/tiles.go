@@ -14,8 +14,8 @@ func sumTileSize(isa simd.ISA) (rows, vectors int) {
 // A tileSum adds its terms to the tile at the place of an epilogue.
 type tileSum func(sums sumTile, at epilogue)
 
-// overTiles covers so many rows of dst with tiles, and emits sum once for each height and width that one can have.
-func overTiles(f *simd.Func, allRows func() simd.Int, sum tileSum) {
+// overTiles covers so many rows of dst with tiles, and emits sum once for each width that one can have.
+func overTiles(f *simd.Func, allRows func() simd.Int, nextHeight func(left simd.Int, full int) simd.Int, sum tileSum) {
 	t := f.Slice("dst").Elem
 	rows, vectors := sumTileSize(f.ISA())
 	row, col, height := f.Const(0).Var(), f.Const(0).Var(), f.Local(simd.I64, 1)
@@ -26,20 +26,15 @@ func overTiles(f *simd.Func, allRows func() simd.Int, sum tileSum) {
 	tile := func(finish func(sumTile)) {
 		e.switchWidth(func(width int) {
 			sums := zeroTile(f, t, rows, width)
-			switchDown(f, e.height(), rows, 1, func(height int) { sum(sums[:height], e) })
+			sum(sums, e)
 			finish(sums)
 		})
 	}
 	whileBelow(f, row, allRows, func() {
-		height.StoreInt(nextHeight(f, allRows().Sub(row), rows))
+		height.StoreInt(nextHeight(allRows().Sub(row), rows))
 		countUp(f, col, "cols", vectors*f.Lanes(t), func() { e.emit(tile) })
 		row.Set(row.Add(e.height()))
 	})
-}
-
-// nextHeight shares the last rows between two tiles, since a low one waits for its own sums.
-func nextHeight(f *simd.Func, left simd.Int, full int) simd.Int {
-	return left.Le(f.Const(full)).Choose(left, left.Plus(1).Shr(1).Min(f.Const(full)))
 }
 
 // switchDown emits body for n = most down to 1, and runs the one for the number of units that
@@ -68,15 +63,6 @@ func countUp(f *simd.Func, i simd.Int, param string, step int, body func()) {
 	whileBelow(f, i, func() simd.Int { return f.Arg(param) }, func() {
 		body()
 		i.Set(i.Plus(step))
-	})
-}
-
-// eachTap runs body with each position in taps, and the offset there.
-func eachTap(f *simd.Func, body func(tap, offset simd.Int)) {
-	tap := f.Const(0).Var()
-	whileBelow(f, tap, func() simd.Int { return f.Len("taps") }, func() {
-		body(tap, f.Slice("taps").At(tap).LoadInt())
-		tap.Set(tap.Plus(1))
 	})
 }
 

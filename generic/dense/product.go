@@ -69,26 +69,40 @@ func addMultiple[T elem.Float](sums []T, factor T, row []T) {
 	}
 }
 
-// LongestSlide is the most that a length of [Depthwise] may be.
-const LongestSlide = 3
+// A slide is up to LongestSlide neighbouring taps of a [Depthwise], as SlideFields numbers.
+const (
+	SlideInput  = iota // where position 0 would be in a
+	SlideWeight        // where the first tap's row is in b
+	SlideLength
+	SlideFirst // the positions from this one
+	SlideEnd   // up to this one, which is no less, are in a; the others are padding
+	SlideFields
 
-// Depthwise finishes a convolution of each column by itself. The rows of a start aStride apart. Row i of the
-// result takes lengths[t] of them from i on, moved by taps[t], each times the next row of b. Assembly reads a in whole lines too.
-func Depthwise[T elem.Float](dst, a []T, taps, lengths []int, b []T, rows, aStride, bStride,
+	LongestSlide = 3
+)
+
+// Depthwise finishes a convolution of each column by itself. Row i of the result takes the positions of each slide
+// from from + i on, which lie aStride apart, each times the next row of b. Assembly reads a in whole lines too.
+func Depthwise[T elem.Float](dst, a, b []T, slides []int, from, rows, aStride, bStride,
 	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
 ) {
 	e := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}
 	for i := range rows {
-		for j := range cols {
-			var sum T
-			weight := j
-			for t, tap := range taps {
-				for k := range lengths[t] {
-					sum += a[tap+(i+k)*aStride+j] * b[weight]
-					weight += bStride
+		for first := 0; first < cols; first += stripLen {
+			var strip [stripLen]T
+			sums := strip[:min(stripLen, cols-first)]
+			for rest := slides; len(rest) > 0; rest = rest[SlideFields:] {
+				start := from + i
+				for at := max(start, rest[SlideFirst]); at < min(start+rest[SlideLength], rest[SlideEnd]); at++ {
+					weights := b[rest[SlideWeight]+(at-start)*bStride+first:][:len(sums)]
+					for j, input := range a[rest[SlideInput]+at*aStride+first:][:len(sums)] {
+						sums[j] += input * weights[j]
+					}
 				}
 			}
-			e.finish(i, j, sum)
+			for j, sum := range sums {
+				e.finish(i, first+j, sum)
+			}
 		}
 	}
 }

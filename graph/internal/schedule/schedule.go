@@ -122,6 +122,7 @@ func (m *Machine) bind(operands []ir.Tensor, places []place) []ir.Tensor {
 		t := &operands[len(operands)-1]
 		if b := places[i].buffer; b != nil && t.Len > 0 {
 			t.Bind(m.Memories[b.memory][b.offset:])
+			t.Roomy = b.memory == inArena
 		}
 		if !t.Absent() {
 			t.Crew = &m.Crew

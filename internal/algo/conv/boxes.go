@@ -1,6 +1,8 @@
 package conv
 
 import (
+	"slices"
+
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/elem"
@@ -15,6 +17,15 @@ func (e *extents) product() int { return e[0] * e[1] * e[2] * e[3] }
 type box struct {
 	first, sizes       extents
 	firstOut, channels int
+}
+
+// halves cuts the outermost axis of b that has several positions.
+func (b *box) halves() (first, second box) {
+	first, second = *b, *b
+	axis := slices.IndexFunc(b.sizes[:], func(size int) bool { return size > 1 })
+	first.sizes[axis] /= 2
+	second.first[axis], second.sizes[axis] = b.first[axis]+first.sizes[axis], b.sizes[axis]-first.sizes[axis]
+	return first, second
 }
 
 // job is a plain convolution, cut into boxes. Its padding may be negative, and it follows the size of Dst, whatever After says.

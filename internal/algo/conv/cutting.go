@@ -10,12 +10,13 @@ import (
 func (j *job[T]) cut(workers, wanted int) {
 	j.steps, j.counts, j.channelStep = extents(j.Dst.Sizes[:pixelAxes]), extents{1, 1, 1, 1}, j.Dst.Sizes[channelAxis]
 	// Rows go first, so that a worker finds in its own cache those that it wrote in the layer before.
-	for j.boxes() < workers && j.X.Strides[channelAxis] == 1 {
+	streams := j.streams()
+	for j.boxes() < workers && j.X.Strides[channelAxis] == 1 || streams && j.boxes() < wanted {
 		if !j.halveAxis(0) && !j.halvePixels() {
 			break
 		}
 	}
-	for j.boxes() < wanted || j.boxBytes() > float64(tuning.SecondCacheBytes*3/4) || j.hasEndlessRows() {
+	for j.boxes() < wanted || !streams && j.boxBytes() > float64(tuning.SecondCacheBytes*3/4) || j.hasEndlessRows() {
 		// Boxes of grouped channels share no input, where those of pixels overlap.
 		if !j.halveAxis(0) && (j.bank.groups == 1 || !j.halveChannels()) && !j.halvePixels() {
 			break

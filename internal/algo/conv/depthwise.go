@@ -5,6 +5,7 @@ import (
 	generic "github.com/lanes/lanes/generic/dense"
 	"github.com/lanes/lanes/internal/algo/dense"
 	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
@@ -18,57 +19,108 @@ func (b *bank[T]) slidePeriod() int {
 	return min(a.Size, a.Stride/a.Dilation)
 }
 
-// packDepthwise lays out a row of all channels for each tap: first those a whole number of periods into their rows, and so on.
+// packDepthwise lays out a row of all channels for each tap. In a row of the window,
+// those come first that are a whole number of periods into it, and so on.
 func (b *bank[T]) packDepthwise(weights *strided.Array) {
 	clear(b.data)
-	rest, period, stride := b.data, b.slidePeriod(), dense.WholeLines[T](b.groups*b.out)
-	for first := range period {
+	at, period, stride := 0, b.slidePeriod(), dense.WholeLines[T](b.groups*b.out)
+	for phase := range period {
 		taps := *weights
-		taps.Narrow(widthAxis, first, (taps.Sizes[widthAxis]-1-first)/period+1, period)
+		taps.Narrow(widthAxis, phase, (taps.Sizes[widthAxis]-1-phase)/period+1, period)
 		taps.MoveAxis(groupAxis, inAxis-1)
-		copyInto(b.level, rest, &taps, inAxis-1, stride)
-		rest = rest[taps.Product(0, inAxis-1)*stride:]
+		to, perRow := strided.Array{Data: elem.Slice[byte](b.data[at:]), Shape: taps.Shape, Width: taps.Width, Crew: taps.Crew}, b.window[2].Size*stride
+		to.Strides = [strided.MaxRank]int{b.window[1].Size * perRow, perRow, stride, b.out, 1, 1}
+		to.Settle()
+		strided.Copy(b.level, &to, &taps)
+		at += taps.Sizes[2] * stride
 	}
 }
 
-// slides lists the taps in that order, as the kernel takes them: up to LongestSlide at once.
-func (b *bank[T]) slides(taps, lengths []int, perTap *extents) ([]int, []int) {
-	depth, height, width, period := b.window[0].Size, b.window[1].Size, b.window[2].Size, b.slidePeriod()
-	for first := range period {
-		n := (width-1-first)/period + 1
-		step := dense.EvenStep(n, generic.LongestSlide, 1)
-		for row := range depth * height {
-			for k := 0; k < n; k += step {
-				taps = append(taps, row/height*perTap[1]+row%height*perTap[heightAxis]+(first+k*period)*perTap[widthAxis])
-				lengths = append(lengths, min(step, n-k))
-			}
+// depthwise computes a box. Its kernel skips the padding, so it mostly reads x where it lies.
+func (j *job[T]) depthwise(b *box) {
+	const fewPixels = 24
+	var s source[T]
+	var inPlace bool
+	if j.hasWholePixels() {
+		// The kernel reads whole lines, which at the end of x it may not. Only a small box around that end is copied.
+		if s, inPlace = j.around(b, b.firstOut, dense.WholeLines[T](b.channels)); !inPlace && b.sizes.product() > fewPixels {
+			first, second := b.halves()
+			j.depthwise(&first)
+			j.depthwise(&second)
+			return
 		}
 	}
-	return taps, lengths
-}
-
-// depthwise computes a box a row of pixels at a time.
-func (j *job[T]) depthwise(b *box) {
+	if copies := j.bank.out; !inPlace {
+		s = j.gather(&b.first, &b.sizes, channelRange{first: b.firstOut / copies, n: b.channels / copies, copies: copies, pitch: b.channels})
+		defer s.release()
+	}
 	t, ok := j.writtenInPlace(b)
 	if !ok {
 		j.stage(&t, b)
 	}
-	defer j.commit(&t, b)
-	s := j.sourceOf(b)
-	defer s.release()
+	j.slideOverRows(b, &s, &t)
+	j.commit(&t, b)
+}
 
-	bank := &j.bank
-	most, weights, stride := bank.window.Taps(), bank.data[b.firstOut:], dense.WholeLines[T](bank.groups*bank.out)
-	tables, loan := scratch.Get[int](2 * most)
+// hasWholePixels reports whether x has an input for each output channel, side by side, and no axis that runs backwards.
+func (j *job[T]) hasWholePixels() bool {
+	return j.bank.out == 1 && j.X.Strides[channelAxis] == 1 && j.X.Offset == 0
+}
+
+// streams reports whether j is a depthwise convolution that takes no scratch, and so needs only a few rows in the cache.
+func (j *job[T]) streams() bool {
+	if !j.bank.isDepthwise() || !j.hasWholePixels() {
+		return false
+	}
+	_, ok := j.writtenInPlace(&box{})
+	return ok
+}
+
+func (j *job[T]) slideOverRows(b *box, s *source[T], t *target[T]) {
+	window, stride := &j.bank.window, dense.WholeLines[T](j.bank.groups*j.bank.out)
+	room, loan := scratch.Get[int](generic.SlideFields * (window[2].Size + window.Taps()))
 	defer loan.Release()
-	taps, lengths := bank.slides(tables[:0], tables[most:most], &s.perTap)
+	across := j.slidesAcross(room[:0], b, s.perTap[widthAxis], stride)
 	for plane := range b.sizes[0] * b.sizes[1] {
-		out := t.rowsFrom(b, plane*b.sizes[heightAxis]*b.sizes[widthAxis], widthAxis)
-		start := s.origin + plane/b.sizes[1]*s.perOutput[0] + plane%b.sizes[1]*s.perOutput[1]
+		out, z := t.rowsFrom(b, plane*b.sizes[heightAxis]*b.sizes[widthAxis], widthAxis), plane%b.sizes[1]
+		start := s.origin + plane/b.sizes[1]*s.perOutput[0] + z*s.perOutput[1]
 		for y := 0; y < b.sizes[heightAxis] && !j.Dst.Crew.Stopped(); y++ {
-			kernel.Depthwise(j.Level, out.Data[y*t.strides[heightAxis]:], s.data[start+y*s.perOutput[heightAxis]:], taps, lengths, weights,
-				b.sizes[widthAxis], s.perOutput[widthAxis], stride, b.channels, out.Stride,
+			slides := across[len(across):]
+			for dz := range window[0].Size {
+				for dy := range window[1].Size {
+					if j.isInside(1, b.first[1]+z, dz) && j.isInside(heightAxis, b.first[heightAxis]+y, dy) {
+						input := start + y*s.perOutput[heightAxis] + dz*s.perTap[1] + dy*s.perTap[heightAxis]
+						slides = appendMoved(slides, across, input, (dz*window[1].Size+dy)*window[2].Size*stride)
+					}
+				}
+			}
+			kernel.Depthwise(j.Level, out.Data[y*t.strides[heightAxis]:], s.data, j.bank.data[b.firstOut:], slides,
+				0, b.sizes[widthAxis], s.perOutput[widthAxis], stride, b.channels, out.Stride,
 				out.Alpha, out.Bias, out.Beta, dense.Skip(out.Residual, y*t.residualStrides[heightAxis]), out.ResidualStride, out.Kind, out.P, out.Q)
 		}
 	}
+}
+
+// slidesAcross lists the taps of one row of the window, as they are packed and as the kernel takes them.
+func (j *job[T]) slidesAcross(slides []int, b *box, perTap, weightStride int) []int {
+	a, period, weight := j.slide(widthAxis), j.bank.slidePeriod(), 0
+	for phase := range period {
+		n := (a.Size-1-phase)/period + 1
+		for k, step := 0, dense.EvenStep(n, generic.LongestSlide, 1); k < n; k += step {
+			tap, length := phase+k*period, min(step, n-k)
+			first, end := within(b.first[widthAxis]*a.Stride+tap*a.Dilation-a.Before, a.Stride, b.sizes[widthAxis]+length-1, j.X.Sizes[widthAxis])
+			slides, weight = append(slides, tap*perTap, weight, length, first, end), weight+length*weightStride
+		}
+	}
+	return slides
+}
+
+// appendMoved appends slides, with their inputs and their weights so much further on.
+func appendMoved(dst, slides []int, input, weight int) []int {
+	at := len(dst)
+	for dst = append(dst, slides...); at < len(dst); at += generic.SlideFields {
+		dst[at+generic.SlideInput] += input
+		dst[at+generic.SlideWeight] += weight
+	}
+	return dst
 }

@@ -51,16 +51,11 @@ func (j *job[T]) multiplyWindows(b *box, rows dense.Rows[T]) {
 // sourceOf returns the input channels that a box needs.
 func (j *job[T]) sourceOf(b *box) source[T] {
 	bank := &j.bank
-	channels := channelRange{first: b.firstOut / bank.out * bank.in, n: max(1, b.channels/bank.out) * bank.in, copies: 1}
-	reach := channels.n
-	if bank.isDepthwise() {
-		channels.copies, reach = bank.out, dense.WholeLines[T](b.channels)
-	}
-	if s, ok := j.inPlace(b, channels.first, reach); ok && channels.copies == 1 {
+	first, n := b.firstOut/bank.out*bank.in, max(1, b.channels/bank.out)*bank.in
+	if s, ok := j.around(b, first, n); ok && !j.touchesPadding(b) {
 		return s
 	}
-	channels.pitch = channels.n * channels.copies
-	return j.gather(&b.first, &b.sizes, channels)
+	return j.gather(&b.first, &b.sizes, channelRange{first: first, n: n, copies: 1, pitch: n})
 }
 
 // offsets lists the positions of a grid in row-major order.

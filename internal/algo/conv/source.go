@@ -40,23 +40,44 @@ func place(a sliding.Axis, outputs int) placement {
 	return placement{a.Size, outputs, a.Stride, a.Size * outputs, 1, outputs}
 }
 
-// inPlace returns so many channels of x from the given one where they lie, if the box
-// touches no padding, and the kernel may read reach elements of each pixel.
-func (j *job[T]) inPlace(b *box, channel, reach int) (s source[T], ok bool) {
+// around returns the channels of x from the given one where they lie, with no padding. It reports
+// whether a kernel may read reach elements of each pixel there that the box needs.
+func (j *job[T]) around(b *box, channel, reach int) (s source[T], ok bool) {
 	x := &j.X
 	s.data, s.origin = elem.Slice[T](x.Data), x.Offset+channel
 	last := s.origin
 	for axis, outputs := range b.sizes {
 		a, stride := j.slide(axis), x.Strides[axis]
 		first := b.first[axis]*a.Stride - a.Before
-		end := first + (outputs-1)*a.Stride + a.Reach()
-		if first < 0 || end > x.Sizes[axis] || stride < 0 {
-			return s, false
-		}
-		s.origin, last = s.origin+first*stride, last+(end-1)*stride
+		s.origin, last = s.origin+first*stride, last+(min(first+(outputs-1)*a.Stride+a.Reach(), x.Sizes[axis])-1)*stride
 		s.perOutput[axis], s.perTap[axis] = a.Stride*stride, a.Dilation*stride
 	}
-	return s, x.Strides[channelAxis] == 1 && last+reach <= len(s.data)
+	if x.Roomy {
+		s.data = elem.Slice[T](x.Data[:cap(x.Data)])
+	}
+	return s, x.Offset == 0 && x.Strides[channelAxis] == 1 && last+reach <= len(s.data)
+}
+
+// touchesPadding reports whether any window of a box does.
+func (j *job[T]) touchesPadding(b *box) bool {
+	for axis := 1; axis < pixelAxes; axis++ {
+		if !j.isInside(axis, b.first[axis], 0) || !j.isInside(axis, b.first[axis]+b.sizes[axis]-1, j.slide(axis).Size-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// isInside reports whether a tap of an output falls on x, and not on its padding.
+func (j *job[T]) isInside(axis, output, tap int) bool {
+	a := &j.bank.window[axis-1]
+	return uint(output*a.Stride+tap*a.Dilation-a.Before) < uint(j.X.Sizes[axis])
+}
+
+// within returns which of the n positions first, first+step and so on are from 0 to size−1.
+func within(first, step, n, size int) (from, to int) {
+	to = max(0, min(n, (size-first+step-1)/step))
+	return min(to, max(0, (step-1-first)/step)), to
 }
 
 // channelRange is n channels of x from the given one, each so many times over, in pixels that start pitch apart.
@@ -100,9 +121,7 @@ func (j *job[T]) copySegment(dst []T, s *segment) {
 	x, start := j.X, 0
 	for axis, first := range s.first {
 		step := s.steps[axis]
-		to[axis] = max(0, min(s.lengths[axis], (j.X.Sizes[axis]-first+step-1)/step))
-		from[axis] = min(to[axis], max(0, (step-1-first)/step))
-		if from[axis] == to[axis] {
+		if from[axis], to[axis] = within(first, step, s.lengths[axis], j.X.Sizes[axis]); from[axis] == to[axis] {
 			clearAround(dst, s, 0, extents{}, extents{})
 			return
 		}

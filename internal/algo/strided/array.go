@@ -114,6 +114,7 @@ type Array struct {
 	Width   uint8          // of an element, in bytes
 	Dense   bool           // Data is the elements in row-major order
 	Inline  bool
+	Roomy   bool // a kernel may read on into the capacity of Data
 }
 
 // Contiguous returns data as a row-major array. The shape must fit it.

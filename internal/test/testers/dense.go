@@ -92,19 +92,22 @@ func tileProduct[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, [
 	})
 }
 
-func tileDepthwise[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []int, []int, []T, int, int, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
+func tileDepthwise[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int, int, int, int, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
 	rows, cols := tileShape(c)
-	aStride, bStride, lastTap := c.Int(cols, 0, 20), wholeLines[T](cols)+c.Int(0, 0, 2), c.Int(256, 0, 20)
-	taps, weights, reach := offsets(c, c.Int(3, 0, 3), lastTap), 0, 0
-	lengths := trial.InFunc(c, len(taps), func(t int) int {
-		length := c.Int(dense.LongestSlide, 1, dense.LongestSlide)
-		weights, reach = weights+length, max(reach, taps[t]+(length-1)*aStride)
-		return length
-	})
-	a, b := summands[T](c, reach+panelRowsLen(rows, wholeLines[T](cols), aStride)), summands[T](c, panelRowsLen(weights, wholeLines[T](cols), bStride))
+	from, aStride, bStride := c.Int(0, 0, 3), c.Int(cols, 0, 20), wholeLines[T](cols)+c.Int(0, 0, 2)
+	var table []int
+	var weights, aLen int
+	for _, start := range offsets(c, c.Int(3, 0, 3), c.Int(256, 0, 20)) {
+		length, first := c.Int(dense.LongestSlide, 1, dense.LongestSlide), c.Int(0, -2, 8)
+		end := max(first, from+rows+length-1-c.Int(0, -2, 8))
+		table = append(table, start-first*aStride, weights*bStride, length, first, end)
+		weights, aLen = weights+length, max(aLen, start+panelRowsLen(end-first, wholeLines[T](cols), aStride))
+	}
+	slides := trial.InFunc(c, len(table), func(i int) int { return table[i] })
+	a, b := summands[T](c, aLen), summands[T](c, panelRowsLen(weights, wholeLines[T](cols), bStride))
 	e := drawEpilogue[T](c, rows, cols, 0)
 	c.Run(func() {
-		kernel(c.Level, e.dst, a, taps, lengths, b, rows, aStride, bStride, cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
+		kernel(c.Level, e.dst, a, b, slides, from, rows, aStride, bStride, cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
 	})
 }
 
