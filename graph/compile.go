@@ -40,7 +40,7 @@ func (g *Graph) Compile(o Options) (*Program, error) {
 	if err := check.First(check.Between(fn, "Workers", o.Workers, 0, math.MaxInt), check.Between(fn, "MaxMemory", o.MaxMemory, 0, math.MaxInt), g.check(fn)); err != nil {
 		return nil, err
 	}
-	settings := stages.Settings{Passes: passes.All, MaxMemory: min(cmp.Or(o.MaxMemory, DefaultMaxMemory), math.MaxInt/2+1)}
+	settings := stages.Settings{Passes: passes.All, Workers: o.Workers, MaxMemory: min(cmp.Or(o.MaxMemory, DefaultMaxMemory), math.MaxInt/2+1)}
 	if o.Literal {
 		settings.Passes = passes.All[:1]
 	}
@@ -48,7 +48,6 @@ func (g *Graph) Compile(o Options) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", fn, err)
 	}
-	p.workers = o.Workers
 	return p, nil
 }
 

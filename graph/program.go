@@ -1,14 +1,12 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/stages"
 	"github.com/lanes/lanes/internal/elem"
@@ -20,7 +18,6 @@ import (
 // Program is a compiled graph. It is safe for concurrent use: runs share the weights, and each has its own buffers.
 type Program struct {
 	inputs, outputs []tensor.FeedSpec
-	workers         int
 	compiled        *stages.Program
 
 	// The buffers of one run are kept for good, and those of concurrent ones until they are no longer used.
@@ -86,7 +83,7 @@ func (t *Tensor) memory() []byte {
 }
 
 func (p *Program) run(ctx context.Context, fn string, r *stages.Runner, inputs []Tensor) error {
-	r.Crew.Begin(cmp.Or(p.workers, dispatch.Workers()), ctx.Done())
+	r.Crew.Begin(p.compiled.Workers, ctx.Done())
 	defer r.Crew.End()
 	for i := range inputs {
 		if err := r.Feed(i, &inputs[i].view); err != nil {

@@ -93,17 +93,25 @@ func (f *Filters[T]) Conv(dst, x tensor.View[T], e Epilogue[T]) error {
 }
 
 // Padded returns f with another Before, After and OutputPadding. The two share their weights.
-func (f *Filters[T]) Padded(before, after, outputPadding []int) (*Filters[T], error) {
+func (f *Filters[T]) Padded(before, after, outputPadding []int) (Filters[T], error) {
 	const fn = "nn.Filters.Padded"
 	if err := f.check(fn); err != nil {
-		return nil, err
+		return Filters[T]{}, err
 	}
 	padded := *f
 	if err := padded.geometry.pad(fn, before, after, outputPadding); err != nil {
-		return nil, err
+		return Filters[T]{}, err
 	}
 	padded.filters.Window = padded.geometry.window
-	return &padded, nil
+	return padded, nil
+}
+
+// Method returns the one that f uses, which is not [Fastest].
+func (f *Filters[T]) Method() ConvMethod {
+	if f == nil {
+		return Direct
+	}
+	return [...]ConvMethod{0: Direct, 2: Winograd2, 4: Winograd4}[f.filters.PackedSide()]
 }
 
 func (f *Filters[T]) check(fn string) error {

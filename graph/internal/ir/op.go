@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/algo/strided"
 )
 
@@ -56,6 +57,8 @@ type Plan struct {
 	Overwrites []int
 	// Work counts the multiply-adds, where they can be far more than the elements.
 	Work float64
+	// Rows is set if the only output can be computed a band of rows at a time, with the same bits.
+	Rows *Rows
 
 	// View turns the first input into an output, which needs no memory of its own. It reports whether strides can express that.
 	View func(x *strided.Array, output int) bool
@@ -64,6 +67,13 @@ type Plan struct {
 
 	// Part narrows an output that only joins the inputs to the place of one of them.
 	Part func(out *strided.Array, input int)
+}
+
+// Rows says what the rows of images of four axes depend on. An input gives each row its own, unless it broadcasts.
+type Rows struct {
+	// Run, if there is one, slides a window down the first input instead. Its band is padded by so many rows.
+	Run    func(above, below int, out, in []Tensor) error
+	Window sliding.Axis
 }
 
 // Order is an order of axes in memory. Only speed depends on it.

@@ -64,7 +64,7 @@ func (c *Call) coefficient(name string, otherwise float32) float64 {
 type Activate struct{ Activation nn.Activation }
 
 func (o Activate) Plan(in []ir.Tensor) (ir.Plan, error) {
-	return elementwise(in[0].Type, floatsOf[in[0].Type].activate(o), in)
+	return mapping(in[0].Type, floatsOf[in[0].Type].activate(o), in)
 }
 
 func (onFloats[T]) activate(op Activate) run {
@@ -80,7 +80,7 @@ func (Clip) Plan(in []ir.Tensor) (ir.Plan, error) {
 	if err := check.First(checkSingle("min", &in[1]), checkSingle("max", &in[2])); err != nil {
 		return ir.Plan{}, err
 	}
-	return elementwise(in[0].Type, numbersOf[in[0].Type].clip, in[:1])
+	return mapping(in[0].Type, numbersOf[in[0].Type].clip, in[:1])
 }
 
 func (onNumbers[T]) clip(out, in []ir.Tensor) error {

@@ -102,11 +102,11 @@ func (o Binary) Plan(in []ir.Tensor) (ir.Plan, error) {
 	t := in[0].Type
 	switch {
 	case t == tensor.TypeBool:
-		return elementwise(t, ofTwo([]func(dst, a, b tensor.View[bool]) error{And: tensor.And, Or: tensor.Or, Xor: tensor.Xor}[o]), in)
+		return mapping(t, ofTwo([]func(dst, a, b tensor.View[bool]) error{And: tensor.And, Or: tensor.Or, Xor: tensor.Xor}[o]), in)
 	case isFloat(t) && (o == Div || o == PRelu):
-		return elementwise(t, floatsOf[t].binary(o), in)
+		return mapping(t, floatsOf[t].binary(o), in)
 	}
-	return elementwise(t, numbersOf[t].binary(o), in)
+	return mapping(t, numbersOf[t].binary(o), in)
 }
 
 func (onNumbers[T]) binary(op Binary) run {

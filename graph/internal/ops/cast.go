@@ -64,7 +64,7 @@ func (o Cast) Plan(in []ir.Tensor) (ir.Plan, error) {
 	if in[0].Type == o.To {
 		return reshaped(&in[0], in[0].Dims())
 	}
-	return elementwise(o.To, conversion(in[0].Type, o.To).run, in)
+	return mapping(o.To, conversion(in[0].Type, o.To).run, in)
 }
 
 // A converter casts x to dst. It takes them by value, so that a chain of two allocates nothing.

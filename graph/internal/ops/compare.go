@@ -63,7 +63,7 @@ func (o Compare) String() string {
 }
 
 func (o Compare) Plan(in []ir.Tensor) (ir.Plan, error) {
-	return elementwise(tensor.TypeBool, numbersOf[in[0].Type].compare(o), in)
+	return mapping(tensor.TypeBool, numbersOf[in[0].Type].compare(o), in)
 }
 
 func (onNumbers[T]) compare(op Compare) run {
@@ -76,7 +76,7 @@ func (onNumbers[T]) compare(op Compare) run {
 type Where struct{}
 
 func (Where) Plan(in []ir.Tensor) (ir.Plan, error) {
-	return elementwise(in[1].Type, bitsOf[in[1].Width].where, in)
+	return mapping(in[1].Type, bitsOf[in[1].Width].where, in)
 }
 
 func (onBits[T]) where(out, in []ir.Tensor) error {

@@ -40,7 +40,7 @@ type Conv struct {
 
 // filters is packed weights of either type.
 type filters interface {
-	with(options nn.ConvOptions, activation nn.Activation) (run, error)
+	complete(plan *ir.Plan, options nn.ConvOptions, taps []int, activation nn.Activation) error
 }
 
 type convOps interface {
@@ -119,7 +119,7 @@ func (o Conv) Plan(in []ir.Tensor) (ir.Plan, error) {
 	case o.packed == nil:
 		plan.Run = floatsOf[x.Type].conv(options, o.Activation)
 	default:
-		plan.Run, err = o.packed.with(options, o.Activation)
+		err = o.packed.complete(&plan, options, weights[2:], o.Activation)
 	}
 	return plan, err
 }
@@ -149,9 +149,21 @@ func (onFloats[T]) packConv(weights *ir.Tensor, options nn.ConvOptions) (filters
 	return filtersOf[T]{packed}, err
 }
 
-func (f filtersOf[T]) with(options nn.ConvOptions, activation nn.Activation) (run, error) {
+func (f filtersOf[T]) complete(plan *ir.Plan, options nn.ConvOptions, taps []int, activation nn.Activation) error {
+	if !options.Transposed && f.Method() == nn.Direct { // in Winograd's tiles, the bits depend on where a band starts
+		plan.Rows = slidingRows(options.Window, taps, func(before, after [2]int, out, in []ir.Tensor) error {
+			band, err := f.Padded(before[:], after[:], nil)
+			if err != nil {
+				return err
+			}
+			return applyFilters(&band, activation, out, in)
+		})
+	}
 	padded, err := f.Padded(options.Before, options.After, options.OutputPadding)
-	return func(out, in []ir.Tensor) error {
-		return padded.Conv(ir.As[T](&out[0]), ir.As[T](&in[X]), epilogue[T](in, activation))
-	}, err
+	plan.Run = func(out, in []ir.Tensor) error { return applyFilters(&padded, activation, out, in) }
+	return err
+}
+
+func applyFilters[T nn.Float](f *nn.Filters[T], activation nn.Activation, out, in []ir.Tensor) error {
+	return f.Conv(ir.As[T](&out[0]), ir.As[T](&in[X]), epilogue[T](in, activation))
 }

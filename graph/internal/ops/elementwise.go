@@ -50,6 +50,13 @@ func elementwise(result tensor.Type, compute run, in []ir.Tensor) (ir.Plan, erro
 	return plan, err
 }
 
+// mapping is elementwise for an operator whose results each depend on nothing but the elements at their position.
+func mapping(result tensor.Type, compute run, in []ir.Tensor) (ir.Plan, error) {
+	plan, err := elementwise(result, compute, in)
+	plan.Rows = new(ir.Rows)
+	return plan, err
+}
+
 // ofOne makes a Run of a kernel with one input.
 func ofOne[T tensor.Element](kernel func(dst, x tensor.View[T]) error) run {
 	return func(out, in []ir.Tensor) error { return kernel(ir.As[T](&out[0]), ir.As[T](&in[0])) }

@@ -23,6 +23,7 @@ func init() {
 
 type poolOps interface {
 	pool(isMax bool, options nn.PoolOptions) run
+	maxPoolRows(options nn.PoolOptions) *ir.Rows
 	poolIndices(options nn.PoolOptions) run
 	globalPool(isMax bool) run
 }
@@ -62,7 +63,11 @@ func (o Pool) Plan(in []ir.Tensor) (ir.Plan, error) {
 	for i, size := range o.Size {
 		taps += float64(min(size, x.Sizes[2+i]))
 	}
-	return ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].pool(o.Max, options), Order: ir.AsInput, Work: taps * product(shape)}, nil
+	plan := ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].pool(o.Max, options), Order: ir.AsInput, Work: taps * product(shape)}
+	if o.Max { // the order in which a mean is summed depends on the sizes
+		plan.Rows = floatsOf[x.Type].maxPoolRows(options)
+	}
+	return plan, nil
 }
 
 // fit returns the kernel's options for x, and the shape of the result.
@@ -78,6 +83,14 @@ func (onFloats[T]) pool(isMax bool, options nn.PoolOptions) run {
 		kernel = nn.MaxPool[T]
 	}
 	return ofOne(func(dst, x tensor.View[T]) error { return kernel(dst, x, options) })
+}
+
+func (onFloats[T]) maxPoolRows(options nn.PoolOptions) *ir.Rows {
+	return slidingRows(options.Window, options.Size, func(before, after [2]int, out, in []ir.Tensor) error {
+		band := options
+		band.Before, band.After = before[:], after[:]
+		return nn.MaxPool(ir.As[T](&out[0]), ir.As[T](&in[0]), band)
+	})
 }
 
 // PoolIndices gives the position in x of each maximum of a Pool.

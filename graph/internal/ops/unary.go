@@ -59,11 +59,11 @@ func (o Unary) Plan(in []ir.Tensor) (ir.Plan, error) {
 	t := in[0].Type
 	switch o {
 	case Not:
-		return elementwise(t, ofOne(tensor.Not), in)
+		return mapping(t, ofOne(tensor.Not), in)
 	case Abs, Neg, Sign:
-		return elementwise(t, numbersOf[t].unary(o), in)
+		return mapping(t, numbersOf[t].unary(o), in)
 	}
-	return elementwise(t, floatsOf[t].unary(o), in)
+	return mapping(t, floatsOf[t].unary(o), in)
 }
 
 func (onNumbers[T]) unary(op Unary) run {

@@ -3,6 +3,8 @@ package ops
 import (
 	"slices"
 
+	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/kernels/nn"
 )
 
@@ -81,4 +83,19 @@ func entryOr(list []int, i, otherwise int) int {
 		return otherwise
 	}
 	return list[i]
+}
+
+// slidingRows returns the Rows of a window of so many taps. They are nil unless it has two axes, and never sees padding alone.
+func slidingRows(w nn.Window, taps []int, run func(before, after [2]int, out, in []ir.Tensor) error) *ir.Rows {
+	if len(taps) != 2 {
+		return nil
+	}
+	down := sliding.Axis{Size: taps[0], Stride: entryOr(w.Stride, 0, 1), Dilation: entryOr(w.Dilation, 0, 1), Before: entryOr(w.Before, 0, 0)}
+	if max(down.Before, entryOr(w.After, 0, 0)) >= down.Reach() {
+		return nil
+	}
+	left, right := entryOr(w.Before, 1, 0), entryOr(w.After, 1, 0)
+	return &ir.Rows{Window: down, Run: func(above, below int, out, in []ir.Tensor) error {
+		return run([2]int{above, left}, [2]int{below, right}, out, in)
+	}}
 }

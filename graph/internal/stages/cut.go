@@ -9,12 +9,14 @@ import (
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/passes"
+	"github.com/lanes/lanes/internal/algo/parallel"
 )
 
 // Settings is how to compile.
 type Settings struct {
 	Passes    []passes.Pass
 	MaxMemory int
+	Workers int // 0: the default at the time of a run
 }
 
 // Program is a compiled graph. Values that pass between its stages lie in numbered slots.
@@ -43,7 +45,7 @@ func Compile(g *ir.Graph, constantBytes int, settings Settings) (*Program, error
 		return nil, err
 	}
 	if first := p.main.stages[0]; first.isFixed() { // so that its errors come now
-		_, err = first.schedule(p, first.tensors())
+		_, err = first.schedule(p, parallel.Count(p.Workers), first.tensors())
 	}
 	return p, err
 }

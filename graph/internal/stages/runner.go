@@ -137,13 +137,13 @@ func (r *Runner) scheduleOf(s *stage) (_ *schedule.Schedule, err error) {
 	for _, input := range s.inputs {
 		r.stageInputs = append(r.stageInputs, r.slots[input].Tensor)
 	}
-	if r.key, err = s.appendKey(r.key[:0], r.stageInputs); err != nil {
+	if r.key, err = s.appendKey(r.key[:0], r.Crew.Workers(), r.stageInputs); err != nil {
 		return nil, err
 	}
 	if plan := s.recall(r.key); plan != nil {
 		return plan, nil
 	}
-	return s.schedule(r.program, r.stageInputs)
+	return s.schedule(r.program, r.Crew.Workers(), r.stageInputs)
 }
 
 func (r *Runner) runBranch(ctx context.Context, b *branch) error {

@@ -76,7 +76,8 @@ func (s *stage) tensors() []ir.Tensor {
 }
 
 // appendKey appends all that a schedule depends on.
-func (s *stage) appendKey(key []byte, inputs []ir.Tensor) ([]byte, error) {
+func (s *stage) appendKey(key []byte, workers int, inputs []ir.Tensor) ([]byte, error) {
+	key = binary.AppendUvarint(key, uint64(workers))
 	for i := range inputs {
 		t := &inputs[i]
 		key = append(key, byte(t.Rank))
@@ -108,7 +109,7 @@ func (s *stage) recall(key []byte) *schedule.Schedule {
 }
 
 // schedule makes and remembers the one for some row-major inputs. Other goroutines go on meanwhile.
-func (s *stage) schedule(p *Program, inputs []ir.Tensor) (*schedule.Schedule, error) {
+func (s *stage) schedule(p *Program, workers int, inputs []ir.Tensor) (*schedule.Schedule, error) {
 	g := s.graph.Clone()
 	for i, v := range g.Inputs {
 		v.Tensor = ir.Layout(v.Type, inputs[i].Shape)
@@ -120,11 +121,11 @@ func (s *stage) schedule(p *Program, inputs []ir.Tensor) (*schedule.Schedule, er
 	if err := passes.Run(g, p.Passes, &passes.Limits{Tensor: p.MaxMemory, Allowance: scheduleAllowance}); err != nil {
 		return nil, err
 	}
-	made, err := schedule.New(g, p.MaxMemory)
+	made, err := schedule.New(g, workers, p.MaxMemory)
 	if err != nil {
 		return nil, err
 	}
-	key, err := s.appendKey(nil, inputs)
+	key, err := s.appendKey(nil, workers, inputs)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.schedules = slices.Insert(s.schedules[:min(len(s.schedules), keptSchedules-1)], 0, remembered{string(key), made})

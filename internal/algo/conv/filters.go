@@ -63,6 +63,14 @@ func (f *Filters[T]) Pack(level dispatch.Level) {
 	f.banks, f.Weights.Data = banks, nil
 }
 
+// PackedSide returns the side of the tiles that were packed, or 0.
+func (f *Filters[T]) PackedSide() (side int) {
+	for i := range f.banks {
+		side = max(side, f.banks[i].side)
+	}
+	return side
+}
+
 // Apply computes a destination that is not empty.
 func (f *Filters[T]) Apply(o *Operands[T]) {
 	switch {

@@ -36,6 +36,9 @@ func (c Cost) Of(n int) Work {
 
 func (c Cost) picoseconds(n int) int64 { return int64(min(n, math.MaxInt32)) * int64(c) }
 
+// Everyone returns work that is worth all the workers of a crew.
+func Everyone(crew *Crew) Work { return Work{math.MaxInt32, crew} }
+
 // Or returns the greater work, for a loop that the slower of two things bounds.
 func (w Work) Or(other Work) Work { return Work{max(w.nanoseconds, other.nanoseconds), w.crew} }
 

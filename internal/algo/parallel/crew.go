@@ -21,13 +21,18 @@ var Alone = &Crew{workers: 1, inLoop: true}
 // mostWorkers bounds the memory of a team.
 const mostWorkers = 1024
 
-// Begin readies c for loops on so many workers, the caller included, or on dispatch.Workers if that is
-// not positive. Once done is closed, long loops may end early and leave their results unfinished.
-func (c *Crew) Begin(workers int, done <-chan struct{}) {
+// Count returns the workers of a crew that asks for so many: dispatch.Workers, if that is not positive.
+func Count(workers int) int {
 	if workers < 1 {
 		workers = dispatch.Workers()
 	}
-	workers = min(workers, mostWorkers)
+	return min(workers, mostWorkers)
+}
+
+// Begin readies c for loops on [Count] workers, the caller included. Once
+// done is closed, long loops may end early and leave their results unfinished.
+func (c *Crew) Begin(workers int, done <-chan struct{}) {
+	workers = Count(workers)
 	if workers != c.workers || c.inLoop { // a job that panicked may have left work behind
 		c.team = nil
 	}
@@ -44,6 +49,9 @@ func (c *Crew) End() {
 		c.team.engaged.Store(false)
 	}
 }
+
+// Workers returns how many c has, the caller included.
+func (c *Crew) Workers() int { return c.workers }
 
 // Stopped reports whether the results are no longer wanted. A job that can take far longer
 // than a pass over memory asks now and then. For never does: other code may rely on a job's results.
@@ -76,7 +84,7 @@ func (c *Crew) workerCost() int {
 func (c *Crew) available() int {
 	switch {
 	case c == nil:
-		return min(dispatch.Workers(), mostWorkers)
+		return Count(0)
 	case c.inLoop:
 		return 1
 	}
