@@ -21,14 +21,19 @@ func checkRewritings(t *testing.T, cases []rewriting) {
 			for _, dynamic := range []bool{false, true} {
 				s := newSketch(1, dynamic)
 				s.Output("y", c.build(s))
-				p := s.program(t, graph.Options{})
-				if steps := stepsOf(t, p, s.feeds...); steps != c.steps {
-					t.Errorf("dynamic %v: the steps are %q, want %q", dynamic, steps, c.steps)
-				}
-				agreeClosely(t, resultsOf(t, p, s.feeds...), resultsOf(t, s.program(t, graph.Options{Literal: true}), s.feeds...))
+				checkRewriting(t, s, c.steps)
 			}
 		})
 	}
+}
+
+func checkRewriting(t *testing.T, s *sketch, want string) {
+	t.Helper()
+	p := s.program(t, graph.Options{})
+	if steps := stepsOf(t, p, s.feeds...); steps != want {
+		t.Errorf("dynamic %v: the steps are %q, want %q", s.dynamic, steps, want)
+	}
+	agreeClosely(t, resultsOf(t, p, s.feeds...), resultsOf(t, s.program(t, graph.Options{Literal: true}), s.feeds...))
 }
 
 func (s *sketch) by(op string, x value, n float64) value { return s.op(op, x, scalarOf(n)) }
@@ -160,6 +165,28 @@ func TestLayersTakeInTheirNeighbours(t *testing.T) {
 			return s.op("Add", x, s.op("Mul", x, s.Add("AveragePool", graph.Attributes{"kernel_shape": graph.Ints{6, 6}}, x)))
 		}},
 	})
+}
+
+func TestEnlargingIsPutOff(t *testing.T) {
+	enlarge := func(s *sketch, x value, mode string, sizes ...int) value {
+		return s.Add("Resize", graph.Attributes{"mode": graph.Text(mode)}, x, nil, nil, indicesOf(sizes...))
+	}
+	spread := func(s *sketch, outputs int) value {
+		return s.op("Relu", s.Add("ConvTranspose", graph.Attributes{"strides": graph.Ints{2, 2}}, s.x(2, 5, 3, 4), s.w(5, outputs, 2, 2), s.w(outputs)))
+	}
+	checkRewritings(t, []rewriting{
+		{"repeats in a sum", "Add", func(s *sketch) value { return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "nearest", 2, 3, 12, 10), s.x(2, 3, 12, 10)) }},
+		{"uneven repeats", "Resize Add", func(s *sketch) value { return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "nearest", 2, 3, 9, 10), s.x(2, 3, 9, 10)) }},
+		{"an interpolation", "Resize Add", func(s *sketch) value { return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "linear", 2, 3, 8, 10), s.x(2, 3, 8, 10)) }},
+		{"narrow windows side by side", "Conv DepthToSpace", func(s *sketch) value { return spread(s, 3) }},
+		{"wide ones", "ConvTranspose", func(s *sketch) value { return spread(s, 16) }},
+	})
+	for steps, side := range map[string]int{"Conv Resize Conv": 3, "Conv Conv": 1} { // the weights are cut only where the shapes are fixed
+		s := newSketch(1, false)
+		joined := s.concat(1, s.x(2, 5, 7, 8), enlarge(s, s.x(2, 32, side, side), "linear", 2, 32, 7, 8))
+		s.Output("y", s.op("Relu", s.conv(joined, 37, 6, 1, 1)))
+		checkRewriting(t, s, steps)
+	}
 }
 
 func TestJoinsAndViewsTakeNoSteps(t *testing.T) {

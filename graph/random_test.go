@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/internal/ground/tuning"
 	"github.com/lanes/lanes/internal/test/testkit"
 )
 
@@ -92,6 +93,46 @@ func randomNetwork(seed int) *sketch {
 	return n.sketch
 }
 
+// chainEverything has even small images taken in bands of so many bytes, until the test ends.
+func chainEverything(t *testing.T, bandBytes int) {
+	chain, band := tuning.ChainBytes, tuning.BandBytes
+	tuning.ChainBytes, tuning.BandBytes = 0, bandBytes
+	t.Cleanup(func() { tuning.ChainBytes, tuning.BandBytes = chain, band })
+}
+
+func TestChainsKeepOnlyBandsOfTheirImages(t *testing.T) {
+	const rows, side = 101, 20
+	windowed := func(s *sketch, op string, stride, dilation int64, in ...value) value {
+		return s.Add(op, graph.Attributes{
+			"kernel_shape": graph.Ints{3, 3}, "strides": graph.Ints{stride, stride}, "dilations": graph.Ints{dilation, 1}, "pads": graph.Ints{2, 1, 1, 0},
+		}, in...)
+	}
+	for seed := range testkit.Trials(24) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := newSketch(seed, true)
+			batch, stride, dilation := 1+seed%3, int64(1+seed%4), int64(1+seed/4%2)
+			wide := s.op("Mul", s.op("Relu", s.conv(s.x(batch, 2, rows, side), 2, 96, 1, 1)), s.x(batch, 96, 1, 1))
+			y := s.conv(windowed(s, "MaxPool", stride, dilation, s.conv(wide, 96, 96, 3, 96)), 96, 8, 1, 1)
+			s.Output("y", windowed(s, "Conv", 1, dilation, y, s.w(2, 8, 3, 3)))
+			chainEverything(t, 0)
+			p := s.program(t, graph.Options{Workers: 1})
+			want := resultsOf(t, p, s.feeds...)
+			agreeClosely(t, want, s.nodeByNode(t))
+			profile, err := p.Profile(t.Context(), s.feeds...)
+			if testkit.Must(t, err); profile.Memory > 96*rows*side*4/2 || len(profile.Steps) != 6 {
+				t.Errorf("%d steps take %d bytes, want 6 that take less than half of one image", len(profile.Steps), profile.Memory)
+			}
+			p, ctx := s.program(t, graph.Options{Workers: 2 + seed/12}), t.Context()
+			var got []graph.Tensor
+			testkit.NoAllocations(t, "Run", func() (err error) {
+				got, err = p.Run(ctx, got, s.feeds...)
+				return err
+			})
+			testkit.Equal(t, "the bits from several workers", got[0].Bytes(), want[0].Bytes())
+		})
+	}
+}
+
 func TestRandomNetworksAgreeWithTheirNodes(t *testing.T) {
 	testkit.UseWorkers(t, 2)
 	for seed := range testkit.Trials(600) {
@@ -101,8 +142,11 @@ func TestRandomNetworksAgreeWithTheirNodes(t *testing.T) {
 			alone := resultsOf(t, s.program(t, graph.Options{Workers: 1}), s.feeds...)
 			agreeClosely(t, alone, want)
 			agreeClosely(t, resultsOf(t, s.program(t, graph.Options{Literal: true}), s.feeds...), want)
-			for i, shared := range resultsOf(t, s.program(t, graph.Options{Workers: 2 + seed%4}), s.feeds...) {
-				testkit.Equal(t, "the bits from several workers", shared.Bytes(), alone[i].Bytes())
+			chainEverything(t, seed%3*2000)
+			for _, workers := range []int{1, 2 + seed%4} {
+				for i, got := range resultsOf(t, s.program(t, graph.Options{Workers: workers}), s.feeds...) {
+					testkit.Equal(t, fmt.Sprint("the bits in bands, from ", workers, " workers"), got.Bytes(), alone[i].Bytes())
+				}
 			}
 			if testkit.Equal(t, "the input afterwards", s.feeds[0].Bytes(), fed); t.Failed() {
 				t.Log(s.String())

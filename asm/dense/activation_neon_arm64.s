@@ -494,7 +494,7 @@ done55:
 done50:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done60
 	MOVD  $table_f6bb1294da<>(SB), R5
@@ -524,52 +524,102 @@ loop61:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F11
 	FMOVQ 16(R5), F12
-	WORD  $0x6e221d6d // eor v13.16b, v11.16b, v2.16b
-	WORD  $0x6e221d8e // eor v14.16b, v12.16b, v2.16b
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F14
+	WORD  $0x6e221d6b // eor v11.16b, v11.16b, v2.16b
+	WORD  $0x6e221d8c // eor v12.16b, v12.16b, v2.16b
+	WORD  $0x6e221dad // eor v13.16b, v13.16b, v2.16b
+	WORD  $0x6e221dce // eor v14.16b, v14.16b, v2.16b
+	WORD  $0x4eabf48b // fmin v11.4s, v4.4s, v11.4s
+	WORD  $0x4eacf48c // fmin v12.4s, v4.4s, v12.4s
 	WORD  $0x4eadf48d // fmin v13.4s, v4.4s, v13.4s
 	WORD  $0x4eaef48e // fmin v14.4s, v4.4s, v14.4s
+	WORD  $0x4e2bf4ab // fmax v11.4s, v5.4s, v11.4s
+	WORD  $0x4e2cf4ac // fmax v12.4s, v5.4s, v12.4s
 	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
 	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
 	VMOV  V6.B16, V15.B16
-	WORD  $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD  $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
 	VMOV  V6.B16, V16.B16
-	WORD  $0x4e21cdd0 // fmla v16.4s, v14.4s, v1.4s
-	WORD  $0x4ea6d5f1 // fsub v17.4s, v15.4s, v6.4s
-	WORD  $0x4ea6d612 // fsub v18.4s, v16.4s, v6.4s
-	WORD  $0x4ea1cdb1 // fmls v17.4s, v13.4s, v1.4s
-	WORD  $0x4ea1cdd2 // fmls v18.4s, v14.4s, v1.4s
+	WORD  $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	WORD  $0x4ea6d5f3 // fsub v19.4s, v15.4s, v6.4s
+	WORD  $0x4ea6d614 // fsub v20.4s, v16.4s, v6.4s
+	WORD  $0x4ea6d635 // fsub v21.4s, v17.4s, v6.4s
+	WORD  $0x4ea6d656 // fsub v22.4s, v18.4s, v6.4s
+	WORD  $0x4ea1cd73 // fmls v19.4s, v11.4s, v1.4s
+	WORD  $0x4ea1cd94 // fmls v20.4s, v12.4s, v1.4s
+	WORD  $0x4ea1cdb5 // fmls v21.4s, v13.4s, v1.4s
+	WORD  $0x4ea1cdd6 // fmls v22.4s, v14.4s, v1.4s
+	VMOV  V9.B16, V11.B16
+	WORD  $0x4e33cceb // fmla v11.4s, v7.4s, v19.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e34ccec // fmla v12.4s, v7.4s, v20.4s
 	VMOV  V9.B16, V13.B16
-	WORD  $0x4e31cced // fmla v13.4s, v7.4s, v17.4s
+	WORD  $0x4e35cced // fmla v13.4s, v7.4s, v21.4s
 	VMOV  V9.B16, V14.B16
-	WORD  $0x4e32ccee // fmla v14.4s, v7.4s, v18.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	WORD  $0x4e36ccee // fmla v14.4s, v7.4s, v22.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
 	VMOV  V8.B16, V13.B16
-	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
 	VMOV  V10.B16, V14.B16
-	WORD  $0x4e31ce6e // fmla v14.4s, v19.4s, v17.4s
-	VMOV  V10.B16, V19.B16
-	WORD  $0x4e32cdb3 // fmla v19.4s, v13.4s, v18.4s
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
 	VMOV  V3.B16, V13.B16
-	WORD  $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
 	VMOV  V3.B16, V14.B16
-	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V3.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
 	VMOV  V0.B16, V13.B16
-	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
-	WORD  $0x4f3755ee // shl v14.4s, v15.4s, #23
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	VMOV  V0.B16, V16.B16
-	WORD  $0x4e2ece70 // fmla v16.4s, v19.4s, v14.4s
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
 	VMOV  V0.B16, V14.B16
-	WORD  $0x4e2fcdae // fmla v14.4s, v13.4s, v15.4s
-	WORD  $0x6e30fd6b // fdiv v11.4s, v11.4s, v16.4s
-	WORD  $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e2bcd92 // fmla v18.4s, v12.4s, v11.4s
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e2fcdab // fmla v11.4s, v13.4s, v15.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	FMOVQ 32(R5), F16
+	FMOVQ 48(R5), F17
+	WORD  $0x6e32fdce // fdiv v14.4s, v14.4s, v18.4s
+	WORD  $0x6e2bfdeb // fdiv v11.4s, v15.4s, v11.4s
+	WORD  $0x6e2cfe0c // fdiv v12.4s, v16.4s, v12.4s
+	WORD  $0x6e2dfe2d // fdiv v13.4s, v17.4s, v13.4s
 	ADD   R3<<2, R0, R5
-	FMOVQ F11, 0(R5)
-	FMOVQ F12, 16(R5)
-	ADD   $8, R3, R3
+	FMOVQ F14, 0(R5)
+	FMOVQ F11, 16(R5)
+	FMOVQ F12, 32(R5)
+	FMOVQ F13, 48(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop61
 
@@ -603,27 +653,28 @@ done60:
 loop63:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F11
-	WORD  $0x6e221d6c // eor v12.16b, v11.16b, v2.16b
-	WORD  $0x4eacf48c // fmin v12.4s, v4.4s, v12.4s
-	WORD  $0x4e2cf4ac // fmax v12.4s, v5.4s, v12.4s
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
-	WORD  $0x4ea6d5ae // fsub v14.4s, v13.4s, v6.4s
-	WORD  $0x4ea1cd8e // fmls v14.4s, v12.4s, v1.4s
-	VMOV  V9.B16, V12.B16
-	WORD  $0x4e2eccec // fmla v12.4s, v7.4s, v14.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	VMOV  V3.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V0.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
-	VMOV  V0.B16, V14.B16
-	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
-	WORD  $0x6e2efd6b // fdiv v11.4s, v11.4s, v14.4s
+	WORD  $0x6e221d6b // eor v11.16b, v11.16b, v2.16b
+	WORD  $0x4eabf48b // fmin v11.4s, v4.4s, v11.4s
+	WORD  $0x4e2bf4ab // fmax v11.4s, v5.4s, v11.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD  $0x4ea6d58d // fsub v13.4s, v12.4s, v6.4s
+	WORD  $0x4ea1cd6d // fmls v13.4s, v11.4s, v1.4s
+	VMOV  V9.B16, V11.B16
+	WORD  $0x4e2dcceb // fmla v11.4s, v7.4s, v13.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	VMOV  V3.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F11
+	WORD  $0x6e2dfd6b // fdiv v11.4s, v11.4s, v13.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F11, 0(R5)
 	ADD   $4, R3, R3
@@ -635,79 +686,98 @@ done62:
 	BGE   done64
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R1, R1
+	ADD   R3<<2, R1, R4
 	TST   $1, R2
 	BEQ   done65
-	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F0
+	AND   $-2, R2, R5
+	ADD   R5<<2, R4, R5
+	FMOVS 0(R5), F0
 
 done65:
 	TST   $2, R2
 	BEQ   done66
-	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F1
+	AND   $-4, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVD 0(R4), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done66:
-	MOVD  $table_df14177347<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x6e211c01 // eor v1.16b, v0.16b, v1.16b
-	MOVD  $table_b6b7c7b389<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F3
-	VMOV  V2.B16, V4.B16
-	WORD  $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ea3cc22 // fmls v2.4s, v1.4s, v3.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F1
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	WORD  $0x4f375481 // shl v1.4s, v4.4s, #23
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
-	WORD  $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	MOVD  $table_df14177347<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_b6b7c7b389<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F2
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD  $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ea2cc01 // fmls v1.4s, v0.4s, v2.4s
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F0
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F0
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD  $0x4f375460 // shl v0.4s, v3.4s, #23
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done67
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F0
+
+done67:
+	TST   $2, R2
+	BEQ   done68
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e004060 // ext v0.16b, v3.16b, v0.16b, #8
+	WORD  $0x4ea01c40 // orr v0.16b, v2.16b, v0.16b
+
+done68:
+	WORD  $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done67
+	BEQ   done69
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done67:
+done69:
 	TST   $1, R2
-	BEQ   done68
+	BEQ   done70
 	FMOVS F0, 0(R0)
 
-done68:
+done70:
 
 done64:
 
@@ -719,7 +789,7 @@ done48:
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done69
+	BGT   done71
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
 	VMOVI $0, V1.B16
@@ -748,7 +818,7 @@ done48:
 	MOVD  $table_a6d7bcd28f<>(SB), R5
 	FMOVQ (R5), F13
 
-loop70:
+loop72:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F14
 	FMOVQ 16(R5), F15
@@ -817,12 +887,12 @@ loop70:
 	FMOVQ F15, 16(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop70
+	BLE   loop72
 
-done69:
+done71:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done71
+	BGT   done73
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
 	VMOVI $0, V1.B16
@@ -851,7 +921,7 @@ done69:
 	MOVD  $table_a6d7bcd28f<>(SB), R5
 	FMOVQ (R5), F13
 
-loop72:
+loop74:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F14
 	WORD  $0x4ea21dcf // orr v15.16b, v14.16b, v2.16b
@@ -888,23 +958,23 @@ loop72:
 	FMOVQ F14, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop72
+	BLE   loop74
 
-done71:
+done73:
 	CMP   R2, R3
-	BGE   done73
+	BGE   done75
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done74
+	BEQ   done76
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
 	FMOVS 0(R4), F0
 
-done74:
+done76:
 	TST   $2, R2
-	BEQ   done75
+	BEQ   done77
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
 	FMOVD 0(R1), F1
@@ -912,7 +982,7 @@ done74:
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
-done75:
+done77:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_df14177347<>(SB), R1
@@ -970,20 +1040,20 @@ done75:
 	WORD  $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done76
+	BEQ   done78
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done76:
+done78:
 	TST   $1, R2
-	BEQ   done77
+	BEQ   done79
 	FMOVS F0, 0(R0)
 
-done77:
+done79:
 
-done73:
+done75:
 
 done47:
 
@@ -992,16 +1062,16 @@ done3:
 
 done2:
 	CMP   $9, R2
-	BGT   done79
-	CMP   $8, R2
 	BGT   done81
-	CMP   $7, R2
+	CMP   $8, R2
 	BGT   done83
+	CMP   $7, R2
+	BGT   done85
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done84
+	BGT   done86
 	MOVD  $table_1dc5c8e021<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_df14177347<>(SB), R5
@@ -1023,7 +1093,7 @@ done2:
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F9
 
-loop85:
+loop87:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F10
 	FMOVQ 16(R5), F11
@@ -1070,12 +1140,12 @@ loop85:
 	FMOVQ F11, 16(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop85
+	BLE   loop87
 
-done84:
+done86:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done86
+	BGT   done88
 	MOVD  $table_1dc5c8e021<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_df14177347<>(SB), R5
@@ -1097,7 +1167,7 @@ done84:
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F9
 
-loop87:
+loop89:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F10
 	WORD  $0x4e291d4b // and v11.16b, v10.16b, v9.16b
@@ -1123,23 +1193,23 @@ loop87:
 	FMOVQ F10, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop87
+	BLE   loop89
 
-done86:
+done88:
 	CMP   R2, R3
-	BGE   done88
+	BGE   done90
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done89
+	BEQ   done91
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
 	FMOVS 0(R4), F0
 
-done89:
+done91:
 	TST   $2, R2
-	BEQ   done90
+	BEQ   done92
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
 	FMOVD 0(R1), F1
@@ -1147,7 +1217,7 @@ done89:
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
-done90:
+done92:
 	MOVD  $table_27c8a5aabc<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_c66856d362<>(SB), R1
@@ -1187,31 +1257,31 @@ done90:
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done91
+	BEQ   done93
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done91:
+done93:
 	TST   $1, R2
-	BEQ   done92
+	BEQ   done94
 	FMOVS F0, 0(R0)
 
-done92:
+done94:
 
-done88:
-	JMP   done82
+done90:
+	JMP   done84
 
-done83:
+done85:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $12, R2, R4
 	CMP   R4, R3
-	BGT   done93
-	MOVD  $table_df14177347<>(SB), R5
-	FMOVQ (R5), F0
+	BGT   done95
 	MOVD  $table_1dc5c8e021<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_df14177347<>(SB), R5
 	FMOVQ (R5), F1
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F2
@@ -1248,117 +1318,159 @@ done83:
 	MOVD  $table_164083751b<>(SB), R5
 	FMOVQ (R5), F18
 
-loop94:
+loop96:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F19
 	FMOVQ 16(R5), F20
-	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x6e35de76 // fmul v22.4s, v19.4s, v21.4s
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x4ea01ed7 // orr v23.16b, v22.16b, v0.16b
-	WORD  $0x4ea01eb8 // orr v24.16b, v21.16b, v0.16b
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e37cdd9 // fmla v25.4s, v14.4s, v23.4s
-	VMOV  V13.B16, V26.B16
-	WORD  $0x4e38cdda // fmla v26.4s, v14.4s, v24.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
+	FMOVQ 32(R5), F21
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
+	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4ea11e73 // orr v19.16b, v19.16b, v1.16b
+	WORD  $0x4ea11e94 // orr v20.16b, v20.16b, v1.16b
+	WORD  $0x4ea11eb5 // orr v21.16b, v21.16b, v1.16b
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V13.B16, V22.B16
+	WORD  $0x4e33cdd6 // fmla v22.4s, v14.4s, v19.4s
+	VMOV  V13.B16, V23.B16
+	WORD  $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e35cdd8 // fmla v24.4s, v14.4s, v21.4s
 	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e37cf7a // fmla v26.4s, v27.4s, v23.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e38cf3b // fmla v27.4s, v25.4s, v24.4s
+	WORD  $0x4e33ced9 // fmla v25.4s, v22.4s, v19.4s
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e34ced9 // fmla v25.4s, v22.4s, v20.4s
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOV  V18.B16, V23.B16
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
 	VMOV  V18.B16, V25.B16
-	WORD  $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
-	VMOV  V18.B16, V26.B16
-	WORD  $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e37cf7a // fmla v26.4s, v27.4s, v23.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e38cf3b // fmla v27.4s, v25.4s, v24.4s
+	WORD  $0x4e35ced9 // fmla v25.4s, v22.4s, v21.4s
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
+	VMOV  V15.B16, V23.B16
+	WORD  $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e33ced9 // fmla v25.4s, v22.4s, v19.4s
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
 	VMOV  V11.B16, V25.B16
-	WORD  $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
+	WORD  $0x4e34ced9 // fmla v25.4s, v22.4s, v20.4s
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
 	VMOV  V17.B16, V25.B16
-	WORD  $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
-	WORD  $0x4e3bcef7 // fmla v23.4s, v23.4s, v27.4s
-	WORD  $0x4e39cf18 // fmla v24.4s, v24.4s, v25.4s
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e25cef9 // fmla v25.4s, v23.4s, v5.4s
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e25cf1a // fmla v26.4s, v24.4s, v5.4s
-	WORD  $0x4eacd73b // fsub v27.4s, v25.4s, v12.4s
-	WORD  $0x4eacd75c // fsub v28.4s, v26.4s, v12.4s
-	WORD  $0x4ea4cf77 // fmls v23.4s, v27.4s, v4.4s
-	WORD  $0x4ea4cf98 // fmls v24.4s, v28.4s, v4.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	MOVD  $table_2772800831<>(SB), R5
-	FMOVQ (R5), F27
+	WORD  $0x4e35ced9 // fmla v25.4s, v22.4s, v21.4s
+	WORD  $0x4e37ce73 // fmla v19.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce94 // fmla v20.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb5 // fmla v21.4s, v21.4s, v25.4s
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e25ce76 // fmla v22.4s, v19.4s, v5.4s
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e25ce97 // fmla v23.4s, v20.4s, v5.4s
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e25ceb8 // fmla v24.4s, v21.4s, v5.4s
+	WORD  $0x4eacd6d9 // fsub v25.4s, v22.4s, v12.4s
+	WORD  $0x4eacd6fa // fsub v26.4s, v23.4s, v12.4s
+	WORD  $0x4eacd71b // fsub v27.4s, v24.4s, v12.4s
+	WORD  $0x4ea4cf33 // fmls v19.4s, v25.4s, v4.4s
+	WORD  $0x4ea4cf54 // fmls v20.4s, v26.4s, v4.4s
+	WORD  $0x4ea4cf75 // fmls v21.4s, v27.4s, v4.4s
+	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	MOVD  $table_2772800831<>(SB), R6
+	FMOVQ (R6), F25
+	VMOV  V16.B16, V26.B16
+	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	VMOV  V16.B16, V27.B16
+	WORD  $0x4e34cf3b // fmla v27.4s, v25.4s, v20.4s
 	VMOV  V16.B16, V28.B16
-	WORD  $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
-	VMOV  V16.B16, V29.B16
-	WORD  $0x4e38cf7d // fmla v29.4s, v27.4s, v24.4s
+	WORD  $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
+	VMOV  V10.B16, V25.B16
+	WORD  $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV  V10.B16, V26.B16
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
 	VMOV  V10.B16, V27.B16
-	WORD  $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e37cf7d // fmla v29.4s, v27.4s, v23.4s
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	MOVD  $table_f27847fbc6<>(SB), R5
-	FMOVQ (R5), F28
-	VMOV  V28.B16, V30.B16
-	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
-	WORD  $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
-	WORD  $0x6e37df3b // fmul v27.4s, v25.4s, v23.4s
-	WORD  $0x6e38df5d // fmul v29.4s, v26.4s, v24.4s
-	WORD  $0x4ea2d739 // fsub v25.4s, v25.4s, v2.4s
-	WORD  $0x4ea2d75a // fsub v26.4s, v26.4s, v2.4s
-	WORD  $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
-	WORD  $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
-	WORD  $0x6e37df77 // fmul v23.4s, v27.4s, v23.4s
-	WORD  $0x6e38dfb8 // fmul v24.4s, v29.4s, v24.4s
-	WORD  $0x4e3ecef9 // fmla v25.4s, v23.4s, v30.4s
-	WORD  $0x4e3ccf1a // fmla v26.4s, v24.4s, v28.4s
+	WORD  $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e33cf3c // fmla v28.4s, v25.4s, v19.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	MOVD  $table_f27847fbc6<>(SB), R6
+	FMOVQ (R6), F27
+	VMOV  V27.B16, V29.B16
+	WORD  $0x4e33cf9d // fmla v29.4s, v28.4s, v19.4s
+	VMOV  V27.B16, V28.B16
+	WORD  $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
+	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD  $0x6e33ded9 // fmul v25.4s, v22.4s, v19.4s
+	WORD  $0x6e34defa // fmul v26.4s, v23.4s, v20.4s
+	WORD  $0x6e35df1e // fmul v30.4s, v24.4s, v21.4s
+	WORD  $0x4ea2d6d6 // fsub v22.4s, v22.4s, v2.4s
+	WORD  $0x4ea2d6f7 // fsub v23.4s, v23.4s, v2.4s
+	WORD  $0x4ea2d718 // fsub v24.4s, v24.4s, v2.4s
+	WORD  $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD  $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
+	WORD  $0x4e3ed718 // fadd v24.4s, v24.4s, v30.4s
+	WORD  $0x6e33df33 // fmul v19.4s, v25.4s, v19.4s
+	WORD  $0x6e34df54 // fmul v20.4s, v26.4s, v20.4s
+	WORD  $0x6e35dfd5 // fmul v21.4s, v30.4s, v21.4s
+	WORD  $0x4e3dce76 // fmla v22.4s, v19.4s, v29.4s
+	WORD  $0x4e3cce97 // fmla v23.4s, v20.4s, v28.4s
+	WORD  $0x4e3bceb8 // fmla v24.4s, v21.4s, v27.4s
+	FMOVQ 0(R5), F19
+	FMOVQ 16(R5), F20
+	FMOVQ 32(R5), F21
+	WORD  $0x6e20de73 // fmul v19.4s, v19.4s, v0.4s
+	WORD  $0x6e20de94 // fmul v20.4s, v20.4s, v0.4s
+	WORD  $0x6e20deb5 // fmul v21.4s, v21.4s, v0.4s
 	MOVD  $table_c66856d362<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e371f38 // and v24.16b, v25.16b, v23.16b
-	WORD  $0x4e371f57 // and v23.16b, v26.16b, v23.16b
-	WORD  $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
-	WORD  $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
-	WORD  $0x4eb61f16 // orr v22.16b, v24.16b, v22.16b
-	WORD  $0x4eb51ef5 // orr v21.16b, v23.16b, v21.16b
-	WORD  $0x6e21de73 // fmul v19.4s, v19.4s, v1.4s
-	WORD  $0x6e21de94 // fmul v20.4s, v20.4s, v1.4s
-	WORD  $0x4e33ced3 // fmla v19.4s, v22.4s, v19.4s
-	WORD  $0x4e34ceb4 // fmla v20.4s, v21.4s, v20.4s
+	FMOVQ (R5), F25
+	WORD  $0x4e391e7a // and v26.16b, v19.16b, v25.16b
+	WORD  $0x4e391e9b // and v27.16b, v20.16b, v25.16b
+	WORD  $0x4e391eb9 // and v25.16b, v21.16b, v25.16b
+	WORD  $0x4eb6cf53 // fmls v19.4s, v26.4s, v22.4s
+	WORD  $0x4eb7cf74 // fmls v20.4s, v27.4s, v23.4s
+	WORD  $0x4eb8cf35 // fmls v21.4s, v25.4s, v24.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F19, 0(R5)
 	FMOVQ F20, 16(R5)
-	ADD   $8, R3, R3
+	FMOVQ F21, 32(R5)
+	ADD   $12, R3, R3
 	CMP   R4, R3
-	BLE   loop94
+	BLE   loop96
 
-done93:
+done95:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done95
-	MOVD  $table_df14177347<>(SB), R5
-	FMOVQ (R5), F0
+	BGT   done97
 	MOVD  $table_1dc5c8e021<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_df14177347<>(SB), R5
 	FMOVQ (R5), F1
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F2
@@ -1403,186 +1515,200 @@ done93:
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F22
 
-loop96:
+loop98:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F23
-	WORD  $0x6e33def8 // fmul v24.4s, v23.4s, v19.4s
-	WORD  $0x4ea01f19 // orr v25.16b, v24.16b, v0.16b
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V13.B16, V26.B16
-	WORD  $0x4e39cdda // fmla v26.4s, v14.4s, v25.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	VMOV  V18.B16, V27.B16
-	WORD  $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	WORD  $0x4e3bcf39 // fmla v25.4s, v25.4s, v27.4s
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e25cf3a // fmla v26.4s, v25.4s, v5.4s
-	WORD  $0x4eacd75b // fsub v27.4s, v26.4s, v12.4s
-	WORD  $0x4ea4cf79 // fmls v25.4s, v27.4s, v4.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	VMOV  V16.B16, V27.B16
-	WORD  $0x4e39ce9b // fmla v27.4s, v20.4s, v25.4s
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
-	VMOV  V21.B16, V28.B16
-	WORD  $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
-	WORD  $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
-	WORD  $0x4ea2d75a // fsub v26.4s, v26.4s, v2.4s
-	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
-	WORD  $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
-	WORD  $0x4e3ccf3a // fmla v26.4s, v25.4s, v28.4s
-	WORD  $0x4e361f59 // and v25.16b, v26.16b, v22.16b
-	WORD  $0x4e201f18 // and v24.16b, v24.16b, v0.16b
-	WORD  $0x4eb81f38 // orr v24.16b, v25.16b, v24.16b
-	WORD  $0x6e21def7 // fmul v23.4s, v23.4s, v1.4s
-	WORD  $0x4e37cf17 // fmla v23.4s, v24.4s, v23.4s
+	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
+	WORD  $0x4ea11ef7 // orr v23.16b, v23.16b, v1.16b
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e37cdd8 // fmla v24.4s, v14.4s, v23.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	VMOV  V18.B16, V25.B16
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	WORD  $0x4e39cef7 // fmla v23.4s, v23.4s, v25.4s
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e25cef8 // fmla v24.4s, v23.4s, v5.4s
+	WORD  $0x4eacd719 // fsub v25.4s, v24.4s, v12.4s
+	WORD  $0x4ea4cf37 // fmls v23.4s, v25.4s, v4.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	VMOV  V16.B16, V25.B16
+	WORD  $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
+	VMOV  V10.B16, V26.B16
+	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
+	VMOV  V21.B16, V26.B16
+	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	WORD  $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	WORD  $0x4ea2d718 // fsub v24.4s, v24.4s, v2.4s
+	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	WORD  $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
+	WORD  $0x4e3acef8 // fmla v24.4s, v23.4s, v26.4s
+	FMOVQ 0(R5), F23
+	WORD  $0x6e20def7 // fmul v23.4s, v23.4s, v0.4s
+	WORD  $0x4e361ef9 // and v25.16b, v23.16b, v22.16b
+	WORD  $0x4eb8cf37 // fmls v23.4s, v25.4s, v24.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F23, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop96
+	BLE   loop98
 
-done95:
+done97:
 	CMP   R2, R3
-	BGE   done97
+	BGE   done99
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R1, R1
+	ADD   R3<<2, R1, R4
 	TST   $1, R2
-	BEQ   done98
-	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F0
+	BEQ   done100
+	AND   $-2, R2, R5
+	ADD   R5<<2, R4, R5
+	FMOVS 0(R5), F0
 
-done98:
+done100:
 	TST   $2, R2
-	BEQ   done99
-	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F1
+	BEQ   done101
+	AND   $-4, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVD 0(R4), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
-done99:
-	MOVD  $table_332bcbbe6c<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
-	MOVD  $table_2b11a2cee0<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_df14177347<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ea31c23 // orr v3.16b, v1.16b, v3.16b
-	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD  $table_cb6074ecc5<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_6955e71966<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	MOVD  $table_99b4ff03ca<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	MOVD  $table_6e5d275dce<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	MOVD  $table_164083751b<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	MOVD  $table_36912df0ba<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	MOVD  $table_bdf98fad32<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	MOVD  $table_b188945ec8<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	MOVD  $table_fb69e030b5<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	WORD  $0x4e23cc42 // fmla v2.4s, v2.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F4
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD  $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
-	MOVD  $table_a00ed83944<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4ea4cc62 // fmls v2.4s, v3.4s, v4.4s
-	WORD  $0x4f3754a3 // shl v3.4s, v5.4s, #23
-	MOVD  $table_2772800831<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_67232aa685<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e22cc85 // fmla v5.4s, v4.4s, v2.4s
-	MOVD  $table_f2ed1511aa<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
-	MOVD  $table_f44d9a20bd<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e22cc85 // fmla v5.4s, v4.4s, v2.4s
-	MOVD  $table_f27847fbc6<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
-	WORD  $0x6e22dc65 // fmul v5.4s, v3.4s, v2.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
-	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
-	WORD  $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	MOVD  $table_c66856d362<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e221c62 // and v2.16b, v3.16b, v2.16b
-	MOVD  $table_df14177347<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+done101:
+	MOVD  $table_332bcbbe6c<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	MOVD  $table_2b11a2cee0<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_df14177347<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	MOVD  $table_cb6074ecc5<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_6955e71966<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	MOVD  $table_99b4ff03ca<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	MOVD  $table_6e5d275dce<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	MOVD  $table_164083751b<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	MOVD  $table_36912df0ba<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	MOVD  $table_bdf98fad32<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	MOVD  $table_b188945ec8<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	MOVD  $table_fb69e030b5<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	WORD  $0x4e21cc00 // fmla v0.4s, v0.4s, v1.4s
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F2
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD  $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	MOVD  $table_a00ed83944<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ea2cc20 // fmls v0.4s, v1.4s, v2.4s
+	WORD  $0x4f375461 // shl v1.4s, v3.4s, #23
+	MOVD  $table_2772800831<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_67232aa685<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	MOVD  $table_f2ed1511aa<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e20cc62 // fmla v2.4s, v3.4s, v0.4s
+	MOVD  $table_f44d9a20bd<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	MOVD  $table_f27847fbc6<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e20cc62 // fmla v2.4s, v3.4s, v0.4s
+	WORD  $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F4
+	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
+	WORD  $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done102
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F0
+
+done102:
+	TST   $2, R2
+	BEQ   done103
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e004060 // ext v0.16b, v3.16b, v0.16b, #8
+	WORD  $0x4ea01c40 // orr v0.16b, v2.16b, v0.16b
+
+done103:
 	MOVD  $table_1dc5c8e021<>(SB), R1
 	FMOVQ (R1), F2
 	WORD  $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD  $0x4e20cc20 // fmla v0.4s, v1.4s, v0.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD  $0x4ea1cc40 // fmls v0.4s, v2.4s, v1.4s
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done100
+	BEQ   done104
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done100:
+done104:
 	TST   $1, R2
-	BEQ   done101
+	BEQ   done105
 	FMOVS F0, 0(R0)
 
-done101:
+done105:
 
-done97:
+done99:
 
-done82:
-	JMP   done80
+done84:
+	JMP   done82
 
-done81:
+done83:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
-	BGT   done102
+	BGT   done106
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_16e5acc3b6<>(SB), R5
@@ -1608,69 +1734,125 @@ done81:
 	MOVD  $table_f9067f660a<>(SB), R5
 	FMOVQ (R5), F11
 
-loop103:
+loop107:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
-	WORD  $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
-	WORD  $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	WORD  $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
+	WORD  $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
+	WORD  $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	WORD  $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e30ccd4 // fmla v20.4s, v6.4s, v16.4s
 	VMOV  V4.B16, V16.B16
-	WORD  $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e2fccce // fmla v14.4s, v6.4s, v15.4s
-	WORD  $0x6e2cde0f // fmul v15.4s, v16.4s, v12.4s
-	WORD  $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	WORD  $0x4eaff46f // fmin v15.4s, v3.4s, v15.4s
+	WORD  $0x4e31ccd0 // fmla v16.4s, v6.4s, v17.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e32ccd1 // fmla v17.4s, v6.4s, v18.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e33ccd2 // fmla v18.4s, v6.4s, v19.4s
+	WORD  $0x6e2cde8c // fmul v12.4s, v20.4s, v12.4s
+	WORD  $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	WORD  $0x6e2ede2e // fmul v14.4s, v17.4s, v14.4s
+	WORD  $0x6e2fde4f // fmul v15.4s, v18.4s, v15.4s
+	WORD  $0x4eacf46c // fmin v12.4s, v3.4s, v12.4s
+	WORD  $0x4eadf46d // fmin v13.4s, v3.4s, v13.4s
 	WORD  $0x4eaef46e // fmin v14.4s, v3.4s, v14.4s
-	WORD  $0x4e2ff4af // fmax v15.4s, v5.4s, v15.4s
+	WORD  $0x4eaff46f // fmin v15.4s, v3.4s, v15.4s
+	WORD  $0x4e2cf4ac // fmax v12.4s, v5.4s, v12.4s
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
 	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD  $0x4e2ff4af // fmax v15.4s, v5.4s, v15.4s
 	VMOV  V7.B16, V16.B16
-	WORD  $0x4e21cdf0 // fmla v16.4s, v15.4s, v1.4s
+	WORD  $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
 	VMOV  V7.B16, V17.B16
-	WORD  $0x4e21cdd1 // fmla v17.4s, v14.4s, v1.4s
-	WORD  $0x4ea7d612 // fsub v18.4s, v16.4s, v7.4s
-	WORD  $0x4ea7d633 // fsub v19.4s, v17.4s, v7.4s
-	WORD  $0x4ea1cdf2 // fmls v18.4s, v15.4s, v1.4s
-	WORD  $0x4ea1cdd3 // fmls v19.4s, v14.4s, v1.4s
+	WORD  $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	WORD  $0x4ea7d614 // fsub v20.4s, v16.4s, v7.4s
+	WORD  $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
+	WORD  $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
+	WORD  $0x4ea7d677 // fsub v23.4s, v19.4s, v7.4s
+	WORD  $0x4ea1cd94 // fmls v20.4s, v12.4s, v1.4s
+	WORD  $0x4ea1cdb5 // fmls v21.4s, v13.4s, v1.4s
+	WORD  $0x4ea1cdd6 // fmls v22.4s, v14.4s, v1.4s
+	WORD  $0x4ea1cdf7 // fmls v23.4s, v15.4s, v1.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e35cd0d // fmla v13.4s, v8.4s, v21.4s
 	VMOV  V10.B16, V14.B16
-	WORD  $0x4e32cd0e // fmla v14.4s, v8.4s, v18.4s
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
 	VMOV  V10.B16, V15.B16
-	WORD  $0x4e33cd0f // fmla v15.4s, v8.4s, v19.4s
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e34cd98 // fmla v24.4s, v12.4s, v20.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
 	VMOV  V9.B16, V14.B16
-	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
 	VMOV  V11.B16, V15.B16
-	WORD  $0x4e32ce8f // fmla v15.4s, v20.4s, v18.4s
-	VMOV  V11.B16, V20.B16
-	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
+	WORD  $0x4e34cf0f // fmla v15.4s, v24.4s, v20.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e35cd98 // fmla v24.4s, v12.4s, v21.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e37cdcd // fmla v13.4s, v14.4s, v23.4s
 	VMOV  V2.B16, V14.B16
-	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
 	VMOV  V2.B16, V15.B16
-	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	WORD  $0x4e35cf0f // fmla v15.4s, v24.4s, v21.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e36cd98 // fmla v24.4s, v12.4s, v22.4s
+	VMOV  V2.B16, V12.B16
+	WORD  $0x4e37cdac // fmla v12.4s, v13.4s, v23.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
 	VMOV  V0.B16, V14.B16
-	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	VMOV  V0.B16, V17.B16
-	WORD  $0x4e2fce91 // fmla v17.4s, v20.4s, v15.4s
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
 	VMOV  V0.B16, V15.B16
-	WORD  $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD  $0x6e31fd8c // fdiv v12.4s, v12.4s, v17.4s
-	WORD  $0x6e2ffdad // fdiv v13.4s, v13.4s, v15.4s
+	WORD  $0x4e36cf0f // fmla v15.4s, v24.4s, v22.4s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e37cd94 // fmla v20.4s, v12.4s, v23.4s
+	WORD  $0x4f37560c // shl v12.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e2ccdb3 // fmla v19.4s, v13.4s, v12.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	FMOVQ 0(R5), F15
+	FMOVQ 16(R5), F16
+	FMOVQ 32(R5), F17
+	FMOVQ 48(R5), F18
+	WORD  $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
+	WORD  $0x6e2cfe0c // fdiv v12.4s, v16.4s, v12.4s
+	WORD  $0x6e2dfe2d // fdiv v13.4s, v17.4s, v13.4s
+	WORD  $0x6e2efe4e // fdiv v14.4s, v18.4s, v14.4s
 	ADD   R3<<2, R0, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	ADD   $8, R3, R3
+	FMOVQ F15, 0(R5)
+	FMOVQ F12, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F14, 48(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
-	BLE   loop103
+	BLE   loop107
 
-done102:
+done106:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done104
+	BGT   done108
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_16e5acc3b6<>(SB), R5
@@ -1696,139 +1878,159 @@ done102:
 	MOVD  $table_f9067f660a<>(SB), R5
 	FMOVQ (R5), F11
 
-loop105:
+loop109:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F12
 	WORD  $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
 	VMOV  V4.B16, V14.B16
 	WORD  $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
-	WORD  $0x6e2cddcd // fmul v13.4s, v14.4s, v12.4s
-	WORD  $0x4eadf46d // fmin v13.4s, v3.4s, v13.4s
-	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e21cdae // fmla v14.4s, v13.4s, v1.4s
-	WORD  $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
-	WORD  $0x4ea1cdaf // fmls v15.4s, v13.4s, v1.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e2fcd0d // fmla v13.4s, v8.4s, v15.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V11.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V0.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	VMOV  V0.B16, V15.B16
-	WORD  $0x4e2ecdaf // fmla v15.4s, v13.4s, v14.4s
-	WORD  $0x6e2ffd8c // fdiv v12.4s, v12.4s, v15.4s
+	WORD  $0x6e2cddcc // fmul v12.4s, v14.4s, v12.4s
+	WORD  $0x4eacf46c // fmin v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2cf4ac // fmax v12.4s, v5.4s, v12.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
+	WORD  $0x4ea7d5ae // fsub v14.4s, v13.4s, v7.4s
+	WORD  $0x4ea1cd8e // fmls v14.4s, v12.4s, v1.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e2ecd0c // fmla v12.4s, v8.4s, v14.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
+	FMOVQ 0(R5), F12
+	WORD  $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F12, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop105
+	BLE   loop109
 
-done104:
+done108:
 	CMP   R2, R3
-	BGE   done106
+	BGE   done110
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R1, R1
+	ADD   R3<<2, R1, R4
 	TST   $1, R2
-	BEQ   done107
-	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F0
+	BEQ   done111
+	AND   $-2, R2, R5
+	ADD   R5<<2, R4, R5
+	FMOVS 0(R5), F0
 
-done107:
+done111:
 	TST   $2, R2
-	BEQ   done108
-	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F1
+	BEQ   done112
+	AND   $-4, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVD 0(R4), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
-done108:
+done112:
 	WORD  $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	MOVD  $table_5b67cf44b2<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_87fad35653<>(SB), R1
-	FMOVQ (R1), F3
+	MOVD  $table_5b67cf44b2<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_87fad35653<>(SB), R4
+	FMOVQ (R4), F3
 	WORD  $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD  $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
-	MOVD  $table_b6b7c7b389<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F3
-	VMOV  V2.B16, V4.B16
-	WORD  $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ea3cc22 // fmls v2.4s, v1.4s, v3.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F1
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	WORD  $0x4f375481 // shl v1.4s, v4.4s, #23
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
-	WORD  $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
+	MOVD  $table_b6b7c7b389<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F2
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD  $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ea2cc01 // fmls v1.4s, v0.4s, v2.4s
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F0
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F0
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD  $0x4f375460 // shl v0.4s, v3.4s, #23
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	VMOVI $0, V0.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done113
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F0
+
+done113:
+	TST   $2, R2
+	BEQ   done114
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e004060 // ext v0.16b, v3.16b, v0.16b, #8
+	WORD  $0x4ea01c40 // orr v0.16b, v2.16b, v0.16b
+
+done114:
+	WORD  $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done109
+	BEQ   done115
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done109:
+done115:
 	TST   $1, R2
-	BEQ   done110
+	BEQ   done116
 	FMOVS F0, 0(R0)
+
+done116:
 
 done110:
 
-done106:
+done82:
+	JMP   done80
 
-done80:
-	JMP   done78
-
-done79:
+done81:
 	CMP   $11, R2
-	BGT   done112
+	BGT   done118
 	CMP   $10, R2
-	BGT   done114
+	BGT   done120
 	MOVWU p+56(FP), R2
 	VDUP  R2, V0.S4
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done115
+	BGT   done121
 	VMOVI $0, V1.B16
 	MOVD  $table_1dc5c8e021<>(SB), R5
 	FMOVQ (R5), F2
@@ -1859,7 +2061,7 @@ done79:
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F15
 
-loop116:
+loop122:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
@@ -1924,12 +2126,12 @@ loop116:
 	FMOVQ F19, 16(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop116
+	BLE   loop122
 
-done115:
+done121:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done117
+	BGT   done123
 	VMOVI $0, V1.B16
 	MOVD  $table_1dc5c8e021<>(SB), R5
 	FMOVQ (R5), F2
@@ -1960,7 +2162,7 @@ done115:
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F15
 
-loop118:
+loop124:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F16
 	WORD  $0x6ea1e611 // fcmgt v17.4s, v16.4s, v1.4s
@@ -1995,23 +2197,23 @@ loop118:
 	FMOVQ F17, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop118
+	BLE   loop124
 
-done117:
+done123:
 	CMP   R2, R3
-	BGE   done119
+	BGE   done125
 	SUB   R3, R2, R2
 	VMOVI $0, V1.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done120
+	BEQ   done126
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
 	FMOVS 0(R4), F1
 
-done120:
+done126:
 	TST   $2, R2
-	BEQ   done121
+	BEQ   done127
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
 	FMOVD 0(R1), F2
@@ -2019,7 +2221,7 @@ done120:
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done121:
+done127:
 	VMOVI $0, V2.B16
 	WORD  $0x6ea2e422 // fcmgt v2.4s, v1.4s, v2.4s
 	MOVD  $table_6b6be67316<>(SB), R1
@@ -2075,28 +2277,28 @@ done121:
 	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done122
+	BEQ   done128
 	FMOVD F2, 0(R0)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
 	ADD   $8, R0, R0
 
-done122:
+done128:
 	TST   $1, R2
-	BEQ   done123
+	BEQ   done129
 	FMOVS F2, 0(R0)
 
-done123:
+done129:
 
-done119:
-	JMP   done113
+done125:
+	JMP   done119
 
-done114:
+done120:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done124
+	BGT   done130
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
 	VMOVI $0, V1.B16
@@ -2129,7 +2331,7 @@ done114:
 	MOVD  $table_b49c75a7cc<>(SB), R5
 	FMOVQ (R5), F15
 
-loop125:
+loop131:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
@@ -2267,12 +2469,12 @@ loop125:
 	FMOVQ F17, 16(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop125
+	BLE   loop131
 
-done124:
+done130:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done126
+	BGT   done132
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
 	VMOVI $0, V1.B16
@@ -2321,7 +2523,7 @@ done124:
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F23
 
-loop127:
+loop133:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F24
 	MOVD  $table_c66856d362<>(SB), R5
@@ -2391,23 +2593,23 @@ loop127:
 	FMOVQ F24, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop127
+	BLE   loop133
 
-done126:
+done132:
 	CMP   R2, R3
-	BGE   done128
+	BGE   done134
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done129
+	BEQ   done135
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
 	FMOVS 0(R4), F0
 
-done129:
+done135:
 	TST   $2, R2
-	BEQ   done130
+	BEQ   done136
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
 	FMOVD 0(R1), F1
@@ -2415,7 +2617,7 @@ done129:
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
-done130:
+done136:
 	MOVD  $table_c66856d362<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
@@ -2528,30 +2730,30 @@ done130:
 	WORD  $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done131
+	BEQ   done137
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done131:
+done137:
 	TST   $1, R2
-	BEQ   done132
+	BEQ   done138
 	FMOVS F0, 0(R0)
 
-done132:
+done138:
 
-done128:
+done134:
 
-done113:
-	JMP   done111
+done119:
+	JMP   done117
 
-done112:
+done118:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done133
+	BGT   done139
 	MOVD  $table_c3a6b1f08b<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_f6bb1294da<>(SB), R5
@@ -2581,7 +2783,7 @@ done112:
 	MOVD  $table_a6d7bcd28f<>(SB), R5
 	FMOVQ (R5), F13
 
-loop134:
+loop140:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F14
 	FMOVQ 16(R5), F15
@@ -2652,12 +2854,12 @@ loop134:
 	FMOVQ F15, 16(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop134
+	BLE   loop140
 
-done133:
+done139:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done135
+	BGT   done141
 	MOVD  $table_c3a6b1f08b<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_f6bb1294da<>(SB), R5
@@ -2687,7 +2889,7 @@ done133:
 	MOVD  $table_a6d7bcd28f<>(SB), R5
 	FMOVQ (R5), F13
 
-loop136:
+loop142:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F14
 	WORD  $0x4eaef44f // fmin v15.4s, v2.4s, v14.4s
@@ -2725,23 +2927,23 @@ loop136:
 	FMOVQ F14, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop136
+	BLE   loop142
 
-done135:
+done141:
 	CMP   R2, R3
-	BGE   done137
+	BGE   done143
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done138
+	BEQ   done144
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
 	FMOVS 0(R4), F0
 
-done138:
+done144:
 	TST   $2, R2
-	BEQ   done139
+	BEQ   done145
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
 	FMOVD 0(R1), F1
@@ -2749,7 +2951,7 @@ done138:
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
-done139:
+done145:
 	MOVD  $table_529ed9e457<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
@@ -2809,24 +3011,24 @@ done139:
 	WORD  $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done140
+	BEQ   done146
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done140:
+done146:
 	TST   $1, R2
-	BEQ   done141
+	BEQ   done147
 	FMOVS F0, 0(R0)
 
-done141:
+done147:
 
-done137:
+done143:
 
-done111:
+done117:
 
-done78:
+done80:
 
 done1:
 	RET
@@ -3158,44 +3360,45 @@ done34:
 loop41:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F20
-	WORD  $0x6e211e95 // eor v21.16b, v20.16b, v1.16b
-	WORD  $0x4ef5f635 // fmin v21.2d, v17.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	WORD  $0x4ef3d6d7 // fsub v23.2d, v22.2d, v19.2d
-	WORD  $0x4ee3cef5 // fmls v21.2d, v23.2d, v3.2d
-	WORD  $0x4eeecef5 // fmls v21.2d, v23.2d, v14.2d
-	VMOV  V15.B16, V23.B16
-	WORD  $0x4e75cc97 // fmla v23.2d, v4.2d, v21.2d
-	VMOV  V16.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V12.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	WORD  $0x6e211e94 // eor v20.16b, v20.16b, v1.16b
+	WORD  $0x4ef4f634 // fmin v20.2d, v17.2d, v20.2d
+	WORD  $0x4e74f5b4 // fmax v20.2d, v13.2d, v20.2d
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d6b6 // fsub v22.2d, v21.2d, v19.2d
+	WORD  $0x4ee3ced4 // fmls v20.2d, v22.2d, v3.2d
+	WORD  $0x4eeeced4 // fmls v20.2d, v22.2d, v14.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e74cc96 // fmla v22.2d, v4.2d, v20.2d
+	VMOV  V16.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V2.B16, V22.B16
+	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
 	VMOV  V0.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
 	VMOV  V0.B16, V22.B16
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	WORD  $0x6e76fe94 // fdiv v20.2d, v20.2d, v22.2d
+	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	FMOVQ 0(R5), F20
+	WORD  $0x6e75fe94 // fdiv v20.2d, v20.2d, v21.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F20, 0(R5)
 	ADD   $2, R3, R3
@@ -3207,88 +3410,97 @@ done40:
 	BGE   done42
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
-	ADD   R3<<3, R1, R1
+	ADD   R3<<3, R1, R4
 	TST   $1, R2
 	BEQ   done43
+	AND   $-2, R2, R5
+	ADD   R5<<3, R4, R4
+	FMOVD 0(R4), F0
+
+done43:
+	MOVD  $table_8a5f16f43d<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD  $table_f43e71090f<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	MOVD  $table_38959d8e5f<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_32add2f61b<>(SB), R4
+	FMOVQ (R4), F2
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
+	WORD  $0x4ee1d461 // fsub v1.2d, v3.2d, v1.2d
+	MOVD  $table_dd5d6a4a57<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ee2cc20 // fmls v0.2d, v1.2d, v2.2d
+	MOVD  $table_c7642b7c3c<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ee2cc20 // fmls v0.2d, v1.2d, v2.2d
+	MOVD  $table_d53d34b446<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_6aab3597ef<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_c2035e79d2<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_bf7a66c780<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_c77e522403<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_20b49f749c<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_8a131a88fd<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_09b9d7df5b<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_93b64f62c9<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_605b44ff3a<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_49dd4d9516<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_606e516698<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD  $0x4f745460 // shl v0.2d, v3.2d, #52
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done44
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done43:
-	MOVD  $table_8a5f16f43d<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x6e211c01 // eor v1.16b, v0.16b, v1.16b
-	MOVD  $table_f43e71090f<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F3
-	VMOV  V2.B16, V4.B16
-	WORD  $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
-	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD  $0x4f745481 // shl v1.2d, v4.2d, #52
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD  $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+done44:
+	WORD  $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done44
+	BEQ   done45
 	FMOVD F0, 0(R0)
 
-done44:
+done45:
 
 done42:
 
@@ -3300,7 +3512,7 @@ done32:
 	MOVD  $0, R3
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done45
+	BGT   done46
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
 	VMOVI $0, V1.B16
@@ -3343,7 +3555,7 @@ done32:
 	MOVD  $table_32add2f61b<>(SB), R5
 	FMOVQ (R5), F20
 
-loop46:
+loop47:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F21
 	WORD  $0x4ea21eb6 // orr v22.16b, v21.16b, v2.16b
@@ -3394,21 +3606,21 @@ loop46:
 	FMOVQ F21, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop46
+	BLE   loop47
 
-done45:
+done46:
 	CMP   R2, R3
-	BGE   done47
+	BGE   done48
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done48
+	BEQ   done49
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done48:
+done49:
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_8a5f16f43d<>(SB), R1
@@ -3487,12 +3699,12 @@ done48:
 	WORD  $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done49
+	BEQ   done50
 	FMOVD F0, 0(R0)
 
-done49:
+done50:
 
-done47:
+done48:
 
 done31:
 
@@ -3501,16 +3713,16 @@ done3:
 
 done2:
 	CMP   $9, R2
-	BGT   done51
+	BGT   done52
 	CMP   $8, R2
-	BGT   done53
+	BGT   done54
 	CMP   $7, R2
-	BGT   done55
+	BGT   done56
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done56
+	BGT   done57
 	MOVD  $table_8a5f16f43d<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_606e516698<>(SB), R5
@@ -3540,7 +3752,7 @@ done2:
 	MOVD  $table_6db4845ea3<>(SB), R5
 	FMOVQ (R5), F13
 
-loop57:
+loop58:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F14
 	WORD  $0x4e2d1dcf // and v15.16b, v14.16b, v13.16b
@@ -3573,21 +3785,21 @@ loop57:
 	FMOVQ F14, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop57
+	BLE   loop58
 
-done56:
+done57:
 	CMP   R2, R3
-	BGE   done58
+	BGE   done59
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done59
+	BEQ   done60
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done59:
+done60:
 	MOVD  $table_bf9bb14bd5<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_6db4845ea3<>(SB), R1
@@ -3639,23 +3851,23 @@ done59:
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done60
+	BEQ   done61
 	FMOVD F0, 0(R0)
 
-done60:
+done61:
 
-done58:
-	JMP   done54
+done59:
+	JMP   done55
 
-done55:
+done56:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done61
-	MOVD  $table_8a5f16f43d<>(SB), R5
-	FMOVQ (R5), F0
+	BGT   done62
 	MOVD  $table_606e516698<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $table_8a5f16f43d<>(SB), R5
 	FMOVQ (R5), F1
 	MOVD  $table_5439e56732<>(SB), R5
 	FMOVQ (R5), F2
@@ -3703,52 +3915,55 @@ done55:
 	FMOVQ (R5), F23
 	MOVD  $table_c1ca2a0630<>(SB), R5
 	FMOVQ (R5), F24
-
-loop62:
-	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F25
-	MOVD  $table_a79009788d<>(SB), R5
+	MOVD  $table_7e1d08d10f<>(SB), R5
+	FMOVQ (R5), F25
+	MOVD  $table_0c1edfc95d<>(SB), R5
 	FMOVQ (R5), F26
-	WORD  $0x6e7adf3a // fmul v26.2d, v25.2d, v26.2d
-	WORD  $0x4ea01f5b // orr v27.16b, v26.16b, v0.16b
+
+loop63:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F27
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F28
+	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
+	WORD  $0x4ea11f7b // orr v27.16b, v27.16b, v1.16b
 	WORD  $0x4e7bf45b // fmax v27.2d, v2.2d, v27.2d
 	VMOV  V16.B16, V28.B16
 	WORD  $0x4e7bcefc // fmla v28.2d, v23.2d, v27.2d
-	MOVD  $table_bac40c6e40<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_bac40c6e40<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	VMOV  V14.B16, V28.B16
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_b08431b54c<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_b08431b54c<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_7498b79877<>(SB), R5
-	FMOVQ (R5), F28
+	MOVD  $table_7498b79877<>(SB), R6
+	FMOVQ (R6), F28
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	VMOV  V9.B16, V29.B16
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	VMOV  V8.B16, V28.B16
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_9a455b47ea<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_9a455b47ea<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_4eac1bd107<>(SB), R5
-	FMOVQ (R5), F28
+	MOVD  $table_4eac1bd107<>(SB), R6
+	FMOVQ (R6), F28
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_0c1edfc95d<>(SB), R5
-	FMOVQ (R5), F29
+	VMOV  V26.B16, V29.B16
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_20a0fc0b9d<>(SB), R5
-	FMOVQ (R5), F28
+	MOVD  $table_20a0fc0b9d<>(SB), R6
+	FMOVQ (R6), F28
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_efcb668b6b<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_efcb668b6b<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_4a1dcbd6ca<>(SB), R5
-	FMOVQ (R5), F28
+	MOVD  $table_4a1dcbd6ca<>(SB), R6
+	FMOVQ (R6), F28
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_79834a75a5<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_79834a75a5<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	VMOV  V21.B16, V28.B16
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
@@ -3766,21 +3981,21 @@ loop62:
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	VMOV  V24.B16, V29.B16
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_c7127f2a72<>(SB), R5
-	FMOVQ (R5), F28
+	MOVD  $table_c7127f2a72<>(SB), R6
+	FMOVQ (R6), F28
 	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	VMOV  V18.B16, V29.B16
 	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	WORD  $0x4e7dcf7b // fmla v27.2d, v27.2d, v29.2d
-	MOVD  $table_82be11deef<>(SB), R5
-	FMOVQ (R5), F28
-	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_82be11deef<>(SB), R6
+	FMOVQ (R6), F28
+	MOVD  $table_32add2f61b<>(SB), R6
+	FMOVQ (R6), F29
 	VMOV  V28.B16, V30.B16
 	WORD  $0x4e7dcf7e // fmla v30.2d, v27.2d, v29.2d
 	WORD  $0x4efcd7dc // fsub v28.2d, v30.2d, v28.2d
-	MOVD  $table_ce347467a4<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_ce347467a4<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4efdcf9b // fmls v27.2d, v28.2d, v29.2d
 	WORD  $0x4f7457dc // shl v28.2d, v30.2d, #52
 	VMOV  V11.B16, V29.B16
@@ -3789,217 +4004,220 @@ loop62:
 	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
 	VMOV  V22.B16, V29.B16
 	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	MOVD  $table_7e1d08d10f<>(SB), R5
-	FMOVQ (R5), F30
+	VMOV  V25.B16, V30.B16
 	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	MOVD  $table_4ff5910fe7<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_4ff5910fe7<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
 	VMOV  V6.B16, V30.B16
 	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	MOVD  $table_47e3eb58b1<>(SB), R5
-	FMOVQ (R5), F29
+	MOVD  $table_47e3eb58b1<>(SB), R6
+	FMOVQ (R6), F29
 	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
 	VMOV  V13.B16, V30.B16
 	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
 	VMOV  V15.B16, V29.B16
 	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V1.B16, V30.B16
+	VMOV  V0.B16, V30.B16
 	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
 	WORD  $0x6e7bdf9d // fmul v29.2d, v28.2d, v27.2d
 	WORD  $0x4ee3d79c // fsub v28.2d, v28.2d, v3.2d
 	WORD  $0x4e7dd79c // fadd v28.2d, v28.2d, v29.2d
 	WORD  $0x6e7bdfbb // fmul v27.2d, v29.2d, v27.2d
 	WORD  $0x4e7ecf7c // fmla v28.2d, v27.2d, v30.2d
+	FMOVQ 0(R5), F27
+	WORD  $0x6e60df7b // fmul v27.2d, v27.2d, v0.2d
 	MOVD  $table_6db4845ea3<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e3b1f9b // and v27.16b, v28.16b, v27.16b
-	WORD  $0x4e201f5a // and v26.16b, v26.16b, v0.16b
-	WORD  $0x4eba1f7a // orr v26.16b, v27.16b, v26.16b
-	WORD  $0x6e61df39 // fmul v25.2d, v25.2d, v1.2d
-	WORD  $0x4e79cf59 // fmla v25.2d, v26.2d, v25.2d
+	FMOVQ (R5), F29
+	WORD  $0x4e3d1f7d // and v29.16b, v27.16b, v29.16b
+	WORD  $0x4efccfbb // fmls v27.2d, v29.2d, v28.2d
 	ADD   R3<<3, R0, R5
-	FMOVQ F25, 0(R5)
+	FMOVQ F27, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop62
+	BLE   loop63
 
-done61:
+done62:
 	CMP   R2, R3
-	BGE   done63
+	BGE   done64
 	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R1, R4
+	TST   $1, R2
+	BEQ   done65
+	AND   $-2, R2, R5
+	ADD   R5<<3, R4, R4
+	FMOVD 0(R4), F0
+
+done65:
+	MOVD  $table_a79009788d<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	MOVD  $table_5439e56732<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_8a5f16f43d<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	MOVD  $table_3ccc141bc7<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_81b5fe32e7<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_bac40c6e40<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_97de9b3318<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_b08431b54c<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_7498b79877<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_1056bc4caf<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_c30ee9d13e<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_9a455b47ea<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_4eac1bd107<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_0c1edfc95d<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_20a0fc0b9d<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_efcb668b6b<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_4a1dcbd6ca<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_79834a75a5<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_a90a2d2835<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_574ffccd7e<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_0e5820d8e8<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_427cdf2bcf<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_eb03ba8722<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_c69be520a4<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_4e63bcfe9c<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_c1ca2a0630<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_c7127f2a72<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_e735bb1ddb<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	WORD  $0x4e61cc00 // fmla v0.2d, v0.2d, v1.2d
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_32add2f61b<>(SB), R4
+	FMOVQ (R4), F2
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
+	WORD  $0x4ee1d461 // fsub v1.2d, v3.2d, v1.2d
+	MOVD  $table_ce347467a4<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ee2cc20 // fmls v0.2d, v1.2d, v2.2d
+	WORD  $0x4f745461 // shl v1.2d, v3.2d, #52
+	MOVD  $table_4595fe6f0f<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_474808ef85<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	MOVD  $table_88c206fccd<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	MOVD  $table_14afaec756<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	MOVD  $table_7e1d08d10f<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	MOVD  $table_4ff5910fe7<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	MOVD  $table_3ae8982edd<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	MOVD  $table_47e3eb58b1<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	MOVD  $table_8d2023ed2e<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	MOVD  $table_aa90f24d88<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	MOVD  $table_606e516698<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	WORD  $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F4
+	WORD  $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
+	WORD  $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	VMOVI $0, V0.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done64
+	BEQ   done66
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done64:
-	MOVD  $table_a79009788d<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x6e61dc01 // fmul v1.2d, v0.2d, v1.2d
-	MOVD  $table_5439e56732<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_8a5f16f43d<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ea31c23 // orr v3.16b, v1.16b, v3.16b
-	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	MOVD  $table_3ccc141bc7<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_81b5fe32e7<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_bac40c6e40<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_97de9b3318<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_b08431b54c<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_7498b79877<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_1056bc4caf<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_c30ee9d13e<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_9a455b47ea<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_4eac1bd107<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_0c1edfc95d<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_20a0fc0b9d<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_efcb668b6b<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_4a1dcbd6ca<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_79834a75a5<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_a90a2d2835<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_574ffccd7e<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_0e5820d8e8<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_427cdf2bcf<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_eb03ba8722<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_c69be520a4<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_4e63bcfe9c<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_c1ca2a0630<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_c7127f2a72<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_e735bb1ddb<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	WORD  $0x4e63cc42 // fmla v2.2d, v2.2d, v3.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F4
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e64cc45 // fmla v5.2d, v2.2d, v4.2d
-	WORD  $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
-	MOVD  $table_ce347467a4<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	WORD  $0x4f7454a3 // shl v3.2d, v5.2d, #52
-	MOVD  $table_4595fe6f0f<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_474808ef85<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	MOVD  $table_88c206fccd<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	MOVD  $table_14afaec756<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	MOVD  $table_7e1d08d10f<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	MOVD  $table_4ff5910fe7<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	MOVD  $table_3ae8982edd<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	MOVD  $table_47e3eb58b1<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	MOVD  $table_8d2023ed2e<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	MOVD  $table_aa90f24d88<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	WORD  $0x6e62dc65 // fmul v5.2d, v3.2d, v2.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD  $0x6e62dca2 // fmul v2.2d, v5.2d, v2.2d
-	WORD  $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
-	MOVD  $table_6db4845ea3<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e221c62 // and v2.16b, v3.16b, v2.16b
-	MOVD  $table_8a5f16f43d<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+done66:
 	MOVD  $table_606e516698<>(SB), R1
 	FMOVQ (R1), F2
 	WORD  $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD  $0x4e60cc20 // fmla v0.2d, v1.2d, v0.2d
+	MOVD  $table_6db4845ea3<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD  $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done65
+	BEQ   done67
 	FMOVD F0, 0(R0)
 
-done65:
+done67:
 
-done63:
+done64:
+
+done55:
+	JMP   done53
 
 done54:
-	JMP   done52
-
-done53:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done66
+	BGT   done68
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_606e516698<>(SB), R5
@@ -4043,165 +4261,175 @@ done53:
 	MOVD  $table_82be11deef<>(SB), R5
 	FMOVQ (R5), F20
 
-loop67:
+loop69:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F21
 	WORD  $0x6e75deb6 // fmul v22.2d, v21.2d, v21.2d
 	VMOV  V10.B16, V23.B16
 	WORD  $0x4e76cd37 // fmla v23.2d, v9.2d, v22.2d
-	WORD  $0x6e75def6 // fmul v22.2d, v23.2d, v21.2d
-	WORD  $0x4ef6f656 // fmin v22.2d, v18.2d, v22.2d
-	WORD  $0x4e76f5d6 // fmax v22.2d, v14.2d, v22.2d
-	VMOV  V20.B16, V23.B16
-	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	WORD  $0x4ef4d6f8 // fsub v24.2d, v23.2d, v20.2d
-	WORD  $0x4ee2cf16 // fmls v22.2d, v24.2d, v2.2d
-	WORD  $0x4eefcf16 // fmls v22.2d, v24.2d, v15.2d
-	VMOV  V16.B16, V24.B16
-	WORD  $0x4e76cc78 // fmla v24.2d, v3.2d, v22.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
+	WORD  $0x4ef5f655 // fmin v21.2d, v18.2d, v21.2d
+	WORD  $0x4e75f5d5 // fmax v21.2d, v14.2d, v21.2d
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD  $0x4ef4d6d7 // fsub v23.2d, v22.2d, v20.2d
+	WORD  $0x4ee2cef5 // fmls v21.2d, v23.2d, v2.2d
+	WORD  $0x4eefcef5 // fmls v21.2d, v23.2d, v15.2d
+	VMOV  V16.B16, V23.B16
+	WORD  $0x4e75cc77 // fmla v23.2d, v3.2d, v21.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V13.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
 	VMOV  V0.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
 	VMOV  V0.B16, V23.B16
-	WORD  $0x4e76cf17 // fmla v23.2d, v24.2d, v22.2d
-	WORD  $0x6e77feb5 // fdiv v21.2d, v21.2d, v23.2d
+	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	FMOVQ 0(R5), F21
+	WORD  $0x6e76feb5 // fdiv v21.2d, v21.2d, v22.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F21, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop67
+	BLE   loop69
 
-done66:
+done68:
 	CMP   R2, R3
-	BGE   done68
+	BGE   done70
 	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<3, R1, R4
+	TST   $1, R2
+	BEQ   done71
+	AND   $-2, R2, R5
+	ADD   R5<<3, R4, R4
+	FMOVD 0(R4), F0
+
+done71:
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	MOVD  $table_ed762351a8<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_752e5cf634<>(SB), R4
+	FMOVQ (R4), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
+	MOVD  $table_f43e71090f<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	MOVD  $table_38959d8e5f<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_32add2f61b<>(SB), R4
+	FMOVQ (R4), F2
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
+	WORD  $0x4ee1d461 // fsub v1.2d, v3.2d, v1.2d
+	MOVD  $table_dd5d6a4a57<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ee2cc20 // fmls v0.2d, v1.2d, v2.2d
+	MOVD  $table_c7642b7c3c<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4ee2cc20 // fmls v0.2d, v1.2d, v2.2d
+	MOVD  $table_d53d34b446<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_6aab3597ef<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_c2035e79d2<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_bf7a66c780<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_c77e522403<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_20b49f749c<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_8a131a88fd<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_09b9d7df5b<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_93b64f62c9<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_605b44ff3a<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_49dd4d9516<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_606e516698<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F2
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD  $0x4f745460 // shl v0.2d, v3.2d, #52
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F1
+	WORD  $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done69
+	BEQ   done72
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done69:
-	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
-	MOVD  $table_ed762351a8<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_752e5cf634<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD  $0x6e60dc61 // fmul v1.2d, v3.2d, v0.2d
-	MOVD  $table_f43e71090f<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F3
-	VMOV  V2.B16, V4.B16
-	WORD  $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
-	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD  $0x4f745481 // shl v1.2d, v4.2d, #52
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD  $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+done72:
+	WORD  $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done70
+	BEQ   done73
 	FMOVD F0, 0(R0)
+
+done73:
 
 done70:
 
-done68:
+done53:
+	JMP   done51
 
 done52:
-	JMP   done50
-
-done51:
 	CMP   $11, R2
-	BGT   done72
+	BGT   done75
 	CMP   $10, R2
-	BGT   done74
+	BGT   done77
 	MOVD  p+56(FP), R2
 	VDUP  R2, V0.D2
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done75
+	BGT   done78
 	MOVD  $table_606e516698<>(SB), R5
 	FMOVQ (R5), F1
 	VMOVI $0, V2.B16
@@ -4242,7 +4470,7 @@ done51:
 	MOVD  $table_6db4845ea3<>(SB), R5
 	FMOVQ (R5), F20
 
-loop76:
+loop79:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F21
 	WORD  $0x6ee2e6b6 // fcmgt v22.2d, v21.2d, v2.2d
@@ -4289,21 +4517,21 @@ loop76:
 	FMOVQ F22, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop76
+	BLE   loop79
 
-done75:
+done78:
 	CMP   R2, R3
-	BGE   done77
+	BGE   done80
 	SUB   R3, R2, R2
 	VMOVI $0, V1.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done78
+	BEQ   done81
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F1
 
-done78:
+done81:
 	VMOVI $0, V2.B16
 	WORD  $0x6ee2e422 // fcmgt v2.2d, v1.2d, v2.2d
 	MOVD  $table_976575c602<>(SB), R1
@@ -4377,20 +4605,20 @@ done78:
 	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done79
+	BEQ   done82
 	FMOVD F2, 0(R0)
 
-done79:
+done82:
+
+done80:
+	JMP   done76
 
 done77:
-	JMP   done73
-
-done74:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done80
+	BGT   done83
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
 	VMOVI $0, V1.B16
@@ -4437,7 +4665,7 @@ done74:
 	MOVD  $table_605b44ff3a<>(SB), R5
 	FMOVQ (R5), F22
 
-loop81:
+loop84:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F23
 	MOVD  $table_6db4845ea3<>(SB), R5
@@ -4545,21 +4773,21 @@ loop81:
 	FMOVQ F23, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop81
+	BLE   loop84
 
-done80:
+done83:
 	CMP   R2, R3
-	BGE   done82
+	BGE   done85
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done83
+	BEQ   done86
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done83:
+done86:
 	MOVD  $table_6db4845ea3<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
@@ -4708,22 +4936,22 @@ done83:
 	WORD  $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done84
+	BEQ   done87
 	FMOVD F0, 0(R0)
 
-done84:
+done87:
 
-done82:
+done85:
 
-done73:
-	JMP   done71
+done76:
+	JMP   done74
 
-done72:
+done75:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done85
+	BGT   done88
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F0
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -4767,7 +4995,7 @@ done72:
 	MOVD  $table_32add2f61b<>(SB), R5
 	FMOVQ (R5), F20
 
-loop86:
+loop89:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F21
 	WORD  $0x4ef5f456 // fmin v22.2d, v2.2d, v21.2d
@@ -4819,21 +5047,21 @@ loop86:
 	FMOVQ F21, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop86
+	BLE   loop89
 
-done85:
+done88:
 	CMP   R2, R3
-	BGE   done87
+	BGE   done90
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done88
+	BEQ   done91
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done88:
+done91:
 	MOVD  $table_32ffabd0ee<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4ee0f421 // fmin v1.2d, v1.2d, v0.2d
@@ -4914,16 +5142,16 @@ done88:
 	WORD  $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done89
+	BEQ   done92
 	FMOVD F0, 0(R0)
 
-done89:
+done92:
 
-done87:
+done90:
 
-done71:
+done74:
 
-done50:
+done51:
 
 done1:
 	RET

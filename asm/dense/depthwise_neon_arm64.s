@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func DepthwiseF32NEON(dst, a, b []float32, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·DepthwiseF32NEON(SB), $416-232
+TEXT ·DepthwiseF32NEON(SB), $464-232
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -14,9 +14,9 @@ TEXT ·DepthwiseF32NEON(SB), $416-232
 	MOVD  rows+104(FP), R2
 	CMP   R2, R1
 	BGE   done1
-	VMOVI $0, V0.B16
 	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F1
+	FMOVQ (R2), F0
+	VMOVI $0, V1.B16
 	MOVD  $table_16e5acc3b6<>(SB), R2
 	FMOVQ (R2), F2
 	MOVD  $table_1dc5c8e021<>(SB), R2
@@ -43,12 +43,12 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	VMOV  V1.B16, V6.B16
+	VMOV  V1.B16, V7.B16
+	VMOV  V1.B16, V8.B16
+	VMOV  V1.B16, V9.B16
 	MOVD  aStride+112(FP), R3
 	MOVD  from+96(FP), R4
 	ADD   R4, R1, R4
@@ -605,27 +605,27 @@ done48:
 done55:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V10.S4
-	WORD  $0x6ea4e40b // fcmgt v11.4s, v0.4s, v4.4s
+	WORD  $0x6ea4e42b // fcmgt v11.4s, v1.4s, v4.4s
 	WORD  $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
 	WORD  $0x6e641d8b // bsl v11.16b, v12.16b, v4.16b
 	VMOV  V11.B16, V4.B16
-	WORD  $0x6ea5e40b // fcmgt v11.4s, v0.4s, v5.4s
+	WORD  $0x6ea5e42b // fcmgt v11.4s, v1.4s, v5.4s
 	WORD  $0x6e2adcac // fmul v12.4s, v5.4s, v10.4s
 	WORD  $0x6e651d8b // bsl v11.16b, v12.16b, v5.16b
 	VMOV  V11.B16, V5.B16
-	WORD  $0x6ea6e40b // fcmgt v11.4s, v0.4s, v6.4s
+	WORD  $0x6ea6e42b // fcmgt v11.4s, v1.4s, v6.4s
 	WORD  $0x6e2adccc // fmul v12.4s, v6.4s, v10.4s
 	WORD  $0x6e661d8b // bsl v11.16b, v12.16b, v6.16b
 	VMOV  V11.B16, V6.B16
-	WORD  $0x6ea7e40b // fcmgt v11.4s, v0.4s, v7.4s
+	WORD  $0x6ea7e42b // fcmgt v11.4s, v1.4s, v7.4s
 	WORD  $0x6e2adcec // fmul v12.4s, v7.4s, v10.4s
 	WORD  $0x6e671d8b // bsl v11.16b, v12.16b, v7.16b
 	VMOV  V11.B16, V7.B16
-	WORD  $0x6ea8e40b // fcmgt v11.4s, v0.4s, v8.4s
+	WORD  $0x6ea8e42b // fcmgt v11.4s, v1.4s, v8.4s
 	WORD  $0x6e2add0c // fmul v12.4s, v8.4s, v10.4s
 	WORD  $0x6e681d8b // bsl v11.16b, v12.16b, v8.16b
 	VMOV  V11.B16, V8.B16
-	WORD  $0x6ea9e40b // fcmgt v11.4s, v0.4s, v9.4s
+	WORD  $0x6ea9e42b // fcmgt v11.4s, v1.4s, v9.4s
 	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
 	WORD  $0x6e691d4b // bsl v11.16b, v10.16b, v9.16b
 	VMOV  V11.B16, V9.B16
@@ -642,27 +642,27 @@ done53:
 	VDUP  R3, V11.S4
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
-	WORD  $0x4e2cf404 // fmax v4.4s, v0.4s, v12.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD  $0x4e2cf424 // fmax v4.4s, v1.4s, v12.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e2accac // fmla v12.4s, v5.4s, v10.4s
-	WORD  $0x4e2cf405 // fmax v5.4s, v0.4s, v12.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD  $0x4e2cf425 // fmax v5.4s, v1.4s, v12.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e2acccc // fmla v12.4s, v6.4s, v10.4s
-	WORD  $0x4e2cf406 // fmax v6.4s, v0.4s, v12.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD  $0x4e2cf426 // fmax v6.4s, v1.4s, v12.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
-	WORD  $0x4e2cf407 // fmax v7.4s, v0.4s, v12.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD  $0x4e2cf427 // fmax v7.4s, v1.4s, v12.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e2acd0c // fmla v12.4s, v8.4s, v10.4s
-	WORD  $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD  $0x4e2cf428 // fmax v8.4s, v1.4s, v12.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD  $0x4e2bf409 // fmax v9.4s, v0.4s, v11.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x4e2bf429 // fmax v9.4s, v1.4s, v11.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	JMP   done56
 
 done57:
@@ -670,43 +670,43 @@ done57:
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
 	WORD  $0x4e2acc8b // fmla v11.4s, v4.4s, v10.4s
-	WORD  $0x4e2bf40a // fmax v10.4s, v0.4s, v11.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e2bf42a // fmax v10.4s, v1.4s, v11.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	WORD  $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
 	WORD  $0x4e2accab // fmla v11.4s, v5.4s, v10.4s
-	WORD  $0x4e2bf40a // fmax v10.4s, v0.4s, v11.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e2bf42a // fmax v10.4s, v1.4s, v11.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	WORD  $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
 	WORD  $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
-	WORD  $0x4e2bf40a // fmax v10.4s, v0.4s, v11.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e2bf42a // fmax v10.4s, v1.4s, v11.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	WORD  $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
 	WORD  $0x4e2acceb // fmla v11.4s, v7.4s, v10.4s
-	WORD  $0x4e2bf40a // fmax v10.4s, v0.4s, v11.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e2bf42a // fmax v10.4s, v1.4s, v11.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
 	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	WORD  $0x4e2bf40a // fmax v10.4s, v0.4s, v11.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e2bf42a // fmax v10.4s, v1.4s, v11.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	WORD  $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
 	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD  $0x4e2bf40a // fmax v10.4s, v0.4s, v11.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e2bf42a // fmax v10.4s, v1.4s, v11.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
 
 done56:
@@ -762,18 +762,18 @@ done46:
 	JMP   done10
 
 done11:
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	VMOV  V1.B16, V6.B16
+	VMOV  V1.B16, V7.B16
+	VMOV  V1.B16, V8.B16
+	VMOV  V1.B16, V9.B16
+	VMOV  V1.B16, V10.B16
+	VMOV  V1.B16, V11.B16
+	VMOV  V1.B16, V12.B16
+	VMOV  V1.B16, V13.B16
+	VMOV  V1.B16, V14.B16
+	VMOV  V1.B16, V15.B16
 	MOVD  aStride+112(FP), R3
 	MOVD  from+96(FP), R4
 	ADD   R4, R1, R4
@@ -1598,51 +1598,51 @@ done116:
 done123:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V16.S4
-	WORD  $0x6ea4e411 // fcmgt v17.4s, v0.4s, v4.4s
+	WORD  $0x6ea4e431 // fcmgt v17.4s, v1.4s, v4.4s
 	WORD  $0x6e30dc92 // fmul v18.4s, v4.4s, v16.4s
 	WORD  $0x6e641e51 // bsl v17.16b, v18.16b, v4.16b
 	VMOV  V17.B16, V4.B16
-	WORD  $0x6ea5e411 // fcmgt v17.4s, v0.4s, v5.4s
+	WORD  $0x6ea5e431 // fcmgt v17.4s, v1.4s, v5.4s
 	WORD  $0x6e30dcb2 // fmul v18.4s, v5.4s, v16.4s
 	WORD  $0x6e651e51 // bsl v17.16b, v18.16b, v5.16b
 	VMOV  V17.B16, V5.B16
-	WORD  $0x6ea6e411 // fcmgt v17.4s, v0.4s, v6.4s
+	WORD  $0x6ea6e431 // fcmgt v17.4s, v1.4s, v6.4s
 	WORD  $0x6e30dcd2 // fmul v18.4s, v6.4s, v16.4s
 	WORD  $0x6e661e51 // bsl v17.16b, v18.16b, v6.16b
 	VMOV  V17.B16, V6.B16
-	WORD  $0x6ea7e411 // fcmgt v17.4s, v0.4s, v7.4s
+	WORD  $0x6ea7e431 // fcmgt v17.4s, v1.4s, v7.4s
 	WORD  $0x6e30dcf2 // fmul v18.4s, v7.4s, v16.4s
 	WORD  $0x6e671e51 // bsl v17.16b, v18.16b, v7.16b
 	VMOV  V17.B16, V7.B16
-	WORD  $0x6ea8e411 // fcmgt v17.4s, v0.4s, v8.4s
+	WORD  $0x6ea8e431 // fcmgt v17.4s, v1.4s, v8.4s
 	WORD  $0x6e30dd12 // fmul v18.4s, v8.4s, v16.4s
 	WORD  $0x6e681e51 // bsl v17.16b, v18.16b, v8.16b
 	VMOV  V17.B16, V8.B16
-	WORD  $0x6ea9e411 // fcmgt v17.4s, v0.4s, v9.4s
+	WORD  $0x6ea9e431 // fcmgt v17.4s, v1.4s, v9.4s
 	WORD  $0x6e30dd32 // fmul v18.4s, v9.4s, v16.4s
 	WORD  $0x6e691e51 // bsl v17.16b, v18.16b, v9.16b
 	VMOV  V17.B16, V9.B16
-	WORD  $0x6eaae411 // fcmgt v17.4s, v0.4s, v10.4s
+	WORD  $0x6eaae431 // fcmgt v17.4s, v1.4s, v10.4s
 	WORD  $0x6e30dd52 // fmul v18.4s, v10.4s, v16.4s
 	WORD  $0x6e6a1e51 // bsl v17.16b, v18.16b, v10.16b
 	VMOV  V17.B16, V10.B16
-	WORD  $0x6eabe411 // fcmgt v17.4s, v0.4s, v11.4s
+	WORD  $0x6eabe431 // fcmgt v17.4s, v1.4s, v11.4s
 	WORD  $0x6e30dd72 // fmul v18.4s, v11.4s, v16.4s
 	WORD  $0x6e6b1e51 // bsl v17.16b, v18.16b, v11.16b
 	VMOV  V17.B16, V11.B16
-	WORD  $0x6eace411 // fcmgt v17.4s, v0.4s, v12.4s
+	WORD  $0x6eace431 // fcmgt v17.4s, v1.4s, v12.4s
 	WORD  $0x6e30dd92 // fmul v18.4s, v12.4s, v16.4s
 	WORD  $0x6e6c1e51 // bsl v17.16b, v18.16b, v12.16b
 	VMOV  V17.B16, V12.B16
-	WORD  $0x6eade411 // fcmgt v17.4s, v0.4s, v13.4s
+	WORD  $0x6eade431 // fcmgt v17.4s, v1.4s, v13.4s
 	WORD  $0x6e30ddb2 // fmul v18.4s, v13.4s, v16.4s
 	WORD  $0x6e6d1e51 // bsl v17.16b, v18.16b, v13.16b
 	VMOV  V17.B16, V13.B16
-	WORD  $0x6eaee411 // fcmgt v17.4s, v0.4s, v14.4s
+	WORD  $0x6eaee431 // fcmgt v17.4s, v1.4s, v14.4s
 	WORD  $0x6e30ddd2 // fmul v18.4s, v14.4s, v16.4s
 	WORD  $0x6e6e1e51 // bsl v17.16b, v18.16b, v14.16b
 	VMOV  V17.B16, V14.B16
-	WORD  $0x6eafe411 // fcmgt v17.4s, v0.4s, v15.4s
+	WORD  $0x6eafe431 // fcmgt v17.4s, v1.4s, v15.4s
 	WORD  $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
 	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
 	VMOV  V17.B16, V15.B16
@@ -1659,51 +1659,51 @@ done121:
 	VDUP  R3, V17.S4
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
-	WORD  $0x4e32f404 // fmax v4.4s, v0.4s, v18.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD  $0x4e32f424 // fmax v4.4s, v1.4s, v18.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30ccb2 // fmla v18.4s, v5.4s, v16.4s
-	WORD  $0x4e32f405 // fmax v5.4s, v0.4s, v18.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD  $0x4e32f425 // fmax v5.4s, v1.4s, v18.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	WORD  $0x4e32f406 // fmax v6.4s, v0.4s, v18.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD  $0x4e32f426 // fmax v6.4s, v1.4s, v18.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
-	WORD  $0x4e32f407 // fmax v7.4s, v0.4s, v18.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD  $0x4e32f427 // fmax v7.4s, v1.4s, v18.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cd12 // fmla v18.4s, v8.4s, v16.4s
-	WORD  $0x4e32f408 // fmax v8.4s, v0.4s, v18.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD  $0x4e32f428 // fmax v8.4s, v1.4s, v18.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cd32 // fmla v18.4s, v9.4s, v16.4s
-	WORD  $0x4e32f409 // fmax v9.4s, v0.4s, v18.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x4e32f429 // fmax v9.4s, v1.4s, v18.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cd52 // fmla v18.4s, v10.4s, v16.4s
-	WORD  $0x4e32f40a // fmax v10.4s, v0.4s, v18.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e32f42a // fmax v10.4s, v1.4s, v18.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cd72 // fmla v18.4s, v11.4s, v16.4s
-	WORD  $0x4e32f40b // fmax v11.4s, v0.4s, v18.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	WORD  $0x4e32f42b // fmax v11.4s, v1.4s, v18.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
-	WORD  $0x4e32f40c // fmax v12.4s, v0.4s, v18.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	WORD  $0x4e32f42c // fmax v12.4s, v1.4s, v18.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
-	WORD  $0x4e32f40d // fmax v13.4s, v0.4s, v18.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD  $0x4e32f42d // fmax v13.4s, v1.4s, v18.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	WORD  $0x4e32f40e // fmax v14.4s, v0.4s, v18.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD  $0x4e32f42e // fmax v14.4s, v1.4s, v18.4s
+	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
-	WORD  $0x4e31f40f // fmax v15.4s, v0.4s, v17.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x4e31f42f // fmax v15.4s, v1.4s, v17.4s
+	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	JMP   done124
 
 done125:
@@ -1711,85 +1711,85 @@ done125:
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dc84 // fmul v4.4s, v4.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dca5 // fmul v5.4s, v5.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dcc6 // fmul v6.4s, v6.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dce7 // fmul v7.4s, v7.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cd11 // fmla v17.4s, v8.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cd31 // fmla v17.4s, v9.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dd29 // fmul v9.4s, v9.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cd51 // fmla v17.4s, v10.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dd4a // fmul v10.4s, v10.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cd71 // fmla v17.4s, v11.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cd91 // fmla v17.4s, v12.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
 	WORD  $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
-	WORD  $0x4e31f410 // fmax v16.4s, v0.4s, v17.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 
 done124:
@@ -1859,24 +1859,24 @@ done10:
 	JMP   done8
 
 done9:
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
-	VMOV  V0.B16, V19.B16
-	VMOV  V0.B16, V20.B16
-	VMOV  V0.B16, V21.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	VMOV  V1.B16, V6.B16
+	VMOV  V1.B16, V7.B16
+	VMOV  V1.B16, V8.B16
+	VMOV  V1.B16, V9.B16
+	VMOV  V1.B16, V10.B16
+	VMOV  V1.B16, V11.B16
+	VMOV  V1.B16, V12.B16
+	VMOV  V1.B16, V13.B16
+	VMOV  V1.B16, V14.B16
+	VMOV  V1.B16, V15.B16
+	VMOV  V1.B16, V16.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
+	VMOV  V1.B16, V21.B16
 	MOVD  aStride+112(FP), R3
 	MOVD  from+96(FP), R4
 	ADD   R4, R1, R4
@@ -2969,75 +2969,75 @@ done205:
 done212:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V22.S4
-	WORD  $0x6ea4e417 // fcmgt v23.4s, v0.4s, v4.4s
+	WORD  $0x6ea4e437 // fcmgt v23.4s, v1.4s, v4.4s
 	WORD  $0x6e36dc98 // fmul v24.4s, v4.4s, v22.4s
 	WORD  $0x6e641f17 // bsl v23.16b, v24.16b, v4.16b
 	VMOV  V23.B16, V4.B16
-	WORD  $0x6ea5e417 // fcmgt v23.4s, v0.4s, v5.4s
+	WORD  $0x6ea5e437 // fcmgt v23.4s, v1.4s, v5.4s
 	WORD  $0x6e36dcb8 // fmul v24.4s, v5.4s, v22.4s
 	WORD  $0x6e651f17 // bsl v23.16b, v24.16b, v5.16b
 	VMOV  V23.B16, V5.B16
-	WORD  $0x6ea6e417 // fcmgt v23.4s, v0.4s, v6.4s
+	WORD  $0x6ea6e437 // fcmgt v23.4s, v1.4s, v6.4s
 	WORD  $0x6e36dcd8 // fmul v24.4s, v6.4s, v22.4s
 	WORD  $0x6e661f17 // bsl v23.16b, v24.16b, v6.16b
 	VMOV  V23.B16, V6.B16
-	WORD  $0x6ea7e417 // fcmgt v23.4s, v0.4s, v7.4s
+	WORD  $0x6ea7e437 // fcmgt v23.4s, v1.4s, v7.4s
 	WORD  $0x6e36dcf8 // fmul v24.4s, v7.4s, v22.4s
 	WORD  $0x6e671f17 // bsl v23.16b, v24.16b, v7.16b
 	VMOV  V23.B16, V7.B16
-	WORD  $0x6ea8e417 // fcmgt v23.4s, v0.4s, v8.4s
+	WORD  $0x6ea8e437 // fcmgt v23.4s, v1.4s, v8.4s
 	WORD  $0x6e36dd18 // fmul v24.4s, v8.4s, v22.4s
 	WORD  $0x6e681f17 // bsl v23.16b, v24.16b, v8.16b
 	VMOV  V23.B16, V8.B16
-	WORD  $0x6ea9e417 // fcmgt v23.4s, v0.4s, v9.4s
+	WORD  $0x6ea9e437 // fcmgt v23.4s, v1.4s, v9.4s
 	WORD  $0x6e36dd38 // fmul v24.4s, v9.4s, v22.4s
 	WORD  $0x6e691f17 // bsl v23.16b, v24.16b, v9.16b
 	VMOV  V23.B16, V9.B16
-	WORD  $0x6eaae417 // fcmgt v23.4s, v0.4s, v10.4s
+	WORD  $0x6eaae437 // fcmgt v23.4s, v1.4s, v10.4s
 	WORD  $0x6e36dd58 // fmul v24.4s, v10.4s, v22.4s
 	WORD  $0x6e6a1f17 // bsl v23.16b, v24.16b, v10.16b
 	VMOV  V23.B16, V10.B16
-	WORD  $0x6eabe417 // fcmgt v23.4s, v0.4s, v11.4s
+	WORD  $0x6eabe437 // fcmgt v23.4s, v1.4s, v11.4s
 	WORD  $0x6e36dd78 // fmul v24.4s, v11.4s, v22.4s
 	WORD  $0x6e6b1f17 // bsl v23.16b, v24.16b, v11.16b
 	VMOV  V23.B16, V11.B16
-	WORD  $0x6eace417 // fcmgt v23.4s, v0.4s, v12.4s
+	WORD  $0x6eace437 // fcmgt v23.4s, v1.4s, v12.4s
 	WORD  $0x6e36dd98 // fmul v24.4s, v12.4s, v22.4s
 	WORD  $0x6e6c1f17 // bsl v23.16b, v24.16b, v12.16b
 	VMOV  V23.B16, V12.B16
-	WORD  $0x6eade417 // fcmgt v23.4s, v0.4s, v13.4s
+	WORD  $0x6eade437 // fcmgt v23.4s, v1.4s, v13.4s
 	WORD  $0x6e36ddb8 // fmul v24.4s, v13.4s, v22.4s
 	WORD  $0x6e6d1f17 // bsl v23.16b, v24.16b, v13.16b
 	VMOV  V23.B16, V13.B16
-	WORD  $0x6eaee417 // fcmgt v23.4s, v0.4s, v14.4s
+	WORD  $0x6eaee437 // fcmgt v23.4s, v1.4s, v14.4s
 	WORD  $0x6e36ddd8 // fmul v24.4s, v14.4s, v22.4s
 	WORD  $0x6e6e1f17 // bsl v23.16b, v24.16b, v14.16b
 	VMOV  V23.B16, V14.B16
-	WORD  $0x6eafe417 // fcmgt v23.4s, v0.4s, v15.4s
+	WORD  $0x6eafe437 // fcmgt v23.4s, v1.4s, v15.4s
 	WORD  $0x6e36ddf8 // fmul v24.4s, v15.4s, v22.4s
 	WORD  $0x6e6f1f17 // bsl v23.16b, v24.16b, v15.16b
 	VMOV  V23.B16, V15.B16
-	WORD  $0x6eb0e417 // fcmgt v23.4s, v0.4s, v16.4s
+	WORD  $0x6eb0e437 // fcmgt v23.4s, v1.4s, v16.4s
 	WORD  $0x6e36de18 // fmul v24.4s, v16.4s, v22.4s
 	WORD  $0x6e701f17 // bsl v23.16b, v24.16b, v16.16b
 	VMOV  V23.B16, V16.B16
-	WORD  $0x6eb1e417 // fcmgt v23.4s, v0.4s, v17.4s
+	WORD  $0x6eb1e437 // fcmgt v23.4s, v1.4s, v17.4s
 	WORD  $0x6e36de38 // fmul v24.4s, v17.4s, v22.4s
 	WORD  $0x6e711f17 // bsl v23.16b, v24.16b, v17.16b
 	VMOV  V23.B16, V17.B16
-	WORD  $0x6eb2e417 // fcmgt v23.4s, v0.4s, v18.4s
+	WORD  $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
 	WORD  $0x6e36de58 // fmul v24.4s, v18.4s, v22.4s
 	WORD  $0x6e721f17 // bsl v23.16b, v24.16b, v18.16b
 	VMOV  V23.B16, V18.B16
-	WORD  $0x6eb3e417 // fcmgt v23.4s, v0.4s, v19.4s
+	WORD  $0x6eb3e437 // fcmgt v23.4s, v1.4s, v19.4s
 	WORD  $0x6e36de78 // fmul v24.4s, v19.4s, v22.4s
 	WORD  $0x6e731f17 // bsl v23.16b, v24.16b, v19.16b
 	VMOV  V23.B16, V19.B16
-	WORD  $0x6eb4e417 // fcmgt v23.4s, v0.4s, v20.4s
+	WORD  $0x6eb4e437 // fcmgt v23.4s, v1.4s, v20.4s
 	WORD  $0x6e36de98 // fmul v24.4s, v20.4s, v22.4s
 	WORD  $0x6e741f17 // bsl v23.16b, v24.16b, v20.16b
 	VMOV  V23.B16, V20.B16
-	WORD  $0x6eb5e417 // fcmgt v23.4s, v0.4s, v21.4s
+	WORD  $0x6eb5e437 // fcmgt v23.4s, v1.4s, v21.4s
 	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
 	VMOV  V23.B16, V21.B16
@@ -3054,75 +3054,75 @@ done210:
 	VDUP  R3, V23.S4
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cc98 // fmla v24.4s, v4.4s, v22.4s
-	WORD  $0x4e38f404 // fmax v4.4s, v0.4s, v24.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD  $0x4e38f424 // fmax v4.4s, v1.4s, v24.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ccb8 // fmla v24.4s, v5.4s, v22.4s
-	WORD  $0x4e38f405 // fmax v5.4s, v0.4s, v24.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD  $0x4e38f425 // fmax v5.4s, v1.4s, v24.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ccd8 // fmla v24.4s, v6.4s, v22.4s
-	WORD  $0x4e38f406 // fmax v6.4s, v0.4s, v24.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD  $0x4e38f426 // fmax v6.4s, v1.4s, v24.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ccf8 // fmla v24.4s, v7.4s, v22.4s
-	WORD  $0x4e38f407 // fmax v7.4s, v0.4s, v24.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD  $0x4e38f427 // fmax v7.4s, v1.4s, v24.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cd18 // fmla v24.4s, v8.4s, v22.4s
-	WORD  $0x4e38f408 // fmax v8.4s, v0.4s, v24.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD  $0x4e38f428 // fmax v8.4s, v1.4s, v24.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cd38 // fmla v24.4s, v9.4s, v22.4s
-	WORD  $0x4e38f409 // fmax v9.4s, v0.4s, v24.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x4e38f429 // fmax v9.4s, v1.4s, v24.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cd58 // fmla v24.4s, v10.4s, v22.4s
-	WORD  $0x4e38f40a // fmax v10.4s, v0.4s, v24.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e38f42a // fmax v10.4s, v1.4s, v24.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cd78 // fmla v24.4s, v11.4s, v22.4s
-	WORD  $0x4e38f40b // fmax v11.4s, v0.4s, v24.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	WORD  $0x4e38f42b // fmax v11.4s, v1.4s, v24.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cd98 // fmla v24.4s, v12.4s, v22.4s
-	WORD  $0x4e38f40c // fmax v12.4s, v0.4s, v24.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	WORD  $0x4e38f42c // fmax v12.4s, v1.4s, v24.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cdb8 // fmla v24.4s, v13.4s, v22.4s
-	WORD  $0x4e38f40d // fmax v13.4s, v0.4s, v24.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD  $0x4e38f42d // fmax v13.4s, v1.4s, v24.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cdd8 // fmla v24.4s, v14.4s, v22.4s
-	WORD  $0x4e38f40e // fmax v14.4s, v0.4s, v24.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD  $0x4e38f42e // fmax v14.4s, v1.4s, v24.4s
+	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36cdf8 // fmla v24.4s, v15.4s, v22.4s
-	WORD  $0x4e38f40f // fmax v15.4s, v0.4s, v24.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x4e38f42f // fmax v15.4s, v1.4s, v24.4s
+	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
-	WORD  $0x4e38f410 // fmax v16.4s, v0.4s, v24.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e38f430 // fmax v16.4s, v1.4s, v24.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
-	WORD  $0x4e38f411 // fmax v17.4s, v0.4s, v24.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	WORD  $0x4e38f431 // fmax v17.4s, v1.4s, v24.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
-	WORD  $0x4e38f412 // fmax v18.4s, v0.4s, v24.4s
-	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
+	WORD  $0x4e38f432 // fmax v18.4s, v1.4s, v24.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
-	WORD  $0x4e38f413 // fmax v19.4s, v0.4s, v24.4s
-	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
+	WORD  $0x4e38f433 // fmax v19.4s, v1.4s, v24.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce98 // fmla v24.4s, v20.4s, v22.4s
-	WORD  $0x4e38f414 // fmax v20.4s, v0.4s, v24.4s
-	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
+	WORD  $0x4e38f434 // fmax v20.4s, v1.4s, v24.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	WORD  $0x4e37f415 // fmax v21.4s, v0.4s, v23.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x4e37f435 // fmax v21.4s, v1.4s, v23.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
 	JMP   done213
 
 done214:
@@ -3130,127 +3130,127 @@ done214:
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cc97 // fmla v23.4s, v4.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dc84 // fmul v4.4s, v4.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ccb7 // fmla v23.4s, v5.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dca5 // fmul v5.4s, v5.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ccd7 // fmla v23.4s, v6.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dcc6 // fmul v6.4s, v6.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ccf7 // fmla v23.4s, v7.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dce7 // fmul v7.4s, v7.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cd17 // fmla v23.4s, v8.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dd08 // fmul v8.4s, v8.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cd37 // fmla v23.4s, v9.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dd29 // fmul v9.4s, v9.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cd57 // fmla v23.4s, v10.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dd4a // fmul v10.4s, v10.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cd77 // fmla v23.4s, v11.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dd6b // fmul v11.4s, v11.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cd97 // fmla v23.4s, v12.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36dd8c // fmul v12.4s, v12.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cdb7 // fmla v23.4s, v13.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cdd7 // fmla v23.4s, v14.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36cdf7 // fmla v23.4s, v15.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ce17 // fmla v23.4s, v16.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ce57 // fmla v23.4s, v18.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	WORD  $0x4e37f416 // fmax v22.4s, v0.4s, v23.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e37f436 // fmax v22.4s, v1.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 
 done213:
@@ -3332,30 +3332,30 @@ done8:
 	JMP   done6
 
 done7:
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
-	VMOV  V0.B16, V19.B16
-	VMOV  V0.B16, V20.B16
-	VMOV  V0.B16, V21.B16
-	VMOV  V0.B16, V22.B16
-	VMOV  V0.B16, V23.B16
-	VMOV  V0.B16, V24.B16
-	VMOV  V0.B16, V25.B16
-	VMOV  V0.B16, V26.B16
-	VMOV  V0.B16, V27.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	VMOV  V1.B16, V6.B16
+	VMOV  V1.B16, V7.B16
+	VMOV  V1.B16, V8.B16
+	VMOV  V1.B16, V9.B16
+	VMOV  V1.B16, V10.B16
+	VMOV  V1.B16, V11.B16
+	VMOV  V1.B16, V12.B16
+	VMOV  V1.B16, V13.B16
+	VMOV  V1.B16, V14.B16
+	VMOV  V1.B16, V15.B16
+	VMOV  V1.B16, V16.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
+	VMOV  V1.B16, V20.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V1.B16, V22.B16
+	VMOV  V1.B16, V23.B16
+	VMOV  V1.B16, V24.B16
+	VMOV  V1.B16, V25.B16
+	VMOV  V1.B16, V26.B16
+	VMOV  V1.B16, V27.B16
 	MOVD  aStride+112(FP), R3
 	MOVD  from+96(FP), R4
 	ADD   R4, R1, R4
@@ -4716,99 +4716,99 @@ done315:
 done322:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V28.S4
-	WORD  $0x6ea4e41d // fcmgt v29.4s, v0.4s, v4.4s
+	WORD  $0x6ea4e43d // fcmgt v29.4s, v1.4s, v4.4s
 	WORD  $0x6e3cdc9e // fmul v30.4s, v4.4s, v28.4s
 	WORD  $0x6e641fdd // bsl v29.16b, v30.16b, v4.16b
 	VMOV  V29.B16, V4.B16
-	WORD  $0x6ea5e41d // fcmgt v29.4s, v0.4s, v5.4s
+	WORD  $0x6ea5e43d // fcmgt v29.4s, v1.4s, v5.4s
 	WORD  $0x6e3cdcbe // fmul v30.4s, v5.4s, v28.4s
 	WORD  $0x6e651fdd // bsl v29.16b, v30.16b, v5.16b
 	VMOV  V29.B16, V5.B16
-	WORD  $0x6ea6e41d // fcmgt v29.4s, v0.4s, v6.4s
+	WORD  $0x6ea6e43d // fcmgt v29.4s, v1.4s, v6.4s
 	WORD  $0x6e3cdcde // fmul v30.4s, v6.4s, v28.4s
 	WORD  $0x6e661fdd // bsl v29.16b, v30.16b, v6.16b
 	VMOV  V29.B16, V6.B16
-	WORD  $0x6ea7e41d // fcmgt v29.4s, v0.4s, v7.4s
+	WORD  $0x6ea7e43d // fcmgt v29.4s, v1.4s, v7.4s
 	WORD  $0x6e3cdcfe // fmul v30.4s, v7.4s, v28.4s
 	WORD  $0x6e671fdd // bsl v29.16b, v30.16b, v7.16b
 	VMOV  V29.B16, V7.B16
-	WORD  $0x6ea8e41d // fcmgt v29.4s, v0.4s, v8.4s
+	WORD  $0x6ea8e43d // fcmgt v29.4s, v1.4s, v8.4s
 	WORD  $0x6e3cdd1e // fmul v30.4s, v8.4s, v28.4s
 	WORD  $0x6e681fdd // bsl v29.16b, v30.16b, v8.16b
 	VMOV  V29.B16, V8.B16
-	WORD  $0x6ea9e41d // fcmgt v29.4s, v0.4s, v9.4s
+	WORD  $0x6ea9e43d // fcmgt v29.4s, v1.4s, v9.4s
 	WORD  $0x6e3cdd3e // fmul v30.4s, v9.4s, v28.4s
 	WORD  $0x6e691fdd // bsl v29.16b, v30.16b, v9.16b
 	VMOV  V29.B16, V9.B16
-	WORD  $0x6eaae41d // fcmgt v29.4s, v0.4s, v10.4s
+	WORD  $0x6eaae43d // fcmgt v29.4s, v1.4s, v10.4s
 	WORD  $0x6e3cdd5e // fmul v30.4s, v10.4s, v28.4s
 	WORD  $0x6e6a1fdd // bsl v29.16b, v30.16b, v10.16b
 	VMOV  V29.B16, V10.B16
-	WORD  $0x6eabe41d // fcmgt v29.4s, v0.4s, v11.4s
+	WORD  $0x6eabe43d // fcmgt v29.4s, v1.4s, v11.4s
 	WORD  $0x6e3cdd7e // fmul v30.4s, v11.4s, v28.4s
 	WORD  $0x6e6b1fdd // bsl v29.16b, v30.16b, v11.16b
 	VMOV  V29.B16, V11.B16
-	WORD  $0x6eace41d // fcmgt v29.4s, v0.4s, v12.4s
+	WORD  $0x6eace43d // fcmgt v29.4s, v1.4s, v12.4s
 	WORD  $0x6e3cdd9e // fmul v30.4s, v12.4s, v28.4s
 	WORD  $0x6e6c1fdd // bsl v29.16b, v30.16b, v12.16b
 	VMOV  V29.B16, V12.B16
-	WORD  $0x6eade41d // fcmgt v29.4s, v0.4s, v13.4s
+	WORD  $0x6eade43d // fcmgt v29.4s, v1.4s, v13.4s
 	WORD  $0x6e3cddbe // fmul v30.4s, v13.4s, v28.4s
 	WORD  $0x6e6d1fdd // bsl v29.16b, v30.16b, v13.16b
 	VMOV  V29.B16, V13.B16
-	WORD  $0x6eaee41d // fcmgt v29.4s, v0.4s, v14.4s
+	WORD  $0x6eaee43d // fcmgt v29.4s, v1.4s, v14.4s
 	WORD  $0x6e3cddde // fmul v30.4s, v14.4s, v28.4s
 	WORD  $0x6e6e1fdd // bsl v29.16b, v30.16b, v14.16b
 	VMOV  V29.B16, V14.B16
-	WORD  $0x6eafe41d // fcmgt v29.4s, v0.4s, v15.4s
+	WORD  $0x6eafe43d // fcmgt v29.4s, v1.4s, v15.4s
 	WORD  $0x6e3cddfe // fmul v30.4s, v15.4s, v28.4s
 	WORD  $0x6e6f1fdd // bsl v29.16b, v30.16b, v15.16b
 	VMOV  V29.B16, V15.B16
-	WORD  $0x6eb0e41d // fcmgt v29.4s, v0.4s, v16.4s
+	WORD  $0x6eb0e43d // fcmgt v29.4s, v1.4s, v16.4s
 	WORD  $0x6e3cde1e // fmul v30.4s, v16.4s, v28.4s
 	WORD  $0x6e701fdd // bsl v29.16b, v30.16b, v16.16b
 	VMOV  V29.B16, V16.B16
-	WORD  $0x6eb1e41d // fcmgt v29.4s, v0.4s, v17.4s
+	WORD  $0x6eb1e43d // fcmgt v29.4s, v1.4s, v17.4s
 	WORD  $0x6e3cde3e // fmul v30.4s, v17.4s, v28.4s
 	WORD  $0x6e711fdd // bsl v29.16b, v30.16b, v17.16b
 	VMOV  V29.B16, V17.B16
-	WORD  $0x6eb2e41d // fcmgt v29.4s, v0.4s, v18.4s
+	WORD  $0x6eb2e43d // fcmgt v29.4s, v1.4s, v18.4s
 	WORD  $0x6e3cde5e // fmul v30.4s, v18.4s, v28.4s
 	WORD  $0x6e721fdd // bsl v29.16b, v30.16b, v18.16b
 	VMOV  V29.B16, V18.B16
-	WORD  $0x6eb3e41d // fcmgt v29.4s, v0.4s, v19.4s
+	WORD  $0x6eb3e43d // fcmgt v29.4s, v1.4s, v19.4s
 	WORD  $0x6e3cde7e // fmul v30.4s, v19.4s, v28.4s
 	WORD  $0x6e731fdd // bsl v29.16b, v30.16b, v19.16b
 	VMOV  V29.B16, V19.B16
-	WORD  $0x6eb4e41d // fcmgt v29.4s, v0.4s, v20.4s
+	WORD  $0x6eb4e43d // fcmgt v29.4s, v1.4s, v20.4s
 	WORD  $0x6e3cde9e // fmul v30.4s, v20.4s, v28.4s
 	WORD  $0x6e741fdd // bsl v29.16b, v30.16b, v20.16b
 	VMOV  V29.B16, V20.B16
-	WORD  $0x6eb5e41d // fcmgt v29.4s, v0.4s, v21.4s
+	WORD  $0x6eb5e43d // fcmgt v29.4s, v1.4s, v21.4s
 	WORD  $0x6e3cdebe // fmul v30.4s, v21.4s, v28.4s
 	WORD  $0x6e751fdd // bsl v29.16b, v30.16b, v21.16b
 	VMOV  V29.B16, V21.B16
-	WORD  $0x6eb6e41d // fcmgt v29.4s, v0.4s, v22.4s
+	WORD  $0x6eb6e43d // fcmgt v29.4s, v1.4s, v22.4s
 	WORD  $0x6e3cdede // fmul v30.4s, v22.4s, v28.4s
 	WORD  $0x6e761fdd // bsl v29.16b, v30.16b, v22.16b
 	VMOV  V29.B16, V22.B16
-	WORD  $0x6eb7e41d // fcmgt v29.4s, v0.4s, v23.4s
+	WORD  $0x6eb7e43d // fcmgt v29.4s, v1.4s, v23.4s
 	WORD  $0x6e3cdefe // fmul v30.4s, v23.4s, v28.4s
 	WORD  $0x6e771fdd // bsl v29.16b, v30.16b, v23.16b
 	VMOV  V29.B16, V23.B16
-	WORD  $0x6eb8e41d // fcmgt v29.4s, v0.4s, v24.4s
+	WORD  $0x6eb8e43d // fcmgt v29.4s, v1.4s, v24.4s
 	WORD  $0x6e3cdf1e // fmul v30.4s, v24.4s, v28.4s
 	WORD  $0x6e781fdd // bsl v29.16b, v30.16b, v24.16b
 	VMOV  V29.B16, V24.B16
-	WORD  $0x6eb9e41d // fcmgt v29.4s, v0.4s, v25.4s
+	WORD  $0x6eb9e43d // fcmgt v29.4s, v1.4s, v25.4s
 	WORD  $0x6e3cdf3e // fmul v30.4s, v25.4s, v28.4s
 	WORD  $0x6e791fdd // bsl v29.16b, v30.16b, v25.16b
 	VMOV  V29.B16, V25.B16
-	WORD  $0x6ebae41d // fcmgt v29.4s, v0.4s, v26.4s
+	WORD  $0x6ebae43d // fcmgt v29.4s, v1.4s, v26.4s
 	WORD  $0x6e3cdf5e // fmul v30.4s, v26.4s, v28.4s
 	WORD  $0x6e7a1fdd // bsl v29.16b, v30.16b, v26.16b
 	VMOV  V29.B16, V26.B16
-	WORD  $0x6ebbe41d // fcmgt v29.4s, v0.4s, v27.4s
+	WORD  $0x6ebbe43d // fcmgt v29.4s, v1.4s, v27.4s
 	WORD  $0x6e3cdf7c // fmul v28.4s, v27.4s, v28.4s
 	WORD  $0x6e7b1f9d // bsl v29.16b, v28.16b, v27.16b
 	VMOV  V29.B16, V27.B16
@@ -4825,99 +4825,99 @@ done320:
 	VDUP  R3, V29.S4
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccc9e // fmla v30.4s, v4.4s, v28.4s
-	WORD  $0x4e3ef404 // fmax v4.4s, v0.4s, v30.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD  $0x4e3ef424 // fmax v4.4s, v1.4s, v30.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cccbe // fmla v30.4s, v5.4s, v28.4s
-	WORD  $0x4e3ef405 // fmax v5.4s, v0.4s, v30.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD  $0x4e3ef425 // fmax v5.4s, v1.4s, v30.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cccde // fmla v30.4s, v6.4s, v28.4s
-	WORD  $0x4e3ef406 // fmax v6.4s, v0.4s, v30.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD  $0x4e3ef426 // fmax v6.4s, v1.4s, v30.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cccfe // fmla v30.4s, v7.4s, v28.4s
-	WORD  $0x4e3ef407 // fmax v7.4s, v0.4s, v30.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD  $0x4e3ef427 // fmax v7.4s, v1.4s, v30.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccd1e // fmla v30.4s, v8.4s, v28.4s
-	WORD  $0x4e3ef408 // fmax v8.4s, v0.4s, v30.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD  $0x4e3ef428 // fmax v8.4s, v1.4s, v30.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccd3e // fmla v30.4s, v9.4s, v28.4s
-	WORD  $0x4e3ef409 // fmax v9.4s, v0.4s, v30.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x4e3ef429 // fmax v9.4s, v1.4s, v30.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccd5e // fmla v30.4s, v10.4s, v28.4s
-	WORD  $0x4e3ef40a // fmax v10.4s, v0.4s, v30.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD  $0x4e3ef42a // fmax v10.4s, v1.4s, v30.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccd7e // fmla v30.4s, v11.4s, v28.4s
-	WORD  $0x4e3ef40b // fmax v11.4s, v0.4s, v30.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	WORD  $0x4e3ef42b // fmax v11.4s, v1.4s, v30.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccd9e // fmla v30.4s, v12.4s, v28.4s
-	WORD  $0x4e3ef40c // fmax v12.4s, v0.4s, v30.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	WORD  $0x4e3ef42c // fmax v12.4s, v1.4s, v30.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccdbe // fmla v30.4s, v13.4s, v28.4s
-	WORD  $0x4e3ef40d // fmax v13.4s, v0.4s, v30.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD  $0x4e3ef42d // fmax v13.4s, v1.4s, v30.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccdde // fmla v30.4s, v14.4s, v28.4s
-	WORD  $0x4e3ef40e // fmax v14.4s, v0.4s, v30.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD  $0x4e3ef42e // fmax v14.4s, v1.4s, v30.4s
+	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccdfe // fmla v30.4s, v15.4s, v28.4s
-	WORD  $0x4e3ef40f // fmax v15.4s, v0.4s, v30.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x4e3ef42f // fmax v15.4s, v1.4s, v30.4s
+	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cce1e // fmla v30.4s, v16.4s, v28.4s
-	WORD  $0x4e3ef410 // fmax v16.4s, v0.4s, v30.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD  $0x4e3ef430 // fmax v16.4s, v1.4s, v30.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cce3e // fmla v30.4s, v17.4s, v28.4s
-	WORD  $0x4e3ef411 // fmax v17.4s, v0.4s, v30.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	WORD  $0x4e3ef431 // fmax v17.4s, v1.4s, v30.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
-	WORD  $0x4e3ef412 // fmax v18.4s, v0.4s, v30.4s
-	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
+	WORD  $0x4e3ef432 // fmax v18.4s, v1.4s, v30.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cce7e // fmla v30.4s, v19.4s, v28.4s
-	WORD  $0x4e3ef413 // fmax v19.4s, v0.4s, v30.4s
-	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
+	WORD  $0x4e3ef433 // fmax v19.4s, v1.4s, v30.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3cce9e // fmla v30.4s, v20.4s, v28.4s
-	WORD  $0x4e3ef414 // fmax v20.4s, v0.4s, v30.4s
-	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
+	WORD  $0x4e3ef434 // fmax v20.4s, v1.4s, v30.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccebe // fmla v30.4s, v21.4s, v28.4s
-	WORD  $0x4e3ef415 // fmax v21.4s, v0.4s, v30.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x4e3ef435 // fmax v21.4s, v1.4s, v30.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccede // fmla v30.4s, v22.4s, v28.4s
-	WORD  $0x4e3ef416 // fmax v22.4s, v0.4s, v30.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	WORD  $0x4e3ef436 // fmax v22.4s, v1.4s, v30.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccefe // fmla v30.4s, v23.4s, v28.4s
-	WORD  $0x4e3ef417 // fmax v23.4s, v0.4s, v30.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
+	WORD  $0x4e3ef437 // fmax v23.4s, v1.4s, v30.4s
+	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccf1e // fmla v30.4s, v24.4s, v28.4s
-	WORD  $0x4e3ef418 // fmax v24.4s, v0.4s, v30.4s
-	WORD  $0x4eb8f438 // fmin v24.4s, v1.4s, v24.4s
+	WORD  $0x4e3ef438 // fmax v24.4s, v1.4s, v30.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccf3e // fmla v30.4s, v25.4s, v28.4s
-	WORD  $0x4e3ef419 // fmax v25.4s, v0.4s, v30.4s
-	WORD  $0x4eb9f439 // fmin v25.4s, v1.4s, v25.4s
+	WORD  $0x4e3ef439 // fmax v25.4s, v1.4s, v30.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	VMOV  V29.B16, V30.B16
 	WORD  $0x4e3ccf5e // fmla v30.4s, v26.4s, v28.4s
-	WORD  $0x4e3ef41a // fmax v26.4s, v0.4s, v30.4s
-	WORD  $0x4ebaf43a // fmin v26.4s, v1.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
+	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x4e3ccf7d // fmla v29.4s, v27.4s, v28.4s
-	WORD  $0x4e3df41b // fmax v27.4s, v0.4s, v29.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x4e3df43b // fmax v27.4s, v1.4s, v29.4s
+	WORD  $0x4ebbf41b // fmin v27.4s, v0.4s, v27.4s
 	JMP   done323
 
 done324:
@@ -4925,169 +4925,169 @@ done324:
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccc9d // fmla v29.4s, v4.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cccbd // fmla v29.4s, v5.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdca5 // fmul v5.4s, v5.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cccdd // fmla v29.4s, v6.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cccfd // fmla v29.4s, v7.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdce7 // fmul v7.4s, v7.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccd1d // fmla v29.4s, v8.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccd3d // fmla v29.4s, v9.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdd29 // fmul v9.4s, v9.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccd5d // fmla v29.4s, v10.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccd7d // fmla v29.4s, v11.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdd6b // fmul v11.4s, v11.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccd9d // fmla v29.4s, v12.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccdbd // fmla v29.4s, v13.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cddad // fmul v13.4s, v13.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccddd // fmla v29.4s, v14.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cddce // fmul v14.4s, v14.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccdfd // fmla v29.4s, v15.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cce1d // fmla v29.4s, v16.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cce3d // fmla v29.4s, v17.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cde31 // fmul v17.4s, v17.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cce5d // fmla v29.4s, v18.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cce7d // fmla v29.4s, v19.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3cce9d // fmla v29.4s, v20.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccebd // fmla v29.4s, v21.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdeb5 // fmul v21.4s, v21.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccedd // fmla v29.4s, v22.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccf3d // fmla v29.4s, v25.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdf39 // fmul v25.4s, v25.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdf5a // fmul v26.4s, v26.4s, v28.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3ccf7d // fmla v29.4s, v27.4s, v28.4s
-	WORD  $0x4e3df41c // fmax v28.4s, v0.4s, v29.4s
-	WORD  $0x4ebcf43c // fmin v28.4s, v1.4s, v28.4s
+	WORD  $0x4e3df43c // fmax v28.4s, v1.4s, v29.4s
+	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 
 done323:
@@ -5238,7 +5238,7 @@ done328:
 
 loop332:
 	FMOVQ 0(R8), F4
-	VMOV  V0.B16, V5.B16
+	VMOV  V1.B16, V5.B16
 	TST   $1, R5
 	BEQ   done333
 	AND   $-2, R5, R6
@@ -5251,7 +5251,7 @@ done333:
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F6
-	WORD  $0x6e054005 // ext v5.16b, v0.16b, v5.16b, #8
+	WORD  $0x6e054025 // ext v5.16b, v1.16b, v5.16b, #8
 	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
 done334:
@@ -5318,7 +5318,7 @@ loop340:
 	FMOVQ 0(R9), F4
 	MOVWU beta+176(FP), R7
 	VDUP  R7, V5.S4
-	VMOV  V0.B16, V6.B16
+	VMOV  V1.B16, V6.B16
 	TST   $1, R6
 	BEQ   done341
 	AND   $-2, R6, R7
@@ -5331,7 +5331,7 @@ done341:
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F7
-	WORD  $0x6e064006 // ext v6.16b, v0.16b, v6.16b, #8
+	WORD  $0x6e064026 // ext v6.16b, v1.16b, v6.16b, #8
 	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
 
 done342:
@@ -5353,6 +5353,10 @@ done326:
 	BEQ   done343
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
+	ADD   R4<<2, R0, R5
+	FMOVQ F1, 16(R5)
+	FMOVQ F1, 32(R5)
+	FMOVQ F1, 48(R5)
 	MOVD  activation+216(FP), R5
 	CMP   $6, R5
 	BGT   done345
@@ -5398,9 +5402,9 @@ loop355:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
-	WORD  $0x6ea5e407 // fcmgt v7.4s, v0.4s, v5.4s
+	WORD  $0x6ea5e427 // fcmgt v7.4s, v1.4s, v5.4s
 	WORD  $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
-	WORD  $0x6ea6e409 // fcmgt v9.4s, v0.4s, v6.4s
+	WORD  $0x6ea6e429 // fcmgt v9.4s, v1.4s, v6.4s
 	WORD  $0x6e24dcca // fmul v10.4s, v6.4s, v4.4s
 	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
 	WORD  $0x6e661d49 // bsl v9.16b, v10.16b, v6.16b
@@ -5432,10 +5436,10 @@ loop357:
 	WORD  $0x4e24ccc8 // fmla v8.4s, v6.4s, v4.4s
 	VMOV  V5.B16, V6.B16
 	WORD  $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	WORD  $0x4e26f406 // fmax v6.4s, v0.4s, v6.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD  $0x4e28f427 // fmax v7.4s, v1.4s, v8.4s
+	WORD  $0x4e26f426 // fmax v6.4s, v1.4s, v6.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	FMOVQ F7, 16(R6)
 	FMOVQ F6, 32(R6)
 	ADD   $8, R5, R5
@@ -5466,10 +5470,10 @@ loop363:
 	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
 	VMOV  V3.B16, V8.B16
 	WORD  $0x4e26cca8 // fmla v8.4s, v5.4s, v6.4s
-	WORD  $0x4e27f406 // fmax v6.4s, v0.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD  $0x4e27f426 // fmax v6.4s, v1.4s, v7.4s
+	WORD  $0x4e28f427 // fmax v7.4s, v1.4s, v8.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
 	FMOVQ F4, 16(R6)
@@ -5490,65 +5494,115 @@ loop365:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
 	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x6e261c87 // eor v7.16b, v4.16b, v6.16b
-	WORD  $0x6e261ca6 // eor v6.16b, v5.16b, v6.16b
+	FMOVQ (R7), F8
+	WORD  $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
+	WORD  $0x6e281ca5 // eor v5.16b, v5.16b, v8.16b
+	WORD  $0x6e281cc6 // eor v6.16b, v6.16b, v8.16b
+	WORD  $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
 	MOVD  $table_b6b7c7b389<>(SB), R7
 	FMOVQ (R7), F8
-	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD  $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD  $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD  $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	MOVD  $table_78a45234b8<>(SB), R7
 	FMOVQ (R7), F8
-	WORD  $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD  $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD  $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD  $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD  $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	MOVD  $table_b1e6985c0c<>(SB), R7
 	FMOVQ (R7), F8
 	VMOV  V8.B16, V9.B16
-	WORD  $0x4e22cce9 // fmla v9.4s, v7.4s, v2.4s
+	WORD  $0x4e22cc89 // fmla v9.4s, v4.4s, v2.4s
 	VMOV  V8.B16, V10.B16
-	WORD  $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
-	WORD  $0x4ea8d52b // fsub v11.4s, v9.4s, v8.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	WORD  $0x4ea2cceb // fmls v11.4s, v7.4s, v2.4s
-	WORD  $0x4ea2ccc8 // fmls v8.4s, v6.4s, v2.4s
+	WORD  $0x4e22ccaa // fmla v10.4s, v5.4s, v2.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e22cccb // fmla v11.4s, v6.4s, v2.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e22ccec // fmla v12.4s, v7.4s, v2.4s
+	WORD  $0x4ea8d52d // fsub v13.4s, v9.4s, v8.4s
+	WORD  $0x4ea8d54e // fsub v14.4s, v10.4s, v8.4s
+	WORD  $0x4ea8d56f // fsub v15.4s, v11.4s, v8.4s
+	WORD  $0x4ea8d588 // fsub v8.4s, v12.4s, v8.4s
+	WORD  $0x4ea2cc8d // fmls v13.4s, v4.4s, v2.4s
+	WORD  $0x4ea2ccae // fmls v14.4s, v5.4s, v2.4s
+	WORD  $0x4ea2cccf // fmls v15.4s, v6.4s, v2.4s
+	WORD  $0x4ea2cce8 // fmls v8.4s, v7.4s, v2.4s
 	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F4
 	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e2bcccc // fmla v12.4s, v6.4s, v11.4s
-	WORD  $0x4e28ccc7 // fmla v7.4s, v6.4s, v8.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e2dcc86 // fmla v6.4s, v4.4s, v13.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e2ecc87 // fmla v7.4s, v4.4s, v14.4s
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e2fcc90 // fmla v16.4s, v4.4s, v15.4s
+	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
 	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e2dccd1 // fmla v17.4s, v6.4s, v13.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD  $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
 	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
-	WORD  $0x4e28ccc7 // fmla v7.4s, v6.4s, v8.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e2dce30 // fmla v16.4s, v17.4s, v13.4s
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e2eccd1 // fmla v17.4s, v6.4s, v14.4s
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e2fcce6 // fmla v6.4s, v7.4s, v15.4s
+	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
 	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
-	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e2dce07 // fmla v7.4s, v16.4s, v13.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e2fccd1 // fmla v17.4s, v6.4s, v15.4s
+	WORD  $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e2dcce5 // fmla v5.4s, v7.4s, v13.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e28cc8d // fmla v13.4s, v4.4s, v8.4s
+	WORD  $0x4f375524 // shl v4.4s, v9.4s, #23
 	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	VMOV  V1.B16, V9.B16
-	WORD  $0x4e26cce9 // fmla v9.4s, v7.4s, v6.4s
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
-	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	WORD  $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD   $8, R5, R5
+	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e24ccab // fmla v11.4s, v5.4s, v4.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	WORD  $0x6e2bfce7 // fdiv v7.4s, v7.4s, v11.4s
+	WORD  $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
+	WORD  $0x6e25fd25 // fdiv v5.4s, v9.4s, v5.4s
+	WORD  $0x6e26fd46 // fdiv v6.4s, v10.4s, v6.4s
+	FMOVQ F7, 16(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F5, 48(R6)
+	FMOVQ F6, 64(R6)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop365
 
@@ -5620,13 +5674,13 @@ loop367:
 	VMOV  V8.B16, V15.B16
 	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
 	WORD  $0x4e26cd68 // fmla v8.4s, v11.4s, v6.4s
-	VMOV  V1.B16, V11.B16
+	VMOV  V0.B16, V11.B16
 	WORD  $0x4e27cdeb // fmla v11.4s, v15.4s, v7.4s
-	VMOV  V1.B16, V14.B16
+	VMOV  V0.B16, V14.B16
 	WORD  $0x4e26cd0e // fmla v14.4s, v8.4s, v6.4s
-	VMOV  V1.B16, V8.B16
+	VMOV  V0.B16, V8.B16
 	WORD  $0x4e27cd68 // fmla v8.4s, v11.4s, v7.4s
-	VMOV  V1.B16, V7.B16
+	VMOV  V0.B16, V7.B16
 	WORD  $0x4e26cdc7 // fmla v7.4s, v14.4s, v6.4s
 	WORD  $0x4f375586 // shl v6.4s, v12.4s, #23
 	WORD  $0x4f3755ab // shl v11.4s, v13.4s, #23
@@ -5636,12 +5690,12 @@ loop367:
 	WORD  $0x4f375549 // shl v9.4s, v10.4s, #23
 	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD  $0x6ea4e404 // fcmgt v4.4s, v0.4s, v4.4s
-	WORD  $0x6e611cc4 // bsl v4.16b, v6.16b, v1.16b
-	WORD  $0x6ea5e405 // fcmgt v5.4s, v0.4s, v5.4s
-	WORD  $0x6e611ce5 // bsl v5.16b, v7.16b, v1.16b
-	WORD  $0x4e26d426 // fadd v6.4s, v1.4s, v6.4s
-	WORD  $0x4e27d427 // fadd v7.4s, v1.4s, v7.4s
+	WORD  $0x6ea4e424 // fcmgt v4.4s, v1.4s, v4.4s
+	WORD  $0x6e601cc4 // bsl v4.16b, v6.16b, v0.16b
+	WORD  $0x6ea5e425 // fcmgt v5.4s, v1.4s, v5.4s
+	WORD  $0x6e601ce5 // bsl v5.16b, v7.16b, v0.16b
+	WORD  $0x4e26d406 // fadd v6.4s, v0.4s, v6.4s
+	WORD  $0x4e27d407 // fadd v7.4s, v0.4s, v7.4s
 	WORD  $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
 	WORD  $0x6e27fca5 // fdiv v5.4s, v5.4s, v7.4s
 	FMOVQ F4, 16(R6)
@@ -5707,9 +5761,9 @@ loop375:
 	VMOV  V13.B16, V14.B16
 	WORD  $0x4e2acd8e // fmla v14.4s, v12.4s, v10.4s
 	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	VMOV  V1.B16, V12.B16
+	VMOV  V0.B16, V12.B16
 	WORD  $0x4e2acdcc // fmla v12.4s, v14.4s, v10.4s
-	VMOV  V1.B16, V10.B16
+	VMOV  V0.B16, V10.B16
 	WORD  $0x4e2bcdaa // fmla v10.4s, v13.4s, v11.4s
 	WORD  $0x4e28d58b // fadd v11.4s, v12.4s, v8.4s
 	WORD  $0x4e26d54d // fadd v13.4s, v10.4s, v6.4s
@@ -5743,125 +5797,165 @@ loop377:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F6
 	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x6e26dc87 // fmul v7.4s, v4.4s, v6.4s
-	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
+	FMOVQ (R7), F7
+	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 	MOVD  $table_2b11a2cee0<>(SB), R7
-	FMOVQ (R7), F8
+	FMOVQ (R7), F7
 	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea91cea // orr v10.16b, v7.16b, v9.16b
-	WORD  $0x4ea91cc9 // orr v9.16b, v6.16b, v9.16b
-	WORD  $0x4e2af50a // fmax v10.4s, v8.4s, v10.4s
-	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
+	FMOVQ (R7), F8
+	WORD  $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
+	WORD  $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD  $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
 	MOVD  $table_cb6074ecc5<>(SB), R7
-	FMOVQ (R7), F9
+	FMOVQ (R7), F7
 	MOVD  $table_6955e71966<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e2acd2c // fmla v12.4s, v9.4s, v10.4s
-	WORD  $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s
-	MOVD  $table_99b4ff03ca<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V13.B16
-	WORD  $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
-	WORD  $0x4e28cd69 // fmla v9.4s, v11.4s, v8.4s
-	MOVD  $table_6e5d275dce<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e2acdac // fmla v12.4s, v13.4s, v10.4s
-	WORD  $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s
-	MOVD  $table_164083751b<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V13.B16
-	WORD  $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
-	WORD  $0x4e28cd69 // fmla v9.4s, v11.4s, v8.4s
-	MOVD  $table_36912df0ba<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e2acdac // fmla v12.4s, v13.4s, v10.4s
-	WORD  $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s
-	MOVD  $table_bdf98fad32<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V13.B16
-	WORD  $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
-	WORD  $0x4e28cd69 // fmla v9.4s, v11.4s, v8.4s
-	MOVD  $table_b188945ec8<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e2acdac // fmla v12.4s, v13.4s, v10.4s
-	WORD  $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s
-	MOVD  $table_fb69e030b5<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V13.B16
-	WORD  $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
-	WORD  $0x4e28cd69 // fmla v9.4s, v11.4s, v8.4s
-	WORD  $0x4e2dcd4a // fmla v10.4s, v10.4s, v13.4s
-	WORD  $0x4e29cd08 // fmla v8.4s, v8.4s, v9.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
-	VMOV  V9.B16, V12.B16
-	WORD  $0x4e22cd0c // fmla v12.4s, v8.4s, v2.4s
-	WORD  $0x4ea9d56d // fsub v13.4s, v11.4s, v9.4s
-	WORD  $0x4ea9d589 // fsub v9.4s, v12.4s, v9.4s
-	MOVD  $table_a00ed83944<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x4eaecdaa // fmls v10.4s, v13.4s, v14.4s
-	WORD  $0x4eaecd28 // fmls v8.4s, v9.4s, v14.4s
-	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD  $0x4f37558b // shl v11.4s, v12.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V14.B16
-	WORD  $0x4e2acd8e // fmla v14.4s, v12.4s, v10.4s
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
-	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e2acdcf // fmla v15.4s, v14.4s, v10.4s
-	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V14.B16
-	WORD  $0x4e2acdee // fmla v14.4s, v15.4s, v10.4s
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e2acdcf // fmla v15.4s, v14.4s, v10.4s
-	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	WORD  $0x6e2add2d // fmul v13.4s, v9.4s, v10.4s
-	WORD  $0x6e28dd6e // fmul v14.4s, v11.4s, v8.4s
-	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
-	WORD  $0x4ea1d56b // fsub v11.4s, v11.4s, v1.4s
-	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	WORD  $0x6e2addaa // fmul v10.4s, v13.4s, v10.4s
-	WORD  $0x6e28ddc8 // fmul v8.4s, v14.4s, v8.4s
-	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	WORD  $0x4e2ccd0b // fmla v11.4s, v8.4s, v12.4s
-	MOVD  $table_c66856d362<>(SB), R7
 	FMOVQ (R7), F8
-	WORD  $0x4e281d29 // and v9.16b, v9.16b, v8.16b
-	WORD  $0x4e281d68 // and v8.16b, v11.16b, v8.16b
-	MOVD  $table_df14177347<>(SB), R7
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e24cce9 // fmla v9.4s, v7.4s, v4.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e25ccea // fmla v10.4s, v7.4s, v5.4s
+	WORD  $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	MOVD  $table_99b4ff03ca<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e24cd2b // fmla v11.4s, v9.4s, v4.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	MOVD  $table_6e5d275dce<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e25cd2b // fmla v11.4s, v9.4s, v5.4s
+	WORD  $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	MOVD  $table_164083751b<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e25cd6a // fmla v10.4s, v11.4s, v5.4s
+	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	MOVD  $table_36912df0ba<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e24cd2b // fmla v11.4s, v9.4s, v4.4s
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	WORD  $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	MOVD  $table_bdf98fad32<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e25cd2b // fmla v11.4s, v9.4s, v5.4s
+	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	MOVD  $table_b188945ec8<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e25cd6a // fmla v10.4s, v11.4s, v5.4s
+	WORD  $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	MOVD  $table_fb69e030b5<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e24cd2b // fmla v11.4s, v9.4s, v4.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	WORD  $0x4e2bcc84 // fmla v4.4s, v4.4s, v11.4s
+	WORD  $0x4e29cca5 // fmla v5.4s, v5.4s, v9.4s
+	WORD  $0x4e27ccc6 // fmla v6.4s, v6.4s, v7.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V8.B16
+	WORD  $0x4e22cc88 // fmla v8.4s, v4.4s, v2.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e22cca9 // fmla v9.4s, v5.4s, v2.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD  $0x4ea7d50b // fsub v11.4s, v8.4s, v7.4s
+	WORD  $0x4ea7d52c // fsub v12.4s, v9.4s, v7.4s
+	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcd64 // fmls v4.4s, v11.4s, v13.4s
+	WORD  $0x4eadcd85 // fmls v5.4s, v12.4s, v13.4s
+	WORD  $0x4eadcce6 // fmls v6.4s, v7.4s, v13.4s
+	WORD  $0x4f375507 // shl v7.4s, v8.4s, #23
+	WORD  $0x4f375528 // shl v8.4s, v9.4s, #23
+	WORD  $0x4f375549 // shl v9.4s, v10.4s, #23
+	MOVD  $table_2772800831<>(SB), R7
 	FMOVQ (R7), F10
-	WORD  $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
-	WORD  $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
-	WORD  $0x4ea71d27 // orr v7.16b, v9.16b, v7.16b
-	WORD  $0x4ea61d06 // orr v6.16b, v8.16b, v6.16b
+	MOVD  $table_67232aa685<>(SB), R7
+	FMOVQ (R7), F11
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e24cd4c // fmla v12.4s, v10.4s, v4.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e25cd4d // fmla v13.4s, v10.4s, v5.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	MOVD  $table_f2ed1511aa<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e24cd8e // fmla v14.4s, v12.4s, v4.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
+	MOVD  $table_f44d9a20bd<>(SB), R7
+	FMOVQ (R7), F11
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e24cdcd // fmla v13.4s, v14.4s, v4.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e25cd8e // fmla v14.4s, v12.4s, v5.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	MOVD  $table_f27847fbc6<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e24cdac // fmla v12.4s, v13.4s, v4.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e25cdcd // fmla v13.4s, v14.4s, v5.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
+	WORD  $0x6e24dceb // fmul v11.4s, v7.4s, v4.4s
+	WORD  $0x6e25dd0e // fmul v14.4s, v8.4s, v5.4s
+	WORD  $0x6e26dd2f // fmul v15.4s, v9.4s, v6.4s
+	WORD  $0x4ea0d4e7 // fsub v7.4s, v7.4s, v0.4s
+	WORD  $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD  $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
+	WORD  $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD  $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD  $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	WORD  $0x6e24dd64 // fmul v4.4s, v11.4s, v4.4s
+	WORD  $0x6e25ddc5 // fmul v5.4s, v14.4s, v5.4s
+	WORD  $0x6e26dde6 // fmul v6.4s, v15.4s, v6.4s
+	WORD  $0x4e2ccc87 // fmla v7.4s, v4.4s, v12.4s
+	WORD  $0x4e2dcca8 // fmla v8.4s, v5.4s, v13.4s
+	WORD  $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F6
 	WORD  $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e24cce4 // fmla v4.4s, v7.4s, v4.4s
-	WORD  $0x4e25ccc5 // fmla v5.4s, v6.4s, v5.4s
+	WORD  $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x4e2a1c8b // and v11.16b, v4.16b, v10.16b
+	WORD  $0x4e2a1cac // and v12.16b, v5.16b, v10.16b
+	WORD  $0x4e2a1cca // and v10.16b, v6.16b, v10.16b
+	WORD  $0x4ea7cd64 // fmls v4.4s, v11.4s, v7.4s
+	WORD  $0x4ea8cd85 // fmls v5.4s, v12.4s, v8.4s
+	WORD  $0x4ea9cd46 // fmls v6.4s, v10.4s, v9.4s
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
-	ADD   $8, R5, R5
+	FMOVQ F6, 48(R6)
+	ADD   $12, R5, R5
 	CMP   R4, R5
 	BLT   loop377
 
@@ -5879,72 +5973,128 @@ loop379:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
-	WORD  $0x6e24dc86 // fmul v6.4s, v4.4s, v4.4s
-	WORD  $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
+	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
+	WORD  $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
+	WORD  $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
+	WORD  $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
 	MOVD  $table_5b67cf44b2<>(SB), R7
-	FMOVQ (R7), F8
+	FMOVQ (R7), F12
 	MOVD  $table_87fad35653<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V10.B16
-	WORD  $0x4e26cd0a // fmla v10.4s, v8.4s, v6.4s
-	WORD  $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	WORD  $0x6e24dd46 // fmul v6.4s, v10.4s, v4.4s
-	WORD  $0x6e25dd27 // fmul v7.4s, v9.4s, v5.4s
+	FMOVQ (R7), F13
+	VMOV  V13.B16, V14.B16
+	WORD  $0x4e28cd8e // fmla v14.4s, v12.4s, v8.4s
+	VMOV  V13.B16, V8.B16
+	WORD  $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
+	VMOV  V13.B16, V9.B16
+	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD  $0x6e24ddc4 // fmul v4.4s, v14.4s, v4.4s
+	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	WORD  $0x6e26dd26 // fmul v6.4s, v9.4s, v6.4s
+	WORD  $0x6e27dda7 // fmul v7.4s, v13.4s, v7.4s
 	MOVD  $table_b6b7c7b389<>(SB), R7
 	FMOVQ (R7), F8
+	WORD  $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD  $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD  $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
 	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	MOVD  $table_78a45234b8<>(SB), R7
 	FMOVQ (R7), F8
+	WORD  $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD  $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD  $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
 	WORD  $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	MOVD  $table_b1e6985c0c<>(SB), R7
 	FMOVQ (R7), F8
 	VMOV  V8.B16, V9.B16
-	WORD  $0x4e22ccc9 // fmla v9.4s, v6.4s, v2.4s
+	WORD  $0x4e22cc89 // fmla v9.4s, v4.4s, v2.4s
 	VMOV  V8.B16, V10.B16
-	WORD  $0x4e22ccea // fmla v10.4s, v7.4s, v2.4s
-	WORD  $0x4ea8d52b // fsub v11.4s, v9.4s, v8.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	WORD  $0x4ea2cccb // fmls v11.4s, v6.4s, v2.4s
+	WORD  $0x4e22ccaa // fmla v10.4s, v5.4s, v2.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e22cccb // fmla v11.4s, v6.4s, v2.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e22ccec // fmla v12.4s, v7.4s, v2.4s
+	WORD  $0x4ea8d52d // fsub v13.4s, v9.4s, v8.4s
+	WORD  $0x4ea8d54e // fsub v14.4s, v10.4s, v8.4s
+	WORD  $0x4ea8d56f // fsub v15.4s, v11.4s, v8.4s
+	WORD  $0x4ea8d588 // fsub v8.4s, v12.4s, v8.4s
+	WORD  $0x4ea2cc8d // fmls v13.4s, v4.4s, v2.4s
+	WORD  $0x4ea2ccae // fmls v14.4s, v5.4s, v2.4s
+	WORD  $0x4ea2cccf // fmls v15.4s, v6.4s, v2.4s
 	WORD  $0x4ea2cce8 // fmls v8.4s, v7.4s, v2.4s
 	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F4
 	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e2bcccc // fmla v12.4s, v6.4s, v11.4s
-	WORD  $0x4e28ccc7 // fmla v7.4s, v6.4s, v8.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e2dcc86 // fmla v6.4s, v4.4s, v13.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e2ecc87 // fmla v7.4s, v4.4s, v14.4s
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e2fcc90 // fmla v16.4s, v4.4s, v15.4s
+	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
 	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e2dccd1 // fmla v17.4s, v6.4s, v13.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD  $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
 	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
-	WORD  $0x4e28ccc7 // fmla v7.4s, v6.4s, v8.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e2dce30 // fmla v16.4s, v17.4s, v13.4s
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e2eccd1 // fmla v17.4s, v6.4s, v14.4s
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e2fcce6 // fmla v6.4s, v7.4s, v15.4s
+	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
 	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
-	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e2dce07 // fmla v7.4s, v16.4s, v13.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e2fccd1 // fmla v17.4s, v6.4s, v15.4s
+	WORD  $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e2dcce5 // fmla v5.4s, v7.4s, v13.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e28cc8d // fmla v13.4s, v4.4s, v8.4s
+	WORD  $0x4f375524 // shl v4.4s, v9.4s, #23
 	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	VMOV  V1.B16, V9.B16
-	WORD  $0x4e26cce9 // fmla v9.4s, v7.4s, v6.4s
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
-	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	WORD  $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD   $8, R5, R5
+	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e24ccab // fmla v11.4s, v5.4s, v4.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	WORD  $0x6e2bfce7 // fdiv v7.4s, v7.4s, v11.4s
+	WORD  $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
+	WORD  $0x6e25fd25 // fdiv v5.4s, v9.4s, v5.4s
+	WORD  $0x6e26fd46 // fdiv v6.4s, v10.4s, v6.4s
+	FMOVQ F7, 16(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F5, 48(R6)
+	FMOVQ F6, 64(R6)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop379
 
@@ -5968,10 +6118,10 @@ loop385:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
-	WORD  $0x6ea0e4a7 // fcmgt v7.4s, v5.4s, v0.4s
+	WORD  $0x6ea1e4a7 // fcmgt v7.4s, v5.4s, v1.4s
 	MOVD  $table_6b6be67316<>(SB), R7
 	FMOVQ (R7), F8
-	WORD  $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
+	WORD  $0x6ea1e4c9 // fcmgt v9.4s, v6.4s, v1.4s
 	MOVD  $table_4f97207949<>(SB), R7
 	FMOVQ (R7), F10
 	WORD  $0x4e25f54b // fmax v11.4s, v10.4s, v5.4s
@@ -6106,16 +6256,16 @@ loop387:
 	VMOV  V6.B16, V13.B16
 	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
 	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	VMOV  V1.B16, V7.B16
+	VMOV  V0.B16, V7.B16
 	WORD  $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
-	VMOV  V1.B16, V11.B16
+	VMOV  V0.B16, V11.B16
 	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
 	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
 	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
 	WORD  $0x6e26dce6 // fmul v6.4s, v7.4s, v6.4s
 	WORD  $0x6e28dd67 // fmul v7.4s, v11.4s, v8.4s
-	WORD  $0x4e21d4c8 // fadd v8.4s, v6.4s, v1.4s
-	WORD  $0x4e21d4e9 // fadd v9.4s, v7.4s, v1.4s
+	WORD  $0x4e20d4c8 // fadd v8.4s, v6.4s, v0.4s
+	WORD  $0x4e20d4e9 // fadd v9.4s, v7.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F10
 	MOVD  $table_e4982c16bb<>(SB), R7
@@ -6142,12 +6292,12 @@ loop387:
 	WORD  $0x6eaa8529 // sub v9.4s, v9.4s, v10.4s
 	WORD  $0x6ea884ca // sub v10.4s, v6.4s, v8.4s
 	WORD  $0x6ea984ed // sub v13.4s, v7.4s, v9.4s
-	WORD  $0x6ea88428 // sub v8.4s, v1.4s, v8.4s
-	WORD  $0x6ea98429 // sub v9.4s, v1.4s, v9.4s
-	WORD  $0x4e20f508 // fmax v8.4s, v8.4s, v0.4s
-	WORD  $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
-	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
-	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD  $0x6ea88408 // sub v8.4s, v0.4s, v8.4s
+	WORD  $0x6ea98409 // sub v9.4s, v0.4s, v9.4s
+	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
+	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
+	WORD  $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD  $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
 	WORD  $0x4e28d548 // fadd v8.4s, v10.4s, v8.4s
 	WORD  $0x4e29d5a9 // fadd v9.4s, v13.4s, v9.4s
 	MOVD  $table_332f37df13<>(SB), R7
@@ -6212,8 +6362,8 @@ loop387:
 	WORD  $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
 	WORD  $0x4ea61d06 // orr v6.16b, v8.16b, v6.16b
 	WORD  $0x4ea71d27 // orr v7.16b, v9.16b, v7.16b
-	WORD  $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
-	WORD  $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
+	WORD  $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
+	WORD  $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
 	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
 	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
 	FMOVQ F4, 16(R6)
@@ -6290,13 +6440,13 @@ loop389:
 	VMOV  V8.B16, V15.B16
 	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
 	WORD  $0x4e26cd68 // fmla v8.4s, v11.4s, v6.4s
-	VMOV  V1.B16, V11.B16
+	VMOV  V0.B16, V11.B16
 	WORD  $0x4e27cdeb // fmla v11.4s, v15.4s, v7.4s
-	VMOV  V1.B16, V14.B16
+	VMOV  V0.B16, V14.B16
 	WORD  $0x4e26cd0e // fmla v14.4s, v8.4s, v6.4s
-	VMOV  V1.B16, V8.B16
+	VMOV  V0.B16, V8.B16
 	WORD  $0x4e27cd68 // fmla v8.4s, v11.4s, v7.4s
-	VMOV  V1.B16, V7.B16
+	VMOV  V0.B16, V7.B16
 	WORD  $0x4e26cdc7 // fmla v7.4s, v14.4s, v6.4s
 	WORD  $0x4f375586 // shl v6.4s, v12.4s, #23
 	WORD  $0x4f3755ab // shl v11.4s, v13.4s, #23
@@ -6383,7 +6533,7 @@ loop394:
 	TST   $2, R6
 	BEQ   done395
 	FMOVD F4, 0(R7)
-	WORD  $0x6e004084 // ext v4.16b, v4.16b, v0.16b, #8
+	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
 done395:
@@ -6417,7 +6567,7 @@ done1:
 	RET
 
 // func DepthwiseF64NEON(dst, a, b []float64, slides []int, from, rows, aStride, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·DepthwiseF64NEON(SB), $416-240
+TEXT ·DepthwiseF64NEON(SB), $464-240
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -11626,6 +11776,10 @@ done326:
 	BEQ   done341
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
+	ADD   R4<<3, R0, R5
+	FMOVQ F0, 16(R5)
+	FMOVQ F0, 32(R5)
+	FMOVQ F0, 48(R5)
 	MOVD  activation+216(FP), R5
 	CMP   $6, R5
 	BGT   done343
@@ -11740,67 +11894,68 @@ loop363:
 	FMOVQ 16(R6), F4
 	MOVD  $table_8a5f16f43d<>(SB), R7
 	FMOVQ (R7), F5
-	WORD  $0x6e251c85 // eor v5.16b, v4.16b, v5.16b
+	WORD  $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
 	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4ee5f4c5 // fmin v5.2d, v6.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4ee4f4a4 // fmin v4.2d, v5.2d, v4.2d
 	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65f4c5 // fmax v5.2d, v6.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e67cca8 // fmla v8.2d, v5.2d, v7.2d
-	WORD  $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD  $0x4ee5d4e5 // fsub v5.2d, v7.2d, v5.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ee7ccc5 // fmls v5.2d, v6.2d, v7.2d
+	FMOVQ (R7), F6
+	WORD  $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
 	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ee7ccc5 // fmls v5.2d, v6.2d, v7.2d
+	FMOVQ (R7), F6
+	WORD  $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
 	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	MOVD  $table_93b64f62c9<>(SB), R7
 	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	MOVD  $table_93b64f62c9<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV  V2.B16, V7.B16
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VMOV  V2.B16, V6.B16
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	VMOV  V1.B16, V6.B16
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	WORD  $0x4f745505 // shl v5.2d, v8.2d, #52
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	WORD  $0x6e66fc84 // fdiv v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	WORD  $0x4f7454e4 // shl v4.2d, v7.2d, #52
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 16(R6), F4
+	WORD  $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
@@ -11978,144 +12133,141 @@ loop375:
 	FMOVQ 16(R6), F4
 	MOVD  $table_a79009788d<>(SB), R7
 	FMOVQ (R7), F5
-	WORD  $0x6e65dc85 // fmul v5.2d, v4.2d, v5.2d
+	WORD  $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	MOVD  $table_5439e56732<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_8a5f16f43d<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ea71ca7 // orr v7.16b, v5.16b, v7.16b
-	WORD  $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
+	FMOVQ (R7), F6
+	WORD  $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
 	MOVD  $table_3ccc141bc7<>(SB), R7
-	FMOVQ (R7), F7
+	FMOVQ (R7), F5
 	MOVD  $table_81b5fe32e7<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_bac40c6e40<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_97de9b3318<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_b08431b54c<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_7498b79877<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_1056bc4caf<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_c30ee9d13e<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_9a455b47ea<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_4eac1bd107<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_0c1edfc95d<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_20a0fc0b9d<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_efcb668b6b<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_4a1dcbd6ca<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_79834a75a5<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_a90a2d2835<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_574ffccd7e<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_0e5820d8e8<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_427cdf2bcf<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_eb03ba8722<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_c69be520a4<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_4e63bcfe9c<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_c1ca2a0630<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_c7127f2a72<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_e735bb1ddb<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	WORD  $0x4e67ccc6 // fmla v6.2d, v6.2d, v7.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	WORD  $0x4e65cc84 // fmla v4.2d, v4.2d, v5.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F7
+	FMOVQ (R7), F5
 	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	WORD  $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD  $0x4ee5d4e5 // fsub v5.2d, v7.2d, v5.2d
 	MOVD  $table_ce347467a4<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
-	WORD  $0x4f745527 // shl v7.2d, v9.2d, #52
+	FMOVQ (R7), F6
+	WORD  $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
+	WORD  $0x4f7454e5 // shl v5.2d, v7.2d, #52
 	MOVD  $table_4595fe6f0f<>(SB), R7
-	FMOVQ (R7), F8
+	FMOVQ (R7), F6
 	MOVD  $table_474808ef85<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	FMOVQ (R7), F7
+	WORD  $0x4e64ccc7 // fmla v7.2d, v6.2d, v4.2d
 	MOVD  $table_88c206fccd<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
 	MOVD  $table_14afaec756<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	FMOVQ (R7), F7
+	WORD  $0x4e64ccc7 // fmla v7.2d, v6.2d, v4.2d
 	MOVD  $table_7e1d08d10f<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
 	MOVD  $table_4ff5910fe7<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	FMOVQ (R7), F7
+	WORD  $0x4e64ccc7 // fmla v7.2d, v6.2d, v4.2d
 	MOVD  $table_3ae8982edd<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
 	MOVD  $table_47e3eb58b1<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	FMOVQ (R7), F7
+	WORD  $0x4e64ccc7 // fmla v7.2d, v6.2d, v4.2d
 	MOVD  $table_8d2023ed2e<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
 	MOVD  $table_aa90f24d88<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
-	VMOV  V2.B16, V8.B16
-	WORD  $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	WORD  $0x6e66dce9 // fmul v9.2d, v7.2d, v6.2d
-	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
-	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD  $0x6e66dd26 // fmul v6.2d, v9.2d, v6.2d
-	WORD  $0x4e68ccc7 // fmla v7.2d, v6.2d, v8.2d
+	FMOVQ (R7), F7
+	WORD  $0x4e64ccc7 // fmla v7.2d, v6.2d, v4.2d
+	VMOV  V2.B16, V6.B16
+	WORD  $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD  $0x6e64dca7 // fmul v7.2d, v5.2d, v4.2d
+	WORD  $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	WORD  $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD  $0x6e64dce4 // fmul v4.2d, v7.2d, v4.2d
+	WORD  $0x4e66cc85 // fmla v5.2d, v4.2d, v6.2d
+	FMOVQ 16(R6), F4
+	WORD  $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F6
-	WORD  $0x4e261ce6 // and v6.16b, v7.16b, v6.16b
-	MOVD  $table_8a5f16f43d<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
-	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	WORD  $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD  $0x4e64cca4 // fmla v4.2d, v5.2d, v4.2d
+	WORD  $0x4e261c86 // and v6.16b, v4.16b, v6.16b
+	WORD  $0x4ee5ccc4 // fmls v4.2d, v6.2d, v5.2d
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
@@ -12140,67 +12292,68 @@ loop377:
 	MOVD  $table_752e5cf634<>(SB), R7
 	FMOVQ (R7), F7
 	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	WORD  $0x6e64dce5 // fmul v5.2d, v7.2d, v4.2d
+	WORD  $0x6e64dce4 // fmul v4.2d, v7.2d, v4.2d
 	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4ee5f4c5 // fmin v5.2d, v6.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4ee4f4a4 // fmin v4.2d, v5.2d, v4.2d
 	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65f4c5 // fmax v5.2d, v6.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e67cca8 // fmla v8.2d, v5.2d, v7.2d
-	WORD  $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD  $0x4ee5d4e5 // fsub v5.2d, v7.2d, v5.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ee7ccc5 // fmls v5.2d, v6.2d, v7.2d
+	FMOVQ (R7), F6
+	WORD  $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
 	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ee7ccc5 // fmls v5.2d, v6.2d, v7.2d
+	FMOVQ (R7), F6
+	WORD  $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
 	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	MOVD  $table_93b64f62c9<>(SB), R7
 	FMOVQ (R7), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	MOVD  $table_93b64f62c9<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV  V2.B16, V7.B16
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ (R7), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VMOV  V2.B16, V6.B16
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	VMOV  V1.B16, V6.B16
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	WORD  $0x4f745505 // shl v5.2d, v8.2d, #52
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	WORD  $0x6e66fc84 // fdiv v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	WORD  $0x4f7454e4 // shl v4.2d, v7.2d, #52
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 16(R6), F4
+	WORD  $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func RowProductF32NEON(dst, a, b []float32, lines []int, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·RowProductF32NEON(SB), $272-208
+TEXT ·RowProductF32NEON(SB), $320-208
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -16,47 +16,47 @@ TEXT ·RowProductF32NEON(SB), $272-208
 	BGE   done1
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F0
-	VMOVI $0, V1.B16
 	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F2
+	FMOVQ (R3), F1
+	VMOVI $0, V2.B16
 	MOVD  $table_df14177347<>(SB), R3
 	FMOVQ (R3), F3
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F5
 	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_c66856d362<>(SB), R3
-	FMOVQ (R3), F8
+	FMOVQ (R3), F4
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F5
 	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F9
+	FMOVQ (R3), F6
 	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F10
+	FMOVQ (R3), F7
 	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F11
+	FMOVQ (R3), F8
 	MOVD  $table_3aceb31091<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_40b4846c00<>(SB), R3
+	FMOVQ (R3), F10
+	MOVD  $table_f9067f660a<>(SB), R3
+	FMOVQ (R3), F11
+	MOVD  $table_c66856d362<>(SB), R3
 	FMOVQ (R3), F12
 
 loop2:
-	VMOV  V1.B16, V13.B16
-	VMOV  V1.B16, V14.B16
-	VMOV  V1.B16, V15.B16
-	VMOV  V1.B16, V16.B16
-	VMOV  V1.B16, V17.B16
-	VMOV  V1.B16, V18.B16
-	VMOV  V1.B16, V19.B16
-	VMOV  V1.B16, V20.B16
-	VMOV  V1.B16, V21.B16
-	VMOV  V1.B16, V22.B16
-	VMOV  V1.B16, V23.B16
-	VMOV  V1.B16, V24.B16
-	VMOV  V1.B16, V25.B16
-	VMOV  V1.B16, V26.B16
-	VMOV  V1.B16, V27.B16
-	VMOV  V1.B16, V28.B16
+	VMOV  V2.B16, V13.B16
+	VMOV  V2.B16, V14.B16
+	VMOV  V2.B16, V15.B16
+	VMOV  V2.B16, V16.B16
+	VMOV  V2.B16, V17.B16
+	VMOV  V2.B16, V18.B16
+	VMOV  V2.B16, V19.B16
+	VMOV  V2.B16, V20.B16
+	VMOV  V2.B16, V21.B16
+	VMOV  V2.B16, V22.B16
+	VMOV  V2.B16, V23.B16
+	VMOV  V2.B16, V24.B16
+	VMOV  V2.B16, V25.B16
+	VMOV  V2.B16, V26.B16
+	VMOV  V2.B16, V27.B16
+	VMOV  V2.B16, V28.B16
 	MOVD  lines_base+72(FP), R3
 	ADD   R2<<3, R3, R3
 	MOVD  0(R3), R4
@@ -285,67 +285,67 @@ done9:
 done16:
 	MOVWU p+200(FP), R3
 	VDUP  R3, V29.S4
-	WORD  $0x6eade43e // fcmgt v30.4s, v1.4s, v13.4s
+	WORD  $0x6eade45e // fcmgt v30.4s, v2.4s, v13.4s
 	WORD  $0x6e3dddbf // fmul v31.4s, v13.4s, v29.4s
 	WORD  $0x6e6d1ffe // bsl v30.16b, v31.16b, v13.16b
 	VMOV  V30.B16, V13.B16
-	WORD  $0x6eaee43e // fcmgt v30.4s, v1.4s, v14.4s
+	WORD  $0x6eaee45e // fcmgt v30.4s, v2.4s, v14.4s
 	WORD  $0x6e3ddddf // fmul v31.4s, v14.4s, v29.4s
 	WORD  $0x6e6e1ffe // bsl v30.16b, v31.16b, v14.16b
 	VMOV  V30.B16, V14.B16
-	WORD  $0x6eafe43e // fcmgt v30.4s, v1.4s, v15.4s
+	WORD  $0x6eafe45e // fcmgt v30.4s, v2.4s, v15.4s
 	WORD  $0x6e3dddff // fmul v31.4s, v15.4s, v29.4s
 	WORD  $0x6e6f1ffe // bsl v30.16b, v31.16b, v15.16b
 	VMOV  V30.B16, V15.B16
-	WORD  $0x6eb0e43e // fcmgt v30.4s, v1.4s, v16.4s
+	WORD  $0x6eb0e45e // fcmgt v30.4s, v2.4s, v16.4s
 	WORD  $0x6e3dde1f // fmul v31.4s, v16.4s, v29.4s
 	WORD  $0x6e701ffe // bsl v30.16b, v31.16b, v16.16b
 	VMOV  V30.B16, V16.B16
-	WORD  $0x6eb1e43e // fcmgt v30.4s, v1.4s, v17.4s
+	WORD  $0x6eb1e45e // fcmgt v30.4s, v2.4s, v17.4s
 	WORD  $0x6e3dde3f // fmul v31.4s, v17.4s, v29.4s
 	WORD  $0x6e711ffe // bsl v30.16b, v31.16b, v17.16b
 	VMOV  V30.B16, V17.B16
-	WORD  $0x6eb2e43e // fcmgt v30.4s, v1.4s, v18.4s
+	WORD  $0x6eb2e45e // fcmgt v30.4s, v2.4s, v18.4s
 	WORD  $0x6e3dde5f // fmul v31.4s, v18.4s, v29.4s
 	WORD  $0x6e721ffe // bsl v30.16b, v31.16b, v18.16b
 	VMOV  V30.B16, V18.B16
-	WORD  $0x6eb3e43e // fcmgt v30.4s, v1.4s, v19.4s
+	WORD  $0x6eb3e45e // fcmgt v30.4s, v2.4s, v19.4s
 	WORD  $0x6e3dde7f // fmul v31.4s, v19.4s, v29.4s
 	WORD  $0x6e731ffe // bsl v30.16b, v31.16b, v19.16b
 	VMOV  V30.B16, V19.B16
-	WORD  $0x6eb4e43e // fcmgt v30.4s, v1.4s, v20.4s
+	WORD  $0x6eb4e45e // fcmgt v30.4s, v2.4s, v20.4s
 	WORD  $0x6e3dde9f // fmul v31.4s, v20.4s, v29.4s
 	WORD  $0x6e741ffe // bsl v30.16b, v31.16b, v20.16b
 	VMOV  V30.B16, V20.B16
-	WORD  $0x6eb5e43e // fcmgt v30.4s, v1.4s, v21.4s
+	WORD  $0x6eb5e45e // fcmgt v30.4s, v2.4s, v21.4s
 	WORD  $0x6e3ddebf // fmul v31.4s, v21.4s, v29.4s
 	WORD  $0x6e751ffe // bsl v30.16b, v31.16b, v21.16b
 	VMOV  V30.B16, V21.B16
-	WORD  $0x6eb6e43e // fcmgt v30.4s, v1.4s, v22.4s
+	WORD  $0x6eb6e45e // fcmgt v30.4s, v2.4s, v22.4s
 	WORD  $0x6e3ddedf // fmul v31.4s, v22.4s, v29.4s
 	WORD  $0x6e761ffe // bsl v30.16b, v31.16b, v22.16b
 	VMOV  V30.B16, V22.B16
-	WORD  $0x6eb7e43e // fcmgt v30.4s, v1.4s, v23.4s
+	WORD  $0x6eb7e45e // fcmgt v30.4s, v2.4s, v23.4s
 	WORD  $0x6e3ddeff // fmul v31.4s, v23.4s, v29.4s
 	WORD  $0x6e771ffe // bsl v30.16b, v31.16b, v23.16b
 	VMOV  V30.B16, V23.B16
-	WORD  $0x6eb8e43e // fcmgt v30.4s, v1.4s, v24.4s
+	WORD  $0x6eb8e45e // fcmgt v30.4s, v2.4s, v24.4s
 	WORD  $0x6e3ddf1f // fmul v31.4s, v24.4s, v29.4s
 	WORD  $0x6e781ffe // bsl v30.16b, v31.16b, v24.16b
 	VMOV  V30.B16, V24.B16
-	WORD  $0x6eb9e43e // fcmgt v30.4s, v1.4s, v25.4s
+	WORD  $0x6eb9e45e // fcmgt v30.4s, v2.4s, v25.4s
 	WORD  $0x6e3ddf3f // fmul v31.4s, v25.4s, v29.4s
 	WORD  $0x6e791ffe // bsl v30.16b, v31.16b, v25.16b
 	VMOV  V30.B16, V25.B16
-	WORD  $0x6ebae43e // fcmgt v30.4s, v1.4s, v26.4s
+	WORD  $0x6ebae45e // fcmgt v30.4s, v2.4s, v26.4s
 	WORD  $0x6e3ddf5f // fmul v31.4s, v26.4s, v29.4s
 	WORD  $0x6e7a1ffe // bsl v30.16b, v31.16b, v26.16b
 	VMOV  V30.B16, V26.B16
-	WORD  $0x6ebbe43e // fcmgt v30.4s, v1.4s, v27.4s
+	WORD  $0x6ebbe45e // fcmgt v30.4s, v2.4s, v27.4s
 	WORD  $0x6e3ddf7f // fmul v31.4s, v27.4s, v29.4s
 	WORD  $0x6e7b1ffe // bsl v30.16b, v31.16b, v27.16b
 	VMOV  V30.B16, V27.B16
-	WORD  $0x6ebce43e // fcmgt v30.4s, v1.4s, v28.4s
+	WORD  $0x6ebce45e // fcmgt v30.4s, v2.4s, v28.4s
 	WORD  $0x6e3ddf9d // fmul v29.4s, v28.4s, v29.4s
 	WORD  $0x6e7c1fbe // bsl v30.16b, v29.16b, v28.16b
 	VMOV  V30.B16, V28.B16
@@ -362,180 +362,180 @@ done14:
 	VDUP  R3, V30.S4
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcdbf // fmla v31.4s, v13.4s, v29.4s
-	WORD  $0x4e3ff42d // fmax v13.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff44d // fmax v13.4s, v2.4s, v31.4s
 	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcddf // fmla v31.4s, v14.4s, v29.4s
-	WORD  $0x4e3ff42e // fmax v14.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff44e // fmax v14.4s, v2.4s, v31.4s
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcdff // fmla v31.4s, v15.4s, v29.4s
-	WORD  $0x4e3ff42f // fmax v15.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff44f // fmax v15.4s, v2.4s, v31.4s
 	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dce1f // fmla v31.4s, v16.4s, v29.4s
-	WORD  $0x4e3ff430 // fmax v16.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff450 // fmax v16.4s, v2.4s, v31.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dce3f // fmla v31.4s, v17.4s, v29.4s
-	WORD  $0x4e3ff431 // fmax v17.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff451 // fmax v17.4s, v2.4s, v31.4s
 	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dce5f // fmla v31.4s, v18.4s, v29.4s
-	WORD  $0x4e3ff432 // fmax v18.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff452 // fmax v18.4s, v2.4s, v31.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dce7f // fmla v31.4s, v19.4s, v29.4s
-	WORD  $0x4e3ff433 // fmax v19.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff453 // fmax v19.4s, v2.4s, v31.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
-	WORD  $0x4e3ff434 // fmax v20.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff454 // fmax v20.4s, v2.4s, v31.4s
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcebf // fmla v31.4s, v21.4s, v29.4s
-	WORD  $0x4e3ff435 // fmax v21.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff455 // fmax v21.4s, v2.4s, v31.4s
 	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcedf // fmla v31.4s, v22.4s, v29.4s
-	WORD  $0x4e3ff436 // fmax v22.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff456 // fmax v22.4s, v2.4s, v31.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dceff // fmla v31.4s, v23.4s, v29.4s
-	WORD  $0x4e3ff437 // fmax v23.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff457 // fmax v23.4s, v2.4s, v31.4s
 	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcf1f // fmla v31.4s, v24.4s, v29.4s
-	WORD  $0x4e3ff438 // fmax v24.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff458 // fmax v24.4s, v2.4s, v31.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcf3f // fmla v31.4s, v25.4s, v29.4s
-	WORD  $0x4e3ff439 // fmax v25.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff459 // fmax v25.4s, v2.4s, v31.4s
 	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcf5f // fmla v31.4s, v26.4s, v29.4s
-	WORD  $0x4e3ff43a // fmax v26.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff45a // fmax v26.4s, v2.4s, v31.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	VMOV  V30.B16, V31.B16
 	WORD  $0x4e3dcf7f // fmla v31.4s, v27.4s, v29.4s
-	WORD  $0x4e3ff43b // fmax v27.4s, v1.4s, v31.4s
+	WORD  $0x4e3ff45b // fmax v27.4s, v2.4s, v31.4s
 	WORD  $0x4ebbf41b // fmin v27.4s, v0.4s, v27.4s
 	WORD  $0x4e3dcf9e // fmla v30.4s, v28.4s, v29.4s
-	WORD  $0x4e3ef43c // fmax v28.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45c // fmax v28.4s, v2.4s, v30.4s
 	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	JMP   done17
 
 done18:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcdbe // fmla v30.4s, v13.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcdde // fmla v30.4s, v14.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dddce // fmul v14.4s, v14.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcdfe // fmla v30.4s, v15.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dce1e // fmla v30.4s, v16.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dde10 // fmul v16.4s, v16.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dce3e // fmla v30.4s, v17.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dde52 // fmul v18.4s, v18.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dce7e // fmla v30.4s, v19.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dce9e // fmla v30.4s, v20.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcebe // fmla v30.4s, v21.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcede // fmla v30.4s, v22.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3dded6 // fmul v22.4s, v22.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3ddf18 // fmul v24.4s, v24.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcf3e // fmla v30.4s, v25.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3ddf5a // fmul v26.4s, v26.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3ddf7b // fmul v27.4s, v27.4s, v29.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F29
-	VMOV  V4.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e3dcf9e // fmla v30.4s, v28.4s, v29.4s
-	WORD  $0x4e3ef43d // fmax v29.4s, v1.4s, v30.4s
+	WORD  $0x4e3ef45d // fmax v29.4s, v2.4s, v30.4s
 	WORD  $0x4ebdf41d // fmin v29.4s, v0.4s, v29.4s
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
 
@@ -652,7 +652,7 @@ done22:
 
 loop26:
 	FMOVQ 0(R9), F13
-	VMOV  V1.B16, V14.B16
+	VMOV  V2.B16, V14.B16
 	TST   $1, R6
 	BEQ   done27
 	AND   $-2, R6, R5
@@ -665,7 +665,7 @@ done27:
 	AND   $-4, R6, R5
 	ADD   R5<<2, R4, R5
 	FMOVD 0(R5), F15
-	WORD  $0x6e0e402e // ext v14.16b, v1.16b, v14.16b, #8
+	WORD  $0x6e0e404e // ext v14.16b, v2.16b, v14.16b, #8
 	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
 
 done28:
@@ -733,7 +733,7 @@ loop34:
 	FMOVQ 0(R9), F13
 	MOVWU beta+152(FP), R7
 	VDUP  R7, V14.S4
-	VMOV  V1.B16, V15.B16
+	VMOV  V2.B16, V15.B16
 	TST   $1, R6
 	BEQ   done35
 	AND   $-2, R6, R7
@@ -746,7 +746,7 @@ done35:
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F16
-	WORD  $0x6e0f402f // ext v15.16b, v1.16b, v15.16b, #8
+	WORD  $0x6e0f404f // ext v15.16b, v2.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done36:
@@ -768,6 +768,10 @@ done20:
 	BEQ   done37
 	MOVD  $1, R4
 	MUL   R4, R3, R4
+	ADD   R4<<2, R0, R5
+	FMOVQ F2, 0(R5)
+	FMOVQ F2, 16(R5)
+	FMOVQ F2, 32(R5)
 	MOVD  activation+192(FP), R5
 	CMP   $6, R5
 	BGT   done39
@@ -813,9 +817,9 @@ loop49:
 	ADD   R5<<2, R0, R6
 	FMOVQ 0(R6), F14
 	FMOVQ 16(R6), F15
-	WORD  $0x6eaee430 // fcmgt v16.4s, v1.4s, v14.4s
+	WORD  $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
 	WORD  $0x6e2dddd1 // fmul v17.4s, v14.4s, v13.4s
-	WORD  $0x6eafe432 // fcmgt v18.4s, v1.4s, v15.4s
+	WORD  $0x6eafe452 // fcmgt v18.4s, v2.4s, v15.4s
 	WORD  $0x6e2dddf3 // fmul v19.4s, v15.4s, v13.4s
 	WORD  $0x6e6e1e30 // bsl v16.16b, v17.16b, v14.16b
 	WORD  $0x6e6f1e72 // bsl v18.16b, v19.16b, v15.16b
@@ -847,8 +851,8 @@ loop51:
 	WORD  $0x4e2dcdf1 // fmla v17.4s, v15.4s, v13.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
-	WORD  $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
+	WORD  $0x4e31f450 // fmax v16.4s, v2.4s, v17.4s
+	WORD  $0x4e2ff44f // fmax v15.4s, v2.4s, v15.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	FMOVQ F16, 0(R6)
@@ -877,12 +881,12 @@ loop57:
 	FMOVQ 16(R6), F14
 	MOVD  $table_4786241ef8<>(SB), R7
 	FMOVQ (R7), F15
-	VMOV  V4.B16, V16.B16
+	VMOV  V5.B16, V16.B16
 	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V4.B16, V17.B16
+	VMOV  V5.B16, V17.B16
 	WORD  $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
-	WORD  $0x4e30f42f // fmax v15.4s, v1.4s, v16.4s
-	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4e31f450 // fmax v16.4s, v2.4s, v17.4s
 	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
@@ -905,55 +909,103 @@ loop59:
 	ADD   R5<<2, R0, R6
 	FMOVQ 0(R6), F13
 	FMOVQ 16(R6), F14
-	WORD  $0x6e231daf // eor v15.16b, v13.16b, v3.16b
-	WORD  $0x6e231dd0 // eor v16.16b, v14.16b, v3.16b
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	WORD  $0x6e231dad // eor v13.16b, v13.16b, v3.16b
+	WORD  $0x6e231dce // eor v14.16b, v14.16b, v3.16b
+	WORD  $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD  $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
 	MOVD  $table_b6b7c7b389<>(SB), R7
 	FMOVQ (R7), F17
+	WORD  $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD  $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
 	WORD  $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
 	WORD  $0x4eb0f630 // fmin v16.4s, v17.4s, v16.4s
-	WORD  $0x4e2ff54f // fmax v15.4s, v10.4s, v15.4s
-	WORD  $0x4e30f550 // fmax v16.4s, v10.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e22cdf1 // fmla v17.4s, v15.4s, v2.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
-	WORD  $0x4ea6d633 // fsub v19.4s, v17.4s, v6.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
-	WORD  $0x4ea2cdf3 // fmls v19.4s, v15.4s, v2.4s
-	WORD  $0x4ea2ce14 // fmls v20.4s, v16.4s, v2.4s
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33cd70 // fmla v16.4s, v11.4s, v19.4s
-	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
-	VMOV  V12.B16, V21.B16
-	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOV  V12.B16, V16.B16
-	WORD  $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
+	WORD  $0x4e2df4ed // fmax v13.4s, v7.4s, v13.4s
+	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
+	WORD  $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d677 // fsub v23.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea1cdb5 // fmls v21.4s, v13.4s, v1.4s
+	WORD  $0x4ea1cdd6 // fmls v22.4s, v14.4s, v1.4s
+	WORD  $0x4ea1cdf7 // fmls v23.4s, v15.4s, v1.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e35cd0d // fmla v13.4s, v8.4s, v21.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e35cdb9 // fmla v25.4s, v13.4s, v21.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e38ce0f // fmla v15.4s, v16.4s, v24.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e35cf30 // fmla v16.4s, v25.4s, v21.4s
+	VMOV  V11.B16, V25.B16
+	WORD  $0x4e36cdb9 // fmla v25.4s, v13.4s, v22.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e37cdcd // fmla v13.4s, v14.4s, v23.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e38cdee // fmla v14.4s, v15.4s, v24.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e36cf30 // fmla v16.4s, v25.4s, v22.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e37cdb9 // fmla v25.4s, v13.4s, v23.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e38cdcd // fmla v13.4s, v14.4s, v24.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
 	VMOV  V0.B16, V15.B16
-	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
 	VMOV  V0.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
+	WORD  $0x4e37cf30 // fmla v16.4s, v25.4s, v23.4s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e38cdb5 // fmla v21.4s, v13.4s, v24.4s
+	WORD  $0x4f37562d // shl v13.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e2dcdd4 // fmla v20.4s, v14.4s, v13.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
 	VMOV  V0.B16, V15.B16
-	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
-	WORD  $0x6e33fdad // fdiv v13.4s, v13.4s, v19.4s
-	WORD  $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	ADD   $8, R5, R5
+	WORD  $0x4e33ceaf // fmla v15.4s, v21.4s, v19.4s
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x6e2dfe2d // fdiv v13.4s, v17.4s, v13.4s
+	WORD  $0x6e2efe4e // fdiv v14.4s, v18.4s, v14.4s
+	WORD  $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop59
 
@@ -984,19 +1036,23 @@ loop61:
 	MOVD  $table_77f116e469<>(SB), R7
 	FMOVQ (R7), F17
 	VMOV  V17.B16, V18.B16
-	WORD  $0x4e22cdf2 // fmla v18.4s, v15.4s, v2.4s
+	WORD  $0x4e21cdf2 // fmla v18.4s, v15.4s, v1.4s
 	VMOV  V17.B16, V19.B16
-	WORD  $0x4e22ce13 // fmla v19.4s, v16.4s, v2.4s
+	WORD  $0x4e21ce13 // fmla v19.4s, v16.4s, v1.4s
 	WORD  $0x4eb1d654 // fsub v20.4s, v18.4s, v17.4s
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
 	WORD  $0x6f3f0655 // ushr v21.4s, v18.4s, #1
 	WORD  $0x6f3f0676 // ushr v22.4s, v19.4s, #1
 	WORD  $0x6eb58652 // sub v18.4s, v18.4s, v21.4s
 	WORD  $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
-	WORD  $0x4ea5ce8f // fmls v15.4s, v20.4s, v5.4s
-	WORD  $0x4ea5ce30 // fmls v16.4s, v17.4s, v5.4s
-	WORD  $0x4ea7ce8f // fmls v15.4s, v20.4s, v7.4s
-	WORD  $0x4ea7ce30 // fmls v16.4s, v17.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4eb7ce8f // fmls v15.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce30 // fmls v16.4s, v17.4s, v23.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4eb7ce8f // fmls v15.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce30 // fmls v16.4s, v17.4s, v23.4s
 	MOVD  $table_6c067f9878<>(SB), R7
 	FMOVQ (R7), F17
 	MOVD  $table_57fe6d802d<>(SB), R7
@@ -1035,9 +1091,9 @@ loop61:
 	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	WORD  $0x6eade42d // fcmgt v13.4s, v1.4s, v13.4s
+	WORD  $0x6eade44d // fcmgt v13.4s, v2.4s, v13.4s
 	WORD  $0x6e601e0d // bsl v13.16b, v16.16b, v0.16b
-	WORD  $0x6eaee42e // fcmgt v14.4s, v1.4s, v14.4s
+	WORD  $0x6eaee44e // fcmgt v14.4s, v2.4s, v14.4s
 	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
 	WORD  $0x4e30d410 // fadd v16.4s, v0.4s, v16.4s
 	WORD  $0x4e2fd40f // fadd v15.4s, v0.4s, v15.4s
@@ -1073,8 +1129,8 @@ loop69:
 	FMOVQ 16(R6), F14
 	MOVD  $table_27c8a5aabc<>(SB), R7
 	FMOVQ (R7), F15
-	WORD  $0x4e281db0 // and v16.16b, v13.16b, v8.16b
-	WORD  $0x4e281dd1 // and v17.16b, v14.16b, v8.16b
+	WORD  $0x4e2c1db0 // and v16.16b, v13.16b, v12.16b
+	WORD  $0x4e2c1dd1 // and v17.16b, v14.16b, v12.16b
 	WORD  $0x4eb0f5f0 // fmin v16.4s, v15.4s, v16.4s
 	WORD  $0x4eb1f5ef // fmin v15.4s, v15.4s, v17.4s
 	MOVD  $table_668e2f643a<>(SB), R7
@@ -1093,8 +1149,8 @@ loop69:
 	WORD  $0x4eb5ce2f // fmls v15.4s, v17.4s, v21.4s
 	WORD  $0x4f375671 // shl v17.4s, v19.4s, #23
 	WORD  $0x4f375692 // shl v18.4s, v20.4s, #23
-	WORD  $0x4ea4d631 // fsub v17.4s, v17.4s, v4.4s
-	WORD  $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD  $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD  $0x4ea5d652 // fsub v18.4s, v18.4s, v5.4s
 	WORD  $0x6e30de13 // fmul v19.4s, v16.4s, v16.4s
 	WORD  $0x6e2fddf4 // fmul v20.4s, v15.4s, v15.4s
 	MOVD  $table_f8c25ab9be<>(SB), R7
@@ -1138,117 +1194,159 @@ loop71:
 	ADD   R5<<2, R0, R6
 	FMOVQ 0(R6), F13
 	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
 	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x6e2fddb0 // fmul v16.4s, v13.4s, v15.4s
-	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	FMOVQ (R7), F16
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	MOVD  $table_2b11a2cee0<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4ea31e12 // orr v18.16b, v16.16b, v3.16b
-	WORD  $0x4ea31df3 // orr v19.16b, v15.16b, v3.16b
-	WORD  $0x4e32f632 // fmax v18.4s, v17.4s, v18.4s
-	WORD  $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
+	FMOVQ (R7), F16
+	WORD  $0x4ea31dad // orr v13.16b, v13.16b, v3.16b
+	WORD  $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	WORD  $0x4ea31def // orr v15.16b, v15.16b, v3.16b
+	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	MOVD  $table_cb6074ecc5<>(SB), R7
-	FMOVQ (R7), F19
+	FMOVQ (R7), F16
 	MOVD  $table_6955e71966<>(SB), R7
-	FMOVQ (R7), F20
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ce75 // fmla v21.4s, v19.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ (R7), F17
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e2dce12 // fmla v18.4s, v16.4s, v13.4s
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e2ece13 // fmla v19.4s, v16.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
 	MOVD  $table_99b4ff03ca<>(SB), R7
-	FMOVQ (R7), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e2dce54 // fmla v20.4s, v18.4s, v13.4s
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
 	MOVD  $table_6e5d275dce<>(SB), R7
-	FMOVQ (R7), F20
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ (R7), F17
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
 	MOVD  $table_164083751b<>(SB), R7
-	FMOVQ (R7), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
 	MOVD  $table_36912df0ba<>(SB), R7
-	FMOVQ (R7), F20
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ (R7), F17
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e2dce54 // fmla v20.4s, v18.4s, v13.4s
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
 	MOVD  $table_bdf98fad32<>(SB), R7
-	FMOVQ (R7), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
 	MOVD  $table_b188945ec8<>(SB), R7
+	FMOVQ (R7), F17
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	MOVD  $table_fb69e030b5<>(SB), R7
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e2dce54 // fmla v20.4s, v18.4s, v13.4s
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD  $0x4e34cdad // fmla v13.4s, v13.4s, v20.4s
+	WORD  $0x4e32cdce // fmla v14.4s, v14.4s, v18.4s
+	WORD  $0x4e30cdef // fmla v15.4s, v15.4s, v16.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e21cdb0 // fmla v16.4s, v13.4s, v1.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e21cdd1 // fmla v17.4s, v14.4s, v1.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e21cdf2 // fmla v18.4s, v15.4s, v1.4s
+	WORD  $0x4ea4d613 // fsub v19.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4eb6ce6d // fmls v13.4s, v19.4s, v22.4s
+	WORD  $0x4eb6ce8e // fmls v14.4s, v20.4s, v22.4s
+	WORD  $0x4eb6ceaf // fmls v15.4s, v21.4s, v22.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	MOVD  $table_2772800831<>(SB), R7
+	FMOVQ (R7), F19
+	MOVD  $table_67232aa685<>(SB), R7
 	FMOVQ (R7), F20
 	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	MOVD  $table_fb69e030b5<>(SB), R7
-	FMOVQ (R7), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
-	WORD  $0x4e36ce52 // fmla v18.4s, v18.4s, v22.4s
-	WORD  $0x4e33ce31 // fmla v17.4s, v17.4s, v19.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e22ce53 // fmla v19.4s, v18.4s, v2.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
-	WORD  $0x4ea6d675 // fsub v21.4s, v19.4s, v6.4s
-	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
-	MOVD  $table_a00ed83944<>(SB), R7
-	FMOVQ (R7), F23
-	WORD  $0x4eb7ceb2 // fmls v18.4s, v21.4s, v23.4s
-	WORD  $0x4eb7ced1 // fmls v17.4s, v22.4s, v23.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F21
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e32ceb7 // fmla v23.4s, v21.4s, v18.4s
-	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD  $0x4e2dce75 // fmla v21.4s, v19.4s, v13.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2ece76 // fmla v22.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F21
-	VMOV  V21.B16, V24.B16
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
-	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ (R7), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e2dceb7 // fmla v23.4s, v21.4s, v13.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	FMOVQ (R7), F20
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e2eceb7 // fmla v23.4s, v21.4s, v14.4s
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F21
-	VMOV  V21.B16, V24.B16
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
-	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	WORD  $0x6e32de76 // fmul v22.4s, v19.4s, v18.4s
-	WORD  $0x6e31de97 // fmul v23.4s, v20.4s, v17.4s
-	WORD  $0x4ea0d673 // fsub v19.4s, v19.4s, v0.4s
-	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
-	WORD  $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
-	WORD  $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
-	WORD  $0x6e32ded2 // fmul v18.4s, v22.4s, v18.4s
-	WORD  $0x6e31def1 // fmul v17.4s, v23.4s, v17.4s
-	WORD  $0x4e38ce53 // fmla v19.4s, v18.4s, v24.4s
-	WORD  $0x4e35ce34 // fmla v20.4s, v17.4s, v21.4s
-	WORD  $0x4e281e71 // and v17.16b, v19.16b, v8.16b
-	WORD  $0x4e281e92 // and v18.16b, v20.16b, v8.16b
-	WORD  $0x4e231e10 // and v16.16b, v16.16b, v3.16b
-	WORD  $0x4e231def // and v15.16b, v15.16b, v3.16b
-	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
-	WORD  $0x4eaf1e4f // orr v15.16b, v18.16b, v15.16b
-	WORD  $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
-	WORD  $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
-	WORD  $0x4e2dce0d // fmla v13.4s, v16.4s, v13.4s
-	WORD  $0x4e2ecdee // fmla v14.4s, v15.4s, v14.4s
+	FMOVQ (R7), F19
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2dced5 // fmla v21.4s, v22.4s, v13.4s
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
+	WORD  $0x6e2dde14 // fmul v20.4s, v16.4s, v13.4s
+	WORD  $0x6e2ede37 // fmul v23.4s, v17.4s, v14.4s
+	WORD  $0x6e2fde58 // fmul v24.4s, v18.4s, v15.4s
+	WORD  $0x4ea0d610 // fsub v16.4s, v16.4s, v0.4s
+	WORD  $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
+	WORD  $0x4ea0d652 // fsub v18.4s, v18.4s, v0.4s
+	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD  $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD  $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD  $0x6e2dde8d // fmul v13.4s, v20.4s, v13.4s
+	WORD  $0x6e2edeee // fmul v14.4s, v23.4s, v14.4s
+	WORD  $0x6e2fdf0f // fmul v15.4s, v24.4s, v15.4s
+	WORD  $0x4e35cdb0 // fmla v16.4s, v13.4s, v21.4s
+	WORD  $0x4e36cdd1 // fmla v17.4s, v14.4s, v22.4s
+	WORD  $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	WORD  $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD  $0x6e25ddce // fmul v14.4s, v14.4s, v5.4s
+	WORD  $0x6e25ddef // fmul v15.4s, v15.4s, v5.4s
+	WORD  $0x4e2c1db3 // and v19.16b, v13.16b, v12.16b
+	WORD  $0x4e2c1dd4 // and v20.16b, v14.16b, v12.16b
+	WORD  $0x4e2c1df5 // and v21.16b, v15.16b, v12.16b
+	WORD  $0x4eb0ce6d // fmls v13.4s, v19.4s, v16.4s
+	WORD  $0x4eb1ce8e // fmls v14.4s, v20.4s, v17.4s
+	WORD  $0x4eb2ceaf // fmls v15.4s, v21.4s, v18.4s
 	FMOVQ F13, 0(R6)
 	FMOVQ F14, 16(R6)
-	ADD   $8, R5, R5
+	FMOVQ F15, 32(R6)
+	ADD   $12, R5, R5
 	CMP   R4, R5
 	BLT   loop71
 
@@ -1266,64 +1364,118 @@ loop73:
 	ADD   R5<<2, R0, R6
 	FMOVQ 0(R6), F13
 	FMOVQ 16(R6), F14
-	WORD  $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
-	WORD  $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	WORD  $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
+	WORD  $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	WORD  $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD  $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
 	MOVD  $table_5b67cf44b2<>(SB), R7
-	FMOVQ (R7), F17
+	FMOVQ (R7), F21
 	MOVD  $table_87fad35653<>(SB), R7
-	FMOVQ (R7), F18
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	WORD  $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
-	WORD  $0x6e2dde6f // fmul v15.4s, v19.4s, v13.4s
-	WORD  $0x6e2ede50 // fmul v16.4s, v18.4s, v14.4s
+	FMOVQ (R7), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	VMOV  V22.B16, V17.B16
+	WORD  $0x4e32ceb1 // fmla v17.4s, v21.4s, v18.4s
+	VMOV  V22.B16, V18.B16
+	WORD  $0x4e33ceb2 // fmla v18.4s, v21.4s, v19.4s
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD  $0x6e2ddeed // fmul v13.4s, v23.4s, v13.4s
+	WORD  $0x6e2ede2e // fmul v14.4s, v17.4s, v14.4s
+	WORD  $0x6e2fde4f // fmul v15.4s, v18.4s, v15.4s
+	WORD  $0x6e30ded0 // fmul v16.4s, v22.4s, v16.4s
 	MOVD  $table_b6b7c7b389<>(SB), R7
 	FMOVQ (R7), F17
+	WORD  $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD  $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
 	WORD  $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
 	WORD  $0x4eb0f630 // fmin v16.4s, v17.4s, v16.4s
-	WORD  $0x4e2ff54f // fmax v15.4s, v10.4s, v15.4s
-	WORD  $0x4e30f550 // fmax v16.4s, v10.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e22cdf1 // fmla v17.4s, v15.4s, v2.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
-	WORD  $0x4ea6d633 // fsub v19.4s, v17.4s, v6.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
-	WORD  $0x4ea2cdf3 // fmls v19.4s, v15.4s, v2.4s
-	WORD  $0x4ea2ce14 // fmls v20.4s, v16.4s, v2.4s
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33cd70 // fmla v16.4s, v11.4s, v19.4s
-	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
-	VMOV  V12.B16, V21.B16
-	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOV  V12.B16, V16.B16
-	WORD  $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
+	WORD  $0x4e2df4ed // fmax v13.4s, v7.4s, v13.4s
+	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
+	WORD  $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d677 // fsub v23.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea1cdb5 // fmls v21.4s, v13.4s, v1.4s
+	WORD  $0x4ea1cdd6 // fmls v22.4s, v14.4s, v1.4s
+	WORD  $0x4ea1cdf7 // fmls v23.4s, v15.4s, v1.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e35cd0d // fmla v13.4s, v8.4s, v21.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e35cdb9 // fmla v25.4s, v13.4s, v21.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e38ce0f // fmla v15.4s, v16.4s, v24.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e35cf30 // fmla v16.4s, v25.4s, v21.4s
+	VMOV  V11.B16, V25.B16
+	WORD  $0x4e36cdb9 // fmla v25.4s, v13.4s, v22.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e37cdcd // fmla v13.4s, v14.4s, v23.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e38cdee // fmla v14.4s, v15.4s, v24.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e36cf30 // fmla v16.4s, v25.4s, v22.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e37cdb9 // fmla v25.4s, v13.4s, v23.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e38cdcd // fmla v13.4s, v14.4s, v24.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
 	VMOV  V0.B16, V15.B16
-	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
 	VMOV  V0.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
+	WORD  $0x4e37cf30 // fmla v16.4s, v25.4s, v23.4s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e38cdb5 // fmla v21.4s, v13.4s, v24.4s
+	WORD  $0x4f37562d // shl v13.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e2dcdd4 // fmla v20.4s, v14.4s, v13.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
 	VMOV  V0.B16, V15.B16
-	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
-	WORD  $0x6e33fdad // fdiv v13.4s, v13.4s, v19.4s
-	WORD  $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	ADD   $8, R5, R5
+	WORD  $0x4e33ceaf // fmla v15.4s, v21.4s, v19.4s
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x6e2dfe2d // fdiv v13.4s, v17.4s, v13.4s
+	WORD  $0x6e2efe4e // fdiv v14.4s, v18.4s, v14.4s
+	WORD  $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop73
 
@@ -1347,10 +1499,10 @@ loop79:
 	ADD   R5<<2, R0, R6
 	FMOVQ 0(R6), F14
 	FMOVQ 16(R6), F15
-	WORD  $0x6ea1e5d0 // fcmgt v16.4s, v14.4s, v1.4s
+	WORD  $0x6ea2e5d0 // fcmgt v16.4s, v14.4s, v2.4s
 	MOVD  $table_6b6be67316<>(SB), R7
 	FMOVQ (R7), F17
-	WORD  $0x6ea1e5f2 // fcmgt v18.4s, v15.4s, v1.4s
+	WORD  $0x6ea2e5f2 // fcmgt v18.4s, v15.4s, v2.4s
 	MOVD  $table_4f97207949<>(SB), R7
 	FMOVQ (R7), F19
 	WORD  $0x4e2ef674 // fmax v20.4s, v19.4s, v14.4s
@@ -1360,15 +1512,19 @@ loop79:
 	MOVD  $table_668e2f643a<>(SB), R7
 	FMOVQ (R7), F19
 	VMOV  V19.B16, V21.B16
-	WORD  $0x4e22ce95 // fmla v21.4s, v20.4s, v2.4s
+	WORD  $0x4e21ce95 // fmla v21.4s, v20.4s, v1.4s
 	VMOV  V19.B16, V22.B16
-	WORD  $0x4e22ce36 // fmla v22.4s, v17.4s, v2.4s
+	WORD  $0x4e21ce36 // fmla v22.4s, v17.4s, v1.4s
 	WORD  $0x4eb3d6b7 // fsub v23.4s, v21.4s, v19.4s
 	WORD  $0x4eb3d6d3 // fsub v19.4s, v22.4s, v19.4s
-	WORD  $0x4ea5cef4 // fmls v20.4s, v23.4s, v5.4s
-	WORD  $0x4ea5ce71 // fmls v17.4s, v19.4s, v5.4s
-	WORD  $0x4ea7cef4 // fmls v20.4s, v23.4s, v7.4s
-	WORD  $0x4ea7ce71 // fmls v17.4s, v19.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4eb8cef4 // fmls v20.4s, v23.4s, v24.4s
+	WORD  $0x4eb8ce71 // fmls v17.4s, v19.4s, v24.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4eb8cef4 // fmls v20.4s, v23.4s, v24.4s
+	WORD  $0x4eb8ce71 // fmls v17.4s, v19.4s, v24.4s
 	WORD  $0x4f3756b3 // shl v19.4s, v21.4s, #23
 	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
 	MOVD  $table_2772800831<>(SB), R7
@@ -1395,16 +1551,16 @@ loop79:
 	WORD  $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
 	WORD  $0x6e34de77 // fmul v23.4s, v19.4s, v20.4s
 	WORD  $0x6e31deb8 // fmul v24.4s, v21.4s, v17.4s
-	WORD  $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
-	WORD  $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD  $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
 	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
 	WORD  $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	WORD  $0x6e34def4 // fmul v20.4s, v23.4s, v20.4s
 	WORD  $0x6e31df11 // fmul v17.4s, v24.4s, v17.4s
 	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
 	WORD  $0x4e36ce35 // fmla v21.4s, v17.4s, v22.4s
-	WORD  $0x4e281dd1 // and v17.16b, v14.16b, v8.16b
-	WORD  $0x4e281df4 // and v20.16b, v15.16b, v8.16b
+	WORD  $0x4e2c1dd1 // and v17.16b, v14.16b, v12.16b
+	WORD  $0x4e2c1df4 // and v20.16b, v15.16b, v12.16b
 	MOVD  $table_f151ade596<>(SB), R7
 	FMOVQ (R7), F22
 	WORD  $0x6eb1e6d1 // fcmgt v17.4s, v22.4s, v17.4s
@@ -1435,48 +1591,46 @@ loop81:
 	ADD   R5<<2, R0, R6
 	FMOVQ 0(R6), F13
 	FMOVQ 16(R6), F14
-	WORD  $0x4e281daf // and v15.16b, v13.16b, v8.16b
-	WORD  $0x4e281dd0 // and v16.16b, v14.16b, v8.16b
+	WORD  $0x4e2c1daf // and v15.16b, v13.16b, v12.16b
+	WORD  $0x4e2c1dd0 // and v16.16b, v14.16b, v12.16b
 	WORD  $0x6e231def // eor v15.16b, v15.16b, v3.16b
 	WORD  $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
-	WORD  $0x4e2ff54f // fmax v15.4s, v10.4s, v15.4s
-	WORD  $0x4e30f550 // fmax v16.4s, v10.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e22cdf1 // fmla v17.4s, v15.4s, v2.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
-	WORD  $0x4ea6d633 // fsub v19.4s, v17.4s, v6.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
-	WORD  $0x4ea2cdf3 // fmls v19.4s, v15.4s, v2.4s
-	WORD  $0x4ea2ce14 // fmls v20.4s, v16.4s, v2.4s
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33cd70 // fmla v16.4s, v11.4s, v19.4s
-	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
-	VMOV  V12.B16, V21.B16
-	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOV  V12.B16, V16.B16
-	WORD  $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
+	WORD  $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e21cdf1 // fmla v17.4s, v15.4s, v1.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e21ce12 // fmla v18.4s, v16.4s, v1.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d654 // fsub v20.4s, v18.4s, v4.4s
+	WORD  $0x4ea1cdf3 // fmls v19.4s, v15.4s, v1.4s
+	WORD  $0x4ea1ce14 // fmls v20.4s, v16.4s, v1.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e33cd0f // fmla v15.4s, v8.4s, v19.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
 	VMOV  V9.B16, V21.B16
+	WORD  $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOV  V11.B16, V21.B16
 	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	VMOV  V0.B16, V15.B16
+	VMOV  V6.B16, V15.B16
 	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
-	VMOV  V0.B16, V16.B16
+	VMOV  V6.B16, V16.B16
 	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
-	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD  $0x4e20d5f1 // fadd v17.4s, v15.4s, v0.4s
-	WORD  $0x4e20d612 // fadd v18.4s, v16.4s, v0.4s
+	WORD  $0x4e20d611 // fadd v17.4s, v16.4s, v0.4s
+	WORD  $0x4e20d5f2 // fadd v18.4s, v15.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F19
 	MOVD  $table_e4982c16bb<>(SB), R7
@@ -1501,18 +1655,20 @@ loop81:
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6eb78631 // sub v17.4s, v17.4s, v23.4s
 	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
-	WORD  $0x6eb185f3 // sub v19.4s, v15.4s, v17.4s
-	WORD  $0x6eb28616 // sub v22.4s, v16.4s, v18.4s
+	WORD  $0x6eb18613 // sub v19.4s, v16.4s, v17.4s
+	WORD  $0x6eb285f6 // sub v22.4s, v15.4s, v18.4s
 	WORD  $0x6eb18411 // sub v17.4s, v0.4s, v17.4s
 	WORD  $0x6eb28412 // sub v18.4s, v0.4s, v18.4s
-	WORD  $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
-	WORD  $0x4e21f652 // fmax v18.4s, v18.4s, v1.4s
+	WORD  $0x4e22f631 // fmax v17.4s, v17.4s, v2.4s
+	WORD  $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
 	WORD  $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
 	WORD  $0x4ea0d652 // fsub v18.4s, v18.4s, v0.4s
 	WORD  $0x4e31d671 // fadd v17.4s, v19.4s, v17.4s
 	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
-	WORD  $0x6e27deb3 // fmul v19.4s, v21.4s, v7.4s
-	WORD  $0x6e27de96 // fmul v22.4s, v20.4s, v7.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x6e33deb6 // fmul v22.4s, v21.4s, v19.4s
+	WORD  $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
 	WORD  $0x6e31de37 // fmul v23.4s, v17.4s, v17.4s
 	WORD  $0x6e32de58 // fmul v24.4s, v18.4s, v18.4s
 	MOVD  $table_a6c446a552<>(SB), R7
@@ -1557,20 +1713,22 @@ loop81:
 	VMOV  V25.B16, V28.B16
 	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
 	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	WORD  $0x4e3ccef3 // fmla v19.4s, v23.4s, v28.4s
-	WORD  $0x4e39cf16 // fmla v22.4s, v24.4s, v25.4s
-	WORD  $0x4e31d671 // fadd v17.4s, v19.4s, v17.4s
-	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
-	WORD  $0x4e25ceb1 // fmla v17.4s, v21.4s, v5.4s
-	WORD  $0x4e25ce92 // fmla v18.4s, v20.4s, v5.4s
-	WORD  $0x4e231def // and v15.16b, v15.16b, v3.16b
+	WORD  $0x4e3ccef6 // fmla v22.4s, v23.4s, v28.4s
+	WORD  $0x4e39cf13 // fmla v19.4s, v24.4s, v25.4s
+	WORD  $0x4e31d6d1 // fadd v17.4s, v22.4s, v17.4s
+	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4e33ceb1 // fmla v17.4s, v21.4s, v19.4s
+	WORD  $0x4e33ce92 // fmla v18.4s, v20.4s, v19.4s
 	WORD  $0x4e231e10 // and v16.16b, v16.16b, v3.16b
-	WORD  $0x4eaf1e2f // orr v15.16b, v17.16b, v15.16b
-	WORD  $0x4eb01e50 // orr v16.16b, v18.16b, v16.16b
-	WORD  $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
-	WORD  $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
-	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	WORD  $0x4e231def // and v15.16b, v15.16b, v3.16b
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+	WORD  $0x4eaf1e4f // orr v15.16b, v18.16b, v15.16b
+	WORD  $0x4e2df44d // fmax v13.4s, v2.4s, v13.4s
+	WORD  $0x4e2ef44e // fmax v14.4s, v2.4s, v14.4s
+	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
 	FMOVQ F13, 0(R6)
 	FMOVQ F14, 16(R6)
 	ADD   $8, R5, R5
@@ -1606,19 +1764,23 @@ loop83:
 	MOVD  $table_77f116e469<>(SB), R7
 	FMOVQ (R7), F17
 	VMOV  V17.B16, V18.B16
-	WORD  $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
+	WORD  $0x4e21ce12 // fmla v18.4s, v16.4s, v1.4s
 	VMOV  V17.B16, V19.B16
-	WORD  $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	WORD  $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
 	WORD  $0x4eb1d654 // fsub v20.4s, v18.4s, v17.4s
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
 	WORD  $0x6f3f0655 // ushr v21.4s, v18.4s, #1
 	WORD  $0x6f3f0676 // ushr v22.4s, v19.4s, #1
 	WORD  $0x6eb58652 // sub v18.4s, v18.4s, v21.4s
 	WORD  $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
-	WORD  $0x4ea5ce90 // fmls v16.4s, v20.4s, v5.4s
-	WORD  $0x4ea5ce2f // fmls v15.4s, v17.4s, v5.4s
-	WORD  $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
-	WORD  $0x4ea7ce2f // fmls v15.4s, v17.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce2f // fmls v15.4s, v17.4s, v23.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce2f // fmls v15.4s, v17.4s, v23.4s
 	MOVD  $table_6c067f9878<>(SB), R7
 	FMOVQ (R7), F17
 	MOVD  $table_57fe6d802d<>(SB), R7
@@ -1735,7 +1897,7 @@ loop88:
 	TST   $2, R6
 	BEQ   done89
 	FMOVD F13, 0(R7)
-	WORD  $0x6e0141ad // ext v13.16b, v13.16b, v1.16b, #8
+	WORD  $0x6e0241ad // ext v13.16b, v13.16b, v2.16b, #8
 	ADD   $8, R7, R7
 
 done89:
@@ -1761,7 +1923,7 @@ done1:
 	RET
 
 // func RowProductF64NEON(dst, a, b []float64, lines []int, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·RowProductF64NEON(SB), $272-216
+TEXT ·RowProductF64NEON(SB), $320-216
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -1776,13 +1938,13 @@ TEXT ·RowProductF64NEON(SB), $272-216
 	FMOVQ (R3), F2
 	MOVD  $table_49dd4d9516<>(SB), R3
 	FMOVQ (R3), F3
-	MOVD  $table_8a5f16f43d<>(SB), R3
-	FMOVQ (R3), F4
 	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F5
+	FMOVQ (R3), F4
 	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F6
+	FMOVQ (R3), F5
 	MOVD  $table_32add2f61b<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_8a5f16f43d<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_d53d34b446<>(SB), R3
 	FMOVQ (R3), F8
@@ -2473,6 +2635,10 @@ done20:
 	BEQ   done35
 	MOVD  $1, R4
 	MUL   R4, R3, R4
+	ADD   R4<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F1, 32(R5)
 	MOVD  activation+192(FP), R5
 	CMP   $6, R5
 	BGT   done37
@@ -2585,55 +2751,56 @@ done53:
 loop57:
 	ADD   R5<<3, R0, R6
 	FMOVQ 0(R6), F13
-	WORD  $0x6e241dae // eor v14.16b, v13.16b, v4.16b
+	WORD  $0x6e271dad // eor v13.16b, v13.16b, v7.16b
 	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eeef5ee // fmin v14.2d, v15.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e67cdd0 // fmla v16.2d, v14.2d, v7.2d
-	WORD  $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
-	WORD  $0x4ee5cdee // fmls v14.2d, v15.2d, v5.2d
-	WORD  $0x4ee6cdee // fmls v14.2d, v15.2d, v6.2d
+	FMOVQ (R7), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e66cdaf // fmla v15.2d, v13.2d, v6.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	WORD  $0x4ee4cdcd // fmls v13.2d, v14.2d, v4.2d
+	WORD  $0x4ee5cdcd // fmls v13.2d, v14.2d, v5.2d
 	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
 	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
 	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
 	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V11.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V10.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V12.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
 	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V3.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V2.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V0.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V0.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	WORD  $0x4f74560e // shl v14.2d, v16.2d, #52
+	FMOVQ (R7), F14
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
 	VMOV  V0.B16, V16.B16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	WORD  $0x6e70fdad // fdiv v13.2d, v13.2d, v16.2d
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	WORD  $0x4f7455ed // shl v13.2d, v15.2d, #52
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	FMOVQ 0(R6), F13
+	WORD  $0x6e6ffdad // fdiv v13.2d, v13.2d, v15.2d
 	FMOVQ F13, 0(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
@@ -2652,7 +2819,7 @@ done51:
 loop59:
 	ADD   R5<<3, R0, R6
 	FMOVQ 0(R6), F13
-	WORD  $0x4ea41dae // orr v14.16b, v13.16b, v4.16b
+	WORD  $0x4ea71dae // orr v14.16b, v13.16b, v7.16b
 	MOVD  $table_40ea0980cd<>(SB), R7
 	FMOVQ (R7), F15
 	MOVD  $table_42909f76e6<>(SB), R7
@@ -2662,12 +2829,12 @@ loop59:
 	MOVD  $table_29a5daa3ef<>(SB), R7
 	FMOVQ (R7), F15
 	VMOV  V15.B16, V16.B16
-	WORD  $0x4e67cdd0 // fmla v16.2d, v14.2d, v7.2d
+	WORD  $0x4e66cdd0 // fmla v16.2d, v14.2d, v6.2d
 	WORD  $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
 	WORD  $0x6f7f0611 // ushr v17.2d, v16.2d, #1
 	WORD  $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
+	WORD  $0x4ee4cdee // fmls v14.2d, v15.2d, v4.2d
 	WORD  $0x4ee5cdee // fmls v14.2d, v15.2d, v5.2d
-	WORD  $0x4ee6cdee // fmls v14.2d, v15.2d, v6.2d
 	MOVD  $table_6aab3597ef<>(SB), R7
 	FMOVQ (R7), F15
 	WORD  $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
@@ -2775,7 +2942,7 @@ loop67:
 	WORD  $0x4e70cdee // fmla v14.2d, v15.2d, v16.2d
 	WORD  $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
 	WORD  $0x6e72fdce // fdiv v14.2d, v14.2d, v18.2d
-	WORD  $0x4e241dad // and v13.16b, v13.16b, v4.16b
+	WORD  $0x4e271dad // and v13.16b, v13.16b, v7.16b
 	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
 	FMOVQ F13, 0(R6)
 	ADD   $2, R5, R5
@@ -2795,138 +2962,137 @@ loop69:
 	FMOVQ 0(R6), F13
 	MOVD  $table_a79009788d<>(SB), R7
 	FMOVQ (R7), F14
-	WORD  $0x6e6eddae // fmul v14.2d, v13.2d, v14.2d
+	WORD  $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
 	MOVD  $table_5439e56732<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4ea41dd0 // orr v16.16b, v14.16b, v4.16b
-	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	FMOVQ (R7), F14
+	WORD  $0x4ea71dad // orr v13.16b, v13.16b, v7.16b
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	MOVD  $table_3ccc141bc7<>(SB), R7
-	FMOVQ (R7), F16
+	FMOVQ (R7), F14
 	MOVD  $table_81b5fe32e7<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_bac40c6e40<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_97de9b3318<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_b08431b54c<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_7498b79877<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_1056bc4caf<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_c30ee9d13e<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_9a455b47ea<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_4eac1bd107<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_0c1edfc95d<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_20a0fc0b9d<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_efcb668b6b<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_4a1dcbd6ca<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_79834a75a5<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_a90a2d2835<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_574ffccd7e<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_0e5820d8e8<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_427cdf2bcf<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_eb03ba8722<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_c69be520a4<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_4e63bcfe9c<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_c1ca2a0630<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	MOVD  $table_c7127f2a72<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_e735bb1ddb<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	WORD  $0x4e70cdef // fmla v15.2d, v15.2d, v16.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	WORD  $0x4e6ecdad // fmla v13.2d, v13.2d, v14.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F16
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e67cdf1 // fmla v17.2d, v15.2d, v7.2d
-	WORD  $0x4ef0d630 // fsub v16.2d, v17.2d, v16.2d
+	FMOVQ (R7), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e66cdaf // fmla v15.2d, v13.2d, v6.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
 	MOVD  $table_ce347467a4<>(SB), R7
-	FMOVQ (R7), F18
-	WORD  $0x4ef2ce0f // fmls v15.2d, v16.2d, v18.2d
-	WORD  $0x4f745630 // shl v16.2d, v17.2d, #52
+	FMOVQ (R7), F16
+	WORD  $0x4ef0cdcd // fmls v13.2d, v14.2d, v16.2d
+	WORD  $0x4f7455ee // shl v14.2d, v15.2d, #52
 	MOVD  $table_4595fe6f0f<>(SB), R7
-	FMOVQ (R7), F17
+	FMOVQ (R7), F15
 	MOVD  $table_474808ef85<>(SB), R7
-	FMOVQ (R7), F18
-	WORD  $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
 	MOVD  $table_88c206fccd<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
 	MOVD  $table_14afaec756<>(SB), R7
-	FMOVQ (R7), F18
-	WORD  $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
 	MOVD  $table_7e1d08d10f<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
 	MOVD  $table_4ff5910fe7<>(SB), R7
-	FMOVQ (R7), F18
-	WORD  $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
 	MOVD  $table_3ae8982edd<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
 	MOVD  $table_47e3eb58b1<>(SB), R7
-	FMOVQ (R7), F18
-	WORD  $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
 	MOVD  $table_8d2023ed2e<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	FMOVQ (R7), F15
+	WORD  $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
 	MOVD  $table_aa90f24d88<>(SB), R7
-	FMOVQ (R7), F18
-	WORD  $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD  $0x6e6fde12 // fmul v18.2d, v16.2d, v15.2d
-	WORD  $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
-	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD  $0x6e6fde4f // fmul v15.2d, v18.2d, v15.2d
-	WORD  $0x4e71cdf0 // fmla v16.2d, v15.2d, v17.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	WORD  $0x6e6dddd0 // fmul v16.2d, v14.2d, v13.2d
+	WORD  $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
+	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	WORD  $0x4e6fcdae // fmla v14.2d, v13.2d, v15.2d
+	FMOVQ 0(R6), F13
+	WORD  $0x6e62ddad // fmul v13.2d, v13.2d, v2.2d
 	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F15
-	WORD  $0x4e2f1e0f // and v15.16b, v16.16b, v15.16b
-	WORD  $0x4e241dce // and v14.16b, v14.16b, v4.16b
-	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
-	WORD  $0x6e62ddad // fmul v13.2d, v13.2d, v2.2d
-	WORD  $0x4e6dcdcd // fmla v13.2d, v14.2d, v13.2d
+	WORD  $0x4e2f1daf // and v15.16b, v13.16b, v15.16b
+	WORD  $0x4eeecded // fmls v13.2d, v15.2d, v14.2d
 	FMOVQ F13, 0(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
@@ -2951,55 +3117,56 @@ loop71:
 	MOVD  $table_752e5cf634<>(SB), R7
 	FMOVQ (R7), F16
 	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	WORD  $0x6e6dde0e // fmul v14.2d, v16.2d, v13.2d
+	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
 	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eeef5ee // fmin v14.2d, v15.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e67cdd0 // fmla v16.2d, v14.2d, v7.2d
-	WORD  $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
-	WORD  $0x4ee5cdee // fmls v14.2d, v15.2d, v5.2d
-	WORD  $0x4ee6cdee // fmls v14.2d, v15.2d, v6.2d
+	FMOVQ (R7), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e66cdaf // fmla v15.2d, v13.2d, v6.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	WORD  $0x4ee4cdcd // fmls v13.2d, v14.2d, v4.2d
+	WORD  $0x4ee5cdcd // fmls v13.2d, v14.2d, v5.2d
 	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
 	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
 	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	FMOVQ (R7), F14
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
 	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F17
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V11.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V10.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	FMOVQ (R7), F16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V12.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
 	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V3.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V2.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	VMOV  V0.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V0.B16, V15.B16
-	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
-	WORD  $0x4f74560e // shl v14.2d, v16.2d, #52
+	FMOVQ (R7), F14
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
 	VMOV  V0.B16, V16.B16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	WORD  $0x6e70fdad // fdiv v13.2d, v13.2d, v16.2d
+	WORD  $0x4e6dcdd0 // fmla v16.2d, v14.2d, v13.2d
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e6dce0e // fmla v14.2d, v16.2d, v13.2d
+	WORD  $0x4f7455ed // shl v13.2d, v15.2d, #52
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	FMOVQ 0(R6), F13
+	WORD  $0x6e6ffdad // fdiv v13.2d, v13.2d, v15.2d
 	FMOVQ F13, 0(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
@@ -3034,10 +3201,10 @@ loop77:
 	MOVD  $table_9867ec7675<>(SB), R7
 	FMOVQ (R7), F17
 	VMOV  V17.B16, V18.B16
-	WORD  $0x4e67ce12 // fmla v18.2d, v16.2d, v7.2d
+	WORD  $0x4e66ce12 // fmla v18.2d, v16.2d, v6.2d
 	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
+	WORD  $0x4ee4ce30 // fmls v16.2d, v17.2d, v4.2d
 	WORD  $0x4ee5ce30 // fmls v16.2d, v17.2d, v5.2d
-	WORD  $0x4ee6ce30 // fmls v16.2d, v17.2d, v6.2d
 	WORD  $0x4f745651 // shl v17.2d, v18.2d, #52
 	MOVD  $table_4595fe6f0f<>(SB), R7
 	FMOVQ (R7), F18
@@ -3104,17 +3271,17 @@ loop79:
 	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F14
 	WORD  $0x4e2e1dae // and v14.16b, v13.16b, v14.16b
-	WORD  $0x6e241dce // eor v14.16b, v14.16b, v4.16b
+	WORD  $0x6e271dce // eor v14.16b, v14.16b, v7.16b
 	MOVD  $table_38959d8e5f<>(SB), R7
 	FMOVQ (R7), F15
 	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
 	MOVD  $table_82be11deef<>(SB), R7
 	FMOVQ (R7), F15
 	VMOV  V15.B16, V16.B16
-	WORD  $0x4e67cdd0 // fmla v16.2d, v14.2d, v7.2d
+	WORD  $0x4e66cdd0 // fmla v16.2d, v14.2d, v6.2d
 	WORD  $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD  $0x4ee4cdee // fmls v14.2d, v15.2d, v4.2d
 	WORD  $0x4ee5cdee // fmls v14.2d, v15.2d, v5.2d
-	WORD  $0x4ee6cdee // fmls v14.2d, v15.2d, v6.2d
 	MOVD  $table_6aab3597ef<>(SB), R7
 	FMOVQ (R7), F15
 	WORD  $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
@@ -3171,7 +3338,7 @@ loop79:
 	WORD  $0x4e61f5ef // fmax v15.2d, v15.2d, v1.2d
 	WORD  $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
 	WORD  $0x4e6fd60f // fadd v15.2d, v16.2d, v15.2d
-	WORD  $0x6e66de30 // fmul v16.2d, v17.2d, v6.2d
+	WORD  $0x6e65de30 // fmul v16.2d, v17.2d, v5.2d
 	MOVD  $table_f266388db0<>(SB), R7
 	FMOVQ (R7), F18
 	WORD  $0x4e72d5f2 // fadd v18.2d, v15.2d, v18.2d
@@ -3210,8 +3377,8 @@ loop79:
 	WORD  $0x4ef5ce74 // fmls v20.2d, v19.2d, v21.2d
 	WORD  $0x4ef4ce50 // fmls v16.2d, v18.2d, v20.2d
 	WORD  $0x4e6fd60f // fadd v15.2d, v16.2d, v15.2d
-	WORD  $0x4e65ce2f // fmla v15.2d, v17.2d, v5.2d
-	WORD  $0x4e241dce // and v14.16b, v14.16b, v4.16b
+	WORD  $0x4e64ce2f // fmla v15.2d, v17.2d, v4.2d
+	WORD  $0x4e271dce // and v14.16b, v14.16b, v7.16b
 	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
 	WORD  $0x4e6df42d // fmax v13.2d, v1.2d, v13.2d
 	WORD  $0x4e6dd5cd // fadd v13.2d, v14.2d, v13.2d
@@ -3245,12 +3412,12 @@ loop81:
 	MOVD  $table_29a5daa3ef<>(SB), R7
 	FMOVQ (R7), F15
 	VMOV  V15.B16, V16.B16
-	WORD  $0x4e67cdd0 // fmla v16.2d, v14.2d, v7.2d
+	WORD  $0x4e66cdd0 // fmla v16.2d, v14.2d, v6.2d
 	WORD  $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
 	WORD  $0x6f7f0611 // ushr v17.2d, v16.2d, #1
 	WORD  $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
+	WORD  $0x4ee4cdee // fmls v14.2d, v15.2d, v4.2d
 	WORD  $0x4ee5cdee // fmls v14.2d, v15.2d, v5.2d
-	WORD  $0x4ee6cdee // fmls v14.2d, v15.2d, v6.2d
 	MOVD  $table_6aab3597ef<>(SB), R7
 	FMOVQ (R7), F15
 	WORD  $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·ProductF32NEON(SB), $416-264
+TEXT ·ProductF32NEON(SB), $464-264
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -14,7 +14,8 @@ TEXT ·ProductF32NEON(SB), $416-264
 	MOVD  starts_len+56(FP), R2
 	CMP   R2, R1
 	BGE   done1
-	VMOVI $0, V0.B16
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F0
 
 loop2:
 	MOVD  starts_len+56(FP), R2
@@ -41,12 +42,12 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
-	VMOV  V0.B16, V1.B16
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	MOVD  0(R0), R3
 	CMP   $5, R3
 	BGT   done13
@@ -941,27 +942,33 @@ done73:
 done80:
 	MOVWU p+256(FP), R3
 	VDUP  R3, V7.S4
-	WORD  $0x6ea1e408 // fcmgt v8.4s, v0.4s, v1.4s
+	VMOVI $0, V8.B16
+	WORD  $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
 	WORD  $0x6e27dc29 // fmul v9.4s, v1.4s, v7.4s
 	WORD  $0x6e611d28 // bsl v8.16b, v9.16b, v1.16b
 	VMOV  V8.B16, V1.B16
-	WORD  $0x6ea2e408 // fcmgt v8.4s, v0.4s, v2.4s
+	VMOVI $0, V8.B16
+	WORD  $0x6ea2e508 // fcmgt v8.4s, v8.4s, v2.4s
 	WORD  $0x6e27dc49 // fmul v9.4s, v2.4s, v7.4s
 	WORD  $0x6e621d28 // bsl v8.16b, v9.16b, v2.16b
 	VMOV  V8.B16, V2.B16
-	WORD  $0x6ea3e408 // fcmgt v8.4s, v0.4s, v3.4s
+	VMOVI $0, V8.B16
+	WORD  $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
 	WORD  $0x6e27dc69 // fmul v9.4s, v3.4s, v7.4s
 	WORD  $0x6e631d28 // bsl v8.16b, v9.16b, v3.16b
 	VMOV  V8.B16, V3.B16
-	WORD  $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
+	VMOVI $0, V8.B16
+	WORD  $0x6ea4e508 // fcmgt v8.4s, v8.4s, v4.4s
 	WORD  $0x6e27dc89 // fmul v9.4s, v4.4s, v7.4s
 	WORD  $0x6e641d28 // bsl v8.16b, v9.16b, v4.16b
 	VMOV  V8.B16, V4.B16
-	WORD  $0x6ea5e408 // fcmgt v8.4s, v0.4s, v5.4s
+	VMOVI $0, V8.B16
+	WORD  $0x6ea5e508 // fcmgt v8.4s, v8.4s, v5.4s
 	WORD  $0x6e27dca9 // fmul v9.4s, v5.4s, v7.4s
 	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
 	VMOV  V8.B16, V5.B16
-	WORD  $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
+	VMOVI $0, V8.B16
+	WORD  $0x6ea6e508 // fcmgt v8.4s, v8.4s, v6.4s
 	WORD  $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
 	WORD  $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
 	VMOV  V8.B16, V6.B16
@@ -978,39 +985,33 @@ done78:
 	VDUP  R3, V8.S4
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
-	WORD  $0x4e29f401 // fmax v1.4s, v0.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cc49 // fmla v9.4s, v2.4s, v7.4s
-	WORD  $0x4e29f402 // fmax v2.4s, v0.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
-	WORD  $0x4e29f403 // fmax v3.4s, v0.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
-	WORD  $0x4e29f404 // fmax v4.4s, v0.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cca9 // fmla v9.4s, v5.4s, v7.4s
-	WORD  $0x4e29f405 // fmax v5.4s, v0.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	WORD  $0x4e28f406 // fmax v6.4s, v0.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	JMP   done81
 
 done82:
@@ -1019,60 +1020,54 @@ done82:
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F8
 	WORD  $0x4e27cc28 // fmla v8.4s, v1.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F8
 	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F8
 	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F8
 	WORD  $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F8
 	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F8
 	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	WORD  $0x4e28f407 // fmax v7.4s, v0.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 
 done81:
@@ -1128,18 +1123,18 @@ done71:
 	JMP   done10
 
 done11:
-	VMOV  V0.B16, V1.B16
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
 	MOVD  0(R0), R3
 	CMP   $5, R3
 	BGT   done85
@@ -2227,51 +2222,63 @@ done145:
 done152:
 	MOVWU p+256(FP), R3
 	VDUP  R3, V13.S4
-	WORD  $0x6ea1e40e // fcmgt v14.4s, v0.4s, v1.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea1e5ce // fcmgt v14.4s, v14.4s, v1.4s
 	WORD  $0x6e2ddc2f // fmul v15.4s, v1.4s, v13.4s
 	WORD  $0x6e611dee // bsl v14.16b, v15.16b, v1.16b
 	VMOV  V14.B16, V1.B16
-	WORD  $0x6ea2e40e // fcmgt v14.4s, v0.4s, v2.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea2e5ce // fcmgt v14.4s, v14.4s, v2.4s
 	WORD  $0x6e2ddc4f // fmul v15.4s, v2.4s, v13.4s
 	WORD  $0x6e621dee // bsl v14.16b, v15.16b, v2.16b
 	VMOV  V14.B16, V2.B16
-	WORD  $0x6ea3e40e // fcmgt v14.4s, v0.4s, v3.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea3e5ce // fcmgt v14.4s, v14.4s, v3.4s
 	WORD  $0x6e2ddc6f // fmul v15.4s, v3.4s, v13.4s
 	WORD  $0x6e631dee // bsl v14.16b, v15.16b, v3.16b
 	VMOV  V14.B16, V3.B16
-	WORD  $0x6ea4e40e // fcmgt v14.4s, v0.4s, v4.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea4e5ce // fcmgt v14.4s, v14.4s, v4.4s
 	WORD  $0x6e2ddc8f // fmul v15.4s, v4.4s, v13.4s
 	WORD  $0x6e641dee // bsl v14.16b, v15.16b, v4.16b
 	VMOV  V14.B16, V4.B16
-	WORD  $0x6ea5e40e // fcmgt v14.4s, v0.4s, v5.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea5e5ce // fcmgt v14.4s, v14.4s, v5.4s
 	WORD  $0x6e2ddcaf // fmul v15.4s, v5.4s, v13.4s
 	WORD  $0x6e651dee // bsl v14.16b, v15.16b, v5.16b
 	VMOV  V14.B16, V5.B16
-	WORD  $0x6ea6e40e // fcmgt v14.4s, v0.4s, v6.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea6e5ce // fcmgt v14.4s, v14.4s, v6.4s
 	WORD  $0x6e2ddccf // fmul v15.4s, v6.4s, v13.4s
 	WORD  $0x6e661dee // bsl v14.16b, v15.16b, v6.16b
 	VMOV  V14.B16, V6.B16
-	WORD  $0x6ea7e40e // fcmgt v14.4s, v0.4s, v7.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea7e5ce // fcmgt v14.4s, v14.4s, v7.4s
 	WORD  $0x6e2ddcef // fmul v15.4s, v7.4s, v13.4s
 	WORD  $0x6e671dee // bsl v14.16b, v15.16b, v7.16b
 	VMOV  V14.B16, V7.B16
-	WORD  $0x6ea8e40e // fcmgt v14.4s, v0.4s, v8.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea8e5ce // fcmgt v14.4s, v14.4s, v8.4s
 	WORD  $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
 	WORD  $0x6e681dee // bsl v14.16b, v15.16b, v8.16b
 	VMOV  V14.B16, V8.B16
-	WORD  $0x6ea9e40e // fcmgt v14.4s, v0.4s, v9.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6ea9e5ce // fcmgt v14.4s, v14.4s, v9.4s
 	WORD  $0x6e2ddd2f // fmul v15.4s, v9.4s, v13.4s
 	WORD  $0x6e691dee // bsl v14.16b, v15.16b, v9.16b
 	VMOV  V14.B16, V9.B16
-	WORD  $0x6eaae40e // fcmgt v14.4s, v0.4s, v10.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6eaae5ce // fcmgt v14.4s, v14.4s, v10.4s
 	WORD  $0x6e2ddd4f // fmul v15.4s, v10.4s, v13.4s
 	WORD  $0x6e6a1dee // bsl v14.16b, v15.16b, v10.16b
 	VMOV  V14.B16, V10.B16
-	WORD  $0x6eabe40e // fcmgt v14.4s, v0.4s, v11.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6eabe5ce // fcmgt v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2ddd6f // fmul v15.4s, v11.4s, v13.4s
 	WORD  $0x6e6b1dee // bsl v14.16b, v15.16b, v11.16b
 	VMOV  V14.B16, V11.B16
-	WORD  $0x6eace40e // fcmgt v14.4s, v0.4s, v12.4s
+	VMOVI $0, V14.B16
+	WORD  $0x6eace5ce // fcmgt v14.4s, v14.4s, v12.4s
 	WORD  $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
 	WORD  $0x6e6c1dae // bsl v14.16b, v13.16b, v12.16b
 	VMOV  V14.B16, V12.B16
@@ -2288,75 +2295,63 @@ done150:
 	VDUP  R3, V14.S4
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcc2f // fmla v15.4s, v1.4s, v13.4s
-	WORD  $0x4e2ff401 // fmax v1.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e2ff421 // fmax v1.4s, v1.4s, v15.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcc4f // fmla v15.4s, v2.4s, v13.4s
-	WORD  $0x4e2ff402 // fmax v2.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e2ff442 // fmax v2.4s, v2.4s, v15.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcc6f // fmla v15.4s, v3.4s, v13.4s
-	WORD  $0x4e2ff403 // fmax v3.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e2ff463 // fmax v3.4s, v3.4s, v15.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcc8f // fmla v15.4s, v4.4s, v13.4s
-	WORD  $0x4e2ff404 // fmax v4.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea4f5e4 // fmin v4.4s, v15.4s, v4.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e2ff484 // fmax v4.4s, v4.4s, v15.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
-	WORD  $0x4e2ff405 // fmax v5.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e2ff4a5 // fmax v5.4s, v5.4s, v15.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
-	WORD  $0x4e2ff406 // fmax v6.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e2ff4c6 // fmax v6.4s, v6.4s, v15.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dccef // fmla v15.4s, v7.4s, v13.4s
-	WORD  $0x4e2ff407 // fmax v7.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e2ff4e7 // fmax v7.4s, v7.4s, v15.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcd0f // fmla v15.4s, v8.4s, v13.4s
-	WORD  $0x4e2ff408 // fmax v8.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	VMOVI $0, V8.B16
+	WORD  $0x4e2ff508 // fmax v8.4s, v8.4s, v15.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcd2f // fmla v15.4s, v9.4s, v13.4s
-	WORD  $0x4e2ff409 // fmax v9.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e2ff529 // fmax v9.4s, v9.4s, v15.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcd4f // fmla v15.4s, v10.4s, v13.4s
-	WORD  $0x4e2ff40a // fmax v10.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e2ff54a // fmax v10.4s, v10.4s, v15.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcd6f // fmla v15.4s, v11.4s, v13.4s
-	WORD  $0x4e2ff40b // fmax v11.4s, v0.4s, v15.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
 	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
-	WORD  $0x4e2ef40c // fmax v12.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eacf5ac // fmin v12.4s, v13.4s, v12.4s
+	VMOVI $0, V12.B16
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
 	JMP   done153
 
 done154:
@@ -2365,120 +2360,108 @@ done154:
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcc2e // fmla v14.4s, v1.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcc4e // fmla v14.4s, v2.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcc6e // fmla v14.4s, v3.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddc63 // fmul v3.4s, v3.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcc8e // fmla v14.4s, v4.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddc84 // fmul v4.4s, v4.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dccae // fmla v14.4s, v5.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddcc6 // fmul v6.4s, v6.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dccee // fmla v14.4s, v7.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcd0e // fmla v14.4s, v8.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcd2e // fmla v14.4s, v9.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcd4e // fmla v14.4s, v10.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F14
 	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
-	WORD  $0x4e2ef40d // fmax v13.4s, v0.4s, v14.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 
 done153:
@@ -2548,24 +2531,24 @@ done10:
 	JMP   done8
 
 done9:
-	VMOV  V0.B16, V1.B16
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
 	MOVD  0(R0), R3
 	CMP   $5, R3
 	BGT   done157
@@ -3846,75 +3829,93 @@ done217:
 done224:
 	MOVWU p+256(FP), R3
 	VDUP  R3, V19.S4
-	WORD  $0x6ea1e414 // fcmgt v20.4s, v0.4s, v1.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea1e694 // fcmgt v20.4s, v20.4s, v1.4s
 	WORD  $0x6e33dc35 // fmul v21.4s, v1.4s, v19.4s
 	WORD  $0x6e611eb4 // bsl v20.16b, v21.16b, v1.16b
 	VMOV  V20.B16, V1.B16
-	WORD  $0x6ea2e414 // fcmgt v20.4s, v0.4s, v2.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea2e694 // fcmgt v20.4s, v20.4s, v2.4s
 	WORD  $0x6e33dc55 // fmul v21.4s, v2.4s, v19.4s
 	WORD  $0x6e621eb4 // bsl v20.16b, v21.16b, v2.16b
 	VMOV  V20.B16, V2.B16
-	WORD  $0x6ea3e414 // fcmgt v20.4s, v0.4s, v3.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea3e694 // fcmgt v20.4s, v20.4s, v3.4s
 	WORD  $0x6e33dc75 // fmul v21.4s, v3.4s, v19.4s
 	WORD  $0x6e631eb4 // bsl v20.16b, v21.16b, v3.16b
 	VMOV  V20.B16, V3.B16
-	WORD  $0x6ea4e414 // fcmgt v20.4s, v0.4s, v4.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea4e694 // fcmgt v20.4s, v20.4s, v4.4s
 	WORD  $0x6e33dc95 // fmul v21.4s, v4.4s, v19.4s
 	WORD  $0x6e641eb4 // bsl v20.16b, v21.16b, v4.16b
 	VMOV  V20.B16, V4.B16
-	WORD  $0x6ea5e414 // fcmgt v20.4s, v0.4s, v5.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea5e694 // fcmgt v20.4s, v20.4s, v5.4s
 	WORD  $0x6e33dcb5 // fmul v21.4s, v5.4s, v19.4s
 	WORD  $0x6e651eb4 // bsl v20.16b, v21.16b, v5.16b
 	VMOV  V20.B16, V5.B16
-	WORD  $0x6ea6e414 // fcmgt v20.4s, v0.4s, v6.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea6e694 // fcmgt v20.4s, v20.4s, v6.4s
 	WORD  $0x6e33dcd5 // fmul v21.4s, v6.4s, v19.4s
 	WORD  $0x6e661eb4 // bsl v20.16b, v21.16b, v6.16b
 	VMOV  V20.B16, V6.B16
-	WORD  $0x6ea7e414 // fcmgt v20.4s, v0.4s, v7.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea7e694 // fcmgt v20.4s, v20.4s, v7.4s
 	WORD  $0x6e33dcf5 // fmul v21.4s, v7.4s, v19.4s
 	WORD  $0x6e671eb4 // bsl v20.16b, v21.16b, v7.16b
 	VMOV  V20.B16, V7.B16
-	WORD  $0x6ea8e414 // fcmgt v20.4s, v0.4s, v8.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea8e694 // fcmgt v20.4s, v20.4s, v8.4s
 	WORD  $0x6e33dd15 // fmul v21.4s, v8.4s, v19.4s
 	WORD  $0x6e681eb4 // bsl v20.16b, v21.16b, v8.16b
 	VMOV  V20.B16, V8.B16
-	WORD  $0x6ea9e414 // fcmgt v20.4s, v0.4s, v9.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6ea9e694 // fcmgt v20.4s, v20.4s, v9.4s
 	WORD  $0x6e33dd35 // fmul v21.4s, v9.4s, v19.4s
 	WORD  $0x6e691eb4 // bsl v20.16b, v21.16b, v9.16b
 	VMOV  V20.B16, V9.B16
-	WORD  $0x6eaae414 // fcmgt v20.4s, v0.4s, v10.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eaae694 // fcmgt v20.4s, v20.4s, v10.4s
 	WORD  $0x6e33dd55 // fmul v21.4s, v10.4s, v19.4s
 	WORD  $0x6e6a1eb4 // bsl v20.16b, v21.16b, v10.16b
 	VMOV  V20.B16, V10.B16
-	WORD  $0x6eabe414 // fcmgt v20.4s, v0.4s, v11.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eabe694 // fcmgt v20.4s, v20.4s, v11.4s
 	WORD  $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
 	WORD  $0x6e6b1eb4 // bsl v20.16b, v21.16b, v11.16b
 	VMOV  V20.B16, V11.B16
-	WORD  $0x6eace414 // fcmgt v20.4s, v0.4s, v12.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eace694 // fcmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e33dd95 // fmul v21.4s, v12.4s, v19.4s
 	WORD  $0x6e6c1eb4 // bsl v20.16b, v21.16b, v12.16b
 	VMOV  V20.B16, V12.B16
-	WORD  $0x6eade414 // fcmgt v20.4s, v0.4s, v13.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eade694 // fcmgt v20.4s, v20.4s, v13.4s
 	WORD  $0x6e33ddb5 // fmul v21.4s, v13.4s, v19.4s
 	WORD  $0x6e6d1eb4 // bsl v20.16b, v21.16b, v13.16b
 	VMOV  V20.B16, V13.B16
-	WORD  $0x6eaee414 // fcmgt v20.4s, v0.4s, v14.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eaee694 // fcmgt v20.4s, v20.4s, v14.4s
 	WORD  $0x6e33ddd5 // fmul v21.4s, v14.4s, v19.4s
 	WORD  $0x6e6e1eb4 // bsl v20.16b, v21.16b, v14.16b
 	VMOV  V20.B16, V14.B16
-	WORD  $0x6eafe414 // fcmgt v20.4s, v0.4s, v15.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
 	WORD  $0x6e33ddf5 // fmul v21.4s, v15.4s, v19.4s
 	WORD  $0x6e6f1eb4 // bsl v20.16b, v21.16b, v15.16b
 	VMOV  V20.B16, V15.B16
-	WORD  $0x6eb0e414 // fcmgt v20.4s, v0.4s, v16.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eb0e694 // fcmgt v20.4s, v20.4s, v16.4s
 	WORD  $0x6e33de15 // fmul v21.4s, v16.4s, v19.4s
 	WORD  $0x6e701eb4 // bsl v20.16b, v21.16b, v16.16b
 	VMOV  V20.B16, V16.B16
-	WORD  $0x6eb1e414 // fcmgt v20.4s, v0.4s, v17.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eb1e694 // fcmgt v20.4s, v20.4s, v17.4s
 	WORD  $0x6e33de35 // fmul v21.4s, v17.4s, v19.4s
 	WORD  $0x6e711eb4 // bsl v20.16b, v21.16b, v17.16b
 	VMOV  V20.B16, V17.B16
-	WORD  $0x6eb2e414 // fcmgt v20.4s, v0.4s, v18.4s
+	VMOVI $0, V20.B16
+	WORD  $0x6eb2e694 // fcmgt v20.4s, v20.4s, v18.4s
 	WORD  $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
 	WORD  $0x6e721e74 // bsl v20.16b, v19.16b, v18.16b
 	VMOV  V20.B16, V18.B16
@@ -3931,111 +3932,93 @@ done222:
 	VDUP  R3, V20.S4
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cc35 // fmla v21.4s, v1.4s, v19.4s
-	WORD  $0x4e35f401 // fmax v1.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea1f6a1 // fmin v1.4s, v21.4s, v1.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e35f421 // fmax v1.4s, v1.4s, v21.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cc55 // fmla v21.4s, v2.4s, v19.4s
-	WORD  $0x4e35f402 // fmax v2.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea2f6a2 // fmin v2.4s, v21.4s, v2.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e35f442 // fmax v2.4s, v2.4s, v21.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cc75 // fmla v21.4s, v3.4s, v19.4s
-	WORD  $0x4e35f403 // fmax v3.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea3f6a3 // fmin v3.4s, v21.4s, v3.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e35f463 // fmax v3.4s, v3.4s, v21.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cc95 // fmla v21.4s, v4.4s, v19.4s
-	WORD  $0x4e35f404 // fmax v4.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea4f6a4 // fmin v4.4s, v21.4s, v4.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e35f484 // fmax v4.4s, v4.4s, v21.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33ccb5 // fmla v21.4s, v5.4s, v19.4s
-	WORD  $0x4e35f405 // fmax v5.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea5f6a5 // fmin v5.4s, v21.4s, v5.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e35f4a5 // fmax v5.4s, v5.4s, v21.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33ccd5 // fmla v21.4s, v6.4s, v19.4s
-	WORD  $0x4e35f406 // fmax v6.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea6f6a6 // fmin v6.4s, v21.4s, v6.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e35f4c6 // fmax v6.4s, v6.4s, v21.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33ccf5 // fmla v21.4s, v7.4s, v19.4s
-	WORD  $0x4e35f407 // fmax v7.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea7f6a7 // fmin v7.4s, v21.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e35f4e7 // fmax v7.4s, v7.4s, v21.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cd15 // fmla v21.4s, v8.4s, v19.4s
-	WORD  $0x4e35f408 // fmax v8.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
+	VMOVI $0, V8.B16
+	WORD  $0x4e35f508 // fmax v8.4s, v8.4s, v21.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cd35 // fmla v21.4s, v9.4s, v19.4s
-	WORD  $0x4e35f409 // fmax v9.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e35f529 // fmax v9.4s, v9.4s, v21.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cd55 // fmla v21.4s, v10.4s, v19.4s
-	WORD  $0x4e35f40a // fmax v10.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e35f54a // fmax v10.4s, v10.4s, v21.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cd75 // fmla v21.4s, v11.4s, v19.4s
-	WORD  $0x4e35f40b // fmax v11.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e35f56b // fmax v11.4s, v11.4s, v21.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cd95 // fmla v21.4s, v12.4s, v19.4s
-	WORD  $0x4e35f40c // fmax v12.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eacf6ac // fmin v12.4s, v21.4s, v12.4s
+	VMOVI $0, V12.B16
+	WORD  $0x4e35f58c // fmax v12.4s, v12.4s, v21.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cdb5 // fmla v21.4s, v13.4s, v19.4s
-	WORD  $0x4e35f40d // fmax v13.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eadf6ad // fmin v13.4s, v21.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e35f5ad // fmax v13.4s, v13.4s, v21.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cdd5 // fmla v21.4s, v14.4s, v19.4s
-	WORD  $0x4e35f40e // fmax v14.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eaef6ae // fmin v14.4s, v21.4s, v14.4s
+	VMOVI $0, V14.B16
+	WORD  $0x4e35f5ce // fmax v14.4s, v14.4s, v21.4s
+	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
-	WORD  $0x4e35f40f // fmax v15.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eaff6af // fmin v15.4s, v21.4s, v15.4s
+	VMOVI $0, V15.B16
+	WORD  $0x4e35f5ef // fmax v15.4s, v15.4s, v21.4s
+	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	WORD  $0x4e35f410 // fmax v16.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eb0f6b0 // fmin v16.4s, v21.4s, v16.4s
+	VMOVI $0, V16.B16
+	WORD  $0x4e35f610 // fmax v16.4s, v16.4s, v21.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
-	WORD  $0x4e35f411 // fmax v17.4s, v0.4s, v21.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eb1f6b1 // fmin v17.4s, v21.4s, v17.4s
+	VMOVI $0, V17.B16
+	WORD  $0x4e35f631 // fmax v17.4s, v17.4s, v21.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	WORD  $0x4e34f412 // fmax v18.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4eb2f672 // fmin v18.4s, v19.4s, v18.4s
+	VMOVI $0, V18.B16
+	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	JMP   done225
 
 done226:
@@ -4044,180 +4027,162 @@ done226:
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cc34 // fmla v20.4s, v1.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dc21 // fmul v1.4s, v1.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cc54 // fmla v20.4s, v2.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dc42 // fmul v2.4s, v2.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cc74 // fmla v20.4s, v3.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dc63 // fmul v3.4s, v3.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cc94 // fmla v20.4s, v4.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dc84 // fmul v4.4s, v4.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33ccb4 // fmla v20.4s, v5.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dca5 // fmul v5.4s, v5.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33ccd4 // fmla v20.4s, v6.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dcc6 // fmul v6.4s, v6.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33ccf4 // fmla v20.4s, v7.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cd14 // fmla v20.4s, v8.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dd08 // fmul v8.4s, v8.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cd34 // fmla v20.4s, v9.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dd29 // fmul v9.4s, v9.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cd54 // fmla v20.4s, v10.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cd74 // fmla v20.4s, v11.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cd94 // fmla v20.4s, v12.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cdb4 // fmla v20.4s, v13.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33ddad // fmul v13.4s, v13.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F20
 	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	WORD  $0x4e34f413 // fmax v19.4s, v0.4s, v20.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 
 done225:
@@ -4299,30 +4264,30 @@ done8:
 	JMP   done6
 
 done7:
-	VMOV  V0.B16, V1.B16
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
-	VMOV  V0.B16, V4.B16
-	VMOV  V0.B16, V5.B16
-	VMOV  V0.B16, V6.B16
-	VMOV  V0.B16, V7.B16
-	VMOV  V0.B16, V8.B16
-	VMOV  V0.B16, V9.B16
-	VMOV  V0.B16, V10.B16
-	VMOV  V0.B16, V11.B16
-	VMOV  V0.B16, V12.B16
-	VMOV  V0.B16, V13.B16
-	VMOV  V0.B16, V14.B16
-	VMOV  V0.B16, V15.B16
-	VMOV  V0.B16, V16.B16
-	VMOV  V0.B16, V17.B16
-	VMOV  V0.B16, V18.B16
-	VMOV  V0.B16, V19.B16
-	VMOV  V0.B16, V20.B16
-	VMOV  V0.B16, V21.B16
-	VMOV  V0.B16, V22.B16
-	VMOV  V0.B16, V23.B16
-	VMOV  V0.B16, V24.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	VMOVI $0, V24.B16
 	MOVD  0(R0), R3
 	CMP   $5, R3
 	BGT   done229
@@ -5796,99 +5761,123 @@ done289:
 done296:
 	MOVWU p+256(FP), R3
 	VDUP  R3, V25.S4
-	WORD  $0x6ea1e41a // fcmgt v26.4s, v0.4s, v1.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea1e75a // fcmgt v26.4s, v26.4s, v1.4s
 	WORD  $0x6e39dc3b // fmul v27.4s, v1.4s, v25.4s
 	WORD  $0x6e611f7a // bsl v26.16b, v27.16b, v1.16b
 	VMOV  V26.B16, V1.B16
-	WORD  $0x6ea2e41a // fcmgt v26.4s, v0.4s, v2.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea2e75a // fcmgt v26.4s, v26.4s, v2.4s
 	WORD  $0x6e39dc5b // fmul v27.4s, v2.4s, v25.4s
 	WORD  $0x6e621f7a // bsl v26.16b, v27.16b, v2.16b
 	VMOV  V26.B16, V2.B16
-	WORD  $0x6ea3e41a // fcmgt v26.4s, v0.4s, v3.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea3e75a // fcmgt v26.4s, v26.4s, v3.4s
 	WORD  $0x6e39dc7b // fmul v27.4s, v3.4s, v25.4s
 	WORD  $0x6e631f7a // bsl v26.16b, v27.16b, v3.16b
 	VMOV  V26.B16, V3.B16
-	WORD  $0x6ea4e41a // fcmgt v26.4s, v0.4s, v4.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea4e75a // fcmgt v26.4s, v26.4s, v4.4s
 	WORD  $0x6e39dc9b // fmul v27.4s, v4.4s, v25.4s
 	WORD  $0x6e641f7a // bsl v26.16b, v27.16b, v4.16b
 	VMOV  V26.B16, V4.B16
-	WORD  $0x6ea5e41a // fcmgt v26.4s, v0.4s, v5.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea5e75a // fcmgt v26.4s, v26.4s, v5.4s
 	WORD  $0x6e39dcbb // fmul v27.4s, v5.4s, v25.4s
 	WORD  $0x6e651f7a // bsl v26.16b, v27.16b, v5.16b
 	VMOV  V26.B16, V5.B16
-	WORD  $0x6ea6e41a // fcmgt v26.4s, v0.4s, v6.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea6e75a // fcmgt v26.4s, v26.4s, v6.4s
 	WORD  $0x6e39dcdb // fmul v27.4s, v6.4s, v25.4s
 	WORD  $0x6e661f7a // bsl v26.16b, v27.16b, v6.16b
 	VMOV  V26.B16, V6.B16
-	WORD  $0x6ea7e41a // fcmgt v26.4s, v0.4s, v7.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea7e75a // fcmgt v26.4s, v26.4s, v7.4s
 	WORD  $0x6e39dcfb // fmul v27.4s, v7.4s, v25.4s
 	WORD  $0x6e671f7a // bsl v26.16b, v27.16b, v7.16b
 	VMOV  V26.B16, V7.B16
-	WORD  $0x6ea8e41a // fcmgt v26.4s, v0.4s, v8.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea8e75a // fcmgt v26.4s, v26.4s, v8.4s
 	WORD  $0x6e39dd1b // fmul v27.4s, v8.4s, v25.4s
 	WORD  $0x6e681f7a // bsl v26.16b, v27.16b, v8.16b
 	VMOV  V26.B16, V8.B16
-	WORD  $0x6ea9e41a // fcmgt v26.4s, v0.4s, v9.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6ea9e75a // fcmgt v26.4s, v26.4s, v9.4s
 	WORD  $0x6e39dd3b // fmul v27.4s, v9.4s, v25.4s
 	WORD  $0x6e691f7a // bsl v26.16b, v27.16b, v9.16b
 	VMOV  V26.B16, V9.B16
-	WORD  $0x6eaae41a // fcmgt v26.4s, v0.4s, v10.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eaae75a // fcmgt v26.4s, v26.4s, v10.4s
 	WORD  $0x6e39dd5b // fmul v27.4s, v10.4s, v25.4s
 	WORD  $0x6e6a1f7a // bsl v26.16b, v27.16b, v10.16b
 	VMOV  V26.B16, V10.B16
-	WORD  $0x6eabe41a // fcmgt v26.4s, v0.4s, v11.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eabe75a // fcmgt v26.4s, v26.4s, v11.4s
 	WORD  $0x6e39dd7b // fmul v27.4s, v11.4s, v25.4s
 	WORD  $0x6e6b1f7a // bsl v26.16b, v27.16b, v11.16b
 	VMOV  V26.B16, V11.B16
-	WORD  $0x6eace41a // fcmgt v26.4s, v0.4s, v12.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eace75a // fcmgt v26.4s, v26.4s, v12.4s
 	WORD  $0x6e39dd9b // fmul v27.4s, v12.4s, v25.4s
 	WORD  $0x6e6c1f7a // bsl v26.16b, v27.16b, v12.16b
 	VMOV  V26.B16, V12.B16
-	WORD  $0x6eade41a // fcmgt v26.4s, v0.4s, v13.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eade75a // fcmgt v26.4s, v26.4s, v13.4s
 	WORD  $0x6e39ddbb // fmul v27.4s, v13.4s, v25.4s
 	WORD  $0x6e6d1f7a // bsl v26.16b, v27.16b, v13.16b
 	VMOV  V26.B16, V13.B16
-	WORD  $0x6eaee41a // fcmgt v26.4s, v0.4s, v14.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eaee75a // fcmgt v26.4s, v26.4s, v14.4s
 	WORD  $0x6e39dddb // fmul v27.4s, v14.4s, v25.4s
 	WORD  $0x6e6e1f7a // bsl v26.16b, v27.16b, v14.16b
 	VMOV  V26.B16, V14.B16
-	WORD  $0x6eafe41a // fcmgt v26.4s, v0.4s, v15.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eafe75a // fcmgt v26.4s, v26.4s, v15.4s
 	WORD  $0x6e39ddfb // fmul v27.4s, v15.4s, v25.4s
 	WORD  $0x6e6f1f7a // bsl v26.16b, v27.16b, v15.16b
 	VMOV  V26.B16, V15.B16
-	WORD  $0x6eb0e41a // fcmgt v26.4s, v0.4s, v16.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb0e75a // fcmgt v26.4s, v26.4s, v16.4s
 	WORD  $0x6e39de1b // fmul v27.4s, v16.4s, v25.4s
 	WORD  $0x6e701f7a // bsl v26.16b, v27.16b, v16.16b
 	VMOV  V26.B16, V16.B16
-	WORD  $0x6eb1e41a // fcmgt v26.4s, v0.4s, v17.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb1e75a // fcmgt v26.4s, v26.4s, v17.4s
 	WORD  $0x6e39de3b // fmul v27.4s, v17.4s, v25.4s
 	WORD  $0x6e711f7a // bsl v26.16b, v27.16b, v17.16b
 	VMOV  V26.B16, V17.B16
-	WORD  $0x6eb2e41a // fcmgt v26.4s, v0.4s, v18.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb2e75a // fcmgt v26.4s, v26.4s, v18.4s
 	WORD  $0x6e39de5b // fmul v27.4s, v18.4s, v25.4s
 	WORD  $0x6e721f7a // bsl v26.16b, v27.16b, v18.16b
 	VMOV  V26.B16, V18.B16
-	WORD  $0x6eb3e41a // fcmgt v26.4s, v0.4s, v19.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb3e75a // fcmgt v26.4s, v26.4s, v19.4s
 	WORD  $0x6e39de7b // fmul v27.4s, v19.4s, v25.4s
 	WORD  $0x6e731f7a // bsl v26.16b, v27.16b, v19.16b
 	VMOV  V26.B16, V19.B16
-	WORD  $0x6eb4e41a // fcmgt v26.4s, v0.4s, v20.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb4e75a // fcmgt v26.4s, v26.4s, v20.4s
 	WORD  $0x6e39de9b // fmul v27.4s, v20.4s, v25.4s
 	WORD  $0x6e741f7a // bsl v26.16b, v27.16b, v20.16b
 	VMOV  V26.B16, V20.B16
-	WORD  $0x6eb5e41a // fcmgt v26.4s, v0.4s, v21.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb5e75a // fcmgt v26.4s, v26.4s, v21.4s
 	WORD  $0x6e39debb // fmul v27.4s, v21.4s, v25.4s
 	WORD  $0x6e751f7a // bsl v26.16b, v27.16b, v21.16b
 	VMOV  V26.B16, V21.B16
-	WORD  $0x6eb6e41a // fcmgt v26.4s, v0.4s, v22.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb6e75a // fcmgt v26.4s, v26.4s, v22.4s
 	WORD  $0x6e39dedb // fmul v27.4s, v22.4s, v25.4s
 	WORD  $0x6e761f7a // bsl v26.16b, v27.16b, v22.16b
 	VMOV  V26.B16, V22.B16
-	WORD  $0x6eb7e41a // fcmgt v26.4s, v0.4s, v23.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb7e75a // fcmgt v26.4s, v26.4s, v23.4s
 	WORD  $0x6e39defb // fmul v27.4s, v23.4s, v25.4s
 	WORD  $0x6e771f7a // bsl v26.16b, v27.16b, v23.16b
 	VMOV  V26.B16, V23.B16
-	WORD  $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	VMOVI $0, V26.B16
+	WORD  $0x6eb8e75a // fcmgt v26.4s, v26.4s, v24.4s
 	WORD  $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
 	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
 	VMOV  V26.B16, V24.B16
@@ -5905,147 +5894,123 @@ done294:
 	VDUP  R3, V26.S4
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cc3b // fmla v27.4s, v1.4s, v25.4s
-	WORD  $0x4e3bf401 // fmax v1.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea1f761 // fmin v1.4s, v27.4s, v1.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e3bf421 // fmax v1.4s, v1.4s, v27.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cc5b // fmla v27.4s, v2.4s, v25.4s
-	WORD  $0x4e3bf402 // fmax v2.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea2f762 // fmin v2.4s, v27.4s, v2.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e3bf442 // fmax v2.4s, v2.4s, v27.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cc7b // fmla v27.4s, v3.4s, v25.4s
-	WORD  $0x4e3bf403 // fmax v3.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea3f763 // fmin v3.4s, v27.4s, v3.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e3bf463 // fmax v3.4s, v3.4s, v27.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cc9b // fmla v27.4s, v4.4s, v25.4s
-	WORD  $0x4e3bf404 // fmax v4.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea4f764 // fmin v4.4s, v27.4s, v4.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e3bf484 // fmax v4.4s, v4.4s, v27.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ccbb // fmla v27.4s, v5.4s, v25.4s
-	WORD  $0x4e3bf405 // fmax v5.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea5f765 // fmin v5.4s, v27.4s, v5.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e3bf4a5 // fmax v5.4s, v5.4s, v27.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ccdb // fmla v27.4s, v6.4s, v25.4s
-	WORD  $0x4e3bf406 // fmax v6.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea6f766 // fmin v6.4s, v27.4s, v6.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e3bf4c6 // fmax v6.4s, v6.4s, v27.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ccfb // fmla v27.4s, v7.4s, v25.4s
-	WORD  $0x4e3bf407 // fmax v7.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea7f767 // fmin v7.4s, v27.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e3bf4e7 // fmax v7.4s, v7.4s, v27.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cd1b // fmla v27.4s, v8.4s, v25.4s
-	WORD  $0x4e3bf408 // fmax v8.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea8f768 // fmin v8.4s, v27.4s, v8.4s
+	VMOVI $0, V8.B16
+	WORD  $0x4e3bf508 // fmax v8.4s, v8.4s, v27.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cd3b // fmla v27.4s, v9.4s, v25.4s
-	WORD  $0x4e3bf409 // fmax v9.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ea9f769 // fmin v9.4s, v27.4s, v9.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e3bf529 // fmax v9.4s, v9.4s, v27.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cd5b // fmla v27.4s, v10.4s, v25.4s
-	WORD  $0x4e3bf40a // fmax v10.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eaaf76a // fmin v10.4s, v27.4s, v10.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e3bf54a // fmax v10.4s, v10.4s, v27.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cd7b // fmla v27.4s, v11.4s, v25.4s
-	WORD  $0x4e3bf40b // fmax v11.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eabf76b // fmin v11.4s, v27.4s, v11.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e3bf56b // fmax v11.4s, v11.4s, v27.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cd9b // fmla v27.4s, v12.4s, v25.4s
-	WORD  $0x4e3bf40c // fmax v12.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eacf76c // fmin v12.4s, v27.4s, v12.4s
+	VMOVI $0, V12.B16
+	WORD  $0x4e3bf58c // fmax v12.4s, v12.4s, v27.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cdbb // fmla v27.4s, v13.4s, v25.4s
-	WORD  $0x4e3bf40d // fmax v13.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eadf76d // fmin v13.4s, v27.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e3bf5ad // fmax v13.4s, v13.4s, v27.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cddb // fmla v27.4s, v14.4s, v25.4s
-	WORD  $0x4e3bf40e // fmax v14.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eaef76e // fmin v14.4s, v27.4s, v14.4s
+	VMOVI $0, V14.B16
+	WORD  $0x4e3bf5ce // fmax v14.4s, v14.4s, v27.4s
+	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cdfb // fmla v27.4s, v15.4s, v25.4s
-	WORD  $0x4e3bf40f // fmax v15.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eaff76f // fmin v15.4s, v27.4s, v15.4s
+	VMOVI $0, V15.B16
+	WORD  $0x4e3bf5ef // fmax v15.4s, v15.4s, v27.4s
+	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
-	WORD  $0x4e3bf410 // fmax v16.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb0f770 // fmin v16.4s, v27.4s, v16.4s
+	VMOVI $0, V16.B16
+	WORD  $0x4e3bf610 // fmax v16.4s, v16.4s, v27.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ce3b // fmla v27.4s, v17.4s, v25.4s
-	WORD  $0x4e3bf411 // fmax v17.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb1f771 // fmin v17.4s, v27.4s, v17.4s
+	VMOVI $0, V17.B16
+	WORD  $0x4e3bf631 // fmax v17.4s, v17.4s, v27.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ce5b // fmla v27.4s, v18.4s, v25.4s
-	WORD  $0x4e3bf412 // fmax v18.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb2f772 // fmin v18.4s, v27.4s, v18.4s
+	VMOVI $0, V18.B16
+	WORD  $0x4e3bf652 // fmax v18.4s, v18.4s, v27.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ce7b // fmla v27.4s, v19.4s, v25.4s
-	WORD  $0x4e3bf413 // fmax v19.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb3f773 // fmin v19.4s, v27.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e3bf673 // fmax v19.4s, v19.4s, v27.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39ce9b // fmla v27.4s, v20.4s, v25.4s
-	WORD  $0x4e3bf414 // fmax v20.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb4f774 // fmin v20.4s, v27.4s, v20.4s
+	VMOVI $0, V20.B16
+	WORD  $0x4e3bf694 // fmax v20.4s, v20.4s, v27.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cebb // fmla v27.4s, v21.4s, v25.4s
-	WORD  $0x4e3bf415 // fmax v21.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb5f775 // fmin v21.4s, v27.4s, v21.4s
+	VMOVI $0, V21.B16
+	WORD  $0x4e3bf6b5 // fmax v21.4s, v21.4s, v27.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
-	WORD  $0x4e3bf416 // fmax v22.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb6f776 // fmin v22.4s, v27.4s, v22.4s
+	VMOVI $0, V22.B16
+	WORD  $0x4e3bf6d6 // fmax v22.4s, v22.4s, v27.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
-	WORD  $0x4e3bf417 // fmax v23.4s, v0.4s, v27.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4eb7f777 // fmin v23.4s, v27.4s, v23.4s
+	VMOVI $0, V23.B16
+	WORD  $0x4e3bf6f7 // fmax v23.4s, v23.4s, v27.4s
+	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
 	WORD  $0x4e39cf1a // fmla v26.4s, v24.4s, v25.4s
-	WORD  $0x4e3af418 // fmax v24.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
+	VMOVI $0, V24.B16
+	WORD  $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	JMP   done297
 
 done298:
@@ -6054,240 +6019,216 @@ done298:
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cc3a // fmla v26.4s, v1.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cc5a // fmla v26.4s, v2.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dc42 // fmul v2.4s, v2.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cc7a // fmla v26.4s, v3.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cc9a // fmla v26.4s, v4.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dc84 // fmul v4.4s, v4.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ccba // fmla v26.4s, v5.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ccda // fmla v26.4s, v6.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dcc6 // fmul v6.4s, v6.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ccfa // fmla v26.4s, v7.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cd1a // fmla v26.4s, v8.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dd08 // fmul v8.4s, v8.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cd3a // fmla v26.4s, v9.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cd5a // fmla v26.4s, v10.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cd7a // fmla v26.4s, v11.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cd9a // fmla v26.4s, v12.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39dd8c // fmul v12.4s, v12.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cdba // fmla v26.4s, v13.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cdda // fmla v26.4s, v14.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39ddce // fmul v14.4s, v14.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cdfa // fmla v26.4s, v15.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ce1a // fmla v26.4s, v16.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39de10 // fmul v16.4s, v16.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ce3a // fmla v26.4s, v17.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ce5a // fmla v26.4s, v18.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ce7a // fmla v26.4s, v19.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ce9a // fmla v26.4s, v20.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39ceda // fmla v26.4s, v22.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F26
 	WORD  $0x4e39cf1a // fmla v26.4s, v24.4s, v25.4s
-	WORD  $0x4e3af419 // fmax v25.4s, v0.4s, v26.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eb9f759 // fmin v25.4s, v26.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 
 done297:
@@ -6438,7 +6379,7 @@ done302:
 
 loop306:
 	FMOVQ 0(R8), F1
-	VMOV  V0.B16, V2.B16
+	VMOVI $0, V2.B16
 	TST   $1, R5
 	BEQ   done307
 	AND   $-2, R5, R6
@@ -6451,7 +6392,8 @@ done307:
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F3
-	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done308:
@@ -6518,7 +6460,7 @@ loop314:
 	FMOVQ 0(R9), F1
 	MOVWU beta+208(FP), R7
 	VDUP  R7, V2.S4
-	VMOV  V0.B16, V3.B16
+	VMOVI $0, V3.B16
 	TST   $1, R6
 	BEQ   done315
 	AND   $-2, R6, R7
@@ -6531,7 +6473,8 @@ done315:
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F4
-	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done316:
@@ -6553,6 +6496,13 @@ done300:
 	BEQ   done317
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R0, R5
+	FMOVQ F1, 16(R5)
+	VMOVI $0, V1.B16
+	FMOVQ F1, 32(R5)
+	VMOVI $0, V1.B16
+	FMOVQ F1, 48(R5)
 	MOVD  activation+248(FP), R5
 	CMP   $6, R5
 	BGT   done319
@@ -6598,14 +6548,15 @@ loop329:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F2
 	FMOVQ 32(R6), F3
-	WORD  $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
-	WORD  $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
-	WORD  $0x6ea3e406 // fcmgt v6.4s, v0.4s, v3.4s
+	VMOVI $0, V4.B16
+	WORD  $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	WORD  $0x6e21dc46 // fmul v6.4s, v2.4s, v1.4s
+	WORD  $0x6ea3e484 // fcmgt v4.4s, v4.4s, v3.4s
 	WORD  $0x6e21dc67 // fmul v7.4s, v3.4s, v1.4s
-	WORD  $0x6e621ca4 // bsl v4.16b, v5.16b, v2.16b
-	WORD  $0x6e631ce6 // bsl v6.16b, v7.16b, v3.16b
-	FMOVQ F4, 16(R6)
-	FMOVQ F6, 32(R6)
+	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
+	WORD  $0x6e631ce4 // bsl v4.16b, v7.16b, v3.16b
+	FMOVQ F5, 16(R6)
+	FMOVQ F4, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop329
@@ -6632,12 +6583,11 @@ loop331:
 	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
 	VMOV  V2.B16, V3.B16
 	WORD  $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
-	WORD  $0x4e25f404 // fmax v4.4s, v0.4s, v5.4s
-	WORD  $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
-	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e25f485 // fmax v5.4s, v4.4s, v5.4s
+	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD  $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
 	FMOVQ F4, 16(R6)
 	FMOVQ F3, 32(R6)
 	ADD   $8, R5, R5
@@ -6669,14 +6619,13 @@ loop337:
 	VMOV  V4.B16, V5.B16
 	WORD  $0x4e23cc25 // fmla v5.4s, v1.4s, v3.4s
 	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	WORD  $0x4e25f403 // fmax v3.4s, v0.4s, v5.4s
-	WORD  $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
-	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD  $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e25f465 // fmax v5.4s, v3.4s, v5.4s
+	WORD  $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
+	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
@@ -6695,71 +6644,119 @@ loop339:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F1
 	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
 	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x6e231c24 // eor v4.16b, v1.16b, v3.16b
-	WORD  $0x6e231c43 // eor v3.16b, v2.16b, v3.16b
+	FMOVQ (R7), F5
+	WORD  $0x6e251c21 // eor v1.16b, v1.16b, v5.16b
+	WORD  $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD  $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
+	WORD  $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
 	MOVD  $table_b6b7c7b389<>(SB), R7
 	FMOVQ (R7), F5
-	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
 	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
 	MOVD  $table_78a45234b8<>(SB), R7
 	FMOVQ (R7), F5
-	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
 	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
 	MOVD  $table_b1e6985c0c<>(SB), R7
 	FMOVQ (R7), F5
 	MOVD  $table_16e5acc3b6<>(SB), R7
 	FMOVQ (R7), F6
 	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
 	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
-	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea9cc86 // fmls v6.4s, v4.4s, v9.4s
-	WORD  $0x4ea9cc65 // fmls v5.4s, v3.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
+	WORD  $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	VMOV  V5.B16, V9.B16
 	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	VMOV  V5.B16, V10.B16
+	WORD  $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d50b // fsub v11.4s, v8.4s, v5.4s
+	WORD  $0x4ea5d52c // fsub v12.4s, v9.4s, v5.4s
+	WORD  $0x4ea5d545 // fsub v5.4s, v10.4s, v5.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcc26 // fmls v6.4s, v1.4s, v13.4s
+	WORD  $0x4eadcc4b // fmls v11.4s, v2.4s, v13.4s
+	WORD  $0x4eadcc6c // fmls v12.4s, v3.4s, v13.4s
+	WORD  $0x4eadcc85 // fmls v5.4s, v4.4s, v13.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e26cc23 // fmla v3.4s, v1.4s, v6.4s
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e2bcc24 // fmla v4.4s, v1.4s, v11.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e2ccc2d // fmla v13.4s, v1.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
 	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V10.B16
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e26cc6e // fmla v14.4s, v3.4s, v6.4s
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
 	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2bcc6e // fmla v14.4s, v3.4s, v11.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e2ccc83 // fmla v3.4s, v4.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
 	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V10.B16
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e26cda4 // fmla v4.4s, v13.4s, v6.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e2ccc6e // fmla v14.4s, v3.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
 	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V7.B16
-	WORD  $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
-	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	WORD  $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
-	WORD  $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	ADD   $8, R5, R5
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	VMOV  V0.B16, V9.B16
+	WORD  $0x4e21cc49 // fmla v9.4s, v2.4s, v1.4s
+	VMOV  V0.B16, V1.B16
+	WORD  $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
+	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
+	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
+	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
+	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
+	FMOVQ F4, 16(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
+	FMOVQ F3, 64(R6)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop339
 
@@ -6777,90 +6774,87 @@ loop341:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F1
 	FMOVQ 32(R6), F2
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F3
 	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4ea41c25 // orr v5.16b, v1.16b, v4.16b
-	WORD  $0x4ea41c44 // orr v4.16b, v2.16b, v4.16b
+	FMOVQ (R7), F3
+	WORD  $0x4ea31c24 // orr v4.16b, v1.16b, v3.16b
+	WORD  $0x4ea31c43 // orr v3.16b, v2.16b, v3.16b
 	MOVD  $table_3a82da0cc4<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_0adfaaf033<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
-	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
-	WORD  $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
-	WORD  $0x4ea4f4c4 // fmin v4.4s, v6.4s, v4.4s
+	FMOVQ (R7), F6
+	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD  $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
+	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
 	MOVD  $table_77f116e469<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
-	WORD  $0x4ea6d507 // fsub v7.4s, v8.4s, v6.4s
-	WORD  $0x4ea6d526 // fsub v6.4s, v9.4s, v6.4s
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
+	WORD  $0x6f3f04e9 // ushr v9.4s, v7.4s, #1
 	WORD  $0x6f3f050a // ushr v10.4s, v8.4s, #1
-	WORD  $0x6f3f052b // ushr v11.4s, v9.4s, #1
+	WORD  $0x6ea984e7 // sub v7.4s, v7.4s, v9.4s
 	WORD  $0x6eaa8508 // sub v8.4s, v8.4s, v10.4s
-	WORD  $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
 	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eaccce5 // fmls v5.4s, v7.4s, v12.4s
-	WORD  $0x4eacccc4 // fmls v4.4s, v6.4s, v12.4s
+	FMOVQ (R7), F11
+	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
+	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
 	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eaccce5 // fmls v5.4s, v7.4s, v12.4s
-	WORD  $0x4eacccc4 // fmls v4.4s, v6.4s, v12.4s
+	FMOVQ (R7), F11
+	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
+	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
 	MOVD  $table_6c067f9878<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F5
 	MOVD  $table_57fe6d802d<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e25cccc // fmla v12.4s, v6.4s, v5.4s
-	WORD  $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e24ccab // fmla v11.4s, v5.4s, v4.4s
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
 	MOVD  $table_3374b2222d<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e25cd8d // fmla v13.4s, v12.4s, v5.4s
-	WORD  $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
+	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
 	MOVD  $table_f48be424de<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
-	WORD  $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
 	MOVD  $table_a6d7bcd28f<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e25cd8d // fmla v13.4s, v12.4s, v5.4s
-	WORD  $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
-	WORD  $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e25cd8d // fmla v13.4s, v12.4s, v5.4s
-	WORD  $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD  $0x4f375544 // shl v4.4s, v10.4s, #23
-	WORD  $0x4f375565 // shl v5.4s, v11.4s, #23
-	WORD  $0x6e24dda4 // fmul v4.4s, v13.4s, v4.4s
-	WORD  $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
-	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
-	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
+	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e23cd64 // fmla v4.4s, v11.4s, v3.4s
+	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
+	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
+	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
 	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	WORD  $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
-	WORD  $0x6e631c81 // bsl v1.16b, v4.16b, v3.16b
-	WORD  $0x6ea2e402 // fcmgt v2.4s, v0.4s, v2.4s
-	WORD  $0x6e631ca2 // bsl v2.16b, v5.16b, v3.16b
-	WORD  $0x4e24d464 // fadd v4.4s, v3.4s, v4.4s
-	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD  $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
-	WORD  $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	VMOVI $0, V5.B16
+	WORD  $0x6ea1e4a1 // fcmgt v1.4s, v5.4s, v1.4s
+	WORD  $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	WORD  $0x6ea2e4a2 // fcmgt v2.4s, v5.4s, v2.4s
+	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	WORD  $0x4e23d403 // fadd v3.4s, v0.4s, v3.4s
+	WORD  $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
+	WORD  $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD  $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD   $8, R5, R5
@@ -6926,19 +6920,18 @@ loop349:
 	VMOV  V10.B16, V11.B16
 	WORD  $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
 	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V12.B16
-	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
-	WORD  $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
-	WORD  $0x4e25d587 // fadd v7.4s, v12.4s, v5.4s
-	WORD  $0x4e23d528 // fadd v8.4s, v9.4s, v3.4s
-	WORD  $0x4e27cc85 // fmla v5.4s, v4.4s, v7.4s
-	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
-	WORD  $0x4e27cc8c // fmla v12.4s, v4.4s, v7.4s
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	WORD  $0x6e2cfca4 // fdiv v4.4s, v5.4s, v12.4s
-	WORD  $0x6e29fc63 // fdiv v3.4s, v3.4s, v9.4s
+	VMOV  V0.B16, V9.B16
+	WORD  $0x4e27cd69 // fmla v9.4s, v11.4s, v7.4s
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
+	WORD  $0x4e25d528 // fadd v8.4s, v9.4s, v5.4s
+	WORD  $0x4e23d4ea // fadd v10.4s, v7.4s, v3.4s
+	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
+	WORD  $0x4e2accc3 // fmla v3.4s, v6.4s, v10.4s
+	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	WORD  $0x4e2accc7 // fmla v7.4s, v6.4s, v10.4s
+	WORD  $0x6e29fca4 // fdiv v4.4s, v5.4s, v9.4s
+	WORD  $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	MOVD  $table_df14177347<>(SB), R7
 	FMOVQ (R7), F5
 	WORD  $0x4e251c21 // and v1.16b, v1.16b, v5.16b
@@ -6963,131 +6956,169 @@ loop351:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F1
 	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
 	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
-	WORD  $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
+	FMOVQ (R7), F4
+	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD  $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
 	MOVD  $table_2b11a2cee0<>(SB), R7
-	FMOVQ (R7), F5
+	FMOVQ (R7), F4
 	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4ea61c87 // orr v7.16b, v4.16b, v6.16b
-	WORD  $0x4ea61c66 // orr v6.16b, v3.16b, v6.16b
-	WORD  $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
-	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	FMOVQ (R7), F5
+	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
+	WORD  $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
 	MOVD  $table_cb6074ecc5<>(SB), R7
-	FMOVQ (R7), F6
+	FMOVQ (R7), F4
 	MOVD  $table_6955e71966<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s
-	WORD  $0x4e25ccc8 // fmla v8.4s, v6.4s, v5.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e22cc87 // fmla v7.4s, v4.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
 	MOVD  $table_99b4ff03ca<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	WORD  $0x4e25cd06 // fmla v6.4s, v8.4s, v5.4s
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
 	MOVD  $table_6e5d275dce<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	WORD  $0x4e25ccc8 // fmla v8.4s, v6.4s, v5.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e22ccc8 // fmla v8.4s, v6.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
 	MOVD  $table_164083751b<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	WORD  $0x4e25cd06 // fmla v6.4s, v8.4s, v5.4s
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e22cd07 // fmla v7.4s, v8.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
 	MOVD  $table_36912df0ba<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	WORD  $0x4e25ccc8 // fmla v8.4s, v6.4s, v5.4s
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
 	MOVD  $table_bdf98fad32<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	WORD  $0x4e25cd06 // fmla v6.4s, v8.4s, v5.4s
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e22ccc8 // fmla v8.4s, v6.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
 	MOVD  $table_b188945ec8<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e22cd07 // fmla v7.4s, v8.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	MOVD  $table_fb69e030b5<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD  $0x4e28cc21 // fmla v1.4s, v1.4s, v8.4s
+	WORD  $0x4e26cc42 // fmla v2.4s, v2.4s, v6.4s
+	WORD  $0x4e24cc63 // fmla v3.4s, v3.4s, v4.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
+	WORD  $0x4ea4d4c5 // fsub v5.4s, v6.4s, v4.4s
+	WORD  $0x4ea4d4e9 // fsub v9.4s, v7.4s, v4.4s
+	WORD  $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x4eaacca1 // fmls v1.4s, v5.4s, v10.4s
+	WORD  $0x4eaacd22 // fmls v2.4s, v9.4s, v10.4s
+	WORD  $0x4eaacc83 // fmls v3.4s, v4.4s, v10.4s
+	WORD  $0x4f3754c4 // shl v4.4s, v6.4s, #23
+	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	MOVD  $table_2772800831<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_67232aa685<>(SB), R7
 	FMOVQ (R7), F8
 	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	WORD  $0x4e25ccc8 // fmla v8.4s, v6.4s, v5.4s
-	MOVD  $table_fb69e030b5<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	WORD  $0x4e25cd06 // fmla v6.4s, v8.4s, v5.4s
-	WORD  $0x4e2acce7 // fmla v7.4s, v7.4s, v10.4s
-	WORD  $0x4e26cca5 // fmla v5.4s, v5.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	WORD  $0x4ea6d528 // fsub v8.4s, v9.4s, v6.4s
-	WORD  $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
-	MOVD  $table_a00ed83944<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabcd07 // fmls v7.4s, v8.4s, v11.4s
-	WORD  $0x4eabccc5 // fmls v5.4s, v6.4s, v11.4s
-	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
-	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	WORD  $0x4e21cce9 // fmla v9.4s, v7.4s, v1.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e22ccea // fmla v10.4s, v7.4s, v2.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
 	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V12.B16
-	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V12.B16
-	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	WORD  $0x6e27dcca // fmul v10.4s, v6.4s, v7.4s
-	WORD  $0x6e25dd0b // fmul v11.4s, v8.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadd4c6 // fsub v6.4s, v6.4s, v13.4s
-	WORD  $0x4eadd508 // fsub v8.4s, v8.4s, v13.4s
-	WORD  $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD  $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
-	WORD  $0x6e27dd47 // fmul v7.4s, v10.4s, v7.4s
-	WORD  $0x6e25dd65 // fmul v5.4s, v11.4s, v5.4s
-	WORD  $0x4e2ccce6 // fmla v6.4s, v7.4s, v12.4s
-	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
-	WORD  $0x4e251d05 // and v5.16b, v8.16b, v5.16b
-	MOVD  $table_df14177347<>(SB), R7
 	FMOVQ (R7), F7
-	WORD  $0x4e271c84 // and v4.16b, v4.16b, v7.16b
-	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
-	WORD  $0x4ea31ca3 // orr v3.16b, v5.16b, v3.16b
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e21cd2b // fmla v11.4s, v9.4s, v1.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
+	MOVD  $table_f44d9a20bd<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e22cd2b // fmla v11.4s, v9.4s, v2.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	MOVD  $table_f27847fbc6<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
+	WORD  $0x6e21dc88 // fmul v8.4s, v4.4s, v1.4s
+	WORD  $0x6e22dcab // fmul v11.4s, v5.4s, v2.4s
+	WORD  $0x6e23dccc // fmul v12.4s, v6.4s, v3.4s
+	WORD  $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
+	WORD  $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
+	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD  $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD  $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD  $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
+	WORD  $0x6e22dd62 // fmul v2.4s, v11.4s, v2.4s
+	WORD  $0x6e23dd83 // fmul v3.4s, v12.4s, v3.4s
+	WORD  $0x4e29cc24 // fmla v4.4s, v1.4s, v9.4s
+	WORD  $0x4e2acc45 // fmla v5.4s, v2.4s, v10.4s
+	WORD  $0x4e27cc66 // fmla v6.4s, v3.4s, v7.4s
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
 	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD  $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	WORD  $0x4e21cc81 // fmla v1.4s, v4.4s, v1.4s
-	WORD  $0x4e22cc62 // fmla v2.4s, v3.4s, v2.4s
+	FMOVQ (R7), F7
+	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e271c28 // and v8.16b, v1.16b, v7.16b
+	WORD  $0x4e271c49 // and v9.16b, v2.16b, v7.16b
+	WORD  $0x4e271c67 // and v7.16b, v3.16b, v7.16b
+	WORD  $0x4ea4cd01 // fmls v1.4s, v8.4s, v4.4s
+	WORD  $0x4ea5cd22 // fmls v2.4s, v9.4s, v5.4s
+	WORD  $0x4ea6cce3 // fmls v3.4s, v7.4s, v6.4s
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
-	ADD   $8, R5, R5
+	FMOVQ F3, 48(R6)
+	ADD   $12, R5, R5
 	CMP   R4, R5
 	BLT   loop351
 
@@ -7105,23 +7136,37 @@ loop353:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F1
 	FMOVQ 32(R6), F2
-	WORD  $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
-	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	WORD  $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
+	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
+	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
 	MOVD  $table_5b67cf44b2<>(SB), R7
-	FMOVQ (R7), F5
+	FMOVQ (R7), F9
 	MOVD  $table_87fad35653<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V7.B16
-	WORD  $0x4e23cca7 // fmla v7.4s, v5.4s, v3.4s
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	WORD  $0x6e21dce3 // fmul v3.4s, v7.4s, v1.4s
-	WORD  $0x6e22dcc4 // fmul v4.4s, v6.4s, v2.4s
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e25cd2b // fmla v11.4s, v9.4s, v5.4s
+	VMOV  V10.B16, V5.B16
+	WORD  $0x4e26cd25 // fmla v5.4s, v9.4s, v6.4s
+	VMOV  V10.B16, V6.B16
+	WORD  $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	WORD  $0x6e21dd61 // fmul v1.4s, v11.4s, v1.4s
+	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
+	WORD  $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	WORD  $0x6e24dd44 // fmul v4.4s, v10.4s, v4.4s
 	MOVD  $table_b6b7c7b389<>(SB), R7
 	FMOVQ (R7), F5
+	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
 	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
 	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
 	MOVD  $table_78a45234b8<>(SB), R7
 	FMOVQ (R7), F5
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
 	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
 	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
 	MOVD  $table_b1e6985c0c<>(SB), R7
@@ -7129,54 +7174,94 @@ loop353:
 	MOVD  $table_16e5acc3b6<>(SB), R7
 	FMOVQ (R7), F6
 	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
 	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
-	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea9cc66 // fmls v6.4s, v3.4s, v9.4s
-	WORD  $0x4ea9cc85 // fmls v5.4s, v4.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
+	WORD  $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	VMOV  V5.B16, V9.B16
 	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	VMOV  V5.B16, V10.B16
+	WORD  $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d50b // fsub v11.4s, v8.4s, v5.4s
+	WORD  $0x4ea5d52c // fsub v12.4s, v9.4s, v5.4s
+	WORD  $0x4ea5d545 // fsub v5.4s, v10.4s, v5.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcc26 // fmls v6.4s, v1.4s, v13.4s
+	WORD  $0x4eadcc4b // fmls v11.4s, v2.4s, v13.4s
+	WORD  $0x4eadcc6c // fmls v12.4s, v3.4s, v13.4s
+	WORD  $0x4eadcc85 // fmls v5.4s, v4.4s, v13.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e26cc23 // fmla v3.4s, v1.4s, v6.4s
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e2bcc24 // fmla v4.4s, v1.4s, v11.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e2ccc2d // fmla v13.4s, v1.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
 	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V10.B16
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e26cc6e // fmla v14.4s, v3.4s, v6.4s
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
 	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2bcc6e // fmla v14.4s, v3.4s, v11.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e2ccc83 // fmla v3.4s, v4.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
 	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V10.B16
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e26cda4 // fmla v4.4s, v13.4s, v6.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e2ccc6e // fmla v14.4s, v3.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
 	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V7.B16
-	WORD  $0x4e23cd27 // fmla v7.4s, v9.4s, v3.4s
-	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	WORD  $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
-	WORD  $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	ADD   $8, R5, R5
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	VMOV  V0.B16, V9.B16
+	WORD  $0x4e21cc49 // fmla v9.4s, v2.4s, v1.4s
+	VMOV  V0.B16, V1.B16
+	WORD  $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
+	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
+	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
+	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
+	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
+	FMOVQ F4, 16(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
+	FMOVQ F3, 64(R6)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop353
 
@@ -7200,16 +7285,17 @@ loop359:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F2
 	FMOVQ 32(R6), F3
-	WORD  $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	VMOVI $0, V4.B16
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
 	MOVD  $table_6b6be67316<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
+	FMOVQ (R7), F6
+	WORD  $0x6ea4e464 // fcmgt v4.4s, v3.4s, v4.4s
 	MOVD  $table_4f97207949<>(SB), R7
 	FMOVQ (R7), F7
 	WORD  $0x4e22f4e8 // fmax v8.4s, v7.4s, v2.4s
 	WORD  $0x4e23f4e7 // fmax v7.4s, v7.4s, v3.4s
-	WORD  $0x4ea8f4a8 // fmin v8.4s, v5.4s, v8.4s
-	WORD  $0x4ea7f4a5 // fmin v5.4s, v5.4s, v7.4s
+	WORD  $0x4ea8f4c8 // fmin v8.4s, v6.4s, v8.4s
+	WORD  $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
 	MOVD  $table_668e2f643a<>(SB), R7
 	FMOVQ (R7), F7
 	MOVD  $table_16e5acc3b6<>(SB), R7
@@ -7217,17 +7303,17 @@ loop359:
 	VMOV  V7.B16, V10.B16
 	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
 	VMOV  V7.B16, V11.B16
-	WORD  $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
+	WORD  $0x4e29cccb // fmla v11.4s, v6.4s, v9.4s
 	WORD  $0x4ea7d549 // fsub v9.4s, v10.4s, v7.4s
 	WORD  $0x4ea7d567 // fsub v7.4s, v11.4s, v7.4s
 	MOVD  $table_5b058a4582<>(SB), R7
 	FMOVQ (R7), F12
 	WORD  $0x4eaccd28 // fmls v8.4s, v9.4s, v12.4s
-	WORD  $0x4eaccce5 // fmls v5.4s, v7.4s, v12.4s
+	WORD  $0x4eaccce6 // fmls v6.4s, v7.4s, v12.4s
 	MOVD  $table_332f37df13<>(SB), R7
 	FMOVQ (R7), F12
 	WORD  $0x4eaccd28 // fmls v8.4s, v9.4s, v12.4s
-	WORD  $0x4eaccce5 // fmls v5.4s, v7.4s, v12.4s
+	WORD  $0x4eaccce6 // fmls v6.4s, v7.4s, v12.4s
 	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
 	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
 	MOVD  $table_2772800831<>(SB), R7
@@ -7236,24 +7322,24 @@ loop359:
 	FMOVQ (R7), F11
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e28cd4c // fmla v12.4s, v10.4s, v8.4s
-	WORD  $0x4e25cd4b // fmla v11.4s, v10.4s, v5.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
 	MOVD  $table_f2ed1511aa<>(SB), R7
 	FMOVQ (R7), F10
 	VMOV  V10.B16, V13.B16
 	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
-	WORD  $0x4e25cd6a // fmla v10.4s, v11.4s, v5.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
 	MOVD  $table_f44d9a20bd<>(SB), R7
 	FMOVQ (R7), F11
 	VMOV  V11.B16, V12.B16
 	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	WORD  $0x4e25cd4b // fmla v11.4s, v10.4s, v5.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
 	MOVD  $table_f27847fbc6<>(SB), R7
 	FMOVQ (R7), F10
 	VMOV  V10.B16, V13.B16
 	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
-	WORD  $0x4e25cd6a // fmla v10.4s, v11.4s, v5.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
 	WORD  $0x6e28dceb // fmul v11.4s, v7.4s, v8.4s
-	WORD  $0x6e25dd2c // fmul v12.4s, v9.4s, v5.4s
+	WORD  $0x6e26dd2c // fmul v12.4s, v9.4s, v6.4s
 	MOVD  $table_1dc5c8e021<>(SB), R7
 	FMOVQ (R7), F14
 	WORD  $0x4eaed4e7 // fsub v7.4s, v7.4s, v14.4s
@@ -7261,27 +7347,27 @@ loop359:
 	WORD  $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 	WORD  $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	WORD  $0x6e28dd68 // fmul v8.4s, v11.4s, v8.4s
-	WORD  $0x6e25dd85 // fmul v5.4s, v12.4s, v5.4s
+	WORD  $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
 	WORD  $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
-	WORD  $0x4e2acca9 // fmla v9.4s, v5.4s, v10.4s
+	WORD  $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
 	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e251c48 // and v8.16b, v2.16b, v5.16b
-	WORD  $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	FMOVQ (R7), F6
+	WORD  $0x4e261c48 // and v8.16b, v2.16b, v6.16b
+	WORD  $0x4e261c66 // and v6.16b, v3.16b, v6.16b
 	MOVD  $table_f151ade596<>(SB), R7
 	FMOVQ (R7), F10
 	WORD  $0x6ea8e548 // fcmgt v8.4s, v10.4s, v8.4s
 	WORD  $0x4e27d4e7 // fadd v7.4s, v7.4s, v7.4s
-	WORD  $0x6ea5e545 // fcmgt v5.4s, v10.4s, v5.4s
+	WORD  $0x6ea6e546 // fcmgt v6.4s, v10.4s, v6.4s
 	WORD  $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
 	WORD  $0x6e671c48 // bsl v8.16b, v2.16b, v7.16b
-	WORD  $0x6e691c65 // bsl v5.16b, v3.16b, v9.16b
+	WORD  $0x6e691c66 // bsl v6.16b, v3.16b, v9.16b
 	WORD  $0x6e21dd07 // fmul v7.4s, v8.4s, v1.4s
-	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD  $0x6e671c44 // bsl v4.16b, v2.16b, v7.16b
-	WORD  $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
-	FMOVQ F4, 16(R6)
-	FMOVQ F6, 32(R6)
+	WORD  $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD  $0x6e671c45 // bsl v5.16b, v2.16b, v7.16b
+	WORD  $0x6e661c64 // bsl v4.16b, v3.16b, v6.16b
+	FMOVQ F5, 16(R6)
+	FMOVQ F4, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop359
@@ -7346,25 +7432,22 @@ loop361:
 	VMOV  V3.B16, V10.B16
 	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
 	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e26cd44 // fmla v4.4s, v10.4s, v6.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
 	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
 	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	WORD  $0x6e23dd23 // fmul v3.4s, v9.4s, v3.4s
-	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
-	WORD  $0x4e25d485 // fadd v5.4s, v4.4s, v5.4s
+	WORD  $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD  $0x6e25dcc4 // fmul v4.4s, v6.4s, v5.4s
+	WORD  $0x4e20d465 // fadd v5.4s, v3.4s, v0.4s
+	WORD  $0x4e20d486 // fadd v6.4s, v4.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F7
 	MOVD  $table_e4982c16bb<>(SB), R7
 	FMOVQ (R7), F8
-	WORD  $0x4ea884c9 // add v9.4s, v6.4s, v8.4s
-	WORD  $0x4ea884a8 // add v8.4s, v5.4s, v8.4s
+	WORD  $0x4ea884a9 // add v9.4s, v5.4s, v8.4s
+	WORD  $0x4ea884c8 // add v8.4s, v6.4s, v8.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F10
 	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
@@ -7381,86 +7464,84 @@ loop361:
 	FMOVQ (R7), F10
 	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
 	WORD  $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
-	WORD  $0x6eab84c6 // sub v6.4s, v6.4s, v11.4s
-	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
-	WORD  $0x6ea68467 // sub v7.4s, v3.4s, v6.4s
-	WORD  $0x6ea5848a // sub v10.4s, v4.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x6ea68566 // sub v6.4s, v11.4s, v6.4s
-	WORD  $0x6ea58565 // sub v5.4s, v11.4s, v5.4s
-	WORD  $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
-	WORD  $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabd4c6 // fsub v6.4s, v6.4s, v11.4s
-	WORD  $0x4eabd4a5 // fsub v5.4s, v5.4s, v11.4s
-	WORD  $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
-	WORD  $0x4e25d545 // fadd v5.4s, v10.4s, v5.4s
+	WORD  $0x6eab84a5 // sub v5.4s, v5.4s, v11.4s
+	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	WORD  $0x6ea58467 // sub v7.4s, v3.4s, v5.4s
+	WORD  $0x6ea6848a // sub v10.4s, v4.4s, v6.4s
+	WORD  $0x6ea58405 // sub v5.4s, v0.4s, v5.4s
+	WORD  $0x6ea68406 // sub v6.4s, v0.4s, v6.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
+	WORD  $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
+	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
+	WORD  $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
+	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
+	WORD  $0x4e26d546 // fadd v6.4s, v10.4s, v6.4s
 	MOVD  $table_332f37df13<>(SB), R7
 	FMOVQ (R7), F7
 	WORD  $0x6e27dd2a // fmul v10.4s, v9.4s, v7.4s
 	WORD  $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
-	WORD  $0x6e26dccb // fmul v11.4s, v6.4s, v6.4s
-	WORD  $0x6e25dcac // fmul v12.4s, v5.4s, v5.4s
+	WORD  $0x6e25dcab // fmul v11.4s, v5.4s, v5.4s
+	WORD  $0x6e26dccc // fmul v12.4s, v6.4s, v6.4s
 	MOVD  $table_a6c446a552<>(SB), R7
 	FMOVQ (R7), F13
 	MOVD  $table_280c1b80bb<>(SB), R7
 	FMOVQ (R7), F14
 	VMOV  V14.B16, V15.B16
-	WORD  $0x4e26cdaf // fmla v15.4s, v13.4s, v6.4s
-	WORD  $0x4e25cdae // fmla v14.4s, v13.4s, v5.4s
+	WORD  $0x4e25cdaf // fmla v15.4s, v13.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
 	FMOVQ (R7), F13
 	VMOV  V13.B16, V16.B16
-	WORD  $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
-	WORD  $0x4e25cdcd // fmla v13.4s, v14.4s, v5.4s
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
 	MOVD  $table_695922142f<>(SB), R7
 	FMOVQ (R7), F14
 	VMOV  V14.B16, V15.B16
-	WORD  $0x4e26ce0f // fmla v15.4s, v16.4s, v6.4s
-	WORD  $0x4e25cdae // fmla v14.4s, v13.4s, v5.4s
+	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
 	FMOVQ (R7), F13
 	VMOV  V13.B16, V16.B16
-	WORD  $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
-	WORD  $0x4e25cdcd // fmla v13.4s, v14.4s, v5.4s
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
 	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F14
 	VMOV  V14.B16, V15.B16
-	WORD  $0x4e26ce0f // fmla v15.4s, v16.4s, v6.4s
-	WORD  $0x4e25cdae // fmla v14.4s, v13.4s, v5.4s
+	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
 	MOVD  $table_88fb017f70<>(SB), R7
 	FMOVQ (R7), F13
 	VMOV  V13.B16, V16.B16
-	WORD  $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
-	WORD  $0x4e25cdcd // fmla v13.4s, v14.4s, v5.4s
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
 	MOVD  $table_dcd77d70ef<>(SB), R7
 	FMOVQ (R7), F14
 	VMOV  V14.B16, V15.B16
-	WORD  $0x4e26ce0f // fmla v15.4s, v16.4s, v6.4s
-	WORD  $0x4e25cdae // fmla v14.4s, v13.4s, v5.4s
+	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
 	MOVD  $table_253e1accb8<>(SB), R7
 	FMOVQ (R7), F13
 	VMOV  V13.B16, V16.B16
-	WORD  $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
-	WORD  $0x4e25cdcd // fmla v13.4s, v14.4s, v5.4s
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
 	WORD  $0x4e30cd6a // fmla v10.4s, v11.4s, v16.4s
 	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
-	WORD  $0x4e26d546 // fadd v6.4s, v10.4s, v6.4s
-	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
+	WORD  $0x4e25d545 // fadd v5.4s, v10.4s, v5.4s
+	WORD  $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
 	MOVD  $table_5b058a4582<>(SB), R7
 	FMOVQ (R7), F7
-	WORD  $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	WORD  $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 	MOVD  $table_df14177347<>(SB), R7
 	FMOVQ (R7), F7
 	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
 	WORD  $0x4e271c84 // and v4.16b, v4.16b, v7.16b
-	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
-	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	WORD  $0x4e21f401 // fmax v1.4s, v0.4s, v1.4s
-	WORD  $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD  $0x4ea31ca3 // orr v3.16b, v5.16b, v3.16b
+	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
+	VMOVI $0, V5.B16
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
 	WORD  $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
 	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
 	FMOVQ F1, 16(R6)
@@ -7539,20 +7620,18 @@ loop363:
 	VMOV  V5.B16, V12.B16
 	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
 	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V12.B16
-	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
-	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e23cd64 // fmla v4.4s, v11.4s, v3.4s
 	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
-	WORD  $0x4f375544 // shl v4.4s, v10.4s, #23
-	WORD  $0x6e23dd83 // fmul v3.4s, v12.4s, v3.4s
-	WORD  $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
+	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
 	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
 	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
@@ -7634,7 +7713,8 @@ loop368:
 	TST   $2, R6
 	BEQ   done369
 	FMOVD F1, 0(R7)
-	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
 	ADD   $8, R7, R7
 
 done369:
@@ -7668,7 +7748,7 @@ done1:
 	RET
 
 // func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·ProductF64NEON(SB), $416-272
+TEXT ·ProductF64NEON(SB), $464-272
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -13609,6 +13689,10 @@ done300:
 	BEQ   done315
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
+	ADD   R4<<3, R0, R5
+	FMOVQ F0, 16(R5)
+	FMOVQ F0, 32(R5)
+	FMOVQ F0, 48(R5)
 	MOVD  activation+248(FP), R5
 	CMP   $6, R5
 	BGT   done317
@@ -13730,72 +13814,73 @@ loop337:
 	FMOVQ 16(R6), F1
 	MOVD  $table_8a5f16f43d<>(SB), R7
 	FMOVQ (R7), F2
-	WORD  $0x6e221c22 // eor v2.16b, v1.16b, v2.16b
+	WORD  $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
 	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4ee2f462 // fmin v2.2d, v3.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F3
+	FMOVQ (R7), F2
 	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e64cc45 // fmla v5.2d, v2.2d, v4.2d
-	WORD  $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
+	FMOVQ (R7), F3
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
+	FMOVQ (R7), F3
+	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
+	FMOVQ (R7), F3
+	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F3
+	FMOVQ (R7), F2
 	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_5f07eef034<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	WORD  $0x4f745481 // shl v1.2d, v4.2d, #52
 	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD  $0x4f7454a2 // shl v2.2d, v5.2d, #52
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	WORD  $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 16(R6), F1
+	WORD  $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
@@ -13982,149 +14067,146 @@ loop349:
 	FMOVQ 16(R6), F1
 	MOVD  $table_a79009788d<>(SB), R7
 	FMOVQ (R7), F2
-	WORD  $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	MOVD  $table_5439e56732<>(SB), R7
-	FMOVQ (R7), F3
+	FMOVQ (R7), F2
 	MOVD  $table_8a5f16f43d<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4ea41c44 // orr v4.16b, v2.16b, v4.16b
-	WORD  $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	FMOVQ (R7), F3
+	WORD  $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	MOVD  $table_3ccc141bc7<>(SB), R7
-	FMOVQ (R7), F4
+	FMOVQ (R7), F2
 	MOVD  $table_81b5fe32e7<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_bac40c6e40<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_97de9b3318<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_b08431b54c<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_7498b79877<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_1056bc4caf<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_c30ee9d13e<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_9a455b47ea<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_4eac1bd107<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_0c1edfc95d<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_20a0fc0b9d<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_efcb668b6b<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_4a1dcbd6ca<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_79834a75a5<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_a90a2d2835<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_574ffccd7e<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_0e5820d8e8<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_427cdf2bcf<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_eb03ba8722<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_c69be520a4<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_4e63bcfe9c<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_c1ca2a0630<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_c7127f2a72<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_e735bb1ddb<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	WORD  $0x4e64cc63 // fmla v3.2d, v3.2d, v4.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
-	WORD  $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
-	MOVD  $table_ce347467a4<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ee5cc83 // fmls v3.2d, v4.2d, v5.2d
-	WORD  $0x4f7454c4 // shl v4.2d, v6.2d, #52
-	MOVD  $table_4595fe6f0f<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_474808ef85<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	MOVD  $table_88c206fccd<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	MOVD  $table_14afaec756<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	MOVD  $table_7e1d08d10f<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	MOVD  $table_4ff5910fe7<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	MOVD  $table_3ae8982edd<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	MOVD  $table_47e3eb58b1<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	MOVD  $table_8d2023ed2e<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	MOVD  $table_aa90f24d88<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	WORD  $0x6e63dc86 // fmul v6.2d, v4.2d, v3.2d
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ee7d484 // fsub v4.2d, v4.2d, v7.2d
-	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-	WORD  $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
-	WORD  $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
-	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F3
-	WORD  $0x4e231c83 // and v3.16b, v4.16b, v3.16b
-	MOVD  $table_8a5f16f43d<>(SB), R7
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_bac40c6e40<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_97de9b3318<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_b08431b54c<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_7498b79877<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_1056bc4caf<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_c30ee9d13e<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_9a455b47ea<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_4eac1bd107<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_0c1edfc95d<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_20a0fc0b9d<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_efcb668b6b<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_4a1dcbd6ca<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_79834a75a5<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_a90a2d2835<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_574ffccd7e<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_0e5820d8e8<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_427cdf2bcf<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_eb03ba8722<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_c69be520a4<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_4e63bcfe9c<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_c1ca2a0630<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVD  $table_c7127f2a72<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_e735bb1ddb<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	WORD  $0x4e62cc21 // fmla v1.2d, v1.2d, v2.2d
+	MOVD  $table_82be11deef<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_32add2f61b<>(SB), R7
+	FMOVQ (R7), F3
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
+	MOVD  $table_ce347467a4<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
+	WORD  $0x4f745482 // shl v2.2d, v4.2d, #52
+	MOVD  $table_4595fe6f0f<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_474808ef85<>(SB), R7
 	FMOVQ (R7), F4
-	WORD  $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	MOVD  $table_88c206fccd<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	MOVD  $table_14afaec756<>(SB), R7
+	FMOVQ (R7), F4
+	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	MOVD  $table_7e1d08d10f<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	MOVD  $table_4ff5910fe7<>(SB), R7
+	FMOVQ (R7), F4
+	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	MOVD  $table_3ae8982edd<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	MOVD  $table_47e3eb58b1<>(SB), R7
+	FMOVQ (R7), F4
+	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	MOVD  $table_8d2023ed2e<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	MOVD  $table_aa90f24d88<>(SB), R7
+	FMOVQ (R7), F4
+	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	MOVD  $table_606e516698<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	WORD  $0x6e61dc44 // fmul v4.2d, v2.2d, v1.2d
+	MOVD  $table_5f07eef034<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD  $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
+	WORD  $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
+	FMOVQ 16(R6), F1
 	MOVD  $table_606e516698<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	WORD  $0x4e61cc41 // fmla v1.2d, v2.2d, v1.2d
+	MOVD  $table_6db4845ea3<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
@@ -14149,72 +14231,73 @@ loop351:
 	MOVD  $table_752e5cf634<>(SB), R7
 	FMOVQ (R7), F4
 	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD  $0x6e61dc82 // fmul v2.2d, v4.2d, v1.2d
+	WORD  $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
 	MOVD  $table_f43e71090f<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4ee2f462 // fmin v2.2d, v3.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F3
+	FMOVQ (R7), F2
 	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e64cc45 // fmla v5.2d, v2.2d, v4.2d
-	WORD  $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
+	FMOVQ (R7), F3
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
+	FMOVQ (R7), F3
+	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
+	FMOVQ (R7), F3
+	WORD  $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F3
+	FMOVQ (R7), F2
 	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ (R7), F3
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD  $table_5f07eef034<>(SB), R7
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	WORD  $0x4f745481 // shl v1.2d, v4.2d, #52
 	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD  $0x4f7454a2 // shl v2.2d, v5.2d, #52
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	WORD  $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
+	FMOVQ (R7), F2
+	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 16(R6), F1
+	WORD  $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5

@@ -680,7 +680,7 @@ done1:
 	RET
 
 // func WinogradOutputF32NEON(dst, sums []float32, side, height, width, pitch, tileStride, pointStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·WinogradOutputF32NEON(SB), $2448-200
+TEXT ·WinogradOutputF32NEON(SB), $2544-200
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -694,34 +694,34 @@ TEXT ·WinogradOutputF32NEON(SB), $2448-200
 	BGE   done3
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F0
-	VMOVI $0, V1.B16
 	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F2
+	FMOVQ (R3), F1
+	VMOVI $0, V2.B16
 	MOVD  $table_df14177347<>(SB), R3
 	FMOVQ (R3), F3
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F5
 	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_c66856d362<>(SB), R3
-	FMOVQ (R3), F8
+	FMOVQ (R3), F4
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F5
 	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F9
+	FMOVQ (R3), F6
 	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F10
+	FMOVQ (R3), F7
 	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F11
+	FMOVQ (R3), F8
 	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F12
+	FMOVQ (R3), F9
 	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F13
+	FMOVQ (R3), F10
 	MOVD  $table_f9067f660a<>(SB), R3
+	FMOVQ (R3), F11
+	MOVD  $table_c66856d362<>(SB), R3
+	FMOVQ (R3), F12
+	MOVD  $table_5b058a4582<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_b6b7c7b389<>(SB), R3
 	FMOVQ (R3), F14
-	MOVD  $table_4786241ef8<>(SB), R3
+	MOVD  $table_332f37df13<>(SB), R3
 	FMOVQ (R3), F15
 
 loop4:
@@ -890,11 +890,11 @@ done21:
 done28:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V18.S4
-	WORD  $0x6eb1e433 // fcmgt v19.4s, v1.4s, v17.4s
+	WORD  $0x6eb1e453 // fcmgt v19.4s, v2.4s, v17.4s
 	WORD  $0x6e32de34 // fmul v20.4s, v17.4s, v18.4s
 	WORD  $0x6e711e93 // bsl v19.16b, v20.16b, v17.16b
 	VMOV  V19.B16, V17.B16
-	WORD  $0x6eb0e433 // fcmgt v19.4s, v1.4s, v16.4s
+	WORD  $0x6eb0e453 // fcmgt v19.4s, v2.4s, v16.4s
 	WORD  $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
 	WORD  $0x6e701e53 // bsl v19.16b, v18.16b, v16.16b
 	VMOV  V19.B16, V16.B16
@@ -911,22 +911,26 @@ done26:
 	VDUP  R5, V19.S4
 	VMOV  V19.B16, V20.B16
 	WORD  $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
-	WORD  $0x4e34f431 // fmax v17.4s, v1.4s, v20.4s
+	WORD  $0x4e34f451 // fmax v17.4s, v2.4s, v20.4s
 	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	WORD  $0x4e33f430 // fmax v16.4s, v1.4s, v19.4s
+	WORD  $0x4e33f450 // fmax v16.4s, v2.4s, v19.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	JMP   done29
 
 done30:
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce33 // fmla v19.4s, v17.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e2fce12 // fmla v18.4s, v16.4s, v15.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
 
@@ -1074,19 +1078,19 @@ done35:
 done42:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V20.S4
-	WORD  $0x6eb1e435 // fcmgt v21.4s, v1.4s, v17.4s
+	WORD  $0x6eb1e455 // fcmgt v21.4s, v2.4s, v17.4s
 	WORD  $0x6e34de36 // fmul v22.4s, v17.4s, v20.4s
 	WORD  $0x6e711ed5 // bsl v21.16b, v22.16b, v17.16b
 	VMOV  V21.B16, V17.B16
-	WORD  $0x6eb3e435 // fcmgt v21.4s, v1.4s, v19.4s
+	WORD  $0x6eb3e455 // fcmgt v21.4s, v2.4s, v19.4s
 	WORD  $0x6e34de76 // fmul v22.4s, v19.4s, v20.4s
 	WORD  $0x6e731ed5 // bsl v21.16b, v22.16b, v19.16b
 	VMOV  V21.B16, V19.B16
-	WORD  $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
+	WORD  $0x6eb0e455 // fcmgt v21.4s, v2.4s, v16.4s
 	WORD  $0x6e34de16 // fmul v22.4s, v16.4s, v20.4s
 	WORD  $0x6e701ed5 // bsl v21.16b, v22.16b, v16.16b
 	VMOV  V21.B16, V16.B16
-	WORD  $0x6eb2e435 // fcmgt v21.4s, v1.4s, v18.4s
+	WORD  $0x6eb2e455 // fcmgt v21.4s, v2.4s, v18.4s
 	WORD  $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
 	WORD  $0x6e721e95 // bsl v21.16b, v20.16b, v18.16b
 	VMOV  V21.B16, V18.B16
@@ -1103,40 +1107,48 @@ done40:
 	VDUP  R5, V21.S4
 	VMOV  V21.B16, V22.B16
 	WORD  $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	WORD  $0x4e36f431 // fmax v17.4s, v1.4s, v22.4s
+	WORD  $0x4e36f451 // fmax v17.4s, v2.4s, v22.4s
 	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	VMOV  V21.B16, V22.B16
 	WORD  $0x4e34ce76 // fmla v22.4s, v19.4s, v20.4s
-	WORD  $0x4e36f433 // fmax v19.4s, v1.4s, v22.4s
+	WORD  $0x4e36f453 // fmax v19.4s, v2.4s, v22.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	VMOV  V21.B16, V22.B16
 	WORD  $0x4e34ce16 // fmla v22.4s, v16.4s, v20.4s
-	WORD  $0x4e36f430 // fmax v16.4s, v1.4s, v22.4s
+	WORD  $0x4e36f450 // fmax v16.4s, v2.4s, v22.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
-	WORD  $0x4e35f432 // fmax v18.4s, v1.4s, v21.4s
+	WORD  $0x4e35f452 // fmax v18.4s, v2.4s, v21.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	JMP   done43
 
 done44:
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e2fce34 // fmla v20.4s, v17.4s, v15.4s
-	WORD  $0x4e34f434 // fmax v20.4s, v1.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce35 // fmla v21.4s, v17.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	WORD  $0x4e34f434 // fmax v20.4s, v1.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce75 // fmla v21.4s, v19.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e2fce14 // fmla v20.4s, v16.4s, v15.4s
-	WORD  $0x4e34f434 // fmax v20.4s, v1.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e2fce54 // fmla v20.4s, v18.4s, v15.4s
-	WORD  $0x4e34f434 // fmax v20.4s, v1.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 
@@ -1311,27 +1323,27 @@ done49:
 done56:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V22.S4
-	WORD  $0x6eb1e437 // fcmgt v23.4s, v1.4s, v17.4s
+	WORD  $0x6eb1e457 // fcmgt v23.4s, v2.4s, v17.4s
 	WORD  $0x6e36de38 // fmul v24.4s, v17.4s, v22.4s
 	WORD  $0x6e711f17 // bsl v23.16b, v24.16b, v17.16b
 	VMOV  V23.B16, V17.B16
-	WORD  $0x6eb3e437 // fcmgt v23.4s, v1.4s, v19.4s
+	WORD  $0x6eb3e457 // fcmgt v23.4s, v2.4s, v19.4s
 	WORD  $0x6e36de78 // fmul v24.4s, v19.4s, v22.4s
 	WORD  $0x6e731f17 // bsl v23.16b, v24.16b, v19.16b
 	VMOV  V23.B16, V19.B16
-	WORD  $0x6eb5e437 // fcmgt v23.4s, v1.4s, v21.4s
+	WORD  $0x6eb5e457 // fcmgt v23.4s, v2.4s, v21.4s
 	WORD  $0x6e36deb8 // fmul v24.4s, v21.4s, v22.4s
 	WORD  $0x6e751f17 // bsl v23.16b, v24.16b, v21.16b
 	VMOV  V23.B16, V21.B16
-	WORD  $0x6eb0e437 // fcmgt v23.4s, v1.4s, v16.4s
+	WORD  $0x6eb0e457 // fcmgt v23.4s, v2.4s, v16.4s
 	WORD  $0x6e36de18 // fmul v24.4s, v16.4s, v22.4s
 	WORD  $0x6e701f17 // bsl v23.16b, v24.16b, v16.16b
 	VMOV  V23.B16, V16.B16
-	WORD  $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
+	WORD  $0x6eb2e457 // fcmgt v23.4s, v2.4s, v18.4s
 	WORD  $0x6e36de58 // fmul v24.4s, v18.4s, v22.4s
 	WORD  $0x6e721f17 // bsl v23.16b, v24.16b, v18.16b
 	VMOV  V23.B16, V18.B16
-	WORD  $0x6eb4e437 // fcmgt v23.4s, v1.4s, v20.4s
+	WORD  $0x6eb4e457 // fcmgt v23.4s, v2.4s, v20.4s
 	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
 	WORD  $0x6e741ed7 // bsl v23.16b, v22.16b, v20.16b
 	VMOV  V23.B16, V20.B16
@@ -1348,58 +1360,70 @@ done54:
 	VDUP  R5, V23.S4
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
-	WORD  $0x4e38f431 // fmax v17.4s, v1.4s, v24.4s
+	WORD  $0x4e38f451 // fmax v17.4s, v2.4s, v24.4s
 	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
-	WORD  $0x4e38f433 // fmax v19.4s, v1.4s, v24.4s
+	WORD  $0x4e38f453 // fmax v19.4s, v2.4s, v24.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ceb8 // fmla v24.4s, v21.4s, v22.4s
-	WORD  $0x4e38f435 // fmax v21.4s, v1.4s, v24.4s
+	WORD  $0x4e38f455 // fmax v21.4s, v2.4s, v24.4s
 	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
-	WORD  $0x4e38f430 // fmax v16.4s, v1.4s, v24.4s
+	WORD  $0x4e38f450 // fmax v16.4s, v2.4s, v24.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	VMOV  V23.B16, V24.B16
 	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
-	WORD  $0x4e38f432 // fmax v18.4s, v1.4s, v24.4s
+	WORD  $0x4e38f452 // fmax v18.4s, v2.4s, v24.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
-	WORD  $0x4e37f434 // fmax v20.4s, v1.4s, v23.4s
+	WORD  $0x4e37f454 // fmax v20.4s, v2.4s, v23.4s
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	JMP   done57
 
 done58:
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e2fce36 // fmla v22.4s, v17.4s, v15.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e2fce76 // fmla v22.4s, v19.4s, v15.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e2fceb6 // fmla v22.4s, v21.4s, v15.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e2fce16 // fmla v22.4s, v16.4s, v15.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce17 // fmla v23.4s, v16.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e2fce56 // fmla v22.4s, v18.4s, v15.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce57 // fmla v23.4s, v18.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e2fce96 // fmla v22.4s, v20.4s, v15.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
 
@@ -1599,35 +1623,35 @@ done63:
 done70:
 	MOVWU p+192(FP), R5
 	VDUP  R5, V24.S4
-	WORD  $0x6eb1e439 // fcmgt v25.4s, v1.4s, v17.4s
+	WORD  $0x6eb1e459 // fcmgt v25.4s, v2.4s, v17.4s
 	WORD  $0x6e38de3a // fmul v26.4s, v17.4s, v24.4s
 	WORD  $0x6e711f59 // bsl v25.16b, v26.16b, v17.16b
 	VMOV  V25.B16, V17.B16
-	WORD  $0x6eb3e439 // fcmgt v25.4s, v1.4s, v19.4s
+	WORD  $0x6eb3e459 // fcmgt v25.4s, v2.4s, v19.4s
 	WORD  $0x6e38de7a // fmul v26.4s, v19.4s, v24.4s
 	WORD  $0x6e731f59 // bsl v25.16b, v26.16b, v19.16b
 	VMOV  V25.B16, V19.B16
-	WORD  $0x6eb5e439 // fcmgt v25.4s, v1.4s, v21.4s
+	WORD  $0x6eb5e459 // fcmgt v25.4s, v2.4s, v21.4s
 	WORD  $0x6e38deba // fmul v26.4s, v21.4s, v24.4s
 	WORD  $0x6e751f59 // bsl v25.16b, v26.16b, v21.16b
 	VMOV  V25.B16, V21.B16
-	WORD  $0x6eb7e439 // fcmgt v25.4s, v1.4s, v23.4s
+	WORD  $0x6eb7e459 // fcmgt v25.4s, v2.4s, v23.4s
 	WORD  $0x6e38defa // fmul v26.4s, v23.4s, v24.4s
 	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
 	VMOV  V25.B16, V23.B16
-	WORD  $0x6eb0e439 // fcmgt v25.4s, v1.4s, v16.4s
+	WORD  $0x6eb0e459 // fcmgt v25.4s, v2.4s, v16.4s
 	WORD  $0x6e38de1a // fmul v26.4s, v16.4s, v24.4s
 	WORD  $0x6e701f59 // bsl v25.16b, v26.16b, v16.16b
 	VMOV  V25.B16, V16.B16
-	WORD  $0x6eb2e439 // fcmgt v25.4s, v1.4s, v18.4s
+	WORD  $0x6eb2e459 // fcmgt v25.4s, v2.4s, v18.4s
 	WORD  $0x6e38de5a // fmul v26.4s, v18.4s, v24.4s
 	WORD  $0x6e721f59 // bsl v25.16b, v26.16b, v18.16b
 	VMOV  V25.B16, V18.B16
-	WORD  $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
+	WORD  $0x6eb4e459 // fcmgt v25.4s, v2.4s, v20.4s
 	WORD  $0x6e38de9a // fmul v26.4s, v20.4s, v24.4s
 	WORD  $0x6e741f59 // bsl v25.16b, v26.16b, v20.16b
 	VMOV  V25.B16, V20.B16
-	WORD  $0x6eb6e439 // fcmgt v25.4s, v1.4s, v22.4s
+	WORD  $0x6eb6e459 // fcmgt v25.4s, v2.4s, v22.4s
 	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
 	WORD  $0x6e761f19 // bsl v25.16b, v24.16b, v22.16b
 	VMOV  V25.B16, V22.B16
@@ -1644,76 +1668,92 @@ done68:
 	VDUP  R5, V25.S4
 	VMOV  V25.B16, V26.B16
 	WORD  $0x4e38ce3a // fmla v26.4s, v17.4s, v24.4s
-	WORD  $0x4e3af431 // fmax v17.4s, v1.4s, v26.4s
+	WORD  $0x4e3af451 // fmax v17.4s, v2.4s, v26.4s
 	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	VMOV  V25.B16, V26.B16
 	WORD  $0x4e38ce7a // fmla v26.4s, v19.4s, v24.4s
-	WORD  $0x4e3af433 // fmax v19.4s, v1.4s, v26.4s
+	WORD  $0x4e3af453 // fmax v19.4s, v2.4s, v26.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	VMOV  V25.B16, V26.B16
 	WORD  $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
-	WORD  $0x4e3af435 // fmax v21.4s, v1.4s, v26.4s
+	WORD  $0x4e3af455 // fmax v21.4s, v2.4s, v26.4s
 	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
 	VMOV  V25.B16, V26.B16
 	WORD  $0x4e38cefa // fmla v26.4s, v23.4s, v24.4s
-	WORD  $0x4e3af437 // fmax v23.4s, v1.4s, v26.4s
+	WORD  $0x4e3af457 // fmax v23.4s, v2.4s, v26.4s
 	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
 	VMOV  V25.B16, V26.B16
 	WORD  $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
-	WORD  $0x4e3af430 // fmax v16.4s, v1.4s, v26.4s
+	WORD  $0x4e3af450 // fmax v16.4s, v2.4s, v26.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	VMOV  V25.B16, V26.B16
 	WORD  $0x4e38ce5a // fmla v26.4s, v18.4s, v24.4s
-	WORD  $0x4e3af432 // fmax v18.4s, v1.4s, v26.4s
+	WORD  $0x4e3af452 // fmax v18.4s, v2.4s, v26.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	VMOV  V25.B16, V26.B16
 	WORD  $0x4e38ce9a // fmla v26.4s, v20.4s, v24.4s
-	WORD  $0x4e3af434 // fmax v20.4s, v1.4s, v26.4s
+	WORD  $0x4e3af454 // fmax v20.4s, v2.4s, v26.4s
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
-	WORD  $0x4e39f436 // fmax v22.4s, v1.4s, v25.4s
+	WORD  $0x4e39f456 // fmax v22.4s, v2.4s, v25.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	JMP   done71
 
 done72:
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fce38 // fmla v24.4s, v17.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce39 // fmla v25.4s, v17.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fce78 // fmla v24.4s, v19.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce79 // fmla v25.4s, v19.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fceb8 // fmla v24.4s, v21.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fcef8 // fmla v24.4s, v23.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fce18 // fmla v24.4s, v16.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fce58 // fmla v24.4s, v18.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce59 // fmla v25.4s, v18.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fce98 // fmla v24.4s, v20.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce99 // fmla v25.4s, v20.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e2fced8 // fmla v24.4s, v22.4s, v15.4s
-	WORD  $0x4e38f438 // fmax v24.4s, v1.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
 	WORD  $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
 
@@ -1832,7 +1872,7 @@ done76:
 
 loop80:
 	FMOVQ 0(R10), F16
-	VMOV  V1.B16, V17.B16
+	VMOV  V2.B16, V17.B16
 	TST   $1, R7
 	BEQ   done81
 	AND   $-2, R7, R8
@@ -1845,7 +1885,7 @@ done81:
 	AND   $-4, R7, R8
 	ADD   R8<<2, R6, R8
 	FMOVD 0(R8), F18
-	WORD  $0x6e114031 // ext v17.16b, v1.16b, v17.16b, #8
+	WORD  $0x6e114051 // ext v17.16b, v2.16b, v17.16b, #8
 	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
 
 done82:
@@ -1923,7 +1963,7 @@ loop88:
 	FMOVQ 0(R11), F16
 	MOVWU beta+144(FP), R9
 	VDUP  R9, V17.S4
-	VMOV  V1.B16, V18.B16
+	VMOV  V2.B16, V18.B16
 	TST   $1, R8
 	BEQ   done89
 	AND   $-2, R8, R9
@@ -1936,7 +1976,7 @@ done89:
 	AND   $-4, R8, R9
 	ADD   R9<<2, R7, R9
 	FMOVD 0(R9), F19
-	WORD  $0x6e124032 // ext v18.16b, v1.16b, v18.16b, #8
+	WORD  $0x6e124052 // ext v18.16b, v2.16b, v18.16b, #8
 	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
 done90:
@@ -1962,6 +2002,10 @@ done74:
 	CMP   $2, R6
 	CSEL  LT, R6, R7, R6
 	MUL   R6, R5, R6
+	ADD   R6<<2, R0, R7
+	FMOVQ F2, 512(R7)
+	FMOVQ F2, 528(R7)
+	FMOVQ F2, 544(R7)
 	MOVD  activation+184(FP), R7
 	CMP   $6, R7
 	BGT   done93
@@ -2007,9 +2051,9 @@ loop103:
 	ADD   R7<<2, R0, R8
 	FMOVQ 512(R8), F17
 	FMOVQ 528(R8), F18
-	WORD  $0x6eb1e433 // fcmgt v19.4s, v1.4s, v17.4s
+	WORD  $0x6eb1e453 // fcmgt v19.4s, v2.4s, v17.4s
 	WORD  $0x6e30de34 // fmul v20.4s, v17.4s, v16.4s
-	WORD  $0x6eb2e435 // fcmgt v21.4s, v1.4s, v18.4s
+	WORD  $0x6eb2e455 // fcmgt v21.4s, v2.4s, v18.4s
 	WORD  $0x6e30de56 // fmul v22.4s, v18.4s, v16.4s
 	WORD  $0x6e711e93 // bsl v19.16b, v20.16b, v17.16b
 	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
@@ -2041,8 +2085,8 @@ loop105:
 	WORD  $0x4e30ce54 // fmla v20.4s, v18.4s, v16.4s
 	VMOV  V17.B16, V18.B16
 	WORD  $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD  $0x4e34f433 // fmax v19.4s, v1.4s, v20.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	WORD  $0x4e34f453 // fmax v19.4s, v2.4s, v20.4s
+	WORD  $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	FMOVQ F19, 512(R8)
@@ -2069,12 +2113,14 @@ loop111:
 	ADD   R7<<2, R0, R8
 	FMOVQ 512(R8), F16
 	FMOVQ 528(R8), F17
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e2fce12 // fmla v18.4s, v16.4s, v15.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
-	WORD  $0x4e33f433 // fmax v19.4s, v1.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R9
+	FMOVQ (R9), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
+	WORD  $0x4e34f453 // fmax v19.4s, v2.4s, v20.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
@@ -2097,53 +2143,101 @@ loop113:
 	ADD   R7<<2, R0, R8
 	FMOVQ 512(R8), F16
 	FMOVQ 528(R8), F17
-	WORD  $0x6e231e12 // eor v18.16b, v16.16b, v3.16b
-	WORD  $0x6e231e33 // eor v19.16b, v17.16b, v3.16b
-	MOVD  $table_b6b7c7b389<>(SB), R9
-	FMOVQ (R9), F20
-	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
-	WORD  $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
-	WORD  $0x4e33f553 // fmax v19.4s, v10.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e22ce54 // fmla v20.4s, v18.4s, v2.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e22ce75 // fmla v21.4s, v19.4s, v2.4s
-	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
-	WORD  $0x4ea6d6b7 // fsub v23.4s, v21.4s, v6.4s
-	WORD  $0x4ea2ce56 // fmls v22.4s, v18.4s, v2.4s
-	WORD  $0x4ea2ce77 // fmls v23.4s, v19.4s, v2.4s
-	VMOV  V13.B16, V18.B16
-	WORD  $0x4e36cd72 // fmla v18.4s, v11.4s, v22.4s
-	VMOV  V13.B16, V19.B16
-	WORD  $0x4e37cd73 // fmla v19.4s, v11.4s, v23.4s
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
-	VMOV  V12.B16, V18.B16
-	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
-	VMOV  V14.B16, V19.B16
-	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	FMOVQ 544(R8), F18
+	FMOVQ 560(R8), F19
+	WORD  $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD  $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD  $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4eb0f5d0 // fmin v16.4s, v14.4s, v16.4s
+	WORD  $0x4eb1f5d1 // fmin v17.4s, v14.4s, v17.4s
+	WORD  $0x4eb2f5d2 // fmin v18.4s, v14.4s, v18.4s
+	WORD  $0x4eb3f5d3 // fmin v19.4s, v14.4s, v19.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	WORD  $0x4e31f4f1 // fmax v17.4s, v7.4s, v17.4s
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	WORD  $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce5a // fmls v26.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce7b // fmls v27.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e39cd11 // fmla v17.4s, v8.4s, v25.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3acd12 // fmla v18.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
 	VMOV  V9.B16, V18.B16
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	VMOV  V9.B16, V19.B16
-	WORD  $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
 	VMOV  V0.B16, V18.B16
-	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
-	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
-	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e33cf15 // fmla v21.4s, v24.4s, v19.4s
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
 	VMOV  V0.B16, V19.B16
-	WORD  $0x4e34ce53 // fmla v19.4s, v18.4s, v20.4s
-	WORD  $0x6e35fe10 // fdiv v16.4s, v16.4s, v21.4s
-	WORD  $0x6e33fe31 // fdiv v17.4s, v17.4s, v19.4s
-	FMOVQ F16, 512(R8)
-	FMOVQ F17, 528(R8)
-	ADD   $8, R7, R7
+	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
+	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e30ce37 // fmla v23.4s, v17.4s, v16.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e34ce50 // fmla v16.4s, v18.4s, v20.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	FMOVQ 512(R8), F19
+	FMOVQ 528(R8), F20
+	FMOVQ 544(R8), F21
+	FMOVQ 560(R8), F22
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD  $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD  $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F16, 528(R8)
+	FMOVQ F17, 544(R8)
+	FMOVQ F18, 560(R8)
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop113
 
@@ -2174,19 +2268,19 @@ loop115:
 	MOVD  $table_77f116e469<>(SB), R9
 	FMOVQ (R9), F20
 	VMOV  V20.B16, V21.B16
-	WORD  $0x4e22ce55 // fmla v21.4s, v18.4s, v2.4s
+	WORD  $0x4e21ce55 // fmla v21.4s, v18.4s, v1.4s
 	VMOV  V20.B16, V22.B16
-	WORD  $0x4e22ce76 // fmla v22.4s, v19.4s, v2.4s
+	WORD  $0x4e21ce76 // fmla v22.4s, v19.4s, v1.4s
 	WORD  $0x4eb4d6b7 // fsub v23.4s, v21.4s, v20.4s
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x6f3f06b8 // ushr v24.4s, v21.4s, #1
 	WORD  $0x6f3f06d9 // ushr v25.4s, v22.4s, #1
 	WORD  $0x6eb886b5 // sub v21.4s, v21.4s, v24.4s
 	WORD  $0x6eb986d6 // sub v22.4s, v22.4s, v25.4s
-	WORD  $0x4ea5cef2 // fmls v18.4s, v23.4s, v5.4s
-	WORD  $0x4ea5ce93 // fmls v19.4s, v20.4s, v5.4s
-	WORD  $0x4ea7cef2 // fmls v18.4s, v23.4s, v7.4s
-	WORD  $0x4ea7ce93 // fmls v19.4s, v20.4s, v7.4s
+	WORD  $0x4eadcef2 // fmls v18.4s, v23.4s, v13.4s
+	WORD  $0x4eadce93 // fmls v19.4s, v20.4s, v13.4s
+	WORD  $0x4eafcef2 // fmls v18.4s, v23.4s, v15.4s
+	WORD  $0x4eafce93 // fmls v19.4s, v20.4s, v15.4s
 	MOVD  $table_6c067f9878<>(SB), R9
 	FMOVQ (R9), F20
 	MOVD  $table_57fe6d802d<>(SB), R9
@@ -2225,9 +2319,9 @@ loop115:
 	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	WORD  $0x6eb0e430 // fcmgt v16.4s, v1.4s, v16.4s
+	WORD  $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
 	WORD  $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
-	WORD  $0x6eb1e431 // fcmgt v17.4s, v1.4s, v17.4s
+	WORD  $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
 	WORD  $0x6e601e51 // bsl v17.16b, v18.16b, v0.16b
 	WORD  $0x4e33d413 // fadd v19.4s, v0.4s, v19.4s
 	WORD  $0x4e32d412 // fadd v18.4s, v0.4s, v18.4s
@@ -2263,8 +2357,8 @@ loop123:
 	FMOVQ 528(R8), F17
 	MOVD  $table_27c8a5aabc<>(SB), R9
 	FMOVQ (R9), F18
-	WORD  $0x4e281e13 // and v19.16b, v16.16b, v8.16b
-	WORD  $0x4e281e34 // and v20.16b, v17.16b, v8.16b
+	WORD  $0x4e2c1e13 // and v19.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e34 // and v20.16b, v17.16b, v12.16b
 	WORD  $0x4eb3f653 // fmin v19.4s, v18.4s, v19.4s
 	WORD  $0x4eb4f652 // fmin v18.4s, v18.4s, v20.4s
 	MOVD  $table_668e2f643a<>(SB), R9
@@ -2283,8 +2377,8 @@ loop123:
 	WORD  $0x4eb8ce92 // fmls v18.4s, v20.4s, v24.4s
 	WORD  $0x4f3756d4 // shl v20.4s, v22.4s, #23
 	WORD  $0x4f3756f5 // shl v21.4s, v23.4s, #23
-	WORD  $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
-	WORD  $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD  $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
 	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
 	WORD  $0x6e32de57 // fmul v23.4s, v18.4s, v18.4s
 	MOVD  $table_f8c25ab9be<>(SB), R9
@@ -2328,117 +2422,159 @@ loop125:
 	ADD   R7<<2, R0, R8
 	FMOVQ 512(R8), F16
 	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
 	MOVD  $table_332bcbbe6c<>(SB), R9
-	FMOVQ (R9), F18
-	WORD  $0x6e32de13 // fmul v19.4s, v16.4s, v18.4s
-	WORD  $0x6e32de32 // fmul v18.4s, v17.4s, v18.4s
+	FMOVQ (R9), F19
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	MOVD  $table_2b11a2cee0<>(SB), R9
-	FMOVQ (R9), F20
-	WORD  $0x4ea31e75 // orr v21.16b, v19.16b, v3.16b
-	WORD  $0x4ea31e56 // orr v22.16b, v18.16b, v3.16b
-	WORD  $0x4e35f695 // fmax v21.4s, v20.4s, v21.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ (R9), F19
+	WORD  $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	WORD  $0x4ea31e31 // orr v17.16b, v17.16b, v3.16b
+	WORD  $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD  $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
+	WORD  $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
+	WORD  $0x4e32f672 // fmax v18.4s, v19.4s, v18.4s
 	MOVD  $table_cb6074ecc5<>(SB), R9
-	FMOVQ (R9), F22
+	FMOVQ (R9), F19
 	MOVD  $table_6955e71966<>(SB), R9
-	FMOVQ (R9), F23
-	VMOV  V23.B16, V24.B16
-	WORD  $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
-	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e30ce75 // fmla v21.4s, v19.4s, v16.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e31ce76 // fmla v22.4s, v19.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	MOVD  $table_99b4ff03ca<>(SB), R9
-	FMOVQ (R9), F22
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e35cf19 // fmla v25.4s, v24.4s, v21.4s
-	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	MOVD  $table_6e5d275dce<>(SB), R9
-	FMOVQ (R9), F23
-	VMOV  V23.B16, V24.B16
-	WORD  $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	MOVD  $table_164083751b<>(SB), R9
-	FMOVQ (R9), F22
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e35cf19 // fmla v25.4s, v24.4s, v21.4s
-	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	MOVD  $table_36912df0ba<>(SB), R9
-	FMOVQ (R9), F23
-	VMOV  V23.B16, V24.B16
-	WORD  $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	MOVD  $table_bdf98fad32<>(SB), R9
-	FMOVQ (R9), F22
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e35cf19 // fmla v25.4s, v24.4s, v21.4s
-	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	MOVD  $table_b188945ec8<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_fb69e030b5<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD  $0x4e37ce10 // fmla v16.4s, v16.4s, v23.4s
+	WORD  $0x4e35ce31 // fmla v17.4s, v17.4s, v21.4s
+	WORD  $0x4e33ce52 // fmla v18.4s, v18.4s, v19.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e21ce13 // fmla v19.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce34 // fmla v20.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce55 // fmla v21.4s, v18.4s, v1.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4eb9ced0 // fmls v16.4s, v22.4s, v25.4s
+	WORD  $0x4eb9cef1 // fmls v17.4s, v23.4s, v25.4s
+	WORD  $0x4eb9cf12 // fmls v18.4s, v24.4s, v25.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	MOVD  $table_2772800831<>(SB), R9
+	FMOVQ (R9), F22
+	MOVD  $table_67232aa685<>(SB), R9
 	FMOVQ (R9), F23
 	VMOV  V23.B16, V24.B16
-	WORD  $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
-	MOVD  $table_fb69e030b5<>(SB), R9
-	FMOVQ (R9), F22
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e35cf19 // fmla v25.4s, v24.4s, v21.4s
-	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	WORD  $0x4e39ceb5 // fmla v21.4s, v21.4s, v25.4s
-	WORD  $0x4e36ce94 // fmla v20.4s, v20.4s, v22.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e22ceb6 // fmla v22.4s, v21.4s, v2.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e22ce97 // fmla v23.4s, v20.4s, v2.4s
-	WORD  $0x4ea6d6d8 // fsub v24.4s, v22.4s, v6.4s
-	WORD  $0x4ea6d6f9 // fsub v25.4s, v23.4s, v6.4s
-	MOVD  $table_a00ed83944<>(SB), R9
-	FMOVQ (R9), F26
-	WORD  $0x4ebacf15 // fmls v21.4s, v24.4s, v26.4s
-	WORD  $0x4ebacf34 // fmls v20.4s, v25.4s, v26.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	MOVD  $table_2772800831<>(SB), R9
-	FMOVQ (R9), F24
-	MOVD  $table_67232aa685<>(SB), R9
-	FMOVQ (R9), F25
-	VMOV  V25.B16, V26.B16
-	WORD  $0x4e35cf1a // fmla v26.4s, v24.4s, v21.4s
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
+	VMOV  V23.B16, V25.B16
+	WORD  $0x4e31ced9 // fmla v25.4s, v22.4s, v17.4s
+	WORD  $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
 	MOVD  $table_f2ed1511aa<>(SB), R9
-	FMOVQ (R9), F24
-	VMOV  V24.B16, V27.B16
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e30cf1a // fmla v26.4s, v24.4s, v16.4s
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	WORD  $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
 	MOVD  $table_f44d9a20bd<>(SB), R9
-	FMOVQ (R9), F25
-	VMOV  V25.B16, V26.B16
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V25.B16
+	WORD  $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e31cf1a // fmla v26.4s, v24.4s, v17.4s
+	WORD  $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
 	MOVD  $table_f27847fbc6<>(SB), R9
-	FMOVQ (R9), F24
-	VMOV  V24.B16, V27.B16
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	WORD  $0x6e35ded9 // fmul v25.4s, v22.4s, v21.4s
-	WORD  $0x6e34defa // fmul v26.4s, v23.4s, v20.4s
-	WORD  $0x4ea0d6d6 // fsub v22.4s, v22.4s, v0.4s
-	WORD  $0x4ea0d6f7 // fsub v23.4s, v23.4s, v0.4s
-	WORD  $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	WORD  $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
-	WORD  $0x6e35df35 // fmul v21.4s, v25.4s, v21.4s
-	WORD  $0x6e34df54 // fmul v20.4s, v26.4s, v20.4s
-	WORD  $0x4e3bceb6 // fmla v22.4s, v21.4s, v27.4s
-	WORD  $0x4e38ce97 // fmla v23.4s, v20.4s, v24.4s
-	WORD  $0x4e281ed4 // and v20.16b, v22.16b, v8.16b
-	WORD  $0x4e281ef5 // and v21.16b, v23.16b, v8.16b
-	WORD  $0x4e231e73 // and v19.16b, v19.16b, v3.16b
-	WORD  $0x4e231e52 // and v18.16b, v18.16b, v3.16b
-	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
-	WORD  $0x4eb21eb2 // orr v18.16b, v21.16b, v18.16b
-	WORD  $0x6e24de10 // fmul v16.4s, v16.4s, v4.4s
-	WORD  $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
-	WORD  $0x4e30ce70 // fmla v16.4s, v19.4s, v16.4s
-	WORD  $0x4e31ce51 // fmla v17.4s, v18.4s, v17.4s
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	WORD  $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	WORD  $0x6e30de77 // fmul v23.4s, v19.4s, v16.4s
+	WORD  $0x6e31de9a // fmul v26.4s, v20.4s, v17.4s
+	WORD  $0x6e32debb // fmul v27.4s, v21.4s, v18.4s
+	WORD  $0x4ea0d673 // fsub v19.4s, v19.4s, v0.4s
+	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
+	WORD  $0x4ea0d6b5 // fsub v21.4s, v21.4s, v0.4s
+	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD  $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD  $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD  $0x6e30def0 // fmul v16.4s, v23.4s, v16.4s
+	WORD  $0x6e31df51 // fmul v17.4s, v26.4s, v17.4s
+	WORD  $0x6e32df72 // fmul v18.4s, v27.4s, v18.4s
+	WORD  $0x4e38ce13 // fmla v19.4s, v16.4s, v24.4s
+	WORD  $0x4e39ce34 // fmla v20.4s, v17.4s, v25.4s
+	WORD  $0x4e36ce55 // fmla v21.4s, v18.4s, v22.4s
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	WORD  $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s
+	WORD  $0x6e25de31 // fmul v17.4s, v17.4s, v5.4s
+	WORD  $0x6e25de52 // fmul v18.4s, v18.4s, v5.4s
+	WORD  $0x4e2c1e16 // and v22.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e37 // and v23.16b, v17.16b, v12.16b
+	WORD  $0x4e2c1e58 // and v24.16b, v18.16b, v12.16b
+	WORD  $0x4eb3ced0 // fmls v16.4s, v22.4s, v19.4s
+	WORD  $0x4eb4cef1 // fmls v17.4s, v23.4s, v20.4s
+	WORD  $0x4eb5cf12 // fmls v18.4s, v24.4s, v21.4s
 	FMOVQ F16, 512(R8)
 	FMOVQ F17, 528(R8)
-	ADD   $8, R7, R7
+	FMOVQ F18, 544(R8)
+	ADD   $12, R7, R7
 	CMP   R6, R7
 	BLT   loop125
 
@@ -2456,62 +2592,116 @@ loop127:
 	ADD   R7<<2, R0, R8
 	FMOVQ 512(R8), F16
 	FMOVQ 528(R8), F17
-	WORD  $0x6e30de12 // fmul v18.4s, v16.4s, v16.4s
-	WORD  $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
+	FMOVQ 544(R8), F18
+	FMOVQ 560(R8), F19
+	WORD  $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD  $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
+	WORD  $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD  $0x6e33de77 // fmul v23.4s, v19.4s, v19.4s
 	MOVD  $table_5b67cf44b2<>(SB), R9
-	FMOVQ (R9), F20
+	FMOVQ (R9), F24
 	MOVD  $table_87fad35653<>(SB), R9
-	FMOVQ (R9), F21
-	VMOV  V21.B16, V22.B16
-	WORD  $0x4e32ce96 // fmla v22.4s, v20.4s, v18.4s
-	WORD  $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD  $0x6e30ded2 // fmul v18.4s, v22.4s, v16.4s
-	WORD  $0x6e31deb3 // fmul v19.4s, v21.4s, v17.4s
-	MOVD  $table_b6b7c7b389<>(SB), R9
-	FMOVQ (R9), F20
-	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
-	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
-	WORD  $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
-	WORD  $0x4e33f553 // fmax v19.4s, v10.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e22ce54 // fmla v20.4s, v18.4s, v2.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e22ce75 // fmla v21.4s, v19.4s, v2.4s
-	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
-	WORD  $0x4ea6d6b7 // fsub v23.4s, v21.4s, v6.4s
-	WORD  $0x4ea2ce56 // fmls v22.4s, v18.4s, v2.4s
-	WORD  $0x4ea2ce77 // fmls v23.4s, v19.4s, v2.4s
-	VMOV  V13.B16, V18.B16
-	WORD  $0x4e36cd72 // fmla v18.4s, v11.4s, v22.4s
-	VMOV  V13.B16, V19.B16
-	WORD  $0x4e37cd73 // fmla v19.4s, v11.4s, v23.4s
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
-	VMOV  V12.B16, V18.B16
-	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
-	VMOV  V14.B16, V19.B16
-	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e34cf1a // fmla v26.4s, v24.4s, v20.4s
+	VMOV  V25.B16, V20.B16
+	WORD  $0x4e35cf14 // fmla v20.4s, v24.4s, v21.4s
+	VMOV  V25.B16, V21.B16
+	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	WORD  $0x6e30df50 // fmul v16.4s, v26.4s, v16.4s
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x6e32deb2 // fmul v18.4s, v21.4s, v18.4s
+	WORD  $0x6e33df33 // fmul v19.4s, v25.4s, v19.4s
+	WORD  $0x4eb0f5d0 // fmin v16.4s, v14.4s, v16.4s
+	WORD  $0x4eb1f5d1 // fmin v17.4s, v14.4s, v17.4s
+	WORD  $0x4eb2f5d2 // fmin v18.4s, v14.4s, v18.4s
+	WORD  $0x4eb3f5d3 // fmin v19.4s, v14.4s, v19.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	WORD  $0x4e31f4f1 // fmax v17.4s, v7.4s, v17.4s
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	WORD  $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce5a // fmls v26.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce7b // fmls v27.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e39cd11 // fmla v17.4s, v8.4s, v25.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3acd12 // fmla v18.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
 	VMOV  V9.B16, V18.B16
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	VMOV  V9.B16, V19.B16
-	WORD  $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
 	VMOV  V0.B16, V18.B16
-	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
-	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
-	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e33cf15 // fmla v21.4s, v24.4s, v19.4s
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
 	VMOV  V0.B16, V19.B16
-	WORD  $0x4e34ce53 // fmla v19.4s, v18.4s, v20.4s
-	WORD  $0x6e35fe10 // fdiv v16.4s, v16.4s, v21.4s
-	WORD  $0x6e33fe31 // fdiv v17.4s, v17.4s, v19.4s
-	FMOVQ F16, 512(R8)
-	FMOVQ F17, 528(R8)
-	ADD   $8, R7, R7
+	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
+	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e30ce37 // fmla v23.4s, v17.4s, v16.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e34ce50 // fmla v16.4s, v18.4s, v20.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	FMOVQ 512(R8), F19
+	FMOVQ 528(R8), F20
+	FMOVQ 544(R8), F21
+	FMOVQ 560(R8), F22
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD  $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD  $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F16, 528(R8)
+	FMOVQ F17, 544(R8)
+	FMOVQ F18, 560(R8)
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop127
 
@@ -2535,10 +2725,10 @@ loop133:
 	ADD   R7<<2, R0, R8
 	FMOVQ 512(R8), F17
 	FMOVQ 528(R8), F18
-	WORD  $0x6ea1e633 // fcmgt v19.4s, v17.4s, v1.4s
+	WORD  $0x6ea2e633 // fcmgt v19.4s, v17.4s, v2.4s
 	MOVD  $table_6b6be67316<>(SB), R9
 	FMOVQ (R9), F20
-	WORD  $0x6ea1e655 // fcmgt v21.4s, v18.4s, v1.4s
+	WORD  $0x6ea2e655 // fcmgt v21.4s, v18.4s, v2.4s
 	MOVD  $table_4f97207949<>(SB), R9
 	FMOVQ (R9), F22
 	WORD  $0x4e31f6d7 // fmax v23.4s, v22.4s, v17.4s
@@ -2548,15 +2738,15 @@ loop133:
 	MOVD  $table_668e2f643a<>(SB), R9
 	FMOVQ (R9), F22
 	VMOV  V22.B16, V24.B16
-	WORD  $0x4e22cef8 // fmla v24.4s, v23.4s, v2.4s
+	WORD  $0x4e21cef8 // fmla v24.4s, v23.4s, v1.4s
 	VMOV  V22.B16, V25.B16
-	WORD  $0x4e22ce99 // fmla v25.4s, v20.4s, v2.4s
+	WORD  $0x4e21ce99 // fmla v25.4s, v20.4s, v1.4s
 	WORD  $0x4eb6d71a // fsub v26.4s, v24.4s, v22.4s
 	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
-	WORD  $0x4ea5cf57 // fmls v23.4s, v26.4s, v5.4s
-	WORD  $0x4ea5ced4 // fmls v20.4s, v22.4s, v5.4s
-	WORD  $0x4ea7cf57 // fmls v23.4s, v26.4s, v7.4s
-	WORD  $0x4ea7ced4 // fmls v20.4s, v22.4s, v7.4s
+	WORD  $0x4eadcf57 // fmls v23.4s, v26.4s, v13.4s
+	WORD  $0x4eadced4 // fmls v20.4s, v22.4s, v13.4s
+	WORD  $0x4eafcf57 // fmls v23.4s, v26.4s, v15.4s
+	WORD  $0x4eafced4 // fmls v20.4s, v22.4s, v15.4s
 	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
 	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
 	MOVD  $table_2772800831<>(SB), R9
@@ -2583,16 +2773,16 @@ loop133:
 	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
 	WORD  $0x6e37deda // fmul v26.4s, v22.4s, v23.4s
 	WORD  $0x6e34df1b // fmul v27.4s, v24.4s, v20.4s
-	WORD  $0x4ea4d6d6 // fsub v22.4s, v22.4s, v4.4s
-	WORD  $0x4ea4d718 // fsub v24.4s, v24.4s, v4.4s
+	WORD  $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD  $0x4ea5d718 // fsub v24.4s, v24.4s, v5.4s
 	WORD  $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD  $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
 	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
 	WORD  $0x6e34df74 // fmul v20.4s, v27.4s, v20.4s
 	WORD  $0x4e3ccef6 // fmla v22.4s, v23.4s, v28.4s
 	WORD  $0x4e39ce98 // fmla v24.4s, v20.4s, v25.4s
-	WORD  $0x4e281e34 // and v20.16b, v17.16b, v8.16b
-	WORD  $0x4e281e57 // and v23.16b, v18.16b, v8.16b
+	WORD  $0x4e2c1e34 // and v20.16b, v17.16b, v12.16b
+	WORD  $0x4e2c1e57 // and v23.16b, v18.16b, v12.16b
 	MOVD  $table_f151ade596<>(SB), R9
 	FMOVQ (R9), F25
 	WORD  $0x6eb4e734 // fcmgt v20.4s, v25.4s, v20.4s
@@ -2623,35 +2813,35 @@ loop135:
 	ADD   R7<<2, R0, R8
 	FMOVQ 512(R8), F16
 	FMOVQ 528(R8), F17
-	WORD  $0x4e281e12 // and v18.16b, v16.16b, v8.16b
-	WORD  $0x4e281e33 // and v19.16b, v17.16b, v8.16b
+	WORD  $0x4e2c1e12 // and v18.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e33 // and v19.16b, v17.16b, v12.16b
 	WORD  $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
 	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
-	WORD  $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
-	WORD  $0x4e33f553 // fmax v19.4s, v10.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e22ce54 // fmla v20.4s, v18.4s, v2.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e22ce75 // fmla v21.4s, v19.4s, v2.4s
-	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
-	WORD  $0x4ea6d6b7 // fsub v23.4s, v21.4s, v6.4s
-	WORD  $0x4ea2ce56 // fmls v22.4s, v18.4s, v2.4s
-	WORD  $0x4ea2ce77 // fmls v23.4s, v19.4s, v2.4s
-	VMOV  V13.B16, V18.B16
-	WORD  $0x4e36cd72 // fmla v18.4s, v11.4s, v22.4s
-	VMOV  V13.B16, V19.B16
-	WORD  $0x4e37cd73 // fmla v19.4s, v11.4s, v23.4s
-	VMOV  V12.B16, V24.B16
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce54 // fmla v20.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce75 // fmla v21.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b7 // fsub v23.4s, v21.4s, v4.4s
+	WORD  $0x4ea1ce56 // fmls v22.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce77 // fmls v23.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e36cd12 // fmla v18.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e37cd13 // fmla v19.4s, v8.4s, v23.4s
+	VMOV  V9.B16, V24.B16
 	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
-	VMOV  V12.B16, V18.B16
-	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
-	VMOV  V14.B16, V19.B16
-	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
 	VMOV  V9.B16, V18.B16
+	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	VMOV  V6.B16, V18.B16
 	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	VMOV  V9.B16, V19.B16
+	VMOV  V6.B16, V19.B16
 	WORD  $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
 	VMOV  V0.B16, V24.B16
 	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
@@ -2691,14 +2881,14 @@ loop135:
 	WORD  $0x6eb58659 // sub v25.4s, v18.4s, v21.4s
 	WORD  $0x6eb48414 // sub v20.4s, v0.4s, v20.4s
 	WORD  $0x6eb58415 // sub v21.4s, v0.4s, v21.4s
-	WORD  $0x4e21f694 // fmax v20.4s, v20.4s, v1.4s
-	WORD  $0x4e21f6b5 // fmax v21.4s, v21.4s, v1.4s
+	WORD  $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
+	WORD  $0x4e22f6b5 // fmax v21.4s, v21.4s, v2.4s
 	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
 	WORD  $0x4ea0d6b5 // fsub v21.4s, v21.4s, v0.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
-	WORD  $0x6e27df16 // fmul v22.4s, v24.4s, v7.4s
-	WORD  $0x6e27def9 // fmul v25.4s, v23.4s, v7.4s
+	WORD  $0x6e2fdf16 // fmul v22.4s, v24.4s, v15.4s
+	WORD  $0x6e2fdef9 // fmul v25.4s, v23.4s, v15.4s
 	WORD  $0x6e34de9a // fmul v26.4s, v20.4s, v20.4s
 	WORD  $0x6e35debb // fmul v27.4s, v21.4s, v21.4s
 	MOVD  $table_a6c446a552<>(SB), R9
@@ -2747,14 +2937,14 @@ loop135:
 	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
-	WORD  $0x4e25cf14 // fmla v20.4s, v24.4s, v5.4s
-	WORD  $0x4e25cef5 // fmla v21.4s, v23.4s, v5.4s
+	WORD  $0x4e2dcf14 // fmla v20.4s, v24.4s, v13.4s
+	WORD  $0x4e2dcef5 // fmla v21.4s, v23.4s, v13.4s
 	WORD  $0x4e231e73 // and v19.16b, v19.16b, v3.16b
 	WORD  $0x4e231e52 // and v18.16b, v18.16b, v3.16b
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 	WORD  $0x4eb21eb2 // orr v18.16b, v21.16b, v18.16b
-	WORD  $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
-	WORD  $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
+	WORD  $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	WORD  $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
 	WORD  $0x4e30d670 // fadd v16.4s, v19.4s, v16.4s
 	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
 	FMOVQ F16, 512(R8)
@@ -2792,19 +2982,19 @@ loop137:
 	MOVD  $table_77f116e469<>(SB), R9
 	FMOVQ (R9), F20
 	VMOV  V20.B16, V21.B16
-	WORD  $0x4e22ce75 // fmla v21.4s, v19.4s, v2.4s
+	WORD  $0x4e21ce75 // fmla v21.4s, v19.4s, v1.4s
 	VMOV  V20.B16, V22.B16
-	WORD  $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
 	WORD  $0x4eb4d6b7 // fsub v23.4s, v21.4s, v20.4s
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x6f3f06b8 // ushr v24.4s, v21.4s, #1
 	WORD  $0x6f3f06d9 // ushr v25.4s, v22.4s, #1
 	WORD  $0x6eb886b5 // sub v21.4s, v21.4s, v24.4s
 	WORD  $0x6eb986d6 // sub v22.4s, v22.4s, v25.4s
-	WORD  $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
-	WORD  $0x4ea5ce92 // fmls v18.4s, v20.4s, v5.4s
-	WORD  $0x4ea7cef3 // fmls v19.4s, v23.4s, v7.4s
-	WORD  $0x4ea7ce92 // fmls v18.4s, v20.4s, v7.4s
+	WORD  $0x4eadcef3 // fmls v19.4s, v23.4s, v13.4s
+	WORD  $0x4eadce92 // fmls v18.4s, v20.4s, v13.4s
+	WORD  $0x4eafcef3 // fmls v19.4s, v23.4s, v15.4s
+	WORD  $0x4eafce92 // fmls v18.4s, v20.4s, v15.4s
 	MOVD  $table_6c067f9878<>(SB), R9
 	FMOVQ (R9), F20
 	MOVD  $table_57fe6d802d<>(SB), R9
@@ -2931,7 +3121,7 @@ loop142:
 	TST   $2, R8
 	BEQ   done143
 	FMOVD F16, 0(R9)
-	WORD  $0x6e014210 // ext v16.16b, v16.16b, v1.16b, #8
+	WORD  $0x6e024210 // ext v16.16b, v16.16b, v2.16b, #8
 	ADD   $8, R9, R9
 
 done143:
@@ -2986,21 +3176,21 @@ done2:
 	FMOVQ (R3), F3
 	MOVD  $table_1dc5c8e021<>(SB), R3
 	FMOVQ (R3), F4
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F5
 	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_c66856d362<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F9
+	FMOVQ (R3), F5
 	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F10
+	FMOVQ (R3), F6
 	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F11
+	FMOVQ (R3), F7
 	MOVD  $table_b49c75a7cc<>(SB), R3
+	FMOVQ (R3), F8
+	MOVD  $table_3aceb31091<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_40b4846c00<>(SB), R3
+	FMOVQ (R3), F10
+	MOVD  $table_f9067f660a<>(SB), R3
+	FMOVQ (R3), F11
+	MOVD  $table_c66856d362<>(SB), R3
 	FMOVQ (R3), F12
 
 loop146:
@@ -3055,10 +3245,10 @@ loop150:
 	FMOVQ (R13), F18
 	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
 	ADD   R7<<2, R0, R13
-	FMOVQ F16, 640(R13)
-	FMOVQ F13, 1024(R13)
-	FMOVQ F15, 1408(R13)
-	FMOVQ F17, 1792(R13)
+	FMOVQ F16, 688(R13)
+	FMOVQ F13, 1072(R13)
+	FMOVQ F15, 1456(R13)
+	FMOVQ F17, 1840(R13)
 	FMOVQ 16(R8), F13
 	FMOVQ 16(R9), F14
 	WORD  $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
@@ -3089,10 +3279,10 @@ loop150:
 	MOVD  $table_2c67da7dc7<>(SB), R14
 	FMOVQ (R14), F18
 	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
-	FMOVQ F16, 656(R13)
-	FMOVQ F13, 1040(R13)
-	FMOVQ F15, 1424(R13)
-	FMOVQ F17, 1808(R13)
+	FMOVQ F16, 704(R13)
+	FMOVQ F13, 1088(R13)
+	FMOVQ F15, 1472(R13)
+	FMOVQ F17, 1856(R13)
 	FMOVQ 32(R8), F13
 	FMOVQ 32(R9), F14
 	WORD  $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
@@ -3123,10 +3313,10 @@ loop150:
 	MOVD  $table_2c67da7dc7<>(SB), R14
 	FMOVQ (R14), F18
 	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
-	FMOVQ F16, 672(R13)
-	FMOVQ F13, 1056(R13)
-	FMOVQ F15, 1440(R13)
-	FMOVQ F17, 1824(R13)
+	FMOVQ F16, 720(R13)
+	FMOVQ F13, 1104(R13)
+	FMOVQ F15, 1488(R13)
+	FMOVQ F17, 1872(R13)
 	FMOVQ 48(R8), F13
 	FMOVQ 48(R9), F14
 	WORD  $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
@@ -3157,10 +3347,10 @@ loop150:
 	MOVD  $table_2c67da7dc7<>(SB), R8
 	FMOVQ (R8), F18
 	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
-	FMOVQ F16, 688(R13)
-	FMOVQ F13, 1072(R13)
-	FMOVQ F15, 1456(R13)
-	FMOVQ F17, 1840(R13)
+	FMOVQ F16, 736(R13)
+	FMOVQ F13, 1120(R13)
+	FMOVQ F15, 1504(R13)
+	FMOVQ F17, 1888(R13)
 	ADD   R5<<2, R4, R4
 	ADD   $16, R7, R7
 	CMP   $96, R7
@@ -3184,7 +3374,7 @@ loop152:
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
-	ADD   $640, R5, R5
+	ADD   $688, R5, R5
 	FMOVQ 64(R5), F13
 	FMOVQ 128(R5), F14
 	WORD  $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
@@ -3357,24 +3547,32 @@ done168:
 	JMP   done171
 
 done172:
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e29ce0e // fmla v14.4s, v16.4s, v9.4s
-	WORD  $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F14
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD  $0x4e32f42e // fmax v14.4s, v1.4s, v18.4s
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	WORD  $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F14
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e2ecdb2 // fmla v18.4s, v13.4s, v14.4s
+	WORD  $0x4e32f42e // fmax v14.4s, v1.4s, v18.4s
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
-	WORD  $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F14
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	WORD  $0x4e32f42e // fmax v14.4s, v1.4s, v18.4s
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e29ce2e // fmla v14.4s, v17.4s, v9.4s
-	WORD  $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F14
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
+	WORD  $0x4e32f42e // fmax v14.4s, v1.4s, v18.4s
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 
@@ -3419,17 +3617,17 @@ done173:
 done165:
 
 done161:
-	FMOVQ F16, 2176(R0)
-	FMOVQ F13, 2192(R0)
-	FMOVQ F15, 2208(R0)
-	FMOVQ F17, 2224(R0)
+	FMOVQ F16, 2224(R0)
+	FMOVQ F13, 2240(R0)
+	FMOVQ F15, 2256(R0)
+	FMOVQ F17, 2272(R0)
 	JMP   done158
 
 done159:
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
-	ADD   $640, R5, R5
+	ADD   $688, R5, R5
 	FMOVQ 64(R5), F13
 	FMOVQ 128(R5), F14
 	WORD  $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
@@ -3689,44 +3887,60 @@ done182:
 	JMP   done185
 
 done186:
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29ce12 // fmla v18.4s, v16.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32ce16 // fmla v22.4s, v16.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29ce92 // fmla v18.4s, v20.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32ce96 // fmla v22.4s, v20.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29cdb2 // fmla v18.4s, v13.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32cdb6 // fmla v22.4s, v13.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29cdd2 // fmla v18.4s, v14.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32cdd6 // fmla v22.4s, v14.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29cdf2 // fmla v18.4s, v15.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32cdf6 // fmla v22.4s, v15.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29ce72 // fmla v18.4s, v19.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32ce76 // fmla v22.4s, v19.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32ce36 // fmla v22.4s, v17.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e29ceb2 // fmla v18.4s, v21.4s, v9.4s
-	WORD  $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
+	WORD  $0x4e36f432 // fmax v18.4s, v1.4s, v22.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD  $0x6e32deb5 // fmul v21.4s, v21.4s, v18.4s
 
@@ -3775,14 +3989,14 @@ done187:
 done179:
 
 done175:
-	FMOVQ F16, 2176(R0)
-	FMOVQ F20, 2192(R0)
-	FMOVQ F13, 2208(R0)
-	FMOVQ F14, 2224(R0)
-	FMOVQ F15, 2240(R0)
-	FMOVQ F19, 2256(R0)
-	FMOVQ F17, 2272(R0)
-	FMOVQ F21, 2288(R0)
+	FMOVQ F16, 2224(R0)
+	FMOVQ F20, 2240(R0)
+	FMOVQ F13, 2256(R0)
+	FMOVQ F14, 2272(R0)
+	FMOVQ F15, 2288(R0)
+	FMOVQ F19, 2304(R0)
+	FMOVQ F17, 2320(R0)
+	FMOVQ F21, 2336(R0)
 
 done158:
 	JMP   done156
@@ -3791,7 +4005,7 @@ done157:
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
-	ADD   $640, R5, R5
+	ADD   $688, R5, R5
 	FMOVQ 64(R5), F13
 	FMOVQ 128(R5), F14
 	WORD  $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
@@ -4138,64 +4352,88 @@ done196:
 	JMP   done199
 
 done200:
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29ce16 // fmla v22.4s, v16.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36ce1a // fmla v26.4s, v16.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29ce96 // fmla v22.4s, v20.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36ce9a // fmla v26.4s, v20.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29cf16 // fmla v22.4s, v24.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36df18 // fmul v24.4s, v24.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29cdb6 // fmla v22.4s, v13.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36cdba // fmla v26.4s, v13.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29cdd6 // fmla v22.4s, v14.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36cdda // fmla v26.4s, v14.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29ce56 // fmla v22.4s, v18.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36ce5a // fmla v26.4s, v18.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29cdf6 // fmla v22.4s, v15.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36cdfa // fmla v26.4s, v15.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29ce76 // fmla v22.4s, v19.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36ce7a // fmla v26.4s, v19.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29cef6 // fmla v22.4s, v23.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36cefa // fmla v26.4s, v23.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29ce36 // fmla v22.4s, v17.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36ce3a // fmla v26.4s, v17.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29ceb6 // fmla v22.4s, v21.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36ceba // fmla v26.4s, v21.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e29cf36 // fmla v22.4s, v25.4s, v9.4s
-	WORD  $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	WORD  $0x4e3af436 // fmax v22.4s, v1.4s, v26.4s
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36df39 // fmul v25.4s, v25.4s, v22.4s
 
@@ -4248,18 +4486,18 @@ done201:
 done193:
 
 done189:
-	FMOVQ F16, 2176(R0)
-	FMOVQ F20, 2192(R0)
-	FMOVQ F24, 2208(R0)
-	FMOVQ F13, 2224(R0)
-	FMOVQ F14, 2240(R0)
-	FMOVQ F18, 2256(R0)
-	FMOVQ F15, 2272(R0)
-	FMOVQ F19, 2288(R0)
-	FMOVQ F23, 2304(R0)
-	FMOVQ F17, 2320(R0)
-	FMOVQ F21, 2336(R0)
-	FMOVQ F25, 2352(R0)
+	FMOVQ F16, 2224(R0)
+	FMOVQ F20, 2240(R0)
+	FMOVQ F24, 2256(R0)
+	FMOVQ F13, 2272(R0)
+	FMOVQ F14, 2288(R0)
+	FMOVQ F18, 2304(R0)
+	FMOVQ F15, 2320(R0)
+	FMOVQ F19, 2336(R0)
+	FMOVQ F23, 2352(R0)
+	FMOVQ F17, 2368(R0)
+	FMOVQ F21, 2384(R0)
+	FMOVQ F25, 2400(R0)
 
 done156:
 	JMP   done154
@@ -4268,7 +4506,7 @@ done155:
 	MOVD  $96, R5
 	MUL   R5, R4, R5
 	ADD   R5<<2, R0, R5
-	ADD   $640, R5, R5
+	ADD   $688, R5, R5
 	FMOVQ 64(R5), F13
 	FMOVQ 128(R5), F14
 	WORD  $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
@@ -4702,84 +4940,116 @@ done210:
 	JMP   done213
 
 done214:
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29ce1a // fmla v26.4s, v16.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3ace1e // fmla v30.4s, v16.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29ce9a // fmla v26.4s, v20.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3ace9e // fmla v30.4s, v20.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cf1a // fmla v26.4s, v24.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acf1e // fmla v30.4s, v24.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cf9a // fmla v26.4s, v28.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acf9e // fmla v30.4s, v28.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adf9c // fmul v28.4s, v28.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cdba // fmla v26.4s, v13.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acdbe // fmla v30.4s, v13.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3addad // fmul v13.4s, v13.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cdda // fmla v26.4s, v14.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acdde // fmla v30.4s, v14.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29ce5a // fmla v26.4s, v18.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29ceda // fmla v26.4s, v22.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acede // fmla v30.4s, v22.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cdfa // fmla v26.4s, v15.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acdfe // fmla v30.4s, v15.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29ce7a // fmla v26.4s, v19.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3ace7e // fmla v30.4s, v19.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3ade73 // fmul v19.4s, v19.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cefa // fmla v26.4s, v23.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acefe // fmla v30.4s, v23.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cf7a // fmla v26.4s, v27.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acf7e // fmla v30.4s, v27.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adf7b // fmul v27.4s, v27.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29ce3a // fmla v26.4s, v17.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3ace3e // fmla v30.4s, v17.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3ade31 // fmul v17.4s, v17.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29ceba // fmla v26.4s, v21.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acebe // fmla v30.4s, v21.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cf3a // fmla v26.4s, v25.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acf3e // fmla v30.4s, v25.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e29cfba // fmla v26.4s, v29.4s, v9.4s
-	WORD  $0x4e3af43a // fmax v26.4s, v1.4s, v26.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F26
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD  $0x4e3ef43a // fmax v26.4s, v1.4s, v30.4s
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adfbd // fmul v29.4s, v29.4s, v26.4s
 
@@ -4836,22 +5106,22 @@ done215:
 done207:
 
 done203:
-	FMOVQ F16, 2176(R0)
-	FMOVQ F20, 2192(R0)
-	FMOVQ F24, 2208(R0)
-	FMOVQ F28, 2224(R0)
-	FMOVQ F13, 2240(R0)
-	FMOVQ F14, 2256(R0)
-	FMOVQ F18, 2272(R0)
-	FMOVQ F22, 2288(R0)
-	FMOVQ F15, 2304(R0)
-	FMOVQ F19, 2320(R0)
-	FMOVQ F23, 2336(R0)
-	FMOVQ F27, 2352(R0)
-	FMOVQ F17, 2368(R0)
-	FMOVQ F21, 2384(R0)
-	FMOVQ F25, 2400(R0)
-	FMOVQ F29, 2416(R0)
+	FMOVQ F16, 2224(R0)
+	FMOVQ F20, 2240(R0)
+	FMOVQ F24, 2256(R0)
+	FMOVQ F28, 2272(R0)
+	FMOVQ F13, 2288(R0)
+	FMOVQ F14, 2304(R0)
+	FMOVQ F18, 2320(R0)
+	FMOVQ F22, 2336(R0)
+	FMOVQ F15, 2352(R0)
+	FMOVQ F19, 2368(R0)
+	FMOVQ F23, 2384(R0)
+	FMOVQ F27, 2400(R0)
+	FMOVQ F17, 2416(R0)
+	FMOVQ F21, 2432(R0)
+	FMOVQ F25, 2448(R0)
+	FMOVQ F29, 2464(R0)
 
 done154:
 	MOVD  cols+96(FP), R5
@@ -4889,7 +5159,7 @@ loop219:
 	CMP   $4, R10
 	CSEL  LT, R10, R11, R10
 	ADD   R8<<2, R0, R11
-	ADD   $2176, R11, R11
+	ADD   $2224, R11, R11
 	ADD   R3<<2, R6, R12
 	ADD   R8<<2, R12, R12
 
@@ -4916,7 +5186,7 @@ done218:
 	CMP   $4, R9
 	CSEL  LT, R9, R10, R9
 	ADD   R8<<2, R0, R10
-	ADD   $2176, R10, R10
+	ADD   $2224, R10, R10
 	ADD   R3<<2, R6, R6
 	ADD   R8<<2, R6, R6
 
@@ -4977,7 +5247,7 @@ loop227:
 	CMP   $4, R11
 	CSEL  LT, R11, R12, R11
 	ADD   R9<<2, R0, R12
-	ADD   $2176, R12, R12
+	ADD   $2224, R12, R12
 	ADD   R9<<2, R7, R13
 
 loop228:
@@ -5006,7 +5276,7 @@ done226:
 	CMP   $4, R10
 	CSEL  LT, R10, R11, R10
 	ADD   R9<<2, R0, R11
-	ADD   $2176, R11, R11
+	ADD   $2224, R11, R11
 	ADD   R9<<2, R7, R7
 
 loop230:
@@ -5052,6 +5322,10 @@ done216:
 	CMP   $4, R6
 	CSEL  LT, R6, R7, R6
 	MUL   R6, R5, R6
+	ADD   R6<<2, R0, R7
+	FMOVQ F1, 2224(R7)
+	FMOVQ F1, 2240(R7)
+	FMOVQ F1, 2256(R7)
 	MOVD  activation+184(FP), R7
 	CMP   $6, R7
 	BGT   done235
@@ -5071,14 +5345,14 @@ done216:
 
 loop243:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F15
-	FMOVQ 2192(R8), F16
+	FMOVQ 2224(R8), F15
+	FMOVQ 2240(R8), F16
 	WORD  $0x4e2ff5af // fmax v15.4s, v13.4s, v15.4s
 	WORD  $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
 	WORD  $0x4eaff5cf // fmin v15.4s, v14.4s, v15.4s
 	WORD  $0x4eb0f5d0 // fmin v16.4s, v14.4s, v16.4s
-	FMOVQ F15, 2176(R8)
-	FMOVQ F16, 2192(R8)
+	FMOVQ F15, 2224(R8)
+	FMOVQ F16, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop243
@@ -5095,16 +5369,16 @@ done241:
 
 loop245:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F14
-	FMOVQ 2192(R8), F15
+	FMOVQ 2224(R8), F14
+	FMOVQ 2240(R8), F15
 	WORD  $0x6eaee430 // fcmgt v16.4s, v1.4s, v14.4s
 	WORD  $0x6e2dddd1 // fmul v17.4s, v14.4s, v13.4s
 	WORD  $0x6eafe432 // fcmgt v18.4s, v1.4s, v15.4s
 	WORD  $0x6e2dddf3 // fmul v19.4s, v15.4s, v13.4s
 	WORD  $0x6e6e1e30 // bsl v16.16b, v17.16b, v14.16b
 	WORD  $0x6e6f1e72 // bsl v18.16b, v19.16b, v15.16b
-	FMOVQ F16, 2176(R8)
-	FMOVQ F18, 2192(R8)
+	FMOVQ F16, 2224(R8)
+	FMOVQ F18, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop245
@@ -5125,8 +5399,8 @@ done239:
 
 loop247:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F15
-	FMOVQ 2192(R8), F16
+	FMOVQ 2224(R8), F15
+	FMOVQ 2240(R8), F16
 	VMOV  V14.B16, V17.B16
 	WORD  $0x4e2dcdf1 // fmla v17.4s, v15.4s, v13.4s
 	VMOV  V14.B16, V15.B16
@@ -5135,8 +5409,8 @@ loop247:
 	WORD  $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	FMOVQ F16, 2176(R8)
-	FMOVQ F15, 2192(R8)
+	FMOVQ F16, 2224(R8)
+	FMOVQ F15, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop247
@@ -5157,20 +5431,22 @@ done237:
 
 loop253:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e29cdaf // fmla v15.4s, v13.4s, v9.4s
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
+	MOVD  $table_4786241ef8<>(SB), R9
+	FMOVQ (R9), F15
 	VMOV  V4.B16, V16.B16
-	WORD  $0x4e29cdd0 // fmla v16.4s, v14.4s, v9.4s
-	WORD  $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
-	WORD  $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD  $0x4e30f42f // fmax v15.4s, v1.4s, v16.4s
+	WORD  $0x4e31f430 // fmax v16.4s, v1.4s, v17.4s
 	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
+	FMOVQ F13, 2224(R8)
+	FMOVQ F14, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop253
@@ -5185,58 +5461,105 @@ done251:
 
 loop255:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
-	WORD  $0x6e231daf // eor v15.16b, v13.16b, v3.16b
-	WORD  $0x6e231dd0 // eor v16.16b, v14.16b, v3.16b
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
+	FMOVQ 2256(R8), F15
+	FMOVQ 2272(R8), F16
+	WORD  $0x6e231dad // eor v13.16b, v13.16b, v3.16b
+	WORD  $0x6e231dce // eor v14.16b, v14.16b, v3.16b
+	WORD  $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD  $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
 	MOVD  $table_b6b7c7b389<>(SB), R9
 	FMOVQ (R9), F17
+	WORD  $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD  $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
 	WORD  $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
 	WORD  $0x4eb0f630 // fmin v16.4s, v17.4s, v16.4s
-	WORD  $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
-	WORD  $0x4e30f570 // fmax v16.4s, v11.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e22cdf1 // fmla v17.4s, v15.4s, v2.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
-	WORD  $0x4ea6d633 // fsub v19.4s, v17.4s, v6.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
-	WORD  $0x4ea2cdf3 // fmls v19.4s, v15.4s, v2.4s
-	WORD  $0x4ea2ce14 // fmls v20.4s, v16.4s, v2.4s
-	MOVD  $table_40b4846c00<>(SB), R9
-	FMOVQ (R9), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33cd90 // fmla v16.4s, v12.4s, v19.4s
-	WORD  $0x4e34cd8f // fmla v15.4s, v12.4s, v20.4s
-	MOVD  $table_3aceb31091<>(SB), R9
-	FMOVQ (R9), F21
-	VMOV  V21.B16, V22.B16
-	WORD  $0x4e33ce16 // fmla v22.4s, v16.4s, v19.4s
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	MOVD  $table_f9067f660a<>(SB), R9
-	FMOVQ (R9), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
-	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	VMOV  V10.B16, V21.B16
-	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	WORD  $0x4e2df4ed // fmax v13.4s, v7.4s, v13.4s
+	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
+	WORD  $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	WORD  $0x4ea5d635 // fsub v21.4s, v17.4s, v5.4s
+	WORD  $0x4ea5d656 // fsub v22.4s, v18.4s, v5.4s
+	WORD  $0x4ea5d677 // fsub v23.4s, v19.4s, v5.4s
+	WORD  $0x4ea5d698 // fsub v24.4s, v20.4s, v5.4s
+	WORD  $0x4ea2cdb5 // fmls v21.4s, v13.4s, v2.4s
+	WORD  $0x4ea2cdd6 // fmls v22.4s, v14.4s, v2.4s
+	WORD  $0x4ea2cdf7 // fmls v23.4s, v15.4s, v2.4s
+	WORD  $0x4ea2ce18 // fmls v24.4s, v16.4s, v2.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e35cd0d // fmla v13.4s, v8.4s, v21.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
 	VMOV  V10.B16, V16.B16
-	WORD  $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e35cdb9 // fmla v25.4s, v13.4s, v21.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e38ce0f // fmla v15.4s, v16.4s, v24.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e35cf30 // fmla v16.4s, v25.4s, v21.4s
+	VMOV  V11.B16, V25.B16
+	WORD  $0x4e36cdb9 // fmla v25.4s, v13.4s, v22.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e37cdcd // fmla v13.4s, v14.4s, v23.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e38cdee // fmla v14.4s, v15.4s, v24.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e36cf30 // fmla v16.4s, v25.4s, v22.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e37cdb9 // fmla v25.4s, v13.4s, v23.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e38cdcd // fmla v13.4s, v14.4s, v24.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e37cf30 // fmla v16.4s, v25.4s, v23.4s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e38cdb5 // fmla v21.4s, v13.4s, v24.4s
+	WORD  $0x4f37562d // shl v13.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e2dcdd4 // fmla v20.4s, v14.4s, v13.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
 	VMOV  V0.B16, V15.B16
 	WORD  $0x4e33ceaf // fmla v15.4s, v21.4s, v19.4s
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e34ce13 // fmla v19.4s, v16.4s, v20.4s
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
-	VMOV  V0.B16, V15.B16
-	WORD  $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
-	WORD  $0x6e32fdad // fdiv v13.4s, v13.4s, v18.4s
-	WORD  $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
-	ADD   $8, R7, R7
+	FMOVQ 2224(R8), F16
+	FMOVQ 2240(R8), F17
+	FMOVQ 2256(R8), F18
+	FMOVQ 2272(R8), F19
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x6e2dfe2d // fdiv v13.4s, v17.4s, v13.4s
+	WORD  $0x6e2efe4e // fdiv v14.4s, v18.4s, v14.4s
+	WORD  $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
+	FMOVQ F16, 2224(R8)
+	FMOVQ F13, 2240(R8)
+	FMOVQ F14, 2256(R8)
+	FMOVQ F15, 2272(R8)
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop255
 
@@ -5252,8 +5575,8 @@ done249:
 
 loop257:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
 	WORD  $0x4ea31daf // orr v15.16b, v13.16b, v3.16b
 	WORD  $0x4ea31dd0 // orr v16.16b, v14.16b, v3.16b
 	MOVD  $table_3a82da0cc4<>(SB), R9
@@ -5276,10 +5599,14 @@ loop257:
 	WORD  $0x6f3f0676 // ushr v22.4s, v19.4s, #1
 	WORD  $0x6eb58652 // sub v18.4s, v18.4s, v21.4s
 	WORD  $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
-	WORD  $0x4ea5ce8f // fmls v15.4s, v20.4s, v5.4s
-	WORD  $0x4ea5ce30 // fmls v16.4s, v17.4s, v5.4s
-	WORD  $0x4ea7ce8f // fmls v15.4s, v20.4s, v7.4s
-	WORD  $0x4ea7ce30 // fmls v16.4s, v17.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R9
+	FMOVQ (R9), F23
+	WORD  $0x4eb7ce8f // fmls v15.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce30 // fmls v16.4s, v17.4s, v23.4s
+	MOVD  $table_332f37df13<>(SB), R9
+	FMOVQ (R9), F23
+	WORD  $0x4eb7ce8f // fmls v15.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce30 // fmls v16.4s, v17.4s, v23.4s
 	MOVD  $table_6c067f9878<>(SB), R9
 	FMOVQ (R9), F17
 	MOVD  $table_57fe6d802d<>(SB), R9
@@ -5326,8 +5653,8 @@ loop257:
 	WORD  $0x4e2fd40f // fadd v15.4s, v0.4s, v15.4s
 	WORD  $0x6e30fdad // fdiv v13.4s, v13.4s, v16.4s
 	WORD  $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
+	FMOVQ F13, 2224(R8)
+	FMOVQ F14, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop257
@@ -5352,12 +5679,12 @@ done235:
 
 loop265:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
 	MOVD  $table_27c8a5aabc<>(SB), R9
 	FMOVQ (R9), F15
-	WORD  $0x4e281db0 // and v16.16b, v13.16b, v8.16b
-	WORD  $0x4e281dd1 // and v17.16b, v14.16b, v8.16b
+	WORD  $0x4e2c1db0 // and v16.16b, v13.16b, v12.16b
+	WORD  $0x4e2c1dd1 // and v17.16b, v14.16b, v12.16b
 	WORD  $0x4eb0f5f0 // fmin v16.4s, v15.4s, v16.4s
 	WORD  $0x4eb1f5ef // fmin v15.4s, v15.4s, v17.4s
 	MOVD  $table_668e2f643a<>(SB), R9
@@ -5403,8 +5730,8 @@ loop265:
 	WORD  $0x4e231dce // and v14.16b, v14.16b, v3.16b
 	WORD  $0x4ead1e0d // orr v13.16b, v16.16b, v13.16b
 	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
+	FMOVQ F13, 2224(R8)
+	FMOVQ F14, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop265
@@ -5419,119 +5746,161 @@ done263:
 
 loop267:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
+	FMOVQ 2256(R8), F15
 	MOVD  $table_332bcbbe6c<>(SB), R9
-	FMOVQ (R9), F15
-	WORD  $0x6e2fddb0 // fmul v16.4s, v13.4s, v15.4s
-	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	FMOVQ (R9), F16
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	MOVD  $table_2b11a2cee0<>(SB), R9
-	FMOVQ (R9), F17
-	WORD  $0x4ea31e12 // orr v18.16b, v16.16b, v3.16b
-	WORD  $0x4ea31df3 // orr v19.16b, v15.16b, v3.16b
-	WORD  $0x4e32f632 // fmax v18.4s, v17.4s, v18.4s
-	WORD  $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
+	FMOVQ (R9), F16
+	WORD  $0x4ea31dad // orr v13.16b, v13.16b, v3.16b
+	WORD  $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	WORD  $0x4ea31def // orr v15.16b, v15.16b, v3.16b
+	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	MOVD  $table_cb6074ecc5<>(SB), R9
-	FMOVQ (R9), F19
+	FMOVQ (R9), F16
 	MOVD  $table_6955e71966<>(SB), R9
-	FMOVQ (R9), F20
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ce75 // fmla v21.4s, v19.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ (R9), F17
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e2dce12 // fmla v18.4s, v16.4s, v13.4s
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e2ece13 // fmla v19.4s, v16.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
 	MOVD  $table_99b4ff03ca<>(SB), R9
-	FMOVQ (R9), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	FMOVQ (R9), F16
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e2dce54 // fmla v20.4s, v18.4s, v13.4s
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
 	MOVD  $table_6e5d275dce<>(SB), R9
-	FMOVQ (R9), F20
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ (R9), F17
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
 	MOVD  $table_164083751b<>(SB), R9
-	FMOVQ (R9), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	FMOVQ (R9), F16
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
 	MOVD  $table_36912df0ba<>(SB), R9
-	FMOVQ (R9), F20
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ (R9), F17
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e2dce54 // fmla v20.4s, v18.4s, v13.4s
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
 	MOVD  $table_bdf98fad32<>(SB), R9
-	FMOVQ (R9), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	FMOVQ (R9), F16
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
 	MOVD  $table_b188945ec8<>(SB), R9
+	FMOVQ (R9), F17
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	MOVD  $table_fb69e030b5<>(SB), R9
+	FMOVQ (R9), F16
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e2dce54 // fmla v20.4s, v18.4s, v13.4s
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD  $0x4e34cdad // fmla v13.4s, v13.4s, v20.4s
+	WORD  $0x4e32cdce // fmla v14.4s, v14.4s, v18.4s
+	WORD  $0x4e30cdef // fmla v15.4s, v15.4s, v16.4s
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e22cdb0 // fmla v16.4s, v13.4s, v2.4s
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e22cdd1 // fmla v17.4s, v14.4s, v2.4s
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e22cdf2 // fmla v18.4s, v15.4s, v2.4s
+	WORD  $0x4ea5d613 // fsub v19.4s, v16.4s, v5.4s
+	WORD  $0x4ea5d634 // fsub v20.4s, v17.4s, v5.4s
+	WORD  $0x4ea5d655 // fsub v21.4s, v18.4s, v5.4s
+	MOVD  $table_a00ed83944<>(SB), R9
+	FMOVQ (R9), F22
+	WORD  $0x4eb6ce6d // fmls v13.4s, v19.4s, v22.4s
+	WORD  $0x4eb6ce8e // fmls v14.4s, v20.4s, v22.4s
+	WORD  $0x4eb6ceaf // fmls v15.4s, v21.4s, v22.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	MOVD  $table_2772800831<>(SB), R9
+	FMOVQ (R9), F19
+	MOVD  $table_67232aa685<>(SB), R9
 	FMOVQ (R9), F20
 	VMOV  V20.B16, V21.B16
-	WORD  $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	MOVD  $table_fb69e030b5<>(SB), R9
-	FMOVQ (R9), F19
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
-	WORD  $0x4e36ce52 // fmla v18.4s, v18.4s, v22.4s
-	WORD  $0x4e33ce31 // fmla v17.4s, v17.4s, v19.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e22ce53 // fmla v19.4s, v18.4s, v2.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
-	WORD  $0x4ea6d675 // fsub v21.4s, v19.4s, v6.4s
-	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
-	MOVD  $table_a00ed83944<>(SB), R9
-	FMOVQ (R9), F23
-	WORD  $0x4eb7ceb2 // fmls v18.4s, v21.4s, v23.4s
-	WORD  $0x4eb7ced1 // fmls v17.4s, v22.4s, v23.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	MOVD  $table_2772800831<>(SB), R9
-	FMOVQ (R9), F21
-	MOVD  $table_67232aa685<>(SB), R9
-	FMOVQ (R9), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e32ceb7 // fmla v23.4s, v21.4s, v18.4s
-	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD  $0x4e2dce75 // fmla v21.4s, v19.4s, v13.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2ece76 // fmla v22.4s, v19.4s, v14.4s
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_f2ed1511aa<>(SB), R9
-	FMOVQ (R9), F21
-	VMOV  V21.B16, V24.B16
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
-	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e2dceb7 // fmla v23.4s, v21.4s, v13.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_f44d9a20bd<>(SB), R9
-	FMOVQ (R9), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e2eceb7 // fmla v23.4s, v21.4s, v14.4s
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_f27847fbc6<>(SB), R9
-	FMOVQ (R9), F21
-	VMOV  V21.B16, V24.B16
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
-	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	WORD  $0x6e32de76 // fmul v22.4s, v19.4s, v18.4s
-	WORD  $0x6e31de97 // fmul v23.4s, v20.4s, v17.4s
-	WORD  $0x4ea0d673 // fsub v19.4s, v19.4s, v0.4s
-	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
-	WORD  $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
-	WORD  $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
-	WORD  $0x6e32ded2 // fmul v18.4s, v22.4s, v18.4s
-	WORD  $0x6e31def1 // fmul v17.4s, v23.4s, v17.4s
-	WORD  $0x4e38ce53 // fmla v19.4s, v18.4s, v24.4s
-	WORD  $0x4e35ce34 // fmla v20.4s, v17.4s, v21.4s
-	WORD  $0x4e281e71 // and v17.16b, v19.16b, v8.16b
-	WORD  $0x4e281e92 // and v18.16b, v20.16b, v8.16b
-	WORD  $0x4e231e10 // and v16.16b, v16.16b, v3.16b
-	WORD  $0x4e231def // and v15.16b, v15.16b, v3.16b
-	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
-	WORD  $0x4eaf1e4f // orr v15.16b, v18.16b, v15.16b
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2dced5 // fmla v21.4s, v22.4s, v13.4s
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
+	WORD  $0x6e2dde14 // fmul v20.4s, v16.4s, v13.4s
+	WORD  $0x6e2ede37 // fmul v23.4s, v17.4s, v14.4s
+	WORD  $0x6e2fde58 // fmul v24.4s, v18.4s, v15.4s
+	WORD  $0x4ea0d610 // fsub v16.4s, v16.4s, v0.4s
+	WORD  $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
+	WORD  $0x4ea0d652 // fsub v18.4s, v18.4s, v0.4s
+	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD  $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD  $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD  $0x6e2dde8d // fmul v13.4s, v20.4s, v13.4s
+	WORD  $0x6e2edeee // fmul v14.4s, v23.4s, v14.4s
+	WORD  $0x6e2fdf0f // fmul v15.4s, v24.4s, v15.4s
+	WORD  $0x4e35cdb0 // fmla v16.4s, v13.4s, v21.4s
+	WORD  $0x4e36cdd1 // fmla v17.4s, v14.4s, v22.4s
+	WORD  $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
+	FMOVQ 2256(R8), F15
 	WORD  $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
 	WORD  $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
-	WORD  $0x4e2dce0d // fmla v13.4s, v16.4s, v13.4s
-	WORD  $0x4e2ecdee // fmla v14.4s, v15.4s, v14.4s
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
-	ADD   $8, R7, R7
+	WORD  $0x6e24ddef // fmul v15.4s, v15.4s, v4.4s
+	WORD  $0x4e2c1db3 // and v19.16b, v13.16b, v12.16b
+	WORD  $0x4e2c1dd4 // and v20.16b, v14.16b, v12.16b
+	WORD  $0x4e2c1df5 // and v21.16b, v15.16b, v12.16b
+	WORD  $0x4eb0ce6d // fmls v13.4s, v19.4s, v16.4s
+	WORD  $0x4eb1ce8e // fmls v14.4s, v20.4s, v17.4s
+	WORD  $0x4eb2ceaf // fmls v15.4s, v21.4s, v18.4s
+	FMOVQ F13, 2224(R8)
+	FMOVQ F14, 2240(R8)
+	FMOVQ F15, 2256(R8)
+	ADD   $12, R7, R7
 	CMP   R6, R7
 	BLT   loop267
 
@@ -5547,67 +5916,120 @@ done261:
 
 loop269:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
-	WORD  $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
-	WORD  $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
+	FMOVQ 2256(R8), F15
+	FMOVQ 2272(R8), F16
+	WORD  $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
+	WORD  $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	WORD  $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD  $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
 	MOVD  $table_5b67cf44b2<>(SB), R9
-	FMOVQ (R9), F17
+	FMOVQ (R9), F21
 	MOVD  $table_87fad35653<>(SB), R9
-	FMOVQ (R9), F18
-	VMOV  V18.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	WORD  $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
-	WORD  $0x6e2dde6f // fmul v15.4s, v19.4s, v13.4s
-	WORD  $0x6e2ede50 // fmul v16.4s, v18.4s, v14.4s
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	VMOV  V22.B16, V17.B16
+	WORD  $0x4e32ceb1 // fmla v17.4s, v21.4s, v18.4s
+	VMOV  V22.B16, V18.B16
+	WORD  $0x4e33ceb2 // fmla v18.4s, v21.4s, v19.4s
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD  $0x6e2ddeed // fmul v13.4s, v23.4s, v13.4s
+	WORD  $0x6e2ede2e // fmul v14.4s, v17.4s, v14.4s
+	WORD  $0x6e2fde4f // fmul v15.4s, v18.4s, v15.4s
+	WORD  $0x6e30ded0 // fmul v16.4s, v22.4s, v16.4s
 	MOVD  $table_b6b7c7b389<>(SB), R9
 	FMOVQ (R9), F17
+	WORD  $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD  $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
 	WORD  $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
 	WORD  $0x4eb0f630 // fmin v16.4s, v17.4s, v16.4s
-	WORD  $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
-	WORD  $0x4e30f570 // fmax v16.4s, v11.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e22cdf1 // fmla v17.4s, v15.4s, v2.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
-	WORD  $0x4ea6d633 // fsub v19.4s, v17.4s, v6.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
-	WORD  $0x4ea2cdf3 // fmls v19.4s, v15.4s, v2.4s
-	WORD  $0x4ea2ce14 // fmls v20.4s, v16.4s, v2.4s
-	MOVD  $table_40b4846c00<>(SB), R9
-	FMOVQ (R9), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33cd90 // fmla v16.4s, v12.4s, v19.4s
-	WORD  $0x4e34cd8f // fmla v15.4s, v12.4s, v20.4s
-	MOVD  $table_3aceb31091<>(SB), R9
-	FMOVQ (R9), F21
-	VMOV  V21.B16, V22.B16
-	WORD  $0x4e33ce16 // fmla v22.4s, v16.4s, v19.4s
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	MOVD  $table_f9067f660a<>(SB), R9
-	FMOVQ (R9), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
-	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	VMOV  V10.B16, V21.B16
-	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	WORD  $0x4e2df4ed // fmax v13.4s, v7.4s, v13.4s
+	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
+	WORD  $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	WORD  $0x4ea5d635 // fsub v21.4s, v17.4s, v5.4s
+	WORD  $0x4ea5d656 // fsub v22.4s, v18.4s, v5.4s
+	WORD  $0x4ea5d677 // fsub v23.4s, v19.4s, v5.4s
+	WORD  $0x4ea5d698 // fsub v24.4s, v20.4s, v5.4s
+	WORD  $0x4ea2cdb5 // fmls v21.4s, v13.4s, v2.4s
+	WORD  $0x4ea2cdd6 // fmls v22.4s, v14.4s, v2.4s
+	WORD  $0x4ea2cdf7 // fmls v23.4s, v15.4s, v2.4s
+	WORD  $0x4ea2ce18 // fmls v24.4s, v16.4s, v2.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e35cd0d // fmla v13.4s, v8.4s, v21.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
 	VMOV  V10.B16, V16.B16
-	WORD  $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e35cdb9 // fmla v25.4s, v13.4s, v21.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e38ce0f // fmla v15.4s, v16.4s, v24.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e35cf30 // fmla v16.4s, v25.4s, v21.4s
+	VMOV  V11.B16, V25.B16
+	WORD  $0x4e36cdb9 // fmla v25.4s, v13.4s, v22.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e37cdcd // fmla v13.4s, v14.4s, v23.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e38cdee // fmla v14.4s, v15.4s, v24.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e36cf30 // fmla v16.4s, v25.4s, v22.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e37cdb9 // fmla v25.4s, v13.4s, v23.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e38cdcd // fmla v13.4s, v14.4s, v24.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e37cf30 // fmla v16.4s, v25.4s, v23.4s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e38cdb5 // fmla v21.4s, v13.4s, v24.4s
+	WORD  $0x4f37562d // shl v13.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e2dcdd4 // fmla v20.4s, v14.4s, v13.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
 	VMOV  V0.B16, V15.B16
 	WORD  $0x4e33ceaf // fmla v15.4s, v21.4s, v19.4s
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e34ce13 // fmla v19.4s, v16.4s, v20.4s
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
-	VMOV  V0.B16, V15.B16
-	WORD  $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
-	WORD  $0x6e32fdad // fdiv v13.4s, v13.4s, v18.4s
-	WORD  $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
-	ADD   $8, R7, R7
+	FMOVQ 2224(R8), F16
+	FMOVQ 2240(R8), F17
+	FMOVQ 2256(R8), F18
+	FMOVQ 2272(R8), F19
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x6e2dfe2d // fdiv v13.4s, v17.4s, v13.4s
+	WORD  $0x6e2efe4e // fdiv v14.4s, v18.4s, v14.4s
+	WORD  $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
+	FMOVQ F16, 2224(R8)
+	FMOVQ F13, 2240(R8)
+	FMOVQ F14, 2256(R8)
+	FMOVQ F15, 2272(R8)
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop269
 
@@ -5629,8 +6051,8 @@ done259:
 
 loop275:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F14
-	FMOVQ 2192(R8), F15
+	FMOVQ 2224(R8), F14
+	FMOVQ 2240(R8), F15
 	WORD  $0x6ea1e5d0 // fcmgt v16.4s, v14.4s, v1.4s
 	MOVD  $table_6b6be67316<>(SB), R9
 	FMOVQ (R9), F17
@@ -5649,10 +6071,14 @@ loop275:
 	WORD  $0x4e22ce36 // fmla v22.4s, v17.4s, v2.4s
 	WORD  $0x4eb3d6b7 // fsub v23.4s, v21.4s, v19.4s
 	WORD  $0x4eb3d6d3 // fsub v19.4s, v22.4s, v19.4s
-	WORD  $0x4ea5cef4 // fmls v20.4s, v23.4s, v5.4s
-	WORD  $0x4ea5ce71 // fmls v17.4s, v19.4s, v5.4s
-	WORD  $0x4ea7cef4 // fmls v20.4s, v23.4s, v7.4s
-	WORD  $0x4ea7ce71 // fmls v17.4s, v19.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R9
+	FMOVQ (R9), F24
+	WORD  $0x4eb8cef4 // fmls v20.4s, v23.4s, v24.4s
+	WORD  $0x4eb8ce71 // fmls v17.4s, v19.4s, v24.4s
+	MOVD  $table_332f37df13<>(SB), R9
+	FMOVQ (R9), F24
+	WORD  $0x4eb8cef4 // fmls v20.4s, v23.4s, v24.4s
+	WORD  $0x4eb8ce71 // fmls v17.4s, v19.4s, v24.4s
 	WORD  $0x4f3756b3 // shl v19.4s, v21.4s, #23
 	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
 	MOVD  $table_2772800831<>(SB), R9
@@ -5687,8 +6113,8 @@ loop275:
 	WORD  $0x6e31df11 // fmul v17.4s, v24.4s, v17.4s
 	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
 	WORD  $0x4e36ce35 // fmla v21.4s, v17.4s, v22.4s
-	WORD  $0x4e281dd1 // and v17.16b, v14.16b, v8.16b
-	WORD  $0x4e281df4 // and v20.16b, v15.16b, v8.16b
+	WORD  $0x4e2c1dd1 // and v17.16b, v14.16b, v12.16b
+	WORD  $0x4e2c1df4 // and v20.16b, v15.16b, v12.16b
 	MOVD  $table_f151ade596<>(SB), R9
 	FMOVQ (R9), F22
 	WORD  $0x6eb1e6d1 // fcmgt v17.4s, v22.4s, v17.4s
@@ -5701,8 +6127,8 @@ loop275:
 	WORD  $0x6e2dde93 // fmul v19.4s, v20.4s, v13.4s
 	WORD  $0x6e711dd0 // bsl v16.16b, v14.16b, v17.16b
 	WORD  $0x6e731df2 // bsl v18.16b, v15.16b, v19.16b
-	FMOVQ F16, 2176(R8)
-	FMOVQ F18, 2192(R8)
+	FMOVQ F16, 2224(R8)
+	FMOVQ F18, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop275
@@ -5717,51 +6143,48 @@ done273:
 
 loop277:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
-	WORD  $0x4e281daf // and v15.16b, v13.16b, v8.16b
-	WORD  $0x4e281dd0 // and v16.16b, v14.16b, v8.16b
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
+	WORD  $0x4e2c1daf // and v15.16b, v13.16b, v12.16b
+	WORD  $0x4e2c1dd0 // and v16.16b, v14.16b, v12.16b
 	WORD  $0x6e231def // eor v15.16b, v15.16b, v3.16b
 	WORD  $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
-	WORD  $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
-	WORD  $0x4e30f570 // fmax v16.4s, v11.4s, v16.4s
-	VMOV  V6.B16, V17.B16
+	WORD  $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	VMOV  V5.B16, V17.B16
 	WORD  $0x4e22cdf1 // fmla v17.4s, v15.4s, v2.4s
-	VMOV  V6.B16, V18.B16
+	VMOV  V5.B16, V18.B16
 	WORD  $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
-	WORD  $0x4ea6d633 // fsub v19.4s, v17.4s, v6.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
+	WORD  $0x4ea5d633 // fsub v19.4s, v17.4s, v5.4s
+	WORD  $0x4ea5d654 // fsub v20.4s, v18.4s, v5.4s
 	WORD  $0x4ea2cdf3 // fmls v19.4s, v15.4s, v2.4s
 	WORD  $0x4ea2ce14 // fmls v20.4s, v16.4s, v2.4s
-	MOVD  $table_40b4846c00<>(SB), R9
-	FMOVQ (R9), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33cd90 // fmla v16.4s, v12.4s, v19.4s
-	WORD  $0x4e34cd8f // fmla v15.4s, v12.4s, v20.4s
-	MOVD  $table_3aceb31091<>(SB), R9
-	FMOVQ (R9), F21
-	VMOV  V21.B16, V22.B16
-	WORD  $0x4e33ce16 // fmla v22.4s, v16.4s, v19.4s
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	MOVD  $table_f9067f660a<>(SB), R9
-	FMOVQ (R9), F15
-	VMOV  V15.B16, V16.B16
-	WORD  $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
-	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	VMOV  V10.B16, V21.B16
-	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e33cd0f // fmla v15.4s, v8.4s, v19.4s
 	VMOV  V10.B16, V16.B16
-	WORD  $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
+	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
+	VMOV  V9.B16, V21.B16
+	WORD  $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
 	VMOV  V0.B16, V15.B16
-	WORD  $0x4e33ceaf // fmla v15.4s, v21.4s, v19.4s
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e34ce13 // fmla v19.4s, v16.4s, v20.4s
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
 	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
 	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	WORD  $0x6e31de70 // fmul v16.4s, v19.4s, v17.4s
-	WORD  $0x4e20d5f1 // fadd v17.4s, v15.4s, v0.4s
-	WORD  $0x4e20d612 // fadd v18.4s, v16.4s, v0.4s
+	WORD  $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
+	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD  $0x4e20d611 // fadd v17.4s, v16.4s, v0.4s
+	WORD  $0x4e20d5f2 // fadd v18.4s, v15.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R9
 	FMOVQ (R9), F19
 	MOVD  $table_e4982c16bb<>(SB), R9
@@ -5786,8 +6209,8 @@ loop277:
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6eb78631 // sub v17.4s, v17.4s, v23.4s
 	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
-	WORD  $0x6eb185f3 // sub v19.4s, v15.4s, v17.4s
-	WORD  $0x6eb28616 // sub v22.4s, v16.4s, v18.4s
+	WORD  $0x6eb18613 // sub v19.4s, v16.4s, v17.4s
+	WORD  $0x6eb285f6 // sub v22.4s, v15.4s, v18.4s
 	WORD  $0x6eb18411 // sub v17.4s, v0.4s, v17.4s
 	WORD  $0x6eb28412 // sub v18.4s, v0.4s, v18.4s
 	WORD  $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
@@ -5796,8 +6219,10 @@ loop277:
 	WORD  $0x4ea0d652 // fsub v18.4s, v18.4s, v0.4s
 	WORD  $0x4e31d671 // fadd v17.4s, v19.4s, v17.4s
 	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
-	WORD  $0x6e27deb3 // fmul v19.4s, v21.4s, v7.4s
-	WORD  $0x6e27de96 // fmul v22.4s, v20.4s, v7.4s
+	MOVD  $table_332f37df13<>(SB), R9
+	FMOVQ (R9), F19
+	WORD  $0x6e33deb6 // fmul v22.4s, v21.4s, v19.4s
+	WORD  $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
 	WORD  $0x6e31de37 // fmul v23.4s, v17.4s, v17.4s
 	WORD  $0x6e32de58 // fmul v24.4s, v18.4s, v18.4s
 	MOVD  $table_a6c446a552<>(SB), R9
@@ -5842,22 +6267,24 @@ loop277:
 	VMOV  V25.B16, V28.B16
 	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
 	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	WORD  $0x4e3ccef3 // fmla v19.4s, v23.4s, v28.4s
-	WORD  $0x4e39cf16 // fmla v22.4s, v24.4s, v25.4s
-	WORD  $0x4e31d671 // fadd v17.4s, v19.4s, v17.4s
-	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
-	WORD  $0x4e25ceb1 // fmla v17.4s, v21.4s, v5.4s
-	WORD  $0x4e25ce92 // fmla v18.4s, v20.4s, v5.4s
-	WORD  $0x4e231def // and v15.16b, v15.16b, v3.16b
+	WORD  $0x4e3ccef6 // fmla v22.4s, v23.4s, v28.4s
+	WORD  $0x4e39cf13 // fmla v19.4s, v24.4s, v25.4s
+	WORD  $0x4e31d6d1 // fadd v17.4s, v22.4s, v17.4s
+	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
+	MOVD  $table_5b058a4582<>(SB), R9
+	FMOVQ (R9), F19
+	WORD  $0x4e33ceb1 // fmla v17.4s, v21.4s, v19.4s
+	WORD  $0x4e33ce92 // fmla v18.4s, v20.4s, v19.4s
 	WORD  $0x4e231e10 // and v16.16b, v16.16b, v3.16b
-	WORD  $0x4eaf1e2f // orr v15.16b, v17.16b, v15.16b
-	WORD  $0x4eb01e50 // orr v16.16b, v18.16b, v16.16b
+	WORD  $0x4e231def // and v15.16b, v15.16b, v3.16b
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+	WORD  $0x4eaf1e4f // orr v15.16b, v18.16b, v15.16b
 	WORD  $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
 	WORD  $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
-	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
+	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
+	FMOVQ F13, 2224(R8)
+	FMOVQ F14, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop277
@@ -5874,8 +6301,8 @@ done271:
 
 loop279:
 	ADD   R7<<2, R0, R8
-	FMOVQ 2176(R8), F13
-	FMOVQ 2192(R8), F14
+	FMOVQ 2224(R8), F13
+	FMOVQ 2240(R8), F14
 	MOVD  $table_529ed9e457<>(SB), R9
 	FMOVQ (R9), F15
 	WORD  $0x4eadf5f0 // fmin v16.4s, v15.4s, v13.4s
@@ -5900,10 +6327,14 @@ loop279:
 	WORD  $0x6f3f0676 // ushr v22.4s, v19.4s, #1
 	WORD  $0x6eb58652 // sub v18.4s, v18.4s, v21.4s
 	WORD  $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
-	WORD  $0x4ea5ce90 // fmls v16.4s, v20.4s, v5.4s
-	WORD  $0x4ea5ce2f // fmls v15.4s, v17.4s, v5.4s
-	WORD  $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
-	WORD  $0x4ea7ce2f // fmls v15.4s, v17.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R9
+	FMOVQ (R9), F23
+	WORD  $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce2f // fmls v15.4s, v17.4s, v23.4s
+	MOVD  $table_332f37df13<>(SB), R9
+	FMOVQ (R9), F23
+	WORD  $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD  $0x4eb7ce2f // fmls v15.4s, v17.4s, v23.4s
 	MOVD  $table_6c067f9878<>(SB), R9
 	FMOVQ (R9), F17
 	MOVD  $table_57fe6d802d<>(SB), R9
@@ -5956,8 +6387,8 @@ loop279:
 	WORD  $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	WORD  $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
-	FMOVQ F13, 2176(R8)
-	FMOVQ F14, 2192(R8)
+	FMOVQ F13, 2224(R8)
+	FMOVQ F14, 2240(R8)
 	ADD   $8, R7, R7
 	CMP   R6, R7
 	BLT   loop279
@@ -5996,7 +6427,7 @@ loop281:
 	CMP   $4, R11
 	CSEL  LT, R11, R12, R11
 	ADD   R9<<2, R0, R12
-	ADD   $2176, R12, R12
+	ADD   $2224, R12, R12
 	ADD   R9<<2, R7, R13
 
 loop282:
@@ -6021,7 +6452,7 @@ done280:
 	CMP   $4, R10
 	CSEL  LT, R10, R11, R10
 	ADD   R9<<2, R0, R11
-	ADD   $2176, R11, R11
+	ADD   $2224, R11, R11
 	ADD   R9<<2, R7, R7
 
 loop284:

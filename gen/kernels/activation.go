@@ -14,31 +14,50 @@ func init() {
 	)
 }
 
-// An activation is a function of x and two parameters.
-type activation func(x, p, q simd.Vec) simd.Vec
+// An activation is a function of x and two parameters. One that needs x again at its end reads it again, which spares a register.
+type activation struct {
+	of func(x func() simd.Vec, p, q simd.Vec) simd.Vec
+	// together is how many vectors of float32 go through it in lockstep: what AVX2's registers allow.
+	together int
+}
 
 // activations is in the order of generic's constants.
 var activations = []activation{
-	func(x, _, _ simd.Vec) simd.Vec { return x },
-	clampTo,
-	func(x, slope, _ simd.Vec) simd.Vec { return leaky(x, slope) },
-	hardSigmoid,
+	plain(func(x simd.Vec) simd.Vec { return x }),
+	parametric(clampTo),
+	parametric(func(x, slope, _ simd.Vec) simd.Vec { return leaky(x, slope) }),
+	parametric(hardSigmoid),
 	plain(func(x simd.Vec) simd.Vec { return x.Mul(hardSigmoid(x, x.Const(1.0/6), x.Const(0.5))) }),
-	plain(func(x simd.Vec) simd.Vec { return x.Div(vmath.OnePlusExp(x.Neg())) }),
+	gated(simd.Vec.Neg),
 	plain(sigmoidOf),
 	plain(vmath.Tanh),
-	plain(gelu),
-	plain(geluByTanh),
-	func(x, alpha, _ simd.Vec) simd.Vec { return x.Gt(x.Const(0)).Select(x, vmath.Expm1(x).Mul(alpha)) },
+	{gelu, 3},
+	gated(twiceTanhArgument),
+	parametric(func(x, alpha, _ simd.Vec) simd.Vec { return x.Gt(x.Const(0)).Select(x, vmath.Expm1(x).Mul(alpha)) }),
 	plain(softplus),
 	plain(mish),
 }
 
+// mostTogether is the most vectors in lockstep.
+const mostTogether = 4
+
 // lastPiecewise ends the activations that are a few instructions, with no exponential: HardSwish.
 const lastPiecewise = 4
 
+func parametric(function func(x, p, q simd.Vec) simd.Vec) activation {
+	return activation{func(x func() simd.Vec, p, q simd.Vec) simd.Vec { return function(x(), p, q) }, 2}
+}
+
 func plain(function func(simd.Vec) simd.Vec) activation {
-	return func(x, _, _ simd.Vec) simd.Vec { return function(x) }
+	return parametric(func(x, _, _ simd.Vec) simd.Vec { return function(x) })
+}
+
+// gated is x/(1 + e^exponent(x)).
+func gated(exponent func(simd.Vec) simd.Vec) activation {
+	return activation{func(x func() simd.Vec, _, _ simd.Vec) simd.Vec {
+		divisor := vmath.OnePlusExp(exponent(x()))
+		return x().Div(divisor)
+	}, mostTogether}
 }
 
 // clampTo lets NaN pass.
@@ -52,16 +71,18 @@ func hardSigmoid(x, slope, offset simd.Vec) simd.Vec {
 	return x.Const(1).FastMin(x)
 }
 
-func gelu(x simd.Vec) simd.Vec {
-	erf := vmath.Erf(x.Mul(x.Const(1 / math.Sqrt2)))
-	half := x.Mul(x.Const(0.5))
-	return erf.MulAdd(half, half)
+// gelu is h + |h|·|erf(x/√2)| for h = x/2.
+func gelu(x func() simd.Vec, _, _ simd.Vec) simd.Vec {
+	scaled := x()
+	minusErf := vmath.MinusAbsErf(scaled.Mul(scaled.Const(1 / math.Sqrt2)))
+	half := x().Mul(scaled.Const(0.5))
+	return half.SubProduct(half.Abs(), minusErf)
 }
 
-// geluByTanh uses that (1 + tanh u)/2 is 1/(1 + e^-2u).
-func geluByTanh(x simd.Vec) simd.Vec {
+// twiceTanhArgument is the exponent in GELU's approximation, since (1 + tanh u)/2 is 1/(1 + e^-2u).
+func twiceTanhArgument(x simd.Vec) simd.Vec {
 	const scale = -2 * math.Sqrt2 / math.SqrtPi
-	return x.Div(vmath.OnePlusExp(vmath.Polynomial(x.Mul(x), scale, scale*0.044715).Mul(x)))
+	return vmath.Polynomial(x.Mul(x), scale, scale*0.044715).Mul(x)
 }
 
 // softplus is max(x, 0) + ln(1 + e^-|x|), in which nothing overflows.
@@ -78,19 +99,21 @@ func mish(x simd.Vec) simd.Vec {
 }
 
 // switchActivation emits body for each activation from first to last, and runs it for the kernel's.
-func switchActivation(f *simd.Func, first, last int, body func(activate func(simd.Vec) simd.Vec)) {
+func switchActivation(f *simd.Func, first, last int, body func(activate func(x func() simd.Vec) simd.Vec, together int)) {
 	f.Switch(f.Arg("activation"), first, last, func(which int) {
-		p, q := f.SplatArg("p"), f.SplatArg("q")
-		body(func(x simd.Vec) simd.Vec { return activations[which](x, p, q) })
+		a, p, q := activations[which], f.SplatArg("p"), f.SplatArg("q")
+		if p.Type == simd.F64 { // whose polynomials have too many constants
+			a.together = 1
+		}
+		body(func(x func() simd.Vec) simd.Vec { return a.of(x, p, q) }, a.together)
 	})
 }
 
 func activateSlice(f *simd.Func) {
 	dst, x := f.Slice("dst"), f.Slice("x")
-	switchActivation(f, 0, len(activations)-1, func(activate func(simd.Vec) simd.Vec) {
-		mapInLockstep(f, dst, x, activatedTogether(x.Elem), activate)
+	switchActivation(f, 0, len(activations)-1, func(activate func(func() simd.Vec) simd.Vec, together int) {
+		f.EachGroup(f.Len("dst"), dst.Elem, together, func(spans []simd.Span) {
+			f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, activate(func() simd.Vec { return spans[i].Load(x) })) })
+		})
 	})
 }
-
-// activatedTogether returns how many vectors go through an activation in lockstep: what AVX2's registers allow.
-func activatedTogether(t simd.Type) int { return 8 / t.Size() }

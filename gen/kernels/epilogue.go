@@ -52,7 +52,7 @@ type epilogue struct {
 // emit runs sum, which hands its tile to finish from any one of its branches.
 func (e epilogue) emit(sum func(finish func(sumTile))) {
 	f, t := e.f, e.f.Slice("dst").Elem
-	parked := f.Local(t, e.rows*e.vectors*f.Lanes(t))
+	parked := f.Local(t, (e.rows*e.vectors+mostTogether-1)*f.Lanes(t))
 	f.Block(func(written simd.Exit) {
 		sum(func(sums sumTile) {
 			e.scale(sums)
@@ -144,7 +144,11 @@ func (e epilogue) addTerms(sums sumTile) {
 }
 
 func (e epilogue) activateAndStore(sums sumTile) {
-	e.f.If(e.f.Arg("activation").NonZero(), func() { switchActivation(e.f, 1, lastPiecewise, sums.update) })
+	e.f.If(e.f.Arg("activation").NonZero(), func() {
+		switchActivation(e.f, 1, lastPiecewise, func(activate func(func() simd.Vec) simd.Vec, _ int) {
+			sums.update(func(sum simd.Vec) simd.Vec { return activate(func() simd.Vec { return sum }) })
+		})
+	})
 	e.eachVector(sums, "dst", func(sum simd.Vec, at simd.Ptr) { at.Store(sum) })
 }
 
@@ -177,12 +181,15 @@ func (e epilogue) finishParked(parked simd.Ptr) {
 		})
 	})
 	f.If(f.Arg("activation").NonZero(), func() {
-		n, together := pitch.Mul(e.height()), activatedTogether(parked.Elem) // which divides the vectors of every tile
-		switchActivation(f, 1, len(activations)-1, func(activate func(simd.Vec) simd.Vec) {
+		n := pitch.Mul(e.height())
+		for v := range mostTogether - 1 { // what the frame held there might be subnormal, and slow
+			parked.At(n).Plus(v * lanes).Store(f.Splat(parked.Elem, 0))
+		}
+		switchActivation(f, 1, len(activations)-1, func(activate func(func() simd.Vec) simd.Vec, together int) {
 			f.For(f.Const(0), n, together*lanes, func(i simd.Int) {
 				f.Lockstep(together, func(v int) {
 					at := parked.At(i).Plus(v * lanes)
-					at.Store(activate(at.Load()))
+					at.Store(activate(at.Load))
 				})
 			})
 		})

@@ -27,14 +27,15 @@ var erfSeries = map[simd.Type][]float64{
 
 // Erf returns erf x for every x. It is odd, and never beyond ±1.
 // Over all float32 the largest error is 1.87 ULP, at 0.22508995 (0x1.ccfbf6p-3).
-//
-// Below zero it is e^t − 1 for t = ln(1 + erf x). One polynomial covers all of t, since
+func Erf(x simd.Vec) simd.Vec { return MinusAbsErf(x).Abs().Or(signOf(x)) }
+
+// MinusAbsErf returns −|erf x|. Below zero erf is e^t − 1 for t = ln(1 + erf x). One polynomial covers all of t, since
 // the further out, the less its error matters: there are no pieces to choose between.
-func Erf(x simd.Vec) simd.Vec {
+func MinusAbsErf(x simd.Vec) simd.Vec {
 	ft := formats[x.Type]
 	below := x.Const(-erfLimit[x.Type]).FastMax(minusAbs(x))
 	t := below.AddProduct(below, Polynomial(below, erfSeries[x.Type]...))
 	n, biased := splitExponent(t, ft.bias)
 	r := t.SubProduct(n, x.Const(math.Ln2))
-	return scaledExpMinus(biased.Shl(ft.mantissaBits), r, 1).Abs().Or(signOf(x))
+	return scaledExpMinus(biased.Shl(ft.mantissaBits), r, 1)
 }

@@ -62,6 +62,11 @@ func (o Conv) String() string {
 	return name
 }
 
+// IsPadded reports whether there may be padding of any kind.
+func (o Conv) IsPadded() bool {
+	return o.Window.IsPadded() || anyNonZero(o.OutputPadding) || len(o.OutputSizes) > 0
+}
+
 func (o Conv) IsActivated() bool { return o.Activation != nn.Activation{} }
 
 func (o Conv) Activated(a nn.Activation) ir.Op {

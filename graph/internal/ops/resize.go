@@ -108,6 +108,32 @@ func (o Resize) Plan(in []ir.Tensor) (ir.Plan, error) {
 	return plan, nil
 }
 
+// IsPlain reports whether o, for inputs that it has planned, takes weighted sums within each channel of images, whatever their number.
+func (o Resize) IsPlain(in []ir.Tensor) bool {
+	axes, _ := o.geometry(&in[0], &in[1], &in[2], &in[3])
+	return o.Coordinates != nn.CropAndResize && o.Aspect == Stretch && len(axes) > 2 && !axes[0].changes() && !axes[1].changes()
+}
+
+// Repeats reports whether a plain o makes equally many copies of each input along each axis. It tries the kernel on the positions.
+func (o Resize) Repeats(in []ir.Tensor) bool {
+	axes, _ := o.geometry(&in[0], &in[1], &in[2], &in[3])
+	return o.Interpolation == nn.Nearest && !slices.ContainsFunc(axes[2:], func(a resizedAxis) bool {
+		const longest = 1 << 16
+		if a.outputs%a.inputs != 0 || a.outputs > longest {
+			return true
+		}
+		positions, sources := make([]float32, a.inputs), make([]float32, a.outputs)
+		for i := range positions {
+			positions[i] = float32(i)
+		}
+		differs := nn.Resize(tensor.Of(sources, 1, 1, a.outputs), tensor.Of(positions, 1, 1, a.inputs), along(o.ResizeOptions, a)) != nil
+		for i, source := range sources {
+			differs = differs || source != positions[i/(a.outputs/a.inputs)]
+		}
+		return differs
+	})
+}
+
 // along completes the options for the given spatial axes.
 func along(options nn.ResizeOptions, axes ...resizedAxis) nn.ResizeOptions {
 	scaled := slices.ContainsFunc(axes, func(a resizedAxis) bool { return a.scale != 0 })

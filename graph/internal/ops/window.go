@@ -34,7 +34,7 @@ func (c *Call) window() Window {
 		c.refuse("pads has %d entries, want two for each spatial axis", len(pads))
 	case w.AutoPad == Explicit:
 		w.Before, w.After = pads[:len(pads)/2], pads[len(pads)/2:]
-	case slices.ContainsFunc(pads, func(pad int) bool { return pad != 0 }):
+	case anyNonZero(pads):
 		c.refuse("it has both pads and auto_pad, want one")
 	}
 	if slices.ContainsFunc(slices.Concat(w.Stride, w.Dilation), func(n int) bool { return n < 1 }) {
@@ -42,6 +42,11 @@ func (c *Call) window() Window {
 	}
 	return w
 }
+
+// IsPadded reports whether there may be padding.
+func (w *Window) IsPadded() bool { return w.isSame() || anyNonZero(w.Before) || anyNonZero(w.After) }
+
+func anyNonZero(list []int) bool { return slices.ContainsFunc(list, func(n int) bool { return n != 0 }) }
 
 // isSame reports whether the padding depends on the sizes.
 func (w *Window) isSame() bool { return w.AutoPad == SameUpper || w.AutoPad == SameLower }

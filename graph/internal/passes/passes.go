@@ -25,6 +25,7 @@ var All = []Pass{
 	{"recognise", []rule{activation, layerNorm, attention}},
 	{"fold scales", []rule{gemmBias, scaleWeights, scaleNorm}},
 	{"fuse", []rule{fuseSum, fuseActivation, fuseGate}},
+	{"resample less", []rule{convolveBeforeResize, broadcastInSum, spreadBlocks}},
 	{"pack", []rule{packWeights}},
 }
 

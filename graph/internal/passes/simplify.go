@@ -68,8 +68,7 @@ func padInConv(r *rewriter, n *ir.Node) *ir.Value {
 // wholePool makes a global pool of one whose window is the whole image.
 func wholePool(r *rewriter, n *ir.Node) *ir.Value {
 	op, ok := n.Op.(ops.Pool)
-	if !ok || n.Plan == nil || op.AutoPad != ops.Explicit && op.AutoPad != ops.Valid || !slices.Equal(op.Size, n.In[0].List()[2:]) ||
-		slices.ContainsFunc(slices.Concat(op.Before, op.After), func(width int) bool { return width != 0 }) {
+	if !ok || n.Plan == nil || op.IsPadded() || !slices.Equal(op.Size, n.In[0].List()[2:]) {
 		return nil
 	}
 	return r.emit(ops.GlobalPool{Max: op.Max}, n.In[0])
