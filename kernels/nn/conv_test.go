@@ -207,12 +207,12 @@ func TestPaddedFilters(t *testing.T) {
 		}
 		padded, err := filters.Padded(other.Before, other.After, other.OutputPadding)
 		testkit.Must(t, err)
-		agrees(padded, other)
+		agrees(&padded, other)
 		agrees(filters, o)
 		bare, err := padded.Padded(nil, nil, nil)
 		testkit.Must(t, err)
 		other.Before, other.After, other.OutputPadding = []int{0, 0}, nil, nil
-		agrees(bare, other)
+		agrees(&bare, other)
 
 		_, err = filters.Padded([]int{1}, nil, nil)
 		testkit.Refused(t, err, kernels.ErrShape, "nn.Filters.Padded", "len(Before) is 1")
