@@ -5,8 +5,8 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·ProductF32NEON(SB), $464-264
+// func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+TEXT ·ProductF32NEON(SB), $464-280
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -29,12 +29,12 @@ loop2:
 	CSEL  LE, R2, R3, R2
 	MOVD  R2, 0(R0)
 	MOVD  $0, R2
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
 	BGT   done7
@@ -62,7 +62,7 @@ loop4:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done22
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -70,11 +70,18 @@ loop4:
 	PRFM  (R3), PLDL1KEEP
 
 done22:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
 	MOVD  $0, R6
@@ -95,20 +102,20 @@ loop24:
 	BGE   done25
 
 loop26:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F7
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R3), F8
 	WORD  $0x4f871101 // fmla v1.4s, v8.4s, v7.s[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F8
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4fa71101 // fmla v1.4s, v8.4s, v7.s[1]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F8
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4f871901 // fmla v1.4s, v8.4s, v7.s[2]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F8
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4fa71901 // fmla v1.4s, v8.4s, v7.s[3]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop26
@@ -119,11 +126,11 @@ done25:
 	BGE   done27
 
 loop28:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVS 0(R9), F7
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R3), F8
 	WORD  $0x4f871101 // fmla v1.4s, v8.4s, v7.s[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $4, R7, R7
 	CMP   R8, R7
 	BLT   loop28
@@ -150,7 +157,7 @@ done21:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done30
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -161,12 +168,19 @@ done21:
 	PRFM  (R3), PLDL1KEEP
 
 done30:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
 	MOVD  $0, R7
@@ -187,26 +201,26 @@ loop32:
 	BGE   done33
 
 loop34:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F7
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVQ 0(R10), F8
-	FMOVQ 0(R5), F9
+	FMOVQ 0(R3), F9
 	WORD  $0x4f871121 // fmla v1.4s, v9.4s, v7.s[0]
 	WORD  $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F9
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F9
 	WORD  $0x4fa71121 // fmla v1.4s, v9.4s, v7.s[1]
 	WORD  $0x4fa81122 // fmla v2.4s, v9.4s, v8.s[1]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F9
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F9
 	WORD  $0x4f871921 // fmla v1.4s, v9.4s, v7.s[2]
 	WORD  $0x4f881922 // fmla v2.4s, v9.4s, v8.s[2]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F9
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F9
 	WORD  $0x4fa71921 // fmla v1.4s, v9.4s, v7.s[3]
 	WORD  $0x4fa81922 // fmla v2.4s, v9.4s, v8.s[3]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop34
@@ -217,14 +231,14 @@ done33:
 	BGE   done35
 
 loop36:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVS 0(R10), F7
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVS 0(R10), F8
-	FMOVQ 0(R5), F9
+	FMOVQ 0(R3), F9
 	WORD  $0x4f871121 // fmla v1.4s, v9.4s, v7.s[0]
 	WORD  $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $4, R8, R8
 	CMP   R9, R8
 	BLT   loop36
@@ -256,7 +270,7 @@ done19:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done38
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -269,13 +283,20 @@ done19:
 	PRFM  (R3), PLDL1KEEP
 
 done38:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<2, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
 	MOVD  $0, R8
@@ -296,32 +317,32 @@ loop40:
 	BGE   done41
 
 loop42:
-	ADD   R4<<2, R9, R11
-	FMOVQ 0(R11), F7
 	ADD   R5<<2, R9, R11
+	FMOVQ 0(R11), F7
+	ADD   R6<<2, R9, R11
 	FMOVQ 0(R11), F8
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVQ 0(R11), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 	WORD  $0x4f871141 // fmla v1.4s, v10.4s, v7.s[0]
 	WORD  $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
 	WORD  $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F10
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F10
 	WORD  $0x4fa71141 // fmla v1.4s, v10.4s, v7.s[1]
 	WORD  $0x4fa81142 // fmla v2.4s, v10.4s, v8.s[1]
 	WORD  $0x4fa91143 // fmla v3.4s, v10.4s, v9.s[1]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F10
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F10
 	WORD  $0x4f871941 // fmla v1.4s, v10.4s, v7.s[2]
 	WORD  $0x4f881942 // fmla v2.4s, v10.4s, v8.s[2]
 	WORD  $0x4f891943 // fmla v3.4s, v10.4s, v9.s[2]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F10
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F10
 	WORD  $0x4fa71941 // fmla v1.4s, v10.4s, v7.s[3]
 	WORD  $0x4fa81942 // fmla v2.4s, v10.4s, v8.s[3]
 	WORD  $0x4fa91943 // fmla v3.4s, v10.4s, v9.s[3]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop42
@@ -332,17 +353,17 @@ done41:
 	BGE   done43
 
 loop44:
-	ADD   R4<<2, R9, R11
-	FMOVS 0(R11), F7
 	ADD   R5<<2, R9, R11
+	FMOVS 0(R11), F7
+	ADD   R6<<2, R9, R11
 	FMOVS 0(R11), F8
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVS 0(R11), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 	WORD  $0x4f871141 // fmla v1.4s, v10.4s, v7.s[0]
 	WORD  $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
 	WORD  $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop44
@@ -377,7 +398,7 @@ done17:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done46
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -394,14 +415,21 @@ done17:
 	PRFM  (R3), PLDL1KEEP
 
 done46:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<2, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
 	MOVD  $0, R9
@@ -422,38 +450,38 @@ loop48:
 	BGE   done49
 
 loop50:
-	ADD   R4<<2, R10, R12
-	FMOVQ 0(R12), F7
 	ADD   R5<<2, R10, R12
-	FMOVQ 0(R12), F8
+	FMOVQ 0(R12), F7
 	ADD   R6<<2, R10, R12
+	FMOVQ 0(R12), F8
+	ADD   R7<<2, R10, R12
 	FMOVQ 0(R12), F9
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVQ 0(R12), F10
-	FMOVQ 0(R7), F11
+	FMOVQ 0(R3), F11
 	WORD  $0x4f871161 // fmla v1.4s, v11.4s, v7.s[0]
 	WORD  $0x4f881162 // fmla v2.4s, v11.4s, v8.s[0]
 	WORD  $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
 	WORD  $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F11
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F11
 	WORD  $0x4fa71161 // fmla v1.4s, v11.4s, v7.s[1]
 	WORD  $0x4fa81162 // fmla v2.4s, v11.4s, v8.s[1]
 	WORD  $0x4fa91163 // fmla v3.4s, v11.4s, v9.s[1]
 	WORD  $0x4faa1164 // fmla v4.4s, v11.4s, v10.s[1]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F11
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F11
 	WORD  $0x4f871961 // fmla v1.4s, v11.4s, v7.s[2]
 	WORD  $0x4f881962 // fmla v2.4s, v11.4s, v8.s[2]
 	WORD  $0x4f891963 // fmla v3.4s, v11.4s, v9.s[2]
 	WORD  $0x4f8a1964 // fmla v4.4s, v11.4s, v10.s[2]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F11
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F11
 	WORD  $0x4fa71961 // fmla v1.4s, v11.4s, v7.s[3]
 	WORD  $0x4fa81962 // fmla v2.4s, v11.4s, v8.s[3]
 	WORD  $0x4fa91963 // fmla v3.4s, v11.4s, v9.s[3]
 	WORD  $0x4faa1964 // fmla v4.4s, v11.4s, v10.s[3]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop50
@@ -464,20 +492,20 @@ done49:
 	BGE   done51
 
 loop52:
-	ADD   R4<<2, R10, R12
-	FMOVS 0(R12), F7
 	ADD   R5<<2, R10, R12
-	FMOVS 0(R12), F8
+	FMOVS 0(R12), F7
 	ADD   R6<<2, R10, R12
+	FMOVS 0(R12), F8
+	ADD   R7<<2, R10, R12
 	FMOVS 0(R12), F9
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVS 0(R12), F10
-	FMOVQ 0(R7), F11
+	FMOVQ 0(R3), F11
 	WORD  $0x4f871161 // fmla v1.4s, v11.4s, v7.s[0]
 	WORD  $0x4f881162 // fmla v2.4s, v11.4s, v8.s[0]
 	WORD  $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
 	WORD  $0x4f8a1164 // fmla v4.4s, v11.4s, v10.s[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop52
@@ -515,7 +543,7 @@ done15:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done54
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -534,15 +562,22 @@ done15:
 	PRFM  (R3), PLDL1KEEP
 
 done54:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<2, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
 	MOVD  $0, R10
@@ -563,44 +598,44 @@ loop56:
 	BGE   done57
 
 loop58:
-	ADD   R4<<2, R11, R13
-	FMOVQ 0(R13), F7
 	ADD   R5<<2, R11, R13
-	FMOVQ 0(R13), F8
+	FMOVQ 0(R13), F7
 	ADD   R6<<2, R11, R13
-	FMOVQ 0(R13), F9
+	FMOVQ 0(R13), F8
 	ADD   R7<<2, R11, R13
+	FMOVQ 0(R13), F9
+	ADD   R8<<2, R11, R13
 	FMOVQ 0(R13), F10
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F11
-	FMOVQ 0(R8), F12
+	FMOVQ 0(R3), F12
 	WORD  $0x4f871181 // fmla v1.4s, v12.4s, v7.s[0]
 	WORD  $0x4f881182 // fmla v2.4s, v12.4s, v8.s[0]
 	WORD  $0x4f891183 // fmla v3.4s, v12.4s, v9.s[0]
 	WORD  $0x4f8a1184 // fmla v4.4s, v12.4s, v10.s[0]
 	WORD  $0x4f8b1185 // fmla v5.4s, v12.4s, v11.s[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F12
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F12
 	WORD  $0x4fa71181 // fmla v1.4s, v12.4s, v7.s[1]
 	WORD  $0x4fa81182 // fmla v2.4s, v12.4s, v8.s[1]
 	WORD  $0x4fa91183 // fmla v3.4s, v12.4s, v9.s[1]
 	WORD  $0x4faa1184 // fmla v4.4s, v12.4s, v10.s[1]
 	WORD  $0x4fab1185 // fmla v5.4s, v12.4s, v11.s[1]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F12
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F12
 	WORD  $0x4f871981 // fmla v1.4s, v12.4s, v7.s[2]
 	WORD  $0x4f881982 // fmla v2.4s, v12.4s, v8.s[2]
 	WORD  $0x4f891983 // fmla v3.4s, v12.4s, v9.s[2]
 	WORD  $0x4f8a1984 // fmla v4.4s, v12.4s, v10.s[2]
 	WORD  $0x4f8b1985 // fmla v5.4s, v12.4s, v11.s[2]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F12
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F12
 	WORD  $0x4fa71981 // fmla v1.4s, v12.4s, v7.s[3]
 	WORD  $0x4fa81982 // fmla v2.4s, v12.4s, v8.s[3]
 	WORD  $0x4fa91983 // fmla v3.4s, v12.4s, v9.s[3]
 	WORD  $0x4faa1984 // fmla v4.4s, v12.4s, v10.s[3]
 	WORD  $0x4fab1985 // fmla v5.4s, v12.4s, v11.s[3]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop58
@@ -611,23 +646,23 @@ done57:
 	BGE   done59
 
 loop60:
-	ADD   R4<<2, R11, R13
-	FMOVS 0(R13), F7
 	ADD   R5<<2, R11, R13
-	FMOVS 0(R13), F8
+	FMOVS 0(R13), F7
 	ADD   R6<<2, R11, R13
-	FMOVS 0(R13), F9
+	FMOVS 0(R13), F8
 	ADD   R7<<2, R11, R13
+	FMOVS 0(R13), F9
+	ADD   R8<<2, R11, R13
 	FMOVS 0(R13), F10
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F11
-	FMOVQ 0(R8), F12
+	FMOVQ 0(R3), F12
 	WORD  $0x4f871181 // fmla v1.4s, v12.4s, v7.s[0]
 	WORD  $0x4f881182 // fmla v2.4s, v12.4s, v8.s[0]
 	WORD  $0x4f891183 // fmla v3.4s, v12.4s, v9.s[0]
 	WORD  $0x4f8a1184 // fmla v4.4s, v12.4s, v10.s[0]
 	WORD  $0x4f8b1185 // fmla v5.4s, v12.4s, v11.s[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $4, R11, R11
 	CMP   R12, R11
 	BLT   loop60
@@ -668,7 +703,7 @@ done13:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done62
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -691,16 +726,23 @@ done13:
 	PRFM  (R3), PLDL1KEEP
 
 done62:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<2, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
 	MOVD  $0, R11
@@ -721,50 +763,50 @@ loop64:
 	BGE   done65
 
 loop66:
-	ADD   R4<<2, R12, R14
-	FMOVQ 0(R14), F7
 	ADD   R5<<2, R12, R14
-	FMOVQ 0(R14), F8
+	FMOVQ 0(R14), F7
 	ADD   R6<<2, R12, R14
-	FMOVQ 0(R14), F9
+	FMOVQ 0(R14), F8
 	ADD   R7<<2, R12, R14
-	FMOVQ 0(R14), F10
+	FMOVQ 0(R14), F9
 	ADD   R8<<2, R12, R14
+	FMOVQ 0(R14), F10
+	ADD   R9<<2, R12, R14
 	FMOVQ 0(R14), F11
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F12
-	FMOVQ 0(R9), F13
+	FMOVQ 0(R3), F13
 	WORD  $0x4f8711a1 // fmla v1.4s, v13.4s, v7.s[0]
 	WORD  $0x4f8811a2 // fmla v2.4s, v13.4s, v8.s[0]
 	WORD  $0x4f8911a3 // fmla v3.4s, v13.4s, v9.s[0]
 	WORD  $0x4f8a11a4 // fmla v4.4s, v13.4s, v10.s[0]
 	WORD  $0x4f8b11a5 // fmla v5.4s, v13.4s, v11.s[0]
 	WORD  $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F13
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F13
 	WORD  $0x4fa711a1 // fmla v1.4s, v13.4s, v7.s[1]
 	WORD  $0x4fa811a2 // fmla v2.4s, v13.4s, v8.s[1]
 	WORD  $0x4fa911a3 // fmla v3.4s, v13.4s, v9.s[1]
 	WORD  $0x4faa11a4 // fmla v4.4s, v13.4s, v10.s[1]
 	WORD  $0x4fab11a5 // fmla v5.4s, v13.4s, v11.s[1]
 	WORD  $0x4fac11a6 // fmla v6.4s, v13.4s, v12.s[1]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F13
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F13
 	WORD  $0x4f8719a1 // fmla v1.4s, v13.4s, v7.s[2]
 	WORD  $0x4f8819a2 // fmla v2.4s, v13.4s, v8.s[2]
 	WORD  $0x4f8919a3 // fmla v3.4s, v13.4s, v9.s[2]
 	WORD  $0x4f8a19a4 // fmla v4.4s, v13.4s, v10.s[2]
 	WORD  $0x4f8b19a5 // fmla v5.4s, v13.4s, v11.s[2]
 	WORD  $0x4f8c19a6 // fmla v6.4s, v13.4s, v12.s[2]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F13
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F13
 	WORD  $0x4fa719a1 // fmla v1.4s, v13.4s, v7.s[3]
 	WORD  $0x4fa819a2 // fmla v2.4s, v13.4s, v8.s[3]
 	WORD  $0x4fa919a3 // fmla v3.4s, v13.4s, v9.s[3]
 	WORD  $0x4faa19a4 // fmla v4.4s, v13.4s, v10.s[3]
 	WORD  $0x4fab19a5 // fmla v5.4s, v13.4s, v11.s[3]
 	WORD  $0x4fac19a6 // fmla v6.4s, v13.4s, v12.s[3]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop66
@@ -775,26 +817,26 @@ done65:
 	BGE   done67
 
 loop68:
-	ADD   R4<<2, R12, R14
-	FMOVS 0(R14), F7
 	ADD   R5<<2, R12, R14
-	FMOVS 0(R14), F8
+	FMOVS 0(R14), F7
 	ADD   R6<<2, R12, R14
-	FMOVS 0(R14), F9
+	FMOVS 0(R14), F8
 	ADD   R7<<2, R12, R14
-	FMOVS 0(R14), F10
+	FMOVS 0(R14), F9
 	ADD   R8<<2, R12, R14
+	FMOVS 0(R14), F10
+	ADD   R9<<2, R12, R14
 	FMOVS 0(R14), F11
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F12
-	FMOVQ 0(R9), F13
+	FMOVQ 0(R3), F13
 	WORD  $0x4f8711a1 // fmla v1.4s, v13.4s, v7.s[0]
 	WORD  $0x4f8811a2 // fmla v2.4s, v13.4s, v8.s[0]
 	WORD  $0x4f8911a3 // fmla v3.4s, v13.4s, v9.s[0]
 	WORD  $0x4f8a11a4 // fmla v4.4s, v13.4s, v10.s[0]
 	WORD  $0x4f8b11a5 // fmla v5.4s, v13.4s, v11.s[0]
 	WORD  $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $4, R12, R12
 	CMP   R13, R12
 	BLT   loop68
@@ -832,10 +874,10 @@ done63:
 done69:
 
 done12:
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done70
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	VDUP  R3, V7.S4
 	WORD  $0x6e21dce1 // fmul v1.4s, v7.4s, v1.4s
 	WORD  $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
@@ -845,14 +887,14 @@ done12:
 	WORD  $0x6e26dce6 // fmul v6.4s, v7.4s, v6.4s
 
 done70:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
 	BLT   done71
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done72
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
@@ -863,13 +905,13 @@ done70:
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 done72:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done73
-	MOVWU beta+208(FP), R3
+	MOVWU beta+224(FP), R3
 	VDUP  R3, V7.S4
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -910,20 +952,20 @@ done72:
 done74:
 
 done73:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done75
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done76
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done78
 	CMP   $1, R3
 	BGT   done80
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V7.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V8.S4
 	WORD  $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
 	WORD  $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
@@ -940,7 +982,7 @@ done73:
 	JMP   done79
 
 done80:
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V7.S4
 	VMOVI $0, V8.B16
 	WORD  $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
@@ -979,9 +1021,9 @@ done79:
 done78:
 	CMP   $3, R3
 	BGT   done82
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V7.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V8.S4
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
@@ -1075,7 +1117,7 @@ done81:
 done77:
 
 done76:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1149,7 +1191,7 @@ done11:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done94
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -1157,11 +1199,18 @@ done11:
 	PRFM  (R3), PLDL1KEEP
 
 done94:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
 	MOVD  $0, R6
@@ -1182,28 +1231,28 @@ loop96:
 	BGE   done97
 
 loop98:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F13
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R3), F14
 	WORD  $0x4f8d11c1 // fmla v1.4s, v14.4s, v13.s[0]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4f8d11c2 // fmla v2.4s, v14.4s, v13.s[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F14
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4fad11c1 // fmla v1.4s, v14.4s, v13.s[1]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4fad11c2 // fmla v2.4s, v14.4s, v13.s[1]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F14
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4f8d19c1 // fmla v1.4s, v14.4s, v13.s[2]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4f8d19c2 // fmla v2.4s, v14.4s, v13.s[2]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F14
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4fad19c1 // fmla v1.4s, v14.4s, v13.s[3]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4fad19c2 // fmla v2.4s, v14.4s, v13.s[3]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop98
@@ -1214,13 +1263,13 @@ done97:
 	BGE   done99
 
 loop100:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVS 0(R9), F13
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R3), F14
 	WORD  $0x4f8d11c1 // fmla v1.4s, v14.4s, v13.s[0]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4f8d11c2 // fmla v2.4s, v14.4s, v13.s[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $4, R7, R7
 	CMP   R8, R7
 	BLT   loop100
@@ -1248,7 +1297,7 @@ done93:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done102
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1259,12 +1308,19 @@ done93:
 	PRFM  (R3), PLDL1KEEP
 
 done102:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
 	MOVD  $0, R7
@@ -1285,38 +1341,38 @@ loop104:
 	BGE   done105
 
 loop106:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F13
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVQ 0(R10), F14
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R3), F15
 	WORD  $0x4f8d11e1 // fmla v1.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e3 // fmla v3.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4f8d11e2 // fmla v2.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e4 // fmla v4.4s, v15.4s, v14.s[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F15
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F15
 	WORD  $0x4fad11e1 // fmla v1.4s, v15.4s, v13.s[1]
 	WORD  $0x4fae11e3 // fmla v3.4s, v15.4s, v14.s[1]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4fad11e2 // fmla v2.4s, v15.4s, v13.s[1]
 	WORD  $0x4fae11e4 // fmla v4.4s, v15.4s, v14.s[1]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F15
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F15
 	WORD  $0x4f8d19e1 // fmla v1.4s, v15.4s, v13.s[2]
 	WORD  $0x4f8e19e3 // fmla v3.4s, v15.4s, v14.s[2]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4f8d19e2 // fmla v2.4s, v15.4s, v13.s[2]
 	WORD  $0x4f8e19e4 // fmla v4.4s, v15.4s, v14.s[2]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F15
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F15
 	WORD  $0x4fad19e1 // fmla v1.4s, v15.4s, v13.s[3]
 	WORD  $0x4fae19e3 // fmla v3.4s, v15.4s, v14.s[3]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4fad19e2 // fmla v2.4s, v15.4s, v13.s[3]
 	WORD  $0x4fae19e4 // fmla v4.4s, v15.4s, v14.s[3]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop106
@@ -1327,17 +1383,17 @@ done105:
 	BGE   done107
 
 loop108:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVS 0(R10), F13
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVS 0(R10), F14
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R3), F15
 	WORD  $0x4f8d11e1 // fmla v1.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e3 // fmla v3.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4f8d11e2 // fmla v2.4s, v15.4s, v13.s[0]
 	WORD  $0x4f8e11e4 // fmla v4.4s, v15.4s, v14.s[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $4, R8, R8
 	CMP   R9, R8
 	BLT   loop108
@@ -1371,7 +1427,7 @@ done91:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done110
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1384,13 +1440,20 @@ done91:
 	PRFM  (R3), PLDL1KEEP
 
 done110:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<2, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
 	MOVD  $0, R8
@@ -1411,48 +1474,48 @@ loop112:
 	BGE   done113
 
 loop114:
-	ADD   R4<<2, R9, R11
-	FMOVQ 0(R11), F13
 	ADD   R5<<2, R9, R11
+	FMOVQ 0(R11), F13
+	ADD   R6<<2, R9, R11
 	FMOVQ 0(R11), F14
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVQ 0(R11), F15
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R3), F16
 	WORD  $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1203 // fmla v3.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1205 // fmla v5.4s, v16.4s, v15.s[0]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1204 // fmla v4.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1206 // fmla v6.4s, v16.4s, v15.s[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F16
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F16
 	WORD  $0x4fad1201 // fmla v1.4s, v16.4s, v13.s[1]
 	WORD  $0x4fae1203 // fmla v3.4s, v16.4s, v14.s[1]
 	WORD  $0x4faf1205 // fmla v5.4s, v16.4s, v15.s[1]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4fad1202 // fmla v2.4s, v16.4s, v13.s[1]
 	WORD  $0x4fae1204 // fmla v4.4s, v16.4s, v14.s[1]
 	WORD  $0x4faf1206 // fmla v6.4s, v16.4s, v15.s[1]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F16
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F16
 	WORD  $0x4f8d1a01 // fmla v1.4s, v16.4s, v13.s[2]
 	WORD  $0x4f8e1a03 // fmla v3.4s, v16.4s, v14.s[2]
 	WORD  $0x4f8f1a05 // fmla v5.4s, v16.4s, v15.s[2]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4f8d1a02 // fmla v2.4s, v16.4s, v13.s[2]
 	WORD  $0x4f8e1a04 // fmla v4.4s, v16.4s, v14.s[2]
 	WORD  $0x4f8f1a06 // fmla v6.4s, v16.4s, v15.s[2]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F16
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F16
 	WORD  $0x4fad1a01 // fmla v1.4s, v16.4s, v13.s[3]
 	WORD  $0x4fae1a03 // fmla v3.4s, v16.4s, v14.s[3]
 	WORD  $0x4faf1a05 // fmla v5.4s, v16.4s, v15.s[3]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4fad1a02 // fmla v2.4s, v16.4s, v13.s[3]
 	WORD  $0x4fae1a04 // fmla v4.4s, v16.4s, v14.s[3]
 	WORD  $0x4faf1a06 // fmla v6.4s, v16.4s, v15.s[3]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop114
@@ -1463,21 +1526,21 @@ done113:
 	BGE   done115
 
 loop116:
-	ADD   R4<<2, R9, R11
-	FMOVS 0(R11), F13
 	ADD   R5<<2, R9, R11
+	FMOVS 0(R11), F13
+	ADD   R6<<2, R9, R11
 	FMOVS 0(R11), F14
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVS 0(R11), F15
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R3), F16
 	WORD  $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1203 // fmla v3.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1205 // fmla v5.4s, v16.4s, v15.s[0]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
 	WORD  $0x4f8e1204 // fmla v4.4s, v16.4s, v14.s[0]
 	WORD  $0x4f8f1206 // fmla v6.4s, v16.4s, v15.s[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop116
@@ -1515,7 +1578,7 @@ done89:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done118
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1532,14 +1595,21 @@ done89:
 	PRFM  (R3), PLDL1KEEP
 
 done118:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<2, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
 	MOVD  $0, R9
@@ -1560,58 +1630,58 @@ loop120:
 	BGE   done121
 
 loop122:
-	ADD   R4<<2, R10, R12
-	FMOVQ 0(R12), F13
 	ADD   R5<<2, R10, R12
-	FMOVQ 0(R12), F14
+	FMOVQ 0(R12), F13
 	ADD   R6<<2, R10, R12
+	FMOVQ 0(R12), F14
+	ADD   R7<<2, R10, R12
 	FMOVQ 0(R12), F15
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVQ 0(R12), F16
-	FMOVQ 0(R7), F17
+	FMOVQ 0(R3), F17
 	WORD  $0x4f8d1221 // fmla v1.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1223 // fmla v3.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1225 // fmla v5.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901227 // fmla v7.4s, v17.4s, v16.s[0]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4f8d1222 // fmla v2.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1224 // fmla v4.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1226 // fmla v6.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F17
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F17
 	WORD  $0x4fad1221 // fmla v1.4s, v17.4s, v13.s[1]
 	WORD  $0x4fae1223 // fmla v3.4s, v17.4s, v14.s[1]
 	WORD  $0x4faf1225 // fmla v5.4s, v17.4s, v15.s[1]
 	WORD  $0x4fb01227 // fmla v7.4s, v17.4s, v16.s[1]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4fad1222 // fmla v2.4s, v17.4s, v13.s[1]
 	WORD  $0x4fae1224 // fmla v4.4s, v17.4s, v14.s[1]
 	WORD  $0x4faf1226 // fmla v6.4s, v17.4s, v15.s[1]
 	WORD  $0x4fb01228 // fmla v8.4s, v17.4s, v16.s[1]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F17
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F17
 	WORD  $0x4f8d1a21 // fmla v1.4s, v17.4s, v13.s[2]
 	WORD  $0x4f8e1a23 // fmla v3.4s, v17.4s, v14.s[2]
 	WORD  $0x4f8f1a25 // fmla v5.4s, v17.4s, v15.s[2]
 	WORD  $0x4f901a27 // fmla v7.4s, v17.4s, v16.s[2]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4f8d1a22 // fmla v2.4s, v17.4s, v13.s[2]
 	WORD  $0x4f8e1a24 // fmla v4.4s, v17.4s, v14.s[2]
 	WORD  $0x4f8f1a26 // fmla v6.4s, v17.4s, v15.s[2]
 	WORD  $0x4f901a28 // fmla v8.4s, v17.4s, v16.s[2]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F17
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F17
 	WORD  $0x4fad1a21 // fmla v1.4s, v17.4s, v13.s[3]
 	WORD  $0x4fae1a23 // fmla v3.4s, v17.4s, v14.s[3]
 	WORD  $0x4faf1a25 // fmla v5.4s, v17.4s, v15.s[3]
 	WORD  $0x4fb01a27 // fmla v7.4s, v17.4s, v16.s[3]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4fad1a22 // fmla v2.4s, v17.4s, v13.s[3]
 	WORD  $0x4fae1a24 // fmla v4.4s, v17.4s, v14.s[3]
 	WORD  $0x4faf1a26 // fmla v6.4s, v17.4s, v15.s[3]
 	WORD  $0x4fb01a28 // fmla v8.4s, v17.4s, v16.s[3]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop122
@@ -1622,25 +1692,25 @@ done121:
 	BGE   done123
 
 loop124:
-	ADD   R4<<2, R10, R12
-	FMOVS 0(R12), F13
 	ADD   R5<<2, R10, R12
-	FMOVS 0(R12), F14
+	FMOVS 0(R12), F13
 	ADD   R6<<2, R10, R12
+	FMOVS 0(R12), F14
+	ADD   R7<<2, R10, R12
 	FMOVS 0(R12), F15
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVS 0(R12), F16
-	FMOVQ 0(R7), F17
+	FMOVQ 0(R3), F17
 	WORD  $0x4f8d1221 // fmla v1.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1223 // fmla v3.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1225 // fmla v5.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901227 // fmla v7.4s, v17.4s, v16.s[0]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4f8d1222 // fmla v2.4s, v17.4s, v13.s[0]
 	WORD  $0x4f8e1224 // fmla v4.4s, v17.4s, v14.s[0]
 	WORD  $0x4f8f1226 // fmla v6.4s, v17.4s, v15.s[0]
 	WORD  $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop124
@@ -1682,7 +1752,7 @@ done87:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done126
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1701,15 +1771,22 @@ done87:
 	PRFM  (R3), PLDL1KEEP
 
 done126:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<2, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
 	MOVD  $0, R10
@@ -1730,68 +1807,68 @@ loop128:
 	BGE   done129
 
 loop130:
-	ADD   R4<<2, R11, R13
-	FMOVQ 0(R13), F13
 	ADD   R5<<2, R11, R13
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R13), F13
 	ADD   R6<<2, R11, R13
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R13), F14
 	ADD   R7<<2, R11, R13
+	FMOVQ 0(R13), F15
+	ADD   R8<<2, R11, R13
 	FMOVQ 0(R13), F16
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F17
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R3), F18
 	WORD  $0x4f8d1241 // fmla v1.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1243 // fmla v3.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1245 // fmla v5.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD  $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4f8d1242 // fmla v2.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1244 // fmla v4.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1246 // fmla v6.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901248 // fmla v8.4s, v18.4s, v16.s[0]
 	WORD  $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F18
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F18
 	WORD  $0x4fad1241 // fmla v1.4s, v18.4s, v13.s[1]
 	WORD  $0x4fae1243 // fmla v3.4s, v18.4s, v14.s[1]
 	WORD  $0x4faf1245 // fmla v5.4s, v18.4s, v15.s[1]
 	WORD  $0x4fb01247 // fmla v7.4s, v18.4s, v16.s[1]
 	WORD  $0x4fb11249 // fmla v9.4s, v18.4s, v17.s[1]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4fad1242 // fmla v2.4s, v18.4s, v13.s[1]
 	WORD  $0x4fae1244 // fmla v4.4s, v18.4s, v14.s[1]
 	WORD  $0x4faf1246 // fmla v6.4s, v18.4s, v15.s[1]
 	WORD  $0x4fb01248 // fmla v8.4s, v18.4s, v16.s[1]
 	WORD  $0x4fb1124a // fmla v10.4s, v18.4s, v17.s[1]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F18
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F18
 	WORD  $0x4f8d1a41 // fmla v1.4s, v18.4s, v13.s[2]
 	WORD  $0x4f8e1a43 // fmla v3.4s, v18.4s, v14.s[2]
 	WORD  $0x4f8f1a45 // fmla v5.4s, v18.4s, v15.s[2]
 	WORD  $0x4f901a47 // fmla v7.4s, v18.4s, v16.s[2]
 	WORD  $0x4f911a49 // fmla v9.4s, v18.4s, v17.s[2]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4f8d1a42 // fmla v2.4s, v18.4s, v13.s[2]
 	WORD  $0x4f8e1a44 // fmla v4.4s, v18.4s, v14.s[2]
 	WORD  $0x4f8f1a46 // fmla v6.4s, v18.4s, v15.s[2]
 	WORD  $0x4f901a48 // fmla v8.4s, v18.4s, v16.s[2]
 	WORD  $0x4f911a4a // fmla v10.4s, v18.4s, v17.s[2]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F18
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F18
 	WORD  $0x4fad1a41 // fmla v1.4s, v18.4s, v13.s[3]
 	WORD  $0x4fae1a43 // fmla v3.4s, v18.4s, v14.s[3]
 	WORD  $0x4faf1a45 // fmla v5.4s, v18.4s, v15.s[3]
 	WORD  $0x4fb01a47 // fmla v7.4s, v18.4s, v16.s[3]
 	WORD  $0x4fb11a49 // fmla v9.4s, v18.4s, v17.s[3]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4fad1a42 // fmla v2.4s, v18.4s, v13.s[3]
 	WORD  $0x4fae1a44 // fmla v4.4s, v18.4s, v14.s[3]
 	WORD  $0x4faf1a46 // fmla v6.4s, v18.4s, v15.s[3]
 	WORD  $0x4fb01a48 // fmla v8.4s, v18.4s, v16.s[3]
 	WORD  $0x4fb11a4a // fmla v10.4s, v18.4s, v17.s[3]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop130
@@ -1802,29 +1879,29 @@ done129:
 	BGE   done131
 
 loop132:
-	ADD   R4<<2, R11, R13
-	FMOVS 0(R13), F13
 	ADD   R5<<2, R11, R13
-	FMOVS 0(R13), F14
+	FMOVS 0(R13), F13
 	ADD   R6<<2, R11, R13
-	FMOVS 0(R13), F15
+	FMOVS 0(R13), F14
 	ADD   R7<<2, R11, R13
+	FMOVS 0(R13), F15
+	ADD   R8<<2, R11, R13
 	FMOVS 0(R13), F16
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F17
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R3), F18
 	WORD  $0x4f8d1241 // fmla v1.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1243 // fmla v3.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1245 // fmla v5.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD  $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4f8d1242 // fmla v2.4s, v18.4s, v13.s[0]
 	WORD  $0x4f8e1244 // fmla v4.4s, v18.4s, v14.s[0]
 	WORD  $0x4f8f1246 // fmla v6.4s, v18.4s, v15.s[0]
 	WORD  $0x4f901248 // fmla v8.4s, v18.4s, v16.s[0]
 	WORD  $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $4, R11, R11
 	CMP   R12, R11
 	BLT   loop132
@@ -1870,7 +1947,7 @@ done85:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done134
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1893,16 +1970,23 @@ done85:
 	PRFM  (R3), PLDL1KEEP
 
 done134:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<2, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
 	MOVD  $0, R11
@@ -1923,78 +2007,78 @@ loop136:
 	BGE   done137
 
 loop138:
-	ADD   R4<<2, R12, R14
-	FMOVQ 0(R14), F13
 	ADD   R5<<2, R12, R14
-	FMOVQ 0(R14), F14
+	FMOVQ 0(R14), F13
 	ADD   R6<<2, R12, R14
-	FMOVQ 0(R14), F15
+	FMOVQ 0(R14), F14
 	ADD   R7<<2, R12, R14
-	FMOVQ 0(R14), F16
+	FMOVQ 0(R14), F15
 	ADD   R8<<2, R12, R14
+	FMOVQ 0(R14), F16
+	ADD   R9<<2, R12, R14
 	FMOVQ 0(R14), F17
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F18
-	FMOVQ 0(R9), F19
+	FMOVQ 0(R3), F19
 	WORD  $0x4f8d1261 // fmla v1.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1263 // fmla v3.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1265 // fmla v5.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901267 // fmla v7.4s, v19.4s, v16.s[0]
 	WORD  $0x4f911269 // fmla v9.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4f8d1262 // fmla v2.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1264 // fmla v4.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1266 // fmla v6.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901268 // fmla v8.4s, v19.4s, v16.s[0]
 	WORD  $0x4f91126a // fmla v10.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F19
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F19
 	WORD  $0x4fad1261 // fmla v1.4s, v19.4s, v13.s[1]
 	WORD  $0x4fae1263 // fmla v3.4s, v19.4s, v14.s[1]
 	WORD  $0x4faf1265 // fmla v5.4s, v19.4s, v15.s[1]
 	WORD  $0x4fb01267 // fmla v7.4s, v19.4s, v16.s[1]
 	WORD  $0x4fb11269 // fmla v9.4s, v19.4s, v17.s[1]
 	WORD  $0x4fb2126b // fmla v11.4s, v19.4s, v18.s[1]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4fad1262 // fmla v2.4s, v19.4s, v13.s[1]
 	WORD  $0x4fae1264 // fmla v4.4s, v19.4s, v14.s[1]
 	WORD  $0x4faf1266 // fmla v6.4s, v19.4s, v15.s[1]
 	WORD  $0x4fb01268 // fmla v8.4s, v19.4s, v16.s[1]
 	WORD  $0x4fb1126a // fmla v10.4s, v19.4s, v17.s[1]
 	WORD  $0x4fb2126c // fmla v12.4s, v19.4s, v18.s[1]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F19
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F19
 	WORD  $0x4f8d1a61 // fmla v1.4s, v19.4s, v13.s[2]
 	WORD  $0x4f8e1a63 // fmla v3.4s, v19.4s, v14.s[2]
 	WORD  $0x4f8f1a65 // fmla v5.4s, v19.4s, v15.s[2]
 	WORD  $0x4f901a67 // fmla v7.4s, v19.4s, v16.s[2]
 	WORD  $0x4f911a69 // fmla v9.4s, v19.4s, v17.s[2]
 	WORD  $0x4f921a6b // fmla v11.4s, v19.4s, v18.s[2]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4f8d1a62 // fmla v2.4s, v19.4s, v13.s[2]
 	WORD  $0x4f8e1a64 // fmla v4.4s, v19.4s, v14.s[2]
 	WORD  $0x4f8f1a66 // fmla v6.4s, v19.4s, v15.s[2]
 	WORD  $0x4f901a68 // fmla v8.4s, v19.4s, v16.s[2]
 	WORD  $0x4f911a6a // fmla v10.4s, v19.4s, v17.s[2]
 	WORD  $0x4f921a6c // fmla v12.4s, v19.4s, v18.s[2]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F19
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F19
 	WORD  $0x4fad1a61 // fmla v1.4s, v19.4s, v13.s[3]
 	WORD  $0x4fae1a63 // fmla v3.4s, v19.4s, v14.s[3]
 	WORD  $0x4faf1a65 // fmla v5.4s, v19.4s, v15.s[3]
 	WORD  $0x4fb01a67 // fmla v7.4s, v19.4s, v16.s[3]
 	WORD  $0x4fb11a69 // fmla v9.4s, v19.4s, v17.s[3]
 	WORD  $0x4fb21a6b // fmla v11.4s, v19.4s, v18.s[3]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4fad1a62 // fmla v2.4s, v19.4s, v13.s[3]
 	WORD  $0x4fae1a64 // fmla v4.4s, v19.4s, v14.s[3]
 	WORD  $0x4faf1a66 // fmla v6.4s, v19.4s, v15.s[3]
 	WORD  $0x4fb01a68 // fmla v8.4s, v19.4s, v16.s[3]
 	WORD  $0x4fb11a6a // fmla v10.4s, v19.4s, v17.s[3]
 	WORD  $0x4fb21a6c // fmla v12.4s, v19.4s, v18.s[3]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop138
@@ -2005,33 +2089,33 @@ done137:
 	BGE   done139
 
 loop140:
-	ADD   R4<<2, R12, R14
-	FMOVS 0(R14), F13
 	ADD   R5<<2, R12, R14
-	FMOVS 0(R14), F14
+	FMOVS 0(R14), F13
 	ADD   R6<<2, R12, R14
-	FMOVS 0(R14), F15
+	FMOVS 0(R14), F14
 	ADD   R7<<2, R12, R14
-	FMOVS 0(R14), F16
+	FMOVS 0(R14), F15
 	ADD   R8<<2, R12, R14
+	FMOVS 0(R14), F16
+	ADD   R9<<2, R12, R14
 	FMOVS 0(R14), F17
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F18
-	FMOVQ 0(R9), F19
+	FMOVQ 0(R3), F19
 	WORD  $0x4f8d1261 // fmla v1.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1263 // fmla v3.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1265 // fmla v5.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901267 // fmla v7.4s, v19.4s, v16.s[0]
 	WORD  $0x4f911269 // fmla v9.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4f8d1262 // fmla v2.4s, v19.4s, v13.s[0]
 	WORD  $0x4f8e1264 // fmla v4.4s, v19.4s, v14.s[0]
 	WORD  $0x4f8f1266 // fmla v6.4s, v19.4s, v15.s[0]
 	WORD  $0x4f901268 // fmla v8.4s, v19.4s, v16.s[0]
 	WORD  $0x4f91126a // fmla v10.4s, v19.4s, v17.s[0]
 	WORD  $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $4, R12, R12
 	CMP   R13, R12
 	BLT   loop140
@@ -2075,10 +2159,10 @@ done135:
 done141:
 
 done84:
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done142
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	VDUP  R3, V13.S4
 	WORD  $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
 	WORD  $0x6e22dda2 // fmul v2.4s, v13.4s, v2.4s
@@ -2094,14 +2178,14 @@ done84:
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
 
 done142:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
 	BLT   done143
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done144
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
@@ -2119,13 +2203,13 @@ done142:
 	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 
 done144:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done145
-	MOVWU beta+208(FP), R3
+	MOVWU beta+224(FP), R3
 	VDUP  R3, V13.S4
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -2178,20 +2262,20 @@ done144:
 done146:
 
 done145:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done147
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done148
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done150
 	CMP   $1, R3
 	BGT   done152
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V13.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V14.S4
 	WORD  $0x4e21f5a1 // fmax v1.4s, v13.4s, v1.4s
 	WORD  $0x4ea1f5c1 // fmin v1.4s, v14.4s, v1.4s
@@ -2220,7 +2304,7 @@ done145:
 	JMP   done151
 
 done152:
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V13.S4
 	VMOVI $0, V14.B16
 	WORD  $0x6ea1e5ce // fcmgt v14.4s, v14.4s, v1.4s
@@ -2289,9 +2373,9 @@ done151:
 done150:
 	CMP   $3, R3
 	BGT   done154
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V13.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V14.S4
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcc2f // fmla v15.4s, v1.4s, v13.4s
@@ -2469,7 +2553,7 @@ done153:
 done149:
 
 done148:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2563,7 +2647,7 @@ done9:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done166
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -2571,11 +2655,18 @@ done9:
 	PRFM  (R3), PLDL1KEEP
 
 done166:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
 	MOVD  $0, R6
@@ -2596,36 +2687,36 @@ loop168:
 	BGE   done169
 
 loop170:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F19
-	FMOVQ 0(R4), F20
+	FMOVQ 0(R3), F20
 	WORD  $0x4f931281 // fmla v1.4s, v20.4s, v19.s[0]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4f931282 // fmla v2.4s, v20.4s, v19.s[0]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4f931283 // fmla v3.4s, v20.4s, v19.s[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F20
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4fb31281 // fmla v1.4s, v20.4s, v19.s[1]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4fb31282 // fmla v2.4s, v20.4s, v19.s[1]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4fb31283 // fmla v3.4s, v20.4s, v19.s[1]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F20
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4f931a81 // fmla v1.4s, v20.4s, v19.s[2]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4f931a82 // fmla v2.4s, v20.4s, v19.s[2]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4f931a83 // fmla v3.4s, v20.4s, v19.s[2]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F20
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4fb31a81 // fmla v1.4s, v20.4s, v19.s[3]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4fb31a82 // fmla v2.4s, v20.4s, v19.s[3]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4fb31a83 // fmla v3.4s, v20.4s, v19.s[3]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop170
@@ -2636,15 +2727,15 @@ done169:
 	BGE   done171
 
 loop172:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVS 0(R9), F19
-	FMOVQ 0(R4), F20
+	FMOVQ 0(R3), F20
 	WORD  $0x4f931281 // fmla v1.4s, v20.4s, v19.s[0]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4f931282 // fmla v2.4s, v20.4s, v19.s[0]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4f931283 // fmla v3.4s, v20.4s, v19.s[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $4, R7, R7
 	CMP   R8, R7
 	BLT   loop172
@@ -2673,7 +2764,7 @@ done165:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done174
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2684,12 +2775,19 @@ done165:
 	PRFM  (R3), PLDL1KEEP
 
 done174:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
 	MOVD  $0, R7
@@ -2710,50 +2808,50 @@ loop176:
 	BGE   done177
 
 loop178:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F19
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVQ 0(R10), F20
-	FMOVQ 0(R5), F21
+	FMOVQ 0(R3), F21
 	WORD  $0x4f9312a1 // fmla v1.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a4 // fmla v4.4s, v21.4s, v20.s[0]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4f9312a2 // fmla v2.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a5 // fmla v5.4s, v21.4s, v20.s[0]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4f9312a3 // fmla v3.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a6 // fmla v6.4s, v21.4s, v20.s[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F21
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F21
 	WORD  $0x4fb312a1 // fmla v1.4s, v21.4s, v19.s[1]
 	WORD  $0x4fb412a4 // fmla v4.4s, v21.4s, v20.s[1]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4fb312a2 // fmla v2.4s, v21.4s, v19.s[1]
 	WORD  $0x4fb412a5 // fmla v5.4s, v21.4s, v20.s[1]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4fb312a3 // fmla v3.4s, v21.4s, v19.s[1]
 	WORD  $0x4fb412a6 // fmla v6.4s, v21.4s, v20.s[1]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F21
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F21
 	WORD  $0x4f931aa1 // fmla v1.4s, v21.4s, v19.s[2]
 	WORD  $0x4f941aa4 // fmla v4.4s, v21.4s, v20.s[2]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4f931aa2 // fmla v2.4s, v21.4s, v19.s[2]
 	WORD  $0x4f941aa5 // fmla v5.4s, v21.4s, v20.s[2]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4f931aa3 // fmla v3.4s, v21.4s, v19.s[2]
 	WORD  $0x4f941aa6 // fmla v6.4s, v21.4s, v20.s[2]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F21
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F21
 	WORD  $0x4fb31aa1 // fmla v1.4s, v21.4s, v19.s[3]
 	WORD  $0x4fb41aa4 // fmla v4.4s, v21.4s, v20.s[3]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4fb31aa2 // fmla v2.4s, v21.4s, v19.s[3]
 	WORD  $0x4fb41aa5 // fmla v5.4s, v21.4s, v20.s[3]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4fb31aa3 // fmla v3.4s, v21.4s, v19.s[3]
 	WORD  $0x4fb41aa6 // fmla v6.4s, v21.4s, v20.s[3]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop178
@@ -2764,20 +2862,20 @@ done177:
 	BGE   done179
 
 loop180:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVS 0(R10), F19
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVS 0(R10), F20
-	FMOVQ 0(R5), F21
+	FMOVQ 0(R3), F21
 	WORD  $0x4f9312a1 // fmla v1.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a4 // fmla v4.4s, v21.4s, v20.s[0]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4f9312a2 // fmla v2.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a5 // fmla v5.4s, v21.4s, v20.s[0]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4f9312a3 // fmla v3.4s, v21.4s, v19.s[0]
 	WORD  $0x4f9412a6 // fmla v6.4s, v21.4s, v20.s[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $4, R8, R8
 	CMP   R9, R8
 	BLT   loop180
@@ -2813,7 +2911,7 @@ done163:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done182
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2826,13 +2924,20 @@ done163:
 	PRFM  (R3), PLDL1KEEP
 
 done182:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<2, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
 	MOVD  $0, R8
@@ -2853,64 +2958,64 @@ loop184:
 	BGE   done185
 
 loop186:
-	ADD   R4<<2, R9, R11
-	FMOVQ 0(R11), F19
 	ADD   R5<<2, R9, R11
+	FMOVQ 0(R11), F19
+	ADD   R6<<2, R9, R11
 	FMOVQ 0(R11), F20
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVQ 0(R11), F21
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R3), F22
 	WORD  $0x4f9312c1 // fmla v1.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c4 // fmla v4.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c7 // fmla v7.4s, v22.4s, v21.s[0]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4f9312c2 // fmla v2.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c5 // fmla v5.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c8 // fmla v8.4s, v22.4s, v21.s[0]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4f9312c3 // fmla v3.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c6 // fmla v6.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c9 // fmla v9.4s, v22.4s, v21.s[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F22
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F22
 	WORD  $0x4fb312c1 // fmla v1.4s, v22.4s, v19.s[1]
 	WORD  $0x4fb412c4 // fmla v4.4s, v22.4s, v20.s[1]
 	WORD  $0x4fb512c7 // fmla v7.4s, v22.4s, v21.s[1]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4fb312c2 // fmla v2.4s, v22.4s, v19.s[1]
 	WORD  $0x4fb412c5 // fmla v5.4s, v22.4s, v20.s[1]
 	WORD  $0x4fb512c8 // fmla v8.4s, v22.4s, v21.s[1]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4fb312c3 // fmla v3.4s, v22.4s, v19.s[1]
 	WORD  $0x4fb412c6 // fmla v6.4s, v22.4s, v20.s[1]
 	WORD  $0x4fb512c9 // fmla v9.4s, v22.4s, v21.s[1]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F22
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F22
 	WORD  $0x4f931ac1 // fmla v1.4s, v22.4s, v19.s[2]
 	WORD  $0x4f941ac4 // fmla v4.4s, v22.4s, v20.s[2]
 	WORD  $0x4f951ac7 // fmla v7.4s, v22.4s, v21.s[2]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4f931ac2 // fmla v2.4s, v22.4s, v19.s[2]
 	WORD  $0x4f941ac5 // fmla v5.4s, v22.4s, v20.s[2]
 	WORD  $0x4f951ac8 // fmla v8.4s, v22.4s, v21.s[2]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4f931ac3 // fmla v3.4s, v22.4s, v19.s[2]
 	WORD  $0x4f941ac6 // fmla v6.4s, v22.4s, v20.s[2]
 	WORD  $0x4f951ac9 // fmla v9.4s, v22.4s, v21.s[2]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F22
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F22
 	WORD  $0x4fb31ac1 // fmla v1.4s, v22.4s, v19.s[3]
 	WORD  $0x4fb41ac4 // fmla v4.4s, v22.4s, v20.s[3]
 	WORD  $0x4fb51ac7 // fmla v7.4s, v22.4s, v21.s[3]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4fb31ac2 // fmla v2.4s, v22.4s, v19.s[3]
 	WORD  $0x4fb41ac5 // fmla v5.4s, v22.4s, v20.s[3]
 	WORD  $0x4fb51ac8 // fmla v8.4s, v22.4s, v21.s[3]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4fb31ac3 // fmla v3.4s, v22.4s, v19.s[3]
 	WORD  $0x4fb41ac6 // fmla v6.4s, v22.4s, v20.s[3]
 	WORD  $0x4fb51ac9 // fmla v9.4s, v22.4s, v21.s[3]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop186
@@ -2921,25 +3026,25 @@ done185:
 	BGE   done187
 
 loop188:
-	ADD   R4<<2, R9, R11
-	FMOVS 0(R11), F19
 	ADD   R5<<2, R9, R11
+	FMOVS 0(R11), F19
+	ADD   R6<<2, R9, R11
 	FMOVS 0(R11), F20
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVS 0(R11), F21
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R3), F22
 	WORD  $0x4f9312c1 // fmla v1.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c4 // fmla v4.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c7 // fmla v7.4s, v22.4s, v21.s[0]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4f9312c2 // fmla v2.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c5 // fmla v5.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c8 // fmla v8.4s, v22.4s, v21.s[0]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4f9312c3 // fmla v3.4s, v22.4s, v19.s[0]
 	WORD  $0x4f9412c6 // fmla v6.4s, v22.4s, v20.s[0]
 	WORD  $0x4f9512c9 // fmla v9.4s, v22.4s, v21.s[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop188
@@ -2980,7 +3085,7 @@ done161:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done190
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2997,14 +3102,21 @@ done161:
 	PRFM  (R3), PLDL1KEEP
 
 done190:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<2, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
 	MOVD  $0, R9
@@ -3025,78 +3137,78 @@ loop192:
 	BGE   done193
 
 loop194:
-	ADD   R4<<2, R10, R12
-	FMOVQ 0(R12), F19
 	ADD   R5<<2, R10, R12
-	FMOVQ 0(R12), F20
+	FMOVQ 0(R12), F19
 	ADD   R6<<2, R10, R12
+	FMOVQ 0(R12), F20
+	ADD   R7<<2, R10, R12
 	FMOVQ 0(R12), F21
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
+	FMOVQ 0(R3), F23
 	WORD  $0x4f9312e1 // fmla v1.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e4 // fmla v4.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e7 // fmla v7.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ea // fmla v10.4s, v23.4s, v22.s[0]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4f9312e2 // fmla v2.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e5 // fmla v5.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e8 // fmla v8.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612eb // fmla v11.4s, v23.4s, v22.s[0]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4f9312e3 // fmla v3.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e6 // fmla v6.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e9 // fmla v9.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ec // fmla v12.4s, v23.4s, v22.s[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F23
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F23
 	WORD  $0x4fb312e1 // fmla v1.4s, v23.4s, v19.s[1]
 	WORD  $0x4fb412e4 // fmla v4.4s, v23.4s, v20.s[1]
 	WORD  $0x4fb512e7 // fmla v7.4s, v23.4s, v21.s[1]
 	WORD  $0x4fb612ea // fmla v10.4s, v23.4s, v22.s[1]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4fb312e2 // fmla v2.4s, v23.4s, v19.s[1]
 	WORD  $0x4fb412e5 // fmla v5.4s, v23.4s, v20.s[1]
 	WORD  $0x4fb512e8 // fmla v8.4s, v23.4s, v21.s[1]
 	WORD  $0x4fb612eb // fmla v11.4s, v23.4s, v22.s[1]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4fb312e3 // fmla v3.4s, v23.4s, v19.s[1]
 	WORD  $0x4fb412e6 // fmla v6.4s, v23.4s, v20.s[1]
 	WORD  $0x4fb512e9 // fmla v9.4s, v23.4s, v21.s[1]
 	WORD  $0x4fb612ec // fmla v12.4s, v23.4s, v22.s[1]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F23
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F23
 	WORD  $0x4f931ae1 // fmla v1.4s, v23.4s, v19.s[2]
 	WORD  $0x4f941ae4 // fmla v4.4s, v23.4s, v20.s[2]
 	WORD  $0x4f951ae7 // fmla v7.4s, v23.4s, v21.s[2]
 	WORD  $0x4f961aea // fmla v10.4s, v23.4s, v22.s[2]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4f931ae2 // fmla v2.4s, v23.4s, v19.s[2]
 	WORD  $0x4f941ae5 // fmla v5.4s, v23.4s, v20.s[2]
 	WORD  $0x4f951ae8 // fmla v8.4s, v23.4s, v21.s[2]
 	WORD  $0x4f961aeb // fmla v11.4s, v23.4s, v22.s[2]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4f931ae3 // fmla v3.4s, v23.4s, v19.s[2]
 	WORD  $0x4f941ae6 // fmla v6.4s, v23.4s, v20.s[2]
 	WORD  $0x4f951ae9 // fmla v9.4s, v23.4s, v21.s[2]
 	WORD  $0x4f961aec // fmla v12.4s, v23.4s, v22.s[2]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F23
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F23
 	WORD  $0x4fb31ae1 // fmla v1.4s, v23.4s, v19.s[3]
 	WORD  $0x4fb41ae4 // fmla v4.4s, v23.4s, v20.s[3]
 	WORD  $0x4fb51ae7 // fmla v7.4s, v23.4s, v21.s[3]
 	WORD  $0x4fb61aea // fmla v10.4s, v23.4s, v22.s[3]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4fb31ae2 // fmla v2.4s, v23.4s, v19.s[3]
 	WORD  $0x4fb41ae5 // fmla v5.4s, v23.4s, v20.s[3]
 	WORD  $0x4fb51ae8 // fmla v8.4s, v23.4s, v21.s[3]
 	WORD  $0x4fb61aeb // fmla v11.4s, v23.4s, v22.s[3]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4fb31ae3 // fmla v3.4s, v23.4s, v19.s[3]
 	WORD  $0x4fb41ae6 // fmla v6.4s, v23.4s, v20.s[3]
 	WORD  $0x4fb51ae9 // fmla v9.4s, v23.4s, v21.s[3]
 	WORD  $0x4fb61aec // fmla v12.4s, v23.4s, v22.s[3]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop194
@@ -3107,30 +3219,30 @@ done193:
 	BGE   done195
 
 loop196:
-	ADD   R4<<2, R10, R12
-	FMOVS 0(R12), F19
 	ADD   R5<<2, R10, R12
-	FMOVS 0(R12), F20
+	FMOVS 0(R12), F19
 	ADD   R6<<2, R10, R12
+	FMOVS 0(R12), F20
+	ADD   R7<<2, R10, R12
 	FMOVS 0(R12), F21
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVS 0(R12), F22
-	FMOVQ 0(R7), F23
+	FMOVQ 0(R3), F23
 	WORD  $0x4f9312e1 // fmla v1.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e4 // fmla v4.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e7 // fmla v7.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ea // fmla v10.4s, v23.4s, v22.s[0]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4f9312e2 // fmla v2.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e5 // fmla v5.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e8 // fmla v8.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612eb // fmla v11.4s, v23.4s, v22.s[0]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4f9312e3 // fmla v3.4s, v23.4s, v19.s[0]
 	WORD  $0x4f9412e6 // fmla v6.4s, v23.4s, v20.s[0]
 	WORD  $0x4f9512e9 // fmla v9.4s, v23.4s, v21.s[0]
 	WORD  $0x4f9612ec // fmla v12.4s, v23.4s, v22.s[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop196
@@ -3176,7 +3288,7 @@ done159:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done198
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -3195,15 +3307,22 @@ done159:
 	PRFM  (R3), PLDL1KEEP
 
 done198:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<2, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
 	MOVD  $0, R10
@@ -3224,92 +3343,92 @@ loop200:
 	BGE   done201
 
 loop202:
-	ADD   R4<<2, R11, R13
-	FMOVQ 0(R13), F19
 	ADD   R5<<2, R11, R13
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R13), F19
 	ADD   R6<<2, R11, R13
-	FMOVQ 0(R13), F21
+	FMOVQ 0(R13), F20
 	ADD   R7<<2, R11, R13
+	FMOVQ 0(R13), F21
+	ADD   R8<<2, R11, R13
 	FMOVQ 0(R13), F22
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F23
-	FMOVQ 0(R8), F24
+	FMOVQ 0(R3), F24
 	WORD  $0x4f931301 // fmla v1.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941304 // fmla v4.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951307 // fmla v7.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130d // fmla v13.4s, v24.4s, v23.s[0]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4f931302 // fmla v2.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941305 // fmla v5.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951308 // fmla v8.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130b // fmla v11.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130e // fmla v14.4s, v24.4s, v23.s[0]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4f931303 // fmla v3.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941306 // fmla v6.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130c // fmla v12.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130f // fmla v15.4s, v24.4s, v23.s[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F24
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F24
 	WORD  $0x4fb31301 // fmla v1.4s, v24.4s, v19.s[1]
 	WORD  $0x4fb41304 // fmla v4.4s, v24.4s, v20.s[1]
 	WORD  $0x4fb51307 // fmla v7.4s, v24.4s, v21.s[1]
 	WORD  $0x4fb6130a // fmla v10.4s, v24.4s, v22.s[1]
 	WORD  $0x4fb7130d // fmla v13.4s, v24.4s, v23.s[1]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4fb31302 // fmla v2.4s, v24.4s, v19.s[1]
 	WORD  $0x4fb41305 // fmla v5.4s, v24.4s, v20.s[1]
 	WORD  $0x4fb51308 // fmla v8.4s, v24.4s, v21.s[1]
 	WORD  $0x4fb6130b // fmla v11.4s, v24.4s, v22.s[1]
 	WORD  $0x4fb7130e // fmla v14.4s, v24.4s, v23.s[1]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4fb31303 // fmla v3.4s, v24.4s, v19.s[1]
 	WORD  $0x4fb41306 // fmla v6.4s, v24.4s, v20.s[1]
 	WORD  $0x4fb51309 // fmla v9.4s, v24.4s, v21.s[1]
 	WORD  $0x4fb6130c // fmla v12.4s, v24.4s, v22.s[1]
 	WORD  $0x4fb7130f // fmla v15.4s, v24.4s, v23.s[1]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F24
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F24
 	WORD  $0x4f931b01 // fmla v1.4s, v24.4s, v19.s[2]
 	WORD  $0x4f941b04 // fmla v4.4s, v24.4s, v20.s[2]
 	WORD  $0x4f951b07 // fmla v7.4s, v24.4s, v21.s[2]
 	WORD  $0x4f961b0a // fmla v10.4s, v24.4s, v22.s[2]
 	WORD  $0x4f971b0d // fmla v13.4s, v24.4s, v23.s[2]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4f931b02 // fmla v2.4s, v24.4s, v19.s[2]
 	WORD  $0x4f941b05 // fmla v5.4s, v24.4s, v20.s[2]
 	WORD  $0x4f951b08 // fmla v8.4s, v24.4s, v21.s[2]
 	WORD  $0x4f961b0b // fmla v11.4s, v24.4s, v22.s[2]
 	WORD  $0x4f971b0e // fmla v14.4s, v24.4s, v23.s[2]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4f931b03 // fmla v3.4s, v24.4s, v19.s[2]
 	WORD  $0x4f941b06 // fmla v6.4s, v24.4s, v20.s[2]
 	WORD  $0x4f951b09 // fmla v9.4s, v24.4s, v21.s[2]
 	WORD  $0x4f961b0c // fmla v12.4s, v24.4s, v22.s[2]
 	WORD  $0x4f971b0f // fmla v15.4s, v24.4s, v23.s[2]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F24
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F24
 	WORD  $0x4fb31b01 // fmla v1.4s, v24.4s, v19.s[3]
 	WORD  $0x4fb41b04 // fmla v4.4s, v24.4s, v20.s[3]
 	WORD  $0x4fb51b07 // fmla v7.4s, v24.4s, v21.s[3]
 	WORD  $0x4fb61b0a // fmla v10.4s, v24.4s, v22.s[3]
 	WORD  $0x4fb71b0d // fmla v13.4s, v24.4s, v23.s[3]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4fb31b02 // fmla v2.4s, v24.4s, v19.s[3]
 	WORD  $0x4fb41b05 // fmla v5.4s, v24.4s, v20.s[3]
 	WORD  $0x4fb51b08 // fmla v8.4s, v24.4s, v21.s[3]
 	WORD  $0x4fb61b0b // fmla v11.4s, v24.4s, v22.s[3]
 	WORD  $0x4fb71b0e // fmla v14.4s, v24.4s, v23.s[3]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4fb31b03 // fmla v3.4s, v24.4s, v19.s[3]
 	WORD  $0x4fb41b06 // fmla v6.4s, v24.4s, v20.s[3]
 	WORD  $0x4fb51b09 // fmla v9.4s, v24.4s, v21.s[3]
 	WORD  $0x4fb61b0c // fmla v12.4s, v24.4s, v22.s[3]
 	WORD  $0x4fb71b0f // fmla v15.4s, v24.4s, v23.s[3]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop202
@@ -3320,35 +3439,35 @@ done201:
 	BGE   done203
 
 loop204:
-	ADD   R4<<2, R11, R13
-	FMOVS 0(R13), F19
 	ADD   R5<<2, R11, R13
-	FMOVS 0(R13), F20
+	FMOVS 0(R13), F19
 	ADD   R6<<2, R11, R13
-	FMOVS 0(R13), F21
+	FMOVS 0(R13), F20
 	ADD   R7<<2, R11, R13
+	FMOVS 0(R13), F21
+	ADD   R8<<2, R11, R13
 	FMOVS 0(R13), F22
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F23
-	FMOVQ 0(R8), F24
+	FMOVQ 0(R3), F24
 	WORD  $0x4f931301 // fmla v1.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941304 // fmla v4.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951307 // fmla v7.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130d // fmla v13.4s, v24.4s, v23.s[0]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4f931302 // fmla v2.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941305 // fmla v5.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951308 // fmla v8.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130b // fmla v11.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130e // fmla v14.4s, v24.4s, v23.s[0]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4f931303 // fmla v3.4s, v24.4s, v19.s[0]
 	WORD  $0x4f941306 // fmla v6.4s, v24.4s, v20.s[0]
 	WORD  $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
 	WORD  $0x4f96130c // fmla v12.4s, v24.4s, v22.s[0]
 	WORD  $0x4f97130f // fmla v15.4s, v24.4s, v23.s[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $4, R11, R11
 	CMP   R12, R11
 	BLT   loop204
@@ -3399,7 +3518,7 @@ done157:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done206
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -3422,16 +3541,23 @@ done157:
 	PRFM  (R3), PLDL1KEEP
 
 done206:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<2, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
 	MOVD  $0, R11
@@ -3452,106 +3578,106 @@ loop208:
 	BGE   done209
 
 loop210:
-	ADD   R4<<2, R12, R14
-	FMOVQ 0(R14), F19
 	ADD   R5<<2, R12, R14
-	FMOVQ 0(R14), F20
+	FMOVQ 0(R14), F19
 	ADD   R6<<2, R12, R14
-	FMOVQ 0(R14), F21
+	FMOVQ 0(R14), F20
 	ADD   R7<<2, R12, R14
-	FMOVQ 0(R14), F22
+	FMOVQ 0(R14), F21
 	ADD   R8<<2, R12, R14
+	FMOVQ 0(R14), F22
+	ADD   R9<<2, R12, R14
 	FMOVQ 0(R14), F23
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F24
-	FMOVQ 0(R9), F25
+	FMOVQ 0(R3), F25
 	WORD  $0x4f931321 // fmla v1.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941324 // fmla v4.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951327 // fmla v7.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132a // fmla v10.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132d // fmla v13.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981330 // fmla v16.4s, v25.4s, v24.s[0]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4f931322 // fmla v2.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941325 // fmla v5.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951328 // fmla v8.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132b // fmla v11.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132e // fmla v14.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981331 // fmla v17.4s, v25.4s, v24.s[0]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4f931323 // fmla v3.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941326 // fmla v6.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951329 // fmla v9.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132c // fmla v12.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132f // fmla v15.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981332 // fmla v18.4s, v25.4s, v24.s[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F25
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F25
 	WORD  $0x4fb31321 // fmla v1.4s, v25.4s, v19.s[1]
 	WORD  $0x4fb41324 // fmla v4.4s, v25.4s, v20.s[1]
 	WORD  $0x4fb51327 // fmla v7.4s, v25.4s, v21.s[1]
 	WORD  $0x4fb6132a // fmla v10.4s, v25.4s, v22.s[1]
 	WORD  $0x4fb7132d // fmla v13.4s, v25.4s, v23.s[1]
 	WORD  $0x4fb81330 // fmla v16.4s, v25.4s, v24.s[1]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4fb31322 // fmla v2.4s, v25.4s, v19.s[1]
 	WORD  $0x4fb41325 // fmla v5.4s, v25.4s, v20.s[1]
 	WORD  $0x4fb51328 // fmla v8.4s, v25.4s, v21.s[1]
 	WORD  $0x4fb6132b // fmla v11.4s, v25.4s, v22.s[1]
 	WORD  $0x4fb7132e // fmla v14.4s, v25.4s, v23.s[1]
 	WORD  $0x4fb81331 // fmla v17.4s, v25.4s, v24.s[1]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4fb31323 // fmla v3.4s, v25.4s, v19.s[1]
 	WORD  $0x4fb41326 // fmla v6.4s, v25.4s, v20.s[1]
 	WORD  $0x4fb51329 // fmla v9.4s, v25.4s, v21.s[1]
 	WORD  $0x4fb6132c // fmla v12.4s, v25.4s, v22.s[1]
 	WORD  $0x4fb7132f // fmla v15.4s, v25.4s, v23.s[1]
 	WORD  $0x4fb81332 // fmla v18.4s, v25.4s, v24.s[1]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F25
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F25
 	WORD  $0x4f931b21 // fmla v1.4s, v25.4s, v19.s[2]
 	WORD  $0x4f941b24 // fmla v4.4s, v25.4s, v20.s[2]
 	WORD  $0x4f951b27 // fmla v7.4s, v25.4s, v21.s[2]
 	WORD  $0x4f961b2a // fmla v10.4s, v25.4s, v22.s[2]
 	WORD  $0x4f971b2d // fmla v13.4s, v25.4s, v23.s[2]
 	WORD  $0x4f981b30 // fmla v16.4s, v25.4s, v24.s[2]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4f931b22 // fmla v2.4s, v25.4s, v19.s[2]
 	WORD  $0x4f941b25 // fmla v5.4s, v25.4s, v20.s[2]
 	WORD  $0x4f951b28 // fmla v8.4s, v25.4s, v21.s[2]
 	WORD  $0x4f961b2b // fmla v11.4s, v25.4s, v22.s[2]
 	WORD  $0x4f971b2e // fmla v14.4s, v25.4s, v23.s[2]
 	WORD  $0x4f981b31 // fmla v17.4s, v25.4s, v24.s[2]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4f931b23 // fmla v3.4s, v25.4s, v19.s[2]
 	WORD  $0x4f941b26 // fmla v6.4s, v25.4s, v20.s[2]
 	WORD  $0x4f951b29 // fmla v9.4s, v25.4s, v21.s[2]
 	WORD  $0x4f961b2c // fmla v12.4s, v25.4s, v22.s[2]
 	WORD  $0x4f971b2f // fmla v15.4s, v25.4s, v23.s[2]
 	WORD  $0x4f981b32 // fmla v18.4s, v25.4s, v24.s[2]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F25
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F25
 	WORD  $0x4fb31b21 // fmla v1.4s, v25.4s, v19.s[3]
 	WORD  $0x4fb41b24 // fmla v4.4s, v25.4s, v20.s[3]
 	WORD  $0x4fb51b27 // fmla v7.4s, v25.4s, v21.s[3]
 	WORD  $0x4fb61b2a // fmla v10.4s, v25.4s, v22.s[3]
 	WORD  $0x4fb71b2d // fmla v13.4s, v25.4s, v23.s[3]
 	WORD  $0x4fb81b30 // fmla v16.4s, v25.4s, v24.s[3]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4fb31b22 // fmla v2.4s, v25.4s, v19.s[3]
 	WORD  $0x4fb41b25 // fmla v5.4s, v25.4s, v20.s[3]
 	WORD  $0x4fb51b28 // fmla v8.4s, v25.4s, v21.s[3]
 	WORD  $0x4fb61b2b // fmla v11.4s, v25.4s, v22.s[3]
 	WORD  $0x4fb71b2e // fmla v14.4s, v25.4s, v23.s[3]
 	WORD  $0x4fb81b31 // fmla v17.4s, v25.4s, v24.s[3]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4fb31b23 // fmla v3.4s, v25.4s, v19.s[3]
 	WORD  $0x4fb41b26 // fmla v6.4s, v25.4s, v20.s[3]
 	WORD  $0x4fb51b29 // fmla v9.4s, v25.4s, v21.s[3]
 	WORD  $0x4fb61b2c // fmla v12.4s, v25.4s, v22.s[3]
 	WORD  $0x4fb71b2f // fmla v15.4s, v25.4s, v23.s[3]
 	WORD  $0x4fb81b32 // fmla v18.4s, v25.4s, v24.s[3]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop210
@@ -3562,40 +3688,40 @@ done209:
 	BGE   done211
 
 loop212:
-	ADD   R4<<2, R12, R14
-	FMOVS 0(R14), F19
 	ADD   R5<<2, R12, R14
-	FMOVS 0(R14), F20
+	FMOVS 0(R14), F19
 	ADD   R6<<2, R12, R14
-	FMOVS 0(R14), F21
+	FMOVS 0(R14), F20
 	ADD   R7<<2, R12, R14
-	FMOVS 0(R14), F22
+	FMOVS 0(R14), F21
 	ADD   R8<<2, R12, R14
+	FMOVS 0(R14), F22
+	ADD   R9<<2, R12, R14
 	FMOVS 0(R14), F23
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F24
-	FMOVQ 0(R9), F25
+	FMOVQ 0(R3), F25
 	WORD  $0x4f931321 // fmla v1.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941324 // fmla v4.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951327 // fmla v7.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132a // fmla v10.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132d // fmla v13.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981330 // fmla v16.4s, v25.4s, v24.s[0]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4f931322 // fmla v2.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941325 // fmla v5.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951328 // fmla v8.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132b // fmla v11.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132e // fmla v14.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981331 // fmla v17.4s, v25.4s, v24.s[0]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4f931323 // fmla v3.4s, v25.4s, v19.s[0]
 	WORD  $0x4f941326 // fmla v6.4s, v25.4s, v20.s[0]
 	WORD  $0x4f951329 // fmla v9.4s, v25.4s, v21.s[0]
 	WORD  $0x4f96132c // fmla v12.4s, v25.4s, v22.s[0]
 	WORD  $0x4f97132f // fmla v15.4s, v25.4s, v23.s[0]
 	WORD  $0x4f981332 // fmla v18.4s, v25.4s, v24.s[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $4, R12, R12
 	CMP   R13, R12
 	BLT   loop212
@@ -3645,10 +3771,10 @@ done207:
 done213:
 
 done156:
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done214
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	VDUP  R3, V19.S4
 	WORD  $0x6e21de61 // fmul v1.4s, v19.4s, v1.4s
 	WORD  $0x6e22de62 // fmul v2.4s, v19.4s, v2.4s
@@ -3670,14 +3796,14 @@ done156:
 	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
 
 done214:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
 	BLT   done215
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done216
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
@@ -3702,13 +3828,13 @@ done214:
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 
 done216:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done217
-	MOVWU beta+208(FP), R3
+	MOVWU beta+224(FP), R3
 	VDUP  R3, V19.S4
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -3773,20 +3899,20 @@ done216:
 done218:
 
 done217:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done219
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done220
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done222
 	CMP   $1, R3
 	BGT   done224
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V19.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V20.S4
 	WORD  $0x4e21f661 // fmax v1.4s, v19.4s, v1.4s
 	WORD  $0x4ea1f681 // fmin v1.4s, v20.4s, v1.4s
@@ -3827,7 +3953,7 @@ done217:
 	JMP   done223
 
 done224:
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V19.S4
 	VMOVI $0, V20.B16
 	WORD  $0x6ea1e694 // fcmgt v20.4s, v20.4s, v1.4s
@@ -3926,9 +4052,9 @@ done223:
 done222:
 	CMP   $3, R3
 	BGT   done226
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V19.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V20.S4
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cc35 // fmla v21.4s, v1.4s, v19.4s
@@ -4190,7 +4316,7 @@ done225:
 done221:
 
 done220:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4302,7 +4428,7 @@ done7:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done238
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -4310,11 +4436,18 @@ done7:
 	PRFM  (R3), PLDL1KEEP
 
 done238:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<2, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
 	MOVD  $0, R6
@@ -4335,44 +4468,44 @@ loop240:
 	BGE   done241
 
 loop242:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F25
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R3), F26
 	WORD  $0x4f991341 // fmla v1.4s, v26.4s, v25.s[0]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4f991342 // fmla v2.4s, v26.4s, v25.s[0]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4f991343 // fmla v3.4s, v26.4s, v25.s[0]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4f991344 // fmla v4.4s, v26.4s, v25.s[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F26
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4fb91341 // fmla v1.4s, v26.4s, v25.s[1]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4fb91342 // fmla v2.4s, v26.4s, v25.s[1]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4fb91343 // fmla v3.4s, v26.4s, v25.s[1]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4fb91344 // fmla v4.4s, v26.4s, v25.s[1]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F26
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4f991b41 // fmla v1.4s, v26.4s, v25.s[2]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4f991b42 // fmla v2.4s, v26.4s, v25.s[2]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4f991b43 // fmla v3.4s, v26.4s, v25.s[2]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4f991b44 // fmla v4.4s, v26.4s, v25.s[2]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F26
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4fb91b41 // fmla v1.4s, v26.4s, v25.s[3]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4fb91b42 // fmla v2.4s, v26.4s, v25.s[3]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4fb91b43 // fmla v3.4s, v26.4s, v25.s[3]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4fb91b44 // fmla v4.4s, v26.4s, v25.s[3]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop242
@@ -4383,17 +4516,17 @@ done241:
 	BGE   done243
 
 loop244:
-	ADD   R3<<2, R7, R9
+	ADD   R4<<2, R7, R9
 	FMOVS 0(R9), F25
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R3), F26
 	WORD  $0x4f991341 // fmla v1.4s, v26.4s, v25.s[0]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4f991342 // fmla v2.4s, v26.4s, v25.s[0]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4f991343 // fmla v3.4s, v26.4s, v25.s[0]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4f991344 // fmla v4.4s, v26.4s, v25.s[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $4, R7, R7
 	CMP   R8, R7
 	BLT   loop244
@@ -4423,7 +4556,7 @@ done237:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done246
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4434,12 +4567,19 @@ done237:
 	PRFM  (R3), PLDL1KEEP
 
 done246:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<2, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
 	MOVD  $0, R7
@@ -4460,62 +4600,62 @@ loop248:
 	BGE   done249
 
 loop250:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F25
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVQ 0(R10), F26
-	FMOVQ 0(R5), F27
+	FMOVQ 0(R3), F27
 	WORD  $0x4f991361 // fmla v1.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1365 // fmla v5.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4f991362 // fmla v2.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1366 // fmla v6.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4f991363 // fmla v3.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1367 // fmla v7.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4f991364 // fmla v4.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1368 // fmla v8.4s, v27.4s, v26.s[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F27
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F27
 	WORD  $0x4fb91361 // fmla v1.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1365 // fmla v5.4s, v27.4s, v26.s[1]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4fb91362 // fmla v2.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1366 // fmla v6.4s, v27.4s, v26.s[1]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4fb91363 // fmla v3.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1367 // fmla v7.4s, v27.4s, v26.s[1]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4fb91364 // fmla v4.4s, v27.4s, v25.s[1]
 	WORD  $0x4fba1368 // fmla v8.4s, v27.4s, v26.s[1]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F27
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F27
 	WORD  $0x4f991b61 // fmla v1.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b65 // fmla v5.4s, v27.4s, v26.s[2]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4f991b62 // fmla v2.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b66 // fmla v6.4s, v27.4s, v26.s[2]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4f991b63 // fmla v3.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b67 // fmla v7.4s, v27.4s, v26.s[2]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4f991b64 // fmla v4.4s, v27.4s, v25.s[2]
 	WORD  $0x4f9a1b68 // fmla v8.4s, v27.4s, v26.s[2]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F27
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F27
 	WORD  $0x4fb91b61 // fmla v1.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b65 // fmla v5.4s, v27.4s, v26.s[3]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4fb91b62 // fmla v2.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b66 // fmla v6.4s, v27.4s, v26.s[3]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4fb91b63 // fmla v3.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b67 // fmla v7.4s, v27.4s, v26.s[3]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4fb91b64 // fmla v4.4s, v27.4s, v25.s[3]
 	WORD  $0x4fba1b68 // fmla v8.4s, v27.4s, v26.s[3]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop250
@@ -4526,23 +4666,23 @@ done249:
 	BGE   done251
 
 loop252:
-	ADD   R4<<2, R8, R10
+	ADD   R5<<2, R8, R10
 	FMOVS 0(R10), F25
-	ADD   R3<<2, R8, R10
+	ADD   R4<<2, R8, R10
 	FMOVS 0(R10), F26
-	FMOVQ 0(R5), F27
+	FMOVQ 0(R3), F27
 	WORD  $0x4f991361 // fmla v1.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1365 // fmla v5.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4f991362 // fmla v2.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1366 // fmla v6.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4f991363 // fmla v3.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1367 // fmla v7.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4f991364 // fmla v4.4s, v27.4s, v25.s[0]
 	WORD  $0x4f9a1368 // fmla v8.4s, v27.4s, v26.s[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $4, R8, R8
 	CMP   R9, R8
 	BLT   loop252
@@ -4580,7 +4720,7 @@ done235:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done254
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4593,13 +4733,20 @@ done235:
 	PRFM  (R3), PLDL1KEEP
 
 done254:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<2, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
 	MOVD  $0, R8
@@ -4620,80 +4767,80 @@ loop256:
 	BGE   done257
 
 loop258:
-	ADD   R4<<2, R9, R11
-	FMOVQ 0(R11), F25
 	ADD   R5<<2, R9, R11
+	FMOVQ 0(R11), F25
+	ADD   R6<<2, R9, R11
 	FMOVQ 0(R11), F26
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVQ 0(R11), F27
-	FMOVQ 0(R6), F28
+	FMOVQ 0(R3), F28
 	WORD  $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1385 // fmla v5.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b1389 // fmla v9.4s, v28.4s, v27.s[0]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1386 // fmla v6.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138a // fmla v10.4s, v28.4s, v27.s[0]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1387 // fmla v7.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138b // fmla v11.4s, v28.4s, v27.s[0]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1388 // fmla v8.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138c // fmla v12.4s, v28.4s, v27.s[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F28
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F28
 	WORD  $0x4fb91381 // fmla v1.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1385 // fmla v5.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb1389 // fmla v9.4s, v28.4s, v27.s[1]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4fb91382 // fmla v2.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1386 // fmla v6.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb138a // fmla v10.4s, v28.4s, v27.s[1]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4fb91383 // fmla v3.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1387 // fmla v7.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb138b // fmla v11.4s, v28.4s, v27.s[1]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4fb91384 // fmla v4.4s, v28.4s, v25.s[1]
 	WORD  $0x4fba1388 // fmla v8.4s, v28.4s, v26.s[1]
 	WORD  $0x4fbb138c // fmla v12.4s, v28.4s, v27.s[1]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F28
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F28
 	WORD  $0x4f991b81 // fmla v1.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b85 // fmla v5.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b89 // fmla v9.4s, v28.4s, v27.s[2]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4f991b82 // fmla v2.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b86 // fmla v6.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b8a // fmla v10.4s, v28.4s, v27.s[2]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4f991b83 // fmla v3.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b87 // fmla v7.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b8b // fmla v11.4s, v28.4s, v27.s[2]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4f991b84 // fmla v4.4s, v28.4s, v25.s[2]
 	WORD  $0x4f9a1b88 // fmla v8.4s, v28.4s, v26.s[2]
 	WORD  $0x4f9b1b8c // fmla v12.4s, v28.4s, v27.s[2]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F28
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F28
 	WORD  $0x4fb91b81 // fmla v1.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b85 // fmla v5.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b89 // fmla v9.4s, v28.4s, v27.s[3]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4fb91b82 // fmla v2.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b86 // fmla v6.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b8a // fmla v10.4s, v28.4s, v27.s[3]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4fb91b83 // fmla v3.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b87 // fmla v7.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b8b // fmla v11.4s, v28.4s, v27.s[3]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4fb91b84 // fmla v4.4s, v28.4s, v25.s[3]
 	WORD  $0x4fba1b88 // fmla v8.4s, v28.4s, v26.s[3]
 	WORD  $0x4fbb1b8c // fmla v12.4s, v28.4s, v27.s[3]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop258
@@ -4704,29 +4851,29 @@ done257:
 	BGE   done259
 
 loop260:
-	ADD   R4<<2, R9, R11
-	FMOVS 0(R11), F25
 	ADD   R5<<2, R9, R11
+	FMOVS 0(R11), F25
+	ADD   R6<<2, R9, R11
 	FMOVS 0(R11), F26
-	ADD   R3<<2, R9, R11
+	ADD   R4<<2, R9, R11
 	FMOVS 0(R11), F27
-	FMOVQ 0(R6), F28
+	FMOVQ 0(R3), F28
 	WORD  $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1385 // fmla v5.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b1389 // fmla v9.4s, v28.4s, v27.s[0]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1386 // fmla v6.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138a // fmla v10.4s, v28.4s, v27.s[0]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1387 // fmla v7.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138b // fmla v11.4s, v28.4s, v27.s[0]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
 	WORD  $0x4f9a1388 // fmla v8.4s, v28.4s, v26.s[0]
 	WORD  $0x4f9b138c // fmla v12.4s, v28.4s, v27.s[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop260
@@ -4770,7 +4917,7 @@ done233:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done262
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4787,14 +4934,21 @@ done233:
 	PRFM  (R3), PLDL1KEEP
 
 done262:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<2, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
 	MOVD  $0, R9
@@ -4815,98 +4969,98 @@ loop264:
 	BGE   done265
 
 loop266:
-	ADD   R4<<2, R10, R12
-	FMOVQ 0(R12), F25
 	ADD   R5<<2, R10, R12
-	FMOVQ 0(R12), F26
+	FMOVQ 0(R12), F25
 	ADD   R6<<2, R10, R12
+	FMOVQ 0(R12), F26
+	ADD   R7<<2, R10, R12
 	FMOVQ 0(R12), F27
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVQ 0(R12), F28
-	FMOVQ 0(R7), F29
+	FMOVQ 0(R3), F29
 	WORD  $0x4f9913a1 // fmla v1.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a5 // fmla v5.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13a9 // fmla v9.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ad // fmla v13.4s, v29.4s, v28.s[0]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4f9913a2 // fmla v2.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a6 // fmla v6.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13aa // fmla v10.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ae // fmla v14.4s, v29.4s, v28.s[0]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4f9913a3 // fmla v3.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a7 // fmla v7.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ab // fmla v11.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13af // fmla v15.4s, v29.4s, v28.s[0]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4f9913a4 // fmla v4.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a8 // fmla v8.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ac // fmla v12.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13b0 // fmla v16.4s, v29.4s, v28.s[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F29
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F29
 	WORD  $0x4fb913a1 // fmla v1.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a5 // fmla v5.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13a9 // fmla v9.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13ad // fmla v13.4s, v29.4s, v28.s[1]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4fb913a2 // fmla v2.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a6 // fmla v6.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13aa // fmla v10.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13ae // fmla v14.4s, v29.4s, v28.s[1]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4fb913a3 // fmla v3.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a7 // fmla v7.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13ab // fmla v11.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13af // fmla v15.4s, v29.4s, v28.s[1]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4fb913a4 // fmla v4.4s, v29.4s, v25.s[1]
 	WORD  $0x4fba13a8 // fmla v8.4s, v29.4s, v26.s[1]
 	WORD  $0x4fbb13ac // fmla v12.4s, v29.4s, v27.s[1]
 	WORD  $0x4fbc13b0 // fmla v16.4s, v29.4s, v28.s[1]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F29
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F29
 	WORD  $0x4f991ba1 // fmla v1.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba5 // fmla v5.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1ba9 // fmla v9.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1bad // fmla v13.4s, v29.4s, v28.s[2]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4f991ba2 // fmla v2.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba6 // fmla v6.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1baa // fmla v10.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1bae // fmla v14.4s, v29.4s, v28.s[2]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4f991ba3 // fmla v3.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba7 // fmla v7.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1bab // fmla v11.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1baf // fmla v15.4s, v29.4s, v28.s[2]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4f991ba4 // fmla v4.4s, v29.4s, v25.s[2]
 	WORD  $0x4f9a1ba8 // fmla v8.4s, v29.4s, v26.s[2]
 	WORD  $0x4f9b1bac // fmla v12.4s, v29.4s, v27.s[2]
 	WORD  $0x4f9c1bb0 // fmla v16.4s, v29.4s, v28.s[2]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F29
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F29
 	WORD  $0x4fb91ba1 // fmla v1.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba5 // fmla v5.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1ba9 // fmla v9.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1bad // fmla v13.4s, v29.4s, v28.s[3]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4fb91ba2 // fmla v2.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba6 // fmla v6.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1baa // fmla v10.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1bae // fmla v14.4s, v29.4s, v28.s[3]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4fb91ba3 // fmla v3.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba7 // fmla v7.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1bab // fmla v11.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1baf // fmla v15.4s, v29.4s, v28.s[3]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4fb91ba4 // fmla v4.4s, v29.4s, v25.s[3]
 	WORD  $0x4fba1ba8 // fmla v8.4s, v29.4s, v26.s[3]
 	WORD  $0x4fbb1bac // fmla v12.4s, v29.4s, v27.s[3]
 	WORD  $0x4fbc1bb0 // fmla v16.4s, v29.4s, v28.s[3]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop266
@@ -4917,35 +5071,35 @@ done265:
 	BGE   done267
 
 loop268:
-	ADD   R4<<2, R10, R12
-	FMOVS 0(R12), F25
 	ADD   R5<<2, R10, R12
-	FMOVS 0(R12), F26
+	FMOVS 0(R12), F25
 	ADD   R6<<2, R10, R12
+	FMOVS 0(R12), F26
+	ADD   R7<<2, R10, R12
 	FMOVS 0(R12), F27
-	ADD   R3<<2, R10, R12
+	ADD   R4<<2, R10, R12
 	FMOVS 0(R12), F28
-	FMOVQ 0(R7), F29
+	FMOVQ 0(R3), F29
 	WORD  $0x4f9913a1 // fmla v1.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a5 // fmla v5.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13a9 // fmla v9.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ad // fmla v13.4s, v29.4s, v28.s[0]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4f9913a2 // fmla v2.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a6 // fmla v6.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13aa // fmla v10.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13ae // fmla v14.4s, v29.4s, v28.s[0]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4f9913a3 // fmla v3.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a7 // fmla v7.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ab // fmla v11.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13af // fmla v15.4s, v29.4s, v28.s[0]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4f9913a4 // fmla v4.4s, v29.4s, v25.s[0]
 	WORD  $0x4f9a13a8 // fmla v8.4s, v29.4s, v26.s[0]
 	WORD  $0x4f9b13ac // fmla v12.4s, v29.4s, v27.s[0]
 	WORD  $0x4f9c13b0 // fmla v16.4s, v29.4s, v28.s[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop268
@@ -4995,7 +5149,7 @@ done231:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done270
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -5014,15 +5168,22 @@ done231:
 	PRFM  (R3), PLDL1KEEP
 
 done270:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<2, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
 	MOVD  $0, R10
@@ -5043,116 +5204,116 @@ loop272:
 	BGE   done273
 
 loop274:
-	ADD   R4<<2, R11, R13
-	FMOVQ 0(R13), F25
 	ADD   R5<<2, R11, R13
-	FMOVQ 0(R13), F26
+	FMOVQ 0(R13), F25
 	ADD   R6<<2, R11, R13
-	FMOVQ 0(R13), F27
+	FMOVQ 0(R13), F26
 	ADD   R7<<2, R11, R13
+	FMOVQ 0(R13), F27
+	ADD   R8<<2, R11, R13
 	FMOVQ 0(R13), F28
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVQ 0(R13), F29
-	FMOVQ 0(R8), F30
+	FMOVQ 0(R3), F30
 	WORD  $0x4f9913c1 // fmla v1.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c5 // fmla v5.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13c9 // fmla v9.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cd // fmla v13.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d1 // fmla v17.4s, v30.4s, v29.s[0]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4f9913c2 // fmla v2.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c6 // fmla v6.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13ca // fmla v10.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13ce // fmla v14.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d2 // fmla v18.4s, v30.4s, v29.s[0]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4f9913c3 // fmla v3.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c7 // fmla v7.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cb // fmla v11.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cf // fmla v15.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d3 // fmla v19.4s, v30.4s, v29.s[0]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F30
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F30
 	WORD  $0x4fb913c1 // fmla v1.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c5 // fmla v5.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13c9 // fmla v9.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13cd // fmla v13.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d1 // fmla v17.4s, v30.4s, v29.s[1]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4fb913c2 // fmla v2.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c6 // fmla v6.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13ca // fmla v10.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13ce // fmla v14.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d2 // fmla v18.4s, v30.4s, v29.s[1]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4fb913c3 // fmla v3.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c7 // fmla v7.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13cb // fmla v11.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13cf // fmla v15.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d3 // fmla v19.4s, v30.4s, v29.s[1]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
 	WORD  $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
 	WORD  $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
 	WORD  $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
 	WORD  $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F30
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F30
 	WORD  $0x4f991bc1 // fmla v1.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc5 // fmla v5.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bc9 // fmla v9.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bcd // fmla v13.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd1 // fmla v17.4s, v30.4s, v29.s[2]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4f991bc2 // fmla v2.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc6 // fmla v6.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bca // fmla v10.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bce // fmla v14.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd2 // fmla v18.4s, v30.4s, v29.s[2]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4f991bc3 // fmla v3.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc7 // fmla v7.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bcb // fmla v11.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bcf // fmla v15.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd3 // fmla v19.4s, v30.4s, v29.s[2]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
 	WORD  $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
 	WORD  $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
 	WORD  $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
 	WORD  $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F30
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F30
 	WORD  $0x4fb91bc1 // fmla v1.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc5 // fmla v5.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bc9 // fmla v9.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bcd // fmla v13.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd1 // fmla v17.4s, v30.4s, v29.s[3]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4fb91bc2 // fmla v2.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc6 // fmla v6.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bca // fmla v10.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bce // fmla v14.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd2 // fmla v18.4s, v30.4s, v29.s[3]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4fb91bc3 // fmla v3.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc7 // fmla v7.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bcb // fmla v11.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bcf // fmla v15.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd3 // fmla v19.4s, v30.4s, v29.s[3]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
 	WORD  $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
 	WORD  $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
 	WORD  $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
 	WORD  $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop274
@@ -5163,41 +5324,41 @@ done273:
 	BGE   done275
 
 loop276:
-	ADD   R4<<2, R11, R13
-	FMOVS 0(R13), F25
 	ADD   R5<<2, R11, R13
-	FMOVS 0(R13), F26
+	FMOVS 0(R13), F25
 	ADD   R6<<2, R11, R13
-	FMOVS 0(R13), F27
+	FMOVS 0(R13), F26
 	ADD   R7<<2, R11, R13
+	FMOVS 0(R13), F27
+	ADD   R8<<2, R11, R13
 	FMOVS 0(R13), F28
-	ADD   R3<<2, R11, R13
+	ADD   R4<<2, R11, R13
 	FMOVS 0(R13), F29
-	FMOVQ 0(R8), F30
+	FMOVQ 0(R3), F30
 	WORD  $0x4f9913c1 // fmla v1.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c5 // fmla v5.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13c9 // fmla v9.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cd // fmla v13.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d1 // fmla v17.4s, v30.4s, v29.s[0]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4f9913c2 // fmla v2.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c6 // fmla v6.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13ca // fmla v10.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13ce // fmla v14.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d2 // fmla v18.4s, v30.4s, v29.s[0]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4f9913c3 // fmla v3.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c7 // fmla v7.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cb // fmla v11.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13cf // fmla v15.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d3 // fmla v19.4s, v30.4s, v29.s[0]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
 	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
 	WORD  $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
 	WORD  $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
 	WORD  $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $4, R11, R11
 	CMP   R12, R11
 	BLT   loop276
@@ -5253,7 +5414,7 @@ done229:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done278
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -5276,16 +5437,23 @@ done229:
 	PRFM  (R3), PLDL1KEEP
 
 done278:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<2, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<2, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
 	MOVD  $0, R11
@@ -5306,134 +5474,134 @@ loop280:
 	BGE   done281
 
 loop282:
-	ADD   R4<<2, R12, R14
-	FMOVQ 0(R14), F25
 	ADD   R5<<2, R12, R14
-	FMOVQ 0(R14), F26
+	FMOVQ 0(R14), F25
 	ADD   R6<<2, R12, R14
-	FMOVQ 0(R14), F27
+	FMOVQ 0(R14), F26
 	ADD   R7<<2, R12, R14
-	FMOVQ 0(R14), F28
+	FMOVQ 0(R14), F27
 	ADD   R8<<2, R12, R14
+	FMOVQ 0(R14), F28
+	ADD   R9<<2, R12, R14
 	FMOVQ 0(R14), F29
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVQ 0(R14), F30
-	FMOVQ 0(R9), F31
+	FMOVQ 0(R3), F31
 	WORD  $0x4f9913e1 // fmla v1.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e5 // fmla v5.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13e9 // fmla v9.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ed // fmla v13.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f1 // fmla v17.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f5 // fmla v21.4s, v31.4s, v30.s[0]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4f9913e2 // fmla v2.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e6 // fmla v6.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ea // fmla v10.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ee // fmla v14.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f2 // fmla v18.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f6 // fmla v22.4s, v31.4s, v30.s[0]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4f9913e3 // fmla v3.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e7 // fmla v7.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13eb // fmla v11.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ef // fmla v15.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f3 // fmla v19.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f7 // fmla v23.4s, v31.4s, v30.s[0]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4f9913e4 // fmla v4.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e8 // fmla v8.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ec // fmla v12.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13f0 // fmla v16.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f4 // fmla v20.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f8 // fmla v24.4s, v31.4s, v30.s[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F31
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F31
 	WORD  $0x4fb913e1 // fmla v1.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e5 // fmla v5.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13e9 // fmla v9.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13ed // fmla v13.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f1 // fmla v17.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f5 // fmla v21.4s, v31.4s, v30.s[1]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4fb913e2 // fmla v2.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e6 // fmla v6.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13ea // fmla v10.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13ee // fmla v14.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f2 // fmla v18.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f6 // fmla v22.4s, v31.4s, v30.s[1]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4fb913e3 // fmla v3.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e7 // fmla v7.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13eb // fmla v11.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13ef // fmla v15.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f3 // fmla v19.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f7 // fmla v23.4s, v31.4s, v30.s[1]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4fb913e4 // fmla v4.4s, v31.4s, v25.s[1]
 	WORD  $0x4fba13e8 // fmla v8.4s, v31.4s, v26.s[1]
 	WORD  $0x4fbb13ec // fmla v12.4s, v31.4s, v27.s[1]
 	WORD  $0x4fbc13f0 // fmla v16.4s, v31.4s, v28.s[1]
 	WORD  $0x4fbd13f4 // fmla v20.4s, v31.4s, v29.s[1]
 	WORD  $0x4fbe13f8 // fmla v24.4s, v31.4s, v30.s[1]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F31
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F31
 	WORD  $0x4f991be1 // fmla v1.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be5 // fmla v5.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1be9 // fmla v9.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bed // fmla v13.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf1 // fmla v17.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf5 // fmla v21.4s, v31.4s, v30.s[2]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4f991be2 // fmla v2.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be6 // fmla v6.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1bea // fmla v10.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bee // fmla v14.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf2 // fmla v18.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf6 // fmla v22.4s, v31.4s, v30.s[2]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4f991be3 // fmla v3.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be7 // fmla v7.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1beb // fmla v11.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bef // fmla v15.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf3 // fmla v19.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf7 // fmla v23.4s, v31.4s, v30.s[2]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4f991be4 // fmla v4.4s, v31.4s, v25.s[2]
 	WORD  $0x4f9a1be8 // fmla v8.4s, v31.4s, v26.s[2]
 	WORD  $0x4f9b1bec // fmla v12.4s, v31.4s, v27.s[2]
 	WORD  $0x4f9c1bf0 // fmla v16.4s, v31.4s, v28.s[2]
 	WORD  $0x4f9d1bf4 // fmla v20.4s, v31.4s, v29.s[2]
 	WORD  $0x4f9e1bf8 // fmla v24.4s, v31.4s, v30.s[2]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F31
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F31
 	WORD  $0x4fb91be1 // fmla v1.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be5 // fmla v5.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1be9 // fmla v9.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bed // fmla v13.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf1 // fmla v17.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf5 // fmla v21.4s, v31.4s, v30.s[3]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4fb91be2 // fmla v2.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be6 // fmla v6.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1bea // fmla v10.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bee // fmla v14.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf2 // fmla v18.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf6 // fmla v22.4s, v31.4s, v30.s[3]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4fb91be3 // fmla v3.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be7 // fmla v7.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1beb // fmla v11.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bef // fmla v15.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf3 // fmla v19.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf7 // fmla v23.4s, v31.4s, v30.s[3]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4fb91be4 // fmla v4.4s, v31.4s, v25.s[3]
 	WORD  $0x4fba1be8 // fmla v8.4s, v31.4s, v26.s[3]
 	WORD  $0x4fbb1bec // fmla v12.4s, v31.4s, v27.s[3]
 	WORD  $0x4fbc1bf0 // fmla v16.4s, v31.4s, v28.s[3]
 	WORD  $0x4fbd1bf4 // fmla v20.4s, v31.4s, v29.s[3]
 	WORD  $0x4fbe1bf8 // fmla v24.4s, v31.4s, v30.s[3]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop282
@@ -5444,47 +5612,47 @@ done281:
 	BGE   done283
 
 loop284:
-	ADD   R4<<2, R12, R14
-	FMOVS 0(R14), F25
 	ADD   R5<<2, R12, R14
-	FMOVS 0(R14), F26
+	FMOVS 0(R14), F25
 	ADD   R6<<2, R12, R14
-	FMOVS 0(R14), F27
+	FMOVS 0(R14), F26
 	ADD   R7<<2, R12, R14
-	FMOVS 0(R14), F28
+	FMOVS 0(R14), F27
 	ADD   R8<<2, R12, R14
+	FMOVS 0(R14), F28
+	ADD   R9<<2, R12, R14
 	FMOVS 0(R14), F29
-	ADD   R3<<2, R12, R14
+	ADD   R4<<2, R12, R14
 	FMOVS 0(R14), F30
-	FMOVQ 0(R9), F31
+	FMOVQ 0(R3), F31
 	WORD  $0x4f9913e1 // fmla v1.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e5 // fmla v5.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13e9 // fmla v9.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ed // fmla v13.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f1 // fmla v17.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f5 // fmla v21.4s, v31.4s, v30.s[0]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4f9913e2 // fmla v2.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e6 // fmla v6.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ea // fmla v10.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ee // fmla v14.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f2 // fmla v18.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f6 // fmla v22.4s, v31.4s, v30.s[0]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4f9913e3 // fmla v3.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e7 // fmla v7.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13eb // fmla v11.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13ef // fmla v15.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f3 // fmla v19.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f7 // fmla v23.4s, v31.4s, v30.s[0]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4f9913e4 // fmla v4.4s, v31.4s, v25.s[0]
 	WORD  $0x4f9a13e8 // fmla v8.4s, v31.4s, v26.s[0]
 	WORD  $0x4f9b13ec // fmla v12.4s, v31.4s, v27.s[0]
 	WORD  $0x4f9c13f0 // fmla v16.4s, v31.4s, v28.s[0]
 	WORD  $0x4f9d13f4 // fmla v20.4s, v31.4s, v29.s[0]
 	WORD  $0x4f9e13f8 // fmla v24.4s, v31.4s, v30.s[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $4, R12, R12
 	CMP   R13, R12
 	BLT   loop284
@@ -5540,10 +5708,10 @@ done279:
 done285:
 
 done228:
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done286
-	MOVWU alpha+176(FP), R3
+	MOVWU alpha+192(FP), R3
 	VDUP  R3, V25.S4
 	WORD  $0x6e21df21 // fmul v1.4s, v25.4s, v1.4s
 	WORD  $0x6e22df22 // fmul v2.4s, v25.4s, v2.4s
@@ -5571,14 +5739,14 @@ done228:
 	WORD  $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
 
 done286:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
 	BLT   done287
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done288
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
@@ -5610,13 +5778,13 @@ done286:
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 
 done288:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done289
-	MOVWU beta+208(FP), R3
+	MOVWU beta+224(FP), R3
 	VDUP  R3, V25.S4
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -5693,20 +5861,20 @@ done288:
 done290:
 
 done289:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done291
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done292
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done294
 	CMP   $1, R3
 	BGT   done296
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V25.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V26.S4
 	WORD  $0x4e21f721 // fmax v1.4s, v25.4s, v1.4s
 	WORD  $0x4ea1f741 // fmin v1.4s, v26.4s, v1.4s
@@ -5759,7 +5927,7 @@ done289:
 	JMP   done295
 
 done296:
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V25.S4
 	VMOVI $0, V26.B16
 	WORD  $0x6ea1e75a // fcmgt v26.4s, v26.4s, v1.4s
@@ -5888,9 +6056,9 @@ done295:
 done294:
 	CMP   $3, R3
 	BGT   done298
-	MOVWU p+256(FP), R3
+	MOVWU p+272(FP), R3
 	VDUP  R3, V25.S4
-	MOVWU q+260(FP), R3
+	MOVWU q+276(FP), R3
 	VDUP  R3, V26.S4
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cc3b // fmla v27.4s, v1.4s, v25.4s
@@ -6236,7 +6404,7 @@ done297:
 done293:
 
 done292:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -6319,25 +6487,25 @@ done287:
 	FMOVQ F24, 384(R0)
 
 done6:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $16, R4
 	CMP   $16, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $3, R3, R3
 	AND   $-4, R3, R3
-	MOVD  cols+160(FP), R4
+	MOVD  cols+176(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $16, R5
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
 	BEQ   done300
-	MOVD  bias_len+192(FP), R4
+	MOVD  bias_len+208(FP), R4
 	CMP   $0, R4
 	BEQ   done301
-	MOVD  bias_base+184(FP), R4
-	MOVD  cols+160(FP), R5
+	MOVD  bias_base+200(FP), R4
+	MOVD  cols+176(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $16, R6
 	CMP   $16, R5
@@ -6407,15 +6575,15 @@ done308:
 done305:
 
 done301:
-	MOVD  residual_len+224(FP), R4
+	MOVD  residual_len+240(FP), R4
 	CMP   $0, R4
 	BEQ   done309
-	MOVD  residualStride+240(FP), R4
-	MOVD  residual_base+216(FP), R5
+	MOVD  residualStride+256(FP), R4
+	MOVD  residual_base+232(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+160(FP), R6
+	MOVD  cols+176(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -6433,7 +6601,7 @@ loop311:
 
 loop312:
 	FMOVQ 0(R10), F1
-	MOVWU beta+208(FP), R12
+	MOVWU beta+224(FP), R12
 	VDUP  R12, V2.S4
 	FMOVQ 0(R11), F3
 	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
@@ -6458,7 +6626,7 @@ done310:
 
 loop314:
 	FMOVQ 0(R9), F1
-	MOVWU beta+208(FP), R7
+	MOVWU beta+224(FP), R7
 	VDUP  R7, V2.S4
 	VMOVI $0, V3.B16
 	TST   $1, R6
@@ -6491,7 +6659,7 @@ done313:
 done309:
 
 done300:
-	MOVD  activation+248(FP), R4
+	MOVD  activation+264(FP), R4
 	CMP   $0, R4
 	BEQ   done317
 	MOVD  0(R0), R4
@@ -6503,7 +6671,7 @@ done300:
 	FMOVQ F1, 32(R5)
 	VMOVI $0, V1.B16
 	FMOVQ F1, 48(R5)
-	MOVD  activation+248(FP), R5
+	MOVD  activation+264(FP), R5
 	CMP   $6, R5
 	BGT   done319
 	CMP   $3, R5
@@ -6512,9 +6680,9 @@ done300:
 	BGT   done323
 	CMP   $1, R5
 	BGT   done325
-	MOVWU p+256(FP), R5
+	MOVWU p+272(FP), R5
 	VDUP  R5, V1.S4
-	MOVWU q+260(FP), R5
+	MOVWU q+276(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -6538,7 +6706,7 @@ done326:
 	JMP   done324
 
 done325:
-	MOVWU p+256(FP), R5
+	MOVWU p+272(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -6567,9 +6735,9 @@ done324:
 	JMP   done322
 
 done323:
-	MOVWU p+256(FP), R5
+	MOVWU p+272(FP), R5
 	VDUP  R5, V1.S4
-	MOVWU q+260(FP), R5
+	MOVWU q+276(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -7275,7 +7443,7 @@ done343:
 	BGT   done355
 	CMP   $10, R5
 	BGT   done357
-	MOVWU p+256(FP), R5
+	MOVWU p+272(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -7665,12 +7833,12 @@ done342:
 done318:
 
 done317:
-	MOVD  dstStride+168(FP), R4
+	MOVD  dstStride+184(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+160(FP), R6
+	MOVD  cols+176(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -7733,7 +7901,7 @@ done367:
 
 done5:
 	ADD   $16, R2, R2
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 
@@ -7747,8 +7915,8 @@ done3:
 done1:
 	RET
 
-// func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·ProductF64NEON(SB), $464-272
+// func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+TEXT ·ProductF64NEON(SB), $464-288
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -7770,12 +7938,12 @@ loop2:
 	CSEL  LE, R2, R3, R2
 	MOVD  R2, 0(R0)
 	MOVD  $0, R2
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $6, R3
 	BGT   done7
@@ -7803,7 +7971,7 @@ loop4:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done22
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -7811,11 +7979,18 @@ loop4:
 	PRFM  (R3), PLDL1KEEP
 
 done22:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
 	MOVD  $0, R6
@@ -7836,14 +8011,14 @@ loop24:
 	BGE   done25
 
 loop26:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F7
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R3), F8
 	WORD  $0x4fc71101 // fmla v1.2d, v8.2d, v7.d[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F8
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F8
 	WORD  $0x4fc71901 // fmla v1.2d, v8.2d, v7.d[1]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop26
@@ -7854,11 +8029,11 @@ done25:
 	BGE   done27
 
 loop28:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVD 0(R9), F7
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R3), F8
 	WORD  $0x4fc71101 // fmla v1.2d, v8.2d, v7.d[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $8, R7, R7
 	CMP   R8, R7
 	BLT   loop28
@@ -7885,7 +8060,7 @@ done21:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done30
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -7896,12 +8071,19 @@ done21:
 	PRFM  (R3), PLDL1KEEP
 
 done30:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
 	MOVD  $0, R7
@@ -7922,18 +8104,18 @@ loop32:
 	BGE   done33
 
 loop34:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F7
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVQ 0(R10), F8
-	FMOVQ 0(R5), F9
+	FMOVQ 0(R3), F9
 	WORD  $0x4fc71121 // fmla v1.2d, v9.2d, v7.d[0]
 	WORD  $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F9
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F9
 	WORD  $0x4fc71921 // fmla v1.2d, v9.2d, v7.d[1]
 	WORD  $0x4fc81922 // fmla v2.2d, v9.2d, v8.d[1]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop34
@@ -7944,14 +8126,14 @@ done33:
 	BGE   done35
 
 loop36:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVD 0(R10), F7
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVD 0(R10), F8
-	FMOVQ 0(R5), F9
+	FMOVQ 0(R3), F9
 	WORD  $0x4fc71121 // fmla v1.2d, v9.2d, v7.d[0]
 	WORD  $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $8, R8, R8
 	CMP   R9, R8
 	BLT   loop36
@@ -7983,7 +8165,7 @@ done19:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done38
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -7996,13 +8178,20 @@ done19:
 	PRFM  (R3), PLDL1KEEP
 
 done38:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<3, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
 	MOVD  $0, R8
@@ -8023,22 +8212,22 @@ loop40:
 	BGE   done41
 
 loop42:
-	ADD   R4<<3, R9, R11
-	FMOVQ 0(R11), F7
 	ADD   R5<<3, R9, R11
+	FMOVQ 0(R11), F7
+	ADD   R6<<3, R9, R11
 	FMOVQ 0(R11), F8
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVQ 0(R11), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 	WORD  $0x4fc71141 // fmla v1.2d, v10.2d, v7.d[0]
 	WORD  $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
 	WORD  $0x4fc91143 // fmla v3.2d, v10.2d, v9.d[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F10
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F10
 	WORD  $0x4fc71941 // fmla v1.2d, v10.2d, v7.d[1]
 	WORD  $0x4fc81942 // fmla v2.2d, v10.2d, v8.d[1]
 	WORD  $0x4fc91943 // fmla v3.2d, v10.2d, v9.d[1]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop42
@@ -8049,17 +8238,17 @@ done41:
 	BGE   done43
 
 loop44:
-	ADD   R4<<3, R9, R11
-	FMOVD 0(R11), F7
 	ADD   R5<<3, R9, R11
+	FMOVD 0(R11), F7
+	ADD   R6<<3, R9, R11
 	FMOVD 0(R11), F8
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVD 0(R11), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 	WORD  $0x4fc71141 // fmla v1.2d, v10.2d, v7.d[0]
 	WORD  $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
 	WORD  $0x4fc91143 // fmla v3.2d, v10.2d, v9.d[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop44
@@ -8094,7 +8283,7 @@ done17:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done46
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8111,14 +8300,21 @@ done17:
 	PRFM  (R3), PLDL1KEEP
 
 done46:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<3, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
 	MOVD  $0, R9
@@ -8139,26 +8335,26 @@ loop48:
 	BGE   done49
 
 loop50:
-	ADD   R4<<3, R10, R12
-	FMOVQ 0(R12), F7
 	ADD   R5<<3, R10, R12
-	FMOVQ 0(R12), F8
+	FMOVQ 0(R12), F7
 	ADD   R6<<3, R10, R12
+	FMOVQ 0(R12), F8
+	ADD   R7<<3, R10, R12
 	FMOVQ 0(R12), F9
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVQ 0(R12), F10
-	FMOVQ 0(R7), F11
+	FMOVQ 0(R3), F11
 	WORD  $0x4fc71161 // fmla v1.2d, v11.2d, v7.d[0]
 	WORD  $0x4fc81162 // fmla v2.2d, v11.2d, v8.d[0]
 	WORD  $0x4fc91163 // fmla v3.2d, v11.2d, v9.d[0]
 	WORD  $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F11
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F11
 	WORD  $0x4fc71961 // fmla v1.2d, v11.2d, v7.d[1]
 	WORD  $0x4fc81962 // fmla v2.2d, v11.2d, v8.d[1]
 	WORD  $0x4fc91963 // fmla v3.2d, v11.2d, v9.d[1]
 	WORD  $0x4fca1964 // fmla v4.2d, v11.2d, v10.d[1]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop50
@@ -8169,20 +8365,20 @@ done49:
 	BGE   done51
 
 loop52:
-	ADD   R4<<3, R10, R12
-	FMOVD 0(R12), F7
 	ADD   R5<<3, R10, R12
-	FMOVD 0(R12), F8
+	FMOVD 0(R12), F7
 	ADD   R6<<3, R10, R12
+	FMOVD 0(R12), F8
+	ADD   R7<<3, R10, R12
 	FMOVD 0(R12), F9
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVD 0(R12), F10
-	FMOVQ 0(R7), F11
+	FMOVQ 0(R3), F11
 	WORD  $0x4fc71161 // fmla v1.2d, v11.2d, v7.d[0]
 	WORD  $0x4fc81162 // fmla v2.2d, v11.2d, v8.d[0]
 	WORD  $0x4fc91163 // fmla v3.2d, v11.2d, v9.d[0]
 	WORD  $0x4fca1164 // fmla v4.2d, v11.2d, v10.d[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop52
@@ -8220,7 +8416,7 @@ done15:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done54
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8239,15 +8435,22 @@ done15:
 	PRFM  (R3), PLDL1KEEP
 
 done54:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<3, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
 	MOVD  $0, R10
@@ -8268,30 +8471,30 @@ loop56:
 	BGE   done57
 
 loop58:
-	ADD   R4<<3, R11, R13
-	FMOVQ 0(R13), F7
 	ADD   R5<<3, R11, R13
-	FMOVQ 0(R13), F8
+	FMOVQ 0(R13), F7
 	ADD   R6<<3, R11, R13
-	FMOVQ 0(R13), F9
+	FMOVQ 0(R13), F8
 	ADD   R7<<3, R11, R13
+	FMOVQ 0(R13), F9
+	ADD   R8<<3, R11, R13
 	FMOVQ 0(R13), F10
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F11
-	FMOVQ 0(R8), F12
+	FMOVQ 0(R3), F12
 	WORD  $0x4fc71181 // fmla v1.2d, v12.2d, v7.d[0]
 	WORD  $0x4fc81182 // fmla v2.2d, v12.2d, v8.d[0]
 	WORD  $0x4fc91183 // fmla v3.2d, v12.2d, v9.d[0]
 	WORD  $0x4fca1184 // fmla v4.2d, v12.2d, v10.d[0]
 	WORD  $0x4fcb1185 // fmla v5.2d, v12.2d, v11.d[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F12
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F12
 	WORD  $0x4fc71981 // fmla v1.2d, v12.2d, v7.d[1]
 	WORD  $0x4fc81982 // fmla v2.2d, v12.2d, v8.d[1]
 	WORD  $0x4fc91983 // fmla v3.2d, v12.2d, v9.d[1]
 	WORD  $0x4fca1984 // fmla v4.2d, v12.2d, v10.d[1]
 	WORD  $0x4fcb1985 // fmla v5.2d, v12.2d, v11.d[1]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop58
@@ -8302,23 +8505,23 @@ done57:
 	BGE   done59
 
 loop60:
-	ADD   R4<<3, R11, R13
-	FMOVD 0(R13), F7
 	ADD   R5<<3, R11, R13
-	FMOVD 0(R13), F8
+	FMOVD 0(R13), F7
 	ADD   R6<<3, R11, R13
-	FMOVD 0(R13), F9
+	FMOVD 0(R13), F8
 	ADD   R7<<3, R11, R13
+	FMOVD 0(R13), F9
+	ADD   R8<<3, R11, R13
 	FMOVD 0(R13), F10
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F11
-	FMOVQ 0(R8), F12
+	FMOVQ 0(R3), F12
 	WORD  $0x4fc71181 // fmla v1.2d, v12.2d, v7.d[0]
 	WORD  $0x4fc81182 // fmla v2.2d, v12.2d, v8.d[0]
 	WORD  $0x4fc91183 // fmla v3.2d, v12.2d, v9.d[0]
 	WORD  $0x4fca1184 // fmla v4.2d, v12.2d, v10.d[0]
 	WORD  $0x4fcb1185 // fmla v5.2d, v12.2d, v11.d[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $8, R11, R11
 	CMP   R12, R11
 	BLT   loop60
@@ -8359,7 +8562,7 @@ done13:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done62
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8382,16 +8585,23 @@ done13:
 	PRFM  (R3), PLDL1KEEP
 
 done62:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<3, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
 	MOVD  $0, R11
@@ -8412,34 +8622,34 @@ loop64:
 	BGE   done65
 
 loop66:
-	ADD   R4<<3, R12, R14
-	FMOVQ 0(R14), F7
 	ADD   R5<<3, R12, R14
-	FMOVQ 0(R14), F8
+	FMOVQ 0(R14), F7
 	ADD   R6<<3, R12, R14
-	FMOVQ 0(R14), F9
+	FMOVQ 0(R14), F8
 	ADD   R7<<3, R12, R14
-	FMOVQ 0(R14), F10
+	FMOVQ 0(R14), F9
 	ADD   R8<<3, R12, R14
+	FMOVQ 0(R14), F10
+	ADD   R9<<3, R12, R14
 	FMOVQ 0(R14), F11
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F12
-	FMOVQ 0(R9), F13
+	FMOVQ 0(R3), F13
 	WORD  $0x4fc711a1 // fmla v1.2d, v13.2d, v7.d[0]
 	WORD  $0x4fc811a2 // fmla v2.2d, v13.2d, v8.d[0]
 	WORD  $0x4fc911a3 // fmla v3.2d, v13.2d, v9.d[0]
 	WORD  $0x4fca11a4 // fmla v4.2d, v13.2d, v10.d[0]
 	WORD  $0x4fcb11a5 // fmla v5.2d, v13.2d, v11.d[0]
 	WORD  $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F13
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F13
 	WORD  $0x4fc719a1 // fmla v1.2d, v13.2d, v7.d[1]
 	WORD  $0x4fc819a2 // fmla v2.2d, v13.2d, v8.d[1]
 	WORD  $0x4fc919a3 // fmla v3.2d, v13.2d, v9.d[1]
 	WORD  $0x4fca19a4 // fmla v4.2d, v13.2d, v10.d[1]
 	WORD  $0x4fcb19a5 // fmla v5.2d, v13.2d, v11.d[1]
 	WORD  $0x4fcc19a6 // fmla v6.2d, v13.2d, v12.d[1]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop66
@@ -8450,26 +8660,26 @@ done65:
 	BGE   done67
 
 loop68:
-	ADD   R4<<3, R12, R14
-	FMOVD 0(R14), F7
 	ADD   R5<<3, R12, R14
-	FMOVD 0(R14), F8
+	FMOVD 0(R14), F7
 	ADD   R6<<3, R12, R14
-	FMOVD 0(R14), F9
+	FMOVD 0(R14), F8
 	ADD   R7<<3, R12, R14
-	FMOVD 0(R14), F10
+	FMOVD 0(R14), F9
 	ADD   R8<<3, R12, R14
+	FMOVD 0(R14), F10
+	ADD   R9<<3, R12, R14
 	FMOVD 0(R14), F11
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F12
-	FMOVQ 0(R9), F13
+	FMOVQ 0(R3), F13
 	WORD  $0x4fc711a1 // fmla v1.2d, v13.2d, v7.d[0]
 	WORD  $0x4fc811a2 // fmla v2.2d, v13.2d, v8.d[0]
 	WORD  $0x4fc911a3 // fmla v3.2d, v13.2d, v9.d[0]
 	WORD  $0x4fca11a4 // fmla v4.2d, v13.2d, v10.d[0]
 	WORD  $0x4fcb11a5 // fmla v5.2d, v13.2d, v11.d[0]
 	WORD  $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $8, R12, R12
 	CMP   R13, R12
 	BLT   loop68
@@ -8507,10 +8717,10 @@ done63:
 done69:
 
 done12:
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done70
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	VDUP  R3, V7.D2
 	WORD  $0x6e61dce1 // fmul v1.2d, v7.2d, v1.2d
 	WORD  $0x6e62dce2 // fmul v2.2d, v7.2d, v2.2d
@@ -8520,14 +8730,14 @@ done12:
 	WORD  $0x6e66dce6 // fmul v6.2d, v7.2d, v6.2d
 
 done70:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $2, R3
 	BLT   done71
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done72
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
@@ -8538,13 +8748,13 @@ done70:
 	WORD  $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 done72:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done73
-	MOVD  beta+208(FP), R3
+	MOVD  beta+224(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -8585,20 +8795,20 @@ done72:
 done74:
 
 done73:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done75
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done76
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done78
 	CMP   $1, R3
 	BGT   done80
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V8.D2
 	WORD  $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
 	WORD  $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
@@ -8615,7 +8825,7 @@ done73:
 	JMP   done79
 
 done80:
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V7.D2
 	WORD  $0x6ee1e408 // fcmgt v8.2d, v0.2d, v1.2d
 	WORD  $0x6e67dc29 // fmul v9.2d, v1.2d, v7.2d
@@ -8648,9 +8858,9 @@ done79:
 done78:
 	CMP   $3, R3
 	BGT   done82
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V8.D2
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e67cc29 // fmla v9.2d, v1.2d, v7.2d
@@ -8756,7 +8966,7 @@ done81:
 done77:
 
 done76:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8830,7 +9040,7 @@ done11:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done94
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -8838,11 +9048,18 @@ done11:
 	PRFM  (R3), PLDL1KEEP
 
 done94:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
 	MOVD  $0, R6
@@ -8863,18 +9080,18 @@ loop96:
 	BGE   done97
 
 loop98:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F13
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R3), F14
 	WORD  $0x4fcd11c1 // fmla v1.2d, v14.2d, v13.d[0]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4fcd11c2 // fmla v2.2d, v14.2d, v13.d[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F14
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F14
 	WORD  $0x4fcd19c1 // fmla v1.2d, v14.2d, v13.d[1]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4fcd19c2 // fmla v2.2d, v14.2d, v13.d[1]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop98
@@ -8885,13 +9102,13 @@ done97:
 	BGE   done99
 
 loop100:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVD 0(R9), F13
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R3), F14
 	WORD  $0x4fcd11c1 // fmla v1.2d, v14.2d, v13.d[0]
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R3), F14
 	WORD  $0x4fcd11c2 // fmla v2.2d, v14.2d, v13.d[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $8, R7, R7
 	CMP   R8, R7
 	BLT   loop100
@@ -8919,7 +9136,7 @@ done93:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done102
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8930,12 +9147,19 @@ done93:
 	PRFM  (R3), PLDL1KEEP
 
 done102:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
 	MOVD  $0, R7
@@ -8956,24 +9180,24 @@ loop104:
 	BGE   done105
 
 loop106:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F13
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVQ 0(R10), F14
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R3), F15
 	WORD  $0x4fcd11e1 // fmla v1.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e3 // fmla v3.2d, v15.2d, v14.d[0]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4fcd11e2 // fmla v2.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e4 // fmla v4.2d, v15.2d, v14.d[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F15
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F15
 	WORD  $0x4fcd19e1 // fmla v1.2d, v15.2d, v13.d[1]
 	WORD  $0x4fce19e3 // fmla v3.2d, v15.2d, v14.d[1]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4fcd19e2 // fmla v2.2d, v15.2d, v13.d[1]
 	WORD  $0x4fce19e4 // fmla v4.2d, v15.2d, v14.d[1]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop106
@@ -8984,17 +9208,17 @@ done105:
 	BGE   done107
 
 loop108:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVD 0(R10), F13
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVD 0(R10), F14
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R3), F15
 	WORD  $0x4fcd11e1 // fmla v1.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e3 // fmla v3.2d, v15.2d, v14.d[0]
-	FMOVQ 16(R5), F15
+	FMOVQ 16(R3), F15
 	WORD  $0x4fcd11e2 // fmla v2.2d, v15.2d, v13.d[0]
 	WORD  $0x4fce11e4 // fmla v4.2d, v15.2d, v14.d[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $8, R8, R8
 	CMP   R9, R8
 	BLT   loop108
@@ -9028,7 +9252,7 @@ done91:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done110
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9041,13 +9265,20 @@ done91:
 	PRFM  (R3), PLDL1KEEP
 
 done110:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<3, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
 	MOVD  $0, R8
@@ -9068,30 +9299,30 @@ loop112:
 	BGE   done113
 
 loop114:
-	ADD   R4<<3, R9, R11
-	FMOVQ 0(R11), F13
 	ADD   R5<<3, R9, R11
+	FMOVQ 0(R11), F13
+	ADD   R6<<3, R9, R11
 	FMOVQ 0(R11), F14
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVQ 0(R11), F15
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R3), F16
 	WORD  $0x4fcd1201 // fmla v1.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1203 // fmla v3.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1205 // fmla v5.2d, v16.2d, v15.d[0]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4fcd1202 // fmla v2.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1204 // fmla v4.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1206 // fmla v6.2d, v16.2d, v15.d[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F16
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F16
 	WORD  $0x4fcd1a01 // fmla v1.2d, v16.2d, v13.d[1]
 	WORD  $0x4fce1a03 // fmla v3.2d, v16.2d, v14.d[1]
 	WORD  $0x4fcf1a05 // fmla v5.2d, v16.2d, v15.d[1]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4fcd1a02 // fmla v2.2d, v16.2d, v13.d[1]
 	WORD  $0x4fce1a04 // fmla v4.2d, v16.2d, v14.d[1]
 	WORD  $0x4fcf1a06 // fmla v6.2d, v16.2d, v15.d[1]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop114
@@ -9102,21 +9333,21 @@ done113:
 	BGE   done115
 
 loop116:
-	ADD   R4<<3, R9, R11
-	FMOVD 0(R11), F13
 	ADD   R5<<3, R9, R11
+	FMOVD 0(R11), F13
+	ADD   R6<<3, R9, R11
 	FMOVD 0(R11), F14
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVD 0(R11), F15
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R3), F16
 	WORD  $0x4fcd1201 // fmla v1.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1203 // fmla v3.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1205 // fmla v5.2d, v16.2d, v15.d[0]
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R3), F16
 	WORD  $0x4fcd1202 // fmla v2.2d, v16.2d, v13.d[0]
 	WORD  $0x4fce1204 // fmla v4.2d, v16.2d, v14.d[0]
 	WORD  $0x4fcf1206 // fmla v6.2d, v16.2d, v15.d[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop116
@@ -9154,7 +9385,7 @@ done89:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done118
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9171,14 +9402,21 @@ done89:
 	PRFM  (R3), PLDL1KEEP
 
 done118:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<3, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
 	MOVD  $0, R9
@@ -9199,36 +9437,36 @@ loop120:
 	BGE   done121
 
 loop122:
-	ADD   R4<<3, R10, R12
-	FMOVQ 0(R12), F13
 	ADD   R5<<3, R10, R12
-	FMOVQ 0(R12), F14
+	FMOVQ 0(R12), F13
 	ADD   R6<<3, R10, R12
+	FMOVQ 0(R12), F14
+	ADD   R7<<3, R10, R12
 	FMOVQ 0(R12), F15
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVQ 0(R12), F16
-	FMOVQ 0(R7), F17
+	FMOVQ 0(R3), F17
 	WORD  $0x4fcd1221 // fmla v1.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1223 // fmla v3.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1225 // fmla v5.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01227 // fmla v7.2d, v17.2d, v16.d[0]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4fcd1222 // fmla v2.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1224 // fmla v4.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1226 // fmla v6.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F17
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F17
 	WORD  $0x4fcd1a21 // fmla v1.2d, v17.2d, v13.d[1]
 	WORD  $0x4fce1a23 // fmla v3.2d, v17.2d, v14.d[1]
 	WORD  $0x4fcf1a25 // fmla v5.2d, v17.2d, v15.d[1]
 	WORD  $0x4fd01a27 // fmla v7.2d, v17.2d, v16.d[1]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4fcd1a22 // fmla v2.2d, v17.2d, v13.d[1]
 	WORD  $0x4fce1a24 // fmla v4.2d, v17.2d, v14.d[1]
 	WORD  $0x4fcf1a26 // fmla v6.2d, v17.2d, v15.d[1]
 	WORD  $0x4fd01a28 // fmla v8.2d, v17.2d, v16.d[1]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop122
@@ -9239,25 +9477,25 @@ done121:
 	BGE   done123
 
 loop124:
-	ADD   R4<<3, R10, R12
-	FMOVD 0(R12), F13
 	ADD   R5<<3, R10, R12
-	FMOVD 0(R12), F14
+	FMOVD 0(R12), F13
 	ADD   R6<<3, R10, R12
+	FMOVD 0(R12), F14
+	ADD   R7<<3, R10, R12
 	FMOVD 0(R12), F15
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVD 0(R12), F16
-	FMOVQ 0(R7), F17
+	FMOVQ 0(R3), F17
 	WORD  $0x4fcd1221 // fmla v1.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1223 // fmla v3.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1225 // fmla v5.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01227 // fmla v7.2d, v17.2d, v16.d[0]
-	FMOVQ 16(R7), F17
+	FMOVQ 16(R3), F17
 	WORD  $0x4fcd1222 // fmla v2.2d, v17.2d, v13.d[0]
 	WORD  $0x4fce1224 // fmla v4.2d, v17.2d, v14.d[0]
 	WORD  $0x4fcf1226 // fmla v6.2d, v17.2d, v15.d[0]
 	WORD  $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop124
@@ -9299,7 +9537,7 @@ done87:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done126
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9318,15 +9556,22 @@ done87:
 	PRFM  (R3), PLDL1KEEP
 
 done126:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<3, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
 	MOVD  $0, R10
@@ -9347,42 +9592,42 @@ loop128:
 	BGE   done129
 
 loop130:
-	ADD   R4<<3, R11, R13
-	FMOVQ 0(R13), F13
 	ADD   R5<<3, R11, R13
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R13), F13
 	ADD   R6<<3, R11, R13
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R13), F14
 	ADD   R7<<3, R11, R13
+	FMOVQ 0(R13), F15
+	ADD   R8<<3, R11, R13
 	FMOVQ 0(R13), F16
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F17
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R3), F18
 	WORD  $0x4fcd1241 // fmla v1.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1243 // fmla v3.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1245 // fmla v5.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd11249 // fmla v9.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4fcd1242 // fmla v2.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1244 // fmla v4.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1246 // fmla v6.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01248 // fmla v8.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F18
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F18
 	WORD  $0x4fcd1a41 // fmla v1.2d, v18.2d, v13.d[1]
 	WORD  $0x4fce1a43 // fmla v3.2d, v18.2d, v14.d[1]
 	WORD  $0x4fcf1a45 // fmla v5.2d, v18.2d, v15.d[1]
 	WORD  $0x4fd01a47 // fmla v7.2d, v18.2d, v16.d[1]
 	WORD  $0x4fd11a49 // fmla v9.2d, v18.2d, v17.d[1]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4fcd1a42 // fmla v2.2d, v18.2d, v13.d[1]
 	WORD  $0x4fce1a44 // fmla v4.2d, v18.2d, v14.d[1]
 	WORD  $0x4fcf1a46 // fmla v6.2d, v18.2d, v15.d[1]
 	WORD  $0x4fd01a48 // fmla v8.2d, v18.2d, v16.d[1]
 	WORD  $0x4fd11a4a // fmla v10.2d, v18.2d, v17.d[1]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop130
@@ -9393,29 +9638,29 @@ done129:
 	BGE   done131
 
 loop132:
-	ADD   R4<<3, R11, R13
-	FMOVD 0(R13), F13
 	ADD   R5<<3, R11, R13
-	FMOVD 0(R13), F14
+	FMOVD 0(R13), F13
 	ADD   R6<<3, R11, R13
-	FMOVD 0(R13), F15
+	FMOVD 0(R13), F14
 	ADD   R7<<3, R11, R13
+	FMOVD 0(R13), F15
+	ADD   R8<<3, R11, R13
 	FMOVD 0(R13), F16
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F17
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R3), F18
 	WORD  $0x4fcd1241 // fmla v1.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1243 // fmla v3.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1245 // fmla v5.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd11249 // fmla v9.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R3), F18
 	WORD  $0x4fcd1242 // fmla v2.2d, v18.2d, v13.d[0]
 	WORD  $0x4fce1244 // fmla v4.2d, v18.2d, v14.d[0]
 	WORD  $0x4fcf1246 // fmla v6.2d, v18.2d, v15.d[0]
 	WORD  $0x4fd01248 // fmla v8.2d, v18.2d, v16.d[0]
 	WORD  $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $8, R11, R11
 	CMP   R12, R11
 	BLT   loop132
@@ -9461,7 +9706,7 @@ done85:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done134
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9484,16 +9729,23 @@ done85:
 	PRFM  (R3), PLDL1KEEP
 
 done134:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<3, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
 	MOVD  $0, R11
@@ -9514,48 +9766,48 @@ loop136:
 	BGE   done137
 
 loop138:
-	ADD   R4<<3, R12, R14
-	FMOVQ 0(R14), F13
 	ADD   R5<<3, R12, R14
-	FMOVQ 0(R14), F14
+	FMOVQ 0(R14), F13
 	ADD   R6<<3, R12, R14
-	FMOVQ 0(R14), F15
+	FMOVQ 0(R14), F14
 	ADD   R7<<3, R12, R14
-	FMOVQ 0(R14), F16
+	FMOVQ 0(R14), F15
 	ADD   R8<<3, R12, R14
+	FMOVQ 0(R14), F16
+	ADD   R9<<3, R12, R14
 	FMOVQ 0(R14), F17
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F18
-	FMOVQ 0(R9), F19
+	FMOVQ 0(R3), F19
 	WORD  $0x4fcd1261 // fmla v1.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1263 // fmla v3.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1265 // fmla v5.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01267 // fmla v7.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd11269 // fmla v9.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126b // fmla v11.2d, v19.2d, v18.d[0]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4fcd1262 // fmla v2.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1264 // fmla v4.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1266 // fmla v6.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01268 // fmla v8.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd1126a // fmla v10.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126c // fmla v12.2d, v19.2d, v18.d[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F19
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F19
 	WORD  $0x4fcd1a61 // fmla v1.2d, v19.2d, v13.d[1]
 	WORD  $0x4fce1a63 // fmla v3.2d, v19.2d, v14.d[1]
 	WORD  $0x4fcf1a65 // fmla v5.2d, v19.2d, v15.d[1]
 	WORD  $0x4fd01a67 // fmla v7.2d, v19.2d, v16.d[1]
 	WORD  $0x4fd11a69 // fmla v9.2d, v19.2d, v17.d[1]
 	WORD  $0x4fd21a6b // fmla v11.2d, v19.2d, v18.d[1]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4fcd1a62 // fmla v2.2d, v19.2d, v13.d[1]
 	WORD  $0x4fce1a64 // fmla v4.2d, v19.2d, v14.d[1]
 	WORD  $0x4fcf1a66 // fmla v6.2d, v19.2d, v15.d[1]
 	WORD  $0x4fd01a68 // fmla v8.2d, v19.2d, v16.d[1]
 	WORD  $0x4fd11a6a // fmla v10.2d, v19.2d, v17.d[1]
 	WORD  $0x4fd21a6c // fmla v12.2d, v19.2d, v18.d[1]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop138
@@ -9566,33 +9818,33 @@ done137:
 	BGE   done139
 
 loop140:
-	ADD   R4<<3, R12, R14
-	FMOVD 0(R14), F13
 	ADD   R5<<3, R12, R14
-	FMOVD 0(R14), F14
+	FMOVD 0(R14), F13
 	ADD   R6<<3, R12, R14
-	FMOVD 0(R14), F15
+	FMOVD 0(R14), F14
 	ADD   R7<<3, R12, R14
-	FMOVD 0(R14), F16
+	FMOVD 0(R14), F15
 	ADD   R8<<3, R12, R14
+	FMOVD 0(R14), F16
+	ADD   R9<<3, R12, R14
 	FMOVD 0(R14), F17
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F18
-	FMOVQ 0(R9), F19
+	FMOVQ 0(R3), F19
 	WORD  $0x4fcd1261 // fmla v1.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1263 // fmla v3.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1265 // fmla v5.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01267 // fmla v7.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd11269 // fmla v9.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126b // fmla v11.2d, v19.2d, v18.d[0]
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R3), F19
 	WORD  $0x4fcd1262 // fmla v2.2d, v19.2d, v13.d[0]
 	WORD  $0x4fce1264 // fmla v4.2d, v19.2d, v14.d[0]
 	WORD  $0x4fcf1266 // fmla v6.2d, v19.2d, v15.d[0]
 	WORD  $0x4fd01268 // fmla v8.2d, v19.2d, v16.d[0]
 	WORD  $0x4fd1126a // fmla v10.2d, v19.2d, v17.d[0]
 	WORD  $0x4fd2126c // fmla v12.2d, v19.2d, v18.d[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $8, R12, R12
 	CMP   R13, R12
 	BLT   loop140
@@ -9636,10 +9888,10 @@ done135:
 done141:
 
 done84:
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done142
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	VDUP  R3, V13.D2
 	WORD  $0x6e61dda1 // fmul v1.2d, v13.2d, v1.2d
 	WORD  $0x6e62dda2 // fmul v2.2d, v13.2d, v2.2d
@@ -9655,14 +9907,14 @@ done84:
 	WORD  $0x6e6cddac // fmul v12.2d, v13.2d, v12.2d
 
 done142:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
 	BLT   done143
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done144
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
@@ -9680,13 +9932,13 @@ done142:
 	WORD  $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
 
 done144:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done145
-	MOVD  beta+208(FP), R3
+	MOVD  beta+224(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -9739,20 +9991,20 @@ done144:
 done146:
 
 done145:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done147
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done148
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done150
 	CMP   $1, R3
 	BGT   done152
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V14.D2
 	WORD  $0x4e61f5a1 // fmax v1.2d, v13.2d, v1.2d
 	WORD  $0x4ee1f5c1 // fmin v1.2d, v14.2d, v1.2d
@@ -9781,7 +10033,7 @@ done145:
 	JMP   done151
 
 done152:
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V13.D2
 	WORD  $0x6ee1e40e // fcmgt v14.2d, v0.2d, v1.2d
 	WORD  $0x6e6ddc2f // fmul v15.2d, v1.2d, v13.2d
@@ -9838,9 +10090,9 @@ done151:
 done150:
 	CMP   $3, R3
 	BGT   done154
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V14.D2
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e6dcc2f // fmla v15.2d, v1.2d, v13.2d
@@ -10042,7 +10294,7 @@ done153:
 done149:
 
 done148:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10136,7 +10388,7 @@ done9:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done166
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -10144,11 +10396,18 @@ done9:
 	PRFM  (R3), PLDL1KEEP
 
 done166:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
 	MOVD  $0, R6
@@ -10169,22 +10428,22 @@ loop168:
 	BGE   done169
 
 loop170:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F19
-	FMOVQ 0(R4), F20
+	FMOVQ 0(R3), F20
 	WORD  $0x4fd31281 // fmla v1.2d, v20.2d, v19.d[0]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4fd31282 // fmla v2.2d, v20.2d, v19.d[0]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4fd31283 // fmla v3.2d, v20.2d, v19.d[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F20
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F20
 	WORD  $0x4fd31a81 // fmla v1.2d, v20.2d, v19.d[1]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4fd31a82 // fmla v2.2d, v20.2d, v19.d[1]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4fd31a83 // fmla v3.2d, v20.2d, v19.d[1]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop170
@@ -10195,15 +10454,15 @@ done169:
 	BGE   done171
 
 loop172:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVD 0(R9), F19
-	FMOVQ 0(R4), F20
+	FMOVQ 0(R3), F20
 	WORD  $0x4fd31281 // fmla v1.2d, v20.2d, v19.d[0]
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R3), F20
 	WORD  $0x4fd31282 // fmla v2.2d, v20.2d, v19.d[0]
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R3), F20
 	WORD  $0x4fd31283 // fmla v3.2d, v20.2d, v19.d[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $8, R7, R7
 	CMP   R8, R7
 	BLT   loop172
@@ -10232,7 +10491,7 @@ done165:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done174
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10243,12 +10502,19 @@ done165:
 	PRFM  (R3), PLDL1KEEP
 
 done174:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
 	MOVD  $0, R7
@@ -10269,30 +10535,30 @@ loop176:
 	BGE   done177
 
 loop178:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F19
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVQ 0(R10), F20
-	FMOVQ 0(R5), F21
+	FMOVQ 0(R3), F21
 	WORD  $0x4fd312a1 // fmla v1.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a4 // fmla v4.2d, v21.2d, v20.d[0]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4fd312a2 // fmla v2.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a5 // fmla v5.2d, v21.2d, v20.d[0]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4fd312a3 // fmla v3.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a6 // fmla v6.2d, v21.2d, v20.d[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F21
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F21
 	WORD  $0x4fd31aa1 // fmla v1.2d, v21.2d, v19.d[1]
 	WORD  $0x4fd41aa4 // fmla v4.2d, v21.2d, v20.d[1]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4fd31aa2 // fmla v2.2d, v21.2d, v19.d[1]
 	WORD  $0x4fd41aa5 // fmla v5.2d, v21.2d, v20.d[1]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4fd31aa3 // fmla v3.2d, v21.2d, v19.d[1]
 	WORD  $0x4fd41aa6 // fmla v6.2d, v21.2d, v20.d[1]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop178
@@ -10303,20 +10569,20 @@ done177:
 	BGE   done179
 
 loop180:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVD 0(R10), F19
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVD 0(R10), F20
-	FMOVQ 0(R5), F21
+	FMOVQ 0(R3), F21
 	WORD  $0x4fd312a1 // fmla v1.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a4 // fmla v4.2d, v21.2d, v20.d[0]
-	FMOVQ 16(R5), F21
+	FMOVQ 16(R3), F21
 	WORD  $0x4fd312a2 // fmla v2.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a5 // fmla v5.2d, v21.2d, v20.d[0]
-	FMOVQ 32(R5), F21
+	FMOVQ 32(R3), F21
 	WORD  $0x4fd312a3 // fmla v3.2d, v21.2d, v19.d[0]
 	WORD  $0x4fd412a6 // fmla v6.2d, v21.2d, v20.d[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $8, R8, R8
 	CMP   R9, R8
 	BLT   loop180
@@ -10352,7 +10618,7 @@ done163:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done182
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10365,13 +10631,20 @@ done163:
 	PRFM  (R3), PLDL1KEEP
 
 done182:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<3, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
 	MOVD  $0, R8
@@ -10392,38 +10665,38 @@ loop184:
 	BGE   done185
 
 loop186:
-	ADD   R4<<3, R9, R11
-	FMOVQ 0(R11), F19
 	ADD   R5<<3, R9, R11
+	FMOVQ 0(R11), F19
+	ADD   R6<<3, R9, R11
 	FMOVQ 0(R11), F20
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVQ 0(R11), F21
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R3), F22
 	WORD  $0x4fd312c1 // fmla v1.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c4 // fmla v4.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c7 // fmla v7.2d, v22.2d, v21.d[0]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4fd312c2 // fmla v2.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c5 // fmla v5.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c8 // fmla v8.2d, v22.2d, v21.d[0]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4fd312c3 // fmla v3.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c6 // fmla v6.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c9 // fmla v9.2d, v22.2d, v21.d[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F22
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F22
 	WORD  $0x4fd31ac1 // fmla v1.2d, v22.2d, v19.d[1]
 	WORD  $0x4fd41ac4 // fmla v4.2d, v22.2d, v20.d[1]
 	WORD  $0x4fd51ac7 // fmla v7.2d, v22.2d, v21.d[1]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4fd31ac2 // fmla v2.2d, v22.2d, v19.d[1]
 	WORD  $0x4fd41ac5 // fmla v5.2d, v22.2d, v20.d[1]
 	WORD  $0x4fd51ac8 // fmla v8.2d, v22.2d, v21.d[1]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4fd31ac3 // fmla v3.2d, v22.2d, v19.d[1]
 	WORD  $0x4fd41ac6 // fmla v6.2d, v22.2d, v20.d[1]
 	WORD  $0x4fd51ac9 // fmla v9.2d, v22.2d, v21.d[1]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop186
@@ -10434,25 +10707,25 @@ done185:
 	BGE   done187
 
 loop188:
-	ADD   R4<<3, R9, R11
-	FMOVD 0(R11), F19
 	ADD   R5<<3, R9, R11
+	FMOVD 0(R11), F19
+	ADD   R6<<3, R9, R11
 	FMOVD 0(R11), F20
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVD 0(R11), F21
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R3), F22
 	WORD  $0x4fd312c1 // fmla v1.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c4 // fmla v4.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c7 // fmla v7.2d, v22.2d, v21.d[0]
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R3), F22
 	WORD  $0x4fd312c2 // fmla v2.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c5 // fmla v5.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c8 // fmla v8.2d, v22.2d, v21.d[0]
-	FMOVQ 32(R6), F22
+	FMOVQ 32(R3), F22
 	WORD  $0x4fd312c3 // fmla v3.2d, v22.2d, v19.d[0]
 	WORD  $0x4fd412c6 // fmla v6.2d, v22.2d, v20.d[0]
 	WORD  $0x4fd512c9 // fmla v9.2d, v22.2d, v21.d[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop188
@@ -10493,7 +10766,7 @@ done161:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done190
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10510,14 +10783,21 @@ done161:
 	PRFM  (R3), PLDL1KEEP
 
 done190:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<3, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
 	MOVD  $0, R9
@@ -10538,46 +10818,46 @@ loop192:
 	BGE   done193
 
 loop194:
-	ADD   R4<<3, R10, R12
-	FMOVQ 0(R12), F19
 	ADD   R5<<3, R10, R12
-	FMOVQ 0(R12), F20
+	FMOVQ 0(R12), F19
 	ADD   R6<<3, R10, R12
+	FMOVQ 0(R12), F20
+	ADD   R7<<3, R10, R12
 	FMOVQ 0(R12), F21
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
+	FMOVQ 0(R3), F23
 	WORD  $0x4fd312e1 // fmla v1.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e4 // fmla v4.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e7 // fmla v7.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ea // fmla v10.2d, v23.2d, v22.d[0]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4fd312e2 // fmla v2.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e5 // fmla v5.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e8 // fmla v8.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612eb // fmla v11.2d, v23.2d, v22.d[0]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4fd312e3 // fmla v3.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e6 // fmla v6.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e9 // fmla v9.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ec // fmla v12.2d, v23.2d, v22.d[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F23
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F23
 	WORD  $0x4fd31ae1 // fmla v1.2d, v23.2d, v19.d[1]
 	WORD  $0x4fd41ae4 // fmla v4.2d, v23.2d, v20.d[1]
 	WORD  $0x4fd51ae7 // fmla v7.2d, v23.2d, v21.d[1]
 	WORD  $0x4fd61aea // fmla v10.2d, v23.2d, v22.d[1]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4fd31ae2 // fmla v2.2d, v23.2d, v19.d[1]
 	WORD  $0x4fd41ae5 // fmla v5.2d, v23.2d, v20.d[1]
 	WORD  $0x4fd51ae8 // fmla v8.2d, v23.2d, v21.d[1]
 	WORD  $0x4fd61aeb // fmla v11.2d, v23.2d, v22.d[1]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4fd31ae3 // fmla v3.2d, v23.2d, v19.d[1]
 	WORD  $0x4fd41ae6 // fmla v6.2d, v23.2d, v20.d[1]
 	WORD  $0x4fd51ae9 // fmla v9.2d, v23.2d, v21.d[1]
 	WORD  $0x4fd61aec // fmla v12.2d, v23.2d, v22.d[1]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop194
@@ -10588,30 +10868,30 @@ done193:
 	BGE   done195
 
 loop196:
-	ADD   R4<<3, R10, R12
-	FMOVD 0(R12), F19
 	ADD   R5<<3, R10, R12
-	FMOVD 0(R12), F20
+	FMOVD 0(R12), F19
 	ADD   R6<<3, R10, R12
+	FMOVD 0(R12), F20
+	ADD   R7<<3, R10, R12
 	FMOVD 0(R12), F21
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVD 0(R12), F22
-	FMOVQ 0(R7), F23
+	FMOVQ 0(R3), F23
 	WORD  $0x4fd312e1 // fmla v1.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e4 // fmla v4.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e7 // fmla v7.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ea // fmla v10.2d, v23.2d, v22.d[0]
-	FMOVQ 16(R7), F23
+	FMOVQ 16(R3), F23
 	WORD  $0x4fd312e2 // fmla v2.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e5 // fmla v5.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e8 // fmla v8.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612eb // fmla v11.2d, v23.2d, v22.d[0]
-	FMOVQ 32(R7), F23
+	FMOVQ 32(R3), F23
 	WORD  $0x4fd312e3 // fmla v3.2d, v23.2d, v19.d[0]
 	WORD  $0x4fd412e6 // fmla v6.2d, v23.2d, v20.d[0]
 	WORD  $0x4fd512e9 // fmla v9.2d, v23.2d, v21.d[0]
 	WORD  $0x4fd612ec // fmla v12.2d, v23.2d, v22.d[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop196
@@ -10657,7 +10937,7 @@ done159:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done198
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10676,15 +10956,22 @@ done159:
 	PRFM  (R3), PLDL1KEEP
 
 done198:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<3, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
 	MOVD  $0, R10
@@ -10705,54 +10992,54 @@ loop200:
 	BGE   done201
 
 loop202:
-	ADD   R4<<3, R11, R13
-	FMOVQ 0(R13), F19
 	ADD   R5<<3, R11, R13
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R13), F19
 	ADD   R6<<3, R11, R13
-	FMOVQ 0(R13), F21
+	FMOVQ 0(R13), F20
 	ADD   R7<<3, R11, R13
+	FMOVQ 0(R13), F21
+	ADD   R8<<3, R11, R13
 	FMOVQ 0(R13), F22
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F23
-	FMOVQ 0(R8), F24
+	FMOVQ 0(R3), F24
 	WORD  $0x4fd31301 // fmla v1.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41304 // fmla v4.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51307 // fmla v7.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130d // fmla v13.2d, v24.2d, v23.d[0]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4fd31302 // fmla v2.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41305 // fmla v5.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51308 // fmla v8.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130b // fmla v11.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130e // fmla v14.2d, v24.2d, v23.d[0]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4fd31303 // fmla v3.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41306 // fmla v6.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130c // fmla v12.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130f // fmla v15.2d, v24.2d, v23.d[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F24
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F24
 	WORD  $0x4fd31b01 // fmla v1.2d, v24.2d, v19.d[1]
 	WORD  $0x4fd41b04 // fmla v4.2d, v24.2d, v20.d[1]
 	WORD  $0x4fd51b07 // fmla v7.2d, v24.2d, v21.d[1]
 	WORD  $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
 	WORD  $0x4fd71b0d // fmla v13.2d, v24.2d, v23.d[1]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4fd31b02 // fmla v2.2d, v24.2d, v19.d[1]
 	WORD  $0x4fd41b05 // fmla v5.2d, v24.2d, v20.d[1]
 	WORD  $0x4fd51b08 // fmla v8.2d, v24.2d, v21.d[1]
 	WORD  $0x4fd61b0b // fmla v11.2d, v24.2d, v22.d[1]
 	WORD  $0x4fd71b0e // fmla v14.2d, v24.2d, v23.d[1]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4fd31b03 // fmla v3.2d, v24.2d, v19.d[1]
 	WORD  $0x4fd41b06 // fmla v6.2d, v24.2d, v20.d[1]
 	WORD  $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
 	WORD  $0x4fd61b0c // fmla v12.2d, v24.2d, v22.d[1]
 	WORD  $0x4fd71b0f // fmla v15.2d, v24.2d, v23.d[1]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop202
@@ -10763,35 +11050,35 @@ done201:
 	BGE   done203
 
 loop204:
-	ADD   R4<<3, R11, R13
-	FMOVD 0(R13), F19
 	ADD   R5<<3, R11, R13
-	FMOVD 0(R13), F20
+	FMOVD 0(R13), F19
 	ADD   R6<<3, R11, R13
-	FMOVD 0(R13), F21
+	FMOVD 0(R13), F20
 	ADD   R7<<3, R11, R13
+	FMOVD 0(R13), F21
+	ADD   R8<<3, R11, R13
 	FMOVD 0(R13), F22
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F23
-	FMOVQ 0(R8), F24
+	FMOVQ 0(R3), F24
 	WORD  $0x4fd31301 // fmla v1.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41304 // fmla v4.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51307 // fmla v7.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130d // fmla v13.2d, v24.2d, v23.d[0]
-	FMOVQ 16(R8), F24
+	FMOVQ 16(R3), F24
 	WORD  $0x4fd31302 // fmla v2.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41305 // fmla v5.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51308 // fmla v8.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130b // fmla v11.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130e // fmla v14.2d, v24.2d, v23.d[0]
-	FMOVQ 32(R8), F24
+	FMOVQ 32(R3), F24
 	WORD  $0x4fd31303 // fmla v3.2d, v24.2d, v19.d[0]
 	WORD  $0x4fd41306 // fmla v6.2d, v24.2d, v20.d[0]
 	WORD  $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
 	WORD  $0x4fd6130c // fmla v12.2d, v24.2d, v22.d[0]
 	WORD  $0x4fd7130f // fmla v15.2d, v24.2d, v23.d[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $8, R11, R11
 	CMP   R12, R11
 	BLT   loop204
@@ -10842,7 +11129,7 @@ done157:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done206
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10865,16 +11152,23 @@ done157:
 	PRFM  (R3), PLDL1KEEP
 
 done206:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<3, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
 	MOVD  $0, R11
@@ -10895,62 +11189,62 @@ loop208:
 	BGE   done209
 
 loop210:
-	ADD   R4<<3, R12, R14
-	FMOVQ 0(R14), F19
 	ADD   R5<<3, R12, R14
-	FMOVQ 0(R14), F20
+	FMOVQ 0(R14), F19
 	ADD   R6<<3, R12, R14
-	FMOVQ 0(R14), F21
+	FMOVQ 0(R14), F20
 	ADD   R7<<3, R12, R14
-	FMOVQ 0(R14), F22
+	FMOVQ 0(R14), F21
 	ADD   R8<<3, R12, R14
+	FMOVQ 0(R14), F22
+	ADD   R9<<3, R12, R14
 	FMOVQ 0(R14), F23
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F24
-	FMOVQ 0(R9), F25
+	FMOVQ 0(R3), F25
 	WORD  $0x4fd31321 // fmla v1.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41324 // fmla v4.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51327 // fmla v7.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132a // fmla v10.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132d // fmla v13.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81330 // fmla v16.2d, v25.2d, v24.d[0]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4fd31322 // fmla v2.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41325 // fmla v5.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51328 // fmla v8.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132b // fmla v11.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132e // fmla v14.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81331 // fmla v17.2d, v25.2d, v24.d[0]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4fd31323 // fmla v3.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41326 // fmla v6.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51329 // fmla v9.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132c // fmla v12.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132f // fmla v15.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81332 // fmla v18.2d, v25.2d, v24.d[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F25
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F25
 	WORD  $0x4fd31b21 // fmla v1.2d, v25.2d, v19.d[1]
 	WORD  $0x4fd41b24 // fmla v4.2d, v25.2d, v20.d[1]
 	WORD  $0x4fd51b27 // fmla v7.2d, v25.2d, v21.d[1]
 	WORD  $0x4fd61b2a // fmla v10.2d, v25.2d, v22.d[1]
 	WORD  $0x4fd71b2d // fmla v13.2d, v25.2d, v23.d[1]
 	WORD  $0x4fd81b30 // fmla v16.2d, v25.2d, v24.d[1]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4fd31b22 // fmla v2.2d, v25.2d, v19.d[1]
 	WORD  $0x4fd41b25 // fmla v5.2d, v25.2d, v20.d[1]
 	WORD  $0x4fd51b28 // fmla v8.2d, v25.2d, v21.d[1]
 	WORD  $0x4fd61b2b // fmla v11.2d, v25.2d, v22.d[1]
 	WORD  $0x4fd71b2e // fmla v14.2d, v25.2d, v23.d[1]
 	WORD  $0x4fd81b31 // fmla v17.2d, v25.2d, v24.d[1]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4fd31b23 // fmla v3.2d, v25.2d, v19.d[1]
 	WORD  $0x4fd41b26 // fmla v6.2d, v25.2d, v20.d[1]
 	WORD  $0x4fd51b29 // fmla v9.2d, v25.2d, v21.d[1]
 	WORD  $0x4fd61b2c // fmla v12.2d, v25.2d, v22.d[1]
 	WORD  $0x4fd71b2f // fmla v15.2d, v25.2d, v23.d[1]
 	WORD  $0x4fd81b32 // fmla v18.2d, v25.2d, v24.d[1]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop210
@@ -10961,40 +11255,40 @@ done209:
 	BGE   done211
 
 loop212:
-	ADD   R4<<3, R12, R14
-	FMOVD 0(R14), F19
 	ADD   R5<<3, R12, R14
-	FMOVD 0(R14), F20
+	FMOVD 0(R14), F19
 	ADD   R6<<3, R12, R14
-	FMOVD 0(R14), F21
+	FMOVD 0(R14), F20
 	ADD   R7<<3, R12, R14
-	FMOVD 0(R14), F22
+	FMOVD 0(R14), F21
 	ADD   R8<<3, R12, R14
+	FMOVD 0(R14), F22
+	ADD   R9<<3, R12, R14
 	FMOVD 0(R14), F23
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F24
-	FMOVQ 0(R9), F25
+	FMOVQ 0(R3), F25
 	WORD  $0x4fd31321 // fmla v1.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41324 // fmla v4.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51327 // fmla v7.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132a // fmla v10.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132d // fmla v13.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81330 // fmla v16.2d, v25.2d, v24.d[0]
-	FMOVQ 16(R9), F25
+	FMOVQ 16(R3), F25
 	WORD  $0x4fd31322 // fmla v2.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41325 // fmla v5.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51328 // fmla v8.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132b // fmla v11.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132e // fmla v14.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81331 // fmla v17.2d, v25.2d, v24.d[0]
-	FMOVQ 32(R9), F25
+	FMOVQ 32(R3), F25
 	WORD  $0x4fd31323 // fmla v3.2d, v25.2d, v19.d[0]
 	WORD  $0x4fd41326 // fmla v6.2d, v25.2d, v20.d[0]
 	WORD  $0x4fd51329 // fmla v9.2d, v25.2d, v21.d[0]
 	WORD  $0x4fd6132c // fmla v12.2d, v25.2d, v22.d[0]
 	WORD  $0x4fd7132f // fmla v15.2d, v25.2d, v23.d[0]
 	WORD  $0x4fd81332 // fmla v18.2d, v25.2d, v24.d[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $8, R12, R12
 	CMP   R13, R12
 	BLT   loop212
@@ -11044,10 +11338,10 @@ done207:
 done213:
 
 done156:
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done214
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	VDUP  R3, V19.D2
 	WORD  $0x6e61de61 // fmul v1.2d, v19.2d, v1.2d
 	WORD  $0x6e62de62 // fmul v2.2d, v19.2d, v2.2d
@@ -11069,14 +11363,14 @@ done156:
 	WORD  $0x6e72de72 // fmul v18.2d, v19.2d, v18.2d
 
 done214:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $6, R3
 	BLT   done215
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done216
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e73d421 // fadd v1.2d, v1.2d, v19.2d
@@ -11101,13 +11395,13 @@ done214:
 	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
 
 done216:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done217
-	MOVD  beta+208(FP), R3
+	MOVD  beta+224(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -11172,20 +11466,20 @@ done216:
 done218:
 
 done217:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done219
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done220
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done222
 	CMP   $1, R3
 	BGT   done224
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V20.D2
 	WORD  $0x4e61f661 // fmax v1.2d, v19.2d, v1.2d
 	WORD  $0x4ee1f681 // fmin v1.2d, v20.2d, v1.2d
@@ -11226,7 +11520,7 @@ done217:
 	JMP   done223
 
 done224:
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V19.D2
 	WORD  $0x6ee1e414 // fcmgt v20.2d, v0.2d, v1.2d
 	WORD  $0x6e73dc35 // fmul v21.2d, v1.2d, v19.2d
@@ -11307,9 +11601,9 @@ done223:
 done222:
 	CMP   $3, R3
 	BGT   done226
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V20.D2
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e73cc35 // fmla v21.2d, v1.2d, v19.2d
@@ -11607,7 +11901,7 @@ done225:
 done221:
 
 done220:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -11719,7 +12013,7 @@ done7:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done238
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -11727,11 +12021,18 @@ done7:
 	PRFM  (R3), PLDL1KEEP
 
 done238:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R3
-	MOVD  b_base+96(FP), R4
-	ADD   R2<<3, R4, R4
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
 	MOVD  $0, R6
@@ -11752,26 +12053,26 @@ loop240:
 	BGE   done241
 
 loop242:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F25
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R3), F26
 	WORD  $0x4fd91341 // fmla v1.2d, v26.2d, v25.d[0]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4fd91342 // fmla v2.2d, v26.2d, v25.d[0]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4fd91343 // fmla v3.2d, v26.2d, v25.d[0]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4fd91344 // fmla v4.2d, v26.2d, v25.d[0]
-	ADD   R5<<0, R4, R4
-	FMOVQ 0(R4), F26
+	ADD   R5<<0, R3, R3
+	FMOVQ 0(R3), F26
 	WORD  $0x4fd91b41 // fmla v1.2d, v26.2d, v25.d[1]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4fd91b42 // fmla v2.2d, v26.2d, v25.d[1]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4fd91b43 // fmla v3.2d, v26.2d, v25.d[1]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4fd91b44 // fmla v4.2d, v26.2d, v25.d[1]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $16, R7, R7
 	CMP   R8, R7
 	BLT   loop242
@@ -11782,17 +12083,17 @@ done241:
 	BGE   done243
 
 loop244:
-	ADD   R3<<3, R7, R9
+	ADD   R4<<3, R7, R9
 	FMOVD 0(R9), F25
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R3), F26
 	WORD  $0x4fd91341 // fmla v1.2d, v26.2d, v25.d[0]
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R3), F26
 	WORD  $0x4fd91342 // fmla v2.2d, v26.2d, v25.d[0]
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R3), F26
 	WORD  $0x4fd91343 // fmla v3.2d, v26.2d, v25.d[0]
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R3), F26
 	WORD  $0x4fd91344 // fmla v4.2d, v26.2d, v25.d[0]
-	ADD   R5<<0, R4, R4
+	ADD   R5<<0, R3, R3
 	ADD   $8, R7, R7
 	CMP   R8, R7
 	BLT   loop244
@@ -11822,7 +12123,7 @@ done237:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done246
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -11833,12 +12134,19 @@ done237:
 	PRFM  (R3), PLDL1KEEP
 
 done246:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	MOVD  b_base+96(FP), R5
-	ADD   R2<<3, R5, R5
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
 	MOVD  $0, R7
@@ -11859,36 +12167,36 @@ loop248:
 	BGE   done249
 
 loop250:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F25
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVQ 0(R10), F26
-	FMOVQ 0(R5), F27
+	FMOVQ 0(R3), F27
 	WORD  $0x4fd91361 // fmla v1.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1365 // fmla v5.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4fd91362 // fmla v2.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1366 // fmla v6.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4fd91363 // fmla v3.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1367 // fmla v7.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4fd91364 // fmla v4.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1368 // fmla v8.2d, v27.2d, v26.d[0]
-	ADD   R6<<0, R5, R5
-	FMOVQ 0(R5), F27
+	ADD   R6<<0, R3, R3
+	FMOVQ 0(R3), F27
 	WORD  $0x4fd91b61 // fmla v1.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b65 // fmla v5.2d, v27.2d, v26.d[1]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4fd91b62 // fmla v2.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b66 // fmla v6.2d, v27.2d, v26.d[1]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4fd91b63 // fmla v3.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b67 // fmla v7.2d, v27.2d, v26.d[1]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4fd91b64 // fmla v4.2d, v27.2d, v25.d[1]
 	WORD  $0x4fda1b68 // fmla v8.2d, v27.2d, v26.d[1]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $16, R8, R8
 	CMP   R9, R8
 	BLT   loop250
@@ -11899,23 +12207,23 @@ done249:
 	BGE   done251
 
 loop252:
-	ADD   R4<<3, R8, R10
+	ADD   R5<<3, R8, R10
 	FMOVD 0(R10), F25
-	ADD   R3<<3, R8, R10
+	ADD   R4<<3, R8, R10
 	FMOVD 0(R10), F26
-	FMOVQ 0(R5), F27
+	FMOVQ 0(R3), F27
 	WORD  $0x4fd91361 // fmla v1.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1365 // fmla v5.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R5), F27
+	FMOVQ 16(R3), F27
 	WORD  $0x4fd91362 // fmla v2.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1366 // fmla v6.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R5), F27
+	FMOVQ 32(R3), F27
 	WORD  $0x4fd91363 // fmla v3.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1367 // fmla v7.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R5), F27
+	FMOVQ 48(R3), F27
 	WORD  $0x4fd91364 // fmla v4.2d, v27.2d, v25.d[0]
 	WORD  $0x4fda1368 // fmla v8.2d, v27.2d, v26.d[0]
-	ADD   R6<<0, R5, R5
+	ADD   R6<<0, R3, R3
 	ADD   $8, R8, R8
 	CMP   R9, R8
 	BLT   loop252
@@ -11953,7 +12261,7 @@ done235:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done254
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -11966,13 +12274,20 @@ done235:
 	PRFM  (R3), PLDL1KEEP
 
 done254:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	MOVD  b_base+96(FP), R6
-	ADD   R2<<3, R6, R6
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
 	MOVD  $0, R8
@@ -11993,46 +12308,46 @@ loop256:
 	BGE   done257
 
 loop258:
-	ADD   R4<<3, R9, R11
-	FMOVQ 0(R11), F25
 	ADD   R5<<3, R9, R11
+	FMOVQ 0(R11), F25
+	ADD   R6<<3, R9, R11
 	FMOVQ 0(R11), F26
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVQ 0(R11), F27
-	FMOVQ 0(R6), F28
+	FMOVQ 0(R3), F28
 	WORD  $0x4fd91381 // fmla v1.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1385 // fmla v5.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb1389 // fmla v9.2d, v28.2d, v27.d[0]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4fd91382 // fmla v2.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1386 // fmla v6.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138a // fmla v10.2d, v28.2d, v27.d[0]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4fd91383 // fmla v3.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1387 // fmla v7.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138b // fmla v11.2d, v28.2d, v27.d[0]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4fd91384 // fmla v4.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1388 // fmla v8.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138c // fmla v12.2d, v28.2d, v27.d[0]
-	ADD   R7<<0, R6, R6
-	FMOVQ 0(R6), F28
+	ADD   R7<<0, R3, R3
+	FMOVQ 0(R3), F28
 	WORD  $0x4fd91b81 // fmla v1.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b85 // fmla v5.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b89 // fmla v9.2d, v28.2d, v27.d[1]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4fd91b82 // fmla v2.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b86 // fmla v6.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b8a // fmla v10.2d, v28.2d, v27.d[1]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4fd91b83 // fmla v3.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b87 // fmla v7.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b8b // fmla v11.2d, v28.2d, v27.d[1]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4fd91b84 // fmla v4.2d, v28.2d, v25.d[1]
 	WORD  $0x4fda1b88 // fmla v8.2d, v28.2d, v26.d[1]
 	WORD  $0x4fdb1b8c // fmla v12.2d, v28.2d, v27.d[1]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop258
@@ -12043,29 +12358,29 @@ done257:
 	BGE   done259
 
 loop260:
-	ADD   R4<<3, R9, R11
-	FMOVD 0(R11), F25
 	ADD   R5<<3, R9, R11
+	FMOVD 0(R11), F25
+	ADD   R6<<3, R9, R11
 	FMOVD 0(R11), F26
-	ADD   R3<<3, R9, R11
+	ADD   R4<<3, R9, R11
 	FMOVD 0(R11), F27
-	FMOVQ 0(R6), F28
+	FMOVQ 0(R3), F28
 	WORD  $0x4fd91381 // fmla v1.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1385 // fmla v5.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb1389 // fmla v9.2d, v28.2d, v27.d[0]
-	FMOVQ 16(R6), F28
+	FMOVQ 16(R3), F28
 	WORD  $0x4fd91382 // fmla v2.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1386 // fmla v6.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138a // fmla v10.2d, v28.2d, v27.d[0]
-	FMOVQ 32(R6), F28
+	FMOVQ 32(R3), F28
 	WORD  $0x4fd91383 // fmla v3.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1387 // fmla v7.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138b // fmla v11.2d, v28.2d, v27.d[0]
-	FMOVQ 48(R6), F28
+	FMOVQ 48(R3), F28
 	WORD  $0x4fd91384 // fmla v4.2d, v28.2d, v25.d[0]
 	WORD  $0x4fda1388 // fmla v8.2d, v28.2d, v26.d[0]
 	WORD  $0x4fdb138c // fmla v12.2d, v28.2d, v27.d[0]
-	ADD   R7<<0, R6, R6
+	ADD   R7<<0, R3, R3
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop260
@@ -12109,7 +12424,7 @@ done233:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done262
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12126,14 +12441,21 @@ done233:
 	PRFM  (R3), PLDL1KEEP
 
 done262:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	MOVD  b_base+96(FP), R7
-	ADD   R2<<3, R7, R7
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
 	MOVD  $0, R9
@@ -12154,56 +12476,56 @@ loop264:
 	BGE   done265
 
 loop266:
-	ADD   R4<<3, R10, R12
-	FMOVQ 0(R12), F25
 	ADD   R5<<3, R10, R12
-	FMOVQ 0(R12), F26
+	FMOVQ 0(R12), F25
 	ADD   R6<<3, R10, R12
+	FMOVQ 0(R12), F26
+	ADD   R7<<3, R10, R12
 	FMOVQ 0(R12), F27
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVQ 0(R12), F28
-	FMOVQ 0(R7), F29
+	FMOVQ 0(R3), F29
 	WORD  $0x4fd913a1 // fmla v1.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a5 // fmla v5.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13a9 // fmla v9.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ad // fmla v13.2d, v29.2d, v28.d[0]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4fd913a2 // fmla v2.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a6 // fmla v6.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13aa // fmla v10.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ae // fmla v14.2d, v29.2d, v28.d[0]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4fd913a3 // fmla v3.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a7 // fmla v7.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ab // fmla v11.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13af // fmla v15.2d, v29.2d, v28.d[0]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4fd913a4 // fmla v4.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a8 // fmla v8.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ac // fmla v12.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13b0 // fmla v16.2d, v29.2d, v28.d[0]
-	ADD   R8<<0, R7, R7
-	FMOVQ 0(R7), F29
+	ADD   R8<<0, R3, R3
+	FMOVQ 0(R3), F29
 	WORD  $0x4fd91ba1 // fmla v1.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba5 // fmla v5.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1ba9 // fmla v9.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1bad // fmla v13.2d, v29.2d, v28.d[1]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4fd91ba2 // fmla v2.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba6 // fmla v6.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1baa // fmla v10.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1bae // fmla v14.2d, v29.2d, v28.d[1]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4fd91ba3 // fmla v3.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba7 // fmla v7.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1bab // fmla v11.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1baf // fmla v15.2d, v29.2d, v28.d[1]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4fd91ba4 // fmla v4.2d, v29.2d, v25.d[1]
 	WORD  $0x4fda1ba8 // fmla v8.2d, v29.2d, v26.d[1]
 	WORD  $0x4fdb1bac // fmla v12.2d, v29.2d, v27.d[1]
 	WORD  $0x4fdc1bb0 // fmla v16.2d, v29.2d, v28.d[1]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop266
@@ -12214,35 +12536,35 @@ done265:
 	BGE   done267
 
 loop268:
-	ADD   R4<<3, R10, R12
-	FMOVD 0(R12), F25
 	ADD   R5<<3, R10, R12
-	FMOVD 0(R12), F26
+	FMOVD 0(R12), F25
 	ADD   R6<<3, R10, R12
+	FMOVD 0(R12), F26
+	ADD   R7<<3, R10, R12
 	FMOVD 0(R12), F27
-	ADD   R3<<3, R10, R12
+	ADD   R4<<3, R10, R12
 	FMOVD 0(R12), F28
-	FMOVQ 0(R7), F29
+	FMOVQ 0(R3), F29
 	WORD  $0x4fd913a1 // fmla v1.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a5 // fmla v5.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13a9 // fmla v9.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ad // fmla v13.2d, v29.2d, v28.d[0]
-	FMOVQ 16(R7), F29
+	FMOVQ 16(R3), F29
 	WORD  $0x4fd913a2 // fmla v2.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a6 // fmla v6.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13aa // fmla v10.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13ae // fmla v14.2d, v29.2d, v28.d[0]
-	FMOVQ 32(R7), F29
+	FMOVQ 32(R3), F29
 	WORD  $0x4fd913a3 // fmla v3.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a7 // fmla v7.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ab // fmla v11.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13af // fmla v15.2d, v29.2d, v28.d[0]
-	FMOVQ 48(R7), F29
+	FMOVQ 48(R3), F29
 	WORD  $0x4fd913a4 // fmla v4.2d, v29.2d, v25.d[0]
 	WORD  $0x4fda13a8 // fmla v8.2d, v29.2d, v26.d[0]
 	WORD  $0x4fdb13ac // fmla v12.2d, v29.2d, v27.d[0]
 	WORD  $0x4fdc13b0 // fmla v16.2d, v29.2d, v28.d[0]
-	ADD   R8<<0, R7, R7
+	ADD   R8<<0, R3, R3
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop268
@@ -12292,7 +12614,7 @@ done231:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done270
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12311,15 +12633,22 @@ done231:
 	PRFM  (R3), PLDL1KEEP
 
 done270:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	MOVD  b_base+96(FP), R8
-	ADD   R2<<3, R8, R8
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
 	MOVD  $0, R10
@@ -12340,66 +12669,66 @@ loop272:
 	BGE   done273
 
 loop274:
-	ADD   R4<<3, R11, R13
-	FMOVQ 0(R13), F25
 	ADD   R5<<3, R11, R13
-	FMOVQ 0(R13), F26
+	FMOVQ 0(R13), F25
 	ADD   R6<<3, R11, R13
-	FMOVQ 0(R13), F27
+	FMOVQ 0(R13), F26
 	ADD   R7<<3, R11, R13
+	FMOVQ 0(R13), F27
+	ADD   R8<<3, R11, R13
 	FMOVQ 0(R13), F28
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVQ 0(R13), F29
-	FMOVQ 0(R8), F30
+	FMOVQ 0(R3), F30
 	WORD  $0x4fd913c1 // fmla v1.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c5 // fmla v5.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13c9 // fmla v9.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cd // fmla v13.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d1 // fmla v17.2d, v30.2d, v29.d[0]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4fd913c2 // fmla v2.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c6 // fmla v6.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13ca // fmla v10.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13ce // fmla v14.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d2 // fmla v18.2d, v30.2d, v29.d[0]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4fd913c3 // fmla v3.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c7 // fmla v7.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cb // fmla v11.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cf // fmla v15.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d3 // fmla v19.2d, v30.2d, v29.d[0]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
-	ADD   R9<<0, R8, R8
-	FMOVQ 0(R8), F30
+	ADD   R9<<0, R3, R3
+	FMOVQ 0(R3), F30
 	WORD  $0x4fd91bc1 // fmla v1.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc5 // fmla v5.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bc9 // fmla v9.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bcd // fmla v13.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd1 // fmla v17.2d, v30.2d, v29.d[1]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4fd91bc2 // fmla v2.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc6 // fmla v6.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bca // fmla v10.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bce // fmla v14.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd2 // fmla v18.2d, v30.2d, v29.d[1]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4fd91bc3 // fmla v3.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc7 // fmla v7.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bcb // fmla v11.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bcf // fmla v15.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd3 // fmla v19.2d, v30.2d, v29.d[1]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
 	WORD  $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
 	WORD  $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
 	WORD  $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
 	WORD  $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop274
@@ -12410,41 +12739,41 @@ done273:
 	BGE   done275
 
 loop276:
-	ADD   R4<<3, R11, R13
-	FMOVD 0(R13), F25
 	ADD   R5<<3, R11, R13
-	FMOVD 0(R13), F26
+	FMOVD 0(R13), F25
 	ADD   R6<<3, R11, R13
-	FMOVD 0(R13), F27
+	FMOVD 0(R13), F26
 	ADD   R7<<3, R11, R13
+	FMOVD 0(R13), F27
+	ADD   R8<<3, R11, R13
 	FMOVD 0(R13), F28
-	ADD   R3<<3, R11, R13
+	ADD   R4<<3, R11, R13
 	FMOVD 0(R13), F29
-	FMOVQ 0(R8), F30
+	FMOVQ 0(R3), F30
 	WORD  $0x4fd913c1 // fmla v1.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c5 // fmla v5.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13c9 // fmla v9.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cd // fmla v13.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d1 // fmla v17.2d, v30.2d, v29.d[0]
-	FMOVQ 16(R8), F30
+	FMOVQ 16(R3), F30
 	WORD  $0x4fd913c2 // fmla v2.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c6 // fmla v6.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13ca // fmla v10.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13ce // fmla v14.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d2 // fmla v18.2d, v30.2d, v29.d[0]
-	FMOVQ 32(R8), F30
+	FMOVQ 32(R3), F30
 	WORD  $0x4fd913c3 // fmla v3.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c7 // fmla v7.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cb // fmla v11.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13cf // fmla v15.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d3 // fmla v19.2d, v30.2d, v29.d[0]
-	FMOVQ 48(R8), F30
+	FMOVQ 48(R3), F30
 	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
 	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
 	WORD  $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
 	WORD  $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
 	WORD  $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
-	ADD   R9<<0, R8, R8
+	ADD   R9<<0, R3, R3
 	ADD   $8, R11, R11
 	CMP   R12, R11
 	BLT   loop276
@@ -12500,7 +12829,7 @@ done229:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done278
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12523,16 +12852,23 @@ done229:
 	PRFM  (R3), PLDL1KEEP
 
 done278:
-	MOVD  starts_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	MOVD  b_base+96(FP), R9
-	ADD   R2<<3, R9, R9
+	MOVD  b_base+96(FP), R3
+	MOVD  strip+160(FP), R4
+	RBIT  R4, R4
+	CLZ   R4, R4
+	LSR   R4, R2, R4
+	MOVD  stripGap+168(FP), R5
+	MUL   R5, R4, R4
+	ADD   R2, R4, R4
+	ADD   R4<<3, R3, R3
+	MOVD  starts_base+48(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
 	MOVD  $0, R11
@@ -12553,76 +12889,76 @@ loop280:
 	BGE   done281
 
 loop282:
-	ADD   R4<<3, R12, R14
-	FMOVQ 0(R14), F25
 	ADD   R5<<3, R12, R14
-	FMOVQ 0(R14), F26
+	FMOVQ 0(R14), F25
 	ADD   R6<<3, R12, R14
-	FMOVQ 0(R14), F27
+	FMOVQ 0(R14), F26
 	ADD   R7<<3, R12, R14
-	FMOVQ 0(R14), F28
+	FMOVQ 0(R14), F27
 	ADD   R8<<3, R12, R14
+	FMOVQ 0(R14), F28
+	ADD   R9<<3, R12, R14
 	FMOVQ 0(R14), F29
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVQ 0(R14), F30
-	FMOVQ 0(R9), F31
+	FMOVQ 0(R3), F31
 	WORD  $0x4fd913e1 // fmla v1.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e5 // fmla v5.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13e9 // fmla v9.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ed // fmla v13.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f1 // fmla v17.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f5 // fmla v21.2d, v31.2d, v30.d[0]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4fd913e2 // fmla v2.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e6 // fmla v6.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ea // fmla v10.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ee // fmla v14.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f2 // fmla v18.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f6 // fmla v22.2d, v31.2d, v30.d[0]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4fd913e3 // fmla v3.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e7 // fmla v7.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13eb // fmla v11.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ef // fmla v15.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f3 // fmla v19.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f7 // fmla v23.2d, v31.2d, v30.d[0]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4fd913e4 // fmla v4.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e8 // fmla v8.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ec // fmla v12.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13f0 // fmla v16.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f4 // fmla v20.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f8 // fmla v24.2d, v31.2d, v30.d[0]
-	ADD   R10<<0, R9, R9
-	FMOVQ 0(R9), F31
+	ADD   R10<<0, R3, R3
+	FMOVQ 0(R3), F31
 	WORD  $0x4fd91be1 // fmla v1.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be5 // fmla v5.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1be9 // fmla v9.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bed // fmla v13.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf1 // fmla v17.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf5 // fmla v21.2d, v31.2d, v30.d[1]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4fd91be2 // fmla v2.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be6 // fmla v6.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1bea // fmla v10.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bee // fmla v14.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf2 // fmla v18.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf6 // fmla v22.2d, v31.2d, v30.d[1]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4fd91be3 // fmla v3.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be7 // fmla v7.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1beb // fmla v11.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bef // fmla v15.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf3 // fmla v19.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf7 // fmla v23.2d, v31.2d, v30.d[1]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4fd91be4 // fmla v4.2d, v31.2d, v25.d[1]
 	WORD  $0x4fda1be8 // fmla v8.2d, v31.2d, v26.d[1]
 	WORD  $0x4fdb1bec // fmla v12.2d, v31.2d, v27.d[1]
 	WORD  $0x4fdc1bf0 // fmla v16.2d, v31.2d, v28.d[1]
 	WORD  $0x4fdd1bf4 // fmla v20.2d, v31.2d, v29.d[1]
 	WORD  $0x4fde1bf8 // fmla v24.2d, v31.2d, v30.d[1]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop282
@@ -12633,47 +12969,47 @@ done281:
 	BGE   done283
 
 loop284:
-	ADD   R4<<3, R12, R14
-	FMOVD 0(R14), F25
 	ADD   R5<<3, R12, R14
-	FMOVD 0(R14), F26
+	FMOVD 0(R14), F25
 	ADD   R6<<3, R12, R14
-	FMOVD 0(R14), F27
+	FMOVD 0(R14), F26
 	ADD   R7<<3, R12, R14
-	FMOVD 0(R14), F28
+	FMOVD 0(R14), F27
 	ADD   R8<<3, R12, R14
+	FMOVD 0(R14), F28
+	ADD   R9<<3, R12, R14
 	FMOVD 0(R14), F29
-	ADD   R3<<3, R12, R14
+	ADD   R4<<3, R12, R14
 	FMOVD 0(R14), F30
-	FMOVQ 0(R9), F31
+	FMOVQ 0(R3), F31
 	WORD  $0x4fd913e1 // fmla v1.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e5 // fmla v5.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13e9 // fmla v9.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ed // fmla v13.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f1 // fmla v17.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f5 // fmla v21.2d, v31.2d, v30.d[0]
-	FMOVQ 16(R9), F31
+	FMOVQ 16(R3), F31
 	WORD  $0x4fd913e2 // fmla v2.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e6 // fmla v6.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ea // fmla v10.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ee // fmla v14.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f2 // fmla v18.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f6 // fmla v22.2d, v31.2d, v30.d[0]
-	FMOVQ 32(R9), F31
+	FMOVQ 32(R3), F31
 	WORD  $0x4fd913e3 // fmla v3.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e7 // fmla v7.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13eb // fmla v11.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13ef // fmla v15.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f3 // fmla v19.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f7 // fmla v23.2d, v31.2d, v30.d[0]
-	FMOVQ 48(R9), F31
+	FMOVQ 48(R3), F31
 	WORD  $0x4fd913e4 // fmla v4.2d, v31.2d, v25.d[0]
 	WORD  $0x4fda13e8 // fmla v8.2d, v31.2d, v26.d[0]
 	WORD  $0x4fdb13ec // fmla v12.2d, v31.2d, v27.d[0]
 	WORD  $0x4fdc13f0 // fmla v16.2d, v31.2d, v28.d[0]
 	WORD  $0x4fdd13f4 // fmla v20.2d, v31.2d, v29.d[0]
 	WORD  $0x4fde13f8 // fmla v24.2d, v31.2d, v30.d[0]
-	ADD   R10<<0, R9, R9
+	ADD   R10<<0, R3, R3
 	ADD   $8, R12, R12
 	CMP   R13, R12
 	BLT   loop284
@@ -12729,10 +13065,10 @@ done279:
 done285:
 
 done228:
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done286
-	MOVD  alpha+176(FP), R3
+	MOVD  alpha+192(FP), R3
 	VDUP  R3, V25.D2
 	WORD  $0x6e61df21 // fmul v1.2d, v25.2d, v1.2d
 	WORD  $0x6e62df22 // fmul v2.2d, v25.2d, v2.2d
@@ -12760,14 +13096,14 @@ done228:
 	WORD  $0x6e78df38 // fmul v24.2d, v25.2d, v24.2d
 
 done286:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
 	BLT   done287
-	MOVD  bias_len+192(FP), R3
+	MOVD  bias_len+208(FP), R3
 	CMP   $0, R3
 	BEQ   done288
-	MOVD  bias_base+184(FP), R3
+	MOVD  bias_base+200(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
@@ -12799,13 +13135,13 @@ done286:
 	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
 
 done288:
-	MOVD  residual_len+224(FP), R3
+	MOVD  residual_len+240(FP), R3
 	CMP   $0, R3
 	BEQ   done289
-	MOVD  beta+208(FP), R3
+	MOVD  beta+224(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  residualStride+240(FP), R3
-	MOVD  residual_base+216(FP), R4
+	MOVD  residualStride+256(FP), R3
+	MOVD  residual_base+232(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -12882,20 +13218,20 @@ done288:
 done290:
 
 done289:
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $4, R3
 	BGT   done291
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $0, R3
 	BEQ   done292
-	MOVD  activation+248(FP), R3
+	MOVD  activation+264(FP), R3
 	CMP   $2, R3
 	BGT   done294
 	CMP   $1, R3
 	BGT   done296
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V26.D2
 	WORD  $0x4e61f721 // fmax v1.2d, v25.2d, v1.2d
 	WORD  $0x4ee1f741 // fmin v1.2d, v26.2d, v1.2d
@@ -12948,7 +13284,7 @@ done289:
 	JMP   done295
 
 done296:
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V25.D2
 	WORD  $0x6ee1e41a // fcmgt v26.2d, v0.2d, v1.2d
 	WORD  $0x6e79dc3b // fmul v27.2d, v1.2d, v25.2d
@@ -13053,9 +13389,9 @@ done295:
 done294:
 	CMP   $3, R3
 	BGT   done298
-	MOVD  p+256(FP), R3
+	MOVD  p+272(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  q+264(FP), R3
+	MOVD  q+280(FP), R3
 	VDUP  R3, V26.D2
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e79cc3b // fmla v27.2d, v1.2d, v25.2d
@@ -13449,7 +13785,7 @@ done297:
 done293:
 
 done292:
-	MOVD  dstStride+168(FP), R3
+	MOVD  dstStride+184(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -13532,25 +13868,25 @@ done287:
 	FMOVQ F24, 384(R0)
 
 done6:
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $8, R4
 	CMP   $8, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $1, R3, R3
 	AND   $-2, R3, R3
-	MOVD  cols+160(FP), R4
+	MOVD  cols+176(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $8, R5
 	CMP   $8, R4
 	CSEL  LT, R4, R5, R4
 	TST   $1, R4
 	BEQ   done300
-	MOVD  bias_len+192(FP), R4
+	MOVD  bias_len+208(FP), R4
 	CMP   $0, R4
 	BEQ   done301
-	MOVD  bias_base+184(FP), R4
-	MOVD  cols+160(FP), R5
+	MOVD  bias_base+200(FP), R4
+	MOVD  cols+176(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $8, R6
 	CMP   $8, R5
@@ -13610,15 +13946,15 @@ done307:
 done305:
 
 done301:
-	MOVD  residual_len+224(FP), R4
+	MOVD  residual_len+240(FP), R4
 	CMP   $0, R4
 	BEQ   done308
-	MOVD  residualStride+240(FP), R4
-	MOVD  residual_base+216(FP), R5
+	MOVD  residualStride+256(FP), R4
+	MOVD  residual_base+232(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+160(FP), R6
+	MOVD  cols+176(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -13636,7 +13972,7 @@ loop310:
 
 loop311:
 	FMOVQ 0(R10), F1
-	MOVD  beta+208(FP), R12
+	MOVD  beta+224(FP), R12
 	VDUP  R12, V2.D2
 	FMOVQ 0(R11), F3
 	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
@@ -13661,7 +13997,7 @@ done309:
 
 loop313:
 	FMOVQ 0(R9), F1
-	MOVD  beta+208(FP), R7
+	MOVD  beta+224(FP), R7
 	VDUP  R7, V2.D2
 	VMOV  V0.B16, V3.B16
 	TST   $1, R6
@@ -13684,7 +14020,7 @@ done312:
 done308:
 
 done300:
-	MOVD  activation+248(FP), R4
+	MOVD  activation+264(FP), R4
 	CMP   $0, R4
 	BEQ   done315
 	MOVD  0(R0), R4
@@ -13693,7 +14029,7 @@ done300:
 	FMOVQ F0, 16(R5)
 	FMOVQ F0, 32(R5)
 	FMOVQ F0, 48(R5)
-	MOVD  activation+248(FP), R5
+	MOVD  activation+264(FP), R5
 	CMP   $6, R5
 	BGT   done317
 	CMP   $3, R5
@@ -13702,9 +14038,9 @@ done300:
 	BGT   done321
 	CMP   $1, R5
 	BGT   done323
-	MOVD  p+256(FP), R5
+	MOVD  p+272(FP), R5
 	VDUP  R5, V1.D2
-	MOVD  q+264(FP), R5
+	MOVD  q+280(FP), R5
 	VDUP  R5, V2.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -13724,7 +14060,7 @@ done324:
 	JMP   done322
 
 done323:
-	MOVD  p+256(FP), R5
+	MOVD  p+272(FP), R5
 	VDUP  R5, V1.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -13747,9 +14083,9 @@ done322:
 	JMP   done320
 
 done321:
-	MOVD  p+256(FP), R5
+	MOVD  p+272(FP), R5
 	VDUP  R5, V1.D2
-	MOVD  q+264(FP), R5
+	MOVD  q+280(FP), R5
 	VDUP  R5, V2.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -14313,7 +14649,7 @@ done341:
 	BGT   done353
 	CMP   $10, R5
 	BGT   done355
-	MOVD  p+256(FP), R5
+	MOVD  p+272(FP), R5
 	VDUP  R5, V1.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -14662,12 +14998,12 @@ done340:
 done316:
 
 done315:
-	MOVD  dstStride+168(FP), R4
+	MOVD  dstStride+184(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+160(FP), R6
+	MOVD  cols+176(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -14721,7 +15057,7 @@ done365:
 
 done5:
 	ADD   $8, R2, R2
-	MOVD  cols+160(FP), R3
+	MOVD  cols+176(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 

@@ -7,10 +7,10 @@ import (
 
 func init() {
 	registerIn("dense", "tiles", emit.Kernel{
-		Name: "Product", Signature: "[T Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, " + epilogueParams, Types: emit.Over(floats...),
+		Name: "Product", Signature: "[T Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, " + epilogueParams, Types: emit.Over(floats...),
 		Split: emit.Split{
-			Items: "len(starts)", Cost: "(len(taps)*run/64 + 1) * max(cols, 16)",
-			Args: "dst[at*dstStride:], a, starts[at:end], taps, b, rowTerms[min(at, len(rowTerms)):], run, bStride, " + epilogueArgs("at"),
+			Items: "(len(starts) + 5) / 6", Cost: "(len(taps)*run/64 + 1) * max(cols, 16) * 6", // whole tiles
+			Args: "dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, " + epilogueArgs("6*at"),
 		},
 		Tile: sumTileSize, Tester: "tileProduct",
 		Body: product,
@@ -32,7 +32,8 @@ func sumProducts(sums sumTile, at epilogue) {
 	const longRun = 128 // during a shorter one, asking for dst costs more than it saves
 	f, row, col := at.f, at.row(), at.col()
 	f.If(f.Arg("run").Ge(f.Const(longRun)), func() { at.prefetch(sums) })
-	starts, b := loadOffsets(f.Slice("starts").At(row), len(sums)), f.Slice("b").At(col).Var()
+	b := f.Slice("b").At(col.ShrBy(f.Arg("strip").TrailingZeros()).Mul(f.Arg("stripGap")).Add(col)).Var()
+	starts := loadOffsets(f.Slice("starts").At(row), len(sums))
 	nextRow, addOuter, unroll := stepper(f, b, "bStride"), addOuterProducts, 4
 	if f.MultipliesByLane() {
 		addOuter, unroll = addOuterProductsByLane, f.Lanes(b.Elem)

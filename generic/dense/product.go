@@ -34,20 +34,21 @@ func (e *epilogue[T]) finish(row, col int, sum T) {
 	e.dst[row*e.dstStride+col] = T(e.activation.of(float64(sum), float64(e.p), float64(e.q)))
 }
 
-// Product finishes the product of two matrices. Row i of the first is, for each tap in turn, the run
-// elements of a from starts[i] + tap. The rows of the second start bStride apart in b. Unless
-// rowTerms is empty, its element i is one more term of each sum of row i.
-func Product[T elem.Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride,
+// Product finishes the product of two matrices. Row i of the first is, for each tap in turn, the run elements of a from
+// starts[i] + tap. The rows of the second start bStride apart in b, and skip stripGap elements after each strip of columns.
+// That is a power of two and, if there is a gap to skip, no narrower than a tile. Unless rowTerms is empty, its element i
+// is one more term of each sum of row i.
+func Product[T elem.Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap,
 	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
 ) {
-	e := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}
+	e, step := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}, min(strip, stripLen)
 	for i, start := range starts {
-		for first := 0; first < cols; first += stripLen {
-			var strip [stripLen]T
-			sums := strip[:min(stripLen, cols-first)]
+		for first := 0; first < cols; first += step {
+			var room [stripLen]T
+			sums, column := room[:min(step, cols-first)], first+first/strip*stripGap
 			for t, tap := range taps {
 				for k, element := range a[start+tap:][:run] {
-					addMultiple(sums, element, b[(t*run+k)*bStride+first:])
+					addMultiple(sums, element, b[(t*run+k)*bStride+column:])
 				}
 			}
 			for j, sum := range sums {

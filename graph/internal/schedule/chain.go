@@ -46,7 +46,7 @@ func formChains(steps []step, workers int) []step {
 	var formed []step
 	for len(steps) > 0 {
 		links := []link{{step: steps[0], feed: -1}}
-		for _, next := range steps[1:min(len(steps), mostLinks)] {
+		for _, next := range steps[1:min(len(steps), Env("LINKS",mostLinks))] {
 			last := &links[len(links)-1].step
 			l, ok := linkTo(last, next)
 			if !ok || uses[last.out[0].buffer] != 2 || !isLarge(&last.out[0].Tensor, workers) || repeatsMuch(append(links, l), workers) {
@@ -63,7 +63,7 @@ func formChains(steps []step, workers int) []step {
 }
 
 // mostLinks keeps the buffers of a chain within the cache, and planning linear.
-var mostLinks = Env("LINKS", 8)
+const mostLinks = 8
 
 // isLarge reports whether an image would not stay in the workers' caches.
 func isLarge(images *ir.Tensor, workers int) bool {

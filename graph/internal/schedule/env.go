@@ -3,7 +3,6 @@ package schedule
 import (
 	"os"
 	"strconv"
-	"github.com/lanes/lanes/internal/ground/tuning"
 )
 
 func Env(name string, d int) int {
@@ -12,4 +11,3 @@ func Env(name string, d int) int {
 	}
 	return d
 }
-func init() { tuning.ChainBytes = Env("CHAIN", 256)<<10; tuning.BandBytes = Env("BAND", 96)<<10 }

@@ -124,10 +124,10 @@ func (p *Product[T]) streaming() {
 				col = out.rowProduct(p.Level, &a, b.Data[b.Offset:], whole, lineLen, lineLen, b.RowStride)
 			}
 			if col < whole {
-				out.product(p.Level, &a, b.Data[b.Offset+col:], b.RowStride, col, whole-col)
+				out.product(p.Level, &a, plainStrips(b.Data[b.Offset+col:], b.RowStride), col, whole-col)
 			}
 			if rest.Cols > 0 {
-				out.product(p.Level, &a, rest.Data, lineLen, whole, rest.Cols)
+				out.product(p.Level, &a, plainStrips(rest.Data, lineLen), whole, rest.Cols)
 			}
 		})
 	}
@@ -156,7 +156,10 @@ func (p *Product[T]) eachBlockOfA(k, depth int, visit func(Output[T], Rows[T])) 
 			a.CopyTo(p.Level, room, depth, rows, depth)
 			a = RowMajor(room, depth)
 		}
-		for i := range rows {
+		if a.RowStride >= 0 { // then every block has the same starts
+			a.Data, a.Offset = Skip(a.Data, a.Offset), 0
+		}
+		for i := 0; i < rows && (row == 0 || a.RowStride < 0); i++ {
 			starts[i] = a.Offset + i*a.RowStride
 		}
 		visit(stage.From(row, 0), Rows[T]{a.Data, starts[:rows], noTap, depth, Skip(terms, row)})

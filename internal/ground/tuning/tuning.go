@@ -19,10 +19,10 @@ var (
 	SecondCacheBytes = 512 << 10
 
 	// ChainBytes is the size of a worker's share of an image from which layers take it in bands.
-	ChainBytes = 256 << 10
+	ChainBytes = 1536 << 10
 
 	// BandBytes is about the size of those bands.
-	BandBytes = 96 << 10
+	BandBytes = 512 << 10
 
 	// WorkerCost is the least work, in nanoseconds, that is worth waking a goroutine for.
 	WorkerCost = 40_000

@@ -7,6 +7,39 @@ import (
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
+// multiplyPixels computes a pointwise convolution as pixels × weights, if that is what o is and its pixels are evenly spaced, and reports whether it did.
+func (b *bank[T]) multiplyPixels(o *Operands[T]) bool {
+	if b.window != pointwise || b.groups > 1 || b.in == 0 || !o.X.StartsAs(&o.Dst.Shape, pixelAxes) {
+		return false
+	}
+	batch := dense.Batch[T]{Product: dense.Product[T]{Level: o.Level, Rows: o.Dst.Product(0, pixelAxes), Depth: b.in, Cols: b.out, Packed: b.panels(0), Out: o.Epilogue}}
+	x, out := &batch.A, &batch.Out
+	if x.ColStride = 1; !asRows(&o.X, &x.Data, &x.RowStride) || !asRows(&o.Dst, &out.Data, &out.Stride) ||
+		!o.Residual.Absent() && !asRows(&o.Residual, &out.Residual, &out.ResidualStride) {
+		return false
+	}
+	batch.Multiply()
+	return true
+}
+
+// asRows finds the matrix that has a row for each pixel, and reports whether there is one.
+func asRows[T elem.Float](images *strided.Array, data *[]T, stride *int) bool {
+	pixels := 1
+	for axis := widthAxis; axis >= 0; axis-- {
+		switch size := images.Sizes[axis]; {
+		case size == 1:
+		case pixels == 1:
+			*stride, pixels = images.Strides[axis], size
+		case images.Strides[axis] == pixels**stride:
+			pixels *= size
+		default:
+			return false
+		}
+	}
+	*data = elem.Slice[T](images.Data)
+	return images.Strides[channelAxis] == 1 && images.Offset == 0 && !images.Inline
+}
+
 // multiplyPlanes computes a pointwise convolution with the channels first as weights × planes, if that is
 // what o is, and reports whether it did. It transposes the weights, where boxes would transpose both images.
 // Each sum has the same terms in the same order as there.

@@ -1,0 +1,4 @@
+package tuning
+
+// K is scratch.
+var K [16]int
