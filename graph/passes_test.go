@@ -175,9 +175,15 @@ func TestEnlargingIsPutOff(t *testing.T) {
 		return s.op("Relu", s.Add("ConvTranspose", graph.Attributes{"strides": graph.Ints{2, 2}}, s.x(2, 5, 3, 4), s.w(5, outputs, 2, 2), s.w(outputs)))
 	}
 	checkRewritings(t, []rewriting{
-		{"repeats in a sum", "Add", func(s *sketch) value { return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "nearest", 2, 3, 12, 10), s.x(2, 3, 12, 10)) }},
-		{"uneven repeats", "Resize Add", func(s *sketch) value { return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "nearest", 2, 3, 9, 10), s.x(2, 3, 9, 10)) }},
-		{"an interpolation", "Resize Add", func(s *sketch) value { return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "linear", 2, 3, 8, 10), s.x(2, 3, 8, 10)) }},
+		{"repeats in a sum", "Add", func(s *sketch) value {
+			return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "nearest", 2, 3, 12, 10), s.x(2, 3, 12, 10))
+		}},
+		{"uneven repeats", "Resize Add", func(s *sketch) value {
+			return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "nearest", 2, 3, 9, 10), s.x(2, 3, 9, 10))
+		}},
+		{"an interpolation", "Resize Add", func(s *sketch) value {
+			return s.op("Add", enlarge(s, s.x(2, 3, 4, 5), "linear", 2, 3, 8, 10), s.x(2, 3, 8, 10))
+		}},
 		{"narrow windows side by side", "Conv DepthToSpace", func(s *sketch) value { return spread(s, 3) }},
 		{"wide ones", "ConvTranspose", func(s *sketch) value { return spread(s, 16) }},
 	})

@@ -46,7 +46,9 @@ func (c *Call) window() Window {
 // IsPadded reports whether there may be padding.
 func (w *Window) IsPadded() bool { return w.isSame() || anyNonZero(w.Before) || anyNonZero(w.After) }
 
-func anyNonZero(list []int) bool { return slices.ContainsFunc(list, func(n int) bool { return n != 0 }) }
+func anyNonZero(list []int) bool {
+	return slices.ContainsFunc(list, func(n int) bool { return n != 0 })
+}
 
 // isSame reports whether the padding depends on the sizes.
 func (w *Window) isSame() bool { return w.AutoPad == SameUpper || w.AutoPad == SameLower }

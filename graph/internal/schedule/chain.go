@@ -18,10 +18,10 @@ const (
 // A chain is steps of which each reads the images of the one before, and nothing else does. It takes a band
 // of rows through all of them, so those images are never whole in memory, and their bands stay in the cache.
 type chain struct {
-	links  []link
-	shares int // of the rows of an image, each for one worker
+	links   []link
+	shares  int // of the rows of an image, each for one worker
 	workers int
-	bytes  int // of all the buffers of a worker
+	bytes   int // of all the buffers of a worker
 }
 
 // A link is a step of a chain.
@@ -46,7 +46,7 @@ func formChains(steps []step, workers int) []step {
 	var formed []step
 	for len(steps) > 0 {
 		links := []link{{step: steps[0], feed: -1}}
-		for _, next := range steps[1:min(len(steps), Env("LINKS",mostLinks))] {
+		for _, next := range steps[1:min(len(steps), mostLinks)] {
 			last := &links[len(links)-1].step
 			l, ok := linkTo(last, next)
 			if !ok || uses[last.out[0].buffer] != 2 || !isLarge(&last.out[0].Tensor, workers) || repeatsMuch(append(links, l), workers) {
@@ -95,7 +95,7 @@ func repeatsMuch(links []link, workers int) bool {
 		shared = min(max(0, (shared-1)*l.window.Stride+l.window.Reach()), l.in[max(l.feed, 0)].Sizes[rowAxis])
 	}
 	shares := sharesOf(links, workers)
-	return shares > links[len(links)-1].height()/4 && shares > 1 || repeated*float64(shares-1) > work*float64(Env("REP", 4))/100
+	return shares > links[len(links)-1].height()/4 && shares > 1 || repeated*float64(shares-1) > 0.04*work
 }
 
 // sharesOf returns into how many parts to cut each image, so that all workers get as many.
@@ -118,7 +118,7 @@ func chained(links []link, workers int) step {
 		if i < len(links)-1 {
 			widest = max(widest, l.rowBytes())
 		}
-		if l.band = min(max(tuning.BandBytes/widest, Env("MINROWS", 2)), l.height()); i > 0 {
+		if l.band = min(max(tuning.BandBytes/widest, 2), l.height()); i > 0 {
 			feeder := &links[i-1]
 			feeder.offset = c.bytes
 			c.bytes += rounded(feeder.rowBytes() * min((l.band-1)*l.window.Stride+l.window.Reach(), feeder.height()))

@@ -16,7 +16,7 @@ import (
 type Settings struct {
 	Passes    []passes.Pass
 	MaxMemory int
-	Workers int // 0: the default at the time of a run
+	Workers   int // 0: the default at the time of a run
 }
 
 // Program is a compiled graph. Values that pass between its stages lie in numbered slots.

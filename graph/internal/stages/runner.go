@@ -124,7 +124,7 @@ func (r *Runner) runStage(ctx context.Context, s *stage) error {
 		return r.memoryError()
 	}
 	if r.Peak = max(r.Peak, r.inSlots+plan.Arena); len(r.arena) < plan.Arena {
-		r.arena = nil // so that the collector may take it first
+		r.arena = nil                                          // so that the collector may take it first
 		room := ir.Allocate(plan.Arena + 2*schedule.Alignment) // one to align it, and one for kernels that read whole lines
 		r.arena = room[-elem.Address(room)%schedule.Alignment:][:plan.Arena]
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/ground/tuning"
 )
 
 // extents has a number for each axis of the pixels.
@@ -57,7 +56,7 @@ func (j *job[T]) channelParts() int { return (j.Dst.Sizes[channelAxis]-1)/j.chan
 func (j *job[T]) boxes() int { return j.counts.product() * j.channelParts() }
 
 func convolve[T elem.Float](b *bank[T], o *Operands[T]) {
-	if b.multiplyPlanes(o) || tuning.K[1] == 0 && b.multiplyPixels(o) {
+	if b.multiplyPlanes(o) || b.multiplyPixels(o) {
 		return
 	}
 	j, work := job[T]{Operands: *o, bank: *b}, b.cost().Of(o.Dst.Len).On(o.Dst.Crew)

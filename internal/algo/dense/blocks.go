@@ -85,7 +85,9 @@ type strips[T elem.Float] struct {
 	stride, width, gap int
 }
 
-func plainStrips[T elem.Float](data []T, stride int) strips[T] { return strips[T]{data, stride, widestPanel, 0} }
+func plainStrips[T elem.Float](data []T, stride int) strips[T] {
+	return strips[T]{data, stride, widestPanel, 0}
+}
 
 // product computes so many columns of o, from the given one. b starts at that column.
 func (o *Output[T]) product(level dispatch.Level, a *Rows[T], b strips[T], col, cols int) {

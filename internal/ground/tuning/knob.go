@@ -1,4 +1,0 @@
-package tuning
-
-// K is scratch.
-var K [16]int
